@@ -1,0 +1,1 @@
+"""LangGraph graphs and the sandbox that their tools run in."""

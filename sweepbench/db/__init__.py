@@ -1,0 +1,1 @@
+"""Tables, and one function per guarded state change."""

@@ -1,0 +1,109 @@
+"""The connection pool, and the three ways in which statements use it."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import URL, Connection, Row, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential
+
+from sweepbench.errors import SweepbenchError
+from sweepbench.settings import DATABASE_URL
+
+log = logging.getLogger(__name__)
+Rows = Sequence[Row[Any]]
+
+# Without these, libpq waits minutes on a server that has vanished.
+_NOTICE_A_DEAD_PEER = {
+    "connect_timeout": "5",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "10000",
+}
+# SQLSTATE classes: connection, rolled back (deadlock), out of resources, shutting down.
+_PASSING_STATES = ("08", "40", "53", "57")
+
+
+class Transaction:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def run(self, statement: str, /, **values: Any) -> Rows:
+        """Run SQL with `%(name)s` placeholders and return its rows, if it has any."""
+        result = self.connection.exec_driver_sql(statement, values)
+        return result.all() if result.returns_rows else []
+
+
+class Database:
+    def __init__(self, url: str, *, connections: int = 2) -> None:
+        self.engine = create_engine(
+            _for_psycopg(url),
+            pool_size=connections,
+            max_overflow=0,
+            pool_timeout=None,
+            pool_reset_on_return=None,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+        )
+
+    def run(self, statement: str, /, **values: Any) -> Rows:
+        """Run one statement as its own transaction."""
+        with self.engine.connect() as connection:
+            return Transaction(connection).run(statement, **values)
+
+    def persist(self, statement: str, /, **values: Any) -> Rows:
+        """Like `run`, but wait out an outage. The statement must be safe to run twice."""
+        try:
+            return self.run(statement, **values)
+        except DBAPIError as error:
+            if not is_outage(error):
+                raise
+        patiently = Retrying(
+            retry=retry_if_exception(is_outage),
+            wait=wait_exponential(multiplier=0.05, max=1),
+            before_sleep=_log_outage,
+        )
+        return patiently(self.run, statement, **values)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        with self.engine.connect() as connection:
+            connection.execution_options(isolation_level="READ COMMITTED")
+            with connection.begin():
+                yield Transaction(connection)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def is_outage(error: BaseException) -> bool:
+    if not isinstance(error, OperationalError | InterfaceError):
+        return False
+    state = getattr(error.orig, "sqlstate", None)
+    return state is None or state.startswith(_PASSING_STATES)
+
+
+def explain(error: DBAPIError) -> str:
+    """The server's own first line, without the statement or its values."""
+    return str(error.orig).strip().partition("\n")[0]
+
+
+def _log_outage(retry: RetryCallState) -> None:
+    if retry.attempt_number == 1:
+        log.warning("Postgres is not answering; holding on until it does")
+
+
+def _for_psycopg(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgres", "postgresql"):
+        raise SweepbenchError(
+            f"{DATABASE_URL} must look like postgresql://user:password@host:5432/database."
+        )
+    query = {"client_encoding": "utf8", **_NOTICE_A_DEAD_PEER, **parsed.query}
+    return parsed.set(drivername="postgresql+psycopg", query=query)

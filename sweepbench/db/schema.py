@@ -1,0 +1,102 @@
+"""Brings a database to this release's schema, or says why the two do not fit."""
+
+import os
+
+from alembic import command
+from alembic.config import Config
+from alembic.script import ScriptDirectory
+from psycopg import sql
+from sqlalchemy.exc import ProgrammingError
+
+from sweepbench.bundled import bundled
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.errors import SweepbenchError
+
+ANALYST_ROLE = "sweepbench_analyst"
+ANALYST_PASSWORD = "SWEEPBENCH_ANALYST_PASSWORD"
+
+
+class SchemaMismatch(SweepbenchError):
+    pass
+
+
+def alembic_config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+    return config
+
+
+def current_revision(db: Database | Transaction) -> str | None:
+    if db.run("SELECT to_regclass('public.sweepbench_version')")[0][0] is None:
+        return None
+    rows = db.run("SELECT version_num FROM public.sweepbench_version")
+    return rows[0][0] if rows else None
+
+
+def require_current(db: Database) -> None:
+    revision = current_revision(db)
+    known = _known_revisions()
+    _refuse_newer(revision, known)
+    if revision != known[0]:
+        found = f"is at schema {revision}" if revision else "has no sweepbench tables"
+        raise SchemaMismatch(
+            f"The database {found}, and this sweepbench needs schema {known[0]}. "
+            "Run `sweepbench migrate`."
+        )
+
+
+def migrate(db: Database, to: str = "head") -> None:
+    """Upgrade in one transaction. Safe to run twice, and from two processes at once."""
+    with db.transaction() as tx:
+        tx.run("SELECT pg_advisory_xact_lock(hashtext('sweepbench migrate'))")
+        if (encoding := tx.run("SHOW server_encoding")[0][0]) != "UTF8":
+            raise SweepbenchError(
+                f"The database's encoding is {encoding}, which cannot hold all that models write. "
+                "Create one with: CREATE DATABASE sweepbench ENCODING 'UTF8' TEMPLATE template0"
+            )
+        _refuse_newer(current_revision(tx), _known_revisions())
+        config = alembic_config()
+        config.attributes["connection"] = tx.connection
+        command.upgrade(config, to)
+
+
+def provide_analyst_role(db: Database) -> bool:
+    """Let the analysts' role read the views. False if this user may not create roles."""
+    role = sql.Identifier(ANALYST_ROLE)
+    statements = [sql.SQL("GRANT USAGE ON SCHEMA public TO {}").format(role)]
+    if not db.run("SELECT FROM pg_roles WHERE rolname = %(role)s", role=ANALYST_ROLE):
+        statements.insert(0, sql.SQL("CREATE ROLE {}").format(role))
+    if password := os.environ.get(ANALYST_PASSWORD):
+        statements.append(sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, password))
+    views = db.run(
+        """
+        SELECT viewname FROM pg_views
+        WHERE schemaname = 'public' AND viewowner = current_user
+        """
+    )
+    statements += [
+        sql.SQL("GRANT SELECT ON {} TO {}").format(sql.Identifier("public", view), role)
+        for (view,) in views
+    ]
+    try:
+        for statement in statements:
+            db.run(statement.as_string().replace("%", "%%"))
+    except ProgrammingError as error:
+        if getattr(error.orig, "sqlstate", None) != "42501":  # insufficient_privilege
+            raise
+        return False
+    return True
+
+
+def _known_revisions() -> list[str]:
+    """Newest first."""
+    scripts = ScriptDirectory.from_config(alembic_config())
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def _refuse_newer(revision: str | None, known: list[str]) -> None:
+    if revision is not None and revision not in known:
+        raise SchemaMismatch(
+            f"The database is at schema {revision}, newer than this sweepbench ({known[0]}). "
+            "Upgrade it here: run `pip install --upgrade .` in an up-to-date checkout."
+        )

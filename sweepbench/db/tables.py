@@ -1,0 +1,297 @@
+"""The private tables, in the schema `store`. Users read the views, never these.
+
+Migrations own the schema; a test holds that their result equals what is declared here.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Numeric,
+    Table,
+    Text,
+    UniqueConstraint,
+    Uuid,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+metadata = MetaData(
+    schema="store",
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_name)s_key",
+        "ix": "%(table_name)s_%(column_0_name)s_idx",
+        "ck": "%(table_name)s_%(constraint_name)s",
+    },
+)
+_TIME = DateTime(timezone=True)
+
+
+def _id(kind: Any = Integer) -> Column[Any]:
+    return Column("id", kind, Identity(), primary_key=True)
+
+
+def _required(name: str, kind: Any, default: str | None = None, **options: Any) -> Column[Any]:
+    server_default = None if default is None else text(default)
+    return Column(name, kind, nullable=False, server_default=server_default, **options)
+
+
+def _one_of(column: str, *values: str) -> CheckConstraint:
+    return CheckConstraint(f"{column} IN ({', '.join(map(repr, values))})", name=f"known_{column}")
+
+
+# Whatever reaches a prompt is text, because jsonb would reorder its keys.
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    _required("content", Text),
+)
+
+frozen_datasets = Table(
+    "frozen_datasets",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("fingerprint", Text),
+    _required("first_sweep", Text),
+)
+
+sweeps = Table(
+    "sweeps",
+    metadata,
+    _id(),
+    _required("name", Text, unique=True),
+    _required("spec", Text),
+    # {"domains": {name: hash}, "code": {reference: hash}, "distractors": [name]}
+    _required("manifest", JSONB),
+    # Raised with each change, so that workers know when to read the sweep again.
+    _required("revision", Integer, "1"),
+    _required("state", Text, "'active'"),
+    Column("pause_reason", Text),
+    Column("stop_below", Double),
+    # The judge that outcomes follow.
+    Column("judge_id", ForeignKey("models.id", use_alter=True)),
+    _required("created_at", _TIME, "now()"),
+    _one_of("state", "active", "paused", "cancelled", "finished"),
+    CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),
+)
+
+# Agents' models and judges. One that is both has one row.
+models = Table(
+    "models",
+    metadata,
+    _id(),
+    _required("sweep_id", ForeignKey("sweeps.id")),
+    _required("name", Text),
+    _required("fingerprint", Text),
+    _required("spec", Text),
+    _required("simulated", Boolean),
+    _required("needs_tools", Boolean, "false"),
+    _required("limit_group", Text),
+    Column("requests_per_minute", Double),
+    Column("tokens_per_minute", Double),
+    Column("concurrent", Integer),
+    _required("state", Text, "'unprobed'"),
+    Column("pause_reason", Text),
+    _required("probe_attempt", Integer, "0"),
+    Column("probe_expires_at", _TIME),
+    UniqueConstraint("sweep_id", "name", "fingerprint"),
+    _one_of("state", "unprobed", "queued", "probing", "ready", "paused"),
+    CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),
+)
+
+# One row for each distinct task, so that equal keys mean identical tasks in any sweep.
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("key", Integer, Identity(), primary_key=True),
+    _required("fingerprint", Text, unique=True),
+    _required("task_id", Text),
+    _required("task_class", Text),
+    Column("task_type", Text),
+    _required("tags", ARRAY(Text)),
+    Column("expected_length", Integer),
+    _required("should_refuse", Boolean),
+    _required("content", Text),
+)
+
+cells = Table(
+    "cells",
+    metadata,
+    _id(),
+    _required("sweep_id", ForeignKey("sweeps.id"), index=True),
+    _required("model_id", ForeignKey("models.id")),
+    _required("dataset", Text),
+    _required("agent", Text),
+    _required("domain_count", Integer),
+    _required("position", Text),
+    _required("distractor_parts", Text),
+    # No task in the cell has a distractor. Its position is `first` and its parts are `both`.
+    _required("is_control", Boolean),
+    # The stop rule holds a cell `waiting` until the smaller domain count has finished.
+    _required("gate", Text, "'open'"),
+    UniqueConstraint(
+        "model_id", "dataset", "agent", "domain_count", "position", "distractor_parts"
+    ),
+    _one_of("gate", "waiting", "open", "skipped"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _id(BigInteger),
+    _required("cell_id", ForeignKey("cells.id")),
+    _required("task_key", ForeignKey("tasks.key")),
+    _required("repeat", Integer),
+    _required("attempt", Integer, "0"),
+    _required("lost_leases", Integer, "0"),
+    _required("deaths_alone", Integer, "0"),
+    # The outcome, except that users see `queued` as `pending`.
+    _required("state", Text, "'pending'"),
+    Column("reason", Text),
+    Column("detail", Text),
+    # [{"attempt", "error"}] for each earlier attempt that went wrong.
+    Column("attempt_errors", JSONB),
+    Column("worker", Text),
+    Column("queued_at", _TIME),
+    Column("started_at", _TIME),
+    Column("lease_expires_at", _TIME),
+    Column("finished_at", _TIME),
+    UniqueConstraint("cell_id", "task_key", "repeat"),
+    Index("jobs_pending_idx", "cell_id", "id", postgresql_where=text("state = 'pending'")),
+    Index("jobs_live_idx", "cell_id", postgresql_where=text("state IN ('queued', 'running')")),
+    _one_of(
+        "state",
+        *("pending", "queued", "running", "passed", "failed"),
+        *("unsupported", "error", "unjudged", "skipped", "cancelled"),
+    ),
+    CheckConstraint("(state = 'running') = (lease_expires_at IS NOT NULL)", name="running_leased"),
+    CheckConstraint("state <> 'failed' OR reason IS NOT NULL", name="failed_with_reason"),
+)
+
+# The job's last run. It is saved before the judge is asked, and in part when a job errs.
+results = Table(
+    "results",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    _required("attempt", Integer),
+    # The run is whole and its checks are done, so a later attempt only has to judge it.
+    _required("checked", Boolean),
+    Column("check_reason", Text),
+    Column("check_detail", Text),
+    Column("input_tokens", BigInteger),
+    Column("cached_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cost_usd", Numeric),
+    _required("latency_ms", Double),
+    _required("wait_ms", Double),
+    # Of the first request.
+    Column("prompt_tokens", Integer),
+    Column("tool_count", Integer),
+    _required("model_turns", Integer),
+    # Scored calls: neither the reply nor hand-offs.
+    _required("calls_made", Integer),
+    _required("distractor_calls", Integer),
+    # All calls but hand-offs, and those of them whose status is not `ok`.
+    _required("calls_total", Integer),
+    _required("calls_failed", Integer),
+    Column("correct_calls", Integer),
+    Column("required_calls_made", Integer),
+    Column("oracle_steps", Integer),
+    Column("overlap", Double),
+    _required("repeated_call", Boolean),
+    _required("unrecovered_failure", Boolean),
+    _required("refused_by_provider", Boolean),
+    # Something that Postgres cannot hold (NUL, a lone surrogate, NaN) was replaced.
+    _required("sanitized", Boolean),
+    Column("served_model", Text),
+    Column("trace_id", Text),
+    Column("reply", Text),
+    _required("reply_fields", JSONB),
+    Column("diff", Text),
+    # A list of runs.ModelStep and runs.ToolCall, in order.
+    _required("trajectory", JSONB),
+)
+
+judgements = Table(
+    "judgements",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("judge_id", ForeignKey("models.id"), primary_key=True),
+    # A list of runs.Verdict; empty when `error` says why the judge gave none.
+    _required("verdicts", JSONB),
+    Column("error", Text),
+    _required("created_at", _TIME, "now()"),
+)
+
+# The journal: every reply received, written before it is acted on.
+calls = Table(
+    "calls",
+    metadata,
+    # Chosen by the worker, so that writing a reply twice stores it once.
+    Column("id", Uuid, primary_key=True),
+    _required("model_id", ForeignKey("models.id"), index=True),
+    # NULL for a probe.
+    Column("job_id", ForeignKey("jobs.id"), index=True),
+    _required("attempt", Integer),
+    _required("role", Text),
+    _required("request_hash", Text),
+    _required("occurrence", Integer),
+    # Paid for but unusable, so never replayed.
+    _required("rejected", Boolean),
+    Column("input_tokens", BigInteger),
+    Column("cached_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("reasoning_tokens", BigInteger),
+    Column("cost_usd", Numeric),
+    _required("latency_ms", Double),
+    _required("wait_ms", Double),
+    _required("tries", Integer),
+    Column("served_model", Text),
+    _required("received_at", _TIME, "now()"),
+    _required("response", LargeBinary),
+    _one_of("role", "agent", "judge", "probe"),
+)
+
+budgets = Table(
+    "budgets",
+    metadata,
+    Column("sweep_id", ForeignKey("sweeps.id"), primary_key=True),
+    _required("limit_usd", Numeric),
+    # The cost of the sweep's calls plus its reservations.
+    _required("charged_usd", Numeric),
+)
+
+# The upper bound of each call whose cost is not known: in flight, or lost and so charged for good.
+reservations = Table(
+    "reservations",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    _required("sweep_id", ForeignKey("sweeps.id"), index=True),
+    Column("job_id", BigInteger),
+    _required("attempt", Integer),
+    _required("amount_usd", Numeric),
+    # When the call's time limit ends, or the moment it was given up.
+    _required("expires_at", _TIME),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("slots", Integer),
+    _required("expires_at", _TIME),
+)

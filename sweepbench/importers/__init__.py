@@ -1,0 +1,1 @@
+"""Domains and datasets made from outside sources."""

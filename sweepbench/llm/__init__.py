@@ -1,0 +1,1 @@
+"""The metered model: limits, budget, retries, faults and prices."""

@@ -1,0 +1,1 @@
+"""Postgres, Redis, Flower and workers on this machine."""

@@ -1,0 +1,1 @@
+"""Tables, HTML, comparisons and exports, read from the views."""

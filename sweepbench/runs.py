@@ -1,0 +1,134 @@
+"""What an agent did in one job, and what the checks and the judge made of it."""
+
+from collections import ChainMap
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# How a run was cut short by the model's own doing.
+Ending = Literal["context_overflow", "truncation", "refusal", "turn_limit"]
+CallStatus = Literal[
+    "ok",
+    "failed",  # The tool raised or ran out of time.
+    "invalid",  # The arguments broke the tool's schema.
+    "malformed",  # The call could not be read.
+    "unknown",  # The agent was offered no such tool.
+]
+CallKind = Literal["task", "distractor", "reply", "handoff"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelStep:
+    type: Literal["model"] = "model"
+    text: str
+    finish_reason: str | None = None
+    tool_count: int = 0
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    latency_ms: float = 0.0
+    wait_ms: float = 0.0
+    served_model: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCall:
+    """One call that the agent made."""
+
+    type: Literal["tool"] = "tool"
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    # What the model wrote, kept only when it could not be read as arguments.
+    raw_arguments: str | None = None
+    result: str = ""
+    status: CallStatus = "ok"
+    kind: CallKind = "task"
+    latency_ms: float = 0.0
+
+
+Step = ModelStep | ToolCall
+
+
+@dataclass(frozen=True)
+class Answer:
+    """All that the judge may see of a run."""
+
+    reply: str | None = None
+    # The reply tool's other arguments, such as an email's recipient and subject.
+    fields: dict[str, Any] = field(default_factory=dict)
+    diff: str | None = None
+    refused_by_provider: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """A finished run, as a task's Python check receives it."""
+
+    task_id: str
+    prompt: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+    answer: Answer = Answer()
+    ending: Ending | None = None
+    # The end state of the task's own domains and their helpers, by domain name.
+    states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    trace_id: str | None = None
+
+    @property
+    def reply(self) -> str | None:
+        return self.answer.reply
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """The end state by top-level key. Where domains share a key, the first one wins."""
+        return dict(ChainMap(*self.states.values()))
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """The calls that are scored: all but the reply and hand-offs between agents."""
+        return [call for call in self.all_calls if call.kind in ("task", "distractor")]
+
+    @property
+    def all_calls(self) -> list[ToolCall]:
+        return [step for step in self.steps if isinstance(step, ToolCall)]
+
+    @property
+    def model_steps(self) -> list[ModelStep]:
+        return [step for step in self.steps if isinstance(step, ModelStep)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checks:
+    """The result of every check but the judge's. `reason` is None when all of them passed."""
+
+    reason: str | None = None
+    detail: str | None = None
+    # These three are None when the task does not say which calls to make.
+    correct_calls: int | None = None
+    required_calls_made: int | None = None
+    oracle_steps: int | None = None
+    overlap: float | None = None
+    repeated_call: bool = False
+    unrecovered_failure: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    criterion: str
+    passed: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """One judge's verdicts on every criterion of a run, or why there are none."""
+
+    verdicts: tuple[Verdict, ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: Literal["passed", "failed", "unsupported", "error", "unjudged"]
+    reason: str | None = None
+    detail: str | None = None

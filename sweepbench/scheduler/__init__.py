@@ -1,0 +1,1 @@
+"""Turns a study into jobs and keeps the workers fed."""

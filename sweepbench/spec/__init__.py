@@ -1,0 +1,1 @@
+"""Sweeps, tasks and domains, and their readers."""

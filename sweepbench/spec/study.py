@@ -1,0 +1,66 @@
+"""A spec together with everything that it names, read and validated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sweepbench.spec.domain import Code, Domain
+from sweepbench.spec.sweep import DomainCount, SweepSpec
+from sweepbench.spec.task import Task
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    tasks: tuple[Task, ...]
+    # Set for a `*_vN` file: a hash of all its tasks as written, before defaults and sampling.
+    frozen_fingerprint: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Materials:
+    """What a worker needs besides the task and the model."""
+
+    # The tasks' own domains, their helpers, and the distractors that some cell uses.
+    domains: dict[str, Domain]
+    # The whole pool, ranked by the seed, so that smaller sets nest in larger ones.
+    distractors: tuple[str, ...] = ()
+    # Agents' factories and tasks' checks by reference. An installed package has no entry.
+    code: dict[str, Code] = field(default_factory=dict)
+
+    def helpers(self, own: Sequence[str]) -> list[str]:
+        """The domains that the given ones require, directly or not."""
+        found = list(own)
+        for name in found:
+            found += [other for other in self.domains[name].requires if other not in found]
+        return found[len(own) :]
+
+    def pool(self, own: Sequence[str]) -> list[str]:
+        taken = {*own, *self.helpers(own)}
+        return [name for name in self.distractors if name not in taken]
+
+    def resolve_count(self, count: DomainCount, own: Sequence[str]) -> int:
+        if count == "own":
+            return len(own)
+        return len(own) + len(self.pool(own)) if count == "all" else count
+
+
+@dataclass(frozen=True)
+class Study:
+    # The spec's path, as messages show it.
+    source: str
+    spec: SweepSpec
+    datasets: tuple[Dataset, ...]
+    materials: Materials
+    # Worth telling the user, but no mistake: a guessed encoding, a row passed over.
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overrides:
+    """Command-line options that stand in for parts of the spec."""
+
+    name: str | None = None
+    models: tuple[str, ...] = ()
+    judge: str | None = None
+    max_tasks: int | None = None
+    fresh: bool = False

@@ -1,0 +1,1 @@
+"""The Celery app: one job from claim to verdict."""
