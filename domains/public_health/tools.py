@@ -22,8 +22,8 @@ _SNIPPET_CHARACTERS = 300
 _WRONG_OPTIONS = 3
 _KEY_TERM = re.compile(r"\*\*(.+?)\*\*")
 
-# Together these bound the time and memory that any expression can take.
-_MAX_EXPRESSION_CHARACTERS = 300
+# Together these bound the time, memory and depth of recursion that any expression can take.
+_MAX_EXPRESSION_CHARACTERS = 200
 _MAX_MAGNITUDE = 10**100
 _MAX_EXACT_BITS = 4096
 
@@ -177,7 +177,7 @@ def _power(base: _Number, exponent: _Number) -> _Number:
 
 def _round(value: _Number, places: _Number = 0) -> _Number:
     """Round halves away from zero, as people do and Python does not."""
-    if places != int(places) or abs(places) > 100:
+    if places != int(places) or not -100 <= places <= 100:
         raise ValueError
     scale = Fraction(10) ** int(places)
     rounded = math.floor(abs(Fraction(value)) * scale + Fraction(1, 2)) / scale
@@ -239,7 +239,7 @@ def _evaluate(node: ast.expr) -> _Number:
             value = _apply(_FUNCTIONS[name], [_evaluate(item) for item in arguments], node)
         case _:
             raise ValueError(f"Cannot work out {ast.unparse(node)!r}. {_SYNTAX_HELP}")
-    if abs(value) > _MAX_MAGNITUDE:
+    if not -_MAX_MAGNITUDE <= value <= _MAX_MAGNITUDE:
         raise OverflowError
     if isinstance(value, Fraction) and value.denominator.bit_length() > _MAX_EXACT_BITS:
         return float(value)
