@@ -19,3 +19,9 @@ def redact(text: str) -> str:
     for key in _in_use:
         text = text.replace(key, "[redacted]")
     return text
+
+
+def redact_bytes(content: bytes) -> bytes:
+    for key in _in_use:
+        content = content.replace(key.encode(errors="replace"), b"[redacted]")
+    return content

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 # How a run was cut short by the model's own doing.
-Ending = Literal["context_overflow", "truncation", "refusal", "turn_limit"]
+Ending = Literal["context_overflow", "truncation", "refusal", "turn_limit", "malformed_call"]
 CallStatus = Literal[
     "ok",
     "failed",  # The tool raised or ran out of time.

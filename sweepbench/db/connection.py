@@ -1,7 +1,7 @@
 """The connection pool, and the three ways in which statements use it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,6 +35,12 @@ class Transaction:
         """Run SQL with `%(name)s` placeholders and return its rows, if it has any."""
         result = self.connection.exec_driver_sql(statement, values)
         return result.all() if result.returns_rows else []
+
+    def copy(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
+        driver: Any = self.connection.connection.driver_connection
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
 class Database:

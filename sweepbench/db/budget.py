@@ -1,0 +1,128 @@
+"""The budget: each call's upper bound is charged before the call, and corrected after it."""
+
+from decimal import Decimal
+from typing import Literal
+from uuid import UUID
+
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.journal import Account
+
+
+def set_limit(tx: Transaction, sweep_id: int, limit_usd: float | None) -> None:
+    if limit_usd is None:
+        tx.run("DELETE FROM store.budgets WHERE sweep_id = %(sweep_id)s", sweep_id=sweep_id)
+        return
+    # Until this commits no call may be charged, or the sum below would miss it.
+    tx.run("LOCK store.reservations IN EXCLUSIVE MODE")
+    tx.run(
+        """
+        INSERT INTO store.budgets (sweep_id, limit_usd, charged_usd)
+        SELECT %(sweep_id)s, %(limit_usd)s, coalesce(sum(usd), 0) FROM (
+            SELECT cost_usd FROM store.calls c JOIN store.models m ON m.id = c.model_id
+            WHERE m.sweep_id = %(sweep_id)s
+            UNION ALL
+            SELECT amount_usd FROM store.reservations WHERE sweep_id = %(sweep_id)s
+        ) AS charges (usd)
+        ON CONFLICT (sweep_id) DO UPDATE
+        SET limit_usd = excluded.limit_usd, charged_usd = excluded.charged_usd
+        """,
+        sweep_id=sweep_id,
+        limit_usd=Decimal(repr(limit_usd)),
+    )
+
+
+def reserve_if_it_fits(
+    db: Database, account: Account, call_id: UUID, amount: Decimal, seconds: float
+) -> bool:
+    """A sweep with no budget reserves too, so that a lost call shows and a budget can be added."""
+    rows = db.persist(
+        """
+        WITH already AS (SELECT FROM store.reservations WHERE call_id = %(call_id)s),
+        charged AS (
+            UPDATE store.budgets SET charged_usd = charged_usd + %(amount)s
+            WHERE sweep_id = %(sweep_id)s AND charged_usd + %(amount)s <= limit_usd
+              AND NOT EXISTS (SELECT FROM already)
+            RETURNING 1
+        ),
+        reserved AS (
+            INSERT INTO store.reservations
+                (call_id, sweep_id, job_id, attempt, amount_usd, expires_at)
+            SELECT %(call_id)s, %(sweep_id)s, %(job_id)s, %(attempt)s, %(amount)s,
+                   now() + make_interval(secs => %(seconds)s)
+            WHERE EXISTS (SELECT FROM charged)
+               OR NOT EXISTS (SELECT FROM store.budgets WHERE sweep_id = %(sweep_id)s)
+            ON CONFLICT (call_id) DO NOTHING
+            RETURNING 1
+        )
+        SELECT FROM already UNION ALL SELECT FROM reserved
+        """,
+        **vars(account),
+        call_id=call_id,
+        amount=amount,
+        seconds=seconds,
+    )
+    return bool(rows)
+
+
+def refund(db: Database, call_id: UUID) -> None:
+    """The provider turned the call away, so it cost nothing."""
+    db.persist(
+        """
+        WITH freed AS (
+            DELETE FROM store.reservations WHERE call_id = %(call_id)s
+            RETURNING sweep_id, amount_usd
+        )
+        UPDATE store.budgets b SET charged_usd = charged_usd - freed.amount_usd
+        FROM freed WHERE b.sweep_id = freed.sweep_id
+        """,
+        call_id=call_id,
+    )
+
+
+def forfeit(db: Database, call_id: UUID) -> None:
+    """The call's cost will never be known, so its upper bound stays charged."""
+    db.persist(
+        "UPDATE store.reservations SET expires_at = now() WHERE call_id = %(call_id)s",
+        call_id=call_id,
+    )
+
+
+def pause_if_exhausted(
+    db: Database, sweep_id: int, amount: Decimal
+) -> Literal["fits", "calls_in_flight", "exhausted"]:
+    """Pause the sweep if the amount does not fit and no call in flight can still make room."""
+    rows = db.persist(
+        """
+        WITH short AS (
+            SELECT b.limit_usd, b.charged_usd, s.revision, EXISTS (
+                SELECT FROM store.reservations r
+                WHERE r.sweep_id = b.sweep_id AND r.expires_at > now() AND (
+                    r.attempt = 0 OR EXISTS (
+                        SELECT FROM store.jobs j
+                        WHERE j.id = r.job_id AND j.attempt = r.attempt AND j.state = 'running'
+                    )
+                )
+            ) AS in_flight
+            FROM store.budgets b JOIN store.sweeps s ON s.id = b.sweep_id
+            WHERE b.sweep_id = %(sweep_id)s AND b.charged_usd + %(amount)s > b.limit_usd
+        ),
+        paused AS (
+            UPDATE store.sweeps s SET state = 'paused', pause_reason = format(
+                'the budget of $%%s is used up: $%%s is charged and the next call may cost $%%s. '
+                'Raise budget_usd in the spec and run it again.',
+                trim_scale(limit_usd), trim_scale(round(charged_usd, 6)),
+                trim_scale(round(%(amount)s, 6))
+            )
+            FROM short
+            -- The revision differs if the budget was raised while this statement waited.
+            WHERE s.id = %(sweep_id)s AND s.state = 'active' AND s.revision = short.revision
+              AND NOT in_flight
+        )
+        SELECT in_flight FROM short
+        """,
+        sweep_id=sweep_id,
+        amount=amount,
+    )
+    if not rows:
+        return "fits"
+    return "calls_in_flight" if rows[0].in_flight else "exhausted"

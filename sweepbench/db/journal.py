@@ -1,0 +1,81 @@
+"""Every reply received. A row is written before its reply is acted on, whoever holds the job."""
+
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from typing import Literal
+from uuid import UUID
+
+from sweepbench.db.connection import Database
+from sweepbench.db.storable import storable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """Whose calls these are."""
+
+    sweep_id: int
+    model_id: int
+    role: Literal["agent", "judge", "probe"]
+    job_id: int | None = None
+    # 0 for a call that is made under no job's lease: a probe, or a second judge's.
+    attempt: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    id: UUID
+    request_hash: str
+    occurrence: int
+    rejected: bool
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    reasoning_tokens: int | None
+    cost_usd: Decimal | None
+    latency_ms: float
+    wait_ms: float
+    tries: int
+    served_model: str | None
+    response: bytes
+
+
+_ENTRY = [field.name for field in fields(Entry)]
+_COLUMNS = ["model_id", "job_id", "attempt", "role", *_ENTRY]
+_INSERT = f"""
+    INSERT INTO store.calls ({", ".join(_COLUMNS)})
+    VALUES ({", ".join(f"%({name})s" for name in _COLUMNS)})
+    ON CONFLICT (id) DO NOTHING
+"""
+# The real cost takes the place of the call's reservation, in the same commit.
+_INSERT_AND_SETTLE = f"""
+    WITH written AS ({_INSERT} RETURNING id),
+    settled AS (
+        DELETE FROM store.reservations WHERE call_id IN (SELECT id FROM written)
+        RETURNING amount_usd
+    )
+    UPDATE store.budgets
+    SET charged_usd = charged_usd + %(cost_usd)s - coalesce((SELECT amount_usd FROM settled), 0)
+    WHERE sweep_id = %(sweep_id)s AND EXISTS (SELECT FROM written)
+"""
+
+
+def write(db: Database, account: Account, entry: Entry, *, settle: bool) -> None:
+    values = vars(account) | vars(entry) | {"served_model": storable(entry.served_model)}
+    db.persist(_INSERT_AND_SETTLE if settle else _INSERT, **values)
+
+
+def read(db: Database, account: Account) -> list[Entry]:
+    """Oldest attempt first, so that where two attempts made one call, the later one prevails."""
+    rows = db.persist(
+        f"""
+        SELECT {", ".join(_ENTRY)} FROM store.calls
+        WHERE job_id = %(job_id)s AND model_id = %(model_id)s AND role = %(role)s
+        ORDER BY attempt, received_at
+        """,
+        **vars(account),
+    )
+    return [Entry(**row._mapping) for row in rows]
+
+
+def reject(db: Database, call_id: UUID) -> None:
+    db.persist("UPDATE store.calls SET rejected = true WHERE id = %(id)s", id=call_id)

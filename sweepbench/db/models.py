@@ -1,0 +1,127 @@
+"""A sweep's models and judges: their probe, their pause and their limits."""
+
+from dataclasses import dataclass
+
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.storable import storable
+from sweepbench.spec.model import ADJUSTABLE, Limits, ModelSpec
+from sweepbench.spec.record import restore
+
+_PROBE_HELD = "id = %(model_id)s AND probe_attempt = %(attempt)s AND state = 'probing'"
+
+
+@dataclass(frozen=True)
+class ProbeClaim:
+    model_id: int
+    attempt: int
+    sweep_id: int
+    needs_tools: bool
+    spec: ModelSpec
+
+
+def identity(model: ModelSpec) -> str:
+    return model.fingerprint(without=ADJUSTABLE)
+
+
+def upsert(
+    tx: Transaction, sweep_id: int, model: ModelSpec, *, needs_tools: bool, called: bool = True
+) -> int:
+    """Add the model, or take on its new limits and prices. One that is never called is ready."""
+    rows = tx.run(
+        """
+        INSERT INTO store.models AS m (
+            sweep_id, name, fingerprint, spec, simulated, needs_tools, limit_group,
+            requests_per_minute, tokens_per_minute, concurrent, state
+        ) VALUES (
+            %(sweep_id)s, %(name)s, %(fingerprint)s, %(spec)s, %(simulated)s, %(needs_tools)s,
+            %(limit_group)s, %(requests_per_minute)s, %(tokens_per_minute)s, %(concurrent)s,
+            CASE WHEN %(called)s THEN 'unprobed' ELSE 'ready' END
+        )
+        ON CONFLICT (sweep_id, name, fingerprint) DO UPDATE
+        SET spec = excluded.spec, limit_group = excluded.limit_group,
+            requests_per_minute = excluded.requests_per_minute,
+            tokens_per_minute = excluded.tokens_per_minute, concurrent = excluded.concurrent,
+            needs_tools = m.needs_tools OR excluded.needs_tools,
+            state = CASE WHEN m.state = 'ready' AND %(called)s
+                          AND (m.probe_attempt = 0 OR excluded.needs_tools > m.needs_tools)
+                         THEN 'unprobed' ELSE m.state END
+        RETURNING id
+        """,
+        sweep_id=sweep_id,
+        name=model.name,
+        fingerprint=identity(model),
+        spec=model.stored(),
+        simulated=model.simulated,
+        needs_tools=needs_tools,
+        called=called,
+        limit_group=model.limit_group,
+        **vars(model.limits),
+    )
+    return int(rows[0].id)
+
+
+def claim_probe_if_queued(db: Database, model_id: int, lease_seconds: float) -> ProbeClaim | None:
+    rows = db.persist(
+        """
+        UPDATE store.models m
+        SET state = 'probing', probe_attempt = probe_attempt + 1,
+            probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
+        FROM store.sweeps s
+        WHERE m.id = %(model_id)s AND m.state = 'queued' AND s.id = m.sweep_id
+          AND s.state = 'active'
+        RETURNING m.id, m.probe_attempt, m.sweep_id, m.needs_tools, m.spec
+        """,
+        model_id=model_id,
+        lease_seconds=lease_seconds,
+    )
+    return ProbeClaim(*rows[0][:4], restore(ModelSpec, rows[0].spec)) if rows else None  # type: ignore[call-arg]
+
+
+def renew_probe(db: Database, claim: ProbeClaim, lease_seconds: float) -> bool:
+    """Whether the probe is still held and its sweep still going."""
+    rows = db.run(
+        f"""
+        UPDATE store.models m
+        SET probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
+        WHERE {_PROBE_HELD}
+        RETURNING (SELECT s.state = 'active' FROM store.sweeps s WHERE s.id = m.sweep_id)
+        """,
+        model_id=claim.model_id,
+        attempt=claim.attempt,
+        lease_seconds=lease_seconds,
+    )
+    return bool(rows and rows[0][0])
+
+
+def end_probe_if_held(db: Database, claim: ProbeClaim, *, ready: bool) -> None:
+    db.persist(
+        f"UPDATE store.models SET state = %(state)s WHERE {_PROBE_HELD}",
+        model_id=claim.model_id,
+        attempt=claim.attempt,
+        state="ready" if ready else "unprobed",
+    )
+
+
+def pause(db: Database, model_id: int, reason: str) -> None:
+    db.persist(
+        """
+        UPDATE store.models SET state = 'paused', pause_reason = %(reason)s
+        WHERE id = %(model_id)s AND state <> 'paused'
+        """,
+        model_id=model_id,
+        reason=storable(reason),
+    )
+
+
+def strictest_limits(db: Database) -> dict[str, Limits]:
+    """By limit group, over the models of all sweeps that are going."""
+    rows = db.run(
+        """
+        SELECT m.limit_group AS group, min(m.requests_per_minute) AS requests_per_minute,
+               min(m.tokens_per_minute) AS tokens_per_minute, min(m.concurrent) AS concurrent
+        FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
+        WHERE s.state = 'active'
+        GROUP BY m.limit_group
+        """
+    )
+    return {row.group: Limits(**row._mapping) for row in rows}

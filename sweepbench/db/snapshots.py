@@ -1,0 +1,106 @@
+"""Domains, code and tasks, stored by content so that a worker needs no shared disk."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import TypedDict
+
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.storable import storable
+from sweepbench.spec.domain import Code, Domain
+from sweepbench.spec.record import Record, restore
+from sweepbench.spec.study import Materials
+from sweepbench.spec.task import Task
+
+
+class Manifest(TypedDict):
+    """A sweep's materials, each by the hash of its snapshot."""
+
+    domains: dict[str, str]
+    code: dict[str, str]
+    distractors: list[str]
+
+
+def store_materials(tx: Transaction, materials: Materials) -> Manifest:
+    contents: dict[str, str] = {}
+
+    def keep(record: Record) -> str:
+        content = record.stored()
+        # Not the fingerprint, which ignores key order: order reaches the prompt.
+        content_hash = hashlib.sha256(content.encode()).hexdigest()
+        contents[content_hash] = content
+        return content_hash
+
+    manifest = Manifest(
+        domains={name: keep(domain) for name, domain in materials.domains.items()},
+        code={reference: keep(code) for reference, code in materials.code.items()},
+        distractors=list(materials.distractors),
+    )
+    tx.run(
+        """
+        INSERT INTO store.snapshots (hash, content)
+        SELECT * FROM unnest(%(hashes)b::text[], %(contents)b::text[]) ORDER BY 1
+        ON CONFLICT DO NOTHING
+        """,
+        hashes=list(contents),
+        contents=list(contents.values()),
+    )
+    return manifest
+
+
+def load_materials(db: Database, manifest: Manifest) -> Materials:
+    rows = db.persist(
+        "SELECT hash, content FROM store.snapshots WHERE hash = ANY(%(hashes)s)",
+        hashes=[*manifest["domains"].values(), *manifest["code"].values()],
+    )
+    contents = {row.hash: row.content for row in rows}
+    return Materials(
+        domains={name: restore(Domain, contents[h]) for name, h in manifest["domains"].items()},
+        distractors=tuple(manifest["distractors"]),
+        code={reference: restore(Code, contents[h]) for reference, h in manifest["code"].items()},
+    )
+
+
+def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
+    """The key of each task, in order."""
+    tx.run(
+        """
+        CREATE TEMPORARY TABLE incoming_tasks (
+            place int, fingerprint text, task_id text, task_class text, task_type text,
+            tags text[], expected_length int, should_refuse boolean, content text
+        )
+        """
+    )
+    tx.copy(
+        "COPY incoming_tasks FROM STDIN",
+        (
+            (
+                place,
+                task.fingerprint(),
+                *storable((task.task_id, task.task_class, task.task_type, task.tags)),
+                task.expected_length,
+                task.should_refuse,
+                task.stored(),
+            )
+            for place, task in enumerate(tasks)
+        ),
+    )
+    columns = "fingerprint, task_id, task_class, task_type, tags, expected_length, should_refuse"
+    tx.run(
+        f"""
+        INSERT INTO store.tasks ({columns}, content)
+        SELECT {columns}, content FROM incoming_tasks
+        -- In one order for everyone, so that two submits cannot deadlock.
+        ORDER BY fingerprint
+        ON CONFLICT DO NOTHING
+        """
+    )
+    rows = tx.run(
+        "SELECT key FROM incoming_tasks JOIN store.tasks USING (fingerprint) ORDER BY place"
+    )
+    tx.run("DROP TABLE incoming_tasks")
+    return [row.key for row in rows]
+
+
+def load_task(db: Database, key: int) -> Task:
+    rows = db.persist("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
+    return restore(Task, rows[0].content)

@@ -1,0 +1,185 @@
+"""A sweep as stored, and the changes that a user makes to it.
+
+Each change holds the sweep's row lock. So does the scheduler while it applies the stop rule or
+declares the sweep finished, and so neither acts on what the other is halfway through.
+"""
+
+from dataclasses import dataclass
+
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.jobs import note_error
+from sweepbench.db.snapshots import Manifest
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.record import restore
+from sweepbench.spec.sweep import DistractorParts, Position, SweepSpec
+
+OF_SWEEP = "cell_id IN (SELECT id FROM store.cells WHERE sweep_id = %(sweep_id)s)"
+
+
+@dataclass(frozen=True)
+class StoredSweep:
+    id: int
+    spec: SweepSpec
+    manifest: Manifest
+    models: dict[int, ModelSpec]
+    judge_id: int | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    model_id: int
+    dataset: str
+    agent: str
+    domain_count: int
+    position: Position
+    distractor_parts: DistractorParts
+
+
+LOAD_SWEEP = """
+    SELECT s.id, s.spec, s.manifest, s.judge_id,
+           (SELECT json_object_agg(m.id, m.spec) FROM store.models m WHERE m.sweep_id = s.id)
+    FROM store.sweeps s WHERE s.id = %(sweep_id)s
+"""
+
+
+def load(db: Database | Transaction, sweep_id: int) -> StoredSweep:
+    run = db.persist if isinstance(db, Database) else db.run
+    _, spec, manifest, judge_id, models = run(LOAD_SWEEP, sweep_id=sweep_id)[0]
+    by_id = {int(id_): restore(ModelSpec, model) for id_, model in (models or {}).items()}
+    return StoredSweep(sweep_id, restore(SweepSpec, spec), manifest, by_id, judge_id)
+
+
+def load_cell(db: Database, cell_id: int) -> Cell:
+    rows = db.persist(
+        """
+        SELECT model_id, dataset, agent, domain_count, position, distractor_parts
+        FROM store.cells WHERE id = %(cell_id)s
+        """,
+        cell_id=cell_id,
+    )
+    return Cell(*rows[0])
+
+
+def lock(tx: Transaction, sweep_id: int) -> str:
+    """Take the sweep's row lock and return its state."""
+    rows = tx.run(
+        "SELECT state FROM store.sweeps WHERE id = %(sweep_id)s FOR NO KEY UPDATE",
+        sweep_id=sweep_id,
+    )
+    return str(rows[0].state)
+
+
+def pause_if_active(db: Database, sweep_id: int) -> bool:
+    """Workers stop before their next call; replies on their way are still journalled."""
+    rows = db.persist(
+        """
+        UPDATE store.sweeps
+        SET state = 'paused', pause_reason = 'it was paused by `sweepbench pause` or Ctrl-C.'
+        WHERE id = %(sweep_id)s AND state = 'active' RETURNING id
+        """,
+        sweep_id=sweep_id,
+    )
+    return bool(rows)
+
+
+def cancel(tx: Transaction, sweep_id: int) -> int:
+    lock(tx, sweep_id)
+    cancelled = _count_changed(
+        tx,
+        sweep_id,
+        "state = 'cancelled', lease_expires_at = NULL, finished_at = now()",
+        "state IN ('pending', 'queued', 'running')",
+    )
+    if cancelled:
+        tx.run(
+            """
+            UPDATE store.sweeps SET state = 'cancelled', pause_reason = NULL
+            WHERE id = %(sweep_id)s
+            """,
+            sweep_id=sweep_id,
+        )
+    return cancelled
+
+
+def resume(tx: Transaction, sweep_id: int) -> None:
+    """Take up all that was paused or cancelled. A paused model is probed again first."""
+    lock(tx, sweep_id)
+    reopen_jobs(tx, sweep_id, "state = 'cancelled'")
+    tx.run(
+        """
+        UPDATE store.models SET state = 'unprobed', pause_reason = NULL
+        WHERE sweep_id = %(sweep_id)s AND state = 'paused'
+        """,
+        sweep_id=sweep_id,
+    )
+    tx.run(
+        f"""
+        UPDATE store.sweeps
+        SET revision = revision + 1, pause_reason = NULL, state = CASE WHEN EXISTS (
+            SELECT FROM store.jobs WHERE {OF_SWEEP} AND state IN ('pending', 'queued', 'running')
+        ) THEN 'active' ELSE 'finished' END
+        WHERE id = %(sweep_id)s
+        """,
+        sweep_id=sweep_id,
+    )
+
+
+def retry(tx: Transaction, sweep_id: int) -> int:
+    """Take up the jobs that ended `error` or `unjudged`. A cancelled sweep's others stay so."""
+    lock(tx, sweep_id)
+    retried = _count_changed(
+        tx,
+        sweep_id,
+        f"""{note_error("concat_ws(': ', reason, detail)")}, {_REOPEN}, deaths_alone = 0,
+            lost_leases = least(lost_leases, 2)""",
+        "state IN ('error', 'unjudged')",
+    )
+    if retried:
+        reconsider_skips(tx, sweep_id)
+        activate_if_done(tx, sweep_id)
+    return retried
+
+
+def activate_if_done(tx: Transaction, sweep_id: int) -> None:
+    """For a sweep that has work again. One that is paused stays paused."""
+    tx.run(
+        """
+        UPDATE store.sweeps SET state = 'active'
+        WHERE id = %(sweep_id)s AND state IN ('finished', 'cancelled')
+        """,
+        sweep_id=sweep_id,
+    )
+
+
+def reconsider_skips(tx: Transaction, sweep_id: int) -> None:
+    """Undo the stop rule's decisions. The scheduler makes them afresh."""
+    reopen_jobs(tx, sweep_id, "state = 'skipped'")
+    tx.run(
+        """
+        UPDATE store.cells c
+        SET gate = CASE WHEN s.stop_below IS NULL THEN 'open' ELSE 'waiting' END
+        FROM store.sweeps s WHERE s.id = %(sweep_id)s AND c.sweep_id = s.id
+        """,
+        sweep_id=sweep_id,
+    )
+
+
+_REOPEN = "state = 'pending', reason = NULL, detail = NULL, finished_at = NULL"
+
+
+def reopen_jobs(tx: Transaction, sweep_id: int, which: str, **values: object) -> int:
+    return _count_changed(tx, sweep_id, _REOPEN, which, **values)
+
+
+def _count_changed(
+    tx: Transaction, sweep_id: int, change: str, which: str, **values: object
+) -> int:
+    rows = tx.run(
+        f"""
+        WITH changed AS (UPDATE store.jobs SET {change} WHERE {OF_SWEEP} AND {which} RETURNING 1)
+        SELECT count(*) FROM changed
+        """,
+        sweep_id=sweep_id,
+        **values,
+    )
+    return int(rows[0][0])

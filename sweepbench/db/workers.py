@@ -1,0 +1,24 @@
+"""Which workers are alive, and how many jobs they can hold."""
+
+from sweepbench.db.connection import Database
+
+
+def announce(db: Database, name: str, slots: int, lease_seconds: float) -> None:
+    db.run(
+        """
+        INSERT INTO store.workers (name, slots, expires_at)
+        VALUES (%(name)s, %(slots)s, now() + make_interval(secs => %(lease_seconds)s))
+        ON CONFLICT (name) DO UPDATE SET slots = excluded.slots, expires_at = excluded.expires_at
+        """,
+        name=name,
+        slots=slots,
+        lease_seconds=lease_seconds,
+    )
+
+
+def withdraw(db: Database, name: str) -> None:
+    db.run("DELETE FROM store.workers WHERE name = %(name)s", name=name)
+
+
+def forget_dead(db: Database) -> None:
+    db.run("DELETE FROM store.workers WHERE expires_at < now()")

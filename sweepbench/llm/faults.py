@@ -1,0 +1,69 @@
+"""The ways in which a model call can go wrong. Each leads to its own outcome."""
+
+from typing import Literal, Protocol
+
+from sweepbench.keys import redact
+from sweepbench.runs import Ending
+
+
+class Fault(Exception):
+    """The provider failed for good. The job ends `error`, or `unjudged` if this was the judge."""
+
+    def __init__(
+        self, message: str, *, reason: str = "provider_error", maybe_billed: bool = False
+    ) -> None:
+        super().__init__(redact(message))
+        self.reason = reason
+        self.maybe_billed = maybe_billed
+
+
+class Passing(Fault):
+    """Worth another try."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        reason: str = "provider_error",
+        retry_after: float | None = None,
+        maybe_billed: bool = False,
+    ) -> None:
+        super().__init__(message, reason=reason, maybe_billed=maybe_billed)
+        self.retry_after = retry_after
+
+    @property
+    def throttled(self) -> bool:
+        return self.reason == "rate_limit"
+
+
+class TooLarge(Fault):
+    """The request can never fit, so it is never tried again."""
+
+    def __init__(self, message: str, limit: Literal["tools", "context", "token_limit"]) -> None:
+        super().__init__(message, reason=limit)
+
+
+class ModelFailure(Fault):
+    """The provider reports the model's own failure as an error. Retrying would flatter it."""
+
+    def __init__(self, message: str, ending: Ending) -> None:
+        super().__init__(message, reason=ending)
+        self.ending = ending
+
+
+class Interrupted(Exception):
+    """The work must stop for now. The job gets no outcome, and resumes from its journal."""
+
+
+class Blocked(Interrupted):
+    """No call to this model can succeed until the user acts, so the model is paused."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+class Control(Protocol):
+    """How a caller is told to stop. Threads cannot be killed, so every wait goes through this."""
+
+    def wait(self, seconds: float = 0) -> None:
+        """Sleep, but raise `Interrupted` as soon as the work must stop."""

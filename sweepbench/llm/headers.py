@@ -1,0 +1,67 @@
+"""What a provider says about its limits. Every header is optional, and some hold nonsense."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+_UNIT_SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
+_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
+_WAIT_IN_BODY = re.compile(rf'(?:try again in |retry in |"retryDelay": ")((?:{_PART})+)', re.I)
+
+
+def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
+    """How many seconds the provider asks us to wait, if it says."""
+    if (milliseconds := _number(headers.get("retry-after-ms"))) is not None:
+        return milliseconds / 1000
+    if value := headers.get("retry-after"):
+        seconds = duration(value)
+        if seconds is None:
+            seconds = _seconds_until(value, headers.get("date"))
+        if seconds is not None:
+            return seconds
+    if said := _WAIT_IN_BODY.search(body):
+        return duration(said[1])
+    # A reset is the time until the bucket is full, which is far longer than one call must wait.
+    resets = [
+        duration(headers.get(f"x-ratelimit-reset-{kind}", ""))
+        for kind in ("requests", "tokens")
+        if _number(headers.get(f"x-ratelimit-remaining-{kind}")) == 0
+    ]
+    return max((min(reset, 60.0) for reset in resets if reset is not None), default=None)
+
+
+def advertised_limit(headers: Mapping[str, str], kind: str) -> float | None:
+    return _number(headers.get(f"x-ratelimit-limit-{kind}")) or None
+
+
+def duration(text: str) -> float | None:
+    """Seconds, from `2`, `1.5s`, `250ms` or `6m0s`."""
+    text = text.strip().lower()
+    if re.fullmatch(f"(?:{_PART})+", text):
+        return sum(float(n) * _UNIT_SECONDS[unit] for n, unit in re.findall(_PART, text))
+    return _number(text)
+
+
+def _number(text: str | None) -> float | None:
+    try:
+        number = float(text or "")
+    except ValueError:
+        return None
+    return number if 0 <= number < math.inf else None
+
+
+def _seconds_until(date: str, server_date: str | None) -> float | None:
+    then = _date(date)
+    # The server's own clock, where it tells it, since ours may be off.
+    now = _date(server_date or "") or datetime.now(UTC)
+    return None if then is None else max(0.0, (then - now).total_seconds())
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)

@@ -1,0 +1,167 @@
+"""One limiter for the whole fleet. The arithmetic is in lua/, where Redis makes it atomic."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+from uuid import uuid4
+
+from redis import Redis, RedisError
+
+from sweepbench.llm.faults import Control
+from sweepbench.llm.pressure import GroupKeys, keys_of
+from sweepbench.spec.model import Limits, ModelSpec
+
+log = logging.getLogger(__name__)
+# A waiter shows itself to the scheduler at least this often.
+_LONGEST_SLEEP_SECONDS = 0.5
+
+
+@dataclass(eq=False)
+class Permit:
+    """Leave to make one call. The caller fills in what came of it."""
+
+    used_tokens: int | None = None
+    answered: bool = False
+    # Set after a 429: how long the whole group keeps still.
+    cooldown_seconds: float | None = None
+    advertised_rpm: float | None = None
+    advertised_tpm: float | None = None
+
+
+@dataclass
+class _Line:
+    """This process's callers who wait for the same thing. Only the first of them asks Redis."""
+
+    name: str
+    length: int = 0
+    front: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Limiter:
+    def __init__(self, redis: Redis, hold_seconds: float) -> None:
+        self._redis = redis
+        self._hold_seconds = hold_seconds
+        self._acquire, self._settle = (
+            redis.register_script(files(__package__).joinpath("lua", name).read_text())
+            for name in ("acquire.lua", "settle.lua")
+        )
+        self._name = uuid4().hex[:12]
+        self._lock = threading.Lock()
+        self._lines: dict[str, _Line] = {}
+        self._held: dict[str, GroupKeys] = {}
+        # What all active sweeps declare, by group. Whoever owns the limiter keeps it fresh.
+        self.fleet_limits: dict[str, Limits] = {}
+
+    @contextmanager
+    def permit(
+        self, model: ModelSpec, tokens: int, prefix: str | None, control: Control
+    ) -> Iterator[Permit]:
+        keys = keys_of(model.limit_group)
+        prefix_keys = [keys.prefix(f"{model.model} {prefix}")] if prefix else []
+        holder = uuid4().hex
+        limits = Limits()
+
+        def ask(line: str, behind: int) -> list[Any]:
+            nonlocal limits
+            limits = self._strictest(model)
+            declared = (limits.requests_per_minute, limits.tokens_per_minute, limits.concurrent)
+            answer: list[Any] = self._acquire(
+                [keys.state, keys.holders, keys.waiters, *prefix_keys],
+                [*map(_optional, declared), tokens, holder, self._hold_seconds, line, behind],
+            )
+            return answer
+
+        answer, counts_tokens, known = self._take_turn(f"{keys.state} {prefix}", ask, control)
+        if limits.concurrent:
+            self._held[holder] = keys
+        permit = Permit()
+        try:
+            yield permit
+        finally:
+            self._held.pop(holder, None)
+            advertised = (permit.advertised_rpm, permit.advertised_tpm)
+            news = any(
+                v and int(v) != int(k) for v, k in zip(advertised, known.split(), strict=True)
+            )
+            throttled = permit.cooldown_seconds is not None
+            # Most calls to a model with no limits have nothing to report.
+            if limits.concurrent or counts_tokens or answer == "lead" or throttled or news:
+                outcome = (permit.used_tokens, permit.cooldown_seconds, *advertised)
+                with suppress(RedisError):  # The place expires, and the tokens stay reserved.
+                    self._settle(
+                        [keys.state, keys.holders, *(prefix_keys if answer == "lead" else [])],
+                        [holder, tokens, *map(_optional, outcome), "answered" * permit.answered],
+                    )
+
+    def renew_places(self) -> None:
+        """Keep the places of this process's calls from expiring, as a dead worker's do."""
+        if not (held := self._held.copy()):
+            return
+        with suppress(RedisError):
+            clock: Any = self._redis.time()
+            expiry = clock[0] + 1 + self._hold_seconds
+            for holder, keys in held.items():
+                # This also puts a place back after Redis was wiped.
+                self._redis.zadd(keys.holders, {holder: expiry})
+                if holder not in self._held:
+                    self._redis.zrem(keys.holders, holder)
+
+    def _strictest(self, model: ModelSpec) -> Limits:
+        own, fleet = model.limits, self.fleet_limits.get(model.limit_group)
+        if fleet is None:
+            return own
+        return Limits.model_construct(
+            requests_per_minute=_least(own.requests_per_minute, fleet.requests_per_minute),
+            tokens_per_minute=_least(own.tokens_per_minute, fleet.tokens_per_minute),
+            concurrent=_least(own.concurrent, fleet.concurrent),
+        )
+
+    def _take_turn(self, what: str, ask: Any, control: Control) -> list[Any]:
+        if what not in self._lines:
+            with suppress(RedisError):
+                answer: list[Any] = ask(f"{self._name} {what}", 0)
+                if answer[0] in ("go", "lead"):
+                    return answer
+        with self._in_line(what, control) as line:
+            while True:
+                try:
+                    answer = ask(line.name, line.length - 1)
+                except RedisError as error:
+                    # Without Redis no limit can be kept, so no call is made.
+                    log.warning("Redis is not answering (%s); calls wait for it", error)
+                    control.wait(1)
+                    continue
+                if answer[0] in ("go", "lead"):
+                    return answer
+                control.wait(min(answer[1] / 1e6, _LONGEST_SLEEP_SECONDS))
+
+    @contextmanager
+    def _in_line(self, what: str, control: Control) -> Iterator[_Line]:
+        with self._lock:
+            line = self._lines.setdefault(what, _Line(f"{self._name} {what}"))
+            line.length += 1
+        try:
+            while not line.front.acquire(timeout=1):
+                control.wait()
+            try:
+                control.wait()
+                yield line
+            finally:
+                line.front.release()
+        finally:
+            with self._lock:
+                line.length -= 1
+                if not line.length:
+                    del self._lines[what]
+
+
+def _least(*limits: Any) -> Any:
+    return min((limit for limit in limits if limit is not None), default=None)
+
+
+def _optional(value: float | None) -> float | str:
+    return "" if value is None else value

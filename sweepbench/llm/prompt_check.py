@@ -1,0 +1,54 @@
+"""Catches a server that answers HTTP 200 after dropping the tools or cutting the prompt."""
+
+from sweepbench.llm.faults import Fault
+from sweepbench.llm.request import Request
+
+# A few tokenizers join common words, and a small request leaves too little to go by.
+_LEAST_TOKENS_PER_WORD = 0.9
+_LEAST_WORDS = 150
+# No server's context is smaller, so a count that stalls below this has another cause.
+_SMALLEST_CONTEXT = 2000
+
+
+class PromptCheck:
+    """Follows one caller's requests and the token counts that the server gave for them."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[Request, int] | None = None
+
+    def fault_in(self, request: Request, counted: int | None) -> Fault | None:
+        if counted is None:
+            return None
+        previous, self._previous = self._previous, (request, counted)
+        words = request.words
+        if words >= _LEAST_WORDS and counted < words * _LEAST_TOKENS_PER_WORD:
+            lost = "dropped the tools or cut the prompt" if request.tools else "cut the prompt"
+            return _cut(f"{lost}: it counted {counted:,} tokens for {words:,} words")
+        if (
+            previous
+            and _extends(request, previous[0])
+            and _SMALLEST_CONTEXT <= previous[1] >= counted
+        ):
+            return _cut(
+                f"cut the prompt: the conversation grew, but its count went from {previous[1]:,} "
+                f"tokens to {counted:,}"
+            )
+        return None
+
+
+def _extends(request: Request, earlier: Request) -> bool:
+    shared = len(earlier.texts)
+    return (
+        len(request.texts) > shared
+        and request.tools.names == earlier.tools.names
+        and request.texts[:shared] == earlier.texts
+    )
+
+
+def _cut(what: str) -> Fault:
+    return Fault(
+        f"the server silently {what}. Give it a larger context (Ollama: OLLAMA_CONTEXT_LENGTH) "
+        "and a chat template with tool support (llama.cpp: --jinja), or set "
+        "`check_prompt_tokens: false` if its counts are wrong",
+        reason="prompt_cut",
+    )
