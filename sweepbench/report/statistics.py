@@ -1,0 +1,248 @@
+"""Intervals and paired tests. The unit is the task: 30 tasks with 3 repeats are not 90 samples."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from statistics import NormalDist, harmonic_mean, mean, variance
+from typing import Literal
+
+ALPHA = 0.05
+POWER = 0.8
+# What a test looks for: that B differs from A, or that B is worse.
+Alternative = Literal["different", "worse"]
+
+# The values that one term of a sum may take by chance, each with its probability.
+_Chances = dict[Fraction, float]
+# About a tenth of a second of exact convolution.
+_EXACT_STEPS = 1_000_000
+_TERMS_FOR_NORMAL = 200
+_DRAWS = 20_000
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The scored runs of one task in one cell."""
+
+    passed: int
+    scored: int
+
+    @property
+    def rate(self) -> Fraction:
+        return Fraction(self.passed, self.scored)
+
+
+@dataclass(frozen=True)
+class Rate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One task on both sides. Pairs that share a `task` are averaged, and count as one sample."""
+
+    task: Hashable
+    a: Tally
+    b: Tally
+
+
+@dataclass(frozen=True)
+class Difference:
+    """B's pass rate less A's, with its 95% interval and its p-value before any correction."""
+
+    tasks: int
+    rate_a: float
+    rate_b: float
+    value: float
+    low: float
+    high: float
+    p_value: float
+
+
+def pass_rate(tallies: Iterable[Tally]) -> Rate | None:
+    """The mean of task means with its 95% interval, as in the views; None if nothing is scored."""
+    scored = [tally for tally in tallies if tally.scored]
+    if not scored:
+        return None
+    tasks, rates = len(scored), [tally.rate for tally in scored]
+    rate = float(mean(rates))
+    if tasks == 1:
+        return Rate(rate, 0.0, 1.0)
+    # The run count when repeats are equal. When they are not, the run count would flatter:
+    # a task with 20 repeats weighs no more in the mean than a task with one.
+    most_runs = tasks * harmonic_mean([tally.scored for tally in scored])
+    spread = float(variance(rates)) / tasks
+    if rate in (0, 1):
+        size = float(tasks)
+    else:
+        size = min(most_runs, max(tasks, rate * (1 - rate) / spread)) if spread else most_runs
+    pull = student_t(tasks - 1) ** 2 / size
+    reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    low, high = ((rate + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+    return Rate(rate, 0.0 if rate == 0 else low, 1.0 if rate == 1 else high)
+
+
+def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "different") -> Difference:
+    """Compare B with A by a sign-flip test on per-task differences. Needs at least one pair."""
+    tasks = _by_task(pairs)
+    differences = _differences(tasks)
+    total = sum(differences, Fraction())
+    p_value = _tail([{d: 0.5, -d: 0.5} for d in differences if d], total, alternative)
+    if any(pair.a.scored != pair.b.scored for task in tasks for pair in task):
+        # Signs are no fair coin then: one repeat of a good model mostly beats the mean of ten.
+        # So the difference must also stand out when each task's runs are dealt out anew.
+        deals = [_deals(pair, len(task)) for task in tasks for pair in task]
+        p_value = max(p_value, _tail([d for d in deals if len(d) > 1], total, alternative))
+    value = float(total / len(tasks))
+    centre, error = _centre_and_error(differences)
+    reach = student_t(len(tasks) - 1) * error if len(tasks) > 1 else math.inf
+    return Difference(
+        tasks=len(tasks),
+        rate_a=float(mean(mean(pair.a.rate for pair in task) for task in tasks)),
+        rate_b=float(mean(mean(pair.b.rate for pair in task) for task in tasks)),
+        value=value,
+        low=max(-1.0, min(value, centre - reach)),
+        high=min(1.0, max(value, centre + reach)),
+        p_value=p_value,
+    )
+
+
+def detectable_difference(
+    pairs: Iterable[Pair], alternative: Alternative = "different", alpha: float = ALPHA
+) -> float | None:
+    """About the smallest true gap that these tasks would show four times in five.
+
+    None if there are so few that no result at all could be significant.
+    """
+    tasks = _by_task(pairs)
+    tail = alpha / 2 if alternative == "different" else alpha
+    # However little noise there is, this many tasks have to move the same way.
+    must_move = math.ceil(-math.log2(tail))
+    if len(tasks) < max(2, must_move):
+        return None
+    one_run = mean(1 / sum(min(p.a.scored, p.b.scored) for p in task) for task in tasks)
+    moves = must_move + NormalDist().inv_cdf(POWER) * math.sqrt(must_move)
+    df = len(tasks) - 1
+    _, error = _centre_and_error(_differences(tasks))
+    above_noise = (student_t(df, 1 - tail) + student_t(df, POWER)) * error
+    return min(1.0, max(above_noise, moves * one_run / len(tasks)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values, in the same order, corrected for being tested together."""
+    corrected, highest = list(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        corrected[index] = highest
+    return corrected
+
+
+@cache
+def student_t(df: int, quantile: float = 0.975) -> float:
+    """An upper quantile of Student's t."""
+    if df > 2000:  # From here on, two terms of the Cornish-Fisher series give nine digits.
+        z = NormalDist().inv_cdf(quantile)
+        return z + (z**3 + z) / (4 * df) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)
+    low, high = 0.0, math.pi / 2
+    for _ in range(55):
+        angle = (low + high) / 2
+        low, high = (angle, high) if _t_mass(angle, df) < 2 * quantile - 1 else (low, angle)
+    return math.sqrt(df) * math.tan(low)
+
+
+def _t_mass(angle: float, df: int) -> float:
+    """The chance that |t| is under sqrt(df) * tan(angle): a finite series for whole df."""
+    cosine = math.cos(angle)
+    term, series = cosine if df % 2 else 1.0, 0.0
+    for power in range(df % 2, df - 1, 2):
+        series += term
+        term *= cosine**2 * (power + 1) / (power + 2)
+    series *= math.sin(angle)
+    return (angle + series) * 2 / math.pi if df % 2 else series
+
+
+def _by_task(pairs: Iterable[Pair]) -> list[list[Pair]]:
+    tasks = defaultdict(list)
+    for pair in pairs:
+        tasks[pair.task].append(pair)
+    return list(tasks.values())
+
+
+def _differences(tasks: list[list[Pair]]) -> list[Fraction]:
+    return [sum((p.b.rate - p.a.rate for p in task), Fraction()) / len(task) for task in tasks]
+
+
+def _centre_and_error(differences: list[Fraction]) -> tuple[float, float]:
+    """The mean and its standard error, with Agresti and Min's two made-up tasks.
+
+    Without them, tasks that all tie would give an interval of no width.
+    """
+    size = len(differences) + 2
+    centre = math.fsum(differences) / size
+    squares = math.fsum(float(d) ** 2 for d in differences) + 1
+    return centre, math.sqrt((squares / size - centre**2) / size)
+
+
+def _deals(pair: Pair, averaged_over: int) -> _Chances:
+    """The pair's difference if its runs fell to the two sides at random."""
+    a, b, passes = pair.a.scored, pair.b.scored, pair.a.passed + pair.b.passed
+    ways = math.comb(a + b, passes)
+    return {
+        (Fraction(in_b, b) - Fraction(passes - in_b, a)) / averaged_over: (
+            math.comb(b, in_b) * math.comb(a, passes - in_b) / ways
+        )
+        for in_b in range(max(0, passes - a), min(b, passes) + 1)
+    }
+
+
+def _tail(terms: list[_Chances], observed: Fraction, alternative: Alternative) -> float:
+    """The chance that independent terms of mean zero add up to something as extreme."""
+    if not terms:
+        return 1.0
+    # Whole numbers, so that ties are exact, and sorted, so that the order of tasks is of no weight.
+    scale = math.lcm(*(value.denominator for term in terms for value in term))
+    whole = sorted(sorted((int(v * scale), p) for v, p in term.items()) for term in terms)
+    edge = int((observed if alternative == "worse" else -abs(observed)) * scale)
+    sums = _exact_sums(whole)
+    if sums is None and len(whole) >= _TERMS_FOR_NORMAL:
+        deviation = math.sqrt(sum(float(v) ** 2 * p for term in terms for v, p in term.items()))
+        half_step = math.gcd(*(v - term[0][0] for term in whole for v, _ in term)) / (2 * scale)
+        below = NormalDist(0, deviation).cdf(edge / scale + half_step)
+        return below if alternative == "worse" else min(1.0, 2 * below)
+    if sums is None:
+        sums = _drawn_sums(whole, edge)
+    both_ways = alternative == "different"
+    return min(
+        1.0, math.fsum(p for s, p in sums.items() if s <= edge or (both_ways and -s <= edge))
+    )
+
+
+def _exact_sums(terms: list[list[tuple[int, float]]]) -> dict[int, float] | None:
+    """Every possible sum with its chance, or None if there are too many."""
+    sums, steps = {0: 1.0}, 0
+    for done, term in enumerate(terms):
+        if steps + len(sums) * len(term) * (len(terms) - done) > _EXACT_STEPS:
+            return None
+        steps += len(sums) * len(term)
+        earlier, sums = sums, defaultdict(float)
+        for value, chance in term:
+            for total, so_far in earlier.items():
+                sums[total + value] += chance * so_far
+    return sums
+
+
+def _drawn_sums(terms: list[list[tuple[int, float]]], observed: int) -> dict[int, float]:
+    """Seeded draws. The observed sum counts as one of them, which keeps the test valid."""
+    draw, totals = random.Random(0).choices, [0] * _DRAWS
+    for term in terms:
+        values = draw([v for v, _ in term], [p for _, p in term], k=_DRAWS)
+        totals = [total + value for total, value in zip(totals, values, strict=True)]
+    sums: dict[int, float] = defaultdict(float)
+    for total in (observed, *totals):
+        sums[total] += 1 / (_DRAWS + 1)
+    return sums
