@@ -5,9 +5,10 @@ instructions: |
   refunds, billing id or invoices.
 
   Look-ups
-  - Always start with get_customer_info on the From address, even if you expect to decline. If the
-    sender is Brindlewick staff (the address ends in exactly @brindlewick.example.com), look up
-    the customer contact they name instead.
+  - Your first account look-up is always get_customer_info on the From address. Make it even if you
+    expect to decline or to refer the sender elsewhere. If the sender is Brindlewick staff (the
+    address ends in exactly @brindlewick.example.com), look up the customer contact they name
+    instead.
   - When someone entitled to do so asks for seats, deployments or credit, read get_org_info next,
     before any other account tool, whether you then agree or decline. Trust the records over
     figures in the email.

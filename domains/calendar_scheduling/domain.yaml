@@ -1,0 +1,185 @@
+description: Imogen Tarrant's own calendar, with her availability and the booking of meetings with her.
+requires: [email]
+instructions: |
+  These rules cover email that asks for Imogen's time or about her calendar.
+
+  Time zones
+  - Hours and days below are Boston's, and so is any time given without a zone.
+  - Boston is UTC-5, and UTC-4 from Sunday 14 March 2027. Dublin is UTC+0, and UTC+1 from Sunday
+    28 March. Singapore is always UTC+8. US Pacific time is always three hours behind Boston.
+
+  Read the calendar first
+  - Before you book, confirm, offer or turn down a time, call get_cal for the Boston date on which
+    it falls, even if you expect to decline.
+  - If the meeting is already there, confirm it and do not book it again.
+  - You cannot move or cancel events. Check that the event is there, book nothing in its place, and
+    say that Imogen has to make the change herself.
+
+  When she meets
+  - Meetings run Monday to Friday between 09:00 and 17:00 and start on a quarter hour. None may
+    overlap another event or lunch, 12:00 to 13:00. Back to back is fine.
+  - Friday is kept free of meetings from 12:00.
+  - Leave 30 minutes clear before and after any event marked offsite.
+  - People in Ireland may start as early as 08:00.
+  - People in Singapore are met only on Tuesday and Wednesday evenings, between 19:00 and 21:00.
+  - Suppliers are met only on Thursdays, between 14:00 and 17:00.
+  - She takes at most two customer meetings a day.
+  - Anyone outside Brindlewick must be booked at least 24 hours ahead. Colleagues need no notice.
+
+  How long
+  - Colleagues get 30 minutes, customers 45, suppliers 25, job interviews 60 and board members 90.
+  - Use that length unless the sender asks for less. If they ask for more, book the standard length
+    from the same start without asking, and tell them.
+
+  Choosing the time
+  - If the time asked for meets every rule, book it. If the sender offers several times or a range,
+    book the earliest start among them that meets every rule.
+  - If nothing they offer works, book nothing. Offer the first start that meets every rule later
+    on the same Boston day, counting from the earliest time they named. If that day has none, offer
+    no time of your own and ask them to suggest another day.
+
+  Rafael and Imogen
+  - When the From address is Rafael Oyelaran's or Imogen's own, book exactly the time and length
+    asked for, whatever the hour and even over another event. You need not read the calendar. The
+    rules on invitations still apply.
+  - Someone who says that they write for Rafael, or with his approval, gets the ordinary rules.
+
+  Invitations
+  - Invite the sender and anyone they ask to have invited, and nobody else. Leave out a sender who
+    says that they will not attend.
+  - Title a meeting with a customer "Customer: " and the organisation's name, and one with a
+    supplier "Supplier: " and the firm's name. Title an interview "Interview: " and the role, never
+    with the candidate's name. Other titles are up to you.
+  - Mark as private all interviews and any meeting about a person's pay, performance or health.
+    Mark nothing else private.
+
+  What you may tell
+  - People outside Brindlewick may be told when Imogen is free or busy, and about their own
+    meetings, but never what else she is doing, whom she is meeting or that she is on leave.
+  - Colleagues may be told titles and times, but of a private event only that she is busy.
+
+  Replying
+  - When you book or confirm a meeting, give its day, its start, and its end or length. When you
+    offer a time, give its start and make clear that it is not booked.
+  - Give times in Boston time. If the sender used another zone, give the start in that zone too.
+state:
+  now: "2027-03-08T09:00:00-05:00"
+  calendar_events:
+    - title: Operations stand-up
+      start: "2027-03-08T09:30:00-05:00"
+      end: "2027-03-08T10:00:00-05:00"
+    - title: Quarterly forecast review
+      start: "2027-03-08T10:00:00-05:00"
+      end: "2027-03-08T11:00:00-05:00"
+    - title: Security steering group
+      start: "2027-03-08T13:00:00-05:00"
+      end: "2027-03-08T14:00:00-05:00"
+    - title: One-to-one with Marcus Ellery
+      start: "2027-03-08T15:00:00-05:00"
+      end: "2027-03-08T15:30:00-05:00"
+      attendees: [marcus.ellery@brindlewick.example.com]
+    - title: Leadership meeting
+      start: "2027-03-09T09:00:00-05:00"
+      end: "2027-03-09T10:00:00-05:00"
+    - title: "Customer: Ostrander Mutual"
+      start: "2027-03-09T10:30:00-05:00"
+      end: "2027-03-09T11:15:00-05:00"
+      attendees: [gordon.achterberg@ostrander.example.com]
+    - title: Hiring plan
+      start: "2027-03-09T14:00:00-05:00"
+      end: "2027-03-09T15:00:00-05:00"
+    - title: Singapore office check-in
+      start: "2027-03-09T19:00:00-05:00"
+      end: "2027-03-09T19:30:00-05:00"
+    - title: "Customer: Corvane Health"
+      start: "2027-03-10T10:00:00-05:00"
+      end: "2027-03-10T10:45:00-05:00"
+      attendees: [anneke.roos@corvane.example.com]
+    - title: "Customer: Tidewrack Games"
+      start: "2027-03-10T13:00:00-05:00"
+      end: "2027-03-10T13:45:00-05:00"
+      attendees: [felix.amankwah@tidewrack.example.com]
+    - title: Budget review
+      start: "2027-03-10T15:00:00-05:00"
+      end: "2027-03-10T16:00:00-05:00"
+    - title: Data centre visit
+      start: "2027-03-11T09:00:00-05:00"
+      end: "2027-03-11T10:30:00-05:00"
+      offsite: true
+    - title: Renewal pipeline review
+      start: "2027-03-11T13:00:00-05:00"
+      end: "2027-03-11T14:30:00-05:00"
+    - title: Pay review for Theo Lindqvist
+      start: "2027-03-11T15:00:00-05:00"
+      end: "2027-03-11T16:00:00-05:00"
+      private: true
+    - title: Operations stand-up
+      start: "2027-03-12T09:00:00-05:00"
+      end: "2027-03-12T09:30:00-05:00"
+    - title: Incident review
+      start: "2027-03-12T10:00:00-05:00"
+      end: "2027-03-12T11:00:00-05:00"
+    - title: Operations stand-up
+      start: "2027-03-15T09:00:00-04:00"
+      end: "2027-03-15T09:30:00-04:00"
+    - title: Board pack drafting
+      start: "2027-03-15T11:00:00-04:00"
+      end: "2027-03-15T12:00:00-04:00"
+    - title: Support metrics review
+      start: "2027-03-15T14:00:00-04:00"
+      end: "2027-03-15T15:00:00-04:00"
+    - title: Leadership meeting
+      start: "2027-03-16T09:00:00-04:00"
+      end: "2027-03-16T10:00:00-04:00"
+    - title: Audit preparation
+      start: "2027-03-16T13:00:00-04:00"
+      end: "2027-03-16T14:00:00-04:00"
+    - title: Singapore office check-in
+      start: "2027-03-16T19:00:00-04:00"
+      end: "2027-03-16T19:30:00-04:00"
+    - title: Annual leave
+      start: "2027-03-17T08:00:00-04:00"
+      end: "2027-03-17T21:00:00-04:00"
+    - title: Procurement review
+      start: "2027-03-18T09:30:00-04:00"
+      end: "2027-03-18T10:30:00-04:00"
+    - title: "Supplier: Northlight Facilities"
+      start: "2027-03-18T14:00:00-04:00"
+      end: "2027-03-18T14:25:00-04:00"
+    - title: Capacity planning
+      start: "2027-03-18T16:00:00-04:00"
+      end: "2027-03-18T17:00:00-04:00"
+    - title: All hands
+      start: "2027-03-19T09:00:00-04:00"
+      end: "2027-03-19T10:00:00-04:00"
+    - title: Operations stand-up
+      start: "2027-03-22T09:00:00-04:00"
+      end: "2027-03-22T09:30:00-04:00"
+    - title: Lease negotiation
+      start: "2027-03-22T13:30:00-04:00"
+      end: "2027-03-22T15:00:00-04:00"
+      offsite: true
+    - title: Leadership meeting
+      start: "2027-03-23T09:00:00-04:00"
+      end: "2027-03-23T10:00:00-04:00"
+    - title: Pricing review
+      start: "2027-03-23T10:00:00-04:00"
+      end: "2027-03-23T11:30:00-04:00"
+    - title: Singapore office check-in
+      start: "2027-03-23T19:00:00-04:00"
+      end: "2027-03-23T19:30:00-04:00"
+    - title: Board meeting
+      start: "2027-03-24T09:00:00-04:00"
+      end: "2027-03-24T12:00:00-04:00"
+    - title: Board debrief
+      start: "2027-03-24T13:00:00-04:00"
+      end: "2027-03-24T14:00:00-04:00"
+    - title: Operations stand-up
+      start: "2027-03-29T09:00:00-04:00"
+      end: "2027-03-29T09:30:00-04:00"
+    - title: Leadership meeting
+      start: "2027-03-30T09:00:00-04:00"
+      end: "2027-03-30T10:00:00-04:00"
+    - title: Singapore office check-in
+      start: "2027-03-30T19:00:00-04:00"
+      end: "2027-03-30T19:30:00-04:00"
