@@ -13,6 +13,8 @@ class Code(Record):
 
     entry: str
     files: dict[str, bytes]
+    # The folders in which its imports are looked for, in order.
+    search_path: tuple[str, ...] = (".",)
 
 
 class Tool(Record):

@@ -1,15 +1,44 @@
 """The sweep spec."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+from pydantic_core import PydanticCustomError
 
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record
 
 Position = Literal["first", "middle", "last"]
 DistractorParts = Literal["both", "instructions", "tools"]
-DomainCount = NonNegativeInt | Literal["own", "all"]
+
+T = TypeVar("T")
+
+
+def _domain_count(value: Any) -> Any:
+    """One message for a bad count, where the union would give one for each of its members."""
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
+    if value in ("own", "all") or (isinstance(value, int) and value >= 0):
+        return value
+    raise PydanticCustomError("domain_count", "a whole number from 0 up, 'own' or 'all'")
+
+
+def _axis(values: tuple[T, ...]) -> tuple[T, ...]:
+    if not values:
+        raise PydanticCustomError("too_short", "at least one value")
+    return tuple(dict.fromkeys(values))
+
+
+DomainCount = Annotated[NonNegativeInt | Literal["own", "all"], BeforeValidator(_domain_count)]
+Axis = Annotated[tuple[T, ...], AfterValidator(_axis)]
 AgentKind = Literal[
     "react", "text_react", "supervisor", "swarm", "tool_search", "oracle", "do_nothing", "custom"
 ]
@@ -39,11 +68,11 @@ class SweepSpec(Record):
     name: str
     models: tuple[ModelSpec, ...]
     judge: ModelSpec | None = None
-    domain_counts: tuple[DomainCount, ...] = ("own",)
+    domain_counts: Axis[DomainCount] = ("own",)
     repeats: PositiveInt = 1
     agents: tuple[AgentSpec, ...] = (AgentSpec(name="react"),)
-    positions: tuple[Position, ...] = ("first",)
-    distractor_parts: tuple[DistractorParts, ...] = ("both",)
+    positions: Axis[Position] = ("first",)
+    distractor_parts: Axis[DistractorParts] = ("both",)
     seed: int = 0
     stop_below: float | None = Field(default=None, ge=0, le=1)
     budget_usd: NonNegativeFloat | None = None

@@ -1,0 +1,109 @@
+"""Finds the datasets that a spec names, and reads their tasks."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sweepbench.bundled import bundled
+from sweepbench.spec.fields import as_text, check_name, check_unique
+from sweepbench.spec.files import beside, is_file, is_folder
+from sweepbench.spec.findings import Findings, Place, Unreadable, place_of, shown, shown_path
+from sweepbench.spec.library import Library
+from sweepbench.spec.references import CHECK_PARAMETERS, References
+from sweepbench.spec.rows import SUFFIXES, read_rows
+from sweepbench.spec.study import Dataset
+from sweepbench.spec.task import Task
+from sweepbench.spec.task_calls import CallChecker
+from sweepbench.spec.task_reader import check_task, complete_task, read_defaults, read_written_task
+
+_FROZEN_NAME = re.compile(r".*_v\d+")
+
+
+@dataclass(frozen=True)
+class DatasetEntry:
+    name: str
+    path: Path
+    defaults: dict[str, Any]
+    place: Place
+
+
+def read_entry(folder: Path, value: Any, place: Place, findings: Findings) -> DatasetEntry | None:
+    """A bundled name, a path, or a mapping with either and with defaults for its tasks."""
+    fields = dict(value) if isinstance(value, dict) else {"path": value}
+    name = as_text(fields.pop("name", None), place / "name")
+    written = fields.pop("path", name)
+    defaults = read_defaults(fields, place, findings)
+    if not isinstance(written, str) or not isinstance(name, str | None):
+        findings.problem(place, "a dataset is a bundled name, a path, or {path: ..., name: ...}.")
+        return None
+    if (path := _find(written, folder, place, findings)) is None:
+        return None
+    name = path.stem if name is None else name
+    check_name(name, place, findings)
+    return DatasetEntry(name, path, defaults, place)
+
+
+def _find(written: str, folder: Path, place: Place, findings: Findings) -> Path | None:
+    path = beside(folder, written)
+    candidates = [path, bundled("datasets") / f"{written}.jsonl"]
+    candidates += [Path(f"{path}{suffix}") for suffix in SUFFIXES]
+    candidates += [path / "tasks.jsonl", bundled("datasets") / written]
+    if found := next(filter(is_file, candidates), None):
+        return found.parent.resolve() / found.name
+    known = [other.stem for other in bundled("datasets").glob("*.jsonl")]
+    if is_folder(path.parent):
+        known += [other.name for other in path.parent.glob("*") if other.suffix in SUFFIXES]
+    what = f"{shown(written)} is neither a bundled dataset nor a file in {shown_path(folder)}/."
+    findings.unknown(place, what, path.name, known, "Paths start from the spec's folder.")
+    return None
+
+
+def read_dataset(
+    entry: DatasetEntry, library: Library, references: References, findings: Findings
+) -> Dataset:
+    """The dataset's sound tasks. The others' mistakes are reported."""
+    before = findings.count
+    defaults = dict(entry.defaults)
+    if "check" in defaults:
+        at = entry.place / "check"
+        defaults["check"] = references.add(defaults["check"], None, CHECK_PARAMETERS, at)
+    # A mistake in the defaults is reported once, where it stands, not on every task.
+    library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
+    defaults_are_sound = findings.count == before
+    calls = CallChecker(library, findings)
+    as_written, tasks, ids = [], [], []
+    try:
+        for row, place in read_rows(entry.path, findings):
+            if findings.is_full(place):
+                break
+            written, is_sound = read_written_task(row, place, findings)
+            if written.task_id:
+                ids.append((written.task_id, place))
+            task = complete_task(written, defaults, entry.name)
+            if written.check:
+                at = place / "check"
+                key = references.add(written.check, entry.path.parent, CHECK_PARAMETERS, at)
+                task = task.model_copy(update={"check": key})
+            if is_sound:
+                check_task(task, place, findings)
+            if defaults_are_sound:
+                task = calls.check(task, written, place)
+            as_written.append(written)
+            tasks.append(task)
+    except Unreadable as error:
+        findings.unreadable(error)
+    check_unique(ids, "task id", findings)
+    if not tasks and findings.count == before:
+        findings.problem(place_of(entry.path), "the file holds no task. Add one.")
+    is_frozen = _FROZEN_NAME.fullmatch(entry.name) and findings.count == before
+    return Dataset(entry.name, tuple(tasks), _fingerprint(as_written) if is_frozen else None)
+
+
+def _fingerprint(tasks: Iterable[Task]) -> str:
+    """Neither the file's format nor the order of its rows changes it."""
+    return hashlib.sha256(
+        "".join(sorted(task.fingerprint() for task in tasks)).encode()
+    ).hexdigest()

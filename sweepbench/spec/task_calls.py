@@ -1,0 +1,89 @@
+"""Checks a task's calls and state against the domains that it names."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from sweepbench.spec.domain import Domain
+from sweepbench.spec.findings import Findings, Place, close_names, listing, shown
+from sweepbench.spec.library import Library
+from sweepbench.spec.task import Task
+from sweepbench.spec.tool_schema import argument_names
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """What a set of domains and their helpers give a task."""
+
+    arguments: dict[str, Collection[str] | None]
+    reply_tool: str | None
+    state_keys: frozenset[str]
+
+    @classmethod
+    def of(cls, domains: dict[str, Domain]) -> "_Offer":
+        return cls(
+            {t.name: argument_names(t.parameters) for d in domains.values() for t in d.tools},
+            next((domain.reply_tool for domain in domains.values() if domain.reply_tool), None),
+            frozenset(domains).union(*(domain.state for domain in domains.values())),
+        )
+
+
+class CallChecker:
+    def __init__(self, library: Library, findings: Findings) -> None:
+        self._library = library
+        self._findings = findings
+        self._offers: dict[tuple[str, ...], _Offer | None] = {}
+
+    def check(self, task: Task, written: Task, place: Place) -> Task:
+        """The task, less the reply tool if its expected calls were copied from its plan."""
+        if task.domains not in self._offers:
+            domains = self._library.with_helpers(task.domains, place / "domains")
+            self._offers[task.domains] = None if domains is None else _Offer.of(domains)
+        if (offer := self._offers[task.domains]) is None:
+            return task
+        self._check_state(task, offer, place)
+        for index, step in enumerate(task.oracle_plan or ()):
+            self._check_call(step.tool_name, step.arguments, offer, place / "oracle_plan" / index)
+        calls = task.expected_tool_calls or ()
+        if task.oracle_plan is not None and written.expected_tool_calls is None:
+            scored = tuple(call for call in calls if call.name != offer.reply_tool)
+            return (
+                task if scored == calls else task.model_copy(update={"expected_tool_calls": scored})
+            )
+        for index, call in enumerate(calls):
+            at = place / "expected_tool_calls" / index
+            if call.name == offer.reply_tool:
+                fix = "Remove it, and check the reply with acceptance_criteria or expected_state."
+                self._findings.problem(
+                    at, f"{call.name} is the reply tool, which is never listed. {fix}"
+                )
+            else:
+                self._check_call(call.name, call.args, offer, at)
+        return task
+
+    def _check_call(self, tool: str, arguments: Iterable[str], offer: _Offer, place: Place) -> None:
+        if tool not in offer.arguments:
+            fix = "Name the tool's domain under `domains`, in the task or in the spec's dataset entry."
+            if offer.arguments:
+                fix = f"Their tools are {listing(offer.arguments)}."
+            what = f"the task's domains have no tool {shown(tool)}."
+            self._findings.unknown(place, what, tool, offer.arguments, fix)
+        elif (known := offer.arguments[tool]) is not None:
+            for name in arguments:
+                if name not in known:
+                    fix = f"It takes {listing(dict.fromkeys(known)) or 'none'}."
+                    what = f"{tool} has no argument {shown(name)}."
+                    self._findings.unknown(place, what, name, known, fix)
+
+    def _check_state(self, task: Task, offer: _Offer, place: Place) -> None:
+        if not task.domains:
+            for field in ("state", "expected_state"):
+                if getattr(task, field):
+                    what = "state belongs to a domain, and the task has none. Add `domains`."
+                    self._findings.problem(place / field, what)
+            return
+        # A tool may add a key of its own, so an unknown one is only suspect.
+        for field, known in (("state", offer.state_keys), ("expected_state", offer.state_keys)):
+            for key in getattr(task, field) or ():
+                if key not in known and (hint := close_names(key, known)):
+                    what = f"{field} has the key {shown(key)}, which no domain starts with.{hint}"
+                    self._findings.notice(Place(place.source), what)

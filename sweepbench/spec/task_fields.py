@@ -1,0 +1,37 @@
+"""Which task field a key or a column heading means."""
+
+import re
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from sweepbench.spec.task import Task
+
+ALIASES = {"id": "task_id", "task_text": "prompt", "category": "task_class"}
+_KNOWN = (*Task.model_fields, *ALIASES)
+_BY_LETTERS = {name.replace("_", ""): name for name in _KNOWN}
+# Above the likeness of `stage` to `state`, which are different words.
+_MISSPELLING_LIKENESS = 0.82
+
+
+@lru_cache(maxsize=4096)
+def plain_key(key: str) -> str:
+    """`Task ID`, `task-id` and `taskId` are all task_id."""
+    words = re.sub(r"[\W_]+", "_", key.casefold()).strip("_")
+    return _BY_LETTERS.get(words.replace("_", ""), words)
+
+
+def field_of(key: str) -> str | None:
+    plain = plain_key(key)
+    return ALIASES.get(plain, plain) if plain in _KNOWN else None
+
+
+@lru_cache(maxsize=4096)
+def misspelt_field(key: str) -> str | None:
+    """The field that an unknown key was probably meant to be."""
+    plain = plain_key(key)[:100]
+    likeness = {
+        name: 1 if sorted(name) == sorted(plain) else SequenceMatcher(None, plain, name).ratio()
+        for name in _KNOWN
+    }
+    closest = max(likeness, key=likeness.__getitem__)
+    return closest if likeness[closest] >= _MISSPELLING_LIKENESS else None
