@@ -21,9 +21,10 @@ instructions: |
   every five working days. If we have missed it, apologise and leave an overdue note with
   add_candidate_note.
 
-  **A candidate needs to move an interview.** Panel interviews involve four or five people and are
-  arranged inside the applicant system, so leave a logistics note for Mei Ling with the candidate's
-  constraints. Two moves are fine and are never counted against anyone. If they ask for an
+  **A candidate needs to move a team's panel day.** Those involve four or five people and are run
+  from the applicant system, so leave a logistics note for Mei Ling with the candidate's
+  constraints. (Imogen's own interviews are not held there, and this playbook doesn't cover them.)
+  Two moves are fine and are never counted against anyone. If they ask for an
   adjustment, such as captions, extra time, breaks or questions in writing, file it as an adjustment
   note. Only the coordinator sees those. We don't ask why it is needed.
 
