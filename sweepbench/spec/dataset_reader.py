@@ -10,7 +10,7 @@ from typing import Any
 from sweepbench.bundled import bundled
 from sweepbench.spec.fields import as_text, check_name, check_unique
 from sweepbench.spec.files import beside, is_file, is_folder
-from sweepbench.spec.findings import Findings, Place, Unreadable, place_of, shown, shown_path
+from sweepbench.spec.findings import Findings, Place, Unreadable, place_of, shown
 from sweepbench.spec.library import Library
 from sweepbench.spec.references import CHECK_PARAMETERS, References
 from sweepbench.spec.rows import SUFFIXES, read_rows
@@ -56,7 +56,7 @@ def _find(written: str, folder: Path, place: Place, findings: Findings) -> Path 
     known = [other.stem for other in bundled("datasets").glob("*.jsonl")]
     if is_folder(path.parent):
         known += [other.name for other in path.parent.glob("*") if other.suffix in SUFFIXES]
-    what = f"{shown(written)} is neither a bundled dataset nor a file in {shown_path(folder)}/."
+    what = f"there is no bundled dataset or file {shown(written)}."
     findings.unknown(place, what, path.name, known, "Paths start from the spec's folder.")
     return None
 
@@ -90,7 +90,8 @@ def read_dataset(
             if is_sound:
                 check_task(task, place, findings)
             if defaults_are_sound:
-                task = calls.check(task, written, place)
+                given = written.expected_tool_calls is not None or "expected_tool_calls" in defaults
+                task = calls.check(task, place, calls_given=given)
             as_written.append(written)
             tasks.append(task)
     except Unreadable as error:

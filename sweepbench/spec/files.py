@@ -10,6 +10,7 @@ MEGABYTE = 1_000_000
 MAX_DATASET_BYTES = 500 * MEGABYTE
 MAX_FILE_BYTES = 50 * MEGABYTE
 MAX_NESTING = 64
+TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels. Flatten them."
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _BYTE_ORDER_MARKS = (

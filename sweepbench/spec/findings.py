@@ -64,12 +64,13 @@ class Findings:
     def __init__(self) -> None:
         # Mistakes so far, listed or not. A reader compares it to learn whether its part was sound.
         self.count = 0
-        self._problems: dict[str, dict[Problem, None]] = {}
+        self._problems: dict[str, dict[Problem, int]] = {}
         self._notices: dict[str, dict[str, None]] = {}
 
     def problem(self, place: Place, what: str) -> None:
         self.count += 1
-        self._problems.setdefault(place.source.name, {})[Problem(str(place), what)] = None
+        lines = self._problems.setdefault(place.source.name, {})
+        lines[Problem(str(place), what)] = place.line or 0
 
     def unreadable(self, error: Unreadable) -> None:
         self.problem(error.place, error.what)
@@ -98,7 +99,7 @@ class Findings:
     def raise_problems(self) -> None:
         listed: list[Problem] = []
         for file, problems in self._problems.items():
-            listed += list(problems)[:MAX_PROBLEMS_PER_FILE]
+            listed += sorted(problems, key=problems.__getitem__)[:MAX_PROBLEMS_PER_FILE]
             if len(problems) > MAX_PROBLEMS_PER_FILE:
                 listed.append(Problem(file, "it has more mistakes. Put these right to see them."))
         if listed:

@@ -9,12 +9,11 @@ from datetime import date, time
 from pathlib import PurePath
 from typing import Any
 
-from sweepbench.spec.files import MAX_NESTING
+from sweepbench.spec.files import MAX_NESTING, TOO_DEEP
 from sweepbench.spec.findings import Place, Unreadable, shown
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels. Flatten them."
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -51,7 +50,7 @@ def parse_json_at(text: str, start: int, place: Place) -> tuple[Any, int]:
     except ValueError as error:
         raise Unreadable(place, str(error)) from None
     except RecursionError:
-        raise Unreadable(place, _TOO_DEEP) from None
+        raise Unreadable(place, TOO_DEEP) from None
     brackets = text.count("{", start, end) + text.count("[", start, end)
     if brackets > MAX_NESTING or _SURROGATE_ESCAPE.search(text, start, end):
         value = json_data(value, place)
@@ -84,7 +83,7 @@ def _syntax_error(text: str, start: int, error: json.JSONDecodeError, place: Pla
 def json_data(value: Any, place: Place, depth: int = 0) -> Any:
     """A copy of Python data that holds only what JSON can, and so is stored unchanged."""
     if depth > MAX_NESTING:
-        raise Unreadable(place._replace(path=place.path[:-depth]), _TOO_DEEP)
+        raise Unreadable(place._replace(path=place.path[:-depth]), TOO_DEEP)
     if isinstance(value, str):
         if _SURROGATE.search(value):
             raise Unreadable(place, "the text has half of a surrogate pair. Complete or remove it.")

@@ -72,9 +72,11 @@ class Library:
 
     def get(self, name: str, place: Place) -> Domain | None:
         """The domain; None if it is missing or has a mistake, which is reported."""
-        if name not in self._read and self.exists(name, place):
+        if not self.exists(name, place):
+            self._read[name] = None
+        elif name not in self._read:
             self._read[name] = self._read_first(self._files[name], place)
-        return self._read.get(name)
+        return self._read[name]
 
     def with_helpers(self, own: Sequence[str], place: Place) -> dict[str, Domain] | None:
         """The given domains, then those that they require; None unless all could be read."""
@@ -93,6 +95,11 @@ class Library:
         if not all(self._read.get(name) for name in own):
             return None
         return self.with_helpers(own, self.place(own[0])) if own else {}
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether every domain that was asked for could be read."""
+        return all(self._read.values())
 
     def place(self, name: str) -> Place:
         return self._places[name]

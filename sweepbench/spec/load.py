@@ -113,7 +113,6 @@ def _study(
         if agent.factory:
             references.add(agent.factory, None, FACTORY_PARAMETERS, at / "factory")
 
-    before_materials = findings.count
     entry_reader = partial(read_entry, folder)
     entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets", findings)
     folders = [folder, *(entry.path.parent for entry, _ in entries)]
@@ -125,8 +124,12 @@ def _study(
     named = library.distractors(data.get("distractors"), folder, place / "distractors")
     pool = seeded_order(named, spec.seed)
     domains = gather_domains(datasets, pool, spec.domain_counts, library, place, findings)
-    for agent, at in agents if findings.count == before_materials or domains else ():
-        check_agent(agent, domains, at, findings)
+    # With a domain unread, its tools would be reported as unknown.
+    if library.is_sound and sum(bool(d.tasks) for d in datasets) == len(
+        as_list(data.get("datasets"))
+    ):
+        for agent, at in agents:
+            check_agent(agent, domains, at, findings)
     findings.raise_problems()
 
     parts = {"name": name, "models": models, "judge": judge, "agents": tuple(a for a, _ in agents)}

@@ -11,10 +11,12 @@ from sweepbench.spec.record import Record
 
 
 class Limits(Record):
-    requests_per_minute: PositiveFloat | None = None
-    tokens_per_minute: PositiveFloat | None = None
-    concurrent: PositiveInt | None = None
-    group: str | None = None
+    requests_per_minute: PositiveFloat | None = Field(
+        default=None, description="Across all workers."
+    )
+    tokens_per_minute: PositiveFloat | None = Field(default=None, description="Across all workers.")
+    concurrent: PositiveInt | None = Field(default=None, description="Calls in flight at once.")
+    group: str | None = Field(default=None, description="Models of one group share their limits.")
 
 
 class Price(Record):
@@ -26,9 +28,11 @@ class Price(Record):
 
 
 class Simulation(Record):
-    pass_rate: float = Field(default=1.0, ge=0, le=1)
-    decay: NonNegativeFloat = 0.0
-    latency_ms: NonNegativeFloat = 0.0
+    pass_rate: float = Field(default=1.0, ge=0, le=1, description="The chance of a correct run.")
+    decay: NonNegativeFloat = Field(
+        default=0.0, description="How fast that chance falls as the prompt grows."
+    )
+    latency_ms: NonNegativeFloat = Field(default=0.0, description="The time that a call takes.")
 
 
 # These do not shape results, so a sweep may be resumed with other values.
@@ -49,21 +53,35 @@ ADJUSTABLE = frozenset(
 class ModelSpec(Record):
     """Once loaded, `base_url`, `api_key_env` and `max_tools` hold the preset's values."""
 
-    name: str
-    model: str
-    provider: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    api: Literal["chat", "responses"] = "chat"
-    params: dict[str, Any] = Field(default_factory=dict)
-    max_output_tokens: PositiveInt | None = None
+    name: str = Field(description="Its label in results.")
+    model: str = Field(description="The provider's id for it.")
+    provider: str | None = Field(
+        default=None, description="A preset for the address, key and limits."
+    )
+    base_url: str | None = Field(default=None, description="An OpenAI-compatible address.")
+    api_key_env: str | None = Field(
+        default=None, description="The variable that holds the key; never the key."
+    )
+    api: Literal["chat", "responses"] = Field(
+        default="chat", description="Chat Completions or the Responses API."
+    )
+    params: dict[str, Any] = Field(default_factory=dict, description="Sent with each request.")
+    max_output_tokens: PositiveInt | None = Field(
+        default=None, description="The cap on one reply. A budget needs it."
+    )
     limits: Limits = Limits()
     price: Price | None = None
-    max_tools: NonNegativeInt | None = None
-    context_tokens: PositiveInt | None = None
-    timeout_seconds: PositiveFloat = 300.0
-    max_retries: NonNegativeInt = 5
-    check_prompt_tokens: bool = True
+    max_tools: NonNegativeInt | None = Field(
+        default=None, description="A cell with more tools is unsupported."
+    )
+    context_tokens: PositiveInt | None = Field(
+        default=None, description="A cell with a longer prompt is unsupported."
+    )
+    timeout_seconds: PositiveFloat = Field(default=300.0, description="For one request.")
+    max_retries: NonNegativeInt = Field(default=5, description="For one call.")
+    check_prompt_tokens: bool = Field(
+        default=True, description="Whether to watch for a server that cuts prompts short."
+    )
     simulate: Simulation = Simulation()
 
     @property

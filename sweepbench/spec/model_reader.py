@@ -18,7 +18,7 @@ _REAL_MODEL = re.compile(
     r"|nemotron|phi-?\d+|o[134](?!\d))(?![a-z])"
 )
 _SECRET_FIELD = re.compile(
-    r"(?i)(?:\w+[-_])?api[-_]?key|key|secret|password|authorization|(?:access|auth|api)[-_]token"
+    r"(?i)(?:[\w-]+[-_])?api[-_]?key|key|secret|password|authorization|(?:access|auth|api)[-_]token"
 )
 _KEY_FIX = "Put the key in an environment variable, and give that variable's name as api_key_env."
 _CAP_FIX = "Set max_output_tokens on the model, which is sent under the provider's own name."
@@ -30,6 +30,7 @@ _OWNED_PARAMS = {
     **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens"), _CAP_FIX),
     **dict.fromkeys(("max_new_tokens", "num_predict", "n_predict"), _CAP_FIX),
 }
+_REQUEST_PARAMS = {"temperature", "top_p", "seed", "reasoning_effort", "max_tokens"}
 
 
 def read_model_at(value: Any, place: Place, findings: Findings) -> ModelSpec | None:
@@ -47,6 +48,10 @@ def read_model_at(value: Any, place: Place, findings: Findings) -> ModelSpec | N
     for secret_place in _secrets(value, place):
         findings.problem(secret_place, f"a spec is stored, so it must not hold a key. {_KEY_FIX}")
     fields = {k: v for k, v in value.items() if v is not None and not _SECRET_FIELD.fullmatch(k)}
+    for key in sorted(_REQUEST_PARAMS & fields.keys()):
+        fix = _OWNED_PARAMS.get(key, "Move it under `params`.")
+        findings.problem(place / key, f"there is no such key. {fix}")
+        del fields[key]
     _name(fields, place, findings)
     model = read_sound_fields(ModelSpec, fields, {"name": "?", "model": "?"}, place, findings)
     check_name(model.name, place / "name", findings)
@@ -146,7 +151,7 @@ def _check_params(params: Mapping[str, Any], place: Place, findings: Findings) -
 def _url_problem(url: str) -> str | None:
     """The address is never quoted, since any part of a malformed one may be a password."""
     expected = "it must be an address such as https://llm.example.com/v1."
-    if "@" in url.partition("://")[2].partition("/")[0]:
+    if "@" in url:
         return f"the address holds credentials, and a spec is stored. {_KEY_FIX}"
     try:
         parts = urlsplit(url)

@@ -27,8 +27,8 @@ def read_rows(path: Path, findings: Findings) -> Iterator[Row]:
     if start == len(text):
         return
     if suffix in (".yaml", ".yml"):
-        for document, line in parse_yaml(text, place, findings):
-            yield from _unwrap(document, place._replace(line=line))
+        for document, document_place in parse_yaml(text, place, findings):
+            yield from _unwrap(document, document_place)
     elif suffix in (".csv", ".tsv") or (suffix not in SUFFIXES and text[start] not in "[{"):
         yield from spreadsheet_rows(text, place, findings)
     else:

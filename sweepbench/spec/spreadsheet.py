@@ -55,7 +55,7 @@ def spreadsheet_rows(
 
 
 def _find_header(text: str, place: Place) -> tuple[str, int]:
-    """The delimiter and the line that give the most task fields, the id or the prompt among them."""
+    """The delimiter and line that give the most task fields, the id or prompt among them."""
     best, most = None, 0
     for number, line in enumerate(islice(io.StringIO(text), _ROWS_ABOVE_HEADER), start=1):
         for delimiter in _DELIMITERS:

@@ -45,17 +45,23 @@ AgentKind = Literal[
 
 
 class AgentSpec(Record):
-    name: str
-    kind: AgentKind = "react"
-    # Only these tools (and the reply tool) are offered; None offers all.
-    tools: tuple[str, ...] | None = None
-    # Stands in for the opening of the system prompt; the domains' instructions follow it.
-    system_prompt: str | None = None
-    retrieve_context: bool = False
-    # How many documents or domains are retrieved.
-    top_k: PositiveInt = 3
-    # `file.py:function` or `package.module:function`, for the kind `custom`.
-    factory: str | None = None
+    name: str = Field(description="Its label in results.")
+    kind: AgentKind = Field(default="react", description="Its design.")
+    tools: tuple[str, ...] | None = Field(
+        default=None, description="Offer only these tools and the reply tool."
+    )
+    system_prompt: str | None = Field(
+        default=None, description="Replaces the prompt's opening; the domains' instructions follow."
+    )
+    retrieve_context: bool = Field(
+        default=False, description="Put the best-matching documents into the prompt."
+    )
+    top_k: PositiveInt = Field(
+        default=3, description="How many documents or domains are retrieved."
+    )
+    factory: str | None = Field(
+        default=None, description="Your own agent: file.py:function or package.module:function."
+    )
 
     @property
     def calls_model(self) -> bool:
@@ -65,16 +71,28 @@ class AgentSpec(Record):
 class SweepSpec(Record):
     """The spec's settings. Its datasets and domains, once read, are in the `Study`."""
 
-    name: str
+    name: str = Field(description="By default the file's name. Submitting it again resumes.")
     models: tuple[ModelSpec, ...]
     judge: ModelSpec | None = None
-    domain_counts: Axis[DomainCount] = ("own",)
-    repeats: PositiveInt = 1
+    domain_counts: Axis[DomainCount] = Field(
+        default=("own",), description="Domains in the prompt, the task's own included."
+    )
+    repeats: PositiveInt = Field(default=1, description="Runs of each task in each cell.")
     agents: tuple[AgentSpec, ...] = (AgentSpec(name="react"),)
-    positions: Axis[Position] = ("first",)
-    distractor_parts: Axis[DistractorParts] = ("both",)
-    seed: int = 0
-    stop_below: float | None = Field(default=None, ge=0, le=1)
-    budget_usd: NonNegativeFloat | None = None
-    max_turns: PositiveInt = 20
-    tool_timeout_seconds: PositiveFloat = 30.0
+    positions: Axis[Position] = Field(
+        default=("first",), description="Where the task's own domains stand."
+    )
+    distractor_parts: Axis[DistractorParts] = Field(
+        default=("both",), description="What each distractor adds to the prompt."
+    )
+    seed: int = Field(
+        default=0, ge=-(2**63), lt=2**63, description="Ranks the distractors and samples the tasks."
+    )
+    stop_below: float | None = Field(
+        default=None, ge=0, le=1, description="Skip larger domain counts below this pass rate."
+    )
+    budget_usd: NonNegativeFloat | None = Field(
+        default=None, description="The most that the sweep may spend."
+    )
+    max_turns: PositiveInt = Field(default=20, description="Model calls in one run.")
+    tool_timeout_seconds: PositiveFloat = Field(default=30.0, description="For one tool call.")

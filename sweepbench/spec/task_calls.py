@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.findings import Findings, Place, close_names, listing, shown
@@ -27,13 +28,19 @@ class _Offer:
         )
 
 
+def _listed(args: dict[str, Any]) -> list[str]:
+    """The arguments' names. A matcher such as `$fields` may stand for all of them."""
+    fields = args.get("$fields", args)
+    return [name for name in fields if name[:1] != "$"] if isinstance(fields, dict) else []
+
+
 class CallChecker:
     def __init__(self, library: Library, findings: Findings) -> None:
         self._library = library
         self._findings = findings
         self._offers: dict[tuple[str, ...], _Offer | None] = {}
 
-    def check(self, task: Task, written: Task, place: Place) -> Task:
+    def check(self, task: Task, place: Place, *, calls_given: bool) -> Task:
         """The task, less the reply tool if its expected calls were copied from its plan."""
         if task.domains not in self._offers:
             domains = self._library.with_helpers(task.domains, place / "domains")
@@ -44,7 +51,7 @@ class CallChecker:
         for index, step in enumerate(task.oracle_plan or ()):
             self._check_call(step.tool_name, step.arguments, offer, place / "oracle_plan" / index)
         calls = task.expected_tool_calls or ()
-        if task.oracle_plan is not None and written.expected_tool_calls is None:
+        if not calls_given:
             scored = tuple(call for call in calls if call.name != offer.reply_tool)
             return (
                 task if scored == calls else task.model_copy(update={"expected_tool_calls": scored})
@@ -52,17 +59,15 @@ class CallChecker:
         for index, call in enumerate(calls):
             at = place / "expected_tool_calls" / index
             if call.name == offer.reply_tool:
-                fix = "Remove it, and check the reply with acceptance_criteria or expected_state."
-                self._findings.problem(
-                    at, f"{call.name} is the reply tool, which is never listed. {fix}"
-                )
+                fix = "Remove it; acceptance_criteria and expected_state check the reply."
+                self._findings.problem(at, f"{call.name} is the reply tool. {fix}")
             else:
-                self._check_call(call.name, call.args, offer, at)
+                self._check_call(call.name, _listed(call.args), offer, at)
         return task
 
     def _check_call(self, tool: str, arguments: Iterable[str], offer: _Offer, place: Place) -> None:
         if tool not in offer.arguments:
-            fix = "Name the tool's domain under `domains`, in the task or in the spec's dataset entry."
+            fix = "Name the tool's domain under `domains`, in the task or its dataset's entry."
             if offer.arguments:
                 fix = f"Their tools are {listing(offer.arguments)}."
             what = f"the task's domains have no tool {shown(tool)}."
@@ -82,7 +87,8 @@ class CallChecker:
                     self._findings.problem(place / field, what)
             return
         # A tool may add a key of its own, so an unknown one is only suspect.
-        for field, known in (("state", offer.state_keys), ("expected_state", offer.state_keys)):
+        known = offer.state_keys
+        for field in ("state", "expected_state"):
             for key in getattr(task, field) or ():
                 if key not in known and (hint := close_names(key, known)):
                     what = f"{field} has the key {shown(key)}, which no domain starts with.{hint}"

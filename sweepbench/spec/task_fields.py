@@ -7,6 +7,10 @@ from functools import lru_cache
 from sweepbench.spec.task import Task
 
 ALIASES = {"id": "task_id", "task_text": "prompt", "category": "task_class"}
+CALL_ALIASES = {
+    "expected_tool_calls": {"tool_name": "name", "tool": "name", "arguments": "args"},
+    "oracle_plan": {"name": "tool_name", "tool": "tool_name", "args": "arguments"},
+}
 _KNOWN = (*Task.model_fields, *ALIASES)
 _BY_LETTERS = {name.replace("_", ""): name for name in _KNOWN}
 # Above the likeness of `stage` to `state`, which are different words.

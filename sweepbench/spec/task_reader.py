@@ -8,13 +8,9 @@ from sweepbench.spec.findings import Findings, Place, close_names, shown
 from sweepbench.spec.matchers import matcher_problems
 from sweepbench.spec.ranking import keywords
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
-from sweepbench.spec.task_fields import ALIASES, field_of, misspelt_field, plain_key
+from sweepbench.spec.task_fields import ALIASES, CALL_ALIASES, field_of, misspelt_field, plain_key
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
-_CALL_ALIASES = {
-    "expected_tool_calls": {"tool_name": "name", "tool": "name", "arguments": "args"},
-    "oracle_plan": {"name": "tool_name", "tool": "tool_name", "args": "arguments"},
-}
 # Kept as metadata like any other, but their author probably expects them to be checked.
 _SOUND_LIKE_CHECKS = {
     **dict.fromkeys(("criteria", "rubric"), "acceptance_criteria"),
@@ -84,7 +80,7 @@ def _sort_fields(row: dict[str, Any], place: Place, findings: Findings) -> dict[
 
 
 def _validate(fields: dict[str, Any], place: Place, findings: Findings) -> Task:
-    for field in _CALL_ALIASES.keys() & fields.keys():
+    for field in CALL_ALIASES.keys() & fields.keys():
         calls = enumerate(as_list(fields[field]))
         fields[field] = [_call(field, call, place / field / i, findings) for i, call in calls]
     if "acceptance_criteria" in fields:
@@ -103,10 +99,8 @@ def _validate(fields: dict[str, Any], place: Place, findings: Findings) -> Task:
     for tag in task.tags:
         check_name(tag, place / "tags", findings)
     for index, call in enumerate(task.expected_tool_calls or ()):
-        for name, expected in call.args.items():
-            if isinstance(expected, dict | list):
-                for what in matcher_problems(expected):
-                    findings.problem(place / "expected_tool_calls" / index / "args" / name, what)
+        for what in matcher_problems(call.args):
+            findings.problem(place / "expected_tool_calls" / index / "args", what)
     for what in matcher_problems(task.expected_state) if task.expected_state else ():
         findings.problem(place / "expected_state", what)
     return task
@@ -114,7 +108,7 @@ def _validate(fields: dict[str, Any], place: Place, findings: Findings) -> Task:
 
 def _call(field: str, call: Any, place: Place, findings: Findings) -> Any:
     """A call may be a tool's name alone, and may use the other list's keys."""
-    aliases = _CALL_ALIASES[field]
+    aliases = CALL_ALIASES[field]
     if isinstance(call, str):
         return {aliases["tool"]: call}
     if not isinstance(call, dict):

@@ -11,8 +11,8 @@ from typing import Any
 
 import yaml
 
-from sweepbench.spec.files import MAX_FILE_BYTES, MAX_NESTING, MEGABYTE, read_text
-from sweepbench.spec.findings import Findings, KeyPath, Place, Unreadable, place_of, shown
+from sweepbench.spec.files import MAX_FILE_BYTES, MAX_NESTING, MEGABYTE, TOO_DEEP, read_text
+from sweepbench.spec.findings import Findings, KeyPath, Place, Source, Unreadable, place_of, shown
 from sweepbench.spec.json_text import parse_json
 
 MAX_ALIAS_BYTES = 100 * MEGABYTE
@@ -44,23 +44,28 @@ def read_mapping(path: Path, findings: Findings, example: str) -> tuple[dict[str
     text = read_text(path, findings, MAX_FILE_BYTES)
     place = place_of(path)
     if path.suffix.lower() == ".json":
-        documents = [parse_json(text, place)]
+        documents = [(parse_json(text, place), place)]
     else:
-        documents = [value for value, _ in parse_yaml(text, place, findings)]
+        documents = parse_yaml(text, place, findings)
     if len(documents) > 1:
         raise Unreadable(place, "it holds several YAML documents. Remove the `---` between them.")
-    if not documents or not isinstance(documents[0], dict):
-        found = f"holds {shown(documents[0])}" if documents else "is empty"
+    data, data_place = documents[0] if documents else (None, place)
+    if not isinstance(data, dict):
+        # Text is not quoted: a file of keys, named by mistake, reads as one long text.
+        found = "is empty" if data is None else "is not a mapping of `key: value` lines"
         raise Unreadable(place, f"the file {found}. It needs keys such as {example}.")
-    return documents[0], place
+    data.pop("$schema", None)
+    return data, data_place._replace(line=None)
 
 
-def parse_yaml(text: str, place: Place, findings: Findings) -> list[tuple[Any, int]]:
-    """Each document that is not empty, and its line. Keys' lines go into the place's source."""
+def parse_yaml(text: str, place: Place, findings: Findings) -> list[tuple[Any, Place]]:
+    """Each document that is not empty, with a place that knows its keys' lines."""
     try:
         return _Builder(text, place, findings).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
+        if "nesting depth" in str(error.problem):
+            raise Unreadable(place._replace(line=line), TOO_DEEP) from None
         context = ""
         if error.context and error.context_mark:
             context = f" {error.context} from line {error.context_mark.line + 1}"
@@ -95,12 +100,13 @@ class _Builder:
         self._alias_bytes = 0
         self._deepest = 0
 
-    def documents(self) -> list[tuple[Any, int]]:
+    def documents(self) -> list[tuple[Any, Place]]:
         found = []
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent):
-                found.append((self._value(event, ()), self._line(event)))
-        return [(value, line) for value, line in found if value is not None]
+                self._source = Source(self._source.name)
+                found.append((self._value(event, ()), self._place(event, ())))
+        return [(value, place) for value, place in found if value is not None]
 
     def _value(self, event: Any, path: KeyPath) -> Any:
         if isinstance(event, yaml.AliasEvent):
@@ -125,13 +131,13 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             return self._scalar(event, path)
         if isinstance(event, yaml.MappingStartEvent):
-            return self._mapping(path)
+            return self._mapping(path, in_braces=bool(event.flow_style))
         items: list[Any] = []
         while not isinstance(event := self._next(), yaml.SequenceEndEvent):
             items.append(self._value(event, self._child(path, len(items), event)))
         return items
 
-    def _mapping(self, path: KeyPath) -> dict[str, Any]:
+    def _mapping(self, path: KeyPath, *, in_braces: bool) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         key_lines: dict[str, int] = {}
         while not isinstance(event := self._next(), yaml.MappingEndEvent):
@@ -141,6 +147,9 @@ class _Builder:
             key = self._text(event)
             child = self._child(path, key, event)
             value = self._value(self._next(), child)
+            if in_braces and value is None and self._source.spellings.get(child) == "":
+                what = "this is read as a key with no value. Quote text that holds a comma"
+                self._findings.problem(self._place(event, child), f"{what}; put a space after `:`.")
             if key == "<<" and not event.style:
                 for merged in value if isinstance(value, list) else [value]:
                     if not isinstance(merged, dict):
@@ -196,8 +205,7 @@ class _Builder:
     def _reach(self, depth: int, event: Any) -> None:
         self._deepest = max(self._deepest, depth)
         if depth > MAX_NESTING:
-            what = f"values are nested deeper than the limit of {MAX_NESTING} levels. Flatten them."
-            raise Unreadable(self._place(event, ()), what)
+            raise Unreadable(self._place(event, ()), TOO_DEEP)
 
     def _text(self, event: Any) -> str:
         text: str = event.value
