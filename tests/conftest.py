@@ -1,0 +1,108 @@
+"""Real servers for every test, and an environment that can spend no money."""
+
+import os
+from contextlib import closing
+
+import pytest
+
+from sweepbench.db.connection import Database
+from sweepbench.settings import Servers
+from sweepbench.spec.providers import PRESETS
+from tests.support.fleet import SHORT_TIMINGS, Fleet
+from tests.support.servers import PrivateServers
+
+_KEYS = {preset.api_key_env for preset in PRESETS.values()}
+_SETTINGS = (
+    *("SWEEPBENCH_", "CELERY_", "FLOWER_"),
+    *("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_"),
+    *("LANGSMITH_", "LANGCHAIN_", "LANGFUSE_", "OTEL_"),
+)
+
+
+def pytest_configure():
+    # SWEEPBENCH_TEST_API_KEY and its like are how a user opts in to a real endpoint.
+    for name in list(os.environ):
+        is_risky = name in _KEYS or name.startswith(_SETTINGS) or name.endswith("_API_KEY")
+        if is_risky and not name.startswith("SWEEPBENCH_TEST_"):
+            del os.environ[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_own_stack(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SWEEPBENCH_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def session_servers():
+    """One Postgres and one Redis for each pytest process. Never stop these."""
+    with PrivateServers() as private:
+        yield private
+
+
+@pytest.fixture
+def private_servers():
+    """A Postgres and a Redis that this test may stop, kill and restart."""
+    with PrivateServers() as private:
+        yield private
+
+
+@pytest.fixture
+def database_url(session_servers):
+    with session_servers.fresh_database() as url:
+        yield url
+
+
+@pytest.fixture
+def empty_database_url(session_servers):
+    """A database that has not been migrated."""
+    with session_servers.fresh_database(migrated=False) as url:
+        yield url
+
+
+@pytest.fixture
+def db(database_url):
+    with closing(Database(database_url, connections=8)) as database:
+        yield database
+
+
+@pytest.fixture
+def redis_url(session_servers):
+    with session_servers.fresh_redis() as url:
+        yield url
+
+
+@pytest.fixture
+def servers(database_url, redis_url):
+    return Servers(database_url, redis_url)
+
+
+@pytest.fixture(scope="module")
+def fleet_environment():
+    """Override this in a module to give its `fleet` more variables, such as API keys."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def fleet(session_servers, tmp_path_factory, fleet_environment):
+    """A scheduler and a worker that a module's tests share, so each sweep needs its own name."""
+    logs = tmp_path_factory.mktemp("fleet")
+    with (
+        session_servers.fresh_servers() as servers,
+        Fleet(servers, logs, {**SHORT_TIMINGS, **fleet_environment}) as fleet,
+    ):
+        fleet.start_scheduler()
+        fleet.start_worker(concurrency=16)
+        fleet.wait_for_workers(1)
+        yield fleet
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.failed:
+        for value in getattr(item, "funcargs", {}).values():
+            if isinstance(value, Fleet):
+                report.sections.append(("fleet logs", value.all_logs()))
+    return report
