@@ -88,7 +88,8 @@ LEFT JOIN store.models AS judge ON judge.id = s.judge_id;
 CREATE VIEW store.grouped_runs AS
 WITH job AS NOT MATERIALIZED (
     SELECT
-        j.id, j.cell_id, j.task_key, t.task_class, t.task_type, t.tags, t.expected_length, t.content,
+        j.id, j.cell_id, j.task_key, t.task_class, t.task_type, t.tags, t.expected_length,
+        t.should_refuse, t.content,
         CASE j.state WHEN 'passed' THEN true WHEN 'failed' THEN false END AS passed,
         j.state IN ('error', 'unjudged') AS in_doubt,
         (SELECT r.prompt_tokens FROM store.results AS r WHERE r.job_id = j.id) AS prompt_tokens
@@ -118,22 +119,24 @@ SELECT
     in_doubt OR (job.passed IS NOT NULL AND verdict.passed IS NULL),
     prompt_tokens
 FROM job
-CROSS JOIN LATERAL (
-    SELECT DISTINCT unnest(
-        ARRAY(SELECT jsonb_object_keys(task -> 'acceptance_criteria'))
-        || CASE WHEN task -> 'should_refuse' = 'true' THEN ARRAY['declines'] END
-    )
-    FROM store.read_task(content) AS task
-) AS asked (criterion)
+JOIN store.named_cells AS c USING (cell_id)
 LEFT JOIN LATERAL (
-    SELECT (jsonb_path_query_first(
-        g.verdicts, '$[*] ? (@.criterion == $name).passed', jsonb_build_object('name', criterion)
-    ))::boolean AS passed
-    FROM store.judgements AS g
-    WHERE g.job_id = job.id
-        AND g.judge_id = (SELECT n.judge_id FROM store.named_cells AS n WHERE n.cell_id = job.cell_id)
+    SELECT g.verdicts FROM store.judgements AS g
+    WHERE g.job_id = job.id AND g.judge_id = c.judge_id
     OFFSET 0
-) AS verdict ON true;
+) AS g ON true
+CROSS JOIN LATERAL (
+    SELECT
+        criterion,
+        jsonb_path_query_first(
+            g.verdicts, '$[*] ? (@.criterion == $name).passed', jsonb_build_object('name', criterion)
+        )::boolean AS passed
+    FROM jsonb_object_keys(
+        coalesce(store.read_task(content) -> 'acceptance_criteria', '{}')
+        || CASE WHEN should_refuse THEN '{"declines": ""}' ELSE '{}' END::jsonb
+    ) AS criterion
+    OFFSET 0
+) AS verdict;
 
 -- Every pass rate, of every cell and group. Sums are numeric, so a rate of 4 in 5 equals 0.8.
 CREATE VIEW store.rates AS

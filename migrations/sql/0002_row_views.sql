@@ -1,5 +1,29 @@
 -- The views with a row for each thing that happened.
 
+CREATE VIEW public.model_calls AS
+SELECT
+    c.sweep, c.dataset, c.model, c.agent, c.domain_count, c.position, c.distractor_parts,
+    c.simulated OR called.simulated AS simulated, c.is_control,
+    j.id AS job_id, k.attempt, k.role, called.name AS called_model, k.served_model,
+    k.input_tokens, k.cached_tokens, k.output_tokens, k.reasoning_tokens, k.cost_usd,
+    k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at
+FROM store.named_cells AS c
+JOIN store.jobs AS j ON j.cell_id = c.cell_id
+CROSS JOIN LATERAL (SELECT * FROM store.calls AS k WHERE k.job_id = j.id OFFSET 0) AS k
+JOIN store.models AS called ON called.id = k.model_id
+UNION ALL
+-- Probes belong to a model, and to no job.
+SELECT
+    s.name, NULL, called.name, NULL, NULL, NULL, NULL,
+    called.simulated OR coalesce(judge.simulated, false), NULL,
+    k.job_id, k.attempt, k.role, called.name, k.served_model,
+    k.input_tokens, k.cached_tokens, k.output_tokens, k.reasoning_tokens, k.cost_usd,
+    k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at
+FROM store.sweeps AS s
+JOIN store.models AS called ON called.sweep_id = s.id
+JOIN store.calls AS k ON k.model_id = called.id AND k.job_id IS NULL
+LEFT JOIN store.models AS judge ON judge.id = s.judge_id;
+
 CREATE VIEW public.sweeps AS
 SELECT
     s.name AS sweep,
@@ -17,12 +41,9 @@ SELECT
     ) AS last_finished_at,
     b.limit_usd AS budget_usd,
     (
-        SELECT CASE WHEN count(*) = count(paid.cost_usd) THEN coalesce(sum(paid.cost_usd), 0) END
-        FROM store.models AS m
-        CROSS JOIN LATERAL (
-            SELECT k.cost_usd FROM store.calls AS k WHERE k.model_id = m.id OFFSET 0
-        ) AS paid
-        WHERE m.sweep_id = s.id
+        SELECT CASE WHEN count(*) = count(k.cost_usd) THEN coalesce(sum(k.cost_usd), 0) END
+        FROM public.model_calls AS k
+        WHERE k.sweep = s.name
     ) AS spent_usd,
     (
         SELECT coalesce(sum(r.amount_usd), 0) FROM store.reservations AS r WHERE r.sweep_id = s.id
@@ -56,22 +77,6 @@ LEFT JOIN LATERAL (
     WHERE r.job_id = j.id AND (r.checked OR j.state NOT IN ('pending', 'queued', 'running'))
     OFFSET 0
 ) AS r ON true;
-
-CREATE VIEW public.model_calls AS
-SELECT
-    s.name AS sweep, c.dataset, coalesce(c.model, called.name) AS model, c.agent,
-    c.domain_count, c.position, c.distractor_parts,
-    called.simulated OR coalesce(c.simulated, judge.simulated, false) AS simulated,
-    c.is_control,
-    k.job_id, k.attempt, k.role, called.name AS called_model, k.served_model,
-    k.input_tokens, k.cached_tokens, k.output_tokens, k.reasoning_tokens, k.cost_usd,
-    k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at
-FROM store.sweeps AS s
-JOIN store.models AS called ON called.sweep_id = s.id
-JOIN store.calls AS k ON k.model_id = called.id
-LEFT JOIN store.models AS judge ON judge.id = s.judge_id
-LEFT JOIN store.named_cells AS c
-    ON c.cell_id = (SELECT j.cell_id FROM store.jobs AS j WHERE j.id = k.job_id);
 
 CREATE VIEW public.tool_calls AS
 SELECT

@@ -40,11 +40,12 @@ def require_sweep(db: Database, name: str) -> FoundSweep:
         "SELECT state, pause_reason, judge, simulated FROM public.sweeps WHERE sweep = %(name)s",
         name=name,
     )
-    return FoundSweep(newest_first[name], name, *row)
+    return FoundSweep(newest_first[name], name, **row._asdict())
 
 
 def require_job(db: Database, job_id: int) -> FoundJob:
-    near = [FoundJob(*row) for row in db.run(_JOBS_AROUND, id=max(0, min(job_id, _LARGEST_ID)))]
+    rows = db.run(_JOBS_AROUND, id=max(0, min(job_id, _LARGEST_ID)))
+    near = [FoundJob(row.id, row.sweep) for row in rows]
     for job in near:
         if job.id == job_id:
             return job
@@ -56,6 +57,17 @@ def require_job(db: Database, job_id: int) -> FoundJob:
     raise SweepbenchError(
         f"There is no job {job_id}. Nearest: {listed}. The view `runs` lists every job_id."
     )
+
+
+def incompleteness(db: Database, sweep: FoundSweep) -> str | None:
+    """A sentence on why the sweep's results are not final, or None if they are."""
+    left = [f"{row.jobs:,} {row.outcome}" for row in db.run(_JOBS_LEFT, id=sweep.id)]
+    is_stopped = sweep.state in ("paused", "cancelled")
+    if not left and not is_stopped:
+        return None
+    causes = [f"it is {sweep.state}"] if is_stopped else []
+    causes += [f"its jobs include {', '.join(left)}"] if left else []
+    return f"The sweep {sweep.name} is incomplete: {' and '.join(causes)}."
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
@@ -82,4 +94,12 @@ _JOBS_AROUND = """
         (SELECT min(id) FROM store.jobs WHERE id > %(id)s)
     )
     ORDER BY j.id
+"""
+_JOBS_LEFT = """
+    SELECT CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END AS outcome, count(*) AS jobs
+    FROM store.jobs AS j
+    JOIN store.cells AS c ON c.id = j.cell_id
+    WHERE c.sweep_id = %(id)s AND j.state NOT IN ('passed', 'failed', 'unsupported', 'skipped')
+    GROUP BY outcome
+    ORDER BY outcome
 """

@@ -125,12 +125,17 @@ def detectable_difference(
     must_move = math.ceil(-math.log2(tail))
     if len(tasks) < max(2, must_move):
         return None
+    # How far one run moves a task's difference.
     one_run = mean(1 / sum(min(p.a.scored, p.b.scored) for p in task) for task in tasks)
-    moves = must_move + NormalDist().inv_cdf(POWER) * math.sqrt(must_move)
-    df = len(tasks) - 1
-    _, error = _centre_and_error(_differences(tasks))
-    above_noise = (student_t(df, 1 - tail) + student_t(df, POWER)) * error
-    return min(1.0, max(above_noise, moves * one_run / len(tasks)))
+    size, spread = len(tasks), float(variance(_differences(tasks)))
+    least = (must_move + NormalDist().inv_cdf(POWER) * math.sqrt(must_move)) * one_run / size
+    errors = student_t(size - 1, 1 - tail) + student_t(size - 1, POWER)
+    from_even = abs(float(mean(p.b.rate for task in tasks for p in task)) - 0.5)
+    gap = least
+    for _ in range(5):  # A gap that brings B nearer to one half also makes its runs noisier.
+        added = (from_even**2 - max(0, from_even - gap) ** 2) * one_run
+        gap = max(least, errors * math.sqrt((spread + added) / size) + one_run / size)
+    return min(1.0, gap)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -210,7 +215,9 @@ def _tail(terms: list[_Chances], observed: Fraction, alternative: Alternative) -
     edge = int((observed if alternative == "worse" else -abs(observed)) * scale)
     sums = _exact_sums(whole)
     if sums is None and len(whole) >= _TERMS_FOR_NORMAL:
-        deviation = math.sqrt(sum(float(v) ** 2 * p for term in terms for v, p in term.items()))
+        deviation = math.sqrt(
+            math.fsum(float(v) ** 2 * p for term in terms for v, p in term.items())
+        )
         half_step = math.gcd(*(v - term[0][0] for term in whole for v, _ in term)) / (2 * scale)
         below = NormalDist(0, deviation).cdf(edge / scale + half_step)
         return below if alternative == "worse" else min(1.0, 2 * below)

@@ -1,0 +1,57 @@
+"""`sweepbench check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def check(
+    sweep: Annotated[str, typer.Argument(help="The sweep's name.")],
+    min_pass_rate: Annotated[
+        float | None, typer.Option(help="The lowest pass rate of any cell and class, from 0 to 1.")
+    ] = None,
+    max_p95_ms: Annotated[
+        float | None, typer.Option(help="The highest p95 latency of any cell and class.")
+    ] = None,
+    max_tool_failure_rate: Annotated[
+        float | None, typer.Option(help="The highest share of failed tool calls, from 0 to 1.")
+    ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(help="Fail if significantly worse than this sweep.")
+    ] = None,
+    max_drop: Annotated[
+        float | None,
+        typer.Option(help="Also fail on a larger drop from the baseline, significant or not."),
+    ] = None,
+    task_class: Annotated[
+        list[str] | None, typer.Option(help="Check only this class. May be repeated.")
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(help="Also write this JUnit XML file.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+) -> None:
+    """Gate a sweep in CI: exit 1 on a breach, and 3 if the sweep is incomplete."""
+    from sweepbench.cli.connect import database
+    from sweepbench.report.formats import destination
+    from sweepbench.report.gates import Gates
+    from sweepbench.report.gates import check as apply_gates
+    from sweepbench.report.gates_text import checked_json, checked_junit, print_checked
+
+    gates = Gates(
+        min_pass_rate=min_pass_rate,
+        max_p95_ms=max_p95_ms,
+        max_tool_failure_rate=max_tool_failure_rate,
+        baseline=baseline,
+        max_drop=max_drop,
+        task_classes=tuple(task_class or ()),
+    )
+    with database() as db:
+        checked = apply_gates(db, sweep, gates)
+    if as_json:
+        print(checked_json(checked))
+    else:
+        print_checked(checked)
+    if junit:
+        with destination(junit) as file:
+            file.write(checked_junit(checked))
+    raise typer.Exit(checked.exit_code)

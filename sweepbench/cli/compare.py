@@ -1,0 +1,31 @@
+"""`sweepbench compare`"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+
+def compare(
+    a: Annotated[str, typer.Argument(help="The sweep to compare against.")],
+    b: Annotated[str | None, typer.Argument(help="The other sweep; A again by default.")] = None,
+    model_a: Annotated[str | None, typer.Option(help="Only this model of A.")] = None,
+    model_b: Annotated[str | None, typer.Option(help="Only this model of B.")] = None,
+    agent_a: Annotated[str | None, typer.Option(help="Only this agent of A.")] = None,
+    agent_b: Annotated[str | None, typer.Option(help="Only this agent of B.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+) -> None:
+    """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
+    from sweepbench.cli.connect import database
+    from sweepbench.report.compare import compare as compare_sides
+    from sweepbench.report.compare_text import print_comparison
+    from sweepbench.report.formats import to_json
+    from sweepbench.report.pairing import Side
+
+    sides = Side(a, model_a, agent_a), Side(a if b is None else b, model_b, agent_b)
+    with database() as db:
+        comparison = compare_sides(db, *sides)
+    if as_json:
+        print(to_json(asdict(comparison), indent=2))
+    else:
+        print_comparison(comparison)

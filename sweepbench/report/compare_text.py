@@ -1,0 +1,121 @@
+"""A comparison as tables and sentences."""
+
+from collections.abc import Callable, Iterable
+
+from sweepbench.report.caveats import Caveat
+from sweepbench.report.compare import Comparison, Flip, Gap
+from sweepbench.report.terminal import (
+    UNKNOWN,
+    dollars,
+    milliseconds,
+    percent,
+    points,
+    print_table,
+    say,
+)
+
+SIMULATED = "Simulated results: they say nothing about a real model."
+_MOST_FLIPS = 20
+
+
+def print_comparison(comparison: Comparison) -> None:
+    say(f"A: {comparison.a}\nB: {comparison.b}", style="bold")
+    if comparison.simulated:
+        say(SIMULATED, style="yellow")
+    say()
+    _print_rates(comparison.gaps)
+    say()
+    _print_costs(comparison.gaps)
+    say()
+    _print_flips(comparison.flips)
+    say()
+    for sentence in _findings(comparison.gaps):
+        say(sentence)
+    print_caveats(comparison.caveats)
+
+
+def print_caveats(caveats: Iterable[Caveat]) -> None:
+    for caveat in caveats:
+        say(f"Note: {caveat.message}", style="yellow")
+
+
+def p_text(p_value: float | None) -> str:
+    if p_value is None:
+        return UNKNOWN
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def sensitivity(gap: Gap) -> str:
+    if gap.detectable_difference is None:
+        return "there are too few tasks to detect any gap"
+    return f"the smallest detectable gap is about {gap.detectable_difference * 100:.0f} points"
+
+
+def _print_rates(gaps: list[Gap]) -> None:
+    figures = ["A", "B", "B - A", "95% interval", "p (Holm)", "detectable", "unscored"]
+    rows = [
+        [
+            *(gap.cell_label, gap.class_label, gap.tasks),
+            *(percent(gap.pass_rate_a), percent(gap.pass_rate_b), points(gap.difference)),
+            f"{points(gap.ci_low)} to {points(gap.ci_high)}" if gap.tasks else None,
+            p_text(gap.p_corrected),
+            points(gap.detectable_difference).removeprefix("+"),
+            f"{gap.unscored_a} / {gap.unscored_b}",
+        ]
+        for gap in gaps
+    ]
+    title = "Pass rates on the tasks scored on both sides (gaps in points)"
+    print_table(["cell", "class", "tasks", *figures], rows, title=title, right=figures)
+
+
+def _print_costs(gaps: list[Gap]) -> None:
+    figures = ["cost A", "cost B", "change", "p95 A", "p95 B", "change"]
+    rows = [
+        [
+            *(gap.cell_label, gap.class_label),
+            *_change(gap.cost_per_run_usd_a, gap.cost_per_run_usd_b, dollars),
+            *_change(gap.latency_p95_ms_a, gap.latency_p95_ms_b, milliseconds),
+        ]
+        for gap in gaps
+    ]
+    print_table(["cell", "class", *figures], rows, title="Cost per run and latency", right=figures)
+
+
+def _change(a: float | None, b: float | None, shown: Callable[[float | None], str]) -> list[str]:
+    return [shown(a), shown(b), f"{b / a - 1:+z.0%}" if a and b is not None else UNKNOWN]
+
+
+def _print_flips(flips: list[Flip]) -> None:
+    if not flips:
+        say("No task flipped.")
+        return
+    worse = [flip for flip in flips if flip.b.rate < flip.a.rate]
+    better = [flip for flip in reversed(flips) if flip.b.rate > flip.a.rate]
+    shown = worse[: _MOST_FLIPS // 2] + better[: _MOST_FLIPS // 2]
+    rows = [
+        [
+            *(flip.cell_a.label(flip.cell_b), flip.task_class, flip.task_id),
+            *(f"{tally.passed}/{tally.scored}" for tally in (flip.a, flip.b)),
+            flip.failed_job_id,
+        ]
+        for flip in shown
+    ]
+    title = f"Tasks that flipped: {len(worse)} worse in B, {len(better)} better"
+    print_table(["cell", "class", "task", "A", "B", "failed job"], rows, title=title)
+    if len(shown) < len(flips):
+        say(f"{len(flips) - len(shown)} more are not shown; --json lists them all.")
+    say("`sweepbench show JOB_ID` prints a failed job's trace.")
+
+
+def _findings(gaps: list[Gap]) -> list[str]:
+    findings = [
+        f"B is {'better' if gap.difference > 0 else 'worse'} than A by "
+        f"{abs(gap.difference) * 100:.1f} points in {gap.cell_label}, {gap.class_label} "
+        f"(p {p_text(gap.p_corrected)})."
+        for gap in gaps
+        if gap.significant and gap.difference
+    ]
+    widest = max(gaps, key=lambda gap: gap.tasks)
+    if not widest.tasks:
+        return ["No task is scored on both sides, so nothing could be compared."]
+    return findings or [f"No difference is significant. Over all tasks, {sensitivity(widest)}."]
