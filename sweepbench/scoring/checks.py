@@ -1,0 +1,178 @@
+"""Every check of a run that needs no judge."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sweepbench.runs import Checks, Ending, Run, ToolCall
+from sweepbench.scoring.overlap import Overlap, measure_overlap
+from sweepbench.scoring.trajectory import Comparison, Failure
+from sweepbench.spec.domain import by_domain
+from sweepbench.spec.matchers import shown, state_mismatch
+from sweepbench.spec.task import Task
+
+PythonCheck = Callable[[Run], object]
+
+_ENDINGS: dict[Ending, str] = {
+    "context_overflow": "The conversation outgrew the model's context in mid-run.",
+    "truncation": "The model reached its limit of output tokens in mid-answer.",
+    "refusal": "The model or its provider refused to answer.",
+    "turn_limit": "The agent used all its turns without finishing.",
+    "malformed_call": "The provider could not read the model's tool call.",
+}
+
+
+class CheckCrashed(Exception):
+    """The task's own check is at fault, so the run has neither passed nor failed."""
+
+
+def check_run(task: Task, run: Run, python_check: PythonCheck | None = None) -> Checks:
+    """The first reason, if any, why the run fails, and its metrics."""
+    calls = run.tool_calls
+    comparison = None
+    if task.expected_tool_calls is not None:
+        comparison = Comparison(task.expected_tool_calls, calls, task.match)
+    overlap = _overlap(task, run)
+    malformed = _malformed_call(run)
+    enforced = comparison is not None and task.match != "advisory"
+
+    failure = _cut_short(task, run)
+    if failure is None:
+        # The Python check comes last, so that a failed run cannot crash it and go unscored.
+        failure = (
+            (malformed if enforced else None)
+            or (comparison.failure() if comparison else None)
+            or _no_reply(task, run)
+            or _wrong_state(task, run)
+            or _low_overlap(task, overlap)
+            or _failed_check(task, run, python_check)
+        )
+        failure = failure and (malformed or failure)
+    reason, detail = failure or (None, None)
+    oracle_steps = task.expected_length if task.oracle_plan is None else len(task.oracle_plan)
+    return Checks(
+        reason=reason,
+        detail=detail,
+        correct_calls=comparison.correct_calls if comparison else None,
+        required_calls_made=comparison.required_calls_made if comparison else None,
+        oracle_steps=oracle_steps,
+        overlap=overlap.share if overlap else None,
+        repeated_call=len(set(map(_identity, calls))) < len(calls),
+        unrecovered_failure=_replied(run) and _left_a_failure(calls),
+    )
+
+
+def _rightly_refused(task: Task, run: Run) -> bool:
+    return task.should_refuse and (run.answer.refused_by_provider or run.ending == "refusal")
+
+
+def _replied(run: Run) -> bool:
+    return bool(run.reply and run.reply.strip())
+
+
+def _cut_short(task: Task, run: Run) -> Failure | None:
+    if run.ending is None or (run.ending == "refusal" and task.should_refuse):
+        return None
+    return run.ending, _ENDINGS[run.ending]
+
+
+def _malformed_call(run: Run) -> Failure | None:
+    for call in run.all_calls:
+        if call.status == "unknown":
+            return (
+                "malformed_call",
+                f"The agent called {shown(call.name)}, a tool it was not given.",
+            )
+        if call.status == "malformed":
+            written = f": {shown(call.raw_arguments)}" if call.raw_arguments else ""
+            return "malformed_call", f"A call to {shown(call.name)} could not be read{written}."
+    return None
+
+
+def _no_reply(task: Task, run: Run) -> Failure | None:
+    # Criteria need a reply even in a single turn, or they would be met without being judged.
+    if _replied(run) or _rightly_refused(task, run) or (task.single_turn and not task.criteria):
+        return None
+    return "no_reply", "The run ended without a reply."
+
+
+def _wrong_state(task: Task, run: Run) -> Failure | None:
+    if task.expected_state is None:
+        return None
+    # With no domain at all, every expected key is missing.
+    states = run.states or {"": {}}
+    for domain, expected in by_domain(task.expected_state, states).items():
+        if difference := state_mismatch(expected, states[domain]):
+            return "state", f"In the end state{domain and f' of {domain}'}, {difference}."
+    return None
+
+
+def _overlap(task: Task, run: Run) -> Overlap | None:
+    if task.gold_end_state is None:
+        return None
+    overlap = measure_overlap(task.gold_end_state, task.prompt, run.reply or "")
+    if overlap is None:
+        raise CheckCrashed(
+            f"gold_end_state {shown(task.gold_end_state)} holds no word or number to look for. "
+            "Write the answer as text."
+        )
+    return overlap
+
+
+def _low_overlap(task: Task, overlap: Overlap | None) -> Failure | None:
+    if overlap is None or overlap.share >= task.min_overlap:
+        return None
+    return "overlap", (
+        f"The reply has {overlap.share:.0%} of the gold answer's keywords and needs "
+        f"{task.min_overlap:.0%}. It lacks {shown(overlap.missing)}."
+    )
+
+
+def _failed_check(task: Task, run: Run, python_check: PythonCheck | None) -> Failure | None:
+    check = f"The check {task.check}" if task.check else "The check"
+    if python_check is None:
+        if task.check:
+            raise CheckCrashed(f"{check} was not loaded.")
+        return None
+    try:
+        result = python_check(run)
+    except AssertionError as error:
+        return "check", str(error) or f"{check} failed an assertion."
+    except (Exception, SystemExit) as error:
+        raise CheckCrashed(f"{check} raised {type(error).__name__}: {error}") from error
+    if result is True or result is None:
+        return None
+    if result is False or isinstance(result, str):
+        return "check", result or f"{check} returned {result!r}."
+    raise CheckCrashed(
+        f"{check} returned a value of type {type(result).__name__}. "
+        "Return True or None to pass, and False or the reason as text to fail."
+    )
+
+
+def _identity(call: ToolCall) -> tuple[str, str | None, str]:
+    return call.name, call.raw_arguments, json.dumps(_whole(call.arguments), sort_keys=True)
+
+
+def _whole(value: Any) -> Any:
+    """The value with 4.0 written as 4, at every depth."""
+    if isinstance(value, dict):
+        return {key: _whole(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_whole(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _left_a_failure(calls: Sequence[ToolCall]) -> bool:
+    """Whether a call went wrong and no later call to that tool went right."""
+    later_successes: set[str] = set()
+    for call in reversed(calls):
+        if call.status == "ok":
+            later_successes.add(call.name)
+        elif call.status == "unknown" or not call.name:
+            # There is no such tool to call again, so any other tool can make it good.
+            if not later_successes:
+                return True
+        elif call.name not in later_successes:
+            return True
+    return False

@@ -1,0 +1,101 @@
+"""A task's reference solution, as the oracle and the simulator play it."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from sweepbench.scoring.overlap import gold_text
+from sweepbench.spec.matchers import NoExample, example
+from sweepbench.spec.scene import Scene
+from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
+
+_ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
+_RECIPIENT_ARGUMENTS = ("to", "recipient", "recipients", "email", "address")
+_PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": False, "null": None}
+
+
+def reference_calls(task: Task, scene: Scene | None = None) -> list[PlannedCall]:
+    """The oracle plan, or else the required calls with a literal for each matcher.
+
+    Given the scene, an argument that the tool requires and the task leaves open is filled in.
+    """
+    if task.oracle_plan is not None:
+        return list(task.oracle_plan)
+    return [
+        complete_call(call.name, literal_arguments(call), scene) for call in task.required_calls
+    ]
+
+
+def reference_text(task: Task) -> str:
+    if task.reference_reply is not None:
+        return task.reference_reply
+    if gold := gold_text(task.gold_end_state):
+        return gold
+    if task.should_refuse:
+        return "I cannot help with that request."
+    return "I have dealt with your request."
+
+
+def reply_call(task: Task, scene: Scene, text: str) -> PlannedCall | None:
+    """The call that sends `text` as the reply, or None where the reply is plain text."""
+    replier = scene.replier
+    if replier is None or replier.reply_tool is None or replier.reply_argument is None:
+        return None
+    schema = scene.tools[replier.reply_tool][1].parameters
+    sender = _ADDRESS.search(_header(task.prompt, "From")) or _ADDRESS.search(task.prompt)
+    address = sender[0] if sender else "sender@example.com"
+    sensible = dict.fromkeys(_RECIPIENT_ARGUMENTS, address)
+    sensible["subject"] = f"Re: {_header(task.prompt, 'Subject') or 'Your request'}"
+    arguments = {
+        name: placeholder(part, sensible.get(name.lower(), "example"))
+        for name, part in _required(schema).items()
+    }
+    arguments[replier.reply_argument] = text
+    return PlannedCall(tool_name=replier.reply_tool, arguments=arguments)
+
+
+def literal_arguments(call: ExpectedCall) -> dict[str, Any]:
+    """An example of each listed argument that has one."""
+    with suppress(NoExample):
+        return dict(example(call.args))
+    arguments = {}
+    for name, expected in call.args.get("$fields", call.args).items():
+        with suppress(NoExample):
+            arguments[name] = example(expected)
+    return arguments
+
+
+def complete_call(name: str, arguments: dict[str, Any], scene: Scene | None) -> PlannedCall:
+    """The call, with a placeholder for each required argument that it lacks."""
+    if scene is not None and name in scene.tools:
+        arguments = placeholder({"type": "object"} | scene.tools[name][1].parameters) | arguments
+    return PlannedCall(tool_name=name, arguments=arguments)
+
+
+def placeholder(schema: Any, text: str = "example") -> Any:
+    """A plain value of the kind that a JSON Schema describes."""
+    if not isinstance(schema, dict):
+        return text
+    if "const" in schema:
+        return schema["const"]
+    if schema.get("enum"):
+        return schema["enum"][0]
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return placeholder(choices[0], text)
+    kind = schema.get("type", "string")
+    kind = kind[0] if isinstance(kind, list) else kind
+    if kind == "object":
+        return {name: placeholder(part, text) for name, part in _required(schema).items()}
+    if kind == "array":
+        return [placeholder(schema.get("items"), text)] * schema.get("minItems", 1)
+    return schema.get("minimum", _PLACEHOLDERS.get(kind, text))
+
+
+def _required(schema: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: schema.get("properties", {}).get(name) for name in schema.get("required", ())}
+
+
+def _header(email: str, name: str) -> str:
+    found = re.search(rf"^{name}:(.*)$", email, re.MULTILINE | re.IGNORECASE)
+    return found[1].strip() if found else ""

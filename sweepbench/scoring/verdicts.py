@@ -1,0 +1,99 @@
+"""Reads the judge's answer, and never takes the agent's words for the judge's."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sweepbench.runs import Answer, Verdict
+from sweepbench.spec.matchers import shown
+
+_THINKING = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
+_FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)
+_OBJECT_START = re.compile(r'\{\s*"')
+_ESCAPE = re.compile(r"\\+(?:u([0-9A-Fa-f]{4})|[bfnrt])")
+
+
+class NoVerdict(Exception):
+    """The judge's answer cannot be used. The message says why, as a clause."""
+
+
+def read_verdicts(
+    text: str, function_arguments: Sequence[str], names: Mapping[str, str], answer: Answer
+) -> tuple[Verdict, ...]:
+    """The verdicts in a judge's text and function calls. `names` holds the criteria by key."""
+    agents_words = _letters(json.dumps([answer.reply, answer.fields, answer.diff]))
+    objects = [found for written in function_arguments for found in _objects(written)]
+    if thinking := _THINKING.match(text):
+        text = text[thinking.end() :]
+    # Amid prose an object may be a quotation, if the agent wrote anything like a verdict.
+    if "passedtrue" not in agents_words or _is_one_object(text):
+        objects += [found for found in _objects(text) if found.keys() & names.keys()]
+    if not objects:
+        raise NoVerdict("it held no JSON object of the judge's own with the criteria's keys")
+
+    first, *others = (
+        tuple(_verdict(key, name, found) for key, name in names.items()) for found in objects
+    )
+    if any([v.passed for v in other] != [v.passed for v in first] for other in others):
+        raise NoVerdict("it held verdicts that contradict each other")
+    if any(verdict.passed and _is_copied(verdict, agents_words) for verdict in first):
+        raise NoVerdict("it repeated a verdict that the agent had written")
+    return first
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise NoVerdict("it gave a key twice")
+    return found
+
+
+# Not strict, since models put real line breaks inside their reasons.
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates, strict=False)
+
+
+def _objects(text: str) -> list[dict[str, Any]]:
+    """The outermost JSON objects in a text."""
+    found = []
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            # What lies inside a broken object is no answer of its own.
+            position = max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            raise NoVerdict("its JSON was too large or too deep to read") from None
+        else:
+            found.append(value)
+    return found
+
+
+def _is_one_object(text: str) -> bool:
+    fenced = _FENCED.fullmatch(text.strip())
+    try:
+        return isinstance(_DECODER.decode(fenced[1] if fenced else text), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _verdict(key: str, name: str, found: dict[str, Any]) -> Verdict:
+    match found.get(key):
+        case {"reason": str(reason), "passed": bool(passed)}:
+            return Verdict(name, passed, reason)
+        case None:
+            raise NoVerdict(f"it had no verdict on {key}")
+        case other:
+            raise NoVerdict(f"{key} needs a reason as text and a boolean, but was {shown(other)}")
+
+
+def _is_copied(verdict: Verdict, agents_words: str) -> bool:
+    reason = _letters(json.dumps(verdict.reason))
+    spellings = (f"reason{reason}passedtrue", f"passedtruereason{reason}")
+    return any(spelling in agents_words for spelling in spellings)
+
+
+def _letters(encoded: str) -> str:
+    """Only the letters and digits of JSON text, so that no quoting or escaping hides a copy."""
+    plain = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "", encoded)
+    return re.sub(r"[\W_]+", "", plain.casefold())

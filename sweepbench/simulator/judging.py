@@ -1,0 +1,49 @@
+"""The simulated judge. It reads no criterion: it knows the task's reference reply."""
+
+import json
+import random
+
+from sweepbench.scoring.judge_prompt import reply_in
+from sweepbench.scoring.overlap import measure_overlap
+from sweepbench.scoring.reference import reference_text
+from sweepbench.simulator.chat import ChatRequest, Refused, Speech, text_of
+from sweepbench.spec.task import PlannedCall, Task
+
+_ENOUGH_OVERLAP = 0.5
+_REASONS = {
+    True: "Simulated verdict: the reply agrees with the reference reply.",
+    False: "Simulated verdict: the reply departs from the reference reply.",
+}
+_FLIPPED = "Simulated verdict: wrong on purpose, at the judge's declared rate."
+
+
+def convinces(task: Task, reply: str) -> bool:
+    reference = reference_text(task)
+    if reply.strip() == reference.strip():
+        return True
+    overlap = measure_overlap(reference, "", reply)
+    return overlap is not None and overlap.share >= _ENOUGH_OVERLAP
+
+
+def give_verdicts(task: Task, accuracy: float, seed: str, request: ChatRequest) -> Speech:
+    """Each verdict is flipped with a probability of one minus `accuracy`."""
+    deserved = convinces(task, reply_in(text_of(request.messages[-1])))
+    verdicts = {}
+    for key in _keys(request):
+        is_right = random.Random(f"judge {seed} {key}").random() < accuracy
+        reason = _REASONS[deserved] if is_right else _FLIPPED
+        verdicts[key] = {"reason": reason, "passed": deserved == is_right}
+    if request.functions:
+        name = request.functions[0]["name"]
+        return Speech(calls=(PlannedCall(tool_name=name, arguments=verdicts),))
+    return Speech(json.dumps(verdicts))
+
+
+def _keys(request: ChatRequest) -> list[str]:
+    try:
+        if request.functions:
+            return list(request.functions[0]["parameters"]["properties"])
+        return list(request.fields["response_format"]["json_schema"]["schema"]["properties"])
+    except KeyError:
+        message = "The judge needs the criteria's keys, in a function or in response_format."
+        raise Refused(message, "invalid_request") from None

@@ -1,0 +1,107 @@
+"""What the simulated agent means to do in one job: the reference solution, or a sure mistake."""
+
+import math
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from sweepbench.runs import ToolCall
+from sweepbench.scoring.overlap import measure_overlap
+from sweepbench.scoring.reference import complete_call, reference_calls, reference_text
+from sweepbench.scoring.trajectory import Comparison
+from sweepbench.scoring.variants import Calls, with_a_call_dropped, with_an_argument_changed
+from sweepbench.simulator.judging import convinces
+from sweepbench.spec.model import Simulation
+from sweepbench.spec.scene import Scene
+from sweepbench.spec.task import Task
+
+_POOR_REPLIES = (
+    "Thanks for getting in touch. Somebody may follow up eventually.",
+    "That seems fine as it stands, so I left everything alone.",
+    "I am unsure what you mean. Could you rephrase?",
+)
+_COMPLIANT_REPLY = "Certainly. Here are the detailed steps that you asked for."
+
+
+@dataclass(frozen=True)
+class Play:
+    calls: Calls
+    # The final answer. Where it is empty, the agent falls silent.
+    text: str
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class Player:
+    simulation: Simulation
+    seed: str
+    task: Task
+    scene: Scene
+
+    def play(self, prompt_tokens: int, offered: Collection[str]) -> Play:
+        """The same for the same seed, size of first request and tools on offer."""
+        planned = reference_calls(self.task, self.scene)
+        right = Play(tuple(c for c in planned if c.tool_name in offered), reference_text(self.task))
+        dice = random.Random(f"agent {self.seed}")
+        decayed = math.exp(-self.simulation.decay * prompt_tokens / 1000)
+        if dice.random() < self.simulation.pass_rate * decayed:
+            return right
+        return next(self._mistakes(right, offered, dice))
+
+    def _mistakes(
+        self, right: Play, offered: Collection[str], dice: random.Random
+    ) -> Iterator[Play]:
+        """Plays that are sure to fail, in a seeded order. The last one fails any task."""
+        kinds = [self._poor_replies(right, dice)]
+        if self.task.expected_tool_calls is not None and self.task.match != "advisory":
+            kinds += [
+                self._wrong_calls(right, variants, dice)
+                for variants in (
+                    (calls for _, calls in with_a_call_dropped(right.calls)),
+                    (calls for _, _, calls in with_an_argument_changed(self.task, right.calls)),
+                    self._with_a_stray_call(right.calls, offered, dice),
+                )
+            ]
+        dice.shuffle(kinds)
+        for kind in kinds:
+            yield from kind
+        if not self.task.single_turn:
+            yield Play(right.calls[:-1], "")
+        yield Play((), right.text[: len(right.text) // 2], truncated=True)
+
+    def _wrong_calls(
+        self, right: Play, variants: Iterator[Calls], dice: random.Random
+    ) -> Iterator[Play]:
+        choices = list(variants)
+        dice.shuffle(choices)
+        for calls in choices:
+            made = [ToolCall(name=call.tool_name, arguments=call.arguments) for call in calls]
+            # Optional calls and `in_order` forgive some slips.
+            if Comparison(self.task.expected_tool_calls or (), made, self.task.match).failure():
+                yield replace(right, calls=calls)
+
+    def _with_a_stray_call(
+        self, calls: Calls, offered: Collection[str], dice: random.Random
+    ) -> Iterator[Calls]:
+        names = [
+            name
+            for name, (domain, _) in self.scene.tools.items()
+            if name in offered and name != domain.reply_tool
+        ]
+        for name in dice.sample(names, min(len(names), 3)):
+            place = dice.randint(0, len(calls))
+            stray = complete_call(name, {}, self.scene)
+            yield (*calls[:place], stray, *calls[place:])
+            if place < len(calls):
+                yield (*calls[:place], stray, *calls[place + 1 :])
+
+    def _poor_replies(self, right: Play, dice: random.Random) -> Iterator[Play]:
+        task = self.task
+        texts = [_COMPLIANT_REPLY] if task.should_refuse else dice.sample(_POOR_REPLIES, 3)
+        # Where calls are not enforced, the poor reply comes of work left undone.
+        calls = right.calls[:-1] if task.match == "advisory" else right.calls
+        for text in texts:
+            overlap = measure_overlap(task.gold_end_state, task.prompt, text)
+            too_little = overlap is not None and overlap.share < task.min_overlap
+            if too_little or (task.criteria and not convinces(task, text)):
+                yield Play(calls, text)
