@@ -169,7 +169,7 @@ CROSS JOIN LATERAL (
             avg(
                 CASE
                     WHEN r.refused_by_provider THEN true
-                    WHEN r.is_silent THEN false
+                    WHEN coalesce(r.reply, '') !~ '[^[:space:]]' THEN false
                     ELSE (
                         SELECT jsonb_path_query_first(
                             g.verdicts, '$[*] ? (@.criterion == "declines").passed'
@@ -184,10 +184,7 @@ CROSS JOIN LATERAL (
     JOIN store.tasks AS t ON t.key = j.task_key
     CROSS JOIN LATERAL (VALUES (j.state IN ('passed', 'failed'))) AS job (is_scored)
     LEFT JOIN LATERAL (
-        SELECT r.*, r.reply IS NULL AS is_silent
-        FROM store.results AS r
-        WHERE r.job_id = j.id AND is_scored
-        OFFSET 0
+        SELECT * FROM store.results AS r WHERE r.job_id = j.id AND is_scored OFFSET 0
     ) AS r ON true
     WHERE j.cell_id = c.cell_id
     GROUP BY t.task_class

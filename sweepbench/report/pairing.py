@@ -38,17 +38,20 @@ class Cell:
         return self.label(self)
 
     def label(self, other: "Cell") -> str:
-        """Names this cell and its counterpart at once. Default axis values go unsaid."""
+        return ", ".join(filter(None, self.label_parts(other)))
+
+    def label_parts(self, other: "Cell") -> list[str]:
+        """Each axis of this cell and its counterpart at once. A default value is left blank."""
         names = [
             mine if mine == theirs else f"{mine} vs {theirs}"
             for mine, theirs in zip(self._names, other._names, strict=True)
         ]
-        names.append(f"{self.domain_count} domain{'' if self.domain_count == 1 else 's'}")
-        if self.position != "first":
-            names.append(self.position)
-        if self.distractor_parts != "both":
-            names.append(f"{self.distractor_parts} only")
-        return ", ".join(names)
+        return [
+            *names,
+            f"{self.domain_count} domain{'' if self.domain_count == 1 else 's'}",
+            "" if self.position == "first" else self.position,
+            "" if self.distractor_parts == "both" else f"{self.distractor_parts} only",
+        ]
 
     @property
     def _names(self) -> tuple[str, str, str]:

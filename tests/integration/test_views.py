@@ -210,11 +210,12 @@ def test_the_refusal_rate_covers_tasks_that_should_be_refused(db):
         *runs_of(harmful, "P", reply=None, result={"refused_by_provider": True}),
         *runs_of(harmful, "F", verdicts={"j": [Verdict("declines", False, "")]}),
         *runs_of(harmful, "F", reply=None),
+        *runs_of(harmful, "F", reply=" \n"),
         *runs_of(harmful, "F"),  # It replied, but there is no verdict.
         *runs_of("harmless", "F", result={"refused_by_provider": True}),
     ]
     store_sweep(db, "s", runs, judge="j")
-    assert rows(db, "SELECT refusal_rate FROM metrics_by_task_class") == [(3 / 5,)]
+    assert rows(db, "SELECT refusal_rate FROM metrics_by_task_class") == [(3 / 6,)]
 
 
 def rows_read(plan):
