@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from sweepbench.spec.code import CodeError, find_local
@@ -35,7 +36,7 @@ class Captured:
 def capture_folder(entry: Path, without: Path) -> Captured:
     """A domain's code: the entry's whole folder."""
     files = (path for path in files_under(entry.parent) if path != without)
-    return _pack(entry, [entry.parent], files)
+    return _pack(entry, [entry.parent], chain([entry], files))
 
 
 def capture_file(entry: Path, folders: Sequence[Path], findings: Findings) -> Captured:

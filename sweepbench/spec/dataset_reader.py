@@ -1,8 +1,11 @@
 """Finds the datasets that a spec names, and reads their tasks."""
 
+import gc
 import hashlib
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,6 +64,19 @@ def _find(written: str, folder: Path, place: Place, findings: Findings) -> Path 
     return None
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Tasks hold no cycles, and searching them for some took a third of a large file's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read_dataset(
     entry: DatasetEntry, library: Library, references: References, findings: Findings
 ) -> Dataset:
@@ -97,10 +113,26 @@ def read_dataset(
     except Unreadable as error:
         findings.unreadable(error)
     check_unique(ids, "task id", findings)
+    _notice_split_groups(tasks, place_of(entry.path), findings)
     if not tasks and findings.count == before:
         findings.problem(place_of(entry.path), "the file holds no task. Add one.")
     is_frozen = _FROZEN_NAME.fullmatch(entry.name) and findings.count == before
     return Dataset(entry.name, tuple(tasks), _fingerprint(as_written) if is_frozen else None)
+
+
+def _notice_split_groups(tasks: Sequence[Task], place: Place, findings: Findings) -> None:
+    """`Billing` and `billing` would be two rows of a report, each with part of the tasks."""
+    for field, labels in (
+        ("task_class", {task.task_class for task in tasks}),
+        ("task_type", {task.task_type for task in tasks if task.task_type}),
+        ("tags", {tag for task in tasks for tag in task.tags}),
+    ):
+        first: dict[str, str] = {}
+        for label in sorted(labels):
+            plain = unicodedata.normalize("NFKC", label).casefold().strip(" .")
+            if (other := first.setdefault(plain, label)) != label:
+                what = f"{shown(other)} and {shown(label)} are separate groups in results."
+                findings.notice(place / field, f"{what} If they are one, spell them alike.")
 
 
 def _fingerprint(tasks: Iterable[Task]) -> str:

@@ -12,7 +12,7 @@ from sweepbench.spec.capture import capture_folder, files_under
 from sweepbench.spec.code import CodeError
 from sweepbench.spec.domain import Code, Domain, Tool
 from sweepbench.spec.fields import as_list, check_name, check_unique, read_record, read_sound_fields
-from sweepbench.spec.files import is_file, read_text
+from sweepbench.spec.files import DOCUMENT_SUFFIXES, is_file, read_text
 from sweepbench.spec.findings import Findings, Place, Unreadable, listing, place_of, shown
 from sweepbench.spec.functions import find_tools
 from sweepbench.spec.record import Record
@@ -22,7 +22,6 @@ from sweepbench.spec.yaml_file import read_mapping
 TOOL_NAME = "[A-Za-z0-9_-]{1,64}"
 # Some providers reject a longer description.
 _LONGEST_DESCRIPTION = 1024
-_DOCUMENT_SUFFIXES = (".md", ".txt", ".rst")
 _REPLY_ARGUMENTS = ("body", "text", "message", "content", "answer", "reply", "response")
 
 
@@ -91,7 +90,7 @@ def read_domain(file: Path, findings: Findings) -> tuple[Domain, Place] | None:
 
 
 def _documents(folder: Path, findings: Findings) -> dict[str, str]:
-    paths = [path for path in files_under(folder) if path.suffix.lower() in _DOCUMENT_SUFFIXES]
+    paths = [path for path in files_under(folder) if path.suffix.lower() in DOCUMENT_SUFFIXES]
     names = [path.relative_to(folder).with_suffix("").as_posix() for path in paths]
     check_unique(zip(names, map(place_of, paths), strict=True), "document name", findings)
     return {name: read_text(path, findings) for name, path in zip(names, paths, strict=True)}

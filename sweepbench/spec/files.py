@@ -9,6 +9,7 @@ from sweepbench.spec.findings import Findings, Unreadable, place_of
 MEGABYTE = 1_000_000
 MAX_DATASET_BYTES = 500 * MEGABYTE
 MAX_FILE_BYTES = 50 * MEGABYTE
+DOCUMENT_SUFFIXES = (".md", ".txt", ".rst")
 MAX_NESTING = 64
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels. Flatten them."
 
@@ -28,6 +29,7 @@ _NOT_TEXT = {
     b"%PDF": "a PDF document",
     b"{\\rtf": "rich text",
 }
+_CODE_FENCE = re.compile(r"\s*```")
 _UTF8_SEQUENCE = re.compile(
     rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
 )
@@ -53,6 +55,8 @@ def read_text(path: Path, findings: Findings, max_bytes: int = MAX_FILE_BYTES) -
     if (at := text.find("\0")) >= 0:
         place = place_of(path, text.count("\n", 0, at) + 1)
         raise Unreadable(place, "there is a NUL byte here. Save the file as UTF-8 text.")
+    if _CODE_FENCE.match(text) and path.suffix.lower() not in DOCUMENT_SUFFIXES:
+        raise Unreadable(place, "it is wrapped in a Markdown code fence. Remove both ``` lines.")
     # DOS tools end a file with Ctrl-Z.
     return text.lstrip("\ufeff").removesuffix("\x1a")
 

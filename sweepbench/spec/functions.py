@@ -2,11 +2,12 @@
 
 import copy
 import inspect
+import re
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -18,6 +19,9 @@ from sweepbench.spec.tool_schema import compact_schema, read_docstring
 
 # Takes the domain's state and the call's arguments.
 ToolFunction = Callable[[dict[str, Any], dict[str, Any]], Any]
+
+
+_TEXT_TYPE = re.compile(r"'?(?:(?:Annotated|Optional)\[)?(?:str\b|Literal\[)")
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,11 @@ def _wrapped(tool: Any) -> Any:
 
 
 def _takes_state(function: Any) -> bool:
-    return callable(function) and next(iter(inspect.signature(function).parameters), "") == "state"
+    parameters = inspect.signature(function).parameters if callable(function) else {}
+    if next(iter(parameters), None) != "state":
+        return False
+    # In `weather(state: str)` the state is Ohio, and the model's to give.
+    return not _TEXT_TYPE.match(inspect.formatannotation(parameters["state"].annotation))
 
 
 def _describe(name: str, target: Any) -> Tool:
@@ -113,7 +121,10 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 @cache
 def _arguments_model(function: Callable[..., Any]) -> type[BaseModel]:
-    hints = get_type_hints(inspect.unwrap(function), include_extras=True)
+    # The state's and the result's types may be imported for type checkers only.
+    written = {p.name: p.annotation for p in _parameters(function) if p.annotation is not p.empty}
+    namespace = inspect.unwrap(function).__globals__
+    hints = get_type_hints(SimpleNamespace(__annotations__=written), namespace, include_extras=True)
     fields: dict[str, Any] = {}
     for parameter in _parameters(function):
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):

@@ -118,8 +118,9 @@ def _study(
     folders = [folder, *(entry.path.parent for entry, _ in entries)]
     library = Library.for_spec(data.get("domain_paths"), folders, place / "domain_paths", findings)
     datasets = [read_dataset(entry, library, references, findings) for entry, _ in entries]
-    if "judge" not in data and overrides.judge is None:
-        _check_no_judge_is_needed(datasets, place, findings)
+    # A judge that is given but unsound has been reported already.
+    if judge or ("judge" not in data and overrides.judge is None):
+        _check_judge(judge, models, datasets, place / "judge", findings)
     datasets = [_sample(dataset, overrides, spec.seed, findings) for dataset in datasets]
     named = library.distractors(data.get("distractors"), folder, place / "distractors")
     pool = seeded_order(named, spec.seed)
@@ -191,14 +192,20 @@ def _models(
     return models, judge
 
 
-def _check_no_judge_is_needed(
-    datasets: Sequence[Dataset], place: Place, findings: Findings
+def _check_judge(
+    judge: ModelSpec | None,
+    models: Sequence[ModelSpec],
+    datasets: Sequence[Dataset],
+    place: Place,
+    findings: Findings,
 ) -> None:
-    if judged := [d.name for d in datasets if any(task.criteria for task in d.tasks)]:
+    judged = [d.name for d in datasets if any(task.criteria for task in d.tasks)]
+    if judged and judge is None:
         what = f"tasks in {listing(judged)} have acceptance_criteria or should_refuse, which need"
-        findings.problem(
-            place / "judge", f"{what} a judge. Add `judge: provider/model`, or --judge."
-        )
+        findings.problem(place, f"{what} a judge. Add `judge: provider/model`, or --judge.")
+    elif judged and judge and judge.simulated and not all(model.simulated for model in models):
+        what = "the judge is simulated, so its verdicts say nothing about a real model's replies."
+        findings.notice(place, f"{what} Name a real one here, or with --judge.")
 
 
 def _sample(dataset: Dataset, overrides: Overrides, seed: int, findings: Findings) -> Dataset:

@@ -19,6 +19,7 @@ _JSON_FIELDS = ("state", "expected_state", "expected_tool_calls", "oracle_plan",
 _STARTS_AS_JSON = re.compile(r"""\[\s*[\[\]{"'\u201c\d]|\{\s*[}"'\u201c]""")
 _SHARE = re.compile(r"(\d*[.,]?\d+)\s*(%?)")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0")
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A|NUM!|ERROR!)")
 
 
@@ -94,7 +95,11 @@ def _row(
     row = {}
     for index, cell in cells.items():
         if column := columns[index]:
-            row[column] = _value(field_of(column), cell, place / column)
+            field = field_of(column)
+            if field == "task_id" and (whole := _WHOLE_NUMBER.fullmatch(cell.strip())):
+                findings.notice(header, "ids such as 7.0 were read as whole numbers.")
+                cell = whole[1]
+            row[column] = _value(field, cell, place / column)
         else:
             findings.notice(header, f"passed over column {index + 1}, which has no heading.")
     return row

@@ -36,6 +36,7 @@ _CUT_BY_COMMENT = re.compile(r" #\w")
 # YAML 1.1 breaks lines at these, so they pass through the parser as private-use characters.
 _HIDE_BREAKS = {0x85: 0x10FF85, 0x2028: 0x10FF28, 0x2029: 0x10FF29}
 _SHOW_BREAKS = {hidden: character for character, hidden in _HIDE_BREAKS.items()}
+_MISPLACED_HARD_SPACE = re.compile(r"(?m)^[ -]*(?:\w+:)?\xa0")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
 
@@ -81,8 +82,9 @@ def _fix(text: str, line: int | None) -> str:
     written = "".join(text.split("\n")[line - 1 : line]) if line else ""
     if re.match(r" *\t", written):
         return "Indent with spaces, not tabs."
-    if "\xa0" in written:
-        return "Replace the non-breaking spaces on this line with ordinary ones."
+    if space := _MISPLACED_HARD_SPACE.search(text):
+        number = text.count("\n", 0, space.start()) + 1
+        return f"Replace the non-breaking space on line {number} with an ordinary one."
     if '"' in written and "\\" in written:
         return "Put text with backslashes in single quotes."
     return "Check the indentation, and quote text that holds `: ` or starts with a symbol."

@@ -173,3 +173,9 @@ def taking(properties):
 )
 def test_refused(folder, yaml, tools, message):
     assert message in shop(folder, yaml, tools).problem()
+
+
+def test_a_state_that_is_text_is_an_ordinary_argument(folder):
+    tools = "def weather(state: str) -> 'OnlyForTypeCheckers':\n    return state"
+    domain = domain_of(shop(folder, tools=tools))
+    assert tool_function(domain, "weather")({}, {"state": "Ohio"}) == "Ohio"

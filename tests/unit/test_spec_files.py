@@ -101,6 +101,12 @@ def test_specs_and_domains_may_be_saved_on_windows_too(folder):
     assert (study.spec, study.materials.domains) == (clean.spec, clean.materials.domains)
 
 
+def test_a_data_frames_whole_numbers_are_ids(folder):
+    study = read(folder, "csv", table().replace("\n3,", "\n3.0,"))
+    assert study.datasets == read(folder, "jsonl", JSONL).datasets
+    assert study.notices == ("t_v1.csv:1: ids such as 7.0 were read as whole numbers.",)
+
+
 def test_rows_above_the_header_are_passed_over_with_a_notice(folder):
     study = read(folder, "csv", f"Our tasks, March\n\n{table(';')}")
     assert study.datasets == read(folder, "jsonl", JSONL).datasets
@@ -171,6 +177,8 @@ REFUSED = [
     ("jsonl", '{"id": 1\n' + GOOD, ":1: the JSON stops before it is complete"),
     ("jsonl", GOOD + "\n{'id': 1}", ":3: this is not valid JSON"),
     ("json", f"[{GOOD}", "never closed"),
+    ("jsonl", f"```json\n{GOOD}```", "Markdown code fence"),
+    ("yaml", "- id:\xa01\n  prompt: a", "non-breaking space on line 1"),
     ("jsonl", "\n", "holds no task"),
     ("csv", "a,b\n1,2", "no header row"),
     ("csv", "id,prompt,Prompt\n1,a,b", "two columns"),

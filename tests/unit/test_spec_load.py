@@ -4,14 +4,20 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from sweepbench.bundled import bundled
 from sweepbench.errors import InputError
 from sweepbench.spec.domain import Domain
-from sweepbench.spec.load import load_study, study_from_mapping
+from sweepbench.spec.domain_reader import DomainFile
+from sweepbench.spec.load import SPEC_KEYS, load_study, study_from_mapping
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import restore
 from sweepbench.spec.scene import set_scene
-from sweepbench.spec.sweep import SweepSpec
+from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.task import Task
 from tests.support.spec_folder import BILLING, SPEC, spec_folder  # noqa: F401
 
 
@@ -201,3 +207,55 @@ def test_loading_imports_no_agent_library(folder):
     )
     command = [sys.executable, "-c", script, folder.path / "spec.yaml"]
     assert subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True) == "[]\n"
+
+
+_KEYS = {
+    *SPEC_KEYS,
+    *ModelSpec.model_fields,
+    *AgentSpec.model_fields,
+    *Task.model_fields,
+    *DomainFile.model_fields,
+}
+_KEYS |= {"path", "args", "tool_name", "parameters", "type", "properties", "$fields", "$ref"}
+words = st.sampled_from(
+    ["", "x", "\0", "sim", "sim/a", "react", "billing", "refund", "object", "x" * 300]
+)
+anything = st.recursive(
+    st.sampled_from([None, True, 0, -1, 1.5, 10**30]) | words,
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(sorted(_KEYS)), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+
+
+def changes(keys):
+    return st.dictionaries(st.sampled_from(list(keys)), anything, max_size=2)
+
+
+@settings(
+    derandomize=True,
+    max_examples=150,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(
+    spec=changes(SPEC_KEYS),
+    model=changes(ModelSpec.model_fields),
+    agent=changes(AgentSpec.model_fields),
+    task=changes(Task.model_fields),
+    domain=changes(DomainFile.model_fields),
+)
+def test_any_input_gives_a_study_or_messages(folder, spec, model, agent, task, domain):
+    folder.spec(**{"models": [{"provider": "sim"} | model], "agents": [agent]} | spec)
+    folder.tasks({"domains": ["billing"]} | task)
+    folder.write("domains/billing/domain.yaml", yaml.safe_dump(yaml.safe_load(BILLING) | domain))
+    try:
+        study = folder.load()
+    except InputError as error:
+        assert all(problem.what.endswith((".", "?")) for problem in error.problems)
+    else:
+        assert restore(SweepSpec, study.spec.stored()) == study.spec
+        assert all(restore(Task, task.stored()) == task for task in study.datasets[0].tasks)

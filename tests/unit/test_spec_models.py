@@ -47,7 +47,8 @@ def test_a_key_goes_only_to_the_endpoint_it_was_named_for(folder):
             {"provider": "openai", "model": "same", "base_url": f"{preset_url}/"},
             {"provider": "azure", "model": "m", "base_url": URL},
             {"model": "m", "base_url": URL},
-        ]
+        ],
+        judge="m",
     )
     study = folder.load()
     variables = [model.api_key_env for model in study.spec.models]
@@ -107,3 +108,8 @@ def test_secrets_are_refused_and_never_echoed(change):
 )
 def test_refused(value, message):
     assert message in refusal(value)
+
+
+def test_a_simulated_judge_of_a_real_model_gets_a_notice(folder):
+    [notice] = folder.load(models=("ollama/small",)).notices
+    assert "the judge is simulated" in notice

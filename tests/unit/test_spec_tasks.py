@@ -136,3 +136,9 @@ def test_the_frozen_fingerprint_follows_the_files_content_alone(folder):
     assert original == frozen(second, first | {"tags": []})
     assert original == frozen(first, second, defaults={"domains": ["billing"]}, max_tasks=1)
     assert original not in (None, frozen(first), frozen(first, second | {"prompt": "Other."}))
+
+
+def test_groups_that_differ_only_in_spelling_get_a_notice(folder):
+    folder.tasks({"category": "Billing"}, {"task_id": "t2", "category": "billing"})
+    [notice] = folder.load().notices
+    assert "'Billing' and 'billing' are separate groups" in notice
