@@ -13,6 +13,7 @@ from typing import Any
 import psutil
 
 from sweepbench.errors import SweepbenchError
+from sweepbench.local.binaries import server_binaries
 from sweepbench.local.files import open_log, write_private
 from sweepbench.local.processes import LOOPBACK, identity
 from sweepbench.local.server import Server
@@ -80,7 +81,7 @@ class Postgres(Server):
     def _run(self, data: Path, program: str, *arguments: str, text: str = "") -> None:
         with open_log(self.log) as log:
             done = subprocess.run(
-                [self.binaries / program, *arguments],
+                [server_binaries() / program, *arguments],
                 input=f"{text}\n".encode(),
                 stdout=subprocess.DEVNULL,
                 stderr=log,
@@ -96,7 +97,7 @@ class Postgres(Server):
     def _launch(self, log: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [
-                self.binaries / "postgres",
+                server_binaries() / "postgres",
                 # Shown in the title of each of its processes, which is how they are found.
                 f"--cluster_name={identity(self.folder)}",
                 f"--port={self.port}",

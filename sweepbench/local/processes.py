@@ -86,3 +86,28 @@ def remembered_port(file: Path) -> int:
     port = free_port()
     file.write_text(str(port))
     return port
+
+
+class Backoff:
+    """Spaces out the restarts of a process that keeps dying young."""
+
+    _SETTLED_SECONDS = 10
+    _LONGEST_PAUSE_SECONDS = 5
+
+    def __init__(self) -> None:
+        self._pause = 0.0
+        self._started_at = self._due_at = time.monotonic()
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due_at
+
+    def started(self) -> None:
+        self._started_at = time.monotonic()
+
+    def failed(self) -> None:
+        now = time.monotonic()
+        if now - self._started_at > self._SETTLED_SECONDS:
+            self._pause = 0.0
+        self._due_at = now + self._pause
+        self._pause = min(2 * self._pause + 0.25, self._LONGEST_PAUSE_SECONDS)

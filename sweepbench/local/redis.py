@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from sweepbench.errors import SweepbenchError
+from sweepbench.local.binaries import server_binaries
 from sweepbench.local.files import write_private
 from sweepbench.local.processes import LOOPBACK
 from sweepbench.local.server import Server
@@ -58,7 +59,7 @@ class Redis(Server):
         config = self.folder / "redis.conf"
         write_private(config, "".join(f"{name} {value}\n" for name, value in settings.items()))
         return subprocess.Popen(
-            [self.binaries / "redis-server", config],
+            [server_binaries() / "redis-server", config],
             cwd=self.folder,
             env={"LC_ALL": "C"},
             stdin=subprocess.DEVNULL,

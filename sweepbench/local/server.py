@@ -25,7 +25,6 @@ class Server(ABC):
 
     def __init__(
         self,
-        binaries: Path,
         folder: Path,
         log: Path,
         *,
@@ -33,7 +32,6 @@ class Server(ABC):
         durable: bool = True,
     ) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.binaries = binaries
         self.folder = folder.resolve()
         self.log = log
         self.addresses = (LOOPBACK, *also_listen_on)

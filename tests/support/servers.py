@@ -18,7 +18,6 @@ import redis
 
 from sweepbench.db.connection import Database
 from sweepbench.db.schema import migrate
-from sweepbench.local.binaries import server_binaries
 from sweepbench.local.postgres import Postgres
 from sweepbench.local.redis import Redis
 from sweepbench.settings import Servers
@@ -39,14 +38,11 @@ class PrivateServers:
         self._free_redis_numbers = list(range(1, 16))
 
     def __enter__(self):
-        binaries = server_binaries()
         with ExitStack() as undo:
             self.folder = folder = Path(tempfile.mkdtemp(prefix="sweepbench-servers-"))
             undo.callback(shutil.rmtree, folder, ignore_errors=True)
-            self.postgres = Postgres(
-                binaries, folder / "postgres", folder / "postgres.log", **self._options
-            )
-            self.redis = Redis(binaries, folder / "redis", folder / "redis.log", **self._options)
+            self.postgres = Postgres(folder / "postgres", folder / "postgres.log", **self._options)
+            self.redis = Redis(folder / "redis", folder / "redis.log", **self._options)
             for server in (self.postgres, self.redis):
                 undo.callback(server.stop)
                 server.start()

@@ -1,0 +1,187 @@
+"""A command's side of its connection to the supervisor."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import psutil
+
+from sweepbench.errors import SweepbenchError
+from sweepbench.local import control
+from sweepbench.local.binaries import server_binaries
+from sweepbench.local.control import Channel
+from sweepbench.local.files import last_lines, locked, open_log
+from sweepbench.local.home import Home
+from sweepbench.local.processes import is_alive
+from sweepbench.local.services import portable_environment
+
+Notify = Callable[[str], None]
+Answer = TypeVar("Answer")
+
+# A command may meet a supervisor on its way out, and then lose a race for the next, and so on.
+_TRIES = 5
+_STOPPED = "The local stack was stopped."
+
+
+class _Gone(Exception):
+    """The supervisor closed the connection without an answer."""
+
+
+class Membership:
+    """Makes this process a user of the stack, and starts a new supervisor if the old one dies."""
+
+    def __init__(self, home: Home, notify: Notify) -> None:
+        self._home = home
+        self._notify = notify
+        self._granted: list[tuple[control.Request, type]] = []
+        self._channel: Channel | None = None
+        self._changing = threading.Lock()
+        self._watcher: threading.Thread | None = None
+        self._parting: control.Request | None = None
+        self._closed = False
+        self._interruptible = threading.current_thread() is threading.main_thread()
+
+    def request(self, request: control.Request, kind: type[Answer]) -> Answer:
+        """Ask and wait for the answer. Only before `watch`."""
+        for _ in range(_TRIES):
+            try:
+                answer = self._exchange(self._channel or self._connect(), request, kind)
+            except _Gone:
+                self._disconnect()
+            else:
+                self._granted.append((request, kind))
+                return answer
+        log = self._home.log("supervisor")
+        raise SweepbenchError(f"The local stack did not start. {log} ends:\n{last_lines(log)}")
+
+    def watch(self) -> None:
+        """From now on, pass on the supervisor's notes, and replace it if it dies."""
+        self._watcher = threading.Thread(target=self._watch, name="local stack", daemon=True)
+        self._watcher.start()
+
+    def leave(self) -> None:
+        """Return once whatever only this user needed has stopped."""
+        try:
+            with self._changing:
+                self._parting = control.Leave()
+                if self._channel is None:
+                    return
+                self._channel.send(self._parting)
+            if self._watcher is None:
+                self._watch()
+            else:
+                self._watcher.join()
+        finally:
+            self._closed = True
+            self._disconnect()
+
+    def stop_everything(self) -> None:
+        try:
+            await_exit(self.request(control.Down(), control.Farewell))
+        finally:
+            self._disconnect()
+
+    def _watch(self) -> None:
+        while (channel := self._channel) is not None:
+            match channel.receive():
+                case control.Note(text):
+                    self._notify(text)
+                case control.Down():
+                    self._interrupt(_STOPPED)
+                case control.Failed(text):
+                    return self._interrupt(text)
+                case control.Farewell() as farewell:
+                    return await_exit(farewell)
+                case None if not self._closed:
+                    try:
+                        self._rejoin()
+                    except (SweepbenchError, OSError) as error:
+                        return self._interrupt(str(error))
+        return None
+
+    def _rejoin(self) -> None:
+        """Even when leaving, since the new supervisor is what clears the old one's orphans."""
+        with self._changing:
+            self._notify("The local stack's supervisor died; starting another.")
+            self._disconnect()
+            self.request(control.Ask(), control.Status)
+            if self._parting is not None and self._channel is not None:
+                self._channel.send(self._parting)
+
+    def _interrupt(self, reason: str) -> None:
+        """The command would otherwise wait for ever on servers that are not coming back."""
+        if self._parting is None:
+            self._notify(reason)
+            if self._interruptible and (main := threading.main_thread().ident):
+                signal.pthread_kill(main, signal.SIGINT)
+
+    def _connect(self) -> Channel:
+        self._channel = channel = _reach_supervisor(self._home, self._notify)
+        if self._parting is None:
+            for request, kind in self._granted:
+                self._exchange(channel, request, kind)
+        return channel
+
+    def _disconnect(self) -> None:
+        channel, self._channel = self._channel, None
+        if channel is not None:
+            channel.close()
+
+    def _exchange(self, channel: Channel, request: control.Request, kind: type[Answer]) -> Answer:
+        channel.send(request)
+        while not isinstance(message := channel.receive(), kind):
+            match message:
+                case control.Note(text):
+                    self._notify(text)
+                case control.Failed(text):
+                    self._disconnect()
+                    raise SweepbenchError(text)
+                case control.Down():
+                    raise SweepbenchError(_STOPPED)
+                case None:
+                    raise _Gone
+        return message
+
+
+def await_exit(farewell: control.Farewell) -> None:
+    if farewell.exiting_pid is not None:
+        with suppress(psutil.NoSuchProcess):
+            supervisor = psutil.Process(farewell.exiting_pid)
+            while is_alive(supervisor):
+                time.sleep(0.002)
+
+
+def _reach_supervisor(home: Home, notify: Notify) -> Channel:
+    home.create()
+    while (channel := control.connect(home.socket)) is None:
+        server_binaries(notify)
+        # The lock is taken but nothing listens: another supervisor is starting or exiting.
+        with suppress(BlockingIOError), locked(home.run / "supervisor.lock", wait=False) as lock:
+            return _start_supervisor(home, lock)
+        time.sleep(0.01)
+    return channel
+
+
+def _start_supervisor(home: Home, lock: int) -> Channel:
+    """It inherits the lock and a socket with this command already waiting on it."""
+    with control.listen(home.socket) as listener, open_log(home.log("supervisor")) as log:
+        channel = control.connect(home.socket)
+        assert channel is not None
+        module = "sweepbench.local.supervisor"
+        supervisor = subprocess.Popen(
+            [sys.executable, "-m", module, home.path, str(listener.fileno())],
+            pass_fds=[lock, listener.fileno()],
+            env=portable_environment(),
+            cwd=home.run,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    threading.Thread(target=supervisor.wait, name="supervisor reaper", daemon=True).start()
+    return channel

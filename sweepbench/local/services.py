@@ -1,0 +1,187 @@
+"""Keeps the scheduler, the workers and Flower running, and retires them in good order."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psutil
+
+from sweepbench.local.control import WantServices
+from sweepbench.local.files import open_log
+from sweepbench.local.home import Home
+from sweepbench.local.processes import (
+    LOOPBACK,
+    Backoff,
+    end,
+    find,
+    identity,
+    is_alive,
+    remembered_port,
+    send,
+)
+from sweepbench.settings import Servers
+
+# Set for every service, and inherited by what it starts, so that orphans can be found.
+_MARK = "SWEEPBENCH_LOCAL_SERVICE"
+# A worker waits for its model calls in flight, each of which has a shorter limit of its own.
+_DRAIN_SECONDS = 1800
+_STOP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Retiring:
+    process: psutil.Process
+    kill_at: float
+    # Ours to reap, unless an earlier supervisor started it.
+    child: subprocess.Popen[bytes] | None
+
+
+class _Service:
+    def __init__(self, name: str, command: str, *options: str | int) -> None:
+        self.name = name
+        self.command = command
+        self.options = [str(option) for option in options]
+        self.child: subprocess.Popen[bytes] | None = None
+        self.backoff = Backoff()
+
+
+class ServiceKeeper:
+    def __init__(self, home: Home, note: Callable[[str], None]) -> None:
+        self._home = home
+        self._identity = identity(home.run)
+        self._note = note
+        self._request: WantServices | None = None
+        self._services: list[_Service] = []
+        self._retiring: list[_Retiring] = []
+        self.flower_url: str | None = None
+
+    @property
+    def is_draining(self) -> bool:
+        return bool(self._retiring)
+
+    def processes(self) -> list[psutil.Process]:
+        """This home's services and all that they started, under any supervisor."""
+        prefix = f"{self._identity}:"
+        return find(lambda process: process.environ().get(_MARK, "").startswith(prefix))
+
+    def provide(self, request: WantServices) -> bool:
+        """True if the services were not running, so that the request's numbers took effect."""
+        if self._request is not None:
+            self._add_keys(self._request, request)
+            return False
+        port = remembered_port(self._home.run / "flower-port")
+        self._request = request
+        self._services = [
+            *(
+                _Service(f"worker-{number}", "worker", "--concurrency", request.concurrency)
+                for number in range(1, request.workers + 1)
+            ),
+            _Service("scheduler", "scheduler"),
+            _Service("flower", "flower", "--port", port),
+        ]
+        self.flower_url = f"http://{LOOPBACK}:{port}"
+        return True
+
+    def _add_keys(self, running: WantServices, asked: WantServices) -> None:
+        keys = {
+            name: key
+            for name in asked.key_variables
+            if (key := asked.environment.get(name, "").strip())
+            and key != running.environment.get(name, "").strip()
+        }
+        if not keys:
+            return
+        self._note(f"Replacing the local workers to give them {', '.join(sorted(keys))}.")
+        self._request = replace(running, environment=asked.environment | running.environment | keys)
+        for service in self._services:
+            if service.command == "worker":
+                self._retire(service)
+
+    def withdraw(self) -> None:
+        """Ask every service to stop. `tend` sees it through."""
+        for service in self._services:
+            self._retire(service)
+        self._request, self._services, self.flower_url = None, [], None
+
+    def retire_orphans(self) -> None:
+        """Those of a supervisor that was killed. What they started may finish its work."""
+        orphans = self.processes()
+        pids = {orphan.pid for orphan in orphans}
+        for orphan in orphans:
+            with suppress(psutil.Error, KeyError):
+                if orphan.ppid() not in pids:
+                    self._ask_to_stop(orphan, orphan.environ()[_MARK].partition(":")[2], None)
+
+    def tend(self, servers: Servers) -> None:
+        """Start whatever should run and does not, and see off what is retiring."""
+        for service in self._services:
+            if service.child is not None and (code := service.child.poll()) is not None:
+                service.child = None
+                service.backoff.failed()
+                ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+                log = self._home.log(service.name)
+                self._note(f"The local {service.name} {ending}; starting it again. See {log}")
+            if service.child is None and service.backoff.is_due:
+                self._start(service, servers)
+        self._retiring = [entry for entry in self._retiring if not _has_left(entry)]
+
+    def kill_all(self) -> None:
+        end(self.processes(), signal.SIGKILL, _STOP_SECONDS)
+        for entry in self._retiring:
+            _has_left(entry)
+
+    def _start(self, service: _Service, servers: Servers) -> None:
+        assert self._request is not None
+        mark = {_MARK: f"{self._identity}:{service.command}"}
+        service.backoff.started()
+        try:
+            with open_log(self._home.log(service.name)) as log:
+                service.child = subprocess.Popen(
+                    [self._request.python, "-m", "sweepbench", service.command, *service.options],
+                    env=self._request.environment | servers.environment() | mark,
+                    # Not the command's folder, whose modules would shadow installed ones.
+                    cwd=self._home.run,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                )
+        except OSError as error:
+            service.backoff.failed()
+            self._note(f"Could not start the local {service.name}: {error}")
+
+    def _retire(self, service: _Service) -> None:
+        child, service.child = service.child, None
+        if child is not None and child.poll() is None:
+            self._ask_to_stop(psutil.Process(child.pid), service.command, child)
+
+    def _ask_to_stop(
+        self, process: psutil.Process, command: str, child: subprocess.Popen[bytes] | None
+    ) -> None:
+        if command == "flower":
+            # It has nothing to save, and its successor needs the port.
+            end([process], signal.SIGKILL, _STOP_SECONDS)
+        else:
+            send(process, signal.SIGTERM)
+        patience = _DRAIN_SECONDS if command == "worker" else _STOP_SECONDS
+        self._retiring.append(_Retiring(process, time.monotonic() + patience, child))
+
+
+def _has_left(entry: _Retiring) -> bool:
+    if time.monotonic() > entry.kill_at:
+        send(entry.process, signal.SIGKILL)
+    return entry.child.poll() is not None if entry.child else not is_alive(entry.process)
+
+
+def portable_environment() -> dict[str, str]:
+    """This process's environment, for one that runs in another folder."""
+    environment = {name: value for name, value in os.environ.items() if name != _MARK}
+    for name in ("PATH", "PYTHONPATH", "SSL_CERT_FILE", "SSL_CERT_DIR"):
+        if environment.get(name):
+            paths = environment[name].split(os.pathsep)
+            environment[name] = os.pathsep.join(str(Path(path).absolute()) for path in paths)
+    return environment

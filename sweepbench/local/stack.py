@@ -1,0 +1,148 @@
+"""The local stack, as commands use it: join it, starting it if need be, and leave."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sweepbench.errors import SweepbenchError
+from sweepbench.settings import DATABASE_URL, REDIS_URL, Servers, Timing
+
+if os.name != "posix":
+    raise SweepbenchError(
+        "The local stack needs Linux or macOS; on Windows, use WSL. "
+        f"To use servers of your own instead, set {DATABASE_URL} and {REDIS_URL}."
+    )
+
+from sweepbench.local import control
+from sweepbench.local.binaries import USE_YOUR_OWN
+from sweepbench.local.files import locked
+from sweepbench.local.home import HOME, Home
+from sweepbench.local.membership import Membership
+from sweepbench.local.services import ServiceKeeper, portable_environment
+
+
+@dataclass(frozen=True)
+class Services:
+    workers: int
+    concurrency: int
+    # Running workers that lack one of these, or hold another value, are drained and replaced.
+    key_variables: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Stack:
+    servers: Servers
+    flower_url: str | None
+    # False if workers were already running. They then keep their number and concurrency.
+    started_workers: bool
+    logs: Path
+
+
+def _to_standard_error(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def local_stack(
+    *,
+    services: Services | None = None,
+    keep: bool = False,
+    notify: Callable[[str], None] = _to_standard_error,
+) -> Iterator[Stack]:
+    """Yield once Postgres is migrated and Redis answers; the services may still be starting.
+
+    With `keep`, what was asked for runs on until `stop_stack`. If that is called meanwhile, the
+    main thread is interrupted as by Ctrl-C. `notify` may be called from another thread.
+    """
+    if services is not None:
+        Timing.from_environment()  # Report a bad setting here, and not in each service's log.
+    home = Home.from_environment()
+    membership = Membership(home, notify)
+    try:
+        with _explained(home):
+            joined = membership.request(control.Join(), control.Joined)
+            servers = Servers(joined.database_url, joined.redis_url)
+            _migrate(home, servers, refresh_analyst_role=keep)
+            status = membership.request(_request_for(services), control.Status)
+            if keep:
+                membership.request(control.Keep(), control.Status)
+        membership.watch()
+        yield Stack(servers, status.flower_url, status.started_workers, home.logs)
+    finally:
+        membership.leave()
+
+
+def stop_stack(notify: Callable[[str], None] = _to_standard_error) -> bool:
+    """Drain the workers and stop everything, orphans included. False if nothing was running."""
+    home = Home.from_environment()
+    with _explained(home):
+        if _status(home) is None and not _has_orphans(home):
+            return False
+        Membership(home, notify).stop_everything()
+    return True
+
+
+def running_workers() -> bool:
+    home = Home.from_environment()
+    with _explained(home):
+        status = _status(home)
+    return isinstance(status, control.Status) and status.flower_url is not None
+
+
+def _request_for(services: Services | None) -> control.Request:
+    if services is None:
+        return control.Ask()
+    return control.WantServices(
+        services.workers,
+        services.concurrency,
+        list(services.key_variables),
+        sys.executable,
+        portable_environment(),
+    )
+
+
+def _migrate(home: Home, servers: Servers, *, refresh_analyst_role: bool) -> None:
+    """Here and not in the supervisor, which may be running an older release."""
+    from sweepbench.db import schema
+    from sweepbench.db.connection import Database
+
+    with closing(Database(servers.database_url)) as db, locked(home.run / "migrate.lock"):
+        db.persist("SELECT")  # The supervisor may be bringing Postgres back just now.
+        try:
+            schema.require_current(db)
+        except schema.SchemaMismatch:
+            schema.migrate(db)
+            refresh_analyst_role = True
+        if refresh_analyst_role:
+            schema.provide_analyst_role(db)
+
+
+def _status(home: Home) -> control.Message | None:
+    """None if no supervisor answers."""
+    channel = control.connect(home.socket)
+    if channel is None:
+        return None
+    with closing(channel):
+        channel.send(control.Ask())
+        return channel.receive()
+
+
+def _has_orphans(home: Home) -> bool:
+    if not home.run.is_dir():
+        return False
+    parts = (home.postgres(), home.redis(), ServiceKeeper(home, _to_standard_error))
+    return any(part.processes() for part in parts)
+
+
+@contextmanager
+def _explained(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SweepbenchError(
+            f"The local stack cannot use {home.path}: {error}\n"
+            f"Set {HOME} to a folder of your own on a local disk. {USE_YOUR_OWN}"
+        ) from None

@@ -1,0 +1,225 @@
+"""The one detached process that owns a local stack.
+
+It keeps Postgres and Redis running while anybody uses them, and the services while anybody who
+asked for them stays. It holds the home's lock for its whole life, so there is never a second.
+"""
+
+import logging
+import os
+import select
+import signal
+import socket
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sweepbench.errors import SweepbenchError
+from sweepbench.local import control
+from sweepbench.local.control import Channel
+from sweepbench.local.home import Home
+from sweepbench.local.processes import Backoff, identity
+from sweepbench.local.services import ServiceKeeper
+from sweepbench.settings import Servers
+
+log = logging.getLogger("sweepbench.supervisor")
+
+_BUSY_TICK_SECONDS = 0.02
+_IDLE_TICK_SECONDS = 0.25
+# After `down`, how long commands have to wind up before their servers go.
+_GRACE_SECONDS = 10
+# A stop that is quicker than this needs no explaining.
+_QUIET_SECONDS = 3
+
+
+@dataclass
+class _Peer:
+    channel: Channel
+    joined: bool = False
+    wants_services: bool = False
+    leaving_since: float | None = None
+    told_to_wait: bool = False
+
+
+class Supervisor:
+    def __init__(self, home: Home, listener: socket.socket) -> None:
+        self._home = home
+        self._identity = identity(home.run)
+        self._listener = listener
+        self._postgres, self._redis = home.postgres(), home.redis()
+        self._backoffs = {self._postgres: Backoff(), self._redis: Backoff()}
+        self._services = ServiceKeeper(home, self._note)
+        self._peers: list[_Peer] = []
+        self._keeps_servers = self._keeps_services = False
+        self._told_to_stop = False
+        self._down_since: float | None = None
+
+    def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+        last_word: control.Message = control.Farewell(os.getpid())
+        try:
+            self._serve()
+        except (SweepbenchError, OSError) as error:
+            log.error("%s", error)
+            last_word = control.Failed(str(error))
+        except Exception:
+            log.exception("The supervisor failed")
+            last_word = control.Failed(
+                f"The local stack failed. See {self._home.log('supervisor')}"
+            )
+        self._services.withdraw()
+        self._services.kill_all()
+        self._redis.stop()
+        self._postgres.stop()
+        log.info("Stopped")
+        if isinstance(last_word, control.Failed):
+            self._accept()
+        for peer in self._peers:
+            # The others find their connection closed, and start a supervisor of their own.
+            if peer.joined or peer.leaving_since or isinstance(last_word, control.Failed):
+                peer.channel.send(last_word)
+
+    def _serve(self) -> None:
+        self._services.retire_orphans()
+        self._postgres.start()
+        self._redis.start()
+        log.info("Postgres is on port %d, Redis on %d", self._postgres.port, self._redis.port)
+        servers = Servers(self._postgres.url(), self._redis.url())
+        while self._home_exists():
+            self._hear(servers)
+            if self._told_to_stop:
+                self._go_down()
+            if not self._services_are_wanted:
+                self._services.withdraw()
+            self._services.tend(servers)
+            if not self._servers_are_wanted and not self._services.is_draining:
+                return
+            self._revive_servers()
+            self._see_leavers_off()
+        log.warning("%s is gone", self._home.run)
+        self._go_down()
+
+    def _on_signal(self, *_: object) -> None:
+        self._told_to_stop = True
+
+    def _home_exists(self) -> bool:
+        try:
+            return identity(self._home.run) == self._identity
+        except FileNotFoundError:
+            return False
+
+    @property
+    def _staying(self) -> list[_Peer]:
+        return [peer for peer in self._peers if peer.leaving_since is None]
+
+    @property
+    def _services_are_wanted(self) -> bool:
+        wanted = self._keeps_services or any(peer.wants_services for peer in self._staying)
+        return wanted and self._down_since is None
+
+    @property
+    def _servers_are_wanted(self) -> bool:
+        if self._down_since is None:
+            return self._keeps_servers or bool(self._staying)
+        in_grace = time.monotonic() - self._down_since < _GRACE_SECONDS
+        return in_grace and any(peer.joined for peer in self._staying)
+
+    def _hear(self, servers: Servers) -> None:
+        tick = _BUSY_TICK_SECONDS if self._services.is_draining else _IDLE_TICK_SECONDS
+        channels = [peer.channel for peer in self._peers]
+        sources: list[Channel | socket.socket] = [self._listener, *channels]
+        readable = select.select(sources, [], [], tick)[0]
+        self._accept()
+        for peer in list(self._peers):
+            if peer.channel in readable:
+                for message in peer.channel.arrived():
+                    self._answer(peer, message, servers)
+                if not peer.channel.is_open:
+                    self._drop(peer)
+
+    def _accept(self) -> None:
+        while select.select([self._listener], [], [], 0)[0]:
+            connection = self._listener.accept()[0]
+            connection.settimeout(0.1)  # A command that is frozen must not hold the rest up.
+            self._peers.append(_Peer(Channel(connection)))
+
+    def _drop(self, peer: _Peer) -> None:
+        peer.channel.close()
+        self._peers.remove(peer)
+
+    def _answer(self, peer: _Peer, message: control.Message, servers: Servers) -> None:
+        send = peer.channel.send
+        match message:
+            case control.Leave():
+                peer.leaving_since = time.monotonic()
+            case control.Down():
+                peer.leaving_since = time.monotonic()
+                self._go_down()
+            case control.Ask():
+                send(control.Status(self._services.flower_url))
+            case control.Failed():
+                send(message)
+            case _ if self._down_since is not None:
+                send(control.Note("The local stack is stopping; waiting for it."))
+            case control.Join():
+                peer.joined = True
+                send(control.Joined(servers.database_url, servers.redis_url))
+            case control.WantServices():
+                peer.wants_services = True
+                started = self._services.provide(message)
+                send(control.Status(self._services.flower_url, started))
+            case control.Keep():
+                self._keeps_servers = True
+                self._keeps_services |= peer.wants_services
+                send(control.Status(self._services.flower_url))
+
+    def _go_down(self) -> None:
+        if self._down_since is None:
+            self._down_since = time.monotonic()
+            for peer in self._staying:
+                if peer.joined:
+                    peer.channel.send(control.Down())
+
+    def _revive_servers(self) -> None:
+        """Also while workers drain: they hold paid replies until Postgres takes them."""
+        for server, backoff in self._backoffs.items():
+            if server.is_running or not backoff.is_due:
+                continue
+            self._note(f"The local {server.name} stopped; starting it again. See {server.log}")
+            try:
+                server.start()
+            except (SweepbenchError, OSError) as error:
+                self._note(str(error))
+            backoff.started()
+            backoff.failed()
+
+    def _see_leavers_off(self) -> None:
+        must_wait = not self._servers_are_wanted or (
+            self._services.is_draining and not self._services_are_wanted
+        )
+        for peer in list(self._peers):
+            if peer.leaving_since is None:
+                continue
+            if not must_wait and self._down_since is None:
+                peer.channel.send(control.Farewell(None))
+                self._drop(peer)
+            elif not peer.told_to_wait and time.monotonic() - peer.leaving_since > _QUIET_SECONDS:
+                peer.told_to_wait = True
+                peer.channel.send(
+                    control.Note(
+                        "Waiting for the workers to store their calls in flight. "
+                        "Ctrl-C leaves them to finish and stop in the background."
+                    )
+                )
+
+    def _note(self, text: str) -> None:
+        log.info("%s", text)
+        for peer in self._staying:
+            if peer.joined:
+                peer.channel.send(control.Note(text))
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    Supervisor(Home(Path(sys.argv[1])), socket.socket(fileno=int(sys.argv[2]))).run()
