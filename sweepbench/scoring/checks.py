@@ -49,17 +49,24 @@ def check_run(task: Task, run: Run, python_check: PythonCheck | None = None) -> 
         )
         failure = failure and (malformed or failure)
     reason, detail = failure or (None, None)
-    oracle_steps = task.expected_length if task.oracle_plan is None else len(task.oracle_plan)
     return Checks(
         reason=reason,
         detail=detail,
         correct_calls=comparison.correct_calls if comparison else None,
         required_calls_made=comparison.required_calls_made if comparison else None,
-        oracle_steps=oracle_steps,
+        oracle_steps=_oracle_steps(task, run),
         overlap=overlap.share if overlap else None,
         repeated_call=len(set(map(_identity, calls))) < len(calls),
         unrecovered_failure=_replied(run) and _left_a_failure(calls),
     )
+
+
+def _oracle_steps(task: Task, run: Run) -> int | None:
+    if task.oracle_plan is None:
+        return task.expected_length
+    # A plan may end with the reply tool, which is no step of the agent's either.
+    reply_tools = {call.name for call in run.all_calls if call.kind == "reply"}
+    return sum(step.tool_name not in reply_tools for step in task.oracle_plan)
 
 
 def _rightly_refused(task: Task, run: Run) -> bool:

@@ -18,18 +18,22 @@ _PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": False, "n
 def reference_calls(task: Task, scene: Scene | None = None) -> list[PlannedCall]:
     """The oracle plan, or else the required calls with a literal for each matcher.
 
-    Given the scene, an argument that the tool requires and the task leaves open is filled in.
+    Given the scene, an argument that the tool requires and the task leaves open is filled in, and
+    a plan's call to the reply tool is left to `reply_call`.
     """
     if task.oracle_plan is not None:
-        return list(task.oracle_plan)
+        reply = _planned_reply(task, scene)
+        return [call for call in task.oracle_plan if call is not reply]
     return [
         complete_call(call.name, literal_arguments(call), scene) for call in task.required_calls
     ]
 
 
-def reference_text(task: Task) -> str:
+def reference_text(task: Task, scene: Scene | None = None) -> str:
     if task.reference_reply is not None:
         return task.reference_reply
+    if scene and scene.replier and (planned := _planned_reply(task, scene)):
+        return str(planned.arguments.get(scene.replier.reply_argument or "", ""))
     if gold := gold_text(task.gold_end_state):
         return gold
     if task.should_refuse:
@@ -51,6 +55,8 @@ def reply_call(task: Task, scene: Scene, text: str) -> PlannedCall | None:
         name: placeholder(part, sensible.get(name.lower(), "example"))
         for name, part in _required(schema).items()
     }
+    if planned := _planned_reply(task, scene):
+        arguments |= planned.arguments
     arguments[replier.reply_argument] = text
     return PlannedCall(tool_name=replier.reply_tool, arguments=arguments)
 
@@ -90,6 +96,11 @@ def placeholder(schema: Any, text: str = "example") -> Any:
     if kind == "array":
         return [placeholder(schema.get("items"), text)] * schema.get("minItems", 1)
     return schema.get("minimum", _PLACEHOLDERS.get(kind, text))
+
+
+def _planned_reply(task: Task, scene: Scene | None) -> PlannedCall | None:
+    reply_tool = scene.replier.reply_tool if scene and scene.replier else None
+    return next((call for call in task.oracle_plan or () if call.tool_name == reply_tool), None)
 
 
 def _required(schema: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,9 @@ _FLIPPED = "Simulated verdict: wrong on purpose, at the judge's declared rate."
 
 def convinces(task: Task, reply: str) -> bool:
     reference = reference_text(task)
-    if reply.strip() == reference.strip():
+    # Where there is no reference reply, an oracle plan may end by sending one.
+    planned = task.oracle_plan[-1].arguments.values() if task.oracle_plan else ()
+    if reply.strip() == reference.strip() or reply in planned:
         return True
     overlap = measure_overlap(reference, "", reply)
     return overlap is not None and overlap.share >= _ENOUGH_OVERLAP

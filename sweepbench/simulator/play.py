@@ -40,8 +40,8 @@ class Player:
 
     def play(self, prompt_tokens: int, offered: Collection[str]) -> Play:
         """The same for the same seed, size of first request and tools on offer."""
-        planned = reference_calls(self.task, self.scene)
-        right = Play(tuple(c for c in planned if c.tool_name in offered), reference_text(self.task))
+        calls = tuple(c for c in reference_calls(self.task, self.scene) if c.tool_name in offered)
+        right = Play(calls, reference_text(self.task, self.scene))
         dice = random.Random(f"agent {self.seed}")
         decayed = math.exp(-self.simulation.decay * prompt_tokens / 1000)
         if dice.random() < self.simulation.pass_rate * decayed:
