@@ -105,7 +105,8 @@ def _describe(name: str, target: Any) -> Tool:
         if not isinstance(schema, dict):
             schema = schema.model_json_schema()
         if not target.args_schema:
-            schema = {"properties": target.args, "required": list(target.args)}
+            required = [key for key, part in target.args.items() if "default" not in part]
+            schema = schema | {"properties": target.args, "required": required}
         hidden = ("state",) if _takes_state(_wrapped(target)) else ()
     else:
         description, notes = read_docstring(target.__doc__ or "")

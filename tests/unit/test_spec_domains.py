@@ -45,7 +45,7 @@ TOOLS = '''
 '''
 LANGCHAIN_TOOLS = '''
     from typing import Annotated
-    from langchain_core.tools import InjectedToolArg, StructuredTool, tool
+    from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, tool
 
     @tool("add_up")
     def add(a: int, b: int = 1) -> int:
@@ -66,6 +66,12 @@ LANGCHAIN_TOOLS = '''
         return text.upper()
 
     loud = StructuredTool.from_function(coroutine=shout, name="loud")
+
+    class Echo(BaseTool):
+        def _run(self, text: str, times: int = 2) -> str:
+            return text * times
+
+    echo = Echo(name="echo", description="Echo.")
 '''
 
 
@@ -116,7 +122,9 @@ def test_arguments_become_the_annotated_types(folder):
 
 def test_langchain_tools(folder):
     domain, state = domain_of(shop(folder, tools=LANGCHAIN_TOOLS)), {}
-    add, note, loud = domain.tools
+    add, note, loud, echo = domain.tools
+    assert echo.parameters["required"] == ["text"]
+    assert tool_function(domain, "echo")(state, {"text": "a"}) == "aa"
     assert (add.name, add.description, loud.name) == ("add_up", "Add numbers.", "loud")
     assert add.parameters["properties"]["a"] == {"type": "integer", "description": "The first."}
     assert list(note.parameters["properties"]) == ["text"]
