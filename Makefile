@@ -1,0 +1,55 @@
+# Needs Python 3.11 or later and make. Whatever else a target needs, it installs.
+PYTHON ?= python3
+TEST_PROCESSES ?= 3
+
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile -ra
+
+# uv is several times faster. pip takes over where only pip knows the way to a package index.
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt $(1) \
+	|| $(BIN)/python -m pip install --quiet --constraint constraints.txt $(1)
+
+.PHONY: demo test test-full lint browser
+
+demo: .venv/.runtime
+	@$(BIN)/sweepbench demo
+
+test: lint browser
+	$(PYTEST) -m "not slow"
+
+test-full: lint browser
+	$(PYTEST)
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	@# Each domain's file is a module named `tools`, so their folders must count in the name.
+	$(BIN)/mypy --explicit-package-bases domains/*/tools.py
+	$(BIN)/lint-imports
+
+# Where neither way works, the tests that need a browser skip and say so.
+browser: .venv/.dev
+	@command -v chromium >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get update -qq \
+			&& DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium \
+				>/dev/null \
+			&& command -v chromium >/dev/null; } \
+		|| $(BIN)/playwright install chromium \
+		|| echo "Could not install Chromium."
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo "sweepbench needs Python 3.11 or later. Try: make PYTHON=python3.11"; exit 1; }
+	@[ -x $(BIN)/pip ] || $(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/uv
+	@echo "Installing sweepbench into .venv"
+	@$(call install,--editable .)
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
+	@echo "Installing sweepbench and its test tools into .venv"
+	@$(call install,--editable '.[dev]')
+	@touch $@ .venv/.runtime
