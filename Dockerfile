@@ -1,0 +1,19 @@
+# One image for the migration, the scheduler, the workers and Flower.
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY sweepbench sweepbench
+COPY migrations migrations
+COPY domains domains
+COPY datasets datasets
+COPY examples examples
+RUN python -m venv /opt/sweepbench
+RUN /opt/sweepbench/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.11-slim
+COPY --from=build /opt/sweepbench /opt/sweepbench
+ENV PATH=/opt/sweepbench/bin:$PATH PYTHONUNBUFFERED=1
+RUN useradd --create-home --uid 10001 sweepbench
+USER sweepbench
+WORKDIR /home/sweepbench
+CMD ["sweepbench", "worker"]
