@@ -1,7 +1,9 @@
 """Real servers for every test, and an environment that can spend no money."""
 
 import os
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -96,6 +98,19 @@ def fleet(session_servers, tmp_path_factory, fleet_environment):
         fleet.start_worker(concurrency=16)
         fleet.wait_for_workers(1)
         yield fleet
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium: the one on PATH, or else Playwright's own."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or playwright.chromium.executable_path
+        if not Path(program).exists():
+            pytest.skip("Chromium is not installed; `make browser` installs it where it can")
+        with closing(playwright.chromium.launch(executable_path=program)) as chromium:
+            yield chromium
 
 
 @pytest.hookimpl(wrapper=True)
