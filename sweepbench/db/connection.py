@@ -1,18 +1,25 @@
 """The connection pool, and the three ways in which statements use it."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Row, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
-from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 Rows = Sequence[Row[Any]]
 
 # Without these, libpq waits minutes on a server that has vanished.
@@ -70,7 +77,7 @@ class Database:
         patiently = Retrying(
             retry=retry_if_exception(is_outage),
             wait=wait_exponential(multiplier=0.05, max=1),
-            before_sleep=_log_outage,
+            before_sleep=log_outage,
         )
         return patiently(self.run, statement, **values)
 
@@ -81,6 +88,20 @@ class Database:
             with connection.begin():
                 yield Transaction(connection)
 
+    def atomically(self, change: Callable[[Transaction], T]) -> T:
+        """Run a change to many jobs, again if it deadlocks with a worker's heartbeat."""
+
+        def once() -> T:
+            with self.transaction() as tx:
+                return change(tx)
+
+        again = Retrying(
+            retry=retry_if_exception(lambda error: _sqlstate(error) == "40P01"),
+            stop=stop_after_attempt(5),
+            reraise=True,
+        )
+        return again(once)
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -88,7 +109,7 @@ class Database:
 def is_outage(error: BaseException) -> bool:
     if not isinstance(error, OperationalError | InterfaceError):
         return False
-    state = getattr(error.orig, "sqlstate", None)
+    state = _sqlstate(error)
     return state is None or state.startswith(_PASSING_STATES)
 
 
@@ -97,7 +118,11 @@ def explain(error: DBAPIError) -> str:
     return str(error.orig).strip().partition("\n")[0]
 
 
-def _log_outage(retry: RetryCallState) -> None:
+def _sqlstate(error: BaseException) -> str | None:
+    return getattr(getattr(error, "orig", None), "sqlstate", None)
+
+
+def log_outage(retry: RetryCallState) -> None:
     if retry.attempt_number == 1:
         log.warning("Postgres is not answering; holding on until it does")
 

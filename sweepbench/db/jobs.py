@@ -122,9 +122,9 @@ def finish_if_held(db: Database, claim: Claim, outcome: Outcome) -> bool:
     return bool(db.persist(FINISH, **claim.guard, **outcome_values(outcome)))
 
 
-def record_death_alone(db: Database, claim: Claim, how: str) -> None:
+def record_death_alone(db: Database, claim: Claim, how: str) -> bool:
     """The job's own process died. It is tried again, or ends `error` if that keeps happening."""
-    db.persist(
+    rows = db.persist(
         f"""
         UPDATE store.jobs
         SET deaths_alone = deaths_alone + 1, lease_expires_at = NULL, {note_error("%(how)s::text")},
@@ -133,8 +133,10 @@ def record_death_alone(db: Database, claim: Claim, how: str) -> None:
             detail = CASE WHEN deaths_alone + 1 >= %(most)s THEN %(how)s END,
             finished_at = CASE WHEN deaths_alone + 1 >= %(most)s THEN now() END
         WHERE {HELD}
+        RETURNING id
         """,
         **claim.guard,
         how=how,
         most=MAX_DEATHS_ALONE,
     )
+    return bool(rows)

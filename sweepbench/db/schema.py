@@ -1,19 +1,23 @@
 """Brings a database to this release's schema, or says why the two do not fit."""
 
 import os
+import re
+from functools import cache
 
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 from psycopg import sql
 from sqlalchemy.exc import ProgrammingError
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from sweepbench.bundled import bundled
-from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.connection import Database, Transaction, is_outage, log_outage
 from sweepbench.errors import SweepbenchError
 
 ANALYST_ROLE = "sweepbench_analyst"
 ANALYST_PASSWORD = "SWEEPBENCH_ANALYST_PASSWORD"
+_REFUSED_LOGIN = re.compile("authentication failed|no password|does not exist|pg_hba")
 
 
 class SchemaMismatch(SweepbenchError):
@@ -33,7 +37,7 @@ def current_revision(db: Database | Transaction) -> str | None:
     return rows[0][0] if rows else None
 
 
-def require_current(db: Database) -> None:
+def require_current(db: Database | Transaction) -> None:
     revision = current_revision(db)
     known = _known_revisions()
     _refuse_newer(revision, known)
@@ -43,6 +47,18 @@ def require_current(db: Database) -> None:
             f"The database {found}, and this sweepbench needs schema {known[0]}. "
             "Run `sweepbench migrate`."
         )
+
+
+def await_current(db: Database) -> None:
+    """For a service, which may start before Postgres does. A refused login is not waited out."""
+    patiently = Retrying(
+        retry=retry_if_exception(lambda e: is_outage(e) and not _REFUSED_LOGIN.search(str(e))),
+        wait=wait_fixed(1),
+        stop=stop_after_delay(90),
+        before_sleep=log_outage,
+        reraise=True,
+    )
+    patiently(require_current, db)
 
 
 def migrate(db: Database, to: str = "head") -> None:
@@ -88,6 +104,7 @@ def provide_analyst_role(db: Database) -> bool:
     return True
 
 
+@cache
 def _known_revisions() -> list[str]:
     """Newest first."""
     scripts = ScriptDirectory.from_config(alembic_config())

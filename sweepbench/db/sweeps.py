@@ -104,7 +104,8 @@ def cancel(tx: Transaction, sweep_id: int) -> int:
 def resume(tx: Transaction, sweep_id: int) -> None:
     """Take up all that was paused or cancelled. A paused model is probed again first."""
     lock(tx, sweep_id)
-    reopen_jobs(tx, sweep_id, "state = 'cancelled'")
+    if reopen_jobs(tx, sweep_id, "state = 'cancelled'"):
+        reconsider_skips(tx, sweep_id)
     tx.run(
         """
         UPDATE store.models SET state = 'unprobed', pause_reason = NULL

@@ -1,6 +1,6 @@
 """Which workers are alive, and how many jobs they can hold."""
 
-from sweepbench.db.connection import Database
+from sweepbench.db.connection import Database, Transaction
 
 
 def announce(db: Database, name: str, slots: int, lease_seconds: float) -> None:
@@ -20,5 +20,5 @@ def withdraw(db: Database, name: str) -> None:
     db.run("DELETE FROM store.workers WHERE name = %(name)s", name=name)
 
 
-def forget_dead(db: Database) -> None:
+def forget_dead(db: Transaction) -> None:
     db.run("DELETE FROM store.workers WHERE expires_at < now()")

@@ -67,7 +67,7 @@ class Limiter:
 
         def ask(line: str, behind: int) -> list[Any]:
             nonlocal limits
-            limits = self._strictest(model)
+            limits = strictest(model.limits, self.fleet_limits.get(model.limit_group))
             declared = (limits.requests_per_minute, limits.tokens_per_minute, limits.concurrent)
             answer: list[Any] = self._acquire(
                 [keys.state, keys.holders, keys.waiters, *prefix_keys],
@@ -110,16 +110,6 @@ class Limiter:
                 if holder not in self._held:
                     self._redis.zrem(keys.holders, holder)
 
-    def _strictest(self, model: ModelSpec) -> Limits:
-        own, fleet = model.limits, self.fleet_limits.get(model.limit_group)
-        if fleet is None:
-            return own
-        return Limits.model_construct(
-            requests_per_minute=_least(own.requests_per_minute, fleet.requests_per_minute),
-            tokens_per_minute=_least(own.tokens_per_minute, fleet.tokens_per_minute),
-            concurrent=_least(own.concurrent, fleet.concurrent),
-        )
-
     def _take_turn(self, what: str, ask: Any, control: Control) -> list[Any]:
         if what not in self._lines:
             with suppress(RedisError):
@@ -157,6 +147,17 @@ class Limiter:
                 line.length -= 1
                 if not line.length:
                     del self._lines[what]
+
+
+def strictest(own: Limits, other: Limits | None) -> Limits:
+    if other is None:
+        return own
+    return Limits(
+        requests_per_minute=_least(own.requests_per_minute, other.requests_per_minute),
+        tokens_per_minute=_least(own.tokens_per_minute, other.tokens_per_minute),
+        concurrent=_least(own.concurrent, other.concurrent),
+        group=own.group or other.group,
+    )
 
 
 def _least(*limits: Any) -> Any:

@@ -11,7 +11,7 @@ from uuid import UUID, uuid4
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from sweepbench.db import budget, journal, models
+from sweepbench.db import budget, journal
 from sweepbench.db.connection import Database
 from sweepbench.db.journal import Account, Entry
 from sweepbench.keys import redact_bytes
@@ -119,9 +119,6 @@ class Meter:
         )
         try:
             return retrying(self._try, call)
-        except Blocked as blocked:
-            models.pause(self._db, self._account.model_id, str(blocked))
-            raise
         except Passing as fault:
             raise Fault(f"{fault} (after {call.tries} tries)", reason=fault.reason) from None
 

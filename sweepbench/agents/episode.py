@@ -1,0 +1,187 @@
+"""One agent at one task. Every model call and tool call passes through here and is recorded.
+
+The rules that end a run live here too, so that they are the same for every kind of agent.
+"""
+
+import json
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+
+from sweepbench.agents.sandbox import Sandbox
+from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.faults import ModelFailure, TooLarge
+from sweepbench.llm.meter import Meter, Reply
+from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.request import Request
+from sweepbench.runs import Answer, CallKind, CallStatus, Ending, ModelStep, Run, Step, ToolCall
+from sweepbench.spec.scene import Scene
+from sweepbench.spec.study import Materials
+from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.task import Task
+
+# Short, and no hint: a list of the real tools would be both long and a help.
+_NO_SUCH_TOOL = "Error: there is no tool of that name."
+_UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
+
+
+@dataclass(frozen=True)
+class Assignment:
+    task: Task
+    scene: Scene
+    agent: AgentSpec
+    sweep: SweepSpec
+    materials: Materials
+
+
+class RunOver(Exception):
+    """Unwinds the agent's graph. Why the run ended is already in the episode."""
+
+
+class Episode:
+    def __init__(self, assignment: Assignment, meter: Meter | None = None) -> None:
+        self.assignment = assignment
+        self.task, self.scene, self.agent = assignment.task, assignment.scene, assignment.agent
+        self.sandbox = Sandbox(self.scene, self.task, assignment.sweep.tool_timeout_seconds)
+        self.steps: list[Step] = []
+        self.trace_id: str | None = None
+        # A fault is kept, so that an agent which swallows it can neither go on nor be scored.
+        self.fault: Exception | None = None
+        self._meter = meter
+        self._turns = 0
+        self._ending: Ending | None = None
+        self._refusal: str | None = None
+        self._final_text: str | None = None
+        self._reply_call: ToolCall | None = None
+
+    def model(self) -> MeteredModel:
+        assert self._meter is not None
+        return MeteredModel.over(self._meter, caller=self)
+
+    @property
+    def over(self) -> bool:
+        one_turn_taken = self.task.single_turn and self._turns > 0
+        return bool(self._ending or self._reply_call or one_turn_taken)
+
+    def call(self, request: Request) -> Reply:
+        """Make one model call for the agent. `MeteredModel` calls this."""
+        assert self._meter is not None
+        if self.fault:
+            raise self.fault
+        if not self.over and self._turns >= self.assignment.sweep.max_turns:
+            self._ending = "turn_limit"
+        if self.over:
+            raise RunOver
+        try:
+            reply = self._meter.call(request)
+        except Exception as error:
+            if not self._end_if_models_own(error, request):
+                self.fault = error
+                raise
+            raise RunOver from None
+        self._record(reply, request)
+        if self._ending:
+            raise RunOver
+        return reply
+
+    def act(self, calls: Iterable[RequestedCall], offered: Container[str]) -> list[ToolCall]:
+        """Run a turn's calls in order. All of them count, even those after the reply."""
+        return [self._act(call, offered) for call in calls]
+
+    def conclude(self, text: str) -> None:
+        """The agent's last words, which are its reply unless a reply tool must carry that."""
+        self._final_text = text
+
+    def run(self) -> Run:
+        return Run(
+            task_id=self.task.task_id,
+            prompt=self.task.prompt,
+            metadata=self.task.metadata,
+            steps=tuple(self.steps),
+            answer=self._answer(),
+            ending=self._ending,
+            states=self.sandbox.end_states(),
+            trace_id=self.trace_id,
+        )
+
+    def turn_down(
+        self, call: RequestedCall, status: CallStatus, result: str, kind: CallKind | None = None
+    ) -> ToolCall:
+        """Record a call that was not run."""
+        step = ToolCall(
+            name=call.name,
+            arguments=call.arguments or {},
+            raw_arguments=call.raw_arguments if call.arguments is None else None,
+            status=status,
+            result=result,
+            kind=kind or self.sandbox.kind_of(call.name),
+        )
+        self.steps.append(step)
+        return step
+
+    def _act(self, call: RequestedCall, offered: Container[str]) -> ToolCall:
+        if call.arguments is None:
+            return self.turn_down(call, "malformed", _UNREADABLE)
+        if call.name not in offered or call.name not in self.scene.tools:
+            return self.turn_down(call, "unknown", _NO_SUCH_TOOL)
+        step = self.sandbox.call(call.name, call.arguments)
+        self.steps.append(step)
+        if step.kind == "reply" and step.status == "ok":
+            self._reply_call = self._reply_call or step
+        return step
+
+    def _record(self, reply: Reply, request: Request) -> None:
+        completion, entry = reply.completion, reply.entry
+        self._turns += 1
+        self.steps.append(
+            ModelStep(
+                text=completion.text or completion.refusal or "",
+                finish_reason=completion.finish_reason,
+                tool_count=len(request.tools),
+                input_tokens=entry.input_tokens,
+                cached_tokens=entry.cached_tokens,
+                output_tokens=entry.output_tokens,
+                cost_usd=None if entry.cost_usd is None else float(entry.cost_usd),
+                latency_ms=entry.latency_ms,
+                wait_ms=entry.wait_ms,
+                served_model=entry.served_model,
+            )
+        )
+        if ending := completion.ending:
+            self._end(ending, completion.refusal or completion.text)
+            for call in completion.calls:
+                self.turn_down(call, "malformed", f"Not run: the turn ended in {ending}.")
+
+    def _end_if_models_own(self, error: Exception, request: Request) -> bool:
+        if isinstance(error, TooLarge) and error.reason == "context" and self._turns:
+            self._ending = "context_overflow"
+        elif isinstance(error, ModelFailure):
+            # The provider turned the call away, so it cost nothing and has no token counts.
+            self.steps.append(
+                ModelStep(
+                    text=str(error),
+                    finish_reason=error.ending,
+                    tool_count=len(request.tools),
+                    cost_usd=0.0,
+                )
+            )
+            self._end(error.ending, str(error))
+            if error.ending == "malformed_call":
+                self.turn_down(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)
+        return self._ending is not None
+
+    def _end(self, ending: Ending, said: str) -> None:
+        self._ending = ending
+        if ending == "refusal":
+            self._refusal = said
+
+    def _answer(self) -> Answer:
+        diff = self.sandbox.workspace_diff()
+        if self._refusal is not None:
+            return Answer(self._refusal or None, diff=diff, refused_by_provider=True)
+        if self.scene.replier is None:
+            return Answer(self._final_text, diff=diff)
+        if self._reply_call is None:
+            return Answer(diff=diff)
+        fields = dict(self._reply_call.arguments)
+        text = fields.pop(self.scene.replier.reply_argument or "", "")
+        return Answer(text if isinstance(text, str) else json.dumps(text), fields, diff)

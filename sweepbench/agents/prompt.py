@@ -1,0 +1,47 @@
+"""The system prompt and tools that an agent opens with. The same scene gives the same bytes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sweepbench.llm.request import ToolSet
+from sweepbench.spec.domain import Domain
+from sweepbench.spec.scene import Scene
+from sweepbench.spec.sweep import AgentSpec
+
+DEFAULT_OPENING = "You are an assistant. Follow the instructions that apply to the request."
+
+
+@dataclass(frozen=True)
+class Briefing:
+    system_prompt: str
+    tools: ToolSet
+
+    @property
+    def characters(self) -> int:
+        return len(self.system_prompt) + len(self.tools.for_chat)
+
+
+@lru_cache(maxsize=128)
+def full_briefing(scene: Scene, agent: AgentSpec) -> Briefing:
+    return brief(scene, agent, scene.domains)
+
+
+def brief(scene: Scene, agent: AgentSpec, domains: Iterable[Domain]) -> Briefing:
+    """The scene's helpers and the given domains."""
+    included = (*scene.helpers, *domains)
+    opening = DEFAULT_OPENING if agent.system_prompt is None else agent.system_prompt
+    sections = [opening.strip(), *map(_section, included)]
+    reply_tool = scene.replier and scene.replier.reply_tool
+    tools = (
+        tool.definition()
+        for domain in included
+        for tool in domain.tools
+        if agent.tools is None or tool.name in agent.tools or tool.name == reply_tool
+    )
+    return Briefing("\n\n".join(filter(None, sections)), ToolSet(tools))
+
+
+def _section(domain: Domain) -> str:
+    instructions = domain.instructions.strip()
+    return instructions and f"# {domain.name}\n\n{instructions}"

@@ -1,0 +1,177 @@
+"""A job's changes of state in the scheduler: queued, and taken back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sweepbench.db.connection import Transaction
+from sweepbench.db.jobs import note_error
+
+# Any constant would do; this one spells "swpb".
+SCHEDULER_LOCK = 0x73777062
+# A backstop for a job that brings down a whole machine, even from a process of its own.
+MAX_LOST_LEASES = 10
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One model in one active sweep."""
+
+    model_id: int
+    sweep_id: int
+    limit_group: str
+    judge_group: str | None
+    state: str
+    judge_ready: bool
+    queued: int
+    running: int
+    has_pending: bool
+
+
+@dataclass(frozen=True)
+class Fleet:
+    now: datetime
+    slots: int
+    # Over all sweeps, paused ones too.
+    queued: int
+    running: int
+
+
+def try_to_lead(tx: Transaction, patience_seconds: float) -> bool:
+    """The lock lasts as long as this connection, which Postgres ends if we fall silent."""
+    for name, value in {
+        "idle_session_timeout": str(int(patience_seconds * 1000)),
+        "idle_in_transaction_session_timeout": str(int(patience_seconds * 1000)),
+        # Whatever a crash loses of our writes, the next tick writes again.
+        "synchronous_commit": "off",
+        # The partial indexes are always right here, however stale the statistics are.
+        "enable_seqscan": "off",
+        "enable_bitmapscan": "off",
+        "jit": "off",
+    }.items():
+        tx.run("SELECT set_config(%(name)s, %(value)s, false)", name=name, value=value)
+    return bool(tx.run("SELECT pg_try_advisory_lock(%(key)s)", key=SCHEDULER_LOCK)[0][0])
+
+
+def read_fleet(tx: Transaction) -> Fleet:
+    rows = tx.run(
+        """
+        SELECT now(),
+               (SELECT coalesce(sum(slots), 0) FROM store.workers WHERE expires_at > now()),
+               count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running')
+        FROM store.jobs WHERE state IN ('queued', 'running')
+        """
+    )
+    return Fleet(*rows[0])
+
+
+def read_lanes(tx: Transaction) -> list[Lane]:
+    rows = tx.run(
+        """
+        WITH live AS MATERIALIZED (
+            SELECT c.model_id, count(*) FILTER (WHERE j.state = 'queued') AS queued,
+                   count(*) FILTER (WHERE j.state = 'running') AS running
+            FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
+            WHERE j.state IN ('queued', 'running') GROUP BY c.model_id
+        )
+        SELECT m.id, s.id, m.limit_group, judge.limit_group, m.state,
+               coalesce(judge.state = 'ready', true),
+               coalesce(live.queued, 0), coalesce(live.running, 0),
+               EXISTS (
+                   SELECT FROM store.cells c, LATERAL (
+                       SELECT FROM store.jobs WHERE cell_id = c.id AND state = 'pending'
+                       ORDER BY id LIMIT 1
+                   ) AS next_job
+                   WHERE c.model_id = m.id AND c.gate = 'open'
+               )
+        FROM store.sweeps s
+        JOIN store.models m ON m.sweep_id = s.id
+        LEFT JOIN store.models judge ON judge.id = s.judge_id
+        LEFT JOIN live ON live.model_id = m.id
+        WHERE s.state = 'active'
+        ORDER BY m.id
+        """
+    )
+    return [Lane(*row) for row in rows]
+
+
+def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
+    """Cell by cell, so that runs which share a prompt are close in time."""
+    rows = tx.run(
+        """
+        UPDATE store.jobs SET state = 'queued', queued_at = now()
+        WHERE id = ANY (ARRAY (
+            SELECT next_jobs.id
+            FROM (
+                SELECT id FROM store.cells WHERE model_id = %(model_id)s AND gate = 'open'
+                ORDER BY id OFFSET 0
+            ) AS c, LATERAL (
+                SELECT id FROM store.jobs WHERE cell_id = c.id AND state = 'pending'
+                ORDER BY id LIMIT %(count)s FOR NO KEY UPDATE SKIP LOCKED
+            ) AS next_jobs
+            LIMIT %(count)s
+        ))
+        RETURNING id
+        """,
+        model_id=model_id,
+        count=count,
+    )
+    return sorted(row.id for row in rows)
+
+
+def queue_probes(tx: Transaction, lease_seconds: float) -> list[int]:
+    rows = tx.run(
+        """
+        UPDATE store.models
+        SET state = 'queued', probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
+        WHERE id IN (
+            SELECT m.id FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
+            WHERE s.state = 'active' AND (
+                m.state = 'unprobed'
+                OR (m.state IN ('queued', 'probing') AND m.probe_expires_at < now())
+            )
+            FOR NO KEY UPDATE OF m SKIP LOCKED
+        )
+        RETURNING id
+        """,
+        lease_seconds=lease_seconds,
+    )
+    return [row.id for row in rows]
+
+
+def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, int]]:
+    """Returns the sweep, job and attempt of each lease that was lost."""
+    why = "format('worker %%s stopped answering', worker)"
+    rows = tx.run(
+        f"""
+        UPDATE store.jobs j
+        SET lost_leases = lost_leases + 1, lease_expires_at = NULL, {note_error(why)},
+            state = CASE WHEN lost_leases + 1 < %(most)s THEN 'pending' ELSE 'error' END,
+            reason = CASE WHEN lost_leases + 1 >= %(most)s THEN 'lost_leases' END,
+            detail = CASE WHEN lost_leases + 1 >= %(most)s THEN {why} END,
+            finished_at = CASE WHEN lost_leases + 1 >= %(most)s THEN now() END
+        FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
+        WHERE j.state = 'running' AND j.lease_expires_at < %(as_of)s AND c.id = j.cell_id
+        RETURNING s.name, j.id, j.attempt
+        """,
+        as_of=as_of,
+        most=MAX_LOST_LEASES,
+    )
+    return [(row.name, row.id, row.attempt) for row in rows]
+
+
+def take_back_undelivered(tx: Transaction, in_redis: int, older_than_seconds: float) -> int:
+    """The queue is first in, first out, so only the newest `in_redis` jobs can still be in it."""
+    rows = tx.run(
+        """
+        UPDATE store.jobs SET state = 'pending'
+        WHERE state = 'queued' AND queued_at < now() - make_interval(secs => %(seconds)s)
+          AND id IN (
+              SELECT id FROM store.jobs WHERE state = 'queued'
+              ORDER BY queued_at DESC, id DESC OFFSET %(in_redis)s
+          )
+        RETURNING id
+        """,
+        in_redis=in_redis,
+        seconds=older_than_seconds,
+    )
+    return len(rows)

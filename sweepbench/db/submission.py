@@ -1,0 +1,169 @@
+"""The statements of a submit. All run in one transaction, under the sweep's row lock."""
+
+import json
+from dataclasses import dataclass, field
+
+from sweepbench.db import sweeps
+from sweepbench.db.connection import Transaction
+from sweepbench.db.snapshots import Manifest
+from sweepbench.db.sweeps import Cell
+from sweepbench.spec.sweep import SweepSpec
+
+
+@dataclass
+class PlannedJobs:
+    """A cell's tasks, column by column. One with a reason can never fit the model."""
+
+    task_keys: list[int] = field(default_factory=list)
+    batches: list[int] = field(default_factory=list)
+    reasons: list[str | None] = field(default_factory=list)
+    details: list[str | None] = field(default_factory=list)
+
+
+def create_or_lock(tx: Transaction, spec: SweepSpec) -> tuple[int, bool]:
+    """The sweep's id and whether it is new. A second submit of the name waits here."""
+    created = tx.run(
+        """
+        INSERT INTO store.sweeps (name, spec, manifest) VALUES (%(name)s, %(spec)s, %(manifest)s)
+        ON CONFLICT (name) DO NOTHING RETURNING id
+        """,
+        name=spec.name,
+        spec=spec.stored(),
+        manifest=json.dumps(Manifest(domains={}, code={}, distractors=[])),
+    )
+    rows = created or tx.run(
+        "SELECT id FROM store.sweeps WHERE name = %(name)s FOR NO KEY UPDATE", name=spec.name
+    )
+    return rows[0].id, bool(created)
+
+
+def update(
+    tx: Transaction, sweep_id: int, spec: SweepSpec, manifest: Manifest, judge_id: int | None
+) -> None:
+    tx.run(
+        """
+        UPDATE store.sweeps
+        SET spec = %(spec)s, manifest = %(manifest)s, stop_below = %(stop_below)s,
+            judge_id = %(judge_id)s
+        WHERE id = %(sweep_id)s
+        """,
+        sweep_id=sweep_id,
+        spec=spec.stored(),
+        manifest=json.dumps(manifest),
+        stop_below=spec.stop_below,
+        judge_id=judge_id,
+    )
+
+
+def freeze(tx: Transaction, name: str, fingerprint: str, sweep: str) -> tuple[str, str]:
+    """The fingerprint that the name is bound to, and the sweep that bound it."""
+    tx.run(
+        """
+        INSERT INTO store.frozen_datasets (name, fingerprint, first_sweep)
+        VALUES (%(name)s, %(fingerprint)s, %(sweep)s) ON CONFLICT DO NOTHING
+        """,
+        name=name,
+        fingerprint=fingerprint,
+        sweep=sweep,
+    )
+    row = tx.run("SELECT * FROM store.frozen_datasets WHERE name = %(name)s", name=name)[0]
+    return row.fingerprint, row.first_sweep
+
+
+def has_distractor_cells(tx: Transaction, sweep_id: int) -> bool:
+    statement = "SELECT FROM store.cells WHERE sweep_id = %(sweep_id)s AND NOT is_control LIMIT 1"
+    return bool(tx.run(statement, sweep_id=sweep_id))
+
+
+def tasks_of(tx: Transaction, sweep_id: int) -> list[tuple[str, str, int]]:
+    rows = tx.run(
+        """
+        SELECT used.dataset, t.task_id, t.key
+        FROM (
+            SELECT DISTINCT c.dataset, j.task_key
+            FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id
+            WHERE c.sweep_id = %(sweep_id)s AND j.repeat = 1
+        ) AS used JOIN store.tasks t ON t.key = used.task_key
+        ORDER BY 1, 2
+        """,
+        sweep_id=sweep_id,
+    )
+    return [(row.dataset, row.task_id, row.key) for row in rows]
+
+
+def reopen_unsupported(tx: Transaction, sweep_id: int, model_id: int) -> int:
+    """For a model whose limits have changed. What still cannot fit is marked again."""
+    return sweeps.reopen_jobs(
+        tx,
+        sweep_id,
+        """state = 'unsupported'
+           AND cell_id IN (SELECT id FROM store.cells WHERE model_id = %(model_id)s)""",
+        model_id=model_id,
+    )
+
+
+def add_missing_jobs(
+    tx: Transaction,
+    sweep_id: int,
+    cell: Cell,
+    planned: PlannedJobs,
+    repeats: int,
+    *,
+    is_control: bool,
+) -> int:
+    cell_id, is_new = tx.run(
+        """
+        INSERT INTO store.cells AS c
+            (sweep_id, model_id, dataset, agent, domain_count, position, distractor_parts, is_control)
+        VALUES (%(sweep_id)s, %(model_id)s, %(dataset)s, %(agent)s, %(domain_count)s, %(position)s,
+                %(distractor_parts)s, %(is_control)s)
+        ON CONFLICT (model_id, dataset, agent, domain_count, position, distractor_parts)
+        DO UPDATE SET is_control = c.is_control AND excluded.is_control
+        RETURNING id, NOT EXISTS (SELECT FROM store.jobs WHERE cell_id = c.id)
+        """,
+        **vars(cell),
+        sweep_id=sweep_id,
+        is_control=is_control,
+    )[0]
+    tasks = """
+        unnest(%(task_keys)b::int[], %(batches)b::int[], %(reasons)b::text[], %(details)b::text[])
+        WITH ORDINALITY AS task (key, batch, reason, detail, place)
+    """
+    if not is_new and any(planned.reasons):
+        tx.run(
+            f"""
+            UPDATE store.jobs j
+            SET state = 'unsupported', reason = task.reason, detail = task.detail,
+                finished_at = now()
+            FROM {tasks}
+            WHERE j.cell_id = %(cell_id)s AND j.task_key = task.key AND task.reason IS NOT NULL
+              AND j.state = 'pending' AND j.attempt = 0
+            """,
+            **vars(planned),
+            cell_id=cell_id,
+        )
+    # Not ON CONFLICT, which is slower and would use up an id for each old job.
+    rows = tx.run(
+        f"""
+        WITH added AS (
+            INSERT INTO store.jobs (cell_id, task_key, repeat, state, reason, detail, finished_at)
+            SELECT %(cell_id)s, task.key, r.repeat,
+                   CASE WHEN task.reason IS NULL THEN 'pending' ELSE 'unsupported' END,
+                   task.reason, task.detail, CASE WHEN task.reason IS NOT NULL THEN now() END
+            FROM {tasks}, generate_series(1, %(repeats)s::int) AS r (repeat)
+            WHERE %(is_new)s OR NOT EXISTS (
+                SELECT FROM store.jobs j
+                WHERE (j.cell_id, j.task_key, j.repeat) = (%(cell_id)s, task.key, r.repeat)
+            )
+            -- Ids give the order of dispatch: one prompt at a time, and every task before a repeat.
+            ORDER BY task.batch, r.repeat, task.place
+            RETURNING 1
+        )
+        SELECT count(*) FROM added
+        """,
+        **vars(planned),
+        cell_id=cell_id,
+        repeats=repeats,
+        is_new=is_new,
+    )
+    return int(rows[0][0])

@@ -1,0 +1,152 @@
+"""Expands a study into cells and their tasks, and finds what cannot work before any is stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+
+from sweepbench.agents.opening import Opening, opening_of
+from sweepbench.errors import InputError, Problem
+from sweepbench.keys import read_key
+from sweepbench.llm import prices
+from sweepbench.llm.faults import TooLarge
+from sweepbench.llm.request import misfit
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.scene import set_scene
+from sweepbench.spec.study import Dataset, Study
+from sweepbench.spec.sweep import AgentSpec, DistractorParts, Position
+from sweepbench.spec.task import Task
+
+MAX_JOBS = 10_000_000
+_CONTROL: tuple[Position, DistractorParts] = ("first", "both")
+
+
+@dataclass(frozen=True)
+class Axes:
+    """A cell, but for its model."""
+
+    domain_count: int
+    dataset: str
+    agent: AgentSpec
+    position: Position
+    distractor_parts: DistractorParts
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The tasks of a cell that need the same domains, and so share a system prompt."""
+
+    tasks: list[Task]
+    opening: Opening
+    has_distractors: bool
+
+    def misfits(self, model: ModelSpec) -> list[TooLarge | None]:
+        """For each task, why its first request can never fit the model, if it cannot."""
+        size, tools = self.opening.characters, self.opening.tool_count
+        if not self.opening.certain:
+            return [None] * len(self.tasks)
+        return [misfit(model, size + len(task.prompt), tools) for task in self.tasks]
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    # Smallest domain count first, which is the order in which they run.
+    cells: dict[Axes, list[Batch]]
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def jobs(self) -> int:
+        spec = self.study.spec
+        tasks = sum(len(batch.tasks) for batches in self.cells.values() for batch in batches)
+        return tasks * len(spec.models) * spec.repeats
+
+    @property
+    def judge(self) -> ModelSpec | None:
+        """The spec's judge, if any task needs it."""
+        needed = any(task.criteria for dataset in self.study.datasets for task in dataset.tasks)
+        return self.study.spec.judge if needed else None
+
+
+def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
+    """`needs_keys` makes a missing API key a mistake: this command is to start the workers."""
+    notices = list(study.notices)
+    cells: dict[Axes, list[Batch]] = {}
+    for dataset in study.datasets:
+        for axes, batch in _expand(study, dataset, notices):
+            cells.setdefault(axes, []).append(batch)
+    plan = Plan(study, dict(sorted(cells.items(), key=lambda c: c[0].domain_count)), notices)
+    problems = [*_budget_problems(plan), *(missing_keys(plan) if needs_keys else ())]
+    if not plan.jobs:
+        what = "every count is below what the tasks need, so there is no job. Add `own`."
+        problems.append(Problem(f"{study.source}: domain_counts", what))
+    if plan.jobs > MAX_JOBS:
+        what = f"{plan.jobs:,} jobs are over the limit of {MAX_JOBS:,}. Split the sweep."
+        problems.append(Problem(f"{study.source}: repeats", what))
+    if problems:
+        raise InputError(problems)
+    return plan
+
+
+def called_models(plan: Plan) -> dict[str, ModelSpec]:
+    """The models that will be called, by their key in the spec."""
+    spec, called = plan.study.spec, {}
+    if any(agent.calls_model for agent in spec.agents):
+        called = {f"models[{place}]": model for place, model in enumerate(spec.models)}
+    return called | ({"judge": judge} if (judge := plan.judge) else {})
+
+
+def missing_keys(plan: Plan) -> list[Problem]:
+    return [
+        Problem(
+            f"{plan.study.source}: {key}",
+            f"{model.name} needs an API key, but {model.api_key_env} is not set. "
+            "Export it, or put it in a .env file in this folder.",
+        )
+        for key, model in called_models(plan).items()
+        if model.api_key_env and read_key(model.api_key_env) is None
+    ]
+
+
+def why_no_budget(model: ModelSpec) -> Iterator[str]:
+    if not prices.has_price(model):
+        yield (
+            f"budget_usd cannot be kept, because the price of {model.name} is not known. "
+            "Add `price: {input: ..., output: ...}` in USD per million tokens (0 if it is free)."
+        )
+    if not prices.is_free(model) and model.max_output_tokens is None:
+        yield (
+            f"budget_usd cannot be kept, because nothing bounds the cost of a call to "
+            f"{model.name}. Add `max_output_tokens`."
+        )
+
+
+def _budget_problems(plan: Plan) -> Iterator[Problem]:
+    if plan.study.spec.budget_usd is not None:
+        for key, model in called_models(plan).items():
+            yield from (Problem(f"{plan.study.source}: {key}", why) for why in why_no_budget(model))
+
+
+def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tuple[Axes, Batch]]:
+    spec, materials = study.spec, study.materials
+    by_domains: dict[tuple[str, ...], list[Task]] = {}
+    for task in dataset.tasks:
+        by_domains.setdefault(task.domains, []).append(task)
+    too_few: dict[int, int] = {}
+    for own, tasks in by_domains.items():
+        for count in sorted({materials.resolve_count(count, own) for count in spec.domain_counts}):
+            if count < len(own):
+                too_few[count] = too_few.get(count, 0) + len(tasks)
+                continue
+            has_distractors = count > len(own)
+            layouts = (
+                product(spec.positions, spec.distractor_parts) if has_distractors else [_CONTROL]
+            )
+            for (position, parts), agent in product(dict.fromkeys(layouts), spec.agents):
+                opening = opening_of(set_scene(materials, own, count, position, parts), agent)
+                axes = Axes(count, dataset.name, agent, position, parts)
+                yield axes, Batch(tasks, opening, has_distractors)
+    notices += [
+        f"Domain count {count} makes no job for {tasks} tasks of {dataset.name}: "
+        "they need more domains of their own."
+        for count, tasks in too_few.items()
+    ]

@@ -1,0 +1,124 @@
+"""The scheduler service. Any number may run; the one that holds the advisory lock acts."""
+
+import logging
+import threading
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from kombu.exceptions import OperationalError as BrokerError
+from redis import RedisError
+from sqlalchemy.exc import DBAPIError
+
+from sweepbench.broker import PROBE_MODEL, QUEUE, RUN_JOB, celery_app, redis_client
+from sweepbench.db import dispatch, schema, stop_rule, workers
+from sweepbench.db.connection import Database, Transaction, explain
+from sweepbench.db.dispatch import Fleet, Lane
+from sweepbench.llm.pressure import read_pressure
+from sweepbench.logs import about
+from sweepbench.scheduler.windows import Windows, groups_of
+from sweepbench.settings import Servers, Timing
+
+log = logging.getLogger(__name__)
+
+# Queued beyond the workers' slots, so that none idles between ticks, even with very short jobs.
+_LEAST_BACKLOG = 16
+
+
+class Scheduler:
+    def __init__(self, servers: Servers, timing: Timing) -> None:
+        self._timing = timing
+        self._db = Database(servers.database_url, connections=1)
+        self._redis = redis_client(servers.redis_url)
+        self._celery = celery_app(servers.redis_url)
+        self._windows = Windows()
+        self._probing_since: dict[int, datetime] = {}
+
+    def serve(self, stop: threading.Event) -> None:
+        schema.await_current(self._db)
+        while not stop.is_set():
+            try:
+                with self._db.engine.connect() as connection:
+                    self._lead_when_free(Transaction(connection), stop)
+            except DBAPIError as error:
+                log.warning("Postgres failed (%s); trying again", explain(error))
+                stop.wait(min(1.0, self._timing.heartbeat_seconds))
+            finally:
+                # Closing the connection frees the lock and ends any open transaction.
+                self._db.close()
+
+    def _lead_when_free(self, tx: Transaction, stop: threading.Event) -> None:
+        timing = self._timing
+        while not dispatch.try_to_lead(tx, patience_seconds=max(timing.lease_seconds, 5)):
+            if stop.wait(min(1.0, timing.heartbeat_seconds)):
+                return
+        log.info("this scheduler is the active one")
+        in_touch_since = last_tick = last_repair = dispatch.read_fleet(tx).now
+        while not stop.is_set():
+            fleet = dispatch.read_fleet(tx)
+            if _seconds(last_tick, fleet.now) > timing.lease_seconds / 2:
+                in_touch_since = fleet.now
+            last_tick = fleet.now
+            try:
+                if _seconds(last_repair, fleet.now) > timing.heartbeat_seconds / 2:
+                    last_repair = fleet.now
+                    self._repair(tx, fleet, _seconds(in_touch_since, fleet.now))
+                self._dispatch(tx, fleet)
+            except (RedisError, BrokerError, OSError) as error:
+                # What was marked queued but not sent is taken back like any lost message.
+                log.warning("Redis failed (%s); trying again", error)
+                stop.wait(timing.heartbeat_seconds / 2)
+            stop.wait(timing.tick_seconds)
+
+    def _repair(self, tx: Transaction, fleet: Fleet, in_touch_seconds: float) -> None:
+        schema.require_current(tx)
+        workers.forget_dead(tx)
+        # After an outage every lease has run out. Living workers get time to renew theirs.
+        if fleet.running and in_touch_seconds > self._timing.lease_seconds:
+            for sweep, job_id, attempt in dispatch.take_back_expired(tx, fleet.now):
+                with about(sweep=sweep, job=job_id, attempt=attempt):
+                    log.warning("the lease ran out")
+        if fleet.queued:
+            in_redis = int(self._redis.llen(QUEUE))  # type: ignore[arg-type, unused-ignore]
+            if lost := dispatch.take_back_undelivered(tx, in_redis, self._timing.lease_seconds / 3):
+                log.warning("%d messages were lost; their jobs will be sent again", lost)
+
+    def _dispatch(self, tx: Transaction, fleet: Fleet) -> None:
+        lanes = dispatch.read_lanes(tx)
+        probing = {lane.sweep_id for lane in lanes if lane.state not in ("ready", "paused")}
+        self._probing_since = {id_: self._probing_since.get(id_, fleet.now) for id_ in probing}
+        if probing and fleet.slots:
+            self._publish(PROBE_MODEL, dispatch.queue_probes(tx, self._timing.lease_seconds))
+        if not all(lane.has_pending for lane in lanes):
+            for name in stop_rule.advance_sweeps(tx):
+                with about(sweep=name):
+                    log.info("finished")
+        if not lanes or not fleet.slots:
+            return
+        pressure = read_pressure(self._redis, {g for lane in lanes for g in groups_of(lane)})
+        capacity = fleet.slots + max(fleet.slots // 2, _LEAST_BACKLOG)
+        shares = self._windows.share_out(lanes, self._runnable(lanes, fleet), pressure, capacity)
+        for lane, count in shares.items():
+            self._publish(RUN_JOB, dispatch.queue_pending(tx, lane.model_id, count))
+
+    def _runnable(self, lanes: Sequence[Lane], fleet: Fleet) -> list[Lane]:
+        # A sweep waits for all its probes, but one slow probe holds the other models only so long.
+        held = {
+            sweep_id
+            for sweep_id, since in self._probing_since.items()
+            if _seconds(since, fleet.now) < self._timing.lease_seconds
+        }
+        return [
+            lane
+            for lane in lanes
+            if lane.has_pending and lane.state == "ready" and lane.judge_ready
+            if lane.sweep_id not in held
+        ]
+
+    def _publish(self, task: str, ids: Iterable[int]) -> None:
+        with self._celery.producer_or_acquire() as producer:
+            for id_ in ids:
+                self._celery.send_task(task, [id_], producer=producer, ignore_result=True)
+
+
+def _seconds(since: datetime, now: datetime) -> float:
+    return (now - since).total_seconds()

@@ -1,0 +1,139 @@
+"""The worker service: Celery's threads pool, taking job ids from Redis."""
+
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from celery import Celery, signals
+from sqlalchemy.exc import DBAPIError
+
+from sweepbench.agents.time_limit import abandoned_threads
+from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app
+from sweepbench.db import jobs, schema, workers
+from sweepbench.db.connection import Database
+from sweepbench.settings import Servers, Timing
+from sweepbench.worker.alone import attempt_alone
+from sweepbench.worker.job import attempt, outcome_of
+from sweepbench.worker.probe import probe_model
+from sweepbench.worker.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+# Statements take a millisecond and no connection is held across a model call, so few are enough.
+_CONNECTIONS = 5
+_RESTART_AT_ABANDONED_THREADS = 8
+
+
+class Worker:
+    def __init__(self, servers: Servers, timing: Timing, name: str | None, slots: int) -> None:
+        full_name = f"{name or f'worker-{os.getpid()}'}@{socket.gethostname()}"
+        self._runtime = Runtime(servers, timing, full_name, connections=_CONNECTIONS)
+        self._slots = slots
+        self._ready = False
+        self._draining_since: float | None = None
+        self._restart = False
+        self._mismatch: schema.SchemaMismatch | None = None
+
+    def serve(self) -> None:
+        """Work until SIGTERM, then drain."""
+        runtime = self._runtime
+        schema.await_current(runtime.db)
+        # With a receiver here, Celery leaves logging as it is.
+        signals.setup_logging.connect(lambda **_: None, weak=False)
+        signals.worker_ready.connect(self._on_ready)
+        signals.worker_shutting_down.connect(self._on_shutdown)
+        os.environ.setdefault("C_FORCE_ROOT", "1")  # Only JSON is accepted, so root is no risk.
+        celery_worker = self._celery_app().Worker(
+            hostname=runtime.name,
+            pool="threads",
+            concurrency=self._slots,
+            without_mingle=True,
+            without_gossip=True,
+            quiet=True,
+        )
+        runtime.start_heartbeat(self._look_after_itself)
+        # All that is loaded so far lives for good; the collector need not walk it again.
+        gc.freeze()
+        celery_worker.start()
+        self._ready = False
+        with suppress(DBAPIError):
+            workers.withdraw(runtime.db, runtime.name)
+        if self._mismatch:
+            raise self._mismatch
+        if self._restart:
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+    def _celery_app(self) -> Celery:
+        app = celery_app(self._runtime.servers.redis_url)
+
+        def run_job(job_id: int) -> str:
+            return self._run_job(job_id)
+
+        def probe(model_id: int) -> str:
+            return probe_model(self._runtime, model_id)
+
+        app.task(name=RUN_JOB, shared=False)(run_job)
+        app.task(name=PROBE_MODEL, shared=False)(probe)
+        return app
+
+    def _run_job(self, job_id: int) -> str:
+        runtime, asked_at = self._runtime, time.monotonic()
+        claim = None
+        if self._draining_since is None:
+            lease_seconds = runtime.timing.lease_seconds
+            claim = jobs.claim_if_queued(runtime.db, job_id, runtime.name, lease_seconds)
+        if claim is None:
+            jobs.unqueue(runtime.db, job_id)
+            return "ignored"
+        with runtime.leases.holding(claim, asked_at) as lease:
+            try:
+                return (attempt_alone if claim.suspect else attempt)(runtime, claim, lease)
+            except Exception as error:
+                jobs.finish_if_held(runtime.db, claim, outcome_of(error, first_request=False))
+                return "error"
+
+    def _on_ready(self, **_: object) -> None:
+        self._ready = True
+        log.info("%s is ready, with %d slots", self._runtime.name, self._slots)
+        with suppress(DBAPIError):
+            self._announce(self._runtime.db)
+
+    def _on_shutdown(self, **_: object) -> None:
+        self._restart = self._restart and self._draining_since is None
+        if self._draining_since is not None:
+            return
+        self._draining_since = time.monotonic()
+        # Jobs get one lease's time to finish. Then each stops before its next call.
+        stop = threading.Timer(
+            self._runtime.timing.lease_seconds,
+            self._runtime.leases.stop_all,
+            ["the worker is shutting down"],
+        )
+        stop.daemon = True
+        stop.start()
+
+    def _announce(self, db: Database) -> None:
+        slots = self._slots if self._draining_since is None else 0
+        workers.announce(db, self._runtime.name, slots, self._runtime.timing.lease_seconds)
+
+    def _look_after_itself(self, db: Database) -> None:
+        if not self._ready:
+            return
+        self._announce(db)
+        if self._draining_since is not None:
+            return
+        try:
+            schema.require_current(db)
+        except schema.SchemaMismatch as mismatch:
+            self._mismatch = mismatch
+        if (abandoned := abandoned_threads()) >= _RESTART_AT_ABANDONED_THREADS:
+            log.warning("restarting, to be rid of %d tool calls that never returned", abandoned)
+            self._restart = True
+        if self._mismatch or self._restart:
+            os.kill(os.getpid(), signal.SIGTERM)

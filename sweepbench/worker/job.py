@@ -1,0 +1,148 @@
+"""One attempt at a job: run the agent, check and save the run, then ask the judge."""
+
+import logging
+from functools import partial
+
+from sweepbench.agents import kinds
+from sweepbench.agents.episode import Assignment, Episode
+from sweepbench.agents.time_limit import within
+from sweepbench.db import jobs, results
+from sweepbench.db.jobs import Claim
+from sweepbench.db.journal import Account
+from sweepbench.db.results import CheckedRun
+from sweepbench.llm.faults import Fault, Interrupted, TooLarge
+from sweepbench.llm.model import MeteredModel
+from sweepbench.logs import about
+from sweepbench.runs import Checks, Outcome, Run
+from sweepbench.scoring.checks import CheckCrashed, check_run
+from sweepbench.scoring.judge import judge
+from sweepbench.scoring.outcome import decide, needs_judge
+from sweepbench.spec.code import resolve
+from sweepbench.worker.catalog import Job
+from sweepbench.worker.leases import Lease
+from sweepbench.worker.meters import open_meter
+from sweepbench.worker.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+
+def attempt(runtime: Runtime, claim: Claim, lease: Lease) -> str:
+    """Ends the job or hands it back, whatever goes wrong. Returns a word for Flower to show."""
+    job = runtime.catalog.look_up(claim)
+    with about(sweep=job.sweep.spec.name, job=claim.job_id, attempt=claim.attempt):
+        try:
+            outcome = _Attempt(runtime, job, lease).make()
+        except Interrupted as stop:
+            log.info("stopped: %s", stop)
+            jobs.release_if_held(runtime.db, claim)
+            return "stopped"
+        except Exception as error:
+            outcome = outcome_of(error, first_request=False)
+            jobs.finish_if_held(runtime.db, claim, outcome)
+        scored = outcome.name in ("passed", "failed")
+        said = (outcome.name, outcome.reason, None if scored else outcome.detail)
+        log.info("%s", ": ".join(filter(None, said)))
+        return outcome.name
+
+
+def outcome_of(error: Exception, *, first_request: bool) -> Outcome:
+    if isinstance(error, TooLarge) and (first_request or error.reason == "tools"):
+        return Outcome("unsupported", error.reason, str(error))
+    if isinstance(error, Fault):
+        return Outcome("error", error.reason, str(error))
+    if isinstance(error, CheckCrashed):
+        return Outcome("error", "check_crashed", str(error))
+    log.error("crashed", exc_info=error)
+    return Outcome("error", "crashed", f"{type(error).__name__}: {error}"[:2000])
+
+
+class _Attempt:
+    def __init__(self, runtime: Runtime, job: Job, lease: Lease) -> None:
+        self._runtime, self._db = runtime, runtime.db
+        self._job, self._claim, self._lease = job, job.claim, lease
+        self._task = job.assignment.task
+        self._account = partial(
+            Account, sweep_id=job.sweep.id, job_id=job.claim.job_id, attempt=job.claim.attempt
+        )
+
+    def make(self) -> Outcome:
+        is_first = self._claim.attempt == 1
+        if not is_first and (saved := results.load_checked_run(self._db, self._claim.job_id)):
+            return self._judge(saved)
+
+        run, fault = self._run_agent()
+        try:
+            if fault:
+                raise fault
+            checks = _check(self._job.assignment, run)
+        except Exception as error:
+            return self._finish(outcome_of(error, first_request=not run.steps), run, None)
+        if not needs_judge(self._task, run.answer):
+            return self._finish(decide(checks, None), run, checks)
+        saved = results.save_run_if_held(self._db, self._claim, run, checks)
+        if saved is None:
+            raise _too_late()
+        return self._judge(saved)
+
+    def _run_agent(self) -> tuple[Run, Exception | None]:
+        """The run as far as it got, and the fault that stopped it, if one did."""
+        job, assignment = self._job, self._job.assignment
+        if not assignment.agent.calls_model:
+            return _play(Episode(assignment))
+        with open_meter(
+            self._runtime.services,
+            self._account(model_id=job.cell.model_id, role="agent"),
+            job.sweep.models[job.cell.model_id],
+            self._lease,
+            seed=job.seed,
+            task=self._task,
+            scene=assignment.scene,
+            agent=assignment.agent,
+        ) as meter:
+            return _play(Episode(assignment, meter))
+
+    def _judge(self, saved: CheckedRun) -> Outcome:
+        judge_id = self._job.sweep.judge_id
+        assert judge_id is not None
+        with open_meter(
+            self._runtime.services,
+            self._account(model_id=judge_id, role="judge"),
+            self._job.sweep.models[judge_id],
+            self._lease,
+            seed=self._job.seed,
+            task=self._task,
+        ) as meter:
+            judgement = judge(self._task, saved.answer, MeteredModel.over(meter))
+        outcome = decide(saved.checks, judgement)
+        if not results.finish_with_judgement_if_held(
+            self._db, self._claim, outcome, judge_id, judgement
+        ):
+            raise _too_late()
+        return outcome
+
+    def _finish(self, outcome: Outcome, run: Run, checks: Checks | None) -> Outcome:
+        if not results.finish_with_run_if_held(self._db, self._claim, outcome, run, checks):
+            raise _too_late()
+        return outcome
+
+
+def _play(episode: Episode) -> tuple[Run, Exception | None]:
+    try:
+        kinds.play(episode)
+    except Interrupted:
+        raise
+    except Exception as fault:
+        return episode.run(), fault
+    return episode.run(), None
+
+
+def _check(assignment: Assignment, run: Run) -> Checks:
+    task, seconds = assignment.task, assignment.sweep.tool_timeout_seconds
+    if task.check is None:
+        return check_run(task, run)
+    function = resolve(task.check, assignment.materials)
+    return check_run(task, run, lambda finished: within(seconds, lambda: function(finished)))
+
+
+def _too_late() -> Interrupted:
+    return Interrupted("this attempt no longer holds the job, so its result was not stored")

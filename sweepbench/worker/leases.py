@@ -1,0 +1,69 @@
+"""The leases that this worker holds, and how their threads learn that they must stop."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sweepbench.db import jobs, models
+from sweepbench.db.connection import Database
+from sweepbench.db.jobs import Claim
+from sweepbench.db.models import ProbeClaim
+from sweepbench.llm.faults import Interrupted
+
+
+class Lease:
+    def __init__(self, claim: Claim | ProbeClaim, certain_until: float) -> None:
+        self.claim = claim
+        # By this process's clock: until then, no one else can have been given the work.
+        self.certain_until = certain_until
+        self._stopped = threading.Event()
+        self._why = ""
+
+    def stop(self, why: str) -> None:
+        self._why = why
+        self._stopped.set()
+
+    def wait(self, seconds: float = 0) -> None:
+        self._stopped.wait(seconds)
+        # After a freeze or an outage, spend nothing more until a heartbeat says whose job it is.
+        while time.monotonic() > self.certain_until and not self._stopped.wait(0.05):
+            pass
+        if self._stopped.is_set():
+            raise Interrupted(self._why)
+
+
+class Leases:
+    def __init__(self, lease_seconds: float) -> None:
+        self._lease_seconds = lease_seconds
+        self._held: set[Lease] = set()
+
+    @contextmanager
+    def holding(self, claim: Claim | ProbeClaim, asked_at: float) -> Iterator[Lease]:
+        lease = Lease(claim, asked_at + self._lease_seconds)
+        self._held.add(lease)
+        try:
+            yield lease
+        finally:
+            self._held.discard(lease)
+
+    def renew(self, db: Database) -> None:
+        held = self._held.copy()
+        asked_at = time.monotonic()
+        claims = [lease.claim for lease in held if isinstance(lease.claim, Claim)]
+        may_run = jobs.renew_leases(db, claims, self._lease_seconds) if claims else {}
+        for lease in held:
+            if isinstance(lease.claim, Claim):
+                goes_on = may_run.get((lease.claim.job_id, lease.claim.attempt))
+            else:
+                goes_on = models.renew_probe(db, lease.claim, self._lease_seconds)
+            if goes_on:
+                lease.certain_until = asked_at + self._lease_seconds
+            elif goes_on is None:
+                lease.stop("it was cancelled, or given to another worker")
+            else:
+                lease.stop("its sweep or model is paused")
+
+    def stop_all(self, why: str) -> None:
+        for lease in self._held.copy():
+            lease.stop(why)

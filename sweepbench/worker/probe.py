@@ -1,0 +1,57 @@
+"""One small call that shows whether a model answers, before a sweep spends anything on it."""
+
+import logging
+import time
+
+from langchain_core.messages import HumanMessage
+
+from sweepbench.db import models
+from sweepbench.db.journal import Account
+from sweepbench.llm.faults import Fault, Interrupted, ModelFailure
+from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.request import ToolSet
+from sweepbench.logs import about
+from sweepbench.worker.meters import open_meter
+from sweepbench.worker.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+_PROMPT = "This is a connection test. Reply with the single word OK."
+# Some servers refuse tools only when they are sent, so a model that will need them gets one.
+_TOOLS = ToolSet(
+    [
+        {
+            "type": "function",
+            "function": {
+                "name": "ping",
+                "description": "Checks the connection. There is no need to call it.",
+                "parameters": {"type": "object", "properties": {"note": {"type": "string"}}},
+            },
+        }
+    ]
+)
+
+
+def probe_model(runtime: Runtime, model_id: int) -> str:
+    db, asked_at = runtime.db, time.monotonic()
+    claim = models.claim_probe_if_queued(db, model_id, runtime.timing.lease_seconds)
+    if claim is None:
+        return "ignored"
+    account = Account(sweep_id=claim.sweep_id, model_id=model_id, role="probe")
+    tools = _TOOLS if claim.needs_tools and claim.spec.max_tools != 0 else None
+    with about(probe=claim.spec.name), runtime.leases.holding(claim, asked_at) as lease:
+        try:
+            with open_meter(runtime.services, account, claim.spec, lease) as meter:
+                MeteredModel.over(meter).invoke([HumanMessage(_PROMPT)], toolset=tools)
+        except ModelFailure:
+            pass  # It answered, if badly.
+        except Interrupted as stop:
+            log.info("stopped: %s", stop)
+            models.end_probe_if_held(db, claim, ready=False)
+            return "stopped"
+        except Exception as error:
+            log.warning("failed: %s", error, exc_info=not isinstance(error, Fault))
+            models.pause(db, model_id, f"its probe failed: {error}.")
+            return "paused"
+        models.end_probe_if_held(db, claim, ready=True)
+    return "ready"

@@ -1,0 +1,55 @@
+"""What the threads of one worker process share, and the heartbeat that keeps its leases."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from sqlalchemy.exc import DBAPIError
+
+from sweepbench.broker import redis_client
+from sweepbench.db import models
+from sweepbench.db.connection import Database, explain
+from sweepbench.llm.limiter import Limiter
+from sweepbench.llm.meter import Services
+from sweepbench.settings import Servers, Timing
+from sweepbench.worker.catalog import Catalog
+from sweepbench.worker.leases import Leases
+
+log = logging.getLogger(__name__)
+
+
+class Runtime:
+    def __init__(self, servers: Servers, timing: Timing, name: str, *, connections: int) -> None:
+        self.servers, self.timing, self.name = servers, timing, name
+        self.db = Database(servers.database_url, connections=connections)
+        limiter = Limiter(redis_client(servers.redis_url), timing.lease_seconds)
+        self.services = Services(self.db, limiter, timing.retry_seconds)
+        self.catalog = Catalog(self.db)
+        self.leases = Leases(timing.lease_seconds)
+
+    def start_heartbeat(self, also: Callable[[Database], None] = lambda _: None) -> None:
+        # Its own connection, so that busy job threads cannot starve it of one.
+        db = Database(self.servers.database_url, connections=1)
+        limiter = self.services.limiter
+
+        def keep_leases() -> None:
+            self.leases.renew(db)
+            limiter.fleet_limits = models.strictest_limits(db)
+            also(db)
+
+        # Two threads, so that trouble with one server does not lose what is held on the other.
+        for beat in (keep_leases, limiter.renew_places):
+            threading.Thread(
+                target=self._repeat, args=[beat], name="heartbeat", daemon=True
+            ).start()
+
+    def _repeat(self, beat: Callable[[], None]) -> None:
+        while True:
+            try:
+                beat()
+            except DBAPIError as error:
+                log.warning("heartbeat failed: %s", explain(error))
+            except Exception:
+                log.exception("heartbeat failed")
+            time.sleep(self.timing.heartbeat_seconds)
