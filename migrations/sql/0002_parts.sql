@@ -92,9 +92,12 @@ WITH job AS NOT MATERIALIZED (
         t.should_refuse, t.content,
         CASE j.state WHEN 'passed' THEN true WHEN 'failed' THEN false END AS passed,
         j.state IN ('error', 'unjudged') AS in_doubt,
-        (SELECT r.prompt_tokens FROM store.results AS r WHERE r.job_id = j.id) AS prompt_tokens
+        r.prompt_tokens
     FROM store.jobs AS j
     JOIN store.tasks AS t ON t.key = j.task_key
+    LEFT JOIN LATERAL (
+        SELECT r.prompt_tokens FROM store.results AS r WHERE r.job_id = j.id OFFSET 0
+    ) AS r ON true
 )
 SELECT 'cell' AS grouped_by, '' AS label, cell_id, task_key, passed, in_doubt, prompt_tokens
 FROM job
@@ -131,10 +134,11 @@ CROSS JOIN LATERAL (
         jsonb_path_query_first(
             g.verdicts, '$[*] ? (@.criterion == $name).passed', jsonb_build_object('name', criterion)
         )::boolean AS passed
-    FROM jsonb_object_keys(
+    -- Through an array, or the planner expects a hundred criteria and spends a second compiling.
+    FROM unnest(ARRAY(SELECT jsonb_object_keys(
         coalesce(store.read_task(content) -> 'acceptance_criteria', '{}')
         || CASE WHEN should_refuse THEN '{"declines": ""}' ELSE '{}' END::jsonb
-    ) AS criterion
+    ))) AS criterion
     OFFSET 0
 ) AS verdict;
 
@@ -180,7 +184,7 @@ CROSS JOIN LATERAL (
             count(*) FILTER (WHERE in_doubt) OVER task AS doubts
         FROM store.grouped_runs AS run
         WHERE run.cell_id = c.cell_id
-        WINDOW task AS (PARTITION BY grouped_by, label, task_key)
+        WINDOW task AS (PARTITION BY task_key, label, grouped_by)
     ) AS runs
     GROUP BY grouped_by, label
 ) AS g;
