@@ -1,0 +1,91 @@
+"""Pass rates as the views give them, and the shortest names that tell their cells apart."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from sweepbench.db.connection import Database
+from sweepbench.report.pairing import Cell, split_cell
+from sweepbench.report.terminal import UNKNOWN
+
+CELL_COLUMNS = "dataset, model, agent, domain_count, position, distractor_parts"
+# What may differ between two cells of one dataset and domain count.
+AXES = ("model", "agent", "position", "distractor_parts")
+Grouping = Literal["cell", "task_class", "length"]
+
+_VIEWS: dict[Grouping, tuple[str, str]] = {
+    "cell": ("pass_rates", "''"),
+    "task_class": ("pass_rates_by_task_class", "task_class"),
+    "length": ("pass_rates_by_trajectory_length", "length_group"),
+}
+_PARTS = {"both": "instructions and tools"}
+
+
+@dataclass(frozen=True)
+class CellRate:
+    """The pass rate of a cell, or of one group of its tasks. None where nothing is scored."""
+
+    cell: Cell
+    group: str
+    simulated: bool
+    is_control: bool
+    tasks: int
+    scored: int
+    unscored: int
+    rate: float | None
+    low: float | None
+    high: float | None
+    prompt_tokens: float | None
+
+
+def read_rates(db: Database, sweep: str, by: Grouping = "cell") -> list[CellRate]:
+    view, group = _VIEWS[by]
+    rows = db.run(
+        f"""
+        SELECT {CELL_COLUMNS}, {group}, simulated, is_control, tasks, scored, unscored,
+               pass_rate, ci_low, ci_high, prompt_tokens
+        FROM public.{view} WHERE sweep = %(sweep)s
+        """,
+        sweep=sweep,
+    )
+    rates = [CellRate(cell, *rest) for cell, rest in map(split_cell, rows)]
+    return sorted(rates, key=lambda rate: (rate.cell, rate.group))
+
+
+class Names:
+    """Names cells by the axes that vary in a sweep, and always by the model."""
+
+    def __init__(self, rates: list[CellRate]) -> None:
+        cells = [rate.cell for rate in rates]
+        self.varying = [axis for axis in AXES if len({getattr(c, axis) for c in cells}) > 1]
+        self.axes = list(dict.fromkeys(["model", *self.varying]))
+        self.datasets = sorted({cell.dataset for cell in cells})
+        self._controls = {rate.cell for rate in rates if rate.is_control}
+        # Where every model is simulated, that is said once and not on each row.
+        is_mixed = len({rate.simulated for rate in rates}) > 1
+        self._marked = {rate.cell.model for rate in rates if is_mixed and rate.simulated}
+
+    def value(self, axis: str, value: str) -> str:
+        if axis == "model" and value in self._marked:
+            return f"{value} (simulated)"
+        return _PARTS.get(value, f"{value} only") if axis == "distractor_parts" else value
+
+    def along(self, cell: Cell, axes: Iterable[str]) -> str:
+        return ", ".join(self.value(axis, getattr(cell, axis)) for axis in axes)
+
+    def row(self, cell: Cell) -> str:
+        """All but the dataset and the domain count. A control has no position or parts."""
+        is_control = cell in self._controls
+        return self.along(cell, (a for a in self.axes if a in AXES[:2] or not is_control))
+
+    def whole(self, cell: Cell) -> str:
+        dataset = f"{cell.dataset}, " if len(self.datasets) > 1 else ""
+        return f"{dataset}{self.row(cell)}, {counted(cell.domain_count, 'domain')}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return UNKNOWN if low is None or high is None else f"{low * 100:.0f}-{high:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
