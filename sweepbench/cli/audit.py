@@ -1,0 +1,41 @@
+"""`sweepbench audit`"""
+
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+
+def audit(
+    spec: Annotated[str, typer.Argument(help="A spec's path, or a bundled example's name.")],
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Have the spec's judge grade the reference replies.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+) -> None:
+    """Test the tasks themselves: exit 1 if a right solution fails or a wrong one passes."""
+    from sweepbench.report.audit import audit as audit_study
+    from sweepbench.report.audit_text import audit_json, print_audit
+    from sweepbench.report.terminal import say
+    from sweepbench.spec.load import load_study
+
+    study = load_study(spec)
+    for notice in study.notices:
+        say(notice, stderr=True)
+    # A spec with criteria always has a judge, so without one there is nothing to grade.
+    model = study.spec.judge if judge else None
+    with ExitStack() as stack:
+        ask = None
+        if model is not None:
+            from sweepbench.local.stack import local_stack
+            from sweepbench.report.audit_judge import open_judge
+            from sweepbench.settings import configured_servers
+
+            servers = configured_servers() or stack.enter_context(local_stack()).servers
+            ask = stack.enter_context(open_judge(servers, model, study.spec.budget_usd))
+        result = audit_study(study, ask)
+    if as_json:
+        print(audit_json(result, model))
+    else:
+        print_audit(result, model)
+    raise typer.Exit(result.exit_code)
