@@ -10,6 +10,9 @@ from sweepbench.errors import SweepbenchError
 DATABASE_URL = "SWEEPBENCH_DATABASE_URL"
 REDIS_URL = "SWEEPBENCH_REDIS_URL"
 
+DEFAULT_WORKERS = min(2, os.cpu_count() or 1)
+DEFAULT_CONCURRENCY = 32
+
 
 @dataclass(frozen=True)
 class Servers:

@@ -113,8 +113,8 @@ def add_missing_jobs(
 ) -> int:
     cell_id, is_new = tx.run(
         """
-        INSERT INTO store.cells AS c
-            (sweep_id, model_id, dataset, agent, domain_count, position, distractor_parts, is_control)
+        INSERT INTO store.cells AS c (sweep_id, model_id, dataset, agent, domain_count, position,
+                                      distractor_parts, is_control)
         VALUES (%(sweep_id)s, %(model_id)s, %(dataset)s, %(agent)s, %(domain_count)s, %(position)s,
                 %(distractor_parts)s, %(is_control)s)
         ON CONFLICT (model_id, dataset, agent, domain_count, position, distractor_parts)

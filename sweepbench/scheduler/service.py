@@ -1,7 +1,7 @@
 """The scheduler service. Any number may run; the one that holds the advisory lock acts."""
 
 import logging
-import threading
+import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -33,27 +33,26 @@ class Scheduler:
         self._windows = Windows()
         self._probing_since: dict[int, datetime] = {}
 
-    def serve(self, stop: threading.Event) -> None:
+    def serve(self) -> None:
         schema.await_current(self._db)
-        while not stop.is_set():
+        while True:
             try:
                 with self._db.engine.connect() as connection:
-                    self._lead_when_free(Transaction(connection), stop)
+                    self._lead_when_free(Transaction(connection))
             except DBAPIError as error:
                 log.warning("Postgres failed (%s); trying again", explain(error))
-                stop.wait(min(1.0, self._timing.heartbeat_seconds))
+                time.sleep(min(1.0, self._timing.heartbeat_seconds))
             finally:
                 # Closing the connection frees the lock and ends any open transaction.
                 self._db.close()
 
-    def _lead_when_free(self, tx: Transaction, stop: threading.Event) -> None:
+    def _lead_when_free(self, tx: Transaction) -> None:
         timing = self._timing
         while not dispatch.try_to_lead(tx, patience_seconds=max(timing.lease_seconds, 5)):
-            if stop.wait(min(1.0, timing.heartbeat_seconds)):
-                return
+            time.sleep(min(1.0, timing.heartbeat_seconds))
         log.info("this scheduler is the active one")
         in_touch_since = last_tick = last_repair = dispatch.read_fleet(tx).now
-        while not stop.is_set():
+        while True:
             fleet = dispatch.read_fleet(tx)
             if _seconds(last_tick, fleet.now) > timing.lease_seconds / 2:
                 in_touch_since = fleet.now
@@ -66,8 +65,8 @@ class Scheduler:
             except (RedisError, BrokerError, OSError) as error:
                 # What was marked queued but not sent is taken back like any lost message.
                 log.warning("Redis failed (%s); trying again", error)
-                stop.wait(timing.heartbeat_seconds / 2)
-            stop.wait(timing.tick_seconds)
+                time.sleep(timing.heartbeat_seconds / 2)
+            time.sleep(timing.tick_seconds)
 
     def _repair(self, tx: Transaction, fleet: Fleet, in_touch_seconds: float) -> None:
         schema.require_current(tx)

@@ -46,7 +46,7 @@ class Windows:
             )
 
         shares: Counter[Lane] = Counter()
-        # One at a time: to the sweep with the fewest under way, and in it the model with the fewest.
+        # One at a time: to the sweep with the fewest under way, and in it to such a model.
         while free > 0 and waiting:
             sweep_id = min(waiting, key=lambda id_: of_sweep[id_])
             active, model_id, lane = heapq.heappop(waiting[sweep_id])

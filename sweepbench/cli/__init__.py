@@ -1,0 +1,80 @@
+"""The command line. Each command is the function of its name in the file of its name.
+
+They import what is heavy only when they run, so that `--help` answers at once.
+"""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+from sweepbench.errors import Exit, InputError, SweepbenchError
+from sweepbench.settings import DATABASE_URL, load_env_file
+
+_COMMANDS = {
+    "Start": ("demo", "init", "import_", "audit"),
+    "Run sweeps": ("plan", "run", "submit", "status", "pause", "resume", "cancel", "retry"),
+    "Read results": ("report", "show", "compare", "check", "rescore", "sql", "export"),
+    "Services": ("up", "down", "scheduler", "worker", "flower", "migrate"),
+}
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="sweepbench",
+        help="Distributed experiment sweeps for tool-using LLM agents.",
+        no_args_is_help=True,
+        add_completion=False,
+        # Locals in a traceback could hold a key.
+        pretty_exceptions_enable=False,
+    )
+    for panel, names in _COMMANDS.items():
+        for name in names:
+            if not (Path(__file__).parent / f"{name}.py").exists():  # TEMPORARY
+                continue
+            command = getattr(import_module(f"{__name__}.{name}"), name)
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name.rstrip("_"), rich_help_panel=panel)
+            else:
+                app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def main() -> None:
+    try:
+        load_env_file(Path.cwd())
+        build_app()(prog_name="sweepbench")
+    except KeyboardInterrupt:
+        sys.exit(Exit.INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if (message := _explain(error)) is None:
+            raise
+        from sweepbench.keys import redact
+        from sweepbench.report.terminal import say
+
+        say(redact(message), stderr=True)
+        sys.exit(Exit.BAD_INPUT)
+
+
+def _explain(error: Exception) -> str | None:
+    """None for a fault of our own, which deserves its traceback."""
+    if isinstance(error, InputError) and len(error.problems) > 1:
+        return f"{len(error.problems)} mistakes:\n{error}"
+    if isinstance(error, SweepbenchError):
+        return f"Error: {error}"
+    from sqlalchemy.exc import DBAPIError
+
+    from sweepbench.db.connection import explain, is_outage
+
+    if not isinstance(error, DBAPIError):
+        return None
+    if is_outage(error):
+        return f"Error: Postgres cannot be reached: {explain(error)}\nCheck {DATABASE_URL}."
+    if getattr(error.orig, "sqlstate", None) == "42501":
+        return f"Error: {explain(error)}. This command needs the database owner's {DATABASE_URL}."
+    return None

@@ -1,0 +1,14 @@
+from sweepbench.cli.options import Sweep
+
+
+def cancel(sweep: Sweep) -> None:
+    """End a sweep's unfinished jobs as `cancelled`. Its results stay."""
+    from sweepbench.cli.connect import database
+    from sweepbench.db import sweeps
+    from sweepbench.report.lookup import require_sweep
+    from sweepbench.report.terminal import say
+
+    with database() as db:
+        sweep_id = require_sweep(db, sweep).id
+        cancelled = db.atomically(lambda tx: sweeps.cancel(tx, sweep_id))
+    say(f"Cancelled {cancelled:,} jobs of {sweep}.")

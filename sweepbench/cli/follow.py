@@ -1,0 +1,97 @@
+"""Shows a sweep from its submit to its results."""
+
+import shlex
+import time
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+
+from sweepbench.db import sweeps
+from sweepbench.db.progress import Progress, read_progress
+from sweepbench.errors import Exit
+from sweepbench.local.launch import Launched
+from sweepbench.report.status import counts, missing_services, needs_attention, watch
+from sweepbench.report.summary import print_summary
+from sweepbench.report.terminal import say
+
+# Services take a few seconds to start, which is not worth a warning.
+_PATIENCE_SECONDS = 20
+_SECONDS_BETWEEN_LINES = 10
+
+
+def announce(launched: Launched) -> None:
+    submitted, connected = launched.submitted, launched.connected
+    for notice in launched.notices:
+        _tell(f"Warning: {notice}")
+    if submitted.is_new:
+        _tell(f"Submitted {submitted.name}: {submitted.added_jobs:,} jobs.")
+    elif submitted.has_work or submitted.added_jobs:
+        _tell(f"Resumed {submitted.name}: {submitted.added_jobs:,} jobs added.")
+    else:
+        made = read_progress(connected.db, submitted.sweep_id).last_finished_at
+        when = f" Its results were made {made.astimezone():%Y-%m-%d %H:%M %Z}." if made else ""
+        _tell(
+            f"Nothing ran: {submitted.name} was already finished.{when} "
+            "Use --fresh to measure again."
+        )
+    if connected.flower_url:
+        _tell(f"Flower: {connected.flower_url}")
+
+
+def follow(launched: Launched) -> Exit:
+    db, submitted = launched.connected.db, launched.submitted
+    try:
+        announce(launched)
+        progress = _show_progress(launched)
+    except KeyboardInterrupt:
+        sweeps.pause_if_active(db, submitted.sweep_id)
+        _tell(
+            f"Interrupted: {submitted.name} is paused, and replies on their way are kept. To go "
+            f"on, run the same command again (with `--name {shlex.quote(submitted.name)}` in "
+            f"place of any --fresh), or `sweepbench resume {shlex.quote(submitted.name)}`."
+        )
+        raise
+    print_summary(db, submitted.name)
+    for note in needs_attention(progress):
+        _tell(note)
+    return Exit.DONE if progress.complete else Exit.INCOMPLETE
+
+
+def _show_progress(launched: Launched) -> Progress:
+    console = Console(stderr=True)
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+    )
+    started = last_line = time.monotonic()
+    told: set[str] = set()
+    with Bar(*columns, console=console, refresh_per_second=2) as bar:
+        row = bar.add_task("starting")
+        for progress in watch(launched.connected.db, launched.submitted.sweep_id):
+            total, summary = progress.jobs.total(), counts(progress.jobs)
+            bar.update(row, total=total, completed=total - progress.unfinished, description=summary)
+            notes = [
+                f"{model.name} is paused; the other models go on."
+                for model in progress.models
+                if model.state == "paused" and not model.is_judge and not progress.at_rest
+            ]
+            if time.monotonic() - started > _PATIENCE_SECONDS:
+                logs = launched.connected.logs
+                notes += [
+                    n + (f" Logs: {logs}" if logs else "") for n in missing_services(progress)
+                ]
+            for note in set(notes) - told:
+                told.add(note)
+                _tell(note)
+            # A log file gets a line now and then in place of the bar.
+            if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                _tell(summary)
+    return progress
+
+
+def _tell(text: str) -> None:
+    say(text, stderr=True)

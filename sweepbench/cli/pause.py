@@ -1,0 +1,18 @@
+from sweepbench.cli.options import Sweep
+
+
+def pause(sweep: Sweep) -> None:
+    """Stop a sweep before its next calls. Nothing that was paid for is lost."""
+    import shlex
+
+    from sweepbench.cli.connect import database
+    from sweepbench.db import sweeps
+    from sweepbench.report.lookup import require_sweep
+    from sweepbench.report.terminal import say
+
+    with database() as db:
+        found = require_sweep(db, sweep)
+        if sweeps.pause_if_active(db, found.id):
+            say(f"Paused {sweep}. To go on: `sweepbench resume {shlex.quote(sweep)}`.")
+        else:
+            say(f"{sweep} is {found.state}, so there is nothing to pause.")

@@ -1,0 +1,20 @@
+from sweepbench.cli.options import Sweep
+
+
+def resume(sweep: Sweep) -> None:
+    """Go on with a sweep's paused models and cancelled jobs. On the local stack, implies `up`."""
+    from sweepbench.cli.connect import database
+    from sweepbench.db import sweeps
+    from sweepbench.local.launch import keep_working_on
+    from sweepbench.report.lookup import require_sweep
+    from sweepbench.report.terminal import say
+
+    with database() as db:
+        found = require_sweep(db, sweep)
+        if found.state == "finished":
+            say(f"{sweep} is finished, so there is nothing to resume.")
+            return
+        # Workers first: those that run now may lack the key that the sweep was paused for.
+        note = keep_working_on(db, found.id)
+        db.atomically(lambda tx: sweeps.resume(tx, found.id))
+    say(f"Resumed {sweep}.{note}")

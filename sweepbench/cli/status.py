@@ -1,0 +1,38 @@
+from typing import Annotated
+
+import typer
+
+from sweepbench.cli.options import AsJson
+
+_MOST_SWEEPS = 20
+
+
+def status(
+    sweep: Annotated[str | None, typer.Argument(help="Leave out for the latest sweeps.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how far sweeps have come, and why anything waits."""
+    import json
+
+    from sweepbench.db.progress import read_progress, recent_sweep_ids
+    from sweepbench.local.connect import connect
+    from sweepbench.report.lookup import require_sweep
+    from sweepbench.report.status import why_waiting
+    from sweepbench.report.status_text import as_record, print_status
+    from sweepbench.report.terminal import say
+
+    with connect() as connected:
+        db = connected.db
+        ids = [require_sweep(db, sweep).id] if sweep else recent_sweep_ids(db, _MOST_SWEEPS)
+        found = [read_progress(db, sweep_id) for sweep_id in ids]
+        explained = [(one, why_waiting(one, connected.servers.redis_url)) for one in found]
+    if as_json:
+        records = [as_record(*one) for one in explained]
+        print(json.dumps(records[0] if sweep else records, indent=2))
+        return
+    for progress, notes in explained:
+        print_status(progress, notes, by_model=bool(sweep))
+    if not explained:
+        say(
+            "There is no sweep yet. Start one with `sweepbench run SPEC`, or try `sweepbench demo`."
+        )

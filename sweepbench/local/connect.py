@@ -1,0 +1,56 @@
+"""Reaches the servers that the environment names, or else the local stack."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sweepbench.db import schema
+from sweepbench.db.connection import Database
+from sweepbench.settings import DEFAULT_CONCURRENCY, Servers, configured_servers
+
+
+@dataclass(frozen=True)
+class Connected:
+    servers: Servers
+    db: Database
+    # These two are for the local stack alone.
+    flower_url: str | None = None
+    logs: Path | None = None
+
+
+@contextmanager
+def connect(
+    *,
+    workers: int = 0,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    key_variables: tuple[str, ...] = (),
+    keep: bool = False,
+) -> Iterator[Connected]:
+    """The arguments say what the local stack must run. A shared fleet is used as it is."""
+    with ExitStack() as stack:
+        flower_url = logs = None
+        if (servers := configured_servers()) is None:
+            from sweepbench.local.stack import Services, local_stack
+
+            services = Services(workers, concurrency, key_variables) if workers else None
+            local = stack.enter_context(local_stack(services=services, keep=keep, notify=_notify))
+            servers, flower_url, logs = local.servers, local.flower_url, local.logs
+        db = stack.enter_context(closing(Database(servers.database_url, connections=4)))
+        schema.require_current(db)
+        yield Connected(servers, db, flower_url, logs)
+
+
+def would_start_workers() -> bool:
+    """Whether the workers will have this command's API keys and no others."""
+    if configured_servers() is not None:
+        return False
+    from sweepbench.local.stack import running_workers
+
+    return not running_workers()
+
+
+def _notify(message: str) -> None:
+    # Looked up each time, since a progress bar stands in for standard error while it shows.
+    print(message, file=sys.stderr)
