@@ -1,0 +1,150 @@
+"""What the tests' provider can answer. Each helper works on Chat Completions and on Responses."""
+
+import json
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+COUNTED = "counted by the provider"
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str | None = None
+    # (name, arguments). Arguments given as a string go out as they are, broken or not.
+    calls: tuple = ()
+    finish_reason: str | None = None
+    refusal: str | None = None
+    # Whether every criterion passes, or each one's verdict by its key.
+    verdict: bool | dict | None = None
+    # A dict in Chat Completions form overrides those counts; None leaves usage out.
+    usage: Any = COUNTED
+    message_fields: dict = field(default_factory=dict)
+    first_call_fields: dict = field(default_factory=dict)
+    leading_items: tuple = ()
+    # Sent in place of a completion: bytes as they are, anything else as JSON.
+    body: Any = None
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    delay_seconds: float = 0.0
+    until: threading.Event | None = None
+    seconds_per_byte: float = 0.0
+    # Reset the connection after this many bytes of the answer.
+    reset_after: int | None = None
+
+
+def text(words="OK", **options):
+    return Reply(text=words, **options)
+
+
+def call(name, arguments=None, **options):
+    return calls((name, {} if arguments is None else arguments), **options)
+
+
+def calls(*pairs, **options):
+    return Reply(calls=pairs, **options)
+
+
+def verdicts(passed=True, **options):
+    """Answers a judge's request in the way that it asks: by function call or as JSON text."""
+    return Reply(verdict=passed, **options)
+
+
+def error(status, message="Something went wrong.", *, headers=None, **fields):
+    """`fields` go into the error object: code, type, param and the like."""
+    return raw({"error": {"message": message, **fields}}, status, headers)
+
+
+def throttled(retry_after=None, headers=None):
+    asked = {} if retry_after is None else {"retry-after": str(retry_after)}
+    said = {"code": "rate_limit_exceeded", "headers": asked | (headers or {})}
+    return error(429, "Rate limit reached.", **said)
+
+
+def raw(body, status=200, headers=None):
+    return Reply(body=body, status=status, headers=headers or {})
+
+
+def slow(reply, seconds):
+    return replace(reply, delay_seconds=seconds)
+
+
+def hang(until=None, then=None):
+    """Says nothing until the event is set, then `then`. Closing the provider ends the wait."""
+    return replace(then or text(), until=until or threading.Event())
+
+
+def trickle(reply=None, seconds_per_byte=0.05):
+    return replace(reply or text(), seconds_per_byte=seconds_per_byte)
+
+
+def reset(after_bytes=0):
+    return text(reset_after=after_bytes)
+
+
+def render(reply, request):
+    """The body to send, and the usage in it in Chat Completions form."""
+    if reply.body is not None:
+        return reply.body, reply.body.get("usage") if isinstance(reply.body, dict) else None
+    if reply.verdict is not None:
+        reply = _as_verdicts(reply, request)
+    made = [
+        (f"call_{request.turn}_{place}", name, args if isinstance(args, str) else json.dumps(args))
+        for place, (name, args) in enumerate(reply.calls)
+    ]
+    usage = None
+    if reply.usage is not None:
+        written = len(reply.text or "") + sum(len(name + args) for _, name, args in made)
+        usage = {"prompt_tokens": request.prompt_tokens, "completion_tokens": written // 4 + 1}
+        usage |= {} if reply.usage == COUNTED else reply.usage
+        usage.setdefault("total_tokens", usage["prompt_tokens"] + usage["completion_tokens"])
+    shape = _response if request.path.endswith("/responses") else _chat_completion
+    return {"id": f"reply-{request.number}", "model": request.model} | shape(
+        reply, made, usage
+    ), usage
+
+
+def _as_verdicts(reply, request):
+    given = reply.verdict
+    found = {
+        key: {"reason": "As scripted.", "passed": given[key] if isinstance(given, dict) else given}
+        for key in request.criteria
+    }
+    if request.tool_names:
+        return replace(reply, calls=((request.tool_names[0], found),))
+    return replace(reply, text=json.dumps(found))
+
+
+def _chat_completion(reply, made, usage):
+    message = {"role": "assistant", "content": reply.text, "refusal": reply.refusal}
+    if made:
+        message["tool_calls"] = [
+            {"id": id_, "type": "function", "function": {"name": name, "arguments": args}}
+            for id_, name, args in made
+        ]
+        message["tool_calls"][0] |= reply.first_call_fields
+    finish_reason = reply.finish_reason or ("tool_calls" if made else "stop")
+    choice = {"index": 0, "message": message | reply.message_fields, "finish_reason": finish_reason}
+    return {"object": "chat.completion", "choices": [choice]} | ({"usage": usage} if usage else {})
+
+
+def _response(reply, made, usage):
+    parts = [{"type": "output_text", "text": reply.text, "annotations": []}] * bool(reply.text)
+    parts += [{"type": "refusal", "refusal": reply.refusal}] * bool(reply.refusal)
+    output = list(reply.leading_items)
+    if parts:
+        output.append({"type": "message", "id": "msg_1", "role": "assistant", "content": parts})
+    output += [
+        {"type": "function_call", "id": f"fc_{id_}", "call_id": id_, "name": n, "arguments": args}
+        for id_, n, args in made
+    ]
+    body = {"object": "response", "status": "completed", "error": None, "output": output}
+    if reply.finish_reason in ("length", "content_filter"):
+        reason = reply.finish_reason.replace("length", "max_output_tokens")
+        body |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
+    if usage:
+        body["usage"] = {
+            name.replace("prompt", "input").replace("completion", "output"): value
+            for name, value in usage.items()
+        }
+    return body
