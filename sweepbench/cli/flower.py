@@ -11,14 +11,12 @@ def flower(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 5555,
 ) -> None:
     """Serve Flower, a read-only view of the workers and their jobs, in the foreground."""
-    import logging
-
     from sweepbench.local.flower import require_password_off_loopback, serve_flower
+    from sweepbench.logs import log_to_stderr
     from sweepbench.settings import configured_servers
 
     require_password_off_loopback(address)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("sweepbench").setLevel(logging.INFO)
+    log_to_stderr()
     if servers := configured_servers():
         serve_flower(servers.redis_url, address, port)
         return

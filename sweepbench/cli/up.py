@@ -1,22 +1,21 @@
 import os
-from typing import Annotated
 
 import typer
 
+from sweepbench.cli.options import Concurrency, Workers
+from sweepbench.errors import SweepbenchError
+from sweepbench.settings import (
+    DATABASE_URL,
+    DEFAULT_CONCURRENCY,
+    DEFAULT_WORKERS,
+    REDIS_URL,
+    configured_servers,
+)
 
-def up(
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, help="Worker processes.", show_default="one for each core, up to 4"),
-    ] = None,
-    concurrency: Annotated[
-        int | None, typer.Option(min=1, help="Jobs at once in each worker.", show_default="32")
-    ] = None,
-) -> None:
+
+def up(workers: Workers = None, concurrency: Concurrency = DEFAULT_CONCURRENCY) -> None:
     """Start Postgres, Redis, a scheduler, workers and Flower in the background."""
-    from sweepbench.errors import SweepbenchError
     from sweepbench.local.stack import Services, local_stack
-    from sweepbench.settings import DATABASE_URL, REDIS_URL, configured_servers
 
     if configured_servers():
         raise SweepbenchError(
@@ -24,8 +23,8 @@ def up(
             "Unset them, or run `sweepbench scheduler` and `sweepbench worker` on those servers."
         )
     services = Services(
-        workers or min(4, os.cpu_count() or 1),
-        concurrency or 32,
+        workers or DEFAULT_WORKERS,
+        concurrency,
         key_variables=tuple(name for name in os.environ if name.endswith("_API_KEY")),
     )
     with local_stack(services=services, keep=True) as stack:
@@ -33,7 +32,7 @@ def up(
         typer.echo(f"Redis     {stack.servers.redis_url}")
         typer.echo(f"Flower    {stack.flower_url}")
         typer.echo(f"Logs      {stack.logs}")
-    if (workers or concurrency) and not stack.started_workers:
+    if (workers or concurrency != DEFAULT_CONCURRENCY) and not stack.started_workers:
         typer.echo(
             "Workers were already running, and keep their number and concurrency. "
             "To change those, run `sweepbench down` first.",

@@ -28,7 +28,7 @@ from sweepbench.settings import Servers
 
 # Set for every service, and inherited by what it starts, so that orphans can be found.
 _MARK = "SWEEPBENCH_LOCAL_SERVICE"
-# A worker waits for its model calls in flight, each of which has a shorter limit of its own.
+# A worker waits for its model calls in flight, which by default may take 300 seconds.
 _DRAIN_SECONDS = 1800
 _STOP_SECONDS = 10
 

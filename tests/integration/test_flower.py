@@ -1,0 +1,98 @@
+"""Flower, in a real browser."""
+
+import json
+import re
+import socket
+from contextlib import closing
+from urllib.parse import quote, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from sweepbench.broker import QUEUE, RUN_JOB
+from sweepbench.local.processes import free_port
+from tests.support.fleet import PATIENCE_SECONDS, cli, wait_until
+from tests.support.local import wait_for_text
+
+
+def start_flower(fleet, **environment):
+    port = free_port()
+    flower = fleet.start("flower", "--port", port, environment=environment)
+    wait_for_text(flower, f"http://127.0.0.1:{port}")
+    return flower, f"http://127.0.0.1:{port}"
+
+
+def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_path):
+    # Flower's own settings must not be able to open it up.
+    flower, url = start_flower(fleet, FLOWER_UNAUTHENTICATED_API="true", FLOWER_READ_ONLY="false")
+    model = {"name": "dry", "provider": "sim", "simulate": {"latency_ms": 500}}
+    spec = {"models": [model], "judge": model, "datasets": ["customer_support_v1"], "repeats": 100}
+    (tmp_path / "watched.yaml").write_text(json.dumps(spec))
+    code, _, stderr = fleet.cli("submit", tmp_path / "watched.yaml")
+    assert code == 0, stderr
+    (worker,) = fleet.live_workers()
+    password = urlsplit(fleet.servers.redis_url).password
+
+    with closing(browser.new_page()) as page:
+
+        def open_when_it_shows(path, text):
+            def shows():
+                page.goto(url + path, wait_until="networkidle")
+                return text in page.locator("body").text_content()
+
+            wait_until(shows, what=f"{text!r} at {path}")
+            assert password not in page.content()
+
+        open_when_it_shows("/", worker)
+        expect(page.get_by_role("row").filter(has_text=worker)).to_contain_text("Online")
+
+        open_when_it_shows("/tasks?state=SUCCESS", RUN_JOB)
+        row = page.get_by_role("row").filter(has_text=RUN_JOB).first
+        job_id = int(re.search(r"[(\[](\d+)", row.inner_text())[1])
+        assert fleet.db.run("SELECT sweep FROM runs WHERE job_id = %(id)s", id=job_id) == [
+            ("watched",)
+        ]
+        open_when_it_shows("/tasks?state=STARTED", RUN_JOB)
+
+        open_when_it_shows(f"/worker/{quote(worker)}", "broker_url")
+        expect(page.get_by_text("Shut Down")).to_have_count(0)
+        open_when_it_shows("/broker", QUEUE)
+        assert page.request.post(f"{url}/api/worker/shutdown/{quote(worker)}").status == 401
+
+    assert fleet.cli("cancel", "watched").code in (0, 3)
+    assert flower.stop() == 0
+
+
+def test_a_password_is_asked_for_and_even_then_nothing_can_be_changed(fleet, browser):
+    flower, url = start_flower(fleet, SWEEPBENCH_FLOWER_PASSWORD="open,sesame")
+    (worker,) = fleet.live_workers()
+
+    def statuses(password):
+        credentials = {"username": "sweepbench", "password": password, "send": "always"}
+        with closing(browser.new_context(http_credentials=credentials)) as context:
+            context.set_default_timeout(PATIENCE_SECONDS * 1000)
+            shutdown = context.request.post(f"{url}/api/worker/shutdown/{quote(worker)}")
+            return context.request.get(url).status, shutdown.status
+
+    assert statuses("open") == (401, 401)
+    assert statuses("open,sesame") == (200, 403)
+    assert flower.stop() == 0
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0", "::", ""])
+def test_an_open_address_is_refused_without_a_password(address, servers, tmp_path):
+    code, _, stderr = cli(
+        "flower", "--address", address, environment=servers.environment(), cwd=tmp_path
+    )
+    assert code == 2
+    assert "SWEEPBENCH_FLOWER_PASSWORD" in stderr
+
+
+def test_a_taken_port_is_explained(servers, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        code, _, stderr = cli(
+            "flower", "--port", port, environment=servers.environment(), cwd=tmp_path
+        )
+    assert code == 2
+    assert f"port {port}" in stderr and "Traceback" not in stderr
