@@ -12,7 +12,8 @@ IDLE_REPLY = "Thank you for your message."
 
 
 def play_oracle(episode: Episode, _config: object = None) -> None:
-    play_script(episode, reference_calls(episode.task), reference_text(episode.task))
+    task, scene = episode.task, episode.scene
+    play_script(episode, reference_calls(task, scene), reference_text(task, scene))
 
 
 def play_nothing(episode: Episode, _config: object = None) -> None:

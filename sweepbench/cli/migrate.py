@@ -15,7 +15,7 @@ def migrate() -> None:
         if schema.provide_analyst_role(db):
             say(
                 f"The role {schema.ANALYST_ROLE} may read the views and nothing else. Grant it to "
-                f"your analysts, or set {schema.ANALYST_PASSWORD} and migrate again to let it log in."
+                f"your analysts, or set {schema.ANALYST_PASSWORD} and migrate again for a login."
             )
         else:
             say(

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from sqlalchemy import URL, Connection, Row, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
@@ -20,7 +20,7 @@ from sweepbench.settings import DATABASE_URL
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-Rows = Sequence[Row[Any]]
+Rows: TypeAlias = "Sequence[Row[*tuple[Any, ...]]]"
 
 # Without these, libpq waits minutes on a server that has vanished.
 _NOTICE_A_DEAD_PEER = {

@@ -74,7 +74,11 @@ def claim_probe_if_queued(db: Database, model_id: int, lease_seconds: float) -> 
         model_id=model_id,
         lease_seconds=lease_seconds,
     )
-    return ProbeClaim(*rows[0][:4], restore(ModelSpec, rows[0].spec)) if rows else None  # type: ignore[call-arg]
+    if not rows:
+        return None
+    row = rows[0]
+    spec = restore(ModelSpec, row.spec)
+    return ProbeClaim(row.id, row.probe_attempt, row.sweep_id, row.needs_tools, spec)
 
 
 def renew_probe(db: Database, claim: ProbeClaim, lease_seconds: float) -> bool:

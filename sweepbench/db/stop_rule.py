@@ -56,6 +56,12 @@ _DECIDE_GATES = f"""
 """
 
 
+def decide_gates(tx: Transaction, sweep_ids: list[int]) -> None:
+    """The caller holds the sweeps' locks. Each pass decides one more domain count."""
+    while tx.run(_DECIDE_GATES, sweep_ids=sweep_ids):
+        pass
+
+
 def advance_sweeps(tx: Transaction) -> list[str]:
     """Returns the names of the sweeps that have just finished. `tx` is in autocommit."""
     tx.run("BEGIN")
@@ -64,8 +70,7 @@ def advance_sweeps(tx: Transaction) -> list[str]:
         "SELECT id FROM store.sweeps WHERE state = 'active' FOR NO KEY UPDATE SKIP LOCKED"
     )
     sweep_ids = [row.id for row in locked]
-    while tx.run(_DECIDE_GATES, sweep_ids=sweep_ids):
-        pass
+    decide_gates(tx, sweep_ids)
     finished = tx.run(
         f"""
         UPDATE store.sweeps s SET state = 'finished'

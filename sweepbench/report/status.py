@@ -94,7 +94,7 @@ def _why_model_waits(model: ModelProgress, pressure: Pressure) -> Iterator[str]:
             f"{pressure.cooldown_seconds:.0f} more seconds."
         )
     elif pressure.waiting:
-        yield f"{_label(model)} is held to its rate limit; {pressure.waiting} calls wait their turn."
+        yield f"{_label(model)} is held to its rate limit; {pressure.waiting} calls wait."
     if model.held_by_stop_rule:
         yield (
             f"{_label(model)} has {model.held_by_stop_rule:,} jobs that wait for a smaller "

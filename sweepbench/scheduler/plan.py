@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from sweepbench.agents.opening import Opening, opening_of
+from sweepbench.db.sweeps import Cell
 from sweepbench.errors import InputError, Problem
 from sweepbench.keys import read_key
 from sweepbench.llm import prices
@@ -29,6 +30,10 @@ class Axes:
     agent: AgentSpec
     position: Position
     distractor_parts: DistractorParts
+
+    def cell(self, model_id: int) -> Cell:
+        layout = (self.domain_count, self.position, self.distractor_parts)
+        return Cell(model_id, self.dataset, self.agent.name, *layout)
 
 
 @dataclass(frozen=True)

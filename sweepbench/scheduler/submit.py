@@ -9,7 +9,7 @@ from sweepbench.db import budget, models, snapshots, submission, sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.snapshots import Manifest
 from sweepbench.db.submission import PlannedJobs
-from sweepbench.db.sweeps import Cell, StoredSweep
+from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limiter import strictest
 from sweepbench.scheduler.changes import change_problems, frozen_problems
@@ -17,7 +17,7 @@ from sweepbench.scheduler.plan import Batch, Plan, why_no_budget
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import AgentSpec
 
-Named = TypeVar("Named", ModelSpec, AgentSpec)
+Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
 TaskKeys = Mapping[tuple[str, str], int]
 # Enough new rows that the planner's statistics no longer describe the table.
 _ANALYZE_AFTER_JOBS = 5000
@@ -61,7 +61,7 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
         if model_id in stored.models and stored.models[model_id] != model:
             reopened += submission.reopen_unsupported(tx, sweep_id, model_id)
         for axes, batches in plan.cells.items():
-            cell = Cell(model_id=model_id, **vars(axes) | {"agent": axes.agent.name})
+            cell = axes.cell(model_id)
             is_control = not any(batch.has_distractors for batch in batches)
             planned = _planned_jobs(model, axes.dataset, batches, task_keys)
             added += submission.add_missing_jobs(
@@ -114,8 +114,8 @@ def _planned_jobs(
         misfits = batch.misfits(model)
         planned.task_keys += [task_keys[dataset, task.task_id] for task in batch.tasks]
         planned.batches += [place] * len(batch.tasks)
-        planned.reasons += [misfit and misfit.reason for misfit in misfits]
-        planned.details += [misfit and str(misfit) for misfit in misfits]
+        planned.reasons += [misfit.reason if misfit else None for misfit in misfits]
+        planned.details += [str(misfit) if misfit else None for misfit in misfits]
     return planned
 
 

@@ -1,0 +1,1 @@
+"""CPU per run of sweepbench, Inspect AI and LangSmith, side by side."""

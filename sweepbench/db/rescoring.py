@@ -1,0 +1,99 @@
+"""Stored runs as a second judge needs them, and the change of outcomes when it is adopted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sweepbench.db import stop_rule, sweeps
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.storable import storable
+from sweepbench.runs import Checks, Judgement, Outcome, Verdict
+
+
+@dataclass(frozen=True)
+class JudgedRun:
+    """A finished run that the sweep's judge was asked about."""
+
+    job_id: int
+    task_key: int
+    model: str
+    checks: Checks
+    # By judge id.
+    judgements: dict[int, Judgement]
+
+
+def judged_runs(db: Database | Transaction, sweep_id: int) -> list[JudgedRun]:
+    rows = db.run(
+        """
+        SELECT j.id, j.task_key, m.name, r.check_reason, r.check_detail,
+               json_object_agg(v.judge_id, json_build_array(v.verdicts, v.error)) AS judgements
+        FROM store.cells c
+        JOIN store.models m ON m.id = c.model_id
+        JOIN store.jobs j ON j.cell_id = c.id AND j.state IN ('passed', 'failed', 'unjudged')
+        JOIN store.results r ON r.job_id = j.id AND r.checked
+        JOIN store.judgements v ON v.job_id = j.id
+        WHERE c.sweep_id = %(sweep_id)s
+        GROUP BY j.id, m.id, r.job_id ORDER BY j.id
+        """,
+        sweep_id=sweep_id,
+    )
+    return [
+        JudgedRun(
+            row.id,
+            row.task_key,
+            row.name,
+            Checks(reason=row.check_reason, detail=row.check_detail),
+            {
+                int(judge_id): Judgement(tuple(Verdict(**verdict) for verdict in verdicts), error)
+                for judge_id, (verdicts, error) in row.judgements.items()
+            },
+        )
+        for row in rows
+    ]
+
+
+def is_at_rest(db: Database | Transaction, sweep_id: int) -> bool:
+    rows = db.run(
+        f"""
+        SELECT state <> 'active' AND NOT EXISTS (
+            SELECT FROM store.jobs WHERE {sweeps.OF_SWEEP} AND state = 'running'
+        ) FROM store.sweeps WHERE id = %(sweep_id)s
+        """,
+        sweep_id=sweep_id,
+    )
+    return bool(rows[0][0])
+
+
+def adopt(tx: Transaction, sweep_id: int, judge_id: int, outcomes: Mapping[int, Outcome]) -> None:
+    """The caller holds the sweep's lock, and has seen that it is at rest."""
+    tx.run(
+        """
+        UPDATE store.jobs j SET state = new.state, reason = new.reason, detail = new.detail
+        FROM unnest(%(ids)b::bigint[], %(states)b::text[], %(reasons)b::text[], %(details)b::text[])
+            AS new (id, state, reason, detail)
+        WHERE j.id = new.id
+        """,
+        ids=list(outcomes),
+        states=[outcome.name for outcome in outcomes.values()],
+        reasons=[outcome.reason for outcome in outcomes.values()],
+        details=[storable(outcome.detail) for outcome in outcomes.values()],
+    )
+    sweeps.reconsider_skips(tx, sweep_id)
+    stop_rule.decide_gates(tx, [sweep_id])
+    tx.run(
+        """
+        UPDATE store.sweeps SET judge_id = %(judge_id)s, revision = revision + 1
+        WHERE id = %(sweep_id)s
+        """,
+        sweep_id=sweep_id,
+        judge_id=judge_id,
+    )
+    # Jobs that are no longer skipped cost money, so they wait for the user's word.
+    tx.run(
+        f"""
+        UPDATE store.sweeps
+        SET state = 'paused', pause_reason = 'under the adopted judge, stop_below skips fewer jobs.'
+        WHERE id = %(sweep_id)s AND state = 'finished'
+          AND EXISTS (SELECT FROM store.jobs WHERE {sweeps.OF_SWEEP} AND state = 'pending')
+        """,
+        sweep_id=sweep_id,
+    )
