@@ -4,8 +4,12 @@ Redis carries ids and nothing else. Postgres notices a lost message and ignores 
 nothing here relies on Celery's own redelivery.
 """
 
-from celery import Celery
+from typing import TYPE_CHECKING
+
 from redis import Redis
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 QUEUE = "sweepbench"
 RUN_JOB = "sweepbench.run_job"
@@ -15,7 +19,9 @@ PROBE_MODEL = "sweepbench.probe_model"
 _SOCKET = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
 
 
-def celery_app(redis_url: str) -> Celery:
+def celery_app(redis_url: str) -> "Celery":
+    from celery import Celery  # Here, because `status` needs only Redis and must start fast.
+
     app = Celery("sweepbench", set_as_current=False, fixups=[])
     app.conf.update(
         broker_url=redis_url,

@@ -3,10 +3,8 @@
 import os
 import re
 from functools import cache
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
 from psycopg import sql
 from sqlalchemy.exc import ProgrammingError
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
@@ -15,8 +13,13 @@ from sweepbench.bundled import bundled
 from sweepbench.db.connection import Database, Transaction, is_outage, log_outage
 from sweepbench.errors import SweepbenchError
 
+# Every command checks the schema, so Alembic, which is slow to import, is left until it migrates.
+if TYPE_CHECKING:
+    from alembic.config import Config
+
 ANALYST_ROLE = "sweepbench_analyst"
 ANALYST_PASSWORD = "SWEEPBENCH_ANALYST_PASSWORD"
+_VIEW = re.compile(r"^CREATE VIEW public\.(\w+)", re.MULTILINE)
 _REFUSED_LOGIN = re.compile("authentication failed|no password|does not exist|pg_hba")
 
 
@@ -24,7 +27,9 @@ class SchemaMismatch(SweepbenchError):
     pass
 
 
-def alembic_config() -> Config:
+def alembic_config() -> "Config":
+    from alembic.config import Config
+
     config = Config()
     config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
     return config
@@ -63,6 +68,8 @@ def await_current(db: Database) -> None:
 
 def migrate(db: Database, to: str = "head") -> None:
     """Upgrade in one transaction. Safe to run twice, and from two processes at once."""
+    from alembic import command
+
     with db.transaction() as tx:
         tx.run("SELECT pg_advisory_xact_lock(hashtext('sweepbench migrate'))")
         if (encoding := tx.run("SHOW server_encoding")[0][0]) != "UTF8":
@@ -84,11 +91,10 @@ def provide_analyst_role(db: Database) -> bool:
         statements.insert(0, sql.SQL("CREATE ROLE {}").format(role))
     if password := os.environ.get(ANALYST_PASSWORD):
         statements.append(sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, password))
+    # Ours alone: the database may be shared with another application.
     views = db.run(
-        """
-        SELECT viewname FROM pg_views
-        WHERE schemaname = 'public' AND viewowner = current_user
-        """
+        "SELECT viewname FROM pg_views WHERE schemaname = 'public' AND viewname = ANY (%(ours)s)",
+        ours=_views_of_migrations(),
     )
     statements += [
         sql.SQL("GRANT SELECT ON {} TO {}").format(sql.Identifier("public", view), role)
@@ -104,11 +110,16 @@ def provide_analyst_role(db: Database) -> bool:
     return True
 
 
+def _views_of_migrations() -> list[str]:
+    scripts = (bundled("migrations") / "sql").glob("*.sql")
+    return [name for path in scripts for name in _VIEW.findall(path.read_text(encoding="utf-8"))]
+
+
 @cache
 def _known_revisions() -> list[str]:
-    """Newest first."""
-    scripts = ScriptDirectory.from_config(alembic_config())
-    return [script.revision for script in scripts.walk_revisions()]
+    """Newest first. Each script's name begins with its revision."""
+    scripts = (bundled("migrations") / "versions").glob("[0-9]*.py")
+    return sorted((script.name.partition("_")[0] for script in scripts), reverse=True)
 
 
 def _refuse_newer(revision: str | None, known: list[str]) -> None:
