@@ -6,7 +6,8 @@ services:
   postgres:
     image: postgres:17
     # Failed statements are not logged, because their values hold prompts and replies.
-    command: [postgres, --max_connections=400, --log_min_error_statement=panic]
+    # JIT is off, because compiling a view's query takes longer than running it.
+    command: [postgres, --max_connections=400, --jit=off, --log_min_error_statement=panic]
     environment:
       POSTGRES_USER: sweepbench
       POSTGRES_DB: sweepbench

@@ -104,6 +104,8 @@ class Postgres(Server):
                 f"--listen_addresses={','.join(self.addresses)}",
                 "--unix_socket_directories=",
                 "--max_connections=400",
+                # Compiling a view's query takes longer than running it.
+                "--jit=off",
                 "--log_min_error_statement=panic",
                 self._fsync,
             ],
