@@ -15,6 +15,8 @@ from sweepbench.llm.pressure import Pressure
 _FIRST_WINDOW = 4
 # Callers that may wait at a limiter, besides those it takes in one tick, so that it never idles.
 _SPARE_WAITERS = 2
+# Room gained by each call that goes straight through. Above 1, hundreds of slots fill in a second.
+_GROWTH_PER_CALL = 1.5
 
 
 @dataclass
@@ -67,17 +69,21 @@ class Windows:
     ) -> dict[str, int]:
         """Returns the room that is left in each group's window."""
         windows, room = {}, {}
+        granted: Counter[str] = Counter()
+        for group in pressure.keys() & self._windows.keys():
+            granted[group] = max(0, pressure[group].granted - self._windows[group].granted)
         for group, now in pressure.items():
             members = [lane for lane in lanes if group in groups_of(lane)]
             active = sum(map(_active, members))
             window = self._windows.get(group) or _Window(_FIRST_WINDOW * len(members), now.granted)
-            granted = max(0, now.granted - window.granted)
             if now.waiting:
                 running = sum(lane.running for lane in members)
-                size = max(0, running - now.waiting) + _SPARE_WAITERS + granted
+                size = max(0, running - now.waiting) + _SPARE_WAITERS + granted[group]
             else:
                 # Growth needs proof of progress, so a worker that is slow to start earns none.
-                size = window.size + max(granted, window.active - active)
+                # A judge hears nothing until a run ends, so its models' calls count for it too.
+                calls = sum(granted[g] for g in {group, *(lane.limit_group for lane in members)})
+                size = window.size + max(int(calls * _GROWTH_PER_CALL), window.active - active)
             windows[group] = _Window(min(size, max(capacity, _FIRST_WINDOW)), now.granted, active)
             room[group] = windows[group].size - active
         self._windows = windows
