@@ -96,7 +96,9 @@ def measure(harness, case, peers_python):
             ["taskset", "-c", core, *command], cwd=folder, env=environment, capture_output=True
         )
     if done.returncode or counted != runs * workload.REQUESTS_PER_RUN:
-        sys.exit(f"{harness} made {counted} requests for {runs} runs:\n{done.stderr.decode()}")
+        sys.exit(
+            f"{harness} made {counted} requests for {runs} runs:\n{done.stderr.decode()[-3000:]}"
+        )
     if harness == "sweepbench" and b"100.0%" not in done.stdout:
         sys.exit(f"sweepbench did not pass every run:\n{done.stdout.decode()}")
     by_process = {

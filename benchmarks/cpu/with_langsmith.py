@@ -24,6 +24,15 @@ class Grade(BaseModel):
     passed: bool
 
 
+class NoUpload(Client):
+    """LangChain's tracer sends its runs even with `upload_results=False`. That is not counted."""
+
+    def create_run(self, *args, **kwargs):
+        pass
+
+    update_run = create_run
+
+
 def main(url, case_name, runs, concurrency):
     case = workload.CASES[case_name]
     model, judge = (ChatOpenAI(model=m, base_url=url, api_key="unused") for m in ("agent", "judge"))
@@ -55,8 +64,7 @@ def main(url, case_name, runs, concurrency):
         evaluators=[correct],
         max_concurrency=int(concurrency),
         upload_results=False,
-        # Nothing is uploaded; the address only keeps the client on this machine.
-        client=Client(api_url=url, api_key="unused", auto_batch_tracing=False, info={}),
+        client=NoUpload(api_url=url, api_key="unused", auto_batch_tracing=False, info={}),
     )
     assert [row["evaluation_results"]["results"][0].score for row in results] == [True] * int(runs)
 

@@ -178,6 +178,8 @@ def _check_simulation(model: ModelSpec, place: Place, findings: Findings) -> Non
     ):
         what = f"{shown(real)} names a real model, and simulated results must not pass for its own."
         findings.problem(place, f"{what} Use a name such as sim/steady.")
+    elif model.api != "chat":
+        findings.problem(place / "api", "the simulator speaks only `chat`. Remove this key.")
 
 
 def _with_preset(model: ModelSpec, place: Place, findings: Findings) -> ModelSpec:
