@@ -1,0 +1,28 @@
+"""`sweepbench report`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def report(
+    sweep: Annotated[str, typer.Argument(help="The sweep's name.")],
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write one offline page with charts, not tables."),
+    ] = None,
+) -> None:
+    """Report a sweep's findings, pass rates, failures, latency and cost."""
+    from sweepbench.cli.connect import database
+    from sweepbench.report.html.page import write_html
+    from sweepbench.report.overview import read_overview
+    from sweepbench.report.overview_text import print_overview
+    from sweepbench.report.terminal import say
+
+    with database() as db:
+        if html is None:
+            print_overview(read_overview(db, sweep))
+        else:
+            write_html(db, sweep, html)
+            say(f"Report: {html.absolute()}")

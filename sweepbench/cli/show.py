@@ -1,0 +1,25 @@
+"""`sweepbench show`"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+
+def show(
+    job_id: Annotated[int, typer.Argument(help="As `report` and the view `runs` list it.")],
+    full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
+) -> None:
+    """Show one job: its steps, expected against actual calls, and each verdict."""
+    from sweepbench.cli.connect import database
+    from sweepbench.report.formats import to_json
+    from sweepbench.report.trace import read_trace
+    from sweepbench.report.trace_text import print_trace
+
+    with database() as db:
+        trace = read_trace(db, job_id)
+    if as_json:
+        print(to_json(asdict(trace), indent=2))
+    else:
+        print_trace(trace, full=full)

@@ -1,0 +1,1 @@
+"""A sweep's report as one page that needs no network."""

@@ -1,0 +1,226 @@
+"use strict";
+
+const report = JSON.parse(document.getElementById("chart-data").textContent);
+const hiddenLines = new Set();
+
+// Okabe and Ito's colours, less the yellow. Shapes tell the lines apart without any colour.
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
+const SHAPES = Object.entries({
+  circle: "circle()",
+  square: "inset(5%)",
+  diamond: "polygon(50% 0, 100% 50%, 50% 100%, 0 50%)",
+  "triangle-up": "polygon(50% 0, 100% 100%, 0 100%)",
+  "triangle-down": "polygon(0 0, 100% 0, 50% 100%)",
+  "triangle-right": "polygon(0 0, 100% 50%, 0 100%)",
+});
+const UNITS = {
+  rate: { tickformat: ".0%", range: [-0.03, 1.03], dtick: 0.25 },
+  share: { tickformat: ".1~%", rangemode: "tozero" },
+  count: { tickformat: "~s", rangemode: "tozero" },
+  dollars: { tickformat: "$,.3~r", rangemode: "tozero" },
+  ms: { tickformat: ",", ticksuffix: " ms", rangemode: "tozero" },
+};
+const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
+const LETTER_PX = 6.5;
+
+const colourOf = (line) => COLOURS[line % COLOURS.length];
+const shapeOf = (line) => SHAPES[line % SHAPES.length];
+
+// Plotly reads tags and entities in every label, so all text reaches it through here.
+const label = (...lines) =>
+  lines.map((text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"))
+    .join("<br>");
+
+function clipped(text, most) {
+  const letters = [...text];
+  if (letters.length <= most) return text;
+  // Names tend to differ at their ends.
+  const half = Math.max(1, Math.floor((most - 1) / 2));
+  return `${letters.slice(0, half).join("")}…${letters.slice(-half).join("")}`;
+}
+
+function baseLayout() {
+  return {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#5a6573" },
+    margin: { t: 8, r: 12, b: 44, l: 56 },
+    showlegend: false,
+    hovermode: "closest",
+    hoverlabel: { bgcolor: "white", font: { color: "#1d2530" }, align: "left" },
+    dragmode: false,
+  };
+}
+
+function categoryTicks(names) {
+  return {
+    type: "linear",
+    tickvals: names.map((_, place) => place),
+    ticktext: names.map((name) => label(name)),
+    range: [-0.5, names.length - 0.5],
+    showgrid: false,
+    zeroline: false,
+    fixedrange: true,
+    automargin: true,
+  };
+}
+
+function axisLayout(axis) {
+  const title = { text: label(axis.title), standoff: 8, font: { size: 12 } };
+  if (axis.categories) return { title, ...categoryTicks(axis.categories) };
+  const scale = axis.log ? { type: "log", dtick: "D2" } : { type: "linear", nticks: 7 };
+  const lines = { gridcolor: "#eceff2", zerolinecolor: "#c5ccd4" };
+  return { title, fixedrange: true, automargin: true, ...lines, ...scale, ...UNITS[axis.unit] };
+}
+
+function lineTrace(chart, line, points, place, lines) {
+  // Side by side within a domain count, so that intervals do not cover each other.
+  const shift = chart.x.categories ? (place - (lines - 1) / 2) * Math.min(0.1, 0.5 / lines) : 0;
+  return {
+    type: "scatter",
+    mode: "lines+markers",
+    x: points.map((point) => (point.x === null ? null : point.x + shift)),
+    line: { color: colourOf(line), width: 1.8 },
+    marker: { symbol: shapeOf(line)[0], size: 8, line: { color: "white", width: 0.5 } },
+    cliponaxis: false,
+    error_y: {
+      visible: chart.y.unit === "rate",
+      array: points.map((point) => point.high - point.y),
+      arrayminus: points.map((point) => point.y - point.low),
+      color: `${colourOf(line)}70`,
+      thickness: 1.3,
+      width: 0,
+    },
+  };
+}
+
+function barTrace(chart, line, points) {
+  const x = points.map((point) => point.x);
+  return { type: "bar", orientation: "h", x, marker: { color: colourOf(line) } };
+}
+
+function drawChart(element) {
+  const chart = report.figures[element.dataset.figure][element.dataset.place];
+  const lines = Object.entries(chart.lines).map(([line, points]) => [Number(line), points]);
+  const hasBars = chart.kind === "bars";
+  const traces = lines.map(([line, points], place) => ({
+    ...(hasBars ? barTrace : lineTrace)(chart, line, points, place, lines.length),
+    y: points.map((point) => point.y),
+    hovertext: points.map((point) => label(...point.tip)),
+    hoverinfo: "text",
+    visible: !hiddenLines.has(line),
+  }));
+  const layout = { ...baseLayout(), xaxis: axisLayout(chart.x), yaxis: axisLayout(chart.y) };
+  if (hasBars) {
+    layout.yaxis.range.reverse();
+    layout.bargap = 0.3;
+    element.style.height = `${60 + chart.y.categories.length * (14 + 9 * lines.length)}px`;
+  } else if (lines.every(([, points]) => points.every((point) => !point.x)) && !chart.x.categories) {
+    layout.xaxis.tickvals = [0];
+  }
+  return plot(element, traces, layout, ({ curveNumber, pointIndex }) => {
+    const point = lines[curveNumber][1][pointIndex];
+    listFailures({ cells: point.cells, reason: hasBars ? chart.y.categories[point.y] : "" });
+  });
+}
+
+function drawHeatMap(element) {
+  const map = report.figures.tasks[element.dataset.place];
+  const groups = [];
+  map.columns.forEach(({ group }, place) => {
+    if (groups.at(-1)?.name !== group) groups.push({ name: group, first: place, size: 0 });
+    groups.at(-1).size += 1;
+  });
+  const tasks = map.tasks.map((task) => clipped(task, 32));
+  const left = 16 + LETTER_PX * Math.max(8, ...tasks.map((task) => task.length));
+  const room = element.parentElement.clientWidth - left - 12;
+  const narrowest = Math.max(20, 64 / Math.min(...groups.map((group) => group.size)));
+  const columnPx = Math.max(narrowest, Math.min(room / map.columns.length, 130));
+  const headings = groups.map((group) =>
+    group.name.split(/, | (?=\(simulated\))/).slice(0, 5)
+      .map((part) => clipped(part, (group.size * columnPx) / LETTER_PX - 1)));
+  const top = 28 + 16 * Math.max(...headings.map((heading) => heading.length));
+
+  const each = (value) =>
+    map.counts.map((row, task) => row.map((counts, column) => counts && value(counts, task, column)));
+  const tip = ([passed, scored, unscored], task, column) =>
+    label(map.tasks[task], report.cells[map.columns[column].cell],
+      `${scored ? `${passed} of ${scored} passed` : "unknown"}, ${unscored} left out`);
+  const unknown = each(([, scored], y, x) => !scored && { x, y }).flat().filter(Boolean);
+  const traces = [
+    {
+      type: "heatmap",
+      z: each(([passed, scored]) => (scored ? passed / scored : null)),
+      zmin: 0,
+      zmax: 1,
+      colorscale: [[0, "#b34700"], [0.5, "#f2c48d"], [1, "#dcebf5"]],
+      showscale: false,
+      xgap: 1,
+      ygap: 1,
+      hovertext: each(tip),
+      hoverinfo: "text",
+      hoverongaps: false,
+    },
+    {
+      type: "scatter",
+      mode: "text",
+      text: "?",
+      x: unknown.map((square) => square.x),
+      y: unknown.map((square) => square.y),
+      hoverinfo: "skip",
+    },
+  ];
+  const yaxis = { ...categoryTicks(tasks), tickfont: { size: 11 } };
+  yaxis.range.reverse();
+  const counts = map.columns.map((column) => String(column.domain_count));
+  const layout = {
+    ...baseLayout(),
+    width: left + columnPx * map.columns.length + 12,
+    height: top + 17 * tasks.length + 8,
+    margin: { t: top, r: 12, b: 8, l: left },
+    xaxis: { ...categoryTicks(counts), side: "top", tickangle: 0, tickfont: { size: 11 } },
+    yaxis,
+    annotations: [
+      { text: "domains", xref: "paper", x: 0, xanchor: "right", yshift: 0 },
+      ...groups.map((group, place) => ({
+        text: label(...headings[place]),
+        x: group.first + (group.size - 1) / 2,
+        yshift: 18,
+        font: { color: "#1d2530" },
+      })),
+    ].map((note) => ({ ...note, yref: "paper", y: 1, yanchor: "bottom", showarrow: false })),
+    shapes: groups.slice(1).map(({ first }) => ({
+      type: "line", x0: first - 0.5, x1: first - 0.5, yref: "paper", y0: 0, y1: 1,
+      line: { color: "white", width: 5 }, opacity: 1,
+    })),
+  };
+  return plot(element, traces, layout, ({ x, y }) =>
+    listFailures({ cells: [map.columns[x].cell], task: map.tasks[y] }));
+}
+
+async function plot(element, traces, layout, onClick) {
+  await Plotly.react(element, traces, layout, { ...CONFIG, responsive: !layout.width });
+  element.removeAllListeners("plotly_click");
+  element.on("plotly_click", (event) => onClick(event.points[0]));
+}
+
+async function drawAll(selector) {
+  for (const element of document.querySelectorAll(selector)) {
+    await (element.matches(".chart") ? drawChart : drawHeatMap)(element);
+    await new Promise((resolve) => setTimeout(resolve)); // Lets the page paint and scroll.
+  }
+}
+
+function setUpLegends() {
+  const buttons = [...document.querySelectorAll(".legend button")];
+  for (const button of buttons) {
+    const line = Number(button.dataset.line);
+    Object.assign(button.firstChild.style, { background: colourOf(line), clipPath: shapeOf(line)[1] });
+    button.addEventListener("click", () => {
+      if (!hiddenLines.delete(line)) hiddenLines.add(line);
+      for (const other of buttons) other.ariaPressed = !hiddenLines.has(Number(other.dataset.line));
+      drawAll(".chart");
+    });
+  }
+}
+
+setUpLegends();
+const chartsDrawn = drawAll(".chart, .heat-map");

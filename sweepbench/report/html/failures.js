@@ -1,0 +1,93 @@
+const ROWS_AT_A_TIME = 15;
+const filters = document.querySelector("#failures form");
+const traces = new Map();
+let failedRuns = [];
+let rowsShown = ROWS_AT_A_TIME;
+
+// Text only ever enters the page as a text node.
+function element(tag, content, className = "") {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...[content].flat());
+  return made;
+}
+
+async function unpack() {
+  const base64 = document.getElementById("failed-data").textContent;
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const [list, ...lines] = (await new Response(stream).text()).split("\n");
+  for (const line of lines) traces.set(...JSON.parse(line));
+  failedRuns = JSON.parse(list).map(([job, cell, task, reason]) => ({ job, cell, task, reason }));
+}
+
+function choose(select, value, text = value) {
+  if (![...select.options].some((option) => option.value === value)) {
+    select.add(new Option(text, value));
+  }
+  select.value = value;
+}
+
+function listFailures({ cells, task = "", reason = "" }) {
+  if (!filters) return;
+  const others = cells.length > 1 ? ` and ${cells.length - 1} more` : "";
+  choose(filters.elements.cell, cells.join(), report.cells[cells[0]] + others);
+  choose(filters.elements.task, task);
+  choose(filters.elements.reason, reason);
+  showRows(ROWS_AT_A_TIME);
+  document.getElementById("failures").scrollIntoView();
+}
+
+function showRows(count) {
+  const { cell, task, reason } = Object.fromEntries(new FormData(filters));
+  const cells = new Set(cell.split(",").map(Number));
+  const runs = failedRuns.filter((run) =>
+    (!cell || cells.has(run.cell)) && (!task || run.task === task) && (!reason || run.reason === reason));
+  rowsShown = Math.min(count, runs.length);
+  document.querySelector("#failures tbody").replaceChildren(...runs.slice(0, count).map(row));
+  filters.querySelector("output").value = `${rowsShown} of ${runs.length.toLocaleString("en")}`;
+  document.getElementById("more").hidden = rowsShown === runs.length;
+}
+
+function row(run) {
+  const sections = traces.get(run.job);
+  // A trace opens with its outcome, whose body is the detail.
+  const detail = sections ? clipped(sections[0][1][0][1], 160) : `sweepbench show ${run.job}`;
+  const columns = [element("button", run.job), run.task, report.cells[run.cell], run.reason, detail];
+  const made = element("tr", columns.map((content) => element("td", content)));
+  made.addEventListener("click", () => showTrace(run.job));
+  return made;
+}
+
+function showTrace(job) {
+  const absent = [[`Job ${job}`, [["This trace is left out of the page.", "", ""]]]];
+  const command = ["In a terminal", [["", `sweepbench show ${job} --full`, ""]]];
+  const parts = [...(traces.get(job) ?? absent), command].flatMap(([title, entries]) => [
+    element("h3", title),
+    ...entries.flatMap(([head, body, tone]) => [
+      ...(head ? [element("p", head, tone)] : []),
+      ...(body ? [element("pre", body)] : []),
+    ]),
+  ]);
+  const dialog = document.getElementById("trace");
+  dialog.querySelector("div").replaceChildren(...parts);
+  dialog.showModal();
+  dialog.scrollTop = 0;
+}
+
+async function setUpFailures() {
+  if (!filters) return;
+  await unpack();
+  for (const select of filters.querySelectorAll("select")) {
+    const values = [...new Set(failedRuns.map((run) => run[select.name]))];
+    select.add(new Option("all", ""));
+    for (const value of values.sort((a, b) => (a < b ? -1 : 1))) {
+      select.add(new Option(select.name === "cell" ? report.cells[value] : value, value));
+    }
+  }
+  filters.addEventListener("change", () => showRows(ROWS_AT_A_TIME));
+  document.getElementById("more").addEventListener("click", () => showRows(rowsShown + 100));
+  showRows(ROWS_AT_A_TIME);
+}
+
+// For whoever prints or tests the page.
+Promise.all([chartsDrawn, setUpFailures()]).then(() => (document.body.dataset.ready = "true"));
