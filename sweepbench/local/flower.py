@@ -44,7 +44,7 @@ def serve_flower(redis_url: str, address: str, port: int) -> None:
     options.address, options.port = address, port
     options.read_only = True
     options.enable_events = False  # Workers send them unasked.
-    options.tasks_columns = "name,args,state,received,runtime,worker"
+    options.tasks_columns = "name,args,state,result,received,runtime,worker"
     options.purge_offline_workers = 600
     if password := os.environ.get(FLOWER_PASSWORD):
         if not password.isascii():

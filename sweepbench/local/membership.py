@@ -26,6 +26,9 @@ Answer = TypeVar("Answer")
 # A command may meet a supervisor on its way out, and then lose a race for the next, and so on.
 _TRIES = 5
 _STOPPED = "The local stack was stopped."
+# A command may join more than once, and a second interrupt would cut its clean-up short. So only
+# the main thread's outermost membership, which holds this lock, interrupts it.
+_right_to_interrupt = threading.Lock()
 
 
 class _Gone(Exception):
@@ -44,7 +47,8 @@ class Membership:
         self._watcher: threading.Thread | None = None
         self._parting: control.Request | None = None
         self._closed = False
-        self._interruptible = threading.current_thread() is threading.main_thread()
+        self._on_main_thread = threading.current_thread() is threading.main_thread()
+        self._interrupts = False
 
     def request(self, request: control.Request, kind: type[Answer]) -> Answer:
         """Ask and wait for the answer. Only before `watch`."""
@@ -61,6 +65,7 @@ class Membership:
 
     def watch(self) -> None:
         """From now on, pass on the supervisor's notes, and replace it if it dies."""
+        self._interrupts = self._on_main_thread and _right_to_interrupt.acquire(blocking=False)
         self._watcher = threading.Thread(target=self._watch, name="local stack", daemon=True)
         self._watcher.start()
 
@@ -77,6 +82,8 @@ class Membership:
             else:
                 self._watcher.join()
         finally:
+            if self._interrupts:
+                _right_to_interrupt.release()
             self._closed = True
             self._disconnect()
 
@@ -115,10 +122,12 @@ class Membership:
 
     def _interrupt(self, reason: str) -> None:
         """The command would otherwise wait for ever on servers that are not coming back."""
-        if self._parting is None:
+        if self._parting is not None:
+            return
+        if self._interrupts or not self._on_main_thread:
             self._notify(reason)
-            if self._interruptible and (main := threading.main_thread().ident):
-                signal.pthread_kill(main, signal.SIGINT)
+        if self._interrupts and (main := threading.main_thread().ident):
+            signal.pthread_kill(main, signal.SIGINT)
 
     def _connect(self) -> Channel:
         self._channel = channel = _reach_supervisor(self._home, self._notify)

@@ -195,13 +195,16 @@ class Supervisor:
             backoff.failed()
 
     def _see_leavers_off(self) -> None:
-        must_wait = not self._servers_are_wanted or (
-            self._services.is_draining and not self._services_are_wanted
-        )
+        last_workers_drain = self._services.is_draining and not self._services_are_wanted
         for peer in list(self._peers):
             if peer.leaving_since is None:
                 continue
-            if not must_wait and self._down_since is None:
+            if self._down_since is None:
+                may_go = self._servers_are_wanted and not last_workers_drain
+            else:
+                # Whoever said `down` sees it through, and so does the last user.
+                may_go = peer.joined and self._servers_are_wanted
+            if may_go:
                 peer.channel.send(control.Farewell(None))
                 self._drop(peer)
             elif not peer.told_to_wait and time.monotonic() - peer.leaving_since > _QUIET_SECONDS:

@@ -30,10 +30,11 @@ def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_pat
     (tmp_path / "watched.yaml").write_text(json.dumps(spec))
     code, _, stderr = fleet.cli("submit", tmp_path / "watched.yaml")
     assert code == 0, stderr
-    (worker,) = fleet.live_workers()
+    (worker,) = wait_until(fleet.live_workers)
     password = urlsplit(fleet.servers.redis_url).password
 
     with closing(browser.new_page()) as page:
+        page.set_default_timeout(PATIENCE_SECONDS * 1000)
 
         def open_when_it_shows(path, text):
             def shows():
@@ -44,7 +45,7 @@ def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_pat
             assert password not in page.content()
 
         open_when_it_shows("/", worker)
-        expect(page.get_by_role("row").filter(has_text=worker)).to_contain_text("Online")
+        page.get_by_role("row").filter(has_text=worker).filter(has_text="Online").wait_for()
 
         open_when_it_shows("/tasks?state=SUCCESS", RUN_JOB)
         row = page.get_by_role("row").filter(has_text=RUN_JOB).first
@@ -65,7 +66,7 @@ def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_pat
 
 def test_a_password_is_asked_for_and_even_then_nothing_can_be_changed(fleet, browser):
     flower, url = start_flower(fleet, SWEEPBENCH_FLOWER_PASSWORD="open,sesame")
-    (worker,) = fleet.live_workers()
+    (worker,) = wait_until(fleet.live_workers)
 
     def statuses(password):
         credentials = {"username": "sweepbench", "password": password, "send": "always"}

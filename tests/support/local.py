@@ -15,7 +15,8 @@ _USER = """
 import sys, time
 from sweepbench.local.stack import Services, local_stack
 try:
-    with local_stack(services=Services(1, 2) if "services" in sys.argv else None):
+    # Twice over, as `run` does: first for the servers, then for the workers.
+    with local_stack(), local_stack(services=Services(1, 2) if "services" in sys.argv else None):
         print("joined", flush=True)
         while True:
             time.sleep(0.05)
