@@ -10,8 +10,8 @@ from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import (
     BaseChatOpenAI,
     _construct_responses_api_payload,
-    _convert_to_openai_response_format,
 )
+from openai.lib._parsing import type_to_response_format_param
 from pydantic import Field, SecretStr
 
 from sweepbench.llm import history
@@ -61,9 +61,8 @@ class MeteredModel(ChatOpenAI):
         tools = kwargs.pop("toolset", None) or (ToolSet(given) if given else _NO_TOOLS)
         wants_object = "response_format" in kwargs
         if wants_object and not isinstance(kwargs["response_format"], dict):
-            kwargs["response_format"] = _convert_to_openai_response_format(
-                kwargs["response_format"]
-            )
+            # A pydantic class, which LangChain leaves for OpenAI's client to convert.
+            kwargs["response_format"] = type_to_response_format_param(kwargs["response_format"])
         payload = self._payload(messages, stop, kwargs)
         request = Request.build(payload, tools, [_text_of(message) for message in messages])
         return self._result(self.caller.call(request), wants_object)
