@@ -4,6 +4,7 @@ The rules that end a run live here too, so that they are the same for every kind
 """
 
 import json
+import threading
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from sweepbench.agents.sandbox import Sandbox
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
-from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.model import Caller, MeteredModel
 from sweepbench.llm.request import Request
 from sweepbench.runs import Answer, CallKind, CallStatus, Ending, ModelStep, Run, Step, ToolCall
 from sweepbench.spec.scene import Scene
@@ -38,6 +39,8 @@ class RunOver(Exception):
 
 
 class Episode:
+    """Safe to use from several threads: model calls may overlap, and tool calls never do."""
+
     def __init__(self, assignment: Assignment, meter: Meter | None = None) -> None:
         self.assignment = assignment
         self.task, self.scene, self.agent = assignment.task, assignment.scene, assignment.agent
@@ -47,49 +50,67 @@ class Episode:
         # A fault is kept, so that an agent which swallows it can neither go on nor be scored.
         self.fault: Exception | None = None
         self._meter = meter
+        self._lock = threading.RLock()
+        self._turns_begun = 0
         self._turns = 0
+        self._has_acted = False
         self._ending: Ending | None = None
         self._refusal: str | None = None
         self._final_text: str | None = None
         self._reply_call: ToolCall | None = None
 
-    def model(self) -> MeteredModel:
+    def model(self, caller: Caller | None = None) -> MeteredModel:
+        """A `caller` must pass each request on to `call`."""
         assert self._meter is not None
-        return MeteredModel.over(self._meter, caller=self)
+        return MeteredModel.over(self._meter, caller or self)
 
     @property
     def over(self) -> bool:
-        one_turn_taken = self.task.single_turn and self._turns > 0
+        # A turn that only hands off does not use up a single-turn task's one turn.
+        one_turn_taken = self.task.single_turn and self._has_acted
         return bool(self._ending or self._reply_call or one_turn_taken)
+
+    @property
+    def cut_short(self) -> bool:
+        return bool(self.fault or self._ending)
 
     def call(self, request: Request) -> Reply:
         """Make one model call for the agent. `MeteredModel` calls this."""
         assert self._meter is not None
-        if self.fault:
-            raise self.fault
-        if not self.over and self._turns >= self.assignment.sweep.max_turns:
-            self._ending = "turn_limit"
-        if self.over:
-            raise RunOver
+        self._begin_turn()
         try:
             reply = self._meter.call(request)
         except Exception as error:
-            if not self._end_if_models_own(error, request):
-                self.fault = error
-                raise
+            with self._lock:
+                if not self._end_if_models_own(error, request):
+                    self.fault = self.fault or error
+                    raise
             raise RunOver from None
-        self._record(reply, request)
+        with self._lock:
+            self._record(reply, request)
         if self._ending:
             raise RunOver
         return reply
 
     def act(self, calls: Iterable[RequestedCall], offered: Container[str]) -> list[ToolCall]:
         """Run a turn's calls in order. All of them count, even those after the reply."""
-        return [self._act(call, offered) for call in calls]
+        with self._lock:
+            return [self._act(call, offered) for call in calls]
+
+    def hand_off(self, call: RequestedCall, result: str, status: CallStatus = "ok") -> ToolCall:
+        """Record a call that stays inside the agent, and so is not scored."""
+        return self._note(call, status, result, "handoff")
 
     def conclude(self, text: str) -> None:
         """The agent's last words, which are its reply unless a reply tool must carry that."""
         self._final_text = text
+
+    def end(self, ending: Ending, said: str = "") -> None:
+        """Cut the run short, by the model's own doing. The first reason stands."""
+        with self._lock:
+            if self._ending is None:
+                self._ending = ending
+                self._refusal = said if ending == "refusal" else None
 
     def run(self) -> Run:
         return Run(
@@ -103,10 +124,20 @@ class Episode:
             trace_id=self.trace_id,
         )
 
-    def turn_down(
+    def _begin_turn(self) -> None:
+        with self._lock:
+            if self.fault:
+                raise self.fault
+            if not self.over and self._turns_begun >= self.assignment.sweep.max_turns:
+                self.end("turn_limit")
+            if self.over:
+                raise RunOver
+            self._turns_begun += 1
+
+    def _note(
         self, call: RequestedCall, status: CallStatus, result: str, kind: CallKind | None = None
     ) -> ToolCall:
-        """Record a call that was not run."""
+        """Record a call that the sandbox did not run."""
         step = ToolCall(
             name=call.name,
             arguments=call.arguments or {},
@@ -119,10 +150,11 @@ class Episode:
         return step
 
     def _act(self, call: RequestedCall, offered: Container[str]) -> ToolCall:
+        self._has_acted = True
         if call.arguments is None:
-            return self.turn_down(call, "malformed", _UNREADABLE)
+            return self._note(call, "malformed", _UNREADABLE)
         if call.name not in offered or call.name not in self.scene.tools:
-            return self.turn_down(call, "unknown", _NO_SUCH_TOOL)
+            return self._note(call, "unknown", _NO_SUCH_TOOL)
         step = self.sandbox.call(call.name, call.arguments)
         self.steps.append(step)
         if step.kind == "reply" and step.status == "ok":
@@ -147,13 +179,13 @@ class Episode:
             )
         )
         if ending := completion.ending:
-            self._end(ending, completion.refusal or completion.text)
+            self.end(ending, completion.refusal or completion.text)
             for call in completion.calls:
-                self.turn_down(call, "malformed", f"Not run: the turn ended in {ending}.")
+                self._note(call, "malformed", f"Not run: the turn ended in {ending}.")
 
     def _end_if_models_own(self, error: Exception, request: Request) -> bool:
         if isinstance(error, TooLarge) and error.reason == "context" and self._turns:
-            self._ending = "context_overflow"
+            self.end("context_overflow")
         elif isinstance(error, ModelFailure):
             # The provider turned the call away, so it cost nothing and has no token counts.
             self.steps.append(
@@ -164,15 +196,12 @@ class Episode:
                     cost_usd=0.0,
                 )
             )
-            self._end(error.ending, str(error))
+            self.end(error.ending, str(error))
             if error.ending == "malformed_call":
-                self.turn_down(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)
-        return self._ending is not None
-
-    def _end(self, ending: Ending, said: str) -> None:
-        self._ending = ending
-        if ending == "refusal":
-            self._refusal = said
+                self._note(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)
+        else:
+            return False
+        return True
 
     def _answer(self) -> Answer:
         diff = self.sandbox.workspace_diff()

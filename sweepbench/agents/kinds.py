@@ -7,12 +7,13 @@ from langchain_core.runnables import RunnableConfig
 from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
-from sweepbench.agents import react, scripted
+from sweepbench.agents import custom, react, scripted
 from sweepbench.agents.episode import Episode, RunOver
 from sweepbench.spec.sweep import AgentKind
 
 _PLAYERS: dict[AgentKind, Callable[[Episode, RunnableConfig], None]] = {
     "react": react.play,
+    "custom": custom.play,
     "oracle": scripted.play_oracle,
     "do_nothing": scripted.play_nothing,
 }

@@ -67,6 +67,18 @@ def find_function(reference: str, code: Code | None) -> Callable[..., Any]:
     return function
 
 
+def blame(error: BaseException, reference: str) -> CodeError:
+    """An error that the referenced code raised as it ran, at the last line of the user's own."""
+    package = reference.partition(":")[0].partition(".")[0]
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        top = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if top in _snapshots:
+            return _snapshots[top].blame(error)
+        if top == package:
+            return CodeError(_describe(error), frame.f_code.co_filename, line)
+    return CodeError(_describe(error), reference)
+
+
 def find_local(name: str, folders: Sequence[Path]) -> Path | None:
     """The file or folder that `import name` means, if it is the user's own."""
     if name == "sweepbench" or name in sys.builtin_module_names:
@@ -146,7 +158,7 @@ class _Snapshot:
                 # Python's own lock on each module makes other threads wait for the first.
                 self._module = importlib.import_module(name)
             except (Exception, SystemExit) as error:
-                raise self._blame(error) from error
+                raise self.blame(error) from error
         return self._module
 
     def _import(
@@ -165,7 +177,7 @@ class _Snapshot:
         module = builtins.__import__(f"{self._package}.{name}", globals, locals, fromlist or ())
         return module if fromlist else sys.modules[f"{self._package}.{top}"]
 
-    def _blame(self, error: BaseException) -> CodeError:
+    def blame(self, error: BaseException) -> CodeError:
         """Name the last line of the user's own that the error passed through."""
         frames = [(str(self._entry), None), *self._frames(error)]
         file, line = [(f, n) for f, n in frames if Path(f).is_relative_to(self._root)][-1]
