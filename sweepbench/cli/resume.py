@@ -5,13 +5,15 @@ def resume(sweep: Sweep) -> None:
     """Go on with a sweep's paused models and cancelled jobs. On the local stack, implies `up`."""
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
+    from sweepbench.db.progress import read_progress
     from sweepbench.local.launch import keep_working_on
     from sweepbench.report.lookup import require_sweep
     from sweepbench.report.terminal import say
 
     with database() as db:
         found = require_sweep(db, sweep)
-        if found.state == "finished":
+        # `retry` takes a cancelled sweep to its finish, and leaves the cancelled jobs as they are.
+        if found.state == "finished" and not read_progress(db, found.id).jobs["cancelled"]:
             say(f"{sweep} is finished, so there is nothing to resume.")
             return
         # Workers first: those that run now may lack the key that the sweep was paused for.

@@ -118,7 +118,7 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
     return sorted(row.id for row in rows)
 
 
-def queue_probes(tx: Transaction, lease_seconds: float) -> list[int]:
+def queue_probes(tx: Transaction, lease_seconds: float, *, take_back: bool = True) -> list[int]:
     rows = tx.run(
         """
         UPDATE store.models
@@ -127,13 +127,15 @@ def queue_probes(tx: Transaction, lease_seconds: float) -> list[int]:
             SELECT m.id FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
             WHERE s.state = 'active' AND (
                 m.state = 'unprobed'
-                OR (m.state IN ('queued', 'probing') AND m.probe_expires_at < now())
+                OR (m.state = 'queued' OR (m.state = 'probing' AND %(take_back)s))
+                    AND m.probe_expires_at < now()
             )
             FOR NO KEY UPDATE OF m SKIP LOCKED
         )
         RETURNING id
         """,
         lease_seconds=lease_seconds,
+        take_back=take_back,
     )
     return [row.id for row in rows]
 
@@ -150,7 +152,11 @@ def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, 
             detail = CASE WHEN lost_leases + 1 >= %(most)s THEN {why} END,
             finished_at = CASE WHEN lost_leases + 1 >= %(most)s THEN now() END
         FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
-        WHERE j.state = 'running' AND j.lease_expires_at < %(as_of)s AND c.id = j.cell_id
+        WHERE c.id = j.cell_id AND j.id = ANY (ARRAY (
+            SELECT id FROM store.jobs WHERE state = 'running' AND lease_expires_at < %(as_of)s
+            -- Waiting for a heartbeat or a cancel, which also change many rows, could deadlock.
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))
         RETURNING s.name, j.id, j.attempt
         """,
         as_of=as_of,
@@ -164,11 +170,15 @@ def take_back_undelivered(tx: Transaction, in_redis: int, older_than_seconds: fl
     rows = tx.run(
         """
         UPDATE store.jobs SET state = 'pending'
-        WHERE state = 'queued' AND queued_at < now() - make_interval(secs => %(seconds)s)
-          AND id IN (
-              SELECT id FROM store.jobs WHERE state = 'queued'
-              ORDER BY queued_at DESC, id DESC OFFSET %(in_redis)s
-          )
+        WHERE id = ANY (ARRAY (
+            SELECT id FROM store.jobs
+            WHERE state = 'queued' AND queued_at < now() - make_interval(secs => %(seconds)s)
+              AND id = ANY (ARRAY (
+                  SELECT id FROM store.jobs WHERE state = 'queued'
+                  ORDER BY queued_at DESC, id DESC OFFSET %(in_redis)s
+              ))
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))
         RETURNING id
         """,
         in_redis=in_redis,

@@ -41,6 +41,7 @@ class Claim:
     lost_leases: int
     sweep_id: int
     sweep_revision: int
+    sweep_name: str
 
     @property
     def suspect(self) -> bool:
@@ -49,6 +50,11 @@ class Claim:
     @property
     def guard(self) -> dict[str, int]:
         return {"job_id": self.job_id, "attempt": self.attempt}
+
+    @property
+    def subject(self) -> dict[str, object]:
+        """What each line of the log says of this attempt."""
+        return {"sweep": self.sweep_name, "job": self.job_id, "attempt": self.attempt}
 
 
 def claim_if_queued(db: Database, job_id: int, worker: str, lease_seconds: float) -> Claim | None:
@@ -59,7 +65,8 @@ def claim_if_queued(db: Database, job_id: int, worker: str, lease_seconds: float
             lease_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
         WHERE j.id = %(job_id)s AND j.state = 'queued' AND c.id = j.cell_id AND {_MAY_RUN}
-        RETURNING j.id, j.attempt, j.repeat, j.cell_id, j.task_key, j.lost_leases, s.id, s.revision
+        RETURNING j.id, j.attempt, j.repeat, j.cell_id, j.task_key, j.lost_leases,
+                  s.id, s.revision, s.name
         """,
         job_id=job_id,
         worker=worker,

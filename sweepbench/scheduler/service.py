@@ -1,5 +1,6 @@
 """The scheduler service. Any number may run; the one that holds the advisory lock acts."""
 
+import itertools
 import logging
 import time
 from collections.abc import Iterable, Sequence
@@ -48,8 +49,14 @@ class Scheduler:
 
     def _lead_when_free(self, tx: Transaction) -> None:
         timing = self._timing
-        while not dispatch.try_to_lead(tx, patience_seconds=max(timing.lease_seconds, 5)):
+        for tries in itertools.count():
+            if dispatch.try_to_lead(tx, patience_seconds=max(timing.lease_seconds, 5)):
+                break
+            if not tries:
+                log.info("another scheduler is active, so this one stands by")
             time.sleep(min(1.0, timing.heartbeat_seconds))
+        # A migration may be why the last connection failed.
+        schema.require_current(tx)
         log.info("this scheduler is the active one")
         in_touch_since = last_tick = last_repair = dispatch.read_fleet(tx).now
         while True:
@@ -57,22 +64,23 @@ class Scheduler:
             if _seconds(last_tick, fleet.now) > timing.lease_seconds / 2:
                 in_touch_since = fleet.now
             last_tick = fleet.now
+            # After an outage every lease has run out. Living workers get time to renew theirs.
+            take_back = _seconds(in_touch_since, fleet.now) > timing.lease_seconds
             try:
                 if _seconds(last_repair, fleet.now) > timing.heartbeat_seconds / 2:
                     last_repair = fleet.now
-                    self._repair(tx, fleet, _seconds(in_touch_since, fleet.now))
-                self._dispatch(tx, fleet)
+                    self._repair(tx, fleet, take_back=take_back)
+                self._dispatch(tx, fleet, take_back=take_back)
             except (RedisError, BrokerError, OSError) as error:
                 # What was marked queued but not sent is taken back like any lost message.
                 log.warning("Redis failed (%s); trying again", error)
                 time.sleep(timing.heartbeat_seconds / 2)
             time.sleep(timing.tick_seconds)
 
-    def _repair(self, tx: Transaction, fleet: Fleet, in_touch_seconds: float) -> None:
+    def _repair(self, tx: Transaction, fleet: Fleet, *, take_back: bool) -> None:
         schema.require_current(tx)
         workers.forget_dead(tx)
-        # After an outage every lease has run out. Living workers get time to renew theirs.
-        if fleet.running and in_touch_seconds > self._timing.lease_seconds:
+        if fleet.running and take_back:
             for sweep, job_id, attempt in dispatch.take_back_expired(tx, fleet.now):
                 with about(sweep=sweep, job=job_id, attempt=attempt):
                     log.warning("the lease ran out")
@@ -81,12 +89,13 @@ class Scheduler:
             if lost := dispatch.take_back_undelivered(tx, in_redis, self._timing.lease_seconds / 3):
                 log.warning("%d messages were lost; their jobs will be sent again", lost)
 
-    def _dispatch(self, tx: Transaction, fleet: Fleet) -> None:
+    def _dispatch(self, tx: Transaction, fleet: Fleet, *, take_back: bool) -> None:
         lanes = dispatch.read_lanes(tx)
         probing = {lane.sweep_id for lane in lanes if lane.state not in ("ready", "paused")}
         self._probing_since = {id_: self._probing_since.get(id_, fleet.now) for id_ in probing}
         if probing and fleet.slots:
-            self._publish(PROBE_MODEL, dispatch.queue_probes(tx, self._timing.lease_seconds))
+            due = dispatch.queue_probes(tx, self._timing.lease_seconds, take_back=take_back)
+            self._publish(PROBE_MODEL, due)
         if not all(lane.has_pending for lane in lanes):
             for name in stop_rule.advance_sweeps(tx):
                 with about(sweep=name):

@@ -6,12 +6,15 @@ import os
 import signal
 import threading
 import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
 
 from sweepbench.db import jobs
 from sweepbench.db.jobs import Claim
 from sweepbench.llm.faults import Interrupted
 from sweepbench.logs import log_to_stderr
 from sweepbench.settings import Servers, Timing
+from sweepbench.worker import stuck
 from sweepbench.worker.job import attempt
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.runtime import Runtime
@@ -30,43 +33,50 @@ def attempt_alone(runtime: Runtime, claim: Claim, lease: Lease) -> str:
         jobs.release_if_held(runtime.db, claim)
         return "stopped"
     try:
-        exit_code = _run_process(runtime, claim)
+        exit_code = _run_process(runtime, claim, lease)
     finally:
         _places.release()
     # Even with exit code 0: a process that left its job unfinished has died on it.
     how = f"signal {-exit_code}" if exit_code < 0 else f"exit code {exit_code}"
     if jobs.record_death_alone(runtime.db, claim, f"the job killed its process ({how})"):
-        log.warning("job=%d attempt=%d killed its process (%s)", claim.job_id, claim.attempt, how)
+        log.warning("killed its process (%s)", how)
         return "died alone"
     return "ran alone"
 
 
-def _run_process(runtime: Runtime, claim: Claim) -> int:
+def _run_process(runtime: Runtime, claim: Claim, lease: Lease) -> int:
     # A fork server pays for the imports once, and has no threads whose locks a child could inherit.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
+    orders, to_process = context.Pipe(duplex=False)
     process = context.Process(
-        target=_main, args=(runtime.servers, runtime.timing, runtime.name, claim)
+        target=_main, args=(runtime.servers, runtime.timing, runtime.name, claim, orders)
     )
-    process.start()
-    process.join()
+    with orders, to_process:
+        process.start()
+        while process.is_alive() and not lease.is_stopped:
+            process.join(0.2)
+        to_process.send("its worker stopped it")
+        process.join()
     return process.exitcode or 0
 
 
-def _main(servers: Servers, timing: Timing, name: str, claim: Claim) -> None:
+def _main(servers: Servers, timing: Timing, name: str, claim: Claim, orders: Connection) -> None:
     # Its own group, so that neither a Ctrl-C nor a job that signals its group reaches the other.
     os.setsid()
     log_to_stderr()
-    threading.Thread(target=_die_with_worker, daemon=True).start()
+    stuck.die_if_stuck(timing)
     runtime = Runtime(servers, timing, name, connections=1)
+    threading.Thread(target=_follow_worker, args=(orders, runtime), daemon=True).start()
     with runtime.leases.holding(claim, time.monotonic()) as lease:
         runtime.start_heartbeat()
         attempt(runtime, claim, lease)
     os._exit(0)  # Without waiting for any thread that a tool left behind.
 
 
-def _die_with_worker() -> None:
-    worker = multiprocessing.parent_process()
-    assert worker is not None
-    worker.join()
+def _follow_worker(orders: Connection, runtime: Runtime) -> None:
+    """Stop when the worker says so, and die when it does."""
+    with suppress(EOFError):
+        while True:
+            runtime.leases.stop_all(orders.recv())
     os.kill(os.getpid(), signal.SIGKILL)

@@ -17,7 +17,9 @@ from sweepbench.agents.time_limit import abandoned_threads
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app
 from sweepbench.db import jobs, schema, workers
 from sweepbench.db.connection import Database
+from sweepbench.logs import about
 from sweepbench.settings import Servers, Timing
+from sweepbench.worker import stuck
 from sweepbench.worker.alone import attempt_alone
 from sweepbench.worker.job import attempt, outcome_of
 from sweepbench.worker.probe import probe_model
@@ -57,7 +59,8 @@ class Worker:
             without_gossip=True,
             quiet=True,
         )
-        runtime.start_heartbeat(self._look_after_itself)
+        runtime.start_heartbeat(self._announce, self._look_after_itself)
+        stuck.die_if_stuck(runtime.timing)
         # All that is loaded so far lives for good; the collector need not walk it again.
         gc.freeze()
         celery_worker.start()
@@ -67,6 +70,7 @@ class Worker:
         if self._mismatch:
             raise self._mismatch
         if self._restart:
+            stuck.stand_down()
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
     def _celery_app(self) -> Celery:
@@ -91,7 +95,7 @@ class Worker:
         if claim is None:
             jobs.unqueue(runtime.db, job_id)
             return "ignored"
-        with runtime.leases.holding(claim, asked_at) as lease:
+        with about(**claim.subject), runtime.leases.holding(claim, asked_at) as lease:
             try:
                 return (attempt_alone if claim.suspect else attempt)(runtime, claim, lease)
             except Exception as error:
@@ -109,6 +113,7 @@ class Worker:
         if self._draining_since is not None:
             return
         self._draining_since = time.monotonic()
+        log.info("%s is draining", self._runtime.name)
         # Jobs get one lease's time to finish. Then each stops before its next call.
         stop = threading.Timer(
             self._runtime.timing.lease_seconds,
@@ -119,14 +124,13 @@ class Worker:
         stop.start()
 
     def _announce(self, db: Database) -> None:
+        if not self._ready:
+            return
         slots = self._slots if self._draining_since is None else 0
         workers.announce(db, self._runtime.name, slots, self._runtime.timing.lease_seconds)
 
     def _look_after_itself(self, db: Database) -> None:
-        if not self._ready:
-            return
-        self._announce(db)
-        if self._draining_since is not None:
+        if not self._ready or self._draining_since is not None:
             return
         try:
             schema.require_current(db)

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 def attempt(runtime: Runtime, claim: Claim, lease: Lease) -> str:
     """Ends the job or hands it back, whatever goes wrong. Returns a word for Flower to show."""
     job = runtime.catalog.look_up(claim)
-    with about(sweep=job.sweep.spec.name, job=claim.job_id, attempt=claim.attempt):
+    with about(**claim.subject):
         try:
             outcome = _Attempt(runtime, job, lease).make()
         except Interrupted as stop:

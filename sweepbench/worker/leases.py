@@ -24,6 +24,10 @@ class Lease:
         self._why = why
         self._stopped.set()
 
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
+
     def wait(self, seconds: float = 0) -> None:
         self._stopped.wait(seconds)
         # After a freeze or an outage, spend nothing more until a heartbeat says whose job it is.
@@ -37,11 +41,14 @@ class Leases:
     def __init__(self, lease_seconds: float) -> None:
         self._lease_seconds = lease_seconds
         self._held: set[Lease] = set()
+        self._why_all_stop: str | None = None
 
     @contextmanager
     def holding(self, claim: Claim | ProbeClaim, asked_at: float) -> Iterator[Lease]:
         lease = Lease(claim, asked_at + self._lease_seconds)
         self._held.add(lease)
+        if self._why_all_stop:  # Its claim was on the way, perhaps waiting out an outage.
+            lease.stop(self._why_all_stop)
         try:
             yield lease
         finally:
@@ -65,5 +72,6 @@ class Leases:
                 lease.stop("its sweep or model is paused")
 
     def stop_all(self, why: str) -> None:
+        self._why_all_stop = why
         for lease in self._held.copy():
             lease.stop(why)

@@ -4,12 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from sqlalchemy.exc import DBAPIError
 
 from sweepbench.broker import redis_client
 from sweepbench.db import models
-from sweepbench.db.connection import Database, explain
+from sweepbench.db.connection import Database, explain, is_outage
 from sweepbench.llm.limiter import Limiter
 from sweepbench.llm.meter import Services
 from sweepbench.settings import Servers, Timing
@@ -28,28 +29,29 @@ class Runtime:
         self.catalog = Catalog(self.db)
         self.leases = Leases(timing.lease_seconds)
 
-    def start_heartbeat(self, also: Callable[[Database], None] = lambda _: None) -> None:
+    def start_heartbeat(self, *also: Callable[[Database], None]) -> None:
         # Its own connection, so that busy job threads cannot starve it of one.
         db = Database(self.servers.database_url, connections=1)
         limiter = self.services.limiter
 
-        def keep_leases() -> None:
-            self.leases.renew(db)
+        def read_limits(db: Database) -> None:
             limiter.fleet_limits = models.strictest_limits(db)
-            also(db)
 
+        on_postgres = [partial(step, db) for step in (self.leases.renew, read_limits, *also)]
         # Two threads, so that trouble with one server does not lose what is held on the other.
-        for beat in (keep_leases, limiter.renew_places):
-            threading.Thread(
-                target=self._repeat, args=[beat], name="heartbeat", daemon=True
-            ).start()
+        for steps in (on_postgres, [limiter.renew_places]):
+            threading.Thread(target=self._beat, args=steps, name="heartbeat", daemon=True).start()
 
-    def _repeat(self, beat: Callable[[], None]) -> None:
+    def _beat(self, *steps: Callable[[], None]) -> None:
         while True:
-            try:
-                beat()
-            except DBAPIError as error:
-                log.warning("heartbeat failed: %s", explain(error))
-            except Exception:
-                log.exception("heartbeat failed")
+            for step in steps:
+                try:
+                    step()
+                except DBAPIError as error:
+                    log.warning("heartbeat failed: %s", explain(error))
+                    # Any other failure may be a migration's doing, which a later step finds out.
+                    if is_outage(error):
+                        break
+                except Exception:
+                    log.exception("heartbeat failed")
             time.sleep(self.timing.heartbeat_seconds)
