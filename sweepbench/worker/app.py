@@ -115,13 +115,13 @@ class Worker:
         self._draining_since = time.monotonic()
         log.info("%s is draining", self._runtime.name)
         # Jobs get one lease's time to finish. Then each stops before its next call.
-        stop = threading.Timer(
-            self._runtime.timing.lease_seconds,
-            self._runtime.leases.stop_all,
-            ["the worker is shutting down"],
-        )
+        stop = threading.Timer(self._runtime.timing.lease_seconds, self._hand_jobs_back)
         stop.daemon = True
         stop.start()
+
+    def _hand_jobs_back(self) -> None:
+        self._runtime.leases.stop_all("the worker is shutting down")
+        log.info("%s waits for its calls in flight, and hands its jobs back", self._runtime.name)
 
     def _announce(self, db: Database) -> None:
         if not self._ready:
