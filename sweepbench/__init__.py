@@ -4,20 +4,46 @@ The names in `__all__` are the Python API. Every submodule is private.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Loaded on first use, so that `sweepbench --help` imports nothing heavy.
-_HOMES = {
-    "InputError": "errors",
-    "Run": "runs",
-    "SweepbenchError": "errors",
-    "ToolCall": "runs",
-    "rank_texts": "spec.ranking",
-}
-__all__ = ["InputError", "Run", "SweepbenchError", "ToolCall", "rank_texts"]
+__all__ = [
+    "Estimate",
+    "IncompleteSweep",
+    "InputError",
+    "Run",
+    "Sweep",
+    "SweepbenchError",
+    "ToolCall",
+    "plan",
+    "rank_texts",
+    "run",
+    "status",
+    "submit",
+    "wait",
+]
 
+if TYPE_CHECKING:
+    from sweepbench.api import IncompleteSweep, Sweep, plan, run, status, submit, wait
+    from sweepbench.errors import InputError, SweepbenchError
+    from sweepbench.runs import Run, ToolCall
+    from sweepbench.scheduler.estimate import Estimate
+    from sweepbench.spec.ranking import rank_texts
+else:
+    # Loaded on first use, so that `sweepbench --help` imports nothing heavy.
+    _HOMES = {
+        **dict.fromkeys(__all__, "api"),
+        "Estimate": "scheduler.estimate",
+        "InputError": "errors",
+        "Run": "runs",
+        "SweepbenchError": "errors",
+        "ToolCall": "runs",
+        "rank_texts": "spec.ranking",
+    }
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
