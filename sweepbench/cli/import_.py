@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sweepbench.errors import Exit
+
+import_ = typer.Typer(help="Make domains and datasets from outside sources.", no_args_is_help=True)
+
+
+@import_.command()
+def mcp(
+    source: Annotated[
+        list[str],
+        typer.Argument(help="A server's URL, an mcpServers JSON file, or a command after `--`."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Each server becomes DIR/domains/NAME.")
+    ] = Path(),
+    name: Annotated[
+        str | None, typer.Option(help="The domain's name, when there is one server.")
+    ] = None,
+    server: Annotated[
+        list[str] | None, typer.Option(help="Only this server of the file. Repeatable.")
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option(help="NAME or NAME=VALUE, to pass to a command. Repeatable."),
+    ] = None,
+    header: Annotated[
+        list[str] | None, typer.Option(help="'Name: value', to send to a URL. Repeatable.")
+    ] = None,
+    timeout_seconds: Annotated[
+        float, typer.Option(min=0.1, help="How long each server may take.")
+    ] = 60,
+) -> None:
+    """Turn MCP servers' instructions and tool lists into domains. Calls no tool."""
+    from sweepbench.importers.mcp.convert import import_mcp
+    from sweepbench.importers.mcp.sources import find_servers
+    from sweepbench.report.terminal import say
+
+    servers = find_servers(
+        source, name=name, only=server or (), env=env or (), headers=header or ()
+    )
+    imported = import_mcp(servers, out, timeout_seconds)
+    for note in (*imported.notes, *imported.failures):
+        say(note, stderr=True)
+    for path, tools in imported.tool_counts.items():
+        say(f"Wrote {path}: {tools:,} {'tool' if tools == 1 else 'tools'}.")
+    say(f"To use as distractors, put this in a spec:\n  distractors: {imported.distractors}")
+    raise typer.Exit(Exit.INCOMPLETE if imported.failures else Exit.DONE)
+
+
+@import_.command()
+def bfcl(
+    file: Annotated[Path, typer.Argument(help="A category's questions: BFCL_v4_NAME.json.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A folder for this category alone.")],
+    answers: Annotated[
+        Path | None, typer.Option(help="Default: its namesake in possible_answer/ beside FILE.")
+    ] = None,
+    keep_names: Annotated[
+        bool,
+        typer.Option("--keep-names", help="Add no suffix to tools' names, which may then clash."),
+    ] = False,
+) -> None:
+    """Turn a single-turn category of the Berkeley Function Calling Leaderboard into a dataset."""
+    import shlex
+
+    from sweepbench.importers.bfcl.convert import import_bfcl
+    from sweepbench.report.terminal import say
+
+    imported = import_bfcl(file, out, answers=answers, keep_names=keep_names)
+    for notice in imported.notices:
+        say(f"Warning: {notice}", stderr=True)
+    for task_id, why in imported.left_out.items():
+        say(f"Left out {task_id}: {why}")
+    say(
+        f"Imported {imported.tasks:,} of {imported.tasks + len(imported.left_out):,} tasks of "
+        f"{imported.category} into {out}, with {imported.domains:,} domains, "
+        f"{imported.distractors:,} of them listed as distractors."
+    )
+    say("Run it on a simulated model, which needs no key:")
+    say(f"  sweepbench run {shlex.quote(str(out / 'spec.yaml'))}")

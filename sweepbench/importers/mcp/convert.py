@@ -1,0 +1,141 @@
+"""Writes a domain for each server, under names that clash with nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from textwrap import shorten
+
+from sweepbench.bundled import bundled
+from sweepbench.errors import SweepbenchError
+from sweepbench.importers.mcp.listing import Listing, read_listing
+from sweepbench.importers.mcp.secrets import REDACTED, Secrets
+from sweepbench.importers.mcp.sources import Server, Unavailable
+from sweepbench.importers.names import free_name, safe_name
+from sweepbench.importers.output import as_yaml, write_new
+from sweepbench.spec.domain import Tool
+from sweepbench.spec.domain_reader import domain_file, read_domain
+from sweepbench.spec.findings import Findings, Unreadable, place_of
+from sweepbench.spec.json_text import json_data
+from sweepbench.spec.tool_schema import schema_problems
+
+_HEADING = """\
+# Imported from an MCP server, which no run contacts: each tool answers with its `returns`.
+# That is enough for a distractor. For tasks, edit the answers or move tools to tools.py.
+"""
+
+
+@dataclass
+class Imported:
+    tool_counts: dict[Path, int] = field(default_factory=dict)
+    # The value for a spec's `distractors`.
+    distractors: str = ""
+    # What was renamed, struck out or left out.
+    notes: list[str] = field(default_factory=list)
+    # The servers that could not be read.
+    failures: list[str] = field(default_factory=list)
+
+
+def import_mcp(servers: Sequence[Server], out: Path, timeout_seconds: float) -> Imported:
+    folder = out if out.name == "domains" else out / "domains"
+    imported = Imported()
+    listings = _listings(servers, timeout_seconds, imported)
+    if not listings:
+        raise SweepbenchError("\n".join(imported.failures))
+    owners = _tool_owners(bundled("domains")) | _tool_owners(folder)
+    files = {}
+    for name, listing in listings.items():
+        imported.notes += [f"{name}: {warning}" for warning in listing.warnings]
+        tools = _renamed(name, _usable(name, listing.tools, imported.notes), owners, imported.notes)
+        text = as_yaml(
+            {
+                "description": _description(name, listing, tools),
+                "instructions": listing.instructions,
+                "tools": [tool.model_dump(exclude={"in_code"}) for tool in tools],
+            }
+        )
+        if REDACTED in text:
+            imported.notes.append(f"{name}: it repeated a value it was given, now {REDACTED}.")
+        files[f"{name}/domain.yaml"] = _HEADING + text
+        imported.tool_counts[folder / name] = len(tools)
+    if len(listings) == 1:
+        imported.distractors = f"[{next(iter(listings))}]"
+    else:
+        imported.distractors = free_name("mcp_servers", [p.stem for p in folder.glob("*.txt")])
+        files[f"{imported.distractors}.txt"] = "".join(f"{name}\n" for name in listings)
+    write_new(folder, files)
+    return imported
+
+
+def _listings(
+    servers: Sequence[Server], timeout_seconds: float, imported: Imported
+) -> dict[str, Listing]:
+    """By the name of the domain that each will become."""
+    secrets = Secrets(servers)
+    listings: dict[str, Listing] = {}
+    for server in servers:
+        try:
+            if server.problem:
+                raise Unavailable(server.problem)
+            listing = read_listing(server.connection, secrets, timeout_seconds)
+        except Unavailable as why:
+            imported.failures.append(f"Could not read {server.name or 'the server'}: {why}")
+            continue
+        written = server.name or listing.name or "mcp_server"
+        # Lower case, since some file systems take two spellings for one folder.
+        name = safe_name(written).lower()
+        # A domain named like a bundled one would stand in for it.
+        suffix = "_mcp" if (bundled("domains") / name).exists() else ""
+        name = free_name(name, listings, suffix)
+        if name != written:
+            imported.notes.append(f"The server {written!r} became the domain {name}.")
+        listings[name] = listing
+    return listings
+
+
+def _tool_owners(folder: Path) -> dict[str, str]:
+    """The domain that has each tool. One with a mistake is for `plan` to report."""
+    files = filter(None, map(domain_file, sorted(folder.glob("*/"))))
+    domains = filter(None, (read_domain(file, Findings()) for file in files))
+    return {tool.name: domain.name for domain, _ in domains for tool in domain.tools}
+
+
+def _usable(domain: str, tools: list[Tool], notes: list[str]) -> list[Tool]:
+    usable: dict[str, Tool] = {}
+    for tool in tools:
+        # Some providers refuse `$schema`, and some an object without `properties`.
+        schema = {key: value for key, value in tool.parameters.items() if key != "$schema"}
+        schema.setdefault("properties", {})
+        try:
+            problems = [what for _, what in schema_problems(json_data(schema, place_of(domain)))]
+        except Unreadable as error:
+            problems = [error.what]
+        if tool.name in usable:
+            notes.append(f"{domain}: left out a second tool called {tool.name!r}.")
+        elif problems:
+            notes.append(f"{domain}: left out {tool.name!r}. In its schema, {problems[0]}")
+        else:
+            usable[tool.name] = tool.model_copy(update={"parameters": schema, "returns": "Done."})
+    return list(usable.values())
+
+
+def _renamed(
+    domain: str, tools: list[Tool], owners: dict[str, str], notes: list[str]
+) -> list[Tool]:
+    """Adds the tools to `owners`."""
+    names = {}
+    # A name that needs no change has the first claim to it.
+    for written in sorted((tool.name for tool in tools), key=lambda name: safe_name(name) != name):
+        name, why = safe_name(written), "providers refuse that name"
+        if name in owners:
+            why = f"{owners[name]} has a tool {name}"
+            name = free_name(name if owners[name] == domain else f"{domain}_{name}", owners)
+        if name != written:
+            notes.append(f"{domain}: renamed {written!r} to {name}, since {why}.")
+        names[written], owners[name] = name, domain
+    return [tool.model_copy(update={"name": names[tool.name]}) for tool in tools]
+
+
+def _description(name: str, listing: Listing, tools: list[Tool]) -> str:
+    """Routers see only this, so without the server's own it names the tools."""
+    offered = f"The {name} server: {', '.join(tool.name for tool in tools) or 'no tools'}."
+    return shorten(listing.description or offered, 300, placeholder=" ...")
