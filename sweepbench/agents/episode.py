@@ -99,6 +99,8 @@ class Episode:
 
     def hand_off(self, call: RequestedCall, result: str, status: CallStatus = "ok") -> ToolCall:
         """Record a call that stays inside the agent, and so is not scored."""
+        if call.arguments is None:
+            status, result = "malformed", _UNREADABLE
         return self._note(call, status, result, "handoff")
 
     def conclude(self, text: str) -> None:

@@ -7,12 +7,16 @@ from langchain_core.runnables import RunnableConfig
 from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
-from sweepbench.agents import custom, react, scripted
+from sweepbench.agents import custom, react, scripted, supervisor, swarm, text_react
 from sweepbench.agents.episode import Episode, RunOver
 from sweepbench.spec.sweep import AgentKind
 
 _PLAYERS: dict[AgentKind, Callable[[Episode, RunnableConfig], None]] = {
     "react": react.play,
+    "text_react": text_react.play,
+    "supervisor": supervisor.play,
+    "swarm": swarm.play,
+    "tool_search": react.play,
     "custom": custom.play,
     "oracle": scripted.play_oracle,
     "do_nothing": scripted.play_nothing,

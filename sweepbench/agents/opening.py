@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from sweepbench.agents.prompt import full_briefing
+from sweepbench.agents.prompt import briefing_for
+from sweepbench.agents.team import team_of
+from sweepbench.agents.text_format import in_text
 from sweepbench.spec.scene import Scene
 from sweepbench.spec.sweep import AgentSpec
 
@@ -16,11 +18,21 @@ class Opening:
     certain: bool = True
 
 
-def opening_of(scene: Scene, agent: AgentSpec) -> Opening:
+def opening_of(scene: Scene, agent: AgentSpec, prompt: str) -> Opening:
     if not agent.calls_model:
         return Opening(0, 0, certain=False)
-    briefing = full_briefing(scene, agent)
-    return Opening(briefing.characters, len(briefing.tools), certain=agent.kind == "react")
+    if agent.kind in ("supervisor", "swarm"):
+        briefing = team_of(scene, agent).front
+    else:
+        briefing = briefing_for(scene, agent, prompt)
+    if agent.kind == "text_react":
+        briefing = in_text(briefing)
+    return Opening(briefing.characters, len(briefing.tools), certain=agent.kind != "custom")
+
+
+def opens_alike(agent: AgentSpec) -> bool:
+    """Whether all the tasks of a scene have the same opening, as they do without retrieval."""
+    return not (agent.retrieve_context or agent.kind == "tool_search")
 
 
 def uses_native_tools(agent: AgentSpec) -> bool:

@@ -1,9 +1,10 @@
 """The system prompt and tools that an agent opens with. The same scene gives the same bytes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from sweepbench.agents.retrieval import best_documents, best_domains
 from sweepbench.llm.request import ToolSet
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.scene import Scene
@@ -20,6 +21,21 @@ class Briefing:
     @property
     def characters(self) -> int:
         return len(self.system_prompt) + len(self.tools.for_chat)
+
+    def with_section(self, title: str, text: str) -> "Briefing":
+        return replace(self, system_prompt=f"{self.system_prompt}\n\n# {title}\n\n{text}".lstrip())
+
+
+def briefing_for(scene: Scene, agent: AgentSpec, prompt: str) -> Briefing:
+    """For an agent that works alone. What it retrieves depends on the prompt and nothing else."""
+    if agent.kind == "tool_search":
+        return brief(scene, agent, best_domains(scene, prompt, agent.top_k))
+    briefing = full_briefing(scene, agent)
+    if agent.retrieve_context:
+        # After the instructions, which all tasks share and a provider can cache.
+        for name, text in best_documents(scene, prompt, agent.top_k).items():
+            briefing = briefing.with_section(f"Retrieved document: {name}", text.strip())
+    return briefing
 
 
 @lru_cache(maxsize=128)

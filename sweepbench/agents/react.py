@@ -1,6 +1,10 @@
-"""The ReAct agent: the model thinks and calls tools until it replies."""
+"""The ReAct loop: the model thinks and calls tools until it replies.
+
+Every built-in agent that calls a model is this graph. They differ in their `Actor`.
+"""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, TypedDict
@@ -11,56 +15,76 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
 from sweepbench.agents.episode import Episode
-from sweepbench.agents.prompt import full_briefing
+from sweepbench.agents.prompt import Briefing, briefing_for
+from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.history import requested_calls
-from sweepbench.llm.model import MeteredModel
-from sweepbench.llm.request import ToolSet
+
+
+def play(episode: Episode, config: RunnableConfig) -> None:
+    """Also `tool_search`, whose briefing holds only the domains that it retrieved."""
+    Actor(episode, briefing_for(episode.scene, episode.agent, episode.task.prompt)).play(config)
+
+
+@dataclass(eq=False)
+class Actor:
+    """The model in one conversation."""
+
+    episode: Episode
+    briefing: Briefing
+    # What the latest turn asked for, and what it said.
+    calls: Sequence[RequestedCall] = ()
+    said: str = ""
+
+    def __post_init__(self) -> None:
+        self.model = self.episode.model()
+
+    def play(self, config: RunnableConfig) -> None:
+        if (answer := self.converse(self.episode.task.prompt, config)) is not None:
+            self.episode.conclude(answer)
+
+    def converse(self, request: str, config: RunnableConfig | None = None) -> str | None:
+        """The model's last words, or None if its calls ended the run."""
+        opening = {"messages": [HumanMessage(request)], "done": False}
+        _graph(self.episode.agent.kind).invoke(opening, config, context=self)
+        return None if self.calls else self.said
+
+    def think(self, history: list[BaseMessage]) -> BaseMessage:
+        system = SystemMessage(self.briefing.system_prompt)
+        message = self.model.invoke([system, *history], toolset=self.briefing.tools)
+        self.calls, self.said = requested_calls(message), message.text
+        return message
+
+    def act(self) -> list[BaseMessage]:
+        return [ToolMessage(self.carry_out(call), tool_call_id=call.id) for call in self.calls]
+
+    def carry_out(self, call: RequestedCall) -> str:
+        [step] = self.episode.act([call], offered=self.briefing.tools.names)
+        return step.result
 
 
 class _State(TypedDict):
+    # Without the system prompt, which a hand-off may change.
     messages: Annotated[list[BaseMessage], operator.add]
     done: bool
 
 
-@dataclass(frozen=True)
-class _Context:
-    episode: Episode
-    model: MeteredModel
-    tools: ToolSet
+def _think(state: _State, runtime: Runtime[Actor]) -> _State:
+    actor = runtime.context
+    return {"messages": [actor.think(state["messages"])], "done": not actor.calls}
 
 
-def play(episode: Episode, config: RunnableConfig) -> None:
-    briefing = full_briefing(episode.scene, episode.agent)
-    messages = [SystemMessage(briefing.system_prompt), HumanMessage(episode.task.prompt)]
-    context = _Context(episode, episode.model(), briefing.tools)
-    _graph().invoke({"messages": messages, "done": False}, config, context=context)
-
-
-def _think(state: _State, runtime: Runtime[_Context]) -> _State:
-    message = runtime.context.model.invoke(state["messages"], toolset=runtime.context.tools)
-    done = not requested_calls(message)
-    if done:
-        runtime.context.episode.conclude(message.text)
-    return {"messages": [message], "done": done}
-
-
-def _act(state: _State, runtime: Runtime[_Context]) -> _State:
-    episode, calls = runtime.context.episode, requested_calls(state["messages"][-1])
-    steps = episode.act(calls, offered=runtime.context.tools.names)
-    results: list[BaseMessage] = [
-        ToolMessage(step.result, tool_call_id=call.id)
-        for call, step in zip(calls, steps, strict=True)
-    ]
-    return {"messages": results, "done": episode.over}
+def _act(state: _State, runtime: Runtime[Actor]) -> _State:
+    actor = runtime.context
+    return {"messages": actor.act(), "done": actor.episode.over}
 
 
 @cache
-def _graph() -> Any:
-    """Compiled once. All that differs between jobs is in the context."""
-    graph = StateGraph(_State, context_schema=_Context)
+def _graph(name: str) -> Any:
+    """Compiled once under each name that traces show. All that differs is in the context."""
+    graph = StateGraph(_State, context_schema=Actor)
     graph.add_node("think", _think)
     graph.add_node("act", _act)
     graph.add_edge(START, "think")
     graph.add_conditional_edges("think", lambda state: END if state["done"] else "act")
     graph.add_conditional_edges("act", lambda state: END if state["done"] else "think")
-    return graph.compile(name="react")
+    return graph.compile(name=name)

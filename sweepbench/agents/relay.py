@@ -154,8 +154,7 @@ class Relay:
     def _record(self, turn: _Turn, calls: list[RequestedCall]) -> None:
         for call in calls:
             turn.waiting.remove(call)
-            is_own = call.name in turn.offered and call.name not in self._episode.scene.tools
-            if is_own and call.arguments is not None:
+            if call.name in turn.offered and call.name not in self._episode.scene.tools:
                 self._episode.hand_off(call, _OWN_TOOL)
             else:
                 self._episode.act([call], turn.offered)

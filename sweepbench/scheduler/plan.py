@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
-from sweepbench.agents.opening import Opening, opening_of
+from sweepbench.agents.opening import Opening, opening_of, opens_alike
 from sweepbench.db.sweeps import Cell
 from sweepbench.errors import InputError, Problem
 from sweepbench.keys import read_key
@@ -38,7 +38,7 @@ class Axes:
 
 @dataclass(frozen=True)
 class Batch:
-    """The tasks of a cell that need the same domains, and so share a system prompt."""
+    """The tasks of a cell that share a system prompt."""
 
     tasks: list[Task]
     opening: Opening
@@ -147,9 +147,11 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
                 product(spec.positions, spec.distractor_parts) if has_distractors else [_CONTROL]
             )
             for (position, parts), agent in product(dict.fromkeys(layouts), spec.agents):
-                opening = opening_of(set_scene(materials, own, count, position, parts), agent)
+                scene = set_scene(materials, own, count, position, parts)
                 axes = Axes(count, dataset.name, agent, position, parts)
-                yield axes, Batch(tasks, opening, has_distractors)
+                for alike in [tasks] if opens_alike(agent) else ([task] for task in tasks):
+                    opening = opening_of(scene, agent, alike[0].prompt)
+                    yield axes, Batch(alike, opening, has_distractors)
     notices += [
         f"Domain count {count} makes no job for {tasks} tasks of {dataset.name}: "
         "they need more domains of their own."

@@ -59,4 +59,5 @@ def _look_up(materials: Materials, names: Sequence[str]) -> tuple[Domain, ...]:
 def _only(parts: DistractorParts, domain: Domain) -> Domain:
     if parts == "both":
         return domain
-    return domain.model_copy(update={"instructions": ""} if parts == "tools" else {"tools": ()})
+    left_out = {"instructions": "", "documents": {}} if parts == "tools" else {"tools": ()}
+    return domain.model_copy(update=left_out)

@@ -1,6 +1,7 @@
 """Users' own agents, in the shapes that people write them, against a scripted provider."""
 
 import json
+from dataclasses import replace
 from textwrap import dedent, indent
 
 import pytest
@@ -8,7 +9,14 @@ import pytest
 from sweepbench.agents import relay
 from sweepbench.llm.faults import Fault
 from sweepbench.spec.load import load_study
-from tests.support.episodes import assign, play_against, play_scripted, provider_saying, trail
+from tests.support.episodes import (
+    assign,
+    play_against,
+    play_scripted,
+    play_simulated,
+    provider_saying,
+    trail,
+)
 from tests.support.replies import call, calls, error, text
 from tests.support.shop import ORDER, STOCK, write_shop
 
@@ -17,7 +25,7 @@ import asyncio, threading, time
 from concurrent.futures import ThreadPoolExecutor
 from langchain.agents import create_agent
 from langchain.agents.middleware import wrap_model_call, wrap_tool_call
-from langchain.agents.structured_output import ToolStrategy
+from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain_core.messages import SystemMessage, ToolMessage
 from langchain_core.output_parsers import StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
@@ -87,7 +95,7 @@ def job(tmp_path):
 @each_loop
 def test_it_sends_and_records_what_react_does(job, body):
     mine, script = job(body), (call(*LOOK), call(*BUY), text("Done."))
-    react = type(mine)(**vars(mine) | {"agent": mine.sweep.agents[1]})
+    react = replace(mine, agent=mine.sweep.agents[1])
     (run, sent), (_, expected) = play_scripted(mine, *script), play_scripted(react, *script)
     assert (trail(run), run.reply, run.ending) == (["stock", "order"], "Done.", None)
     assert run.state["orders"] == [ORDER["args"]]
@@ -183,6 +191,16 @@ def test_structured_output_is_the_reply_and_a_bad_one_is_the_models_failure(job,
     assert (json.loads(run.reply), run.tool_calls) == ({"count": 3}, [])
     run, _ = play_scripted(job(body), saying('{"count": "many"}'))
     assert run.ending == "malformed_call"
+
+
+@pytest.mark.parametrize(
+    "form", ["None", "Count", "ToolStrategy(Count)", "ProviderStrategy(Count)"]
+)
+def test_the_simulator_plays_it(job, form):
+    body = f"return create_agent(model, tools, response_format={form})"
+    run = play_simulated(job(body), pass_rate=1)
+    assert ([c.name for c in run.tool_calls], run.ending) == (["stock", "order"], None)
+    assert form == "None" or json.loads(run.reply) == {"count": 1}
 
 
 def test_a_chain_without_tools(job):

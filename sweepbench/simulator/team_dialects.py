@@ -1,0 +1,76 @@
+"""The simulated model as each member of a supervisor's team or a swarm."""
+
+import re
+from dataclasses import dataclass
+
+from sweepbench.agents.team import INSTRUCTIONS, Team, team_of
+from sweepbench.scoring.reference import reply_call
+from sweepbench.simulator.chat import ChatRequest, Speech, text_of, tokens_in
+from sweepbench.simulator.play import Play, Player
+from sweepbench.spec.sweep import AgentSpec
+from sweepbench.spec.task import PlannedCall
+
+# A sub-agent's requests show nothing of the supervisor's, so its instructions name its leg.
+_ORDER = "Do step {} of the simulated plan."
+_STEP = re.compile(_ORDER.format(r"(\d+)") + r"\Z")
+
+
+@dataclass(frozen=True)
+class _Leg:
+    """Turns that one member takes in a row."""
+
+    # The tool that hands over to that member. None for a helper's tools, which the front has.
+    transfer: str | None
+    turns: list[Speech]
+
+
+def as_supervised(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
+    play, legs = _plan(player, team_of(player.scene, agent))
+    if step := _STEP.search(text_of(request.messages[1])):
+        return _next(request, legs[int(step[1]) - 1].turns, Speech("My part is done."))
+    turns = []
+    for number, leg in enumerate(legs, start=1):
+        order = {INSTRUCTIONS: _ORDER.format(number)}
+        turns += [_hand_off(leg.transfer, order)] if leg.transfer else leg.turns
+    return _next(request, turns, Speech(play.text, truncated=play.truncated))
+
+
+def as_swarm(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
+    play, legs = _plan(player, team_of(player.scene, agent))
+    turns, present = [], None
+    for leg in legs:
+        if leg.transfer and leg.transfer != present:
+            turns.append(_hand_off(present := leg.transfer, {}))
+        turns += leg.turns
+    return _next(request, turns, Speech(play.text, truncated=play.truncated))
+
+
+def _plan(player: Player, team: Team) -> tuple[Play, list[_Leg]]:
+    task, scene = player.task, player.scene
+    transfers = {domain.name: transfer for transfer, domain in team.domains.items()}
+    own = [transfers[name] for name in scene.own]
+    # One draw serves the whole job, so it goes by the largest prompt on the right route.
+    largest = max(briefing.characters for briefing in (team.front, *map(team.member, own)))
+    play = player.play(tokens_in(largest + len(task.prompt)), scene.tools)
+    reply = reply_call(task, scene, play.text) if play.text and not play.truncated else None
+
+    legs: list[_Leg] = []
+    for call in (*play.calls, *([reply] if reply else ())):
+        transfer = transfers.get(scene.tools[call.tool_name][0].name)
+        if not legs or legs[-1].transfer != transfer:
+            legs.append(_Leg(transfer, []))
+        turns = legs[-1].turns
+        earlier = turns.pop().calls if task.single_turn and turns else ()
+        turns.append(Speech(calls=(*earlier, call)))
+    # Even with no call to make, only the specialist knows the rules.
+    if own and not task.single_turn and not any(leg.transfer for leg in legs):
+        legs.insert(0, _Leg(own[0], []))
+    return play, legs
+
+
+def _hand_off(transfer: str, arguments: dict[str, str]) -> Speech:
+    return Speech(calls=(PlannedCall(tool_name=transfer, arguments=arguments),))
+
+
+def _next(request: ChatRequest, turns: list[Speech], last: Speech) -> Speech:
+    return turns[request.turns_taken] if request.turns_taken < len(turns) else last
