@@ -9,7 +9,7 @@ from textwrap import fill
 
 from sweepbench.report.findings import find_findings, method
 from sweepbench.report.overview import Metrics, Overview, Setback, by_model
-from sweepbench.report.rates import counted, interval
+from sweepbench.report.rates import LENGTHS, counted, interval
 from sweepbench.report.summary import CellRow, print_by_cell, print_rates, simulated_notice
 from sweepbench.report.terminal import dollars, milliseconds, percent, plain, print_table, say
 from sweepbench.report.trace_text import shortened
@@ -17,7 +17,6 @@ from sweepbench.report.trace_text import shortened
 _MOST_EXAMPLES = 10
 _LONGEST_DETAIL = 300
 _WIDEST_PARAGRAPH = 100
-_LENGTHS = {"<3": "under 3 calls", ">=3": "3 or more calls"}
 
 
 def print_overview(overview: Overview) -> None:
@@ -42,7 +41,7 @@ def _print_findings(overview: Overview) -> None:
     for dataset, findings in find_findings(overview).items():
         say(f"\nFindings on {dataset}", style="bold")
         for finding in findings:
-            _paragraph(finding.text, first="- ", rest="  ")
+            _paragraph(str(finding), first="- ", rest="  ")
     say()
     _paragraph(f"{method(overview)} A dash means unknown.")
 
@@ -51,7 +50,7 @@ def _print_rates(overview: Overview) -> None:
     print_rates("\nPass rates", overview.rates, overview.names)
     if len(overview.by_class) > len(overview.rates):
         print_rates("\nPass rates by task class", overview.by_class, overview.names)
-    for group, words in _LENGTHS.items():
+    for group, words in LENGTHS.items():
         if rates := [replace(r, group="") for r in overview.by_length if r.group == group]:
             print_rates(f"\nPass rates by trajectory length: {words}", rates, overview.names)
 

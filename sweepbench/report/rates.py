@@ -1,6 +1,6 @@
 """Pass rates as the views give them, and the shortest names that tell their cells apart."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +11,7 @@ from sweepbench.report.terminal import UNKNOWN
 CELL_COLUMNS = "dataset, model, agent, domain_count, position, distractor_parts"
 # What may differ between two cells of one dataset and domain count.
 AXES = ("model", "agent", "position", "distractor_parts")
+LENGTHS = {"<3": "under 3 calls", ">=3": "3 or more calls"}
 Grouping = Literal["cell", "task_class", "length"]
 
 _VIEWS: dict[Grouping, tuple[str, str]] = {
@@ -18,7 +19,7 @@ _VIEWS: dict[Grouping, tuple[str, str]] = {
     "task_class": ("pass_rates_by_task_class", "task_class"),
     "length": ("pass_rates_by_trajectory_length", "length_group"),
 }
-_PARTS = {"both": "instructions and tools"}
+_PARTS = {"both": "both parts"}
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,28 @@ class Names:
     def along(self, cell: Cell, axes: Iterable[str]) -> str:
         return ", ".join(self.value(axis, getattr(cell, axis)) for axis in axes)
 
-    def row(self, cell: Cell) -> str:
+    def spelled(self, cell: Cell, axes: Iterable[str]) -> str:
+        """For where no header says which axis a value belongs to."""
+        return ", ".join(
+            self.along(cell, [axis]) + (f" {axis}" if axis in ("agent", "position") else "")
+            for axis in axes
+        )
+
+    def row(self, cell: Cell, without: Container[str] = ()) -> str:
         """All but the dataset and the domain count. A control has no position or parts."""
-        is_control = cell in self._controls
-        return self.along(cell, (a for a in self.axes if a in AXES[:2] or not is_control))
+        return self.along(cell, (axis for axis in self._axes_of(cell) if axis not in without))
+
+    def subject(self, cell: Cell) -> str:
+        """The row's name as the subject of a sentence."""
+        others = self.spelled(cell, self._axes_of(cell)[1:])
+        return self.value("model", cell.model) + (f" ({others})" if others else "")
 
     def whole(self, cell: Cell) -> str:
         dataset = f"{cell.dataset}, " if len(self.datasets) > 1 else ""
         return f"{dataset}{self.row(cell)}, {counted(cell.domain_count, 'domain')}"
+
+    def _axes_of(self, cell: Cell) -> list[str]:
+        return [axis for axis in self.axes if axis in AXES[:2] or cell not in self._controls]
 
 
 def interval(low: float | None, high: float | None) -> str:

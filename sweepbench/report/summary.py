@@ -1,6 +1,6 @@
 """The table that ends a run, and the layout that every table of cells shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,6 +10,9 @@ from sweepbench.report.lookup import require_sweep
 from sweepbench.report.pairing import Cell
 from sweepbench.report.rates import CellRate, Names, interval, read_rates
 from sweepbench.report.terminal import percent, print_table, say
+
+# What 80 columns leave beside the figures.
+_WIDEST_NAME = 26
 
 
 @dataclass(frozen=True)
@@ -41,19 +44,24 @@ def print_rates(title: str, rates: list[CellRate], names: Names) -> None:
     print_by_cell(title, ["pass rate", "95% CI", "scored", "left out"], rows, names)
 
 
-def print_by_cell(title: str, headers: list[str], rows: Iterable[CellRow], names: Names) -> None:
-    """Datasets and classes head their rows, since as columns they would not fit a terminal."""
+def print_by_cell(title: str, headers: list[str], rows: list[CellRow], names: Names) -> None:
+    """Datasets, classes and long names head their rows, since as columns they would not fit."""
+    is_crowded = any(len(names.row(row.cell)) > _WIDEST_NAME for row in rows)
+    above = names.axes[:1] if is_crowded and len(names.axes) > 1 else []
+    beside = names.axes[len(above) :]
+
+    def headings(row: CellRow) -> list[str]:
+        dataset = row.cell.dataset if len(names.datasets) > 1 else ""
+        found = [*dict.fromkeys([dataset, row.task_class]), names.along(row.cell, above)]
+        return list(filter(None, found))
+
     lines: list[Sequence[object]] = []
     ordered = sorted(rows, key=lambda row: (row.cell.dataset, row.task_class, row.cell))
-    for headings, group in groupby(ordered, key=lambda row: _headings(row, names)):
-        indent = "  " if headings else ""
-        if headings:
-            lines.append(["\n".join(headings), *[""] * (len(headers) + 1)])
-        lines += [[indent + names.row(r.cell), r.cell.domain_count, *r.figures] for r in group]
-    first = ", ".join(axis.removeprefix("distractor_") for axis in names.axes)
+    for heading, group in groupby(ordered, key=headings):
+        if heading:
+            lines.append(["\n".join(heading), *[""] * (len(headers) + 1)])
+        for row in group:
+            name = names.row(row.cell, without=above) or "control"
+            lines.append([f"  {name}" if heading else name, row.cell.domain_count, *row.figures])
+    first = ", ".join(axis.removeprefix("distractor_") for axis in beside)
     print_table([first, "domains", *headers], lines, title=title, right=headers)
-
-
-def _headings(row: CellRow, names: Names) -> list[str]:
-    dataset = row.cell.dataset if len(names.datasets) > 1 else ""
-    return [heading for heading in dict.fromkeys([dataset, row.task_class]) if heading]

@@ -20,8 +20,10 @@ const UNITS = {
   dollars: { tickformat: "$,.3~r", rangemode: "tozero" },
   ms: { tickformat: ",", ticksuffix: " ms", rangemode: "tozero" },
 };
+const EVERY_AXIS = { fixedrange: true, automargin: true, ticks: "", ticklabelstandoff: 4 };
 const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
 const LETTER_PX = 6.5;
+const LONGEST_TICK = 32;
 
 const colourOf = (line) => COLOURS[line % COLOURS.length];
 const shapeOf = (line) => SHAPES[line % SHAPES.length];
@@ -54,12 +56,11 @@ function categoryTicks(names) {
   return {
     type: "linear",
     tickvals: names.map((_, place) => place),
-    ticktext: names.map((name) => label(name)),
+    ticktext: names.map((name) => label(clipped(name, LONGEST_TICK))),
     range: [-0.5, names.length - 0.5],
     showgrid: false,
     zeroline: false,
-    fixedrange: true,
-    automargin: true,
+    ...EVERY_AXIS,
   };
 }
 
@@ -68,24 +69,27 @@ function axisLayout(axis) {
   if (axis.categories) return { title, ...categoryTicks(axis.categories) };
   const scale = axis.log ? { type: "log", dtick: "D2" } : { type: "linear", nticks: 7 };
   const lines = { gridcolor: "#eceff2", zerolinecolor: "#c5ccd4" };
-  return { title, fixedrange: true, automargin: true, ...lines, ...scale, ...UNITS[axis.unit] };
+  const range = axis.top ? { range: [0, axis.top * 1.05] } : {};
+  return { title, ...EVERY_AXIS, ...lines, ...scale, ...UNITS[axis.unit], ...range };
 }
 
 function lineTrace(chart, line, points, place, lines) {
   // Side by side within a domain count, so that intervals do not cover each other.
-  const shift = chart.x.categories ? (place - (lines - 1) / 2) * Math.min(0.1, 0.5 / lines) : 0;
+  const counts = chart.x.is_of_lines ? 0 : (chart.x.categories?.length ?? 0);
+  const shift = (place - (lines - 1) / 2) * Math.min(0.012 * counts, 0.5 / lines);
+  const [symbol] = shapeOf(line);
   return {
     type: "scatter",
     mode: "lines+markers",
     x: points.map((point) => (point.x === null ? null : point.x + shift)),
     line: { color: colourOf(line), width: 1.8 },
-    marker: { symbol: shapeOf(line)[0], size: 8, line: { color: "white", width: 0.5 } },
+    marker: { symbol, size: symbol.startsWith("triangle") ? 10 : 7.5 },
     cliponaxis: false,
     error_y: {
       visible: chart.y.unit === "rate",
       array: points.map((point) => point.high - point.y),
       arrayminus: points.map((point) => point.y - point.low),
-      color: `${colourOf(line)}70`,
+      color: `${colourOf(line)}90`,
       thickness: 1.3,
       width: 0,
     },
@@ -129,7 +133,7 @@ function drawHeatMap(element) {
     if (groups.at(-1)?.name !== group) groups.push({ name: group, first: place, size: 0 });
     groups.at(-1).size += 1;
   });
-  const tasks = map.tasks.map((task) => clipped(task, 32));
+  const tasks = map.tasks.map((task) => clipped(task, LONGEST_TICK));
   const left = 16 + LETTER_PX * Math.max(8, ...tasks.map((task) => task.length));
   const room = element.parentElement.clientWidth - left - 12;
   const narrowest = Math.max(20, 64 / Math.min(...groups.map((group) => group.size)));

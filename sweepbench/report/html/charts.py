@@ -3,19 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 from sweepbench.db.connection import Database
 from sweepbench.report.findings import listed
 from sweepbench.report.overview import Overview
 from sweepbench.report.pairing import Cell, split_cell
-from sweepbench.report.rates import CELL_COLUMNS, CellRate, counted, interval
+from sweepbench.report.rates import CELL_COLUMNS, LENGTHS, CellRate, counted, interval
 from sweepbench.report.terminal import dollars, milliseconds, percent
 
 # More lines than this in one chart cannot be told apart, so further axes get charts of their own.
 _MOST_LINES = 6
 # Values that span more than this factor get a logarithmic axis.
 _WIDE_RANGE = 30
+_MOST_CLASS_CHARTS = 12
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,10 @@ class Axis:
     unit: Literal["rate", "share", "count", "dollars", "ms"] = "count"
     # With these, a point's value is a place in the list.
     categories: list[str] | None = None
+    is_of_lines: bool = False
     log: bool = False
+    # Set where two charts must share a scale.
+    top: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ class Charts:
         self.legend = sorted({self._names.along(s.name, line_axes) for s in overview.series})
         self._panels: dict[str, _Panel] = defaultdict(dict)
         for series in overview.series:
-            title = _joined(series.name.dataset, self._names.along(series.name, panel_axes))
+            title = _joined(series.name.dataset, self._names.spelled(series.name, panel_axes))
             line = self.legend.index(self._names.along(series.name, line_axes))
             cells = [cell for cell in series.baseline + series.later if cell in self._rates]
             self._panels[title][line] = sorted(cells, key=lambda cell: cell.domain_count)
@@ -96,15 +101,12 @@ class Charts:
             axis, lambda c: self._usage[c].cost_per_run_usd, lambda cost: f"{dollars(cost)} a run"
         )
 
+    def by_class(self) -> list[Chart]:
+        return list(islice(self._by_group(self._overview.by_class, fewest=2), _MOST_CLASS_CHARTS))
+
     def by_length(self) -> list[Chart]:
-        charts = []
-        for title, panel in self._each():
-            cells = {cell for line in panel.values() for cell in line}
-            rates = [rate for rate in self._overview.by_length if rate.cell in cells]
-            for group, words in (("<3", "under 3 calls"), (">=3", "3 or more calls")):
-                if of_group := {rate.cell: rate for rate in rates if rate.group == group}:
-                    charts.append(self._rate_chart(f"{title}: {words}", panel, of_group))
-        return charts
+        rates = sorted(self._overview.by_length, key=lambda rate: rate.group)
+        return list(self._by_group([replace(r, group=LENGTHS[r.group]) for r in rates], fewest=1))
 
     def latency(self) -> list[Chart]:
         return [
@@ -117,14 +119,25 @@ class Charts:
         failures: dict[Cell, Counter[str]] = defaultdict(Counter)
         for setback in self._overview.failures:
             failures[setback.cell][setback.reason or ""] += setback.jobs
-        charts = []
+        charts, commonest = [], sum(failures.values(), Counter[str]()).most_common()
         for title, panel in self._each():
             counts = {n: sum((failures[c] for c in cells), Counter()) for n, cells in panel.items()}
-            reasons = [reason for reason, _ in sum(counts.values(), Counter()).most_common()]
+            reasons = [name for name, _ in commonest if any(c[name] for c in counts.values())]
             lines = {n: list(self._bars(n, panel[n], counts[n], reasons)) for n in panel}
             x, y = Axis("Share of scored runs", "share"), Axis("", categories=reasons)
             charts.append(Chart(title, x, y, lines, kind="bars"))
         return [chart for chart in charts if not chart.is_empty]
+
+    def _by_group(self, rates: list[CellRate], fewest: int) -> Iterator[Chart]:
+        """A chart for each group of tasks, in the panels that have at least so many groups."""
+        for title, panel in self._each():
+            cells, groups = _cells(panel), defaultdict[str, dict[Cell, CellRate]](dict)
+            for rate in rates:
+                if rate.cell in cells:
+                    groups[rate.group][rate.cell] = rate
+            if len(groups) >= fewest:
+                for group, of_group in groups.items():
+                    yield self._rate_chart(f"{title}: {group}", panel, of_group)
 
     def _bars(
         self, line: int, cells: list[Cell], counts: Counter[str], reasons: list[str]
@@ -156,18 +169,25 @@ class Charts:
             tip = [self._names.whole(cell), f"{percentile}: {milliseconds(value)}"]
             return Point(None, value, tip, [cell])
 
-        axis = Axis(f"{percentile} latency", "ms")
+        slowest = max((self._usage[cell].p95_ms or 0 for cell in _cells(panel)), default=0)
+        axis = Axis(f"{percentile} latency", "ms", top=slowest or None)
         return self._along_counts(f"{title}: {percentile}", panel, axis, point)
 
     def _along_counts(
         self, title: str, panel: _Panel, y: Axis, point: Callable[[Cell], Point]
     ) -> Chart:
-        counts = sorted({cell.domain_count for cells in panel.values() for cell in cells})
+        counts = sorted({cell.domain_count for cell in _cells(panel)})
+        if len(counts) == 1:  # Then each line is one point, and the axis can name it.
+            x = Axis("", categories=[self.legend[line] for line in panel], is_of_lines=True)
+        else:
+            x = Axis("Domains in the prompt", categories=list(map(str, counts)))
         lines = {
-            line: [replace(point(cell), x=counts.index(cell.domain_count)) for cell in cells]
-            for line, cells in panel.items()
+            line: [
+                replace(point(c), x=place if x.is_of_lines else counts.index(c.domain_count))
+                for c in cells
+            ]
+            for place, (line, cells) in enumerate(panel.items())
         }
-        x = Axis("Domains in the prompt", categories=list(map(str, counts)))
         return Chart(title, x, y, lines, self._unknown(lines))
 
     def _against(
@@ -211,6 +231,10 @@ def _with_left_out(chart: Chart, rates: Mapping[Cell, CellRate]) -> Chart:
     runs = sum(rates[p.cells[0]].unscored for points in chart.lines.values() for p in points)
     note = f"{counted(runs, 'run')} left out. {chart.note}".strip()
     return replace(chart, note=note) if runs else chart
+
+
+def _cells(panel: _Panel) -> set[Cell]:
+    return {cell for cells in panel.values() for cell in cells}
 
 
 def _joined(*parts: str) -> str:

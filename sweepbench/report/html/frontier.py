@@ -1,7 +1,8 @@
 """For each task class, the models that no other beats on quality, cost and speed together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from sweepbench.report.findings import listed
 from sweepbench.report.overview import Overview
@@ -16,8 +17,10 @@ class Contender:
     beaten_by: tuple[str, ...] = ()
 
     @property
-    def is_unbeaten(self) -> bool:
-        return self.rate.rate is not None and not self.beaten_by
+    def standing(self) -> Literal["unbeaten", "beaten", "unranked"]:
+        if self._lower_is_better() is None:
+            return "unranked"
+        return "beaten" if self.beaten_by else "unbeaten"
 
     def beats(self, other: "Contender") -> bool:
         """No worse on any count, and better on one. An unknown figure settles nothing."""
@@ -41,16 +44,26 @@ class Frontier:
 
     @property
     def summary(self) -> str:
-        scored = [c for c in self.contests.values() if any(x.is_unbeaten for x in c.values())]
-        if not scored:
-            return "Nothing is scored."
-        wins = {n: sum(n in c and c[n].is_unbeaten for c in scored) for n in self.names}
-        parts = [
-            name if count == len(scored) else f"{name} (in {count} of {len(scored)} rows)"
-            for name, count in sorted(wins.items(), key=lambda item: -item[1])
-            if count
+        wins = Counter(
+            name
+            for contest in self.contests.values()
+            for name, one in contest.items()
+            if one.standing == "unbeaten"
+        )
+        rows = len(self.contests)
+        unbeaten = [
+            name if count == rows else f"{name} ({count} of {rows} rows)"
+            for name, count in wins.most_common()
         ]
-        return f"Unbeaten: {listed(parts)}"
+        unpriced = {
+            name
+            for contest in self.contests.values()
+            for name, one in contest.items()
+            if one.rate.scored and one.cost_per_run_usd is None
+        }
+        groups = {"Unbeaten": unbeaten, "Cost unknown": sorted(unpriced)}
+        sentences = [f"{lead}: {listed(names)}." for lead, names in groups.items() if names]
+        return " ".join(sentences) or "Nothing is scored."
 
 
 def frontiers(overview: Overview) -> list[Frontier]:

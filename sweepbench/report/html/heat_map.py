@@ -34,7 +34,8 @@ def heat_maps(overview: Overview) -> list[HeatMap]:
 
 def _heat_map(overview: Overview, dataset: str) -> HeatMap:
     cells = [cell for cell in overview.samples if cell.dataset == dataset]
-    columns = [Column(cell, overview.names.row(cell), cell.domain_count) for cell in cells]
+    names = overview.names
+    columns = [Column(cell, names.along(cell, names.axes), cell.domain_count) for cell in cells]
     columns.sort(key=lambda column: (column.group, column.domain_count))
     by_task: dict[str, dict[Cell, Sample]] = defaultdict(dict)
     for cell in cells:

@@ -48,6 +48,7 @@ def _template(
     figures = {
         "domains": charts.by_domain_count(),
         "tokens": charts.by_prompt_tokens(),
+        "classes": charts.by_class(),
         "length": charts.by_length(),
         "reasons": charts.failure_reasons(),
         "latency": charts.latency(),
@@ -62,6 +63,7 @@ def _template(
     values = {
         "overview": overview,
         "names": overview.names,
+        "has_domain_counts": len({rate.cell.domain_count for rate in overview.rates}) > 1,
         "finished": finished and f"{finished.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
         "simulated": overview.sweep.simulated and simulated_notice(overview.rates),
         "findings": find_findings(overview),
