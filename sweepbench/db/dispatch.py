@@ -165,23 +165,32 @@ def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, 
     return [(row.name, row.id, row.attempt) for row in rows]
 
 
-def take_back_undelivered(tx: Transaction, in_redis: int, older_than_seconds: float) -> int:
+def missing_from_queue(tx: Transaction, in_redis: int, older_than_seconds: float) -> set[int]:
     """The queue is first in, first out, so only the newest `in_redis` jobs can still be in it."""
+    rows = tx.run(
+        """
+        SELECT id FROM (
+            SELECT id, queued_at FROM store.jobs WHERE state = 'queued'
+            ORDER BY queued_at DESC, id DESC OFFSET %(in_redis)s
+        ) AS gone
+        WHERE queued_at < now() - make_interval(secs => %(seconds)s)
+        """,
+        in_redis=in_redis,
+        seconds=older_than_seconds,
+    )
+    return {row.id for row in rows}
+
+
+def take_back_if_queued(tx: Transaction, job_ids: set[int]) -> int:
     rows = tx.run(
         """
         UPDATE store.jobs SET state = 'pending'
         WHERE id = ANY (ARRAY (
-            SELECT id FROM store.jobs
-            WHERE state = 'queued' AND queued_at < now() - make_interval(secs => %(seconds)s)
-              AND id = ANY (ARRAY (
-                  SELECT id FROM store.jobs WHERE state = 'queued'
-                  ORDER BY queued_at DESC, id DESC OFFSET %(in_redis)s
-              ))
+            SELECT id FROM store.jobs WHERE id = ANY (%(job_ids)s::bigint[]) AND state = 'queued'
             FOR NO KEY UPDATE SKIP LOCKED
         ))
         RETURNING id
         """,
-        in_redis=in_redis,
-        seconds=older_than_seconds,
+        job_ids=list(job_ids),
     )
     return len(rows)

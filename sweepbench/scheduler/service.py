@@ -33,6 +33,7 @@ class Scheduler:
         self._celery = celery_app(servers.redis_url)
         self._windows = Windows()
         self._probing_since: dict[int, datetime] = {}
+        self._missing: set[int] = set()
 
     def serve(self) -> None:
         schema.await_current(self._db)
@@ -85,9 +86,15 @@ class Scheduler:
                 with about(sweep=sweep, job=job_id, attempt=attempt):
                     log.warning("the lease ran out")
         if fleet.queued:
-            in_redis = int(self._redis.llen(QUEUE))  # type: ignore[arg-type, unused-ignore]
-            if lost := dispatch.take_back_undelivered(tx, in_redis, self._timing.lease_seconds / 3):
-                log.warning("%d messages were lost; their jobs will be sent again", lost)
+            self._take_back_undelivered(tx)
+
+    def _take_back_undelivered(self, tx: Transaction) -> None:
+        in_redis = int(self._redis.llen(QUEUE))  # type: ignore[arg-type, unused-ignore]
+        missing = dispatch.missing_from_queue(tx, in_redis, self._timing.lease_seconds / 3)
+        # At one look, a job whose message a worker has only just taken is missing too.
+        missed_twice, self._missing = missing & self._missing, missing
+        if missed_twice and (lost := dispatch.take_back_if_queued(tx, missed_twice)):
+            log.warning("%d messages were lost; their jobs will be sent again", lost)
 
     def _dispatch(self, tx: Transaction, fleet: Fleet, *, take_back: bool) -> None:
         lanes = dispatch.read_lanes(tx)
