@@ -1,0 +1,61 @@
+"""LangSmith gets traces only when the user turns tracing on."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.support.fleet import SHORT_TIMINGS, Fleet
+from tests.support.provider import Provider, write_sweep
+
+
+@pytest.fixture
+def langsmith():
+    """A stand-in on loopback that keeps all it is sent."""
+    received = bytearray()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.extend(self.path.encode())
+            received.extend(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            self.send_response(200)
+            self.send_header("Content-Length", "2")
+            self.end_headers()
+            self.wfile.write(b"{}")
+
+        do_POST = do_PATCH = do_GET
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", received
+        server.shutdown()
+
+
+def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith, tmp_path):
+    url, received = langsmith
+    account = {
+        "LANGSMITH_ENDPOINT": url,
+        "LANGSMITH_API_KEY": "lsv2-test",
+        "LANGSMITH_DISABLE_RUN_COMPRESSION": "true",
+    }
+    with (
+        Provider() as provider,
+        Fleet(servers, tmp_path / "logs", SHORT_TIMINGS | account) as fleet,
+    ):
+        fleet.start_scheduler()
+
+        def run(name, **environment):
+            worker = fleet.start_worker(environment=environment)
+            assert fleet.cli("run", write_sweep(tmp_path, provider, tasks=1, name=name)).code == 0
+            worker.stop()
+            return fleet.db.run("SELECT * FROM runs WHERE sweep = %(name)s", name=name)[0]
+
+        assert run("quiet").trace_id is None
+        assert not received
+
+        traced = run("traced", LANGSMITH_TRACING="true")
+        assert traced.trace_id.encode() in received
+        assert traced.trace_id in fleet.cli("show", traced.job_id).stdout
