@@ -146,15 +146,17 @@ class _Asker:
 
 @contextmanager
 def _sdk_log() -> Iterator[list[logging.LogRecord]]:
-    """Kept from the terminal, since its tracebacks quote whatever the server sent."""
+    """Kept from the terminal and from logs, since its tracebacks quote whatever the server sent."""
     handler = BufferingHandler(capacity=10_000)
     handler.setLevel(logging.WARNING)
     # The SDK's session logs under this name, outside the package's.
-    loggers = (logging.getLogger("mcp"), logging.getLogger("client"))
-    for one in loggers:
-        one.addHandler(handler)
+    propagated = {one: one.propagate for one in map(logging.getLogger, ("mcp", "client"))}
+    for logger in propagated:
+        logger.addHandler(handler)
+        logger.propagate = False
     try:
         yield handler.buffer
     finally:
-        for one in loggers:
-            one.removeHandler(handler)
+        for logger, propagate in propagated.items():
+            logger.removeHandler(handler)
+            logger.propagate = propagate

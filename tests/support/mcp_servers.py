@@ -1,0 +1,107 @@
+"""MCP servers for tests to start.
+
+python mcp_servers.py stdio | http    The SDK's server. `http` prints its port.
+python mcp_servers.py plain JSON      The older handshake without the SDK, answering as told.
+"""
+
+import json
+import os
+import sys
+
+INSTRUCTIONS = "Search before you write.\n\nNever delete a note."
+TOOLS = [f"note_{number}" for number in range(7)]
+SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+TOKEN = "open-sesame-1234"
+_PAGE = 3
+
+
+def sdk_server():
+    import mcp_types as types
+    from mcp.server import Server
+
+    async def list_tools(context, params):
+        start = int(params.cursor) if params and params.cursor else 0
+        names, end = TOOLS[start : start + _PAGE], start + _PAGE
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name=n, description=f"Does {n}.", input_schema=SCHEMA) for n in names
+            ],
+            next_cursor=str(end) if end < len(TOOLS) else None,
+        )
+
+    return Server("notes", instructions=INSTRUCTIONS, on_list_tools=list_tools)
+
+
+def serve_stdio():
+    import anyio
+    from mcp.server.stdio import stdio_server
+
+    async def serve():
+        server = sdk_server()
+        async with stdio_server() as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+def serve_http():
+    import socket
+
+    import uvicorn
+    from mcp.server.sse import SseServerTransport
+    from starlette.responses import Response
+
+    server, sse = sdk_server(), SseServerTransport("/messages")
+    streamable = server.streamable_http_app()
+
+    async def app(scope, receive, send):
+        if scope["type"] == "lifespan":
+            await streamable(scope, receive, send)
+        elif (b"authorization", f"Bearer {TOKEN}".encode()) not in scope["headers"]:
+            await Response(status_code=401)(scope, receive, send)
+        elif scope["path"] == "/sse":
+            async with sse.connect_sse(scope, receive, send) as streams:
+                await server.run(*streams, server.create_initialization_options())
+        elif scope["path"] == "/messages":
+            await sse.handle_post_message(scope, receive, send)
+        else:
+            await streamable(scope, receive, send)
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
+
+
+def serve_plain(script):
+    """`<NAME>` in the script stands for that environment variable."""
+    for name, value in os.environ.items():
+        script = script.replace(f"<{name}>", json.dumps(value)[1:-1])
+    told = json.loads(script)
+    if "crash" in told:
+        sys.exit(told["crash"])
+    if "banner" in told:
+        print(told["banner"], flush=True)
+    for line in sys.stdin:
+        request = json.loads(line)
+        if "log" in told:
+            with open(told["log"], "a") as log:  # noqa: PTH123
+                print(request["method"], file=log)
+        if "id" not in request or told.get("silent"):
+            continue
+        results = {
+            "initialize": {
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}} if "tools" in told else {},
+                "serverInfo": {"name": told.get("name", "plain"), "version": "1"},
+                "instructions": told.get("instructions", ""),
+            },
+            "tools/list": {"tools": told.get("tools"), "nextCursor": told.get("cursor")},
+        }
+        answer = {"error": {"code": -32601, "message": "Method not found"}}
+        if request["method"] in results:
+            answer = {"result": results[request["method"]]}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+
+
+if __name__ == "__main__":
+    {"stdio": serve_stdio, "http": serve_http, "plain": serve_plain}[sys.argv[1]](*sys.argv[2:])
