@@ -21,6 +21,7 @@ from sweepbench.logs import about
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker import stuck
 from sweepbench.worker.alone import attempt_alone
+from sweepbench.worker.consumer import Consumer
 from sweepbench.worker.job import attempt, outcome_of
 from sweepbench.worker.probe import probe_model
 from sweepbench.worker.runtime import Runtime
@@ -54,6 +55,7 @@ class Worker:
         celery_worker = self._celery_app().Worker(
             hostname=runtime.name,
             pool="threads",
+            consumer_cls=Consumer,
             concurrency=self._slots,
             without_mingle=True,
             without_gossip=True,
@@ -64,6 +66,11 @@ class Worker:
         # All that is loaded so far lives for good; the collector need not walk it again.
         gc.freeze()
         celery_worker.start()
+        if celery_worker.exitcode and self._draining_since is None:
+            # Celery has logged a failure of its own, and has waited for the jobs under way.
+            if not self._ready:
+                sys.exit(celery_worker.exitcode)
+            self._restart = True
         self._ready = False
         with suppress(DBAPIError):
             workers.withdraw(runtime.db, runtime.name)
