@@ -1,0 +1,167 @@
+"""The migrations against real Postgres: what they build, what they keep, and who refuses what."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic import command
+from alembic.script import ScriptDirectory
+
+from sweepbench.cli.migrate import migrate
+from sweepbench.cli.status import status
+from sweepbench.db import schema, tables
+from sweepbench.db.connection import Database
+from sweepbench.errors import SweepbenchError
+from sweepbench.runs import Verdict
+from sweepbench.settings import Servers
+from tests.support.fleet import SHORT_TIMINGS, Fleet
+from tests.support.in_process import invoke
+from tests.support.local import wait_for_text
+from tests.support.stored import runs_of, store_sweep
+
+SCRIPTS = ScriptDirectory.from_config(schema.alembic_config())
+REVISIONS = [script.revision for script in SCRIPTS.walk_revisions()][::-1]
+
+# As Postgres itself prints them: Alembic's own comparison skips checks and partial indexes.
+TABLES = """
+    WITH ours AS (SELECT oid FROM pg_class WHERE relnamespace::regnamespace::text = 'store'
+                                             AND relkind = 'r')
+    SELECT concat_ws(' ', attrelid::regclass, attname, format_type(atttypid, atttypmod), attnotnull,
+                     attidentity, pg_get_expr(adbin, adrelid))
+    FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    WHERE attrelid IN (TABLE ours) AND attnum > 0 AND NOT attisdropped
+    UNION ALL
+    SELECT concat_ws(' ', conrelid::regclass, conname, pg_get_constraintdef(oid))
+    FROM pg_constraint WHERE conrelid IN (TABLE ours)
+    UNION ALL
+    SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid IN (TABLE ours)
+"""
+THE_REST = """
+    SELECT concat_ws(' ', schemaname, viewname, definition) FROM pg_views
+    WHERE schemaname IN ('public', 'store')
+    UNION ALL
+    SELECT concat_ws(' ', oid::regprocedure, prosrc) FROM pg_proc
+    WHERE pronamespace::regnamespace::text IN ('public', 'store')
+    UNION ALL
+    SELECT nspname FROM pg_namespace WHERE nspname = 'store'
+"""
+
+
+@pytest.fixture
+def empty(empty_database_url):
+    with closing(Database(empty_database_url)) as database:
+        yield database
+
+
+def described(db, statement=f"({TABLES}) UNION ALL ({THE_REST})"):
+    return {line for (line,) in db.run(statement)}
+
+
+def downgrade(db, to):
+    with db.transaction() as tx:
+        config = schema.alembic_config()
+        config.attributes["connection"] = tx.connection
+        command.downgrade(config, to)
+
+
+def all_rows(db):
+    names = db.run("SELECT tablename FROM pg_tables WHERE schemaname = 'store' ORDER BY 1")
+    return {
+        name: [row for (row,) in db.run(f"SELECT to_jsonb(t) FROM store.{name} t ORDER BY t::text")]
+        for (name,) in names
+    }
+
+
+def fill_every_table(db):
+    judged = {"judge": [Verdict("polite", True, "It is.")]}
+    store_sweep(db, "old", runs_of("t1", "PFEJRQ", verdicts=judged), judge="judge")
+    for rows in (
+        "snapshots VALUES ('hash', 'content')",
+        "frozen_datasets VALUES ('tasks_v1', 'fingerprint', 'old')",
+        "workers VALUES ('worker', 4, now())",
+        "budgets SELECT id, 5, 1 FROM store.sweeps",
+        "reservations SELECT gen_random_uuid(), id, NULL, 0, 1, now() FROM store.sweeps",
+    ):
+        db.run(f"INSERT INTO store.{rows}")
+
+
+def test_head_equals_the_declared_tables(db, empty):
+    empty.run("CREATE SCHEMA store")
+    tables.metadata.create_all(empty.engine)
+    migrated = described(db, TABLES)
+    assert migrated == described(empty, TABLES)
+    assert any("jobs_running_leased CHECK" in line for line in migrated)
+    assert any("jobs_pending_idx" in line and "WHERE" in line for line in migrated)
+
+
+def test_each_step_down_undoes_its_step_up_and_the_way_up_again_ends_at_the_same_head(empty):
+    seen = {"base": described(empty)}
+    for revision in REVISIONS:
+        schema.migrate(empty, revision)
+        seen[revision] = described(empty)
+    assert len(set(map(frozenset, seen.values()))) == len(seen)
+    for revision in reversed(["base", *REVISIONS[:-1]]):
+        downgrade(empty, revision)
+        assert described(empty) == seen[revision]
+    schema.migrate(empty)
+    assert described(empty) == seen[REVISIONS[-1]]
+
+
+@pytest.mark.parametrize("older", REVISIONS[:-1])
+def test_rows_survive_each_upgrade(empty, older):
+    schema.migrate(empty, older)
+    fill_every_table(empty)
+    before = all_rows(empty)
+    assert all(before.values())
+    for revision in REVISIONS[REVISIONS.index(older) + 1 :]:
+        schema.migrate(empty, revision)
+        assert all_rows(empty) == before
+    assert empty.run("SELECT scored, passed FROM pass_rates") == [(2, 1)]
+
+
+def test_two_migrations_at_once_both_succeed(empty):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: schema.migrate(empty), range(2)))
+    assert schema.current_revision(empty) == REVISIONS[-1]
+
+
+def test_a_shared_database_is_changed_by_migrate_alone(empty, empty_database_url, redis_url):
+    servers = Servers(empty_database_url, redis_url)
+    empty.run("CREATE TABLE alembic_version AS SELECT 'of another application' AS version_num")
+    with pytest.raises(SweepbenchError, match=r"no sweepbench tables.*`sweepbench migrate`"):
+        invoke(status, servers)
+    assert not described(empty)
+
+    assert f"schema {REVISIONS[-1]}" in invoke(migrate, servers).stdout
+    assert "no sweep yet" in invoke(status, servers).stdout
+    assert empty.run("TABLE alembic_version") == [("of another application",)]
+
+
+def test_a_newer_database_is_left_alone(db):
+    db.run("UPDATE sweepbench_version SET version_num = '9999'")
+    for use in (schema.migrate, schema.require_current):
+        with pytest.raises(SweepbenchError, match=r"newer than this sweepbench.*pip install"):
+            use(db)
+    assert schema.current_revision(db) == "9999"
+
+
+def test_services_refuse_an_older_schema_and_leave_it_as_it_is(db, servers, tmp_path):
+    downgrade(db, REVISIONS[-2])
+    with Fleet(servers, tmp_path) as fleet:
+        for service in (fleet.start_worker(), fleet.start_scheduler()):
+            assert service.wait() == 2
+            assert "`sweepbench migrate`" in " ".join(service.log.split())
+    assert schema.current_revision(db) == REVISIONS[-2]
+
+
+def test_running_services_leave_when_the_schema_moves_past_them(db, servers, tmp_path):
+    with Fleet(servers, tmp_path, SHORT_TIMINGS) as fleet:
+        fleet.start_worker()
+        wait_for_text(fleet.start_scheduler(), "the active one")
+        fleet.wait_for_workers()
+        with db.transaction() as tx:
+            tx.run("UPDATE sweepbench_version SET version_num = '9999'")
+            tx.run("ALTER TABLE store.workers RENAME slots TO places")
+        for service in fleet.processes:
+            assert service.wait() == 2
+            assert "pip install --upgrade" in " ".join(service.log.split())
