@@ -24,14 +24,16 @@ from platformdirs import user_cache_path
 from benchmarks.cpu import with_sweepbench, workload
 from tests.support.provider import Provider
 from tests.support.replies import call, text, verdicts
+from tests.support.trace_sink import trace_sink
 
-HARNESSES = ("sweepbench", "inspect", "langsmith")
+# The last is LangSmith with its tracer's output dropped unread, which its docs do not offer.
+HARNESSES = ("sweepbench", "inspect", "langsmith", "langsmith-muted")
 # How many times less CPU sweepbench must take than each peer.
 TARGETS = {"inspect": {"small": 4, "large": 20}, "langsmith": {"small": 2, "large": 2}}
 CONCURRENCY = 10
 SPARE_RUNS = 3 * CONCURRENCY
 # The slow harnesses need fewer runs for a steady figure.
-MEASURED_RUNS = {"sweepbench": 600, "inspect": 60, "langsmith": 120}
+MEASURED_RUNS = {"sweepbench": 600, "inspect": 60, "langsmith": 120, "langsmith-muted": 120}
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -81,16 +83,22 @@ def measure(harness, case, peers_python):
         provider.requests.append(request)
         return answer(request)
 
-    with Provider(script) as provider, tempfile.TemporaryDirectory() as name:
+    with (
+        Provider(script) as provider,
+        trace_sink() as (sink, _),
+        tempfile.TemporaryDirectory() as name,
+    ):
         folder = Path(name)
         if harness == "sweepbench":
             command = with_sweepbench.command(folder, provider.url, case, runs, CONCURRENCY)
         else:
-            module = f"benchmarks.cpu.with_{harness}"
-            command = [peers_python, "-m", module, provider.url, case, str(runs), str(CONCURRENCY)]
+            peer, *variant = harness.split("-")
+            arguments = [provider.url, case, str(runs), str(CONCURRENCY), *variant]
+            command = [peers_python, "-m", f"benchmarks.cpu.with_{peer}", *arguments]
         ours = ("SWEEPBENCH_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
         environment |= {"SWEEPBENCH_HOME": f"{name}/home", "PYTHONPATH": str(Path.cwd())}
+        environment |= {"LANGSMITH_ENDPOINT": sink, "LANGSMITH_API_KEY": "unused"}
         core = str(max(os.sched_getaffinity(0)))
         done = subprocess.run(
             ["taskset", "-c", core, *command], cwd=folder, env=environment, capture_output=True
@@ -147,9 +155,9 @@ def main():
                 parts = rounds[-1][harness].ms_by_process.items()
                 line += "; " + ", ".join(f"{name} {part:.1f}" for name, part in parts)
             elif "sweepbench" in ms:
-                ratio, target = ms[harness] / ms["sweepbench"], TARGETS[harness][case]
-                missed |= ratio < target
-                line += f"; {ratio:.1f} times ours, target {target}"
+                ratio, target = ms[harness] / ms["sweepbench"], TARGETS.get(harness, {}).get(case)
+                missed |= ratio < (target or 0)
+                line += f"; {ratio:.1f} times ours" + (f", target {target}" if target else "")
             print(line, flush=True)
     print(f"Load average: {os.getloadavg()[1]:.1f}")
     sys.exit(missed)

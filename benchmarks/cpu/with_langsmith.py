@@ -24,8 +24,8 @@ class Grade(BaseModel):
     passed: bool
 
 
-class NoUpload(Client):
-    """LangChain's tracer sends its runs even with `upload_results=False`. That is not counted."""
+class MutedClient(Client):
+    """Even with `upload_results=False`, LangChain's tracer hands its runs to the client."""
 
     def create_run(self, *args, **kwargs):
         pass
@@ -33,7 +33,7 @@ class NoUpload(Client):
     update_run = create_run
 
 
-def main(url, case_name, runs, concurrency):
+def main(url, case_name, runs, concurrency, muted=False):
     case = workload.CASES[case_name]
     model, judge = (ChatOpenAI(model=m, base_url=url, api_key="unused") for m in ("agent", "judge"))
     tools = [
@@ -64,7 +64,7 @@ def main(url, case_name, runs, concurrency):
         evaluators=[correct],
         max_concurrency=int(concurrency),
         upload_results=False,
-        client=NoUpload(api_url=url, api_key="unused", auto_batch_tracing=False, info={}),
+        client=MutedClient(auto_batch_tracing=False, info={}) if muted else None,
     )
     assert [row["evaluation_results"]["results"][0].score for row in results] == [True] * int(runs)
 

@@ -13,6 +13,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, To
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from sweepbench.agents.episode import Episode
 from sweepbench.agents.prompt import Briefing, briefing_for
@@ -44,13 +45,13 @@ class Actor:
 
     def converse(self, request: str, config: RunnableConfig | None = None) -> str | None:
         """The model's last words, or None if its calls ended the run."""
-        opening = {"messages": [HumanMessage(request)], "done": False}
+        opening = {"messages": [HumanMessage(request)]}
         _graph(self.episode.agent.kind).invoke(opening, config, context=self)
         return None if self.calls else self.said
 
     def think(self, history: list[BaseMessage]) -> BaseMessage:
         system = SystemMessage(self.briefing.system_prompt)
-        message = self.model.invoke([system, *history], toolset=self.briefing.tools)
+        message = self.model.ask([system, *history], toolset=self.briefing.tools)
         self.calls, self.said = requested_calls(message), message.text
         return message
 
@@ -65,26 +66,21 @@ class Actor:
 class _State(TypedDict):
     # Without the system prompt, which a hand-off may change.
     messages: Annotated[list[BaseMessage], operator.add]
-    done: bool
 
 
-def _think(state: _State, runtime: Runtime[Actor]) -> _State:
+def _turn(state: _State, runtime: Runtime[Actor]) -> Command[str]:
+    """Thinking and acting are one node, since each step of a graph costs most of a millisecond."""
     actor = runtime.context
-    return {"messages": [actor.think(state["messages"])], "done": not actor.calls}
-
-
-def _act(state: _State, runtime: Runtime[Actor]) -> _State:
-    actor = runtime.context
-    return {"messages": actor.act(), "done": actor.episode.over}
+    thought = actor.think(state["messages"])
+    observations = actor.act() if actor.calls else []
+    goes_on = actor.calls and not actor.episode.over
+    return Command(update={"messages": [thought, *observations]}, goto="turn" if goes_on else END)
 
 
 @cache
 def _graph(name: str) -> Any:
     """Compiled once under each name that traces show. All that differs is in the context."""
     graph = StateGraph(_State, context_schema=Actor)
-    graph.add_node("think", _think)
-    graph.add_node("act", _act)
-    graph.add_edge(START, "think")
-    graph.add_conditional_edges("think", lambda state: END if state["done"] else "act")
-    graph.add_conditional_edges("act", lambda state: END if state["done"] else "think")
+    graph.add_node("turn", _turn)
+    graph.add_edge(START, "turn")
     return graph.compile(name=name)

@@ -28,7 +28,7 @@ class _TextActor(Actor):
         self._stop = [STOP] if takes_stop and "stop" not in spec.params else None
 
     def think(self, history: list[BaseMessage]) -> BaseMessage:
-        turn = read_turn(self.model.invoke([self._system, *history], stop=self._stop).text)
+        turn = read_turn(self.model.ask([self._system, *history], stop=self._stop).text)
         self.calls, self.said = turn.calls, turn.answer
         return AIMessage(turn.kept)
 

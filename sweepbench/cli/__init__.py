@@ -32,8 +32,6 @@ def build_app() -> typer.Typer:
     )
     for panel, names in _COMMANDS.items():
         for name in names:
-            if not (Path(__file__).parent / f"{name}.py").exists():  # TEMPORARY
-                continue
             command = getattr(import_module(f"{__name__}.{name}"), name)
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name.rstrip("_"), rich_help_panel=panel)

@@ -79,10 +79,9 @@ def _show_progress(launched: Launched) -> Progress:
                 if model.state == "paused" and not model.is_judge and not progress.at_rest
             ]
             if time.monotonic() - started > _PATIENCE_SECONDS:
-                logs = launched.connected.logs
-                notes += [
-                    n + (f" Logs: {logs}" if logs else "") for n in missing_services(progress)
-                ]
+                missing, logs = missing_services(progress), launched.connected.logs
+                starting = f"Waiting for the local services to start. Their logs are in {logs}"
+                notes += [starting] if missing and logs else missing
             for note in set(notes) - told:
                 told.add(note)
                 _tell(note)

@@ -12,6 +12,7 @@ from langchain_openai.chat_models.base import (
     _construct_responses_api_payload,
 )
 from openai.lib._parsing import type_to_response_format_param
+from langsmith.utils import tracing_is_enabled
 from pydantic import Field, SecretStr
 
 from sweepbench.llm import history
@@ -49,6 +50,16 @@ class MeteredModel(ChatOpenAI):
     @classmethod
     def is_lc_serializable(cls) -> bool:
         return False
+
+    def __repr_args__(self) -> list[tuple[str, str]]:
+        # LangChain renders the model for its callbacks, which takes a millisecond with every field.
+        return [("model", self.model_name)]
+
+    def ask(self, messages: list[BaseMessage], **fields: Any) -> BaseMessage:
+        """`invoke`, without the cost of callbacks unless a tracer is listening."""
+        if tracing_is_enabled():
+            return self.invoke(messages, **fields)
+        return self._generate(messages, **fields).generations[0].message
 
     def _generate(
         self,

@@ -42,7 +42,7 @@ def _ask(
     tries = model.meter.rejections % _TRIES
     while True:
         messages = judge_messages(task, answer, texts, by_function=by_function, earlier_tries=tries)
-        message = model.invoke(messages, **fields)
+        message = model.ask(messages, **fields)
         # As written, since a parsed call no longer shows a key that was given twice.
         arguments = [call.raw_arguments for call in requested_calls(message)]
         try:

@@ -1,37 +1,16 @@
 """LangSmith gets traces only when the user turns tracing on."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from tests.support.fleet import SHORT_TIMINGS, Fleet
 from tests.support.provider import Provider, write_sweep
+from tests.support.trace_sink import trace_sink
 
 
 @pytest.fixture
 def langsmith():
-    """A stand-in on loopback that keeps all it is sent."""
-    received = bytearray()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            received.extend(self.path.encode())
-            received.extend(self.rfile.read(int(self.headers.get("Content-Length", 0))))
-            self.send_response(200)
-            self.send_header("Content-Length", "2")
-            self.end_headers()
-            self.wfile.write(b"{}")
-
-        do_POST = do_PATCH = do_GET
-
-        def log_message(self, *args):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", received
-        server.shutdown()
+    with trace_sink() as sink:
+        yield sink
 
 
 def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith, tmp_path):
