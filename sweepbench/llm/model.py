@@ -1,18 +1,24 @@
 """The chat model that every agent and judge is given: ChatOpenAI, sending through a meter."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Protocol
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    MessageLikeRepresentation,
+    convert_to_messages,
+)
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import (
     BaseChatOpenAI,
     _construct_responses_api_payload,
 )
-from openai.lib._parsing import type_to_response_format_param
 from langsmith.utils import tracing_is_enabled
+from openai.lib._parsing import type_to_response_format_param
 from pydantic import Field, SecretStr
 
 from sweepbench.llm import history
@@ -55,11 +61,11 @@ class MeteredModel(ChatOpenAI):
         # LangChain renders the model for its callbacks, which takes a millisecond with every field.
         return [("model", self.model_name)]
 
-    def ask(self, messages: list[BaseMessage], **fields: Any) -> BaseMessage:
+    def ask(self, messages: Sequence[MessageLikeRepresentation], **fields: Any) -> BaseMessage:
         """`invoke`, without the cost of callbacks unless a tracer is listening."""
         if tracing_is_enabled():
             return self.invoke(messages, **fields)
-        return self._generate(messages, **fields).generations[0].message
+        return self._generate(convert_to_messages(messages), **fields).generations[0].message
 
     def _generate(
         self,
