@@ -153,7 +153,7 @@ def test_a_later_import_avoids_earlier_names_and_overwrites_nothing():
     file = config(a=plain(tools=[tool("find")]), b=plain(tools=[tool("find")]))
     import_mcp(file, "--server", "a")
     Path("domains/a/domain.yaml").write_text("tools: [{name: find, returns: edited}]")
-    with pytest.raises(SweepbenchError, match="a/domain.yaml already exists"):
+    with pytest.raises(SweepbenchError, match=r"a/domain\.yaml already exists"):
         import_mcp(file)
     assert not Path("domains/b").exists()
     import_mcp(file, "--server", "b")
