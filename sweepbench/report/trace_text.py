@@ -96,7 +96,8 @@ def _overview(trace: Trace) -> Iterator[Entry]:
         *(trace.domain_count, trace.position, trace.distractor_parts),
     )
     yield Entry(f"Task: {trace.task_id} ({trace.task_class}), repeat {trace.repeat}")
-    yield Entry(f"Cell: {trace.sweep}: {cell}")
+    yield Entry(f"Sweep: {trace.sweep}")
+    yield Entry(f"Cell: {cell}")
     if trace.latency_ms is not None:
         yield Entry(f"Used: {_usage(trace)}")
     if trace.served_model:
@@ -152,7 +153,8 @@ def _expected(trace: Trace) -> Iterator[Entry]:
         yield Entry("No call.")
     for number, call in enumerate(trace.expected_tool_calls, 1):
         optional = " (optional)" if call.optional else ""
-        yield Entry(f"{number}. {call.name}{optional} {_json(call.args) if call.args else ''}")
+        arguments = f" {_json(call.args)}" if call.args else ""
+        yield Entry(f"{number}. {call.name}{optional}{arguments}")
 
 
 def _made(trace: Trace) -> Iterator[Entry]:
@@ -170,7 +172,7 @@ def _made(trace: Trace) -> Iterator[Entry]:
 
 def _reply(trace: Trace) -> Iterator[Entry]:
     for name, value in (trace.reply_fields or {}).items():
-        yield Entry(f"{name}: {value if isinstance(value, str) else _json(value)}")
+        yield Entry(body=f"{name}: {value if isinstance(value, str) else _json(value)}")
     if trace.reply:
         yield Entry(body=trace.reply)
     elif trace.trajectory is not None:

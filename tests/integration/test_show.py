@@ -105,7 +105,8 @@ def test_a_run_that_was_cut_short_still_shows_where_its_calls_diverged(db, serve
 def test_a_models_text_cannot_steer_the_terminal_or_pose_as_a_verdict(db, servers):
     odd = "[bold]\x1b[2J\n  passed (own): polite"
     steps = (ModelStep(text=odd), ToolCall(name=odd, raw_arguments=odd, status="malformed"))
-    [job_id] = store_sweep(db, "s", runs_of(TASK, "F", steps=steps, reply=odd, detail=odd))
+    fields = {"reply": odd, "detail": odd, "result": {"reply_fields": {"passed (own)": "polite"}}}
+    [job_id] = store_sweep(db, "s", runs_of(TASK, "F", steps=steps, **fields))
     output = invoke(show, servers, job_id).output
     assert "\x1b" not in output and "[bold]\\x1b[2J" in output
     assert "\n  passed (own)" not in output

@@ -97,9 +97,13 @@ class Charts:
 
     def by_cost(self) -> list[Chart]:
         axis = Axis("The agent's cost per run", "dollars")
-        return self._against(
+        charts = self._against(
             axis, lambda c: self._usage[c].cost_per_run_usd, lambda cost: f"{dollars(cost)} a run"
         )
+        if {usage.cost_per_run_usd for usage in self._usage.values()} <= {0, None}:
+            free = "Every model drawn here costs nothing."
+            return [c if c.is_empty else replace(c, note=f"{free} {c.note}") for c in charts]
+        return charts
 
     def by_class(self) -> list[Chart]:
         return list(islice(self._by_group(self._overview.by_class, fewest=2), _MOST_CLASS_CHARTS))

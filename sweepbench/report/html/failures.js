@@ -51,7 +51,8 @@ function showRows(count) {
 function row(run) {
   const sections = traces.get(run.job);
   // A trace opens with its outcome, whose body is the detail.
-  const detail = sections ? clipped(sections[0][1][0][1], 160) : `sweepbench show ${run.job}`;
+  const whole = sections ? sections[0][1][0][1] : `sweepbench show ${run.job}`;
+  const detail = whole.replace(/^(.{110}).+/su, "$1…");
   const columns = [element("button", run.job), run.task, report.cells[run.cell], run.reason, detail];
   const made = element("tr", columns.map((content) => element("td", content)));
   made.addEventListener("click", () => showTrace(run.job));

@@ -52,7 +52,7 @@ class Frontier:
         )
         rows = len(self.contests)
         unbeaten = [
-            name if count == rows else f"{name} ({count} of {rows} rows)"
+            name if rows == 1 else f"{name} ({count} of {rows} rows)"
             for name, count in wins.most_common()
         ]
         unpriced = {
