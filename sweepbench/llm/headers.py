@@ -3,12 +3,24 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 _UNIT_SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 _WAIT_IN_BODY = re.compile(rf'(?:try again in |retry in |"retryDelay": ")((?:{_PART})+)', re.I)
+# No wait is this long, so such a number is a time since 1970.
+_EPOCH_SECONDS = 1e9
+
+
+@dataclass(frozen=True)
+class Advertised:
+    """The limits in a reply's headers. They do not name their period, which is mostly a minute."""
+
+    requests: int | None = None
+    tokens: int | None = None
+    for_less_than_a_minute: bool = False
 
 
 def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
@@ -19,6 +31,8 @@ def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
         seconds = duration(value)
         if seconds is None:
             seconds = _seconds_until(value, headers.get("date"))
+        elif seconds > _EPOCH_SECONDS:
+            seconds = max(0.0, seconds - _now(headers.get("date")).timestamp())
         if seconds is not None:
             return seconds
     if said := _WAIT_IN_BODY.search(body):
@@ -32,8 +46,19 @@ def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
     return max((min(reset, 60.0) for reset in resets if reset is not None), default=None)
 
 
-def advertised_limit(headers: Mapping[str, str], kind: str) -> float | None:
-    return _number(headers.get(f"x-ratelimit-limit-{kind}")) or None
+def advertised_limits(headers: Mapping[str, str], *, trust_requests: bool = True) -> Advertised:
+    requests, tokens = (
+        int(min(_number(headers.get(f"x-ratelimit-limit-{kind}")) or 0, 1e12)) or None
+        for kind in ("requests", "tokens")
+    )
+    if requests is None or not trust_requests:
+        return Advertised(tokens=tokens)
+    remaining = _number(headers.get("x-ratelimit-remaining-requests"))
+    reset = duration(headers.get("x-ratelimit-reset-requests", ""))
+    # One request's share of a minute came back much too soon. Taking a limit for a second as one
+    # for a minute would slow the sweep sixtyfold, and no 429 would ever correct that.
+    too_soon = bool(reset and remaining == requests - 1 and reset * requests < 20)
+    return Advertised(requests, tokens, too_soon)
 
 
 def duration(text: str) -> float | None:
@@ -54,9 +79,12 @@ def _number(text: str | None) -> float | None:
 
 def _seconds_until(date: str, server_date: str | None) -> float | None:
     then = _date(date)
-    # The server's own clock, where it tells it, since ours may be off.
-    now = _date(server_date or "") or datetime.now(UTC)
-    return None if then is None else max(0.0, (then - now).total_seconds())
+    return None if then is None else max(0.0, (then - _now(server_date)).total_seconds())
+
+
+def _now(server_date: str | None) -> datetime:
+    """The server's own clock, where it tells it, since ours may be off."""
+    return _date(server_date or "") or datetime.now(UTC)
 
 
 def _date(text: str) -> datetime | None:

@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -11,13 +12,20 @@ from uuid import uuid4
 
 from redis import Redis, RedisError
 
-from sweepbench.llm.faults import Control
+from sweepbench.llm.faults import Control, Interrupted
+from sweepbench.llm.headers import Advertised
 from sweepbench.llm.pressure import GroupKeys, keys_of
 from sweepbench.spec.model import Limits, ModelSpec
 
 log = logging.getLogger(__name__)
 # A waiter shows itself to the scheduler at least this often.
 _LONGEST_SLEEP_SECONDS = 0.5
+# The scheduler keeps lines short, but a limit that bites late finds every slot already taken.
+_CROWD = 4
+_PATIENCE_IN_A_CROWD_SECONDS = 5.0
+
+# Runs acquire.lua for a line's name and the number of callers behind the one that asks.
+_Ask = Callable[[str, int], list[Any]]
 
 
 @dataclass(eq=False)
@@ -28,8 +36,13 @@ class Permit:
     answered: bool = False
     # Set after a 429: how long the whole group keeps still.
     cooldown_seconds: float | None = None
-    advertised_rpm: float | None = None
-    advertised_tpm: float | None = None
+    advertised: Advertised = field(default_factory=Advertised)
+
+    def has_news(self, known_limits: str) -> bool:
+        said = self.advertised
+        limits = zip((said.requests, said.tokens), map(int, known_limits.split()), strict=True)
+        changed = any(new not in (None, known) for new, known in limits)
+        return changed or said.for_less_than_a_minute or self.cooldown_seconds is not None
 
 
 @dataclass
@@ -39,16 +52,16 @@ class _Line:
     name: str
     length: int = 0
     front: threading.Lock = field(default_factory=threading.Lock)
+    # Whether it waits for a prefix to be cached, which is soon over, and not for a limit.
+    warming: bool = False
 
 
 class Limiter:
     def __init__(self, redis: Redis, hold_seconds: float) -> None:
         self._redis = redis
         self._hold_seconds = hold_seconds
-        self._acquire, self._settle = (
-            redis.register_script(files(__package__).joinpath("lua", name).read_text())
-            for name in ("acquire.lua", "settle.lua")
-        )
+        self._acquire = redis.register_script(_lua("state", "pace", "acquire"))
+        self._settle = redis.register_script(_lua("state", "settle"))
         self._name = uuid4().hex[:12]
         self._lock = threading.Lock()
         self._lines: dict[str, _Line] = {}
@@ -58,8 +71,15 @@ class Limiter:
 
     @contextmanager
     def permit(
-        self, model: ModelSpec, tokens: int, prefix: str | None, control: Control
+        self,
+        model: ModelSpec,
+        tokens: int,
+        prefix: str | None,
+        control: Control,
+        *,
+        may_step_aside: bool = False,
     ) -> Iterator[Permit]:
+        """A caller that `may_step_aside` is interrupted if it is stuck in a crowd of waiters."""
         keys = keys_of(model.limit_group)
         prefix_keys = [keys.prefix(f"{model.model} {prefix}")] if prefix else []
         holder = uuid4().hex
@@ -75,26 +95,24 @@ class Limiter:
             )
             return answer
 
-        answer, counts_tokens, known = self._take_turn(f"{keys.state} {prefix}", ask, control)
+        what = f"{keys.state} {prefix}"
+        answer, counts_tokens, known = self._take_turn(what, ask, control, may_step_aside)
         if limits.concurrent:
             self._held[holder] = keys
-        permit = Permit()
+        permit, leads = Permit(), answer == "lead"
         try:
             yield permit
         finally:
             self._held.pop(holder, None)
-            advertised = (permit.advertised_rpm, permit.advertised_tpm)
-            news = any(
-                v and int(v) != int(k) for v, k in zip(advertised, known.split(), strict=True)
-            )
-            throttled = permit.cooldown_seconds is not None
             # Most calls to a model with no limits have nothing to report.
-            if limits.concurrent or counts_tokens or answer == "lead" or throttled or news:
-                outcome = (permit.used_tokens, permit.cooldown_seconds, *advertised)
+            if limits.concurrent or counts_tokens or leads or permit.has_news(known):
+                said = permit.advertised
+                numbers = (permit.used_tokens, permit.cooldown_seconds, said.requests, said.tokens)
+                flags = (permit.answered, said.for_less_than_a_minute)
                 with suppress(RedisError):  # The place expires, and the tokens stay reserved.
                     self._settle(
-                        [keys.state, keys.holders, *(prefix_keys if answer == "lead" else [])],
-                        [holder, tokens, *map(_optional, outcome), "answered" * permit.answered],
+                        [keys.state, keys.holders, *(prefix_keys if leads else [])],
+                        [holder, tokens, *map(_optional, numbers), *map(int, flags)],
                     )
 
     def renew_places(self) -> None:
@@ -110,13 +128,13 @@ class Limiter:
                 if holder not in self._held:
                     self._redis.zrem(keys.holders, holder)
 
-    def _take_turn(self, what: str, ask: Any, control: Control) -> list[Any]:
+    def _take_turn(self, what: str, ask: _Ask, control: Control, may_step_aside: bool) -> list[Any]:
         if what not in self._lines:
             with suppress(RedisError):
                 answer: list[Any] = ask(f"{self._name} {what}", 0)
                 if answer[0] in ("go", "lead"):
                     return answer
-        with self._in_line(what, control) as line:
+        with self._in_line(what, control, may_step_aside) as line:
             while True:
                 try:
                     answer = ask(line.name, line.length - 1)
@@ -127,16 +145,21 @@ class Limiter:
                     continue
                 if answer[0] in ("go", "lead"):
                     return answer
+                line.warming = answer[0] == "cold"
                 control.wait(min(answer[1] / 1e6, _LONGEST_SLEEP_SECONDS))
 
     @contextmanager
-    def _in_line(self, what: str, control: Control) -> Iterator[_Line]:
+    def _in_line(self, what: str, control: Control, may_step_aside: bool) -> Iterator[_Line]:
+        patient_until = time.monotonic() + _PATIENCE_IN_A_CROWD_SECONDS
         with self._lock:
             line = self._lines.setdefault(what, _Line(f"{self._name} {what}"))
             line.length += 1
         try:
             while not line.front.acquire(timeout=1):
                 control.wait()
+                crowded = line.length > _CROWD and not line.warming
+                if may_step_aside and crowded and time.monotonic() > patient_until:
+                    raise Interrupted("its model is throttled, so it leaves its slot to others")
             try:
                 control.wait()
                 yield line
@@ -158,6 +181,11 @@ def strictest(own: Limits, other: Limits | None) -> Limits:
         concurrent=_least(own.concurrent, other.concurrent),
         group=own.group or other.group,
     )
+
+
+def _lua(*names: str) -> str:
+    folder = files(__package__) / "lua"
+    return "\n".join((folder / f"{name}.lua").read_text() for name in names)
 
 
 def _least(*limits: Any) -> Any:

@@ -26,7 +26,7 @@ from sweepbench.llm.completion import (
     read_usage,
 )
 from sweepbench.llm.faults import Blocked, Control, Fault, Interrupted, Passing
-from sweepbench.llm.headers import advertised_limit
+from sweepbench.llm.headers import advertised_limits
 from sweepbench.llm.limiter import Limiter, Permit
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.llm.request import Request, misfit
@@ -133,6 +133,12 @@ class Meter:
         seconds = self._services.retry_seconds * 2 ** min(max(0, call.retries_used - 1), 20)
         return float(min(seconds, _LONGEST_BACKOFF_SECONDS) * random.uniform(0.75, 1))
 
+    def _cooldown(self, retry_after: float | None, call: _Call) -> float:
+        if retry_after is None:
+            return self._backoff(call)
+        # A wait that was rounded down to 0 would use up every try within milliseconds.
+        return retry_after or self._backoff(call) / 10
+
     def _try(self, call: _Call) -> Reply:
         request = call.request
         bound = prices.upper_bound(self.spec, request.most_tokens)
@@ -141,7 +147,11 @@ class Meter:
         while True:
             self._control.wait()
             call_id = uuid4()
-            with limiter.permit(self.spec, tokens, request.prefix, self._control) as permit:
+            # A job that has bought nothing yet loses nothing by starting again later.
+            is_fresh = self._account.attempt > 0 and self._last is None
+            with limiter.permit(
+                self.spec, tokens, request.prefix, self._control, may_step_aside=is_fresh
+            ) as permit:
                 if not bound or budget.reserve_if_it_fits(
                     self._db, self._account, call_id, bound, self.spec.timeout_seconds + 60
                 ):
@@ -163,8 +173,7 @@ class Meter:
         except (Fault, Blocked) as fault:
             if isinstance(fault, Passing) and fault.throttled:
                 call.throttles += 1
-                wait = fault.retry_after
-                permit.cooldown_seconds = self._backoff(call) if wait is None else wait
+                permit.cooldown_seconds = self._cooldown(fault.retry_after, call)
             if reserved:
                 # Neither has any effect on a reservation that a journal row has settled.
                 billed = permit.answered or (isinstance(fault, Fault) and fault.maybe_billed)
@@ -175,9 +184,9 @@ class Meter:
         response = post(
             self._route, call.request.path, call.request.body, self.spec.timeout_seconds
         )
-        if self.spec.preset.request_header_is_per_minute:
-            permit.advertised_rpm = advertised_limit(response.headers, "requests")
-        permit.advertised_tpm = advertised_limit(response.headers, "tokens")
+        permit.advertised = advertised_limits(
+            response.headers, trust_requests=self.spec.preset.request_header_is_per_minute
+        )
         content = redact_bytes(response.body)
         body = parse_body(content)
         if response.status != 200:
@@ -208,7 +217,7 @@ class Meter:
                 self._journal(replace(entry, rejected=True))
             raise classify(self.spec, 200, response.headers, failed.error) from None
         permit.answered = True
-        checked = self.spec.check_prompt_tokens
+        checked = self.spec.check_prompt_tokens and not self.spec.simulated
         if checked and (cut := self._prompt_check.fault_in(call.request, usage.input_tokens)):
             self._journal(replace(entry, rejected=True))
             raise cut
