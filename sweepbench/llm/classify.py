@@ -67,6 +67,8 @@ _MALFORMED_CALL = _any_of(
 _FILTERED = _any_of(
     "content_filter", "content_policy_violation", "flagged as potentially", "flagged_input"
 )
+_RATE_LIMITED = _any_of("rate_limit_(exceeded|error)")
+_NEEDS_RESPONSES = _any_of("v1/responses")
 
 
 def classify(
@@ -81,10 +83,12 @@ def classify(
     generating = status == 200
     if generating and re.fullmatch(r"[45]\d\d", code := str(error.get("code"))):
         status = int(code)
+    elif generating and _RATE_LIMITED.search(text):
+        status = 429
     wait = retry_after(headers, text)
 
     if _MALFORMED_CALL.search(text):
-        return ModelFailure(str(generation or said), "malformed_call")
+        return ModelFailure(str(generation or said), "malformed_call", maybe_billed=generating)
     if _NO_MONEY.search(text) or (status == 402 and wait is None):
         return Blocked(f"its quota or credit is used up ({message}). Add credit or raise the cap.")
     if _TOO_MANY_TOOLS.search(text):
@@ -94,9 +98,11 @@ def classify(
     if status == 413 or _OVER_TOKEN_LIMIT.search(text):
         return TooLarge(message, "token_limit")
     if _FILTERED.search(text) and (generating or status in (400, 403)):
-        return ModelFailure(said, "refusal")
+        return ModelFailure(said, "refusal", maybe_billed=generating)
     if status in (401, 403) or _BAD_KEY.search(text):
-        return Blocked(_bad_key(model, status))
+        return Blocked(_bad_key(model, status, error))
+    if model.api == "chat" and status in (400, 404) and _NEEDS_RESPONSES.search(text):
+        return Blocked(f"Chat Completions cannot serve it ({message}). Set `api: responses`.")
     if status == 404 or _NO_MODEL.search(text):
         return Blocked(
             f"{model.base_url} does not know the model {model.model!r} ({message}). "
@@ -115,16 +121,18 @@ def classify(
     if advice == "true" or (advice != "false" and (status in (200, 408, 409) or status >= 500)):
         # A gateway that timed out cannot know whether the model went on working.
         return Passing(message, retry_after=wait, maybe_billed=generating or status in (504, 524))
-    return Fault(message, reason="request_refused")
+    return Fault(message, reason="request_refused", maybe_billed=generating)
 
 
-def _bad_key(model: ModelSpec, status: int) -> str:
+def _bad_key(model: ModelSpec, status: int, error: dict[str, Any]) -> str:
     # The provider's own words are left out, because they often quote part of the key.
+    code = str(error.get("code") or "")
+    said = f"HTTP {status}, {code}" if re.fullmatch(r"[A-Za-z_]{1,64}", code) else f"HTTP {status}"
     if model.api_key_env is None:
-        return f"it needs an API key (HTTP {status}). Name the key's variable in `api_key_env`."
+        return f"it needs an API key ({said}). Name the key's variable in `api_key_env`."
     return (
         f"the API key in {model.api_key_env} was refused as invalid or unauthorized "
-        f"(HTTP {status}). Set a key that may use this model."
+        f"({said}). Set a key that may use this model."
     )
 
 

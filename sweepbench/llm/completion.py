@@ -14,6 +14,8 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEPEST_ARGUMENTS = 64
 # Reasoning that the provider wants back on the next turn.
 _ECHOED_FIELDS = ("reasoning_details", "reasoning_content", "extra_content")
+_OUT_OF_ROOM = {"length", "max_output_tokens", "max_tokens", "model_context_window_exceeded"}
+_SERVER_GAVE_UP = ("error", "abort")
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Completion:
     @property
     def ending(self) -> Ending | None:
         finish = (self.finish_reason or "").lower()
-        if finish in ("length", "max_output_tokens", "max_tokens"):
+        if finish in _OUT_OF_ROOM:
             return "truncation"
         if "malformed_function_call" in finish:
             return "malformed_call"
@@ -66,7 +68,7 @@ class Completion:
 
 
 class ErrorInBody(Exception):
-    """An HTTP 200 that holds no completion."""
+    """An HTTP 200 that holds no completion. `error` is the provider's words, never the model's."""
 
     def __init__(self, error: Any) -> None:
         self.error = error
@@ -108,6 +110,10 @@ def read_usage(body: Any) -> Usage:
     if not input_tokens:
         # No request is free of tokens: a server that does not count sends zeros.
         return Usage(output_tokens=output_tokens or None)
+    cached_tokens = _count(inputs.get("cached_tokens"))
+    if cached_tokens and cached_tokens > input_tokens:
+        # This gateway counts cached tokens apart from the others.
+        input_tokens += cached_tokens
     # Some gateways bill thinking but show it only in the total.
     unlisted = (_count(usage.get("total_tokens")) or 0) - input_tokens - (output_tokens or 0)
     if unlisted > 0:
@@ -116,7 +122,7 @@ def read_usage(body: Any) -> Usage:
     return Usage(
         input_tokens,
         output_tokens,
-        _count(inputs.get("cached_tokens")),
+        cached_tokens,
         _count(inputs.get("cache_write_tokens")),
         reasoning_tokens,
     )
@@ -138,11 +144,14 @@ def read_completion(body: Any, id_stem: str) -> Completion:
         return _read_response(body, id_stem)
     choice = next(iter(_objects(body.get("choices"))), {})
     message = choice.get("message")
-    if choice.get("error") or choice.get("finish_reason") == "error":
-        raise ErrorInBody(choice.get("error") or f"the generation failed: {choice}")
     finish_reason = _text(choice.get("finish_reason")) or None
+    if choice.get("error") or finish_reason in _SERVER_GAVE_UP:
+        cause = _text(choice.get("native_finish_reason")) or finish_reason
+        raise ErrorInBody(choice.get("error") or f"the generation ended in {cause}")
     if not isinstance(message, dict) and not Completion(finish_reason=finish_reason).ending:
-        raise ErrorInBody(f"the reply holds no message: {body}")
+        # Some servers put an error's fields at the top.
+        said = body.get("message") or body.get("detail")
+        raise ErrorInBody(body if said else "the reply holds no message")
     message = _object(message)
     calls = [_object(call.get("function")) | call for call in _objects(message.get("tool_calls"))]
     return Completion(
@@ -201,7 +210,8 @@ def _is_sound(value: Any, depth: int = 0) -> bool:
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        return "".join(_text(part.get("text")) for part in _objects(content))
+        texts = (part.get("text") for part in _objects(content))
+        return "".join(text for text in texts if isinstance(text, str))
     return content if isinstance(content, str) else ""
 
 

@@ -46,8 +46,8 @@ class TooLarge(Fault):
 class ModelFailure(Fault):
     """The provider reports the model's own failure as an error. Retrying would flatter it."""
 
-    def __init__(self, message: str, ending: Ending) -> None:
-        super().__init__(message, reason=ending)
+    def __init__(self, message: str, ending: Ending, *, maybe_billed: bool = False) -> None:
+        super().__init__(message, reason=ending, maybe_billed=maybe_billed)
         self.ending = ending
 
 

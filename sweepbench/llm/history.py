@@ -7,12 +7,15 @@ the model's own failure into an unscored error.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+import orjson
 from langchain_core.messages import BaseMessage
 from langchain_openai.chat_models.base import _construct_responses_api_input
 
 from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
+from sweepbench.llm.request import encode
 
 # Where an AIMessage keeps what the provider sent. Plain data, so that checkpointers can store it.
 _KEPT = "sweepbench"
@@ -64,8 +67,15 @@ def _kept(message: BaseMessage) -> dict[str, Any]:
 
 def _acceptable(function: dict[str, Any]) -> dict[str, Any]:
     name, raw = str(function.get("name") or ""), function.get("arguments")
-    readable = isinstance(raw, str) and raw.strip() and parse_arguments(raw) is not None
     return function | {
         "name": re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "unnamed",
-        "arguments": raw if readable else "{}",
+        "arguments": _strict_json(raw if isinstance(raw, str) else ""),
     }
+
+
+def _strict_json(raw: str) -> str:
+    """The model's own spelling, where a strict parser takes it for an object."""
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(orjson.loads(raw), dict) and parse_arguments(raw) is not None:
+            return raw
+    return encode(parse_arguments(raw) or {}).decode()

@@ -4,8 +4,8 @@ from sweepbench.llm.faults import Fault
 from sweepbench.llm.request import Request
 
 # A few tokenizers join common words, and a small request leaves too little to go by.
-_LEAST_TOKENS_PER_WORD = 0.9
-_LEAST_WORDS = 150
+_TOLERANCE = 0.9
+LEAST_TOKENS_TO_CHECK = 150
 # No server's context is smaller, so a count that stalls below this has another cause.
 _SMALLEST_CONTEXT = 2000
 
@@ -20,10 +20,10 @@ class PromptCheck:
         if counted is None:
             return None
         previous, self._previous = self._previous, (request, counted)
-        words = request.words
-        if words >= _LEAST_WORDS and counted < words * _LEAST_TOKENS_PER_WORD:
+        fewest = request.fewest_tokens
+        if fewest >= LEAST_TOKENS_TO_CHECK and counted < fewest * _TOLERANCE:
             lost = "dropped the tools or cut the prompt" if request.tools else "cut the prompt"
-            return _cut(f"{lost}: it counted {counted:,} tokens for {words:,} words")
+            return _cut(f"{lost}: it counted {counted:,} tokens of at least {fewest:,}")
         if (
             previous
             and _extends(request, previous[0])

@@ -19,7 +19,12 @@ CHARACTERS_PER_TOKEN = 4
 _MOST_CHARACTERS_PER_TOKEN = 5
 # Below this, what a provider's prefix cache saves is not worth waiting for.
 _CACHEABLE_CHARACTERS = 2000 * CHARACTERS_PER_TOKEN
-_WORD = re.compile(r"[^\W_]+")
+# Tokenizers split text into words, numbers and runs of punctuation, and never join those again.
+# One mark may cling to the word after it. All that is not ASCII counts as letters, to be safe.
+_PIECE = re.compile(r"[!-/:-@\[-`{-~]?[^\x00-@\[-`{-\x7f]+(?:'[a-z]+)?|[0-9]+|[!-/:-@\[-`{-~]+")
+# The tersest rendering is OpenAI's: `type name = (_: { parameter: string, }) => any;`.
+_SYNTAX_TOKENS_PER_TOOL = 5
+_SYNTAX_TOKENS_PER_PARAMETER = 3
 
 
 def encode(value: Any) -> bytes:
@@ -62,14 +67,16 @@ class ToolSet:
         return encode(flat) if flat else b""
 
     @cached_property
-    def words(self) -> int:
+    def fewest_tokens(self) -> int:
         """Only the parts that every provider shows the model, however it renders schemas."""
-        texts = []
+        texts, syntax = [], 0
         for function in self.functions:
             texts += [function.get("name"), function.get("description")]
-            for name, schema in (function.get("parameters") or {}).get("properties", {}).items():
+            parameters = (function.get("parameters") or {}).get("properties") or {}
+            for name, schema in parameters.items():
                 texts += [name, schema.get("description") if isinstance(schema, dict) else None]
-        return _count_words(" ".join(text for text in texts if isinstance(text, str)))
+            syntax += _SYNTAX_TOKENS_PER_TOOL + _SYNTAX_TOKENS_PER_PARAMETER * len(parameters)
+        return syntax + _fewest_tokens(" ".join(text for text in texts if isinstance(text, str)))
 
 
 @dataclass(frozen=True)
@@ -101,10 +108,10 @@ class Request:
         return len(self.body) + (600 if self.tools else 50)
 
     @property
-    def words(self) -> int:
-        """No tokenizer makes markedly fewer tokens than this."""
-        opening = _count_words_of_prompt(self.texts[0]) if self.texts else 0
-        return opening + self.tools.words + sum(map(_count_words, self.texts[1:]))
+    def fewest_tokens(self) -> int:
+        """No server that reads the whole request counts markedly fewer tokens than this."""
+        opening = _fewest_tokens_of_prompt(self.texts[0]) if self.texts else 0
+        return opening + self.tools.fewest_tokens + sum(map(_fewest_tokens, self.texts[1:]))
 
     @cached_property
     def prefix(self) -> str | None:
@@ -132,11 +139,12 @@ def misfit(model: ModelSpec, characters: int, tool_count: int) -> TooLarge | Non
     return None
 
 
-def _count_words(text: str) -> int:
-    return len(_WORD.findall(text))
+def _fewest_tokens(text: str) -> int:
+    # Some servers have no tokenizer at hand and report an estimate from the length.
+    return min(len(_PIECE.findall(text)), len(text) // CHARACTERS_PER_TOKEN)
 
 
-_count_words_of_prompt = lru_cache(maxsize=128)(_count_words)
+_fewest_tokens_of_prompt = lru_cache(maxsize=128)(_fewest_tokens)
 
 
 @lru_cache(maxsize=128)

@@ -27,6 +27,7 @@ from sweepbench.spec.model import ModelSpec
 
 LARGEST_REPLY_BYTES = 64 * 2**20
 _CONNECT_SECONDS = 10.0
+_HEADERS = {"Content-Type": "application/json", "User-Agent": "sweepbench"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def post(route: Route, path: str, body: bytes, timeout_seconds: float) -> Respon
             "POST",
             target,
             body=body,
-            headers={"Content-Type": "application/json", **route.headers},
+            headers={**_HEADERS, **route.headers},
             timeout=urllib3.Timeout(
                 connect=min(_CONNECT_SECONDS, timeout_seconds), read=timeout_seconds
             ),

@@ -9,6 +9,7 @@ from sweepbench.db import models
 from sweepbench.db.journal import Account
 from sweepbench.llm.faults import Fault, Interrupted, ModelFailure
 from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.prompt_check import LEAST_TOKENS_TO_CHECK
 from sweepbench.llm.request import ToolSet
 from sweepbench.logs import about
 from sweepbench.worker.meters import open_meter
@@ -18,13 +19,15 @@ log = logging.getLogger(__name__)
 
 _PROMPT = "This is a connection test. Reply with the single word OK."
 # Some servers refuse tools only when they are sent, so a model that will need them gets one.
+# It is most of the request, so the token count of a server that drops it is plainly too low.
+_FILLER = " ".join(["pad"] * LEAST_TOKENS_TO_CHECK)
 _TOOLS = ToolSet(
     [
         {
             "type": "function",
             "function": {
                 "name": "ping",
-                "description": "Checks the connection. There is no need to call it.",
+                "description": f"Checks the connection. There is no need to call it. {_FILLER}",
                 "parameters": {"type": "object", "properties": {"note": {"type": "string"}}},
             },
         }
