@@ -1,0 +1,103 @@
+"""What the model itself gets wrong is scored, and is never tried again until it passes."""
+
+import re
+
+import orjson
+import pytest
+
+from tests.support.replies import call, calls, error, text
+
+both_apis = pytest.mark.parametrize("api", ["chat", "responses"])
+LOOK_UP = ("look_up", {"item": 1})
+
+
+def cases(table):
+    return pytest.mark.parametrize("case", table.values(), ids=table)
+
+
+def calls_and_results(request):
+    """The earlier calls in a request, and the ids that it answers."""
+    if "messages" in request.body:
+        made = [c for message in request.messages for c in message.get("tool_calls", ())]
+        answered = [m["tool_call_id"] for m in request.messages if m["role"] == "tool"]
+        return {c["id"]: c["function"] for c in made}, answered
+    made = {m["call_id"]: m for m in request.messages if m.get("type") == "function_call"}
+    return made, [m["call_id"] for m in request.messages if "output" in m]
+
+
+def assert_acceptable(request):
+    """What a strict provider demands of the turns that come back to it."""
+    made, answered = calls_and_results(request)
+    assert made
+    assert list(made) == answered
+    for function in made.values():
+        assert re.fullmatch(r"[A-Za-z0-9_-]{1,64}", function["name"])
+        assert isinstance(orjson.loads(function["arguments"]), dict)
+
+
+@both_apis
+@cases(
+    {
+        "broken": (call("look_up", '{"item": '), "malformed_call"),
+        "not an object": (call("look_up", "[1]"), "malformed_call"),
+        "NaN": (call("look_up", '{"item": NaN}'), "malformed_call"),
+        "too deep": (call("look_up", '{"a":' * 5000 + "1" + "}" * 5000), "malformed_call"),
+        "NUL": (call("look_up", '{"item": "\x00"}'), "wrong_arguments"),
+        "surrogate": (call("look_up", '{"item": "\ud800", "\\udfff": 1}'), "wrong_arguments"),
+        "huge number": (call("look_up", '{"item": 1' + "0" * 30 + "}"), "wrong_arguments"),
+        "mixed": (calls(("look_up", "{"), LOOK_UP), "malformed_call"),
+        "unknown tool": (call("look up<|end|>"), "malformed_call"),
+    }
+)
+def test_a_bad_call_fails_the_run_and_does_not_spoil_the_next_request(sweep, api, case):
+    reply, expected_reason = case
+    sweep.script(reply, text("There are 3."))
+    [(outcome, reason)] = sweep.run(model={"api": api})
+    assert (outcome, reason) == ("failed", expected_reason)
+    _, second = sweep.requests()
+    assert_acceptable(second)
+    assert len(sweep.rows("tool_calls")) == len(reply.calls)
+
+
+@both_apis
+@cases(
+    {
+        "empty length": (text("", finish_reason="length"), "truncation"),
+        "cut call": (call("look_up", "{", finish_reason="length"), "truncation"),
+        "refusal": (text(None, refusal="I cannot help."), "refusal"),
+        "filtered output": (text(None, finish_reason="content_filter"), "refusal"),
+        "filtered prompt": (error(400, code="content_filter"), "refusal"),
+        "tool_use_failed": (
+            error(400, code="tool_use_failed", failed_generation="<function=insufficient_quota"),
+            "malformed_call",
+        ),
+    }
+)
+def test_the_run_ends_with_the_models_failure(sweep, api, case):
+    reply, reason = case
+    sweep.script(reply, None)
+    assert sweep.run(model={"api": api}) == [("failed", reason)]
+    assert len(sweep.requests()) == 1
+
+
+def test_an_endless_loop_ends_at_the_turn_limit(sweep):
+    sweep.script(calls(LOOK_UP))
+    assert sweep.run(max_turns=4) == [("failed", "turn_limit")]
+    assert len(sweep.requests()) == 4
+
+
+def test_a_call_that_ends_in_stop_is_still_a_call(sweep):
+    sweep.script(calls(LOOK_UP, finish_reason="stop"), text("There are 3."))
+    assert sweep.run() == [("passed", None)]
+
+
+def test_calls_without_ids_of_their_own_are_each_answered(sweep):
+    sweep.script(calls(LOOK_UP, LOOK_UP, first_call_fields={"id": "call_0_1"}), text("3"))
+    assert sweep.run() == [("failed", "extra_call")]
+    assert_acceptable(sweep.requests()[1])
+
+
+def test_text_that_postgres_cannot_hold_is_still_scored(sweep):
+    sweep.script(None, text("There \x00are \ud800 3."))
+    assert sweep.run(judged=True) == [("passed", None)]
+    assert sweep.rows("runs")[0].sanitized
