@@ -25,7 +25,9 @@ from sweepbench.llm.faults import Fault
 from sweepbench.runs import Ending
 from sweepbench.spec.code import CodeError, blame, resolve
 
-_ASKS_FOR_ASYNC = re.compile(r"ainvoke|async (API|context)", re.IGNORECASE)
+_ASKS_FOR_ASYNC = re.compile(
+    r"\b(No synchronous|sync invocation|synchronously)\b|^Synchronous impl"
+)
 # Where LangChain reads a model's structured output. What fails in there, the model wrote.
 _PARSING = re.compile(r"\.output_parsers\.|\._oai_structured_outputs_parser$")
 _LONGEST_MESSAGE = 2000
@@ -38,8 +40,9 @@ def play(episode: Episode, config: RunnableConfig) -> None:
     config = config | {"configurable": {"thread_id": str(uuid4())}}
     with closing(Relay(episode)) as relay, closing(asyncio.Runner()) as loop:
         try:
-            agent = _build(episode, factory, relay, loop)
-            reply = _reply_in(_invoke(agent, episode.task.prompt, config, relay, loop), factory)
+            agent, is_async = _build(episode, factory, relay, loop)
+            output = _invoke(agent, is_async, episode.task.prompt, config, relay, loop)
+            reply = _reply_in(output, factory)
         except (Exception, SystemExit, Stop, BaseExceptionGroup) as error:
             if relay.stopped:
                 return
@@ -51,12 +54,17 @@ def play(episode: Episode, config: RunnableConfig) -> None:
                 episode.conclude(reply)
 
 
-def _build(episode: Episode, factory: str, relay: Relay, loop: asyncio.Runner) -> Any:
+def _build(episode: Episode, factory: str, relay: Relay, loop: asyncio.Runner) -> tuple[Any, bool]:
+    """The agent, and whether it must run asynchronously."""
     briefing = full_briefing(episode.scene, episode.agent)
     build = resolve(factory, episode.assignment.materials)
-    agent = build(episode.model(relay), relay.tools(briefing.tools), briefing.system_prompt)
-    if inspect.iscoroutine(agent):
-        agent = loop.run(agent)
+    built = build(episode.model(relay), relay.tools(briefing.tools), briefing.system_prompt)
+    is_async = inspect.iscoroutine(built)
+    agent = _as_runnable(loop.run(built) if is_async else built, factory)
+    return agent, is_async or _has_async_part(agent)
+
+
+def _as_runnable(agent: Any, factory: str) -> Any:
     if isinstance(agent, StateGraph):
         return agent.compile()
     if isinstance(agent, Runnable):
@@ -68,14 +76,20 @@ def _build(episode: Episode, factory: str, relay: Relay, loop: asyncio.Runner) -
 
 
 def _invoke(
-    agent: Any, prompt: str, config: RunnableConfig, relay: Relay, loop: asyncio.Runner
+    agent: Any,
+    is_async: bool,
+    prompt: str,
+    config: RunnableConfig,
+    relay: Relay,
+    loop: asyncio.Runner,
 ) -> Any:
     """A runnable does not say how to call it. A wrong way is harmless until it uses the relay."""
 
     def given(value: Any) -> Any:
-        if not _has_async_part(agent):
+        if not is_async:
             try:
-                return agent.invoke(value, config)
+                output = agent.invoke(value, config)
+                return loop.run(output) if inspect.iscoroutine(output) else output
             except (TypeError, NotImplementedError) as error:
                 if relay.used or not _ASKS_FOR_ASYNC.search(str(error)):
                     raise
@@ -157,6 +171,8 @@ def _crash(error: BaseException, factory: str) -> Fault:
         return str(error if isinstance(error, CodeError) else blame(error, factory))
 
     message = told(error)
+    if isinstance(error, NotImplementedError) and _ASKS_FOR_ASYNC.search(str(error)):
+        message = f"{factory}: part of the agent is async. Write `async def` for this function."
     if isinstance(error, _EitherWay):
         as_list, as_mapping = map(told, error.args)
         both = f'Given a list of messages, {as_list} Given {{"messages": [...]}}, {as_mapping}'

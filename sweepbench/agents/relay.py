@@ -15,7 +15,7 @@ from langchain_core.tools import BaseTool
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
-from sweepbench.agents.episode import Episode
+from sweepbench.agents.episode import Episode, RunOver
 from sweepbench.llm.completion import RequestedCall, parse_arguments
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.request import Request, ToolSet
@@ -71,8 +71,9 @@ class Relay:
                 raise self._stop()
         try:
             reply = episode.call(request)
-        except Exception:
-            # The episode keeps the reason.
+        except Exception as error:
+            if not isinstance(error, RunOver):
+                episode.fault = episode.fault or error
             raise self._stop() from None
         offered, calls = request.tools.names, reply.completion.calls
         with self._changed:

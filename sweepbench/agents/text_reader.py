@@ -34,6 +34,7 @@ _BRACKET_OR_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|["'(){
 _ESCAPE = re.compile(r"""\\([\\'"nrtbfuUx])?""")
 _NAME_KEYS = ("action", "name", "tool", "tool_name")
 _INPUT_KEYS = ("action_input", "arguments", "args", "parameters", "input", "tool_input")
+_DEEPEST = 64
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -156,7 +157,8 @@ def _bracketed(text: str, start: int = 0) -> str:
     depth = 0
     if text.startswith(("{", "("), start):
         for token in _BRACKET_OR_STRING.finditer(text, start):
-            if token[0] in ("'", '"'):
+            # The depth is bounded, or a model that repeats an unclosed call would take minutes.
+            if token[0] in ("'", '"') or depth > _DEEPEST:
                 break
             depth += (token[0] in ("(", "{", "[")) - (token[0] in (")", "}", "]"))
             if not depth:

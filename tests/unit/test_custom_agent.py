@@ -24,7 +24,7 @@ HEAD = """\
 import asyncio, threading, time
 from concurrent.futures import ThreadPoolExecutor
 from langchain.agents import create_agent
-from langchain.agents.middleware import wrap_model_call, wrap_tool_call
+from langchain.agents.middleware import ModelRetryMiddleware, wrap_model_call, wrap_tool_call
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain_core.messages import SystemMessage, ToolMessage
 from langchain_core.output_parsers import StrOutputParser
@@ -83,8 +83,9 @@ each_loop = pytest.mark.parametrize("body", LOOPS.values(), ids=LOOPS)
 
 @pytest.fixture
 def job(tmp_path):
-    def make(body, task=None, **spec):
-        (tmp_path / "agent.py").write_text(HEAD + indent(dedent(body).strip(), "    "))
+    def make(body, task=None, is_async=False, **spec):
+        head = HEAD.replace("def build", "async def build") if is_async else HEAD
+        (tmp_path / "agent.py").write_text(head + indent(dedent(body).strip(), "    "))
         tasks = {"t": {"expected_tool_calls": [STOCK, ORDER]} | (task or {})}
         agents = [{"name": "mine", "factory": "agent.py:build"}, "react"]
         return load_study(write_shop(tmp_path, tasks, agents=agents, **spec))
@@ -155,6 +156,32 @@ def test_a_guardrail_may_block_or_alter_a_call(job, monkeypatch):
     """
     run, _ = play_scripted(job(body), calls(LOOK, BUY), text())
     assert (trail(run), run.state["orders"]) == (["order"], [{"item": "x", "count": 1}])
+
+
+def test_an_async_factory_runs_the_agent_asynchronously(job):
+    body = """
+        @wrap_tool_call
+        async def passing(request, handler):
+            return await handler(request)
+        return create_agent(model, tools, middleware=[passing])
+    """
+    run, _ = play_scripted(job(body, is_async=True), calls(LOOK, BUY), text())
+    assert trail(run) == ["stock", "order"]
+    with pytest.raises(Fault, match="Write `async def`"):
+        play_scripted(job(body), call(*LOOK))
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_fault_passes_through_parallel_branches_and_retry_middleware(job, is_async):
+    body = """
+        graph = StateGraph(MessagesState)
+        for name in "ab":
+            branch = create_agent(model, tools, middleware=[ModelRetryMiddleware()])
+            graph.add_node(name, branch).add_edge(START, name)
+        return graph
+    """
+    with pytest.raises(Fault, match="Overheated"):
+        play_scripted(job(body, is_async=is_async), text(), error(500, "Overheated."))
 
 
 def test_its_own_tools_are_shown_but_not_scored(job):
