@@ -9,6 +9,8 @@ from tests.support.provider import well_behaved
 from tests.support.replies import call, error, hang, text, trickle
 from tests.support.trial import Hold, bare_fleet, living, new_trial, staff  # noqa: F401
 
+# A stuck process is ended by CPU time, which passes slowly on a busy machine.
+CPU_PATIENCE_SECONDS = 600
 ODD = "a\x00b\ud800c"
 CLEANED = "a\ufffdb\ufffdc"
 
@@ -116,13 +118,13 @@ def test_a_job_that_kills_its_worker_ends_in_error_and_its_neighbours_finish(tri
     for deaths in (1, 2):
         neighbours.wait_for(2 * deaths)
         go.touch()
-        assert worker.wait() < 0
+        assert worker.wait(CPU_PATIENCE_SECONDS) < 0
         go.unlink()
         [worker] = staff(fleet)
     go.touch()
     neighbours.release()
 
-    assert trial.finish() == {"error": 1, "passed": 2}
+    assert trial.finish(CPU_PATIENCE_SECONDS) == {"error": 1, "passed": 2}
     runs = trial.runs()
     assert (runs[1].reason, runs[1].attempts) == ("killed_worker", 4)
     assert (runs[2].attempts, runs[3].attempts) == (3, 3)

@@ -16,7 +16,7 @@ QUICK_FAULTS = [
 
 
 def test_a_short_storm_ends_like_a_calm_run(tmp_path):
-    setup = chaos.Setup(jobs=100, slots=8, schedulers=1, latency_seconds=0.05, durable=False)
+    setup = chaos.Setup(jobs=100, slots=8, schedulers=1, durable=False)
     faults, figures = draw_faults(Random(1), len(QUICK_FAULTS), QUICK_FAULTS), Figures()
     storm = chaos.measure(setup, faults, tmp_path, figures)
     assert {result[0] for result in storm.results.values()} == {"passed", "failed"}

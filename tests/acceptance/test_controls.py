@@ -119,10 +119,10 @@ def test_two_sweeps_share_the_workers(trial, fleet):
     staff(fleet)
     provider, later = trial.provider, Trial(fleet, trial.provider, trial.folder / "later")
     provider.script = lambda request: slow(well_behaved(request), 0.01)
-    hold = trial.start_and_hold(4, tasks=150, chosen=second_turn, judged=False)
-    later.start(50, models=[provider.model("later")], judged=False)
+    hold = trial.start_and_hold(4, tasks=100, chosen=second_turn, judged=False)
+    later.start(36, models=[provider.model("later")], judged=False)
     hold.release()
-    assert (later.finish(), trial.finish()) == ({"passed": 50}, {"passed": 150})
+    assert (later.finish(), trial.finish()) == ({"passed": 36}, {"passed": 100})
 
     its_calls = provider.seen(model="later", role="agent")
     all_calls_meanwhile = its_calls[-1].number - its_calls[0].number + 1

@@ -55,7 +55,7 @@ class History:
 
     def holder(self):
         """Some claim, most often a recent one, and its job if the claim still holds it."""
-        claim = self.random.choice(self.claims[-self.random.choice((1, 3, 99)) :])
+        claim = self.random.choice(self.claims[-self.random.choice((1, 1, 3, 99)) :])
         job = self.jobs[claim.job_id]
         return claim, job if (job.state, job.attempt) == ("running", claim.attempt) else None
 
@@ -180,8 +180,8 @@ class History:
 
 BY_ANYONE = {"queue": 8, "deliver": 14, "lose_messages": 1, "reap": 5, "declare_finished": 1}
 BY_ANYONE |= {"pause": 1, "cancel": 1, "resume": 3, "retry": 2}
-BY_A_CLAIM = dict.fromkeys(["heartbeat", "release", "die_alone", "save_run", "finish"], 2)
-BY_A_CLAIM |= {"fail_to_judge": 1}
+BY_A_CLAIM = dict.fromkeys(["heartbeat", "release", "die_alone", "save_run"], 2)
+BY_A_CLAIM |= {"finish": 6, "fail_to_judge": 2}
 # The arrows of the drawing in docs/guarantees.md, less those of the submit and the stop rule.
 ARROWS = {
     *[("pending", "queued"), ("queued", "running"), ("queued", "pending"), ("running", "pending")],
@@ -193,9 +193,9 @@ ARROWS = {
 
 def test_random_histories_follow_the_model_and_take_every_arrow_and_no_other(db):
     taken = set()
-    for seed in range(12):
+    for seed in range(20):
         history = History(db, seed)
-        for step in range(120):
+        for step in range(100):
             moves = BY_ANYONE | (BY_A_CLAIM if history.claims else {})
             [move] = history.random.choices(list(moves), list(moves.values()))
             before = [job.state for job in history.jobs.values()]

@@ -12,7 +12,7 @@ from sweepbench.cli.status import status
 from sweepbench.scheduler.plan import make_plan
 from sweepbench.scheduler.submit import submit
 from sweepbench.spec.load import load_study
-from tests.support.fleet import SHORT_TIMINGS, Fleet, wait_until
+from tests.support.fleet import PATIENCE_SECONDS, SHORT_TIMINGS, Fleet, wait_until
 from tests.support.in_process import invoke
 from tests.support.local import wait_for_text
 from tests.support.provider import Provider, well_behaved, write_sweep
@@ -124,8 +124,8 @@ class Trial:
     def state(self):
         return self.rows("state", "sweeps")[0].state
 
-    def finish(self):
-        wait_until(lambda: self.state == "finished", what="the sweep to finish")
+    def finish(self, timeout=PATIENCE_SECONDS):
+        wait_until(lambda: self.state == "finished", timeout, what="the sweep to finish")
         return self.outcomes
 
     def held_by(self, worker, requests):
