@@ -135,6 +135,7 @@ class Limiter:
                 if answer[0] in ("go", "lead"):
                     return answer
         with self._in_line(what, control, may_step_aside) as line:
+            at_front_since = time.monotonic()
             while True:
                 try:
                     answer = ask(line.name, line.length - 1)
@@ -146,7 +147,9 @@ class Limiter:
                 if answer[0] in ("go", "lead"):
                     return answer
                 line.warming = answer[0] == "cold"
-                control.wait(min(answer[1] / 1e6, _LONGEST_SLEEP_SECONDS))
+                # A place can take minutes to come free, so a long wait is looked at less often.
+                seconds = max(answer[1] / 1e6, (time.monotonic() - at_front_since) / 100)
+                control.wait(min(seconds, _LONGEST_SLEEP_SECONDS))
 
     @contextmanager
     def _in_line(self, what: str, control: Control, may_step_aside: bool) -> Iterator[_Line]:

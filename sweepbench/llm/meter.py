@@ -25,7 +25,7 @@ from sweepbench.llm.completion import (
     read_served_model,
     read_usage,
 )
-from sweepbench.llm.faults import Blocked, Control, Fault, Interrupted, Passing
+from sweepbench.llm.faults import Control, Fault, Interrupted, Passing
 from sweepbench.llm.headers import advertised_limits
 from sweepbench.llm.limiter import Limiter, Permit
 from sweepbench.llm.prompt_check import PromptCheck
@@ -169,8 +169,10 @@ class Meter:
     def _exchange(self, call: _Call, call_id: UUID, permit: Permit, *, reserved: bool) -> Reply:
         call.tries += 1
         try:
+            # The limiter or the budget may have outwaited the lease.
+            self._control.wait()
             return self._send(call, call_id, permit)
-        except (Fault, Blocked) as fault:
+        except (Fault, Interrupted) as fault:
             if isinstance(fault, Passing) and fault.throttled:
                 call.throttles += 1
                 permit.cooldown_seconds = self._cooldown(fault.retry_after, call)

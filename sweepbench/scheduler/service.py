@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 # Queued beyond the workers' slots, so that none idles between ticks, even with very short jobs.
 _LEAST_BACKLOG = 16
+_SLOWEST_TICKS = 4
 
 
 class Scheduler:
@@ -32,6 +33,7 @@ class Scheduler:
         self._redis = redis_client(servers.redis_url)
         self._celery = celery_app(servers.redis_url)
         self._windows = Windows()
+        self._last_sent_at = time.monotonic()
         self._probing_since: dict[int, datetime] = {}
         self._missing: set[int] = set()
 
@@ -76,7 +78,14 @@ class Scheduler:
                 # What was marked queued but not sent is taken back like any lost message.
                 log.warning("Redis failed (%s); trying again", error)
                 time.sleep(timing.heartbeat_seconds / 2)
-            time.sleep(timing.tick_seconds)
+            time.sleep(self._pause_seconds())
+
+    def _pause_seconds(self) -> float:
+        """Longer while there has been nothing to send, since slow models can take hours."""
+        timing = self._timing
+        quiet_seconds = time.monotonic() - self._last_sent_at
+        longest = min(_SLOWEST_TICKS * timing.tick_seconds, timing.heartbeat_seconds)
+        return max(timing.tick_seconds, min(quiet_seconds / 10, longest))
 
     def _repair(self, tx: Transaction, fleet: Fleet, *, take_back: bool) -> None:
         schema.require_current(tx)
@@ -133,6 +142,7 @@ class Scheduler:
         with self._celery.producer_or_acquire() as producer:
             for id_ in ids:
                 self._celery.send_task(task, [id_], producer=producer, ignore_result=True)
+                self._last_sent_at = time.monotonic()
 
 
 def _seconds(since: datetime, now: datetime) -> float:

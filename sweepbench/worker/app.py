@@ -8,9 +8,11 @@ import socket
 import sys
 import threading
 import time
+import warnings
 from contextlib import suppress
 
 from celery import Celery, signals
+from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
 from sweepbench.agents.time_limit import abandoned_threads
@@ -51,7 +53,8 @@ class Worker:
         signals.setup_logging.connect(lambda **_: None, weak=False)
         signals.worker_ready.connect(self._on_ready)
         signals.worker_shutting_down.connect(self._on_shutdown)
-        os.environ.setdefault("C_FORCE_ROOT", "1")  # Only JSON is accepted, so root is no risk.
+        # Celery warns of root because of pickle, and only JSON is accepted here.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         celery_worker = self._celery_app().Worker(
             hostname=runtime.name,
             pool="threads",
