@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 import typer
@@ -12,6 +13,17 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show how far sweeps have come, and why anything waits."""
+    # Most of this command's time is imports. Collecting garbage among them, as they load and
+    # again on exit, would add half as much again.
+    gc.disable()
+    try:
+        _show(sweep, as_json)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _show(sweep: str | None, as_json: bool) -> None:
     import json
 
     from sweepbench.db.progress import read_progress, recent_sweep_ids

@@ -4,13 +4,13 @@ import shlex
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from typing import TYPE_CHECKING
 
-from redis import RedisError
-
-from sweepbench.broker import redis_client
 from sweepbench.db.connection import Database
 from sweepbench.db.progress import ModelProgress, Progress, read_progress
-from sweepbench.llm.pressure import Pressure, read_pressure
+
+if TYPE_CHECKING:
+    from sweepbench.llm.pressure import Pressure
 
 OUTCOMES = (
     *("passed", "failed", "running", "pending"),
@@ -74,6 +74,12 @@ def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     notes = needs_attention(progress) + missing_services(progress)
     if progress.state != "active" or not progress.unfinished:
         return notes
+    # Slow to import, and of no use for a sweep that is at rest.
+    from redis import RedisError
+
+    from sweepbench.broker import redis_client
+    from sweepbench.llm.pressure import read_pressure
+
     try:
         with closing(redis_client(redis_url)) as redis:
             pressure = read_pressure(redis, {model.limit_group for model in progress.models})
@@ -85,7 +91,7 @@ def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     return notes
 
 
-def _why_model_waits(model: ModelProgress, pressure: Pressure) -> Iterator[str]:
+def _why_model_waits(model: ModelProgress, pressure: "Pressure") -> Iterator[str]:
     if model.state != "ready":
         yield f"{_label(model)} waits for its probe."
     if pressure.cooldown_seconds:
