@@ -27,11 +27,10 @@ def audit(
     with ExitStack() as stack:
         ask = None
         if model is not None:
-            from sweepbench.local.stack import local_stack
+            from sweepbench.local.connect import connect
             from sweepbench.report.audit_judge import open_judge
-            from sweepbench.settings import configured_servers
 
-            servers = configured_servers() or stack.enter_context(local_stack()).servers
+            servers = stack.enter_context(connect()).servers
             ask = stack.enter_context(open_judge(servers, model, study.spec.budget_usd))
         result = audit_study(study, ask)
     if as_json:

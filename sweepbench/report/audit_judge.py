@@ -19,14 +19,13 @@ from sweepbench.llm.limiter import Limiter
 from sweepbench.llm.meter import Meter, Reply, Services
 from sweepbench.llm.model import MeteredModel
 from sweepbench.llm.request import Request
-from sweepbench.llm.transport import Route, route_to
 from sweepbench.report.audit import Judge
 from sweepbench.runs import Answer, Judgement
 from sweepbench.scoring.judge import judge
 from sweepbench.settings import Servers, Timing
-from sweepbench.simulator.session import simulate
 from sweepbench.spec.model import ModelSpec, Price
 from sweepbench.spec.task import Task
+from sweepbench.worker.meters import Cues, open_route
 
 # An audit is no sweep, and no row has these ids.
 _NO_ACCOUNT = Account(sweep_id=0, model_id=0, role="judge")
@@ -48,7 +47,7 @@ def open_judge(servers: Servers, model: ModelSpec, budget_usd: float | None) -> 
 
         def ask(task: Task, answer: Answer) -> Judgement:
             try:
-                with _route(model, task) as route:
+                with open_route(model, Cues(task.task_id, task)) as route:
                     meter = _UnjournalledMeter(
                         services, _NO_ACCOUNT, uncharged, route, _NeverStop()
                     )
@@ -58,15 +57,6 @@ def open_judge(servers: Servers, model: ModelSpec, budget_usd: float | None) -> 
                 raise SweepbenchError(f"The judge {model.name} cannot be used: {blocked}") from None
 
         yield ask
-
-
-@contextmanager
-def _route(model: ModelSpec, task: Task) -> Iterator[Route]:
-    if not model.simulated:
-        yield route_to(model)
-        return
-    with simulate(model, task.task_id, task, None, None) as (base_url, headers):
-        yield Route(base_url, headers)
 
 
 class _UnjournalledMeter(Meter):

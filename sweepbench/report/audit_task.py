@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sweepbench.agents.checking import check
 from sweepbench.agents.episode import Assignment, Episode
 from sweepbench.agents.scripted import IDLE_REPLY, play_script
-from sweepbench.agents.time_limit import within
-from sweepbench.runs import Answer, Checks, Run
-from sweepbench.scoring.checks import CheckCrashed, check_run
+from sweepbench.runs import Answer, Run
+from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.reference import complete_call, reference_calls, reference_text
 from sweepbench.scoring.variants import (
     Calls,
@@ -17,7 +17,6 @@ from sweepbench.scoring.variants import (
     with_a_call_dropped,
     with_an_argument_changed,
 )
-from sweepbench.spec.code import resolve
 from sweepbench.spec.matchers import shown
 from sweepbench.spec.scene import set_scene
 from sweepbench.spec.study import Study
@@ -103,14 +102,14 @@ class _Auditor:
             made = f"{call.name}({shown(call.arguments)})"
             self.report("oracle_call_fails", f"{made} gave {shown(call.result)}. {fix}")
         # After a failed call, a failed check is nothing new.
-        if not failed and (checks := self._check(run)).reason:
+        if not failed and (checks := check(self._assignment, run)).reason:
             what = f"The reference solution fails as {checks.reason}. {checks.detail}"
             self.report("oracle_fails", what)
 
     def _try_doing_nothing(self) -> None:
         self.result.wrong_versions += 1
         run = self._play((), IDLE_REPLY)
-        if self._check(run).reason:
+        if check(self._assignment, run).reason:
             return
         if self._task.criteria:
             self.result.idle_answer = run.answer
@@ -160,16 +159,9 @@ class _Auditor:
 
     def _passes(self, wrong_calls: Calls) -> bool:
         self.result.wrong_versions += 1
-        return self._check(self._play(wrong_calls, self._text)).reason is None
+        return check(self._assignment, self._play(wrong_calls, self._text)).reason is None
 
     def _play(self, calls: Calls, reply: str) -> Run:
         episode = Episode(self._assignment)
         play_script(episode, calls, reply)
         return episode.run()
-
-    def _check(self, run: Run) -> Checks:
-        if self._task.check is None:
-            return check_run(self._task, run)
-        function = resolve(self._task.check, self._assignment.materials)
-        seconds = self._assignment.sweep.tool_timeout_seconds
-        return check_run(self._task, run, lambda done: within(seconds, lambda: function(done)))

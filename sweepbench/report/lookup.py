@@ -66,7 +66,7 @@ def incompleteness(db: Database, sweep: FoundSweep) -> str | None:
     if not left and not is_stopped:
         return None
     causes = [f"it is {sweep.state}"] if is_stopped else []
-    causes += [f"its jobs include {', '.join(left)}"] if left else []
+    causes += [f"some jobs have no result ({', '.join(left)})"] if left else []
     return f"The sweep {sweep.name} is incomplete: {' and '.join(causes)}."
 
 

@@ -23,9 +23,12 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
         [[*key, *_figures(cells)] for key, cells in rows.items()],
         right=["cost", "prompt tokens"],
     )
+    contexts = {model.name: model.context_tokens for model in spec.models}
     for (model, count), cells in rows.items():
         if reason := next(filter(None, (cell.unsupported_reason for cell in cells)), None):
             say(f"unsupported: {model} at {count} domains: {reason}.")
+        elif (context := contexts[model]) and any(cell.prompt_tokens > context for cell in cells):
+            say(f"{model} at {count} domains may not fit its context; the provider will decide.")
     cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
     budget = "" if spec.budget_usd is None else f", against a budget of {dollars(spec.budget_usd)}"
     say(f"Estimated cost: {cost}{budget}, for about {estimate.model_calls:,} model calls.")

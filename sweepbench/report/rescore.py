@@ -20,7 +20,7 @@ from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
-from sweepbench.worker.meters import open_meter
+from sweepbench.worker.meters import Cues, open_meter
 from sweepbench.worker.runtime import Runtime
 
 
@@ -89,9 +89,8 @@ class Rescoring:
         account = Account(
             sweep_id=self._sweep_id, model_id=self._judge_id, role="judge", job_id=run.job_id
         )
-        seed = f"{self._model.name} {run.job_id}"
-        services = self._runtime.services
-        with open_meter(services, account, self._model, self, seed=seed, task=task) as meter:
+        cues = Cues(f"{self._model.name} {run.job_id}", task)
+        with open_meter(self._runtime.services, account, self._model, self, cues) as meter:
             judgement = judge(task, saved.answer, MeteredModel.over(meter))
         results.save_judgement(db, run.job_id, self._judge_id, judgement)
 

@@ -4,8 +4,8 @@ import logging
 from functools import partial
 
 from sweepbench.agents import kinds
-from sweepbench.agents.episode import Assignment, Episode
-from sweepbench.agents.time_limit import within
+from sweepbench.agents.checking import check
+from sweepbench.agents.episode import Episode
 from sweepbench.db import jobs, results
 from sweepbench.db.jobs import Claim
 from sweepbench.db.journal import Account
@@ -14,13 +14,12 @@ from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.model import MeteredModel
 from sweepbench.logs import about
 from sweepbench.runs import Checks, Outcome, Run
-from sweepbench.scoring.checks import CheckCrashed, check_run
+from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
-from sweepbench.spec.code import resolve
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
-from sweepbench.worker.meters import open_meter
+from sweepbench.worker.meters import Cues, open_meter
 from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -74,7 +73,7 @@ class _Attempt:
         try:
             if fault:
                 raise fault
-            checks = _check(self._job.assignment, run)
+            checks = check(self._job.assignment, run)
         except Exception as error:
             return self._finish(outcome_of(error, first_request=not run.steps), run, None)
         if not needs_judge(self._task, run.answer):
@@ -94,10 +93,7 @@ class _Attempt:
             self._account(model_id=job.cell.model_id, role="agent"),
             job.sweep.models[job.cell.model_id],
             self._lease,
-            seed=job.seed,
-            task=self._task,
-            scene=assignment.scene,
-            agent=assignment.agent,
+            Cues(job.seed, self._task, assignment.scene, assignment.agent),
         ) as meter:
             return _play(Episode(assignment, meter))
 
@@ -109,8 +105,7 @@ class _Attempt:
             self._account(model_id=judge_id, role="judge"),
             self._job.sweep.models[judge_id],
             self._lease,
-            seed=self._job.seed,
-            task=self._task,
+            Cues(self._job.seed, self._task),
         ) as meter:
             judgement = judge(self._task, saved.answer, MeteredModel.over(meter))
         outcome = decide(saved.checks, judgement)
@@ -134,14 +129,6 @@ def _play(episode: Episode) -> tuple[Run, Exception | None]:
     except Exception as fault:
         return episode.run(), fault
     return episode.run(), None
-
-
-def _check(assignment: Assignment, run: Run) -> Checks:
-    task, seconds = assignment.task, assignment.sweep.tool_timeout_seconds
-    if task.check is None:
-        return check_run(task, run)
-    function = resolve(task.check, assignment.materials)
-    return check_run(task, run, lambda finished: within(seconds, lambda: function(finished)))
 
 
 def _too_late() -> Interrupted:

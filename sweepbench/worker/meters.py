@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from sweepbench.db import models
 from sweepbench.db.journal import Account
@@ -15,25 +16,34 @@ from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import Task
 
 
+@dataclass(frozen=True)
+class Cues:
+    """What the simulator needs to play its part. Without a task it answers a probe."""
+
+    seed: str = ""
+    task: Task | None = None
+    # These two are for an agent's model, and not for a judge.
+    scene: Scene | None = None
+    agent: AgentSpec | None = None
+
+
+@contextmanager
+def open_route(model: ModelSpec, cues: Cues) -> Iterator[Route]:
+    if not model.simulated:
+        yield route_to(model)
+        return
+    with simulate(model, cues.seed, cues.task, cues.scene, cues.agent) as (base_url, headers):
+        yield Route(base_url, headers)
+
+
 @contextmanager
 def open_meter(
-    services: Services,
-    account: Account,
-    model: ModelSpec,
-    control: Control,
-    *,
-    seed: str = "",
-    task: Task | None = None,
-    scene: Scene | None = None,
-    agent: AgentSpec | None = None,
+    services: Services, account: Account, model: ModelSpec, control: Control, cues: Cues
 ) -> Iterator[Meter]:
-    """The keyword arguments are for the simulator alone. A model that is blocked gets paused."""
+    """A model that turns out to be blocked gets paused."""
     try:
-        if model.simulated:
-            with simulate(model, seed, task, scene, agent) as (base_url, headers):
-                yield Meter(services, account, model, Route(base_url, headers), control)
-        else:
-            yield Meter(services, account, model, route_to(model), control)
+        with open_route(model, cues) as route:
+            yield Meter(services, account, model, route, control)
     except Blocked as blocked:
         models.pause(services.db, account.model_id, str(blocked))
         raise

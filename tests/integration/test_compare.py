@@ -107,7 +107,7 @@ def test_only_identical_tasks_scored_on_both_sides_are_paired(db):
     [gap] = compare(db, Side("a"), Side("b")).gaps
     assert (gap.tasks, gap.difference, gap.unscored_a, gap.unscored_b) == (1, 0, 0, 1)
     assert caveats(db) == [
-        ("incomplete", "The sweep b is incomplete: its jobs include 1 error."),
+        ("incomplete", "The sweep b is incomplete: some jobs have no result (1 error)."),
         ("cells", "Cells that only a has are left out: (tasks, small, react, 9 domains)."),
         ("tasks", "Tasks that differ between the two are left out: edited."),
         ("tasks", "Tasks that only a has are left out: gone."),
