@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from redis import Redis, RedisError
 
+from sweepbench.llm.completion import Usage
 from sweepbench.llm.faults import Control, Interrupted
 from sweepbench.llm.headers import Advertised
 from sweepbench.llm.pressure import GroupKeys, keys_of
@@ -173,6 +174,15 @@ class Limiter:
                 line.length -= 1
                 if not line.length:
                     del self._lines[what]
+
+
+def tokens_taken(model: ModelSpec, usage: Usage) -> int | None:
+    """What a call took from its provider's token limit, if that is known."""
+    if usage.input_tokens is None or usage.total is None:
+        return None
+    cap = model.max_output_tokens or 0
+    least = {"usage": 0, "usage_or_cap": cap, "input_and_cap": usage.input_tokens + cap}
+    return max(usage.total, least[model.preset.limit_counts])
 
 
 def strictest(own: Limits, other: Limits | None) -> Limits:

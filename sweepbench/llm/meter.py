@@ -27,7 +27,7 @@ from sweepbench.llm.completion import (
 )
 from sweepbench.llm.faults import Control, Fault, Interrupted, Passing
 from sweepbench.llm.headers import advertised_limits
-from sweepbench.llm.limiter import Limiter, Permit
+from sweepbench.llm.limiter import Limiter, Permit, tokens_taken
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.llm.request import Request, misfit
 from sweepbench.llm.transport import Route, post
@@ -195,7 +195,7 @@ class Meter:
             raise classify(self.spec, response.status, response.headers, body)
 
         usage = read_usage(body)
-        permit.used_tokens = usage.total
+        permit.used_tokens = tokens_taken(self.spec, usage)
         entry = Entry(
             id=call_id,
             request_hash=call.request.hash,

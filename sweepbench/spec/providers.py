@@ -18,6 +18,8 @@ class Preset:
     # False where x-ratelimit-limit-requests counts a day, not a minute.
     request_header_is_per_minute: bool = True
     accepts_message_names: bool = True
+    # What a call takes from the token limit: some providers count the output cap, used or not.
+    limit_counts: Literal["usage", "usage_or_cap", "input_and_cap"] = "usage"
 
 
 SIMULATOR = "sim"
@@ -33,6 +35,7 @@ PRESETS = {
         price_list="openai",
         output_cap_field="max_completion_tokens",
         judge_by="response_format",
+        limit_counts="usage_or_cap",
     ),
     # Each Azure resource has its own address, so the spec gives base_url.
     "azure": Preset(
@@ -40,6 +43,7 @@ PRESETS = {
         max_tools=128,
         key_header="api-key",
         output_cap_field="max_completion_tokens",
+        limit_counts="input_and_cap",
     ),
     "anthropic": Preset(
         base_url="https://api.anthropic.com/v1",

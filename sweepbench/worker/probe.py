@@ -54,7 +54,7 @@ def probe_model(runtime: Runtime, model_id: int) -> str:
             return "stopped"
         except Exception as error:
             log.warning("failed: %s", error, exc_info=not isinstance(error, Fault))
-            models.pause(db, model_id, f"its probe failed: {error}.")
+            models.pause(db, model_id, f"its probe failed: {str(error).rstrip('.')}.")
             return "paused"
         models.end_probe_if_held(db, claim, ready=True)
     return "ready"

@@ -4,7 +4,7 @@
 -- it accepted between two spells (`proven`), and below the rate that brought the last one on.
 
 local FORGET_BEATS, RECENT_SECONDS = 120, 5
-local LEAST_FIRST_PACE, STEP_DOWN = 3, 0.85
+local LEAST_FIRST_PACE, STEP_DOWN = 3, 0.9
 
 -- A pace is felt out over seconds where calls are frequent, and over minutes where they are rare.
 local function beat() return (s.pace or 0) > 0 and math.max(1, 3 / s.pace) or 1 end
@@ -64,5 +64,5 @@ local function learned_rate()
   local calm = (now - s.cool_until) / beat()
   if calm > FORGET_BEATS then return math.huge end
   if s.near_limit == 0 then return s.pace * 2 ^ (calm / 3) end
-  return s.pace * (1 + calm / 150 + (calm / 25) ^ 4)
+  return s.pace * (1 + calm / 400 + (calm / 32) ^ 4)
 end

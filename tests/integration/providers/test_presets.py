@@ -154,6 +154,22 @@ def test_the_responses_api_gets_its_own_fields_and_its_reasoning_back(sweep, pro
     assert tuple(map(sum, zip(*stored, strict=True))) == sweep.provider.tokens(role="agent")
 
 
+@pytest.mark.parametrize(
+    ("provider", "taken"), [("anthropic", 510), ("openai", 2000), ("azure", 2500)]
+)
+def test_a_token_limit_is_charged_as_its_provider_charges_it(sweep, provider, taken):
+    settings = {"provider": provider, "max_output_tokens": 2000}
+    sweep.submit(model=settings)
+    sweep.probe()
+    sweep.script(text(usage={"prompt_tokens": 500, "completion_tokens": 10}))
+    limits = {"tokens_per_minute": 2600, "group": sweep.name}
+    sweep.run(model=settings | {"limits": limits})
+    with redis_client(sweep.runtime.servers.redis_url) as redis:
+        balance = float(redis.hget(keys_of(sweep.name).state, "tokens"))
+    # About 40 tokens come back each second.
+    assert -taken <= balance < -taken + 400
+
+
 @pytest.mark.parametrize(("provider", "is_paced"), [("openai", True), ("groq", False)])
 def test_a_request_limit_in_headers_is_kept_unless_it_is_for_a_day(sweep, provider, is_paced):
     headers = {"x-ratelimit-limit-requests": "600"}
