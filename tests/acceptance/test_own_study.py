@@ -135,7 +135,8 @@ def test_every_public_name_exists():
 @pytest.mark.slow
 def test_type_checkers_see_the_real_types(tmp_path):
     code = "import sweepbench as s\nreveal_type(s.run('x').rows())\ns.run('x', fersh=True)\ns.nope"
-    command = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path, "-c", code]
+    (tmp_path / "user.py").write_text(code)
+    command = [sys.executable, "-m", "mypy", tmp_path / "user.py"]
     said = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert "dict[str, Any]]" in said.stdout.replace("builtins.", "")
     assert 'Unexpected keyword argument "fersh"' in said.stdout
