@@ -88,9 +88,13 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
             SELECT model_id, json_object_agg(state, jobs) AS by_state, sum(held)::bigint AS held,
                    max(finished_at) AS last_finished_at
             FROM (
-                SELECT c.model_id, j.state, count(*) AS jobs, max(j.finished_at) AS finished_at,
-                       count(*) FILTER (WHERE c.gate = 'waiting' AND j.state = 'pending') AS held
-                FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id
+                SELECT c.model_id, j.state, sum(jobs) AS jobs, max(j.finished_at) AS finished_at,
+                       sum(jobs) FILTER (WHERE c.gate = 'waiting' AND j.state = 'pending') AS held
+                -- Cell by cell: after one huge sweep, a plain join scans every job for any sweep.
+                FROM store.cells c, LATERAL (
+                    SELECT state, count(*) AS jobs, max(finished_at) AS finished_at
+                    FROM store.jobs WHERE cell_id = c.id GROUP BY state
+                ) AS j
                 WHERE c.sweep_id = %(sweep_id)s GROUP BY c.model_id, j.state
             ) AS by_model_and_state
             GROUP BY model_id
