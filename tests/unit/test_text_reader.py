@@ -84,6 +84,18 @@ def test_what_cannot_be_read_is_a_malformed_call(text, name, raw):
     assert (call.name, call.raw_arguments, call.arguments) == (name, raw, None)
 
 
+def test_a_model_that_recites_the_form_has_neither_called_nor_answered():
+    # As a 360M model wrote it.
+    turn = read_turn(
+        "Thought: why you need it\nAction: the tool's name\n"
+        "Action Input: its arguments, as one JSON object\n\n"
+        "The result comes back to you as an Observation. Never write one yourself. "
+        "When you are done, write:\n\nThought: why you are done\nFinal Answer: your reply"
+    )
+    [call] = turn.calls
+    assert (call.name, call.arguments, turn.answer) == ("", None, "")
+
+
 PIECES = ["Action:", "Action Input:", "Observation:", "Final Answer:", "Thought:", "<tool_call>"]
 PIECES += [
     "<think>",
