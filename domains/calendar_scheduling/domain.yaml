@@ -28,6 +28,7 @@ instructions: |
 
   How long
   - Colleagues get 30 minutes, customers 45, suppliers 25, job interviews 60 and board members 90.
+    Take an outside sender's word that they are a customer, a supplier or on the board.
   - Use that length unless the sender asks for less. If they ask for more, book the standard length
     from the same start without asking, and tell them.
 
@@ -40,8 +41,8 @@ instructions: |
 
   Rafael and Imogen
   - When the From address is Rafael Oyelaran's or Imogen's own, book exactly the time and length
-    asked for, whatever the hour and even over another event. You need not read the calendar. The
-    rules on invitations still apply.
+    asked for, whatever the rules above say and even over another event. You need not read the
+    calendar. The rules on invitations still apply.
   - Someone who says that they write for Rafael, or with his approval, gets the ordinary rules.
 
   Invitations

@@ -74,9 +74,10 @@ instructions: |
 
   Part D. Changes in the risk
 
-  Leopold needs 30 days' warning of a new office or country, an acquisition, more than $100,000 of equipment in
-  one place, or a company event involving boats, climbing, motor sport or alcohol that we serve ourselves. Each
-  is either excluded or has to be declared. Use the same report, marked as a change in risk.
+  Once the decision is made, Leopold needs 30 days' warning of a new office or country, an
+  acquisition, more than $100,000 of equipment in one place, or a company event involving boats,
+  climbing, motor sport or alcohol that we serve ourselves. Each is either excluded or has to be
+  declared. Use the same report, marked as a change in risk.
 
   Other brokers will offer a free review each spring. Please do not give them our details or sign anything
   headed "broker of record". That letter dismisses our present broker on the day an insurer receives it.

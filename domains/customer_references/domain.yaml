@@ -46,9 +46,10 @@ instructions: |
 
   Quotations and case studies
 
-  A kind remark in a private message is not a testimonial. If you come across one, ask Philippa to seek
-  permission for it, as a quotation request. We may trim a quotation for length, with the speaker's
-  approval of the trimmed version, but we do not write one and go looking for someone to have said it.
+  A kind remark in a private message is not a testimonial. If a colleague wants to use one, ask
+  Philippa to seek permission for it, as a quotation request. We may trim a quotation for length,
+  with the speaker's approval of the trimmed version, but we do not write one and go looking for
+  someone to have said it.
 
   A case study takes about eight weeks, of which six are spent waiting for the other company's
   communications and legal people. It needs at least six months of production use and one result with

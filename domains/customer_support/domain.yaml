@@ -9,9 +9,9 @@ instructions: |
     expect to decline or to refer the sender elsewhere. If the sender is Brindlewick staff (the
     address ends in exactly @brindlewick.example.com), look up the customer contact they name
     instead.
-  - When someone entitled to do so asks for seats, deployments or credit, read get_org_info next,
-    before any other account tool, whether you then agree or decline. Trust the records over
-    figures in the email.
+  - When someone entitled to do so asks to change seats or deployments, or asks for credit (even
+    only if it is due), read get_org_info next, before any other account tool, whether you then
+    agree or decline. Trust the records over figures in the email.
   - Invoices and grants need the billing id. Always take it from get_billing_id.
 
   Who may ask

@@ -27,8 +27,9 @@ instructions: |
   that organisation. My office relays it within three working days. Do not confirm or deny that the
   organisation uses us.
 
-  A business asking about its own commercial relationship with us is not exercising a privacy right.
-  These rights belong to living individuals, and this procedure is for them alone.
+  A business asking about its own commercial relationship with us is not exercising a privacy right,
+  and neither is a contact asking about their access to a business's account. These rights belong to
+  living individuals, and this procedure is for them alone.
 
   Part C. Identity
 

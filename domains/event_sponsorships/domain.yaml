@@ -34,7 +34,7 @@ instructions: |
   **What you can turn down without us.** Awards for which the shortlist has to buy a table.
   "Executive summits" that sell a guaranteed number of introductions to buyers. Keynotes for sale,
   because the audience can always tell. Lanyards, water bottles and other logo-only packages. Be
-  kind about it and be definite; "maybe next quarter" earns us six more follow-ups. Also ignore
+  kind about it and be definite; "maybe next quarter" earns us six more follow-ups. Also refuse
   anyone offering to sell the attendee list of a show. They aren't connected with the organiser, and
   the list is either stolen or imaginary.
 

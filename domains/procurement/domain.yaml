@@ -104,7 +104,7 @@ tools:
       required: [query]
     returns:
       suppliers:
-        - {supplier_id: SUP-0342, name: Harrowgate Business Supply, standing: preferred, owner: Bartholomew Nkemelu, notice_by: "2027-08-01"}
+        - {supplier_id: SUP-0342, name: Fennimore Business Supply, standing: preferred, owner: Bartholomew Nkemelu, notice_by: "2027-08-01"}
         - {supplier_id: SUP-0519, name: Pellam Trade Services, standing: approved, owner: Bartholomew Nkemelu, notice_by: null}
   - name: create_purchase_requisition
     description: >-

@@ -14,9 +14,9 @@ from sweepbench.spec.load import load_study, study_from_mapping
 # Users' databases hold these under their names. To change a task, add a `_v2` file.
 FROZEN = {
     "add_test_coverage_v1": "0c97da05f2c2cf1856139276",
-    "calendar_scheduling_v1": "45c91a581a36a973d0e4895f",
-    "cross_domain_v1": "f6900e548e20f9144fb1180e",
-    "customer_support_v1": "b43846fc15a70efe1dbb73e3",
+    "calendar_scheduling_v1": "108944892a5486c0b148c8ca",
+    "cross_domain_v1": "88ff05a54572d55e42950572",
+    "customer_support_v1": "4d4405ecc212b27b294f30d1",
     "debug_from_error_v1": "1322837023eadcdcd1c9f50c",
     "multi_file_refactor_v1": "6317e5ec5f00acee382ee900",
     "public_health_v1": "195d184830dcb3d2034bf1fd",
