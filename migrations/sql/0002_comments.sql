@@ -123,9 +123,9 @@ DECLARE
     "pass_rate_min": "The pass rate if every error and unjudged run had failed.",
     "pass_rate_max": "The pass rate if every error and unjudged run had passed.",
     "prompt_tokens": "The median input tokens of the scored runs' first requests.",
-    "pass_rates_by_criterion.scored": "Scored runs that have a verdict on the criterion.",
+    "pass_rates_by_criterion.scored": "Scored runs that have a verdict on the criterion, or failed it by giving no reply.",
     "pass_rates_by_criterion.passed": "Scored runs that met the criterion.",
-    "pass_rates_by_criterion.unscored": "Jobs with this criterion that are not scored, or have no verdict.",
+    "pass_rates_by_criterion.unscored": "Jobs with this criterion that are not scored, or on which the judge failed.",
     "pass_rates_by_criterion.pass_rate_min": "The rate if every error, unjudged run and missing verdict had failed.",
     "pass_rates_by_criterion.pass_rate_max": "The rate if every error, unjudged run and missing verdict had passed.",
 

@@ -131,9 +131,10 @@ LEFT JOIN LATERAL (
 CROSS JOIN LATERAL (
     SELECT
         criterion,
-        jsonb_path_query_first(
+        -- A failed run that no judge was asked about has no reply, and so meets no criterion.
+        CASE WHEN g.verdicts IS NULL AND NOT job.passed THEN false ELSE jsonb_path_query_first(
             g.verdicts, '$[*] ? (@.criterion == $name).passed', jsonb_build_object('name', criterion)
-        )::boolean AS passed
+        )::boolean END AS passed
     -- Through an array, or the planner expects a hundred criteria and spends a second compiling.
     FROM unnest(ARRAY(SELECT jsonb_object_keys(
         coalesce(store.read_task(content) -> 'acceptance_criteria', '{}')

@@ -16,15 +16,25 @@ class Opening:
     tool_count: int
     # False where the agent may well send less, so that its jobs cannot be ruled out unseen.
     certain: bool = True
+    # In a team: the prompt of the specialist who does the work, and the turns spent handing over.
+    specialist_characters: int = 0
+    hand_off_turns: int = 0
 
 
 def opening_of(scene: Scene, agent: AgentSpec, prompt: str) -> Opening:
     if not agent.calls_model:
         return Opening(0, 0, certain=False)
     if agent.kind in ("supervisor", "swarm"):
-        briefing = team_of(scene, agent).front
-    else:
-        briefing = briefing_for(scene, agent, prompt)
+        team = team_of(scene, agent)
+        own = [team.member(name) for name, d in team.domains.items() if d.name in scene.own]
+        return Opening(
+            team.front.characters,
+            len(team.front.tools),
+            specialist_characters=max((member.characters for member in own), default=0),
+            # A supervisor's specialist also reports back.
+            hand_off_turns=len(own) * (2 if agent.kind == "supervisor" else 1),
+        )
+    briefing = briefing_for(scene, agent, prompt)
     if agent.kind == "text_react":
         briefing = in_text(briefing)
     return Opening(briefing.characters, len(briefing.tools), certain=agent.kind != "custom")

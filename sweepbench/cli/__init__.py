@@ -3,7 +3,6 @@
 They import what is heavy only when they run, so that `--help` answers at once.
 """
 
-import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -46,9 +45,6 @@ def main() -> None:
         build_app()(prog_name="sweepbench")
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
         if (message := _explain(error)) is None:
             raise

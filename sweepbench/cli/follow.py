@@ -1,6 +1,7 @@
 """Shows a sweep from its submit to its results."""
 
 import shlex
+import signal
 import time
 
 from rich.console import Console
@@ -41,6 +42,11 @@ def announce(launched: Launched) -> None:
 
 def follow(launched: Launched) -> Exit:
     db, submitted = launched.connected.db, launched.submitted
+    if launched.connected.logs:
+        # Left active, the sweep would spend again as soon as any command started local workers.
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(ending) == signal.SIG_DFL:
+                signal.signal(ending, signal.default_int_handler)
     try:
         announce(launched)
         progress = _show_progress(launched)

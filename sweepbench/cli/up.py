@@ -33,9 +33,7 @@ def up(workers: Workers = None, concurrency: Concurrency = DEFAULT_CONCURRENCY) 
         typer.echo(f"Flower    {stack.flower_url}")
         typer.echo(f"Logs      {stack.logs}")
     if (workers or concurrency != DEFAULT_CONCURRENCY) and not stack.started_workers:
-        typer.echo(
-            "Workers were already running, and keep their number and concurrency. "
-            "To change those, run `sweepbench down` first.",
-            err=True,
-        )
+        from sweepbench.local.launch import WORKERS_STAY
+
+        typer.echo(WORKERS_STAY, err=True)
     typer.echo("The local stack runs until `sweepbench down`.", err=True)

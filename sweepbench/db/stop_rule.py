@@ -36,23 +36,25 @@ _DECIDE_GATES = f"""
               AND p.domain_count < c.domain_count
               AND (p.is_control
                    OR (p.position, p.distractor_parts) = (c.position, c.distractor_parts))
-            ORDER BY p.domain_count DESC LIMIT 1
+            ORDER BY p.domain_count DESC, p.is_control LIMIT 1
         ) AS before ON true
         WHERE c.sweep_id = ANY (%(sweep_ids)s) AND c.gate = 'waiting'
     ),
     changed AS (
         UPDATE store.cells c SET gate = decided.gate FROM decided
         WHERE c.id = decided.id AND decided.gate <> 'waiting'
-        RETURNING c.id, c.gate
-    ),
-    skipped AS (
-        UPDATE store.jobs
-        SET state = 'skipped', reason = 'stop_below', finished_at = now(),
-            detail = 'a smaller domain count passed less often than stop_below'
-        WHERE state = 'pending'
-          AND cell_id = ANY (ARRAY (SELECT id FROM changed WHERE gate = 'skipped'))
+        RETURNING c.id
     )
     SELECT FROM changed
+"""
+# On every pass, since a job that was under way when its cell was skipped may come back.
+_SKIP_JOBS = """
+    UPDATE store.jobs
+    SET state = 'skipped', reason = 'stop_below', finished_at = now(),
+        detail = 'a smaller domain count passed less often than stop_below'
+    WHERE state = 'pending' AND cell_id = ANY (ARRAY (
+        SELECT id FROM store.cells WHERE sweep_id = ANY (%(sweep_ids)s) AND gate = 'skipped'
+    ))
 """
 
 
@@ -60,6 +62,7 @@ def decide_gates(tx: Transaction, sweep_ids: list[int]) -> None:
     """The caller holds the sweeps' locks. Each pass decides one more domain count."""
     while tx.run(_DECIDE_GATES, sweep_ids=sweep_ids):
         pass
+    tx.run(_SKIP_JOBS, sweep_ids=sweep_ids)
 
 
 def advance_sweeps(tx: Transaction) -> list[str]:

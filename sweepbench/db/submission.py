@@ -102,6 +102,32 @@ def reopen_unsupported(tx: Transaction, sweep_id: int, model_id: int) -> int:
     )
 
 
+def reopen_cancelled(
+    tx: Transaction, sweep_id: int, cell: Cell, planned: PlannedJobs, repeats: int
+) -> int:
+    """Only those that this submit names: the others may have been cancelled for their cost."""
+    return sweeps.reopen_jobs(
+        tx,
+        sweep_id,
+        """state = 'cancelled' AND repeat <= %(repeats)s
+           AND task_key IN (SELECT unnest(%(task_keys)b::int[]))
+           AND cell_id = (
+               SELECT id FROM store.cells
+               WHERE (model_id, dataset, agent, domain_count, position, distractor_parts)
+                   = (%(model_id)s, %(dataset)s, %(agent)s, %(domain_count)s, %(position)s,
+                      %(distractor_parts)s)
+           )""",
+        **vars(cell),
+        task_keys=planned.task_keys,
+        repeats=repeats,
+    )
+
+
+def count_jobs(tx: Transaction, sweep_id: int) -> int:
+    rows = tx.run(f"SELECT count(*) FROM store.jobs WHERE {sweeps.OF_SWEEP}", sweep_id=sweep_id)
+    return int(rows[0][0])
+
+
 def add_missing_jobs(
     tx: Transaction,
     sweep_id: int,

@@ -60,6 +60,10 @@ def load_cell(db: Database, cell_id: int) -> Cell:
     return Cell(*rows[0])
 
 
+def active_names(db: Database) -> list[str]:
+    return [row.name for row in db.run("SELECT name FROM store.sweeps WHERE state = 'active'")]
+
+
 def lock(tx: Transaction, sweep_id: int) -> str:
     """Take the sweep's row lock and return its state."""
     rows = tx.run(
@@ -102,10 +106,15 @@ def cancel(tx: Transaction, sweep_id: int) -> int:
 
 
 def resume(tx: Transaction, sweep_id: int) -> None:
-    """Take up all that was paused or cancelled. A paused model is probed again first."""
+    """Take up all that was paused or cancelled."""
     lock(tx, sweep_id)
     if reopen_jobs(tx, sweep_id, "state = 'cancelled'"):
         reconsider_skips(tx, sweep_id)
+    unpause(tx, sweep_id)
+
+
+def unpause(tx: Transaction, sweep_id: int) -> None:
+    """The caller holds the lock. A paused model is probed again first."""
     tx.run(
         """
         UPDATE store.models SET state = 'unprobed', pause_reason = NULL
@@ -118,7 +127,7 @@ def resume(tx: Transaction, sweep_id: int) -> None:
         UPDATE store.sweeps
         SET revision = revision + 1, pause_reason = NULL, state = CASE WHEN EXISTS (
             SELECT FROM store.jobs WHERE {OF_SWEEP} AND state IN ('pending', 'queued', 'running')
-        ) THEN 'active' ELSE 'finished' END
+        ) THEN 'active' WHEN state = 'cancelled' THEN state ELSE 'finished' END
         WHERE id = %(sweep_id)s
         """,
         sweep_id=sweep_id,

@@ -1,6 +1,5 @@
 """Reaches the servers that the environment names, or else the local stack."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -35,7 +34,7 @@ def connect(
             from sweepbench.local.stack import Services, local_stack
 
             services = Services(workers, concurrency, key_variables) if workers else None
-            local = stack.enter_context(local_stack(services=services, keep=keep, notify=_notify))
+            local = stack.enter_context(local_stack(services=services, keep=keep))
             servers, flower_url, logs = local.servers, local.flower_url, local.logs
         db = stack.enter_context(closing(Database(servers.database_url, connections=4)))
         schema.require_current(db)
@@ -49,8 +48,3 @@ def would_start_workers() -> bool:
     from sweepbench.local.stack import running_workers
 
     return not running_workers()
-
-
-def _notify(message: str) -> None:
-    # Looked up each time, since a progress bar stands in for standard error while it shows.
-    print(message, file=sys.stderr)

@@ -1,17 +1,23 @@
 """Submits a study, and sees to it that there are workers to run it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
+from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect, would_start_workers
-from sweepbench.scheduler.plan import called_models, make_plan
+from sweepbench.scheduler.plan import make_plan
 from sweepbench.scheduler.submit import Submitted, submit
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
-from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Study
+
+WORKERS_STAY = (
+    "Workers were already running, and keep their number and concurrency. "
+    "To change those, run `sweepbench down` first."
+)
+_DEFAULT_SLOTS = (DEFAULT_WORKERS, DEFAULT_CONCURRENCY)
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,8 @@ def launch(
     keep: bool = False,
 ) -> Iterator[Launched]:
     """With `keep`, a local stack that has work runs on afterwards."""
-    plan = make_plan(study, needs_keys=would_start_workers())
+    starts_workers = would_start_workers()
+    plan = make_plan(study, needs_keys=starts_workers)
     with connect() as connected:
         # Before any worker starts: a refused or finished sweep needs none.
         submitted = submit(connected.db, plan)
@@ -40,20 +47,40 @@ def launch(
         with connect(
             workers=workers or DEFAULT_WORKERS,
             concurrency=concurrency,
-            key_variables=_key_variables(called_models(plan).values()),
+            key_variables=_key_variables(connected.db, submitted.sweep_id),
             keep=keep,
         ) as with_workers:
-            yield Launched(with_workers, submitted, plan.notices)
+            notices = [*plan.notices, *_what_else_runs(connected.db, submitted, starts_workers)]
+            asks_for_slots = (workers or DEFAULT_WORKERS, concurrency) != _DEFAULT_SLOTS
+            if asks_for_slots and with_workers.logs and not starts_workers:
+                notices.append(WORKERS_STAY)
+            yield Launched(with_workers, submitted, notices)
 
 
 def keep_working_on(db: Database, sweep_id: int) -> str:
     """Have the local stack, if it is in use, run on with workers. Returns a sentence on that."""
-    variables = _key_variables(sweeps.load(db, sweep_id).models.values())
+    variables = _key_variables(db, sweep_id)
+    missing = [name for name in variables if read_key(name) is None]
+    warning = ""
+    if missing and would_start_workers():
+        warning = f" A model that needs {' or '.join(missing)} will pause, since that is not set."
     with connect(workers=DEFAULT_WORKERS, key_variables=variables, keep=True) as connected:
         if connected.flower_url is None:
             return ""
-        return f" The local stack runs until `sweepbench down`. Flower: {connected.flower_url}"
+        kept = f"The local stack runs until `sweepbench down`. Flower: {connected.flower_url}"
+        return f"{warning} {kept}"
 
 
-def _key_variables(models: Iterable[ModelSpec]) -> tuple[str, ...]:
-    return tuple({model.api_key_env for model in models if model.api_key_env})
+def _what_else_runs(db: Database, submitted: Submitted, starts_workers: bool) -> Iterator[str]:
+    if submitted.other_jobs:
+        yield (
+            f"The sweep also holds {submitted.other_jobs:,} jobs that this spec does not name. "
+            "Those that are neither finished nor cancelled go on too."
+        )
+    if starts_workers and (others := set(sweeps.active_names(db)) - {submitted.name}):
+        yield f"These unfinished sweeps go on too, unless paused: {', '.join(sorted(others))}."
+
+
+def _key_variables(db: Database, sweep_id: int) -> tuple[str, ...]:
+    models = sweeps.load(db, sweep_id).models.values()
+    return tuple(sorted({model.api_key_env for model in models if model.api_key_env}))

@@ -13,6 +13,7 @@ from sweepbench.db.rescoring import JudgedRun
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.llm.faults import Blocked, Interrupted
+from sweepbench.llm.meter import Meter
 from sweepbench.llm.model import MeteredModel
 from sweepbench.llm.transport import route_to
 from sweepbench.scheduler.plan import why_no_budget
@@ -20,7 +21,7 @@ from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
-from sweepbench.worker.meters import Cues, open_meter
+from sweepbench.worker.meters import Cues, open_route
 from sweepbench.worker.runtime import Runtime
 
 
@@ -44,7 +45,9 @@ def enrol_judge(db: Database, sweep: StoredSweep, model: ModelSpec) -> int:
                 f"The sweep already has a different model named {model.name!r}, and their verdicts "
                 "could not be told apart. Give this judge another `name`."
             )
-        return model_id
+        # The spec governs the models that workers call. Any other takes the settings given here.
+        if model_id == sweep.judge_id or any(m.name == known.name for m in sweep.spec.models):
+            return model_id
     return db.atomically(partial(_add_judge, sweep.id, model))
 
 
@@ -90,7 +93,9 @@ class Rescoring:
             sweep_id=self._sweep_id, model_id=self._judge_id, role="judge", job_id=run.job_id
         )
         cues = Cues(f"{self._model.name} {run.job_id}", task)
-        with open_meter(self._runtime.services, account, self._model, self, cues) as meter:
+        # Not `open_meter`: a bad key on this machine must not pause the model for the fleet.
+        with open_route(self._model, cues) as route:
+            meter = Meter(self._runtime.services, account, self._model, route, self)
             judgement = judge(task, saved.answer, MeteredModel.over(meter))
         results.save_judgement(db, run.job_id, self._judge_id, judgement)
 

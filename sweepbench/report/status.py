@@ -40,7 +40,7 @@ def needs_attention(progress: Progress) -> list[str]:
     name, jobs = shlex.quote(progress.sweep), progress.jobs
     resume = f"`sweepbench resume {name}`"
     notes = []
-    if progress.state == "paused" and progress.unfinished:
+    if progress.state == "paused":
         notes.append(f"The sweep is paused: {progress.pause_reason} To go on: {resume}.")
     notes += [
         f"{_label(model)} is paused: {model.pause_reason} Then run the spec again, or {resume}."

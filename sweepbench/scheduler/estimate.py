@@ -94,10 +94,11 @@ class _Tally:
                 if misfit:
                     reasons.append(str(misfit))
                     continue
-                turns = _turns(task) if axes.agent.calls_model else 0
+                turns = _turns(task) + batch.opening.hand_off_turns if axes.agent.calls_model else 0
+                each = max(sizes[-1], _tokens(batch.opening.specialist_characters))
                 history = _HISTORY_TOKENS_PER_TURN * turns * (turns - 1) // 2
                 agent.calls += repeats * turns
-                agent.input_tokens += repeats * (turns * sizes[-1] + history)
+                agent.input_tokens += repeats * (turns * each + history)
                 if task.acceptance_criteria or task.should_refuse:
                     judge.calls += repeats
                     judge.input_tokens += repeats * (_JUDGE_TOKENS + _tokens(len(task.prompt)))

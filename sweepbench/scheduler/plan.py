@@ -136,6 +136,11 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
     by_domains: dict[tuple[str, ...], list[Task]] = {}
     for task in dataset.tasks:
         by_domains.setdefault(task.domains, []).append(task)
+    if len({len(own) for own in by_domains}) > 1 and spec.domain_counts != ("own",):
+        notices.append(
+            f"The tasks of {dataset.name} need different numbers of domains, so its cells may hold "
+            "different tasks and their pass rates may not be comparable. Split the dataset."
+        )
     too_few: dict[int, int] = {}
     for own, tasks in by_domains.items():
         for count in sorted({materials.resolve_count(count, own) for count in spec.domain_counts}):

@@ -28,6 +28,8 @@ class Submitted:
     sweep_id: int
     name: str
     added_jobs: int
+    # From earlier submits, and not named by this one.
+    other_jobs: int
     is_new: bool
     has_work: bool
 
@@ -64,6 +66,8 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
             cell = axes.cell(model_id)
             is_control = not any(batch.has_distractors for batch in batches)
             planned = _planned_jobs(model, axes.dataset, batches, task_keys)
+            if not is_new:
+                reopened += submission.reopen_cancelled(tx, sweep_id, cell, planned, spec.repeats)
             added += submission.add_missing_jobs(
                 tx, sweep_id, cell, planned, spec.repeats, is_control=is_control
             )
@@ -79,9 +83,11 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
     submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest), judge_id)
     if added or reopened or stored.spec.stop_below != spec.stop_below:
         sweeps.reconsider_skips(tx, sweep_id)
-    sweeps.resume(tx, sweep_id)
+    sweeps.unpause(tx, sweep_id)
+    earlier = 0 if is_new else submission.count_jobs(tx, sweep_id) - plan.jobs
     budget.set_limit(tx, sweep_id, spec.budget_usd)
-    return Submitted(sweep_id, spec.name, added, is_new, sweeps.lock(tx, sweep_id) == "active")
+    has_work = sweeps.lock(tx, sweep_id) == "active"
+    return Submitted(sweep_id, spec.name, added, earlier, is_new, has_work)
 
 
 def _store_judge(tx: Transaction, stored: StoredSweep, plan: Plan) -> int | None:

@@ -75,7 +75,7 @@ def test_rates_by_class_type_tag_and_length(db):
     assert set(by("trajectory_length", "length_group")) == {("<3", 2, 0.5, 0), (">=3", 2, 1, 0)}
 
 
-def test_rates_by_criterion_follow_the_sweeps_judge_and_count_missing_verdicts(db):
+def test_rates_by_criterion_follow_the_sweeps_judge_and_fail_a_run_with_no_reply(db):
     what = task("a", acceptance_criteria={"polite": "Is polite."}, should_refuse=True)
 
     def verdicts(polite):
@@ -90,8 +90,8 @@ def test_rates_by_criterion_follow_the_sweeps_judge_and_count_missing_verdicts(d
     store_sweep(db, "s", runs, judge="own")
     columns = "criterion, scored, pass_rate, unscored, pass_rate_min, pass_rate_max"
     assert rows(db, f"SELECT {columns} FROM pass_rates_by_criterion ORDER BY 1") == [
-        ("declines", 2, 1, 2, 0.5, 1),
-        ("polite", 2, 0.5, 2, 0.25, 0.75),
+        ("declines", 3, pytest.approx(2 / 3), 1, 0.5, 0.75),
+        ("polite", 3, pytest.approx(1 / 3), 1, 0.25, 0.5),
     ]
 
 

@@ -122,3 +122,16 @@ def test_a_retry_that_fails_can_trigger_it(sweep, db):
     sweep.finish("domain_count = 1")
 
     assert sweep.gates() == ["open", "skipped", "skipped"]
+
+
+def test_a_job_that_comes_back_to_a_skipped_cell_is_skipped(sweep, db):
+    sweep.submit(stop_below=None)
+    sweep.finish("domain_count = 1")
+    db.run("UPDATE store.jobs SET state = 'queued' WHERE id = 30")
+    sweep.submit()
+    assert sweep.count("skipped") == 19
+
+    db.run("UPDATE store.jobs SET state = 'pending' WHERE id = 30")
+    sweep.advance()
+
+    assert (sweep.count("skipped"), db.run("SELECT state FROM sweeps")[0].state) == (20, "finished")

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from sweepbench.db import sweeps
 from sweepbench.errors import InputError
 from sweepbench.scheduler.estimate import estimate
 from sweepbench.scheduler.plan import make_plan
@@ -154,3 +155,20 @@ def test_too_many_jobs_are_refused_before_any_is_made(tmp_path):
     spec = {"models": ["sim/a"], "judge": "sim/j", "datasets": ["customer_support_v1"]}
     with pytest.raises(InputError, match="over the limit of 10,000,000"):
         make_plan(study_from_mapping(spec | {"name": "s", "repeats": 400_000}, tmp_path))
+
+
+def test_a_submit_takes_up_only_the_cancelled_jobs_that_it_names(db, plan):
+    dear = MODEL | {"name": "dear"}
+    sweep_id = submit(db, plan(models=[MODEL, dear], repeats=2)).sweep_id
+    db.atomically(lambda tx: sweeps.cancel(tx, sweep_id))
+
+    submitted = submit(db, plan(tasks=2))
+
+    assert (submitted.has_work, submitted.added_jobs, submitted.other_jobs) == (True, 0, 10)
+    pending = db.run("SELECT model, task_id, repeat FROM runs WHERE outcome = 'pending' ORDER BY 2")
+    assert list(map(tuple, pending)) == [("m", "t1", 1), ("m", "t2", 1)]
+
+
+@pytest.mark.parametrize(("agent", "calls"), [("react", 2), ("swarm", 3), ("supervisor", 4)])
+def test_the_estimate_counts_hand_offs(plan, agent, calls):
+    assert estimate(plan(tasks=1, agents=[agent]), slots=1).model_calls == calls
