@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy.exc import DBAPIError
 
 from sweepbench.db import sweeps
-from sweepbench.db.connection import explain, is_outage
+from sweepbench.db.connection import advice_on
 from sweepbench.db.progress import Progress, read_progress
 from sweepbench.errors import SweepbenchError
 from sweepbench.keys import redact
@@ -22,11 +22,11 @@ from sweepbench.local.connect import Connected, connect, would_start_workers
 from sweepbench.local.launch import Launched, launch
 from sweepbench.report.lookup import require_sweep
 from sweepbench.report.query import read_view
-from sweepbench.report.status import OUTCOMES, counts, missing_services, watch, why_waiting
+from sweepbench.report.status import OUTCOMES, counts, watch, why_waiting
 from sweepbench.report.terminal import plain
 from sweepbench.scheduler.estimate import Estimate, estimate
 from sweepbench.scheduler.plan import make_plan, missing_keys
-from sweepbench.settings import DATABASE_URL, DEFAULT_CONCURRENCY, DEFAULT_WORKERS, load_env_file
+from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS, load_env_file
 from sweepbench.spec.load import load_study, study_from_mapping
 from sweepbench.spec.study import Overrides, Study
 
@@ -35,8 +35,6 @@ if TYPE_CHECKING:
 
 Spec = str | os.PathLike[str] | Mapping[str, Any]
 
-# Services take a few seconds to start, which is not worth a warning.
-_PATIENCE_SECONDS = 20
 _log = logging.getLogger("sweepbench.api")
 
 
@@ -183,9 +181,8 @@ def _session() -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
-        if not is_outage(error):
+        if (message := advice_on(error)) is None:
             raise
-        message = f"Postgres cannot be reached: {explain(error)}\nCheck {DATABASE_URL}."
         raise SweepbenchError(message) from None
 
 
@@ -231,15 +228,10 @@ def _announce(launched: Launched) -> None:
 
 
 def _follow(connected: Connected, sweep_id: int, deadline: float) -> Sweep:
-    started, last_summary = time.monotonic(), ""
-    told: set[str] = set()
-    for progress in watch(connected.db, sweep_id):
+    last_summary = ""
+    for progress in watch(connected.db, sweep_id, connected.logs, _warn):
         if (summary := f"{progress.sweep}: {counts(progress.jobs)}") != last_summary:
             _log.info("%s", last_summary := summary)
-        if time.monotonic() - started > _PATIENCE_SECONDS:
-            for note in set(missing_services(progress)) - told:
-                told.add(note)
-                _warn(note)
         if time.monotonic() > deadline and not progress.at_rest:
             notes = _sweep(connected, progress).notes
             raise TimeoutError("\n".join([f"Gave up waiting for {summary}.", *notes]))

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from sweepbench.errors import Exit, InputError, SweepbenchError
-from sweepbench.settings import DATABASE_URL, load_env_file
+from sweepbench.settings import load_env_file
 
 _COMMANDS = {
     "Start": ("demo", "init", "import_", "audit"),
@@ -63,12 +63,7 @@ def _explain(error: Exception) -> str | None:
         return f"Error: {error}"
     from sqlalchemy.exc import DBAPIError
 
-    from sweepbench.db.connection import explain, is_outage
+    from sweepbench.db.connection import advice_on
 
-    if not isinstance(error, DBAPIError):
-        return None
-    if is_outage(error):
-        return f"Error: Postgres cannot be reached: {explain(error)}\nCheck {DATABASE_URL}."
-    if getattr(error.orig, "sqlstate", None) == "42501":
-        return f"Error: {explain(error)}. This command needs the database owner's {DATABASE_URL}."
-    return None
+    advice = advice_on(error) if isinstance(error, DBAPIError) else None
+    return advice and f"Error: {advice}"

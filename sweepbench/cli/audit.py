@@ -1,17 +1,17 @@
-"""`sweepbench audit`"""
-
 from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
+from sweepbench.cli.options import AsJson, Spec
+
 
 def audit(
-    spec: Annotated[str, typer.Argument(help="A spec's path, or a bundled example's name.")],
+    spec: Spec,
     judge: Annotated[
         bool, typer.Option("--judge", help="Have the spec's judge grade the reference replies.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Test the tasks themselves: exit 1 if a right solution fails or a wrong one passes."""
     from sweepbench.report.audit import audit as audit_study

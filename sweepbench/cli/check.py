@@ -1,13 +1,13 @@
-"""`sweepbench check`"""
-
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sweepbench.cli.options import AsJson, Sweep
+
 
 def check(
-    sweep: Annotated[str, typer.Argument(help="The sweep's name.")],
+    sweep: Sweep,
     min_pass_rate: Annotated[
         float | None, typer.Option(help="The lowest pass rate of any cell and class, from 0 to 1.")
     ] = None,
@@ -28,7 +28,7 @@ def check(
         list[str] | None, typer.Option(help="Check only this class. May be repeated.")
     ] = None,
     junit: Annotated[Path | None, typer.Option(help="Also write this JUnit XML file.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Gate a sweep in CI: exit 1 on a breach, and 3 if the sweep is incomplete."""
     from sweepbench.cli.connect import database

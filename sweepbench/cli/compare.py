@@ -1,9 +1,9 @@
-"""`sweepbench compare`"""
-
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
+
+from sweepbench.cli.options import AsJson
 
 
 def compare(
@@ -13,7 +13,7 @@ def compare(
     model_b: Annotated[str | None, typer.Option(help="Only this model of B.")] = None,
     agent_a: Annotated[str | None, typer.Option(help="Only this agent of A.")] = None,
     agent_b: Annotated[str | None, typer.Option(help="Only this agent of B.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
     from sweepbench.cli.connect import database

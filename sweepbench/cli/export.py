@@ -1,15 +1,15 @@
-"""`sweepbench export`"""
-
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from sweepbench.cli.options import Sweep
+
 _FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 
 
 def export(
-    sweep: Annotated[str, typer.Argument(help="The sweep's name.")],
+    sweep: Sweep,
     view: Annotated[str, typer.Option(help="The view to export.")] = "runs",
     format_name: Annotated[
         Literal["csv", "jsonl", "json", "table"] | None,

@@ -12,12 +12,10 @@ from sweepbench.db import sweeps
 from sweepbench.db.progress import Progress, read_progress
 from sweepbench.errors import Exit
 from sweepbench.local.launch import Launched
-from sweepbench.report.status import counts, missing_services, needs_attention, watch
+from sweepbench.report.status import counts, needs_attention, watch
 from sweepbench.report.summary import print_summary
 from sweepbench.report.terminal import say
 
-# Services take a few seconds to start, which is not worth a warning.
-_PATIENCE_SECONDS = 20
 _SECONDS_BETWEEN_LINES = 10
 
 
@@ -72,25 +70,12 @@ def _show_progress(launched: Launched) -> Progress:
         TimeElapsedColumn(),
         TextColumn("{task.description}"),
     )
-    started = last_line = time.monotonic()
-    told: set[str] = set()
+    connected, last_line = launched.connected, time.monotonic()
     with Bar(*columns, console=console, refresh_per_second=2) as bar:
         row = bar.add_task("starting")
-        for progress in watch(launched.connected.db, launched.submitted.sweep_id):
+        for progress in watch(connected.db, launched.submitted.sweep_id, connected.logs, _tell):
             total, summary = progress.jobs.total(), counts(progress.jobs)
             bar.update(row, total=total, completed=total - progress.unfinished, description=summary)
-            notes = [
-                f"{model.name} is paused; the other models go on."
-                for model in progress.models
-                if model.state == "paused" and not model.is_judge and not progress.at_rest
-            ]
-            if time.monotonic() - started > _PATIENCE_SECONDS:
-                missing, logs = missing_services(progress), launched.connected.logs
-                starting = f"Waiting for the local services to start. Their logs are in {logs}"
-                notes += [starting] if missing and logs else missing
-            for note in set(notes) - told:
-                told.add(note)
-                _tell(note)
             # A log file gets a line now and then in place of the bar.
             if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
                 last_line = time.monotonic()

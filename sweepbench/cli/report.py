@@ -1,13 +1,13 @@
-"""`sweepbench report`"""
-
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sweepbench.cli.options import Sweep
+
 
 def report(
-    sweep: Annotated[str, typer.Argument(help="The sweep's name.")],
+    sweep: Sweep,
     html: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write one offline page with charts, not tables."),

@@ -25,7 +25,8 @@ def rescore(
     from sweepbench.llm.faults import Interrupted
     from sweepbench.local.connect import connect
     from sweepbench.report import rescore as second
-    from sweepbench.report.agreement import agreement, print_agreement
+    from sweepbench.report.agreement import agreement
+    from sweepbench.report.agreement_text import print_agreement
     from sweepbench.report.lookup import require_sweep
     from sweepbench.report.terminal import say
     from sweepbench.spec.judge_option import read_judge_option

@@ -1,5 +1,3 @@
-"""`sweepbench show`"""
-
 from dataclasses import asdict
 from typing import Annotated
 

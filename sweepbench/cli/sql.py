@@ -1,5 +1,3 @@
-"""`sweepbench sql`"""
-
 import sys
 from typing import Annotated, Literal
 

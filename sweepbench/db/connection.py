@@ -118,6 +118,15 @@ def explain(error: DBAPIError) -> str:
     return str(error.orig).strip().partition("\n")[0]
 
 
+def advice_on(error: DBAPIError) -> str | None:
+    """What to tell the user, or None if the fault is not theirs to put right."""
+    if is_outage(error):
+        return f"Postgres cannot be reached: {explain(error)}\nCheck {DATABASE_URL}."
+    if _sqlstate(error) == "42501":
+        return f"{explain(error)}. This needs the database owner's {DATABASE_URL}."
+    return None
+
+
 def _sqlstate(error: BaseException) -> str | None:
     return getattr(getattr(error, "orig", None), "sqlstate", None)
 

@@ -50,9 +50,12 @@ class Progress:
         return sum(model.unfinished for model in self.models)
 
     @property
+    def without_result(self) -> dict[str, int]:
+        return {outcome: jobs for outcome, jobs in self.jobs.items() if outcome in _INCOMPLETE}
+
+    @property
     def complete(self) -> bool:
-        jobs = self.jobs
-        return not any(jobs[outcome] for outcome in _INCOMPLETE)
+        return not self.without_result
 
     @property
     def at_rest(self) -> bool:

@@ -216,17 +216,18 @@ class Meter:
             completion = read_completion(body, call.id_stem)
         except ErrorInBody as failed:
             if usage.total is not None:
-                self._journal(replace(entry, rejected=True))
+                self.record(replace(entry, rejected=True))
             raise classify(self.spec, 200, response.headers, failed.error) from None
         permit.answered = True
         checked = self.spec.check_prompt_tokens and not self.spec.simulated
         if checked and (cut := self._prompt_check.fault_in(call.request, usage.input_tokens)):
-            self._journal(replace(entry, rejected=True))
+            self.record(replace(entry, rejected=True))
             raise cut
-        self._journal(entry)
+        self.record(entry)
         return Reply(completion, entry)
 
-    def _journal(self, entry: Entry) -> None:
+    def record(self, entry: Entry) -> None:
+        """Journal a reply and settle its cost. A meter that serves no sweep overrides this."""
         costs_money = not prices.is_free(self.spec)
         known = entry.cost_usd is not None
         journal.write(self._db, self._account, entry, settle=costs_money and known)

@@ -5,10 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sweepbench.db.rescoring import JudgedRun
-from sweepbench.report.terminal import UNKNOWN, percent, print_table, say
 from sweepbench.scoring.outcome import decide
-
-_MOST_JOBS_LISTED = 10
 
 
 @dataclass
@@ -29,7 +26,7 @@ class Agreement:
     def kappa(self) -> float | None:
         """Cohen's. Undefined where both judges always give one and the same answer."""
         total = self.verdicts.total()
-        first, second = _passes(self.verdicts)
+        first, second = passes(self.verdicts)
         by_chance = first * second + (total - first) * (total - second)
         if by_chance == total**2:
             return None
@@ -52,27 +49,6 @@ def agreement(runs: Iterable[JudgedRun], first_id: int, second_id: int) -> Agree
     return found
 
 
-def print_agreement(found: Agreement, first: str, second: str) -> None:
-    total = found.verdicts.total()
-    kappa = UNKNOWN if found.kappa is None else f"{found.kappa:.2f}"
-    say(
-        f"{first} and {second} agree on {found.agreed:,} of {total:,} verdicts "
-        f"({percent(found.agreed / total if total else None)}; Cohen's kappa {kappa})."
-    )
-    print_table(
-        ["model", "runs", f"pass by {first}", f"pass by {second}", "now fail", "now pass"],
-        [
-            [model, pairs.total(), *_passes(pairs), pairs[True, False], pairs[False, True]]
-            for model, pairs in found.outcomes.items()
-        ],
-    )
-    if found.left_out:
-        say(f"Left out: {found.left_out:,} runs on which a judge gave no verdict.")
-    if flipped := found.flipped_jobs:
-        listed = ", ".join(map(str, flipped[:_MOST_JOBS_LISTED]))
-        more = " and more" if len(flipped) > _MOST_JOBS_LISTED else ""
-        say(f"Outcomes differ on jobs {listed}{more}. See `sweepbench show {flipped[0]}`.")
-
-
-def _passes(pairs: Counter[tuple[bool, bool]]) -> tuple[int, int]:
+def passes(pairs: Counter[tuple[bool, bool]]) -> tuple[int, int]:
+    """How many the first judge passed, and how many the second."""
     return pairs[True, True] + pairs[True, False], pairs[True, True] + pairs[False, True]

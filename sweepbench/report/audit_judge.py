@@ -60,7 +60,7 @@ def open_judge(servers: Servers, model: ModelSpec, budget_usd: float | None) -> 
 
 
 class _UnjournalledMeter(Meter):
-    def _journal(self, entry: Entry) -> None:
+    def record(self, entry: Entry) -> None:
         pass
 
 

@@ -8,7 +8,8 @@ from statistics import fmean, quantiles
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.report.caveats import Caveat, find_caveats
-from sweepbench.report.pairing import Cell, Match, Results, Sample, Side, match_cells, read_side
+from sweepbench.report.cells import Cell
+from sweepbench.report.pairing import Match, Results, Sample, Side, match_cells, read_side
 from sweepbench.report.statistics import (
     ALPHA,
     Alternative,

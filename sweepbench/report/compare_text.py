@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from itertools import compress
 
 from sweepbench.report.caveats import Caveat
+from sweepbench.report.cells import Cell
 from sweepbench.report.compare import Comparison, Flip, Gap
-from sweepbench.report.pairing import Cell
 from sweepbench.report.terminal import (
     UNKNOWN,
     dollars,

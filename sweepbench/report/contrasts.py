@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from sweepbench.report.pairing import Cell, Match, Sample
-from sweepbench.report.rates import AXES
+from sweepbench.report.cells import AXES, Cell
+from sweepbench.report.pairing import Match, Sample
 from sweepbench.report.statistics import (
     ALPHA,
     Difference,

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
+from sweepbench.report.cells import AXES, Cell
 from sweepbench.report.contrasts import Contrast, Overload, Rivals, Series
 from sweepbench.report.overview import Overview, Setback
-from sweepbench.report.pairing import Cell
-from sweepbench.report.rates import AXES, counted, interval
+from sweepbench.report.terminal import counted, interval
 
 _NOUNS = {axis: f"{axis}s" for axis in AXES} | {"distractor_parts": "distractor parts"}
 # More series than this without a result are summed up in one sentence.

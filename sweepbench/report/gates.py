@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from sweepbench.db.connection import Database
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.report.caveats import Caveat
+from sweepbench.report.cells import CELL_COLUMNS, Cell, split_cell
 from sweepbench.report.compare import Gap, compare
 from sweepbench.report.compare_text import p_text, sensitivity
 from sweepbench.report.lookup import incompleteness, nearest, require_sweep
-from sweepbench.report.pairing import Cell, Side, split_cell
+from sweepbench.report.pairing import Side
 from sweepbench.report.terminal import percent, points
 
 
@@ -201,13 +202,13 @@ def _against(value: float, limit: float, unit: str, *, is_floor: bool = False) -
     return f"{value * scale:.{next(apart, 1)}f}{unit}, must be {bound} {limit * scale:.10g}{unit}"
 
 
-_FIGURES = """
+_FIGURES = f"""
     SELECT
-        dataset, model, agent, domain_count, position, distractor_parts, task_class,
+        {CELL_COLUMNS}, task_class,
         r.scored, r.unscored, r.pass_rate, m.latency_p95_ms, m.tool_failure_rate
     -- A full join, since Postgres then reads each view once and not once per row of the other.
     FROM (SELECT * FROM public.pass_rates_by_task_class WHERE sweep = %(sweep)s) AS r
     FULL JOIN (SELECT * FROM public.metrics_by_task_class WHERE sweep = %(sweep)s) AS m
-        USING (dataset, model, agent, domain_count, position, distractor_parts, task_class)
-    ORDER BY dataset, model, agent, domain_count, position, distractor_parts, task_class
+        USING ({CELL_COLUMNS}, task_class)
+    ORDER BY {CELL_COLUMNS}, task_class
 """

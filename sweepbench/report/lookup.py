@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sweepbench.db.connection import Database
+from sweepbench.db.progress import read_progress
 from sweepbench.errors import SweepbenchError, did_you_mean
 
 _MOST_LISTED = 8
@@ -61,7 +62,8 @@ def require_job(db: Database, job_id: int) -> FoundJob:
 
 def incompleteness(db: Database, sweep: FoundSweep) -> str | None:
     """A sentence on why the sweep's results are not final, or None if they are."""
-    left = [f"{row.jobs:,} {row.outcome}" for row in db.run(_JOBS_LEFT, id=sweep.id)]
+    without_result = read_progress(db, sweep.id).without_result
+    left = [f"{jobs:,} {outcome}" for outcome, jobs in sorted(without_result.items())]
     is_stopped = sweep.state in ("paused", "cancelled")
     if not left and not is_stopped:
         return None
@@ -94,12 +96,4 @@ _JOBS_AROUND = """
         (SELECT min(id) FROM store.jobs WHERE id > %(id)s)
     )
     ORDER BY j.id
-"""
-_JOBS_LEFT = """
-    SELECT CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END AS outcome, count(*) AS jobs
-    FROM store.jobs AS j
-    JOIN store.cells AS c ON c.id = j.cell_id
-    WHERE c.sweep_id = %(id)s AND j.state NOT IN ('passed', 'failed', 'unsupported', 'skipped')
-    GROUP BY outcome
-    ORDER BY outcome
 """

@@ -8,10 +8,12 @@ from itertools import groupby, islice
 from typing import Any
 
 from sweepbench.db.connection import Database
+from sweepbench.report.cells import CELL_COLUMNS, Cell, split_cell
 from sweepbench.report.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
 from sweepbench.report.lookup import FoundSweep, incompleteness
-from sweepbench.report.pairing import Cell, Side, read_side, split_cell
-from sweepbench.report.rates import CELL_COLUMNS, CellRate, Names, read_rates
+from sweepbench.report.names import Names
+from sweepbench.report.pairing import Side, read_side
+from sweepbench.report.rates import CellRate, read_rates
 from sweepbench.report.statistics import Rate, Tally, pass_rate
 
 _WEAKEST_TAGS = 3

@@ -9,9 +9,18 @@ from textwrap import fill
 
 from sweepbench.report.findings import find_findings, method
 from sweepbench.report.overview import Metrics, Overview, Setback, by_model
-from sweepbench.report.rates import LENGTHS, counted, interval
+from sweepbench.report.rates import LENGTHS
 from sweepbench.report.summary import CellRow, print_by_cell, print_rates, simulated_notice
-from sweepbench.report.terminal import dollars, milliseconds, percent, plain, print_table, say
+from sweepbench.report.terminal import (
+    counted,
+    dollars,
+    interval,
+    milliseconds,
+    percent,
+    plain,
+    print_table,
+    say,
+)
 from sweepbench.report.trace_text import shortened
 
 _MOST_EXAMPLES = 10

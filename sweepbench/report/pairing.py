@@ -1,13 +1,13 @@
 """Reads two sides of a comparison, and matches their cells and their identical tasks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
+from sweepbench.report.cells import CELL_COLUMNS, Cell, split_cell
 from sweepbench.report.lookup import FoundSweep, nearest, require_sweep
 from sweepbench.report.statistics import Tally
 
@@ -23,39 +23,6 @@ class Side:
     def __str__(self) -> str:
         narrowed = [f"{axis} {name}" for axis in ("model", "agent") if (name := vars(self)[axis])]
         return f"{self.sweep} ({', '.join(narrowed)})" if narrowed else self.sweep
-
-
-@dataclass(frozen=True, order=True)
-class Cell:
-    dataset: str
-    model: str
-    agent: str
-    domain_count: int
-    position: str
-    distractor_parts: str
-
-    def __str__(self) -> str:
-        return self.label(self)
-
-    def label(self, other: "Cell") -> str:
-        return ", ".join(filter(None, self.label_parts(other)))
-
-    def label_parts(self, other: "Cell") -> list[str]:
-        """Each axis of this cell and its counterpart at once. A default value is left blank."""
-        names = [
-            mine if mine == theirs else f"{mine} vs {theirs}"
-            for mine, theirs in zip(self._names, other._names, strict=True)
-        ]
-        return [
-            *names,
-            f"{self.domain_count} domain{'' if self.domain_count == 1 else 's'}",
-            "" if self.position == "first" else self.position,
-            "" if self.distractor_parts == "both" else f"{self.distractor_parts} only",
-        ]
-
-    @property
-    def _names(self) -> tuple[str, str, str]:
-        return self.dataset, self.model, self.agent
 
 
 @dataclass(frozen=True)
@@ -111,12 +78,6 @@ class Match:
             samples_a=[sample for sample in self.samples_a if sample.task_class == task_class],
             samples_b=[sample for sample in self.samples_b if sample.task_class == task_class],
         )
-
-
-def split_cell(row: Sequence[Any]) -> tuple[Cell, Sequence[Any]]:
-    """The cell in a row's first columns, and the rest of the row."""
-    axes = len(fields(Cell))
-    return Cell(*row[:axes]), row[axes:]
 
 
 def read_side(db: Database, side: Side, task_classes: Iterable[str] = ()) -> Results:
@@ -182,26 +143,23 @@ def _tasks_by_dataset(results: Results) -> dict[str, set[str]]:
     return dict(tasks)
 
 
-_SAMPLES = """
+_SAMPLES = f"""
     SELECT
-        dataset, model, agent, domain_count, position, distractor_parts,
-        task_fingerprint, task_id, task_class,
+        {CELL_COLUMNS}, task_fingerprint, task_id, task_class,
         count(*) FILTER (WHERE outcome = 'passed'),
         count(*) FILTER (WHERE is_scored),
         count(*) FILTER (WHERE NOT is_scored),
         CASE WHEN every(cost_usd IS NOT NULL OR NOT is_scored)
             THEN (avg(cost_usd) FILTER (WHERE is_scored))::float8 END,
-        coalesce(array_agg(latency_ms) FILTER (WHERE is_scored AND latency_ms IS NOT NULL), '{}'),
+        coalesce(array_agg(latency_ms) FILTER (WHERE is_scored AND latency_ms IS NOT NULL), '{{}}'),
         coalesce(
             array_agg(DISTINCT served_model) FILTER (WHERE is_scored AND served_model IS NOT NULL),
-            '{}'
+            '{{}}'
         ),
         min(job_id) FILTER (WHERE outcome = 'failed'),
         simulated, is_control
     FROM public.runs, LATERAL (VALUES (outcome IN ('passed', 'failed'))) AS run (is_scored)
     WHERE sweep = %(sweep)s
-    GROUP BY
-        dataset, model, agent, domain_count, position, distractor_parts,
-        task_id, task_fingerprint, task_class, simulated, is_control
+    GROUP BY {CELL_COLUMNS}, task_id, task_fingerprint, task_class, simulated, is_control
     ORDER BY task_id, task_fingerprint
 """

@@ -10,10 +10,10 @@ from psycopg import pq, sql
 
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError, did_you_mean
+from sweepbench.report.cells import CELL_COLUMNS
 from sweepbench.report.lookup import nearest, require_sweep
 
 _Connection = psycopg.Connection[tuple[Any, ...]]
-_CELL = "dataset, model, agent, domain_count, position, distractor_parts"
 # Every public view, with the order in which it is exported.
 VIEWS = {
     "runs": "job_id",
@@ -22,16 +22,16 @@ VIEWS = {
     "verdicts": "job_id, criterion",
     "all_verdicts": "job_id, criterion, judge",
     "sweeps": "sweep",
-    "pass_rates": _CELL,
-    "pass_rates_by_task_class": f"{_CELL}, task_class",
-    "pass_rates_by_task_type": f"{_CELL}, task_type",
-    "pass_rates_by_tag": f"{_CELL}, tag",
-    "pass_rates_by_criterion": f"{_CELL}, criterion",
-    "pass_rates_by_trajectory_length": f"{_CELL}, length_group",
-    "pass_k": f"{_CELL}, k",
-    "failure_reasons": f"{_CELL}, reason",
-    "tool_failures": f"{_CELL}, tool",
-    "metrics_by_task_class": f"{_CELL}, task_class",
+    "pass_rates": CELL_COLUMNS,
+    "pass_rates_by_task_class": f"{CELL_COLUMNS}, task_class",
+    "pass_rates_by_task_type": f"{CELL_COLUMNS}, task_type",
+    "pass_rates_by_tag": f"{CELL_COLUMNS}, tag",
+    "pass_rates_by_criterion": f"{CELL_COLUMNS}, criterion",
+    "pass_rates_by_trajectory_length": f"{CELL_COLUMNS}, length_group",
+    "pass_k": f"{CELL_COLUMNS}, k",
+    "failure_reasons": f"{CELL_COLUMNS}, reason",
+    "tool_failures": f"{CELL_COLUMNS}, tool",
+    "metrics_by_task_class": f"{CELL_COLUMNS}, task_class",
 }
 
 

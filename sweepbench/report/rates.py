@@ -1,16 +1,11 @@
-"""Pass rates as the views give them, and the shortest names that tell their cells apart."""
+"""Pass rates as the views give them."""
 
-from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from sweepbench.db.connection import Database
-from sweepbench.report.pairing import Cell, split_cell
-from sweepbench.report.terminal import UNKNOWN
+from sweepbench.report.cells import CELL_COLUMNS, Cell, split_cell
 
-CELL_COLUMNS = "dataset, model, agent, domain_count, position, distractor_parts"
-# What may differ between two cells of one dataset and domain count.
-AXES = ("model", "agent", "position", "distractor_parts")
 LENGTHS = {"<3": "under 3 calls", ">=3": "3 or more calls"}
 Grouping = Literal["cell", "task_class", "length"]
 
@@ -19,7 +14,6 @@ _VIEWS: dict[Grouping, tuple[str, str]] = {
     "task_class": ("pass_rates_by_task_class", "task_class"),
     "length": ("pass_rates_by_trajectory_length", "length_group"),
 }
-_PARTS = {"both": "both parts"}
 
 
 @dataclass(frozen=True)
@@ -51,56 +45,3 @@ def read_rates(db: Database, sweep: str, by: Grouping = "cell") -> list[CellRate
     )
     rates = [CellRate(cell, *rest) for cell, rest in map(split_cell, rows)]
     return sorted(rates, key=lambda rate: (rate.cell, rate.group))
-
-
-class Names:
-    """Names cells by the axes that vary in a sweep, and always by the model."""
-
-    def __init__(self, rates: list[CellRate]) -> None:
-        cells = [rate.cell for rate in rates]
-        self.varying = [axis for axis in AXES if len({getattr(c, axis) for c in cells}) > 1]
-        self.axes = list(dict.fromkeys(["model", *self.varying]))
-        self.datasets = sorted({cell.dataset for cell in cells})
-        self._controls = {rate.cell for rate in rates if rate.is_control}
-        # Where every model is simulated, that is said once and not on each row.
-        is_mixed = len({rate.simulated for rate in rates}) > 1
-        self._marked = {rate.cell.model for rate in rates if is_mixed and rate.simulated}
-
-    def value(self, axis: str, value: str) -> str:
-        if axis == "model" and value in self._marked:
-            return f"{value} (simulated)"
-        return _PARTS.get(value, f"{value} only") if axis == "distractor_parts" else value
-
-    def along(self, cell: Cell, axes: Iterable[str]) -> str:
-        return ", ".join(self.value(axis, getattr(cell, axis)) for axis in axes)
-
-    def spelled(self, cell: Cell, axes: Iterable[str]) -> str:
-        """For where no header says which axis a value belongs to."""
-        return ", ".join(
-            self.along(cell, [axis]) + (f" {axis}" if axis in ("agent", "position") else "")
-            for axis in axes
-        )
-
-    def row(self, cell: Cell, without: Container[str] = ()) -> str:
-        """All but the dataset and the domain count. A control has no position or parts."""
-        return self.along(cell, (axis for axis in self._axes_of(cell) if axis not in without))
-
-    def subject(self, cell: Cell) -> str:
-        """The row's name as the subject of a sentence."""
-        others = self.spelled(cell, self._axes_of(cell)[1:])
-        return self.value("model", cell.model) + (f" ({others})" if others else "")
-
-    def whole(self, cell: Cell) -> str:
-        dataset = f"{cell.dataset}, " if len(self.datasets) > 1 else ""
-        return f"{dataset}{self.row(cell)}, {counted(cell.domain_count, 'domain')}"
-
-    def _axes_of(self, cell: Cell) -> list[str]:
-        return [axis for axis in self.axes if axis in AXES[:2] or cell not in self._controls]
-
-
-def interval(low: float | None, high: float | None) -> str:
-    return UNKNOWN if low is None or high is None else f"{low * 100:.0f}-{high:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -2,8 +2,9 @@
 
 import shlex
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepbench.db.connection import Database
@@ -16,14 +17,31 @@ OUTCOMES = (
     *("passed", "failed", "running", "pending"),
     *("unsupported", "skipped", "error", "unjudged", "cancelled"),
 )
+# Services take a few seconds to start, which is not worth a warning.
+_PATIENCE_SECONDS = 20
 
 
-def watch(db: Database, sweep_id: int) -> Iterator[Progress]:
-    """Yields the progress again and again, the last time when the sweep has come to rest."""
+def watch(
+    db: Database, sweep_id: int, logs: Path | None, warn: Callable[[str], None]
+) -> Iterator[Progress]:
+    """Yields the progress until the sweep has come to rest, and gives each warning once."""
+    patient_until = time.monotonic() + _PATIENCE_SECONDS
+    told: set[str] = set()
     while True:
         started = time.monotonic()
         progress = read_progress(db, sweep_id)
         took = time.monotonic() - started
+        warnings = [
+            f"{model.name} is paused; the other models go on."
+            for model in progress.models
+            if model.state == "paused" and not model.is_judge and not progress.at_rest
+        ]
+        if started > patient_until and (missing := missing_services(progress)):
+            starting = f"Waiting for the local services to start. Their logs are in {logs}"
+            warnings += [starting] if logs else missing
+        for warning in sorted(set(warnings) - told):
+            told.add(warning)
+            warn(warning)
         yield progress
         if progress.at_rest:
             return

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from sweepbench.db.connection import Database
+from sweepbench.report.cells import Cell
 from sweepbench.report.compare_text import SIMULATED
 from sweepbench.report.lookup import require_sweep
-from sweepbench.report.pairing import Cell
-from sweepbench.report.rates import CellRate, Names, interval, read_rates
-from sweepbench.report.terminal import percent, print_table, say
+from sweepbench.report.names import Names
+from sweepbench.report.rates import CellRate, read_rates
+from sweepbench.report.terminal import interval, percent, print_table, say
 
 # What 80 columns leave beside the figures.
 _WIDEST_NAME = 26

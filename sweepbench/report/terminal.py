@@ -68,6 +68,14 @@ def percent(rate: float | None) -> str:
     return UNKNOWN if rate is None else f"{rate:.1%}"
 
 
+def interval(low: float | None, high: float | None) -> str:
+    return UNKNOWN if low is None or high is None else f"{low * 100:.0f}-{high:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def points(difference: float | None) -> str:
     """A difference of rates in percentage points, with its sign."""
     return UNKNOWN if difference is None else f"{difference * 100:+z.1f}"

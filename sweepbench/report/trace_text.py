@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from textwrap import indent
 from typing import Any, Literal
 
+from sweepbench.report.cells import Cell
 from sweepbench.report.compare_text import SIMULATED
-from sweepbench.report.pairing import Cell
-from sweepbench.report.rates import counted
-from sweepbench.report.terminal import dollars, milliseconds, plain, say
+from sweepbench.report.terminal import counted, dollars, milliseconds, plain, say
 from sweepbench.report.trace import Trace, scored_calls
 from sweepbench.runs import ModelStep, ToolCall
 

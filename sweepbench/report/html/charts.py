@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Literal
 
 from sweepbench.db.connection import Database
+from sweepbench.report.cells import CELL_COLUMNS, Cell, split_cell
 from sweepbench.report.findings import listed
 from sweepbench.report.overview import Overview
-from sweepbench.report.pairing import Cell, split_cell
-from sweepbench.report.rates import CELL_COLUMNS, LENGTHS, CellRate, counted, interval
-from sweepbench.report.terminal import dollars, milliseconds, percent
+from sweepbench.report.rates import LENGTHS, CellRate
+from sweepbench.report.terminal import counted, dollars, interval, milliseconds, percent
 
 # More lines than this in one chart cannot be told apart, so further axes get charts of their own.
 _MOST_LINES = 6

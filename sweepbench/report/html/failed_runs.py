@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sweepbench.db.connection import Database
-from sweepbench.report.pairing import Cell, split_cell
-from sweepbench.report.rates import CELL_COLUMNS
+from sweepbench.report.cells import CELL_COLUMNS, Cell, split_cell
 from sweepbench.report.terminal import plain
 from sweepbench.report.trace import Trace, read_traces
 from sweepbench.report.trace_text import describe

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from sweepbench.report.cells import AXES
 from sweepbench.report.findings import listed
 from sweepbench.report.overview import Overview
-from sweepbench.report.rates import AXES, CellRate, counted
+from sweepbench.report.rates import CellRate
+from sweepbench.report.terminal import counted
 
 
 @dataclass(frozen=True)

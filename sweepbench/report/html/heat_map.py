@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
+from sweepbench.report.cells import Cell
 from sweepbench.report.overview import Overview
-from sweepbench.report.pairing import Cell, Sample
+from sweepbench.report.pairing import Sample
 
 MOST_TASKS = 60
 

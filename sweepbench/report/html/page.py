@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from sweepbench.db.connection import Database
 from sweepbench.report import terminal
+from sweepbench.report.cells import Cell
 from sweepbench.report.compare_text import p_text
 from sweepbench.report.contrasts import Overload, Rivals
 from sweepbench.report.findings import find_findings, method
@@ -24,9 +25,8 @@ from sweepbench.report.html.failed_runs import FailedRuns, pack_failed_runs
 from sweepbench.report.html.frontier import frontiers
 from sweepbench.report.html.heat_map import heat_maps
 from sweepbench.report.overview import Overview, by_model, read_overview
-from sweepbench.report.pairing import Cell
-from sweepbench.report.rates import counted, interval
 from sweepbench.report.summary import simulated_notice
+from sweepbench.report.terminal import counted, interval
 
 # Traces get what the rest of the page leaves of this.
 MOST_BYTES = 9_500_000
