@@ -28,7 +28,8 @@ def celery_app(redis_url: str) -> "Celery":
         # These two outrank a CELERY_BROKER_URL that was meant for another application.
         broker_read_url=redis_url,
         broker_write_url=redis_url,
-        broker_transport_options=dict(_SOCKET),
+        # Emulated acknowledgements cost two trips to Redis a job, and serve only redelivery.
+        broker_transport_options={**_SOCKET, "ack_emulation": False},
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,

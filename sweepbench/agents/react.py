@@ -46,7 +46,8 @@ class Actor:
     def converse(self, request: str, config: RunnableConfig | None = None) -> str | None:
         """The model's last words, or None if its calls ended the run."""
         opening = {"messages": [HumanMessage(request)]}
-        _graph(self.episode.agent.kind).invoke(opening, config, context=self)
+        # The episode keeps the record, so the graph need not report its state after each step.
+        _graph(self.episode.agent.kind).invoke(opening, config, context=self, stream_mode=[])
         return None if self.calls else self.said
 
     def think(self, history: list[BaseMessage]) -> BaseMessage:
