@@ -9,6 +9,9 @@ PYTEST := $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile -ra
 install = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt $(1) \
 	|| $(BIN)/python -m pip install --quiet --constraint constraints.txt $(1)
 
+# Some Python images set this, and uv compiles nothing: each process would then compile every library.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-full lint browser
 
 demo: .venv/.runtime
