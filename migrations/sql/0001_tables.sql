@@ -143,6 +143,8 @@ CREATE TABLE store.jobs (
     CONSTRAINT jobs_task_key_fkey FOREIGN KEY(task_key) REFERENCES store.tasks (key)
 );
 
+CREATE INDEX jobs_ended_idx ON store.jobs (cell_id, state, finished_at) WHERE state NOT IN ('pending', 'queued', 'running');
+
 CREATE INDEX jobs_live_idx ON store.jobs (cell_id) WHERE state IN ('queued', 'running');
 
 CREATE INDEX jobs_pending_idx ON store.jobs (cell_id, id) WHERE state = 'pending';

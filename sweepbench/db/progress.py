@@ -94,9 +94,17 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                 SELECT c.model_id, j.state, sum(jobs) AS jobs, max(j.finished_at) AS finished_at,
                        sum(jobs) FILTER (WHERE c.gate = 'waiting' AND j.state = 'pending') AS held
                 -- Cell by cell: after one huge sweep, a plain join scans every job for any sweep.
+                -- Each part is counted in a partial index of its own.
                 FROM store.cells c, LATERAL (
-                    SELECT state, count(*) AS jobs, max(finished_at) AS finished_at
-                    FROM store.jobs WHERE cell_id = c.id GROUP BY state
+                    SELECT state, count(*) AS jobs, max(finished_at) AS finished_at FROM store.jobs
+                    WHERE cell_id = c.id AND state NOT IN ('pending', 'queued', 'running')
+                    GROUP BY state
+                    UNION ALL
+                    SELECT state, count(*), NULL FROM store.jobs
+                    WHERE cell_id = c.id AND state IN ('queued', 'running') GROUP BY state
+                    UNION ALL
+                    SELECT 'pending', count(*), NULL FROM store.jobs
+                    WHERE cell_id = c.id AND state = 'pending' HAVING count(*) > 0
                 ) AS j
                 WHERE c.sweep_id = %(sweep_id)s GROUP BY c.model_id, j.state
             ) AS by_model_and_state

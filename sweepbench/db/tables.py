@@ -173,6 +173,11 @@ jobs = Table(
     UniqueConstraint("cell_id", "task_key", "repeat"),
     Index("jobs_pending_idx", "cell_id", "id", postgresql_where=text("state = 'pending'")),
     Index("jobs_live_idx", "cell_id", postgresql_where=text("state IN ('queued', 'running')")),
+    Index(
+        "jobs_ended_idx",
+        *("cell_id", "state", "finished_at"),
+        postgresql_where=text("state NOT IN ('pending', 'queued', 'running')"),
+    ),
     _one_of(
         "state",
         *("pending", "queued", "running", "passed", "failed"),

@@ -37,7 +37,8 @@ class Submitted:
 def submit(db: Database, plan: Plan) -> Submitted:
     submitted = db.atomically(lambda tx: _submit(tx, plan))
     if submitted.added_jobs > _ANALYZE_AFTER_JOBS:
-        db.run("ANALYZE store.cells, store.tasks, store.jobs")
+        # The vacuum lets `status` count the new jobs without reading their rows.
+        db.run("VACUUM (ANALYZE, INDEX_CLEANUP OFF) store.cells, store.tasks, store.jobs")
     return submitted
 
 
