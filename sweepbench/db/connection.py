@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeAlias, TypeVar
 
+import psycopg
+from psycopg.rows import namedtuple_row
 from sqlalchemy import URL, Connection, Row, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from tenacity import (
@@ -69,11 +71,13 @@ class Database:
 
     def persist(self, statement: str, /, **values: Any) -> Rows:
         """Like `run`, but wait out an outage. The statement must be safe to run twice."""
-        try:
-            return self.run(statement, **values)
-        except DBAPIError as error:
-            if not is_outage(error):
-                raise
+        # A worker's every statement comes this way, and on the bare driver costs half as much.
+        # After any fault, `run` does it again, so that SQLAlchemy reports it and renews the pool.
+        with suppress(psycopg.Error), closing(self.engine.raw_connection()) as pooled:
+            driver: Any = pooled.driver_connection
+            with driver.cursor(row_factory=namedtuple_row) as cursor:
+                cursor.execute(statement, values)
+                return [] if cursor.rownumber is None else list(cursor.fetchall())
         patiently = Retrying(
             retry=retry_if_exception(is_outage),
             wait=wait_exponential(multiplier=0.05, max=1),

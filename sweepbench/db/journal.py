@@ -74,7 +74,7 @@ def read(db: Database, account: Account) -> list[Entry]:
         """,
         **vars(account),
     )
-    return [Entry(**row._mapping) for row in rows]
+    return [Entry(**row._asdict()) for row in rows]
 
 
 def reject(db: Database, call_id: UUID) -> None:

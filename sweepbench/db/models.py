@@ -128,4 +128,4 @@ def strictest_limits(db: Database) -> dict[str, Limits]:
         GROUP BY m.limit_group
         """
     )
-    return {row.group: Limits(**row._mapping) for row in rows}
+    return {row.group: Limits(**row._asdict()) for row in rows}
