@@ -1,12 +1,13 @@
 """The connection pool, and the three ways in which statements use it."""
 
 import logging
+from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import psycopg
-from psycopg.rows import namedtuple_row
 from sqlalchemy import URL, Connection, Row, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from tenacity import (
@@ -74,10 +75,7 @@ class Database:
         # A worker's every statement comes this way, and on the bare driver costs half as much.
         # After any fault, `run` does it again, so that SQLAlchemy reports it and renews the pool.
         with suppress(psycopg.Error), closing(self.engine.raw_connection()) as pooled:
-            driver: Any = pooled.driver_connection
-            with driver.cursor(row_factory=namedtuple_row) as cursor:
-                cursor.execute(statement, values)
-                return [] if cursor.rownumber is None else list(cursor.fetchall())
+            return _run_on_driver(pooled.driver_connection, statement, values)
         patiently = Retrying(
             retry=retry_if_exception(is_outage),
             wait=wait_exponential(multiplier=0.05, max=1),
@@ -108,6 +106,19 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _run_on_driver(driver: Any, statement: str, values: dict[str, Any]) -> Rows:
+    with driver.execute(statement, values) as cursor:
+        if (columns := cursor.description) is None:
+            return []
+        return list(map(_row_maker(*(column.name for column in columns)), cursor.fetchall()))
+
+
+@cache
+def _row_maker(*columns: str) -> Any:
+    # psycopg's own named rows refuse two columns of one name, after the statement has committed.
+    return namedtuple("Row", columns, rename=True)._make  # type: ignore[attr-defined]
 
 
 def is_outage(error: BaseException) -> bool:
