@@ -3,6 +3,7 @@
 They import what is heavy only when they run, so that `--help` answers at once.
 """
 
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,8 @@ import typer
 from sweepbench.errors import Exit, InputError, SweepbenchError
 from sweepbench.settings import load_env_file
 
+# At Python's default of 700, the collector keeps walking fresh imports and runs still under way.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 _COMMANDS = {
     "Start": ("demo", "init", "import_", "audit"),
     "Run sweeps": ("plan", "run", "submit", "status", "pause", "resume", "cancel", "retry"),
@@ -40,6 +43,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         load_env_file(Path.cwd())
         build_app()(prog_name="sweepbench")

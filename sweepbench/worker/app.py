@@ -33,8 +33,6 @@ log = logging.getLogger(__name__)
 # Statements take a millisecond and no connection is held across a model call, so few are enough.
 _CONNECTIONS = 5
 _RESTART_AT_ABANDONED_THREADS = 8
-# At Python's default of 700, the collector mostly walks runs that are still under way.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Worker:
@@ -71,7 +69,6 @@ class Worker:
         stuck.die_if_stuck(runtime.timing)
         # All that is loaded so far lives for good; the collector need not walk it again.
         gc.freeze()
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         celery_worker.start()
         if celery_worker.exitcode and self._draining_since is None:
             # Celery has logged a failure of its own, and has waited for the jobs under way.
