@@ -156,8 +156,10 @@ def main():
                 line += "; " + ", ".join(f"{name} {part:.1f}" for name, part in parts)
             elif "sweepbench" in ms:
                 ratio, target = ms[harness] / ms["sweepbench"], TARGETS.get(harness, {}).get(case)
-                missed |= ratio < (target or 0)
-                line += f"; {ratio:.1f} times ours" + (f", target {target}" if target else "")
+                line += f"; {ratio:.2f} times ours"
+                if target:
+                    missed |= ratio < target
+                    line += f", target {target} {'MISSED' if ratio < target else 'met'}"
             print(line, flush=True)
     print(f"Load average: {os.getloadavg()[1]:.1f}")
     sys.exit(missed)
