@@ -22,6 +22,7 @@ import psutil
 from platformdirs import user_cache_path
 
 from benchmarks.cpu import with_sweepbench, workload
+from benchmarks.harness import Figures
 from tests.support.provider import Provider
 from tests.support.replies import call, text, verdicts
 from tests.support.trace_sink import trace_sink
@@ -126,6 +127,21 @@ def install_peers():
     return python
 
 
+def show(figures, case, rounds):
+    ms = {h: statistics.median(r[h].ms_per_run for r in rounds) for h in rounds[0]}
+    for harness, median in ms.items():
+        each = ", ".join(f"{r[harness].ms_per_run:.1f}" for r in rounds)
+        figures.show(f"{harness}, a run ({each})", median, "{:.1f} ms")
+        if harness == "sweepbench":
+            for name, part in rounds[-1][harness].ms_by_process.items():
+                figures.show(f"  of which {name}, in the last round", part, "{:.1f} ms")
+        elif "sweepbench" in ms:
+            ratio, target = median / ms["sweepbench"], TARGETS.get(harness, {}).get(case)
+            figures.show(f"{harness}, {case}, times ours", ratio, "{:.2f}", at_least=target)
+        start_up = statistics.median(r[harness].start_up_seconds for r in rounds)
+        figures.show(f"{harness}, start-up", start_up, "{:.1f} s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
@@ -138,31 +154,15 @@ def main():
     # The local stack detaches from the command that starts it, and must still be counted.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
-    missed = False
+    figures = Figures()
     for case in options.cases:
+        figures.heading(f"The {case} case")
         rounds = [
             {harness: measure(harness, case, peers_python) for harness in options.only}
             for _ in range(options.rounds)
         ]
-        ms = {h: statistics.median(r[h].ms_per_run for r in rounds) for h in options.only}
-        for harness in options.only:
-            each = ", ".join(f"{r[harness].ms_per_run:.1f}" for r in rounds)
-            start_up = statistics.median(r[harness].start_up_seconds for r in rounds)
-            line = (
-                f"{case} {harness}: {ms[harness]:.1f} ms a run ({each}); start-up {start_up:.1f} s"
-            )
-            if harness == "sweepbench":
-                parts = rounds[-1][harness].ms_by_process.items()
-                line += "; " + ", ".join(f"{name} {part:.1f}" for name, part in parts)
-            elif "sweepbench" in ms:
-                ratio, target = ms[harness] / ms["sweepbench"], TARGETS.get(harness, {}).get(case)
-                line += f"; {ratio:.2f} times ours"
-                if target:
-                    missed |= ratio < target
-                    line += f", target {target} {'MISSED' if ratio < target else 'met'}"
-            print(line, flush=True)
-    print(f"Load average: {os.getloadavg()[1]:.1f}")
-    sys.exit(missed)
+        show(figures, case, rounds)
+    figures.exit()
 
 
 if __name__ == "__main__":
