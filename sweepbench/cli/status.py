@@ -14,7 +14,7 @@ def status(
 ) -> None:
     """Show how far sweeps have come, and why anything waits."""
     # Most of this command's time is imports. Collecting garbage among them, as they load and
-    # again on exit, would add half as much again.
+    # again on exit, would add a third.
     gc.disable()
     try:
         _show(sweep, as_json)
