@@ -27,7 +27,7 @@ def test_two_submits_of_one_spec_at_once_make_one_sweep(trial, fleet):
 
 
 def test_a_frozen_workers_late_replies_are_counted_and_change_no_result(trial, fleet):
-    frozen, _ = staff(fleet, workers=2)
+    victim, _ = staff(fleet, workers=2)
     late = []
 
     def script(request):
@@ -38,14 +38,13 @@ def test_a_frozen_workers_late_replies_are_counted_and_change_no_result(trial, f
 
     trial.provider.script = script
     hold = trial.start_and_hold(8)
-    late += trial.held_by(frozen, hold.requests)
-    frozen.signal(signal.SIGSTOP)
-    hold.release()
-    assert trial.finish() == {"passed": 24}
-    before = trial.runs("runs::text")
+    late += trial.held_by(victim, hold.requests)
+    with victim.frozen():
+        hold.release()
+        assert trial.finish() == {"passed": 24}
+        before = trial.runs("runs::text")
 
-    frozen.signal(signal.SIGCONT)
-    wait_until(lambda: frozen.log.count("stopped: ") == len(late), what="the late attempts to end")
+    wait_until(lambda: victim.log.count("stopped: ") == len(late), what="the late attempts to end")
     assert trial.runs("runs::text") == before
     assert {passed for (passed,) in trial.rows("passed", "verdicts")} == {True}
     trial.assert_whole(repeated=late)

@@ -13,7 +13,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import psutil
@@ -93,6 +93,17 @@ class Process:
 
     def signal(self, number):
         self._popen.send_signal(number)
+
+    @contextmanager
+    def frozen(self):
+        self.signal(signal.SIGSTOP)
+        try:
+            # Its threads run on until one of them takes the signal.
+            _, status = os.waitpid(self.pid, os.WUNTRACED)
+            assert os.WIFSTOPPED(status)
+            yield
+        finally:
+            self.signal(signal.SIGCONT)
 
     def wait(self, timeout=PATIENCE_SECONDS):
         """Return the exit code."""
