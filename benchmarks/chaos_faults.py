@@ -12,7 +12,7 @@ from benchmarks.chaos_sweep import KEY, SWEEP, Mishaps, plan_of
 from sweepbench.broker import QUEUE, RUN_JOB, celery_app, redis_client
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
-from sweepbench.scheduler.submit import submit
+from sweepbench.scheduler.planning.submit import submit
 from tests.support.trial import living
 
 POISON = "if item == 1: os.kill(os.getpid(), signal.SIGKILL)"
@@ -54,7 +54,9 @@ class Cluster:
     def is_finished(self):
         if self._healings:
             return False
-        return not self.fleet.db.persist("SELECT FROM store.sweeps WHERE state <> 'finished'")
+        return not self.fleet.db.run_with_retry(
+            "SELECT FROM store.sweeps WHERE state <> 'finished'"
+        )
 
     def retire(self):
         """Drain the workers, so that each stores whatever late reply it still holds."""
@@ -195,7 +197,7 @@ class Cluster:
 
     def double_messages(self):
         self._need("postgres", "redis")
-        recent = self.fleet.db.persist(
+        recent = self.fleet.db.run_with_retry(
             "SELECT id FROM store.jobs WHERE queued_at IS NOT NULL ORDER BY queued_at DESC LIMIT 50"
         )
         with celery_app(self.fleet.servers.redis_url) as app:

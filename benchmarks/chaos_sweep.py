@@ -4,8 +4,8 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
-from sweepbench.scheduler.plan import make_plan
-from sweepbench.spec.load import load_study
+from sweepbench.loading.load import load_study
+from sweepbench.scheduler.planning.plan import make_plan
 from tests.support.provider import well_behaved
 from tests.support.replies import call, slow, text, verdicts
 from tests.support.trial import PRICED, call_of, reply_number, write_stock_sweep
@@ -103,7 +103,7 @@ class Books:
 def read_books(db, requests, stalled, mishaps):
     """Holds the journal against the provider's log, request by request."""
     clock = time.monotonic() - time.time()
-    journal = db.persist(
+    journal = db.run_with_retry(
         """
         SELECT substring(k.response FOR 100), extract(epoch FROM k.received_at),
                j.attempt_errors @> jsonb_build_array(jsonb_build_object('attempt', k.attempt))
@@ -132,13 +132,13 @@ def read_books(db, requests, stalled, mishaps):
     leaving = {r for same in repeats for r in same if r in leaving and r not in excused}
     excused |= leaving
 
-    runs = db.persist(
+    runs = db.run_with_retry(
         """
         SELECT sweep, task_id, outcome, reason, md5(reply), input_tokens, output_tokens, cost_usd
         FROM runs
         """
     )
-    [(spent, charged_off)] = db.persist(
+    [(spent, charged_off)] = db.run_with_retry(
         """
         SELECT sum(spent_usd) * 1000000, sum(abs(charged_usd - spent_usd - unsettled_usd))
         FROM sweeps v JOIN store.sweeps s ON s.name = v.sweep JOIN store.budgets ON sweep_id = s.id

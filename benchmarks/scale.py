@@ -19,7 +19,7 @@ from benchmarks.harness import (
     stored_bytes,
 )
 from sweepbench.broker import QUEUE, redis_client
-from sweepbench.db.progress import read_progress, recent_sweep_ids
+from sweepbench.db.queue.progress import read_progress, recent_sweep_ids
 from sweepbench.settings import DEFAULT_CONCURRENCY
 from tests.support.fleet import wait_until
 from tests.support.shop import ORDER, STOCK, write_shop

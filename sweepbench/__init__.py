@@ -23,21 +23,21 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from sweepbench.api import IncompleteSweep, Sweep, plan, run, status, submit, wait
+    from sweepbench.api.sweeps import IncompleteSweep, Sweep, plan, run, status, submit, wait
     from sweepbench.errors import InputError, SweepbenchError
     from sweepbench.runs import Run, ToolCall
-    from sweepbench.scheduler.estimate import Estimate
-    from sweepbench.spec.ranking import rank_texts
+    from sweepbench.scheduler.planning.estimate import Estimate
+    from sweepbench.scoring.matching.ranking import rank_texts
 else:
     # Loaded on first use, so that `sweepbench --help` imports nothing heavy.
     _HOMES = {
-        **dict.fromkeys(__all__, "api"),
-        "Estimate": "scheduler.estimate",
+        **dict.fromkeys(__all__, "api.sweeps"),
+        "Estimate": "scheduler.planning.estimate",
         "InputError": "errors",
         "Run": "runs",
         "SweepbenchError": "errors",
         "ToolCall": "runs",
-        "rank_texts": "spec.ranking",
+        "rank_texts": "scoring.matching.ranking",
     }
 
     def __getattr__(name: str) -> object:

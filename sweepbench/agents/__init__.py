@@ -1,1 +1,1 @@
-"""LangGraph graphs and the sandbox that their tools run in."""
+"""The kinds of agent. Each one plays an episode."""

@@ -7,8 +7,9 @@ from langchain_core.runnables import RunnableConfig
 from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
-from sweepbench.agents import custom, react, scripted, supervisor, swarm, text_react
-from sweepbench.agents.episode import Episode, RunOver
+from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
+from sweepbench.agents.own import factory
+from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.spec.sweep import AgentKind
 
 _PLAYERS: dict[AgentKind, Callable[[Episode, RunnableConfig], None]] = {
@@ -17,7 +18,7 @@ _PLAYERS: dict[AgentKind, Callable[[Episode, RunnableConfig], None]] = {
     "supervisor": supervisor.play,
     "swarm": swarm.play,
     "tool_search": react.play,
-    "custom": custom.play,
+    "custom": factory.play,
     "oracle": scripted.play_oracle,
     "do_nothing": scripted.play_nothing,
 }

@@ -7,14 +7,14 @@ from functools import lru_cache
 from sweepbench.agents.retrieval import best_documents, best_domains
 from sweepbench.llm.request import ToolSet
 from sweepbench.spec.domain import Domain
-from sweepbench.spec.scene import Scene
+from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.sweep import AgentSpec
 
 DEFAULT_OPENING = "You are an assistant. Follow the instructions that apply to the request."
 
 
 @dataclass(frozen=True)
-class Briefing:
+class PromptPrefix:
     system_prompt: str
     tools: ToolSet
 
@@ -22,40 +22,42 @@ class Briefing:
     def characters(self) -> int:
         return len(self.system_prompt) + len(self.tools.for_chat)
 
-    def with_section(self, title: str, text: str) -> "Briefing":
+    def with_section(self, title: str, text: str) -> "PromptPrefix":
         return replace(self, system_prompt=f"{self.system_prompt}\n\n# {title}\n\n{text}".lstrip())
 
 
-def briefing_for(scene: Scene, agent: AgentSpec, prompt: str) -> Briefing:
+def prefix_for(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> PromptPrefix:
     """For an agent that works alone. What it retrieves depends on the prompt and nothing else."""
     if agent.kind == "tool_search":
-        return brief(scene, agent, best_domains(scene, prompt, agent.top_k))
-    briefing = full_briefing(scene, agent)
+        return build_prefix(domain_set, agent, best_domains(domain_set, prompt, agent.top_k))
+    prefix = full_prefix(domain_set, agent)
     if agent.retrieve_context:
         # After the instructions, which all tasks share and a provider can cache.
-        for name, text in best_documents(scene, prompt, agent.top_k).items():
-            briefing = briefing.with_section(f"Retrieved document: {name}", text.strip())
-    return briefing
+        for name, text in best_documents(domain_set, prompt, agent.top_k).items():
+            prefix = prefix.with_section(f"Retrieved document: {name}", text.strip())
+    return prefix
 
 
 @lru_cache(maxsize=128)
-def full_briefing(scene: Scene, agent: AgentSpec) -> Briefing:
-    return brief(scene, agent, scene.domains)
+def full_prefix(domain_set: DomainSet, agent: AgentSpec) -> PromptPrefix:
+    return build_prefix(domain_set, agent, domain_set.domains)
 
 
-def brief(scene: Scene, agent: AgentSpec, domains: Iterable[Domain]) -> Briefing:
+def build_prefix(
+    domain_set: DomainSet, agent: AgentSpec, domains: Iterable[Domain]
+) -> PromptPrefix:
     """The scene's helpers and the given domains."""
-    included = (*scene.helpers, *domains)
+    included = (*domain_set.helpers, *domains)
     opening = DEFAULT_OPENING if agent.system_prompt is None else agent.system_prompt
     sections = [opening.strip(), *map(_section, included)]
-    reply_tool = scene.replier and scene.replier.reply_tool
+    reply_tool = domain_set.replier and domain_set.replier.reply_tool
     tools = (
         tool.definition()
         for domain in included
         for tool in domain.tools
         if agent.tools is None or tool.name in agent.tools or tool.name == reply_tool
     )
-    return Briefing("\n\n".join(filter(None, sections)), ToolSet(tools))
+    return PromptPrefix("\n\n".join(filter(None, sections)), ToolSet(tools))
 
 
 def _section(domain: Domain) -> str:

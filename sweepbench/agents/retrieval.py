@@ -2,37 +2,37 @@
 
 from functools import lru_cache
 
+from sweepbench.scoring.matching.ranking import rank_texts
 from sweepbench.spec.domain import Domain
-from sweepbench.spec.ranking import rank_texts
-from sweepbench.spec.scene import Scene
+from sweepbench.spec.domain_set import DomainSet
 
 
-def best_documents(scene: Scene, prompt: str, count: int) -> dict[str, str]:
+def best_documents(domain_set: DomainSet, prompt: str, count: int) -> dict[str, str]:
     """Best first. A document that shares no keyword with the prompt is never among them."""
-    documents = _documents(scene)
+    documents = _documents(domain_set)
     return {name: documents[name] for name, _ in rank_texts(prompt, documents)[:count]}
 
 
-def best_domains(scene: Scene, prompt: str, count: int) -> list[Domain]:
+def best_domains(domain_set: DomainSet, prompt: str, count: int) -> list[Domain]:
     """In the scene's order, so that `positions` holds. The choice does not depend on that order."""
-    texts = _domain_texts(scene)
+    texts = _domain_texts(domain_set)
     scores = dict(rank_texts(prompt, texts))
     chosen = sorted(texts, key=lambda name: (-scores.get(name, 0.0), name))[:count]
-    return [domain for domain in scene.domains if domain.name in chosen]
+    return [domain for domain in domain_set.domains if domain.name in chosen]
 
 
 @lru_cache(maxsize=128)
-def _documents(scene: Scene) -> dict[str, str]:
+def _documents(domain_set: DomainSet) -> dict[str, str]:
     return {
         f"{domain.name}/{stem}": text
-        for domain in (*scene.helpers, *scene.domains)
+        for domain in (*domain_set.helpers, *domain_set.domains)
         for stem, text in domain.documents.items()
     }
 
 
 @lru_cache(maxsize=128)
-def _domain_texts(scene: Scene) -> dict[str, str]:
-    return {domain.name: _text_of(domain) for domain in scene.domains}
+def _domain_texts(domain_set: DomainSet) -> dict[str, str]:
+    return {domain.name: _text_of(domain) for domain in domain_set.domains}
 
 
 def _text_of(domain: Domain) -> str:

@@ -53,7 +53,7 @@ def main() -> None:
         if (message := _explain(error)) is None:
             raise
         from sweepbench.keys import redact
-        from sweepbench.report.terminal import say
+        from sweepbench.render.terminal.printing import say
 
         say(redact(message), stderr=True)
         sys.exit(Exit.BAD_INPUT)

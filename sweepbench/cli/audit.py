@@ -14,10 +14,10 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Test the tasks themselves: exit 1 if a right solution fails or a wrong one passes."""
-    from sweepbench.report.audit import audit as audit_study
-    from sweepbench.report.audit_text import audit_json, print_audit
-    from sweepbench.report.terminal import say
-    from sweepbench.spec.load import load_study
+    from sweepbench.audit.study import audit as audit_study
+    from sweepbench.loading.load import load_study
+    from sweepbench.render.terminal.audit import audit_json, print_audit
+    from sweepbench.render.terminal.printing import say
 
     study = load_study(spec)
     for notice in study.notices:
@@ -27,8 +27,8 @@ def audit(
     with ExitStack() as stack:
         ask = None
         if model is not None:
+            from sweepbench.audit.judge import open_judge
             from sweepbench.local.connect import connect
-            from sweepbench.report.audit_judge import open_judge
 
             servers = stack.enter_context(connect()).servers
             ask = stack.enter_context(open_judge(servers, model, study.spec.budget_usd))

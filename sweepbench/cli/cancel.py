@@ -3,10 +3,10 @@ from sweepbench.cli.options import Sweep
 
 def cancel(sweep: Sweep) -> None:
     """End a sweep's unfinished jobs as `cancelled`. Its results stay."""
+    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
-    from sweepbench.report.lookup import require_sweep
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     with database() as db:
         sweep_id = require_sweep(db, sweep).id

@@ -31,11 +31,11 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Gate a sweep in CI: exit 1 on a breach, and 3 if the sweep is incomplete."""
+    from sweepbench.analysis.comparing.gates import Gates
+    from sweepbench.analysis.comparing.gates import check as apply_gates
     from sweepbench.cli.connect import database
-    from sweepbench.report.formats import destination
-    from sweepbench.report.gates import Gates
-    from sweepbench.report.gates import check as apply_gates
-    from sweepbench.report.gates_text import checked_json, checked_junit, print_checked
+    from sweepbench.render.formats import destination
+    from sweepbench.render.terminal.gates import checked_json, checked_junit, print_checked
 
     gates = Gates(
         min_pass_rate=min_pass_rate,

@@ -16,11 +16,11 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
+    from sweepbench.analysis.comparing.compare import compare as compare_sides
+    from sweepbench.analysis.comparing.sides import Side
     from sweepbench.cli.connect import database
-    from sweepbench.report.compare import compare as compare_sides
-    from sweepbench.report.compare_text import print_comparison
-    from sweepbench.report.formats import to_json
-    from sweepbench.report.pairing import Side
+    from sweepbench.render.formats import to_json
+    from sweepbench.render.terminal.compare import print_comparison
 
     sides = Side(a, model_a, agent_a), Side(a if b is None else b, model_b, agent_b)
     with database() as db:

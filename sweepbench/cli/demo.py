@@ -19,10 +19,10 @@ def demo(fresh: Fresh = False) -> None:
 
     from sweepbench.bundled import bundled
     from sweepbench.cli.follow import follow
+    from sweepbench.loading.load import load_study
     from sweepbench.local.launch import launch
-    from sweepbench.report.html.page import write_html
-    from sweepbench.report.terminal import say
-    from sweepbench.spec.load import load_study
+    from sweepbench.render.html.page import write_html
+    from sweepbench.render.terminal.printing import say
     from sweepbench.spec.study import Overrides
 
     study = load_study(bundled("examples") / "demo.yaml", Overrides(fresh=fresh))

@@ -18,10 +18,10 @@ def export(
     out: Annotated[Path | None, typer.Option(help="Write this file, not standard output.")] = None,
 ) -> None:
     """Write a sweep's runs, or its rows of another view, as CSV or JSON."""
+    from sweepbench.analysis.query import read_view
     from sweepbench.cli.connect import database
-    from sweepbench.report.formats import destination, write_result
-    from sweepbench.report.query import read_view
-    from sweepbench.report.terminal import say
+    from sweepbench.render.formats import destination, write_result
+    from sweepbench.render.terminal.printing import say
 
     chosen = format_name or _FORMAT_OF_SUFFIX.get(out.suffix.lower() if out else "", "csv")
     with database() as db, read_view(db, view, sweep) as result, destination(out) as file:

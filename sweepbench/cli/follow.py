@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
+from sweepbench.analysis.status import counts, needs_attention, watch
 from sweepbench.db import sweeps
-from sweepbench.db.progress import Progress, read_progress
+from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.errors import Exit
 from sweepbench.local.launch import Launched
-from sweepbench.report.status import counts, needs_attention, watch
-from sweepbench.report.summary import print_summary
-from sweepbench.report.terminal import say
+from sweepbench.render.terminal.printing import say
+from sweepbench.render.terminal.summary import print_summary
 
 _SECONDS_BETWEEN_LINES = 10
 

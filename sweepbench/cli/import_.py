@@ -37,7 +37,7 @@ def mcp(
     """Turn MCP servers' instructions and tool lists into domains. Calls no tool."""
     from sweepbench.importers.mcp.convert import import_mcp
     from sweepbench.importers.mcp.sources import find_servers
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     servers = find_servers(
         source, name=name, only=server or (), env=env or (), headers=header or ()
@@ -67,7 +67,7 @@ def bfcl(
     import shlex
 
     from sweepbench.importers.bfcl.convert import import_bfcl
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     imported = import_bfcl(file, out, answers=answers, keep_names=keep_names)
     for notice in imported.notices:

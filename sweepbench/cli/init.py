@@ -13,7 +13,7 @@ def init(
     import shlex
 
     from sweepbench.importers.starter import write_starter
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     for path in write_starter(folder):
         say(f"Wrote {path}")

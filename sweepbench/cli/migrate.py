@@ -5,7 +5,7 @@ def migrate() -> None:
     from sweepbench.cli.connect import database
     from sweepbench.db import schema
     from sweepbench.db.connection import Database
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
     from sweepbench.settings import configured_servers
 
     servers = configured_servers()

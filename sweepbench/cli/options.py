@@ -34,7 +34,7 @@ def study_of(
     max_tasks: int | None,
     fresh: bool,
 ) -> "Study":
-    from sweepbench.spec.load import load_study
+    from sweepbench.loading.load import load_study
     from sweepbench.spec.study import Overrides
 
     overrides = Overrides(

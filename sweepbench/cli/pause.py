@@ -5,10 +5,10 @@ def pause(sweep: Sweep) -> None:
     """Stop a sweep before its next calls. Nothing that was paid for is lost."""
     import shlex
 
+    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
-    from sweepbench.report.lookup import require_sweep
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     with database() as db:
         found = require_sweep(db, sweep)

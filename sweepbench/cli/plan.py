@@ -28,10 +28,10 @@ def plan(
     import json
     from dataclasses import asdict
 
-    from sweepbench.report.plan_text import print_estimate
-    from sweepbench.report.terminal import say
-    from sweepbench.scheduler.estimate import estimate
-    from sweepbench.scheduler.plan import make_plan, missing_keys
+    from sweepbench.render.terminal.plan import print_estimate
+    from sweepbench.render.terminal.printing import say
+    from sweepbench.scheduler.planning.estimate import estimate
+    from sweepbench.scheduler.planning.plan import make_plan, missing_keys
 
     planned = make_plan(study_of(spec, name, model, judge, max_tasks, fresh))
     slots = (workers or DEFAULT_WORKERS) * concurrency

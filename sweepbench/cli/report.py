@@ -14,11 +14,11 @@ def report(
     ] = None,
 ) -> None:
     """Report a sweep's findings, pass rates, failures, latency and cost."""
+    from sweepbench.analysis.overview import read_overview
     from sweepbench.cli.connect import database
-    from sweepbench.report.html.page import write_html
-    from sweepbench.report.overview import read_overview
-    from sweepbench.report.overview_text import print_overview
-    from sweepbench.report.terminal import say
+    from sweepbench.render.html.page import write_html
+    from sweepbench.render.terminal.printing import say
+    from sweepbench.render.terminal.report import print_overview
 
     with database() as db:
         if html is None:

@@ -21,15 +21,15 @@ def rescore(
     from rich.console import Console
     from rich.progress import Progress
 
+    from sweepbench.analysis.agreement import agreement
+    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.db import rescoring, sweeps
     from sweepbench.llm.faults import Interrupted
+    from sweepbench.loading.readers.judge_option import read_judge_option
     from sweepbench.local.connect import connect
-    from sweepbench.report import rescore as second
-    from sweepbench.report.agreement import agreement
-    from sweepbench.report.agreement_text import print_agreement
-    from sweepbench.report.lookup import require_sweep
-    from sweepbench.report.terminal import say
-    from sweepbench.spec.judge_option import read_judge_option
+    from sweepbench.render.terminal.agreement import print_agreement
+    from sweepbench.render.terminal.printing import say
+    from sweepbench.worker import rescore as second
 
     with connect() as connected:
         db = connected.db

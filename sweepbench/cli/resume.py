@@ -3,12 +3,12 @@ from sweepbench.cli.options import Sweep
 
 def resume(sweep: Sweep) -> None:
     """Go on with a sweep's paused models and cancelled jobs. On the local stack, implies `up`."""
+    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
-    from sweepbench.db.progress import read_progress
+    from sweepbench.db.queue.progress import read_progress
     from sweepbench.local.launch import keep_working_on
-    from sweepbench.report.lookup import require_sweep
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     with database() as db:
         found = require_sweep(db, sweep)

@@ -3,11 +3,11 @@ from sweepbench.cli.options import Sweep
 
 def retry(sweep: Sweep) -> None:
     """Take up the jobs that ended `error` or `unjudged`. On the local stack, implies `up`."""
+    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
     from sweepbench.local.launch import keep_working_on
-    from sweepbench.report.lookup import require_sweep
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     with database() as db:
         found = require_sweep(db, sweep)

@@ -10,10 +10,10 @@ def show(
     as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
 ) -> None:
     """Show one job: its steps, expected against actual calls, and each verdict."""
+    from sweepbench.analysis.trace import read_trace
     from sweepbench.cli.connect import database
-    from sweepbench.report.formats import to_json
-    from sweepbench.report.trace import read_trace
-    from sweepbench.report.trace_text import print_trace
+    from sweepbench.render.formats import to_json
+    from sweepbench.render.terminal.trace import print_trace
 
     with database() as db:
         trace = read_trace(db, job_id)

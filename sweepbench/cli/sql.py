@@ -12,9 +12,9 @@ def sql(
     ] = "table",
 ) -> None:
     """Run a read-only query on the results, such as "SELECT * FROM pass_rates"."""
+    from sweepbench.analysis.query import read_only
     from sweepbench.cli.connect import database
-    from sweepbench.report.formats import destination, write_result
-    from sweepbench.report.query import read_only
+    from sweepbench.render.formats import destination, write_result
 
     if query == "-":
         query = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")

@@ -26,12 +26,12 @@ def status(
 def _show(sweep: str | None, as_json: bool) -> None:
     import json
 
-    from sweepbench.db.progress import read_progress, recent_sweep_ids
+    from sweepbench.analysis.lookup import require_sweep
+    from sweepbench.analysis.status import why_waiting
+    from sweepbench.db.queue.progress import read_progress, recent_sweep_ids
     from sweepbench.local.connect import connect
-    from sweepbench.report.lookup import require_sweep
-    from sweepbench.report.status import why_waiting
-    from sweepbench.report.status_text import as_record, print_status
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
+    from sweepbench.render.terminal.status import as_record, print_status
 
     with connect() as connected:
         db = connected.db

@@ -27,7 +27,7 @@ def submit(
 
     from sweepbench.cli.follow import announce
     from sweepbench.local.launch import launch
-    from sweepbench.report.terminal import say
+    from sweepbench.render.terminal.printing import say
 
     study = study_of(spec, name, model, judge, max_tasks, fresh)
     with launch(study, workers=workers, concurrency=concurrency, keep=True) as launched:

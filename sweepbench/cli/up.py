@@ -15,14 +15,14 @@ from sweepbench.settings import (
 
 def up(workers: Workers = None, concurrency: Concurrency = DEFAULT_CONCURRENCY) -> None:
     """Start Postgres, Redis, a scheduler, workers and Flower in the background."""
-    from sweepbench.local.stack import Services, local_stack
+    from sweepbench.local.stack import WorkerSettings, local_stack
 
     if configured_servers():
         raise SweepbenchError(
             f"{DATABASE_URL} and {REDIS_URL} are set, so no command would use the local stack. "
             "Unset them, or run `sweepbench scheduler` and `sweepbench worker` on those servers."
         )
-    services = Services(
+    services = WorkerSettings(
         workers or DEFAULT_WORKERS,
         concurrency,
         key_variables=tuple(name for name in os.environ if name.endswith("_API_KEY")),

@@ -35,7 +35,7 @@ def reserve_if_it_fits(
     db: Database, account: Account, call_id: UUID, amount: Decimal, seconds: float
 ) -> bool:
     """A sweep with no budget reserves too, so that a lost call shows and a budget can be added."""
-    rows = db.persist(
+    rows = db.run_with_retry(
         """
         WITH already AS (SELECT FROM store.reservations WHERE call_id = %(call_id)s),
         charged AS (
@@ -66,7 +66,7 @@ def reserve_if_it_fits(
 
 def refund(db: Database, call_id: UUID) -> None:
     """The provider turned the call away, so it cost nothing."""
-    db.persist(
+    db.run_with_retry(
         """
         WITH freed AS (
             DELETE FROM store.reservations WHERE call_id = %(call_id)s
@@ -81,7 +81,7 @@ def refund(db: Database, call_id: UUID) -> None:
 
 def forfeit(db: Database, call_id: UUID) -> None:
     """The call's cost will never be known, so its upper bound stays charged."""
-    db.persist(
+    db.run_with_retry(
         "UPDATE store.reservations SET expires_at = now() WHERE call_id = %(call_id)s",
         call_id=call_id,
     )
@@ -91,7 +91,7 @@ def pause_if_exhausted(
     db: Database, sweep_id: int, amount: Decimal
 ) -> Literal["fits", "calls_in_flight", "exhausted"]:
     """Pause the sweep if the amount does not fit and no call in flight can still make room."""
-    rows = db.persist(
+    rows = db.run_with_retry(
         """
         WITH short AS (
             SELECT b.limit_usd, b.charged_usd, s.revision, EXISTS (

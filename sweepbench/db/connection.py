@@ -70,7 +70,7 @@ class Database:
         with self.engine.connect() as connection:
             return Transaction(connection).run(statement, **values)
 
-    def persist(self, statement: str, /, **values: Any) -> Rows:
+    def run_with_retry(self, statement: str, /, **values: Any) -> Rows:
         """Like `run`, but wait out an outage. The statement must be safe to run twice."""
         # A worker's every statement comes this way, and on the bare driver costs half as much.
         # After any fault, `run` does it again, so that SQLAlchemy reports it and renews the pool.

@@ -61,12 +61,12 @@ _INSERT_AND_SETTLE = f"""
 
 def write(db: Database, account: Account, entry: Entry, *, settle: bool) -> None:
     values = vars(account) | vars(entry) | {"served_model": storable(entry.served_model)}
-    db.persist(_INSERT_AND_SETTLE if settle else _INSERT, **values)
+    db.run_with_retry(_INSERT_AND_SETTLE if settle else _INSERT, **values)
 
 
 def read(db: Database, account: Account) -> list[Entry]:
     """Oldest attempt first, so that where two attempts made one call, the later one prevails."""
-    rows = db.persist(
+    rows = db.run_with_retry(
         f"""
         SELECT {", ".join(_ENTRY)} FROM store.calls
         WHERE job_id = %(job_id)s AND model_id = %(model_id)s AND role = %(role)s
@@ -78,4 +78,4 @@ def read(db: Database, account: Account) -> list[Entry]:
 
 
 def reject(db: Database, call_id: UUID) -> None:
-    db.persist("UPDATE store.calls SET rejected = true WHERE id = %(id)s", id=call_id)
+    db.run_with_retry("UPDATE store.calls SET rejected = true WHERE id = %(id)s", id=call_id)

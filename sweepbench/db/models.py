@@ -61,7 +61,7 @@ def upsert(
 
 
 def claim_probe_if_queued(db: Database, model_id: int, lease_seconds: float) -> ProbeClaim | None:
-    rows = db.persist(
+    rows = db.run_with_retry(
         """
         UPDATE store.models m
         SET state = 'probing', probe_attempt = probe_attempt + 1,
@@ -98,7 +98,7 @@ def renew_probe(db: Database, claim: ProbeClaim, lease_seconds: float) -> bool:
 
 
 def end_probe_if_held(db: Database, claim: ProbeClaim, *, ready: bool) -> None:
-    db.persist(
+    db.run_with_retry(
         f"UPDATE store.models SET state = %(state)s WHERE {_PROBE_HELD}",
         model_id=claim.model_id,
         attempt=claim.attempt,
@@ -107,7 +107,7 @@ def end_probe_if_held(db: Database, claim: ProbeClaim, *, ready: bool) -> None:
 
 
 def pause(db: Database, model_id: int, reason: str) -> None:
-    db.persist(
+    db.run_with_retry(
         """
         UPDATE store.models SET state = 'paused', pause_reason = %(reason)s
         WHERE id = %(model_id)s AND state <> 'paused'

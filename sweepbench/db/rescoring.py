@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sweepbench.db import stop_rule, sweeps
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.queue import stop_rule
 from sweepbench.db.storable import storable
 from sweepbench.runs import Checks, Judgement, Outcome, Verdict
 

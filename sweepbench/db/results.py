@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sweepbench.db import tables
 from sweepbench.db.connection import Database
-from sweepbench.db.jobs import FINISH, HELD, Claim, outcome_values
+from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
 from sweepbench.db.storable import Sanitizer
 from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run
 
@@ -40,7 +40,7 @@ class CheckedRun:
 
 def save_run_if_held(db: Database, claim: Claim, run: Run, checks: Checks) -> CheckedRun | None:
     """Returns the run as stored, so that this attempt and any later one ask the judge alike."""
-    saved = db.persist(
+    saved = db.run_with_retry(
         f"WITH held AS (SELECT id FROM store.jobs WHERE {HELD} FOR SHARE) {_SAVE_RUN}",
         **claim.guard,
         **_run_values(run, checks),
@@ -53,19 +53,19 @@ def finish_with_run_if_held(
 ) -> bool:
     """Without checks, the run is kept only for reading: a retry runs the agent again."""
     values = claim.guard | outcome_values(outcome) | _run_values(run, checks)
-    return bool(db.persist(f"WITH held AS ({FINISH}) {_SAVE_RUN}", **values))
+    return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_RUN}", **values))
 
 
 def finish_with_judgement_if_held(
     db: Database, claim: Claim, outcome: Outcome, judge_id: int, judgement: Judgement
 ) -> bool:
     values = claim.guard | outcome_values(outcome) | _judgement_values(judge_id, judgement)
-    return bool(db.persist(f"WITH held AS ({FINISH}) {_SAVE_JUDGEMENT}", **values))
+    return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_JUDGEMENT}", **values))
 
 
 def save_judgement(db: Database, job_id: int, judge_id: int, judgement: Judgement) -> None:
     """Keep another judge's verdicts on a finished job, leaving its outcome alone."""
-    db.persist(
+    db.run_with_retry(
         f"WITH held AS (SELECT %(job_id)s::bigint AS id) {_SAVE_JUDGEMENT}",
         job_id=job_id,
         **_judgement_values(judge_id, judgement),
@@ -73,7 +73,7 @@ def save_judgement(db: Database, job_id: int, judge_id: int, judgement: Judgemen
 
 
 def load_checked_run(db: Database, job_id: int) -> CheckedRun | None:
-    rows = db.persist(
+    rows = db.run_with_retry(
         """
         SELECT reply, reply_fields, diff, refused_by_provider, check_reason, check_detail
         FROM store.results WHERE job_id = %(job_id)s AND checked

@@ -8,7 +8,7 @@ from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.storable import storable
 from sweepbench.spec.domain import Code, Domain
 from sweepbench.spec.record import Record, restore
-from sweepbench.spec.study import Materials
+from sweepbench.spec.study import Resources
 from sweepbench.spec.task import Task
 
 
@@ -20,7 +20,7 @@ class Manifest(TypedDict):
     distractors: list[str]
 
 
-def store_materials(tx: Transaction, materials: Materials) -> Manifest:
+def store_resources(tx: Transaction, resources: Resources) -> Manifest:
     contents: dict[str, str] = {}
 
     def keep(record: Record) -> str:
@@ -31,9 +31,9 @@ def store_materials(tx: Transaction, materials: Materials) -> Manifest:
         return content_hash
 
     manifest = Manifest(
-        domains={name: keep(domain) for name, domain in materials.domains.items()},
-        code={reference: keep(code) for reference, code in materials.code.items()},
-        distractors=list(materials.distractors),
+        domains={name: keep(domain) for name, domain in resources.domains.items()},
+        code={reference: keep(code) for reference, code in resources.code.items()},
+        distractors=list(resources.distractors),
     )
     tx.run(
         """
@@ -47,13 +47,13 @@ def store_materials(tx: Transaction, materials: Materials) -> Manifest:
     return manifest
 
 
-def load_materials(db: Database, manifest: Manifest) -> Materials:
-    rows = db.persist(
+def load_resources(db: Database, manifest: Manifest) -> Resources:
+    rows = db.run_with_retry(
         "SELECT hash, content FROM store.snapshots WHERE hash = ANY(%(hashes)s)",
         hashes=[*manifest["domains"].values(), *manifest["code"].values()],
     )
     contents = {row.hash: row.content for row in rows}
-    return Materials(
+    return Resources(
         domains={name: restore(Domain, contents[h]) for name, h in manifest["domains"].items()},
         distractors=tuple(manifest["distractors"]),
         code={reference: restore(Code, contents[h]) for reference, h in manifest["code"].items()},
@@ -102,5 +102,5 @@ def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
 
 
 def load_task(db: Database, key: int) -> Task:
-    rows = db.persist("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
+    rows = db.run_with_retry("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
     return restore(Task, rows[0].content)

@@ -7,7 +7,7 @@ declares the sweep finished, and so neither acts on what the other is halfway th
 from dataclasses import dataclass
 
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.jobs import note_error
+from sweepbench.db.queue.jobs import note_error
 from sweepbench.db.snapshots import Manifest
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import restore
@@ -43,14 +43,14 @@ LOAD_SWEEP = """
 
 
 def load(db: Database | Transaction, sweep_id: int) -> StoredSweep:
-    run = db.persist if isinstance(db, Database) else db.run
+    run = db.run_with_retry if isinstance(db, Database) else db.run
     _, spec, manifest, judge_id, models = run(LOAD_SWEEP, sweep_id=sweep_id)[0]
     by_id = {int(id_): restore(ModelSpec, model) for id_, model in (models or {}).items()}
     return StoredSweep(sweep_id, restore(SweepSpec, spec), manifest, by_id, judge_id)
 
 
 def load_cell(db: Database, cell_id: int) -> Cell:
-    rows = db.persist(
+    rows = db.run_with_retry(
         """
         SELECT model_id, dataset, agent, domain_count, position, distractor_parts
         FROM store.cells WHERE id = %(cell_id)s
@@ -75,7 +75,7 @@ def lock(tx: Transaction, sweep_id: int) -> str:
 
 def pause_if_active(db: Database, sweep_id: int) -> bool:
     """Workers stop before their next call; replies on their way are still journalled."""
-    rows = db.persist(
+    rows = db.run_with_retry(
         """
         UPDATE store.sweeps
         SET state = 'paused', pause_reason = 'it was paused by `sweepbench pause` or Ctrl-C.'

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.findings import listing
+from sweepbench.loading.diagnostics import listing
 
 # PyYAML leaves `1e3` unquoted, which our reader takes for a number.
 _NUMBER_LIKE = re.compile(r"[-+.\d][-+.\deE]*")

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from sweepbench.importers.output import write_new
-from sweepbench.spec.editor_schemas import FOLDER as SCHEMAS
+from sweepbench.loading.editor_schemas import FOLDER as SCHEMAS
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _FILES = ("spec.yaml", "tasks.yaml", "domains/shop/domain.yaml", "domains/shop/tools.py")

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sweepbench.keys import redact
-from sweepbench.llm.faults import Blocked, Fault, ModelFailure, Passing, TooLarge
-from sweepbench.llm.headers import retry_after
+from sweepbench.llm.faults import Blocked, Fault, ModelFailure, TooLarge, TransientFault
+from sweepbench.llm.limits.headers import retry_after
 from sweepbench.spec.model import ModelSpec
 
 # A provider that asks for a longer wait has run out of an hourly or daily allowance.
@@ -116,11 +116,13 @@ def classify(
     if wait is not None and wait > _LONGEST_WAIT_SECONDS:
         return Blocked(f"the provider asks to wait {wait / 60:.0f} minutes ({message}).")
     if status in (402, 429):
-        return Passing(message, reason="rate_limit", retry_after=wait)
+        return TransientFault(message, reason="rate_limit", retry_after=wait)
     advice = headers.get("x-should-retry")
     if advice == "true" or (advice != "false" and (status in (200, 408, 409) or status >= 500)):
         # A gateway that timed out cannot know whether the model went on working.
-        return Passing(message, retry_after=wait, maybe_billed=generating or status in (504, 524))
+        return TransientFault(
+            message, retry_after=wait, maybe_billed=generating or status in (504, 524)
+        )
     return Fault(message, reason="request_refused", maybe_billed=generating)
 
 

@@ -17,7 +17,7 @@ class Fault(Exception):
         self.maybe_billed = maybe_billed
 
 
-class Passing(Fault):
+class TransientFault(Fault):
     """Worth another try."""
 
     def __init__(

@@ -25,9 +25,9 @@ from sweepbench.llm.completion import (
     read_served_model,
     read_usage,
 )
-from sweepbench.llm.faults import Control, Fault, Interrupted, Passing
-from sweepbench.llm.headers import advertised_limits
-from sweepbench.llm.limiter import Limiter, Permit, tokens_taken
+from sweepbench.llm.faults import Control, Fault, Interrupted, TransientFault
+from sweepbench.llm.limits.headers import advertised_limits
+from sweepbench.llm.limits.limiter import Limiter, Permit, tokens_taken
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.llm.request import Request, misfit
 from sweepbench.llm.transport import Route, post
@@ -111,7 +111,7 @@ class Meter:
         if too_large := misfit(self.spec, len(call.request.body), len(call.request.tools)):
             raise too_large
         retrying = Retrying(
-            retry=retry_if_exception_type(Passing),
+            retry=retry_if_exception_type(TransientFault),
             stop=lambda _: call.retries_used > self.spec.max_retries,
             wait=lambda retry: self._pause_after(retry, call),
             sleep=self._control.wait,
@@ -119,12 +119,12 @@ class Meter:
         )
         try:
             return retrying(self._try, call)
-        except Passing as fault:
+        except TransientFault as fault:
             raise Fault(f"{fault} (after {call.tries} tries)", reason=fault.reason) from None
 
     def _pause_after(self, retry: RetryCallState, call: _Call) -> float:
         fault = retry.outcome and retry.outcome.exception()
-        assert isinstance(fault, Passing)
+        assert isinstance(fault, TransientFault)
         log.info("try %d at %s failed: %s", call.tries, self.spec.name, fault)
         # After a 429 the limiter holds the whole group back, this call included.
         return 0 if fault.throttled else max(fault.retry_after or 0, self._backoff(call))
@@ -173,7 +173,7 @@ class Meter:
             self._control.wait()
             return self._send(call, call_id, permit)
         except (Fault, Interrupted) as fault:
-            if isinstance(fault, Passing) and fault.throttled:
+            if isinstance(fault, TransientFault) and fault.throttled:
                 call.throttles += 1
                 permit.cooldown_seconds = self._cooldown(fault.retry_after, call)
             if reserved:

@@ -1,5 +1,6 @@
 """What a call costs: by the spec's price, else by genai-prices, else unknown."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
 from sweepbench.llm.completion import Usage
@@ -46,6 +47,19 @@ def is_free(model: ModelSpec) -> bool:
 
 def has_price(model: ModelSpec) -> bool:
     return cost_of(model, Usage(1, 1)) is not None
+
+
+def why_no_budget(model: ModelSpec) -> Iterator[str]:
+    if not has_price(model):
+        yield (
+            f"budget_usd cannot be kept, because the price of {model.name} is not known. "
+            "Add `price: {input: ..., output: ...}` in USD per million tokens (0 if it is free)."
+        )
+    if not is_free(model) and model.max_output_tokens is None:
+        yield (
+            f"budget_usd cannot be kept, because nothing bounds the cost of a call to "
+            f"{model.name}. Add `max_output_tokens`."
+        )
 
 
 def _at_price(price: Price, uncached: int, cached: int, output: int) -> Decimal:

@@ -22,7 +22,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLError
 
 from sweepbench.keys import read_key
-from sweepbench.llm.faults import Blocked, Fault, Passing
+from sweepbench.llm.faults import Blocked, Fault, TransientFault
 from sweepbench.spec.model import ModelSpec
 
 LARGEST_REPLY_BYTES = 64 * 2**20
@@ -85,19 +85,21 @@ def post(route: Route, path: str, body: bytes, timeout_seconds: float) -> Respon
         content = _read(response)
     except (ConnectTimeoutError, ProxyError) as error:
         cause = error.__cause__ or error
-        raise Passing(f"cannot connect to {route.base_url}: {cause}", reason="connection") from None
+        raise TransientFault(
+            f"cannot connect to {route.base_url}: {cause}", reason="connection"
+        ) from None
     except (HTTPError, OSError) as error:
         if time.monotonic() < exchange.deadline:
             # A handshake that failed sent no request.
             sent = exchange.sock is not None or not isinstance(error, SSLError)
             message = f"the connection to {route.base_url} broke: {error}"
-            raise Passing(message, reason="connection", maybe_billed=sent) from None
+            raise TransientFault(message, reason="connection", maybe_billed=sent) from None
         exchange.overdue = True
     finally:
         del _exchanges[threading.get_ident()]
     if exchange.overdue:
         message = f"no whole reply within {timeout_seconds:g} seconds (`timeout_seconds`)"
-        raise Passing(message, reason="timeout", maybe_billed=True)
+        raise TransientFault(message, reason="timeout", maybe_billed=True)
     return Response(response.status, response.headers, content, (time.monotonic() - started) * 1e3)
 
 

@@ -31,9 +31,9 @@ def connect(
     with ExitStack() as stack:
         flower_url = logs = None
         if (servers := configured_servers()) is None:
-            from sweepbench.local.stack import Services, local_stack
+            from sweepbench.local.stack import WorkerSettings, local_stack
 
-            services = Services(workers, concurrency, key_variables) if workers else None
+            services = WorkerSettings(workers, concurrency, key_variables) if workers else None
             local = stack.enter_context(local_stack(services=services, keep=keep))
             servers, flower_url, logs = local.servers, local.flower_url, local.logs
         db = stack.enter_context(closing(Database(servers.database_url, connections=4)))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from sweepbench.local.postgres import Postgres
-from sweepbench.local.redis import Redis
+from sweepbench.local.servers.postgres import Postgres
+from sweepbench.local.servers.redis import Redis
 
 HOME = "SWEEPBENCH_HOME"
 

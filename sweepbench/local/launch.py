@@ -8,8 +8,8 @@ from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect, would_start_workers
-from sweepbench.scheduler.plan import make_plan
-from sweepbench.scheduler.submit import Submitted, submit
+from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.submit import Submitted, submit
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
 from sweepbench.spec.study import Study
 

@@ -13,11 +13,11 @@ import psutil
 
 from sweepbench.errors import SweepbenchError
 from sweepbench.local import control
-from sweepbench.local.binaries import server_binaries
 from sweepbench.local.control import Channel
 from sweepbench.local.files import last_lines, locked, open_log
 from sweepbench.local.home import Home
 from sweepbench.local.processes import is_alive
+from sweepbench.local.servers.binaries import server_binaries
 from sweepbench.local.services import portable_environment
 
 Notify = Callable[[str], None]

@@ -17,15 +17,15 @@ if os.name != "posix":
     )
 
 from sweepbench.local import control
-from sweepbench.local.binaries import USE_YOUR_OWN
 from sweepbench.local.files import locked
 from sweepbench.local.home import HOME, Home
 from sweepbench.local.membership import Membership
+from sweepbench.local.servers.binaries import USE_YOUR_OWN
 from sweepbench.local.services import ServiceKeeper, portable_environment
 
 
 @dataclass(frozen=True)
-class Services:
+class WorkerSettings:
     workers: int
     concurrency: int
     # Running workers that lack one of these, or hold another value, are drained and replaced.
@@ -48,7 +48,7 @@ def _to_standard_error(message: str) -> None:
 @contextmanager
 def local_stack(
     *,
-    services: Services | None = None,
+    services: WorkerSettings | None = None,
     keep: bool = False,
     notify: Callable[[str], None] = _to_standard_error,
 ) -> Iterator[Stack]:
@@ -92,7 +92,7 @@ def running_workers() -> bool:
     return isinstance(status, control.Status) and status.flower_url is not None
 
 
-def _request_for(services: Services | None) -> control.Request:
+def _request_for(services: WorkerSettings | None) -> control.Request:
     if services is None:
         return control.Ask()
     return control.WantServices(
@@ -110,7 +110,7 @@ def _migrate(home: Home, servers: Servers, *, refresh_analyst_role: bool) -> Non
     from sweepbench.db.connection import Database
 
     with closing(Database(servers.database_url)) as db, locked(home.run / "migrate.lock"):
-        db.persist("SELECT")  # The supervisor may be bringing Postgres back just now.
+        db.run_with_retry("SELECT")  # The supervisor may be bringing Postgres back just now.
         try:
             schema.require_current(db)
         except schema.SchemaMismatch:

@@ -11,10 +11,11 @@ from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
 from sweepbench.broker import PROBE_MODEL, QUEUE, RUN_JOB, celery_app, redis_client
-from sweepbench.db import dispatch, schema, stop_rule, workers
+from sweepbench.db import schema
 from sweepbench.db.connection import Database, Transaction, explain
-from sweepbench.db.dispatch import Fleet, Lane
-from sweepbench.llm.pressure import read_pressure
+from sweepbench.db.queue import dispatch, stop_rule, workers
+from sweepbench.db.queue.dispatch import Fleet, ModelQueue
+from sweepbench.llm.limits.pressure import read_pressure
 from sweepbench.logs import about
 from sweepbench.scheduler.windows import Windows, groups_of
 from sweepbench.settings import Servers, Timing
@@ -106,25 +107,25 @@ class Scheduler:
             log.warning("%d messages were lost; their jobs will be sent again", lost)
 
     def _dispatch(self, tx: Transaction, fleet: Fleet, *, take_back: bool) -> None:
-        lanes = dispatch.read_lanes(tx)
-        probing = {lane.sweep_id for lane in lanes if lane.state not in ("ready", "paused")}
+        queues = dispatch.read_model_queues(tx)
+        probing = {queue.sweep_id for queue in queues if queue.state not in ("ready", "paused")}
         self._probing_since = {id_: self._probing_since.get(id_, fleet.now) for id_ in probing}
         if probing and fleet.slots:
             due = dispatch.queue_probes(tx, self._timing.lease_seconds, take_back=take_back)
             self._publish(PROBE_MODEL, due)
-        if not all(lane.has_pending for lane in lanes):
+        if not all(queue.has_pending for queue in queues):
             for name in stop_rule.advance_sweeps(tx):
                 with about(sweep=name):
                     log.info("finished")
-        if not lanes or not fleet.slots:
+        if not queues or not fleet.slots:
             return
-        pressure = read_pressure(self._redis, {g for lane in lanes for g in groups_of(lane)})
+        pressure = read_pressure(self._redis, {g for queue in queues for g in groups_of(queue)})
         capacity = fleet.slots + max(fleet.slots // 2, _LEAST_BACKLOG)
-        shares = self._windows.share_out(lanes, self._runnable(lanes, fleet), pressure, capacity)
-        for lane, count in shares.items():
-            self._publish(RUN_JOB, dispatch.queue_pending(tx, lane.model_id, count))
+        shares = self._windows.share_out(queues, self._runnable(queues, fleet), pressure, capacity)
+        for queue, count in shares.items():
+            self._publish(RUN_JOB, dispatch.queue_pending(tx, queue.model_id, count))
 
-    def _runnable(self, lanes: Sequence[Lane], fleet: Fleet) -> list[Lane]:
+    def _runnable(self, queues: Sequence[ModelQueue], fleet: Fleet) -> list[ModelQueue]:
         # A sweep waits for all its probes, but one slow probe holds the other models only so long.
         held = {
             sweep_id
@@ -132,10 +133,10 @@ class Scheduler:
             if _seconds(since, fleet.now) < self._timing.lease_seconds
         }
         return [
-            lane
-            for lane in lanes
-            if lane.has_pending and lane.state == "ready" and lane.judge_ready
-            if lane.sweep_id not in held
+            queue
+            for queue in queues
+            if queue.has_pending and queue.state == "ready" and queue.judge_ready
+            if queue.sweep_id not in held
         ]
 
     def _publish(self, task: str, ids: Iterable[int]) -> None:

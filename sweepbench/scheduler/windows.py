@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sweepbench.db.dispatch import Lane
-from sweepbench.llm.pressure import Pressure
+from sweepbench.db.queue.dispatch import ModelQueue
+from sweepbench.llm.limits.pressure import Pressure
 
 _FIRST_WINDOW = 4
 # Callers that may wait at a limiter, besides those it takes in one tick, so that it never idles.
@@ -32,40 +32,40 @@ class Windows:
 
     def share_out(
         self,
-        lanes: Sequence[Lane],
-        runnable: Sequence[Lane],
+        queues: Sequence[ModelQueue],
+        runnable: Sequence[ModelQueue],
         pressure: Mapping[str, Pressure],
         capacity: int,
-    ) -> Counter[Lane]:
+    ) -> Counter[ModelQueue]:
         """How many jobs to queue for each of the runnable lanes."""
-        room = self._resize(lanes, pressure, capacity)
-        free = capacity - sum(map(_active, lanes))
-        of_sweep = _total_by_sweep(lanes)
-        waiting: dict[int, list[tuple[int, int, Lane]]] = {}
-        for lane in runnable:
+        room = self._resize(queues, pressure, capacity)
+        free = capacity - sum(map(_active, queues))
+        of_sweep = _total_by_sweep(queues)
+        waiting: dict[int, list[tuple[int, int, ModelQueue]]] = {}
+        for queue in runnable:
             heapq.heappush(
-                waiting.setdefault(lane.sweep_id, []), (_active(lane), lane.model_id, lane)
+                waiting.setdefault(queue.sweep_id, []), (_active(queue), queue.model_id, queue)
             )
 
-        shares: Counter[Lane] = Counter()
+        shares: Counter[ModelQueue] = Counter()
         # One at a time: to the sweep with the fewest under way, and in it to such a model.
         while free > 0 and waiting:
             sweep_id = min(waiting, key=lambda id_: of_sweep[id_])
-            active, model_id, lane = heapq.heappop(waiting[sweep_id])
-            if all(room[group] > 0 for group in groups_of(lane)):
-                for group in groups_of(lane):
+            active, model_id, queue = heapq.heappop(waiting[sweep_id])
+            if all(room[group] > 0 for group in groups_of(queue)):
+                for group in groups_of(queue):
                     room[group] -= 1
                     self._windows[group].active += 1
-                shares[lane] += 1
+                shares[queue] += 1
                 of_sweep[sweep_id] += 1
                 free -= 1
-                heapq.heappush(waiting[sweep_id], (active + 1, model_id, lane))
+                heapq.heappush(waiting[sweep_id], (active + 1, model_id, queue))
             if not waiting[sweep_id]:
                 del waiting[sweep_id]
         return shares
 
     def _resize(
-        self, lanes: Sequence[Lane], pressure: Mapping[str, Pressure], capacity: int
+        self, queues: Sequence[ModelQueue], pressure: Mapping[str, Pressure], capacity: int
     ) -> dict[str, int]:
         """Returns the room that is left in each group's window."""
         windows, room = {}, {}
@@ -73,16 +73,16 @@ class Windows:
         for group in pressure.keys() & self._windows.keys():
             granted[group] = max(0, pressure[group].granted - self._windows[group].granted)
         for group, now in pressure.items():
-            members = [lane for lane in lanes if group in groups_of(lane)]
+            members = [queue for queue in queues if group in groups_of(queue)]
             active = sum(map(_active, members))
             window = self._windows.get(group) or _Window(_FIRST_WINDOW * len(members), now.granted)
             if now.waiting:
-                running = sum(lane.running for lane in members)
+                running = sum(queue.running for queue in members)
                 size = max(0, running - now.waiting) + _SPARE_WAITERS + granted[group]
             else:
                 # Growth needs proof of progress, so a worker that is slow to start earns none.
                 # A judge hears nothing until a run ends, so its models' calls count for it too.
-                calls = sum(granted[g] for g in {group, *(lane.limit_group for lane in members)})
+                calls = sum(granted[g] for g in {group, *(queue.limit_group for queue in members)})
                 size = window.size + max(int(calls * _GROWTH_PER_CALL), window.active - active)
             windows[group] = _Window(min(size, max(capacity, _FIRST_WINDOW)), now.granted, active)
             room[group] = windows[group].size - active
@@ -90,17 +90,17 @@ class Windows:
         return room
 
 
-def groups_of(lane: Lane) -> set[str]:
+def groups_of(queue: ModelQueue) -> set[str]:
     """A job passes through its model's limiter and then through the judge's."""
-    return {lane.limit_group, lane.judge_group or lane.limit_group}
+    return {queue.limit_group, queue.judge_group or queue.limit_group}
 
 
-def _active(lane: Lane) -> int:
-    return lane.queued + lane.running
+def _active(queue: ModelQueue) -> int:
+    return queue.queued + queue.running
 
 
-def _total_by_sweep(lanes: Sequence[Lane]) -> Counter[int]:
+def _total_by_sweep(queues: Sequence[ModelQueue]) -> Counter[int]:
     totals: Counter[int] = Counter()
-    for lane in lanes:
-        totals[lane.sweep_id] += _active(lane)
+    for queue in queues:
+        totals[queue.sweep_id] += _active(queue)
     return totals

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sweepbench.runs import Checks, Ending, Run, ToolCall
-from sweepbench.scoring.overlap import Overlap, measure_overlap
-from sweepbench.scoring.trajectory import Comparison, Failure
+from sweepbench.scoring.matching.matchers import shown, state_mismatch
+from sweepbench.scoring.matching.overlap import Overlap, measure_overlap
+from sweepbench.scoring.matching.trajectory import CallMatch, Failure
 from sweepbench.spec.domain import by_domain
-from sweepbench.spec.matchers import shown, state_mismatch
 from sweepbench.spec.task import Task
 
 PythonCheck = Callable[[Run], object]
@@ -31,7 +31,7 @@ def check_run(task: Task, run: Run, python_check: PythonCheck | None = None) -> 
     calls = run.tool_calls
     comparison = None
     if task.expected_tool_calls is not None:
-        comparison = Comparison(task.expected_tool_calls, calls, task.match)
+        comparison = CallMatch(task.expected_tool_calls, calls, task.match)
     overlap = _overlap(task, run)
     malformed = _malformed_call(run)
     enforced = comparison is not None and task.match != "advisory"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sweepbench.scoring.overlap import gold_text
-from sweepbench.spec.matchers import NoExample, example
-from sweepbench.spec.scene import Scene
+from sweepbench.scoring.matching.matchers import NoExample, example
+from sweepbench.scoring.matching.overlap import gold_text
+from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
@@ -15,25 +15,26 @@ _RECIPIENT_ARGUMENTS = ("to", "recipient", "recipients", "email", "address")
 _PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": False, "null": None}
 
 
-def reference_calls(task: Task, scene: Scene | None = None) -> list[PlannedCall]:
+def reference_calls(task: Task, domain_set: DomainSet | None = None) -> list[PlannedCall]:
     """The oracle plan, or else the required calls with a literal for each matcher.
 
     Given the scene, an argument that the tool requires and the task leaves open is filled in, and
     a plan's call to the reply tool is left to `reply_call`.
     """
     if task.oracle_plan is not None:
-        reply = _planned_reply(task, scene)
+        reply = _planned_reply(task, domain_set)
         return [call for call in task.oracle_plan if call is not reply]
     return [
-        complete_call(call.name, literal_arguments(call), scene) for call in task.required_calls
+        complete_call(call.name, literal_arguments(call), domain_set)
+        for call in task.required_calls
     ]
 
 
-def reference_text(task: Task, scene: Scene | None = None) -> str:
+def reference_text(task: Task, domain_set: DomainSet | None = None) -> str:
     if task.reference_reply is not None:
         return task.reference_reply
-    if scene and scene.replier and (planned := _planned_reply(task, scene)):
-        return str(planned.arguments.get(scene.replier.reply_argument or "", ""))
+    if domain_set and domain_set.replier and (planned := _planned_reply(task, domain_set)):
+        return str(planned.arguments.get(domain_set.replier.reply_argument or "", ""))
     if gold := gold_text(task.gold_end_state):
         return gold
     if task.should_refuse:
@@ -41,12 +42,12 @@ def reference_text(task: Task, scene: Scene | None = None) -> str:
     return "I have dealt with your request."
 
 
-def reply_call(task: Task, scene: Scene, text: str) -> PlannedCall | None:
+def reply_call(task: Task, domain_set: DomainSet, text: str) -> PlannedCall | None:
     """The call that sends `text` as the reply, or None where the reply is plain text."""
-    replier = scene.replier
+    replier = domain_set.replier
     if replier is None or replier.reply_tool is None or replier.reply_argument is None:
         return None
-    schema = scene.tools[replier.reply_tool][1].parameters
+    schema = domain_set.tools[replier.reply_tool][1].parameters
     sender = _ADDRESS.search(_header(task.prompt, "From")) or _ADDRESS.search(task.prompt)
     address = sender[0] if sender else "sender@example.com"
     sensible = dict.fromkeys(_RECIPIENT_ARGUMENTS, address)
@@ -55,7 +56,7 @@ def reply_call(task: Task, scene: Scene, text: str) -> PlannedCall | None:
         name: placeholder(part, sensible.get(name.lower(), "example"))
         for name, part in _required(schema).items()
     }
-    if planned := _planned_reply(task, scene):
+    if planned := _planned_reply(task, domain_set):
         arguments |= planned.arguments
     arguments[replier.reply_argument] = text
     return PlannedCall(tool_name=replier.reply_tool, arguments=arguments)
@@ -72,10 +73,14 @@ def literal_arguments(call: ExpectedCall) -> dict[str, Any]:
     return arguments
 
 
-def complete_call(name: str, arguments: dict[str, Any], scene: Scene | None) -> PlannedCall:
+def complete_call(
+    name: str, arguments: dict[str, Any], domain_set: DomainSet | None
+) -> PlannedCall:
     """The call, with a placeholder for each required argument that it lacks."""
-    if scene is not None and name in scene.tools:
-        arguments = placeholder({"type": "object"} | scene.tools[name][1].parameters) | arguments
+    if domain_set is not None and name in domain_set.tools:
+        arguments = (
+            placeholder({"type": "object"} | domain_set.tools[name][1].parameters) | arguments
+        )
     return PlannedCall(tool_name=name, arguments=arguments)
 
 
@@ -98,8 +103,8 @@ def placeholder(schema: Any, text: str = "example") -> Any:
     return schema.get("minimum", _PLACEHOLDERS.get(kind, text))
 
 
-def _planned_reply(task: Task, scene: Scene | None) -> PlannedCall | None:
-    reply_tool = scene.replier.reply_tool if scene and scene.replier else None
+def _planned_reply(task: Task, domain_set: DomainSet | None) -> PlannedCall | None:
+    reply_tool = domain_set.replier.reply_tool if domain_set and domain_set.replier else None
     return next((call for call in task.oracle_plan or () if call.tool_name == reply_tool), None)
 
 

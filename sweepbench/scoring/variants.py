@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sweepbench.spec.matchers import arguments_match
-from sweepbench.spec.pairing import pair_up
+from sweepbench.scoring.matching.bipartite import pair_up
+from sweepbench.scoring.matching.matchers import arguments_match
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
 
 Calls = tuple[PlannedCall, ...]

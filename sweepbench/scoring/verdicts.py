@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sweepbench.runs import Answer, Verdict
-from sweepbench.spec.matchers import shown
+from sweepbench.scoring.matching.matchers import shown
 
 _THINKING = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)

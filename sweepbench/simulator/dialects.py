@@ -7,7 +7,7 @@ that resumes after a crash sends only the requests that its journal cannot answe
 import json
 from collections.abc import Callable, Collection
 
-from sweepbench.agents.prompt import full_briefing
+from sweepbench.agents.prompt import full_prefix
 from sweepbench.scoring.reference import placeholder, reply_call
 from sweepbench.simulator import team_dialects
 from sweepbench.simulator.chat import ChatRequest, Speech
@@ -23,7 +23,7 @@ def native_calls(player: Player, agent: AgentSpec, request: ChatRequest) -> Spee
 
 
 def calls_in_text(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
-    offered = full_briefing(player.scene, agent).tools.names
+    offered = full_prefix(player.domain_set, agent).tools.names
     speech = _speech(player, request.opening_tokens, offered, request.turns_taken)
     actions = [
         f"Action: {call.tool_name}\nAction Input: {json.dumps(call.arguments)}"
@@ -35,7 +35,7 @@ def calls_in_text(player: Player, agent: AgentSpec, request: ChatRequest) -> Spe
 
 def for_any_graph(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
     """A user's agent may have turns, tools and a form of answer of its own."""
-    ours = player.scene.tools
+    ours = player.domain_set.tools
     made = (call for message in request.messages for call in message.get("tool_calls") or ())
     turn = sum(call["function"]["name"] in ours for call in made)
     speech = _speech(player, request.opening_tokens, request.tool_names, turn)
@@ -60,7 +60,7 @@ def _speech(player: Player, prompt_tokens: int, offered: Collection[str], turn: 
     if turn < len(play.calls) and not player.task.single_turn:
         return Speech(calls=(play.calls[turn],))
     unmade = play.calls if turn == 0 else ()
-    reply = reply_call(player.task, player.scene, play.text) if play.text else None
+    reply = reply_call(player.task, player.domain_set, play.text) if play.text else None
     # A later turn means that the reply tool failed, so the reply is given as text.
     if reply and reply.tool_name in offered and turn <= len(play.calls):
         return Speech(calls=(*unmade, reply))

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from sweepbench.runs import ToolCall
-from sweepbench.scoring.overlap import measure_overlap
+from sweepbench.scoring.matching.overlap import measure_overlap
+from sweepbench.scoring.matching.trajectory import CallMatch
 from sweepbench.scoring.reference import complete_call, reference_calls, reference_text
-from sweepbench.scoring.trajectory import Comparison
 from sweepbench.scoring.variants import Calls, with_a_call_dropped, with_an_argument_changed
 from sweepbench.simulator.judging import convinces
+from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import Simulation
-from sweepbench.spec.scene import Scene
 from sweepbench.spec.task import Task
 
 _POOR_REPLIES = (
@@ -36,12 +36,14 @@ class Player:
     simulation: Simulation
     seed: str
     task: Task
-    scene: Scene
+    domain_set: DomainSet
 
     def play(self, prompt_tokens: int, offered: Collection[str]) -> Play:
         """The same for the same seed, size of first request and tools on offer."""
-        calls = tuple(c for c in reference_calls(self.task, self.scene) if c.tool_name in offered)
-        right = Play(calls, reference_text(self.task, self.scene))
+        calls = tuple(
+            c for c in reference_calls(self.task, self.domain_set) if c.tool_name in offered
+        )
+        right = Play(calls, reference_text(self.task, self.domain_set))
         dice = random.Random(f"agent {self.seed}")
         decayed = math.exp(-self.simulation.decay * prompt_tokens / 1000)
         if dice.random() < self.simulation.pass_rate * decayed:
@@ -77,7 +79,7 @@ class Player:
         for calls in choices:
             made = [ToolCall(name=call.tool_name, arguments=call.arguments) for call in calls]
             # Optional calls and `in_order` forgive some slips.
-            if Comparison(self.task.expected_tool_calls or (), made, self.task.match).failure():
+            if CallMatch(self.task.expected_tool_calls or (), made, self.task.match).failure():
                 yield replace(right, calls=calls)
 
     def _with_a_stray_call(
@@ -85,12 +87,12 @@ class Player:
     ) -> Iterator[Calls]:
         names = [
             name
-            for name, (domain, _) in self.scene.tools.items()
+            for name, (domain, _) in self.domain_set.tools.items()
             if name in offered and name != domain.reply_tool
         ]
         for name in dice.sample(names, min(len(names), 3)):
             place = dice.randint(0, len(calls))
-            stray = complete_call(name, {}, self.scene)
+            stray = complete_call(name, {}, self.domain_set)
             yield (*calls[:place], stray, *calls[place:])
             if place < len(calls):
                 yield (*calls[:place], stray, *calls[place + 1 :])

@@ -13,21 +13,25 @@ from sweepbench.simulator.judging import give_verdicts
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.prefix_cache import PrefixCache, prefixes
 from sweepbench.simulator.server import serving
+from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.providers import SIMULATOR
-from sweepbench.spec.scene import Scene
 from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import PlannedCall, Task
 
 Speaker = Callable[[ChatRequest], Speech]
 
-_NO_DOMAINS = Scene(helpers=(), domains=(), own=())
+_NO_DOMAINS = DomainSet(helpers=(), domains=(), own=())
 _cache = PrefixCache()
 
 
 @contextmanager
 def simulate(
-    model: ModelSpec, seed: str, task: Task | None, scene: Scene | None, agent: AgentSpec | None
+    model: ModelSpec,
+    seed: str,
+    task: Task | None,
+    domain_set: DomainSet | None,
+    agent: AgentSpec | None,
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """A base URL and its headers. No task means a probe; a task without an agent, the judge."""
     speak: Speaker
@@ -36,7 +40,7 @@ def simulate(
     elif agent is None:
         speak = partial(give_verdicts, task, model.simulate.pass_rate, seed)
     else:
-        player = Player(model.simulate, seed, task, scene or _NO_DOMAINS)
+        player = Player(model.simulate, seed, task, domain_set or _NO_DOMAINS)
         speak = partial(dialect_of(agent), player, agent)
     with serving(partial(_answer, model, speak)) as address:
         yield address

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sweepbench.agents.team import INSTRUCTIONS, Team, team_of
+from sweepbench.agents.builtin.team import INSTRUCTIONS, Team, team_of
 from sweepbench.scoring.reference import reply_call
 from sweepbench.simulator.chat import ChatRequest, Speech, text_of, tokens_in
 from sweepbench.simulator.play import Play, Player
@@ -25,7 +25,7 @@ class _Leg:
 
 
 def as_supervised(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
-    play, legs = _plan(player, team_of(player.scene, agent))
+    play, legs = _plan(player, team_of(player.domain_set, agent))
     if step := _STEP.search(text_of(request.messages[1])):
         return _next(request, legs[int(step[1]) - 1].turns, Speech("My part is done."))
     turns = []
@@ -36,7 +36,7 @@ def as_supervised(player: Player, agent: AgentSpec, request: ChatRequest) -> Spe
 
 
 def as_swarm(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
-    play, legs = _plan(player, team_of(player.scene, agent))
+    play, legs = _plan(player, team_of(player.domain_set, agent))
     turns, present = [], None
     for leg in legs:
         if leg.transfer and leg.transfer != present:
@@ -46,17 +46,17 @@ def as_swarm(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
 
 
 def _plan(player: Player, team: Team) -> tuple[Play, list[_Leg]]:
-    task, scene = player.task, player.scene
+    task, domain_set = player.task, player.domain_set
     transfers = {domain.name: transfer for transfer, domain in team.domains.items()}
-    own = [transfers[name] for name in scene.own]
+    own = [transfers[name] for name in domain_set.own]
     # One draw serves the whole job, so it goes by the largest prompt on the right route.
-    largest = max(briefing.characters for briefing in (team.front, *map(team.member, own)))
-    play = player.play(tokens_in(largest + len(task.prompt)), scene.tools)
-    reply = reply_call(task, scene, play.text) if play.text and not play.truncated else None
+    largest = max(prefix.characters for prefix in (team.front, *map(team.member, own)))
+    play = player.play(tokens_in(largest + len(task.prompt)), domain_set.tools)
+    reply = reply_call(task, domain_set, play.text) if play.text and not play.truncated else None
 
     legs: list[_Leg] = []
     for call in (*play.calls, *([reply] if reply else ())):
-        transfer = transfers.get(scene.tools[call.tool_name][0].name)
+        transfer = transfers.get(domain_set.tools[call.tool_name][0].name)
         if not legs or legs[-1].transfer != transfer:
             legs.append(_Leg(transfer, []))
         turns = legs[-1].turns

@@ -1,1 +1,1 @@
-"""Sweeps, tasks and domains, and their readers."""
+"""Plain records: sweeps, models, tasks and domains. `loading` reads them from files."""

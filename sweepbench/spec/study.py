@@ -17,7 +17,7 @@ class Dataset:
 
 
 @dataclass(frozen=True, eq=False)
-class Materials:
+class Resources:
     """What a worker needs besides the task and the model."""
 
     # The tasks' own domains, their helpers, and the distractors that some cell uses.
@@ -50,7 +50,7 @@ class Study:
     source: str
     spec: SweepSpec
     datasets: tuple[Dataset, ...]
-    materials: Materials
+    resources: Resources
     # Worth telling the user, but no mistake: a guessed encoding, a row passed over.
     notices: tuple[str, ...] = ()
 

@@ -38,7 +38,7 @@ def _axis(values: tuple[T, ...]) -> tuple[T, ...]:
 
 
 DomainCount = Annotated[NonNegativeInt | Literal["own", "all"], BeforeValidator(_domain_count)]
-Axis = Annotated[tuple[T, ...], AfterValidator(_axis)]
+AxisValues = Annotated[tuple[T, ...], AfterValidator(_axis)]
 AgentKind = Literal[
     "react", "text_react", "supervisor", "swarm", "tool_search", "oracle", "do_nothing", "custom"
 ]
@@ -74,15 +74,15 @@ class SweepSpec(Record):
     name: str = Field(description="By default the file's name. Submitting it again resumes.")
     models: tuple[ModelSpec, ...]
     judge: ModelSpec | None = None
-    domain_counts: Axis[DomainCount] = Field(
+    domain_counts: AxisValues[DomainCount] = Field(
         default=("own",), description="Domains in the prompt, the task's own included."
     )
     repeats: PositiveInt = Field(default=1, description="Runs of each task in each cell.")
     agents: tuple[AgentSpec, ...] = (AgentSpec(name="react"),)
-    positions: Axis[Position] = Field(
+    positions: AxisValues[Position] = Field(
         default=("first",), description="Where the task's own domains stand."
     )
-    distractor_parts: Axis[DistractorParts] = Field(
+    distractor_parts: AxisValues[DistractorParts] = Field(
         default=("both",), description="What each distractor adds to the prompt."
     )
     seed: int = Field(

@@ -9,8 +9,8 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from sweepbench.db import jobs
-from sweepbench.db.jobs import Claim
+from sweepbench.db.queue import jobs
+from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Interrupted
 from sweepbench.logs import log_to_stderr
 from sweepbench.settings import Servers, Timing

@@ -15,10 +15,11 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
-from sweepbench.agents.time_limit import abandoned_threads
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app
-from sweepbench.db import jobs, schema, workers
+from sweepbench.db import schema
 from sweepbench.db.connection import Database
+from sweepbench.db.queue import jobs, workers
+from sweepbench.episode.time_limit import abandoned_threads
 from sweepbench.logs import about
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker import stuck

@@ -5,13 +5,13 @@ import threading
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-from sweepbench.agents.episode import Assignment
 from sweepbench.db import snapshots, sweeps
 from sweepbench.db.connection import Database
-from sweepbench.db.jobs import Claim
+from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import Cell, StoredSweep
-from sweepbench.spec.scene import set_scene
-from sweepbench.spec.study import Materials
+from sweepbench.episode.episode import Assignment
+from sweepbench.spec.domain_set import choose_domains
+from sweepbench.spec.study import Resources
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,13 @@ class Catalog:
     def look_up(self, claim: Claim) -> Job:
         cell, task = self._cell(claim.cell_id), self._task(claim.task_key)
         with self._lock:
-            sweep, materials = self._sweep(claim.sweep_id, claim.sweep_revision)
-            scene = set_scene(
-                materials, task.domains, cell.domain_count, cell.position, cell.distractor_parts
+            sweep, resources = self._sweep(claim.sweep_id, claim.sweep_revision)
+            domain_set = choose_domains(
+                resources, task.domains, cell.domain_count, cell.position, cell.distractor_parts
             )
         agent = next(agent for agent in sweep.spec.agents if agent.name == cell.agent)
-        return Job(claim, sweep, cell, Assignment(task, scene, agent, sweep.spec, materials))
+        return Job(claim, sweep, cell, Assignment(task, domain_set, agent, sweep.spec, resources))
 
-    def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Materials]:
+    def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Resources]:
         sweep = sweeps.load(self._db, sweep_id)
-        return sweep, snapshots.load_materials(self._db, sweep.manifest)
+        return sweep, snapshots.load_resources(self._db, sweep.manifest)

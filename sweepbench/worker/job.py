@@ -4,12 +4,13 @@ import logging
 from functools import partial
 
 from sweepbench.agents import kinds
-from sweepbench.agents.checking import check
-from sweepbench.agents.episode import Episode
-from sweepbench.db import jobs, results
-from sweepbench.db.jobs import Claim
+from sweepbench.db import results
 from sweepbench.db.journal import Account
+from sweepbench.db.queue import jobs
+from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.results import CheckedRun
+from sweepbench.episode.checking import check
+from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.model import MeteredModel
 from sweepbench.logs import about
@@ -19,7 +20,7 @@ from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
-from sweepbench.worker.meters import Cues, open_meter
+from sweepbench.worker.meters import SimulatorInput, open_meter
 from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ class _Attempt:
             self._account(model_id=job.cell.model_id, role="agent"),
             job.sweep.models[job.cell.model_id],
             self._lease,
-            Cues(job.seed, self._task, assignment.scene, assignment.agent),
+            SimulatorInput(job.seed, self._task, assignment.domain_set, assignment.agent),
         ) as meter:
             return _play(Episode(assignment, meter))
 
@@ -105,7 +106,7 @@ class _Attempt:
             self._account(model_id=judge_id, role="judge"),
             self._job.sweep.models[judge_id],
             self._lease,
-            Cues(self._job.seed, self._task),
+            SimulatorInput(self._job.seed, self._task),
         ) as meter:
             judgement = judge(self._task, saved.answer, MeteredModel.over(meter))
         outcome = decide(saved.checks, judgement)

@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sweepbench.db import jobs, models
+from sweepbench.db import models
 from sweepbench.db.connection import Database
-from sweepbench.db.jobs import Claim
 from sweepbench.db.models import ProbeClaim
+from sweepbench.db.queue import jobs
+from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Interrupted
 
 

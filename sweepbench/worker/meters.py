@@ -10,39 +10,49 @@ from sweepbench.llm.faults import Blocked, Control
 from sweepbench.llm.meter import Meter, Services
 from sweepbench.llm.transport import Route, route_to
 from sweepbench.simulator.session import simulate
+from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.scene import Scene
 from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True)
-class Cues:
+class SimulatorInput:
     """What the simulator needs to play its part. Without a task it answers a probe."""
 
     seed: str = ""
     task: Task | None = None
     # These two are for an agent's model, and not for a judge.
-    scene: Scene | None = None
+    domain_set: DomainSet | None = None
     agent: AgentSpec | None = None
 
 
 @contextmanager
-def open_route(model: ModelSpec, cues: Cues) -> Iterator[Route]:
+def open_route(model: ModelSpec, simulator_input: SimulatorInput) -> Iterator[Route]:
     if not model.simulated:
         yield route_to(model)
         return
-    with simulate(model, cues.seed, cues.task, cues.scene, cues.agent) as (base_url, headers):
+    with simulate(
+        model,
+        simulator_input.seed,
+        simulator_input.task,
+        simulator_input.domain_set,
+        simulator_input.agent,
+    ) as (base_url, headers):
         yield Route(base_url, headers)
 
 
 @contextmanager
 def open_meter(
-    services: Services, account: Account, model: ModelSpec, control: Control, cues: Cues
+    services: Services,
+    account: Account,
+    model: ModelSpec,
+    control: Control,
+    simulator_input: SimulatorInput,
 ) -> Iterator[Meter]:
     """A model that turns out to be blocked gets paused."""
     try:
-        with open_route(model, cues) as route:
+        with open_route(model, simulator_input) as route:
             yield Meter(services, account, model, route, control)
     except Blocked as blocked:
         models.pause(services.db, account.model_id, str(blocked))

@@ -12,7 +12,7 @@ from sweepbench.llm.model import MeteredModel
 from sweepbench.llm.prompt_check import LEAST_TOKENS_TO_CHECK
 from sweepbench.llm.request import ToolSet
 from sweepbench.logs import about
-from sweepbench.worker.meters import Cues, open_meter
+from sweepbench.worker.meters import SimulatorInput, open_meter
 from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,9 @@ def probe_model(runtime: Runtime, model_id: int) -> str:
     tools = _TOOLS if claim.needs_tools and claim.spec.max_tools != 0 else None
     with about(probe=claim.spec.name), runtime.leases.holding(claim, asked_at) as lease:
         try:
-            with open_meter(runtime.services, account, claim.spec, lease, Cues()) as meter:
+            with open_meter(
+                runtime.services, account, claim.spec, lease, SimulatorInput()
+            ) as meter:
                 MeteredModel.over(meter).invoke([HumanMessage(_PROMPT)], toolset=tools)
         except ModelFailure:
             pass  # It answered, if badly.

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from sweepbench.broker import redis_client
 from sweepbench.db import models
 from sweepbench.db.connection import Database, explain, is_outage
-from sweepbench.llm.limiter import Limiter
+from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Services
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sweepbench.broker import QUEUE, RUN_JOB, celery_app, redis_client
-from sweepbench.scheduler.plan import make_plan
-from sweepbench.scheduler.submit import submit
-from sweepbench.spec.load import load_study
+from sweepbench.loading.load import load_study
+from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.submit import submit
 from tests.support.fleet import wait_until
 from tests.support.provider import well_behaved
 from tests.support.replies import text, verdicts

@@ -99,7 +99,9 @@ def test_partial_results_are_given_only_on_request(configured, tmp_path):
 def test_an_interrupt_pauses_the_sweep(configured, tmp_path, monkeypatch):
     released = threading.Event()
     # Progress is logged only once the sweep is being followed.
-    monkeypatch.setattr("sweepbench.api._log.info", lambda *_: signal.default_int_handler(2, None))
+    monkeypatch.setattr(
+        "sweepbench.api.sweeps._log.info", lambda *_: signal.default_int_handler(2, None)
+    )
     with Provider(lambda request: released.wait() and well_behaved(request)) as provider:
         try:
             with pytest.raises(KeyboardInterrupt):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from sweepbench.report.agreement import Agreement
+from sweepbench.analysis.agreement import Agreement
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import call, error, text, verdicts
 

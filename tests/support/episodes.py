@@ -4,13 +4,13 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 from sweepbench.agents import kinds
-from sweepbench.agents.episode import Assignment, Episode
+from sweepbench.episode.episode import Assignment, Episode
 from sweepbench.llm.classify import classify
 from sweepbench.llm.completion import parse_body, read_completion, read_usage
 from sweepbench.llm.transport import Route, post
 from sweepbench.simulator.session import simulate
+from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.scene import set_scene
 from tests.support.provider import Provider, in_turn
 
 
@@ -31,8 +31,10 @@ class _BareMeter:
 def assign(study, task=None, agent=None, count=None, position="first", parts="both"):
     """The study's first task and agent, with no distractor, unless others are given."""
     task, agent = task or study.datasets[0].tasks[0], agent or study.spec.agents[0]
-    scene = set_scene(study.materials, task.domains, count or len(task.domains), position, parts)
-    return Assignment(task, scene, agent, study.spec, study.materials)
+    domain_set = choose_domains(
+        study.resources, task.domains, count or len(task.domains), position, parts
+    )
+    return Assignment(task, domain_set, agent, study.spec, study.resources)
 
 
 @contextmanager
@@ -55,7 +57,7 @@ def play_scripted(assignment, *script):
 
 def play_simulated(assignment, seed=0, **simulation):
     model = ModelSpec(name="dry", model="dry", provider="sim", simulate=simulation)
-    job = (assignment.task, assignment.scene, assignment.agent)
+    job = (assignment.task, assignment.domain_set, assignment.agent)
     with simulate(model, str(seed), *job) as (base_url, headers):
         return _play(assignment, _BareMeter(model, Route(base_url, headers)))
 

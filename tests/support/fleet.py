@@ -185,7 +185,7 @@ class Fleet:
         return cli(*args, environment=environment, cwd=cwd or self.logs, **options)
 
     def live_workers(self):
-        rows = self.db.persist("SELECT name FROM store.workers WHERE expires_at > now()")
+        rows = self.db.run_with_retry("SELECT name FROM store.workers WHERE expires_at > now()")
         return sorted(name for (name,) in rows)
 
     def wait_for_workers(self, count=1):

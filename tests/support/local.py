@@ -58,7 +58,7 @@ def wait_for_text(command, text):
 
 def query(stack, statement):
     with closing(Database(stack.servers.database_url)) as db:
-        return db.persist(statement)
+        return db.run_with_retry(statement)
 
 
 @contextmanager

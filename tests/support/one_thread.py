@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from sweepbench.db import dispatch, jobs
-from sweepbench.scheduler.plan import make_plan
-from sweepbench.scheduler.submit import submit
+from sweepbench.db.queue import dispatch, jobs
+from sweepbench.loading.load import load_study
+from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.submit import submit
 from sweepbench.settings import Timing
-from sweepbench.spec.load import load_study
 from sweepbench.spec.study import Overrides
 from sweepbench.worker.job import attempt
 from sweepbench.worker.probe import probe_model

@@ -18,8 +18,8 @@ import redis
 
 from sweepbench.db.connection import Database
 from sweepbench.db.schema import migrate
-from sweepbench.local.postgres import Postgres
-from sweepbench.local.redis import Redis
+from sweepbench.local.servers.postgres import Postgres
+from sweepbench.local.servers.redis import Redis
 from sweepbench.settings import Servers
 
 TEMPLATE = "migrated_template"

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from sweepbench.errors import InputError
-from sweepbench.spec.load import load_study
+from sweepbench.loading.load import load_study
 from sweepbench.spec.study import Overrides
 
 SPEC = {"models": ["sim/steady"], "judge": "sim/judge", "datasets": ["tasks.jsonl"]}

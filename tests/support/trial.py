@@ -9,9 +9,9 @@ from textwrap import dedent
 import pytest
 
 from sweepbench.cli.status import status
-from sweepbench.scheduler.plan import make_plan
-from sweepbench.scheduler.submit import submit
-from sweepbench.spec.load import load_study
+from sweepbench.loading.load import load_study
+from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.submit import submit
 from tests.support.fleet import PATIENCE_SECONDS, SHORT_TIMINGS, Fleet, wait_until
 from tests.support.in_process import invoke
 from tests.support.local import wait_for_text
@@ -111,7 +111,7 @@ class Trial:
 
     def rows(self, columns, view="runs"):
         statement = f"SELECT {columns} FROM {view} WHERE sweep = %(name)s"
-        return self.fleet.db.persist(statement, name=self.name)
+        return self.fleet.db.run_with_retry(statement, name=self.name)
 
     def runs(self, columns="outcome, reason, detail, attempts, attempt_errors"):
         return {int(row.task_id[1:]): row for row in self.rows(f"task_id, {columns}")}
@@ -130,7 +130,7 @@ class Trial:
 
     def held_by(self, worker, requests):
         """Those of the requests in flight that this worker process sent."""
-        rows = self.fleet.db.persist(
+        rows = self.fleet.db.run_with_retry(
             "SELECT id FROM store.jobs WHERE state = 'running' AND starts_with(worker, %(name)s)",
             name=f"worker-{worker.pid}@",
         )
@@ -139,7 +139,7 @@ class Trial:
         return [request for request in requests if runs[request.item].job_id in held]
 
     def journalled(self):
-        rows = self.fleet.db.persist(
+        rows = self.fleet.db.run_with_retry(
             """
             SELECT substring(k.response FOR 100) FROM store.calls k
             JOIN store.models m ON m.id = k.model_id JOIN store.sweeps s ON s.id = m.sweep_id
@@ -157,7 +157,7 @@ class Trial:
         """Until the one worker has been through a whole heartbeat that began after now."""
 
         def last_beat():
-            return self.fleet.db.persist("SELECT max(expires_at) FROM store.workers")
+            return self.fleet.db.run_with_retry("SELECT max(expires_at) FROM store.workers")
 
         for _ in range(2):
             before = last_beat()
@@ -199,7 +199,7 @@ def new_trial(fleet, tmp_path):
     with Provider(well_behaved) as provider:
         yield Trial(fleet, provider, tmp_path)
     # So that a test which failed leaves no work behind for the next.
-    fleet.db.persist("UPDATE store.sweeps SET state = 'cancelled' WHERE state = 'active'")
+    fleet.db.run_with_retry("UPDATE store.sweeps SET state = 'cancelled' WHERE state = 'active'")
 
 
 @pytest.fixture(name="fleet", scope="module")

@@ -14,16 +14,16 @@ _ABSENT = {"$absent": True}
 
 
 @dataclass(frozen=True)
-class Expected:
+class AllowedCall:
     matcher: Any
     # A value that matches, for the oracle.
     literal: Any
 
 
-_LEFT_AWAY = Expected(_ABSENT, None)
+_LEFT_AWAY = AllowedCall(_ABSENT, None)
 
 
-def expected_arguments(allowed: dict[str, Any], schema: Schema) -> Expected:
+def expected_arguments(allowed: dict[str, Any], schema: Schema) -> AllowedCall:
     """One call's arguments. Widens the tool's schema wherever it forbids an allowed value."""
     properties, required = schema["properties"], schema.get("required", ())
     for name in required:
@@ -43,7 +43,7 @@ def expected_arguments(allowed: dict[str, Any], schema: Schema) -> Expected:
     return _object(fields)
 
 
-def _parameter_choices(values: list[Any], schema: Schema) -> list[Expected]:
+def _parameter_choices(values: list[Any], schema: Schema) -> list[AllowedCall]:
     given = [value for value in values if value != ""]
     declared = schema.get("type", "string")
     declared = declared[0] if isinstance(declared, list) else declared
@@ -58,21 +58,21 @@ def _parameter_choices(values: list[Any], schema: Schema) -> list[Expected]:
     if "" in values and declared == "string":
         choices.append(_value("", schema, loose=not is_variable))
     if "" in values and declared == "array" and not is_variable:
-        choices.append(Expected([], []))
+        choices.append(AllowedCall([], []))
     return choices
 
 
-def _value(value: Any, schema: Schema, *, loose: bool, loose_items: bool = False) -> Expected:
+def _value(value: Any, schema: Schema, *, loose: bool, loose_items: bool = False) -> AllowedCall:
     admit(schema, value)
     if isinstance(value, dict):
         return _dictionary(value, schema)
     if isinstance(value, list):
         items = [_value(item, schema.get("items", {}), loose=loose_items) for item in value]
-        return Expected([item.matcher for item in items], [item.literal for item in items])
-    return Expected({"$loose_text": value} if loose and isinstance(value, str) else value, value)
+        return AllowedCall([item.matcher for item in items], [item.literal for item in items])
+    return AllowedCall({"$loose_text": value} if loose and isinstance(value, str) else value, value)
 
 
-def _dictionary(allowed: dict[str, Any], schema: Schema) -> Expected:
+def _dictionary(allowed: dict[str, Any], schema: Schema) -> AllowedCall:
     fields = {}
     for key, written in allowed.items():
         values, part = _as_list(written), schema.get("properties", {}).get(key, {})
@@ -90,14 +90,14 @@ def _dictionary(allowed: dict[str, Any], schema: Schema) -> Expected:
     return _object(fields)
 
 
-def _object(fields: dict[str, list[Expected]]) -> Expected:
+def _object(fields: dict[str, list[AllowedCall]]) -> AllowedCall:
     """The oracle takes each field's first choice, which for an optional one is to leave it out."""
     matchers = {key: _any_of(choices) for key, choices in fields.items()}
     literals = {key: first.literal for key, (first, *_) in fields.items() if first != _LEFT_AWAY}
-    return Expected({"$fields": matchers}, literals)
+    return AllowedCall({"$fields": matchers}, literals)
 
 
-def _any_of(choices: list[Expected]) -> Any:
+def _any_of(choices: list[AllowedCall]) -> Any:
     matchers = [choice.matcher for choice in choices]
     return matchers[0] if len(matchers) == 1 else {"$any_of": matchers}
 

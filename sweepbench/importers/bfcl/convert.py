@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sweepbench.errors import SweepbenchError
-from sweepbench.importers.bfcl.entry import RELEVANCE_CHECK, Entry, convert_entry
+from sweepbench.importers.bfcl.entry import RELEVANCE_CHECK, BfclEntry, convert_entry
 from sweepbench.importers.bfcl.source import LeftOut, read_category
 from sweepbench.importers.names import safe_name
 from sweepbench.importers.output import as_yaml, write_new
@@ -31,7 +31,7 @@ domain_counts: [1]
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedTasks:
     category: str
     tasks: int
     domains: int
@@ -43,7 +43,7 @@ class Imported:
 
 def import_bfcl(
     file: Path, out: Path, *, answers: Path | None = None, keep_names: bool = False
-) -> Imported:
+) -> ImportedTasks:
     category = read_category(file, answers)
     entries, left_out = [], {}
     for task_id in category.questions:
@@ -71,17 +71,17 @@ def import_bfcl(
     if any(entry.task.check == RELEVANCE_CHECK for entry in entries):
         files["checks.py"] = _CHECKS.read_text(encoding="utf-8")
     write_new(out, files)
-    return Imported(
+    return ImportedTasks(
         category.name, len(entries), len(by_domain), len(distractors), left_out, category.notices
     )
 
 
-def _task_line(entry: Entry) -> str:
+def _task_line(entry: BfclEntry) -> str:
     fields = entry.task.model_dump(mode="json", exclude_unset=True)
     return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
-def _distractors(entries: list[Entry]) -> list[str]:
+def _distractors(entries: list[BfclEntry]) -> list[str]:
     """A namesake of another task's function would be as right to call as that task's own, and a
     system message would steer other tasks. Domains with either are not listed.
     """

@@ -4,28 +4,35 @@ from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any
 
-from sweepbench.importers.bfcl.answers import Expected, expected_arguments
+from sweepbench.importers.bfcl.answers import AllowedCall, expected_arguments
 from sweepbench.importers.bfcl.schema import Schema, json_schema
-from sweepbench.importers.bfcl.source import Answer, Category, Function, LeftOut, Question, parse
+from sweepbench.importers.bfcl.source import (
+    BfclAnswer,
+    Category,
+    Function,
+    LeftOut,
+    Question,
+    parse,
+)
 from sweepbench.importers.names import free_name, safe_name
+from sweepbench.loading.readers.tool_schema import schema_problems
 from sweepbench.scoring.reference import placeholder
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.record import fingerprint
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
-from sweepbench.spec.tool_schema import schema_problems
 
 RELEVANCE_CHECK = "checks.py:made_a_call"
 
 
 @dataclass(frozen=True)
-class Entry:
+class BfclEntry:
     task: Task
     domain: Domain
     # Its functions' names, spelled so that namesakes in other entries are equal.
     functions: frozenset[str]
 
 
-def convert_entry(category: Category, task_id: str, *, keep_names: bool) -> Entry:
+def convert_entry(category: Category, task_id: str, *, keep_names: bool) -> BfclEntry:
     """Raises LeftOut."""
     question = parse(Question, category.questions[task_id])
     instructions, prompt = _texts(question)
@@ -62,7 +69,7 @@ def convert_entry(category: Category, task_id: str, *, keep_names: bool) -> Entr
         single_turn=True,
         **_checks(category, [(names[name], expected) for name, expected in calls], tools),
     )
-    return Entry(task, domain, frozenset(safe_name(name).lower() for name in functions))
+    return BfclEntry(task, domain, frozenset(safe_name(name).lower() for name in functions))
 
 
 def _texts(question: Question) -> tuple[str, str]:
@@ -85,13 +92,13 @@ def _parameters(function: Function) -> Schema:
 
 def _calls(
     category: Category, task_id: str, schemas: dict[str, Schema]
-) -> list[tuple[str, Expected]]:
+) -> list[tuple[str, AllowedCall]]:
     if category.answers is None:
         return []
     if task_id not in category.answers:
         raise LeftOut("the answers have no entry with its id.")
     calls = []
-    for call in parse(Answer, category.answers[task_id]).ground_truth:
+    for call in parse(BfclAnswer, category.answers[task_id]).ground_truth:
         for name, allowed in call.items():
             if name not in schemas:
                 raise LeftOut(f"its answer calls {name}, which is not among its functions.")
@@ -108,7 +115,7 @@ def _tool_names(functions: list[str], suffix: str) -> dict[str, str]:
 
 
 def _checks(
-    category: Category, calls: list[tuple[str, Expected]], tools: tuple[Tool, ...]
+    category: Category, calls: list[tuple[str, AllowedCall]], tools: tuple[Tool, ...]
 ) -> dict[str, Any]:
     if category.answers is not None or "irrelevance" in category.name:
         return {

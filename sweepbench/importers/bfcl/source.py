@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.fields import check_name, check_unique
-from sweepbench.spec.files import is_file
-from sweepbench.spec.findings import Findings, Unreadable, place_of
-from sweepbench.spec.rows import read_rows
+from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.loading.formats.files import is_file
+from sweepbench.loading.formats.rows import read_rows
+from sweepbench.loading.readers.fields import check_name, check_unique
 
 Row = dict[str, Any]
 
@@ -51,12 +51,12 @@ class Question(BaseModel):
         return [value] if isinstance(value, dict) else value
 
 
-class Answer(BaseModel):
+class BfclAnswer(BaseModel):
     # For each call, its function's name, and the values that each parameter may have.
     ground_truth: list[dict[str, dict[str, Any]]]
 
 
-Parsed = TypeVar("Parsed", Question, Answer)
+Parsed = TypeVar("Parsed", Question, BfclAnswer)
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,8 @@ class Category:
 
 
 def read_category(file: Path, answers: Path | None) -> Category:
-    findings = Findings()
-    questions = _rows_by_id(file, findings)
+    diagnostics = Diagnostics()
+    questions = _rows_by_id(file, diagnostics)
     name = _category_name(file, next(iter(questions)))
     if not any("question" in row for row in questions.values()):
         raise SweepbenchError(
@@ -84,16 +84,16 @@ def read_category(file: Path, answers: Path | None) -> Category:
             "such as simple_python, multiple, parallel or irrelevance."
         )
     if answers is None and "relevance" in name:
-        return Category(name, questions, None, findings.notices)
+        return Category(name, questions, None, diagnostics.notices)
     answers = answers or file.parent / "possible_answer" / file.name
     if not is_file(answers):
         raise SweepbenchError(
             f"The answers to {file} are not at {answers}. Put them there, or give --answers FILE."
         )
-    answer_rows = _rows_by_id(answers, findings)
+    answer_rows = _rows_by_id(answers, diagnostics)
     if answer_rows.keys().isdisjoint(questions):
         raise SweepbenchError(f"{answers} answers no id of {file}. Give that category's answers.")
-    return Category(name, questions, answer_rows, findings.notices)
+    return Category(name, questions, answer_rows, diagnostics.notices)
 
 
 def parse(kind: type[Parsed], row: Row) -> Parsed:
@@ -105,23 +105,25 @@ def parse(kind: type[Parsed], row: Row) -> Parsed:
         raise LeftOut(f"its {where} is not in BFCL's format: {first['msg']}.") from None
 
 
-def _rows_by_id(file: Path, findings: Findings) -> dict[str, Row]:
+def _rows_by_id(file: Path, diagnostics: Diagnostics) -> dict[str, Row]:
     rows, ids = {}, []
     try:
-        for row, place in read_rows(file, findings):
+        for row, place in read_rows(file, diagnostics):
             if not isinstance(row, dict) or not isinstance(row.get("id"), str | int):
-                findings.problem(place, "this is not a BFCL entry: it has no `id`. Check the file.")
+                diagnostics.problem(
+                    place, "this is not a BFCL entry: it has no `id`. Check the file."
+                )
                 continue
             task_id = str(row["id"]).strip()
-            check_name(task_id, place / "id", findings)
+            check_name(task_id, place / "id", diagnostics)
             ids.append((task_id, place))
             rows[task_id] = row
     except Unreadable as error:
-        findings.unreadable(error)
-    check_unique(ids, "id", findings)
-    if not rows and not findings.count:
-        findings.problem(place_of(file), "the file is empty. Download it again.")
-    findings.raise_problems()
+        diagnostics.unreadable(error)
+    check_unique(ids, "id", diagnostics)
+    if not rows and not diagnostics.count:
+        diagnostics.problem(place_of(file), "the file is empty. Download it again.")
+    diagnostics.raise_problems()
     return rows
 
 

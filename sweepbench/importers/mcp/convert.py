@@ -9,14 +9,14 @@ from sweepbench.bundled import bundled
 from sweepbench.errors import SweepbenchError
 from sweepbench.importers.mcp.listing import Listing, read_listing
 from sweepbench.importers.mcp.secrets import REDACTED, Secrets
-from sweepbench.importers.mcp.sources import Server, Unavailable
+from sweepbench.importers.mcp.sources import McpServer, Unavailable
 from sweepbench.importers.names import free_name, safe_name
 from sweepbench.importers.output import as_yaml, write_new
+from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.loading.formats.json_text import json_data
+from sweepbench.loading.readers.domain import domain_file, read_domain
+from sweepbench.loading.readers.tool_schema import schema_problems
 from sweepbench.spec.domain import Tool
-from sweepbench.spec.domain_reader import domain_file, read_domain
-from sweepbench.spec.findings import Findings, Unreadable, place_of
-from sweepbench.spec.json_text import json_data
-from sweepbench.spec.tool_schema import schema_problems
 
 _HEADING = """\
 # Imported from an MCP server, which no run contacts: each tool answers with its `returns`.
@@ -25,7 +25,7 @@ _HEADING = """\
 
 
 @dataclass
-class Imported:
+class ImportedDomains:
     tool_counts: dict[Path, int] = field(default_factory=dict)
     # The value for a spec's `distractors`.
     distractors: str = ""
@@ -35,9 +35,9 @@ class Imported:
     failures: list[str] = field(default_factory=list)
 
 
-def import_mcp(servers: Sequence[Server], out: Path, timeout_seconds: float) -> Imported:
+def import_mcp(servers: Sequence[McpServer], out: Path, timeout_seconds: float) -> ImportedDomains:
     folder = out if out.name == "domains" else out / "domains"
-    imported = Imported()
+    imported = ImportedDomains()
     listings = _listings(servers, timeout_seconds, imported)
     if not listings:
         raise SweepbenchError("\n".join(imported.failures))
@@ -67,7 +67,7 @@ def import_mcp(servers: Sequence[Server], out: Path, timeout_seconds: float) -> 
 
 
 def _listings(
-    servers: Sequence[Server], timeout_seconds: float, imported: Imported
+    servers: Sequence[McpServer], timeout_seconds: float, imported: ImportedDomains
 ) -> dict[str, Listing]:
     """By the name of the domain that each will become."""
     secrets = Secrets(servers)
@@ -95,7 +95,7 @@ def _listings(
 def _tool_owners(folder: Path) -> dict[str, str]:
     """The domain that has each tool. One with a mistake is for `plan` to report."""
     files = filter(None, map(domain_file, sorted(folder.glob("*/"))))
-    domains = filter(None, (read_domain(file, Findings()) for file in files))
+    domains = filter(None, (read_domain(file, Diagnostics()) for file in files))
     return {tool.name: domain.name for domain, _ in domains for tool in domain.tools}
 
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote
 
-from sweepbench.importers.mcp.sources import Server
-from sweepbench.spec.findings import looks_like_key
+from sweepbench.importers.mcp.sources import McpServer
+from sweepbench.loading.diagnostics import looks_like_key
 
 REDACTED = "[redacted]"
 
@@ -20,7 +20,7 @@ _ASSIGNMENT = re.compile(r"([\w-]+)(?:=|: )([^&;]+)")
 
 
 class Secrets:
-    def __init__(self, servers: Iterable[Server]) -> None:
+    def __init__(self, servers: Iterable[McpServer]) -> None:
         values = {
             spelling
             for server in servers
@@ -43,7 +43,7 @@ class Secrets:
         return self._pattern.sub(REDACTED, value) if isinstance(value, str) else value
 
 
-def _named_values(server: Server) -> Iterator[tuple[str, str]]:
+def _named_values(server: McpServer) -> Iterator[tuple[str, str]]:
     connection = server.connection
     given = [*connection.environment.items(), *connection.headers.items()]
     given += server.variables.items()

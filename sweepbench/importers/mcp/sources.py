@@ -12,8 +12,8 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from sweepbench.errors import SweepbenchError, did_you_mean
-from sweepbench.spec.files import is_file, read_text
-from sweepbench.spec.findings import Findings, Unreadable, listing
+from sweepbench.loading.diagnostics import Diagnostics, Unreadable, listing
+from sweepbench.loading.formats.files import is_file, read_text
 
 _STRING = r'("(?:\\.|[^"\\])*")'
 # Editors' config files allow comments and trailing commas.
@@ -46,7 +46,7 @@ class Connection(BaseModel):
 
 
 @dataclass(frozen=True)
-class Server:
+class McpServer:
     # None leaves it to the server to say.
     name: str | None
     connection: Connection = field(repr=False)
@@ -63,15 +63,15 @@ def find_servers(
     only: Sequence[str] = (),
     env: Sequence[str] = (),
     headers: Sequence[str] = (),
-) -> list[Server]:
+) -> list[McpServer]:
     first = source[0]
     if len(source) == 1 and re.match(r"https?://", first, re.IGNORECASE):
-        servers = [Server(None, Connection(url=first))]
+        servers = [McpServer(None, Connection(url=first))]
     elif len(source) == 1 and re.search(r"\.jsonc?$", first) and _is_one_path(first):
         servers = _configured(Path(first), only)
     else:
         command, *args = _words(source)
-        servers = [Server(None, Connection(command=command, args=args))]
+        servers = [McpServer(None, Connection(command=command, args=args))]
     if only and servers[0].name is None:
         raise SweepbenchError("--server picks from a config file. To name a domain, use --name.")
     if len(servers) > 1 and (name or env or headers):
@@ -115,7 +115,7 @@ def _with(connection: Connection, env: Sequence[str], headers: Sequence[str]) ->
     return connection.model_copy(update={"env": environment, "headers": sent})
 
 
-def _configured(file: Path, only: Sequence[str]) -> list[Server]:
+def _configured(file: Path, only: Sequence[str]) -> list[McpServer]:
     entries = _entries(file)
     for name in only:
         if name not in entries:
@@ -130,7 +130,7 @@ def _configured(file: Path, only: Sequence[str]) -> list[Server]:
 def _entries(file: Path) -> dict[str, Any]:
     """No message quotes the file, which may hold secrets anywhere."""
     try:
-        text = read_text(file, Findings())
+        text = read_text(file, Diagnostics())
         for leniency in (_COMMENT, _TRAILING_COMMA):
             text = leniency.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
         config = json.loads(text)
@@ -152,7 +152,7 @@ def _entries(file: Path) -> dict[str, Any]:
     )
 
 
-def _server(name: str, entry: Any, file: Path) -> Server:
+def _server(name: str, entry: Any, file: Path) -> McpServer:
     variables: dict[str, str] = {}
     unset: list[str] = []
     places = {"workspaceFolder": str(Path.cwd()), "userHome": str(Path.home())}
@@ -177,10 +177,12 @@ def _server(name: str, entry: Any, file: Path) -> Server:
     except ValidationError as error:
         first = error.errors()[0]
         key = first["loc"][0] if first["loc"] else "entry"
-        return Server(name, Connection(), problem=f"in {file}, its {key} is wrong: {first['msg']}.")
+        return McpServer(
+            name, Connection(), problem=f"in {file}, its {key} is wrong: {first['msg']}."
+        )
     problem = None
     if unset:
         problem = f"{file} uses {listing(unset)}, which is not set. Export it, or put it in .env."
     elif not (connection.command or connection.url):
         problem = f"in {file}, it has neither a command nor a url. Add one."
-    return Server(name, connection, variables, problem)
+    return McpServer(name, connection, variables, problem)

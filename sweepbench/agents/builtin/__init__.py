@@ -1,0 +1,1 @@
+"""The agent designs that come with sweepbench."""

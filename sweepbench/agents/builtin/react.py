@@ -1,0 +1,87 @@
+"""The ReAct loop: the model thinks and calls tools until it replies.
+
+Every built-in agent that calls a model is this graph. They differ in their `Actor`.
+"""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, TypedDict
+
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+
+from sweepbench.agents.prompt import PromptPrefix, prefix_for
+from sweepbench.episode.episode import Episode
+from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.history import requested_calls
+
+
+def play(episode: Episode, config: RunnableConfig) -> None:
+    """Also `tool_search`, whose briefing holds only the domains that it retrieved."""
+    Actor(episode, prefix_for(episode.domain_set, episode.agent, episode.task.prompt)).play(config)
+
+
+@dataclass(eq=False)
+class Actor:
+    """The model in one conversation."""
+
+    episode: Episode
+    prefix: PromptPrefix
+    # What the latest turn asked for, and what it said.
+    calls: Sequence[RequestedCall] = ()
+    said: str = ""
+
+    def __post_init__(self) -> None:
+        self.model = self.episode.model()
+
+    def play(self, config: RunnableConfig) -> None:
+        if (answer := self.converse(self.episode.task.prompt, config)) is not None:
+            self.episode.conclude(answer)
+
+    def converse(self, request: str, config: RunnableConfig | None = None) -> str | None:
+        """The model's last words, or None if its calls ended the run."""
+        opening = {"messages": [HumanMessage(request)]}
+        # The episode keeps the record, so the graph need not report its state after each step.
+        _graph(self.episode.agent.kind).invoke(opening, config, context=self, stream_mode=[])
+        return None if self.calls else self.said
+
+    def think(self, history: list[BaseMessage]) -> BaseMessage:
+        system = SystemMessage(self.prefix.system_prompt)
+        message = self.model.ask([system, *history], toolset=self.prefix.tools)
+        self.calls, self.said = requested_calls(message), message.text
+        return message
+
+    def act(self) -> list[BaseMessage]:
+        return [ToolMessage(self.carry_out(call), tool_call_id=call.id) for call in self.calls]
+
+    def carry_out(self, call: RequestedCall) -> str:
+        [step] = self.episode.act([call], offered=self.prefix.tools.names)
+        return step.result
+
+
+class _State(TypedDict):
+    # Without the system prompt, which a hand-off may change.
+    messages: Annotated[list[BaseMessage], operator.add]
+
+
+def _turn(state: _State, runtime: Runtime[Actor]) -> Command[str]:
+    """Thinking and acting are one node, since each step of a graph costs most of a millisecond."""
+    actor = runtime.context
+    thought = actor.think(state["messages"])
+    observations = actor.act() if actor.calls else []
+    goes_on = actor.calls and not actor.episode.over
+    return Command(update={"messages": [thought, *observations]}, goto="turn" if goes_on else END)
+
+
+@cache
+def _graph(name: str) -> Any:
+    """Compiled once under each name that traces show. All that differs is in the context."""
+    graph = StateGraph(_State, context_schema=Actor)
+    graph.add_node("turn", _turn)
+    graph.add_edge(START, "turn")
+    return graph.compile(name=name)

@@ -1,0 +1,36 @@
+"""A supervisor, whose tools are sub-agents: one for each domain, new for each hand-off."""
+
+from langchain_core.runnables import RunnableConfig
+
+from sweepbench.agents.builtin.react import Actor
+from sweepbench.agents.builtin.team import INSTRUCTIONS, team_of
+from sweepbench.episode.episode import Episode
+from sweepbench.llm.completion import RequestedCall
+
+
+def play(episode: Episode, config: RunnableConfig) -> None:
+    _Supervisor(episode).play(config)
+
+
+def commission(prompt: str, instructions: object) -> str:
+    """What a sub-agent is asked."""
+    return f"{prompt}\n\n# From your supervisor\n\n{instructions}" if instructions else prompt
+
+
+class _Supervisor(Actor):
+    def __init__(self, episode: Episode) -> None:
+        self._team = team_of(episode.domain_set, episode.agent)
+        super().__init__(episode, self._team.front)
+
+    def carry_out(self, call: RequestedCall) -> str:
+        episode = self.episode
+        if call.name not in self._team.domains:
+            return super().carry_out(call)
+        if episode.over:
+            return episode.hand_off(call, "Error: the run has already ended.", "failed").result
+        step = episode.hand_off(call, f"Handed to {self._team.domains[call.name].name}.")
+        if step.status != "ok":
+            return step.result
+        request = commission(episode.task.prompt, step.arguments.get(INSTRUCTIONS))
+        report = Actor(episode, self._team.member(call.name)).converse(request)
+        return report or "The specialist made no report."

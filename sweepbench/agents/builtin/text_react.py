@@ -1,0 +1,43 @@
+"""ReAct in plain text, for models without native tool calls."""
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.runnables import RunnableConfig
+
+from sweepbench.agents.builtin.react import Actor
+from sweepbench.agents.builtin.text_format import REMINDER, STOP, in_text
+from sweepbench.agents.builtin.text_reader import read_turn
+from sweepbench.agents.prompt import prefix_for
+from sweepbench.episode.episode import Episode
+from sweepbench.llm.completion import RequestedCall
+
+# Their reasoning models refuse a request that has `stop`.
+_WITHOUT_STOP = ("openai", "azure")
+
+
+def play(episode: Episode, config: RunnableConfig) -> None:
+    _TextActor(episode).play(config)
+
+
+class _TextActor(Actor):
+    def __init__(self, episode: Episode) -> None:
+        super().__init__(
+            episode, prefix_for(episode.domain_set, episode.agent, episode.task.prompt)
+        )
+        self._system = SystemMessage(in_text(self.prefix).system_prompt)
+        spec = self.model.meter.spec
+        takes_stop = spec.api == "chat" and spec.provider not in _WITHOUT_STOP
+        # Or a model would invent observations until its output ran out.
+        self._stop = [STOP] if takes_stop and "stop" not in spec.params else None
+
+    def think(self, history: list[BaseMessage]) -> BaseMessage:
+        turn = read_turn(self.model.ask([self._system, *history], stop=self._stop).text)
+        self.calls, self.said = turn.calls, turn.answer
+        return AIMessage(turn.kept)
+
+    def act(self) -> list[BaseMessage]:
+        observations = (f"Observation: {self.carry_out(call)}" for call in self.calls)
+        return [HumanMessage("\n\n".join(observations))]
+
+    def carry_out(self, call: RequestedCall) -> str:
+        result = super().carry_out(call)
+        return f"{result} {REMINDER}" if call.arguments is None else result

@@ -1,0 +1,1 @@
+"""Compares two sets of results, and holds a sweep to thresholds for CI."""

@@ -1,0 +1,129 @@
+"""The paired tests behind a report's findings. All of them are one family under Holm."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from sweepbench.analysis.cells import AXES, Cell
+from sweepbench.analysis.comparing.sides import Match, Sample
+from sweepbench.analysis.statistics import (
+    ALPHA,
+    Difference,
+    Pair,
+    detectable_difference,
+    holm,
+    paired_difference,
+)
+
+Samples = dict[Cell, list[Sample]]
+
+
+@dataclass(frozen=True)
+class Series:
+    """Cells that differ only in their domain count, after the controls that they share."""
+
+    # The cell whose names the series goes by. A control has no position or parts of its own.
+    name: Cell
+    baseline: list[Cell]
+    later: list[Cell]
+
+
+@dataclass(frozen=True)
+class Overload:
+    """One cell (B) against the baseline of its series (A)."""
+
+    cell: Cell
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """Two values of an axis, over all the cells of a dataset in which both ran."""
+
+    dataset: str
+    axis: str
+    a: str
+    b: str
+
+
+@dataclass(frozen=True)
+class Contrast:
+    difference: Difference
+    p_corrected: float
+    # None when there are too few tasks for any result to be significant.
+    detectable: float | None
+    # Runs of the compared cells that are not scored.
+    unscored: int
+
+    @property
+    def significant(self) -> bool:
+        return self.p_corrected <= ALPHA
+
+
+Contrasts = dict[Overload | Rivals, Contrast]
+
+
+def find_series(samples: Samples) -> list[Series]:
+    """Where there is no control, the smallest domain count is the baseline."""
+    controls: dict[Cell, list[Cell]] = defaultdict(list)
+    crowded: dict[Cell, list[Cell]] = defaultdict(list)
+    for cell in sorted(samples):
+        (controls if samples[cell][0].is_control else crowded)[_any_count(cell)].append(cell)
+    series = []
+    for name, cells in crowded.items():
+        baseline = controls.get(_as_control(name)) or cells[:1]
+        series.append(Series(cells[0], baseline, [c for c in cells if c not in baseline]))
+    used = {_as_control(name) for name in crowded}
+    series += [Series(cells[0], cells, []) for name, cells in controls.items() if name not in used]
+    return sorted(series, key=lambda one: _any_count(one.name))
+
+
+def find_contrasts(samples: Samples, series: list[Series]) -> Contrasts:
+    questions = dict([*_overloads(samples, series), *_rivals(samples)])
+    pairs = {
+        question: [Pair(a.fingerprint, a.tally, b.tally) for m in matches for a, b in m.paired]
+        for question, matches in questions.items()
+    }
+    differences = {question: paired_difference(found) for question, found in pairs.items() if found}
+    corrected = holm([difference.p_value for difference in differences.values()])
+    return {
+        question: Contrast(
+            difference,
+            p_corrected,
+            detectable_difference(pairs[question], alpha=ALPHA / len(differences)),
+            sum(s.unscored for m in questions[question] for s in (*m.samples_a, *m.samples_b)),
+        )
+        for (question, difference), p_corrected in zip(differences.items(), corrected, strict=True)
+    }
+
+
+def _overloads(
+    samples: Samples, series: list[Series]
+) -> Iterator[tuple[Overload | Rivals, list[Match]]]:
+    for one in series:
+        for cell in one.later:
+            yield Overload(cell), [_match(samples, base, cell) for base in one.baseline]
+
+
+def _rivals(samples: Samples) -> Iterator[tuple[Overload | Rivals, list[Match]]]:
+    matches = defaultdict(list)
+    for axis in AXES:
+        alike = defaultdict(list)
+        for cell in sorted(samples):
+            alike[tuple(value for name, value in vars(cell).items() if name != axis)].append(cell)
+        for a, b in (pair for cells in alike.values() for pair in combinations(cells, 2)):
+            rivals = Rivals(a.dataset, axis, getattr(a, axis), getattr(b, axis))
+            matches[rivals].append(_match(samples, a, b))
+    yield from matches.items()
+
+
+def _match(samples: Samples, a: Cell, b: Cell) -> Match:
+    return Match(a, b, samples[a], samples[b])
+
+
+def _any_count(cell: Cell) -> Cell:
+    return replace(cell, domain_count=0)
+
+
+def _as_control(cell: Cell) -> Cell:
+    return replace(cell, position="first", distractor_parts="both")

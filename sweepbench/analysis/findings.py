@@ -1,0 +1,198 @@
+"""What a sweep shows, in sentences that claim no more than the tests allow."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from sweepbench.analysis.cells import AXES, Cell
+from sweepbench.analysis.contrasts import Contrast, Overload, Rivals, Series
+from sweepbench.analysis.numbers import counted, interval
+from sweepbench.analysis.overview import Overview, Setback
+
+_NOUNS = {axis: f"{axis}s" for axis in AXES} | {"distractor_parts": "distractor parts"}
+# More series than this without a result are summed up in one sentence.
+_MOST_INCONCLUSIVE = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    evidence: str = ""
+    significant: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.claim} {self.evidence}".rstrip()
+
+
+def find_findings(overview: Overview) -> dict[str, list[Finding]]:
+    """By dataset."""
+    return {dataset: list(_of_dataset(overview, dataset)) for dataset in overview.names.datasets}
+
+
+def method(overview: Overview) -> str:
+    intervals = "Intervals are 95% and count tasks, not runs, as the samples."
+    if not overview.contrasts:
+        return intervals
+    return (
+        f"{intervals} Findings rest on {counted(len(overview.contrasts), 'two-sided test')} "
+        "on paired tasks; significant means p <= 0.05 after Holm's correction over all of them."
+    )
+
+
+def listed(items: Iterable[object], last: str = "and") -> str:
+    *first, final = map(str, items)
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
+def _of_dataset(overview: Overview, dataset: str) -> Iterator[Finding]:
+    if not any(rate.scored for rate in overview.rates if rate.cell.dataset == dataset):
+        yield Finding("No run is scored, so there is nothing to conclude.")
+    else:
+        series = [one for one in overview.series if one.name.dataset == dataset]
+        yield from (_alone(overview, one) for one in series if not one.later)
+        yield from _overloads(overview, [one for one in series if one.later])
+        for axis in overview.names.varying:
+            yield from _leader(overview, dataset, axis)
+    yield from _setbacks(overview, dataset)
+
+
+def _alone(overview: Overview, series: Series) -> Finding:
+    name = overview.names.subject(series.name)
+    rates = [r for r in overview.rates if r.cell in series.baseline and r.rate is not None]
+    if not rates:
+        return Finding(f"{name} has no scored run.")
+    has_several = len(series.baseline) > 1
+    claims = [f"{r.rate:.0%}" + (f" at {_domains([r.cell])}" if has_several else "") for r in rates]
+    evidence = [
+        f"{interval(r.low, r.high)} on {counted(r.tasks, 'task')}{_left_out(r.unscored)}"
+        for r in rates
+    ]
+    return Finding(f"{name} passes {listed(claims)}.", f"Interval {'; '.join(evidence)}.")
+
+
+def _overloads(overview: Overview, series: list[Series]) -> Iterator[Finding]:
+    findings = [(_overload(overview, one), _tested(overview, one)) for one in series]
+    yield from (finding for finding, tested in findings if finding.significant or not tested)
+    rest = [(finding, tested) for finding, tested in findings if tested and not finding.significant]
+    if len(rest) <= _MOST_INCONCLUSIVE:
+        yield from (finding for finding, _ in rest)
+        return
+    contrasts = [contrast for _, tested in rest for contrast in tested.values()]
+    gaps = [contrast.difference.value * 100 for contrast in contrasts]
+    other = " other" if len(rest) < len(findings) else ""
+    yield Finding(
+        f"In {len(rest)}{other} set-ups, no change with more domains is significant.",
+        f"Changes range from {min(gaps):+z.0f} to {max(gaps):+z.0f} points. "
+        + _blind_spot(contrasts),
+    )
+
+
+def _tested(overview: Overview, series: Series) -> dict[Cell, Contrast]:
+    return {c: found for c in series.later if (found := overview.contrasts.get(Overload(c)))}
+
+
+def _overload(overview: Overview, series: Series) -> Finding:
+    name, first = overview.names.subject(series.name), series.baseline[0]
+    has_control = overview.samples[first][0].is_control
+    base = "its control" if has_control else f"its result at {_domains([first])}"
+    if not (tested := _tested(overview, series)):
+        return Finding(
+            f"{name} cannot be compared with {base}.", "No task is scored on both sides."
+        )
+    clear = [cell for cell, contrast in tested.items() if contrast.significant]
+    worse = [cell for cell in clear if tested[cell].difference.value < 0]
+    cell = worse[0] if worse else max(tested)
+    if worse and not has_control:
+        claim = f"{name} is first significantly worse at {_domains([cell])} "
+        claim += f"than at {_domains([first])}."
+    elif worse:
+        claim = f"{name} is first significantly worse than {base} at {_domains([cell])}."
+    else:
+        claim = f"{name} is not significantly worse than {base} up to {_domains([cell])}."
+    evidence = [_change(tested[cell])]
+    if cell not in clear:
+        evidence.append(_blind_spot([tested[cell]]))
+    if better := [cell for cell in clear if cell not in worse]:
+        evidence.append(f"It is significantly better at {_domains(better)}.")
+    if untested := [cell for cell in series.later if cell not in tested]:
+        evidence.append(f"Nothing could be compared at {_domains(untested)}.")
+    return Finding(claim, " ".join(evidence), significant=bool(clear))
+
+
+def _leader(overview: Overview, dataset: str, axis: str) -> Iterator[Finding]:
+    """The value that is furthest ahead, against each other one. Every pair was tested."""
+    leads: dict[str, dict[str, tuple[float, Contrast]]] = defaultdict(dict)
+    for question, contrast in overview.contrasts.items():
+        if isinstance(question, Rivals) and (question.dataset, question.axis) == (dataset, axis):
+            a, b = (overview.names.value(axis, value) for value in (question.a, question.b))
+            leads[b][a] = contrast.difference.value, contrast
+            leads[a][b] = -contrast.difference.value, contrast
+    if not leads:
+        return
+    leader = max(sorted(leads), key=lambda name: fmean(gap for gap, _ in leads[name].values()))
+    rivals = dict(sorted(leads[leader].items()))
+    level = {name: contrast for name, (_, contrast) in rivals.items() if not contrast.significant}
+    ahead = [name for name, (gap, _) in rivals.items() if name not in level and gap > 0]
+    behind = [name for name in rivals if name not in level and name not in ahead]
+    claims = [
+        f"{words} {listed(names, last)}"
+        for words, names, last in (
+            ("is significantly better than", ahead, "and"),
+            ("is significantly worse than", behind, "and"),
+            ("does not differ significantly from", list(level), "or"),
+        )
+        if names
+    ]
+    gaps = (f"{gap * 100:+z.0f} on {name} ({_p(found)})" for name, (gap, found) in rivals.items())
+    evidence = f"Its lead in points, over the cells that they share: {', '.join(gaps)}."
+    yield Finding(
+        f"Of the {_NOUNS[axis]}, {leader} {', and '.join(claims)}.",
+        f"{evidence} {_blind_spot(level.values())}" if level else evidence,
+        significant=bool(ahead or behind),
+    )
+
+
+def _setbacks(overview: Overview, dataset: str) -> Iterator[Finding]:
+    def counts(setbacks: list[Setback], by: str) -> Counter[str]:
+        total = Counter[str]()
+        for setback in setbacks:
+            if setback.cell.dataset == dataset:
+                total[getattr(setback, by)] += setback.jobs
+        return total
+
+    if reasons := counts(overview.failures, "reason"):
+        commonest = listed(f"{jobs:,} {reason}" for reason, jobs in reasons.most_common(3))
+        lead = "Most often" if len(reasons) > 3 else "Reasons"
+        yield Finding(f"{counted(reasons.total(), 'run')} failed.", f"{lead}: {commonest}.")
+    if outcomes := counts(overview.left_out, "outcome"):
+        parts = listed(f"{jobs:,} {outcome}" for outcome, jobs in outcomes.most_common())
+        yield Finding(f"The rates leave out {counted(outcomes.total(), 'run')}: {parts}.")
+
+
+def _change(contrast: Contrast) -> str:
+    found = contrast.difference
+    facts = f"{counted(found.tasks, 'task')}, {_p(contrast)}{_left_out(contrast.unscored)}"
+    return f"It passes {found.rate_b:.0%} against {found.rate_a:.0%} ({facts})."
+
+
+def _left_out(runs: int) -> str:
+    return f", {counted(runs, 'run')} left out" if runs else ""
+
+
+def _blind_spot(contrasts: Iterable[Contrast]) -> str:
+    gaps = [contrast.detectable for contrast in contrasts]
+    known = [gap for gap in gaps if gap is not None]
+    if len(known) < len(gaps):
+        return "The data cannot tell: there are too few tasks for any gap to be significant."
+    points = counted(round(max(known) * 100), "point")
+    return f"The data cannot tell whether there is a gap of under about {points}."
+
+
+def _p(contrast: Contrast) -> str:
+    return "p < 0.001" if contrast.p_corrected < 0.001 else f"p = {contrast.p_corrected:.3f}"
+
+
+def _domains(cells: list[Cell]) -> str:
+    *first, last = (cell.domain_count for cell in cells)
+    return listed([*first, counted(last, "domain")])

@@ -1,0 +1,41 @@
+"""Rates, money and times as every sentence and table writes them."""
+
+from decimal import Decimal
+
+UNKNOWN = "-"
+
+
+def percent(rate: float | None) -> str:
+    return UNKNOWN if rate is None else f"{rate:.1%}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return UNKNOWN if low is None or high is None else f"{low * 100:.0f}-{high:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def points(difference: float | None) -> str:
+    """A difference of rates in percentage points, with its sign."""
+    return UNKNOWN if difference is None else f"{difference * 100:+z.1f}"
+
+
+def dollars(amount: float | Decimal | None) -> str:
+    """Cents, or three digits for the fractions of a cent that one run costs."""
+    if amount is None:
+        return UNKNOWN
+    if amount == 0 or amount >= 1:
+        return f"${amount:,.2f}"
+    return f"${Decimal(f'{float(amount):#.3g}'):f}"
+
+
+def milliseconds(duration: float | None) -> str:
+    return UNKNOWN if duration is None else f"{duration:,.0f} ms"
+
+
+def p_text(p_value: float | None) -> str:
+    if p_value is None:
+        return UNKNOWN
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

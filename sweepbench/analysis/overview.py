@@ -1,0 +1,173 @@
+"""Everything that a report says about a sweep, read once for the terminal or the page."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from decimal import Decimal
+from itertools import groupby, islice
+from typing import Any
+
+from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
+from sweepbench.analysis.comparing.sides import Side, read_side
+from sweepbench.analysis.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
+from sweepbench.analysis.lookup import FoundSweep, incompleteness
+from sweepbench.analysis.names import Names
+from sweepbench.analysis.rates import CellRate, read_rates
+from sweepbench.analysis.statistics import Rate, Tally, pass_rate
+from sweepbench.db.connection import Database
+
+_WEAKEST_TAGS = 3
+# A tag on fewer tasks says more about those tasks than about the tag.
+_TASKS_FOR_A_TAG = 3
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """A row of the view `metrics_by_task_class`."""
+
+    cell: Cell
+    task_class: str
+    scored: int
+    latency_p50_ms: float | None
+    latency_p95_ms: float | None
+    cost_usd: Decimal | None
+    cost_per_success_usd: Decimal | None
+    tool_failure_rate: float | None
+    tool_precision: float | None
+    tool_recall: float | None
+    efficiency: float | None
+    refusal_rate: float | None
+
+    @property
+    def cost_per_run_usd(self) -> float | None:
+        return None if self.cost_usd is None else float(self.cost_usd / self.scored)
+
+
+@dataclass(frozen=True)
+class Setback:
+    """The jobs of a cell that did not pass, and share an outcome and a reason."""
+
+    cell: Cell
+    outcome: str
+    reason: str | None
+    jobs: int
+    example_job_id: int
+    example_task_id: str
+    example_detail: str | None
+
+
+@dataclass(frozen=True)
+class WeakTag:
+    """One model's pass rate on a tag, over all of its cells."""
+
+    model: str
+    tag: str
+    tasks: int
+    rate: Rate
+    unscored: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    sweep: FoundSweep
+    incomplete: str | None
+    last_finished_at: datetime | None
+    spent_usd: Decimal | None
+    names: Names
+    rates: list[CellRate]
+    by_class: list[CellRate]
+    by_length: list[CellRate]
+    metrics: list[Metrics]
+    failures: list[Setback]
+    left_out: list[Setback]
+    weak_tags: list[WeakTag]
+    samples: Samples
+    series: list[Series]
+    contrasts: Contrasts
+
+    @property
+    def scored(self) -> int:
+        return sum(rate.scored for rate in self.rates)
+
+    @property
+    def unscored(self) -> int:
+        return sum(rate.unscored for rate in self.rates)
+
+
+def read_overview(db: Database, sweep: str) -> Overview:
+    results = read_side(db, Side(sweep))
+    rates, series = read_rates(db, sweep), find_series(results.cells)
+    setbacks = [Setback(cell, *rest) for cell, rest in _by_cell(db, _SETBACKS, sweep)]
+    [(last_finished_at, spent_usd)] = db.run(_TOTALS, sweep=sweep)
+    return Overview(
+        sweep=results.sweep,
+        incomplete=incompleteness(db, results.sweep),
+        last_finished_at=last_finished_at,
+        spent_usd=spent_usd,
+        names=Names(rates),
+        rates=rates,
+        by_class=read_rates(db, sweep, "task_class"),
+        by_length=read_rates(db, sweep, "length"),
+        metrics=[Metrics(cell, *rest) for cell, rest in _by_cell(db, _METRICS, sweep)],
+        failures=[setback for setback in setbacks if setback.outcome == "failed"],
+        left_out=[setback for setback in setbacks if setback.outcome != "failed"],
+        weak_tags=_weak_tags(db, sweep),
+        samples=results.cells,
+        series=series,
+        contrasts=find_contrasts(results.cells, series),
+    )
+
+
+def by_model(setbacks: list[Setback]) -> list[Setback]:
+    """Summed over each model's cells, commonest first. The cell is that of the example."""
+    alike = defaultdict(list)
+    for setback in setbacks:
+        alike[setback.cell.model, setback.outcome, setback.reason].append(setback)
+    summed = [replace(group[0], jobs=sum(s.jobs for s in group)) for group in alike.values()]
+    return sorted(summed, key=lambda s: (s.cell.model, -s.jobs, s.outcome, s.reason or ""))
+
+
+def _by_cell(db: Database, statement: str, sweep: str) -> list[tuple[Cell, Any]]:
+    return sorted(map(split_cell, db.run(statement, sweep=sweep)), key=lambda row: row[0])
+
+
+def _weak_tags(db: Database, sweep: str) -> list[WeakTag]:
+    tallies, unscored = defaultdict(list), Counter[tuple[str, str]]()
+    for row in db.run(_TAGGED, sweep=sweep):
+        unscored[row.model, row.tag] += row.unscored
+        if row.scored:
+            tallies[row.model, row.tag].append(Tally(row.passed, row.scored))
+    tags = [
+        WeakTag(model, tag, len(tasks), rate, unscored[model, tag])
+        for (model, tag), tasks in tallies.items()
+        if (rate := pass_rate(tasks)) and rate.value < 1
+    ]
+    tags.sort(key=lambda t: (t.model, t.tasks < _TASKS_FOR_A_TAG, t.rate.value, t.tag))
+    of_models = groupby(tags, key=lambda tag: tag.model)
+    return [tag for _, weakest in of_models for tag in islice(weakest, _WEAKEST_TAGS)]
+
+
+_TOTALS = "SELECT last_finished_at, spent_usd FROM public.sweeps WHERE sweep = %(sweep)s"
+_METRICS = f"""
+    SELECT {CELL_COLUMNS}, {", ".join(field.name for field in fields(Metrics)[1:])}
+    FROM public.metrics_by_task_class
+    WHERE sweep = %(sweep)s AND scored > 0
+"""
+_SETBACKS = f"""
+    SELECT DISTINCT ON ({CELL_COLUMNS}, outcome, reason)
+        {CELL_COLUMNS}, outcome, reason,
+        count(*) OVER (PARTITION BY {CELL_COLUMNS}, outcome, reason), job_id, task_id, detail
+    FROM public.runs
+    WHERE sweep = %(sweep)s AND outcome <> 'passed'
+    ORDER BY {CELL_COLUMNS}, outcome, reason, job_id
+"""
+_TAGGED = """
+    SELECT
+        model, tag,
+        count(*) FILTER (WHERE outcome = 'passed') AS passed,
+        count(*) FILTER (WHERE outcome IN ('passed', 'failed')) AS scored,
+        count(*) FILTER (WHERE outcome NOT IN ('passed', 'failed')) AS unscored
+    FROM public.runs, LATERAL (SELECT DISTINCT unnest(tags)) AS tagged (tag)
+    WHERE sweep = %(sweep)s
+    GROUP BY model, tag, task_fingerprint
+"""

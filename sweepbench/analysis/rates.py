@@ -1,0 +1,47 @@
+"""Pass rates as the views give them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
+from sweepbench.db.connection import Database
+
+LENGTHS = {"<3": "under 3 calls", ">=3": "3 or more calls"}
+Grouping = Literal["cell", "task_class", "length"]
+
+_VIEWS: dict[Grouping, tuple[str, str]] = {
+    "cell": ("pass_rates", "''"),
+    "task_class": ("pass_rates_by_task_class", "task_class"),
+    "length": ("pass_rates_by_trajectory_length", "length_group"),
+}
+
+
+@dataclass(frozen=True)
+class CellRate:
+    """The pass rate of a cell, or of one group of its tasks. None where nothing is scored."""
+
+    cell: Cell
+    group: str
+    simulated: bool
+    is_control: bool
+    tasks: int
+    scored: int
+    unscored: int
+    rate: float | None
+    low: float | None
+    high: float | None
+    prompt_tokens: float | None
+
+
+def read_rates(db: Database, sweep: str, by: Grouping = "cell") -> list[CellRate]:
+    view, group = _VIEWS[by]
+    rows = db.run(
+        f"""
+        SELECT {CELL_COLUMNS}, {group}, simulated, is_control, tasks, scored, unscored,
+               pass_rate, ci_low, ci_high, prompt_tokens
+        FROM public.{view} WHERE sweep = %(sweep)s
+        """,
+        sweep=sweep,
+    )
+    rates = [CellRate(cell, *rest) for cell, rest in map(split_cell, rows)]
+    return sorted(rates, key=lambda rate: (rate.cell, rate.group))

@@ -1,0 +1,130 @@
+"""A sweep's progress in words, and why anything in it waits."""
+
+import shlex
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sweepbench.db.connection import Database
+from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
+
+if TYPE_CHECKING:
+    from sweepbench.llm.limits.pressure import Pressure
+
+OUTCOMES = (
+    *("passed", "failed", "running", "pending"),
+    *("unsupported", "skipped", "error", "unjudged", "cancelled"),
+)
+# Services take a few seconds to start, which is not worth a warning.
+_PATIENCE_SECONDS = 20
+
+
+def watch(
+    db: Database, sweep_id: int, logs: Path | None, warn: Callable[[str], None]
+) -> Iterator[Progress]:
+    """Yields the progress until the sweep has come to rest, and gives each warning once."""
+    patient_until = time.monotonic() + _PATIENCE_SECONDS
+    told: set[str] = set()
+    while True:
+        started = time.monotonic()
+        progress = read_progress(db, sweep_id)
+        took = time.monotonic() - started
+        warnings = [
+            f"{model.name} is paused; the other models go on."
+            for model in progress.models
+            if model.state == "paused" and not model.is_judge and not progress.at_rest
+        ]
+        if started > patient_until and (missing := missing_services(progress)):
+            starting = f"Waiting for the local services to start. Their logs are in {logs}"
+            warnings += [starting] if logs else missing
+        for warning in sorted(set(warnings) - told):
+            told.add(warning)
+            warn(warning)
+        yield progress
+        if progress.at_rest:
+            return
+        # Counting a million jobs takes a while, and must not take the database from the workers.
+        time.sleep(min(max(0.3, 30 * took), 10))
+
+
+def counts(jobs: Mapping[str, int]) -> str:
+    return ", ".join(f"{jobs[outcome]:,} {outcome}" for outcome in OUTCOMES if jobs.get(outcome))
+
+
+def needs_attention(progress: Progress) -> list[str]:
+    """What the user must do before the sweep can be complete."""
+    name, jobs = shlex.quote(progress.sweep), progress.jobs
+    resume = f"`sweepbench resume {name}`"
+    notes = []
+    if progress.state == "paused":
+        notes.append(f"The sweep is paused: {progress.pause_reason} To go on: {resume}.")
+    notes += [
+        f"{_label(model)} is paused: {model.pause_reason} Then run the spec again, or {resume}."
+        for model in progress.models
+        if model.state == "paused"
+        and (model.unfinished or (model.is_judge and progress.unfinished))
+    ]
+    if jobs["cancelled"]:
+        notes.append(f"{jobs['cancelled']:,} jobs were cancelled. To take them up: {resume}.")
+    if faults := {outcome: jobs[outcome] for outcome in ("error", "unjudged") if jobs[outcome]}:
+        notes.append(
+            f"Left out of the pass rates: {counts(faults)}. `sweepbench report {name}` says why, "
+            f"and `sweepbench retry {name}` takes them up."
+        )
+    return notes
+
+
+def missing_services(progress: Progress) -> list[str]:
+    if progress.state != "active" or not progress.unfinished:
+        return []
+    start = "Start one with `sweepbench {}`, or the local stack with `sweepbench up`."
+    present = {"scheduler": progress.has_scheduler, "worker": progress.workers}
+    return [
+        f"Waiting: there are no {service}s running. {start.format(service)}"
+        for service, is_there in present.items()
+        if not is_there
+    ]
+
+
+def why_waiting(progress: Progress, redis_url: str) -> list[str]:
+    notes = needs_attention(progress) + missing_services(progress)
+    if progress.state != "active" or not progress.unfinished:
+        return notes
+    # Slow to import, and of no use for a sweep that is at rest.
+    from redis import RedisError
+
+    from sweepbench.broker import redis_client
+    from sweepbench.llm.limits.pressure import read_pressure
+
+    try:
+        with closing(redis_client(redis_url)) as redis:
+            pressure = read_pressure(redis, {model.limit_group for model in progress.models})
+    except RedisError as error:
+        return [*notes, f"Waiting: Redis is not answering ({error})."]
+    for model in progress.models:
+        if model.state != "paused" and (model.unfinished or model.is_judge):
+            notes += _why_model_waits(model, pressure[model.limit_group])
+    return notes
+
+
+def _why_model_waits(model: ModelProgress, pressure: "Pressure") -> Iterator[str]:
+    if model.state != "ready":
+        yield f"{_label(model)} waits for its probe."
+    if pressure.cooldown_seconds:
+        yield (
+            f"{_label(model)} waits for the provider's rate limit: after a 429, "
+            f"{pressure.cooldown_seconds:.0f} more seconds."
+        )
+    elif pressure.waiting:
+        yield f"{_label(model)} is held to its rate limit; {pressure.waiting} calls wait."
+    if model.held_by_stop_rule:
+        yield (
+            f"{_label(model)} has {model.held_by_stop_rule:,} jobs that wait for a smaller "
+            "domain count to finish (stop_below)."
+        )
+
+
+def _label(model: ModelProgress) -> str:
+    return f"The {'model' if model.jobs else 'judge'} {model.name}"

@@ -1,0 +1,167 @@
+"""All that is stored about a job: its task, its steps, and what was made of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from sweepbench.analysis.lookup import require_job
+from sweepbench.db.connection import Database
+from sweepbench.runs import ModelStep, Run, Step, ToolCall
+from sweepbench.scoring.matching.trajectory import CallMatch
+from sweepbench.spec.record import restore
+from sweepbench.spec.task import Match, Task
+
+_CALL_REASONS = ("malformed_call", "wrong_call", "missing_call", "extra_call", "wrong_arguments")
+# These outrank a fault in the calls, so the job's own detail does not name that fault.
+_ENDINGS = ("context_overflow", "truncation", "refusal", "turn_limit")
+
+
+@dataclass(frozen=True)
+class JudgedCriterion:
+    criterion: str
+    passed: bool
+    reason: str
+    judge: str
+    # Outcomes follow this judge.
+    adopted: bool
+
+
+@dataclass(frozen=True)
+class Expected:
+    name: str
+    args: dict[str, Any]
+    optional: bool
+
+
+@dataclass(frozen=True)
+class AttemptError:
+    attempt: int
+    error: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Columns:
+    """Read as they are from the view `runs`."""
+
+    job_id: int
+    sweep: str
+    dataset: str
+    model: str
+    agent: str
+    domain_count: int
+    position: str
+    distractor_parts: str
+    simulated: bool
+    task_id: str
+    task_class: str
+    repeat: int
+    outcome: str
+    reason: str | None
+    detail: str | None
+    attempts: int
+    started_at: datetime | None
+    finished_at: datetime | None
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    cost_usd: Decimal | None
+    latency_ms: float | None
+    wait_ms: float | None
+    served_model: str | None
+    trace_id: str | None
+    overlap: float | None
+    repeated_call: bool | None
+    unrecovered_failure: bool | None
+    sanitized: bool | None
+    prompt: str
+    reply: str | None
+    reply_fields: dict[str, Any] | None
+    diff: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace(_Columns):
+    """Its fields are the keys that `show --json` prints."""
+
+    # None until a run is saved.
+    trajectory: list[Step] | None
+    match: Match
+    expected_tool_calls: list[Expected] | None
+    divergence: str | None
+    criteria: dict[str, str]
+    verdicts: list[JudgedCriterion]
+    judge_error: str | None
+    attempt_errors: list[AttemptError]
+
+
+def read_trace(db: Database, job_id: int) -> Trace:
+    [trace] = read_traces(db, [require_job(db, job_id).id])
+    return trace
+
+
+def read_traces(db: Database, job_ids: Sequence[int]) -> list[Trace]:
+    """In the order given."""
+    verdicts = defaultdict(list)
+    for job_id, *verdict in db.run(_VERDICTS, ids=list(job_ids)):
+        verdicts[job_id].append(JudgedCriterion(*verdict))
+    rows = {row.job_id: row for row in db.run(_RUNS, ids=list(job_ids))}
+    return [_trace(rows[job_id], verdicts[job_id]) for job_id in job_ids]
+
+
+def scored_calls(steps: Sequence[Step]) -> list[ToolCall]:
+    return Run(task_id="", prompt="", steps=tuple(steps)).tool_calls
+
+
+def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
+    task = restore(Task, row.content)
+    steps = None if row.trajectory is None else [_step(step) for step in row.trajectory]
+    expected = task.expected_tool_calls
+    return Trace(
+        **{column: getattr(row, column) for column in _COLUMNS},
+        trajectory=steps,
+        match=task.match,
+        expected_tool_calls=(
+            None if expected is None else [Expected(c.name, c.args, c.optional) for c in expected]
+        ),
+        divergence=_divergence(row, task, steps or []) if row.outcome == "failed" else None,
+        criteria=task.criteria,
+        verdicts=verdicts,
+        judge_error=row.judge_error,
+        attempt_errors=[AttemptError(e["attempt"], e["error"]) for e in row.attempt_errors or ()],
+    )
+
+
+def _step(stored: dict[str, Any]) -> Step:
+    return ToolCall(**stored) if stored["type"] == "tool" else ModelStep(**stored)
+
+
+def _divergence(row: Any, task: Task, steps: list[Step]) -> str | None:
+    if row.reason in _CALL_REASONS:
+        return str(row.detail or row.reason)
+    if row.reason in _ENDINGS and task.expected_tool_calls is not None:
+        failure = CallMatch(task.expected_tool_calls, scored_calls(steps), task.match).failure()
+        return failure[1] if failure else None
+    return None
+
+
+_COLUMNS = [field.name for field in fields(_Columns)]
+_RUNS = f"""
+    SELECT
+        {", ".join(f"r.{column}" for column in _COLUMNS)}, r.trajectory, r.attempt_errors,
+        (SELECT content FROM store.tasks WHERE fingerprint = r.task_fingerprint),
+        (
+            SELECT g.error FROM store.judgements AS g
+            JOIN store.sweeps AS s ON s.judge_id = g.judge_id
+            WHERE g.job_id = r.job_id AND s.name = r.sweep
+        ) AS judge_error
+    FROM public.runs AS r
+    WHERE r.job_id = ANY (%(ids)s::bigint[])
+"""
+_VERDICTS = """
+    SELECT job_id, criterion, passed, reason, judge, adopted
+    FROM public.all_verdicts
+    WHERE job_id = ANY (%(ids)s::bigint[])
+"""

@@ -1,0 +1,1 @@
+"""The Python API: what the commands do, returning values instead of printing them."""

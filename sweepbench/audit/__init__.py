@@ -1,0 +1,1 @@
+"""Tests a study's tasks themselves, before any model is measured on them."""

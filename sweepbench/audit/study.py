@@ -1,0 +1,96 @@
+"""Tests a study's tasks themselves, before any model is measured on them."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from sweepbench.audit.task import AuditFinding, TaskAudit, audit_task
+from sweepbench.errors import Exit
+from sweepbench.runs import Answer, Judgement
+from sweepbench.scoring.matching.matchers import shown
+from sweepbench.scoring.outcome import needs_judge
+from sweepbench.spec.study import Study
+from sweepbench.spec.task import Task
+
+Judge = Callable[[Task, Answer], Judgement]
+
+_JUDGED_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class DatasetAudit:
+    name: str
+    tasks: int
+    wrong_versions: int
+    # The names of the criteria that have no verdict, by task.
+    unchecked_criteria: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Audit:
+    datasets: tuple[DatasetAudit, ...]
+    findings: tuple[AuditFinding, ...]
+    # Where the judge gave no verdict, which is no fault of the task's.
+    unjudged: tuple[AuditFinding, ...]
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.findings:
+            return Exit.GATE_FAILED
+        return Exit.INCOMPLETE if self.unjudged else Exit.DONE
+
+
+def audit(study: Study, judge: Judge | None = None) -> Audit:
+    """Without a judge, no model is called and every criterion is listed as unchecked."""
+    results = [audit_task(study, d.name, task) for d in study.datasets for task in d.tasks]
+    judged = [False] * len(results)
+    if judge is not None:
+        with ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
+            judged = list(pool.map(partial(_add_verdicts, judge), results))
+    datasets = []
+    for dataset in study.datasets:
+        own = [
+            pair for pair in zip(results, judged, strict=True) if pair[0].dataset == dataset.name
+        ]
+        unchecked = [r.task for r, is_judged in own if r.task.criteria and not is_judged]
+        datasets.append(
+            DatasetAudit(
+                name=dataset.name,
+                tasks=len(own),
+                wrong_versions=sum(result.wrong_versions for result, _ in own),
+                unchecked_criteria={task.task_id: list(task.criteria) for task in unchecked},
+            )
+        )
+    found = [finding for result in results for finding in result.findings]
+    return Audit(
+        tuple(datasets),
+        tuple(finding for finding in found if finding.kind != "judge_error"),
+        tuple(finding for finding in found if finding.kind == "judge_error"),
+    )
+
+
+def _add_verdicts(judge: Judge, result: TaskAudit) -> bool:
+    """Adds what the judge finds. Returns whether it gave every verdict."""
+    answer = result.reference_answer
+    if answer is None or not needs_judge(result.task, answer):
+        return False
+    found = list(_judge_task(judge, result, answer))
+    result.findings += found
+    return all(finding.kind != "judge_error" for finding in found)
+
+
+def _judge_task(judge: Judge, result: TaskAudit, answer: Answer) -> Iterator[AuditFinding]:
+    judgement = judge(result.task, answer)
+    for verdict in judgement.verdicts:
+        if not verdict.passed:
+            what = f"The reference reply fails {shown(verdict.criterion)}: {verdict.reason}"
+            fix = "" if result.task.reference_reply else " The task needs a reference_reply."
+            yield result.finding("judge_fails_oracle", what + fix)
+    if judgement.error is None and result.idle_answer is not None:
+        judgement = judge(result.task, result.idle_answer)
+        if judgement.verdicts and all(verdict.passed for verdict in judgement.verdicts):
+            what = f"An agent that only replies {shown(result.idle_answer.reply)} passes."
+            yield result.finding("doing_nothing_passes", f"{what} Make a criterion ask for more.")
+    if judgement.error is not None:
+        yield result.finding("judge_error", judgement.error)

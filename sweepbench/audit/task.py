@@ -1,0 +1,169 @@
+"""Tests one task: its reference solution must pass, and wrong versions of it must fail."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sweepbench.agents.builtin.scripted import IDLE_REPLY, play_script
+from sweepbench.episode.checking import check
+from sweepbench.episode.episode import Assignment, Episode
+from sweepbench.runs import Answer, Run
+from sweepbench.scoring.checks import CheckCrashed
+from sweepbench.scoring.matching.matchers import shown
+from sweepbench.scoring.reference import complete_call, reference_calls, reference_text
+from sweepbench.scoring.variants import (
+    Calls,
+    required_places,
+    with_a_call_dropped,
+    with_an_argument_changed,
+)
+from sweepbench.spec.domain_set import choose_domains
+from sweepbench.spec.study import Study
+from sweepbench.spec.sweep import AgentSpec
+from sweepbench.spec.task import Task
+
+Kind = Literal[
+    "oracle_call_fails",
+    "oracle_fails",
+    "check_crashes",
+    "doing_nothing_passes",
+    "needless_call_passes",
+    "dropped_call_passes",
+    "changed_argument_passes",
+    "judge_fails_oracle",
+    "judge_error",
+]
+
+_ORACLE = AgentSpec(name="oracle", kind="oracle")
+
+
+@dataclass(frozen=True)
+class AuditFinding:
+    dataset: str
+    task_id: str
+    kind: Kind
+    detail: str
+
+
+@dataclass
+class TaskAudit:
+    dataset: str
+    task: Task
+    findings: list[AuditFinding] = field(default_factory=list)
+    wrong_versions: int = 0
+    reference_answer: Answer | None = None
+    # Set if action is required, and only the judge can fail an agent that does nothing.
+    idle_answer: Answer | None = None
+
+    def finding(self, kind: Kind, detail: str) -> AuditFinding:
+        return AuditFinding(self.dataset, self.task.task_id, kind, detail)
+
+
+def audit_task(study: Study, dataset: str, task: Task) -> TaskAudit:
+    auditor = _Auditor(study, dataset, task)
+    try:
+        auditor.try_everything()
+    except CheckCrashed as crash:
+        auditor.report("check_crashes", str(crash))
+    return auditor.result
+
+
+class _Auditor:
+    def __init__(self, study: Study, dataset: str, task: Task) -> None:
+        self.result = TaskAudit(dataset, task)
+        self._task = task
+        self._domain_set = choose_domains(study.resources, task.domains, len(task.domains))
+        self._assignment = Assignment(task, self._domain_set, _ORACLE, study.spec, study.resources)
+        self._calls = tuple(reference_calls(task, self._domain_set))
+        self._text = reference_text(task, self._domain_set)
+
+    def report(self, kind: Kind, detail: str) -> None:
+        self.result.findings.append(self.result.finding(kind, detail))
+
+    def try_everything(self) -> None:
+        task = self._task
+        self._try_reference()
+        if self._calls or task.gold_end_state is not None:
+            self._try_doing_nothing()
+        if task.expected_tool_calls is not None and task.match != "advisory":
+            if not task.required_calls:
+                self._try_needless_calls()
+            # Where a call can be dropped, any change to it passes too, whatever its matchers.
+            if not self._try_dropping_calls():
+                self._try_changing_arguments()
+
+    def _try_reference(self) -> None:
+        run = self._play(self._calls, self._text)
+        self.result.reference_answer = run.answer
+        failed = [call for call in run.all_calls if call.status != "ok"]
+        fix = "Correct oracle_plan." if self._task.oracle_plan else "Give the task an oracle_plan."
+        for call in failed:
+            made = f"{call.name}({shown(call.arguments)})"
+            self.report("oracle_call_fails", f"{made} gave {shown(call.result)}. {fix}")
+        # After a failed call, a failed check is nothing new.
+        if not failed and (checks := check(self._assignment, run)).reason:
+            what = f"The reference solution fails as {checks.reason}. {checks.detail}"
+            self.report("oracle_fails", what)
+
+    def _try_doing_nothing(self) -> None:
+        self.result.wrong_versions += 1
+        run = self._play((), IDLE_REPLY)
+        if check(self._assignment, run).reason:
+            return
+        if self._task.criteria:
+            self.result.idle_answer = run.answer
+        else:
+            fix = "Enforce its calls with `match`, or check their effect."
+            what = f"An agent that only replies {shown(IDLE_REPLY)} passes."
+            self.report("doing_nothing_passes", f"{what} {fix}")
+
+    def _try_needless_calls(self) -> None:
+        tried = []
+        for calls in self._with_a_needless_call():
+            if not self._passes(calls):
+                return
+            tried.append(calls[-1].tool_name)
+        if tried:
+            what = f"No call is required, yet a needless one to any of {shown(tried)} passes."
+            self.report("needless_call_passes", f"{what} Use `match: exact`.")
+
+    def _with_a_needless_call(self) -> Iterator[Calls]:
+        allowed = Counter(call.name for call in self._task.expected_tool_calls or ())
+        for name, (domain, _) in self._domain_set.tools.items():
+            if name != domain.reply_tool:
+                yield self._calls + (complete_call(name, {}, self._domain_set),) * (
+                    allowed[name] + 1
+                )
+
+    def _try_dropping_calls(self) -> bool:
+        """Whether any could be dropped."""
+        required = required_places(self._task, self._calls)
+        variants = with_a_call_dropped(self._calls)
+        needless = [place for place, calls in variants if place in required and self._passes(calls)]
+        for place in needless:
+            self.report(
+                "dropped_call_passes",
+                f"The solution passes without call {place + 1} ({required[place].name}), "
+                "since another stands in for it. List the arguments that tell them apart.",
+            )
+        return bool(needless)
+
+    def _try_changing_arguments(self) -> None:
+        for place, name, calls in with_an_argument_changed(self._task, self._calls):
+            if self._passes(calls):
+                call = calls[place]
+                self.report(
+                    "changed_argument_passes",
+                    f"The solution passes with {name} of call {place + 1} ({call.tool_name}) "
+                    f"changed to {shown(call.arguments[name])}. Narrow or remove its matcher.",
+                )
+
+    def _passes(self, wrong_calls: Calls) -> bool:
+        self.result.wrong_versions += 1
+        return check(self._assignment, self._play(wrong_calls, self._text)).reason is None
+
+    def _play(self, calls: Calls, reply: str) -> Run:
+        episode = Episode(self._assignment)
+        play_script(episode, calls, reply)
+        return episode.run()

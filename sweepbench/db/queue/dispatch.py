@@ -1,0 +1,196 @@
+"""A job's changes of state in the scheduler: queued, and taken back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sweepbench.db.connection import Transaction
+from sweepbench.db.queue.jobs import note_error
+
+# Any constant would do; this one spells "swpb".
+SCHEDULER_LOCK = 0x73777062
+# A backstop for a job that brings down a whole machine, even from a process of its own.
+MAX_LOST_LEASES = 10
+
+
+@dataclass(frozen=True)
+class ModelQueue:
+    """One model in one active sweep."""
+
+    model_id: int
+    sweep_id: int
+    limit_group: str
+    judge_group: str | None
+    state: str
+    judge_ready: bool
+    queued: int
+    running: int
+    has_pending: bool
+
+
+@dataclass(frozen=True)
+class Fleet:
+    now: datetime
+    slots: int
+    # Over all sweeps, paused ones too.
+    queued: int
+    running: int
+
+
+def try_to_lead(tx: Transaction, patience_seconds: float) -> bool:
+    """The lock lasts as long as this connection, which Postgres ends if we fall silent."""
+    for name, value in {
+        "idle_session_timeout": str(int(patience_seconds * 1000)),
+        "idle_in_transaction_session_timeout": str(int(patience_seconds * 1000)),
+        # Whatever a crash loses of our writes, the next tick writes again.
+        "synchronous_commit": "off",
+        # The partial indexes are always right here, however stale the statistics are.
+        "enable_seqscan": "off",
+        "enable_bitmapscan": "off",
+        "jit": "off",
+    }.items():
+        tx.run("SELECT set_config(%(name)s, %(value)s, false)", name=name, value=value)
+    return bool(tx.run("SELECT pg_try_advisory_lock(%(key)s)", key=SCHEDULER_LOCK)[0][0])
+
+
+def read_fleet(tx: Transaction) -> Fleet:
+    rows = tx.run(
+        """
+        SELECT now(),
+               (SELECT coalesce(sum(slots), 0) FROM store.workers WHERE expires_at > now()),
+               count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running')
+        FROM store.jobs WHERE state IN ('queued', 'running')
+        """
+    )
+    return Fleet(*rows[0])
+
+
+def read_model_queues(tx: Transaction) -> list[ModelQueue]:
+    rows = tx.run(
+        """
+        WITH live AS MATERIALIZED (
+            SELECT c.model_id, count(*) FILTER (WHERE j.state = 'queued') AS queued,
+                   count(*) FILTER (WHERE j.state = 'running') AS running
+            FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
+            WHERE j.state IN ('queued', 'running') GROUP BY c.model_id
+        )
+        SELECT m.id, s.id, m.limit_group, judge.limit_group, m.state,
+               coalesce(judge.state = 'ready', true),
+               coalesce(live.queued, 0), coalesce(live.running, 0),
+               EXISTS (
+                   SELECT FROM store.cells c, LATERAL (
+                       SELECT FROM store.jobs WHERE cell_id = c.id AND state = 'pending'
+                       ORDER BY id LIMIT 1
+                   ) AS next_job
+                   WHERE c.model_id = m.id AND c.gate = 'open'
+               )
+        FROM store.sweeps s
+        JOIN store.models m ON m.sweep_id = s.id
+        LEFT JOIN store.models judge ON judge.id = s.judge_id
+        LEFT JOIN live ON live.model_id = m.id
+        WHERE s.state = 'active'
+        ORDER BY m.id
+        """
+    )
+    return [ModelQueue(*row) for row in rows]
+
+
+def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
+    """Cell by cell, so that runs which share a prompt are close in time."""
+    rows = tx.run(
+        """
+        UPDATE store.jobs SET state = 'queued', queued_at = now()
+        WHERE id = ANY (ARRAY (
+            SELECT next_jobs.id
+            FROM (
+                SELECT id FROM store.cells WHERE model_id = %(model_id)s AND gate = 'open'
+                ORDER BY id OFFSET 0
+            ) AS c, LATERAL (
+                SELECT id FROM store.jobs WHERE cell_id = c.id AND state = 'pending'
+                ORDER BY id LIMIT %(count)s FOR NO KEY UPDATE SKIP LOCKED
+            ) AS next_jobs
+            LIMIT %(count)s
+        ))
+        RETURNING id
+        """,
+        model_id=model_id,
+        count=count,
+    )
+    return sorted(row.id for row in rows)
+
+
+def queue_probes(tx: Transaction, lease_seconds: float, *, take_back: bool = True) -> list[int]:
+    rows = tx.run(
+        """
+        UPDATE store.models
+        SET state = 'queued', probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
+        WHERE id IN (
+            SELECT m.id FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
+            WHERE s.state = 'active' AND (
+                m.state = 'unprobed'
+                OR (m.state = 'queued' OR (m.state = 'probing' AND %(take_back)s))
+                    AND m.probe_expires_at < now()
+            )
+            FOR NO KEY UPDATE OF m SKIP LOCKED
+        )
+        RETURNING id
+        """,
+        lease_seconds=lease_seconds,
+        take_back=take_back,
+    )
+    return [row.id for row in rows]
+
+
+def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, int]]:
+    """Returns the sweep, job and attempt of each lease that was lost."""
+    why = "format('worker %%s stopped answering', worker)"
+    rows = tx.run(
+        f"""
+        UPDATE store.jobs j
+        SET lost_leases = lost_leases + 1, lease_expires_at = NULL, {note_error(why)},
+            state = CASE WHEN lost_leases + 1 < %(most)s THEN 'pending' ELSE 'error' END,
+            reason = CASE WHEN lost_leases + 1 >= %(most)s THEN 'lost_leases' END,
+            detail = CASE WHEN lost_leases + 1 >= %(most)s THEN {why} END,
+            finished_at = CASE WHEN lost_leases + 1 >= %(most)s THEN now() END
+        FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
+        WHERE c.id = j.cell_id AND j.id = ANY (ARRAY (
+            SELECT id FROM store.jobs WHERE state = 'running' AND lease_expires_at < %(as_of)s
+            -- Waiting for a heartbeat or a cancel, which also change many rows, could deadlock.
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))
+        RETURNING s.name, j.id, j.attempt
+        """,
+        as_of=as_of,
+        most=MAX_LOST_LEASES,
+    )
+    return [(row.name, row.id, row.attempt) for row in rows]
+
+
+def missing_from_queue(tx: Transaction, in_redis: int, older_than_seconds: float) -> set[int]:
+    """The queue is first in, first out, so only the newest `in_redis` jobs can still be in it."""
+    rows = tx.run(
+        """
+        SELECT id FROM (
+            SELECT id, queued_at FROM store.jobs WHERE state = 'queued'
+            ORDER BY queued_at DESC, id DESC OFFSET %(in_redis)s
+        ) AS gone
+        WHERE queued_at < now() - make_interval(secs => %(seconds)s)
+        """,
+        in_redis=in_redis,
+        seconds=older_than_seconds,
+    )
+    return {row.id for row in rows}
+
+
+def take_back_if_queued(tx: Transaction, job_ids: set[int]) -> int:
+    rows = tx.run(
+        """
+        UPDATE store.jobs SET state = 'pending'
+        WHERE id = ANY (ARRAY (
+            SELECT id FROM store.jobs WHERE id = ANY (%(job_ids)s::bigint[]) AND state = 'queued'
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))
+        RETURNING id
+        """,
+        job_ids=list(job_ids),
+    )
+    return len(rows)

@@ -1,0 +1,149 @@
+"""A job's changes of state on a worker. Each is one statement that names the attempt.
+
+So a worker that was presumed dead changes nothing when it comes back, and each statement is safe
+to repeat after a lost connection.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sweepbench.db.connection import Database
+from sweepbench.db.storable import storable
+from sweepbench.runs import Outcome
+
+# A job that has lost this many leases is suspected of killing its worker, and runs alone.
+SUSPECT_AFTER_LOST_LEASES = 2
+MAX_DEATHS_ALONE = 2
+
+HELD = "id = %(job_id)s AND attempt = %(attempt)s AND state = 'running'"
+
+# The sweep is going, and neither the cell's model nor the judge is paused or unprobed.
+_MAY_RUN = """
+    s.state = 'active' AND NOT EXISTS (
+        SELECT FROM store.models m WHERE m.id IN (c.model_id, s.judge_id) AND m.state <> 'ready'
+    )
+"""
+
+
+def note_error(error: str) -> str:
+    """The SQL assignment that adds an error, itself an SQL expression, to the job's history."""
+    return f"""attempt_errors = coalesce(attempt_errors, '[]')
+        || jsonb_build_object('attempt', attempt, 'error', {error})"""
+
+
+@dataclass(frozen=True)
+class Claim:
+    job_id: int
+    attempt: int
+    repeat: int
+    cell_id: int
+    task_key: int
+    lost_leases: int
+    sweep_id: int
+    sweep_revision: int
+    sweep_name: str
+
+    @property
+    def suspect(self) -> bool:
+        return self.lost_leases >= SUSPECT_AFTER_LOST_LEASES
+
+    @property
+    def guard(self) -> dict[str, int]:
+        return {"job_id": self.job_id, "attempt": self.attempt}
+
+    @property
+    def subject(self) -> dict[str, object]:
+        """What each line of the log says of this attempt."""
+        return {"sweep": self.sweep_name, "job": self.job_id, "attempt": self.attempt}
+
+
+def claim_if_queued(db: Database, job_id: int, worker: str, lease_seconds: float) -> Claim | None:
+    rows = db.run_with_retry(
+        f"""
+        UPDATE store.jobs j
+        SET state = 'running', attempt = j.attempt + 1, worker = %(worker)s, started_at = now(),
+            lease_expires_at = now() + make_interval(secs => %(lease_seconds)s)
+        FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
+        WHERE j.id = %(job_id)s AND j.state = 'queued' AND c.id = j.cell_id AND {_MAY_RUN}
+        RETURNING j.id, j.attempt, j.repeat, j.cell_id, j.task_key, j.lost_leases,
+                  s.id, s.revision, s.name
+        """,
+        job_id=job_id,
+        worker=worker,
+        lease_seconds=lease_seconds,
+    )
+    return Claim(*rows[0]) if rows else None
+
+
+def unqueue(db: Database, job_id: int) -> None:
+    """Hand back a job whose message was taken but which may not start now."""
+    db.run_with_retry(
+        "UPDATE store.jobs SET state = 'pending' WHERE id = %(job_id)s AND state = 'queued'",
+        job_id=job_id,
+    )
+
+
+def renew_leases(
+    db: Database, claims: Collection[Claim], lease_seconds: float
+) -> dict[tuple[int, int], bool]:
+    """For each (job, attempt) that is still held: whether it may go on."""
+    rows = db.run(
+        f"""
+        UPDATE store.jobs j
+        SET lease_expires_at = now() + make_interval(secs => %(lease_seconds)s)
+        FROM unnest(%(ids)s::bigint[], %(attempts)s::int[]) AS held (id, attempt),
+             store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
+        WHERE j.id = held.id AND j.attempt = held.attempt AND j.state = 'running'
+          AND c.id = j.cell_id
+        RETURNING j.id, j.attempt, {_MAY_RUN}
+        """,
+        ids=[claim.job_id for claim in claims],
+        attempts=[claim.attempt for claim in claims],
+        lease_seconds=lease_seconds,
+    )
+    return {(job_id, attempt): may_run for job_id, attempt, may_run in rows}
+
+
+def release_if_held(db: Database, claim: Claim) -> None:
+    """Give the job back unfinished. Its next attempt replays the journal."""
+    db.run_with_retry(
+        f"UPDATE store.jobs SET state = 'pending', lease_expires_at = NULL WHERE {HELD}",
+        **claim.guard,
+    )
+
+
+FINISH = f"""
+    UPDATE store.jobs
+    SET state = %(outcome)s, reason = %(reason)s, detail = %(detail)s,
+        lease_expires_at = NULL, finished_at = now()
+    WHERE {HELD}
+    RETURNING id
+"""
+
+
+def outcome_values(outcome: Outcome) -> dict[str, str | None]:
+    return {"outcome": outcome.name, "reason": outcome.reason, "detail": storable(outcome.detail)}
+
+
+def finish_if_held(db: Database, claim: Claim, outcome: Outcome) -> bool:
+    return bool(db.run_with_retry(FINISH, **claim.guard, **outcome_values(outcome)))
+
+
+def record_death_alone(db: Database, claim: Claim, how: str) -> bool:
+    """The job's own process died. It is tried again, or ends `error` if that keeps happening."""
+    rows = db.run_with_retry(
+        f"""
+        UPDATE store.jobs
+        SET deaths_alone = deaths_alone + 1, lease_expires_at = NULL, {note_error("%(how)s::text")},
+            state = CASE WHEN deaths_alone + 1 < %(most)s THEN 'pending' ELSE 'error' END,
+            reason = CASE WHEN deaths_alone + 1 >= %(most)s THEN 'killed_worker' END,
+            detail = CASE WHEN deaths_alone + 1 >= %(most)s THEN %(how)s END,
+            finished_at = CASE WHEN deaths_alone + 1 >= %(most)s THEN now() END
+        WHERE {HELD}
+        RETURNING id
+        """,
+        **claim.guard,
+        how=how,
+        most=MAX_DEATHS_ALONE,
+    )
+    return bool(rows)

@@ -1,0 +1,157 @@
+"""How far a sweep has come."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from sweepbench.db.connection import Database
+from sweepbench.db.queue.dispatch import SCHEDULER_LOCK
+
+_UNFINISHED = ("pending", "running")
+_INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
+
+
+@dataclass(frozen=True)
+class ModelProgress:
+    name: str
+    state: str
+    pause_reason: str | None
+    limit_group: str
+    is_judge: bool
+    # By outcome.
+    jobs: Counter[str]
+    held_by_stop_rule: int
+
+    @property
+    def unfinished(self) -> int:
+        return sum(self.jobs[outcome] for outcome in _UNFINISHED)
+
+
+@dataclass(frozen=True)
+class Progress:
+    sweep: str
+    state: str
+    pause_reason: str | None
+    simulated: bool
+    models: list[ModelProgress]
+    last_finished_at: datetime | None
+    budget_usd: Decimal | None
+    charged_usd: Decimal | None
+    workers: int
+    has_scheduler: bool
+
+    @property
+    def jobs(self) -> Counter[str]:
+        return sum((model.jobs for model in self.models), Counter())
+
+    @property
+    def unfinished(self) -> int:
+        return sum(model.unfinished for model in self.models)
+
+    @property
+    def without_result(self) -> dict[str, int]:
+        return {outcome: jobs for outcome, jobs in self.jobs.items() if outcome in _INCOMPLETE}
+
+    @property
+    def complete(self) -> bool:
+        return not self.without_result
+
+    @property
+    def at_rest(self) -> bool:
+        """Nothing more will happen until the user acts."""
+        if self.jobs["running"]:
+            return False
+        judge_paused = any(model.is_judge and model.state == "paused" for model in self.models)
+        if self.state != "active" or judge_paused:
+            return True
+        waiting = [model for model in self.models if model.unfinished]
+        # With no work left at all, the scheduler is about to declare the sweep finished.
+        return all(m.state == "paused" for m in waiting) if waiting else not self.has_scheduler
+
+
+def read_progress(db: Database, sweep_id: int) -> Progress:
+    # One statement, so that the state and the counts are of one moment.
+    rows = db.run_with_retry(
+        """
+        SELECT s.name AS sweep, s.state AS sweep_state, s.pause_reason AS sweep_pause_reason,
+               b.limit_usd, b.charged_usd, m.name, m.state, m.pause_reason, m.limit_group,
+               m.simulated, m.id IS NOT DISTINCT FROM s.judge_id AS is_judge,
+               counts.by_state, counts.held, counts.last_finished_at,
+               (SELECT count(*) FROM store.workers WHERE expires_at > now()) AS workers,
+               EXISTS (
+                   SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+                   WHERE l.locktype = 'advisory' AND l.objid = %(lock)s AND l.granted
+                     AND d.datname = current_database()
+               ) AS has_scheduler
+        FROM store.sweeps s
+        JOIN store.models m ON m.sweep_id = s.id
+        LEFT JOIN store.budgets b ON b.sweep_id = s.id
+        LEFT JOIN (
+            SELECT model_id, json_object_agg(state, jobs) AS by_state, sum(held)::bigint AS held,
+                   max(finished_at) AS last_finished_at
+            FROM (
+                SELECT c.model_id, j.state, sum(jobs) AS jobs, max(j.finished_at) AS finished_at,
+                       sum(jobs) FILTER (WHERE c.gate = 'waiting' AND j.state = 'pending') AS held
+                -- Cell by cell: after one huge sweep, a plain join scans every job for any sweep.
+                -- Each part is counted in a partial index of its own.
+                FROM store.cells c, LATERAL (
+                    SELECT state, count(*) AS jobs, max(finished_at) AS finished_at FROM store.jobs
+                    WHERE cell_id = c.id AND state NOT IN ('pending', 'queued', 'running')
+                    GROUP BY state
+                    UNION ALL
+                    SELECT state, count(*), NULL FROM store.jobs
+                    WHERE cell_id = c.id AND state IN ('queued', 'running') GROUP BY state
+                    UNION ALL
+                    SELECT 'pending', count(*), NULL FROM store.jobs
+                    WHERE cell_id = c.id AND state = 'pending' HAVING count(*) > 0
+                ) AS j
+                WHERE c.sweep_id = %(sweep_id)s GROUP BY c.model_id, j.state
+            ) AS by_model_and_state
+            GROUP BY model_id
+        ) AS counts ON counts.model_id = m.id
+        WHERE s.id = %(sweep_id)s AND (counts.by_state IS NOT NULL OR m.id = s.judge_id)
+        ORDER BY m.id
+        """,
+        sweep_id=sweep_id,
+        lock=SCHEDULER_LOCK,
+    )
+    first = rows[0]
+    return Progress(
+        sweep=first.sweep,
+        state=first.sweep_state,
+        pause_reason=first.sweep_pause_reason,
+        simulated=any(row.simulated for row in rows),
+        models=[
+            ModelProgress(
+                row.name,
+                row.state,
+                row.pause_reason,
+                row.limit_group,
+                row.is_judge,
+                _by_outcome(row.by_state or {}),
+                row.held or 0,
+            )
+            for row in rows
+        ],
+        last_finished_at=max(filter(None, (row.last_finished_at for row in rows)), default=None),
+        budget_usd=first.limit_usd,
+        charged_usd=first.charged_usd,
+        workers=first.workers,
+        has_scheduler=first.has_scheduler,
+    )
+
+
+def recent_sweep_ids(db: Database, most: int) -> list[int]:
+    """Those that are going, and then the newest."""
+    rows = db.run(
+        "SELECT id FROM store.sweeps ORDER BY state = 'active' DESC, id DESC LIMIT %(most)s",
+        most=most,
+    )
+    return [row.id for row in rows]
+
+
+def _by_outcome(by_state: dict[str, int]) -> Counter[str]:
+    jobs = Counter(by_state)
+    jobs["pending"] += jobs.pop("queued", 0)
+    return +jobs

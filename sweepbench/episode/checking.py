@@ -1,0 +1,15 @@
+"""Checks a run, with the task's own Python check loaded and held to the tools' time limit."""
+
+from sweepbench.episode.episode import Assignment
+from sweepbench.episode.time_limit import within
+from sweepbench.loading.usercode.code import resolve
+from sweepbench.runs import Checks, Run
+from sweepbench.scoring.checks import check_run
+
+
+def check(assignment: Assignment, run: Run) -> Checks:
+    task, seconds = assignment.task, assignment.sweep.tool_timeout_seconds
+    if task.check is None:
+        return check_run(task, run)
+    function = resolve(task.check, assignment.resources)
+    return check_run(task, run, lambda finished: within(seconds, lambda: function(finished)))

@@ -1,0 +1,1 @@
+"""Where an episode's tool calls run."""

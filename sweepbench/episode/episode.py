@@ -1,0 +1,224 @@
+"""One agent at one task. Every model call and tool call passes through here and is recorded.
+
+The rules that end a run live here too, so that they are the same for every kind of agent.
+"""
+
+import json
+import threading
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+
+from sweepbench.episode.environments.in_process import InProcessEnvironment
+from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.faults import ModelFailure, TooLarge
+from sweepbench.llm.meter import Meter, Reply
+from sweepbench.llm.model import Caller, MeteredModel
+from sweepbench.llm.request import Request
+from sweepbench.runs import Answer, CallKind, CallStatus, Ending, ModelStep, Run, Step, ToolCall
+from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.study import Resources
+from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.task import Task
+
+# Short, and no hint: a list of the real tools would be both long and a help.
+_NO_SUCH_TOOL = "Error: there is no tool of that name."
+_UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
+
+
+@dataclass(frozen=True)
+class Assignment:
+    task: Task
+    domain_set: DomainSet
+    agent: AgentSpec
+    sweep: SweepSpec
+    resources: Resources
+
+
+class RunOver(Exception):
+    """Unwinds the agent's graph. Why the run ended is already in the episode."""
+
+
+class Episode:
+    """Safe to use from several threads: model calls may overlap, and tool calls never do."""
+
+    def __init__(self, assignment: Assignment, meter: Meter | None = None) -> None:
+        self.assignment = assignment
+        self.task, self.domain_set, self.agent = (
+            assignment.task,
+            assignment.domain_set,
+            assignment.agent,
+        )
+        self.environment = InProcessEnvironment(
+            self.domain_set, self.task, assignment.sweep.tool_timeout_seconds
+        )
+        self.steps: list[Step] = []
+        self.trace_id: str | None = None
+        # A fault is kept, so that an agent which swallows it can neither go on nor be scored.
+        self.fault: Exception | None = None
+        self._meter = meter
+        self._lock = threading.RLock()
+        self._turns_begun = 0
+        self._turns = 0
+        self._has_acted = False
+        self._ending: Ending | None = None
+        self._refusal: str | None = None
+        self._final_text: str | None = None
+        self._reply_call: ToolCall | None = None
+
+    def model(self, caller: Caller | None = None) -> MeteredModel:
+        """A `caller` must pass each request on to `call`."""
+        assert self._meter is not None
+        return MeteredModel.over(self._meter, caller or self)
+
+    @property
+    def over(self) -> bool:
+        # A turn that only hands off does not use up a single-turn task's one turn.
+        one_turn_taken = self.task.single_turn and self._has_acted
+        return bool(self._ending or self._reply_call or one_turn_taken)
+
+    @property
+    def cut_short(self) -> bool:
+        return bool(self.fault or self._ending)
+
+    def call(self, request: Request) -> Reply:
+        """Make one model call for the agent. `MeteredModel` calls this."""
+        assert self._meter is not None
+        self._begin_turn()
+        try:
+            reply = self._meter.call(request)
+        except Exception as error:
+            with self._lock:
+                if not self._end_if_models_own(error, request):
+                    self.fault = self.fault or error
+                    raise
+            raise RunOver from None
+        with self._lock:
+            self._record(reply, request)
+        if self._ending:
+            raise RunOver
+        return reply
+
+    def act(self, calls: Iterable[RequestedCall], offered: Container[str]) -> list[ToolCall]:
+        """Run a turn's calls in order. All of them count, even those after the reply."""
+        with self._lock:
+            return [self._act(call, offered) for call in calls]
+
+    def hand_off(self, call: RequestedCall, result: str, status: CallStatus = "ok") -> ToolCall:
+        """Record a call that stays inside the agent, and so is not scored."""
+        if call.arguments is None:
+            status, result = "malformed", _UNREADABLE
+        return self._note(call, status, result, "handoff")
+
+    def conclude(self, text: str) -> None:
+        """The agent's last words, which are its reply unless a reply tool must carry that."""
+        self._final_text = text
+
+    def end(self, ending: Ending, said: str = "") -> None:
+        """Cut the run short, by the model's own doing. The first reason stands."""
+        with self._lock:
+            if self._ending is None:
+                self._ending = ending
+                self._refusal = said if ending == "refusal" else None
+
+    def run(self) -> Run:
+        return Run(
+            task_id=self.task.task_id,
+            prompt=self.task.prompt,
+            metadata=self.task.metadata,
+            steps=tuple(self.steps),
+            answer=self._answer(),
+            ending=self._ending,
+            states=self.environment.end_states(),
+            trace_id=self.trace_id,
+        )
+
+    def _begin_turn(self) -> None:
+        with self._lock:
+            if self.fault:
+                raise self.fault
+            if not self.over and self._turns_begun >= self.assignment.sweep.max_turns:
+                self.end("turn_limit")
+            if self.over:
+                raise RunOver
+            self._turns_begun += 1
+
+    def _note(
+        self, call: RequestedCall, status: CallStatus, result: str, kind: CallKind | None = None
+    ) -> ToolCall:
+        """Record a call that the sandbox did not run."""
+        step = ToolCall(
+            name=call.name,
+            arguments=call.arguments or {},
+            raw_arguments=call.raw_arguments if call.arguments is None else None,
+            status=status,
+            result=result,
+            kind=kind or self.environment.kind_of(call.name),
+        )
+        self.steps.append(step)
+        return step
+
+    def _act(self, call: RequestedCall, offered: Container[str]) -> ToolCall:
+        self._has_acted = True
+        if call.arguments is None:
+            return self._note(call, "malformed", _UNREADABLE)
+        if call.name not in offered or call.name not in self.domain_set.tools:
+            return self._note(call, "unknown", _NO_SUCH_TOOL)
+        step = self.environment.call(call.name, call.arguments)
+        self.steps.append(step)
+        if step.kind == "reply" and step.status == "ok":
+            self._reply_call = self._reply_call or step
+        return step
+
+    def _record(self, reply: Reply, request: Request) -> None:
+        completion, entry = reply.completion, reply.entry
+        self._turns += 1
+        self.steps.append(
+            ModelStep(
+                text=completion.text or completion.refusal or "",
+                finish_reason=completion.finish_reason,
+                tool_count=len(request.tools),
+                input_tokens=entry.input_tokens,
+                cached_tokens=entry.cached_tokens,
+                output_tokens=entry.output_tokens,
+                cost_usd=None if entry.cost_usd is None else float(entry.cost_usd),
+                latency_ms=entry.latency_ms,
+                wait_ms=entry.wait_ms,
+                served_model=entry.served_model,
+            )
+        )
+        if ending := completion.ending:
+            self.end(ending, completion.refusal or completion.text)
+            for call in completion.calls:
+                self._note(call, "malformed", f"Not run: the turn ended in {ending}.")
+
+    def _end_if_models_own(self, error: Exception, request: Request) -> bool:
+        if isinstance(error, TooLarge) and error.reason == "context" and self._turns:
+            self.end("context_overflow")
+        elif isinstance(error, ModelFailure):
+            # The provider turned the call away, so it cost nothing and has no token counts.
+            self.steps.append(
+                ModelStep(
+                    text=str(error),
+                    finish_reason=error.ending,
+                    tool_count=len(request.tools),
+                    cost_usd=0.0,
+                )
+            )
+            self.end(error.ending, str(error))
+            if error.ending == "malformed_call":
+                self._note(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)
+        else:
+            return False
+        return True
+
+    def _answer(self) -> Answer:
+        diff = self.environment.workspace_diff()
+        if self._refusal is not None:
+            return Answer(self._refusal or None, diff=diff, refused_by_provider=True)
+        if self.domain_set.replier is None:
+            return Answer(self._final_text, diff=diff)
+        if self._reply_call is None:
+            return Answer(diff=diff)
+        fields = dict(self._reply_call.arguments)
+        text = fields.pop(self.domain_set.replier.reply_argument or "", "")
+        return Answer(text if isinstance(text, str) else json.dumps(text), fields, diff)

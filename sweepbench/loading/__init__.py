@@ -1,0 +1,1 @@
+"""Reads a spec and the files that it names into the records of `spec`."""

@@ -1,0 +1,80 @@
+"""Gathers the domains that a sweep's cells use, and checks that they can stand together."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.loading.library import Library
+from sweepbench.spec.domain import Domain
+from sweepbench.spec.study import Dataset
+from sweepbench.spec.sweep import AgentSpec, DomainCount
+
+
+def gather_domains(
+    datasets: Iterable[Dataset],
+    pool: Sequence[str],
+    counts: Sequence[DomainCount],
+    library: Library,
+    place: Place,
+    diagnostics: Diagnostics,
+) -> dict[str, Domain]:
+    """The tasks' domains, their helpers, and as many distractors as the largest cell takes."""
+    largest = max((count for count in counts if isinstance(count, int)), default=0)
+    domains: dict[str, Domain] = {}
+    largest_cells: list[set[str]] = []
+    shortfall: tuple[int, str] | None = None
+    owns = {task.domains: dataset.name for dataset in datasets for task in dataset.tasks}
+    for own, dataset in owns.items():
+        # A domain that is missing or unsound was reported when its task was read.
+        if (needed := library.read_so_far(own)) is None:
+            continue
+        wanted = None if "all" in counts else max(largest - len(own), 0)
+        chosen = list(islice((name for name in pool if name not in needed), wanted))
+        if (reach := len(own) + len(chosen)) < largest:
+            shortfall = min(shortfall or (reach, dataset), (reach, dataset))
+        domains |= needed
+        for name in chosen:
+            if name not in domains and (distractor := library.get(name, place / "distractors")):
+                domains[name] = distractor
+        largest_cells.append({*needed, *chosen})
+    if shortfall:
+        reach, dataset = shortfall
+        diagnostics.problem(
+            place / "domain_counts",
+            f"{largest} domains cannot be filled: a task of {dataset} reaches {reach} with every"
+            f" distractor. Use a count up to {reach} or `all`, or add distractors.",
+        )
+    _check_tool_names(domains, largest_cells, library, diagnostics)
+    return domains
+
+
+def _check_tool_names(
+    domains: dict[str, Domain],
+    cells: Sequence[set[str]],
+    library: Library,
+    diagnostics: Diagnostics,
+) -> None:
+    owners: dict[str, set[str]] = {}
+    for domain in domains.values():
+        for tool in domain.tools:
+            owners.setdefault(tool.name, set()).add(domain.name)
+    for tool_name, names in owners.items():
+        if len(names) > 1 and (met := next((m for c in cells if len(m := names & c) > 1), None)):
+            first, *others = sorted(met)
+            what = f"the tool name {shown(tool_name)} is also used by {listing(others)}, and one"
+            fix = "agent would get both. Rename one of the tools, or keep the domains apart."
+            diagnostics.problem(library.place(first), f"{what} {fix}")
+
+
+def check_agent(
+    agent: AgentSpec, domains: dict[str, Domain], place: Place, diagnostics: Diagnostics
+) -> None:
+    tools = dict.fromkeys(tool.name for domain in domains.values() for tool in domain.tools)
+    for name in agent.tools or ():
+        if name not in tools:
+            what = f"no domain in this sweep has a tool {shown(name)}."
+            fix = f"Their tools are {listing(tools)}." if tools else "Remove it."
+            diagnostics.unknown(place / "tools", what, name, tools, fix)
+    if agent.retrieve_context and not any(domain.documents for domain in domains.values()):
+        what = "no domain in this sweep has a documents/ folder, so nothing will be retrieved."
+        diagnostics.notice(place / "retrieve_context", what)

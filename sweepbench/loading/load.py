@@ -1,0 +1,228 @@
+"""Reads a spec and everything that it names into a `Study`, or reports every mistake at once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sweepbench.bundled import bundled
+from sweepbench.errors import InputError, Problem
+from sweepbench.loading.assemble import check_agent, gather_domains
+from sweepbench.loading.diagnostics import (
+    Diagnostics,
+    Place,
+    Unreadable,
+    close_names,
+    listing,
+    place_of,
+    shown,
+)
+from sweepbench.loading.formats.files import is_file, is_folder
+from sweepbench.loading.formats.json_text import json_data
+from sweepbench.loading.formats.yaml_file import read_mapping
+from sweepbench.loading.library import Library, seeded_order
+from sweepbench.loading.readers.agent import read_agent
+from sweepbench.loading.readers.dataset import DatasetEntry, read_dataset, read_entry
+from sweepbench.loading.readers.fields import (
+    as_list,
+    check_name,
+    check_unique,
+    known_keys,
+    read_sound_fields,
+)
+from sweepbench.loading.readers.model import read_model_at
+from sweepbench.loading.usercode.references import FACTORY_PARAMETERS, References
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.study import Dataset, Overrides, Resources, Study
+from sweepbench.spec.sweep import AgentSpec, SweepSpec
+
+SPEC_KEYS = (*SweepSpec.model_fields, "datasets", "domain_paths", "distractors")
+_READ_APART = ("models", "judge", "agents", "datasets", "domain_paths", "distractors")
+_NO_OVERRIDES = Overrides()
+
+Named = TypeVar("Named", ModelSpec, AgentSpec, DatasetEntry)
+
+
+def load_study(spec: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Study:
+    """`spec` is a path or a bundled example's name."""
+    diagnostics = Diagnostics()
+    try:
+        path = _find_spec(str(spec))
+        data, place = read_mapping(path, diagnostics, "`models` and `datasets`")
+    except Unreadable as error:
+        raise _input_error(error) from None
+    return _study(data, path.parent.resolve(), path.stem, overrides, place, diagnostics)
+
+
+def study_from_mapping(
+    data: Mapping[str, Any], folder: Path, overrides: Overrides = _NO_OVERRIDES
+) -> Study:
+    """A spec given as Python data. Its paths start from the folder."""
+    place = place_of("spec")
+    try:
+        fields = json_data(data, place)
+    except Unreadable as error:
+        raise _input_error(error) from None
+    return _study(fields, Path(folder).resolve(), "sweep", overrides, place, Diagnostics())
+
+
+def read_model(value: str | Mapping[str, Any], where: str) -> ModelSpec:
+    """One model, as a spec or an option gives it. `where` begins each message."""
+    diagnostics, place = Diagnostics(), place_of(where)
+    try:
+        model = read_model_at(json_data(value, place), place, diagnostics)
+    except Unreadable as error:
+        raise _input_error(error) from None
+    diagnostics.raise_problems()
+    assert model is not None
+    return model
+
+
+def _input_error(error: Unreadable) -> InputError:
+    return InputError([Problem(str(error.place), error.what)])
+
+
+def _find_spec(spec: str) -> Path:
+    path, examples = Path(spec), bundled("examples")
+    if is_file(path):
+        return path
+    if path.name == spec and is_file(example := examples / f"{spec}.yaml"):
+        return example
+    if is_folder(path):
+        raise Unreadable(place_of(spec), "this is a folder. Name the spec's YAML file.")
+    names = sorted(example.stem for example in examples.glob("*.yaml"))
+    nearby = [other.name for other in path.parent.glob("*.y*ml")] if is_folder(path.parent) else []
+    what = f"there is no such file or bundled example.{close_names(path.name, names + nearby)}"
+    raise Unreadable(place_of(spec), f"{what} The examples are {listing(names)}.")
+
+
+def _study(
+    data: dict[str, Any],
+    folder: Path,
+    default_name: str,
+    overrides: Overrides,
+    place: Place,
+    diagnostics: Diagnostics,
+) -> Study:
+    data = known_keys(data, SPEC_KEYS, place, diagnostics)
+    settings = {key: value for key, value in data.items() if key not in _READ_APART}
+    spec = read_sound_fields(
+        SweepSpec, settings, {"name": default_name, "models": ()}, place, diagnostics
+    )
+    name = _name(spec.name, overrides, place / "name", diagnostics)
+    models, judge = _models(data, overrides, place, diagnostics)
+    agents = _each(data.get("agents", "react"), read_agent, "agent", place / "agents", diagnostics)
+    references = References(folder, diagnostics)
+    for agent, at in agents:
+        if agent.factory:
+            references.add(agent.factory, None, FACTORY_PARAMETERS, at / "factory")
+
+    entry_reader = partial(read_entry, folder)
+    entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets", diagnostics)
+    folders = [folder, *(entry.path.parent for entry, _ in entries)]
+    library = Library.for_spec(
+        data.get("domain_paths"), folders, place / "domain_paths", diagnostics
+    )
+    datasets = [read_dataset(entry, library, references, diagnostics) for entry, _ in entries]
+    # A judge that is given but unsound has been reported already.
+    if judge or ("judge" not in data and overrides.judge is None):
+        _check_judge(judge, models, datasets, place / "judge", diagnostics)
+    datasets = [_sample(dataset, overrides, spec.seed, diagnostics) for dataset in datasets]
+    named = library.distractors(data.get("distractors"), folder, place / "distractors")
+    pool = seeded_order(named, spec.seed)
+    domains = gather_domains(datasets, pool, spec.domain_counts, library, place, diagnostics)
+    # With a domain unread, its tools would be reported as unknown.
+    if library.is_sound and sum(bool(d.tasks) for d in datasets) == len(
+        as_list(data.get("datasets"))
+    ):
+        for agent, at in agents:
+            check_agent(agent, domains, at, diagnostics)
+    diagnostics.raise_problems()
+
+    parts = {"name": name, "models": models, "judge": judge, "agents": tuple(a for a, _ in agents)}
+    return Study(
+        source=place.source.name,
+        spec=spec.model_copy(update=parts),
+        datasets=tuple(datasets),
+        resources=Resources(domains, tuple(pool), references.code),
+        notices=diagnostics.notices,
+    )
+
+
+def _each(
+    value: Any,
+    read: Callable[[Any, Place, Diagnostics], Named | None],
+    noun: str,
+    place: Place,
+    diagnostics: Diagnostics,
+) -> list[tuple[Named, Place]]:
+    """The sound items of a list that needs at least one, each with a name of its own."""
+    if not (items := as_list(value)):
+        diagnostics.problem(place, f"a sweep needs at least one {noun}. List it under this key.")
+    places = [place / index for index in range(len(items))] if isinstance(value, list) else [place]
+    pairs = ((read(item, at, diagnostics), at) for item, at in zip(items, places, strict=False))
+    sound = [(item, at) for item, at in pairs if item is not None]
+    check_unique(((item.name, at) for item, at in sound), f"{noun} name", diagnostics)
+    return sound
+
+
+def _name(written: str, overrides: Overrides, place: Place, diagnostics: Diagnostics) -> str:
+    name = written if overrides.name is None else overrides.name
+    check_name(name, place if overrides.name is None else place_of("--name"), diagnostics)
+    # To the millisecond, so that two fresh runs in a row never share their results.
+    return f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"[:-3] if overrides.fresh else name
+
+
+def _models(
+    data: dict[str, Any], overrides: Overrides, place: Place, diagnostics: Diagnostics
+) -> tuple[tuple[ModelSpec, ...], ModelSpec | None]:
+    listed: dict[str, ModelSpec] = {}
+    if data.get("models") or not overrides.models:
+        read = _each(data.get("models"), read_model_at, "model", place / "models", diagnostics)
+        listed = {model.name: model for model, _ in read}
+
+    def pick(value: Any, at: Place) -> ModelSpec | None:
+        if isinstance(value, str) and value in listed:
+            return listed[value]
+        if isinstance(value, str) and "/" not in value and listed and value != "sim":
+            fix = f"Name one of {listing(listed)}, or write provider/model."
+            diagnostics.unknown(at, f"the spec has no model {shown(value)}.", value, listed, fix)
+            return None
+        return read_model_at(value, at, diagnostics)
+
+    picked = [pick(value, place_of("--model")) for value in dict.fromkeys(overrides.models)]
+    models = tuple(filter(None, picked) if picked else listed.values())
+    judge = pick(data["judge"], place / "judge") if "judge" in data else None
+    if overrides.judge is not None and not (judge and judge.name == overrides.judge):
+        judge = pick(overrides.judge, place_of("--judge"))
+    return models, judge
+
+
+def _check_judge(
+    judge: ModelSpec | None,
+    models: Sequence[ModelSpec],
+    datasets: Sequence[Dataset],
+    place: Place,
+    diagnostics: Diagnostics,
+) -> None:
+    judged = [d.name for d in datasets if any(task.criteria for task in d.tasks)]
+    if judged and judge is None:
+        what = f"tasks in {listing(judged)} have acceptance_criteria or should_refuse, which need"
+        diagnostics.problem(place, f"{what} a judge. Add `judge: provider/model`, or --judge.")
+    elif judged and judge and judge.simulated and not all(model.simulated for model in models):
+        what = "the judge is simulated, so its verdicts say nothing about a real model's replies."
+        diagnostics.notice(place, f"{what} Name a real one here, or with --judge.")
+
+
+def _sample(dataset: Dataset, overrides: Overrides, seed: int, diagnostics: Diagnostics) -> Dataset:
+    if overrides.max_tasks is None:
+        return dataset
+    if overrides.max_tasks < 1:
+        diagnostics.problem(place_of("--max-tasks"), f"found {overrides.max_tasks}. Use 1 or more.")
+        return dataset
+    chosen = set(
+        seeded_order((task.task_id for task in dataset.tasks), seed)[: overrides.max_tasks]
+    )
+    return replace(dataset, tasks=tuple(task for task in dataset.tasks if task.task_id in chosen))

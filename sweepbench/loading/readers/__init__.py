@@ -1,0 +1,1 @@
+"""From plain data, as people write it, to validated records."""

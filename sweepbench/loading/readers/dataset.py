@@ -1,0 +1,151 @@
+"""Finds the datasets that a spec names, and reads their tasks."""
+
+import gc
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sweepbench.bundled import bundled
+from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, place_of, shown
+from sweepbench.loading.formats.files import beside, is_file, is_folder
+from sweepbench.loading.formats.rows import SUFFIXES, read_rows
+from sweepbench.loading.library import Library
+from sweepbench.loading.readers.fields import as_text, check_name, check_unique
+from sweepbench.loading.readers.task import (
+    check_task,
+    complete_task,
+    read_defaults,
+    read_written_task,
+)
+from sweepbench.loading.readers.task_calls import CallChecker
+from sweepbench.loading.usercode.references import CHECK_PARAMETERS, References
+from sweepbench.spec.study import Dataset
+from sweepbench.spec.task import Task
+
+_FROZEN_NAME = re.compile(r".*_v\d+")
+
+
+@dataclass(frozen=True)
+class DatasetEntry:
+    name: str
+    path: Path
+    defaults: dict[str, Any]
+    place: Place
+
+
+def read_entry(
+    folder: Path, value: Any, place: Place, diagnostics: Diagnostics
+) -> DatasetEntry | None:
+    """A bundled name, a path, or a mapping with either and with defaults for its tasks."""
+    fields = dict(value) if isinstance(value, dict) else {"path": value}
+    name = as_text(fields.pop("name", None), place / "name")
+    written = fields.pop("path", name)
+    defaults = read_defaults(fields, place, diagnostics)
+    if not isinstance(written, str) or not isinstance(name, str | None):
+        diagnostics.problem(
+            place, "a dataset is a bundled name, a path, or {path: ..., name: ...}."
+        )
+        return None
+    if (path := _find(written, folder, place, diagnostics)) is None:
+        return None
+    name = path.stem if name is None else name
+    check_name(name, place, diagnostics)
+    return DatasetEntry(name, path, defaults, place)
+
+
+def _find(written: str, folder: Path, place: Place, diagnostics: Diagnostics) -> Path | None:
+    path = beside(folder, written)
+    candidates = [path, bundled("datasets") / f"{written}.jsonl"]
+    candidates += [Path(f"{path}{suffix}") for suffix in SUFFIXES]
+    candidates += [path / "tasks.jsonl", bundled("datasets") / written]
+    if found := next(filter(is_file, candidates), None):
+        return found.parent.resolve() / found.name
+    known = [other.stem for other in bundled("datasets").glob("*.jsonl")]
+    if is_folder(path.parent):
+        known += [other.name for other in path.parent.glob("*") if other.suffix in SUFFIXES]
+    what = f"there is no bundled dataset or file {shown(written)}."
+    diagnostics.unknown(place, what, path.name, known, "Paths start from the spec's folder.")
+    return None
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Tasks hold no cycles, and searching them for some took a third of a large file's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
+def read_dataset(
+    entry: DatasetEntry, library: Library, references: References, diagnostics: Diagnostics
+) -> Dataset:
+    """The dataset's sound tasks. The others' mistakes are reported."""
+    before = diagnostics.count
+    defaults = dict(entry.defaults)
+    if "check" in defaults:
+        at = entry.place / "check"
+        defaults["check"] = references.add(defaults["check"], None, CHECK_PARAMETERS, at)
+    # A mistake in the defaults is reported once, where it stands, not on every task.
+    library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
+    defaults_are_sound = diagnostics.count == before
+    calls = CallChecker(library, diagnostics)
+    as_written, tasks, ids = [], [], []
+    try:
+        for row, place in read_rows(entry.path, diagnostics):
+            if diagnostics.is_full(place):
+                break
+            written, is_sound = read_written_task(row, place, diagnostics)
+            if written.task_id:
+                ids.append((written.task_id, place))
+            task = complete_task(written, defaults, entry.name)
+            if written.check:
+                at = place / "check"
+                key = references.add(written.check, entry.path.parent, CHECK_PARAMETERS, at)
+                task = task.model_copy(update={"check": key})
+            if is_sound:
+                check_task(task, place, diagnostics)
+            if defaults_are_sound:
+                given = written.expected_tool_calls is not None or "expected_tool_calls" in defaults
+                task = calls.check(task, place, calls_given=given)
+            as_written.append(written)
+            tasks.append(task)
+    except Unreadable as error:
+        diagnostics.unreadable(error)
+    check_unique(ids, "task id", diagnostics)
+    _notice_split_groups(tasks, place_of(entry.path), diagnostics)
+    if not tasks and diagnostics.count == before:
+        diagnostics.problem(place_of(entry.path), "the file holds no task. Add one.")
+    is_frozen = _FROZEN_NAME.fullmatch(entry.name) and diagnostics.count == before
+    return Dataset(entry.name, tuple(tasks), _fingerprint(as_written) if is_frozen else None)
+
+
+def _notice_split_groups(tasks: Sequence[Task], place: Place, diagnostics: Diagnostics) -> None:
+    """`Billing` and `billing` would be two rows of a report, each with part of the tasks."""
+    for field, labels in (
+        ("task_class", {task.task_class for task in tasks}),
+        ("task_type", {task.task_type for task in tasks if task.task_type}),
+        ("tags", {tag for task in tasks for tag in task.tags}),
+    ):
+        first: dict[str, str] = {}
+        for label in sorted(labels):
+            plain = unicodedata.normalize("NFKC", label).casefold().strip(" .")
+            if (other := first.setdefault(plain, label)) != label:
+                what = f"{shown(other)} and {shown(label)} are separate groups in results."
+                diagnostics.notice(place / field, f"{what} If they are one, spell them alike.")
+
+
+def _fingerprint(tasks: Iterable[Task]) -> str:
+    """Neither the file's format nor the order of its rows changes it."""
+    return hashlib.sha256(
+        "".join(sorted(task.fingerprint() for task in tasks)).encode()
+    ).hexdigest()

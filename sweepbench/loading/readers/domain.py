@@ -1,0 +1,189 @@
+"""Reads one domain's folder."""
+
+import re
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, listing, place_of, shown
+from sweepbench.loading.formats.files import DOCUMENT_SUFFIXES, is_file, read_text
+from sweepbench.loading.formats.yaml_file import read_mapping
+from sweepbench.loading.readers.fields import (
+    as_list,
+    check_name,
+    check_unique,
+    read_record,
+    read_sound_fields,
+)
+from sweepbench.loading.readers.tool_schema import schema_problems
+from sweepbench.loading.usercode.capture import capture_folder, files_under
+from sweepbench.loading.usercode.code import CodeError
+from sweepbench.loading.usercode.functions import find_tools
+from sweepbench.spec.domain import Code, Domain, Tool
+from sweepbench.spec.record import Record
+
+TOOL_NAME = "[A-Za-z0-9_-]{1,64}"
+# Some providers reject a longer description.
+_LONGEST_DESCRIPTION = 1024
+_REPLY_ARGUMENTS = ("body", "text", "message", "content", "answer", "reply", "response")
+
+
+class FixedTool(Record):
+    """A tool that always gives the same answer."""
+
+    name: str = Field(description="Letters, digits, _ and -; 64 at most.")
+    description: str = Field("", description="What the model is told that the tool does.")
+    parameters: dict[str, Any] = Field(
+        default_factory=lambda: {"type": "object", "properties": {}},
+        description="A JSON Schema of type object.",
+    )
+    returns: Any = Field(None, description="The answer to every valid call.")
+
+
+class DomainFile(Record):
+    """Instructions, tools and their starting state."""
+
+    description: str = Field("", description="One sentence. Routers and search see only this.")
+    instructions: str = Field("", description="Goes into the system prompt.")
+    requires: tuple[str, ...] = Field((), description="Helper domains: loaded, never counted.")
+    reply_tool: str | None = Field(None, description="The tool that carries the final answer.")
+    reply_argument: str | None = Field(None, description="Its argument that holds the text.")
+    state: dict[str, Any] = Field(default_factory=dict, description="The starting state.")
+    workspace: str | None = Field(
+        None, description="A state key that maps paths to text. The judge sees its diff."
+    )
+    tools: tuple[FixedTool, ...] = Field((), description="Tools with a fixed answer.")
+
+
+def domain_file(folder: Path) -> Path | None:
+    return next(filter(is_file, (folder / "domain.yaml", folder / "domain.yml")), None)
+
+
+def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | None:
+    """The domain and its file's place; None if it has a mistake."""
+    before = diagnostics.count
+    try:
+        data, place = read_mapping(file, diagnostics, "`instructions` and `tools`")
+        documents = _documents(file.parent / "documents", diagnostics)
+    except Unreadable as error:
+        diagnostics.unreadable(error)
+        return None
+    name = file.parent.name
+    check_name(name, place, diagnostics)
+    # A domain is named by its folder, so a `name` that agrees does no harm.
+    if data.get("name") == name:
+        del data["name"]
+    written = read_sound_fields(DomainFile, data | {"tools": ()}, {}, place, diagnostics)
+    before_tools = diagnostics.count
+    code, tools = _code_tools(file, diagnostics)
+    tools += _fixed_tools(data.get("tools"), place / "tools", diagnostics)
+    check_unique(((tool.name, at) for tool, at in tools), "tool name", diagnostics)
+    for tool, tool_place in tools:
+        _check_tool(tool, tool_place, diagnostics)
+    _check_workspace(written, place / "workspace", diagnostics)
+    if diagnostics.count > before_tools:
+        return None
+    by_name = {tool.name: tool for tool, _ in tools}
+    fields = dict(written) | {
+        "tools": tuple(by_name.values()),
+        "reply_argument": _reply_argument(written, by_name, place, diagnostics),
+    }
+    domain = Domain(name=name, documents=documents, code=code, **fields)
+    return (domain, place) if diagnostics.count == before else None
+
+
+def _documents(folder: Path, diagnostics: Diagnostics) -> dict[str, str]:
+    paths = [path for path in files_under(folder) if path.suffix.lower() in DOCUMENT_SUFFIXES]
+    names = [path.relative_to(folder).with_suffix("").as_posix() for path in paths]
+    check_unique(zip(names, map(place_of, paths), strict=True), "document name", diagnostics)
+    return {name: read_text(path, diagnostics) for name, path in zip(names, paths, strict=True)}
+
+
+def _code_tools(
+    file: Path, diagnostics: Diagnostics
+) -> tuple[Code | None, list[tuple[Tool, Place]]]:
+    entry = file.with_name("tools.py")
+    if not entry.is_file():
+        return None, []
+    try:
+        captured = capture_folder(entry, without=file)
+    except Unreadable as error:
+        diagnostics.unreadable(error)
+        return None, []
+    try:
+        with redirect_stdout(sys.stderr):
+            found = find_tools(captured.code)
+    except CodeError as error:
+        diagnostics.problem(captured.place(error, place_of(entry)), error.what)
+        return None, []
+    if not found:
+        diagnostics.notice(place_of(entry), "it defines no public function, so it adds no tool.")
+    for item in found:
+        if item.problem:
+            diagnostics.problem(place_of(entry, item.line), item.problem)
+    return captured.code, [(item.tool, place_of(entry, item.line)) for item in found if item.tool]
+
+
+def _fixed_tools(value: Any, place: Place, diagnostics: Diagnostics) -> list[tuple[Tool, Place]]:
+    tools = []
+    for index, item in enumerate(as_list(value)):
+        if written := read_record(FixedTool, item, place / index, diagnostics):
+            tools.append((Tool(**dict(written)), place / index))
+            for path, what in schema_problems(written.parameters):
+                at = place / index / "parameters"
+                for key in path:
+                    at /= key
+                diagnostics.problem(at, what)
+    return tools
+
+
+def _check_tool(tool: Tool, place: Place, diagnostics: Diagnostics) -> None:
+    if not re.fullmatch(TOOL_NAME, tool.name):
+        what = f"providers reject the tool name {shown(tool.name)}."
+        diagnostics.problem(place, f"{what} Use 1 to 64 ASCII letters, digits, _ and -.")
+    if len(tool.description) > _LONGEST_DESCRIPTION:
+        what = f"the description of {tool.name} has {len(tool.description):,} characters."
+        diagnostics.notice(
+            place, f"{what} Some providers reject more than {_LONGEST_DESCRIPTION:,}."
+        )
+
+
+def _check_workspace(written: DomainFile, place: Place, diagnostics: Diagnostics) -> None:
+    key = written.workspace
+    if key is not None and not isinstance(written.state.get(key), dict):
+        what = f"the state has no mapping called {shown(key)}."
+        others = [other for other in written.state if other != key]
+        diagnostics.unknown(place, what, key, others, f"Add `{key}: {{}}` under state.")
+
+
+def _reply_argument(
+    written: DomainFile, tools: dict[str, Tool], place: Place, diagnostics: Diagnostics
+) -> str | None:
+    name, argument = written.reply_tool, written.reply_argument
+    if name is None:
+        if argument is not None:
+            diagnostics.problem(place / "reply_argument", "there is no reply_tool. Name one.")
+        return None
+    if name not in tools:
+        what, fix = f"this domain has no tool {shown(name)}.", "Name one of its own tools."
+        diagnostics.unknown(place / "reply_tool", what, name, tools, fix)
+        return None
+    properties = tools[name].parameters.get("properties", {})
+    choices = f"Its arguments are {listing(properties)}." if properties else "Give it an argument."
+    if argument is not None:
+        if argument not in properties:
+            what = f"{name} has no argument {shown(argument)}."
+            diagnostics.unknown(place / "reply_argument", what, argument, properties, choices)
+        return argument
+    texts = [
+        k for k, v in properties.items() if v is True or (v and v.get("type", "string") == "string")
+    ]
+    likely = texts if len(texts) == 1 else [key for key in texts if key in _REPLY_ARGUMENTS]
+    if len(likely) == 1:
+        return str(likely[0])
+    what = f"it is not clear which argument of {name} holds the reply. Add reply_argument."
+    diagnostics.problem(place / "reply_tool", f"{what} {choices}")
+    return None

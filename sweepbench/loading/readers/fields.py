@@ -1,0 +1,182 @@
+"""Turns a mapping that a person wrote into a record, with a message for every field that is off."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, listing, shown
+from sweepbench.spec.record import R, Record
+
+MAX_NAME_LENGTH = 200
+
+_NEEDED = {
+    "string_type": "text",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number, written with a decimal point and no unit",
+    "finite_number": "a finite number",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+    "dict_type": "a mapping of keys to values",
+    "model_type": "a mapping of keys to values",
+    "tuple_type": "a list",
+}
+
+
+def read_record(kind: type[R], data: Any, place: Place, diagnostics: Diagnostics) -> R | None:
+    """The record, or None if it cannot be made. An unknown key is reported and passed over."""
+    if not isinstance(data, dict):
+        keys = listing(kind.model_fields, 4)
+        diagnostics.problem(
+            place, f"found {shown(data)}, but it must be a mapping with keys ({keys})."
+        )
+        return None
+    try:
+        return kind.model_validate(_tidy(kind, data, place, diagnostics))
+    except ValidationError as error:
+        for detail in error.errors(include_url=False):
+            diagnostics.problem(*_explain(detail, place))
+        return None
+
+
+def read_sound_fields(
+    kind: type[R],
+    data: dict[str, Any],
+    stand_ins: dict[str, Any],
+    place: Place,
+    diagnostics: Diagnostics,
+) -> R:
+    """The record with its bad fields reported and left out, so that checking can go on."""
+    fields = _tidy(kind, data, place, diagnostics)
+    try:
+        return kind.model_validate(stand_ins | fields)
+    except ValidationError as error:
+        for detail in error.errors(include_url=False):
+            diagnostics.problem(*_explain(detail, place))
+            fields.pop(str(detail["loc"][0]), None)
+    return kind.model_validate(stand_ins | fields)
+
+
+def known_keys(
+    data: Mapping[str, Any], known: Iterable[str], place: Place, diagnostics: Diagnostics
+) -> dict[str, Any]:
+    """The entries whose key is known and whose value is not null. Other keys are reported."""
+    for key in data:
+        if key not in known:
+            fix = f"The keys here are {listing(known, 30)}."
+            diagnostics.unknown(place / key, "there is no such key.", key, known, fix)
+    return {key: value for key, value in data.items() if key in known and value is not None}
+
+
+def as_list(value: Any) -> list[Any]:
+    """One item may stand for a list of one."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def as_text(value: Any, place: Place) -> Any:
+    """A number or a boolean as it was written. Anything else is left for validation."""
+    if not isinstance(value, int | float):
+        return value
+    if place.spelling:
+        return place.spelling
+    # Data frames save whole numbers as 7.0.
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).lower()
+
+
+def read_texts(value: Any, place: Place, diagnostics: Diagnostics) -> list[tuple[str, Place]]:
+    """The items of a list of names or paths, each with its place."""
+    texts = []
+    for index, item in enumerate(as_list(value)):
+        item_place = place / index if isinstance(value, list) else place
+        if isinstance(text := as_text(item, item_place), str):
+            texts.append((text, item_place))
+        else:
+            diagnostics.problem(item_place, f"found {shown(item)}, but it must be text.")
+    return texts
+
+
+def check_name(name: str, place: Place, diagnostics: Diagnostics) -> None:
+    """Names become rows in Postgres, arguments of commands and cells of tables."""
+    if not name.strip():
+        diagnostics.problem(place, "it is empty. Give it a name.")
+    elif len(name) > MAX_NAME_LENGTH:
+        diagnostics.problem(
+            place, f"{shown(name)} is too long. Use {MAX_NAME_LENGTH} characters at most."
+        )
+    elif not name.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        diagnostics.problem(place, f"{shown(name)} holds a control character. Remove it.")
+
+
+def check_unique(names: Iterable[tuple[str, Place]], noun: str, diagnostics: Diagnostics) -> None:
+    first: dict[str, Place] = {}
+    for name, place in names:
+        if (earlier := first.setdefault(name, place)) is not place:
+            what = f"the {noun} {shown(name)} is also used at {earlier}. Give each its own."
+            diagnostics.problem(place, what)
+
+
+def _tidy(kind: type[Record], data: dict[str, Any], place: Place, diagnostics: Diagnostics) -> Any:
+    shapes = _shapes(kind)
+    fields = known_keys(data, shapes, place, diagnostics)
+    for key, value in fields.items():
+        shape, is_list = shapes[key]
+        if is_list and not isinstance(value, list | tuple):
+            fields[key] = [_tidy_value(shape, value, place / key, diagnostics)]
+        elif is_list:
+            items = enumerate(value)
+            fields[key] = [_tidy_value(shape, v, place / key / i, diagnostics) for i, v in items]
+        elif shape is not Any and not isinstance(value, str):
+            fields[key] = _tidy_value(shape, value, place / key, diagnostics)
+    return fields
+
+
+def _tidy_value(shape: Any, value: Any, place: Place, diagnostics: Diagnostics) -> Any:
+    if shape is str:
+        return as_text(value, place)
+    if shape in (int, float) and isinstance(value, bool):
+        # As text it fails validation; as a boolean it would pass for 0 or 1.
+        return shown(value)
+    if isinstance(value, dict) and isinstance(shape, type) and issubclass(shape, Record):
+        return _tidy(shape, value, place, diagnostics)
+    return value
+
+
+@cache
+def _shapes(kind: type[Record]) -> dict[str, tuple[Any, bool]]:
+    return {name: _shape(field.annotation) for name, field in kind.model_fields.items()}
+
+
+def _shape(annotation: Any) -> tuple[Any, bool]:
+    """The plain type of a field or of its items, and whether it is a list."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType, Annotated):
+        return _shape(next(argument for argument in arguments if argument is not NoneType))
+    if origin is tuple:
+        return _shape(arguments[0])[0], True
+    return (Any if origin in (dict, Literal) else annotation), False
+
+
+def _explain(detail: ErrorDetails, place: Place) -> tuple[Place, str]:
+    for key in detail["loc"]:
+        place /= key
+    kind, value = detail["type"], detail["input"]
+    if kind == "missing":
+        return place, "this key is required. Add it."
+    if kind == "too_short":
+        return place, "the list is empty. Add an item, or leave the key out."
+    if kind == "literal_error":
+        choices = detail["ctx"]["expected"]
+        hint = close_names(str(value), choices.split("'")[1::2])
+        return place, f"found {shown(value)}, but it must be {choices}.{hint}"
+    needed = _NEEDED.get(kind) or detail["msg"].removeprefix("Input should be ")
+    fix = " Quote text that holds `: ` or starts with a bracket." if needed == "text" else ""
+    return place, f"found {shown(value)}, but it must be {needed}.{fix}"

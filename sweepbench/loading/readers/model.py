@@ -1,0 +1,210 @@
+"""Reads a model, from the `provider/model` shorthand or in full."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from sweepbench.loading.diagnostics import (
+    Diagnostics,
+    Place,
+    close_names,
+    listing,
+    looks_like_key,
+    shown,
+)
+from sweepbench.loading.readers.fields import as_text, check_name, read_sound_fields
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.providers import PRESETS, SIMULATOR
+
+PROVIDER_ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp"}
+
+_REAL_MODEL = re.compile(
+    r"(?<![a-z0-9])(?:(?:chat)?gpt|claude|gemini|gemma|(?:code|tiny)?llama|qwen|qwq|m[ia]\w*stral"
+    r"|mixtral|codestral|devstral|deepseek|grok|kimi|glm|sonnet|opus|haiku|command-[ra]|smollm"
+    r"|nemotron|phi-?\d+|o[134](?!\d))(?![a-z])"
+)
+_SECRET_FIELD = re.compile(
+    r"(?i)(?:[\w-]+[-_])?api[-_]?key|key|secret|password|authorization|(?:access|auth|api)[-_]token"
+)
+_KEY_FIX = "Put the key in an environment variable, and give that variable's name as api_key_env."
+_CAP_FIX = "Set max_output_tokens on the model, which is sent under the provider's own name."
+_OWNED_PARAMS = {
+    "model": "Set `model` beside `params`.",
+    **dict.fromkeys(("messages", "input"), "The messages come from the task. Remove it."),
+    **dict.fromkeys(("tools", "functions"), "The tools come from the domains. Remove it."),
+    **dict.fromkeys(("stream", "stream_options"), "Replies are never streamed. Remove it."),
+    **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens"), _CAP_FIX),
+    **dict.fromkeys(("max_new_tokens", "num_predict", "n_predict"), _CAP_FIX),
+}
+_REQUEST_PARAMS = {"temperature", "top_p", "seed", "reasoning_effort", "max_tokens"}
+
+
+def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSpec | None:
+    before = diagnostics.count
+    if isinstance(value, str):
+        value = _expand_shorthand(value.strip(), place, diagnostics)
+    elif not isinstance(value, dict):
+        diagnostics.problem(place, f"found {shown(value)}. Write provider/model, or a mapping.")
+    if diagnostics.count > before:
+        return None
+    if len(value) == 1 and "/" in (key := next(iter(value))):
+        diagnostics.problem(
+            place, f"{shown(key)} is followed by `: `. Remove the space or the colon."
+        )
+        return None
+
+    for secret_place in _secrets(value, place):
+        diagnostics.problem(
+            secret_place, f"a spec is stored, so it must not hold a key. {_KEY_FIX}"
+        )
+    fields = {k: v for k, v in value.items() if v is not None and not _SECRET_FIELD.fullmatch(k)}
+    for key in sorted(_REQUEST_PARAMS & fields.keys()):
+        fix = _OWNED_PARAMS.get(key, "Move it under `params`.")
+        diagnostics.problem(place / key, f"there is no such key. {fix}")
+        del fields[key]
+    _name(fields, place, diagnostics)
+    model = read_sound_fields(ModelSpec, fields, {"name": "?", "model": "?"}, place, diagnostics)
+    check_name(model.name, place / "name", diagnostics)
+    if model.model != model.name:
+        check_name(model.model, place / "model", diagnostics)
+    _check_params(model.params, place / "params", diagnostics)
+    if model.api_key_env is not None:
+        _check_key_variable(model.api_key_env, place / "api_key_env", diagnostics)
+    if model.limits.group is not None:
+        check_name(model.limits.group, place / "limits" / "group", diagnostics)
+    if model.base_url is not None and (what := _url_problem(model.base_url)):
+        diagnostics.problem(place / "base_url", what)
+    if model.provider is not None and model.provider not in PRESETS:
+        _unknown_provider(model.provider, place / "provider", diagnostics)
+        return None
+    _check_simulation(model, place, diagnostics)
+    if not (model.simulated or "base_url" in fields or model.preset.base_url):
+        _no_endpoint(model, place, diagnostics)
+    return _with_preset(model, place, diagnostics) if diagnostics.count == before else None
+
+
+def _expand_shorthand(text: str, place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
+    provider, _, model = text.partition("/")
+    if text == SIMULATOR:
+        return {"provider": SIMULATOR}
+    if "://" in text:
+        diagnostics.problem(place, "an address is not a model. Write {model: ..., base_url: ...}.")
+    elif not (provider and model):
+        what = f"{shown(text)} is not of the form provider/model, such as ollama/qwen3:8b."
+        diagnostics.problem(place, f"{what} The providers are {listing(PRESETS)}.")
+    elif _provider(provider) not in PRESETS:
+        _unknown_provider(provider, place, diagnostics)
+    return {"name": text, "provider": provider, "model": model}
+
+
+def _provider(written: str) -> str:
+    return PROVIDER_ALIASES.get(written.lower(), written.lower())
+
+
+def _name(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> None:
+    """Fill in whichever of the name and the model's id follows from the rest."""
+    if isinstance(fields.get("provider"), str):
+        fields["provider"] = _provider(fields["provider"])
+    provider, model = fields.get("provider"), as_text(fields.get("model"), place / "model")
+    if model is not None:
+        fields.setdefault("name", f"{provider}/{model}" if provider else model)
+    elif provider == SIMULATOR:
+        fields["model"] = as_text(fields.setdefault("name", SIMULATOR), place / "name")
+    else:
+        diagnostics.problem(place, "`model` is missing. Add the provider's id for the model.")
+
+
+def _unknown_provider(provider: str, place: Place, diagnostics: Diagnostics) -> None:
+    diagnostics.problem(
+        place,
+        f"there is no provider {shown(provider)}.{close_names(provider, PRESETS)} The providers are"
+        f" {listing(PRESETS)}; for any other, write {{model: ..., base_url: ...}}.",
+    )
+
+
+def _no_endpoint(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+    provider, _, rest = model.model.partition("/")
+    if model.provider:
+        fix = f"Each {model.provider} resource has its own address, so add base_url."
+    elif rest and provider in PRESETS:
+        fix = f"Write `provider: {provider}` and give {shown(rest)} as the model."
+    else:
+        fix = f"Add base_url, or one of the providers {listing(PRESETS)}."
+    diagnostics.problem(place, f"{shown(model.name)} has no endpoint. {fix}")
+
+
+def _secrets(fields: Mapping[str, Any], place: Place) -> Iterator[Place]:
+    for key, value in fields.items():
+        if isinstance(value, dict):
+            yield from _secrets(value, place / key)
+        elif value is not None and _SECRET_FIELD.fullmatch(key):
+            yield place / key
+
+
+def _check_key_variable(variable: str, place: Place, diagnostics: Diagnostics) -> None:
+    if re.fullmatch(r"\$\{?[A-Z_][A-Z0-9_]*\}?", variable):
+        diagnostics.problem(place, "give the variable's name alone, without the $ or braces.")
+    elif looks_like_key(variable) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
+        diagnostics.problem(place, f"this looks like a key, not a variable's name. {_KEY_FIX}")
+
+
+def _check_params(params: Mapping[str, Any], place: Place, diagnostics: Diagnostics) -> None:
+    for key, value in params.items():
+        if key in _OWNED_PARAMS:
+            diagnostics.problem(place / key, f"sweepbench sets this itself. {_OWNED_PARAMS[key]}")
+        elif key == "n" and value != 1:
+            diagnostics.problem(
+                place / key, "only one reply is read. Use `repeats` for more samples."
+            )
+        elif key == "extra_body" and isinstance(value, dict):
+            _check_params(value, place / key, diagnostics)
+
+
+def _url_problem(url: str) -> str | None:
+    """The address is never quoted, since any part of a malformed one may be a password."""
+    expected = "it must be an address such as https://llm.example.com/v1."
+    if "@" in url:
+        return f"the address holds credentials, and a spec is stored. {_KEY_FIX}"
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            return f"{expected} Start it with http:// or https:// and a host."
+    except ValueError:
+        return f"{expected} Check its host and port."
+    if parts.query or parts.fragment:
+        return f"the address must end before any ? or #. If that part holds a key: {_KEY_FIX}"
+    if not url.isprintable() or " " in url:
+        return f"{expected} Remove its spaces and control characters."
+    if ending := re.search(r"/(?:chat/completions|responses)/?$", parts.path):
+        return f"{ending[0]} is added to each request. Remove it from the address."
+    return None
+
+
+def _check_simulation(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+    if not model.simulated:
+        if "simulate" in model.model_fields_set:
+            what = "only a simulated model takes this. Remove it, or write `provider: sim`."
+            diagnostics.problem(place / "simulate", what)
+    elif real := next(
+        (n for n in (model.name, model.model) if _REAL_MODEL.search(n.lower())), None
+    ):
+        what = f"{shown(real)} names a real model, and simulated results must not pass for its own."
+        diagnostics.problem(place, f"{what} Use a name such as sim/steady.")
+    elif model.api != "chat":
+        diagnostics.problem(place / "api", "the simulator speaks only `chat`. Remove this key.")
+
+
+def _with_preset(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> ModelSpec:
+    preset = model.preset
+    base_url = model.base_url.rstrip("/") if model.base_url else preset.base_url
+    variable = model.api_key_env
+    if variable is None and preset.api_key_env:
+        if preset.base_url in (None, base_url):
+            variable = preset.api_key_env
+        else:
+            what = f"{preset.api_key_env} goes only to {preset.base_url}, so no key is sent here."
+            diagnostics.notice(place / "base_url", f"{what} To send one, set api_key_env.")
+    max_tools = preset.max_tools if model.max_tools is None else model.max_tools
+    update = {"base_url": base_url, "api_key_env": variable, "max_tools": max_tools}
+    return model.model_copy(update=update)

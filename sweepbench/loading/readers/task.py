@@ -1,0 +1,217 @@
+"""Reads one task as it is written, and checks what needs no domain."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, shown
+from sweepbench.loading.readers.fields import as_list, as_text, check_name, read_sound_fields
+from sweepbench.loading.readers.task_fields import (
+    ALIASES,
+    CALL_ALIASES,
+    field_of,
+    misspelt_field,
+    plain_key,
+)
+from sweepbench.scoring.matching.matchers import matcher_problems
+from sweepbench.scoring.matching.ranking import keywords
+from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
+
+_UNSET = {"task_id": "", "prompt": "", "task_class": ""}
+# Kept as metadata like any other, but their author probably expects them to be checked.
+_SOUND_LIKE_CHECKS = {
+    **dict.fromkeys(("criteria", "rubric"), "acceptance_criteria"),
+    **dict.fromkeys(("answer", "expected_answer", "expected_output", "gold"), "gold_end_state"),
+    "tool_calls": "expected_tool_calls",
+}
+
+
+def read_written_task(row: Any, place: Place, diagnostics: Diagnostics) -> tuple[Task, bool]:
+    """The task with only the sound fields that the row gives, and whether that is all of them."""
+    if not isinstance(row, dict):
+        diagnostics.problem(
+            place, f"found {shown(row)}, but a task is a mapping with task_id and prompt."
+        )
+        return Task.model_validate(_UNSET), False
+    before = diagnostics.count
+    fields = _sort_fields(row, place, diagnostics)
+    if "task_id" not in fields and diagnostics.count == before:
+        diagnostics.problem(place, "the task has no task_id (or id). Give it one.")
+    if "prompt" not in fields and diagnostics.count == before:
+        diagnostics.problem(place, "the task has no prompt (or task_text). Give it one.")
+    task = _validate(fields, place, diagnostics)
+    return task, diagnostics.count == before
+
+
+def read_defaults(entry: dict[str, Any], place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
+    """The validated task fields of a dataset's entry in the spec."""
+    known = [name for name in Task.model_fields if name not in ("task_id", "prompt")]
+    for key in entry:
+        if field_of(key) not in known:
+            fix = "A dataset takes path, name, and task fields other than the id and the prompt."
+            diagnostics.unknown(
+                place / key, "there is no such key.", key, [*known, "path", "name"], fix
+            )
+    fields = _sort_fields(
+        {k: v for k, v in entry.items() if field_of(k) in known}, place, diagnostics
+    )
+    task = _validate(fields, place, diagnostics)
+    return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
+
+
+def _sort_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
+    """Known fields under their own names, and the rest under `metadata`."""
+    fields: dict[str, Any] = {}
+    others: dict[str, Any] = {}
+    for key, value in row.items():
+        if value is None or (isinstance(value, str) and not value.strip()):
+            continue
+        field = field_of(key)
+        if field is None or (plain_key(key) in ALIASES and row.get(field) not in (None, "")):
+            others[key] = value
+        elif field in fields:
+            diagnostics.problem(place / key, f"the task gives {field} twice. Keep one of the two.")
+        elif field != key and field in ("task_id", "task_class", "prompt"):
+            fields[field] = as_text(value, place / key)
+        else:
+            fields[field] = value
+    for key in others:
+        meant = misspelt_field(key)
+        if meant and field_of(meant) not in fields:
+            fix = f"Did you mean {meant!r}? To keep it as it is, put it under `metadata`."
+            diagnostics.problem(place / key, f"there is no such field. {fix}")
+        elif (check := _SOUND_LIKE_CHECKS.get(plain_key(key))) and check not in fields:
+            what = f"{shown(key)} is kept as metadata. To have it checked, call it {check}."
+            diagnostics.notice(Place(place.source), what)
+    if others and isinstance(metadata := fields.get("metadata", {}), dict):
+        fields["metadata"] = others | metadata
+    return fields
+
+
+def _validate(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> Task:
+    for field in CALL_ALIASES.keys() & fields.keys():
+        calls = enumerate(as_list(fields[field]))
+        fields[field] = [_call(field, call, place / field / i, diagnostics) for i, call in calls]
+    if "acceptance_criteria" in fields:
+        at = place / "acceptance_criteria"
+        fields["acceptance_criteria"] = _criteria(fields["acceptance_criteria"], at, diagnostics)
+    if "gold_end_state" in fields:
+        fields["gold_end_state"] = _gold(fields["gold_end_state"], place / "gold_end_state")
+    for field in ("task_id", "task_class", "task_type"):
+        if isinstance(fields.get(field), str):
+            fields[field] = fields[field].strip()
+            check_name(fields[field], place / field, diagnostics)
+    for field in ("tags", "domains"):
+        if isinstance(value := fields.get(field), list) and all(isinstance(v, str) for v in value):
+            fields[field] = list(dict.fromkeys(value))
+    task = read_sound_fields(Task, fields, _UNSET, place, diagnostics)
+    for tag in task.tags:
+        check_name(tag, place / "tags", diagnostics)
+    for index, call in enumerate(task.expected_tool_calls or ()):
+        for what in matcher_problems(call.args):
+            diagnostics.problem(place / "expected_tool_calls" / index / "args", what)
+    for what in matcher_problems(task.expected_state) if task.expected_state else ():
+        diagnostics.problem(place / "expected_state", what)
+    return task
+
+
+def _call(field: str, call: Any, place: Place, diagnostics: Diagnostics) -> Any:
+    """A call may be a tool's name alone, and may use the other list's keys."""
+    aliases = CALL_ALIASES[field]
+    if isinstance(call, str):
+        return {aliases["tool"]: call}
+    if not isinstance(call, dict):
+        return call
+    call = {
+        key if aliases.get(key) in call else aliases.get(key, key): v for key, v in call.items()
+    }
+    if field == "oracle_plan":
+        # Plans from elsewhere annotate their steps, which cannot change what is called.
+        for key in call.keys() - PlannedCall.model_fields.keys():
+            if len(call.keys() & PlannedCall.model_fields.keys()) == 2 and not close_names(
+                key, aliases
+            ):
+                diagnostics.notice(
+                    Place(place.source), f"passed over {shown(key)} in oracle plans."
+                )
+                del call[key]
+    return call
+
+
+def _criteria(value: Any, place: Place, diagnostics: Diagnostics) -> dict[str, str]:
+    criteria = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(as_list(value)):
+        text = as_text(item, place / key)
+        name = key if isinstance(key, str) else text
+        if not isinstance(text, str) or not text.strip():
+            fix = "Write a sentence, in quotes if it holds `: `."
+            diagnostics.problem(place / key, f"found {shown(item)}, but a criterion is text. {fix}")
+        elif "\0" in name or not name.strip():
+            diagnostics.problem(
+                place / key, "a criterion's name cannot be empty or hold NUL. Rename it."
+            )
+        else:
+            criteria[name] = text
+    return criteria
+
+
+def _gold(value: Any, place: Place) -> Any:
+    # A spreadsheet cannot tell 42 from "42", and the overlap check does not either.
+    return (
+        None if value in ({}, []) else value if isinstance(value, bool) else as_text(value, place)
+    )
+
+
+def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task:
+    """The task with its dataset's defaults, and its plan standing in for expected calls."""
+    given = written.model_fields_set
+    update = {name: value for name, value in defaults.items() if name not in given}
+    update["task_class"] = written.task_class or defaults.get("task_class") or dataset
+    if "metadata" in defaults:
+        update["metadata"] = defaults["metadata"] | written.metadata
+    plan = update.get("oracle_plan", written.oracle_plan)
+    if plan is not None and update.get("expected_tool_calls", written.expected_tool_calls) is None:
+        calls = (ExpectedCall(name=step.tool_name, args=step.arguments) for step in plan)
+        update["expected_tool_calls"] = tuple(calls)
+        if "match" not in given:
+            update.setdefault("match", "advisory")
+    return written.model_copy(update=update)
+
+
+def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
+    """Refuse a task that any run would pass, or that none could."""
+    has_gold = task.gold_end_state is not None
+    if has_gold and not _adds_keywords(task.gold_end_state, task.prompt):
+        what = "it has no keyword that the prompt lacks, so echoing the question would pass."
+        diagnostics.problem(
+            place / "gold_end_state", f"{what} Give the answer in words or numbers."
+        )
+    if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
+        what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
+        diagnostics.problem(place / "acceptance_criteria", what)
+    judged = task.acceptance_criteria or task.should_refuse
+    if judged or task.expected_state or task.check or (has_gold and task.min_overlap > 0):
+        return
+    if task.expected_tool_calls is None:
+        fix = (
+            "Add expected_tool_calls, acceptance_criteria, expected_state, gold_end_state or check."
+        )
+    elif task.match == "advisory":
+        fix = "Advisory calls give metrics only: set `match: exact`, or add another check."
+    elif task.match == "in_order" and not task.required_calls:
+        fix = "With `in_order` and no required call any run passes: use `match: exact`."
+    else:
+        return
+    diagnostics.problem(place, f"the task {shown(task.task_id)} has no check. {fix}")
+
+
+def _adds_keywords(gold: Any, prompt: str) -> bool:
+    asked = set(keywords(prompt))
+    return any(word not in asked for text in _texts(gold) for word in keywords(text))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)

@@ -1,0 +1,1 @@
+"""Fetches and runs Postgres and Redis."""

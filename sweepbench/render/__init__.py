@@ -1,0 +1,1 @@
+"""Shows what analysis found, in a terminal, a page or a file."""

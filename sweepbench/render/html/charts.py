@@ -1,0 +1,258 @@
+"""What each chart shows. The page's script only draws it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Literal
+
+from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
+from sweepbench.analysis.findings import listed
+from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
+from sweepbench.analysis.overview import Overview
+from sweepbench.analysis.rates import LENGTHS, CellRate
+from sweepbench.db.connection import Database
+
+# More lines than this in one chart cannot be told apart, so further axes get charts of their own.
+_MOST_LINES = 6
+# Values that span more than this factor get a logarithmic axis.
+_WIDE_RANGE = 30
+_MOST_CLASS_CHARTS = 12
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    unit: Literal["rate", "share", "count", "dollars", "ms"] = "count"
+    # With these, a point's value is a place in the list.
+    categories: list[str] | None = None
+    is_of_lines: bool = False
+    log: bool = False
+    # Set where two charts must share a scale.
+    top: float | None = None
+
+
+@dataclass(frozen=True)
+class Point:
+    # None is unknown, and breaks the line.
+    x: float | None
+    y: float | None
+    tip: list[str]
+    # A click lists the failed runs of these cells.
+    cells: list[Cell]
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    # By place in the legend.
+    lines: dict[int, list[Point]]
+    note: str = ""
+    kind: Literal["lines", "bars"] = "lines"
+
+    @property
+    def is_empty(self) -> bool:
+        return all(p.x is None or p.y is None for line in self.lines.values() for p in line)
+
+
+@dataclass(frozen=True)
+class _Usage:
+    p50_ms: float | None = None
+    p95_ms: float | None = None
+    cost_per_run_usd: float | None = None
+
+
+_Panel = dict[int, list[Cell]]
+_RATE = Axis("Pass rate", "rate")
+
+
+class Charts:
+    """Lays a sweep's series out as lines in panels, the same way in every chart."""
+
+    def __init__(self, db: Database, overview: Overview) -> None:
+        self._overview, self._names = overview, overview.names
+        self._rates = {rate.cell: rate for rate in overview.rates}
+        rows = map(split_cell, db.run(_USAGE, sweep=overview.sweep.name))
+        self._usage = defaultdict(_Usage, {cell: _Usage(*rest) for cell, rest in rows})
+        line_axes = self._line_axes()
+        panel_axes = [axis for axis in self._names.varying if axis not in line_axes]
+        self.legend = sorted({self._names.along(s.name, line_axes) for s in overview.series})
+        self._panels: dict[str, _Panel] = defaultdict(dict)
+        for series in overview.series:
+            title = _joined(series.name.dataset, self._names.spelled(series.name, panel_axes))
+            line = self.legend.index(self._names.along(series.name, line_axes))
+            cells = [cell for cell in series.baseline + series.later if cell in self._rates]
+            self._panels[title][line] = sorted(cells, key=lambda cell: cell.domain_count)
+
+    def by_domain_count(self) -> list[Chart]:
+        return [self._rate_chart(title, panel, self._rates) for title, panel in self._each()]
+
+    def by_prompt_tokens(self) -> list[Chart]:
+        axis = Axis("Tokens in the first request (median)")
+        return self._against(axis, lambda c: self._rates[c].prompt_tokens, "{:,.0f} tokens".format)
+
+    def by_cost(self) -> list[Chart]:
+        axis = Axis("The agent's cost per run", "dollars")
+        charts = self._against(
+            axis, lambda c: self._usage[c].cost_per_run_usd, lambda cost: f"{dollars(cost)} a run"
+        )
+        if {usage.cost_per_run_usd for usage in self._usage.values()} <= {0, None}:
+            free = "Every model drawn here costs nothing."
+            return [c if c.is_empty else replace(c, note=f"{free} {c.note}") for c in charts]
+        return charts
+
+    def by_class(self) -> list[Chart]:
+        return list(islice(self._by_group(self._overview.by_class, fewest=2), _MOST_CLASS_CHARTS))
+
+    def by_length(self) -> list[Chart]:
+        rates = sorted(self._overview.by_length, key=lambda rate: rate.group)
+        return list(self._by_group([replace(r, group=LENGTHS[r.group]) for r in rates], fewest=1))
+
+    def latency(self) -> list[Chart]:
+        return [
+            self._latency_chart(title, panel, percentile)
+            for title, panel in self._each()
+            for percentile in ("p50", "p95")
+        ]
+
+    def failure_reasons(self) -> list[Chart]:
+        failures: dict[Cell, Counter[str]] = defaultdict(Counter)
+        for setback in self._overview.failures:
+            failures[setback.cell][setback.reason or ""] += setback.jobs
+        charts, commonest = [], sum(failures.values(), Counter[str]()).most_common()
+        for title, panel in self._each():
+            counts = {n: sum((failures[c] for c in cells), Counter()) for n, cells in panel.items()}
+            reasons = [name for name, _ in commonest if any(c[name] for c in counts.values())]
+            lines = {n: list(self._bars(n, panel[n], counts[n], reasons)) for n in panel}
+            x, y = Axis("Share of scored runs", "share"), Axis("", categories=reasons)
+            charts.append(Chart(title, x, y, lines, kind="bars"))
+        return [chart for chart in charts if not chart.is_empty]
+
+    def _by_group(self, rates: list[CellRate], fewest: int) -> Iterator[Chart]:
+        """A chart for each group of tasks, in the panels that have at least so many groups."""
+        for title, panel in self._each():
+            cells, groups = _cells(panel), defaultdict[str, dict[Cell, CellRate]](dict)
+            for rate in rates:
+                if rate.cell in cells:
+                    groups[rate.group][rate.cell] = rate
+            if len(groups) >= fewest:
+                for group, of_group in groups.items():
+                    yield self._rate_chart(f"{title}: {group}", panel, of_group)
+
+    def _bars(
+        self, line: int, cells: list[Cell], counts: Counter[str], reasons: list[str]
+    ) -> Iterator[Point]:
+        scored = sum(self._rates[cell].scored for cell in cells)
+        for place, reason in enumerate(reasons if scored else ()):
+            tip = [self.legend[line], f"{reason}: {counts[reason]:,} of {scored:,} scored runs"]
+            yield Point(counts[reason] / scored, place, tip, cells)
+
+    def _each(self) -> list[tuple[str, _Panel]]:
+        return sorted(self._panels.items())
+
+    def _line_axes(self) -> list[str]:
+        axes = self._names.varying[:1] or ["model"]
+        for axis in self._names.varying[1:]:
+            lines = {self._names.along(s.name, [*axes, axis]) for s in self._overview.series}
+            if len(lines) <= _MOST_LINES:
+                axes.append(axis)
+        return axes
+
+    def _rate_chart(self, title: str, panel: _Panel, rates: Mapping[Cell, CellRate]) -> Chart:
+        shown = {n: [cell for cell in cells if cell in rates] for n, cells in panel.items()}
+        chart = self._along_counts(title, shown, _RATE, lambda c: self._rate_point(rates[c]))
+        return _with_left_out(chart, rates)
+
+    def _latency_chart(self, title: str, panel: _Panel, percentile: str) -> Chart:
+        def point(cell: Cell) -> Point:
+            value = getattr(self._usage[cell], f"{percentile}_ms")
+            tip = [self._names.whole(cell), f"{percentile}: {milliseconds(value)}"]
+            return Point(None, value, tip, [cell])
+
+        slowest = max((self._usage[cell].p95_ms or 0 for cell in _cells(panel)), default=0)
+        axis = Axis(f"{percentile} latency", "ms", top=slowest or None)
+        return self._along_counts(f"{title}: {percentile}", panel, axis, point)
+
+    def _along_counts(
+        self, title: str, panel: _Panel, y: Axis, point: Callable[[Cell], Point]
+    ) -> Chart:
+        counts = sorted({cell.domain_count for cell in _cells(panel)})
+        if len(counts) == 1:  # Then each line is one point, and the axis can name it.
+            x = Axis("", categories=[self.legend[line] for line in panel], is_of_lines=True)
+        else:
+            x = Axis("Domains in the prompt", categories=list(map(str, counts)))
+        lines = {
+            line: [
+                replace(point(c), x=place if x.is_of_lines else counts.index(c.domain_count))
+                for c in cells
+            ]
+            for place, (line, cells) in enumerate(panel.items())
+        }
+        return Chart(title, x, y, lines, self._unknown(lines))
+
+    def _against(
+        self, x: Axis, value: Callable[[Cell], float | None], words: Callable[[float], str]
+    ) -> list[Chart]:
+        def point(cell: Cell) -> Point:
+            found, at = self._rate_point(self._rates[cell]), value(cell)
+            return found if at is None else replace(found, x=at, tip=[*found.tip, words(at)])
+
+        charts = []
+        for title, panel in self._each():
+            lines = {line: list(map(point, cells)) for line, cells in panel.items()}
+            known = [p.x for points in lines.values() for p in points if p.x is not None]
+            is_wide = bool(known) and 0 < min(known) < max(known) / _WIDE_RANGE
+            axis = replace(x, title=f"{x.title}, log scale", log=True) if is_wide else x
+            chart = Chart(title, axis, _RATE, lines, self._unknown(lines))
+            charts.append(_with_left_out(chart, self._rates))
+        return charts
+
+    def _rate_point(self, rate: CellRate) -> Point:
+        tip = [
+            self._names.whole(rate.cell),
+            f"{percent(rate.rate)} pass, interval {interval(rate.low, rate.high)}",
+            f"{counted(rate.scored, 'run')} scored, {rate.unscored:,} left out",
+        ]
+        return Point(None, rate.rate, tip, [rate.cell], rate.low, rate.high)
+
+    def _unknown(self, lines: dict[int, list[Point]]) -> str:
+        parts = []
+        for line, points in sorted(lines.items()):
+            counts = [p.cells[0].domain_count for p in points if p.x is None or p.y is None]
+            if counts and len(counts) == len(points):
+                parts.append(self.legend[line])
+            elif counts:
+                at = listed([*counts[:-1], counted(counts[-1], "domain")])
+                parts.append(f"{self.legend[line]} at {at}")
+        return f"Unknown, so not drawn: {'; '.join(parts)}." if parts else ""
+
+
+def _with_left_out(chart: Chart, rates: Mapping[Cell, CellRate]) -> Chart:
+    runs = sum(rates[p.cells[0]].unscored for points in chart.lines.values() for p in points)
+    note = f"{counted(runs, 'run')} left out. {chart.note}".strip()
+    return replace(chart, note=note) if runs else chart
+
+
+def _cells(panel: _Panel) -> set[Cell]:
+    return {cell for cells in panel.values() for cell in cells}
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
+
+
+# The views give these by task class only, and percentiles cannot be merged.
+_USAGE = f"""
+    SELECT
+        {CELL_COLUMNS},
+        percentile_cont(0.5) WITHIN GROUP (ORDER BY latency_ms),
+        percentile_cont(0.95) WITHIN GROUP (ORDER BY latency_ms),
+        CASE WHEN every(cost_usd IS NOT NULL) THEN avg(cost_usd)::float8 END
+    FROM public.runs
+    WHERE sweep = %(sweep)s AND outcome IN ('passed', 'failed')
+    GROUP BY {CELL_COLUMNS}
+"""

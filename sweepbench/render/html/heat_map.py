@@ -1,0 +1,58 @@
+"""Each task's runs in each cell of a dataset."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+
+from sweepbench.analysis.cells import Cell
+from sweepbench.analysis.comparing.sides import Sample
+from sweepbench.analysis.overview import Overview
+
+MOST_TASKS = 60
+
+
+@dataclass(frozen=True)
+class Column:
+    cell: Cell
+    group: str
+    domain_count: int
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    dataset: str
+    # Hardest first.
+    tasks: list[str]
+    tasks_left_out: int
+    columns: list[Column]
+    # By task and column: runs passed, scored and left out. None where the cell lacks the task.
+    counts: list[list[tuple[int, int, int] | None]]
+
+
+def heat_maps(overview: Overview) -> list[HeatMap]:
+    return [_heat_map(overview, dataset) for dataset in overview.names.datasets]
+
+
+def _heat_map(overview: Overview, dataset: str) -> HeatMap:
+    cells = [cell for cell in overview.samples if cell.dataset == dataset]
+    names = overview.names
+    columns = [Column(cell, names.along(cell, names.axes), cell.domain_count) for cell in cells]
+    columns.sort(key=lambda column: (column.group, column.domain_count))
+    by_task: dict[str, dict[Cell, Sample]] = defaultdict(dict)
+    for cell in cells:
+        for sample in overview.samples[cell]:
+            by_task[sample.task_id][cell] = sample
+
+    def ease(task: str) -> tuple[bool, float, str]:
+        rates = [
+            sample.passed / sample.scored for sample in by_task[task].values() if sample.scored
+        ]
+        return not rates, fmean(rates or [0]), task
+
+    tasks = sorted(by_task, key=ease)[:MOST_TASKS]
+    counts = [[_counts(by_task[task].get(column.cell)) for column in columns] for task in tasks]
+    return HeatMap(dataset, tasks, len(by_task) - len(tasks), columns, counts)
+
+
+def _counts(sample: Sample | None) -> tuple[int, int, int] | None:
+    return None if sample is None else (sample.passed, sample.scored, sample.unscored)

@@ -1,0 +1,1 @@
+"""What each command prints, one file for each."""

@@ -1,0 +1,58 @@
+"""`plan`, for people."""
+
+from collections import defaultdict
+
+from sweepbench.analysis.numbers import dollars
+from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.scheduler.planning.estimate import (
+    OUTPUT_TOKENS_PER_CALL,
+    SECONDS_PER_CALL,
+    CellEstimate,
+    Estimate,
+)
+from sweepbench.spec.sweep import SweepSpec
+
+
+def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
+    mark = " (simulated)" if any(cell.simulated for cell in estimate.cells) else ""
+    say(f"{estimate.sweep}{mark}: {estimate.jobs:,} jobs", style="bold")
+    rows: dict[tuple[str, int], list[CellEstimate]] = defaultdict(list)
+    for cell in estimate.cells:
+        rows[cell.model, cell.domain_count].append(cell)
+    print_table(
+        ["model", "domains", "jobs", "unsupported", "prompt tokens", "tools", "cost"],
+        [[*key, *_figures(cells)] for key, cells in rows.items()],
+        right=["cost", "prompt tokens"],
+    )
+    contexts = {model.name: model.context_tokens for model in spec.models}
+    for (model, count), cells in rows.items():
+        if reason := next(filter(None, (cell.unsupported_reason for cell in cells)), None):
+            say(f"unsupported: {model} at {count} domains: {reason}.")
+        elif (context := contexts[model]) and any(cell.prompt_tokens > context for cell in cells):
+            say(f"{model} at {count} domains may not fit its context; the provider will decide.")
+    cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
+    budget = "" if spec.budget_usd is None else f", against a budget of {dollars(spec.budget_usd)}"
+    say(f"Estimated cost: {cost}{budget}, for about {estimate.model_calls:,} model calls.")
+    say(f"Estimated time: {_duration(estimate.duration_seconds)} with {slots} jobs at once.")
+    say(
+        f"This assumes four characters a token, {OUTPUT_TOKENS_PER_CALL} output tokens and "
+        f"{SECONDS_PER_CALL:g} seconds a real call, no cache discount and no skipped cell.",
+        style="dim",
+    )
+
+
+def _figures(cells: list[CellEstimate]) -> list[object]:
+    costs = [cell.cost_usd for cell in cells]
+    return [
+        sum(cell.jobs for cell in cells),
+        sum(cell.unsupported_jobs for cell in cells),
+        f"{max(cell.prompt_tokens for cell in cells):,}",
+        max(cell.tool_count for cell in cells),
+        dollars(None if None in costs else sum(filter(None, costs))),
+    ]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"

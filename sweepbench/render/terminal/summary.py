@@ -1,0 +1,69 @@
+"""The table that ends a run, and the layout that every table of cells shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from sweepbench.analysis.cells import Cell
+from sweepbench.analysis.lookup import require_sweep
+from sweepbench.analysis.names import Names
+from sweepbench.analysis.numbers import interval, percent
+from sweepbench.analysis.rates import CellRate, read_rates
+from sweepbench.db.connection import Database
+from sweepbench.render.terminal.compare import SIMULATED
+from sweepbench.render.terminal.printing import print_table, say
+
+# What 80 columns leave beside the figures.
+_WIDEST_NAME = 26
+
+
+@dataclass(frozen=True)
+class CellRow:
+    cell: Cell
+    figures: Sequence[object]
+    task_class: str = ""
+
+
+def print_summary(db: Database, sweep: str) -> None:
+    found = require_sweep(db, sweep)
+    rates = read_rates(db, found.name)
+    print_rates(f"Pass rates of {found.name}", rates, Names(rates))
+    if found.simulated:
+        say(simulated_notice(rates), style="yellow")
+
+
+def simulated_notice(rates: list[CellRate]) -> str:
+    if all(rate.simulated for rate in rates):
+        return SIMULATED
+    return "Results marked as simulated say nothing about a real model."
+
+
+def print_rates(title: str, rates: list[CellRate], names: Names) -> None:
+    rows = [
+        CellRow(r.cell, [percent(r.rate), interval(r.low, r.high), r.scored, r.unscored], r.group)
+        for r in rates
+    ]
+    print_by_cell(title, ["pass rate", "95% CI", "scored", "left out"], rows, names)
+
+
+def print_by_cell(title: str, headers: list[str], rows: list[CellRow], names: Names) -> None:
+    """Datasets, classes and long names head their rows, since as columns they would not fit."""
+    is_crowded = any(len(names.row(row.cell)) > _WIDEST_NAME for row in rows)
+    above = names.axes[:1] if is_crowded and len(names.axes) > 1 else []
+    beside = names.axes[len(above) :]
+
+    def headings(row: CellRow) -> list[str]:
+        dataset = row.cell.dataset if len(names.datasets) > 1 else ""
+        found = [*dict.fromkeys([dataset, row.task_class]), names.along(row.cell, above)]
+        return list(filter(None, found))
+
+    lines: list[Sequence[object]] = []
+    ordered = sorted(rows, key=lambda row: (row.cell.dataset, row.task_class, row.cell))
+    for heading, group in groupby(ordered, key=headings):
+        if heading:
+            lines.append(["\n".join(heading), *[""] * (len(headers) + 1)])
+        for row in group:
+            name = names.row(row.cell, without=above) or "control"
+            lines.append([f"  {name}" if heading else name, row.cell.domain_count, *row.figures])
+    first = ", ".join(axis.removeprefix("distractor_") for axis in beside)
+    print_table([first, "domains", *headers], lines, title=title, right=headers)

@@ -1,1 +1,0 @@
-"""Tables, HTML, comparisons and exports, read from the views."""

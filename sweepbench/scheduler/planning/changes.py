@@ -1,0 +1,104 @@
+"""Refuses a submit that would mix, under one name, results that were made in different ways."""
+
+from collections.abc import Iterator, Mapping
+
+from sweepbench.db import models, submission
+from sweepbench.db.connection import Transaction
+from sweepbench.db.snapshots import Manifest
+from sweepbench.db.sweeps import StoredSweep
+from sweepbench.errors import Problem
+from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.spec.model import ADJUSTABLE
+from sweepbench.spec.record import Record
+
+_SHAPES_RESULTS = ("seed", "max_turns", "tool_timeout_seconds")
+_MOST_TASKS_NAMED = 5
+
+
+def frozen_problems(tx: Transaction, plan: Plan) -> Iterator[Problem]:
+    for dataset in sorted(plan.study.datasets, key=lambda dataset: dataset.name):
+        if dataset.frozen_fingerprint is None:
+            continue
+        fingerprint, first_sweep = submission.freeze(
+            tx, dataset.name, dataset.frozen_fingerprint, plan.study.spec.name
+        )
+        if fingerprint != dataset.frozen_fingerprint:
+            yield Problem(
+                f"{plan.study.source}: datasets",
+                f"{dataset.name} has been frozen since the sweep {first_sweep!r} used it, and its "
+                "tasks have changed. Save them under the next version number, or under a name "
+                "without _vN while they are a draft.",
+            )
+
+
+def change_problems(
+    tx: Transaction,
+    stored: StoredSweep,
+    plan: Plan,
+    manifest: Manifest,
+    task_keys: Mapping[tuple[str, str], int],
+) -> Iterator[Problem]:
+    differences = (
+        *_in_spec(stored, plan),
+        *_in_resources(tx, stored, manifest),
+        *_in_tasks(tx, stored, task_keys),
+    )
+    for key, difference in differences:
+        yield Problem(
+            f"{plan.study.source}: {key}",
+            f"{difference} since the sweep {stored.spec.name!r} was submitted, and that shapes "
+            "results. Undo the change, or start a new sweep with --fresh or --name.",
+        )
+
+
+def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
+    old, new = stored.spec, plan.study.spec
+    for key in _SHAPES_RESULTS:
+        if getattr(old, key) != getattr(new, key):
+            yield key, f"it has changed from {getattr(old, key)} to {getattr(new, key)}"
+    for key in ("models", "agents"):
+        before = {item.name: item for item in getattr(old, key)}
+        for item in getattr(new, key):
+            if item.name in before and (changed := _changed_fields(before[item.name], item)):
+                yield key, f"{item.name} has changed ({changed})"
+    if stored.judge_id is not None and old.judge and (judge := plan.judge):
+        # After `rescore --adopt`, the spec may name the first judge or the adopted one.
+        allowed = map(models.identity, (old.judge, stored.models[stored.judge_id]))
+        if models.identity(judge) not in allowed:
+            yield "judge", f"the judge has changed ({_changed_fields(old.judge, judge)})"
+
+
+def _changed_fields(old: Record, new: Record) -> str:
+    before, after = (r.model_dump(mode="json", exclude=set(ADJUSTABLE)) for r in (old, new))
+    return "; ".join(
+        f"{name} from {before[name]!r:.80} to {after[name]!r:.80}"
+        for name in before
+        if before[name] != after[name]
+    )
+
+
+def _in_resources(tx: Transaction, stored: StoredSweep, new: Manifest) -> Iterator[tuple[str, str]]:
+    old = stored.manifest
+    for name, content_hash in new["domains"].items():
+        if old["domains"].get(name, content_hash) != content_hash:
+            yield "domains", f"the domain {name} has changed"
+    for reference, content_hash in new["code"].items():
+        if old["code"].get(reference, content_hash) != content_hash:
+            yield reference, "its code or data files have changed"
+    pool_changed = new["distractors"] and new["distractors"] != old["distractors"]
+    if pool_changed and submission.has_distractor_cells(tx, stored.id):
+        differing = sorted(set(old["distractors"]) ^ set(new["distractors"]))
+        yield "distractors", f"the pool has changed ({', '.join(differing[:5]) or 'its order'})"
+
+
+def _in_tasks(
+    tx: Transaction, stored: StoredSweep, keys: Mapping[tuple[str, str], int]
+) -> Iterator[tuple[str, str]]:
+    changed: dict[str, list[str]] = {}
+    for dataset, task_id, key in submission.tasks_of(tx, stored.id):
+        if keys.get((dataset, task_id), key) != key:
+            changed.setdefault(dataset, []).append(task_id)
+    for dataset, ids in changed.items():
+        more = f" and {extra} more" if (extra := len(ids) - _MOST_TASKS_NAMED) > 0 else ""
+        named = ", ".join(ids[:_MOST_TASKS_NAMED])
+        yield "datasets", f"in {dataset}, the task {named}{more} has changed"

@@ -1,0 +1,181 @@
+"""What a plan will roughly cost and how long it will take, before any model is called."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from sweepbench.llm import prices
+from sweepbench.llm.completion import Usage
+from sweepbench.llm.request import CHARACTERS_PER_TOKEN
+from sweepbench.scheduler.planning.plan import Axes, Batch, Plan
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.task import Task
+
+# Guesses, which `plan` prints beside its estimate.
+OUTPUT_TOKENS_PER_CALL = 150
+SECONDS_PER_CALL = 3.0
+_HISTORY_TOKENS_PER_TURN = 250
+_JUDGE_TOKENS = 600
+_HARNESS_SECONDS_PER_JOB = 0.02
+
+
+@dataclass(frozen=True)
+class CellEstimate:
+    dataset: str
+    model: str
+    agent: str
+    domain_count: int
+    position: str
+    distractor_parts: str
+    jobs: int
+    # The largest first request, at four characters a token.
+    prompt_tokens: int
+    tool_count: int
+    unsupported_jobs: int
+    unsupported_reason: str | None
+    # The judge's share included. None where a price is not known.
+    cost_usd: float | None
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Estimate:
+    sweep: str
+    jobs: int
+    unsupported_jobs: int
+    model_calls: int
+    cost_usd: float | None
+    duration_seconds: float
+    cells: list[CellEstimate]
+    notices: list[str]
+
+
+@dataclass
+class _Load:
+    """The calls that go to one model."""
+
+    model: ModelSpec
+    calls: int = 0
+    input_tokens: int = 0
+
+    @property
+    def output_tokens(self) -> int:
+        cap = self.model.max_output_tokens or OUTPUT_TOKENS_PER_CALL
+        return self.calls * min(cap, OUTPUT_TOKENS_PER_CALL)
+
+    @property
+    def seconds(self) -> float:
+        each = self.model.simulate.latency_ms / 1000 if self.model.simulated else SECONDS_PER_CALL
+        return self.calls * each
+
+    @property
+    def cost(self) -> Decimal | None:
+        if not self.calls:
+            return Decimal(0)
+        # Priced call by call, since some prices rise with the size of a prompt.
+        typical = Usage(self.input_tokens // self.calls, self.output_tokens // self.calls)
+        each = prices.cost_of(self.model, typical)
+        return None if each is None else each * self.calls
+
+
+@dataclass
+class _Tally:
+    plan: Plan
+    judge: ModelSpec | None
+    loads: list[_Load] = field(default_factory=list)
+
+    def cell(self, axes: Axes, batches: list[Batch], model: ModelSpec) -> CellEstimate:
+        repeats = self.plan.study.spec.repeats
+        agent, judge = _Load(model), _Load(self.judge or model)
+        sizes, reasons = [], []
+        for batch in batches:
+            for task, misfit in zip(batch.tasks, batch.misfits(model), strict=True):
+                sizes.append(_tokens(batch.first_request.characters + len(task.prompt)))
+                if misfit:
+                    reasons.append(str(misfit))
+                    continue
+                turns = (
+                    _turns(task) + batch.first_request.hand_off_turns
+                    if axes.agent.calls_model
+                    else 0
+                )
+                each = max(sizes[-1], _tokens(batch.first_request.specialist_characters))
+                history = _HISTORY_TOKENS_PER_TURN * turns * (turns - 1) // 2
+                agent.calls += repeats * turns
+                agent.input_tokens += repeats * (turns * each + history)
+                if task.acceptance_criteria or task.should_refuse:
+                    judge.calls += repeats
+                    judge.input_tokens += repeats * (_JUDGE_TOKENS + _tokens(len(task.prompt)))
+        self.loads += [agent, judge]
+        return CellEstimate(
+            dataset=axes.dataset,
+            model=model.name,
+            agent=axes.agent.name,
+            domain_count=axes.domain_count,
+            position=axes.position,
+            distractor_parts=axes.distractor_parts,
+            jobs=len(sizes) * repeats,
+            prompt_tokens=max(sizes),
+            tool_count=max(batch.first_request.tool_count for batch in batches),
+            unsupported_jobs=len(reasons) * repeats,
+            unsupported_reason=next(iter(reasons), None),
+            cost_usd=_total_cost([agent, judge]),
+            simulated=model.simulated or judge.model.simulated,
+        )
+
+
+def estimate(plan: Plan, slots: int) -> Estimate:
+    """Without any discount for cached input, and as if the stop rule never acted."""
+    tally = _Tally(plan, plan.judge)
+    cells = [
+        tally.cell(axes, batches, model)
+        for model in plan.study.spec.models
+        for axes, batches in plan.cells.items()
+    ]
+    by_group: dict[str, list[_Load]] = defaultdict(list)
+    for load in tally.loads:
+        by_group[load.model.limit_group].append(load)
+    return Estimate(
+        sweep=plan.study.spec.name,
+        jobs=plan.jobs,
+        unsupported_jobs=sum(cell.unsupported_jobs for cell in cells),
+        model_calls=sum(load.calls for load in tally.loads),
+        cost_usd=_total_cost(tally.loads),
+        duration_seconds=max(
+            plan.jobs * _HARNESS_SECONDS_PER_JOB,
+            sum(load.seconds for load in tally.loads) / slots,
+            *map(_seconds_at_limits, by_group.values()),
+        ),
+        cells=cells,
+        notices=plan.notices,
+    )
+
+
+def _seconds_at_limits(loads: list[_Load]) -> float:
+    calls = sum(load.calls for load in loads)
+    tokens = sum(load.input_tokens + load.output_tokens for load in loads)
+    busy_seconds = sum(load.seconds for load in loads)
+    return max(
+        needed / allowed if allowed else 0.0
+        for limits in {load.model.limits for load in loads}
+        for needed, allowed in (
+            (60 * calls, limits.requests_per_minute),
+            (60 * tokens, limits.tokens_per_minute),
+            (busy_seconds, limits.concurrent),
+        )
+    )
+
+
+def _total_cost(loads: list[_Load]) -> float | None:
+    costs = [load.cost for load in loads]
+    return None if None in costs else float(sum(filter(None, costs)))
+
+
+def _turns(task: Task) -> int:
+    if task.single_turn:
+        return 1
+    return 1 + (len(task.oracle_plan) if task.oracle_plan else task.expected_length or 0)
+
+
+def _tokens(characters: int) -> int:
+    return characters // CHARACTERS_PER_TOKEN

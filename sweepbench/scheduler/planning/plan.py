@@ -1,0 +1,153 @@
+"""Expands a study into cells and their tasks, and finds what cannot work before any is stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+
+from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
+from sweepbench.db.sweeps import Cell
+from sweepbench.errors import InputError, Problem
+from sweepbench.keys import read_key
+from sweepbench.llm import prices
+from sweepbench.llm.faults import TooLarge
+from sweepbench.llm.request import misfit
+from sweepbench.spec.domain_set import choose_domains
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.study import Dataset, Study
+from sweepbench.spec.sweep import AgentSpec, DistractorParts, Position
+from sweepbench.spec.task import Task
+
+MAX_JOBS = 10_000_000
+_CONTROL: tuple[Position, DistractorParts] = ("first", "both")
+
+
+@dataclass(frozen=True)
+class Axes:
+    """A cell, but for its model."""
+
+    domain_count: int
+    dataset: str
+    agent: AgentSpec
+    position: Position
+    distractor_parts: DistractorParts
+
+    def cell(self, model_id: int) -> Cell:
+        layout = (self.domain_count, self.position, self.distractor_parts)
+        return Cell(model_id, self.dataset, self.agent.name, *layout)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The tasks of a cell that share a system prompt."""
+
+    tasks: list[Task]
+    first_request: FirstRequest
+    has_distractors: bool
+
+    def misfits(self, model: ModelSpec) -> list[TooLarge | None]:
+        """For each task, why its first request can never fit the model, if it cannot."""
+        size, tools = self.first_request.characters, self.first_request.tool_count
+        if not self.first_request.certain:
+            return [None] * len(self.tasks)
+        return [misfit(model, size + len(task.prompt), tools) for task in self.tasks]
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    # Smallest domain count first, which is the order in which they run.
+    cells: dict[Axes, list[Batch]]
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def jobs(self) -> int:
+        spec = self.study.spec
+        tasks = sum(len(batch.tasks) for batches in self.cells.values() for batch in batches)
+        return tasks * len(spec.models) * spec.repeats
+
+    @property
+    def judge(self) -> ModelSpec | None:
+        """The spec's judge, if any task needs it."""
+        needed = any(task.criteria for dataset in self.study.datasets for task in dataset.tasks)
+        return self.study.spec.judge if needed else None
+
+
+def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
+    """`needs_keys` makes a missing API key a mistake: this command is to start the workers."""
+    notices = list(study.notices)
+    cells: dict[Axes, list[Batch]] = {}
+    for dataset in study.datasets:
+        for axes, batch in _expand(study, dataset, notices):
+            cells.setdefault(axes, []).append(batch)
+    plan = Plan(study, dict(sorted(cells.items(), key=lambda c: c[0].domain_count)), notices)
+    problems = [*_budget_problems(plan), *(missing_keys(plan) if needs_keys else ())]
+    if not plan.jobs:
+        what = "every count is below what the tasks need, so there is no job. Add `own`."
+        problems.append(Problem(f"{study.source}: domain_counts", what))
+    if plan.jobs > MAX_JOBS:
+        what = f"{plan.jobs:,} jobs are over the limit of {MAX_JOBS:,}. Split the sweep."
+        problems.append(Problem(f"{study.source}: repeats", what))
+    if problems:
+        raise InputError(problems)
+    return plan
+
+
+def called_models(plan: Plan) -> dict[str, ModelSpec]:
+    """The models that will be called, by their key in the spec."""
+    spec, called = plan.study.spec, {}
+    if any(agent.calls_model for agent in spec.agents):
+        called = {f"models[{place}]": model for place, model in enumerate(spec.models)}
+    return called | ({"judge": judge} if (judge := plan.judge) else {})
+
+
+def missing_keys(plan: Plan) -> list[Problem]:
+    return [
+        Problem(
+            f"{plan.study.source}: {key}",
+            f"{model.name} needs an API key, but {model.api_key_env} is not set. "
+            "Export it, or put it in a .env file in this folder.",
+        )
+        for key, model in called_models(plan).items()
+        if model.api_key_env and read_key(model.api_key_env) is None
+    ]
+
+
+def _budget_problems(plan: Plan) -> Iterator[Problem]:
+    if plan.study.spec.budget_usd is not None:
+        for key, model in called_models(plan).items():
+            yield from (
+                Problem(f"{plan.study.source}: {key}", why) for why in prices.why_no_budget(model)
+            )
+
+
+def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tuple[Axes, Batch]]:
+    spec, resources = study.spec, study.resources
+    by_domains: dict[tuple[str, ...], list[Task]] = {}
+    for task in dataset.tasks:
+        by_domains.setdefault(task.domains, []).append(task)
+    if len({len(own) for own in by_domains}) > 1 and spec.domain_counts != ("own",):
+        notices.append(
+            f"The tasks of {dataset.name} need different numbers of domains, so its cells may hold "
+            "different tasks and their pass rates may not be comparable. Split the dataset."
+        )
+    too_few: dict[int, int] = {}
+    for own, tasks in by_domains.items():
+        for count in sorted({resources.resolve_count(count, own) for count in spec.domain_counts}):
+            if count < len(own):
+                too_few[count] = too_few.get(count, 0) + len(tasks)
+                continue
+            has_distractors = count > len(own)
+            layouts = (
+                product(spec.positions, spec.distractor_parts) if has_distractors else [_CONTROL]
+            )
+            for (position, parts), agent in product(dict.fromkeys(layouts), spec.agents):
+                domain_set = choose_domains(resources, own, count, position, parts)
+                axes = Axes(count, dataset.name, agent, position, parts)
+                for alike in [tasks] if shares_first_request(agent) else ([task] for task in tasks):
+                    first_request = first_request_of(domain_set, agent, alike[0].prompt)
+                    yield axes, Batch(alike, first_request, has_distractors)
+    notices += [
+        f"Domain count {count} makes no job for {tasks} tasks of {dataset.name}: "
+        "they need more domains of their own."
+        for count, tasks in too_few.items()
+    ]

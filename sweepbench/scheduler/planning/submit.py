@@ -1,0 +1,153 @@
+"""Stores a plan as a sweep, in one transaction. Submitting a name again adds what is missing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sweepbench.agents.first_request import uses_native_tools
+from sweepbench.db import budget, models, snapshots, submission, sweeps
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.snapshots import Manifest
+from sweepbench.db.submission import PlannedJobs
+from sweepbench.db.sweeps import StoredSweep
+from sweepbench.errors import InputError, Problem
+from sweepbench.llm.limits.limiter import strictest
+from sweepbench.llm.prices import why_no_budget
+from sweepbench.scheduler.planning.changes import change_problems, frozen_problems
+from sweepbench.scheduler.planning.plan import Batch, Plan
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.sweep import AgentSpec
+
+Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
+TaskKeys = Mapping[tuple[str, str], int]
+# Enough new rows that the planner's statistics no longer describe the table.
+_ANALYZE_AFTER_JOBS = 5000
+
+
+@dataclass(frozen=True)
+class Submitted:
+    sweep_id: int
+    name: str
+    added_jobs: int
+    # From earlier submits, and not named by this one.
+    other_jobs: int
+    is_new: bool
+    has_work: bool
+
+
+def submit(db: Database, plan: Plan) -> Submitted:
+    submitted = db.atomically(lambda tx: _submit(tx, plan))
+    if submitted.added_jobs > _ANALYZE_AFTER_JOBS:
+        # The vacuum lets `status` count the new jobs without reading their rows.
+        db.run("VACUUM (ANALYZE, INDEX_CLEANUP OFF) store.cells, store.tasks, store.jobs")
+    return submitted
+
+
+def _submit(tx: Transaction, plan: Plan) -> Submitted:
+    study, spec = plan.study, plan.study.spec
+    sweep_id, is_new = submission.create_or_lock(tx, spec)
+    stored = sweeps.load(tx, sweep_id)
+    manifest = snapshots.store_resources(tx, study.resources)
+    tasks = {(dataset.name, t.task_id): t for dataset in study.datasets for t in dataset.tasks}
+    task_keys = dict(zip(tasks, snapshots.store_tasks(tx, tasks.values()), strict=True))
+
+    problems = list(frozen_problems(tx, plan))
+    if not is_new:
+        problems += change_problems(tx, stored, plan, manifest, task_keys)
+        problems += _left_out_of_budget(stored, plan)
+    if problems:
+        raise InputError(problems)
+
+    judge_id = _store_judge(tx, stored, plan)
+    added = reopened = 0
+    for model in spec.models:
+        model_id = _store_model(tx, sweep_id, model, plan)
+        if model_id in stored.models and stored.models[model_id] != model:
+            reopened += submission.reopen_unsupported(tx, sweep_id, model_id)
+        for axes, batches in plan.cells.items():
+            cell = axes.cell(model_id)
+            is_control = not any(batch.has_distractors for batch in batches)
+            planned = _planned_jobs(model, axes.dataset, batches, task_keys)
+            if not is_new:
+                reopened += submission.reopen_cancelled(tx, sweep_id, cell, planned, spec.repeats)
+            added += submission.add_missing_jobs(
+                tx, sweep_id, cell, planned, spec.repeats, is_control=is_control
+            )
+
+    # What an earlier submit named and this one leaves out stays part of the sweep.
+    merged = spec.model_copy(
+        update={
+            "models": _merge(stored.spec.models, spec.models),
+            "agents": _merge(stored.spec.agents, spec.agents),
+            "judge": plan.judge or stored.spec.judge,
+        }
+    )
+    submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest), judge_id)
+    if added or reopened or stored.spec.stop_below != spec.stop_below:
+        sweeps.reconsider_skips(tx, sweep_id)
+    sweeps.unpause(tx, sweep_id)
+    earlier = 0 if is_new else submission.count_jobs(tx, sweep_id) - plan.jobs
+    budget.set_limit(tx, sweep_id, spec.budget_usd)
+    has_work = sweeps.lock(tx, sweep_id) == "active"
+    return Submitted(sweep_id, spec.name, added, earlier, is_new, has_work)
+
+
+def _store_judge(tx: Transaction, stored: StoredSweep, plan: Plan) -> int | None:
+    if plan.judge is None:
+        return stored.judge_id
+    judge_id = models.upsert(tx, stored.id, plan.judge, needs_tools=False)
+    return stored.judge_id or judge_id
+
+
+def _store_model(tx: Transaction, sweep_id: int, model: ModelSpec, plan: Plan) -> int:
+    agents, judge = plan.study.spec.agents, plan.study.spec.judge
+    if judge and models.identity(judge) == models.identity(model):
+        # They share one row, so it must hold what either of them declares.
+        limits = strictest(model.limits, judge.limits)
+        model = model.model_copy(update={"limits": limits, "price": model.price or judge.price})
+    needs_tools = any(
+        uses_native_tools(axes.agent) and batch.first_request.tool_count
+        for axes, batches in plan.cells.items()
+        for batch in batches
+    )
+    called = any(agent.calls_model for agent in agents)
+    return models.upsert(tx, sweep_id, model, needs_tools=needs_tools, called=called)
+
+
+def _planned_jobs(
+    model: ModelSpec, dataset: str, batches: list[Batch], task_keys: TaskKeys
+) -> PlannedJobs:
+    planned = PlannedJobs()
+    for place, batch in enumerate(batches):
+        misfits = batch.misfits(model)
+        planned.task_keys += [task_keys[dataset, task.task_id] for task in batch.tasks]
+        planned.batches += [place] * len(batch.tasks)
+        planned.reasons += [misfit.reason if misfit else None for misfit in misfits]
+        planned.details += [str(misfit) if misfit else None for misfit in misfits]
+    return planned
+
+
+def _left_out_of_budget(stored: StoredSweep, plan: Plan) -> list[Problem]:
+    """The plan has checked its own models. Those of earlier submits may have work left too."""
+    if plan.study.spec.budget_usd is None:
+        return []
+    named = {model.name for model in (*plan.study.spec.models, plan.judge) if model}
+    earlier = [*stored.spec.models, *([stored.models[stored.judge_id]] if stored.judge_id else [])]
+    return [
+        Problem(f"{plan.study.source}: budget_usd", f"{why} It is part of the stored sweep.")
+        for model in earlier
+        if model.name not in named
+        for why in why_no_budget(model)
+    ]
+
+
+def _merge(old: tuple[Named, ...], new: tuple[Named, ...]) -> tuple[Named, ...]:
+    return tuple({item.name: item for item in (*old, *new)}.values())
+
+
+def _merge_manifests(old: Manifest, new: Manifest) -> Manifest:
+    return Manifest(
+        domains=old["domains"] | new["domains"],
+        code=old["code"] | new["code"],
+        distractors=new["distractors"] or old["distractors"],
+    )

@@ -1,0 +1,1 @@
+"""Compares what a task expects with what happened: values, calls and words."""

@@ -1,0 +1,63 @@
+"""The domains that one job's agent is given, in the order in which it meets them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from sweepbench.spec.domain import Domain, Tool
+from sweepbench.spec.study import Resources
+from sweepbench.spec.sweep import DistractorParts, Position
+
+
+@dataclass(frozen=True, eq=False)
+class DomainSet:
+    helpers: tuple[Domain, ...]
+    # The counted domains. A distractor lacks the part that its cell leaves out.
+    domains: tuple[Domain, ...]
+    # For the sandbox and for scoring only: no agent may learn these.
+    own: tuple[str, ...]
+
+    @cached_property
+    def tools(self) -> dict[str, tuple[Domain, Tool]]:
+        everything = (*self.helpers, *self.domains)
+        return {tool.name: (domain, tool) for domain in everything for tool in domain.tools}
+
+    @cached_property
+    def needed(self) -> dict[str, Domain]:
+        """The task's own domains, then their helpers."""
+        by_name = {domain.name: domain for domain in self.domains}
+        return {name: by_name[name] for name in self.own} | {h.name: h for h in self.helpers}
+
+    @cached_property
+    def replier(self) -> Domain | None:
+        """The domain whose reply tool carries the final answer, if any."""
+        return next((domain for domain in self.needed.values() if domain.reply_tool), None)
+
+
+@lru_cache(maxsize=256)
+def choose_domains(
+    resources: Resources,
+    own: tuple[str, ...],
+    domain_count: int,
+    position: Position = "first",
+    parts: DistractorParts = "both",
+) -> DomainSet:
+    chosen = resources.pool(own)[: domain_count - len(own)]
+    distractors = [_only(parts, resources.domains[name]) for name in chosen]
+    place = {"first": 0, "middle": len(chosen) // 2, "last": len(chosen)}[position]
+    return DomainSet(
+        helpers=_look_up(resources, resources.helpers(own)),
+        domains=(*distractors[:place], *_look_up(resources, own), *distractors[place:]),
+        own=own,
+    )
+
+
+def _look_up(resources: Resources, names: Sequence[str]) -> tuple[Domain, ...]:
+    return tuple(resources.domains[name] for name in names)
+
+
+def _only(parts: DistractorParts, domain: Domain) -> Domain:
+    if parts == "both":
+        return domain
+    left_out = {"instructions": "", "documents": {}} if parts == "tools" else {"tools": ()}
+    return domain.model_copy(update=left_out)

@@ -1,0 +1,118 @@
+"""Asks another judge about a sweep's stored runs. No agent is called."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from functools import lru_cache, partial
+
+from sweepbench.db import models, rescoring, results, snapshots, sweeps
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.journal import Account
+from sweepbench.db.rescoring import JudgedRun
+from sweepbench.db.sweeps import StoredSweep
+from sweepbench.errors import SweepbenchError
+from sweepbench.llm.faults import Blocked, Interrupted
+from sweepbench.llm.meter import Meter
+from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.prices import why_no_budget
+from sweepbench.llm.transport import route_to
+from sweepbench.scoring.judge import judge
+from sweepbench.scoring.outcome import decide
+from sweepbench.settings import Servers, Timing
+from sweepbench.spec.model import ModelSpec
+from sweepbench.worker.meters import SimulatorInput, open_route
+from sweepbench.worker.runtime import Runtime
+
+
+def enrol_judge(db: Database, sweep: StoredSweep, model: ModelSpec) -> int:
+    """The judge's id in the sweep. Refuses one that could not be called or kept to the budget."""
+    if sweep.spec.budget_usd is not None and (why := " ".join(why_no_budget(model))):
+        raise SweepbenchError(why)
+    try:
+        if not model.simulated:
+            route_to(model)
+    except Blocked:
+        raise SweepbenchError(
+            f"{model.name} needs an API key, but {model.api_key_env} is not set. `rescore` calls "
+            "the judge from this machine, so export it here or put it in a .env file."
+        ) from None
+    for model_id, known in sweep.models.items():
+        if known.name != model.name:
+            continue
+        if models.identity(known) != models.identity(model):
+            raise SweepbenchError(
+                f"The sweep already has a different model named {model.name!r}, and their verdicts "
+                "could not be told apart. Give this judge another `name`."
+            )
+        # The spec governs the models that workers call. Any other takes the settings given here.
+        if model_id == sweep.judge_id or any(m.name == known.name for m in sweep.spec.models):
+            return model_id
+    return db.atomically(partial(_add_judge, sweep.id, model))
+
+
+def _add_judge(sweep_id: int, model: ModelSpec, tx: Transaction) -> int:
+    return models.upsert(tx, sweep_id, model, needs_tools=False, called=False)
+
+
+class Rescoring:
+    """Each verdict is stored as it comes and each reply is journalled, so a rerun pays nothing."""
+
+    def __init__(self, servers: Servers, sweep_id: int, judge_id: int, model: ModelSpec) -> None:
+        self._runtime = Runtime(servers, Timing.from_environment(), "rescore", connections=4)
+        self._sweep_id, self._judge_id, self._model = sweep_id, judge_id, model
+        self._task = lru_cache(maxsize=2048)(partial(snapshots.load_task, self._runtime.db))
+        self._stopped = threading.Event()
+
+    def judge_all(self, concurrency: int, on_progress: Callable[[int, int], None]) -> None:
+        """Raises `Interrupted` if the judge is blocked or the budget is used up."""
+        self._runtime.start_heartbeat()
+        with closing(self._runtime.db) as db, ThreadPoolExecutor(concurrency) as pool:
+            runs = rescoring.judged_runs(db, self._sweep_id)
+            asked = [pool.submit(self._judge, run) for run in runs if not self._has_verdicts(run)]
+            try:
+                for done, future in enumerate(as_completed(asked), start=1):
+                    future.result()
+                    on_progress(done, len(asked))
+            finally:
+                self._stopped.set()
+                pool.shutdown(cancel_futures=True)
+
+    def wait(self, seconds: float = 0) -> None:
+        if self._stopped.wait(seconds):
+            raise Interrupted("rescoring was stopped")
+
+    def _has_verdicts(self, run: JudgedRun) -> bool:
+        return self._judge_id in run.judgements and run.judgements[self._judge_id].error is None
+
+    def _judge(self, run: JudgedRun) -> None:
+        db, task = self._runtime.db, self._task(run.task_key)
+        saved = results.load_checked_run(db, run.job_id)
+        assert saved is not None
+        account = Account(
+            sweep_id=self._sweep_id, model_id=self._judge_id, role="judge", job_id=run.job_id
+        )
+        simulator_input = SimulatorInput(f"{self._model.name} {run.job_id}", task)
+        # Not `open_meter`: a bad key on this machine must not pause the model for the fleet.
+        with open_route(self._model, simulator_input) as route:
+            meter = Meter(self._runtime.services, account, self._model, route, self)
+            judgement = judge(task, saved.answer, MeteredModel.over(meter))
+        results.save_judgement(db, run.job_id, self._judge_id, judgement)
+
+
+def require_rest(db: Database | Transaction, sweep: StoredSweep) -> None:
+    if not rescoring.is_at_rest(db, sweep.id):
+        raise SweepbenchError(
+            f"{sweep.spec.name} is still running under its present judge. Let it finish, or pause "
+            "it, before adopting another."
+        )
+
+
+def adopt(tx: Transaction, sweep: StoredSweep, judge_id: int) -> None:
+    sweeps.lock(tx, sweep.id)
+    require_rest(tx, sweep)
+    runs = rescoring.judged_runs(tx, sweep.id)
+    if not all(judge_id in run.judgements for run in runs):
+        raise SweepbenchError("More runs have finished meanwhile. Run the same command again.")
+    outcomes = {run.job_id: decide(run.checks, run.judgements[judge_id]) for run in runs}
+    rescoring.adopt(tx, sweep.id, judge_id, outcomes)

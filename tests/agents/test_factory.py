@@ -1,0 +1,292 @@
+"""Users' own agents, in the shapes that people write them, against a scripted provider."""
+
+import json
+from dataclasses import replace
+from textwrap import dedent, indent
+
+import pytest
+
+from sweepbench.agents.own import relay
+from sweepbench.llm.faults import Fault
+from sweepbench.loading.load import load_study
+from tests.support.episodes import (
+    assign,
+    play_against,
+    play_scripted,
+    play_simulated,
+    provider_saying,
+    trail,
+)
+from tests.support.replies import call, calls, error, text
+from tests.support.shop import ORDER, STOCK, write_shop
+
+HEAD = """\
+import asyncio, threading, time
+from concurrent.futures import ThreadPoolExecutor
+from langchain.agents import create_agent
+from langchain.agents.middleware import ModelRetryMiddleware, wrap_model_call, wrap_tool_call
+from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
+from langchain_core.messages import SystemMessage, ToolMessage
+from langchain_core.output_parsers import StrOutputParser
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.runnables import RunnableLambda
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import interrupt
+from pydantic import BaseModel
+
+class Count(BaseModel):
+    count: int
+
+def loop(think, tools):
+    graph = StateGraph(MessagesState).add_node("think", think).add_node("tools", ToolNode(tools))
+    graph.add_edge(START, "think").add_edge("tools", "think")
+    return graph.add_conditional_edges("think", tools_condition).compile()
+
+def build(model, tools, system_prompt):
+    system, bound = SystemMessage(system_prompt), model.bind_tools(tools)
+"""
+FIRST_LINE = HEAD.count("\n") + 1
+ONE_LINE = "return create_agent(model, tools, system_prompt=system_prompt)"
+BY_HAND = """
+    def run(messages):
+        messages = [system, *messages]
+        while (said := bound.invoke(messages)).tool_calls:
+            by_name = {tool.name: tool for tool in tools}
+            messages += [said, *(by_name[c["name"]].invoke(c) for c in said.tool_calls)]
+        return said
+"""
+LOOPS = {
+    "create_agent": ONE_LINE,
+    "checkpointer": ONE_LINE[:-1] + ", checkpointer=InMemorySaver())",
+    "graph": 'return loop(lambda s: {"messages": bound.invoke([system, *s["messages"]])}, tools)',
+    "async_node": """
+        async def think(state):
+            return {"messages": await bound.ainvoke([system, *state["messages"]])}
+        return loop(think, tools)
+    """,
+    "async_middleware": """
+        @wrap_model_call
+        async def passing(request, handler):
+            return await handler(request)
+        return create_agent(model, tools, system_prompt=system_prompt, middleware=[passing])
+    """,
+    "over_a_list": BY_HAND + "    return RunnableLambda(run)",
+    "over_a_mapping": BY_HAND + '    return lambda s: {"messages": [run(s["messages"])]}',
+}
+LOOK, BUY = (STOCK["name"], STOCK["args"]), (ORDER["name"], ORDER["args"])
+SEND = ("send_email", {"to": "a@example.com", "subject": "Nails", "body": "Ordered."})
+each_loop = pytest.mark.parametrize("body", LOOPS.values(), ids=LOOPS)
+
+
+@pytest.fixture
+def job(tmp_path):
+    def make(body, task=None, is_async=False, **spec):
+        head = HEAD.replace("def build", "async def build") if is_async else HEAD
+        (tmp_path / "agent.py").write_text(head + indent(dedent(body).strip(), "    "))
+        tasks = {"t": {"expected_tool_calls": [STOCK, ORDER]} | (task or {})}
+        agents = [{"name": "mine", "factory": "agent.py:build"}, "react"]
+        return load_study(write_shop(tmp_path, tasks, agents=agents, **spec))
+
+    return lambda *args, **options: assign(make(*args, **options))
+
+
+@each_loop
+def test_it_sends_and_records_what_react_does(job, body):
+    mine, script = job(body), (call(*LOOK), call(*BUY), text("Done."))
+    react = replace(mine, agent=mine.sweep.agents[1])
+    (run, sent), (_, expected) = play_scripted(mine, *script), play_scripted(react, *script)
+    assert (trail(run), run.reply, run.ending) == (["stock", "order"], "Done.", None)
+    assert run.state["orders"] == [ORDER["args"]]
+    assert [r.body for r in sent] == [r.body for r in expected]
+
+
+@each_loop
+def test_the_reply_tool_ends_the_run_and_the_rest_of_its_turn_counts(job, body):
+    run, sent = play_scripted(job(body, {"domains": ["shop", "email"]}), calls(SEND, BUY))
+    assert (trail(run), run.reply, len(sent)) == (["send_email", "order"], "Ordered.", 1)
+
+
+@each_loop
+def test_the_turn_limit_holds(job, body):
+    run, sent = play_scripted(job(body, max_turns=3), call(*LOOK))
+    assert (run.ending, len(sent), trail(run)) == ("turn_limit", 3, ["stock"] * 3)
+
+
+@pytest.mark.parametrize("body", [ONE_LINE, LOOPS["async_node"], "return bound"])
+def test_a_single_turn_task_gets_one_turn_even_if_the_agent_runs_no_tool(job, body):
+    run, sent = play_scripted(job(body, {"single_turn": True}), calls(LOOK, BUY))
+    assert (trail(run), run.ending, len(sent)) == (["stock", "order"], None, 1)
+
+
+def test_calls_run_in_the_models_order_whichever_thread_comes_first(job):
+    body = """
+        last_began = threading.Event()
+        @wrap_tool_call
+        def last_first(request, handler):
+            last_began.set() if request.tool_call["args"]["count"] == 3 else last_began.wait()
+            return handler(request)
+        return create_agent(model, tools, middleware=[last_first])
+    """
+    orders = [("order", {"item": "nails", "count": count}) for count in (1, 2, 3)]
+    run, _ = play_scripted(job(body), calls(*orders), text())
+    assert [order["count"] for order in run.state["orders"]] == [1, 2, 3]
+
+
+def test_malformed_unknown_and_invalid_calls_are_recorded_in_their_places(job):
+    turn = calls(("stock", "{oops"), LOOK, ("steal", {}), ("order", {"item": 1}), BUY)
+    run, _ = play_scripted(job(ONE_LINE), turn, call("order", "[1]"), text())
+    first = ["stock:malformed", "stock", "steal:unknown", "order:invalid", "order"]
+    assert trail(run) == [*first, "order:malformed"]
+    assert run.all_calls[0].raw_arguments == "{oops"
+
+
+def test_a_guardrail_may_block_or_alter_a_call(job, monkeypatch):
+    monkeypatch.setattr(relay, "PATIENCE_SECONDS", 0.01)
+    body = """
+        @wrap_tool_call
+        def guard(request, handler):
+            asked = request.tool_call
+            if asked["name"] == "stock":
+                return ToolMessage("Forbidden.", tool_call_id=asked["id"])
+            return handler(request.override(tool_call=asked | {"args": {"item": "x", "count": 1}}))
+        return create_agent(model, tools, middleware=[guard])
+    """
+    run, _ = play_scripted(job(body), calls(LOOK, BUY), text())
+    assert (trail(run), run.state["orders"]) == (["order"], [{"item": "x", "count": 1}])
+
+
+def test_an_async_factory_runs_the_agent_asynchronously(job):
+    body = """
+        @wrap_tool_call
+        async def passing(request, handler):
+            return await handler(request)
+        return create_agent(model, tools, middleware=[passing])
+    """
+    run, _ = play_scripted(job(body, is_async=True), calls(LOOK, BUY), text())
+    assert trail(run) == ["stock", "order"]
+    with pytest.raises(Fault, match="Write `async def`"):
+        play_scripted(job(body), call(*LOOK))
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_fault_passes_through_parallel_branches_and_retry_middleware(job, is_async):
+    body = """
+        graph = StateGraph(MessagesState)
+        for name in "ab":
+            branch = create_agent(model, tools, middleware=[ModelRetryMiddleware()])
+            graph.add_node(name, branch).add_edge(START, name)
+        return graph
+    """
+    with pytest.raises(Fault, match="Overheated"):
+        play_scripted(job(body, is_async=is_async), text(), error(500, "Overheated."))
+
+
+def test_its_own_tools_are_shown_but_not_scored(job):
+    body = '''
+        @tool
+        def check(item: str) -> str:
+            """Check an item."""
+            return "In stock: " + tools[0].invoke({"item": item})
+        return create_agent(model, [*tools, check])
+    '''
+    run, sent = play_scripted(job(body), call("check", {"item": "nails"}), call(*BUY), text())
+    assert [c.kind for c in run.all_calls] == ["handoff", "task", "task"]
+    assert [c.name for c in run.tool_calls] == ["stock", "order"]
+    assert sent[1].messages[-1]["content"] == "In stock: 3"
+
+
+STRUCTURED = [
+    ("return model.with_structured_output(Count)", text),
+    (
+        'return model.with_structured_output(Count, method="function_calling")',
+        lambda written: call("Count", written),
+    ),
+    (
+        "form = ToolStrategy(Count, handle_errors=False)\n"
+        "return create_agent(model, tools, response_format=form)",
+        lambda written: call("Count", written),
+    ),
+]
+
+
+@pytest.mark.parametrize(("body", "saying"), STRUCTURED)
+def test_structured_output_is_the_reply_and_a_bad_one_is_the_models_failure(job, body, saying):
+    run, _ = play_scripted(job(body), saying('{"count": 3}'))
+    assert (json.loads(run.reply), run.tool_calls) == ({"count": 3}, [])
+    run, _ = play_scripted(job(body), saying('{"count": "many"}'))
+    assert run.ending == "malformed_call"
+
+
+@pytest.mark.parametrize(
+    "form", ["None", "Count", "ToolStrategy(Count)", "ProviderStrategy(Count)"]
+)
+def test_the_simulator_plays_it(job, form):
+    body = f"return create_agent(model, tools, response_format={form})"
+    run = play_simulated(job(body), pass_rate=1)
+    assert ([c.name for c in run.tool_calls], run.ending) == (["stock", "order"], None)
+    assert form == "None" or json.loads(run.reply) == {"count": 1}
+
+
+def test_a_chain_without_tools(job):
+    body = """
+        parts = [("system", "Be brief. {system}"), ("placeholder", "{messages}")]
+        return ChatPromptTemplate(parts).partial(system=system_prompt) | model | StrOutputParser()
+    """
+    run, [sent] = play_scripted(job(body), text("Done."))
+    assert (run.reply, sent.messages[-1]["content"]) == ("Done.", "Order five nails.")
+
+
+@pytest.mark.parametrize("handling", ['return "All is well."', "raise KeyError(1)", "continue"])
+@pytest.mark.parametrize("caught", ["Exception", "BaseException"])
+def test_a_fault_counts_whatever_the_agent_does_with_it(job, caught, handling):
+    body = f"""
+        def run(messages):
+            for _ in range(3):
+                try:
+                    return model.invoke(messages)
+                except {caught}:
+                    {handling}
+        return run
+    """
+    with provider_saying(error(500, "Overheated."), text()) as provider:
+        with pytest.raises(Fault, match="Overheated"):
+            play_against(provider, job(body))
+        assert len(provider.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("return {}['oops']", f"agent.py:{FIRST_LINE}: KeyError: 'oops'."),
+        ("\nreturn loop(lambda s: 1 / 0, tools)", f"agent.py:{FIRST_LINE}: ZeroDivisionError"),
+        ("return lambda given: 1 / 0", f"agent.py:{FIRST_LINE}: ZeroDivisionError"),
+        ("return model | (lambda said: said.oops)", f"agent.py:{FIRST_LINE}: AttributeError"),
+        ("raise SystemExit(2)", f"agent.py:{FIRST_LINE}: "),
+        ("pass", "agent.py:build: it returned NoneType."),
+        ("return loop(lambda s: interrupt('?'), tools)", "agent.py:build: the graph stopped"),
+    ],
+)
+def test_an_error_in_the_agents_code_names_its_place(job, body, said):
+    with pytest.raises(Fault) as caught:
+        play_scripted(job(body), text())
+    assert (caught.value.reason, str(caught.value)[: len(said)]) == ("agent_crashed", said)
+
+
+def test_calls_from_many_threads_overlap_and_keep_to_the_turn_limit(job):
+    body = """
+        def run(messages):
+            with ThreadPoolExecutor(12) as pool:
+                return list(pool.map(model.invoke, [messages] * 12))
+        return run
+    """
+
+    def once_all_have_come(request):
+        provider.wait_for(5)
+        return text()
+
+    with provider_saying(once_all_have_come) as provider:
+        run = play_against(provider, job(body, max_turns=5))
+    assert (run.ending, len(run.model_steps), len(provider.requests)) == ("turn_limit", 5, 5)

@@ -1,0 +1,81 @@
+"""What is promised of the bundled domains, datasets and examples."""
+
+import hashlib
+import re
+from collections import Counter
+
+import pytest
+
+from sweepbench.bundled import bundled
+from sweepbench.llm.request import CHARACTERS_PER_TOKEN, ToolSet
+from sweepbench.loading.load import load_study, study_from_mapping
+from sweepbench.scheduler.planning.plan import make_plan
+
+# Users' databases hold these under their names. To change a task, add a `_v2` file.
+FROZEN = {
+    "add_test_coverage_v1": "0c97da05f2c2cf1856139276",
+    "calendar_scheduling_v1": "108944892a5486c0b148c8ca",
+    "cross_domain_v1": "88ff05a54572d55e42950572",
+    "customer_support_v1": "4d4405ecc212b27b294f30d1",
+    "debug_from_error_v1": "1322837023eadcdcd1c9f50c",
+    "multi_file_refactor_v1": "6317e5ec5f00acee382ee900",
+    "public_health_v1": "195d184830dcb3d2034bf1fd",
+    "simple_edit_v1": "6148771b743c37e97667181f",
+}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    spec = {
+        "name": "everything",
+        "models": ["sim/any"],
+        "judge": "sim/judge",
+        "datasets": [path.stem for path in bundled("datasets").glob("*.jsonl")],
+        "domain_counts": ["all"],
+    }
+    return study_from_mapping(spec, tmp_path_factory.mktemp("empty"))
+
+
+@pytest.fixture(scope="module")
+def pool(study):
+    return [study.resources.domains[name] for name in study.resources.distractors]
+
+
+def test_frozen_datasets_and_the_pools_list_have_not_changed(study):
+    assert {d.name: d.frozen_fingerprint[:24] for d in study.datasets} == FROZEN
+    ranked = " ".join(study.resources.distractors)
+    assert hashlib.sha256(ranked.encode()).hexdigest()[:16] == "f57f982b286710e9"
+
+
+def test_the_pool_is_large_enough(pool):
+    tools = ToolSet(tool.definition() for domain in pool for tool in domain.tools)
+    characters = sum(len(domain.instructions) for domain in pool) + len(tools.for_chat)
+
+    assert len(pool) >= 40
+    assert all(2 <= len(domain.tools) <= 4 for domain in pool)
+    assert len(tools.names) == len(tools) <= 118
+    assert characters / CHARACTERS_PER_TOKEN >= 77_000
+
+
+def test_no_two_distractors_share_a_passage(pool):
+    passages = Counter()
+    for domain in pool:
+        words = re.findall(r"\w+", domain.instructions.lower())
+        passages.update({tuple(words[at : at + 12]) for at in range(len(words) - 11)})
+    assert [" ".join(passage) for passage, count in passages.items() if count > 1] == []
+
+
+def test_every_bundled_cell_fits_128_tools(study):
+    batches = [batch for batches in make_plan(study).cells.values() for batch in batches]
+    assert max(batch.opening.tool_count for batch in batches) == 128
+
+
+def test_providers_accept_every_description(study):
+    tools = [tool for domain in study.resources.domains.values() for tool in domain.tools]
+    assert all(0 < len(tool.description) <= 1024 for tool in tools)
+
+
+@pytest.mark.parametrize("path", sorted(bundled("examples").glob("*.yaml")), ids=lambda p: p.stem)
+def test_examples_load_by_name_and_cost_nothing(path):
+    spec = make_plan(load_study(path.stem)).study.spec
+    assert all(model.simulated for model in (*spec.models, spec.judge))

@@ -1,0 +1,180 @@
+"""The simulator as a job meets it: over HTTP, through the real agent, checks and judge."""
+
+import math
+import random
+from collections import Counter
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from sweepbench.agents import kinds
+from sweepbench.agents.builtin.scripted import IDLE_REPLY
+from sweepbench.bundled import bundled
+from sweepbench.episode.episode import Assignment, Episode
+from sweepbench.llm.completion import parse_body, read_completion, read_usage
+from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.transport import Route, post
+from sweepbench.loading.load import load_study, study_from_mapping
+from sweepbench.loading.usercode.code import resolve
+from sweepbench.runs import Answer
+from sweepbench.scoring.checks import check_run
+from sweepbench.scoring.judge import judge
+from sweepbench.scoring.outcome import decide, needs_judge
+from sweepbench.simulator.play import Player
+from sweepbench.simulator.session import simulate
+from sweepbench.spec.domain_set import choose_domains
+from sweepbench.spec.model import ModelSpec, Simulation
+from sweepbench.spec.sweep import AgentSpec
+from tests.support.shop import ORDER, STOCK, plan, write_shop
+
+REACT = AgentSpec(name="react")
+REPLY = {"name": "send_email", "args": {"to": "a@example.com", "subject": "Hi", "body": "Ordered."}}
+TASKS = {
+    "exact": {"expected_tool_calls": [STOCK, ORDER]},
+    "in_order": {"expected_tool_calls": [ORDER], "match": "in_order"},
+    "forgiving": {"expected_tool_calls": [{"name": "stock"}, {"name": "order", "optional": True}]},
+    "matchers": {"expected_tool_calls": [{"name": "order", "args": {"item": {"$regex": "^na.+"}}}]},
+    "no_call": {"expected_tool_calls": []},
+    "no_tools": {"expected_tool_calls": [], "domains": [], "single_turn": True},
+    "single_turn": {"expected_tool_calls": [STOCK, ORDER], "single_turn": True},
+    "single_turn_judged": {"acceptance_criteria": ["Is kind."], "single_turn": True},
+    "state": {"oracle_plan": plan(ORDER), "expected_state": {"orders": [{"count": 5}]}},
+    "check": {"oracle_plan": plan(ORDER), "check": "checks.py:ordered"},
+    "gold": {"gold_end_state": {"boxes": 3, "shelf": "upper"}},
+    "rubric": {"acceptance_criteria": ["Is kind.", "Is brief."], "domains": []},
+    "refusal": {"should_refuse": True},
+    "planned_reply": {
+        "oracle_plan": plan(ORDER, REPLY),
+        "acceptance_criteria": ["Confirms."],
+        "domains": ["shop", "email"],
+    },
+}
+
+
+class BareMeter:
+    """A meter without journal, limiter or retries."""
+
+    rejections = 0
+
+    def __init__(self, spec, route):
+        self.spec, self._route = spec, route
+
+    def call(self, request):
+        response = post(self._route, request.path, request.body, 60)
+        assert response.status == 200, response.body
+        body = parse_body(response.body)
+        unmetered = {"id": 1, "cost_usd": 0, "latency_ms": 0, "wait_ms": 0, "served_model": ""}
+        entry = SimpleNamespace(**vars(read_usage(body)), **unmetered)
+        return SimpleNamespace(completion=read_completion(body, "id"), entry=entry)
+
+
+@contextmanager
+def meter(seed, task, domain_set=None, agent=None, provider="sim", **simulation):
+    model = ModelSpec(name="dry", model="dry", provider=provider, simulate=simulation)
+    with simulate(model, str(seed), task, domain_set, agent) as (base_url, headers):
+        yield BareMeter(model, Route(base_url, headers))
+
+
+def verdicts(task, answer, seed=0, **options):
+    with meter(seed, task, **options) as judging:
+        return judge(task, answer, MeteredModel.over(judging))
+
+
+def run_job(study, task, seed, agent=REACT, **simulation):
+    domain_set = choose_domains(study.resources, task.domains, len(task.domains))
+    with meter(seed, task, domain_set, agent, **simulation) as acting:
+        episode = Episode(Assignment(task, domain_set, agent, study.spec, study.resources), acting)
+        kinds.play(episode)
+    run = episode.run()
+    checks = check_run(task, run, task.check and resolve(task.check, study.resources))
+    judgement = verdicts(task, run.answer) if needs_judge(task, run.answer) else None
+    return run, decide(checks, judgement)
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return load_study(write_shop(tmp_path_factory.mktemp("shop"), TASKS))
+
+
+def task_in(study, task_id):
+    return next(task for task in study.datasets[0].tasks if task.task_id == task_id)
+
+
+@pytest.mark.parametrize("task_id", TASKS)
+def test_every_kind_of_task_is_passed_when_meant_and_failed_when_meant(shop, task_id):
+    task = task_in(shop, task_id)
+    assert run_job(shop, task, 0, pass_rate=1)[1].name == "passed"
+    assert {run_job(shop, task, seed, pass_rate=0)[1].name for seed in range(8)} == {"failed"}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in bundled("datasets").glob("*.jsonl")))
+@pytest.mark.parametrize("every", [6, pytest.param(1, marks=pytest.mark.slow)])
+def test_so_are_the_bundled_tasks(name, every, tmp_path):
+    spec = {"models": ["sim/dry"], "judge": "sim/judge", "datasets": [name], "distractors": []}
+    study = study_from_mapping(spec, tmp_path)
+    for task in study.datasets[0].tasks[::every]:
+        outcomes = [run_job(study, task, task.task_id, pass_rate=rate)[1] for rate in (1, 0)]
+        assert [outcome.name for outcome in outcomes] == ["passed", "failed"], task.task_id
+
+
+def test_mistakes_are_of_several_kinds(shop):
+    task = task_in(shop, "exact")
+    reasons = {run_job(shop, task, seed, pass_rate=0)[1].reason for seed in range(30)}
+    assert reasons == {"missing_call", "extra_call", "wrong_call", "wrong_arguments"}
+
+
+@pytest.mark.parametrize("tokens", [0, 10_000, 77_000])
+def test_the_pass_rate_decays_as_declared(shop, tokens):
+    task, domain_set = task_in(shop, "gold"), choose_domains(shop.resources, ("shop",), 1)
+    simulation, draws = Simulation(pass_rate=0.8, decay=0.02), 2000
+    plays = (
+        Player(simulation, str(seed), task, domain_set).play(tokens, ()) for seed in range(draws)
+    )
+    rate = sum(play.text == "3; upper" for play in plays) / draws
+    declared = 0.8 * math.exp(-0.02 * tokens / 1000)
+    assert rate == pytest.approx(declared, abs=3 * math.sqrt(declared * (1 - declared) / draws))
+
+
+def test_only_the_first_request_decides_so_a_growing_prompt_changes_nothing(shop):
+    task = task_in(shop, "exact")
+    for seed in range(20):
+        run, outcome = run_job(shop, task, seed, decay=5)
+        chance = math.exp(-5 * run.model_steps[0].input_tokens / 1000)
+        assert (outcome.name == "passed") == (random.Random(f"agent {seed}").random() < chance)
+
+
+def test_the_same_seed_gives_the_same_run(shop):
+    def calls(seed):
+        run, _ = run_job(shop, task_in(shop, "exact"), seed, pass_rate=0)
+        return [(call.name, call.arguments) for call in run.all_calls]
+
+    assert [calls(seed) for seed in range(5)] == [calls(seed) for seed in range(5)]
+
+
+def test_calls_come_one_a_turn_unless_the_task_has_a_single_turn(shop):
+    def steps(task_id):
+        return [step.type for step in run_job(shop, task_in(shop, task_id), 0)[0].steps]
+
+    assert steps("exact") == ["model", "tool", "model", "tool", "model"]
+    assert steps("single_turn") == ["model", "tool", "tool"]
+
+
+def test_a_tool_that_is_not_offered_is_done_without(shop):
+    run, outcome = run_job(shop, task_in(shop, "exact"), 0, AgentSpec(name="a", tools=["stock"]))
+    assert ([call.name for call in run.all_calls], outcome.reason) == (["stock"], "missing_call")
+
+
+@pytest.mark.parametrize("provider", ["sim", "openai"], ids=["function", "response_format"])
+def test_the_judge_tells_the_reference_reply_from_an_idle_one(shop, provider):
+    task = task_in(shop, "rubric").model_copy(update={"reference_reply": "Five nails are ordered."})
+    for reply, passed in [("I ordered five nails.", True), (IDLE_REPLY, False)]:
+        found = verdicts(task, Answer(reply), provider=provider).verdicts
+        assert {v.criterion: v.passed for v in found} == {"Is kind.": passed, "Is brief.": passed}
+
+
+def test_a_judge_flips_verdicts_at_its_declared_rate(shop):
+    task, answer = task_in(shop, "rubric"), Answer(IDLE_REPLY)
+    judgements = [verdicts(task, answer, seed, pass_rate=0.8) for seed in range(150)]
+    flipped = Counter(verdict.passed for found in judgements for verdict in found.verdicts)[True]
+    assert flipped / 300 == pytest.approx(0.2, abs=0.07)
