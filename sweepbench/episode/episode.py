@@ -16,6 +16,7 @@ from sweepbench.llm.model import Caller, MeteredModel
 from sweepbench.llm.request import Request
 from sweepbench.runs import Answer, CallKind, CallStatus, Ending, ModelStep, Run, Step, ToolCall
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import AgentSpec, SweepSpec
 from sweepbench.spec.task import Task
@@ -69,6 +70,15 @@ class Episode:
         """A `caller` must pass each request on to `call`."""
         assert self._meter is not None
         return MeteredModel.over(self._meter, caller or self)
+
+    @property
+    def meter(self) -> Meter:
+        assert self._meter is not None, "This episode's agent calls no model."
+        return self._meter
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.meter.spec
 
     @property
     def over(self) -> bool:

@@ -22,6 +22,7 @@ from sweepbench.agents.own.relay import Relay, Stop
 from sweepbench.agents.prompt import full_prefix
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
+from sweepbench.llm.model import MeteredModel
 from sweepbench.loading.usercode.code import CodeError, blame, resolve
 from sweepbench.runs import Ending
 
@@ -58,7 +59,8 @@ def _build(episode: Episode, factory: str, relay: Relay, loop: asyncio.Runner) -
     """The agent, and whether it must run asynchronously."""
     prefix = full_prefix(episode.domain_set, episode.agent)
     build = resolve(factory, episode.assignment.resources)
-    built = build(episode.model(relay), relay.tools(prefix.tools), prefix.system_prompt)
+    model = MeteredModel.over(episode.meter, relay)
+    built = build(model, relay.tools(prefix.tools), prefix.system_prompt)
     is_async = inspect.iscoroutine(built)
     agent = _as_runnable(loop.run(built) if is_async else built, factory)
     return agent, is_async or _has_async_part(agent)
