@@ -17,7 +17,8 @@ from typing import Any, TextIO
 
 from sweepbench.analysis.query import Result
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.terminal.printing import plain, print_table, say
+from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.text import plain
 
 # A spreadsheet runs a cell that starts like this, unless all of it is a number.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20]")

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sweepbench.analysis.numbers import dollars, points
-from sweepbench.render.terminal.printing import plain, print_table, say
+from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.text import plain
 
 
 class Terminal(io.StringIO):

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
 from sweepbench.analysis.trace import Trace, read_traces
 from sweepbench.db.connection import Database
-from sweepbench.render.terminal.printing import plain
-from sweepbench.render.terminal.trace import describe
+from sweepbench.render.text import plain
+from sweepbench.render.trace import describe
 
 _MOST_LISTED = 50_000
 _BATCH = 200

@@ -25,7 +25,7 @@ from sweepbench.render.html.charts import Charts
 from sweepbench.render.html.failed_runs import FailedRuns, pack_failed_runs
 from sweepbench.render.html.frontier import frontiers
 from sweepbench.render.html.heat_map import heat_maps
-from sweepbench.render.terminal.summary import simulated_notice
+from sweepbench.render.text import plain, simulated_notice
 
 # Traces get what the rest of the page leaves of this.
 MOST_BYTES = 9_500_000
@@ -123,7 +123,7 @@ def _or_unknown(shown: Callable[[Any], str]) -> Callable[[Any], str]:
 def _visible(value: Any) -> Any:
     """Spells out controls, such as the marks that would reorder the text around a name."""
     is_text = isinstance(value, str) and not isinstance(value, Markup)
-    return numbers.plain(value) if is_text else value
+    return plain(value) if is_text else value
 
 
 def _read(package: str, name: str) -> str:

@@ -1,15 +1,17 @@
 """A comparison as tables and sentences."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from itertools import compress
 
 from sweepbench.analysis.cells import Cell
 from sweepbench.analysis.comparing.caveats import Caveat
 from sweepbench.analysis.comparing.compare import Comparison, Flip, Gap, sensitivity
 from sweepbench.analysis.numbers import UNKNOWN, dollars, milliseconds, p_text, percent, points
+from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.text import SIMULATED
 
-SIMULATED = "Simulated results: they say nothing about a real model."
 _MOST_FLIPS = 20
 
 
@@ -49,6 +51,10 @@ def print_comparison(comparison: Comparison) -> None:
     for sentence in _findings(comparison.gaps):
         say(sentence)
     print_caveats(comparison.caveats)
+
+
+def comparison_json(comparison: Comparison) -> str:
+    return to_json(asdict(comparison), indent=2)
 
 
 def print_caveats(caveats: Iterable[Caveat]) -> None:

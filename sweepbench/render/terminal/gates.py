@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 from sweepbench.analysis.comparing.gates import Checked
 from sweepbench.errors import Exit
 from sweepbench.render.formats import to_json
-from sweepbench.render.terminal.compare import SIMULATED, print_caveats
-from sweepbench.render.terminal.printing import plain, print_table, say
+from sweepbench.render.terminal.compare import print_caveats
+from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.text import SIMULATED, plain
 
 
 def print_checked(checked: Checked) -> None:

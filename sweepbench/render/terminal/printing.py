@@ -1,6 +1,5 @@
 """Printing that treats all text as text: no markup, no escape codes, nothing cut off."""
 
-import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
@@ -12,20 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from sweepbench.analysis.numbers import UNKNOWN
+from sweepbench.render.text import plain as plain
 
-# Controls but tab and newline; marks that break lines or reorder them; lone surrogates.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # A column may be folded down to this many characters, and no further.
 _NARROWEST = 24
 _GAP = 3
-
-
-def plain(text: str) -> str:
-    """The text with whatever a terminal would obey spelled out, as in `\\x1b`.
-
-    Brackets stay as they are, so hand the result to rich as `Text`, never as a string.
-    """
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def say(text: str = "", *, style: str = "", stderr: bool = False) -> None:

@@ -11,9 +11,9 @@ from sweepbench.analysis.findings import find_findings, method
 from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
 from sweepbench.analysis.overview import Metrics, Overview, Setback, by_model
 from sweepbench.analysis.rates import LENGTHS
-from sweepbench.render.terminal.printing import plain, print_table, say
-from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates, simulated_notice
-from sweepbench.render.terminal.trace import shortened
+from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates
+from sweepbench.render.text import plain, shortened, simulated_notice
 
 _MOST_EXAMPLES = 10
 _LONGEST_DETAIL = 300

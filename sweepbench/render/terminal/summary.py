@@ -10,8 +10,8 @@ from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import interval, percent
 from sweepbench.analysis.rates import CellRate, read_rates
 from sweepbench.db.connection import Database
-from sweepbench.render.terminal.compare import SIMULATED
 from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.text import simulated_notice
 
 # What 80 columns leave beside the figures.
 _WIDEST_NAME = 26
@@ -30,12 +30,6 @@ def print_summary(db: Database, sweep: str) -> None:
     print_rates(f"Pass rates of {found.name}", rates, Names(rates))
     if found.simulated:
         say(simulated_notice(rates), style="yellow")
-
-
-def simulated_notice(rates: list[CellRate]) -> str:
-    if all(rate.simulated for rate in rates):
-        return SIMULATED
-    return "Results marked as simulated say nothing about a real model."
 
 
 def print_rates(title: str, rates: list[CellRate], names: Names) -> None:

@@ -1,72 +1,13 @@
-"""A trace in words, as sections that both the terminal and the page can show."""
+"""`show`: one job's trace in the terminal."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from textwrap import indent
-from typing import Any, Literal
 
-from sweepbench.analysis.cells import Cell
-from sweepbench.analysis.numbers import counted, dollars, milliseconds
-from sweepbench.analysis.trace import Trace, scored_calls
-from sweepbench.render.terminal.compare import SIMULATED
-from sweepbench.render.terminal.printing import plain, say
-from sweepbench.runs import ModelStep, ToolCall
-
-Tone = Literal["", "good", "bad", "note"]
-LONGEST_TEXT = 800
+from sweepbench.analysis.trace import Trace
+from sweepbench.render.terminal.printing import say
+from sweepbench.render.text import plain
+from sweepbench.render.trace import describe
 
 _STYLES = {"": "", "good": "green", "bad": "red", "note": "yellow"}
-_OUTCOMES = {
-    "unsupported": "The first request cannot fit the model.",
-    "error": "The provider or the infrastructure failed. `sweepbench retry` runs it again.",
-    "unjudged": "The judge gave no usable verdict. `sweepbench retry` asks again.",
-    "skipped": "The stop rule skipped it.",
-    "cancelled": "The sweep was cancelled before it finished.",
-    "pending": "It is waiting for a worker.",
-    "running": "A worker has it now.",
-}
-_MATCHES = {
-    "exact": "these, in this order, and no others",
-    "any_order": "these, in any order, and no others",
-    "in_order": "these, in this order; others are allowed",
-    "advisory": "for metrics only",
-}
-_KINDS = {"task": "", "distractor": "a distractor's tool", "reply": "reply", "handoff": "hand-off"}
-
-
-@dataclass(frozen=True)
-class TraceLine:
-    head: str = ""
-    body: str = ""
-    tone: Tone = ""
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    entries: list[TraceLine]
-
-
-def describe(trace: Trace, *, full: bool = False) -> list[Section]:
-    """Unless `full`, the middle of each long text is left out, and the text says so."""
-    sections = {
-        f"Job {trace.job_id}": _overview(trace),
-        "Prompt": [TraceLine(body=trace.prompt)],
-        "Steps": _steps(trace),
-        "Expected calls": _expected(trace),
-        "Calls made": _made(trace),
-        "Reply": _reply(trace),
-        "Verdicts": _verdicts(trace),
-        "Errors of earlier attempts": (
-            TraceLine(f"Attempt {e.attempt}", e.error, "bad") for e in trace.attempt_errors
-        ),
-    }
-    return [
-        Section(title, entries if full else list(map(_shortened, entries)))
-        for title, found in sections.items()
-        if (entries := list(found))
-    ]
 
 
 def print_trace(trace: Trace, *, full: bool = False) -> None:
@@ -74,143 +15,11 @@ def print_trace(trace: Trace, *, full: bool = False) -> None:
     for number, section in enumerate(sections):
         say(("\n" if number else "") + section.title, style="bold")
         for entry in section.entries:
-            # Heads stay on one line and bodies are barred, so no text can pose as one of our lines.
+            # A head stays on one line and each line of a body starts with a bar, so that
+            # a model's text cannot pass for our own output.
             if entry.head:
                 say("  " + plain(entry.head).replace("\n", "\\n"), style=_STYLES[entry.tone])
             if entry.body:
                 say(indent(plain(entry.body).rstrip("\n"), "    | ", lambda _: True))
     if sections != describe(trace, full=True):
         say("\nLong texts are shortened; --full prints them whole.")
-
-
-def _overview(trace: Trace) -> Iterator[TraceLine]:
-    tones: dict[str, Tone] = {"passed": "good", "failed": "bad"}
-    outcome = trace.outcome + (f" ({trace.reason})" if trace.reason else "")
-    yield TraceLine(f"Outcome: {outcome}", trace.detail or "", tones.get(trace.outcome, "note"))
-    if trace.outcome in _OUTCOMES:
-        yield TraceLine(f"{_OUTCOMES[trace.outcome]} It is left out of pass rates.")
-    if trace.simulated:
-        yield TraceLine(SIMULATED, tone="note")
-    cell = Cell(
-        *(trace.dataset, trace.model, trace.agent),
-        *(trace.domain_count, trace.position, trace.distractor_parts),
-    )
-    yield TraceLine(f"Task: {trace.task_id} ({trace.task_class}), repeat {trace.repeat}")
-    yield TraceLine(f"Sweep: {trace.sweep}")
-    yield TraceLine(f"Cell: {cell}")
-    if trace.latency_ms is not None:
-        yield TraceLine(f"Used: {_usage(trace)}")
-    if trace.served_model:
-        yield TraceLine(f"Served by: {trace.served_model}")
-    if trace.attempts > 1:
-        yield TraceLine(f"Attempts: {trace.attempts}")
-    if trace.overlap is not None:
-        yield TraceLine(f"Overlap with the gold answer: {trace.overlap:.0%}")
-    if trace.trace_id:
-        yield TraceLine(f"LangSmith trace: {trace.trace_id}")
-    flags = {
-        "It made the same call more than once.": trace.repeated_call,
-        "It replied after a failed call that it never made good.": trace.unrecovered_failure,
-        "Characters or numbers that Postgres cannot hold were replaced.": trace.sanitized,
-    }
-    yield from (TraceLine(sentence, tone="note") for sentence, is_set in flags.items() if is_set)
-
-
-def _usage(of: Trace | ModelStep) -> str:
-    tokens_in, tokens_out = (
-        "unknown" if count is None else f"{count:,}"
-        for count in (of.input_tokens, of.output_tokens)
-    )
-    cached = f" ({of.cached_tokens:,} cached)" if of.cached_tokens else ""
-    cost = "cost unknown" if of.cost_usd is None else dollars(of.cost_usd)
-    waited = f", and {milliseconds(of.wait_ms)} of waiting" if (of.wait_ms or 0) >= 1 else ""
-    time = milliseconds(of.latency_ms) + waited
-    return f"{tokens_in} tokens in{cached}, {tokens_out} out, {cost}, {time}"
-
-
-def _steps(trace: Trace) -> Iterator[TraceLine]:
-    if not trace.trajectory:
-        yield TraceLine("No step is stored.")
-    for number, step in enumerate(trace.trajectory or (), 1):
-        if isinstance(step, ModelStep):
-            is_usual = step.finish_reason in (None, "stop", "tool_calls")
-            ending = "" if is_usual else f", ended by {step.finish_reason}"
-            yield TraceLine(f"{number}. Model: {_usage(step)}{ending}", step.text)
-        else:
-            facts = ", ".join(filter(None, [step.status, _KINDS[step.kind]]))
-            head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"
-            yield TraceLine(
-                head, f"arguments: {_arguments(step)}", "" if step.status == "ok" else "bad"
-            )
-            yield TraceLine(body=f"result: {step.result}")
-
-
-def _expected(trace: Trace) -> Iterator[TraceLine]:
-    if trace.expected_tool_calls is None:
-        return
-    yield TraceLine(f"Match: {trace.match} ({_MATCHES[trace.match]})")
-    if not trace.expected_tool_calls:
-        yield TraceLine("No call.")
-    for number, call in enumerate(trace.expected_tool_calls, 1):
-        optional = " (optional)" if call.optional else ""
-        arguments = f" {_json(call.args)}" if call.args else ""
-        yield TraceLine(f"{number}. {call.name}{optional}{arguments}")
-
-
-def _made(trace: Trace) -> Iterator[TraceLine]:
-    if trace.expected_tool_calls is None or trace.trajectory is None:
-        return
-    calls = scored_calls(trace.trajectory)
-    if not calls:
-        yield TraceLine("No call.")
-    for number, call in enumerate(calls, 1):
-        status = "" if call.status == "ok" else f" ({call.status})"
-        yield TraceLine(f"{number}. {call.name}{status} {_arguments(call)}")
-    if trace.divergence:
-        yield TraceLine("First divergence", trace.divergence, "bad")
-
-
-def _reply(trace: Trace) -> Iterator[TraceLine]:
-    for name, value in (trace.reply_fields or {}).items():
-        yield TraceLine(body=f"{name}: {value if isinstance(value, str) else _json(value)}")
-    if trace.reply:
-        yield TraceLine(body=trace.reply)
-    elif trace.trajectory is not None:
-        yield TraceLine("No reply.")
-    if trace.diff:
-        yield TraceLine("Changes to the workspace", trace.diff)
-
-
-def _verdicts(trace: Trace) -> Iterator[TraceLine]:
-    for name, text in trace.criteria.items():
-        criterion = name if name == text else f"{name}: {text}"
-        given = [verdict for verdict in trace.verdicts if verdict.criterion == name]
-        if not any(verdict.adopted for verdict in given):
-            yield TraceLine(f"no verdict: {criterion}", tone="note")
-        for verdict in sorted(given, key=lambda v: (not v.adopted, v.judge)):
-            word = "passed" if verdict.passed else "failed"
-            judge = verdict.judge + ("" if verdict.adopted else ", not adopted")
-            tone: Tone = "good" if verdict.passed else "bad"
-            yield TraceLine(f"{word} ({judge}): {criterion}", verdict.reason, tone)
-    if trace.judge_error:
-        yield TraceLine("The judge's error", trace.judge_error, "bad")
-
-
-def _arguments(call: ToolCall) -> str:
-    return _json(call.arguments) if call.raw_arguments is None else call.raw_arguments
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _shortened(entry: TraceLine) -> TraceLine:
-    return replace(entry, head=shortened(entry.head), body=shortened(entry.body))
-
-
-def shortened(text: str, longest: int = LONGEST_TEXT) -> str:
-    """The start and the end, where an error or a conclusion tends to be."""
-    if len(text) <= longest:
-        return text
-    start, end = text[: longest * 3 // 5], text[-(longest // 5) :]
-    return f"{start} [... {counted(len(text) - len(start) - len(end), 'character')} ...] {end}"
