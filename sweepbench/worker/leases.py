@@ -11,15 +11,19 @@ from sweepbench.db.models import ProbeClaim
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Interrupted
+from sweepbench.waiting import interruptible
 
 
 class Lease:
+    """The right to work on one job or probe, for as long as heartbeats renew it."""
+
     def __init__(self, claim: Claim | ProbeClaim, certain_until: float) -> None:
         self.claim = claim
         # By this process's clock: until then, no one else can have been given the work.
         self.certain_until = certain_until
         self._stopped = threading.Event()
         self._why = ""
+        self._cut_a_wait_short = False
 
     def stop(self, why: str) -> None:
         self._why = why
@@ -30,11 +34,26 @@ class Lease:
         return self._stopped.is_set()
 
     def wait(self, seconds: float = 0) -> None:
+        """Sleep, and return only if the job may still spend money. Call it before each request."""
         self._stopped.wait(seconds)
         # After a freeze or an outage, spend nothing more until a heartbeat says whose job it is.
         while time.monotonic() > self.certain_until and not self._stopped.wait(0.05):
             pass
         if self._stopped.is_set():
+            raise Interrupted(self._why)
+
+    def end_wait_if_stopped(self) -> None:
+        if self._stopped.is_set():
+            self._cut_a_wait_short = True
+            raise Interrupted(self._why)
+
+    def raise_if_cut_short(self) -> None:
+        """Call this before storing a result.
+
+        An agent or a check may have caught the interruption and taken it for a failed tool.
+        What the attempt made after that says nothing about the model, and must not be scored.
+        """
+        if self._cut_a_wait_short:
             raise Interrupted(self._why)
 
 
@@ -48,10 +67,12 @@ class Leases:
     def holding(self, claim: Claim | ProbeClaim, asked_at: float) -> Iterator[Lease]:
         lease = Lease(claim, asked_at + self._lease_seconds)
         self._held.add(lease)
-        if self._why_all_stop:  # Its claim was on the way, perhaps waiting out an outage.
+        # A claim that was delayed by an outage can arrive after the worker began to shut down.
+        if self._why_all_stop:
             lease.stop(self._why_all_stop)
         try:
-            yield lease
+            with interruptible(lease.end_wait_if_stopped):
+                yield lease
         finally:
             self._held.discard(lease)
 
