@@ -1,7 +1,7 @@
-"""Runs an episode with the agent of its kind."""
+"""The registry of agent kinds, and the one function that plays an episode with any of them."""
 
-from collections.abc import Callable
 from contextlib import suppress
+from typing import Protocol
 
 from langchain_core.runnables import RunnableConfig
 from langsmith import uuid7
@@ -12,7 +12,19 @@ from sweepbench.agents.own import factory
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.spec.sweep import AgentKind
 
-_PLAYERS: dict[AgentKind, Callable[[Episode, RunnableConfig], None]] = {
+
+class Agent(Protocol):
+    """A kind of agent: a function that plays one episode to its end.
+
+    It makes model calls with `episode.call` and tool calls with `episode.act`, and gives its final
+    text to `episode.conclude`. The episode records each step and enforces the limits, by raising
+    `RunOver`. `config` is for a LangGraph graph, and carries the run's tracing id.
+    """
+
+    def __call__(self, episode: Episode, config: RunnableConfig, /) -> None: ...
+
+
+AGENTS: dict[AgentKind, Agent] = {
     "react": react.play,
     "text_react": text_react.play,
     "supervisor": supervisor.play,
@@ -25,7 +37,7 @@ _PLAYERS: dict[AgentKind, Callable[[Episode, RunnableConfig], None]] = {
 
 
 def play(episode: Episode) -> None:
-    """Returns when the run has ended by the agent's own doing, and raises on any other fault."""
+    """Returns when the run can be scored, and raises the fault if it cannot."""
     config = RunnableConfig()
     if episode.agent.calls_model and tracing_is_enabled():
         config["run_id"] = trace_id = uuid7()
@@ -36,7 +48,7 @@ def play(episode: Episode) -> None:
         episode.trace_id = str(trace_id)
     try:
         with suppress(RunOver):
-            _PLAYERS[episode.agent.kind](episode, config)
+            AGENTS[episode.agent.kind](episode, config)
     except Exception:
         # The agent may have wrapped our fault in an error of its own.
         if episode.fault is None:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
 from sweepbench.agents.builtin.scripted import IDLE_REPLY, play_script
 from sweepbench.episode.checking import check
-from sweepbench.episode.episode import Assignment, Episode
+from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.runs import Answer, Run
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.matching.matchers import shown
@@ -94,23 +95,26 @@ class _Auditor:
                 self._try_changing_arguments()
 
     def _try_reference(self) -> None:
-        run = self._play(self._calls, self._text)
+        with self._played(self._calls, self._text) as run:
+            self._inspect_reference(run)
+
+    def _inspect_reference(self, run: Run) -> None:
         self.result.reference_answer = run.answer
         failed = [call for call in run.all_calls if call.status != "ok"]
         fix = "Correct oracle_plan." if self._task.oracle_plan else "Give the task an oracle_plan."
         for call in failed:
             made = f"{call.name}({shown(call.arguments)})"
             self.report("oracle_call_fails", f"{made} gave {shown(call.result)}. {fix}")
-        # After a failed call, a failed check is nothing new.
+        # A failed call is reported already, and would explain a failed check.
         if not failed and (checks := check(self._assignment, run)).reason:
             what = f"The reference solution fails as {checks.reason}. {checks.detail}"
             self.report("oracle_fails", what)
 
     def _try_doing_nothing(self) -> None:
         self.result.wrong_versions += 1
-        run = self._play((), IDLE_REPLY)
-        if check(self._assignment, run).reason:
-            return
+        with self._played((), IDLE_REPLY) as run:
+            if check(self._assignment, run).reason:
+                return
         if self._task.criteria:
             self.result.idle_answer = run.answer
         else:
@@ -137,7 +141,7 @@ class _Auditor:
                 )
 
     def _try_dropping_calls(self) -> bool:
-        """Whether any could be dropped."""
+        """Report each required call that the solution passes without. Returns whether any did."""
         required = required_places(self._task, self._calls)
         variants = with_a_call_dropped(self._calls)
         needless = [place for place, calls in variants if place in required and self._passes(calls)]
@@ -161,9 +165,12 @@ class _Auditor:
 
     def _passes(self, wrong_calls: Calls) -> bool:
         self.result.wrong_versions += 1
-        return check(self._assignment, self._play(wrong_calls, self._text)).reason is None
+        with self._played(wrong_calls, self._text) as run:
+            return check(self._assignment, run).reason is None
 
-    def _play(self, calls: Calls, reply: str) -> Run:
-        episode = Episode(self._assignment)
-        play_script(episode, calls, reply)
-        return episode.run()
+    @contextmanager
+    def _played(self, calls: Calls, reply: str) -> Iterator[Run]:
+        """The run that these calls make. Its environments stay open for the checks."""
+        with open_episode(self._assignment) as episode:
+            play_script(episode, calls, reply)
+            yield episode.run()

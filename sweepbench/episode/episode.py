@@ -5,10 +5,11 @@ The rules that end a run live here too, so that they are the same for every kind
 
 import json
 import threading
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from sweepbench.episode.environments.in_process import InProcessEnvironment
+from sweepbench.episode.environments.environment_set import EnvironmentSet
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
@@ -21,13 +22,15 @@ from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import AgentSpec, SweepSpec
 from sweepbench.spec.task import Task
 
-# Short, and no hint: a list of the real tools would be both long and a help.
+# This does not list the real tools: the list would be long, and would help the model.
 _NO_SUCH_TOOL = "Error: there is no tool of that name."
 _UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
 
 
 @dataclass(frozen=True)
 class Assignment:
+    """What an episode is to do: the task, the domains on offer, and the agent that plays."""
+
     task: Task
     domain_set: DomainSet
     agent: AgentSpec
@@ -42,14 +45,20 @@ class RunOver(Exception):
 class Episode:
     """Safe to use from several threads: model calls may overlap, and tool calls never do."""
 
-    def __init__(self, assignment: Assignment, meter: Meter | None = None) -> None:
+    def __init__(
+        self,
+        assignment: Assignment,
+        meter: Meter | None = None,
+        *,
+        environments: EnvironmentSet | None = None,
+    ) -> None:
         self.assignment = assignment
         self.task, self.domain_set, self.agent = (
             assignment.task,
             assignment.domain_set,
             assignment.agent,
         )
-        self.environment = InProcessEnvironment(
+        self.environments = environments or EnvironmentSet(
             self.domain_set, self.task, assignment.sweep.tool_timeout_seconds
         )
         self.steps: list[Step] = []
@@ -82,12 +91,14 @@ class Episode:
 
     @property
     def over(self) -> bool:
+        """Whether the agent may take no further turn."""
         # A turn that only hands off does not use up a single-turn task's one turn.
         one_turn_taken = self.task.single_turn and self._has_acted
         return bool(self._ending or self._reply_call or one_turn_taken)
 
     @property
     def cut_short(self) -> bool:
+        """Whether a fault or a failure of the model ended the run before the agent finished."""
         return bool(self.fault or self._ending)
 
     def call(self, request: Request) -> Reply:
@@ -98,7 +109,7 @@ class Episode:
             reply = self._meter.call(request)
         except Exception as error:
             with self._lock:
-                if not self._end_if_models_own(error, request):
+                if not self._end_if_model_failed(error, request):
                     self.fault = self.fault or error
                     raise
             raise RunOver from None
@@ -120,25 +131,27 @@ class Episode:
         return self._note(call, status, result, "handoff")
 
     def conclude(self, text: str) -> None:
-        """The agent's last words, which are its reply unless a reply tool must carry that."""
+        """Record the agent's final text. It is the reply, unless the task has a reply tool."""
         self._final_text = text
 
     def end(self, ending: Ending, said: str = "") -> None:
-        """Cut the run short, by the model's own doing. The first reason stands."""
+        """End the run early because of a failure of the model. The first reason given is kept."""
         with self._lock:
             if self._ending is None:
                 self._ending = ending
                 self._refusal = said if ending == "refusal" else None
 
     def run(self) -> Run:
+        """The record of the run so far. Take it while the environments are open."""
+        states = self.environments.end_states()
         return Run(
             task_id=self.task.task_id,
             prompt=self.task.prompt,
             metadata=self.task.metadata,
             steps=tuple(self.steps),
-            answer=self._answer(),
+            answer=self._answer(self.environments.workspace_diff(states)),
             ending=self._ending,
-            states=self.environment.end_states(),
+            states=states,
             trace_id=self.trace_id,
         )
 
@@ -155,14 +168,14 @@ class Episode:
     def _note(
         self, call: RequestedCall, status: CallStatus, result: str, kind: CallKind | None = None
     ) -> ToolCall:
-        """Record a call that the sandbox did not run."""
+        """Record a call that no environment ran."""
         step = ToolCall(
             name=call.name,
             arguments=call.arguments or {},
             raw_arguments=call.raw_arguments if call.arguments is None else None,
             status=status,
             result=result,
-            kind=kind or self.environment.kind_of(call.name),
+            kind=kind or self.environments.kind_of(call.name),
         )
         self.steps.append(step)
         return step
@@ -173,7 +186,11 @@ class Episode:
             return self._note(call, "malformed", _UNREADABLE)
         if call.name not in offered or call.name not in self.domain_set.tools:
             return self._note(call, "unknown", _NO_SUCH_TOOL)
-        step = self.environment.call(call.name, call.arguments)
+        try:
+            step = self.environments.call(call.name, call.arguments)
+        except Exception as error:
+            self.fault = self.fault or error
+            raise
         self.steps.append(step)
         if step.kind == "reply" and step.status == "ok":
             self._reply_call = self._reply_call or step
@@ -201,7 +218,8 @@ class Episode:
             for call in completion.calls:
                 self._note(call, "malformed", f"Not run: the turn ended in {ending}.")
 
-    def _end_if_models_own(self, error: Exception, request: Request) -> bool:
+    def _end_if_model_failed(self, error: Exception, request: Request) -> bool:
+        """End the run if the model is to blame for this error, and say whether it was."""
         if isinstance(error, TooLarge) and error.reason == "context" and self._turns:
             self.end("context_overflow")
         elif isinstance(error, ModelFailure):
@@ -221,8 +239,7 @@ class Episode:
             return False
         return True
 
-    def _answer(self) -> Answer:
-        diff = self.environment.workspace_diff()
+    def _answer(self, diff: str | None) -> Answer:
         if self._refusal is not None:
             return Answer(self._refusal or None, diff=diff, refused_by_provider=True)
         if self.domain_set.replier is None:
@@ -232,3 +249,13 @@ class Episode:
         fields = dict(self._reply_call.arguments)
         text = fields.pop(self.domain_set.replier.reply_argument or "", "")
         return Answer(text if isinstance(text, str) else json.dumps(text), fields, diff)
+
+
+@contextmanager
+def open_episode(assignment: Assignment, meter: Meter | None = None) -> Iterator[Episode]:
+    """An episode whose environments are closed when the block ends. Run the checks inside it."""
+    environments = EnvironmentSet(
+        assignment.domain_set, assignment.task, assignment.sweep.tool_timeout_seconds
+    )
+    with closing(environments):
+        yield Episode(assignment, meter, environments=environments)

@@ -11,7 +11,7 @@ import pytest
 from sweepbench.agents import kinds
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
 from sweepbench.bundled import bundled
-from sweepbench.episode.episode import Assignment, Episode
+from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.llm.completion import parse_body, read_completion, read_usage
 from sweepbench.llm.model import MeteredModel
 from sweepbench.llm.transport import Route, post
@@ -84,9 +84,10 @@ def verdicts(task, answer, seed=0, **options):
 def run_job(study, task, seed, agent=REACT, **simulation):
     domain_set = choose_domains(study.resources, task.domains, len(task.domains))
     with meter(seed, task, domain_set, agent, **simulation) as acting:
-        episode = Episode(Assignment(task, domain_set, agent, study.spec, study.resources), acting)
-        kinds.play(episode)
-    run = episode.run()
+        assignment = Assignment(task, domain_set, agent, study.spec, study.resources)
+        with open_episode(assignment, acting) as episode:
+            kinds.play(episode)
+            run = episode.run()
     checks = check_run(task, run, task.check and resolve(task.check, study.resources))
     judgement = verdicts(task, run.answer) if needs_judge(task, run.answer) else None
     return run, decide(checks, judgement)

@@ -1,0 +1,140 @@
+"""The environments of one run, and the rules for a tool call that hold in all of them."""
+
+import copy
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from referencing import Registry
+
+from sweepbench.episode.environments.protocol import (
+    Environment,
+    EnvironmentConfig,
+    State,
+    ToolResult,
+)
+from sweepbench.episode.environments.registry import environment_for
+from sweepbench.episode.environments.state import copy_of, diff_files, start_states
+from sweepbench.runs import CallKind, ToolCall
+from sweepbench.spec.domain import Domain
+from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.task import Task
+
+log = logging.getLogger(__name__)
+LARGEST_RESULT_CHARACTERS = 32 * 2**20
+_LONGEST_SCHEMA_ERROR = 500
+
+
+class EnvironmentSet:
+    """Opens a domain's environment on first use, so a distractor that is not called costs nothing.
+
+    It is not thread-safe: the episode makes one call at a time.
+    """
+
+    def __init__(
+        self,
+        domain_set: DomainSet,
+        task: Task,
+        tool_timeout_seconds: float,
+        build: Callable[[EnvironmentConfig], Environment] = environment_for,
+    ) -> None:
+        self._domain_set = domain_set
+        self._tool_timeout_seconds = tool_timeout_seconds
+        self._build = build
+        self._start_states = start_states(domain_set, task)
+        self._opened: dict[str, Environment] = {}
+        self._closed = False
+
+    def get(self, domain: Domain) -> Environment:
+        """The domain's environment, which is opened now if this is its first use."""
+        if self._closed:
+            raise RuntimeError("The environments of this run are closed.")
+        if domain.name not in self._opened:
+            state = self._start_states.get(domain.name, domain.state)
+            environment = self._build(EnvironmentConfig(domain, state, self._tool_timeout_seconds))
+            try:
+                environment.open()
+            except BaseException:
+                _close(domain.name, environment)
+                raise
+            self._opened[domain.name] = environment
+        return self._opened[domain.name]
+
+    def kind_of(self, tool_name: str) -> CallKind:
+        if self._domain_set.replier and tool_name == self._domain_set.replier.reply_tool:
+            return "reply"
+        domain, _ = self._domain_set.tools.get(tool_name, (None, None))
+        return "distractor" if domain and domain.name not in self._domain_set.needed else "task"
+
+    def call(self, name: str, arguments: dict[str, Any]) -> ToolCall:
+        """Validate and run a call. This raises only if the environment itself is at fault."""
+        domain, tool = self._domain_set.tools[name]
+        step = partial(ToolCall, name=name, arguments=arguments, kind=self.kind_of(name))
+        if error := _schema_error(self._domain_set, name, arguments):
+            return step(status="invalid", result=f"Error: invalid arguments: {error}")
+        # The tool gets its own copy, so that the trajectory shows what the model sent.
+        result = _screened(self.get(domain).call(tool, copy.deepcopy(arguments)))
+        return step(
+            status="failed" if result.failed else "ok",
+            result=result.text,
+            latency_ms=result.latency_ms,
+        )
+
+    def end_states(self) -> dict[str, State]:
+        """The state of each domain that the task needs. One that was never used is as it began."""
+        return {
+            name: self._opened[name].end_state() if name in self._opened else copy_of(start)
+            for name, start in self._start_states.items()
+        }
+
+    def workspace_diff(self, end_states: dict[str, State]) -> str | None:
+        """None if the task has no workspace, and empty if nothing in it changed."""
+        diffs = [
+            diff_files(self._start_states[name].get(key, {}), end_states[name].get(key, {}))
+            for name, domain in self._domain_set.needed.items()
+            if (key := domain.workspace)
+        ]
+        return "".join(diffs) if diffs else None
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            for name, environment in reversed(self._opened.items()):
+                _close(name, environment)
+
+
+def _close(domain_name: str, environment: Environment) -> None:
+    try:
+        environment.close()
+    except Exception:
+        # Raising would lose a run that is paid for, or hide the fault that ended it.
+        log.exception("the environment of the domain %s did not close", domain_name)
+
+
+def _screened(result: ToolResult) -> ToolResult:
+    """Every result passes through here before it is recorded or shown to a model."""
+    if len(result.text) > LARGEST_RESULT_CHARACTERS:
+        text = f"Error: the result of {len(result.text):,} characters is too long."
+        return replace(result, text=text, failed=True)
+    return result
+
+
+def _schema_error(domain_set: DomainSet, name: str, arguments: dict[str, Any]) -> str | None:
+    error = best_match(_validator(domain_set, name).iter_errors(arguments))
+    if error is None:
+        return None
+    where = ".".join(map(str, error.absolute_path))
+    return (f"{where}: {error.message}" if where else error.message)[:_LONGEST_SCHEMA_ERROR]
+
+
+@lru_cache(maxsize=1024)
+def _validator(domain_set: DomainSet, name: str) -> Any:
+    _, tool = domain_set.tools[name]
+    kind = validator_for(tool.parameters, default=Draft202012Validator)
+    # With an empty registry, a `$ref` is never fetched from the network.
+    return kind(tool.parameters, registry=Registry())

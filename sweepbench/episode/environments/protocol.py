@@ -1,0 +1,45 @@
+"""What every kind of environment provides."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from sweepbench.spec.domain import Domain, Tool
+
+State = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class EnvironmentConfig:
+    """All that an environment is built from."""
+
+    domain: Domain
+    # The domain's state with the task's changes. Runs share it, so change only a copy.
+    start_state: State
+    tool_timeout_seconds: float
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool = False
+    latency_ms: float = 0.0
+
+
+class Environment(Protocol):
+    """Runs the tools of one domain for one run. Its methods are never called concurrently.
+
+    A tool's own failure is a `ToolResult`, which the model sees. An exception from `open` or
+    `call` means that the harness is at fault: the run stops and is not scored.
+    """
+
+    def open(self) -> None:
+        """Acquire what the tools need. This is called once, just before the first use."""
+
+    def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
+        """Run a tool. The arguments fit its schema, and are the environment's own copy."""
+
+    def end_state(self) -> State:
+        """The state that the checks see. It must stay readable after `close`."""
+
+    def close(self) -> None:
+        """Release everything. This is called once, even if `open` raised halfway."""

@@ -1,0 +1,42 @@
+"""A domain's state: how it starts for a task, and how its workspace has changed."""
+
+import difflib
+import json
+from typing import Any
+
+from sweepbench.episode.environments.protocol import State
+from sweepbench.spec.domain import by_domain
+from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.task import Task
+
+
+def start_states(domain_set: DomainSet, task: Task) -> dict[str, State]:
+    """The state of the task's own domains and their helpers, with the task's changes applied."""
+    declared = {name: domain.state for name, domain in domain_set.needed.items()}
+    changes = by_domain(task.state, declared)
+    return {name: _merged(state, changes[name]) for name, state in declared.items()}
+
+
+def copy_of(start_state: State) -> State:
+    # A start state is JSON data, and this copies it several times faster than deepcopy.
+    state: State = json.loads(json.dumps(start_state))
+    return state
+
+
+def diff_files(before: dict[str, Any], after: dict[str, Any]) -> str:
+    """A unified diff of two workspaces, each of which maps paths to contents."""
+    lines: list[str] = []
+    for path in sorted(before.keys() | after.keys()):
+        old, new = (str(files.get(path, "")).splitlines() for files in (before, after))
+        source = f"a/{path}" if path in before else "/dev/null"
+        target = f"b/{path}" if path in after else "/dev/null"
+        changes = list(difflib.unified_diff(old, new, source, target, n=10, lineterm=""))
+        added_or_removed = (path in before) != (path in after)
+        lines += changes or ([f"--- {source}", f"+++ {target}"] if added_or_removed else [])
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _merged(state: Any, changes: Any) -> Any:
+    if not (isinstance(state, dict) and isinstance(changes, dict)):
+        return changes
+    return state | {key: _merged(state.get(key), value) for key, value in changes.items()}
