@@ -154,8 +154,9 @@ _RUNS = f"""
         (SELECT content FROM store.tasks WHERE fingerprint = r.task_fingerprint),
         (
             SELECT g.error FROM store.judgements AS g
-            JOIN store.sweeps AS s ON s.judge_id = g.judge_id
-            WHERE g.job_id = r.job_id AND s.name = r.sweep
+            JOIN store.jobs AS j ON j.id = g.job_id
+            JOIN store.named_cells AS c ON c.cell_id = j.cell_id AND c.judge_id = g.judge_id
+            WHERE g.job_id = r.job_id
         ) AS judge_error
     FROM public.runs AS r
     WHERE r.job_id = ANY (%(ids)s::bigint[])

@@ -4,9 +4,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from sweepbench.report.html import page as html
 
 from sweepbench.cli.report import report
+from sweepbench.render.html import page as html
 from sweepbench.runs import ModelStep, ToolCall, Verdict
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
