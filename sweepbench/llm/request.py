@@ -60,6 +60,10 @@ class ToolSet:
     def for_chat(self) -> bytes:
         return encode(self.definitions) if self.definitions else b""
 
+    @property
+    def as_json(self) -> bytes:
+        return self.for_chat
+
     @cached_property
     def for_responses(self) -> bytes:
         # Left unset, Responses turns strict on and the model must fill in optional arguments.

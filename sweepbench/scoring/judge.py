@@ -2,6 +2,7 @@
 
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.history import requested_calls
+from sweepbench.llm.meter import Meter
 from sweepbench.llm.model import MeteredModel
 from sweepbench.runs import Answer, Judgement, Verdict
 from sweepbench.scoring.judge_prompt import (
@@ -16,8 +17,9 @@ from sweepbench.spec.task import REFUSAL_CRITERION, Task
 _TRIES = 1 + len(CORRECTIONS)
 
 
-def judge(task: Task, answer: Answer, model: MeteredModel) -> Judgement:
+def judge(task: Task, answer: Answer, meter: Meter | MeteredModel) -> Judgement:
     """A verdict on every criterion, or an error and none. Interruptions pass through."""
+    model = meter if isinstance(meter, MeteredModel) else MeteredModel.over(meter)
     criteria = task.criteria
     granted: tuple[Verdict, ...] = ()
     if task.should_refuse and answer.refused_by_provider:

@@ -15,6 +15,8 @@ from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import Task
 
+MeterServices = Services
+
 
 @dataclass(frozen=True)
 class SimulatorInput:
@@ -49,11 +51,14 @@ def open_meter(
     model: ModelSpec,
     control: Control,
     simulator_input: SimulatorInput,
+    *,
+    pause_if_blocked: bool = True,
 ) -> Iterator[Meter]:
-    """A model that turns out to be blocked gets paused."""
+    """By default, a model that turns out to be blocked is paused for the whole fleet."""
     try:
         with open_route(model, simulator_input) as route:
             yield Meter(services, account, model, route, control)
     except Blocked as blocked:
-        models.pause(services.db, account.model_id, str(blocked))
+        if pause_if_blocked:
+            models.pause(services.db, account.model_id, str(blocked))
         raise

@@ -15,6 +15,8 @@ from tests.support.provider import Provider, in_turn
 
 
 class _BareMeter:
+    rejections = 0
+
     def __init__(self, spec, route):
         self.spec, self._route = spec, route
 
@@ -26,6 +28,10 @@ class _BareMeter:
         unmetered = {"cost_usd": 0, "latency_ms": 0, "wait_ms": 0, "served_model": ""}
         entry = SimpleNamespace(**vars(read_usage(body)), **unmetered, id=request.hash)
         return SimpleNamespace(completion=read_completion(body, request.hash), entry=entry)
+
+
+def meter_for(model, route):
+    return _BareMeter(model, route)
 
 
 def assign(study, task=None, agent=None, count=None, position="first", parts="both"):
