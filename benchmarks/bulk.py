@@ -9,10 +9,11 @@ _CHOOSE_ORIGINALS = """
 """
 _PAIR_UP = """
     CREATE TEMPORARY TABLE pair AS
-    SELECT j.id, c.model_id, s.judge_id, o.job_id AS original_id, o.state, o.reason, o.detail
+    SELECT j.id, c.model_id, r.model_id AS judge_id, o.job_id AS original_id,
+           o.state, o.reason, o.detail
     FROM store.jobs j
     JOIN store.cells c ON c.id = j.cell_id
-    JOIN store.sweeps s ON s.id = c.sweep_id
+    LEFT JOIN store.roles r ON r.sweep_id = c.sweep_id AND r.role = 'judge'
     JOIN original o ON o.place = mod(j.id, (SELECT count(*) FROM original))
     WHERE j.state NOT IN ('passed', 'failed')
     ORDER BY j.id

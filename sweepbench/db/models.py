@@ -1,4 +1,4 @@
-"""A sweep's models and judges: their probe, their pause and their limits."""
+"""The models that a sweep calls, in any role: their probe, their pause and their limits."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ def identity(model: ModelSpec) -> str:
 def upsert(
     tx: Transaction, sweep_id: int, model: ModelSpec, *, needs_tools: bool, called: bool = True
 ) -> int:
-    """Add the model, or take on its new limits and prices. One that is never called is ready."""
+    """Add the model, or update its limits and prices. One that is not called needs no probe."""
     rows = tx.run(
         """
         INSERT INTO store.models AS m (
@@ -118,7 +118,7 @@ def pause(db: Database, model_id: int, reason: str) -> None:
 
 
 def strictest_limits(db: Database) -> dict[str, Limits]:
-    """By limit group, over the models of all sweeps that are going."""
+    """The lowest limits that any active sweep declares, by limit group."""
     rows = db.run(
         """
         SELECT m.limit_group AS group, min(m.requests_per_minute) AS requests_per_minute,

@@ -8,6 +8,7 @@ from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.queue import stop_rule
 from sweepbench.db.storable import storable
 from sweepbench.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.spec.roles import JUDGE
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,8 @@ def adopt(tx: Transaction, sweep_id: int, judge_id: int, outcomes: Mapping[int, 
     )
     sweeps.reconsider_skips(tx, sweep_id)
     stop_rule.decide_gates(tx, [sweep_id])
-    tx.run(
-        """
-        UPDATE store.sweeps SET judge_id = %(judge_id)s, revision = revision + 1
-        WHERE id = %(sweep_id)s
-        """,
-        sweep_id=sweep_id,
-        judge_id=judge_id,
-    )
+    sweeps.assign_role(tx, sweep_id, JUDGE.name, judge_id)
+    tx.run("UPDATE store.sweeps SET revision = revision + 1 WHERE id = %(id)s", id=sweep_id)
     # Jobs that are no longer skipped cost money, so they wait for the user's word.
     tx.run(
         f"""

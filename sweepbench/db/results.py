@@ -22,10 +22,11 @@ _SAVE_RUN = f"""
     RETURNING job_id
 """
 _SAVE_JUDGEMENT = """
-    INSERT INTO store.judgements (job_id, judge_id, verdicts, error)
-    SELECT id, %(judge_id)s, %(verdicts)s, %(error)s FROM held
+    INSERT INTO store.judgements (job_id, judge_id, verdicts, error, provenance_id)
+    SELECT id, %(judge_id)s, %(verdicts)s, %(error)s, %(provenance_id)s FROM held
     ON CONFLICT (job_id, judge_id) DO UPDATE
-    SET verdicts = excluded.verdicts, error = excluded.error, created_at = now()
+    SET verdicts = excluded.verdicts, error = excluded.error, created_at = now(),
+        provenance_id = excluded.provenance_id
     RETURNING job_id
 """
 
@@ -38,37 +39,55 @@ class CheckedRun:
     checks: Checks
 
 
-def save_run_if_held(db: Database, claim: Claim, run: Run, checks: Checks) -> CheckedRun | None:
+def save_run_if_held(
+    db: Database, claim: Claim, run: Run, checks: Checks, provenance_id: int
+) -> CheckedRun | None:
     """Returns the run as stored, so that this attempt and any later one ask the judge alike."""
     saved = db.run_with_retry(
         f"WITH held AS (SELECT id FROM store.jobs WHERE {HELD} FOR SHARE) {_SAVE_RUN}",
         **claim.guard,
-        **_run_values(run, checks),
+        **_run_values(run, checks, provenance_id),
     )
     return CheckedRun(Answer(**Sanitizer().clean(vars(run.answer))), checks) if saved else None
 
 
 def finish_with_run_if_held(
-    db: Database, claim: Claim, outcome: Outcome, run: Run, checks: Checks | None
+    db: Database,
+    claim: Claim,
+    outcome: Outcome,
+    run: Run,
+    checks: Checks | None,
+    provenance_id: int,
 ) -> bool:
     """Without checks, the run is kept only for reading: a retry runs the agent again."""
-    values = claim.guard | outcome_values(outcome) | _run_values(run, checks)
+    values = claim.guard | outcome_values(outcome) | _run_values(run, checks, provenance_id)
     return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_RUN}", **values))
 
 
 def finish_with_judgement_if_held(
-    db: Database, claim: Claim, outcome: Outcome, judge_id: int, judgement: Judgement
+    db: Database,
+    claim: Claim,
+    outcome: Outcome,
+    judge_id: int,
+    judgement: Judgement,
+    provenance_id: int,
 ) -> bool:
-    values = claim.guard | outcome_values(outcome) | _judgement_values(judge_id, judgement)
+    values = (
+        claim.guard
+        | outcome_values(outcome)
+        | _judgement_values(judge_id, judgement, provenance_id)
+    )
     return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_JUDGEMENT}", **values))
 
 
-def save_judgement(db: Database, job_id: int, judge_id: int, judgement: Judgement) -> None:
+def save_judgement(
+    db: Database, job_id: int, judge_id: int, judgement: Judgement, provenance_id: int
+) -> None:
     """Keep another judge's verdicts on a finished job, leaving its outcome alone."""
     db.run_with_retry(
         f"WITH held AS (SELECT %(job_id)s::bigint AS id) {_SAVE_JUDGEMENT}",
         job_id=job_id,
-        **_judgement_values(judge_id, judgement),
+        **_judgement_values(judge_id, judgement, provenance_id),
     )
 
 
@@ -86,21 +105,23 @@ def load_checked_run(db: Database, job_id: int) -> CheckedRun | None:
     return CheckedRun(Answer(*answer), Checks(reason=reason, detail=detail))
 
 
-def _judgement_values(judge_id: int, judgement: Judgement) -> dict[str, Any]:
+def _judgement_values(judge_id: int, judgement: Judgement, provenance_id: int) -> dict[str, Any]:
     sanitizer = Sanitizer()
     return {
         "judge_id": judge_id,
+        "provenance_id": provenance_id,
         "verdicts": sanitizer.json([vars(verdict) for verdict in judgement.verdicts]),
         "error": sanitizer.clean(judgement.error),
     }
 
 
-def _run_values(run: Run, checks: Checks | None) -> dict[str, Any]:
+def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str, Any]:
     sanitizer = Sanitizer()
     found = checks or Checks()
     turns = run.model_steps
     calls = [call for call in run.all_calls if call.kind != "handoff"]
     values = {
+        "provenance_id": provenance_id,
         "checked": checks is not None,
         "check_reason": found.reason,
         "check_detail": sanitizer.clean(found.detail),

@@ -13,7 +13,7 @@ from sweepbench.spec.task import Task
 
 
 class Manifest(TypedDict):
-    """A sweep's materials, each by the hash of its snapshot."""
+    """A sweep's resources, each by the hash of its snapshot."""
 
     domains: dict[str, str]
     code: dict[str, str]

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
 from sweepbench.db.snapshots import Manifest
-from sweepbench.db.sweeps import Cell
+from sweepbench.spec.cell import Cell
 from sweepbench.spec.sweep import SweepSpec
 
 
 @dataclass
 class PlannedJobs:
-    """A cell's tasks, column by column. One with a reason can never fit the model."""
+    """A cell's tasks, as one list for each column. A task with a reason is unsupported."""
 
     task_keys: list[int] = field(default_factory=list)
     batches: list[int] = field(default_factory=list)
@@ -37,21 +37,17 @@ def create_or_lock(tx: Transaction, spec: SweepSpec) -> tuple[int, bool]:
     return rows[0].id, bool(created)
 
 
-def update(
-    tx: Transaction, sweep_id: int, spec: SweepSpec, manifest: Manifest, judge_id: int | None
-) -> None:
+def update(tx: Transaction, sweep_id: int, spec: SweepSpec, manifest: Manifest) -> None:
     tx.run(
         """
         UPDATE store.sweeps
-        SET spec = %(spec)s, manifest = %(manifest)s, stop_below = %(stop_below)s,
-            judge_id = %(judge_id)s
+        SET spec = %(spec)s, manifest = %(manifest)s, stop_below = %(stop_below)s
         WHERE id = %(sweep_id)s
         """,
         sweep_id=sweep_id,
         spec=spec.stored(),
         manifest=json.dumps(manifest),
         stop_below=spec.stop_below,
-        judge_id=judge_id,
     )
 
 
@@ -92,7 +88,7 @@ def tasks_of(tx: Transaction, sweep_id: int) -> list[tuple[str, str, int]]:
 
 
 def reopen_unsupported(tx: Transaction, sweep_id: int, model_id: int) -> int:
-    """For a model whose limits have changed. What still cannot fit is marked again."""
+    """Give a model's unsupported jobs another chance, because its limits have changed."""
     return sweeps.reopen_jobs(
         tx,
         sweep_id,
@@ -103,21 +99,15 @@ def reopen_unsupported(tx: Transaction, sweep_id: int, model_id: int) -> int:
 
 
 def reopen_cancelled(
-    tx: Transaction, sweep_id: int, cell: Cell, planned: PlannedJobs, repeats: int
+    tx: Transaction, sweep_id: int, cell_id: int, planned: PlannedJobs, repeats: int
 ) -> int:
-    """Only those that this submit names: the others may have been cancelled for their cost."""
+    """Reopen only the jobs that this submit names. Others may have been cancelled to save money."""
     return sweeps.reopen_jobs(
         tx,
         sweep_id,
-        """state = 'cancelled' AND repeat <= %(repeats)s
-           AND task_key IN (SELECT unnest(%(task_keys)b::int[]))
-           AND cell_id = (
-               SELECT id FROM store.cells
-               WHERE (model_id, dataset, agent, domain_count, position, distractor_parts)
-                   = (%(model_id)s, %(dataset)s, %(agent)s, %(domain_count)s, %(position)s,
-                      %(distractor_parts)s)
-           )""",
-        **vars(cell),
+        """state = 'cancelled' AND cell_id = %(cell_id)s AND repeat <= %(repeats)s
+           AND task_key IN (SELECT unnest(%(task_keys)b::int[]))""",
+        cell_id=cell_id,
         task_keys=planned.task_keys,
         repeats=repeats,
     )
@@ -128,29 +118,31 @@ def count_jobs(tx: Transaction, sweep_id: int) -> int:
     return int(rows[0][0])
 
 
-def add_missing_jobs(
-    tx: Transaction,
-    sweep_id: int,
-    cell: Cell,
-    planned: PlannedJobs,
-    repeats: int,
-    *,
-    is_control: bool,
-) -> int:
-    cell_id, is_new = tx.run(
+def add_cell(
+    tx: Transaction, sweep_id: int, model_id: int, cell: Cell, *, is_control: bool
+) -> tuple[int, bool]:
+    """The cell's id, and whether it has no jobs yet."""
+    [(cell_id, is_new)] = tx.run(
         """
-        INSERT INTO store.cells AS c (sweep_id, model_id, dataset, agent, domain_count, position,
-                                      distractor_parts, is_control)
-        VALUES (%(sweep_id)s, %(model_id)s, %(dataset)s, %(agent)s, %(domain_count)s, %(position)s,
-                %(distractor_parts)s, %(is_control)s)
-        ON CONFLICT (model_id, dataset, agent, domain_count, position, distractor_parts)
+        INSERT INTO store.cells AS c
+            (sweep_id, model_id, dataset, agent, domain_count, axes, is_control)
+        VALUES (%(sweep_id)s, %(model_id)s, %(dataset)s, %(agent)s, %(domain_count)s, %(axes)s,
+                %(is_control)s)
+        ON CONFLICT (model_id, dataset, agent, domain_count, axes)
         DO UPDATE SET is_control = c.is_control AND excluded.is_control
         RETURNING id, NOT EXISTS (SELECT FROM store.jobs WHERE cell_id = c.id)
         """,
-        **vars(cell),
+        **cell.columns | {"axes": cell.axes_key},
         sweep_id=sweep_id,
+        model_id=model_id,
         is_control=is_control,
-    )[0]
+    )
+    return cell_id, is_new
+
+
+def add_missing_jobs(
+    tx: Transaction, cell_id: int, planned: PlannedJobs, repeats: int, *, is_new: bool
+) -> int:
     tasks = """
         unnest(%(task_keys)b::int[], %(batches)b::int[], %(reasons)b::text[], %(details)b::text[])
         WITH ORDINALITY AS task (key, batch, reason, detail, place)

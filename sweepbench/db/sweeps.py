@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.queue.jobs import note_error
 from sweepbench.db.snapshots import Manifest
+from sweepbench.spec.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import restore
-from sweepbench.spec.sweep import DistractorParts, Position, SweepSpec
+from sweepbench.spec.roles import JUDGE
+from sweepbench.spec.sweep import SweepSpec
 
 OF_SWEEP = "cell_id IN (SELECT id FROM store.cells WHERE sweep_id = %(sweep_id)s)"
 
@@ -22,42 +24,52 @@ class StoredSweep:
     spec: SweepSpec
     manifest: Manifest
     models: dict[int, ModelSpec]
-    judge_id: int | None
+    # The id of the model in each role, by the role's name.
+    roles: dict[str, int]
 
-
-@dataclass(frozen=True)
-class Cell:
-    model_id: int
-    dataset: str
-    agent: str
-    domain_count: int
-    position: Position
-    distractor_parts: DistractorParts
-
-
-LOAD_SWEEP = """
-    SELECT s.id, s.spec, s.manifest, s.judge_id,
-           (SELECT json_object_agg(m.id, m.spec) FROM store.models m WHERE m.sweep_id = s.id)
-    FROM store.sweeps s WHERE s.id = %(sweep_id)s
-"""
+    @property
+    def judge_id(self) -> int | None:
+        return self.roles.get(JUDGE.name)
 
 
 def load(db: Database | Transaction, sweep_id: int) -> StoredSweep:
     run = db.run_with_retry if isinstance(db, Database) else db.run
-    _, spec, manifest, judge_id, models = run(LOAD_SWEEP, sweep_id=sweep_id)[0]
-    by_id = {int(id_): restore(ModelSpec, model) for id_, model in (models or {}).items()}
-    return StoredSweep(sweep_id, restore(SweepSpec, spec), manifest, by_id, judge_id)
-
-
-def load_cell(db: Database, cell_id: int) -> Cell:
-    rows = db.run_with_retry(
+    rows = run(
         """
-        SELECT model_id, dataset, agent, domain_count, position, distractor_parts
-        FROM store.cells WHERE id = %(cell_id)s
+        SELECT s.spec, s.manifest,
+               (SELECT json_object_agg(id, spec) FROM store.models WHERE sweep_id = s.id),
+               (SELECT json_object_agg(role, model_id) FROM store.roles WHERE sweep_id = s.id)
+        FROM store.sweeps s WHERE s.id = %(sweep_id)s
+        """,
+        sweep_id=sweep_id,
+    )
+    spec, manifest, models, roles = rows[0]
+    by_id = {int(id_): restore(ModelSpec, model) for id_, model in (models or {}).items()}
+    return StoredSweep(sweep_id, restore(SweepSpec, spec), manifest, by_id, roles or {})
+
+
+def load_cell(db: Database, cell_id: int) -> tuple[Cell, int]:
+    """The cell, and the id of its model."""
+    [row] = db.run_with_retry(
+        """
+        SELECT c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.model_id
+        FROM store.cells c JOIN store.models m ON m.id = c.model_id WHERE c.id = %(cell_id)s
         """,
         cell_id=cell_id,
     )
-    return Cell(*rows[0])
+    return Cell.of(row._asdict() | row.axes), row.model_id
+
+
+def assign_role(tx: Transaction, sweep_id: int, role: str, model_id: int) -> None:
+    tx.run(
+        """
+        INSERT INTO store.roles VALUES (%(sweep_id)s, %(role)s, %(model_id)s)
+        ON CONFLICT (sweep_id, role) DO UPDATE SET model_id = excluded.model_id
+        """,
+        sweep_id=sweep_id,
+        role=role,
+        model_id=model_id,
+    )
 
 
 def active_names(db: Database) -> list[str]:
@@ -106,7 +118,7 @@ def cancel(tx: Transaction, sweep_id: int) -> int:
 
 
 def resume(tx: Transaction, sweep_id: int) -> None:
-    """Take up all that was paused or cancelled."""
+    """Go on with a paused sweep, its paused models and its cancelled jobs."""
     lock(tx, sweep_id)
     if reopen_jobs(tx, sweep_id, "state = 'cancelled'"):
         reconsider_skips(tx, sweep_id)
@@ -135,7 +147,7 @@ def unpause(tx: Transaction, sweep_id: int) -> None:
 
 
 def retry(tx: Transaction, sweep_id: int) -> int:
-    """Take up the jobs that ended `error` or `unjudged`. A cancelled sweep's others stay so."""
+    """Reopen the jobs that ended `error` or `unjudged`. Cancelled jobs stay cancelled."""
     lock(tx, sweep_id)
     retried = _count_changed(
         tx,
@@ -151,7 +163,7 @@ def retry(tx: Transaction, sweep_id: int) -> int:
 
 
 def activate_if_done(tx: Transaction, sweep_id: int) -> None:
-    """For a sweep that has work again. One that is paused stays paused."""
+    """Reactivate a sweep that has been given work again. A paused sweep stays paused."""
     tx.run(
         """
         UPDATE store.sweeps SET state = 'active'

@@ -82,14 +82,12 @@ sweeps = Table(
     _required("state", Text, "'active'"),
     Column("pause_reason", Text),
     Column("stop_below", Double),
-    # The judge that outcomes follow.
-    Column("judge_id", ForeignKey("models.id", use_alter=True)),
     _required("created_at", _TIME, "now()"),
     _one_of("state", "active", "paused", "cancelled", "finished"),
     CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),
 )
 
-# Agents' models and judges. One that is both has one row.
+# Every model that a sweep calls. One that is measured and also has a role has one row.
 models = Table(
     "models",
     metadata,
@@ -112,6 +110,18 @@ models = Table(
     _one_of("state", "unprobed", "queued", "probing", "ready", "paused"),
     CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),
 )
+
+# The models that a sweep's jobs call besides their cell's. Outcomes follow the one that is `judge`.
+roles = Table(
+    "roles",
+    metadata,
+    Column("sweep_id", ForeignKey("sweeps.id"), primary_key=True),
+    Column("role", Text, primary_key=True),
+    _required("model_id", ForeignKey("models.id")),
+)
+
+# One row for each distinct spec.provenance.Provenance.
+provenances = Table("provenances", metadata, _id(), _required("content", JSONB, unique=True))
 
 # One row for each distinct task, so that equal keys mean identical tasks in any sweep.
 tasks = Table(
@@ -137,15 +147,13 @@ cells = Table(
     _required("dataset", Text),
     _required("agent", Text),
     _required("domain_count", Integer),
-    _required("position", Text),
-    _required("distractor_parts", Text),
-    # No task in the cell has a distractor. Its position is `first` and its parts are `both`.
+    # Cell.axes_key: the axes that do not have their default, by name.
+    _required("axes", JSONB),
+    # No task in the cell has a distractor.
     _required("is_control", Boolean),
     # The stop rule holds a cell `waiting` until the smaller domain count has finished.
     _required("gate", Text, "'open'"),
-    UniqueConstraint(
-        "model_id", "dataset", "agent", "domain_count", "position", "distractor_parts"
-    ),
+    UniqueConstraint("model_id", "dataset", "agent", "domain_count", "axes"),
     _one_of("gate", "waiting", "open", "skipped"),
 )
 
@@ -229,6 +237,7 @@ results = Table(
     Column("diff", Text),
     # A list of runs.ModelStep and runs.ToolCall, in order.
     _required("trajectory", JSONB),
+    _required("provenance_id", ForeignKey("provenances.id")),
 )
 
 judgements = Table(
@@ -239,6 +248,7 @@ judgements = Table(
     # A list of runs.Verdict; empty when `error` says why the judge gave none.
     _required("verdicts", JSONB),
     Column("error", Text),
+    _required("provenance_id", ForeignKey("provenances.id")),
     _required("created_at", _TIME, "now()"),
 )
 

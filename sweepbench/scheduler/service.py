@@ -135,7 +135,7 @@ class Scheduler:
         return [
             queue
             for queue in queues
-            if queue.has_pending and queue.state == "ready" and queue.judge_ready
+            if queue.has_pending and queue.state == "ready" and queue.roles_ready
             if queue.sweep_id not in held
         ]
 

@@ -37,7 +37,7 @@ class Windows:
         pressure: Mapping[str, Pressure],
         capacity: int,
     ) -> Counter[ModelQueue]:
-        """How many jobs to queue for each of the runnable lanes."""
+        """How many jobs to queue for each of the runnable models."""
         room = self._resize(queues, pressure, capacity)
         free = capacity - sum(map(_active, queues))
         of_sweep = _total_by_sweep(queues)
@@ -81,7 +81,7 @@ class Windows:
                 size = max(0, running - now.waiting) + _SPARE_WAITERS + granted[group]
             else:
                 # Growth needs proof of progress, so a worker that is slow to start earns none.
-                # A judge hears nothing until a run ends, so its models' calls count for it too.
+                # A judge gets no call until a run ends, so the agents' calls count for it too.
                 calls = sum(granted[g] for g in {group, *(queue.limit_group for queue in members)})
                 size = window.size + max(int(calls * _GROWTH_PER_CALL), window.active - active)
             windows[group] = _Window(min(size, max(capacity, _FIRST_WINDOW)), now.granted, active)
@@ -91,8 +91,8 @@ class Windows:
 
 
 def groups_of(queue: ModelQueue) -> set[str]:
-    """A job passes through its model's limiter and then through the judge's."""
-    return {queue.limit_group, queue.judge_group or queue.limit_group}
+    """A job passes through its own model's limiter, and through that of each role."""
+    return {queue.limit_group, *queue.role_groups}
 
 
 def _active(queue: ModelQueue) -> int:

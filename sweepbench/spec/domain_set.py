@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from sweepbench.spec.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import DistractorParts, Position
@@ -11,10 +12,11 @@ from sweepbench.spec.sweep import DistractorParts, Position
 
 @dataclass(frozen=True, eq=False)
 class DomainSet:
+    # Domains that the task's own require, such as email. They are not counted.
     helpers: tuple[Domain, ...]
     # The counted domains. A distractor lacks the part that its cell leaves out.
     domains: tuple[Domain, ...]
-    # For the sandbox and for scoring only: no agent may learn these.
+    # The names of the task's own domains. An agent must never learn which ones they are.
     own: tuple[str, ...]
 
     @cached_property
@@ -32,6 +34,11 @@ class DomainSet:
     def replier(self) -> Domain | None:
         """The domain whose reply tool carries the final answer, if any."""
         return next((domain for domain in self.needed.values() if domain.reply_tool), None)
+
+
+def domains_of_cell(resources: Resources, own: tuple[str, ...], cell: Cell) -> DomainSet:
+    position, parts = cell[POSITION.name], cell[DISTRACTOR_PARTS.name]
+    return choose_domains(resources, own, cell.domain_count, position, parts)
 
 
 @lru_cache(maxsize=256)

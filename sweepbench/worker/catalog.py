@@ -5,12 +5,14 @@ import threading
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
+from sweepbench import waiting
 from sweepbench.db import snapshots, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import Claim
-from sweepbench.db.sweeps import Cell, StoredSweep
+from sweepbench.db.sweeps import StoredSweep
 from sweepbench.episode.episode import Assignment
-from sweepbench.spec.domain_set import choose_domains
+from sweepbench.spec.cell import Cell
+from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.study import Resources
 
 
@@ -19,20 +21,19 @@ class Job:
     claim: Claim
     sweep: StoredSweep
     cell: Cell
+    model_id: int
     assignment: Assignment
 
     @property
     def seed(self) -> str:
         """The same for this job in any database, whatever its id there."""
-        cell, spec = self.cell, self.sweep.spec
-        model = self.sweep.models[cell.model_id].name
-        axes = (cell.dataset, model, cell.agent, cell.domain_count, cell.position)
-        which = (cell.distractor_parts, self.assignment.task.task_id, self.claim.repeat)
-        return json.dumps([spec.name, spec.seed, *axes, *which])
+        spec, task = self.sweep.spec, self.assignment.task
+        cell = self.cell.columns.values()
+        return json.dumps([spec.name, spec.seed, *cell, task.task_id, self.claim.repeat])
 
 
 class Catalog:
-    """Cells and tasks never change, and a sweep's revision is part of its key."""
+    """Nothing here goes stale: cells and tasks never change, and sweeps are cached by revision."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -43,14 +44,13 @@ class Catalog:
         self._sweep = lru_cache(maxsize=32)(self._load_sweep)
 
     def look_up(self, claim: Claim) -> Job:
-        cell, task = self._cell(claim.cell_id), self._task(claim.task_key)
-        with self._lock:
+        (cell, model_id), task = self._cell(claim.cell_id), self._task(claim.task_key)
+        with waiting.locked(self._lock):
             sweep, resources = self._sweep(claim.sweep_id, claim.sweep_revision)
-            domain_set = choose_domains(
-                resources, task.domains, cell.domain_count, cell.position, cell.distractor_parts
-            )
+            domain_set = domains_of_cell(resources, task.domains, cell)
         agent = next(agent for agent in sweep.spec.agents if agent.name == cell.agent)
-        return Job(claim, sweep, cell, Assignment(task, domain_set, agent, sweep.spec, resources))
+        assignment = Assignment(task, domain_set, agent, sweep.spec, resources)
+        return Job(claim, sweep, cell, model_id, assignment)
 
     def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Resources]:
         sweep = sweeps.load(self._db, sweep_id)

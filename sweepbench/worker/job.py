@@ -28,10 +28,9 @@ log = logging.getLogger(__name__)
 
 def attempt(runtime: Runtime, claim: Claim, lease: Lease) -> str:
     """Ends the job or hands it back, whatever goes wrong. Returns a word for Flower to show."""
-    job = runtime.catalog.look_up(claim)
     with about(**claim.subject):
         try:
-            outcome = _Attempt(runtime, job, lease).make()
+            outcome = _Attempt(runtime, runtime.catalog.look_up(claim), lease).make()
         except Interrupted as stop:
             log.info("stopped: %s", stop)
             jobs.release_if_held(runtime.db, claim)
@@ -61,6 +60,7 @@ class _Attempt:
         self._runtime, self._db = runtime, runtime.db
         self._job, self._claim, self._lease = job, job.claim, lease
         self._task = job.assignment.task
+        self._provenance_id = runtime.provenance_id
         self._account = partial(
             Account, sweep_id=job.sweep.id, job_id=job.claim.job_id, attempt=job.claim.attempt
         )
@@ -75,11 +75,14 @@ class _Attempt:
             if fault:
                 raise fault
             checks = check(self._job.assignment, run)
+        except Interrupted:
+            raise
         except Exception as error:
             return self._finish(outcome_of(error, first_request=not run.steps), run, None)
         if not needs_judge(self._task, run.answer):
             return self._finish(decide(checks, None), run, checks)
-        saved = results.save_run_if_held(self._db, self._claim, run, checks)
+        self._lease.raise_if_cut_short()
+        saved = results.save_run_if_held(self._db, self._claim, run, checks, self._provenance_id)
         if saved is None:
             raise _too_late()
         return self._judge(saved)
@@ -91,8 +94,8 @@ class _Attempt:
             return _play(Episode(assignment))
         with open_meter(
             self._runtime.services,
-            self._account(model_id=job.cell.model_id, role="agent"),
-            job.sweep.models[job.cell.model_id],
+            self._account(model_id=job.model_id, role="agent"),
+            job.sweep.models[job.model_id],
             self._lease,
             SimulatorInput(job.seed, self._task, assignment.domain_set, assignment.agent),
         ) as meter:
@@ -111,13 +114,16 @@ class _Attempt:
             judgement = judge(self._task, saved.answer, MeteredModel.over(meter))
         outcome = decide(saved.checks, judgement)
         if not results.finish_with_judgement_if_held(
-            self._db, self._claim, outcome, judge_id, judgement
+            self._db, self._claim, outcome, judge_id, judgement, self._provenance_id
         ):
             raise _too_late()
         return outcome
 
     def _finish(self, outcome: Outcome, run: Run, checks: Checks | None) -> Outcome:
-        if not results.finish_with_run_if_held(self._db, self._claim, outcome, run, checks):
+        self._lease.raise_if_cut_short()
+        if not results.finish_with_run_if_held(
+            self._db, self._claim, outcome, run, checks, self._provenance_id
+        ):
             raise _too_late()
         return outcome
 

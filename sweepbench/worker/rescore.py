@@ -97,7 +97,9 @@ class Rescoring:
         with open_route(self._model, simulator_input) as route:
             meter = Meter(self._runtime.services, account, self._model, route, self)
             judgement = judge(task, saved.answer, MeteredModel.over(meter))
-        results.save_judgement(db, run.job_id, self._judge_id, judgement)
+        results.save_judgement(
+            db, run.job_id, self._judge_id, judgement, self._runtime.provenance_id
+        )
 
 
 def require_rest(db: Database | Transaction, sweep: StoredSweep) -> None:

@@ -4,15 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from sqlalchemy.exc import DBAPIError
 
 from sweepbench.broker import redis_client
-from sweepbench.db import models
+from sweepbench.db import models, provenance
 from sweepbench.db.connection import Database, explain, is_outage
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Services
+from sweepbench.provenance import current
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases
@@ -28,6 +29,10 @@ class Runtime:
         self.services = Services(self.db, limiter, timing.retry_seconds)
         self.catalog = Catalog(self.db)
         self.leases = Leases(timing.lease_seconds)
+
+    @cached_property
+    def provenance_id(self) -> int:
+        return provenance.store(self.db, current())
 
     def start_heartbeat(self, *also: Callable[[Database], None]) -> None:
         # Its own connection, so that busy job threads cannot starve it of one.

@@ -14,6 +14,8 @@ from sweepbench.db.queue import dispatch, jobs, stop_rule
 from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run
 from tests.support.stored import runs_of, store_sweep
 
+# The row that the migrations make.
+PROVENANCE_ID = 1
 LIVE = ("pending", "queued", "running")
 HOUR = 3600
 OUTCOMES = [Outcome(name, "why") for name in ("passed", "failed", "unsupported", "error")]
@@ -42,8 +44,9 @@ class History:
         ids = store_sweep(db, f"s{seed}", runs_of("t", "..."), judge="judge", state="active")
         [(self.sweep_id, self.model_id, self.judge_id)] = db.run(
             """
-            SELECT s.id, c.model_id, s.judge_id
-            FROM store.sweeps s JOIN store.cells c ON c.sweep_id = s.id WHERE s.name = %(name)s
+            SELECT s.id, c.model_id, r.model_id
+            FROM store.sweeps s JOIN store.cells c ON c.sweep_id = s.id
+            JOIN store.roles r ON r.sweep_id = s.id WHERE s.name = %(name)s
             """,
             name=f"s{seed}",
         )
@@ -115,20 +118,24 @@ class History:
 
     def save_run(self):
         claim, job = self.holder()
-        assert bool(results.save_run_if_held(self.db, claim, run_by(claim), Checks())) == bool(job)
+        assert bool(
+            results.save_run_if_held(self.db, claim, run_by(claim), Checks(), PROVENANCE_ID)
+        ) == bool(job)
         if job:
             job.result = claim.attempt
 
     def finish(self):
         (claim, job), outcome = self.holder(), self.random.choice(OUTCOMES)
-        stored = results.finish_with_run_if_held(self.db, claim, outcome, run_by(claim), Checks())
+        stored = results.finish_with_run_if_held(
+            self.db, claim, outcome, run_by(claim), Checks(), PROVENANCE_ID
+        )
         assert stored == bool(job)
         if job:
             job.state, job.result = outcome.name, claim.attempt
 
     def fail_to_judge(self):
         claim, job = self.holder()
-        ending = (Outcome("unjudged"), self.judge_id, Judgement(error="no verdict"))
+        ending = (Outcome("unjudged"), self.judge_id, Judgement(error="no verdict"), PROVENANCE_ID)
         assert results.finish_with_judgement_if_held(self.db, claim, *ending) == bool(job)
         if job:
             job.state = "unjudged"
@@ -240,7 +247,9 @@ def test_racing_workers_reapers_and_cancels_leave_one_result_for_each_job(db, se
                 db.atomically(lambda tx: sweeps.cancel(tx, sweep_id))
                 db.atomically(lambda tx: sweeps.resume(tx, sweep_id))
             for claim in claimed[-4:]:
-                if results.finish_with_run_if_held(db, claim, OUTCOMES[0], run_by(claim), Checks()):
+                if results.finish_with_run_if_held(
+                    db, claim, OUTCOMES[0], run_by(claim), Checks(), PROVENANCE_ID
+                ):
                     finished.append(claim)
 
     with ThreadPoolExecutor(6) as pool:

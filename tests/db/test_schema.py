@@ -12,12 +12,10 @@ from sweepbench.cli.status import status
 from sweepbench.db import schema, tables
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.runs import Verdict
 from sweepbench.settings import Servers
 from tests.support.fleet import SHORT_TIMINGS, Fleet
 from tests.support.in_process import invoke
 from tests.support.local import wait_for_text
-from tests.support.stored import runs_of, store_sweep
 
 SCRIPTS = ScriptDirectory.from_config(schema.alembic_config())
 REVISIONS = [script.revision for script in SCRIPTS.walk_revisions()][::-1]
@@ -67,22 +65,36 @@ def downgrade(db, to):
 def all_rows(db):
     names = db.run("SELECT tablename FROM pg_tables WHERE schemaname = 'store' ORDER BY 1")
     return {
-        name: [row for (row,) in db.run(f"SELECT to_jsonb(t) FROM store.{name} t ORDER BY t::text")]
+        name: [row for (row,) in db.run(f"SELECT to_jsonb(t) FROM store.{name} t ORDER BY 1")]
         for (name,) in names
     }
 
 
 def fill_every_table(db):
-    judged = {"judge": [Verdict("polite", True, "It is.")]}
-    store_sweep(db, "old", runs_of("t1", "PFEJRQ", verdicts=judged), judge="judge")
+    """Rows as the first two revisions hold them."""
     for rows in (
         "snapshots VALUES ('hash', 'content')",
         "frozen_datasets VALUES ('tasks_v1', 'fingerprint', 'old')",
         "workers VALUES ('worker', 4, now())",
+        "sweeps (name, spec, manifest) VALUES ('old', '{}', '{}')",
+        """models (sweep_id, name, fingerprint, spec, simulated, limit_group)
+           VALUES (1, 'small', 'a', '{}', false, 'g'), (1, 'judge', 'b', '{}', false, 'g')""",
+        "tasks VALUES (1, 'f', 't1', 'general', NULL, '{}', NULL, false, '{}')",
+        """cells VALUES (1, 1, 1, 'tasks', 'react', 1, 'first', 'both', true),
+                        (2, 1, 1, 'tasks', 'react', 3, 'last', 'tools', false)""",
+        """jobs (cell_id, task_key, repeat, state, reason)
+           VALUES (1, 1, 1, 'passed', NULL), (1, 1, 2, 'failed', 'why'),
+                  (2, 1, 1, 'error', 'why')""",
+        """results SELECT 1, 1, true, NULL, NULL, 9, 0, 1, 0.5, 2, 0, 9, 0, 1, 0, 0, 0, 0,
+               NULL, NULL, NULL, NULL, false, false, false, false, 'm', NULL, 'Hi', '{}', NULL, '[]'""",
+        "judgements VALUES (1, 2, '[]')",
+        """calls SELECT gen_random_uuid(), 1, 1, 1, 'agent', 'hash', 0, false, 9, 0, 1, 0, 0.5,
+                        2, 0, 1, 'm', now(), 'reply'""",
         "budgets SELECT id, 5, 1 FROM store.sweeps",
         "reservations SELECT gen_random_uuid(), id, NULL, 0, 1, now() FROM store.sweeps",
     ):
         db.run(f"INSERT INTO store.{rows}")
+    db.run("UPDATE store.sweeps SET judge_id = 2")
 
 
 def test_head_equals_the_declared_tables(db, empty):
@@ -113,10 +125,13 @@ def test_rows_survive_each_upgrade(empty, older):
     fill_every_table(empty)
     before = all_rows(empty)
     assert all(before.values())
-    for revision in REVISIONS[REVISIONS.index(older) + 1 :]:
-        schema.migrate(empty, revision)
-        assert all_rows(empty) == before
-    assert empty.run("SELECT scored, passed FROM pass_rates") == [(2, 1)]
+    schema.migrate(empty)
+    rates = "SELECT position, distractor_parts, scored, passed FROM pass_rates ORDER BY 1"
+    assert empty.run(rates) == [("first", "both", 2, 1), ("last", "tools", 0, 0)]
+    assert empty.run("SELECT judge FROM sweeps") == [("judge",)]
+    assert empty.run("SELECT provenance ->> 'version' FROM runs WHERE job_id = 1") == [("0.1.0",)]
+    downgrade(empty, older)
+    assert all_rows(empty) == before
 
 
 def test_two_migrations_at_once_both_succeed(empty):

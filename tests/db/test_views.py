@@ -163,7 +163,7 @@ def test_verdicts_follow_the_adopted_judge(db):
         ("second", False, True),
     ]
     assert rows(db, "SELECT criterion, passed, reason FROM verdicts") == [("c", True, "Yes.")]
-    db.run("UPDATE store.sweeps SET judge_id = (SELECT id FROM store.models WHERE name = 'second')")
+    db.run("UPDATE store.roles SET model_id = (SELECT id FROM store.models WHERE name = 'second')")
     assert rows(db, "SELECT criterion, passed, reason FROM verdicts") == [("c", False, "No.")]
 
 

@@ -9,18 +9,20 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import insert, select
 from sqlalchemy.dialects.postgresql import insert as upsert
 
-from sweepbench.db import tables
+from sweepbench.db import provenance as provenances
+from sweepbench.db import sweeps, tables
+from sweepbench.provenance import current
 from sweepbench.runs import ModelStep, Run
+from sweepbench.spec.cell import COLUMNS, Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import AgentSpec, SweepSpec
 from sweepbench.spec.task import Task
 
 _OUTCOMES = {"P": "passed", "F": "failed", "E": "error", "J": "unjudged", "U": "unsupported"}
 _OUTCOMES |= {"S": "skipped", "C": "cancelled", "Q": "queued", "R": "running", ".": "pending"}
-_CELL = ("model", "dataset", "agent", "domain_count", "position", "distractor_parts")
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,18 @@ def runs_of(what, outcomes, **fields):
     return [StoredRun(what, _OUTCOMES[letter], **fields) for letter in outcomes]
 
 
-def store_sweep(db, name, runs, *, judge=None, simulated=(), manifest=None, spec=None, **columns):
+def store_sweep(
+    db,
+    name,
+    runs,
+    *,
+    judge=None,
+    simulated=(),
+    manifest=None,
+    spec=None,
+    provenance=None,
+    **columns,
+):
     """Store the runs and return their job ids.
 
     `simulated` names the simulated models and judges, `spec` holds fields of the SweepSpec,
@@ -81,17 +94,20 @@ def store_sweep(db, name, runs, *, judge=None, simulated=(), manifest=None, spec
         "manifest": {"domains": {}, "code": {}, "distractors": []} | (manifest or {}),
         "state": "finished",
     }
+    made_by = {"provenance_id": provenances.store(db, provenance or current())}
     with db.transaction() as tx:
         sql = tx.connection
         [sweep_id] = _insert(sql, tables.sweeps, [sweep | columns])
         rows = [_model_row(sweep_id, model) for model in models.values()]
         model_ids = dict(zip(models, _insert(sql, tables.models, rows), strict=True))
-        this_sweep = update(tables.sweeps).where(tables.sweeps.c.id == sweep_id)
-        sql.execute(this_sweep.values(judge_id=model_ids.get(judge)))
+        if judge:
+            sweeps.assign_role(tx, sweep_id, "judge", model_ids[judge])
         job_ids = _store_jobs(sql, sweep_id, model_ids, runs)
         for table, rows_of in _WORK:
             jobs = zip(job_ids, runs, strict=True)
             rows = [{"job_id": job} | row for job, run in jobs for row in rows_of(run, model_ids)]
+            if "provenance_id" in table.c:
+                rows = [made_by | row for row in rows]
             if rows:
                 sql.execute(insert(table), rows)
     return job_ids
@@ -112,9 +128,13 @@ def _store_jobs(sql, sweep_id, model_ids, runs):
     cell_ids, task_keys, repeats, rows = {}, {}, Counter(), []
     now = datetime.now(UTC)
     for run in runs:
-        cell, content = tuple(getattr(run, column) for column in _CELL), run.task.stored()
+        cell, content = (
+            Cell.of({column: getattr(run, column) for column in COLUMNS}),
+            run.task.stored(),
+        )
         if cell not in cell_ids:
-            row = dict(zip(_CELL[1:], cell[1:], strict=True))
+            row = {column: cell[column] for column in ("dataset", "agent", "domain_count")}
+            row["axes"] = json.loads(cell.axes_key)
             row |= {"sweep_id": sweep_id, "model_id": model_ids[run.model]}
             row["is_control"] = run.domain_count <= max(1, len(run.task.domains))
             [cell_ids[cell]] = _insert(sql, tables.cells, [row])
@@ -155,7 +175,7 @@ def _results(stored, _):
     if (run := _as_run(stored)) is None:
         return []
     turns, calls = run.model_steps, [call for call in run.all_calls if call.kind != "handoff"]
-    row = dict.fromkeys(column.name for column in tables.results.c if column.name != "job_id")
+    row = dict.fromkeys(column.name for column in tables.results.c if column.nullable)
     for column in ("input_tokens", "cached_tokens", "output_tokens", "cost_usd"):
         parts = [getattr(turn, column) for turn in turns]
         row[column] = None if None in parts else sum(parts)

@@ -14,14 +14,15 @@ MAX_LOST_LEASES = 10
 
 @dataclass(frozen=True)
 class ModelQueue:
-    """One model in one active sweep."""
+    """The jobs of one measured model in one active sweep. Slots are shared out among these."""
 
     model_id: int
     sweep_id: int
     limit_group: str
-    judge_group: str | None
+    # The limit groups of the models in the sweep's roles, which its jobs call too.
+    role_groups: tuple[str, ...]
     state: str
-    judge_ready: bool
+    roles_ready: bool
     queued: int
     running: int
     has_pending: bool
@@ -73,8 +74,8 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
             FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
             WHERE j.state IN ('queued', 'running') GROUP BY c.model_id
         )
-        SELECT m.id, s.id, m.limit_group, judge.limit_group, m.state,
-               coalesce(judge.state = 'ready', true),
+        SELECT m.id, s.id, m.limit_group, coalesce(roles.groups, '{}'), m.state,
+               coalesce(roles.ready, true),
                coalesce(live.queued, 0), coalesce(live.running, 0),
                EXISTS (
                    SELECT FROM store.cells c, LATERAL (
@@ -85,17 +86,24 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                )
         FROM store.sweeps s
         JOIN store.models m ON m.sweep_id = s.id
-        LEFT JOIN store.models judge ON judge.id = s.judge_id
+        CROSS JOIN LATERAL (
+            SELECT array_agg(called.limit_group) AS groups, every(called.state = 'ready') AS ready
+            FROM store.roles r JOIN store.models called ON called.id = r.model_id
+            WHERE r.sweep_id = s.id
+        ) AS roles
         LEFT JOIN live ON live.model_id = m.id
         WHERE s.state = 'active'
         ORDER BY m.id
         """
     )
-    return [ModelQueue(*row) for row in rows]
+    return [
+        ModelQueue(model_id, sweep_id, group, tuple(role_groups), *rest)
+        for model_id, sweep_id, group, role_groups, *rest in rows
+    ]
 
 
 def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
-    """Cell by cell, so that runs which share a prompt are close in time."""
+    """Queue jobs cell by cell, so that runs which share a prompt can share a provider's cache."""
     rows = tx.run(
         """
         UPDATE store.jobs SET state = 'queued', queued_at = now()

@@ -17,10 +17,13 @@ MAX_DEATHS_ALONE = 2
 
 HELD = "id = %(job_id)s AND attempt = %(attempt)s AND state = 'running'"
 
-# The sweep is going, and neither the cell's model nor the judge is paused or unprobed.
+# The sweep is active, and none of the models that the job calls is paused or unprobed.
 _MAY_RUN = """
     s.state = 'active' AND NOT EXISTS (
-        SELECT FROM store.models m WHERE m.id IN (c.model_id, s.judge_id) AND m.state <> 'ready'
+        SELECT FROM store.models m
+        WHERE m.sweep_id = s.id AND m.state <> 'ready' AND (
+            m.id = c.model_id OR m.id IN (SELECT model_id FROM store.roles WHERE sweep_id = s.id)
+        )
     )
 """
 

@@ -18,10 +18,15 @@ class ModelProgress:
     state: str
     pause_reason: str | None
     limit_group: str
-    is_judge: bool
+    # The name of its role, if it has one. It may be a measured model as well.
+    role: str | None
     # By outcome.
     jobs: Counter[str]
     held_by_stop_rule: int
+
+    @property
+    def is_judge(self) -> bool:
+        return self.role is not None
 
     @property
     def unfinished(self) -> int:
@@ -62,8 +67,8 @@ class Progress:
         """Nothing more will happen until the user acts."""
         if self.jobs["running"]:
             return False
-        judge_paused = any(model.is_judge and model.state == "paused" for model in self.models)
-        if self.state != "active" or judge_paused:
+        role_paused = any(model.role and model.state == "paused" for model in self.models)
+        if self.state != "active" or role_paused:
             return True
         waiting = [model for model in self.models if model.unfinished]
         # With no work left at all, the scheduler is about to declare the sweep finished.
@@ -76,7 +81,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         """
         SELECT s.name AS sweep, s.state AS sweep_state, s.pause_reason AS sweep_pause_reason,
                b.limit_usd, b.charged_usd, m.name, m.state, m.pause_reason, m.limit_group,
-               m.simulated, m.id IS NOT DISTINCT FROM s.judge_id AS is_judge,
+               m.simulated, roles.role,
                counts.by_state, counts.held, counts.last_finished_at,
                (SELECT count(*) FROM store.workers WHERE expires_at > now()) AS workers,
                EXISTS (
@@ -86,6 +91,9 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                ) AS has_scheduler
         FROM store.sweeps s
         JOIN store.models m ON m.sweep_id = s.id
+        CROSS JOIN LATERAL (
+            SELECT min(role) AS role FROM store.roles WHERE sweep_id = s.id AND model_id = m.id
+        ) AS roles
         LEFT JOIN store.budgets b ON b.sweep_id = s.id
         LEFT JOIN (
             SELECT model_id, json_object_agg(state, jobs) AS by_state, sum(held)::bigint AS held,
@@ -110,7 +118,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
             ) AS by_model_and_state
             GROUP BY model_id
         ) AS counts ON counts.model_id = m.id
-        WHERE s.id = %(sweep_id)s AND (counts.by_state IS NOT NULL OR m.id = s.judge_id)
+        WHERE s.id = %(sweep_id)s AND (counts.by_state IS NOT NULL OR roles.role IS NOT NULL)
         ORDER BY m.id
         """,
         sweep_id=sweep_id,
@@ -128,7 +136,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                 row.state,
                 row.pause_reason,
                 row.limit_group,
-                row.is_judge,
+                row.role,
                 _by_outcome(row.by_state or {}),
                 row.held or 0,
             )
@@ -143,7 +151,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
 
 
 def recent_sweep_ids(db: Database, most: int) -> list[int]:
-    """Those that are going, and then the newest."""
+    """The active sweeps first, and then the newest."""
     rows = db.run(
         "SELECT id FROM store.sweeps ORDER BY state = 'active' DESC, id DESC LIMIT %(most)s",
         most=most,

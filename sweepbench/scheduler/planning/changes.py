@@ -10,6 +10,7 @@ from sweepbench.errors import Problem
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
+from sweepbench.spec.roles import roles_of
 
 _SHAPES_RESULTS = ("seed", "max_turns", "tool_timeout_seconds")
 _MOST_TASKS_NAMED = 5
@@ -61,11 +62,15 @@ def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
         for item in getattr(new, key):
             if item.name in before and (changed := _changed_fields(before[item.name], item)):
                 yield key, f"{item.name} has changed ({changed})"
-    if stored.judge_id is not None and old.judge and (judge := plan.judge):
-        # After `rescore --adopt`, the spec may name the first judge or the adopted one.
-        allowed = map(models.identity, (old.judge, stored.models[stored.judge_id]))
-        if models.identity(judge) not in allowed:
-            yield "judge", f"the judge has changed ({_changed_fields(old.judge, judge)})"
+    for role, first in roles_of(old).items():
+        if role.name in stored.roles and (model := plan.roles.get(role)):
+            # After `rescore --adopt`, the spec may name the first judge or the adopted one.
+            allowed = map(models.identity, (first, stored.models[stored.roles[role.name]]))
+            if models.identity(model) not in allowed:
+                yield (
+                    role.spec_key,
+                    f"the {role.noun} has changed ({_changed_fields(first, model)})",
+                )
 
 
 def _changed_fields(old: Record, new: Record) -> str:

@@ -1,13 +1,14 @@
 """What a plan will roughly cost and how long it will take, before any model is called."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 
 from sweepbench.llm import prices
 from sweepbench.llm.completion import Usage
 from sweepbench.llm.request import CHARACTERS_PER_TOKEN
-from sweepbench.scheduler.planning.plan import Axes, Batch, Plan
+from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.spec.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 
@@ -15,7 +16,6 @@ from sweepbench.spec.task import Task
 OUTPUT_TOKENS_PER_CALL = 150
 SECONDS_PER_CALL = 3.0
 _HISTORY_TOKENS_PER_TURN = 250
-_JUDGE_TOKENS = 600
 _HARNESS_SECONDS_PER_JOB = 0.02
 
 
@@ -33,9 +33,13 @@ class CellEstimate:
     tool_count: int
     unsupported_jobs: int
     unsupported_reason: str | None
-    # The judge's share included. None where a price is not known.
+    # It includes the judge's calls. None where a price is not known.
     cost_usd: float | None
     simulated: bool
+
+    @property
+    def cell(self) -> Cell:
+        return Cell.of(vars(self))
 
 
 @dataclass(frozen=True)
@@ -78,72 +82,61 @@ class _Load:
         return None if each is None else each * self.calls
 
 
-@dataclass
-class _Tally:
-    plan: Plan
-    judge: ModelSpec | None
-    loads: list[_Load] = field(default_factory=list)
-
-    def cell(self, axes: Axes, batches: list[Batch], model: ModelSpec) -> CellEstimate:
-        repeats = self.plan.study.spec.repeats
-        agent, judge = _Load(model), _Load(self.judge or model)
-        sizes, reasons = [], []
-        for batch in batches:
-            for task, misfit in zip(batch.tasks, batch.misfits(model), strict=True):
-                sizes.append(_tokens(batch.first_request.characters + len(task.prompt)))
-                if misfit:
-                    reasons.append(str(misfit))
-                    continue
-                turns = (
-                    _turns(task) + batch.first_request.hand_off_turns
-                    if axes.agent.calls_model
-                    else 0
-                )
-                each = max(sizes[-1], _tokens(batch.first_request.specialist_characters))
-                history = _HISTORY_TOKENS_PER_TURN * turns * (turns - 1) // 2
-                agent.calls += repeats * turns
-                agent.input_tokens += repeats * (turns * each + history)
-                if task.acceptance_criteria or task.should_refuse:
-                    judge.calls += repeats
-                    judge.input_tokens += repeats * (_JUDGE_TOKENS + _tokens(len(task.prompt)))
-        self.loads += [agent, judge]
-        return CellEstimate(
-            dataset=axes.dataset,
-            model=model.name,
-            agent=axes.agent.name,
-            domain_count=axes.domain_count,
-            position=axes.position,
-            distractor_parts=axes.distractor_parts,
-            jobs=len(sizes) * repeats,
-            prompt_tokens=max(sizes),
-            tool_count=max(batch.first_request.tool_count for batch in batches),
-            unsupported_jobs=len(reasons) * repeats,
-            unsupported_reason=next(iter(reasons), None),
-            cost_usd=_total_cost([agent, judge]),
-            simulated=model.simulated or judge.model.simulated,
-        )
+def _estimate_cell(plan: Plan, cell: Cell, model: ModelSpec) -> tuple[CellEstimate, list[_Load]]:
+    repeats, batches = plan.study.spec.repeats, plan.cells[cell]
+    agent = _Load(model)
+    others = {role: _Load(other) for role, other in plan.roles.items()}
+    sizes, reasons = [], []
+    for batch in batches:
+        first = batch.first_request
+        for task, misfit in zip(batch.tasks, batch.misfits(model), strict=True):
+            sizes.append(_tokens(first.characters + len(task.prompt)))
+            if misfit:
+                reasons.append(str(misfit))
+                continue
+            turns = _turns(task) + first.hand_off_turns if batch.agent.calls_model else 0
+            each = max(sizes[-1], _tokens(first.specialist_characters))
+            history = _HISTORY_TOKENS_PER_TURN * turns * (turns - 1) // 2
+            agent.calls += repeats * turns
+            agent.input_tokens += repeats * (turns * each + history)
+            for role, load in others.items():
+                calls = repeats * role.calls_for(task)
+                load.calls += calls
+                load.input_tokens += calls * (role.tokens_per_call + _tokens(len(task.prompt)))
+    loads = [agent, *others.values()]
+    estimated = CellEstimate(
+        **cell.columns,
+        jobs=len(sizes) * repeats,
+        prompt_tokens=max(sizes),
+        tool_count=max(batch.first_request.tool_count for batch in batches),
+        unsupported_jobs=len(reasons) * repeats,
+        unsupported_reason=next(iter(reasons), None),
+        cost_usd=_total_cost(loads),
+        simulated=any(load.model.simulated for load in loads),
+    )
+    return estimated, loads
 
 
 def estimate(plan: Plan, slots: int) -> Estimate:
-    """Without any discount for cached input, and as if the stop rule never acted."""
-    tally = _Tally(plan, plan.judge)
-    cells = [
-        tally.cell(axes, batches, model)
-        for model in plan.study.spec.models
-        for axes, batches in plan.cells.items()
-    ]
+    """Assumes no discount for cached input, and that the stop rule never acts."""
+    cells, loads = [], []
+    for model in plan.study.spec.models:
+        for cell in plan.cells_of(model):
+            estimated, of_cell = _estimate_cell(plan, cell, model)
+            cells.append(estimated)
+            loads += of_cell
     by_group: dict[str, list[_Load]] = defaultdict(list)
-    for load in tally.loads:
+    for load in loads:
         by_group[load.model.limit_group].append(load)
     return Estimate(
         sweep=plan.study.spec.name,
         jobs=plan.jobs,
         unsupported_jobs=sum(cell.unsupported_jobs for cell in cells),
-        model_calls=sum(load.calls for load in tally.loads),
-        cost_usd=_total_cost(tally.loads),
+        model_calls=sum(load.calls for load in loads),
+        cost_usd=_total_cost(loads),
         duration_seconds=max(
             plan.jobs * _HARNESS_SECONDS_PER_JOB,
-            sum(load.seconds for load in tally.loads) / slots,
+            sum(load.seconds for load in loads) / slots,
             *map(_seconds_at_limits, by_group.values()),
         ),
         cells=cells,

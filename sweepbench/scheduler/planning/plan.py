@@ -2,44 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 
 from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
-from sweepbench.db.sweeps import Cell
 from sweepbench.errors import InputError, Problem
 from sweepbench.keys import read_key
 from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.request import misfit
-from sweepbench.spec.domain_set import choose_domains
+from sweepbench.spec.cell import AXES, Cell
+from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.roles import Role, roles_of
 from sweepbench.spec.study import Dataset, Study
-from sweepbench.spec.sweep import AgentSpec, DistractorParts, Position
+from sweepbench.spec.sweep import AgentSpec, SweepSpec
 from sweepbench.spec.task import Task
 
 MAX_JOBS = 10_000_000
-_CONTROL: tuple[Position, DistractorParts] = ("first", "both")
-
-
-@dataclass(frozen=True)
-class Axes:
-    """A cell, but for its model."""
-
-    domain_count: int
-    dataset: str
-    agent: AgentSpec
-    position: Position
-    distractor_parts: DistractorParts
-
-    def cell(self, model_id: int) -> Cell:
-        layout = (self.domain_count, self.position, self.distractor_parts)
-        return Cell(model_id, self.dataset, self.agent.name, *layout)
 
 
 @dataclass(frozen=True)
 class Batch:
     """The tasks of a cell that share a system prompt."""
 
+    agent: AgentSpec
     tasks: list[Task]
     first_request: FirstRequest
     has_distractors: bool
@@ -55,31 +42,40 @@ class Batch:
 @dataclass(frozen=True)
 class Plan:
     study: Study
-    # Smallest domain count first, which is the order in which they run.
-    cells: dict[Axes, list[Batch]]
+    # Model by model, and smallest domain count first, which is the order in which they run.
+    cells: dict[Cell, list[Batch]]
     notices: list[str] = field(default_factory=list)
 
     @property
     def jobs(self) -> int:
-        spec = self.study.spec
         tasks = sum(len(batch.tasks) for batches in self.cells.values() for batch in batches)
-        return tasks * len(spec.models) * spec.repeats
+        return tasks * self.study.spec.repeats
 
-    @property
-    def judge(self) -> ModelSpec | None:
-        """The spec's judge, if any task needs it."""
-        needed = any(task.criteria for dataset in self.study.datasets for task in dataset.tasks)
-        return self.study.spec.judge if needed else None
+    @cached_property
+    def roles(self) -> dict[Role, ModelSpec]:
+        """The roles that some task needs, each with its model."""
+        tasks = [task for dataset in self.study.datasets for task in dataset.tasks]
+        named = roles_of(self.study.spec)
+        return {role: model for role, model in named.items() if any(map(role.calls_for, tasks))}
+
+    def cells_of(self, model: ModelSpec) -> dict[Cell, list[Batch]]:
+        return {cell: batches for cell, batches in self.cells.items() if cell.model == model.name}
 
 
 def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
-    """`needs_keys` makes a missing API key a mistake: this command is to start the workers."""
+    """With `needs_keys`, a missing API key is an error, because the workers start from here."""
     notices = list(study.notices)
-    cells: dict[Axes, list[Batch]] = {}
+    # Prompts do not depend on the model, so they are worked out once, for cells that name none.
+    grid: dict[Cell, list[Batch]] = {}
     for dataset in study.datasets:
-        for axes, batch in _expand(study, dataset, notices):
-            cells.setdefault(axes, []).append(batch)
-    plan = Plan(study, dict(sorted(cells.items(), key=lambda c: c[0].domain_count)), notices)
+        for cell, batch in _expand(study, dataset, notices):
+            grid.setdefault(cell, []).append(batch)
+    cells = {
+        cell.replace(model=model.name): grid[cell]
+        for model in study.spec.models
+        for cell in sorted(grid, key=lambda cell: cell.domain_count)
+    }
+    plan = Plan(study, cells, notices)
     problems = [*_budget_problems(plan), *(missing_keys(plan) if needs_keys else ())]
     if not plan.jobs:
         what = "every count is below what the tasks need, so there is no job. Add `own`."
@@ -97,7 +93,7 @@ def called_models(plan: Plan) -> dict[str, ModelSpec]:
     spec, called = plan.study.spec, {}
     if any(agent.calls_model for agent in spec.agents):
         called = {f"models[{place}]": model for place, model in enumerate(spec.models)}
-    return called | ({"judge": judge} if (judge := plan.judge) else {})
+    return called | {role.spec_key: model for role, model in plan.roles.items()}
 
 
 def missing_keys(plan: Plan) -> list[Problem]:
@@ -120,7 +116,7 @@ def _budget_problems(plan: Plan) -> Iterator[Problem]:
             )
 
 
-def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tuple[Axes, Batch]]:
+def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tuple[Cell, Batch]]:
     spec, resources = study.spec, study.resources
     by_domains: dict[tuple[str, ...], list[Task]] = {}
     for task in dataset.tasks:
@@ -137,17 +133,21 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
                 too_few[count] = too_few.get(count, 0) + len(tasks)
                 continue
             has_distractors = count > len(own)
-            layouts = (
-                product(spec.positions, spec.distractor_parts) if has_distractors else [_CONTROL]
-            )
-            for (position, parts), agent in product(dict.fromkeys(layouts), spec.agents):
-                domain_set = choose_domains(resources, own, count, position, parts)
-                axes = Axes(count, dataset.name, agent, position, parts)
+            for axes, agent in product(_axis_values(spec, has_distractors), spec.agents):
+                cell = Cell(dataset.name, "", agent.name, count).replace(**axes)
+                domain_set = domains_of_cell(resources, own, cell)
                 for alike in [tasks] if shares_first_request(agent) else ([task] for task in tasks):
                     first_request = first_request_of(domain_set, agent, alike[0].prompt)
-                    yield axes, Batch(alike, first_request, has_distractors)
+                    yield cell, Batch(agent, alike, first_request, has_distractors)
     notices += [
         f"Domain count {count} makes no job for {tasks} tasks of {dataset.name}: "
         "they need more domains of their own."
         for count, tasks in too_few.items()
     ]
+
+
+def _axis_values(spec: SweepSpec, has_distractors: bool) -> list[dict[str, str]]:
+    """Every combination of the axes. They arrange the distractors, so a control has only one."""
+    axes = AXES if has_distractors else ()
+    choices = ([(axis.name, value) for value in getattr(spec, axis.spec_key)] for axis in axes)
+    return [dict(combination) for combination in product(*choices)]

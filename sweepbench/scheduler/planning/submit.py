@@ -16,6 +16,7 @@ from sweepbench.llm.prices import why_no_budget
 from sweepbench.scheduler.planning.changes import change_problems, frozen_problems
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.roles import ROLES, roles_of
 from sweepbench.spec.sweep import AgentSpec
 
 Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
@@ -58,20 +59,27 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
     if problems:
         raise InputError(problems)
 
-    judge_id = _store_judge(tx, stored, plan)
+    for role, model in plan.roles.items():
+        model_id = models.upsert(tx, sweep_id, model, needs_tools=False)
+        # A judge that `rescore --adopt` has put in the role keeps it.
+        sweeps.assign_role(tx, sweep_id, role.name, stored.roles.get(role.name, model_id))
     added = reopened = 0
     for model in spec.models:
         model_id = _store_model(tx, sweep_id, model, plan)
         if model_id in stored.models and stored.models[model_id] != model:
             reopened += submission.reopen_unsupported(tx, sweep_id, model_id)
-        for axes, batches in plan.cells.items():
-            cell = axes.cell(model_id)
+        for cell, batches in plan.cells_of(model).items():
             is_control = not any(batch.has_distractors for batch in batches)
-            planned = _planned_jobs(model, axes.dataset, batches, task_keys)
-            if not is_new:
-                reopened += submission.reopen_cancelled(tx, sweep_id, cell, planned, spec.repeats)
+            cell_id, is_empty = submission.add_cell(
+                tx, sweep_id, model_id, cell, is_control=is_control
+            )
+            planned = _planned_jobs(model, cell.dataset, batches, task_keys)
+            if not is_empty:
+                reopened += submission.reopen_cancelled(
+                    tx, sweep_id, cell_id, planned, spec.repeats
+                )
             added += submission.add_missing_jobs(
-                tx, sweep_id, cell, planned, spec.repeats, is_control=is_control
+                tx, cell_id, planned, spec.repeats, is_new=is_empty
             )
 
     # What an earlier submit named and this one leaves out stays part of the sweep.
@@ -79,10 +87,10 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
         update={
             "models": _merge(stored.spec.models, spec.models),
             "agents": _merge(stored.spec.agents, spec.agents),
-            "judge": plan.judge or stored.spec.judge,
+            **{r.spec_key: plan.roles.get(r) or getattr(stored.spec, r.spec_key) for r in ROLES},
         }
     )
-    submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest), judge_id)
+    submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest))
     if added or reopened or stored.spec.stop_below != spec.stop_below:
         sweeps.reconsider_skips(tx, sweep_id)
     sweeps.unpause(tx, sweep_id)
@@ -92,25 +100,19 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
     return Submitted(sweep_id, spec.name, added, earlier, is_new, has_work)
 
 
-def _store_judge(tx: Transaction, stored: StoredSweep, plan: Plan) -> int | None:
-    if plan.judge is None:
-        return stored.judge_id
-    judge_id = models.upsert(tx, stored.id, plan.judge, needs_tools=False)
-    return stored.judge_id or judge_id
-
-
 def _store_model(tx: Transaction, sweep_id: int, model: ModelSpec, plan: Plan) -> int:
-    agents, judge = plan.study.spec.agents, plan.study.spec.judge
-    if judge and models.identity(judge) == models.identity(model):
-        # They share one row, so it must hold what either of them declares.
-        limits = strictest(model.limits, judge.limits)
-        model = model.model_copy(update={"limits": limits, "price": model.price or judge.price})
+    spec = plan.study.spec
+    for other in roles_of(spec).values():
+        if models.identity(other) == models.identity(model):
+            # They share one row, so it must hold what either of them declares.
+            limits = strictest(model.limits, other.limits)
+            model = model.model_copy(update={"limits": limits, "price": model.price or other.price})
     needs_tools = any(
-        uses_native_tools(axes.agent) and batch.first_request.tool_count
-        for axes, batches in plan.cells.items()
+        uses_native_tools(batch.agent) and batch.first_request.tool_count
+        for batches in plan.cells_of(model).values()
         for batch in batches
     )
-    called = any(agent.calls_model for agent in agents)
+    called = any(agent.calls_model for agent in spec.agents)
     return models.upsert(tx, sweep_id, model, needs_tools=needs_tools, called=called)
 
 
@@ -131,8 +133,8 @@ def _left_out_of_budget(stored: StoredSweep, plan: Plan) -> list[Problem]:
     """The plan has checked its own models. Those of earlier submits may have work left too."""
     if plan.study.spec.budget_usd is None:
         return []
-    named = {model.name for model in (*plan.study.spec.models, plan.judge) if model}
-    earlier = [*stored.spec.models, *([stored.models[stored.judge_id]] if stored.judge_id else [])]
+    named = {model.name for model in (*plan.study.spec.models, *plan.roles.values())}
+    earlier = [*stored.spec.models, *(stored.models[id_] for id_ in stored.roles.values())]
     return [
         Problem(f"{plan.study.source}: budget_usd", f"{why} It is part of the stored sweep.")
         for model in earlier

@@ -1,0 +1,29 @@
+-- Runs once the views are dropped.
+
+ALTER TABLE store.results DROP COLUMN provenance_id;
+
+ALTER TABLE store.judgements DROP COLUMN provenance_id;
+
+DROP TABLE store.provenances;
+
+ALTER TABLE store.cells ADD COLUMN position TEXT, ADD COLUMN distractor_parts TEXT;
+
+UPDATE store.cells SET
+    position = coalesce(axes ->> 'position', 'first'),
+    distractor_parts = coalesce(axes ->> 'distractor_parts', 'both');
+
+ALTER TABLE store.cells
+    DROP COLUMN axes,
+    ALTER COLUMN position SET NOT NULL,
+    ALTER COLUMN distractor_parts SET NOT NULL,
+    ADD CONSTRAINT cells_model_id_key
+        UNIQUE (model_id, dataset, agent, domain_count, position, distractor_parts);
+
+ALTER TABLE store.sweeps
+    ADD COLUMN judge_id INTEGER,
+    ADD CONSTRAINT sweeps_judge_id_fkey FOREIGN KEY(judge_id) REFERENCES store.models (id);
+
+UPDATE store.sweeps AS s SET judge_id = r.model_id
+FROM store.roles AS r WHERE r.sweep_id = s.id AND r.role = 'judge';
+
+DROP TABLE store.roles;

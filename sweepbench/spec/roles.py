@@ -1,0 +1,35 @@
+"""The models that a job calls besides the one being measured. Each has a role, such as judge.
+
+Probes, rate limits, pauses, the budget and the estimate all go over roles, so none of them needs
+to know what a role is for.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.sweep import SweepSpec
+from sweepbench.spec.task import Task
+
+
+@dataclass(frozen=True)
+class Role:
+    # As stored, and as `model_calls.role` shows it.
+    name: str
+    # The spec's key that names its model.
+    spec_key: str
+    # What messages call it.
+    noun: str
+    # How many calls one run of a task is likely to make. A task with 0 does not need the role.
+    calls_for: Callable[[Task], int]
+    # A guess at the size of each call, not counting the task's prompt.
+    tokens_per_call: int
+
+
+JUDGE = Role("judge", "judge", "judge", lambda task: int(bool(task.criteria)), tokens_per_call=600)
+ROLES = (JUDGE,)
+
+
+def roles_of(spec: SweepSpec) -> dict[Role, ModelSpec]:
+    """Each role for which the spec names a model."""
+    return {role: model for role in ROLES if (model := getattr(spec, role.spec_key))}
