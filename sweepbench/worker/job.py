@@ -1,7 +1,8 @@
 """One attempt at a job: run the agent, check and save the run, then ask the judge."""
 
 import logging
-from functools import partial
+from contextlib import AbstractContextManager, ExitStack
+from typing import Literal
 
 from sweepbench.agents import kinds
 from sweepbench.db import results
@@ -10,14 +11,16 @@ from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.results import CheckedRun
 from sweepbench.episode.checking import check
-from sweepbench.episode.episode import Episode
+from sweepbench.episode.episode import open_episode
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
+from sweepbench.llm.meter import Meter
 from sweepbench.llm.model import MeteredModel
 from sweepbench.logs import about
 from sweepbench.runs import Checks, Outcome, Run
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
+from sweepbench.spec.roles import JUDGE
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, open_meter
@@ -61,56 +64,46 @@ class _Attempt:
         self._job, self._claim, self._lease = job, job.claim, lease
         self._task = job.assignment.task
         self._provenance_id = runtime.provenance_id
-        self._account = partial(
-            Account, sweep_id=job.sweep.id, job_id=job.claim.job_id, attempt=job.claim.attempt
-        )
 
     def make(self) -> Outcome:
         is_first = self._claim.attempt == 1
         if not is_first and (saved := results.load_checked_run(self._db, self._claim.job_id)):
             return self._judge(saved)
 
-        run, fault = self._run_agent()
-        try:
-            if fault:
-                raise fault
-            checks = check(self._job.assignment, run)
-        except Interrupted:
-            raise
-        except Exception as error:
-            return self._finish(outcome_of(error, first_request=not run.steps), run, None)
-        if not needs_judge(self._task, run.answer):
-            return self._finish(decide(checks, None), run, checks)
+        run, checked = self._run_and_check()
+        # A wait that was cut short may have looked to the agent like a tool's failure.
         self._lease.raise_if_cut_short()
-        saved = results.save_run_if_held(self._db, self._claim, run, checks, self._provenance_id)
+        if isinstance(checked, Outcome):
+            return self._finish(checked, run, None)
+        if not needs_judge(self._task, run.answer):
+            return self._finish(decide(checked, None), run, checked)
+        saved = results.save_run_if_held(self._db, self._claim, run, checked, self._provenance_id)
         if saved is None:
             raise _too_late()
         return self._judge(saved)
 
-    def _run_agent(self) -> tuple[Run, Exception | None]:
-        """The run as far as it got, and the fault that stopped it, if one did."""
-        job, assignment = self._job, self._job.assignment
-        if not assignment.agent.calls_model:
-            return _play(Episode(assignment))
-        with open_meter(
-            self._runtime.services,
-            self._account(model_id=job.model_id, role="agent"),
-            job.sweep.models[job.model_id],
-            self._lease,
-            SimulatorInput(job.seed, self._task, assignment.domain_set, assignment.agent),
-        ) as meter:
-            return _play(Episode(assignment, meter))
+    def _run_and_check(self) -> tuple[Run, Checks | Outcome]:
+        """The run as far as it got, and its checks, or the outcome of the fault that stopped it."""
+        assignment = self._job.assignment
+        with ExitStack() as stack:
+            meter = None
+            if assignment.agent.calls_model:
+                meter = stack.enter_context(self._open_meter("agent", self._job.model_id))
+            # The environments stay open for the checks, which may look at what is in them.
+            episode = stack.enter_context(open_episode(assignment, meter))
+            try:
+                kinds.play(episode)
+                run = episode.run()
+                return run, check(assignment, run)
+            except Interrupted:
+                raise
+            except Exception as fault:
+                run = episode.run()
+                return run, outcome_of(fault, first_request=not run.steps)
 
     def _judge(self, saved: CheckedRun) -> Outcome:
-        judge_id = self._job.sweep.judge_id
-        assert judge_id is not None
-        with open_meter(
-            self._runtime.services,
-            self._account(model_id=judge_id, role="judge"),
-            self._job.sweep.models[judge_id],
-            self._lease,
-            SimulatorInput(self._job.seed, self._task),
-        ) as meter:
+        judge_id = self._job.sweep.roles[JUDGE.name]
+        with self._open_meter("judge", judge_id) as meter:
             judgement = judge(self._task, saved.answer, MeteredModel.over(meter))
         outcome = decide(saved.checks, judgement)
         if not results.finish_with_judgement_if_held(
@@ -119,23 +112,29 @@ class _Attempt:
             raise _too_late()
         return outcome
 
+    def _open_meter(
+        self, role: Literal["agent", "judge"], model_id: int
+    ) -> AbstractContextManager[Meter]:
+        job, assignment = self._job, self._job.assignment
+        account = Account(
+            sweep_id=job.sweep.id,
+            model_id=model_id,
+            role=role,
+            job_id=job.claim.job_id,
+            attempt=job.claim.attempt,
+        )
+        # Only the simulated agent is told of the domains and the agent's design.
+        played = (assignment.domain_set, assignment.agent) if role == "agent" else ()
+        simulator_input = SimulatorInput(job.seed, self._task, *played)
+        model = job.sweep.models[model_id]
+        return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
+
     def _finish(self, outcome: Outcome, run: Run, checks: Checks | None) -> Outcome:
-        self._lease.raise_if_cut_short()
         if not results.finish_with_run_if_held(
             self._db, self._claim, outcome, run, checks, self._provenance_id
         ):
             raise _too_late()
         return outcome
-
-
-def _play(episode: Episode) -> tuple[Run, Exception | None]:
-    try:
-        kinds.play(episode)
-    except Interrupted:
-        raise
-    except Exception as fault:
-        return episode.run(), fault
-    return episode.run(), None
 
 
 def _too_late() -> Interrupted:

@@ -99,8 +99,8 @@ def test_each_position_follows_the_control_and_then_itself(sweep):
     sweep.finish("domain_count = 2 AND position = 'last'")
     sweep.finish("domain_count = 2 AND position = 'middle'", ["passed"] * 5)
 
-    assert sweep.gates("position = 'last'") == ["open", "skipped"]
-    assert sweep.gates("position = 'middle'") == ["open", "open"]
+    assert sweep.gates("axes ->> 'position' = 'last'") == ["open", "skipped"]
+    assert sweep.gates("axes ->> 'position' = 'middle'") == ["open", "open"]
 
 
 def test_skips_are_worked_out_afresh_when_the_sweep_changes(sweep, db):
