@@ -1,14 +1,20 @@
-"""The connection pool, and the three ways in which statements use it."""
+"""The connection pool, and the one way in which a statement is run on it.
+
+SQLAlchemy keeps the pool and the transactions, and its exceptions are what callers catch.
+Statements go straight to psycopg: they are plain SQL, and that takes a third less CPU.
+"""
 
 import logging
-from collections import namedtuple
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeAlias, TypeVar
+from operator import itemgetter
+from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 import psycopg
-from sqlalchemy import URL, Connection, Row, create_engine, make_url
+from sqlalchemy import URL, Connection, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from tenacity import (
     RetryCallState,
@@ -18,15 +24,15 @@ from tenacity import (
     wait_exponential,
 )
 
+from sweepbench import waiting
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-Rows: TypeAlias = "Sequence[Row[*tuple[Any, ...]]]"
 
 # Without these, libpq waits minutes on a server that has vanished.
-_NOTICE_A_DEAD_PEER = {
+_DEAD_PEER_TIMEOUTS = {
     "connect_timeout": "5",
     "keepalives_idle": "5",
     "keepalives_interval": "2",
@@ -34,7 +40,23 @@ _NOTICE_A_DEAD_PEER = {
     "tcp_user_timeout": "10000",
 }
 # SQLSTATE classes: connection, rolled back (deadlock), out of resources, shutting down.
-_PASSING_STATES = ("08", "40", "53", "57")
+_TRANSIENT_STATES = ("08", "40", "53", "57")
+
+
+class Row(tuple[Any, ...]):
+    """A tuple whose values can also be read by their columns' names, as attributes."""
+
+    __slots__ = ()
+    _fields: ClassVar[tuple[str, ...]] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"The row has no column {name!r}, only {self._fields}.")
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(self._fields, self, strict=True))
+
+
+Rows: TypeAlias = Sequence[Row]
 
 
 class Transaction:
@@ -43,14 +65,33 @@ class Transaction:
 
     def run(self, statement: str, /, **values: Any) -> Rows:
         """Run SQL with `%(name)s` placeholders and return its rows, if it has any."""
-        result = self.connection.exec_driver_sql(statement, values)
-        return result.all() if result.returns_rows else []
+        with self._cursor(statement) as cursor:
+            cursor.execute(statement, values)
+            if (columns := cursor.description) is None:
+                return []
+            return list(map(_row_type(*(column.name for column in columns)), cursor.fetchall()))
 
     def copy(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
-        driver: Any = self.connection.connection.driver_connection
-        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+        with self._cursor(statement) as cursor, cursor.copy(statement) as copy:
             for row in rows:
                 copy.write_row(row)
+
+    @contextmanager
+    def _cursor(self, statement: str) -> Iterator[psycopg.Cursor[Any]]:
+        driver = cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
+        try:
+            with driver.cursor() as cursor:
+                yield cursor
+        except psycopg.Error as error:
+            if driver.closed:
+                self.connection.invalidate()
+                # Whatever ended this connection has probably ended the idle ones too.
+                self.connection.engine.pool.dispose()
+            raise DBAPIError.instance(statement, None, error, psycopg.Error) from error
+        except KeyboardInterrupt:
+            # The connection may be halfway through an exchange, so it cannot be used again.
+            self.connection.invalidate()
+            raise
 
 
 class Database:
@@ -64,28 +105,33 @@ class Database:
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,
         )
+        # Threads queue here rather than in the pool, where a stopped job could not leave the queue.
+        self._free_connections = threading.Semaphore(connections)
 
     def run(self, statement: str, /, **values: Any) -> Rows:
         """Run one statement as its own transaction."""
-        with self.engine.connect() as connection:
+        with self._connection(interruptible=_only_reads(statement)) as connection:
             return Transaction(connection).run(statement, **values)
 
     def run_with_retry(self, statement: str, /, **values: Any) -> Rows:
         """Like `run`, but wait out an outage. The statement must be safe to run twice."""
-        # A worker's every statement comes this way, and on the bare driver costs half as much.
-        # After any fault, `run` does it again, so that SQLAlchemy reports it and renews the pool.
-        with suppress(psycopg.Error), closing(self.engine.raw_connection()) as pooled:
-            return _run_on_driver(pooled.driver_connection, statement, values)
-        patiently = Retrying(
+        # Most statements succeed at once, and are spared the cost of setting up the retries.
+        try:
+            return self.run(statement, **values)
+        except DBAPIError as error:
+            if not is_outage(error):
+                raise
+        retrying = Retrying(
             retry=retry_if_exception(is_outage),
             wait=wait_exponential(multiplier=0.05, max=1),
+            sleep=waiting.sleep if _only_reads(statement) else time.sleep,
             before_sleep=log_outage,
         )
-        return patiently(self.run, statement, **values)
+        return retrying(self.run, statement, **values)
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        with self.engine.connect() as connection:
+        with self._connection(interruptible=False) as connection:
             connection.execution_options(isolation_level="READ COMMITTED")
             with connection.begin():
                 yield Transaction(connection)
@@ -97,35 +143,43 @@ class Database:
             with self.transaction() as tx:
                 return change(tx)
 
-        again = Retrying(
+        retrying = Retrying(
             retry=retry_if_exception(lambda error: _sqlstate(error) == "40P01"),
             stop=stop_after_attempt(5),
             reraise=True,
         )
-        return again(once)
+        return retrying(once)
 
     def close(self) -> None:
         self.engine.dispose()
 
+    @contextmanager
+    def _connection(self, *, interruptible: bool) -> Iterator[Connection]:
+        free = self._free_connections
+        with waiting.locked(free) if interruptible else free, self.engine.connect() as connection:
+            yield connection
 
-def _run_on_driver(driver: Any, statement: str, values: dict[str, Any]) -> Rows:
-    with driver.execute(statement, values) as cursor:
-        if (columns := cursor.description) is None:
-            return []
-        return list(map(_row_maker(*(column.name for column in columns)), cursor.fetchall()))
+
+def _only_reads(statement: str) -> bool:
+    """Whether a job that is told to stop may give up on the statement.
+
+    A write is always seen through, since it may hold a paid reply, a result or a refund.
+    """
+    return statement.lstrip().startswith("SELECT")
 
 
 @cache
-def _row_maker(*columns: str) -> Any:
+def _row_type(*columns: str) -> type[Row]:
     # psycopg's own named rows refuse two columns of one name, after the statement has committed.
-    return namedtuple("Row", columns, rename=True)._make  # type: ignore[attr-defined]
+    getters = {name: property(itemgetter(index)) for index, name in enumerate(columns)}
+    return type("Row", (Row,), {**getters, "__slots__": (), "_fields": columns})
 
 
 def is_outage(error: BaseException) -> bool:
     if not isinstance(error, OperationalError | InterfaceError):
         return False
     state = _sqlstate(error)
-    return state is None or state.startswith(_PASSING_STATES)
+    return state is None or state.startswith(_TRANSIENT_STATES)
 
 
 def explain(error: DBAPIError) -> str:
@@ -134,7 +188,7 @@ def explain(error: DBAPIError) -> str:
 
 
 def advice_on(error: DBAPIError) -> str | None:
-    """What to tell the user, or None if the fault is not theirs to put right."""
+    """What to tell the user, or None if the error is a bug of ours."""
     if is_outage(error):
         return f"Postgres cannot be reached: {explain(error)}\nCheck {DATABASE_URL}."
     if _sqlstate(error) == "42501":
@@ -160,5 +214,5 @@ def _for_psycopg(url: str) -> URL:
         raise SweepbenchError(
             f"{DATABASE_URL} must look like postgresql://user:password@host:5432/database."
         )
-    query = {"client_encoding": "utf8", **_NOTICE_A_DEAD_PEER, **parsed.query}
+    query = {"client_encoding": "utf8", **_DEAD_PEER_TIMEOUTS, **parsed.query}
     return parsed.set(drivername="postgresql+psycopg", query=query)

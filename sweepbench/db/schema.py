@@ -55,15 +55,15 @@ def require_current(db: Database | Transaction) -> None:
 
 
 def await_current(db: Database) -> None:
-    """For a service, which may start before Postgres does. A refused login is not waited out."""
-    patiently = Retrying(
+    """Like `require_current`, but wait for Postgres to start. A refused login fails at once."""
+    retrying = Retrying(
         retry=retry_if_exception(lambda e: is_outage(e) and not _REFUSED_LOGIN.search(str(e))),
         wait=wait_fixed(1),
         stop=stop_after_delay(90),
         before_sleep=log_outage,
         reraise=True,
     )
-    patiently(require_current, db)
+    retrying(require_current, db)
 
 
 def migrate(db: Database, to: str = "head") -> None:
@@ -91,7 +91,7 @@ def provide_analyst_role(db: Database) -> bool:
         statements.insert(0, sql.SQL("CREATE ROLE {}").format(role))
     if password := os.environ.get(ANALYST_PASSWORD):
         statements.append(sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, password))
-    # Ours alone: the database may be shared with another application.
+    # Grant only our own views, since the database may be shared with another application.
     views = db.run(
         "SELECT viewname FROM pg_views WHERE schemaname = 'public' AND viewname = ANY (%(ours)s)",
         ours=_views_of_migrations(),
