@@ -1,4 +1,4 @@
-"""Runs a suspect job in a process of its own, so that if it dies, it takes no neighbour along."""
+"""Runs a job that may have killed its workers in its own process, where it can harm no other."""
 
 import logging
 import multiprocessing
@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from sweepbench import waiting
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Interrupted
@@ -21,22 +22,20 @@ from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
 
-# After two crashes all of a worker's jobs are suspects, and each process takes two connections.
-_places = threading.Semaphore(4)
+# When a worker crashes twice, every job that it held comes under suspicion. Each process opens two
+# connections to Postgres, so only a few run at once.
+_process_slots = threading.Semaphore(4)
 
 
 def attempt_alone(runtime: Runtime, claim: Claim, lease: Lease) -> str:
     try:
-        while not _places.acquire(timeout=0.5):
-            lease.wait()
+        with waiting.locked(_process_slots):
+            exit_code = _run_process(runtime, claim, lease)
     except Interrupted:
         jobs.release_if_held(runtime.db, claim)
         return "stopped"
-    try:
-        exit_code = _run_process(runtime, claim, lease)
-    finally:
-        _places.release()
-    # Even with exit code 0: a process that left its job unfinished has died on it.
+    # This changes nothing if the process finished the job or handed it back. Otherwise the job
+    # ended the process, even if the exit code is 0.
     how = f"signal {-exit_code}" if exit_code < 0 else f"exit code {exit_code}"
     if jobs.record_death_alone(runtime.db, claim, f"the job killed its process ({how})"):
         log.warning("killed its process (%s)", how)
@@ -56,13 +55,15 @@ def _run_process(runtime: Runtime, claim: Claim, lease: Lease) -> int:
         process.start()
         while process.is_alive() and not lease.is_stopped:
             process.join(0.2)
+        # The process now stops as any job does: at once, unless a paid reply is on its way.
         to_process.send("its worker stopped it")
         process.join()
     return process.exitcode or 0
 
 
 def _main(servers: Servers, timing: Timing, name: str, claim: Claim, orders: Connection) -> None:
-    # Its own group, so that neither a Ctrl-C nor a job that signals its group reaches the other.
+    # Leave the worker's process group, so that a Ctrl-C meant for the worker does not arrive here,
+    # and a job that signals its own group does not hit the worker.
     os.setsid()
     log_to_stderr()
     stuck.die_if_stuck(timing)
@@ -71,7 +72,7 @@ def _main(servers: Servers, timing: Timing, name: str, claim: Claim, orders: Con
     with runtime.leases.holding(claim, time.monotonic()) as lease:
         runtime.start_heartbeat()
         attempt(runtime, claim, lease)
-    os._exit(0)  # Without waiting for any thread that a tool left behind.
+    os._exit(0)  # A normal exit would wait for any thread that a tool left behind.
 
 
 def _follow_worker(orders: Connection, runtime: Runtime) -> None:

@@ -1,6 +1,5 @@
 """The worker service: Celery's threads pool, taking job ids from Redis."""
 
-import gc
 import logging
 import os
 import signal
@@ -20,6 +19,7 @@ from sweepbench.db import schema
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import jobs, workers
 from sweepbench.episode.time_limit import abandoned_threads
+from sweepbench.llm.faults import Interrupted
 from sweepbench.logs import about
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker import stuck
@@ -50,11 +50,11 @@ class Worker:
         """Work until SIGTERM, then drain."""
         runtime = self._runtime
         schema.await_current(runtime.db)
-        # With a receiver here, Celery leaves logging as it is.
+        # Celery replaces the logging set-up unless something listens to this signal.
         signals.setup_logging.connect(lambda **_: None, weak=False)
         signals.worker_ready.connect(self._on_ready)
         signals.worker_shutting_down.connect(self._on_shutdown)
-        # Celery warns of root because of pickle, and only JSON is accepted here.
+        # Celery warns against running as root because of pickle, but we accept only JSON.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         celery_worker = self._celery_app().Worker(
             hostname=runtime.name,
@@ -66,10 +66,8 @@ class Worker:
             without_gossip=True,
             quiet=True,
         )
-        runtime.start_heartbeat(self._announce, self._look_after_itself)
+        runtime.start_heartbeat(self._announce, self._exit_if_unfit)
         stuck.die_if_stuck(runtime.timing)
-        # All that is loaded so far lives for good; the collector need not walk it again.
-        gc.freeze()
         celery_worker.start()
         if celery_worker.exitcode and self._draining_since is None:
             # Celery has logged a failure of its own, and has waited for the jobs under way.
@@ -82,7 +80,7 @@ class Worker:
         if self._mismatch:
             raise self._mismatch
         if self._restart:
-            stuck.stand_down()
+            stuck.disarm()
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
     def _celery_app(self) -> Celery:
@@ -110,6 +108,9 @@ class Worker:
         with about(**claim.subject), runtime.leases.holding(claim, asked_at) as lease:
             try:
                 return (attempt_alone if claim.suspect else attempt)(runtime, claim, lease)
+            except Interrupted:
+                jobs.release_if_held(runtime.db, claim)
+                return "stopped"
             except Exception as error:
                 jobs.finish_if_held(runtime.db, claim, outcome_of(error, first_request=False))
                 return "error"
@@ -126,7 +127,7 @@ class Worker:
             return
         self._draining_since = time.monotonic()
         log.info("%s is draining", self._runtime.name)
-        # Jobs get one lease's time to finish. Then each stops before its next call.
+        # Jobs get the length of one lease to finish. After that they are told to stop.
         stop = threading.Timer(self._runtime.timing.lease_seconds, self._hand_jobs_back)
         stop.daemon = True
         stop.start()
@@ -141,7 +142,8 @@ class Worker:
         slots = self._slots if self._draining_since is None else 0
         workers.announce(db, self._runtime.name, slots, self._runtime.timing.lease_seconds)
 
-    def _look_after_itself(self, db: Database) -> None:
+    def _exit_if_unfit(self, db: Database) -> None:
+        """Drain if the schema has changed, or if too many tool calls have left threads behind."""
         if not self._ready or self._draining_since is not None:
             return
         try:

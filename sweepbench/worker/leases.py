@@ -19,7 +19,7 @@ class Lease:
 
     def __init__(self, claim: Claim | ProbeClaim, certain_until: float) -> None:
         self.claim = claim
-        # By this process's clock: until then, no one else can have been given the work.
+        # Until this `time.monotonic()`, no other worker can have been given the work.
         self.certain_until = certain_until
         self._stopped = threading.Event()
         self._why = ""
@@ -36,7 +36,8 @@ class Lease:
     def wait(self, seconds: float = 0) -> None:
         """Sleep, and return only if the job may still spend money. Call it before each request."""
         self._stopped.wait(seconds)
-        # After a freeze or an outage, spend nothing more until a heartbeat says whose job it is.
+        # After a freeze or an outage the lease may have expired. Wait until a heartbeat renews it
+        # or finds it lost, so that two workers do not pay for the same call.
         while time.monotonic() > self.certain_until and not self._stopped.wait(0.05):
             pass
         if self._stopped.is_set():

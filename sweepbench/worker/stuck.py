@@ -1,7 +1,8 @@
-"""Ends a process in which one thread lets no other run, as a runaway regular expression does.
+"""Ends a process in which one thread never releases the GIL, as in a runaway regular expression.
 
-No time limit can act then, and the process would hold its place for ever. The timer counts CPU
-time, so a process that was only frozen or starved wakes up unharmed, and stores what it holds.
+No time limit written in Python can act then. So a thread keeps resetting a timer, and the kernel
+ends the process if the resets stop. The timer counts CPU time, so a process that was only frozen or
+starved wakes up unharmed, and can store the replies that it holds.
 """
 
 import faulthandler
@@ -12,28 +13,28 @@ import time
 from sweepbench.settings import Timing
 
 _lock = threading.Lock()
-_stood_down = threading.Event()
+_disarmed = threading.Event()
 
 
 def die_if_stuck(timing: Timing) -> None:
-    # By then its leases are long gone.
+    # By this time the process has missed its heartbeats, and has lost its jobs anyway.
     cpu_seconds = 2 * timing.lease_seconds
 
-    def put_off() -> None:
+    def keep_resetting_timer() -> None:
         while True:
             with _lock:
-                if _stood_down.is_set():
+                if _disarmed.is_set():
                     return
                 signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
             time.sleep(0.25)
 
     # Logs where each thread is, and then lets the signal end the process. Neither needs the GIL.
     faulthandler.register(signal.SIGVTALRM, chain=True)
-    threading.Thread(target=put_off, name="pulse", daemon=True).start()
+    threading.Thread(target=keep_resetting_timer, name="watchdog", daemon=True).start()
 
 
-def stand_down() -> None:
-    """Before an exec, which the timer would outlive."""
+def disarm() -> None:
+    """Call this before an exec: the timer would survive it, and kill the new program."""
     with _lock:
-        _stood_down.set()
+        _disarmed.set()
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
