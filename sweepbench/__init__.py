@@ -23,7 +23,9 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from sweepbench.api.sweeps import IncompleteSweep, Sweep, plan, run, status, submit, wait
+    from sweepbench.api.planning import plan
+    from sweepbench.api.results import IncompleteSweep, Sweep
+    from sweepbench.api.sweeps import run, status, submit, wait
     from sweepbench.errors import InputError, SweepbenchError
     from sweepbench.runs import Run, ToolCall
     from sweepbench.scheduler.planning.estimate import Estimate
@@ -33,10 +35,13 @@ else:
     _HOMES = {
         **dict.fromkeys(__all__, "api.sweeps"),
         "Estimate": "scheduler.planning.estimate",
+        "IncompleteSweep": "api.results",
         "InputError": "errors",
         "Run": "runs",
+        "Sweep": "api.results",
         "SweepbenchError": "errors",
         "ToolCall": "runs",
+        "plan": "api.planning",
         "rank_texts": "scoring.matching.ranking",
     }
 

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -19,13 +18,12 @@ def compare(
     from sweepbench.analysis.comparing.compare import compare as compare_sides
     from sweepbench.analysis.comparing.sides import Side
     from sweepbench.cli.connect import database
-    from sweepbench.render.formats import to_json
-    from sweepbench.render.terminal.compare import print_comparison
+    from sweepbench.render.terminal.compare import comparison_json, print_comparison
 
     sides = Side(a, model_a, agent_a), Side(a if b is None else b, model_b, agent_b)
     with database() as db:
         comparison = compare_sides(db, *sides)
     if as_json:
-        print(to_json(asdict(comparison), indent=2))
+        print(comparison_json(comparison))
     else:
         print_comparison(comparison)

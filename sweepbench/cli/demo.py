@@ -1,6 +1,7 @@
 import typer
 
 from sweepbench.cli.options import Fresh
+from sweepbench.options import SweepOptions
 
 _WHAT_NEXT = """\
 What to try next:
@@ -23,11 +24,11 @@ def demo(fresh: Fresh = False) -> None:
     from sweepbench.local.launch import launch
     from sweepbench.render.html.page import write_html
     from sweepbench.render.terminal.printing import say
-    from sweepbench.spec.study import Overrides
 
-    study = load_study(bundled("examples") / "demo.yaml", Overrides(fresh=fresh))
+    options = SweepOptions(fresh=fresh)
+    study = load_study(bundled("examples") / "demo.yaml", options)
     page = Path.cwd() / "sweepbench-demo.html"
-    with launch(study) as launched:
+    with launch(study, options) as launched:
         exit_code = follow(launched)
         write_html(launched.connected.db, study.spec.name, page)
     # After `make demo` the command is not on PATH, so name it as it was called.

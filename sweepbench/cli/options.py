@@ -1,43 +1,57 @@
 """Arguments and options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated
+import inspect
+from collections.abc import Callable
+from dataclasses import Field, fields
+from functools import wraps
+from typing import Annotated, Any, get_args
 
 import typer
 
-if TYPE_CHECKING:
-    from sweepbench.spec.study import Study
+from sweepbench.options import SweepOptions
+
+
+def _parameter(field: Field[Any]) -> inspect.Parameter:
+    """A field of `SweepOptions`, as the parameter from which Typer makes its flag."""
+    kind, flag = get_args(field.type)
+    name, default = flag.name or field.name, field.default
+    if flag.repeatable:
+        kind, default = list[str] | None, None
+    if flag.hide_default:
+        kind, default = kind | None, None
+    option = typer.Option(f"--{name.replace('_', '-')}", help=flag.help, min=flag.minimum)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
+
+
+_PARAMETERS = {field.name: _parameter(field) for field in fields(SweepOptions)}
+
+
+def _option(field: str) -> Any:
+    return get_args(_PARAMETERS[field].annotation)[1]
+
 
 Spec = Annotated[str, typer.Argument(help="A spec's path, or a bundled example's name.")]
 Sweep = Annotated[str, typer.Argument(help="The sweep's name.")]
-Name = Annotated[str | None, typer.Option(help="The sweep's name, in place of the spec's.")]
-Models = Annotated[
-    list[str] | None,
-    typer.Option("--model", help="provider/model, in place of the spec's models. Repeatable."),
-]
-Judge = Annotated[str | None, typer.Option(help="provider/model, in place of the spec's judge.")]
-MaxTasks = Annotated[
-    int | None, typer.Option(min=1, help="Use a seeded sample of this many tasks per dataset.")
-]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Add a timestamp to the name.")]
-Workers = Annotated[
-    int | None, typer.Option(min=1, help="Worker processes on the local stack. Default: up to 2.")
-]
-Concurrency = Annotated[int, typer.Option(min=1, help="Jobs that each worker holds at once.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+# For commands that take only one or two of the sweep options.
+Fresh = Annotated[bool, _option("fresh")]
+Workers = Annotated[int | None, _option("workers")]
+Concurrency = Annotated[int, _option("concurrency")]
 
 
-def study_of(
-    spec: str,
-    name: str | None,
-    models: list[str] | None,
-    judge: str | None,
-    max_tasks: int | None,
-    fresh: bool,
-) -> "Study":
-    from sweepbench.loading.load import load_study
-    from sweepbench.spec.study import Overrides
+def with_sweep_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `command(spec, options, *, ...)` a flag for each field of `SweepOptions`."""
 
-    overrides = Overrides(
-        name=name, models=tuple(models or ()), judge=judge, max_tasks=max_tasks, fresh=fresh
-    )
-    return load_study(spec, overrides)
+    @wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        flags = {field: arguments.pop(one.name) for field, one in _PARAMETERS.items()}
+        given = {field: value for field, value in flags.items() if value is not None}
+        command(options=SweepOptions(**given), **arguments)
+
+    spec, _, *own = inspect.signature(command).parameters.values()
+    parameters = [spec, *_PARAMETERS.values(), *own]
+    vars(with_flags)["__signature__"] = inspect.Signature(parameters)
+    with_flags.__annotations__ = {one.name: one.annotation for one in parameters}
+    return with_flags

@@ -16,7 +16,7 @@ def resume(sweep: Sweep) -> None:
         if found.state == "finished" and not read_progress(db, found.id).jobs["cancelled"]:
             say(f"{sweep} is finished, so there is nothing to resume.")
             return
-        # Workers first: those that run now may lack the key that the sweep was paused for.
+        # Update the workers first: they may still lack the key whose absence paused the sweep.
         note = keep_working_on(db, found.id)
         db.atomically(lambda tx: sweeps.resume(tx, found.id))
     say(f"Resumed {sweep}.{note}")

@@ -1,34 +1,17 @@
 import typer
 
-from sweepbench.cli.options import (
-    Concurrency,
-    Fresh,
-    Judge,
-    MaxTasks,
-    Models,
-    Name,
-    Spec,
-    Workers,
-    study_of,
-)
-from sweepbench.settings import DEFAULT_CONCURRENCY
+from sweepbench.cli.options import Spec, with_sweep_options
+from sweepbench.options import SweepOptions
 
 
-def run(
-    spec: Spec,
-    name: Name = None,
-    model: Models = None,
-    judge: Judge = None,
-    max_tasks: MaxTasks = None,
-    fresh: Fresh = False,
-    workers: Workers = None,
-    concurrency: Concurrency = DEFAULT_CONCURRENCY,
-) -> None:
+@with_sweep_options
+def run(spec: Spec, options: SweepOptions) -> None:
     """Submit a spec, show its progress and print its results. Running it again resumes it."""
     from sweepbench.cli.follow import follow
+    from sweepbench.loading.load import load_study
     from sweepbench.local.launch import launch
 
-    study = study_of(spec, name, model, judge, max_tasks, fresh)
-    with launch(study, workers=workers, concurrency=concurrency) as launched:
+    study = load_study(spec, options)
+    with launch(study, options) as launched:
         exit_code = follow(launched)
     raise typer.Exit(exit_code)

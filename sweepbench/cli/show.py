@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -12,12 +11,12 @@ def show(
     """Show one job: its steps, expected against actual calls, and each verdict."""
     from sweepbench.analysis.trace import read_trace
     from sweepbench.cli.connect import database
-    from sweepbench.render.formats import to_json
     from sweepbench.render.terminal.trace import print_trace
+    from sweepbench.render.trace import trace_json
 
     with database() as db:
         trace = read_trace(db, job_id)
     if as_json:
-        print(to_json(asdict(trace), indent=2))
+        print(trace_json(trace))
     else:
         print_trace(trace, full=full)

@@ -1,4 +1,3 @@
-import gc
 from typing import Annotated
 
 import typer
@@ -13,17 +12,6 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show how far sweeps have come, and why anything waits."""
-    # Most of this command's time is imports. Collecting garbage among them, as they load and
-    # again on exit, would add a third.
-    gc.disable()
-    try:
-        _show(sweep, as_json)
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _show(sweep: str | None, as_json: bool) -> None:
     import json
 
     from sweepbench.analysis.lookup import require_sweep

@@ -1,36 +1,19 @@
-from sweepbench.cli.options import (
-    Concurrency,
-    Fresh,
-    Judge,
-    MaxTasks,
-    Models,
-    Name,
-    Spec,
-    Workers,
-    study_of,
-)
-from sweepbench.settings import DEFAULT_CONCURRENCY
+from sweepbench.cli.options import Spec, with_sweep_options
+from sweepbench.options import SweepOptions
 
 
-def submit(
-    spec: Spec,
-    name: Name = None,
-    model: Models = None,
-    judge: Judge = None,
-    max_tasks: MaxTasks = None,
-    fresh: Fresh = False,
-    workers: Workers = None,
-    concurrency: Concurrency = DEFAULT_CONCURRENCY,
-) -> None:
+@with_sweep_options
+def submit(spec: Spec, options: SweepOptions) -> None:
     """Submit a spec and return at once. On the local stack this implies `up`."""
     import shlex
 
     from sweepbench.cli.follow import announce
+    from sweepbench.loading.load import load_study
     from sweepbench.local.launch import launch
     from sweepbench.render.terminal.printing import say
 
-    study = study_of(spec, name, model, judge, max_tasks, fresh)
-    with launch(study, workers=workers, concurrency=concurrency, keep=True) as launched:
+    study = load_study(spec, options)
+    with launch(study, options, keep=True) as launched:
         announce(launched)
     say(study.spec.name)
     say(f"Follow it with `sweepbench status {shlex.quote(study.spec.name)}`.", stderr=True)

@@ -22,12 +22,12 @@ def up(workers: Workers = None, concurrency: Concurrency = DEFAULT_CONCURRENCY) 
             f"{DATABASE_URL} and {REDIS_URL} are set, so no command would use the local stack. "
             "Unset them, or run `sweepbench scheduler` and `sweepbench worker` on those servers."
         )
-    services = WorkerSettings(
+    settings = WorkerSettings(
         workers or DEFAULT_WORKERS,
         concurrency,
         key_variables=tuple(name for name in os.environ if name.endswith("_API_KEY")),
     )
-    with local_stack(services=services, keep=True) as stack:
+    with local_stack(worker_settings=settings, keep=True) as stack:
         typer.echo(f"Postgres  {stack.servers.database_url}")
         typer.echo(f"Redis     {stack.servers.redis_url}")
         typer.echo(f"Flower    {stack.flower_url}")

@@ -14,7 +14,7 @@ from sweepbench.settings import DEFAULT_CONCURRENCY, Servers, configured_servers
 class Connected:
     servers: Servers
     db: Database
-    # These two are for the local stack alone.
+    # Both are None unless the local stack is in use.
     flower_url: str | None = None
     logs: Path | None = None
 
@@ -33,8 +33,8 @@ def connect(
         if (servers := configured_servers()) is None:
             from sweepbench.local.stack import WorkerSettings, local_stack
 
-            services = WorkerSettings(workers, concurrency, key_variables) if workers else None
-            local = stack.enter_context(local_stack(services=services, keep=keep))
+            settings = WorkerSettings(workers, concurrency, key_variables) if workers else None
+            local = stack.enter_context(local_stack(worker_settings=settings, keep=keep))
             servers, flower_url, logs = local.servers, local.flower_url, local.logs
         db = stack.enter_context(closing(Database(servers.database_url, connections=4)))
         schema.require_current(db)
@@ -42,7 +42,7 @@ def connect(
 
 
 def would_start_workers() -> bool:
-    """Whether the workers will have this command's API keys and no others."""
+    """Whether this command would start local workers, which then get their API keys from it."""
     if configured_servers() is not None:
         return False
     from sweepbench.local.stack import running_workers

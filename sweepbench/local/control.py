@@ -58,7 +58,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Leave:
-    """Answered by `Farewell`, once whatever only this user needed has stopped."""
+    """Answered by `Farewell`, once the processes that no other user needs have stopped."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Down:
 
 @dataclass(frozen=True)
 class Farewell:
-    # The supervisor's, if it is about to exit.
+    # The supervisor's process id, if it is about to exit.
     exiting_pid: int | None
 
 
@@ -97,7 +97,7 @@ class Channel:
         return self._connection.fileno()
 
     def send(self, message: Message) -> None:
-        """A peer that is gone is noticed when reading."""
+        """Errors are ignored here: a closed connection is noticed by the next read."""
         line = json.dumps([type(message).__name__, asdict(message)]) + "\n"
         with suppress(OSError):
             self._connection.sendall(line.encode())

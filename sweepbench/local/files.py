@@ -36,7 +36,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[int]:
 
 
 def open_log(path: Path) -> BinaryIO:
-    """Open for appending, having set a long log aside."""
+    """Open for appending, after rotating the log if it is large."""
     if path.exists() and path.stat().st_size > _LONGEST_LOG_BYTES:
         path.replace(path.with_name(f"{path.name}.old"))
     return open(path, "ab", opener=_owner_only)

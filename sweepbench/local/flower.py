@@ -30,7 +30,7 @@ def _is_loopback(address: str) -> bool:
 
 
 def serve_flower(redis_url: str, address: str, port: int) -> None:
-    """Until SIGTERM or Ctrl-C."""
+    """Serve until SIGTERM or Ctrl-C."""
     # Flower's own command is not used: it takes settings from FLOWER_* variables and runs any
     # flowerconfig.py in the current folder, either of which could undo what is set here.
     os.environ.pop("FLOWER_UNAUTHENTICATED_API", None)
@@ -43,7 +43,7 @@ def serve_flower(redis_url: str, address: str, port: int) -> None:
     require_password_off_loopback(address)
     options.address, options.port = address, port
     options.read_only = True
-    options.enable_events = False  # Workers send them unasked.
+    options.enable_events = False  # Workers already send events.
     options.tasks_columns = "name,args,state,result,received,runtime,worker"
     options.purge_offline_workers = 600
     if password := os.environ.get(FLOWER_PASSWORD):

@@ -29,7 +29,7 @@ class Home:
 
     @property
     def run(self) -> Path:
-        """Locks and the control socket. Closed to other users, which is the socket's only guard."""
+        """Holds locks and the control socket, which only this folder's permissions protect."""
         return self.path / "run"
 
     @property

@@ -8,6 +8,7 @@ from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect, would_start_workers
+from sweepbench.options import SweepOptions
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import Submitted, submit
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
@@ -28,37 +29,31 @@ class Launched:
 
 
 @contextmanager
-def launch(
-    study: Study,
-    *,
-    workers: int | None = None,
-    concurrency: int = DEFAULT_CONCURRENCY,
-    keep: bool = False,
-) -> Iterator[Launched]:
-    """With `keep`, a local stack that has work runs on afterwards."""
+def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterator[Launched]:
+    """With `keep`, the local stack stays up after the block, unless the sweep had nothing to do."""
     starts_workers = would_start_workers()
     plan = make_plan(study, needs_keys=starts_workers)
     with connect() as connected:
-        # Before any worker starts: a refused or finished sweep needs none.
+        # Submit before starting workers, since a refused or finished sweep needs none.
         submitted = submit(connected.db, plan)
         if not submitted.has_work:
             yield Launched(connected, submitted, plan.notices)
             return
         with connect(
-            workers=workers or DEFAULT_WORKERS,
-            concurrency=concurrency,
+            workers=options.workers,
+            concurrency=options.concurrency,
             key_variables=_key_variables(connected.db, submitted.sweep_id),
             keep=keep,
         ) as with_workers:
             notices = [*plan.notices, *_what_else_runs(connected.db, submitted, starts_workers)]
-            asks_for_slots = (workers or DEFAULT_WORKERS, concurrency) != _DEFAULT_SLOTS
+            asks_for_slots = (options.workers, options.concurrency) != _DEFAULT_SLOTS
             if asks_for_slots and with_workers.logs and not starts_workers:
                 notices.append(WORKERS_STAY)
             yield Launched(with_workers, submitted, notices)
 
 
 def keep_working_on(db: Database, sweep_id: int) -> str:
-    """Have the local stack, if it is in use, run on with workers. Returns a sentence on that."""
+    """Keep the local stack, if it is in use, running with workers. Returns a note for the user."""
     variables = _key_variables(db, sweep_id)
     missing = [name for name in variables if read_key(name) is None]
     warning = ""

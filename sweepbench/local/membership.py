@@ -23,7 +23,8 @@ from sweepbench.local.services import portable_environment
 Notify = Callable[[str], None]
 Answer = TypeVar("Answer")
 
-# A command may meet a supervisor on its way out, and then lose a race for the next, and so on.
+# Joining can fail several times in a row: the supervisor may be exiting, and another command may
+# win the race to start the next one.
 _TRIES = 5
 _STOPPED = "The local stack was stopped."
 # A command may join more than once, and a second interrupt would cut its clean-up short. So only
@@ -51,7 +52,7 @@ class Membership:
         self._interrupts = False
 
     def request(self, request: control.Request, kind: type[Answer]) -> Answer:
-        """Ask and wait for the answer. Only before `watch`."""
+        """Ask and wait for the answer. This must not be called after `watch`."""
         for _ in range(_TRIES):
             try:
                 answer = self._exchange(self._channel or self._connect(), request, kind)
@@ -70,7 +71,7 @@ class Membership:
         self._watcher.start()
 
     def leave(self) -> None:
-        """Return once whatever only this user needed has stopped."""
+        """Leave, and wait until the processes that no other command needs have stopped."""
         try:
             with self._changing:
                 self._parting = control.Leave()
@@ -112,7 +113,7 @@ class Membership:
         return None
 
     def _rejoin(self) -> None:
-        """Even when leaving, since the new supervisor is what clears the old one's orphans."""
+        """This is done even when leaving, since only a new supervisor stops the orphans."""
         with self._changing:
             self._notify("The local stack's supervisor died; starting another.")
             self._disconnect()
@@ -121,7 +122,7 @@ class Membership:
                 self._channel.send(self._parting)
 
     def _interrupt(self, reason: str) -> None:
-        """The command would otherwise wait for ever on servers that are not coming back."""
+        """End the command, which would otherwise wait for ever on servers that are gone."""
         if self._parting is not None:
             return
         if self._interrupts or not self._on_main_thread:
@@ -177,7 +178,7 @@ def _reach_supervisor(home: Home, notify: Notify) -> Channel:
 
 
 def _start_supervisor(home: Home, lock: int) -> Channel:
-    """It inherits the lock and a socket with this command already waiting on it."""
+    """The supervisor inherits the lock, and a socket to which this command is connected."""
     with control.listen(home.socket) as listener, open_log(home.log("supervisor")) as log:
         channel = control.connect(home.socket)
         assert channel is not None

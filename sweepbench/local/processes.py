@@ -1,4 +1,4 @@
-"""Finds and ends processes by what they are, never by a stored pid that may have been reused."""
+"""Finds and ends processes by their title or environment, since a stored pid may be reused."""
 
 import os
 import secrets
@@ -14,7 +14,8 @@ import psutil
 from sweepbench.errors import SweepbenchError
 
 LOOPBACK = "127.0.0.1"
-# Below the range from which outgoing connections draw, or one could take a restarting server's.
+# These lie below the ephemeral range, so that no outgoing connection can take a server's port
+# while it restarts.
 _PORTS = range(15000, 32000)
 
 
@@ -50,13 +51,13 @@ def send(process: psutil.Process, number: signal.Signals) -> None:
         process.send_signal(signal.SIGCONT)  # A stopped process would never act on it.
 
 
-def end(processes: Iterable[psutil.Process], number: signal.Signals, patience: float) -> None:
-    """Signal them and wait. Those still there after `patience` seconds are killed."""
+def end(processes: Iterable[psutil.Process], number: signal.Signals, grace_seconds: float) -> None:
+    """Signal them and wait. Those still there after `grace_seconds` are killed."""
     living = list(processes)
     for attempt in (number, signal.SIGKILL):
         for process in living:
             send(process, attempt)
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + grace_seconds
         while (living := [p for p in living if is_alive(p)]) and time.monotonic() < deadline:
             time.sleep(0.005)
 
@@ -89,7 +90,7 @@ def remembered_port(file: Path) -> int:
 
 
 class Backoff:
-    """Spaces out the restarts of a process that keeps dying young."""
+    """Spaces out the restarts of a process that keeps failing soon after it starts."""
 
     _SETTLED_SECONDS = 10
     _LONGEST_PAUSE_SECONDS = 5

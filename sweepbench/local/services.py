@@ -1,4 +1,4 @@
-"""Keeps the scheduler, the workers and Flower running, and retires them in good order."""
+"""Keeps the scheduler, the workers and Flower running, and stops them gracefully."""
 
 import os
 import signal
@@ -34,10 +34,10 @@ _STOP_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class _Retiring:
+class _Stopping:
     process: psutil.Process
     kill_at: float
-    # Ours to reap, unless an earlier supervisor started it.
+    # Kept so that it can be reaped. None if an earlier supervisor started the process.
     child: subprocess.Popen[bytes] | None
 
 
@@ -57,12 +57,12 @@ class ServiceKeeper:
         self._note = note
         self._request: WantServices | None = None
         self._services: list[_Service] = []
-        self._retiring: list[_Retiring] = []
+        self._stopping: list[_Stopping] = []
         self.flower_url: str | None = None
 
     @property
     def is_draining(self) -> bool:
-        return bool(self._retiring)
+        return bool(self._stopping)
 
     def processes(self) -> list[psutil.Process]:
         """This home's services and all that they started, under any supervisor."""
@@ -100,16 +100,16 @@ class ServiceKeeper:
         self._request = replace(running, environment=asked.environment | running.environment | keys)
         for service in self._services:
             if service.command == "worker":
-                self._retire(service)
+                self._stop(service)
 
-    def withdraw(self) -> None:
-        """Ask every service to stop. `tend` sees it through."""
+    def stop_all(self) -> None:
+        """Ask every service to stop. `maintain` waits for them, and kills those that hang."""
         for service in self._services:
-            self._retire(service)
+            self._stop(service)
         self._request, self._services, self.flower_url = None, [], None
 
-    def retire_orphans(self) -> None:
-        """Those of a supervisor that was killed. What they started may finish its work."""
+    def stop_orphans(self) -> None:
+        """Stop the services that a killed supervisor left. Their child processes may finish."""
         orphans = self.processes()
         pids = {orphan.pid for orphan in orphans}
         for orphan in orphans:
@@ -117,8 +117,8 @@ class ServiceKeeper:
                 if orphan.ppid() not in pids:
                     self._ask_to_stop(orphan, orphan.environ()[_MARK].partition(":")[2], None)
 
-    def tend(self, servers: Servers) -> None:
-        """Start whatever should run and does not, and see off what is retiring."""
+    def maintain(self, servers: Servers) -> None:
+        """Start whatever should run and does not, and reap or kill what was asked to stop."""
         for service in self._services:
             if service.child is not None and (code := service.child.poll()) is not None:
                 service.child = None
@@ -128,12 +128,12 @@ class ServiceKeeper:
                 self._note(f"The local {service.name} {ending}; starting it again. See {log}")
             if service.child is None and service.backoff.is_due:
                 self._start(service, servers)
-        self._retiring = [entry for entry in self._retiring if not _has_left(entry)]
+        self._stopping = [entry for entry in self._stopping if not _has_exited(entry)]
 
     def kill_all(self) -> None:
         end(self.processes(), signal.SIGKILL, _STOP_SECONDS)
-        for entry in self._retiring:
-            _has_left(entry)
+        for entry in self._stopping:
+            _has_exited(entry)
 
     def _start(self, service: _Service, servers: Servers) -> None:
         assert self._request is not None
@@ -144,7 +144,7 @@ class ServiceKeeper:
                 service.child = subprocess.Popen(
                     [self._request.python, "-m", "sweepbench", service.command, *service.options],
                     env=self._request.environment | servers.environment() | mark,
-                    # Not the command's folder, whose modules would shadow installed ones.
+                    # In the user's folder, their modules would shadow installed ones.
                     cwd=self._home.run,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
@@ -154,7 +154,7 @@ class ServiceKeeper:
             service.backoff.failed()
             self._note(f"Could not start the local {service.name}: {error}")
 
-    def _retire(self, service: _Service) -> None:
+    def _stop(self, service: _Service) -> None:
         child, service.child = service.child, None
         if child is not None and child.poll() is None:
             self._ask_to_stop(psutil.Process(child.pid), service.command, child)
@@ -167,11 +167,11 @@ class ServiceKeeper:
             end([process], signal.SIGKILL, _STOP_SECONDS)
         else:
             send(process, signal.SIGTERM)
-        patience = _DRAIN_SECONDS if command == "worker" else _STOP_SECONDS
-        self._retiring.append(_Retiring(process, time.monotonic() + patience, child))
+        grace_seconds = _DRAIN_SECONDS if command == "worker" else _STOP_SECONDS
+        self._stopping.append(_Stopping(process, time.monotonic() + grace_seconds, child))
 
 
-def _has_left(entry: _Retiring) -> bool:
+def _has_exited(entry: _Stopping) -> bool:
     if time.monotonic() > entry.kill_at:
         send(entry.process, signal.SIGKILL)
     return entry.child.poll() is not None if entry.child else not is_alive(entry.process)

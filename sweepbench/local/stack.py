@@ -48,16 +48,17 @@ def _to_standard_error(message: str) -> None:
 @contextmanager
 def local_stack(
     *,
-    services: WorkerSettings | None = None,
+    worker_settings: WorkerSettings | None = None,
     keep: bool = False,
     notify: Callable[[str], None] = _to_standard_error,
 ) -> Iterator[Stack]:
     """Yield once Postgres is migrated and Redis answers; the services may still be starting.
 
-    With `keep`, what was asked for runs on until `stop_stack`. If that is called meanwhile, the
-    main thread is interrupted as by Ctrl-C. `notify` may be called from another thread.
+    With `worker_settings`, the services (a scheduler, workers and Flower) run too. With `keep`,
+    everything stays up after the block, until `stop_stack`. If the stack is stopped during the
+    block, the main thread is interrupted as by Ctrl-C. `notify` may be called from another thread.
     """
-    if services is not None:
+    if worker_settings is not None:
         Timing.from_environment()  # Report a bad setting here, and not in each service's log.
     home = Home.from_environment()
     membership = Membership(home, notify)
@@ -66,7 +67,7 @@ def local_stack(
             joined = membership.request(control.Join(), control.Joined)
             servers = Servers(joined.database_url, joined.redis_url)
             _migrate(home, servers, refresh_analyst_role=keep)
-            status = membership.request(_request_for(services), control.Status)
+            status = membership.request(_request_for(worker_settings), control.Status)
             if keep:
                 membership.request(control.Keep(), control.Status)
         membership.watch()
@@ -92,20 +93,20 @@ def running_workers() -> bool:
     return isinstance(status, control.Status) and status.flower_url is not None
 
 
-def _request_for(services: WorkerSettings | None) -> control.Request:
-    if services is None:
+def _request_for(worker_settings: WorkerSettings | None) -> control.Request:
+    if worker_settings is None:
         return control.Ask()
     return control.WantServices(
-        services.workers,
-        services.concurrency,
-        list(services.key_variables),
+        worker_settings.workers,
+        worker_settings.concurrency,
+        list(worker_settings.key_variables),
         sys.executable,
         portable_environment(),
     )
 
 
 def _migrate(home: Home, servers: Servers, *, refresh_analyst_role: bool) -> None:
-    """Here and not in the supervisor, which may be running an older release."""
+    """The command migrates, because the supervisor may be running an older release."""
     from sweepbench.db import schema
     from sweepbench.db.connection import Database
 

@@ -26,9 +26,9 @@ log = logging.getLogger("sweepbench.supervisor")
 
 _BUSY_TICK_SECONDS = 0.02
 _IDLE_TICK_SECONDS = 0.25
-# After `down`, how long commands have to wind up before their servers go.
+# After `down`, how long running commands get to finish before the servers stop.
 _GRACE_SECONDS = 10
-# A stop that is quicker than this needs no explaining.
+# A command that has to wait longer than this for the stack to stop is told why.
 _QUIET_SECONDS = 3
 
 
@@ -57,46 +57,46 @@ class Supervisor:
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_signal)
-        last_word: control.Message = control.Farewell(os.getpid())
+        final_message: control.Message = control.Farewell(os.getpid())
         try:
             self._serve()
         except (SweepbenchError, OSError) as error:
             log.error("%s", error)
-            last_word = control.Failed(str(error))
+            final_message = control.Failed(str(error))
         except Exception:
             log.exception("The supervisor failed")
-            last_word = control.Failed(
+            final_message = control.Failed(
                 f"The local stack failed. See {self._home.log('supervisor')}"
             )
-        self._services.withdraw()
+        self._services.stop_all()
         self._services.kill_all()
         self._redis.stop()
         self._postgres.stop()
         log.info("Stopped")
-        if isinstance(last_word, control.Failed):
+        if isinstance(final_message, control.Failed):
             self._accept()
         for peer in self._peers:
             # The others find their connection closed, and start a supervisor of their own.
-            if peer.joined or peer.leaving_since or isinstance(last_word, control.Failed):
-                peer.channel.send(last_word)
+            if peer.joined or peer.leaving_since or isinstance(final_message, control.Failed):
+                peer.channel.send(final_message)
 
     def _serve(self) -> None:
-        self._services.retire_orphans()
+        self._services.stop_orphans()
         self._postgres.start()
         self._redis.start()
         log.info("Postgres is on port %d, Redis on %d", self._postgres.port, self._redis.port)
         servers = Servers(self._postgres.url(), self._redis.url())
         while self._home_exists():
-            self._hear(servers)
+            self._handle_messages(servers)
             if self._told_to_stop:
                 self._go_down()
             if not self._services_are_wanted:
-                self._services.withdraw()
-            self._services.tend(servers)
+                self._services.stop_all()
+            self._services.maintain(servers)
             if not self._servers_are_wanted and not self._services.is_draining:
                 return
-            self._revive_servers()
-            self._see_leavers_off()
+            self._restart_dead_servers()
+            self._release_leaving_peers()
         log.warning("%s is gone", self._home.run)
         self._go_down()
 
@@ -125,7 +125,7 @@ class Supervisor:
         in_grace = time.monotonic() - self._down_since < _GRACE_SECONDS
         return in_grace and any(peer.joined for peer in self._staying)
 
-    def _hear(self, servers: Servers) -> None:
+    def _handle_messages(self, servers: Servers) -> None:
         tick = _BUSY_TICK_SECONDS if self._services.is_draining else _IDLE_TICK_SECONDS
         channels = [peer.channel for peer in self._peers]
         sources: list[Channel | socket.socket] = [self._listener, *channels]
@@ -181,8 +181,8 @@ class Supervisor:
                 if peer.joined:
                     peer.channel.send(control.Down())
 
-    def _revive_servers(self) -> None:
-        """Also while workers drain: they hold paid replies until Postgres takes them."""
+    def _restart_dead_servers(self) -> None:
+        """This goes on while workers drain, since they need Postgres to store paid replies."""
         for server, backoff in self._backoffs.items():
             if server.is_running or not backoff.is_due:
                 continue
@@ -194,7 +194,7 @@ class Supervisor:
             backoff.started()
             backoff.failed()
 
-    def _see_leavers_off(self) -> None:
+    def _release_leaving_peers(self) -> None:
         last_workers_drain = self._services.is_draining and not self._services_are_wanted
         for peer in list(self._peers):
             if peer.leaving_since is None:
@@ -202,7 +202,7 @@ class Supervisor:
             if self._down_since is None:
                 may_go = self._servers_are_wanted and not last_workers_drain
             else:
-                # Whoever said `down` sees it through, and so does the last user.
+                # `down` itself waits until everything has stopped, as does the last user.
                 may_go = peer.joined and self._servers_are_wanted
             if may_go:
                 peer.channel.send(control.Farewell(None))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from sweepbench.options import Overrides as Overrides
 from sweepbench.spec.domain import Code, Domain
 from sweepbench.spec.sweep import DomainCount, SweepSpec
 from sweepbench.spec.task import Task
@@ -22,9 +23,11 @@ class Resources:
 
     # The tasks' own domains, their helpers, and the distractors that some cell uses.
     domains: dict[str, Domain]
-    # The whole pool, ranked by the seed, so that smaller sets nest in larger ones.
+    # Every distractor, in an order set by the seed. Each cell takes the first few, so a smaller
+    # set is always part of a larger one.
     distractors: tuple[str, ...] = ()
-    # Agents' factories and tasks' checks by reference. An installed package has no entry.
+    # The source of agents' factories and tasks' checks, keyed by the reference that names them.
+    # Code in an installed package is not stored, and has no entry.
     code: dict[str, Code] = field(default_factory=dict)
 
     def helpers(self, own: Sequence[str]) -> list[str]:
@@ -35,6 +38,7 @@ class Resources:
         return found[len(own) :]
 
     def pool(self, own: Sequence[str]) -> list[str]:
+        """The distractors that can be added to a task with these domains of its own."""
         taken = {*own, *self.helpers(own)}
         return [name for name in self.distractors if name not in taken]
 
@@ -51,16 +55,5 @@ class Study:
     spec: SweepSpec
     datasets: tuple[Dataset, ...]
     resources: Resources
-    # Worth telling the user, but no mistake: a guessed encoding, a row passed over.
+    # Warnings that do not stop the sweep, such as a guessed encoding or a skipped row.
     notices: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Overrides:
-    """Command-line options that stand in for parts of the spec."""
-
-    name: str | None = None
-    models: tuple[str, ...] = ()
-    judge: str | None = None
-    max_tasks: int | None = None
-    fresh: bool = False

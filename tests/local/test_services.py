@@ -108,11 +108,11 @@ def test_workers_are_replaced_to_take_new_keys_which_never_reach_the_disk(home, 
         return [(held.get("FIRST_KEY"), held.get("SECOND_KEY")) for held in environments]
 
     def ask_for(variable):
-        with local_stack(services=WorkerSettings(5, 2, (variable,))) as stack:
+        with local_stack(worker_settings=WorkerSettings(5, 2, (variable,))) as stack:
             assert not stack.started_workers
 
     monkeypatch.setenv("FIRST_KEY", "secret-key-one")
-    with local_stack(services=WorkerSettings(1, 2, ("FIRST_KEY",))) as stack:
+    with local_stack(worker_settings=WorkerSettings(1, 2, ("FIRST_KEY",))) as stack:
         assert stack.started_workers
         workers = wait_until(lambda: home.processes(WORKER))
         ask_for("FIRST_KEY")
@@ -156,7 +156,7 @@ def test_services_are_restarted_and_stop_with_the_last_command_that_wanted_them(
 @pytest.mark.slow
 def test_a_killed_supervisors_services_give_way_to_new_ones(home):
     live_workers = "SELECT name FROM store.workers WHERE expires_at > now()"
-    with local_stack(services=WorkerSettings(1, 2)) as stack:
+    with local_stack(worker_settings=WorkerSettings(1, 2)) as stack:
         (before,) = wait_until(lambda: query(stack, live_workers))
         wait_until(lambda: answers(stack.flower_url))
         orphans = set(home.processes("-m sweepbench "))

@@ -199,7 +199,7 @@ def test_a_bad_timing_is_refused_before_anything_starts(home, monkeypatch):
     monkeypatch.setenv("SWEEPBENCH_LEASE_SECONDS", "soon")
     with (
         pytest.raises(SweepbenchError, match="SWEEPBENCH_LEASE_SECONDS"),
-        local_stack(services=WorkerSettings(1, 1)),
+        local_stack(worker_settings=WorkerSettings(1, 1)),
     ):
         pass
     assert not home.path.exists()

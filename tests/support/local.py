@@ -13,10 +13,11 @@ from tests.support.fleet import SHORT_TIMINGS, Process, wait_until
 
 _USER = """
 import sys, time
-from sweepbench.local.stack import Services, local_stack
+from sweepbench.local.stack import WorkerSettings, local_stack
 try:
     # Twice over, as `run` does: first for the servers, then for the workers.
-    with local_stack(), local_stack(services=Services(1, 2) if "services" in sys.argv else None):
+    settings = WorkerSettings(1, 2) if "services" in sys.argv else None
+    with local_stack(), local_stack(worker_settings=settings):
         print("joined", flush=True)
         while True:
             time.sleep(0.05)

@@ -78,7 +78,7 @@ def _make_reachable(folder: Path) -> None:
 
 
 def _install_apart(prefix: Path, packages: tuple[str, ...], lock: int) -> None:
-    """In a child process, which has its own umask and takes rattler's threads with it."""
+    """Install in a child process, so that its umask and rattler's threads do not affect us."""
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-m", __name__, str(prefix), *packages],
@@ -120,4 +120,4 @@ if __name__ == "__main__":
     except Exception as error:
         print(" ".join(str(error).split()) or repr(error), file=sys.stderr, flush=True)
         status = 1
-    os._exit(status)  # Rattler's threads may still be running; do not finalise under them.
+    os._exit(status)  # A normal exit is unsafe while rattler's threads still run.

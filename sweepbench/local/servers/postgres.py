@@ -21,8 +21,8 @@ from sweepbench.local.servers.server import Server
 USER = DATABASE = "sweepbench"
 # Postgres refuses to run as root.
 _ROOTS_STAND_IN = "nobody"
-# Started inside its data folder, Postgres can name it so, and needs no way through the folders
-# above it, which under root are usually closed to other users.
+# Postgres starts inside its data folder and refers to it by this path. It then needs no access to
+# the folders above, which under root are usually closed to other users.
 _OWN_FOLDER = Path("/proc/self/cwd")
 
 
@@ -42,7 +42,8 @@ class Postgres(Server):
         if not self._data.exists():
             self._create()
         _hand_over(self._data)
-        # Nothing serves this folder, but the pid in this file may now be another program's.
+        # No Postgres is running here, but it would refuse to start if another program now has
+        # the pid in this file.
         (self._data / "postmaster.pid").unlink(missing_ok=True)
         if not (self.folder / "password").exists():
             password = secrets.token_hex(16)
@@ -50,7 +51,7 @@ class Postgres(Server):
             write_private(self.folder / "password", password)
 
     def _create(self) -> None:
-        """Build the cluster aside, so that a crash never leaves half of one in place."""
+        """Build the cluster in another folder first, so that a crash never leaves half of one."""
         for abandoned in self.folder.glob("unfinished-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         draft = Path(tempfile.mkdtemp(prefix="unfinished-", dir=self.folder))

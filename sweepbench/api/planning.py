@@ -1,0 +1,42 @@
+"""Reads a spec and estimates it, for the API and for `sweepbench plan`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sweepbench.api.calling import Spec, session, with_keywords_of
+from sweepbench.loading.load import load_study, study_from_mapping
+from sweepbench.options import Overrides, SweepOptions
+from sweepbench.scheduler.planning.estimate import Estimate, estimate
+from sweepbench.scheduler.planning.plan import make_plan, missing_keys
+from sweepbench.spec.study import Study
+from sweepbench.spec.sweep import SweepSpec
+
+
+@dataclass(frozen=True)
+class Preview:
+    spec: SweepSpec
+    estimate: Estimate
+    # The estimate's notices, and any API keys that are not set here.
+    warnings: list[str]
+
+
+@with_keywords_of(SweepOptions)
+def plan(spec: Spec, options: SweepOptions) -> Estimate:
+    """Validate a spec and estimate its jobs, cost and time. Calls no model, needs no server."""
+    with session():
+        preview = plan_sweep(spec, options)
+    return replace(preview.estimate, notices=preview.warnings)
+
+
+def plan_sweep(spec: Spec, options: SweepOptions) -> Preview:
+    planned = make_plan(read_study(spec, options))
+    warnings = [*planned.notices, *map(str, missing_keys(planned))]
+    return Preview(planned.study.spec, estimate(planned, options.slots), warnings)
+
+
+def read_study(spec: Spec, overrides: Overrides) -> Study:
+    if isinstance(spec, Mapping):
+        return study_from_mapping(spec, Path.cwd(), overrides)
+    return load_study(os.fspath(spec), overrides)
