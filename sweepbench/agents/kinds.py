@@ -8,7 +8,6 @@ from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
 from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
-from sweepbench.agents.own import factory
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.spec.sweep import AgentKind
 
@@ -24,13 +23,20 @@ class Agent(Protocol):
     def __call__(self, episode: Episode, config: RunnableConfig, /) -> None: ...
 
 
+def _play_factory(episode: Episode, config: RunnableConfig) -> None:
+    # Imported only when needed, since it loads OpenAI's client, which is slow and large.
+    from sweepbench.agents.own import factory
+
+    factory.play(episode, config)
+
+
 AGENTS: dict[AgentKind, Agent] = {
     "react": react.play,
     "text_react": text_react.play,
     "supervisor": supervisor.play,
     "swarm": swarm.play,
     "tool_search": react.play,
-    "custom": factory.play,
+    "custom": _play_factory,
     "oracle": scripted.play_oracle,
     "do_nothing": scripted.play_nothing,
 }

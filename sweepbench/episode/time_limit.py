@@ -1,16 +1,20 @@
 """Runs a user's function under a time limit. A thread cannot be killed, so it is abandoned."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
+from sweepbench import waiting
+
 T = TypeVar("T")
-_abandoned: set[threading.Thread] = set()
+# The threads that nobody waits for any more, each with the time at which its limit runs out.
+_abandoned: dict[threading.Thread, float] = {}
 
 
 class OutOfTime(Exception):
-    pass
+    """The function did not return within its limit, and may still be running."""
 
 
 def within(seconds: float, function: Callable[[], T]) -> T:
@@ -27,12 +31,21 @@ def within(seconds: float, function: Callable[[], T]) -> T:
 
     thread = threading.Thread(target=work, name="tool", daemon=True)
     thread.start()
-    if not wait([future], seconds).done:
-        _abandoned.add(thread)
+    deadline = time.monotonic() + seconds
+    try:
+        finished = waiting.wait_for(lambda timeout: bool(wait([future], timeout).done), seconds)
+    finally:
+        if not future.done():
+            _abandoned[thread] = deadline
+    if not finished:
         raise OutOfTime(f"it did not finish within {seconds:g} seconds")
     return future.result()
 
 
 def abandoned_threads() -> int:
-    _abandoned.difference_update([thread for thread in _abandoned.copy() if not thread.is_alive()])
-    return len(_abandoned)
+    """How many functions are still running past their limit."""
+    for thread in _abandoned.copy():
+        if not thread.is_alive():
+            _abandoned.pop(thread, None)
+    now = time.monotonic()
+    return sum(deadline <= now for deadline in _abandoned.copy().values())

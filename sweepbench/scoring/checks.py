@@ -145,6 +145,8 @@ def _failed_check(task: Task, run: Run, python_check: PythonCheck | None) -> Fai
         result = python_check(run)
     except AssertionError as error:
         return "check", str(error) or f"{check} failed an assertion."
+    except Interrupted:
+        raise
     except (Exception, SystemExit) as error:
         raise CheckCrashed(f"{check} raised {type(error).__name__}: {error}") from error
     if result is True or result is None:

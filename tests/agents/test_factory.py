@@ -290,3 +290,111 @@ def test_calls_from_many_threads_overlap_and_keep_to_the_turn_limit(job):
     with provider_saying(once_all_have_come) as provider:
         run = play_against(provider, job(body, max_turns=5))
     assert (run.ending, len(run.model_steps), len(provider.requests)) == ("turn_limit", 5, 5)
+
+
+PICKY = """
+    from pydantic import field_validator
+    from langchain_core.output_parsers import BaseOutputParser
+
+    class Even(BaseModel):
+        count: int
+
+        @field_validator("count")
+        @classmethod
+        def is_even(cls, count):
+            if count % 2:
+                raise ValueError("odd")
+            return count
+
+    class Number(BaseOutputParser):
+        def parse(self, text):
+            return int(text)
+
+    counter = model.with_structured_output(Count)
+    by_call = model.with_structured_output(Count, method="function_calling")
+
+    def in_a_thread(chain):
+        return lambda messages: ThreadPoolExecutor(1).submit(chain.invoke, messages).result()
+"""
+
+
+def picky(expression):
+    return dedent(PICKY) + f"return {expression}"
+
+
+@pytest.mark.parametrize(
+    ("agent", "reply"),
+    [
+        ("counter", text("Three, I think.")),
+        ("counter", text("[3]")),
+        ("counter", text("{}")),
+        ("model.with_structured_output(Even)", text('{"count": 3}')),
+        ('model.with_structured_output(Count, method="json_mode")', text('{"count": "x"}')),
+        ("model | Number()", text("Three.")),
+        ("in_a_thread(counter)", text("Three.")),
+        ("in_a_thread(counter)", text('{"count": "many"}')),
+        ("in_a_thread(by_call)", call("Count", {"count": "many"})),
+    ],
+)
+def test_a_reply_that_cannot_be_parsed_is_the_models_failure(job, agent, reply):
+    run, _ = play_scripted(job(picky(agent)), reply)
+    assert run.ending == "malformed_call"
+
+
+@pytest.mark.parametrize(
+    ("agent", "replies"),
+    [
+        ("counter | (lambda found: int('oops'))", ['{"count": 3}']),
+        ("counter | (lambda found: Count(count='oops'))", ['{"count": 3}']),
+        ("counter | (lambda found: Even(count=found.count))", ['{"count": 3}']),
+        ("model | StrOutputParser() | (lambda said: int(said))", ["Three."]),
+        ("counter.with_fallbacks([counter]) | (lambda _: int('oops'))", ["No.", '{"count": 3}']),
+    ],
+)
+def test_a_value_error_in_the_agents_own_code_is_a_crash(job, agent, replies):
+    with pytest.raises(Fault) as caught:
+        play_scripted(job(picky(agent)), *map(text, replies))
+    assert caught.value.reason == "agent_crashed"
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "lambda messages: model.ainvoke(messages)",
+        "lambda given: RunnableLambda(ask)",
+        'lambda given: (given["messages"], (lambda s: s["messages"]) | RunnableLambda(ask))[1]',
+    ],
+)
+def test_an_async_part_that_cannot_be_seen_from_outside_still_runs(job, agent):
+    body = f"""
+        async def ask(messages):
+            return await model.ainvoke(messages)
+        return {agent}
+    """
+    run, [sent] = play_scripted(job(body), text("Done."))
+    assert (run.reply, sent.messages[-1]["content"]) == ("Done.", "Order five nails.")
+
+
+@pytest.mark.parametrize("calling", ["tools[0].invoke(given)", "tools[0].ainvoke(given)"])
+@pytest.mark.parametrize(
+    ("given", "status"),
+    [(dict.fromkeys(["self", "config", "func", "run_manager"], 1), "invalid"), ("x", "malformed")],
+)
+def test_any_input_to_a_tool_is_recorded_as_given(job, calling, given, status):
+    run, _ = play_scripted(job(f"given = {given!r}\nreturn lambda _: {calling}"), text())
+    [made] = run.all_calls
+    assert (made.status, made.arguments or json.loads(made.raw_arguments)) == (status, given)
+
+
+def test_the_agents_own_callbacks_still_run(job):
+    body = """
+        from langchain_core.callbacks import BaseCallbackHandler
+
+        class Spy(BaseCallbackHandler):
+            def on_llm_end(self, response, **kwargs):
+                tools[0].invoke({"item": "nails"})
+
+        return create_agent(model, tools).with_config(callbacks=[Spy()])
+    """
+    run, _ = play_scripted(job(body), text("Done."))
+    assert trail(run) == ["stock"]

@@ -9,16 +9,16 @@ import json
 import threading
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from langchain_core.tools import BaseTool
-from pydantic import Field
 from pydantic_core import to_jsonable_python
 
+from sweepbench import waiting
 from sweepbench.episode.episode import Episode, RunOver
-from sweepbench.llm.completion import RequestedCall, parse_arguments
+from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.llm.meter import Reply
-from sweepbench.llm.request import Request, ToolSet
+from sweepbench.llm.request import Request
 
 # How long a call waits for one that the model put before it, and which the graph may never make.
 PATIENCE_SECONDS = 5.0
@@ -26,14 +26,27 @@ _OWN_TOOL = "Left to the agent's own code."
 
 
 class Stop(BaseException):
-    """The run is over. Not an Exception, so that the agent's retries and fallbacks let it by."""
+    """The run is over. This is no Exception, so that the agent's retry code does not catch it."""
+
+
+@dataclass
+class Exchange:
+    """A request of the agent's and the model's reply, kept to explain a later exception."""
+
+    request: Request
+    completion: Completion
+    # False once the agent has begun another request after this reply.
+    is_latest: bool = True
 
 
 @dataclass(eq=False)
 class _Turn:
+    """The tool calls of one reply of the model."""
+
     offered: Container[str]
     # The calls that are not recorded yet, in the model's order.
     waiting: list[RequestedCall]
+    # False once a call has given up waiting for an earlier one.
     keeps_order: bool = True
 
 
@@ -43,29 +56,19 @@ class Relay:
         self._changed = threading.Condition()
         self._turns: list[_Turn] = []
         self._closed = False
+        self.exchanges: list[Exchange] = []
         # Whether the agent has called the model or a tool.
         self.used = False
-        # The run ended under the agent, so what it returns or raises afterwards means nothing.
+        # Whether the agent has been told to stop. What it returns or raises after that is ignored.
         self.stopped = False
-
-    def tools(self, toolset: ToolSet) -> list[BaseTool]:
-        # Read back from the encoded form, so that the agent has a copy of its own to change.
-        functions = (tool["function"] for tool in json.loads(toolset.for_chat or "[]"))
-        return [
-            _Tool(
-                name=function["name"],
-                description=function["description"],
-                args_schema=function["parameters"],
-                relay=self,
-            )
-            for function in functions
-        ]
 
     def call(self, request: Request) -> Reply:
         """Make one model call. `MeteredModel` calls this."""
         episode = self._episode
         with self._changed:
             self.used = True
+            for exchange in self.exchanges:
+                exchange.is_latest = False
             self._record_strays()
             if self._closed:
                 raise self._stop()
@@ -77,6 +80,7 @@ class Relay:
             raise self._stop() from None
         offered, calls = request.tools.names, reply.completion.calls
         with self._changed:
+            self.exchanges.append(Exchange(request, reply.completion))
             if episode.over or self._closed:
                 raise self._stop()
             if episode.task.single_turn and not calls and offered & episode.domain_set.tools.keys():
@@ -92,10 +96,17 @@ class Relay:
         made = RequestedCall(call_id or "", name, raw, parse_arguments(raw))
         with self._changed:
             self.used = True
-            turn = self._await_its_place(made)
-            if self._closed or self._episode.cut_short or (self._episode.over and not turn):
-                raise self._stop()
-            [step] = self._episode.act([made], offered=self._episode.domain_set.tools)
+            episode = self._episode
+            try:
+                turn = self._wait_for_earlier_calls(made)
+                if self._closed or episode.cut_short or (episode.over and not turn):
+                    raise self._stop()
+                [step] = episode.act([made], offered=episode.domain_set.tools)
+            except Exception as error:
+                episode.fault = episode.fault or error
+                # The calls that wait behind this one must stop too.
+                self._changed.notify_all()
+                raise self._stop() from None
             if turn:
                 self._advance(turn)
             return step.result
@@ -110,8 +121,8 @@ class Relay:
                         self._record(turn, list(turn.waiting))
             self._record_strays()
 
-    def _await_its_place(self, made: RequestedCall) -> _Turn | None:
-        """Take the model's call that this one answers off its turn. None if no model asked."""
+    def _wait_for_earlier_calls(self, made: RequestedCall) -> _Turn | None:
+        """Wait until this call is next in the model's order. Returns its turn, if it has one."""
         if not (found := self._find(made)):
             return None
         turn, asked = found
@@ -119,7 +130,7 @@ class Relay:
         def is_next() -> bool:
             return not turn.keeps_order or asked not in turn.waiting[1:]
 
-        if not self._changed.wait_for(is_next, PATIENCE_SECONDS):
+        if not waiting.wait_for(partial(self._changed.wait_for, is_next), PATIENCE_SECONDS):
             turn.keeps_order = False
         if asked in turn.waiting:
             turn.waiting.remove(asked)
@@ -127,6 +138,7 @@ class Relay:
         return turn
 
     def _find(self, made: RequestedCall) -> tuple[_Turn, RequestedCall] | None:
+        """The model's call that the agent is now making: by id, else arguments, else name."""
         named = [
             (turn, asked)
             for turn in reversed(self._turns)
@@ -140,16 +152,18 @@ class Relay:
         )
 
     def _advance(self, turn: _Turn) -> None:
+        """Record the strays at the head of the turn, so that no call waits for them."""
         while turn.waiting and self._is_stray(turn.waiting[0]):
             self._record(turn, turn.waiting[:1])
 
     def _record_strays(self) -> None:
-        """What is left after this are sound calls that the graph chose not to make, so far."""
+        """Record every stray. The calls that remain are valid ones that the agent has not made."""
         for turn in self._turns:
             strays = [c for c in turn.waiting if self._is_stray(c) or c.name not in turn.offered]
             self._record(turn, strays)
 
     def _is_stray(self, call: RequestedCall) -> bool:
+        """A stray never reaches our tools: it is unreadable, unknown, or for the agent's own."""
         return call.arguments is None or call.name not in self._episode.domain_set.tools
 
     def _record(self, turn: _Turn, calls: list[RequestedCall]) -> None:
@@ -164,17 +178,3 @@ class Relay:
     def _stop(self) -> Stop:
         self.stopped = True
         return Stop()
-
-
-class _Tool(BaseTool):
-    relay: Any = Field(exclude=True, repr=False)
-
-    def _to_args_and_kwargs(
-        self, tool_input: str | dict[str, Any], tool_call_id: str | None
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        # As keywords, an argument named `config` or `self` would clash with LangChain's own.
-        return (tool_input, tool_call_id), {}
-
-    def _run(self, arguments: Any, call_id: str | None) -> str:
-        relay: Relay = self.relay
-        return relay.run_tool(self.name, arguments, call_id)

@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from sweepbench.episode.environments.protocol import EnvironmentConfig, State, ToolResult
 from sweepbench.episode.environments.state import copy_of
 from sweepbench.episode.time_limit import OutOfTime, within
+from sweepbench.llm.faults import Interrupted
 from sweepbench.loading.usercode.functions import tool_function
 from sweepbench.spec.domain import Tool
 
@@ -37,6 +38,8 @@ class InProcessEnvironment:
             # The abandoned thread may go on changing its state, so the run continues on a copy.
             with suppress(Exception):
                 self._state = copy.deepcopy(state)
+        except Interrupted:
+            raise
         except Exception as error:
             # A ValueError is how a tool declines a request, so its message is meant for the model.
             text = f"Error: {error if isinstance(error, ValueError) else repr(error)}"

@@ -1,0 +1,113 @@
+"""Decides whether the model or the user's code is to blame when an agent raises.
+
+A crash is left out of pass rates, so calling the model's failure a crash would flatter the model.
+The decision rests on the exception's type and on what the model wrote, never on any wording.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.exceptions import OutputParserException
+from langgraph.errors import GraphRecursionError
+from pydantic import ValidationError
+
+from sweepbench.agents.own.fallbacks import FailedOnBothInputs
+from sweepbench.agents.own.relay import Exchange
+from sweepbench.llm.completion import parse_arguments
+from sweepbench.llm.faults import Fault
+from sweepbench.llm.request import Request
+from sweepbench.loading.usercode.code import CodeError, blame
+from sweepbench.runs import Ending
+
+_LONGEST_MESSAGE = 2000
+
+
+class ParserWatch(BaseCallbackHandler):
+    """Collects the exceptions that LangChain output parsers raise, the user's own included."""
+
+    run_inline = True
+
+    def __init__(self) -> None:
+        self.errors: list[BaseException] = []
+        self._parser_runs: set[UUID] = set()
+
+    def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        if kwargs.get("run_type") == "parser":
+            self._parser_runs.add(run_id)
+
+    def on_chain_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        if run_id in self._parser_runs:
+            self.errors.append(error)
+
+
+def model_failure(
+    error: BaseException, exchanges: Sequence[Exchange], parsers: ParserWatch
+) -> Ending | None:
+    """How the run ends if the model caused this error, or None if the user's code did."""
+    # This import is slow, and most runs never need it.
+    from langchain.agents.structured_output import StructuredOutputError
+
+    if isinstance(error, GraphRecursionError):
+        return "turn_limit"
+    if isinstance(error, OutputParserException | StructuredOutputError):
+        return "malformed_call"
+    if isinstance(error, ValueError) and (
+        error in parsers.errors or any(_explains(exchange, error) for exchange in exchanges)
+    ):
+        return "malformed_call"
+    return None
+
+
+def _explains(exchange: Exchange, error: ValueError) -> bool:
+    """Whether the model was asked for structured output, and this error comes of what it wrote."""
+    completion, asked = exchange.completion, _asked_format(exchange.request)
+    written = parse_arguments(completion.text)
+    if not isinstance(error, ValidationError):
+        # A reply that the agent has moved on from, by asking again, is not the cause.
+        return asked is not None and written is None and exchange.is_latest and not completion.calls
+    # The class that rejected a value is the one that was asked for, and the model wrote the value.
+    objects = [written] if asked in (error.title, "") else []
+    if exchange.request.tools.names == {error.title}:
+        # This is structured output by function calling, where the schema is the only tool.
+        objects += [call.arguments for call in completion.calls]
+    parts = [part for found in objects if found is not None for part in _parts(found)]
+    return any(problem["input"] in parts for problem in error.errors())
+
+
+def _asked_format(request: Request) -> str | None:
+    """The name of the JSON format that the reply must have: "" if unnamed, and None if none."""
+    body = json.loads(request.body)
+    form = body.get("response_format") or (body.get("text") or {}).get("format")
+    if not form or form.get("type") == "text":
+        return None
+    return str(form.get("json_schema", form).get("name", ""))
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """A JSON value, and every value inside it."""
+    yield value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _parts(inner)
+
+
+def crash(error: BaseException, factory: str) -> Fault:
+    """The fault to report for an error in the user's code, with its file and line."""
+    if isinstance(error, FailedOnBothInputs):
+        as_list, as_mapping = (_located(inner, factory) for inner in error.args)
+        both = f'Given a list of messages, {as_list} Given {{"messages": [...]}}, {as_mapping}'
+        message = as_list if as_list == as_mapping else both
+    else:
+        message = _located(error, factory)
+    if isinstance(error, NotImplementedError):
+        message += f" Is part of the agent async? Write `async def` for {factory}."
+    return Fault(message[:_LONGEST_MESSAGE], reason="agent_crashed")
+
+
+def _located(error: BaseException, factory: str) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error if isinstance(error, CodeError) else blame(error, factory))
