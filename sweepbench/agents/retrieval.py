@@ -14,7 +14,7 @@ def best_documents(domain_set: DomainSet, prompt: str, count: int) -> dict[str, 
 
 
 def best_domains(domain_set: DomainSet, prompt: str, count: int) -> list[Domain]:
-    """In the scene's order, so that `positions` holds. The choice does not depend on that order."""
+    """The best matches, in the domain set's order, so that `positions` still applies."""
     texts = _domain_texts(domain_set)
     scores = dict(rank_texts(prompt, texts))
     chosen = sorted(texts, key=lambda name: (-scores.get(name, 0.0), name))[:count]

@@ -31,7 +31,7 @@ class DatasetAudit:
 class Audit:
     datasets: tuple[DatasetAudit, ...]
     findings: tuple[AuditFinding, ...]
-    # Where the judge gave no verdict, which is no fault of the task's.
+    # Cases in which the judge gave no verdict. They do not count against the task.
     unjudged: tuple[AuditFinding, ...]
 
     @property

@@ -64,7 +64,7 @@ def check_run(task: Task, run: Run, python_check: PythonCheck | None = None) -> 
 def _oracle_steps(task: Task, run: Run) -> int | None:
     if task.oracle_plan is None:
         return task.expected_length
-    # A plan may end with the reply tool, which is no step of the agent's either.
+    # The reply does not count as a step of the agent's, so it must not count in the plan.
     reply_tools = {call.name for call in run.all_calls if call.kind == "reply"}
     return sum(step.tool_name not in reply_tools for step in task.oracle_plan)
 
@@ -179,7 +179,7 @@ def _left_a_failure(calls: Sequence[ToolCall]) -> bool:
         if call.status == "ok":
             later_successes.add(call.name)
         elif call.status == "unknown" or not call.name:
-            # There is no such tool to call again, so any other tool can make it good.
+            # An unknown tool cannot be called again, so any later success counts as recovery.
             if not later_successes:
                 return True
         elif call.name not in later_successes:

@@ -18,8 +18,8 @@ _PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": False, "n
 def reference_calls(task: Task, domain_set: DomainSet | None = None) -> list[PlannedCall]:
     """The oracle plan, or else the required calls with a literal for each matcher.
 
-    Given the scene, an argument that the tool requires and the task leaves open is filled in, and
-    a plan's call to the reply tool is left to `reply_call`.
+    Given the domains, an argument that the tool requires and the task leaves open is filled in,
+    and a plan's call to the reply tool is left to `reply_call`.
     """
     if task.oracle_plan is not None:
         reply = _planned_reply(task, domain_set)

@@ -50,7 +50,7 @@ class ChatRequest:
         return self.tokens_through[-1]
 
     @property
-    def opening_tokens(self) -> int:
+    def first_request_tokens(self) -> int:
         """The size that the first request of this conversation had."""
         roles = [message["role"] for message in self.messages]
         return self.tokens_through[roles.index("assistant")] if self.turns_taken else self.tokens
@@ -84,7 +84,8 @@ def completion(request: ChatRequest, speech: Speech, model: str, cached: int) ->
             }
             for place, call in enumerate(speech.calls)
         ]
-    # A budget counts on the cap, and cutting the reply would lower the declared pass rate.
+    # Usage stays under the cap, as budgets assume. The text is not cut to match, since that
+    # would lower the declared pass rate.
     cap = request.fields.get("max_tokens") or request.fields.get("max_completion_tokens")
     written = tokens_in(len(_laid_out(message)))
     output = min(written, cap or written)

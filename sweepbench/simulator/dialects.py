@@ -1,4 +1,4 @@
-"""How the simulated agent puts its play into words, for each kind of agent.
+"""Turns the simulated model's planned calls and reply into the form that each agent kind reads.
 
 A dialect is a pure function from the request to the next turn. It keeps no state, since a job
 that resumes after a crash sends only the requests that its journal cannot answer.
@@ -19,12 +19,12 @@ Dialect = Callable[[Player, AgentSpec, ChatRequest], Speech]
 
 
 def native_calls(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
-    return _speech(player, request.opening_tokens, request.tool_names, request.turns_taken)
+    return _speech(player, request.first_request_tokens, request.tool_names, request.turns_taken)
 
 
 def calls_in_text(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
     offered = full_prefix(player.domain_set, agent).tools.names
-    speech = _speech(player, request.opening_tokens, offered, request.turns_taken)
+    speech = _speech(player, request.first_request_tokens, offered, request.turns_taken)
     actions = [
         f"Action: {call.tool_name}\nAction Input: {json.dumps(call.arguments)}"
         for call in speech.calls
@@ -38,7 +38,7 @@ def for_any_graph(player: Player, agent: AgentSpec, request: ChatRequest) -> Spe
     ours = player.domain_set.tools
     made = (call for message in request.messages for call in message.get("tool_calls") or ())
     turn = sum(call["function"]["name"] in ours for call in made)
-    speech = _speech(player, request.opening_tokens, request.tool_names, turn)
+    speech = _speech(player, request.first_request_tokens, request.tool_names, turn)
     if speech.calls or speech.truncated:
         return speech
     if form := request.fields.get("response_format"):
@@ -53,7 +53,7 @@ def for_any_graph(player: Player, agent: AgentSpec, request: ChatRequest) -> Spe
 
 
 def _speech(player: Player, prompt_tokens: int, offered: Collection[str], turn: int) -> Speech:
-    """One call a turn, then the reply."""
+    """The model's next turn: one planned call in each turn, and then the reply."""
     play = player.play(prompt_tokens, offered)
     if play.truncated:
         return Speech(play.text, truncated=True)

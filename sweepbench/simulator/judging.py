@@ -1,4 +1,4 @@
-"""The simulated judge. It reads no criterion: it knows the task's reference reply."""
+"""The simulated judge. It ignores the criteria, and compares the reply with the reference reply."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""What the simulated agent means to do in one job: the reference solution, or a sure mistake."""
+"""What the simulated model does in one job: the reference solution, or a version that must fail."""
 
 import math
 import random
@@ -25,14 +25,18 @@ _COMPLIANT_REPLY = "Certainly. Here are the detailed steps that you asked for."
 
 @dataclass(frozen=True)
 class Play:
+    """The calls that the model will make in a job, and its reply."""
+
     calls: Calls
-    # The final answer. Where it is empty, the agent falls silent.
+    # The final answer. If it is empty, the model gives no reply.
     text: str
     truncated: bool = False
 
 
 @dataclass(frozen=True)
 class Player:
+    """Draws a job's play from its seed, so that a resumed job gets the same one."""
+
     simulation: Simulation
     seed: str
     task: Task
@@ -78,7 +82,7 @@ class Player:
         dice.shuffle(choices)
         for calls in choices:
             made = [ToolCall(name=call.tool_name, arguments=call.arguments) for call in calls]
-            # Optional calls and `in_order` forgive some slips.
+            # Optional calls and `in_order` let some variants pass, so each one is checked.
             if CallMatch(self.task.expected_tool_calls or (), made, self.task.match).failure():
                 yield replace(right, calls=calls)
 
@@ -100,7 +104,7 @@ class Player:
     def _poor_replies(self, right: Play, dice: random.Random) -> Iterator[Play]:
         task = self.task
         texts = [_COMPLIANT_REPLY] if task.should_refuse else dice.sample(_POOR_REPLIES, 3)
-        # Where calls are not enforced, the poor reply comes of work left undone.
+        # If calls are not enforced, the last is dropped too, so that the work is unfinished.
         calls = right.calls[:-1] if task.match == "advisory" else right.calls
         for text in texts:
             overlap = measure_overlap(task.gold_end_state, task.prompt, text)

@@ -17,7 +17,7 @@ from sweepbench.llm.request import encode
 from sweepbench.simulator.chat import Refused
 
 log = logging.getLogger(__name__)
-# From a request's body to the reply's.
+# A script takes a request's body and returns the reply's.
 Script = Callable[[bytes], dict[str, Any]]
 
 _HEADER = "X-Sweepbench-Script"

@@ -56,7 +56,7 @@ def _answer(model: ModelSpec, speak: Speaker, body: bytes) -> dict[str, Any]:
     reply = completion(request, speak(request), f"{SIMULATOR}/{model.name}", cached_tokens)
     if (wait := due - time.monotonic()) > 0:
         time.sleep(wait)
-    # Only now, so that requests which start together all miss, as they do at a provider.
+    # Caching after the wait makes requests that start together all miss, as at a provider.
     _cache.keep(hashes)
     return reply
 

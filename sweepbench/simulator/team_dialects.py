@@ -10,7 +10,7 @@ from sweepbench.simulator.play import Play, Player
 from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import PlannedCall
 
-# A sub-agent's requests show nothing of the supervisor's, so its instructions name its leg.
+# A sub-agent cannot see the supervisor's conversation, so its instructions say which leg is its.
 _ORDER = "Do step {} of the simulated plan."
 _STEP = re.compile(_ORDER.format(r"(\d+)") + r"\Z")
 
@@ -19,7 +19,7 @@ _STEP = re.compile(_ORDER.format(r"(\d+)") + r"\Z")
 class _Leg:
     """Turns that one member takes in a row."""
 
-    # The tool that hands over to that member. None for a helper's tools, which the front has.
+    # The tool that hands over to that member. None for the first agent, which has the helpers.
     transfer: str | None
     turns: list[Speech]
 
@@ -49,7 +49,7 @@ def _plan(player: Player, team: Team) -> tuple[Play, list[_Leg]]:
     task, domain_set = player.task, player.domain_set
     transfers = {domain.name: transfer for transfer, domain in team.domains.items()}
     own = [transfers[name] for name in domain_set.own]
-    # One draw serves the whole job, so it goes by the largest prompt on the right route.
+    # Pass or fail is drawn once for the job, from the largest prompt among the members it needs.
     largest = max(prefix.characters for prefix in (team.front, *map(team.member, own)))
     play = player.play(tokens_in(largest + len(task.prompt)), domain_set.tools)
     reply = reply_call(task, domain_set, play.text) if play.text and not play.truncated else None
@@ -62,7 +62,7 @@ def _plan(player: Player, team: Team) -> tuple[Play, list[_Leg]]:
         turns = legs[-1].turns
         earlier = turns.pop().calls if task.single_turn and turns else ()
         turns.append(Speech(calls=(*earlier, call)))
-    # Even with no call to make, only the specialist knows the rules.
+    # A task with no calls is still handed over, since only the specialist has its instructions.
     if own and not task.single_turn and not any(leg.transfer for leg in legs):
         legs.insert(0, _Leg(own[0], []))
     return play, legs

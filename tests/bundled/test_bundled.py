@@ -49,7 +49,7 @@ def test_frozen_datasets_and_the_pools_list_have_not_changed(study):
 
 def test_the_pool_is_large_enough(pool):
     tools = ToolSet(tool.definition() for domain in pool for tool in domain.tools)
-    characters = sum(len(domain.instructions) for domain in pool) + len(tools.for_chat)
+    characters = sum(len(domain.instructions) for domain in pool) + len(tools.as_json)
 
     assert len(pool) >= 40
     assert all(2 <= len(domain.tools) <= 4 for domain in pool)
@@ -67,7 +67,7 @@ def test_no_two_distractors_share_a_passage(pool):
 
 def test_every_bundled_cell_fits_128_tools(study):
     batches = [batch for batches in make_plan(study).cells.values() for batch in batches]
-    assert max(batch.opening.tool_count for batch in batches) == 128
+    assert max(batch.first_request.tool_count for batch in batches) == 128
 
 
 def test_providers_accept_every_description(study):

@@ -4,7 +4,6 @@ import math
 import random
 from collections import Counter
 from contextlib import contextmanager
-from types import SimpleNamespace
 
 import pytest
 
@@ -12,9 +11,7 @@ from sweepbench.agents import kinds
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
 from sweepbench.bundled import bundled
 from sweepbench.episode.episode import Assignment, open_episode
-from sweepbench.llm.completion import parse_body, read_completion, read_usage
-from sweepbench.llm.model import MeteredModel
-from sweepbench.llm.transport import Route, post
+from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.loading.usercode.code import resolve
 from sweepbench.runs import Answer
@@ -26,6 +23,7 @@ from sweepbench.simulator.session import simulate
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec, Simulation
 from sweepbench.spec.sweep import AgentSpec
+from tests.support.episodes import meter_for
 from tests.support.shop import ORDER, STOCK, plan, write_shop
 
 REACT = AgentSpec(name="react")
@@ -52,33 +50,16 @@ TASKS = {
 }
 
 
-class BareMeter:
-    """A meter without journal, limiter or retries."""
-
-    rejections = 0
-
-    def __init__(self, spec, route):
-        self.spec, self._route = spec, route
-
-    def call(self, request):
-        response = post(self._route, request.path, request.body, 60)
-        assert response.status == 200, response.body
-        body = parse_body(response.body)
-        unmetered = {"id": 1, "cost_usd": 0, "latency_ms": 0, "wait_ms": 0, "served_model": ""}
-        entry = SimpleNamespace(**vars(read_usage(body)), **unmetered)
-        return SimpleNamespace(completion=read_completion(body, "id"), entry=entry)
-
-
 @contextmanager
 def meter(seed, task, domain_set=None, agent=None, provider="sim", **simulation):
     model = ModelSpec(name="dry", model="dry", provider=provider, simulate=simulation)
     with simulate(model, str(seed), task, domain_set, agent) as (base_url, headers):
-        yield BareMeter(model, Route(base_url, headers))
+        yield meter_for(model, Route(base_url, headers))
 
 
 def verdicts(task, answer, seed=0, **options):
     with meter(seed, task, **options) as judging:
-        return judge(task, answer, MeteredModel.over(judging))
+        return judge(task, answer, judging)
 
 
 def run_job(study, task, seed, agent=REACT, **simulation):

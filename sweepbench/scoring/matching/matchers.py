@@ -115,7 +115,7 @@ def _satisfies(name: str, operand: Any, actual: Any, open_objects: bool) -> bool
         case "$all_of", _:
             return all(_fits(part, actual, open_objects) for part in operand)
         case "$not", _:
-            # Otherwise a file that was never written would pass for one without a fault.
+            # A missing value must fail, or a file that was never written would satisfy `$not`.
             return actual is not _ABSENT and not _fits(operand, actual, open_objects)
         case "$contains", str():
             return isinstance(operand, str) and operand in actual
@@ -242,7 +242,7 @@ def _guesses(expected: Any) -> Iterator[Any]:
             yield _ABSENT
         case "$any_of" | "$all_of", _:
             guesses = [guess for part in operand for guess in _guesses(part)]
-            # A value is the safer guess, since the tool may require the argument.
+            # Leaving the argument out is tried last, since the tool may require it.
             yield from sorted(guesses, key=lambda guess: guess is _ABSENT)
             yield " ".join(guess for guess in guesses if isinstance(guess, str))
             yield [item for guess in guesses if isinstance(guess, list) for item in guess]

@@ -20,7 +20,7 @@ def measure_overlap(gold: Any, question: str, reply: str) -> Overlap | None:
     answer = gold_text(gold)
     if wanted := keywords(answer):
         asked = set(keywords(question))
-        # The answer to "Is it red or blue?" has only words of the question.
+        # Words of the question do not count, unless there are no others ("Red or blue?").
         wanted = [word for word in wanted if word not in asked] or wanted
         found = set(keywords(reply))
     else:

@@ -14,7 +14,10 @@ Failure = tuple[str, str]
 
 
 class CallMatch:
-    """Entries (expected calls) and calls are known by their positions, required entries first."""
+    """Pairs the agent's calls with the task's expected calls, which are called entries here.
+
+    Both are referred to by position. Entries are sorted so that the required ones come first.
+    """
 
     def __init__(
         self, expected: Sequence[ExpectedCall], calls: Sequence[ToolCall], match: Match
@@ -27,7 +30,7 @@ class CallMatch:
             [place for place, call in enumerate(calls) if self._fits(entry, call)]
             for entry in self._entries
         ]
-        # Order aside. `pair_up` serves earlier entries first, hence the required ones.
+        # This pairing ignores order. `pair_up` favours earlier entries, so the required ones.
         self._call_of = pair_up(self._calls_for)
         self.correct_calls = len(self._call_of)
         self.required_calls_made = sum(entry in self._call_of for entry in self._required)
@@ -92,7 +95,7 @@ class CallMatch:
         return False
 
     def _stuck_at(self, calls_for: list[list[int]], first: int = 0, after: int = -1) -> int | None:
-        """The first required entry whose calls all come too early, each taking the earliest."""
+        """Give each required entry its earliest call in order; return the first that has none."""
         for entry in self._required[first:]:
             if calls_for[entry]:
                 after = next((place for place in calls_for[entry] if place > after), -1)
@@ -109,7 +112,7 @@ class CallMatch:
         return f"{early} should come after {self._name_entry(before)}. {self._both_orders()}"
 
     def _wrong_names(self) -> Failure | None:
-        """What is wrong even with the arguments left aside."""
+        """The failure that shows in the tools' names alone, if there is one."""
         made = [call.name for call in self._calls]
         required = [self._entries[entry].name for entry in self._required]
         lacking = Counter(required) - Counter(made)
@@ -133,7 +136,7 @@ class CallMatch:
         return None
 
     def _wrong_arguments(self) -> str:
-        """The names are right, so each entry or call left over has a namesake to compare with."""
+        """Describe a mismatch between an unpaired entry or call and one of the same name."""
         entry = self._first_unpaired_entry(lambda e: not e.optional)
         if entry is None:
             place = self._unpaired_calls()[0]
