@@ -24,7 +24,7 @@ class Agreement:
 
     @property
     def kappa(self) -> float | None:
-        """Cohen's. Undefined where both judges always give one and the same answer."""
+        """Cohen's kappa. Undefined where both judges always give one and the same answer."""
         total = self.verdicts.total()
         first, second = passes(self.verdicts)
         by_chance = first * second + (total - first) * (total - second)

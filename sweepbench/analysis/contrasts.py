@@ -1,11 +1,11 @@
-"""The paired tests behind a report's findings. All of them are one family under Holm."""
+"""The paired tests behind a report's findings, with Holm's correction over all of them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
-from sweepbench.analysis.cells import AXES, Cell
+from sweepbench.analysis.cells import COMPARED_AXES
 from sweepbench.analysis.comparing.sides import Match, Sample
 from sweepbench.analysis.statistics import (
     ALPHA,
@@ -15,15 +15,17 @@ from sweepbench.analysis.statistics import (
     holm,
     paired_difference,
 )
+from sweepbench.spec.cell import Axis, Cell
 
 Samples = dict[Cell, list[Sample]]
 
 
 @dataclass(frozen=True)
 class Series:
-    """Cells that differ only in their domain count, after the controls that they share."""
+    """One line of a chart: a baseline, and the cells that differ from it by having more domains."""
 
-    # The cell whose names the series goes by. A control has no position or parts of its own.
+    # The cell that the series is named after. It is a control only if there is no other cell,
+    # because several series may share one control.
     name: Cell
     baseline: list[Cell]
     later: list[Cell]
@@ -41,7 +43,7 @@ class Rivals:
     """Two values of an axis, over all the cells of a dataset in which both ran."""
 
     dataset: str
-    axis: str
+    axis: Axis
     a: str
     b: str
 
@@ -66,14 +68,15 @@ Contrasts = dict[Overload | Rivals, Contrast]
 def find_series(samples: Samples) -> list[Series]:
     """Where there is no control, the smallest domain count is the baseline."""
     controls: dict[Cell, list[Cell]] = defaultdict(list)
-    crowded: dict[Cell, list[Cell]] = defaultdict(list)
+    with_distractors: dict[Cell, list[Cell]] = defaultdict(list)
     for cell in sorted(samples):
-        (controls if samples[cell][0].is_control else crowded)[_any_count(cell)].append(cell)
+        group = controls if samples[cell][0].is_control else with_distractors
+        group[_any_count(cell)].append(cell)
     series = []
-    for name, cells in crowded.items():
-        baseline = controls.get(_as_control(name)) or cells[:1]
+    for name, cells in with_distractors.items():
+        baseline = controls.get(name.as_control()) or cells[:1]
         series.append(Series(cells[0], baseline, [c for c in cells if c not in baseline]))
-    used = {_as_control(name) for name in crowded}
+    used = {name.as_control() for name in with_distractors}
     series += [Series(cells[0], cells, []) for name, cells in controls.items() if name not in used]
     return sorted(series, key=lambda one: _any_count(one.name))
 
@@ -107,12 +110,12 @@ def _overloads(
 
 def _rivals(samples: Samples) -> Iterator[tuple[Overload | Rivals, list[Match]]]:
     matches = defaultdict(list)
-    for axis in AXES:
+    for axis in COMPARED_AXES:
         alike = defaultdict(list)
         for cell in sorted(samples):
-            alike[tuple(value for name, value in vars(cell).items() if name != axis)].append(cell)
+            alike[cell.replace(**{axis.name: axis.default})].append(cell)
         for a, b in (pair for cells in alike.values() for pair in combinations(cells, 2)):
-            rivals = Rivals(a.dataset, axis, getattr(a, axis), getattr(b, axis))
+            rivals = Rivals(a.dataset, axis, a[axis.name], b[axis.name])
             matches[rivals].append(_match(samples, a, b))
     yield from matches.items()
 
@@ -122,8 +125,5 @@ def _match(samples: Samples, a: Cell, b: Cell) -> Match:
 
 
 def _any_count(cell: Cell) -> Cell:
-    return replace(cell, domain_count=0)
-
-
-def _as_control(cell: Cell) -> Cell:
-    return replace(cell, position="first", distractor_parts="both")
+    """A key that is the same for cells that differ only in their domain count."""
+    return cell.replace(domain_count=0)

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from sweepbench.analysis.cells import AXES, Cell
 from sweepbench.analysis.contrasts import Contrast, Overload, Rivals, Series
 from sweepbench.analysis.numbers import counted, interval
 from sweepbench.analysis.overview import Overview, Setback
+from sweepbench.spec.cell import Axis, Cell
 
-_NOUNS = {axis: f"{axis}s" for axis in AXES} | {"distractor_parts": "distractor parts"}
 # More series than this without a result are summed up in one sentence.
 _MOST_INCONCLUSIVE = 5
 
@@ -26,7 +25,7 @@ class Finding:
 
 
 def find_findings(overview: Overview) -> dict[str, list[Finding]]:
-    """By dataset."""
+    """Each dataset's findings, in the order in which a report gives them."""
     return {dataset: list(_of_dataset(overview, dataset)) for dataset in overview.names.datasets}
 
 
@@ -120,8 +119,11 @@ def _overload(overview: Overview, series: Series) -> Finding:
     return Finding(claim, " ".join(evidence), significant=bool(clear))
 
 
-def _leader(overview: Overview, dataset: str, axis: str) -> Iterator[Finding]:
-    """The value that is furthest ahead, against each other one. Every pair was tested."""
+def _leader(overview: Overview, dataset: str, axis: Axis) -> Iterator[Finding]:
+    """Compares the axis's leading value with each of the others.
+
+    Picking the leader after the fact is safe, because the correction covers every pair.
+    """
     leads: dict[str, dict[str, tuple[float, Contrast]]] = defaultdict(dict)
     for question, contrast in overview.contrasts.items():
         if isinstance(question, Rivals) and (question.dataset, question.axis) == (dataset, axis):
@@ -147,7 +149,7 @@ def _leader(overview: Overview, dataset: str, axis: str) -> Iterator[Finding]:
     gaps = (f"{gap * 100:+z.0f} on {name} ({_p(found)})" for name, (gap, found) in rivals.items())
     evidence = f"Its lead in points, over the cells that they share: {', '.join(gaps)}."
     yield Finding(
-        f"Of the {_NOUNS[axis]}, {leader} {', and '.join(claims)}.",
+        f"Of the {axis.plural}, {leader} {', and '.join(claims)}.",
         f"{evidence} {_blind_spot(level.values())}" if level else evidence,
         significant=bool(ahead or behind),
     )
@@ -181,6 +183,7 @@ def _left_out(runs: int) -> str:
 
 
 def _blind_spot(contrasts: Iterable[Contrast]) -> str:
+    """Says how large a gap these tests could have missed."""
     gaps = [contrast.detectable for contrast in contrasts]
     known = [gap for gap in gaps if gap is not None]
     if len(known) < len(gaps):

@@ -28,7 +28,7 @@ class FoundJob:
 
 
 def require_sweep(db: Database, name: str) -> FoundSweep:
-    # Compared here, since a name from the command line may hold bytes that Postgres refuses.
+    # The name is matched in Python, since a command line may hold bytes that Postgres refuses.
     newest_first = {row.name: row.id for row in db.run(_SWEEP_NAMES)}
     if not newest_first:
         raise SweepbenchError(
@@ -75,7 +75,7 @@ def incompleteness(db: Database, sweep: FoundSweep) -> str | None:
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence to append, with a leading space: the names that are close, or else the first."""
     names = list(known)
-    # `--fresh` adds a timestamp, which leaves too little in common for a fuzzy match.
+    # `--fresh` adds a timestamp to a name. A fuzzy match would miss that, so prefixes come first.
     if longer := [other for other in names if name and other.startswith(name)]:
         return f" Did you mean {' or '.join(map(repr, longer[:3]))}?"
     return did_you_mean(name, names) or (f" Choose from {_listed(names)}." if names else "")

@@ -2,11 +2,10 @@
 
 from collections.abc import Container, Iterable
 
-from sweepbench.analysis.cells import AXES, Cell
+from sweepbench.analysis.cells import COMPARED_AXES, MODEL
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.rates import CellRate
-
-_PARTS = {"both": "both parts"}
+from sweepbench.spec.cell import Axis, Cell
 
 
 class Names:
@@ -14,41 +13,42 @@ class Names:
 
     def __init__(self, rates: list[CellRate]) -> None:
         cells = [rate.cell for rate in rates]
-        self.varying = [axis for axis in AXES if len({getattr(c, axis) for c in cells}) > 1]
-        self.axes = list(dict.fromkeys(["model", *self.varying]))
+        self.varying = [axis for axis in COMPARED_AXES if len({c[axis.name] for c in cells}) > 1]
+        self.axes = list(dict.fromkeys([MODEL, *self.varying]))
         self.datasets = sorted({cell.dataset for cell in cells})
         self._controls = {rate.cell for rate in rates if rate.is_control}
         # Where every model is simulated, that is said once and not on each row.
         is_mixed = len({rate.simulated for rate in rates}) > 1
         self._marked = {rate.cell.model for rate in rates if is_mixed and rate.simulated}
 
-    def value(self, axis: str, value: str) -> str:
-        if axis == "model" and value in self._marked:
-            return f"{value} (simulated)"
-        return _PARTS.get(value, f"{value} only") if axis == "distractor_parts" else value
+    def model(self, name: str) -> str:
+        return f"{name} (simulated)" if name in self._marked else name
 
-    def along(self, cell: Cell, axes: Iterable[str]) -> str:
-        return ", ".join(self.value(axis, getattr(cell, axis)) for axis in axes)
+    def value(self, axis: Axis, value: str) -> str:
+        return self.model(value) if axis is MODEL else axis.describe(value)
 
-    def spelled(self, cell: Cell, axes: Iterable[str]) -> str:
-        """For where no header says which axis a value belongs to."""
-        return ", ".join(
-            self.along(cell, [axis]) + (f" {axis}" if axis in ("agent", "position") else "")
-            for axis in axes
-        )
+    def along(self, cell: Cell, axes: Iterable[Axis]) -> str:
+        """The cell's values on these axes, as in "small, react"."""
+        return ", ".join(self.value(axis, cell[axis.name]) for axis in axes)
 
-    def row(self, cell: Cell, without: Container[str] = ()) -> str:
-        """All but the dataset and the domain count. A control has no position or parts."""
+    def spelled(self, cell: Cell, axes: Iterable[Axis]) -> str:
+        """Like `along`, for where no heading names the axes: "small, react agent"."""
+        return ", ".join(axis.phrase.format(self.along(cell, [axis])) for axis in axes)
+
+    def row(self, cell: Cell, without: Container[Axis] = ()) -> str:
+        """The cell's name in a table that gives the dataset and the domain count elsewhere."""
         return self.along(cell, (axis for axis in self._axes_of(cell) if axis not in without))
 
     def subject(self, cell: Cell) -> str:
         """The row's name as the subject of a sentence."""
         others = self.spelled(cell, self._axes_of(cell)[1:])
-        return self.value("model", cell.model) + (f" ({others})" if others else "")
+        return self.model(cell.model) + (f" ({others})" if others else "")
 
     def whole(self, cell: Cell) -> str:
         dataset = f"{cell.dataset}, " if len(self.datasets) > 1 else ""
         return f"{dataset}{self.row(cell)}, {counted(cell.domain_count, 'domain')}"
 
-    def _axes_of(self, cell: Cell) -> list[str]:
-        return [axis for axis in self.axes if axis in AXES[:2] or cell not in self._controls]
+    def _axes_of(self, cell: Cell) -> list[Axis]:
+        """A control has no distractors, so the axes that arrange them say nothing about it."""
+        is_control = cell in self._controls
+        return [axis for axis in self.axes if not (is_control and axis.needs_distractors)]

@@ -5,16 +5,18 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from decimal import Decimal
 from itertools import groupby, islice
+from statistics import fmean
 from typing import Any
 
-from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
-from sweepbench.analysis.comparing.sides import Side, read_side
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
+from sweepbench.analysis.comparing.sides import Sample, Side, read_side
 from sweepbench.analysis.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.rates import CellRate, read_rates
 from sweepbench.analysis.statistics import Rate, Tally, pass_rate
 from sweepbench.db.connection import Database
+from sweepbench.spec.cell import Cell
 
 _WEAKEST_TAGS = 3
 # A tag on fewer tasks says more about those tasks than about the tag.
@@ -92,6 +94,20 @@ class Overview:
     @property
     def unscored(self) -> int:
         return sum(rate.unscored for rate in self.rates)
+
+    def tasks_hardest_first(self, dataset: str) -> dict[str, dict[Cell, Sample]]:
+        """Each task's samples by cell. Tasks with no scored run come last."""
+        by_task: dict[str, dict[Cell, Sample]] = defaultdict(dict)
+        for cell, samples in self.samples.items():
+            if cell.dataset == dataset:
+                for sample in samples:
+                    by_task[sample.task_id][cell] = sample
+
+        def ease(task: str) -> tuple[bool, float, str]:
+            rates = [s.passed / s.scored for s in by_task[task].values() if s.scored]
+            return not rates, fmean(rates or [0]), task
+
+        return {task: by_task[task] for task in sorted(by_task, key=ease)}
 
 
 def read_overview(db: Database, sweep: str) -> Overview:

@@ -43,7 +43,7 @@ class Result:
 
 @contextmanager
 def read_only(db: Database, query: str) -> Iterator[Result]:
-    """The query goes to Postgres as written, with no placeholders. Any error is a message."""
+    """The query goes to Postgres as written, with no placeholders. Errors become advice."""
     statement = _encoded(query)
     with db.engine.connect() as pooled:
         connection = cast(_Connection, pooled.connection.driver_connection)
@@ -83,7 +83,7 @@ def _encoded(query: str) -> bytes:
 
 
 def _columns(connection: _Connection, statement: bytes) -> list[str]:
-    """Asked for first, because a stream with no rows does not name its columns."""
+    """Describes the query before it runs, since a stream with no rows names no columns."""
     _checked(connection.pgconn.prepare(b"", statement))
     described = _checked(connection.pgconn.describe_prepared(b""))
     if not described.nfields:

@@ -1,10 +1,11 @@
-"""Pass rates as the views give them."""
+"""Each cell's pass rate, latency and cost."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.db.connection import Database
+from sweepbench.spec.cell import Cell
 
 LENGTHS = {"<3": "under 3 calls", ">=3": "3 or more calls"}
 Grouping = Literal["cell", "task_class", "length"]
@@ -33,6 +34,15 @@ class CellRate:
     prompt_tokens: float | None
 
 
+@dataclass(frozen=True)
+class CellUsage:
+    """The latency and the agent's cost of a cell's scored runs. None is unknown."""
+
+    p50_ms: float | None = None
+    p95_ms: float | None = None
+    cost_per_run_usd: float | None = None
+
+
 def read_rates(db: Database, sweep: str, by: Grouping = "cell") -> list[CellRate]:
     view, group = _VIEWS[by]
     rows = db.run(
@@ -45,3 +55,21 @@ def read_rates(db: Database, sweep: str, by: Grouping = "cell") -> list[CellRate
     )
     rates = [CellRate(cell, *rest) for cell, rest in map(split_cell, rows)]
     return sorted(rates, key=lambda rate: (rate.cell, rate.group))
+
+
+def read_usage(db: Database, sweep: str) -> dict[Cell, CellUsage]:
+    """A cell with no scored run is left out."""
+    return {cell: CellUsage(*rest) for cell, rest in map(split_cell, db.run(_USAGE, sweep=sweep))}
+
+
+# The views give these by task class only, and percentiles cannot be merged.
+_USAGE = f"""
+    SELECT
+        {CELL_COLUMNS},
+        percentile_cont(0.5) WITHIN GROUP (ORDER BY latency_ms),
+        percentile_cont(0.95) WITHIN GROUP (ORDER BY latency_ms),
+        CASE WHEN every(cost_usd IS NOT NULL) THEN avg(cost_usd)::float8 END
+    FROM public.runs
+    WHERE sweep = %(sweep)s AND outcome IN ('passed', 'failed')
+    GROUP BY {CELL_COLUMNS}
+"""

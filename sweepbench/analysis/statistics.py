@@ -73,8 +73,8 @@ def pass_rate(tallies: Iterable[Tally]) -> Rate | None:
     rate = float(mean(rates))
     if tasks == 1:
         return Rate(rate, 0.0, 1.0)
-    # The run count when repeats are equal. When they are not, the run count would flatter:
-    # a task with 20 repeats weighs no more in the mean than a task with one.
+    # The effective sample size is at most this. With equal repeats it is the number of runs. With
+    # unequal ones it is less, since a task with 20 repeats weighs no more than a task with one.
     most_runs = tasks * harmonic_mean([tally.scored for tally in scored])
     spread = float(variance(rates)) / tasks
     if rate in (0, 1):
@@ -94,10 +94,11 @@ def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "differe
     total = sum(differences, Fraction())
     p_value = _tail([{d: 0.5, -d: 0.5} for d in differences if d], total, alternative)
     if any(pair.a.scored != pair.b.scored for task in tasks for pair in task):
-        # Signs are no fair coin then: one repeat of a good model mostly beats the mean of ten.
-        # So the difference must also stand out when each task's runs are dealt out anew.
-        deals = [_deals(pair, len(task)) for task in tasks for pair in task]
-        p_value = max(p_value, _tail([d for d in deals if len(d) > 1], total, alternative))
+        # With unequal repeats, the two signs are not equally likely even for one and the same
+        # model: if it mostly passes, one run usually beats the mean of ten. So the difference must
+        # also pass a permutation test, which shuffles each task's runs between the two sides.
+        shuffled = [_shuffled(pair, len(task)) for task in tasks for pair in task]
+        p_value = max(p_value, _tail([d for d in shuffled if len(d) > 1], total, alternative))
     value = float(total / len(tasks))
     centre, error = _centre_and_error(differences)
     reach = student_t(len(tasks) - 1) * error if len(tasks) > 1 else math.inf
@@ -121,7 +122,7 @@ def detectable_difference(
     """
     tasks = _by_task(pairs)
     tail = alpha / 2 if alternative == "different" else alpha
-    # However little noise there is, this many tasks have to move the same way.
+    # Even with no noise, a sign-flip test needs this many tasks to differ in the same direction.
     must_move = math.ceil(-math.log2(tail))
     if len(tasks) < max(2, must_move):
         return None
@@ -183,7 +184,7 @@ def _differences(tasks: list[list[Pair]]) -> list[Fraction]:
 
 
 def _centre_and_error(differences: list[Fraction]) -> tuple[float, float]:
-    """The mean and its standard error, with Agresti and Min's two made-up tasks.
+    """The mean and its standard error, after adding two pseudo-tasks as Agresti and Min do.
 
     Without them, tasks that all tie would give an interval of no width.
     """
@@ -193,8 +194,8 @@ def _centre_and_error(differences: list[Fraction]) -> tuple[float, float]:
     return centre, math.sqrt((squares / size - centre**2) / size)
 
 
-def _deals(pair: Pair, averaged_over: int) -> _Chances:
-    """The pair's difference if its runs fell to the two sides at random."""
+def _shuffled(pair: Pair, averaged_over: int) -> _Chances:
+    """The distribution of the pair's difference if its runs were shuffled between the sides."""
     a, b, passes = pair.a.scored, pair.b.scored, pair.a.passed + pair.b.passed
     ways = math.comb(a + b, passes)
     return {
@@ -209,7 +210,7 @@ def _tail(terms: list[_Chances], observed: Fraction, alternative: Alternative) -
     """The chance that independent terms of mean zero add up to something as extreme."""
     if not terms:
         return 1.0
-    # Whole numbers, so that ties are exact, and sorted, so that the order of tasks is of no weight.
+    # Scaled to integers so that ties are exact, and sorted so that the tasks' order has no effect.
     scale = math.lcm(*(value.denominator for term in terms for value in term))
     whole = sorted(sorted((int(v * scale), p) for v, p in term.items()) for term in terms)
     edge = int((observed if alternative == "worse" else -abs(observed)) * scale)
@@ -244,7 +245,7 @@ def _exact_sums(terms: list[list[tuple[int, float]]]) -> dict[int, float] | None
 
 
 def _drawn_sums(terms: list[list[tuple[int, float]]], observed: int) -> dict[int, float]:
-    """Seeded draws. The observed sum counts as one of them, which keeps the test valid."""
+    """A seeded Monte Carlo estimate. Counting the observed sum as a draw keeps the test valid."""
     draw, totals = random.Random(0).choices, [0] * _DRAWS
     for term in terms:
         values = draw([v for v, _ in term], [p for _, p in term], k=_DRAWS)

@@ -45,7 +45,7 @@ def watch(
         yield progress
         if progress.at_rest:
             return
-        # Counting a million jobs takes a while, and must not take the database from the workers.
+        # Counting a million jobs is slow. Poll less often then, to leave the database to workers.
         time.sleep(min(max(0.3, 30 * took), 10))
 
 
@@ -92,7 +92,7 @@ def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     notes = needs_attention(progress) + missing_services(progress)
     if progress.state != "active" or not progress.unfinished:
         return notes
-    # Slow to import, and of no use for a sweep that is at rest.
+    # Imported here because they are slow to load, and only an active sweep needs them.
     from redis import RedisError
 
     from sweepbench.broker import redis_client

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.lookup import require_job
 from sweepbench.db.connection import Database
 from sweepbench.runs import ModelStep, Run, Step, ToolCall
 from sweepbench.scoring.matching.trajectory import CallMatch
+from sweepbench.spec.cell import Cell
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Match, Task
 
 _CALL_REASONS = ("malformed_call", "wrong_call", "missing_call", "extra_call", "wrong_arguments")
-# These outrank a fault in the calls, so the job's own detail does not name that fault.
+# A run that ends in one of these ways fails for that reason, even if its calls were wrong too.
+# Its stored detail then says nothing of the calls, so they are matched again here.
 _ENDINGS = ("context_overflow", "truncation", "refusal", "turn_limit")
 
 
@@ -25,7 +28,7 @@ class JudgedCriterion:
     passed: bool
     reason: str
     judge: str
-    # Outcomes follow this judge.
+    # True for the judge whose verdicts decide the sweep's outcomes.
     adopted: bool
 
 
@@ -44,16 +47,11 @@ class AttemptError:
 
 @dataclass(frozen=True, kw_only=True)
 class _Columns:
-    """Read as they are from the view `runs`."""
+    """A row of the view `runs`."""
 
     job_id: int
     sweep: str
-    dataset: str
-    model: str
-    agent: str
-    domain_count: int
-    position: str
-    distractor_parts: str
+    cell: Cell
     simulated: bool
     task_id: str
     task_class: str
@@ -84,7 +82,7 @@ class _Columns:
 
 @dataclass(frozen=True, kw_only=True)
 class Trace(_Columns):
-    """Its fields are the keys that `show --json` prints."""
+    """Its fields are the keys of `show --json`, where the cell is spread out into its columns."""
 
     # None until a run is saved.
     trajectory: list[Step] | None
@@ -97,13 +95,29 @@ class Trace(_Columns):
     attempt_errors: list[AttemptError]
 
 
+class FailedRun(NamedTuple):
+    cell: Cell
+    job_id: int
+    task_id: str
+    reason: str
+
+
+def read_failed_runs(db: Database, sweep: str, limit: int) -> list[FailedRun]:
+    """A sweep's failed runs, in an order that makes any first part of them a fair sample.
+
+    Each cell and reason takes its turn, and a task's first failure comes before its repeats.
+    """
+    rows = map(split_cell, db.run(_FAILED, sweep=sweep, most=limit))
+    return [FailedRun(cell, *rest) for cell, rest in rows]
+
+
 def read_trace(db: Database, job_id: int) -> Trace:
     [trace] = read_traces(db, [require_job(db, job_id).id])
     return trace
 
 
 def read_traces(db: Database, job_ids: Sequence[int]) -> list[Trace]:
-    """In the order given."""
+    """The traces of these jobs, in the order given."""
     verdicts = defaultdict(list)
     for job_id, *verdict in db.run(_VERDICTS, ids=list(job_ids)):
         verdicts[job_id].append(JudgedCriterion(*verdict))
@@ -121,6 +135,7 @@ def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
     expected = task.expected_tool_calls
     return Trace(
         **{column: getattr(row, column) for column in _COLUMNS},
+        cell=split_cell(row)[0],
         trajectory=steps,
         match=task.match,
         expected_tool_calls=(
@@ -147,9 +162,10 @@ def _divergence(row: Any, task: Task, steps: list[Step]) -> str | None:
     return None
 
 
-_COLUMNS = [field.name for field in fields(_Columns)]
+_COLUMNS = [field.name for field in fields(_Columns) if field.name != "cell"]
 _RUNS = f"""
     SELECT
+        {CELL_COLUMNS},
         {", ".join(f"r.{column}" for column in _COLUMNS)}, r.trajectory, r.attempt_errors,
         (SELECT content FROM store.tasks WHERE fingerprint = r.task_fingerprint),
         (
@@ -165,4 +181,14 @@ _VERDICTS = """
     SELECT job_id, criterion, passed, reason, judge, adopted
     FROM public.all_verdicts
     WHERE job_id = ANY (%(ids)s::bigint[])
+"""
+_FAILED = f"""
+    SELECT {CELL_COLUMNS}, job_id, task_id, reason
+    FROM public.runs
+    WHERE sweep = %(sweep)s AND outcome = 'failed'
+    ORDER BY
+        row_number() OVER (PARTITION BY {CELL_COLUMNS}, task_id, reason ORDER BY job_id),
+        row_number() OVER (PARTITION BY {CELL_COLUMNS}, reason ORDER BY repeat, job_id),
+        job_id
+    LIMIT %(most)s
 """

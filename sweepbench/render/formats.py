@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import fields, is_dataclass
 from datetime import date, time
 from decimal import Decimal
 from itertools import chain, count
@@ -19,6 +20,7 @@ from sweepbench.analysis.query import Result
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import plain
+from sweepbench.spec.cell import Cell
 
 # A spreadsheet runs a cell that starts like this, unless all of it is a number.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -39,7 +41,7 @@ def write_result(result: Result, format_name: str, out: TextIO) -> int:
 
 
 def to_json(value: object, *, indent: int | None = None) -> str:
-    """Strict JSON, in ASCII, so that it is also safe for a terminal."""
+    """Strict JSON in ASCII, which is safe for a terminal. A cell is written as its columns."""
     return json.dumps(_jsonable(value), indent=indent)
 
 
@@ -89,7 +91,8 @@ def spreadsheet_safe(text: str) -> str:
 
 def _write_csv(result: Result, out: TextIO) -> None:
     line = io.StringIO()
-    # Lines end in CRLF here and are cut to LF below: older Pythons quote only what ends a line.
+    # Older Pythons quote a CR or LF in a field only if it is part of the line ending. So the
+    # writer keeps its CRLF ending, which is replaced by LF below.
     writer, on_terminal = csv.writer(line), out.isatty()
     for row in chain([result.columns], result.rows):
         writer.writerow([spreadsheet_safe(_as_text(value)) for value in row])
@@ -141,6 +144,10 @@ def _jsonable(value: Any) -> Any:
         case Decimal():
             is_whole = value.is_finite() and value == value.to_integral_value()
             return int(value) if is_whole else _jsonable(float(value))
+        case Cell():
+            return value.columns
+        case _ if is_dataclass(value):
+            return {field.name: _jsonable(getattr(value, field.name)) for field in fields(value)}
         case dict():
             return {key: _jsonable(item) for key, item in value.items()}
         case list() | tuple():

@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sweepbench.analysis.cells import Cell
 from sweepbench.analysis.numbers import dollars, milliseconds
 from sweepbench.analysis.trace import Trace, scored_calls
 from sweepbench.render.formats import to_json
@@ -68,7 +67,10 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
 
 
 def trace_json(trace: Trace) -> str:
-    return to_json(asdict(trace), indent=2)
+    record: dict[str, Any] = {}
+    for name, value in vars(trace).items():
+        record |= trace.cell.columns if name == "cell" else {name: value}
+    return to_json(record, indent=2)
 
 
 def _overview(trace: Trace) -> Iterator[TraceLine]:
@@ -79,13 +81,9 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(f"{_OUTCOMES[trace.outcome]} It is left out of pass rates.")
     if trace.simulated:
         yield TraceLine(SIMULATED, tone="note")
-    cell = Cell(
-        *(trace.dataset, trace.model, trace.agent),
-        *(trace.domain_count, trace.position, trace.distractor_parts),
-    )
     yield TraceLine(f"Task: {trace.task_id} ({trace.task_class}), repeat {trace.repeat}")
     yield TraceLine(f"Sweep: {trace.sweep}")
-    yield TraceLine(f"Cell: {cell}")
+    yield TraceLine(f"Cell: {trace.cell}")
     if trace.latency_ms is not None:
         yield TraceLine(f"Used: {_usage(trace)}")
     if trace.served_model:

@@ -6,22 +6,53 @@ from dataclasses import dataclass
 from typing import Any
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Axis:
-    """A setting that a sweep varies, besides the dataset, model, agent and domain count."""
+    """A setting that a sweep varies, with all that a report needs in order to speak of it."""
 
     # Its column in the views.
     name: str
     # The spec's key that lists its values.
     spec_key: str
     default: str
-    # How a value reads in a cell's label.
+    # True if it only arranges the distractors. A control has none, so it has the default value,
+    # and is the baseline for the cells of every value.
+    needs_distractors: bool = False
+    # Its name at the top of a table's column, and in a finding: "Of the positions, ...".
+    heading: str
+    plural: str
+    # How a value reads, and how the default reads if that pattern does not suit it.
     label: str = "{}"
+    default_label: str | None = None
+    # How that label reads where no heading names the axis: "middle position".
+    phrase: str = "{}"
+
+    def describe(self, value: str) -> str:
+        if value == self.default and self.default_label:
+            return self.default_label
+        return self.label.format(value)
 
 
-POSITION = Axis("position", "positions", "first")
-DISTRACTOR_PARTS = Axis("distractor_parts", "distractor_parts", "both", "{} only")
-# Both arrange the distractors, so a cell without any has their defaults.
+POSITION = Axis(
+    name="position",
+    spec_key="positions",
+    default="first",
+    needs_distractors=True,
+    heading="position",
+    plural="positions",
+    phrase="{} position",
+)
+DISTRACTOR_PARTS = Axis(
+    name="distractor_parts",
+    spec_key="distractor_parts",
+    default="both",
+    needs_distractors=True,
+    heading="parts",
+    plural="distractor parts",
+    label="{} only",
+    default_label="both parts",
+)
+# The axes besides the dataset, model, agent and domain count, which every cell has as fields.
 AXES = (POSITION, DISTRACTOR_PARTS)
 # The columns with which every view of cells begins, after the sweep's name.
 COLUMNS = ("dataset", "model", "agent", "domain_count", *(axis.name for axis in AXES))
@@ -56,6 +87,10 @@ class Cell:
         """The cell that differs from this one in the given columns."""
         return Cell.of(self.columns | columns)
 
+    def as_control(self) -> "Cell":
+        """This cell with the default of every axis that applies only with distractors."""
+        return self.replace(**{axis.name: axis.default for axis in AXES if axis.needs_distractors})
+
     @property
     def axes_key(self) -> str:
         """The axes as canonical JSON. Defaults are left out, so a new axis changes no old key."""
@@ -78,5 +113,5 @@ class Cell:
         return [
             *names,
             f"{self.domain_count} domain{'' if self.domain_count == 1 else 's'}",
-            *("" if self[a.name] == a.default else a.label.format(self[a.name]) for a in AXES),
+            *("" if self[a.name] == a.default else a.describe(self[a.name]) for a in AXES),
         ]

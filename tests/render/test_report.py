@@ -4,10 +4,10 @@ import pytest
 
 from sweepbench.analysis.contrasts import Overload
 from sweepbench.analysis.findings import find_findings
+from sweepbench.analysis.frontier import frontiers
 from sweepbench.analysis.overview import read_overview
 from sweepbench.cli.report import report
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.html.frontier import frontiers
 from sweepbench.render.terminal.summary import print_summary
 from sweepbench.runs import ModelStep, ToolCall
 from tests.support.in_process import invoke

@@ -73,7 +73,7 @@ def _domains(a: StoredSweep, b: StoredSweep) -> Iterator[str]:
 
 def _distractors(a: StoredSweep, b: StoredSweep, matches: list[Match]) -> Iterator[str]:
     crowded = [m for m in matches if not (m.samples_a[0].is_control and m.samples_b[0].is_control)]
-    # No prompt draws on more of the ranked pool than it has domains.
+    # A prompt of N domains uses at most the first N distractors, so later ones may differ freely.
     depth = max((match.cell_a.domain_count for match in crowded), default=0)
     pool_a, pool_b = (sweep.manifest["distractors"][:depth] for sweep in (a, b))
     if pool_a != pool_b:
@@ -128,7 +128,7 @@ def _settings(a: StoredSweep, b: StoredSweep, matches: list[Match]) -> Iterator[
         ("agent", {g.name: g for g in a.spec.agents}, {g.name: g for g in b.spec.agents}),
     ]
     for axis, in_a, in_b in named:
-        pairs = {(getattr(m.cell_a, axis), getattr(m.cell_b, axis)) for m in matches}
+        pairs = {(m.cell_a[axis], m.cell_b[axis]) for m in matches}
         for name in sorted(in_a.keys() & in_b.keys()):
             if (name, name) in pairs and (changed := _changed_fields(in_a[name], in_b[name])):
                 yield f"The {axis} {name} differs in its settings: {_listed(changed)}."
@@ -145,7 +145,7 @@ def _changed(a: Mapping[str, object], b: Mapping[str, object]) -> list[str]:
 
 
 def _changed_fields(a: Record, b: Record) -> list[str]:
-    """Only those that shape results."""
+    """The fields that differ, leaving out those that cannot change a result."""
     changed = _changed(a.model_dump(), b.model_dump())
     return [field for field in changed if field != "name" and field not in ADJUSTABLE]
 

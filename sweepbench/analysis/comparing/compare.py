@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from statistics import fmean, quantiles
 
-from sweepbench.analysis.cells import Cell
 from sweepbench.analysis.comparing.caveats import Caveat, find_caveats
 from sweepbench.analysis.comparing.sides import Match, Results, Sample, Side, match_cells, read_side
 from sweepbench.analysis.statistics import (
@@ -19,6 +18,7 @@ from sweepbench.analysis.statistics import (
 )
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
+from sweepbench.spec.cell import Cell
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,14 +99,14 @@ def compare(
     alternative: Alternative = "different",
     task_classes: Iterable[str] = (),
 ) -> Comparison:
-    """All the gaps are one family under Holm's correction."""
+    """Tests B against A. The p-values of all rows are corrected together, by Holm's method."""
     classes = tuple(task_classes)
     results_a, results_b = read_side(db, a, classes), read_side(db, b, classes)
     matches = match_cells(results_a, results_b)
     _require_comparable(results_a, results_b, matches)
     groups = list(_groups(matches))
     tested = sum(1 for group in groups if group.paired)
-    # Holm's first threshold: the one that a lone gap has to pass.
+    # Under Holm's correction, a gap that is the only real one must reach ALPHA / tested.
     gaps = [_gap(group, alternative, ALPHA / max(1, tested)) for group in groups]
     return Comparison(
         a=a,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.comparing.caveats import Caveat
 from sweepbench.analysis.comparing.compare import Gap, compare, sensitivity
 from sweepbench.analysis.comparing.sides import Side
@@ -12,6 +12,7 @@ from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
 from sweepbench.analysis.numbers import p_text, percent, points
 from sweepbench.db.connection import Database
 from sweepbench.errors import Exit, SweepbenchError
+from sweepbench.spec.cell import Cell
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,16 +74,17 @@ class Checked:
     simulated: bool
     # Why the results are not final, if they are not.
     incomplete: str | None
+    # The name is a key of `check --json`.
     findings: list[GateResult]
     caveats: list[Caveat] = field(default_factory=list)
 
     @property
     def breaches(self) -> list[GateResult]:
-        return [finding for finding in self.findings if not finding.passed]
+        return [result for result in self.findings if not result.passed]
 
     @property
     def exit_code(self) -> Exit:
-        """Incomplete comes first: the missing runs may yet make or unmake a breach."""
+        """An incomplete sweep neither passes nor fails: its missing runs could change a result."""
         if self.incomplete:
             return Exit.INCOMPLETE
         return Exit.GATE_FAILED if self.breaches else Exit.DONE
@@ -101,15 +103,16 @@ class _Figures:
 
 def check(db: Database, name: str, gates: Gates) -> Checked:
     sweep = require_sweep(db, name)
-    # Read before the figures, so that a sweep that finishes meanwhile is not passed on a part.
+    # Read before the figures. In the other order, a sweep that finished between the two reads
+    # could pass on the strength of only some of its runs.
     incomplete = incompleteness(db, sweep)
     figures = _read_figures(db, name, gates.task_classes)
-    findings = [finding for group in figures for finding in _thresholds(group, gates)]
+    results = [result for group in figures for result in _thresholds(group, gates)]
     simulated, caveats = sweep.simulated, []
     if gates.baseline is not None:
         sides = Side(gates.baseline), Side(name)
         comparison = compare(db, *sides, alternative="worse", task_classes=gates.task_classes)
-        findings += [finding for gap in comparison.gaps for finding in _regressions(gap, gates)]
+        results += [result for gap in comparison.gaps for result in _regressions(gap, gates)]
         simulated |= comparison.simulated
         caveats = [caveat for caveat in comparison.caveats if caveat.message != incomplete]
     return Checked(
@@ -117,7 +120,7 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
         baseline=gates.baseline,
         simulated=simulated,
         incomplete=incomplete,
-        findings=findings,
+        findings=results,
         caveats=caveats,
     )
 
@@ -165,7 +168,7 @@ def _thresholds(group: _Figures, gates: Gates) -> Iterator[GateResult]:
 
 
 def _regressions(gap: Gap, gates: Gates) -> Iterator[GateResult]:
-    def finding(gate: str, passed: bool, message: str, limit: float | None = None) -> GateResult:
+    def result(gate: str, passed: bool, message: str, limit: float | None = None) -> GateResult:
         return GateResult(
             gate=gate,
             cell=gap.cell_b,
@@ -180,17 +183,17 @@ def _regressions(gap: Gap, gates: Gates) -> Iterator[GateResult]:
         )
 
     if gap.difference is None:
-        yield finding("baseline", False, "no identical task is scored in both sweeps")
+        yield result("baseline", False, "no identical task is scored in both sweeps")
         return
     change = (
         f"{percent(gap.pass_rate_a)} to {percent(gap.pass_rate_b)} "
         f"({points(gap.difference)} points, p {p_text(gap.p_corrected)})"
     )
     verdict = "a regression" if gap.significant else sensitivity(gap)
-    yield finding("baseline", not gap.significant, f"{change}; {verdict}")
+    yield result("baseline", not gap.significant, f"{change}; {verdict}")
     if (limit := gates.max_drop) is not None:
         drop = max(0.0, -gap.difference)
-        yield finding("max_drop", drop <= limit, f"drop {_against(drop, limit, ' points')}", limit)
+        yield result("max_drop", drop <= limit, f"drop {_against(drop, limit, ' points')}", limit)
 
 
 def _against(value: float, limit: float, unit: str, *, is_floor: bool = False) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.lookup import FoundSweep, nearest, require_sweep
 from sweepbench.analysis.statistics import Tally
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
+from sweepbench.spec.cell import Cell
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,12 @@ def read_side(db: Database, side: Side, task_classes: Iterable[str] = ()) -> Res
     for axis, name in (("model", side.model), ("agent", side.agent)):
         if name is None:
             continue
-        known = sorted({getattr(cell, axis) for cell, _ in rows})
+        known = sorted({cell[axis] for cell, _ in rows})
         if name not in known:
             raise SweepbenchError(
                 f"The sweep {sweep.name!r} has no {axis} named {name!r}.{nearest(name, known)}"
             )
-        rows = [(cell, sample) for cell, sample in rows if getattr(cell, axis) == name]
+        rows = [(cell, sample) for cell, sample in rows if cell[axis] == name]
     cells = defaultdict(list)
     for cell, sample in rows:
         if not wanted or sample.task_class in wanted:
@@ -102,13 +103,15 @@ def read_side(db: Database, side: Side, task_classes: Iterable[str] = ()) -> Res
 
 
 def match_cells(a: Results, b: Results) -> list[Match]:
-    """Cells match on every axis, but a lone model or agent meets the other side's lone one."""
+    """Pairs the cells that agree on every axis.
+
+    If each side has just one model, the two are paired whatever their names. So are agents.
+    """
     model_in_b, agent_in_b = (_counterparts(a, b, axis) for axis in ("model", "agent"))
     dataset_in_b = _renamed_datasets(a, b)
     matches = []
     for cell, samples in a.cells.items():
-        other = replace(
-            cell,
+        other = cell.replace(
             dataset=dataset_in_b.get(cell.dataset, cell.dataset),
             model=model_in_b.get(cell.model, cell.model),
             agent=agent_in_b.get(cell.agent, cell.agent),
@@ -119,12 +122,12 @@ def match_cells(a: Results, b: Results) -> list[Match]:
 
 
 def _counterparts(a: Results, b: Results, axis: str) -> dict[str, str]:
-    in_a, in_b = ({getattr(cell, axis) for cell in side.cells} for side in (a, b))
+    in_a, in_b = ({cell[axis] for cell in side.cells} for side in (a, b))
     return {in_a.pop(): in_b.pop()} if len(in_a) == len(in_b) == 1 else {}
 
 
 def _renamed_datasets(a: Results, b: Results) -> dict[str, str]:
-    """A dataset that B lacks meets the new one that shares most tasks with it, as v1 meets v2."""
+    """Pairs each dataset that only A has with the one, only in B, that shares most of its tasks."""
     in_a, in_b = _tasks_by_dataset(a), _tasks_by_dataset(b)
     new = [name for name in in_b if name not in in_a]
     renamed = {}

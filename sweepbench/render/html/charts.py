@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
-from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
+from sweepbench.analysis.cells import MODEL
 from sweepbench.analysis.findings import listed
 from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
 from sweepbench.analysis.overview import Overview
-from sweepbench.analysis.rates import LENGTHS, CellRate
-from sweepbench.db.connection import Database
+from sweepbench.analysis.rates import LENGTHS, CellRate, CellUsage
+from sweepbench.spec.cell import Axis, Cell
 
 # More lines than this in one chart cannot be told apart, so further axes get charts of their own.
 _MOST_LINES = 6
@@ -21,11 +21,12 @@ _MOST_CLASS_CHARTS = 12
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChartAxis:
     title: str
     unit: Literal["rate", "share", "count", "dollars", "ms"] = "count"
-    # With these, a point's value is a place in the list.
+    # If given, a point's value is an index into this list.
     categories: list[str] | None = None
+    # True if the categories are the names of the lines.
     is_of_lines: bool = False
     log: bool = False
     # Set where two charts must share a scale.
@@ -47,9 +48,9 @@ class Point:
 @dataclass(frozen=True)
 class Chart:
     title: str
-    x: Axis
-    y: Axis
-    # By place in the legend.
+    x: ChartAxis
+    y: ChartAxis
+    # Each line's points, by the line's index in the legend.
     lines: dict[int, list[Point]]
     note: str = ""
     kind: Literal["lines", "bars"] = "lines"
@@ -59,25 +60,18 @@ class Chart:
         return all(p.x is None or p.y is None for line in self.lines.values() for p in line)
 
 
-@dataclass(frozen=True)
-class _Usage:
-    p50_ms: float | None = None
-    p95_ms: float | None = None
-    cost_per_run_usd: float | None = None
-
-
+# The cells of each line in one chart, by the line's index in the legend.
 _Panel = dict[int, list[Cell]]
-_RATE = Axis("Pass rate", "rate")
+_RATE = ChartAxis("Pass rate", "rate")
 
 
 class Charts:
     """Lays a sweep's series out as lines in panels, the same way in every chart."""
 
-    def __init__(self, db: Database, overview: Overview) -> None:
+    def __init__(self, overview: Overview, usage: Mapping[Cell, CellUsage]) -> None:
         self._overview, self._names = overview, overview.names
         self._rates = {rate.cell: rate for rate in overview.rates}
-        rows = map(split_cell, db.run(_USAGE, sweep=overview.sweep.name))
-        self._usage = defaultdict(_Usage, {cell: _Usage(*rest) for cell, rest in rows})
+        self._usage = defaultdict(CellUsage, usage)
         line_axes = self._line_axes()
         panel_axes = [axis for axis in self._names.varying if axis not in line_axes]
         self.legend = sorted({self._names.along(s.name, line_axes) for s in overview.series})
@@ -92,11 +86,11 @@ class Charts:
         return [self._rate_chart(title, panel, self._rates) for title, panel in self._each()]
 
     def by_prompt_tokens(self) -> list[Chart]:
-        axis = Axis("Tokens in the first request (median)")
+        axis = ChartAxis("Tokens in the first request (median)")
         return self._against(axis, lambda c: self._rates[c].prompt_tokens, "{:,.0f} tokens".format)
 
     def by_cost(self) -> list[Chart]:
-        axis = Axis("The agent's cost per run", "dollars")
+        axis = ChartAxis("The agent's cost per run", "dollars")
         charts = self._against(
             axis, lambda c: self._usage[c].cost_per_run_usd, lambda cost: f"{dollars(cost)} a run"
         )
@@ -128,12 +122,12 @@ class Charts:
             counts = {n: sum((failures[c] for c in cells), Counter()) for n, cells in panel.items()}
             reasons = [name for name, _ in commonest if any(c[name] for c in counts.values())]
             lines = {n: list(self._bars(n, panel[n], counts[n], reasons)) for n in panel}
-            x, y = Axis("Share of scored runs", "share"), Axis("", categories=reasons)
+            x, y = ChartAxis("Share of scored runs", "share"), ChartAxis("", categories=reasons)
             charts.append(Chart(title, x, y, lines, kind="bars"))
         return [chart for chart in charts if not chart.is_empty]
 
     def _by_group(self, rates: list[CellRate], fewest: int) -> Iterator[Chart]:
-        """A chart for each group of tasks, in the panels that have at least so many groups."""
+        """A chart for each group of tasks, in the panels that have at least `fewest` groups."""
         for title, panel in self._each():
             cells, groups = _cells(panel), defaultdict[str, dict[Cell, CellRate]](dict)
             for rate in rates:
@@ -154,8 +148,9 @@ class Charts:
     def _each(self) -> list[tuple[str, _Panel]]:
         return sorted(self._panels.items())
 
-    def _line_axes(self) -> list[str]:
-        axes = self._names.varying[:1] or ["model"]
+    def _line_axes(self) -> list[Axis]:
+        """The axes whose values become lines. Each other axis gets a chart for each value."""
+        axes = self._names.varying[:1] or [MODEL]
         for axis in self._names.varying[1:]:
             lines = {self._names.along(s.name, [*axes, axis]) for s in self._overview.series}
             if len(lines) <= _MOST_LINES:
@@ -174,17 +169,17 @@ class Charts:
             return Point(None, value, tip, [cell])
 
         slowest = max((self._usage[cell].p95_ms or 0 for cell in _cells(panel)), default=0)
-        axis = Axis(f"{percentile} latency", "ms", top=slowest or None)
+        axis = ChartAxis(f"{percentile} latency", "ms", top=slowest or None)
         return self._along_counts(f"{title}: {percentile}", panel, axis, point)
 
     def _along_counts(
-        self, title: str, panel: _Panel, y: Axis, point: Callable[[Cell], Point]
+        self, title: str, panel: _Panel, y: ChartAxis, point: Callable[[Cell], Point]
     ) -> Chart:
         counts = sorted({cell.domain_count for cell in _cells(panel)})
         if len(counts) == 1:  # Then each line is one point, and the axis can name it.
-            x = Axis("", categories=[self.legend[line] for line in panel], is_of_lines=True)
+            x = ChartAxis("", categories=[self.legend[line] for line in panel], is_of_lines=True)
         else:
-            x = Axis("Domains in the prompt", categories=list(map(str, counts)))
+            x = ChartAxis("Domains in the prompt", categories=list(map(str, counts)))
         lines = {
             line: [
                 replace(point(c), x=place if x.is_of_lines else counts.index(c.domain_count))
@@ -195,7 +190,7 @@ class Charts:
         return Chart(title, x, y, lines, self._unknown(lines))
 
     def _against(
-        self, x: Axis, value: Callable[[Cell], float | None], words: Callable[[float], str]
+        self, x: ChartAxis, value: Callable[[Cell], float | None], words: Callable[[float], str]
     ) -> list[Chart]:
         def point(cell: Cell) -> Point:
             found, at = self._rate_point(self._rates[cell]), value(cell)
@@ -243,16 +238,3 @@ def _cells(panel: _Panel) -> set[Cell]:
 
 def _joined(*parts: str) -> str:
     return ", ".join(filter(None, parts))
-
-
-# The views give these by task class only, and percentiles cannot be merged.
-_USAGE = f"""
-    SELECT
-        {CELL_COLUMNS},
-        percentile_cont(0.5) WITHIN GROUP (ORDER BY latency_ms),
-        percentile_cont(0.95) WITHIN GROUP (ORDER BY latency_ms),
-        CASE WHEN every(cost_usd IS NOT NULL) THEN avg(cost_usd)::float8 END
-    FROM public.runs
-    WHERE sweep = %(sweep)s AND outcome IN ('passed', 'failed')
-    GROUP BY {CELL_COLUMNS}
-"""

@@ -6,11 +6,11 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from sweepbench.analysis.cells import CELL_COLUMNS, Cell, split_cell
-from sweepbench.analysis.trace import Trace, read_traces
+from sweepbench.analysis.trace import Trace, read_failed_runs, read_traces
 from sweepbench.db.connection import Database
 from sweepbench.render.text import plain
 from sweepbench.render.trace import describe
+from sweepbench.spec.cell import Cell
 
 _MOST_LISTED = 50_000
 _BATCH = 200
@@ -23,18 +23,17 @@ _FRAMING_BYTES = 1_000
 class FailedRuns:
     listed: int
     traces: int
-    # Base64 of deflated JSON lines: the list, then a trace a line.
+    # Base64 of deflated JSON lines: first the list, then one trace on each line.
     packed: str
 
 
 def pack_failed_runs(
     db: Database, sweep: str, cell_numbers: Mapping[Cell, int], room_bytes: int
 ) -> FailedRuns:
-    rows = map(split_cell, db.run(_FAILED, sweep=sweep, most=_MOST_LISTED))
     runs = [
-        (job_id, cell_numbers[cell], plain(task_id), reason)
-        for cell, (job_id, task_id, reason) in rows
-        if cell in cell_numbers
+        (run.job_id, cell_numbers[run.cell], plain(run.task_id), run.reason)
+        for run in read_failed_runs(db, sweep, _MOST_LISTED)
+        if run.cell in cell_numbers
     ]
     packer, packed, unpacked_bytes, traces = zlib.compressobj(), bytearray(), 0, 0
 
@@ -46,7 +45,7 @@ def pack_failed_runs(
     for batch in _batches(db, [run[0] for run in runs]):
         before = traces
         for line in map(_line, batch):
-            # Packing never makes a line longer by more than its framing.
+            # The raw length is a safe bound: deflate adds at most a few bytes, which `room` spares.
             if len(line) <= min(room - len(packed), _MOST_UNPACKED_BYTES - unpacked_bytes):
                 add(line)
                 unpacked_bytes, traces = unpacked_bytes + len(line), traces + 1
@@ -66,16 +65,3 @@ def _line(trace: Trace) -> bytes:
         for section in describe(trace)
     ]
     return b"\n" + json.dumps((trace.job_id, sections), separators=(",", ":")).encode()
-
-
-# If not all fit, every cell and reason gets its turn, and a task's first failure precedes repeats.
-_FAILED = f"""
-    SELECT {CELL_COLUMNS}, job_id, task_id, reason
-    FROM public.runs
-    WHERE sweep = %(sweep)s AND outcome = 'failed'
-    ORDER BY
-        row_number() OVER (PARTITION BY {CELL_COLUMNS}, task_id, reason ORDER BY job_id),
-        row_number() OVER (PARTITION BY {CELL_COLUMNS}, reason ORDER BY repeat, job_id),
-        job_id
-    LIMIT %(most)s
-"""

@@ -1,12 +1,10 @@
 """Each task's runs in each cell of a dataset."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from statistics import fmean
 
-from sweepbench.analysis.cells import Cell
 from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.overview import Overview
+from sweepbench.spec.cell import Cell
 
 MOST_TASKS = 60
 
@@ -38,18 +36,8 @@ def _heat_map(overview: Overview, dataset: str) -> HeatMap:
     names = overview.names
     columns = [Column(cell, names.along(cell, names.axes), cell.domain_count) for cell in cells]
     columns.sort(key=lambda column: (column.group, column.domain_count))
-    by_task: dict[str, dict[Cell, Sample]] = defaultdict(dict)
-    for cell in cells:
-        for sample in overview.samples[cell]:
-            by_task[sample.task_id][cell] = sample
-
-    def ease(task: str) -> tuple[bool, float, str]:
-        rates = [
-            sample.passed / sample.scored for sample in by_task[task].values() if sample.scored
-        ]
-        return not rates, fmean(rates or [0]), task
-
-    tasks = sorted(by_task, key=ease)[:MOST_TASKS]
+    by_task = overview.tasks_hardest_first(dataset)
+    tasks = list(by_task)[:MOST_TASKS]
     counts = [[_counts(by_task[task].get(column.cell)) for column in columns] for task in tasks]
     return HeatMap(dataset, tasks, len(by_task) - len(tasks), columns, counts)
 

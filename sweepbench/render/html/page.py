@@ -14,20 +14,21 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sweepbench.analysis import numbers
-from sweepbench.analysis.cells import Cell
 from sweepbench.analysis.contrasts import Overload, Rivals
 from sweepbench.analysis.findings import find_findings, method
+from sweepbench.analysis.frontier import frontiers
 from sweepbench.analysis.numbers import counted, interval, p_text
 from sweepbench.analysis.overview import Overview, by_model, read_overview
+from sweepbench.analysis.rates import read_usage
 from sweepbench.db.connection import Database
 from sweepbench.render.formats import destination
 from sweepbench.render.html.charts import Charts
 from sweepbench.render.html.failed_runs import FailedRuns, pack_failed_runs
-from sweepbench.render.html.frontier import frontiers
 from sweepbench.render.html.heat_map import heat_maps
 from sweepbench.render.text import plain, simulated_notice
+from sweepbench.spec.cell import Cell
 
-# Traces get what the rest of the page leaves of this.
+# The page's size limit. Traces fill whatever room the rest of the page leaves.
 MOST_BYTES = 9_500_000
 _SCRIPTS = ("charts.js", "failures.js")
 
@@ -36,7 +37,7 @@ def write_html(db: Database, sweep: str, path: Path) -> None:
     overview = read_overview(db, sweep)
     cell_numbers = {cell: number for number, cell in enumerate(overview.samples)}
     with destination(path) as file:
-        page = _template(overview, Charts(db, overview), cell_numbers)
+        page = _template(overview, Charts(overview, read_usage(db, sweep)), cell_numbers)
         room = MOST_BYTES - len(page(FailedRuns(0, 0, "")).encode())
         file.write(page(pack_failed_runs(db, sweep, cell_numbers, room)))
 

@@ -1,22 +1,21 @@
 """A comparison as tables and sentences."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from itertools import compress
 
-from sweepbench.analysis.cells import Cell
 from sweepbench.analysis.comparing.caveats import Caveat
 from sweepbench.analysis.comparing.compare import Comparison, Flip, Gap, sensitivity
 from sweepbench.analysis.numbers import UNKNOWN, dollars, milliseconds, p_text, percent, points
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED
+from sweepbench.spec.cell import Cell
 
 _MOST_FLIPS = 20
 
 
 class _CellNames:
-    """What all cells share is said once, which keeps the tables narrow."""
+    """Names cells by what differs between them. What they share is printed once, above."""
 
     def __init__(self, gaps: list[Gap]) -> None:
         parts = [gap.cell_a.label_parts(gap.cell_b) for gap in gaps if gap.cell_a and gap.cell_b]
@@ -54,7 +53,7 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def comparison_json(comparison: Comparison) -> str:
-    return to_json(asdict(comparison), indent=2)
+    return to_json(comparison, indent=2)
 
 
 def print_caveats(caveats: Iterable[Caveat]) -> None:

@@ -1,7 +1,6 @@
 """The result of `check` for a person, a script and a CI server."""
 
 import re
-from dataclasses import asdict
 from xml.etree import ElementTree
 
 from sweepbench.analysis.comparing.gates import Checked
@@ -35,11 +34,11 @@ def print_checked(checked: Checked) -> None:
 
 def checked_json(checked: Checked) -> str:
     verdict = {"passed": checked.exit_code == Exit.DONE, "exit_code": int(checked.exit_code)}
-    return to_json(verdict | asdict(checked), indent=2)
+    return to_json(verdict | vars(checked), indent=2)
 
 
 def checked_junit(checked: Checked) -> str:
-    """A test case for each finding, and one in error if the sweep is incomplete."""
+    """A test case for each gate result, and one in error if the sweep is incomplete."""
     name = checked.sweep + (" (simulated)" if checked.simulated else "")
     errors = 1 if checked.incomplete else 0
     counts = {
@@ -52,13 +51,11 @@ def checked_junit(checked: Checked) -> str:
     if checked.incomplete:
         case = _child(suite, "testcase", classname="sweep", name="complete")
         _child(case, "error", message=checked.incomplete)
-    for finding in checked.findings:
-        case = _child(suite, "testcase", classname=finding.gate, name=": ".join(finding.where))
-        if not finding.passed:
-            _child(case, "failure", message=finding.message)
-        _child(case, "system-out").text = _for_xml(
-            f"{finding.message}; {finding.unscored} unscored"
-        )
+    for result in checked.findings:
+        case = _child(suite, "testcase", classname=result.gate, name=": ".join(result.where))
+        if not result.passed:
+            _child(case, "failure", message=result.message)
+        _child(case, "system-out").text = _for_xml(f"{result.message}; {result.unscored} unscored")
     if checked.caveats:
         notes = "\n".join(caveat.message for caveat in checked.caveats)
         _child(suite, "system-out").text = _for_xml(notes)

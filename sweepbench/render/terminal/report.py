@@ -60,7 +60,7 @@ def _print_weak_tags(overview: Overview) -> None:
     figures = ["tasks", "pass rate", "95% CI", "left out"]
     rows = [
         [
-            *(overview.names.value("model", tag.model), tag.tag, tag.tasks),
+            *(overview.names.model(tag.model), tag.tag, tag.tasks),
             *(percent(tag.rate.value), interval(tag.rate.low, tag.rate.high), tag.unscored),
         ]
         for tag in overview.weak_tags
@@ -72,7 +72,7 @@ def _print_weak_tags(overview: Overview) -> None:
 
 def _print_setbacks(overview: Overview) -> None:
     def model(setback: Setback) -> str:
-        return overview.names.value("model", setback.cell.model)
+        return overview.names.model(setback.cell.model)
 
     if failures := by_model(overview.failures):
         rows = [[model(s), s.reason, s.jobs, _command(s)] for s in failures]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from sweepbench.analysis.cells import Cell
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import interval, percent
@@ -12,8 +11,9 @@ from sweepbench.analysis.rates import CellRate, read_rates
 from sweepbench.db.connection import Database
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import simulated_notice
+from sweepbench.spec.cell import Cell
 
-# What 80 columns leave beside the figures.
+# The room that an 80-column terminal has for a name, beside the figures.
 _WIDEST_NAME = 26
 
 
@@ -41,7 +41,7 @@ def print_rates(title: str, rates: list[CellRate], names: Names) -> None:
 
 
 def print_by_cell(title: str, headers: list[str], rows: list[CellRow], names: Names) -> None:
-    """Datasets, classes and long names head their rows, since as columns they would not fit."""
+    """Datasets, classes and long model names become headings, since as columns they won't fit."""
     is_crowded = any(len(names.row(row.cell)) > _WIDEST_NAME for row in rows)
     above = names.axes[:1] if is_crowded and len(names.axes) > 1 else []
     beside = names.axes[len(above) :]
@@ -59,5 +59,5 @@ def print_by_cell(title: str, headers: list[str], rows: list[CellRow], names: Na
         for row in group:
             name = names.row(row.cell, without=above) or "control"
             lines.append([f"  {name}" if heading else name, row.cell.domain_count, *row.figures])
-    first = ", ".join(axis.removeprefix("distractor_") for axis in beside)
+    first = ", ".join(axis.heading for axis in beside)
     print_table([first, "domains", *headers], lines, title=title, right=headers)

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sweepbench.analysis.cells import AXES
 from sweepbench.analysis.findings import listed
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.overview import Overview
@@ -41,7 +40,7 @@ class Contender:
 class Frontier:
     title: str
     names: list[str]
-    # By the prompt that they all saw, then by name.
+    # Only contenders that saw the same prompt compete. Keyed by that prompt, then by name.
     contests: dict[str, dict[str, Contender]]
 
     @property
@@ -70,7 +69,7 @@ class Frontier:
 
 def frontiers(overview: Overview) -> list[Frontier]:
     names = overview.names
-    who = [axis for axis in names.axes if axis in AXES[:2]]
+    who = [axis for axis in names.axes if not axis.needs_distractors]
     where = [axis for axis in names.axes if axis not in who]
     metrics = {(m.cell, m.task_class): m for m in overview.metrics}
     classes: dict[tuple[str, str], dict[str, dict[str, Contender]]] = defaultdict(dict)
