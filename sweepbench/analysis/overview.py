@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
+from sweepbench.analysis.comparing.caveats import mixed_provenance
 from sweepbench.analysis.comparing.sides import Sample, Side, read_side
 from sweepbench.analysis.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
@@ -72,7 +73,9 @@ class WeakTag:
 @dataclass(frozen=True, kw_only=True)
 class Overview:
     sweep: FoundSweep
+    # Warnings, each a sentence, or None where there is nothing to warn of.
     incomplete: str | None
+    mixed_provenance: str | None
     last_finished_at: datetime | None
     spent_usd: Decimal | None
     names: Names
@@ -118,6 +121,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
     return Overview(
         sweep=results.sweep,
         incomplete=incompleteness(db, results.sweep),
+        mixed_provenance=mixed_provenance(db, results.sweep),
         last_finished_at=last_finished_at,
         spent_usd=spent_usd,
         names=Names(rates),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
+from sweepbench.spec.roles import ROLES
 
 if TYPE_CHECKING:
     from sweepbench.llm.limits.pressure import Pressure
@@ -34,7 +35,7 @@ def watch(
         warnings = [
             f"{model.name} is paused; the other models go on."
             for model in progress.models
-            if model.state == "paused" and not model.is_judge and not progress.at_rest
+            if model.state == "paused" and not model.role and not progress.at_rest
         ]
         if started > patient_until and (missing := missing_services(progress)):
             starting = f"Waiting for the local services to start. Their logs are in {logs}"
@@ -63,8 +64,7 @@ def needs_attention(progress: Progress) -> list[str]:
     notes += [
         f"{_label(model)} is paused: {model.pause_reason} Then run the spec again, or {resume}."
         for model in progress.models
-        if model.state == "paused"
-        and (model.unfinished or (model.is_judge and progress.unfinished))
+        if model.state == "paused" and (model.unfinished or (model.role and progress.unfinished))
     ]
     if jobs["cancelled"]:
         notes.append(f"{jobs['cancelled']:,} jobs were cancelled. To take them up: {resume}.")
@@ -104,7 +104,7 @@ def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     except RedisError as error:
         return [*notes, f"Waiting: Redis is not answering ({error})."]
     for model in progress.models:
-        if model.state != "paused" and (model.unfinished or model.is_judge):
+        if model.state != "paused" and (model.unfinished or model.role):
             notes += _why_model_waits(model, pressure[model.limit_group])
     return notes
 
@@ -127,4 +127,7 @@ def _why_model_waits(model: ModelProgress, pressure: "Pressure") -> Iterator[str
 
 
 def _label(model: ModelProgress) -> str:
-    return f"The {'model' if model.jobs else 'judge'} {model.name}"
+    """A model that is swept and also has a role is called a model."""
+    nouns = {role.name: role.noun for role in ROLES}
+    noun = nouns[model.role] if model.role and not model.jobs else "model"
+    return f"The {noun} {model.name}"

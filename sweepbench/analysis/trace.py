@@ -93,6 +93,8 @@ class Trace(_Columns):
     verdicts: list[JudgedCriterion]
     judge_error: str | None
     attempt_errors: list[AttemptError]
+    # The fields of a `Provenance`. None until a run is saved.
+    provenance: dict[str, Any] | None
 
 
 class FailedRun(NamedTuple):
@@ -146,6 +148,7 @@ def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
         verdicts=verdicts,
         judge_error=row.judge_error,
         attempt_errors=[AttemptError(e["attempt"], e["error"]) for e in row.attempt_errors or ()],
+        provenance=row.provenance,
     )
 
 
@@ -166,7 +169,8 @@ _COLUMNS = [field.name for field in fields(_Columns) if field.name != "cell"]
 _RUNS = f"""
     SELECT
         {CELL_COLUMNS},
-        {", ".join(f"r.{column}" for column in _COLUMNS)}, r.trajectory, r.attempt_errors,
+        {", ".join(f"r.{column}" for column in _COLUMNS)},
+        r.trajectory, r.attempt_errors, r.provenance,
         (SELECT content FROM store.tasks WHERE fingerprint = r.task_fingerprint),
         (
             SELECT g.error FROM store.judgements AS g

@@ -88,6 +88,8 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(f"Used: {_usage(trace)}")
     if trace.served_model:
         yield TraceLine(f"Served by: {trace.served_model}")
+    if trace.provenance:
+        yield TraceLine(f"Run by: sweepbench {trace.provenance['version']}")
     if trace.attempts > 1:
         yield TraceLine(f"Attempts: {trace.attempts}")
     if trace.overlap is not None:

@@ -3,39 +3,42 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from itertools import combinations, product
 
 from sweepbench.analysis.comparing.sides import Match, Results
-from sweepbench.analysis.lookup import incompleteness
-from sweepbench.db import sweeps
+from sweepbench.analysis.lookup import FoundSweep, incompleteness
+from sweepbench.db import provenance, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.spec.model import ADJUSTABLE
+from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.record import Record
+from sweepbench.spec.roles import JUDGE, ROLES, Role
 
-Topic = Literal[
-    "incomplete", "cells", "tasks", "domains", "distractors", "judge", "served_model", "settings"
-]
 _MOST_LISTED = 5
+# What a user can do when two sweeps have different models in a role.
+_ADVICE = {JUDGE.name: " `sweepbench rescore` can give both the same one."}
 
 
 @dataclass(frozen=True)
 class Caveat:
-    topic: Topic
+    # One of the keys in `find_caveats`. Scripts read it, so a topic is never renamed.
+    topic: str
     message: str
 
 
 def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> list[Caveat]:
     stored_a, stored_b = sweeps.load(db, a.sweep.id), sweeps.load(db, b.sweep.id)
-    messages: dict[Topic, Iterable[str | None]] = {
+    messages: dict[str, Iterable[str | None]] = {
         "incomplete": (incompleteness(db, side.sweep) for side in (a, b)),
         "cells": _cells(a, b, matches),
         "tasks": _tasks(a, b, matches),
         "domains": _domains(stored_a, stored_b),
         "distractors": _distractors(stored_a, stored_b, matches),
-        "judge": _judge(db, stored_a, stored_b),
+        **{role.name: _role(db, role, stored_a, stored_b) for role in ROLES},
         "served_model": _served_models(a, b, matches),
         "settings": _settings(stored_a, stored_b, matches),
+        "provenance": _provenance(db, a.sweep, b.sweep),
     }
     return [
         Caveat(topic, message)
@@ -43,6 +46,30 @@ def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> 
         for message in dict.fromkeys(found)
         if message
     ]
+
+
+def mixed_provenance(db: Database, sweep: FoundSweep) -> str | None:
+    """A warning if the sweep's results come from several versions, defaults, prompts or rules."""
+    return _mixture(sweep, provenance.of_sweep(db, sweep.id))
+
+
+def _provenance(db: Database, a: FoundSweep, b: FoundSweep) -> Iterator[str | None]:
+    in_a, in_b = (provenance.of_sweep(db, sweep.id) for sweep in (a, b))
+    yield from (_mixture(a, in_a), _mixture(b, in_b))
+    # If both hold the same mixture, the warnings above have said all that there is to say.
+    is_same = all(one in in_b for one in in_a) and all(one in in_a for one in in_b)
+    if not is_same and (clauses := _clauses(product(in_a, in_b))):
+        yield f"The sweeps {a.name} and {b.name} differ in what made their results: {clauses}."
+
+
+def _mixture(sweep: FoundSweep, found: list[Provenance]) -> str | None:
+    if clauses := _clauses(combinations(found, 2)):
+        return f"The sweep {sweep.name} mixes results that differ in what made them: {clauses}."
+    return None
+
+
+def _clauses(pairs: Iterable[tuple[Provenance, Provenance]]) -> str:
+    return "; ".join(dict.fromkeys(clause for pair in pairs for clause in differences(*pair)))
 
 
 def _cells(a: Results, b: Results, matches: list[Match]) -> Iterator[str]:
@@ -72,9 +99,11 @@ def _domains(a: StoredSweep, b: StoredSweep) -> Iterator[str]:
 
 
 def _distractors(a: StoredSweep, b: StoredSweep, matches: list[Match]) -> Iterator[str]:
-    crowded = [m for m in matches if not (m.samples_a[0].is_control and m.samples_b[0].is_control)]
+    with_distractors = [
+        m for m in matches if not (m.samples_a[0].is_control and m.samples_b[0].is_control)
+    ]
     # A prompt of N domains uses at most the first N distractors, so later ones may differ freely.
-    depth = max((match.cell_a.domain_count for match in crowded), default=0)
+    depth = max((match.cell_a.domain_count for match in with_distractors), default=0)
     pool_a, pool_b = (sweep.manifest["distractors"][:depth] for sweep in (a, b))
     if pool_a != pool_b:
         yield (
@@ -83,23 +112,28 @@ def _distractors(a: StoredSweep, b: StoredSweep, matches: list[Match]) -> Iterat
         )
 
 
-def _judge(db: Database, a: StoredSweep, b: StoredSweep) -> Iterator[str]:
+def _role(db: Database, role: Role, a: StoredSweep, b: StoredSweep) -> Iterator[str]:
     if a.id == b.id:
         return
-    judge_a, judge_b = (None if s.judge_id is None else s.models[s.judge_id] for s in (a, b))
-    advice = "`sweepbench rescore` can give both the same one."
-    if judge_a is None or judge_b is None or judge_a.model != judge_b.model:
-        if judge_a or judge_b:
-            name_a, name_b = (judge.model if judge else "none" for judge in (judge_a, judge_b))
+    id_a, id_b = a.roles.get(role.name), b.roles.get(role.name)
+    model_a = None if id_a is None else a.models[id_a]
+    model_b = None if id_b is None else b.models[id_b]
+    advice = _ADVICE.get(role.name, "")
+    if model_a is None or model_b is None or model_a.model != model_b.model:
+        if model_a or model_b:
+            name_a, name_b = (model.model if model else "none" for model in (model_a, model_b))
             used = f"{name_a} in {a.spec.name}, {name_b} in {b.spec.name}"
-            yield f"The judge differs: {used}. {advice}"
-    elif changed := _changed_fields(judge_a, judge_b):
-        yield f"The judge differs in its settings: {_listed(changed)}. {advice}"
+            yield f"The {role.noun} differs: {used}.{advice}"
+    elif changed := _changed_fields(model_a, model_b):
+        yield f"The {role.noun} differs in its settings: {_listed(changed)}.{advice}"
     else:
-        served_a, served_b = ([row[0] for row in db.run(_SERVED, id=s.judge_id)] for s in (a, b))
+        served_a, served_b = (
+            [row.served_model for row in db.run(_SERVED, id=model_id, role=role.name)]
+            for model_id in (id_a, id_b)
+        )
         if served_a and served_b and served_a != served_b:
             yield (
-                f"The judge's served model differs: {_listed(served_a)} in {a.spec.name}, "
+                f"The {role.noun}'s served model differs: {_listed(served_a)} in {a.spec.name}, "
                 f"{_listed(served_b)} in {b.spec.name}."
             )
 
@@ -157,6 +191,6 @@ def _listed(names: list[str]) -> str:
 
 _SERVED = """
     SELECT DISTINCT served_model FROM store.calls
-    WHERE model_id = %(id)s AND role = 'judge' AND served_model IS NOT NULL
+    WHERE model_id = %(id)s AND role = %(role)s AND served_model IS NOT NULL
     ORDER BY served_model
 """

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
-from sweepbench.analysis.comparing.caveats import Caveat
+from sweepbench.analysis.comparing.caveats import Caveat, mixed_provenance
 from sweepbench.analysis.comparing.compare import Gap, compare, sensitivity
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
@@ -115,6 +115,8 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
         results += [result for gap in comparison.gaps for result in _regressions(gap, gates)]
         simulated |= comparison.simulated
         caveats = [caveat for caveat in comparison.caveats if caveat.message != incomplete]
+    elif mixed := mixed_provenance(db, sweep):
+        caveats = [Caveat("provenance", mixed)]
     return Checked(
         sweep=name,
         baseline=gates.baseline,

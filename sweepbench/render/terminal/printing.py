@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sweepbench.analysis.numbers import UNKNOWN
-from sweepbench.render.text import plain as plain
+from sweepbench.render.text import plain
 
 # A column may be folded down to this many characters, and no further.
 _NARROWEST = 24

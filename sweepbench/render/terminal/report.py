@@ -26,7 +26,8 @@ def print_overview(overview: Overview) -> None:
     spent = "cost unknown" if overview.spent_usd is None else f"{dollars(overview.spent_usd)} spent"
     judge = f", judged by {sweep.judge}" if sweep.judge else ""
     say(f"{counted(overview.scored, 'run')} scored, {overview.unscored:,} left out, {spent}{judge}")
-    for warning in (sweep.simulated and simulated_notice(overview.rates), overview.incomplete):
+    simulated = sweep.simulated and simulated_notice(overview.rates)
+    for warning in (simulated, overview.incomplete, overview.mixed_provenance):
         if warning:
             _paragraph(warning, style="yellow")
     _print_findings(overview)
