@@ -14,7 +14,7 @@ class FirstRequest:
     # Without the task's prompt.
     characters: int
     tool_count: int
-    # False where the agent may well send less, so that its jobs cannot be ruled out unseen.
+    # False where the agent may well send less, so that only running a job shows whether it fits.
     certain: bool = True
     # In a team: the prompt of the specialist who does the work, and the turns spent handing over.
     specialist_characters: int = 0
@@ -41,7 +41,7 @@ def first_request_of(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> Fi
 
 
 def shares_first_request(agent: AgentSpec) -> bool:
-    """Whether all the tasks of a scene have the same opening, as they do without retrieval."""
+    """Whether all tasks on one set of domains start alike, as they do without retrieval."""
     return not (agent.retrieve_context or agent.kind == "tool_search")
 
 

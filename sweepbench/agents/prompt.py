@@ -1,4 +1,4 @@
-"""The system prompt and tools that an agent opens with. The same scene gives the same bytes."""
+"""The system prompt and tools that an agent opens with. Equal inputs give equal bytes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ class PromptPrefix:
 
     @property
     def characters(self) -> int:
-        return len(self.system_prompt) + len(self.tools.for_chat)
+        return len(self.system_prompt) + len(self.tools.as_json)
 
     def with_section(self, title: str, text: str) -> "PromptPrefix":
         return replace(self, system_prompt=f"{self.system_prompt}\n\n# {title}\n\n{text}".lstrip())
@@ -46,7 +46,7 @@ def full_prefix(domain_set: DomainSet, agent: AgentSpec) -> PromptPrefix:
 def build_prefix(
     domain_set: DomainSet, agent: AgentSpec, domains: Iterable[Domain]
 ) -> PromptPrefix:
-    """The scene's helpers and the given domains."""
+    """The prefix for the set's helper domains and the given ones."""
     included = (*domain_set.helpers, *domains)
     opening = DEFAULT_OPENING if agent.system_prompt is None else agent.system_prompt
     sections = [opening.strip(), *map(_section, included)]

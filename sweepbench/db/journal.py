@@ -11,21 +11,25 @@ from sweepbench.db.storable import storable
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
-    """Whose calls these are."""
+    """The sweep, model, role and job that calls are recorded and charged under."""
 
     sweep_id: int
     model_id: int
     role: Literal["agent", "judge", "probe"]
     job_id: int | None = None
-    # 0 for a call that is made under no job's lease: a probe, or a second judge's.
+    # 0 for a call that is made without a job's lease: by a probe, or while rescoring.
     attempt: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class JournalEntry:
+    """One reply, with its counts and cost. Its request is known only by a hash."""
+
     id: UUID
     request_hash: str
+    # How many identical requests the job made before this one.
     occurrence: int
+    # A rejected reply was paid for but could not be used, and is never replayed.
     rejected: bool
     input_tokens: int | None
     cached_tokens: int | None
@@ -39,7 +43,7 @@ class Entry:
     response: bytes
 
 
-_ENTRY = [field.name for field in fields(Entry)]
+_ENTRY = [field.name for field in fields(JournalEntry)]
 _COLUMNS = ["model_id", "job_id", "attempt", "role", *_ENTRY]
 _INSERT = f"""
     INSERT INTO store.calls ({", ".join(_COLUMNS)})
@@ -59,12 +63,12 @@ _INSERT_AND_SETTLE = f"""
 """
 
 
-def write(db: Database, account: Account, entry: Entry, *, settle: bool) -> None:
+def write(db: Database, account: Account, entry: JournalEntry, *, settle: bool) -> None:
     values = vars(account) | vars(entry) | {"served_model": storable(entry.served_model)}
     db.run_with_retry(_INSERT_AND_SETTLE if settle else _INSERT, **values)
 
 
-def read(db: Database, account: Account) -> list[Entry]:
+def read(db: Database, account: Account) -> list[JournalEntry]:
     """Oldest attempt first, so that where two attempts made one call, the later one prevails."""
     rows = db.run_with_retry(
         f"""
@@ -74,7 +78,7 @@ def read(db: Database, account: Account) -> list[Entry]:
         """,
         **vars(account),
     )
-    return [Entry(**row._asdict()) for row in rows]
+    return [JournalEntry(**row._asdict()) for row in rows]
 
 
 def reject(db: Database, call_id: UUID) -> None:

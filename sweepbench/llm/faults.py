@@ -44,7 +44,7 @@ class TooLarge(Fault):
 
 
 class ModelFailure(Fault):
-    """The provider reports the model's own failure as an error. Retrying would flatter it."""
+    """The model's own failure, reported as an error. A retry would inflate its pass rate."""
 
     def __init__(self, message: str, ending: Ending, *, maybe_billed: bool = False) -> None:
         super().__init__(message, reason=ending, maybe_billed=maybe_billed)
@@ -62,8 +62,8 @@ class Blocked(Interrupted):
         super().__init__(redact(message))
 
 
-class Control(Protocol):
-    """How a caller is told to stop. Threads cannot be killed, so every wait goes through this."""
+class StopSignal(Protocol):
+    """Tells a caller when to stop. A thread cannot be killed, so it must check as it waits."""
 
     def wait(self, seconds: float = 0) -> None:
         """Sleep, but raise `Interrupted` as soon as the work must stop."""

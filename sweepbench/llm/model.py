@@ -1,43 +1,29 @@
-"""The chat model that every agent and judge is given: ChatOpenAI, sending through a meter."""
+"""The chat model that a user's own agent is given: a ChatOpenAI that sends through a meter."""
 
 import asyncio
-from collections.abc import Sequence
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
-from langchain_core.messages import (
-    AIMessage,
-    BaseMessage,
-    MessageLikeRepresentation,
-    convert_to_messages,
-)
-from langchain_core.outputs import ChatResult
+from langchain_core.messages import BaseMessage, UsageMetadata
+from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_openai import ChatOpenAI
-from langchain_openai.chat_models.base import (
-    BaseChatOpenAI,
-    _construct_responses_api_payload,
-)
-from langsmith.utils import tracing_is_enabled
-from openai.lib._parsing import type_to_response_format_param
 from pydantic import Field, SecretStr
 
-from sweepbench.llm import history
 from sweepbench.llm.completion import parse_arguments
-from sweepbench.llm.meter import Meter, Reply
-from sweepbench.llm.request import Request, ToolSet
+from sweepbench.llm.from_langchain import ai_message, read_request
+from sweepbench.llm.meter import Caller, Meter, Reply
 
-_NO_TOOLS = ToolSet()
-_OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-
-
-class Caller(Protocol):
-    """A meter, or something that watches the calls on their way to one."""
-
-    def call(self, request: Request) -> Reply: ...
+# ChatOpenAI's fields that are sent with each request if an agent sets them, in the order sent.
+_SETTINGS = (
+    *("presence_penalty", "frequency_penalty", "seed", "top_p", "logprobs", "top_logprobs"),
+    *("logit_bias", "stop", "extra_body", "n", "temperature", "reasoning_effort", "reasoning"),
+    *("verbosity", "context_management", "include", "prompt_cache_options", "service_tier"),
+    *("truncation", "store"),
+)
 
 
 class MeteredModel(ChatOpenAI):
-    """`invoke` takes Chat Completions fields, and `toolset=` for tools that are encoded once."""
+    """Only an adapter: it turns each call into a `Request`, and the reply into an `AIMessage`."""
 
     bound_meter: Any = Field(default=None, exclude=True, repr=False)
     caller: Any = Field(default=None, exclude=True, repr=False)
@@ -61,12 +47,6 @@ class MeteredModel(ChatOpenAI):
         # LangChain renders the model for its callbacks, which takes a millisecond with every field.
         return [("model", self.model_name)]
 
-    def ask(self, messages: Sequence[MessageLikeRepresentation], **fields: Any) -> BaseMessage:
-        """`invoke`, without the cost of callbacks unless a tracer is listening."""
-        if tracing_is_enabled():
-            return self.invoke(messages, **fields)
-        return self._generate(convert_to_messages(messages), **fields).generations[0].message
-
     def _generate(
         self,
         messages: list[BaseMessage],
@@ -74,15 +54,13 @@ class MeteredModel(ChatOpenAI):
         run_manager: Any = None,
         **kwargs: Any,
     ) -> ChatResult:
-        given = kwargs.pop("tools", None)
-        tools = kwargs.pop("toolset", None) or (ToolSet(given) if given else _NO_TOOLS)
-        wants_object = "response_format" in kwargs
-        if wants_object and not isinstance(kwargs["response_format"], dict):
-            # A pydantic class, which LangChain leaves for OpenAI's client to convert.
-            kwargs["response_format"] = type_to_response_format_param(kwargs["response_format"])
-        payload = self._payload(messages, stop, kwargs)
-        request = Request.build(payload, tools, [_text_of(message) for message in messages])
-        return self._result(self.caller.call(request), wants_object)
+        # A name that starts with an underscore is LangChain's note to itself.
+        given = {name: value for name, value in kwargs.items() if not name.startswith("_")}
+        settings = self._own_settings() | self.meter.spec.params | given
+        if stop is not None:
+            settings["stop"] = stop
+        reply = self.caller.call(read_request(messages, settings))
+        return _result(reply, wants_object="response_format" in given)
 
     async def _agenerate(
         self,
@@ -93,74 +71,40 @@ class MeteredModel(ChatOpenAI):
     ) -> ChatResult:
         return await asyncio.to_thread(self._generate, messages, stop, None, **kwargs)
 
-    def _payload(
-        self, messages: list[BaseMessage], stop: list[str] | None, fields: dict[str, Any]
-    ) -> dict[str, Any]:
-        """What the spec and the caller name, and nothing else."""
-        spec = self.meter.spec
-        # The base class, since ChatOpenAI's own version edits requests by the model's name.
-        payload = BaseChatOpenAI._get_request_payload(
-            self, messages if spec.api == "chat" else [], stop=stop, **(spec.params | fields)
+    def _own_settings(self) -> dict[str, Any]:
+        settings = {name: getattr(self, name, None) for name in _SETTINGS}
+        settings |= {"stop": self.stop or None, "max_completion_tokens": self.max_tokens}
+        if self.model_name != self.meter.spec.model:
+            settings["model"] = self.model_name
+        return {name: v for name, v in settings.items() if v is not None} | self.model_kwargs
+
+
+def _result(reply: Reply, *, wants_object: bool) -> ChatResult:
+    completion, entry = reply.completion, reply.entry
+    message = ai_message(completion)
+    if wants_object and completion.text.strip():
+        message.additional_kwargs["parsed"] = parse_arguments(completion.text)
+    token_usage = None
+    if counts := reply.token_counts:
+        message.usage_metadata = UsageMetadata(
+            input_tokens=counts["input_tokens"],
+            output_tokens=counts["output_tokens"],
+            total_tokens=counts["total_tokens"],
         )
-        payload |= payload.pop("extra_body", None) or {}
-        payload.pop("stream", None)
-        # An agent may lower the cap but not raise it, or the budget's bound would not hold.
-        caps = [payload.pop(name, None) for name in _OUTPUT_CAPS] + [spec.max_output_tokens]
-        if cap := min(filter(None, caps), default=None):
-            payload[spec.preset.output_cap_field] = cap
-        if spec.api == "responses":
-            del payload["messages"]
-            if payload.get("store") is False:
-                payload.setdefault("include", ["reasoning.encrypted_content"])
-            named = {name: payload[name] for name in ("temperature",) if name in payload}
-            converted = _construct_responses_api_payload([], payload)
-            return converted | named | {"input": history.responses_input(messages)}
-        history.restore_chat(payload["messages"], messages)
-        if not spec.preset.accepts_message_names:
-            for message in payload["messages"]:
-                message.pop("name", None)
-        return payload
-
-    def _result(self, reply: Reply, wants_object: bool) -> ChatResult:
-        completion, entry = reply.completion, reply.entry
-        said = {"role": "assistant", "content": completion.text, "refusal": completion.refusal}
-        body: dict[str, Any] = {
-            "id": str(entry.id),
-            "model": entry.served_model,
-            "choices": [{"message": said, "finish_reason": completion.finish_reason}],
+        token_usage = {
+            "prompt_tokens": entry.input_tokens,
+            "completion_tokens": entry.output_tokens,
         }
-        if entry.input_tokens is not None and entry.output_tokens is not None:
-            body["usage"] = {
-                "prompt_tokens": entry.input_tokens,
-                "completion_tokens": entry.output_tokens,
-            }
-        result = self._create_chat_result(body)
-        message = result.generations[0].message
-        assert isinstance(message, AIMessage)
-        # LangChain's own parser would take NaN, and would raise on arguments such as `[1]`.
-        for call in completion.calls:
-            if call.arguments is None:
-                message.invalid_tool_calls.append(
-                    {
-                        "type": "invalid_tool_call",
-                        "id": call.id,
-                        "name": call.name,
-                        "args": call.raw_arguments,
-                        "error": "The arguments are not a JSON object.",
-                    }
-                )
-            else:
-                message.tool_calls.append(
-                    {"type": "tool_call", "id": call.id, "name": call.name, "args": call.arguments}
-                )
-        history.keep(message, completion)
-        if wants_object and completion.text.strip():
-            message.additional_kwargs["parsed"] = parse_arguments(completion.text)
-        return result
-
-
-def _text_of(message: BaseMessage) -> str:
-    return message.content if isinstance(message.content, str) else str(message.text)
+    info = {"finish_reason": completion.finish_reason}
+    return ChatResult(
+        generations=[ChatGeneration(message=message, generation_info=info)],
+        llm_output={
+            "token_usage": token_usage,
+            "model_provider": "openai",
+            "model_name": entry.served_model,
+            "id": str(entry.id),
+        },
+    )
 
 
 @cache

@@ -1,21 +1,23 @@
-"""A request, encoded and measured once for the journal, the limiter and the budget."""
+"""What a model is asked, in a form that belongs to no protocol. A wire encodes it."""
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from xxhash import xxh3_128_hexdigest
 
 from sweepbench.llm.completion import encodable
 from sweepbench.llm.faults import TooLarge
+from sweepbench.llm.messages import Message
 from sweepbench.spec.model import ModelSpec
 
+OUTPUT_CAP_PARAMS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 CHARACTERS_PER_TOKEN = 4
-# English prose runs to nearly five. A request is ruled out unseen only if it is too large even so.
+# English prose has nearly five. A request is refused unsent only if it is too large at that rate.
 _MOST_CHARACTERS_PER_TOKEN = 5
 # Below this, what a provider's prefix cache saves is not worth waiting for.
 _CACHEABLE_CHARACTERS = 2000 * CHARACTERS_PER_TOKEN
@@ -37,10 +39,11 @@ def encode(value: Any) -> bytes:
 
 
 class ToolSet:
-    """Tool definitions in Chat Completions form. Build one for many calls: it encodes once."""
+    """Tools as `Tool.definition()` writes them. Reuse one across calls: it is encoded only once."""
 
     def __init__(self, definitions: Iterable[dict[str, Any]] = ()) -> None:
         self.definitions = list(definitions)
+        self._encodings: dict[object, bytes] = {}
 
     def __len__(self) -> int:
         return len(self.definitions)
@@ -57,18 +60,14 @@ class ToolSet:
         return frozenset(function.get("name", "") for function in self.functions)
 
     @cached_property
-    def for_chat(self) -> bytes:
+    def as_json(self) -> bytes:
         return encode(self.definitions) if self.definitions else b""
 
-    @property
-    def as_json(self) -> bytes:
-        return self.for_chat
-
-    @cached_property
-    def for_responses(self) -> bytes:
-        # Left unset, Responses turns strict on and the model must fill in optional arguments.
-        flat = [{"type": "function", "strict": False} | function for function in self.functions]
-        return encode(flat) if flat else b""
+    def encoded_by(self, encoder: Callable[["ToolSet"], bytes]) -> bytes:
+        """A wire's own encoding of these tools, which is computed once."""
+        if encoder not in self._encodings:
+            self._encodings[encoder] = encoder(self)
+        return self._encodings[encoder]
 
     @cached_property
     def fewest_tokens(self) -> int:
@@ -83,33 +82,49 @@ class ToolSet:
         return syntax + _fewest_tokens(" ".join(text for text in texts if isinstance(text, str)))
 
 
+NO_TOOLS = ToolSet()
+
+
+@dataclass(frozen=True)
+class ToolChoice:
+    mode: Literal["auto", "none", "required"]
+    # With "required": the one tool that the model must call.
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class ResponseFormat:
+    """Asks for a reply that is one JSON object."""
+
+    # Its `name` and `schema`, and perhaps `strict` and `description`. None allows any object.
+    json_schema: Mapping[str, Any] | None = None
+
+
 @dataclass(frozen=True)
 class Request:
-    path: str
-    body: bytes
-    hash: str
-    tools: ToolSet
-    # The text of each message.
-    texts: Sequence[str]
+    messages: Sequence[Message]
+    tools: ToolSet = NO_TOOLS
+    tool_choice: ToolChoice | None = None
+    response_format: ResponseFormat | None = None
+    max_output_tokens: int | None = None
+    # A protocol without stop sequences ignores these.
+    stop: Sequence[str] | None = None
+    # Passed on to the provider. They override the model's own `params`.
+    params: Mapping[str, Any] = field(default_factory=dict)
+    # The order in which a user's agent named its settings. The journal finds a reply by the bytes
+    # of its request, so a stored sweep is replayed only if this order is kept.
+    field_order: Sequence[str] = ()
 
-    @classmethod
-    def build(cls, payload: dict[str, Any], tools: ToolSet, texts: Sequence[str]) -> "Request":
-        is_chat = "messages" in payload
-        body = encode(payload)
-        if tools:
-            encoded = tools.for_chat if is_chat else tools.for_responses
-            body = b"".join((b'{"tools":', encoded, b",", memoryview(body)[1:]))
-        path = "/chat/completions" if is_chat else "/responses"
-        return cls(path, body, xxh3_128_hexdigest(body), tools, texts)
+    def output_cap(self, model: ModelSpec) -> int | None:
+        """A caller may lower the model's cap but not raise it, or the budget would not hold."""
+        params = {**model.params, **self.params}
+        params |= params.get("extra_body") or {}
+        caps = [self.max_output_tokens, *map(params.get, OUTPUT_CAP_PARAMS)]
+        return min(filter(None, [*caps, model.max_output_tokens]), default=None)
 
-    @property
-    def estimated_tokens(self) -> int:
-        return len(self.body) // CHARACTERS_PER_TOKEN
-
-    @property
-    def most_tokens(self) -> int:
-        """A token is at least a byte. The rest allows for text that the provider adds."""
-        return len(self.body) + (600 if self.tools else 50)
+    @cached_property
+    def texts(self) -> list[str]:
+        return [message.text for message in self.messages]
 
     @property
     def fewest_tokens(self) -> int:
@@ -119,11 +134,32 @@ class Request:
 
     @cached_property
     def prefix(self) -> str | None:
-        """Names the tools and system prompt, if a provider would cache them."""
+        """A hash of the tools and system prompt, if a provider would cache them."""
         system_prompt = self.texts[0] if len(self.texts) > 1 else ""
-        if len(system_prompt) + len(self.tools.for_chat) < _CACHEABLE_CHARACTERS:
+        if len(system_prompt) + len(self.tools.as_json) < _CACHEABLE_CHARACTERS:
             return None
-        return _name_prefix(system_prompt, self.tools.for_chat)
+        return _name_prefix(system_prompt, self.tools.as_json)
+
+
+@dataclass(frozen=True)
+class EncodedRequest:
+    """A request as it is sent, measured for the journal, the limiter and the budget."""
+
+    request: Request
+    body: bytes
+
+    @cached_property
+    def hash(self) -> str:
+        return xxh3_128_hexdigest(self.body)
+
+    @property
+    def estimated_tokens(self) -> int:
+        return len(self.body) // CHARACTERS_PER_TOKEN
+
+    @property
+    def most_tokens(self) -> int:
+        """A token is at least a byte. The margin allows for text that the provider adds."""
+        return len(self.body) + (600 if self.request.tools else 50)
 
 
 def misfit(model: ModelSpec, characters: int, tool_count: int) -> TooLarge | None:

@@ -23,6 +23,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLEr
 
 from sweepbench.keys import read_key
 from sweepbench.llm.faults import Blocked, Fault, TransientFault
+from sweepbench.llm.wire import wire_for
 from sweepbench.spec.model import ModelSpec
 
 LARGEST_REPLY_BYTES = 64 * 2**20
@@ -46,9 +47,9 @@ class Response:
 
 
 def route_to(model: ModelSpec) -> Route:
-    """A real model's address with its own key, and no other."""
+    """A real model's address and headers. Only the key that its spec names is ever sent."""
     assert model.base_url is not None
-    headers = {}
+    headers: Mapping[str, str] = {}
     if variable := model.api_key_env:
         key = read_key(variable)
         if key is None:
@@ -58,8 +59,7 @@ def route_to(model: ModelSpec) -> Route:
             )
         if not (key.isascii() and key.isprintable()):
             raise Blocked(f"{variable} holds a character that no API key has. Paste it again.")
-        header = model.preset.key_header
-        headers[header] = f"Bearer {key}" if header == "Authorization" else key
+        headers = wire_for(model).auth_headers(model, key)
     return Route(model.base_url, headers, direct=model.on_loopback)
 
 

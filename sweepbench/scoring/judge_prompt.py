@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from sweepbench.llm.messages import Message
+from sweepbench.llm.request import Request, ResponseFormat, ToolChoice, ToolSet
 from sweepbench.runs import Answer
 from sweepbench.spec.task import Task
 
@@ -55,8 +57,8 @@ def judge_messages(
     *,
     by_function: bool,
     earlier_tries: int,
-) -> list[tuple[str, str]]:
-    """(role, text) pairs. `criteria` holds each criterion's text by its key."""
+) -> list[Message]:
+    """`criteria` holds each criterion's text by its key."""
     parts = {"request": task.prompt}
     if answer.fields:
         parts["reply_fields"] = json.dumps(answer.fields, sort_keys=True, ensure_ascii=False)
@@ -75,25 +77,23 @@ def judge_messages(
     ]
     if earlier_tries:
         paragraphs.append(CORRECTIONS[earlier_tries - 1])
-    return [("system", _INSTRUCTIONS), ("user", "\n\n".join(paragraphs))]
+    return [Message("system", _INSTRUCTIONS), Message("user", "\n\n".join(paragraphs))]
 
 
-def verdict_fields(keys: Iterable[str], *, by_function: bool) -> dict[str, Any]:
-    """The fields of a Chat Completions request that ask for the verdicts' shape."""
+def verdict_request(messages: list[Message], keys: Iterable[str], *, by_function: bool) -> Request:
+    """Asks for the verdicts as a function call, or as a reply that follows a schema."""
     verdict = _object({"reason": {"type": "string"}, "passed": {"type": "boolean"}})
     schema = _object(dict.fromkeys(keys, verdict))
     if not by_function:
         json_schema = {"name": "verdicts", "strict": True, "schema": schema}
-        return {"response_format": {"type": "json_schema", "json_schema": json_schema}}
+        return Request(messages, response_format=ResponseFormat(json_schema))
     function = {
         "name": VERDICT_FUNCTION,
         "description": "Record the verdict on every criterion.",
         "parameters": schema,
     }
-    return {
-        "tools": [{"type": "function", "function": function}],
-        "tool_choice": {"type": "function", "function": {"name": VERDICT_FUNCTION}},
-    }
+    tools = ToolSet([{"type": "function", "function": function}])
+    return Request(messages, tools, ToolChoice("required", VERDICT_FUNCTION))
 
 
 def reply_in(question: str) -> str:

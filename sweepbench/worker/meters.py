@@ -1,13 +1,16 @@
-"""Opens a meter on a model, real or simulated. Nothing after this point can tell which."""
+"""Opens a meter on a model, real or simulated. The meter treats both alike."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sweepbench.db import models
+from sweepbench.db.connection import Database
 from sweepbench.db.journal import Account
-from sweepbench.llm.faults import Blocked, Control
-from sweepbench.llm.meter import Meter, Services
+from sweepbench.llm.faults import Blocked, StopSignal
+from sweepbench.llm.ledger import PostgresLedger
+from sweepbench.llm.limits.limiter import Limiter
+from sweepbench.llm.meter import Meter
 from sweepbench.llm.transport import Route, route_to
 from sweepbench.simulator.session import simulate
 from sweepbench.spec.domain_set import DomainSet
@@ -15,7 +18,14 @@ from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import Task
 
-MeterServices = Services
+
+@dataclass(frozen=True)
+class MeterServices:
+    """What all the meters of one process share."""
+
+    db: Database
+    limiter: Limiter
+    retry_seconds: float
 
 
 @dataclass(frozen=True)
@@ -46,10 +56,10 @@ def open_route(model: ModelSpec, simulator_input: SimulatorInput) -> Iterator[Ro
 
 @contextmanager
 def open_meter(
-    services: Services,
+    services: MeterServices,
     account: Account,
     model: ModelSpec,
-    control: Control,
+    stop_signal: StopSignal,
     simulator_input: SimulatorInput,
     *,
     pause_if_blocked: bool = True,
@@ -57,7 +67,15 @@ def open_meter(
     """By default, a model that turns out to be blocked is paused for the whole fleet."""
     try:
         with open_route(model, simulator_input) as route:
-            yield Meter(services, account, model, route, control)
+            ledger = PostgresLedger(services.db, account)
+            yield Meter(
+                model,
+                route,
+                ledger,
+                services.limiter,
+                stop_signal,
+                retry_seconds=services.retry_seconds,
+            )
     except Blocked as blocked:
         if pause_if_blocked:
             models.pause(services.db, account.model_id, str(blocked))

@@ -3,14 +3,13 @@
 import logging
 import time
 
-from langchain_core.messages import HumanMessage
-
 from sweepbench.db import models
 from sweepbench.db.journal import Account
 from sweepbench.llm.faults import Fault, Interrupted, ModelFailure
-from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.messages import Message
 from sweepbench.llm.prompt_check import LEAST_TOKENS_TO_CHECK
-from sweepbench.llm.request import ToolSet
+from sweepbench.llm.request import NO_TOOLS, Request, ToolSet
+from sweepbench.llm.tracing import complete
 from sweepbench.logs import about
 from sweepbench.worker.meters import SimulatorInput, open_meter
 from sweepbench.worker.runtime import Runtime
@@ -41,15 +40,15 @@ def probe_model(runtime: Runtime, model_id: int) -> str:
     if claim is None:
         return "ignored"
     account = Account(sweep_id=claim.sweep_id, model_id=model_id, role="probe")
-    tools = _TOOLS if claim.needs_tools and claim.spec.max_tools != 0 else None
+    tools = _TOOLS if claim.needs_tools and claim.spec.max_tools != 0 else NO_TOOLS
     with about(probe=claim.spec.name), runtime.leases.holding(claim, asked_at) as lease:
         try:
             with open_meter(
                 runtime.services, account, claim.spec, lease, SimulatorInput()
             ) as meter:
-                MeteredModel.over(meter).invoke([HumanMessage(_PROMPT)], toolset=tools)
+                complete(meter, claim.spec, Request([Message("user", _PROMPT)], tools))
         except ModelFailure:
-            pass  # It answered, if badly.
+            pass  # A bad answer still shows that the model can be reached.
         except Interrupted as stop:
             log.info("stopped: %s", stop)
             models.end_probe_if_held(db, claim, ready=False)

@@ -10,19 +10,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.llm.classify import classify
 from sweepbench.llm.completion import (
     ErrorInBody,
     Usage,
     parse_arguments,
     parse_body,
-    read_completion,
-    read_served_model,
-    read_usage,
 )
 from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.limits.headers import Advertised, advertised_limits, duration, retry_after
+from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request, ToolSet, encode
+from sweepbench.llm.wire import WIRES
 from sweepbench.spec.model import ModelSpec
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -111,15 +109,16 @@ def test_a_limit_is_for_a_minute_unless_it_refills_sooner(limit, remaining, rese
     assert advertised_limits(headers) == expected
 
 
+@pytest.mark.parametrize("wire", WIRES.values(), ids=WIRES)
 @seeded
 @given(BODIES, st.sampled_from([200, 302, 400, 429, 500]))
-def test_any_body_is_a_completion_or_a_fault(body, status):
+def test_any_body_is_a_completion_or_a_fault(wire, body, status):
     body = parse_body(json.dumps(body).encode())
-    assert all(count is None or count >= 0 for count in vars(read_usage(body)).values())
-    assert isinstance(read_served_model(body), str | None)
-    assert isinstance(classify(MODEL, status, {}, body), Fault | Blocked)
+    assert all(count is None or count >= 0 for count in vars(wire.usage(body)).values())
+    assert isinstance(wire.served_model(body), str | None)
+    assert isinstance(wire.classify(MODEL, status, {}, body), Fault | Blocked)
     with suppress(ErrorInBody):
-        calls = read_completion(body, "stem").calls
+        calls = wire.decode(body, "stem").calls
         assert len({call.id for call in calls if call.id}) == len(calls)
 
 
@@ -146,7 +145,7 @@ def test_usage_adds_up_however_a_gateway_splits_it(fresh, extra, shown, hidden, 
         "total_tokens": fresh + cached + shown + hidden,
     }
     expected = Usage(fresh + cached, shown + hidden, cached, reasoning_tokens=hidden)
-    assert read_usage({"usage": usage}) == expected
+    assert WIRES["chat"].usage({"usage": usage}) == expected
 
 
 @seeded
@@ -155,5 +154,5 @@ def test_the_floor_is_under_a_count_of_four_characters_a_token(texts, descriptio
     schema = {"type": "object", "properties": {name: {"type": "string"} for name in parameters}}
     function = {"name": "f", "description": description, "parameters": schema}
     tools = ToolSet([{"type": "function", "function": function}])
-    request = Request.build({"messages": []}, tools, texts)
-    assert request.fewest_tokens <= (len("".join(texts)) + len(tools.for_chat)) // 4
+    request = Request([Message("user", text) for text in texts], tools)
+    assert request.fewest_tokens <= (len("".join(texts)) + len(tools.as_json)) // 4

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.llm.faults import Fault, Interrupted
-from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.wire import wire_for
 from sweepbench.runs import Answer, Judgement, Verdict
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.judge_prompt import criterion_keys, judge_messages, reply_in
@@ -23,7 +23,7 @@ HELLO = Answer("Hello.")
 
 
 class ScriptedMeter:
-    """Hands the real chat model these answers, and keeps what it was asked."""
+    """Gives the judge these answers, and keeps what it was asked."""
 
     def __init__(self, *answers, provider="openai", rejections=0):
         self.spec = ModelSpec(name="j", model="j", provider=provider)
@@ -31,19 +31,18 @@ class ScriptedMeter:
         self.bodies, self.rejected = [], 0
 
     def call(self, request):
-        self.bodies.append(request.body)
+        self.bodies.append(wire_for(self.spec).encode(self.spec, request))
         answer = self.answers.pop(0)
         if isinstance(answer, Exception):
             raise answer
-        entry = SimpleNamespace(id=1, served_model="j", input_tokens=1, output_tokens=1)
         completion = Completion(text=answer) if isinstance(answer, str) else answer
-        return SimpleNamespace(completion=completion, entry=entry)
+        return SimpleNamespace(completion=completion)
 
     def reject_last(self):
         self.rejected += 1
 
     def judge(self, task=TASK, answer=HELLO):
-        return judge(task, answer, MeteredModel.over(self))
+        return judge(task, answer, self)
 
 
 def called(*arguments, text=""):
@@ -138,7 +137,7 @@ def test_no_arrangement_of_the_agents_words_is_a_pass(pieces):
 def test_no_text_can_leave_its_tags(pieces):
     text = "".join(pieces)
     task, answer = TASK.model_copy(update={"prompt": text}), Answer(text, diff=text)
-    _, (_, question) = judge_messages(task, answer, {}, by_function=True, earlier_tries=0)
+    question = judge_messages(task, answer, {}, by_function=True, earlier_tries=0)[1].text
     assert reply_in(question) == text
 
 

@@ -1,37 +1,33 @@
-"""Plays one episode in this process, over HTTP, with no journal, limiter or retries."""
+"""Plays one episode in this process, over HTTP, with a ledger in memory and no limits."""
 
 from contextlib import contextmanager
-from types import SimpleNamespace
 
 from sweepbench.agents import kinds
 from sweepbench.episode.episode import Assignment, Episode
-from sweepbench.llm.classify import classify
-from sweepbench.llm.completion import parse_body, read_completion, read_usage
-from sweepbench.llm.transport import Route, post
+from sweepbench.llm.ledger import MemoryLedger
+from sweepbench.llm.limits.limiter import CallPermit
+from sweepbench.llm.meter import Meter
+from sweepbench.llm.transport import Route
 from sweepbench.simulator.session import simulate
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec
 from tests.support.provider import Provider, in_turn
 
 
-class _BareMeter:
-    rejections = 0
+class _NoWaiting:
+    """Stands for the limiter and the lease, so that no server is needed."""
 
-    def __init__(self, spec, route):
-        self.spec, self._route = spec, route
+    @contextmanager
+    def permit(self, *args, **options):
+        yield CallPermit()
 
-    def call(self, request):
-        response = post(self._route, request.path, request.body, 60)
-        body = parse_body(response.body)
-        if response.status != 200:
-            raise classify(self.spec, response.status, response.headers, body)
-        unmetered = {"cost_usd": 0, "latency_ms": 0, "wait_ms": 0, "served_model": ""}
-        entry = SimpleNamespace(**vars(read_usage(body)), **unmetered, id=request.hash)
-        return SimpleNamespace(completion=read_completion(body, request.hash), entry=entry)
+    def wait(self, seconds=0):
+        pass
 
 
-def meter_for(model, route):
-    return _BareMeter(model, route)
+def meter_for(model, route, ledger=None):
+    ledger = ledger or MemoryLedger()
+    return Meter(model, route, ledger, _NoWaiting(), _NoWaiting(), retry_seconds=0)
 
 
 def assign(study, task=None, agent=None, count=None, position="first", parts="both"):
@@ -51,8 +47,8 @@ def provider_saying(*script):
 
 
 def play_against(provider, assignment):
-    model = ModelSpec(name="mock", model="mock", base_url=provider.url)
-    return _play(assignment, _BareMeter(model, Route(provider.url, {}, direct=True)))
+    model = ModelSpec(name="mock", model="mock", base_url=provider.url, max_retries=0)
+    return _play(assignment, meter_for(model, Route(provider.url, {}, direct=True)))
 
 
 def play_scripted(assignment, *script):
@@ -65,7 +61,7 @@ def play_simulated(assignment, seed=0, **simulation):
     model = ModelSpec(name="dry", model="dry", provider="sim", simulate=simulation)
     job = (assignment.task, assignment.domain_set, assignment.agent)
     with simulate(model, str(seed), *job) as (base_url, headers):
-        return _play(assignment, _BareMeter(model, Route(base_url, headers)))
+        return _play(assignment, meter_for(model, Route(base_url, headers)))
 
 
 def _play(assignment, meter):

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, TypedDict
 
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
@@ -17,12 +16,14 @@ from langgraph.types import Command
 
 from sweepbench.agents.prompt import PromptPrefix, prefix_for
 from sweepbench.episode.episode import Episode
-from sweepbench.llm.completion import RequestedCall
-from sweepbench.llm.history import requested_calls
+from sweepbench.llm.completion import Completion, RequestedCall
+from sweepbench.llm.messages import Message
+from sweepbench.llm.request import Request
+from sweepbench.llm.tracing import complete
 
 
 def play(episode: Episode, config: RunnableConfig) -> None:
-    """Also `tool_search`, whose briefing holds only the domains that it retrieved."""
+    """Also `tool_search`, whose prompt holds only the domains that it retrieved."""
     Actor(episode, prefix_for(episode.domain_set, episode.agent, episode.task.prompt)).play(config)
 
 
@@ -36,28 +37,28 @@ class Actor:
     calls: Sequence[RequestedCall] = ()
     said: str = ""
 
-    def __post_init__(self) -> None:
-        self.model = self.episode.model()
-
     def play(self, config: RunnableConfig) -> None:
         if (answer := self.converse(self.episode.task.prompt, config)) is not None:
             self.episode.conclude(answer)
 
     def converse(self, request: str, config: RunnableConfig | None = None) -> str | None:
         """The model's last words, or None if its calls ended the run."""
-        opening = {"messages": [HumanMessage(request)]}
+        opening = {"messages": [Message("user", request)]}
         # The episode keeps the record, so the graph need not report its state after each step.
         _graph(self.episode.agent.kind).invoke(opening, config, context=self, stream_mode=[])
         return None if self.calls else self.said
 
-    def think(self, history: list[BaseMessage]) -> BaseMessage:
-        system = SystemMessage(self.prefix.system_prompt)
-        message = self.model.ask([system, *history], toolset=self.prefix.tools)
-        self.calls, self.said = requested_calls(message), message.text
-        return message
+    def think(self, history: list[Message]) -> Message:
+        system = Message("system", self.prefix.system_prompt)
+        completion = self.ask(Request([system, *history], self.prefix.tools))
+        self.calls, self.said = completion.calls, completion.text
+        return Message.from_completion(completion)
 
-    def act(self) -> list[BaseMessage]:
-        return [ToolMessage(self.carry_out(call), tool_call_id=call.id) for call in self.calls]
+    def ask(self, request: Request) -> Completion:
+        return complete(self.episode, self.episode.spec, request)
+
+    def act(self) -> list[Message]:
+        return [Message("tool", self.carry_out(call), call_id=call.id) for call in self.calls]
 
     def carry_out(self, call: RequestedCall) -> str:
         [step] = self.episode.act([call], offered=self.prefix.tools.names)
@@ -66,7 +67,7 @@ class Actor:
 
 class _State(TypedDict):
     # Without the system prompt, which a hand-off may change.
-    messages: Annotated[list[BaseMessage], operator.add]
+    messages: Annotated[list[Message], operator.add]
 
 
 def _turn(state: _State, runtime: Runtime[Actor]) -> Command[str]:

@@ -3,7 +3,6 @@
 It starts at a front desk, since starting with the first domain would give the task's own away.
 """
 
-from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 
 from sweepbench.agents.builtin.react import Actor
@@ -11,6 +10,7 @@ from sweepbench.agents.builtin.team import team_of
 from sweepbench.agents.prompt import PromptPrefix
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.messages import Message
 
 
 def play(episode: Episode, config: RunnableConfig) -> None:
@@ -23,8 +23,8 @@ class _Swarm(Actor):
         self._successor: PromptPrefix | None = None
         super().__init__(episode, self._team.front)
 
-    def act(self) -> list[BaseMessage]:
-        # The whole turn is the present member's, whatever comes after its hand-off.
+    def act(self) -> list[Message]:
+        # Calls that follow a hand-off in the same turn still use the present member's tools.
         results = super().act()
         self.prefix, self._successor = self._successor or self.prefix, None
         return results

@@ -43,7 +43,7 @@ class Team:
         self._domain_set, self._agent = domain_set, agent
         self._is_supervised = agent.kind == "supervisor"
         self._members: dict[str, PromptPrefix] = {}
-        # By the name of the tool that hands over to them, in the scene's order.
+        # By the name of the tool that hands over to them, in the order of the domain set.
         self.domains: dict[str, Domain] = {}
         for domain in domain_set.domains:
             self.domains[self._free_name(domain)] = domain

@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 
 from sweepbench.agents.prompt import PromptPrefix
-from sweepbench.llm.request import ToolSet
+from sweepbench.llm.request import NO_TOOLS, ToolSet
 
 STOP = "\nObservation:"
 REMINDER = 'Write "Action:" and "Action Input:" to use a tool, or "Final Answer:" to finish.'
@@ -20,18 +20,17 @@ The result comes back to you as an Observation. Never write one yourself. When y
 
 """
 _TO_FINISH = "Thought: why you are done\nFinal Answer: your reply"
-_NO_TOOLS = ToolSet()
 
 
 def in_text(prefix: PromptPrefix) -> PromptPrefix:
-    """The briefing as it is sent, with its tools in the system prompt."""
+    """The prefix as it is sent, with its tools in the system prompt."""
     how = f"Write:\n\n{_TO_FINISH}"
     if prefix.tools:
         prefix, how = (
             prefix.with_section("Tools", _listed(prefix.tools)),
             _TO_ACT + _TO_FINISH,
         )
-    return PromptPrefix(prefix.with_section("How to answer", how).system_prompt, _NO_TOOLS)
+    return PromptPrefix(prefix.with_section("How to answer", how).system_prompt, NO_TOOLS)
 
 
 @lru_cache(maxsize=128)

@@ -1,6 +1,5 @@
 """ReAct in plain text, for models without native tool calls."""
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableConfig
 
 from sweepbench.agents.builtin.react import Actor
@@ -9,6 +8,8 @@ from sweepbench.agents.builtin.text_reader import read_turn
 from sweepbench.agents.prompt import prefix_for
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.messages import Message
+from sweepbench.llm.request import Request
 
 # Their reasoning models refuse a request that has `stop`.
 _WITHOUT_STOP = ("openai", "azure")
@@ -23,20 +24,20 @@ class _TextActor(Actor):
         super().__init__(
             episode, prefix_for(episode.domain_set, episode.agent, episode.task.prompt)
         )
-        self._system = SystemMessage(in_text(self.prefix).system_prompt)
-        spec = self.model.meter.spec
-        takes_stop = spec.api == "chat" and spec.provider not in _WITHOUT_STOP
-        # Or a model would invent observations until its output ran out.
-        self._stop = [STOP] if takes_stop and "stop" not in spec.params else None
+        self._system = Message("system", in_text(self.prefix).system_prompt)
+        spec = episode.spec
+        takes_stop = spec.provider not in _WITHOUT_STOP and "stop" not in spec.params
+        # Without a stop sequence, a model may invent observations until its output runs out.
+        self._stop = [STOP] if takes_stop else None
 
-    def think(self, history: list[BaseMessage]) -> BaseMessage:
-        turn = read_turn(self.model.ask([self._system, *history], stop=self._stop).text)
+    def think(self, history: list[Message]) -> Message:
+        turn = read_turn(self.ask(Request([self._system, *history], stop=self._stop)).text)
         self.calls, self.said = turn.calls, turn.answer
-        return AIMessage(turn.kept)
+        return Message("assistant", turn.kept)
 
-    def act(self) -> list[BaseMessage]:
+    def act(self) -> list[Message]:
         observations = (f"Observation: {self.carry_out(call)}" for call in self.calls)
-        return [HumanMessage("\n\n".join(observations))]
+        return [Message("user", "\n\n".join(observations))]
 
     def carry_out(self, call: RequestedCall) -> str:
         result = super().carry_out(call)

@@ -13,15 +13,16 @@ from uuid import uuid4
 from redis import Redis, RedisError
 
 from sweepbench.llm.completion import Usage
-from sweepbench.llm.faults import Control, Interrupted
+from sweepbench.llm.faults import Interrupted, StopSignal
 from sweepbench.llm.limits.headers import Advertised
 from sweepbench.llm.limits.pressure import GroupKeys, keys_of
 from sweepbench.spec.model import Limits, ModelSpec
 
 log = logging.getLogger(__name__)
-# A waiter shows itself to the scheduler at least this often.
+# A waiting caller reports to Redis at least this often, so that the scheduler can count it.
 _LONGEST_SLEEP_SECONDS = 0.5
-# The scheduler keeps lines short, but a limit that bites late finds every slot already taken.
+# The scheduler keeps few callers waiting, but a limit that is reached late finds every worker slot
+# taken. With more than this many waiting, jobs that have paid for nothing give up their slots.
 _CROWD = 4
 _PATIENCE_IN_A_CROWD_SECONDS = 5.0
 
@@ -30,12 +31,12 @@ _Ask = Callable[[str, int], list[Any]]
 
 
 @dataclass(eq=False)
-class Permit:
-    """Leave to make one call. The caller fills in what came of it."""
+class CallPermit:
+    """Permission to send one request. The caller fills in the result, for the limiter to learn."""
 
     used_tokens: int | None = None
     answered: bool = False
-    # Set after a 429: how long the whole group keeps still.
+    # Set after a 429: how long every call of the group must wait.
     cooldown_seconds: float | None = None
     advertised: Advertised = field(default_factory=Advertised)
 
@@ -76,10 +77,10 @@ class Limiter:
         model: ModelSpec,
         tokens: int,
         prefix: str | None,
-        control: Control,
+        stop_signal: StopSignal,
         *,
         may_step_aside: bool = False,
-    ) -> Iterator[Permit]:
+    ) -> Iterator[CallPermit]:
         """A caller that `may_step_aside` is interrupted if it is stuck in a crowd of waiters."""
         keys = keys_of(model.limit_group)
         prefix_keys = [keys.prefix(f"{model.model} {prefix}")] if prefix else []
@@ -97,10 +98,10 @@ class Limiter:
             return answer
 
         what = f"{keys.state} {prefix}"
-        answer, counts_tokens, known = self._take_turn(what, ask, control, may_step_aside)
+        answer, counts_tokens, known = self._take_turn(what, ask, stop_signal, may_step_aside)
         if limits.concurrent:
             self._held[holder] = keys
-        permit, leads = Permit(), answer == "lead"
+        permit, leads = CallPermit(), answer == "lead"
         try:
             yield permit
         finally:
@@ -129,13 +130,15 @@ class Limiter:
                 if holder not in self._held:
                     self._redis.zrem(keys.holders, holder)
 
-    def _take_turn(self, what: str, ask: _Ask, control: Control, may_step_aside: bool) -> list[Any]:
+    def _take_turn(
+        self, what: str, ask: _Ask, stop_signal: StopSignal, may_step_aside: bool
+    ) -> list[Any]:
         if what not in self._lines:
             with suppress(RedisError):
                 answer: list[Any] = ask(f"{self._name} {what}", 0)
                 if answer[0] in ("go", "lead"):
                     return answer
-        with self._in_line(what, control, may_step_aside) as line:
+        with self._in_line(what, stop_signal, may_step_aside) as line:
             at_front_since = time.monotonic()
             while True:
                 try:
@@ -143,29 +146,29 @@ class Limiter:
                 except RedisError as error:
                     # Without Redis no limit can be kept, so no call is made.
                     log.warning("Redis is not answering (%s); calls wait for it", error)
-                    control.wait(1)
+                    stop_signal.wait(1)
                     continue
                 if answer[0] in ("go", "lead"):
                     return answer
                 line.warming = answer[0] == "cold"
                 # A place can take minutes to come free, so a long wait is looked at less often.
                 seconds = max(answer[1] / 1e6, (time.monotonic() - at_front_since) / 100)
-                control.wait(min(seconds, _LONGEST_SLEEP_SECONDS))
+                stop_signal.wait(min(seconds, _LONGEST_SLEEP_SECONDS))
 
     @contextmanager
-    def _in_line(self, what: str, control: Control, may_step_aside: bool) -> Iterator[_Line]:
+    def _in_line(self, what: str, stop_signal: StopSignal, may_step_aside: bool) -> Iterator[_Line]:
         patient_until = time.monotonic() + _PATIENCE_IN_A_CROWD_SECONDS
         with self._lock:
             line = self._lines.setdefault(what, _Line(f"{self._name} {what}"))
             line.length += 1
         try:
             while not line.front.acquire(timeout=1):
-                control.wait()
+                stop_signal.wait()
                 crowded = line.length > _CROWD and not line.warming
                 if may_step_aside and crowded and time.monotonic() > patient_until:
                     raise Interrupted("its model is throttled, so it leaves its slot to others")
             try:
-                control.wait()
+                stop_signal.wait()
                 yield line
             finally:
                 line.front.release()

@@ -7,6 +7,7 @@ never fit, and llama.cpp reports an overflow as a 500. So the body is read first
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from sweepbench.keys import redact
@@ -68,14 +69,26 @@ _FILTERED = _any_of(
     "content_filter", "content_policy_violation", "flagged as potentially", "flagged_input"
 )
 _RATE_LIMITED = _any_of("rate_limit_(exceeded|error)")
-_NEEDS_RESPONSES = _any_of("v1/responses")
+
+
+@dataclass(frozen=True)
+class WrongApi:
+    """How a provider says that the model needs another protocol, and what the user should do."""
+
+    pattern: re.Pattern[str]
+    # `{message}` stands for the provider's words.
+    advice: str
 
 
 def classify(
-    model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
+    model: ModelSpec,
+    status: int,
+    headers: Mapping[str, str],
+    error: Mapping[str, Any],
+    wrong_api: WrongApi | None = None,
 ) -> Fault | Blocked:
-    """`body` is parsed JSON, or text. A status of 200 means that the error came inside it."""
-    error = _unwrap(body)
+    """`error` is the unwrapped error object. With a status of 200, it came inside a reply."""
+    error = dict(error)
     generation = error.pop("failed_generation", None)
     text = json.dumps(error, default=str)[:20_000]
     said = redact(str(error.get("message") or text))[:_LONGEST_MESSAGE]
@@ -101,8 +114,8 @@ def classify(
         return ModelFailure(said, "refusal", maybe_billed=generating)
     if status in (401, 403) or _BAD_KEY.search(text):
         return Blocked(_bad_key(model, status, error))
-    if model.api == "chat" and status in (400, 404) and _NEEDS_RESPONSES.search(text):
-        return Blocked(f"Chat Completions cannot serve it ({message}). Set `api: responses`.")
+    if wrong_api and status in (400, 404) and wrong_api.pattern.search(text):
+        return Blocked(wrong_api.advice.format(message=message))
     if status == 404 or _NO_MODEL.search(text):
         return Blocked(
             f"{model.base_url} does not know the model {model.model!r} ({message}). "
@@ -136,12 +149,3 @@ def _bad_key(model: ModelSpec, status: int, error: dict[str, Any]) -> str:
         f"the API key in {model.api_key_env} was refused as invalid or unauthorized "
         f"({said}). Set a key that may use this model."
     )
-
-
-def _unwrap(body: Any) -> dict[str, Any]:
-    """The error object, out of Gemini's list and the usual `error` wrapper, if it has either."""
-    if isinstance(body, list) and body:
-        body = body[0]
-    if isinstance(body, dict) and body.get("error"):
-        body = body["error"]
-    return dict(body) if isinstance(body, dict) else {"message": str(body)}

@@ -1,0 +1,43 @@
+"""The protocols that providers speak. No code outside this folder knows which one is in use."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from sweepbench.llm.completion import Completion, Usage
+from sweepbench.llm.faults import Blocked, Fault
+from sweepbench.llm.request import Request
+from sweepbench.llm.wire.chat import ChatWire
+from sweepbench.llm.wire.responses import ResponsesWire
+from sweepbench.spec.model import ModelSpec
+
+
+class Wire(Protocol):
+    """One protocol. A `body` is what `parse_body` returned, and may be of any shape."""
+
+    def path(self, model: ModelSpec) -> str:
+        """What follows the model's `base_url`."""
+
+    def auth_headers(self, model: ModelSpec, key: str) -> Mapping[str, str]: ...
+
+    def encode(self, model: ModelSpec, request: Request) -> bytes:
+        """The journal finds a reply by these bytes, so they must not change between releases."""
+
+    def decode(self, body: Any, id_stem: str) -> Completion:
+        """Raises `ErrorInBody` if there is no completion. Calls without an id get `id_stem`."""
+
+    def usage(self, body: Any) -> Usage: ...
+
+    def served_model(self, body: Any) -> str | None: ...
+
+    def classify(
+        self, model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
+    ) -> Fault | Blocked:
+        """With a status of 200, `body` is the `error` of an `ErrorInBody`."""
+
+
+# By the `api` that a spec names.
+WIRES: dict[str, Wire] = {"chat": ChatWire(), "responses": ResponsesWire()}
+
+
+def wire_for(model: ModelSpec) -> Wire:
+    return WIRES[model.api]
