@@ -80,5 +80,5 @@ def _judge_prompts() -> Iterator[str]:
             messages = judge_messages(
                 task, answer, task.criteria, by_function=by_function, earlier_tries=0
             )
-            yield from (text for _, text in messages)
+            yield from (message.text for message in messages)
     yield from CORRECTIONS

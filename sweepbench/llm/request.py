@@ -99,6 +99,10 @@ class ResponseFormat:
     # Its `name` and `schema`, and perhaps `strict` and `description`. None allows any object.
     json_schema: Mapping[str, Any] | None = None
 
+    @property
+    def name(self) -> str:
+        return str((self.json_schema or {}).get("name", ""))
+
 
 @dataclass(frozen=True)
 class Request:

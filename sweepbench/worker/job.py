@@ -14,7 +14,6 @@ from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
-from sweepbench.llm.model import MeteredModel
 from sweepbench.logs import about
 from sweepbench.runs import Checks, Outcome, Run
 from sweepbench.scoring.checks import CheckCrashed
@@ -104,7 +103,7 @@ class _Attempt:
     def _judge(self, saved: CheckedRun) -> Outcome:
         judge_id = self._job.sweep.roles[JUDGE.name]
         with self._open_meter("judge", judge_id) as meter:
-            judgement = judge(self._task, saved.answer, MeteredModel.over(meter))
+            judgement = judge(self._task, saved.answer, meter)
         outcome = decide(saved.checks, judgement)
         if not results.finish_with_judgement_if_held(
             self._db, self._claim, outcome, judge_id, judgement, self._provenance_id

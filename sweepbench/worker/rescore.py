@@ -13,15 +13,13 @@ from sweepbench.db.rescoring import JudgedRun
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.llm.faults import Blocked, Interrupted
-from sweepbench.llm.meter import Meter
-from sweepbench.llm.model import MeteredModel
 from sweepbench.llm.prices import why_no_budget
 from sweepbench.llm.transport import route_to
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
-from sweepbench.worker.meters import SimulatorInput, open_route
+from sweepbench.worker.meters import SimulatorInput, open_meter
 from sweepbench.worker.runtime import Runtime
 
 
@@ -93,10 +91,16 @@ class Rescoring:
             sweep_id=self._sweep_id, model_id=self._judge_id, role="judge", job_id=run.job_id
         )
         simulator_input = SimulatorInput(f"{self._model.name} {run.job_id}", task)
-        # Not `open_meter`: a bad key on this machine must not pause the model for the fleet.
-        with open_route(self._model, simulator_input) as route:
-            meter = Meter(self._runtime.services, account, self._model, route, self)
-            judgement = judge(task, saved.answer, MeteredModel.over(meter))
+        # A bad key on this machine must not pause the model for the fleet.
+        with open_meter(
+            self._runtime.services,
+            account,
+            self._model,
+            self,
+            simulator_input,
+            pause_if_blocked=False,
+        ) as meter:
+            judgement = judge(task, saved.answer, meter)
         results.save_judgement(
             db, run.job_id, self._judge_id, judgement, self._runtime.provenance_id
         )

@@ -12,11 +12,11 @@ from sweepbench.broker import redis_client
 from sweepbench.db import models, provenance
 from sweepbench.db.connection import Database, explain, is_outage
 from sweepbench.llm.limits.limiter import Limiter
-from sweepbench.llm.meter import Services
 from sweepbench.provenance import current
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases
+from sweepbench.worker.meters import MeterServices
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Runtime:
         self.servers, self.timing, self.name = servers, timing, name
         self.db = Database(servers.database_url, connections=connections)
         limiter = Limiter(redis_client(servers.redis_url), timing.lease_seconds)
-        self.services = Services(self.db, limiter, timing.retry_seconds)
+        self.services = MeterServices(self.db, limiter, timing.retry_seconds)
         self.catalog = Catalog(self.db)
         self.leases = Leases(timing.lease_seconds)
 

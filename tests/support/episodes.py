@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 from sweepbench.agents import kinds
-from sweepbench.episode.episode import Assignment, Episode
+from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.llm.limits.limiter import CallPermit
 from sweepbench.llm.meter import Meter
@@ -65,9 +65,9 @@ def play_simulated(assignment, seed=0, **simulation):
 
 
 def _play(assignment, meter):
-    episode = Episode(assignment, meter)
-    kinds.play(episode)
-    return episode.run()
+    with open_episode(assignment, meter) as episode:
+        kinds.play(episode)
+        return episode.run()
 
 
 def trail(run):

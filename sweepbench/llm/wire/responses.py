@@ -107,10 +107,10 @@ def _items(message: Message) -> Iterator[Mapping[str, Any]]:
     elif message.role == "tool":
         output = content if isinstance(content, str) else _result(content)
         yield {"type": "function_call_output", "output": output, "call_id": message.call_id}
-    elif isinstance(content, str):
-        yield {"content": content, "role": message.role, "type": "message"}
-    elif content:
-        yield {"content": [*map(_input_part, content)], "role": message.role, "type": "message"}
+    elif content != ():
+        said = content if isinstance(content, str) else [*map(_input_part, content)]
+        typed = {"type": "message"} if message.role in ("system", "developer", "user") else {}
+        yield {"content": said, "role": message.role} | typed
 
 
 def _assistant_items(message: Message) -> Iterator[dict[str, Any]]:
