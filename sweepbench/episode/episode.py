@@ -13,7 +13,6 @@ from sweepbench.episode.environments.environment_set import EnvironmentSet
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
-from sweepbench.llm.model import Caller, MeteredModel
 from sweepbench.llm.request import Request
 from sweepbench.runs import Answer, CallKind, CallStatus, Ending, ModelStep, Run, Step, ToolCall
 from sweepbench.spec.domain_set import DomainSet
@@ -75,11 +74,6 @@ class Episode:
         self._final_text: str | None = None
         self._reply_call: ToolCall | None = None
 
-    def model(self, caller: Caller | None = None) -> MeteredModel:
-        """A `caller` must pass each request on to `call`."""
-        assert self._meter is not None
-        return MeteredModel.over(self._meter, caller or self)
-
     @property
     def meter(self) -> Meter:
         assert self._meter is not None, "This episode's agent calls no model."
@@ -102,11 +96,11 @@ class Episode:
         return bool(self.fault or self._ending)
 
     def call(self, request: Request) -> Reply:
-        """Make one model call for the agent. `MeteredModel` calls this."""
-        assert self._meter is not None
+        """Make one model call for the agent. Raises `RunOver` if the run has ended."""
+        meter = self.meter
         self._begin_turn()
         try:
-            reply = self._meter.call(request)
+            reply = meter.call(request)
         except Exception as error:
             with self._lock:
                 if not self._end_if_model_failed(error, request):

@@ -71,7 +71,11 @@ def recorded(study):
 
         schema = {"type": "object", "properties": {"say": {"type": "string"}}}
         domains = tuple(
-            Domain(name=n, state={"used": False}, tools=[Tool(name=n, description="", parameters=schema)])
+            Domain(
+                name=n,
+                state={"used": False},
+                tools=[Tool(name=n, description="", parameters=schema)],
+            )
             for n in "abc"
         )
         domain_set = DomainSet(helpers=(), domains=domains, own=("a",))
@@ -114,7 +118,10 @@ def test_any_environments_result_is_limited_and_its_arguments_are_a_copy(recorde
     environments, _ = recorded()
     short, long = (environments.call("a", {"say": say}) for say in ("abc", "abcd"))
     assert (short.status, short.result, short.arguments) == ("ok", "abc", {"say": "abc"})
-    assert (long.status, long.result) == ("failed", "Error: the result of 4 characters is too long.")
+    assert (long.status, long.result) == (
+        "failed",
+        "Error: the result of 4 characters is too long.",
+    )
 
 
 def test_environments_stay_open_for_the_checks_and_close_after_a_fault(study, monkeypatch):

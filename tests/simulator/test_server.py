@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from sweepbench.llm.classify import classify
+from sweepbench.llm.wire import wire_for
 from sweepbench.simulator.prefix_cache import PrefixCache, prefixes
 from sweepbench.simulator.server import serving
 from sweepbench.simulator.session import simulate
@@ -67,7 +67,8 @@ def test_limits_are_refused_in_words_that_the_client_knows(limit, reason):
     with probing(**limit) as address:
         assert ask(address, tools=[TOOL])[0] == 200
         status, body = ask(address, tools=[TOOL, TOOL])
-    assert classify(ModelSpec(name="m", model="m"), status, {}, body).reason == reason
+    model = ModelSpec(name="m", model="m")
+    assert wire_for(model).classify(model, status, {}, body).reason == reason
 
 
 def test_bad_requests_get_an_error():

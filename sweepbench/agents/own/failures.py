@@ -4,7 +4,6 @@ A crash is left out of pass rates, so calling the model's failure a crash would 
 The decision rests on the exception's type and on what the model wrote, never on any wording.
 """
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
@@ -18,7 +17,6 @@ from sweepbench.agents.own.fallbacks import FailedOnBothInputs
 from sweepbench.agents.own.relay import Exchange
 from sweepbench.llm.completion import parse_arguments
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.request import Request
 from sweepbench.loading.usercode.code import CodeError, blame
 from sweepbench.runs import Ending
 
@@ -62,28 +60,20 @@ def model_failure(
 
 
 def _explains(exchange: Exchange, error: ValueError) -> bool:
-    """Whether the model was asked for structured output, and this error comes of what it wrote."""
-    completion, asked = exchange.completion, _asked_format(exchange.request)
+    """Whether the model was asked for structured output, and what it wrote caused this error."""
+    request, completion = exchange.request, exchange.completion
+    asked = request.response_format
     written = parse_arguments(completion.text)
     if not isinstance(error, ValidationError):
         # A reply that the agent has moved on from, by asking again, is not the cause.
         return asked is not None and written is None and exchange.is_latest and not completion.calls
     # The class that rejected a value is the one that was asked for, and the model wrote the value.
-    objects = [written] if asked in (error.title, "") else []
-    if exchange.request.tools.names == {error.title}:
-        # This is structured output by function calling, where the schema is the only tool.
+    objects = [written] if asked and asked.name in (error.title, "") else []
+    if request.tool_choice and request.tool_choice.name == error.title:
+        # This is structured output by function calling, where the schema is a forced tool.
         objects += [call.arguments for call in completion.calls]
     parts = [part for found in objects if found is not None for part in _parts(found)]
     return any(problem["input"] in parts for problem in error.errors())
-
-
-def _asked_format(request: Request) -> str | None:
-    """The name of the JSON format that the reply must have: "" if unnamed, and None if none."""
-    body = json.loads(request.body)
-    form = body.get("response_format") or (body.get("text") or {}).get("format")
-    if not form or form.get("type") == "text":
-        return None
-    return str(form.get("json_schema", form).get("name", ""))
 
 
 def _parts(value: Any) -> Iterator[Any]:
