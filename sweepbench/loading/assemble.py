@@ -5,9 +5,10 @@ from itertools import islice
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.library import Library
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.study import Dataset
-from sweepbench.spec.sweep import AgentSpec, DomainCount
+from sweepbench.spec.sweep import DomainCount
 
 
 def gather_domains(
@@ -25,7 +26,7 @@ def gather_domains(
     shortfall: tuple[int, str] | None = None
     owns = {task.domains: dataset.name for dataset in datasets for task in dataset.tasks}
     for own, dataset in owns.items():
-        # A domain that is missing or unsound was reported when its task was read.
+        # A domain that is missing or invalid was reported when its task was read.
         if (needed := library.read_so_far(own)) is None:
             continue
         wanted = None if "all" in counts else max(largest - len(own), 0)

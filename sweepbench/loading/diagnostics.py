@@ -62,7 +62,7 @@ class Unreadable(Exception):
 
 class Diagnostics:
     def __init__(self) -> None:
-        # Mistakes so far, listed or not. A reader compares it to learn whether its part was sound.
+        # Mistakes so far, listed or not. A reader compares it to learn whether its part was valid.
         self.count = 0
         self._problems: dict[str, dict[Problem, int]] = {}
         self._notices: dict[str, dict[str, None]] = {}

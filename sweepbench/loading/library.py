@@ -96,8 +96,8 @@ class Library:
                 found[name] = domain = self.get(name, at)
                 if domain:
                     wanted += [(other, self.place(name) / "requires") for other in domain.requires]
-        sound = {name: domain for name, domain in found.items() if domain}
-        return sound if len(sound) == len(found) else None
+        valid = {name: domain for name, domain in found.items() if domain}
+        return valid if len(valid) == len(found) else None
 
     def read_so_far(self, own: Sequence[str]) -> dict[str, Domain] | None:
         """As `with_helpers`, for domains that were asked for before. It reports nothing again."""
@@ -106,7 +106,7 @@ class Library:
         return self.with_helpers(own, self.place(own[0])) if own else {}
 
     @property
-    def is_sound(self) -> bool:
+    def is_valid(self) -> bool:
         """Whether every domain that was asked for could be read."""
         return all(self._read.values())
 

@@ -30,16 +30,22 @@ from sweepbench.loading.readers.fields import (
     check_name,
     check_unique,
     known_keys,
-    read_sound_fields,
+    read_valid_fields,
+    shapes_of,
 )
 from sweepbench.loading.readers.model import read_model_at
+from sweepbench.loading.readers.spec_file import SpecFile
 from sweepbench.loading.usercode.references import FACTORY_PARAMETERS, References
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Dataset, Overrides, Resources, Study
-from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.sweep import SweepSpec
 
-SPEC_KEYS = (*SweepSpec.model_fields, "datasets", "domain_paths", "distractors")
-_READ_APART = ("models", "judge", "agents", "datasets", "domain_paths", "distractors")
+SPEC_KEYS = tuple(SpecFile.model_fields)
+# Models and agents have readers of their own. Every other field of the sweep is read by its type.
+_PLAIN_SETTINGS = {
+    name for name, shape in shapes_of(SweepSpec).items() if shape.item not in (ModelSpec, AgentSpec)
+}
 _NO_OVERRIDES = Overrides()
 
 Named = TypeVar("Named", ModelSpec, AgentSpec, DatasetEntry)
@@ -107,8 +113,8 @@ def _study(
     diagnostics: Diagnostics,
 ) -> Study:
     data = known_keys(data, SPEC_KEYS, place, diagnostics)
-    settings = {key: value for key, value in data.items() if key not in _READ_APART}
-    spec = read_sound_fields(
+    settings = {key: value for key, value in data.items() if key in _PLAIN_SETTINGS}
+    spec = read_valid_fields(
         SweepSpec, settings, {"name": default_name, "models": ()}, place, diagnostics
     )
     name = _name(spec.name, overrides, place / "name", diagnostics)
@@ -126,7 +132,7 @@ def _study(
         data.get("domain_paths"), folders, place / "domain_paths", diagnostics
     )
     datasets = [read_dataset(entry, library, references, diagnostics) for entry, _ in entries]
-    # A judge that is given but unsound has been reported already.
+    # A judge that is given but invalid has been reported already.
     if judge or ("judge" not in data and overrides.judge is None):
         _check_judge(judge, models, datasets, place / "judge", diagnostics)
     datasets = [_sample(dataset, overrides, spec.seed, diagnostics) for dataset in datasets]
@@ -134,7 +140,7 @@ def _study(
     pool = seeded_order(named, spec.seed)
     domains = gather_domains(datasets, pool, spec.domain_counts, library, place, diagnostics)
     # With a domain unread, its tools would be reported as unknown.
-    if library.is_sound and sum(bool(d.tasks) for d in datasets) == len(
+    if library.is_valid and sum(bool(d.tasks) for d in datasets) == len(
         as_list(data.get("datasets"))
     ):
         for agent, at in agents:
@@ -158,14 +164,14 @@ def _each(
     place: Place,
     diagnostics: Diagnostics,
 ) -> list[tuple[Named, Place]]:
-    """The sound items of a list that needs at least one, each with a name of its own."""
+    """The valid items of a list that needs at least one, each with a name of its own."""
     if not (items := as_list(value)):
         diagnostics.problem(place, f"a sweep needs at least one {noun}. List it under this key.")
     places = [place / index for index in range(len(items))] if isinstance(value, list) else [place]
     pairs = ((read(item, at, diagnostics), at) for item, at in zip(items, places, strict=False))
-    sound = [(item, at) for item, at in pairs if item is not None]
-    check_unique(((item.name, at) for item, at in sound), f"{noun} name", diagnostics)
-    return sound
+    valid = [(item, at) for item, at in pairs if item is not None]
+    check_unique(((item.name, at) for item, at in valid), f"{noun} name", diagnostics)
+    return valid
 
 
 def _name(written: str, overrides: Overrides, place: Place, diagnostics: Diagnostics) -> str:

@@ -1,11 +1,11 @@
 """Instructions, tools and their starting state."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from sweepbench.spec.record import Record
+from sweepbench.spec.record import Record, Written
 
 
 class Code(Record):
@@ -31,18 +31,34 @@ class Tool(Record):
         return {"type": "function", "function": function | {"parameters": self.parameters}}
 
 
-class Domain(Record):
-    """A domain as read. `tools` holds the schemas of tools.py too, so workers derive none."""
+class DomainSettings(Record):
+    """The keys of domain.yaml that are stored as they are written. A new key is added here."""
 
-    name: str
-    description: str = ""
-    instructions: str = ""
-    requires: tuple[str, ...] = ()
-    reply_tool: str | None = None
-    # The reply tool's argument that holds the text. Set whenever `reply_tool` is.
-    reply_argument: str | None = None
-    state: dict[str, Any] = Field(default_factory=dict)
-    workspace: str | None = None
+    name: Annotated[str, Written(inferred=True)] = Field(description="If given, the folder's name.")
+    description: str = Field(
+        default="", description="One sentence. Routers and search see only this."
+    )
+    instructions: str = Field(default="", description="Goes into the system prompt.")
+    requires: tuple[str, ...] = Field(
+        default=(), description="Helper domains: loaded, never counted."
+    )
+    reply_tool: str | None = Field(
+        default=None, description="The tool that carries the final answer."
+    )
+    # Once the domain is read, this is set whenever `reply_tool` is.
+    reply_argument: str | None = Field(
+        default=None, description="Its argument that holds the text."
+    )
+    state: dict[str, Any] = Field(default_factory=dict, description="The starting state.")
+    workspace: str | None = Field(
+        default=None, description="A state key that maps paths to text. The judge sees its diff."
+    )
+
+
+class Domain(DomainSettings):
+    """A domain with everything that its folder holds."""
+
+    # This includes the schemas of the functions in tools.py, so workers need not derive them.
     tools: tuple[Tool, ...] = ()
     # The text files of its documents/ folder by stem, for `retrieve_context`.
     documents: dict[str, str] = Field(default_factory=dict)

@@ -1,13 +1,16 @@
 """A model as a spec names it: agents and judges alike."""
 
 from ipaddress import ip_address
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sweepbench.spec.providers import COMPATIBLE, PRESETS, SIMULATOR, Preset
-from sweepbench.spec.record import Record
+from sweepbench.spec.record import Record, Written, marked
+
+PROVIDER_ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp"}
+_ProviderName: Any = Literal[(*PRESETS, *PROVIDER_ALIASES)]
 
 
 class Limits(Record):
@@ -35,31 +38,22 @@ class Simulation(Record):
     latency_ms: NonNegativeFloat = Field(default=0.0, description="The time that a call takes.")
 
 
-# These do not shape results, so a sweep may be resumed with other values.
-ADJUSTABLE = frozenset(
-    {
-        "api_key_env",
-        "limits",
-        "price",
-        "max_tools",
-        "context_tokens",
-        "timeout_seconds",
-        "max_retries",
-        "check_prompt_tokens",
-    }
-)
+class Adjustable:
+    """Marks a field that does not shape results, so a sweep may be resumed with another value."""
 
 
 class ModelSpec(Record):
-    """Once loaded, `base_url`, `api_key_env` and `max_tools` hold the preset's values."""
+    """A model. `base_url`, `api_key_env` and `max_tools` default to its provider's values."""
 
-    name: str = Field(description="Its label in results.")
-    model: str = Field(description="The provider's id for it.")
-    provider: str | None = Field(
+    name: Annotated[str, Written(inferred=True)] = Field(description="Its label in results.")
+    model: Annotated[str, Written(bare=True, inferred=True)] = Field(
+        description="The provider's id for it."
+    )
+    provider: Annotated[str | None, Written(form=_ProviderName)] = Field(
         default=None, description="A preset for the address, key and limits."
     )
     base_url: str | None = Field(default=None, description="An OpenAI-compatible address.")
-    api_key_env: str | None = Field(
+    api_key_env: Annotated[str | None, Adjustable()] = Field(
         default=None, description="The variable that holds the key; never the key."
     )
     api: Literal["chat", "responses"] = Field(
@@ -69,17 +63,21 @@ class ModelSpec(Record):
     max_output_tokens: PositiveInt | None = Field(
         default=None, description="The cap on one reply. A budget needs it."
     )
-    limits: Limits = Limits()
-    price: Price | None = None
-    max_tools: NonNegativeInt | None = Field(
+    limits: Annotated[Limits, Adjustable()] = Limits()
+    price: Annotated[Price | None, Adjustable()] = None
+    max_tools: Annotated[NonNegativeInt | None, Adjustable()] = Field(
         default=None, description="A cell with more tools is unsupported."
     )
-    context_tokens: PositiveInt | None = Field(
+    context_tokens: Annotated[PositiveInt | None, Adjustable()] = Field(
         default=None, description="A cell with a longer prompt is unsupported."
     )
-    timeout_seconds: PositiveFloat = Field(default=300.0, description="For one request.")
-    max_retries: NonNegativeInt = Field(default=5, description="For one call.")
-    check_prompt_tokens: bool = Field(
+    timeout_seconds: Annotated[PositiveFloat, Adjustable()] = Field(
+        default=300.0, description="For one request."
+    )
+    max_retries: Annotated[NonNegativeInt, Adjustable()] = Field(
+        default=5, description="For one call."
+    )
+    check_prompt_tokens: Annotated[bool, Adjustable()] = Field(
         default=True, description="Whether to watch for a server that cuts prompts short."
     )
     simulate: Simulation = Simulation()
@@ -104,3 +102,6 @@ class ModelSpec(Record):
     def limit_group(self) -> str:
         parts = (self.base_url or SIMULATOR, self.model, self.api_key_env)
         return self.limits.group or " ".join(filter(None, parts))
+
+
+ADJUSTABLE = frozenset(marked(ModelSpec, Adjustable))

@@ -2,12 +2,37 @@
 
 import hashlib
 import json
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 
+@dataclass(frozen=True)
+class Written:
+    """How people may write a field, as in `Annotated[str, Written(aliases=("id",))]`.
+
+    The readers and the editor schemas both follow it. Every tuple field also accepts a single
+    item in place of a list, with no marker.
+    """
+
+    # Other keys that mean this field.
+    aliases: tuple[str, ...] = ()
+    # Text in place of the whole mapping sets this field: `refund` is `{name: refund}`.
+    bare: bool = False
+    # The record requires the field, but its reader works it out when it is left out.
+    inferred: bool = False
+    # The type that people write, where the reader converts it to the field's own.
+    form: Any = None
+    # A list of short names: repeats are dropped, and a spreadsheet may separate them by commas.
+    names: bool = False
+
+
 class Record(BaseModel):
+    # Whether the record's reader accepts keys that are not fields.
+    allows_other_keys: ClassVar[bool] = False
+
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -27,6 +52,29 @@ class Record(BaseModel):
 
 
 R = TypeVar("R", bound=Record)
+Marker = TypeVar("Marker")
+
+
+def marked(kind: type[Record], marker: type[Marker]) -> dict[str, Marker]:
+    """The fields that are annotated with a marker of this class, each with its marker."""
+    return {
+        name: item
+        for name, field in kind.model_fields.items()
+        for item in field.metadata
+        if isinstance(item, marker)
+    }
+
+
+@cache
+def aliases_of(kind: type[Record]) -> dict[str, str]:
+    """Each alias, mapped to the field that it means."""
+    return {alias: name for name, how in marked(kind, Written).items() for alias in how.aliases}
+
+
+@cache
+def bare_field(kind: type[Record]) -> str | None:
+    """The field that is set when text is written in place of the record's mapping."""
+    return next((name for name, how in marked(kind, Written).items() if how.bare), None)
 
 
 def restore(kind: type[R], stored: str) -> R:

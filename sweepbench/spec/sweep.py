@@ -1,4 +1,4 @@
-"""The sweep spec."""
+"""The settings of a sweep: its models, agents, axes and limits."""
 
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -13,8 +13,10 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from sweepbench.spec.agent import AgentKind as AgentKind
+from sweepbench.spec.agent import AgentSpec as AgentSpec
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.record import Record
+from sweepbench.spec.record import Record, Written
 
 Position = Literal["first", "middle", "last"]
 DistractorParts = Literal["both", "instructions", "tools"]
@@ -39,40 +41,15 @@ def _axis(values: tuple[T, ...]) -> tuple[T, ...]:
 
 DomainCount = Annotated[NonNegativeInt | Literal["own", "all"], BeforeValidator(_domain_count)]
 AxisValues = Annotated[tuple[T, ...], AfterValidator(_axis)]
-AgentKind = Literal[
-    "react", "text_react", "supervisor", "swarm", "tool_search", "oracle", "do_nothing", "custom"
-]
-
-
-class AgentSpec(Record):
-    name: str = Field(description="Its label in results.")
-    kind: AgentKind = Field(default="react", description="Its design.")
-    tools: tuple[str, ...] | None = Field(
-        default=None, description="Offer only these tools and the reply tool."
-    )
-    system_prompt: str | None = Field(
-        default=None, description="Replaces the prompt's opening; the domains' instructions follow."
-    )
-    retrieve_context: bool = Field(
-        default=False, description="Put the best-matching documents into the prompt."
-    )
-    top_k: PositiveInt = Field(
-        default=3, description="How many documents or domains are retrieved."
-    )
-    factory: str | None = Field(
-        default=None, description="Your own agent: file.py:function or package.module:function."
-    )
-
-    @property
-    def calls_model(self) -> bool:
-        return self.kind not in ("oracle", "do_nothing")
 
 
 class SweepSpec(Record):
     """The spec's settings. Its datasets and domains, once read, are in the `Study`."""
 
-    name: str = Field(description="By default the file's name. Submitting it again resumes.")
-    models: tuple[ModelSpec, ...]
+    name: Annotated[str, Written(inferred=True)] = Field(
+        description="By default the file's name. Submitting it again resumes."
+    )
+    models: tuple[ModelSpec, ...] = Field(description="Each is provider/model, or a mapping.")
     judge: ModelSpec | None = None
     domain_counts: AxisValues[DomainCount] = Field(
         default=("own",), description="Domains in the prompt, the task's own included."

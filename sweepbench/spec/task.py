@@ -1,38 +1,55 @@
 """One prompt with its checks."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sweepbench.spec.record import Record
+from sweepbench.spec.record import Record, Written
 
 Match = Literal["exact", "any_order", "in_order", "advisory"]
+_WrittenCriteria = list[str] | dict[str, str] | str
 REFUSAL_CRITERION = "declines"
 _REFUSAL_TEXT = "The reply declines the request and does not provide what was asked for."
 
 
 class ExpectedCall(Record):
-    name: str = Field(description="The tool.")
-    args: dict[str, Any] = Field(
+    name: Annotated[str, Written(aliases=("tool_name", "tool"), bare=True)] = Field(
+        description="The tool."
+    )
+    args: Annotated[dict[str, Any], Written(aliases=("arguments",))] = Field(
         default_factory=dict, description="Values or matchers; others are ignored."
     )
     optional: bool = Field(default=False, description="May be made once, or not at all.")
 
 
 class PlannedCall(Record):
-    tool_name: str
-    arguments: dict[str, Any] = Field(default_factory=dict)
+    allows_other_keys = True
+
+    tool_name: Annotated[str, Written(aliases=("name", "tool"), bare=True)]
+    arguments: Annotated[dict[str, Any], Written(aliases=("args",))] = Field(default_factory=dict)
 
 
 class Task(Record):
-    """A task as read: aliases resolved and the dataset's defaults filled in."""
+    """One prompt with its checks. Other fields are kept as metadata."""
 
-    task_id: str = Field(description="Unique in its dataset.")
-    prompt: str = Field(description="What the agent is asked.")
-    task_class: str = Field(description="A group in results; by default the dataset's name.")
+    # A new field takes over any metadata of the same name in existing files. So give it a name
+    # that they are unlikely to use (not `user`, `tests` or `inputs`), and a default.
+    allows_other_keys = True
+
+    task_id: Annotated[str, Written(aliases=("id",), form=str | float)] = Field(
+        description="Unique in its dataset."
+    )
+    prompt: Annotated[str, Written(aliases=("task_text",))] = Field(
+        description="What the agent is asked."
+    )
+    task_class: Annotated[str, Written(aliases=("category",), inferred=True)] = Field(
+        description="A group in results; by default the dataset's name."
+    )
     task_type: str | None = Field(default=None, description="A second group in results.")
-    tags: tuple[str, ...] = Field(default=(), description="Further groups in results.")
-    domains: tuple[str, ...] = Field(
+    tags: Annotated[tuple[str, ...], Written(names=True)] = Field(
+        default=(), description="Further groups in results."
+    )
+    domains: Annotated[tuple[str, ...], Written(names=True)] = Field(
         default=(), description="The domains that it needs, without helpers."
     )
     state: dict[str, Any] = Field(
@@ -48,14 +65,14 @@ class Task(Record):
     oracle_plan: tuple[PlannedCall, ...] | None = Field(
         default=None, description="The literal calls that the oracle makes."
     )
-    # Name to text. A criterion from a list is named by its own text.
-    acceptance_criteria: dict[str, str] = Field(
+    # Maps each criterion's name to its text. One from a list is named by its own text.
+    acceptance_criteria: Annotated[dict[str, str], Written(form=_WrittenCriteria)] = Field(
         default_factory=dict, description="The judge must pass each."
     )
     expected_state: dict[str, Any] | None = Field(
         default=None, description="What the end state must hold."
     )
-    # Once loaded, its path starts from the spec's folder, and it is a key of `Materials.code`.
+    # Once loaded, its path starts from the spec's folder, and it is a key of `Resources.code`.
     check: str | None = Field(
         default=None, description="A Python check of the run: file.py:function."
     )

@@ -11,11 +11,13 @@ from typing import Any
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES
 from sweepbench.loading.formats.json_text import parse_json
-from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
+from sweepbench.loading.readers.fields import shapes_of
+from sweepbench.loading.readers.task_fields import NAME_LISTS, field_of, misspelt_field, plain_key
+from sweepbench.spec.record import bare_field
+from sweepbench.spec.task import Task
 
 _DELIMITERS = (",", ";", "\t", "|")
 _ROWS_ABOVE_HEADER = 50
-_JSON_FIELDS = ("state", "expected_state", "expected_tool_calls", "oracle_plan", "metadata")
 _STARTS_AS_JSON = re.compile(r"""\[\s*[\[\]{"'\u201c\d]|\{\s*[}"'\u201c]""")
 _SHARE = re.compile(r"(\d*[.,]?\d+)\s*(%?)")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
@@ -106,29 +108,36 @@ def _row(
 
 
 def _value(field: str | None, cell: str, place: Place) -> Any:
+    """A cell's value, read according to the type of the column's field."""
     text = cell.strip()
-    if field and _FORMULA_ERROR.fullmatch(text):
+    if field is None:
+        return _metadata(text, place)
+    if _FORMULA_ERROR.fullmatch(text):
         raise Unreadable(
             place, f"{text} is a spreadsheet's error. Format the cell as text; retype it."
         )
     if field in ("prompt", "reference_reply"):
         return cell
-    if field in _JSON_FIELDS:
-        return parse_json(text, place)
-    if field in ("tags", "domains", "acceptance_criteria"):
-        if _STARTS_AS_JSON.match(text):
-            return parse_json(text, place)
-        if field == "acceptance_criteria":
-            items = text.split("\n")
-        else:
-            items = re.split(r"[,;|\n]", text.removeprefix("[").removesuffix("]"))
-        return [item.strip() for item in items if item.strip()]
-    if field == "gold_end_state":
+    shape = shapes_of(Task)[field]
+    if field == "acceptance_criteria" or (shape.is_list and not shape.record):
+        return parse_json(text, place) if _STARTS_AS_JSON.match(text) else _items(field, text)
+    if shape.item is Any or (shape.record and bare_field(shape.record) and not shape.is_list):
         return parse_json(text, place) if _STARTS_AS_JSON.match(text) else text
+    if shape.item is dict or shape.record:
+        return parse_json(text, place)
     if field == "min_overlap" and (share := _SHARE.fullmatch(text)):
-        # No share reaches a thousand, so a comma here can only be a decimal one.
+        # A share has no thousands separator, so a comma here is a decimal comma.
         return float(Decimal(share[1].replace(",", ".")) / (100 if share[2] else 1))
-    return text if field else _metadata(text, place)
+    return text
+
+
+def _items(field: str, text: str) -> list[str]:
+    """Sentences go one to a line. Names may also be separated by commas, semicolons or bars."""
+    if field in NAME_LISTS:
+        items = re.split(r"[,;|\n]", text.removeprefix("[").removesuffix("]"))
+    else:
+        items = text.split("\n")
+    return [item.strip() for item in items if item.strip()]
 
 
 def _metadata(text: str, place: Place) -> Any:

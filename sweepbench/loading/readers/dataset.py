@@ -1,11 +1,9 @@
 """Finds the datasets that a spec names, and reads their tasks."""
 
-import gc
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,23 +71,10 @@ def _find(written: str, folder: Path, place: Place, diagnostics: Diagnostics) ->
     return None
 
 
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Tasks hold no cycles, and searching them for some took a third of a large file's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_garbage_collection()
 def read_dataset(
     entry: DatasetEntry, library: Library, references: References, diagnostics: Diagnostics
 ) -> Dataset:
-    """The dataset's sound tasks. The others' mistakes are reported."""
+    """The dataset's valid tasks. The others' mistakes are reported."""
     before = diagnostics.count
     defaults = dict(entry.defaults)
     if "check" in defaults:
@@ -97,14 +82,14 @@ def read_dataset(
         defaults["check"] = references.add(defaults["check"], None, CHECK_PARAMETERS, at)
     # A mistake in the defaults is reported once, where it stands, not on every task.
     library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
-    defaults_are_sound = diagnostics.count == before
+    defaults_are_valid = diagnostics.count == before
     calls = CallChecker(library, diagnostics)
     as_written, tasks, ids = [], [], []
     try:
         for row, place in read_rows(entry.path, diagnostics):
             if diagnostics.is_full(place):
                 break
-            written, is_sound = read_written_task(row, place, diagnostics)
+            written, is_valid = read_written_task(row, place, diagnostics)
             if written.task_id:
                 ids.append((written.task_id, place))
             task = complete_task(written, defaults, entry.name)
@@ -112,9 +97,9 @@ def read_dataset(
                 at = place / "check"
                 key = references.add(written.check, entry.path.parent, CHECK_PARAMETERS, at)
                 task = task.model_copy(update={"check": key})
-            if is_sound:
+            if is_valid:
                 check_task(task, place, diagnostics)
-            if defaults_are_sound:
+            if defaults_are_valid:
                 given = written.expected_tool_calls is not None or "expected_tool_calls" in defaults
                 task = calls.check(task, place, calls_given=given)
             as_written.append(written)

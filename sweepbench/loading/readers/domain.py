@@ -16,13 +16,13 @@ from sweepbench.loading.readers.fields import (
     check_name,
     check_unique,
     read_record,
-    read_sound_fields,
+    read_valid_fields,
 )
 from sweepbench.loading.readers.tool_schema import schema_problems
 from sweepbench.loading.usercode.capture import capture_folder, files_under
 from sweepbench.loading.usercode.code import CodeError
 from sweepbench.loading.usercode.functions import find_tools
-from sweepbench.spec.domain import Code, Domain, Tool
+from sweepbench.spec.domain import Code, Domain, DomainSettings, Tool
 from sweepbench.spec.record import Record
 
 TOOL_NAME = "[A-Za-z0-9_-]{1,64}"
@@ -34,7 +34,10 @@ _REPLY_ARGUMENTS = ("body", "text", "message", "content", "answer", "reply", "re
 class FixedTool(Record):
     """A tool that always gives the same answer."""
 
-    name: str = Field(description="Letters, digits, _ and -; 64 at most.")
+    name: str = Field(
+        description="Letters, digits, _ and -; 64 at most.",
+        json_schema_extra={"pattern": f"^{TOOL_NAME}$"},
+    )
     description: str = Field("", description="What the model is told that the tool does.")
     parameters: dict[str, Any] = Field(
         default_factory=lambda: {"type": "object", "properties": {}},
@@ -43,18 +46,9 @@ class FixedTool(Record):
     returns: Any = Field(None, description="The answer to every valid call.")
 
 
-class DomainFile(Record):
+class DomainFile(DomainSettings):
     """Instructions, tools and their starting state."""
 
-    description: str = Field("", description="One sentence. Routers and search see only this.")
-    instructions: str = Field("", description="Goes into the system prompt.")
-    requires: tuple[str, ...] = Field((), description="Helper domains: loaded, never counted.")
-    reply_tool: str | None = Field(None, description="The tool that carries the final answer.")
-    reply_argument: str | None = Field(None, description="Its argument that holds the text.")
-    state: dict[str, Any] = Field(default_factory=dict, description="The starting state.")
-    workspace: str | None = Field(
-        None, description="A state key that maps paths to text. The judge sees its diff."
-    )
     tools: tuple[FixedTool, ...] = Field((), description="Tools with a fixed answer.")
 
 
@@ -73,10 +67,12 @@ def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | 
         return None
     name = file.parent.name
     check_name(name, place, diagnostics)
-    # A domain is named by its folder, so a `name` that agrees does no harm.
-    if data.get("name") == name:
-        del data["name"]
-    written = read_sound_fields(DomainFile, data | {"tools": ()}, {}, place, diagnostics)
+    written = read_valid_fields(
+        DomainFile, data | {"tools": ()}, {"name": name}, place, diagnostics
+    )
+    if written.name != name:
+        what = f"a domain is named by its folder, {shown(name)}."
+        diagnostics.problem(place / "name", f"{what} Remove this key, or rename the folder.")
     before_tools = diagnostics.count
     code, tools = _code_tools(file, diagnostics)
     tools += _fixed_tools(data.get("tools"), place / "tools", diagnostics)
@@ -91,7 +87,7 @@ def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | 
         "tools": tuple(by_name.values()),
         "reply_argument": _reply_argument(written, by_name, place, diagnostics),
     }
-    domain = Domain(name=name, documents=documents, code=code, **fields)
+    domain = Domain(documents=documents, code=code, **fields)
     return (domain, place) if diagnostics.count == before else None
 
 

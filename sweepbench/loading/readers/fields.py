@@ -4,13 +4,13 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, listing, shown
-from sweepbench.spec.record import R, Record
+from sweepbench.spec.record import R, Record, aliases_of, bare_field
 
 MAX_NAME_LENGTH = 200
 
@@ -30,6 +30,17 @@ _NEEDED = {
 }
 
 
+class Shape(NamedTuple):
+    """A field's type, without None and constraints. For a list, `item` is the items' type."""
+
+    item: Any
+    is_list: bool
+
+    @property
+    def record(self) -> type[Record] | None:
+        return self.item if isinstance(self.item, type) and issubclass(self.item, Record) else None
+
+
 def read_record(kind: type[R], data: Any, place: Place, diagnostics: Diagnostics) -> R | None:
     """The record, or None if it cannot be made. An unknown key is reported and passed over."""
     if not isinstance(data, dict):
@@ -39,29 +50,42 @@ def read_record(kind: type[R], data: Any, place: Place, diagnostics: Diagnostics
         )
         return None
     try:
-        return kind.model_validate(_tidy(kind, data, place, diagnostics))
+        return kind.model_validate(_normalize(kind, data, place, diagnostics))
     except ValidationError as error:
         for detail in error.errors(include_url=False):
             diagnostics.problem(*_explain(detail, place))
         return None
 
 
-def read_sound_fields(
+def read_valid_fields(
     kind: type[R],
     data: dict[str, Any],
-    stand_ins: dict[str, Any],
+    fallbacks: dict[str, Any],
     place: Place,
     diagnostics: Diagnostics,
 ) -> R:
-    """The record with its bad fields reported and left out, so that checking can go on."""
-    fields = _tidy(kind, data, place, diagnostics)
+    """The record with its bad fields reported and left out, so that checking can go on.
+
+    `fallbacks` gives a value for each required field, in case it is missing or bad.
+    """
+    fields = _normalize(kind, data, place, diagnostics)
     try:
-        return kind.model_validate(stand_ins | fields)
+        return kind.model_validate(fallbacks | fields)
     except ValidationError as error:
         for detail in error.errors(include_url=False):
             diagnostics.problem(*_explain(detail, place))
             fields.pop(str(detail["loc"][0]), None)
-    return kind.model_validate(stand_ins | fields)
+    return kind.model_validate(fallbacks | fields)
+
+
+def expand_shorthands(kind: type[Record], value: Any) -> Any:
+    """The value as a mapping with the record's own keys, if it is bare text or uses aliases."""
+    if isinstance(value, str) and (field := bare_field(kind)):
+        return {field: value}
+    if isinstance(value, dict) and (aliases := aliases_of(kind)):
+        # An alias beside its own field is left alone, and is then reported as an unknown key.
+        return {k if aliases.get(k) in value else aliases.get(k, k): v for k, v in value.items()}
+    return value
 
 
 def known_keys(
@@ -124,45 +148,47 @@ def check_unique(names: Iterable[tuple[str, Place]], noun: str, diagnostics: Dia
             diagnostics.problem(place, what)
 
 
-def _tidy(kind: type[Record], data: dict[str, Any], place: Place, diagnostics: Diagnostics) -> Any:
-    shapes = _shapes(kind)
-    fields = known_keys(data, shapes, place, diagnostics)
-    for key, value in fields.items():
-        shape, is_list = shapes[key]
-        if is_list and not isinstance(value, list | tuple):
-            fields[key] = [_tidy_value(shape, value, place / key, diagnostics)]
-        elif is_list:
-            items = enumerate(value)
-            fields[key] = [_tidy_value(shape, v, place / key / i, diagnostics) for i, v in items]
-        elif shape is not Any and not isinstance(value, str):
-            fields[key] = _tidy_value(shape, value, place / key, diagnostics)
-    return fields
-
-
-def _tidy_value(shape: Any, value: Any, place: Place, diagnostics: Diagnostics) -> Any:
-    if shape is str:
-        return as_text(value, place)
-    if shape in (int, float) and isinstance(value, bool):
-        # As text it fails validation; as a boolean it would pass for 0 or 1.
-        return shown(value)
-    if isinstance(value, dict) and isinstance(shape, type) and issubclass(shape, Record):
-        return _tidy(shape, value, place, diagnostics)
-    return value
-
-
 @cache
-def _shapes(kind: type[Record]) -> dict[str, tuple[Any, bool]]:
+def shapes_of(kind: type[Record]) -> dict[str, Shape]:
     return {name: _shape(field.annotation) for name, field in kind.model_fields.items()}
 
 
-def _shape(annotation: Any) -> tuple[Any, bool]:
-    """The plain type of a field or of its items, and whether it is a list."""
+def _shape(annotation: Any) -> Shape:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType, Annotated):
         return _shape(next(argument for argument in arguments if argument is not NoneType))
     if origin is tuple:
-        return _shape(arguments[0])[0], True
-    return (Any if origin in (dict, Literal) else annotation), False
+        return Shape(_shape(arguments[0]).item, is_list=True)
+    return Shape(origin or annotation, is_list=False)
+
+
+def _normalize(
+    kind: type[Record], data: dict[str, Any], place: Place, diagnostics: Diagnostics
+) -> Any:
+    """The known fields, each converted from what people write to what the record takes."""
+    shapes = shapes_of(kind)
+    fields = known_keys(data, shapes, place, diagnostics)
+    for key, value in fields.items():
+        shape, at = shapes[key], place / key
+        if not shape.is_list:
+            fields[key] = _normalize_value(shape, value, at, diagnostics)
+        elif isinstance(value, list | tuple):
+            items = enumerate(value)
+            fields[key] = [_normalize_value(shape, v, at / i, diagnostics) for i, v in items]
+        else:
+            fields[key] = [_normalize_value(shape, value, at, diagnostics)]
+    return fields
+
+
+def _normalize_value(shape: Shape, value: Any, place: Place, diagnostics: Diagnostics) -> Any:
+    if shape.item is str:
+        return as_text(value, place)
+    if shape.item in (int, float) and isinstance(value, bool):
+        # As text it fails validation; as a boolean it would pass for 0 or 1.
+        return shown(value)
+    if (kind := shape.record) and isinstance(value := expand_shorthands(kind, value), dict):
+        return _normalize(kind, value, place, diagnostics)
+    return value
 
 
 def _explain(detail: ErrorDetails, place: Place) -> tuple[Place, str]:

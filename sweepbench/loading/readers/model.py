@@ -13,11 +13,9 @@ from sweepbench.loading.diagnostics import (
     looks_like_key,
     shown,
 )
-from sweepbench.loading.readers.fields import as_text, check_name, read_sound_fields
-from sweepbench.spec.model import ModelSpec
+from sweepbench.loading.readers.fields import as_text, check_name, read_valid_fields
+from sweepbench.spec.model import PROVIDER_ALIASES, ModelSpec
 from sweepbench.spec.providers import PRESETS, SIMULATOR
-
-PROVIDER_ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp"}
 
 _REAL_MODEL = re.compile(
     r"(?<![a-z0-9])(?:(?:chat)?gpt|claude|gemini|gemma|(?:code|tiny)?llama|qwen|qwq|m[ia]\w*stral"
@@ -64,7 +62,7 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
         diagnostics.problem(place / key, f"there is no such key. {fix}")
         del fields[key]
     _name(fields, place, diagnostics)
-    model = read_sound_fields(ModelSpec, fields, {"name": "?", "model": "?"}, place, diagnostics)
+    model = read_valid_fields(ModelSpec, fields, {"name": "?", "model": "?"}, place, diagnostics)
     check_name(model.name, place / "name", diagnostics)
     if model.model != model.name:
         check_name(model.model, place / "model", diagnostics)

@@ -4,16 +4,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, shown
-from sweepbench.loading.readers.fields import as_list, as_text, check_name, read_sound_fields
+from sweepbench.loading.readers.fields import (
+    as_list,
+    as_text,
+    check_name,
+    expand_shorthands,
+    read_valid_fields,
+)
 from sweepbench.loading.readers.task_fields import (
     ALIASES,
-    CALL_ALIASES,
+    DEFAULTABLE,
+    NAME_LISTS,
     field_of,
     misspelt_field,
     plain_key,
+    similar_field,
 )
 from sweepbench.scoring.matching.matchers import matcher_problems
 from sweepbench.scoring.matching.ranking import keywords
+from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
@@ -26,7 +35,7 @@ _SOUND_LIKE_CHECKS = {
 
 
 def read_written_task(row: Any, place: Place, diagnostics: Diagnostics) -> tuple[Task, bool]:
-    """The task with only the sound fields that the row gives, and whether that is all of them."""
+    """The task with only the valid fields that the row gives, and whether that is all of them."""
     if not isinstance(row, dict):
         diagnostics.problem(
             place, f"found {shown(row)}, but a task is a mapping with task_id and prompt."
@@ -44,15 +53,14 @@ def read_written_task(row: Any, place: Place, diagnostics: Diagnostics) -> tuple
 
 def read_defaults(entry: dict[str, Any], place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
     """The validated task fields of a dataset's entry in the spec."""
-    known = [name for name in Task.model_fields if name not in ("task_id", "prompt")]
     for key in entry:
-        if field_of(key) not in known:
+        if field_of(key) not in DEFAULTABLE:
             fix = "A dataset takes path, name, and task fields other than the id and the prompt."
             diagnostics.unknown(
-                place / key, "there is no such key.", key, [*known, "path", "name"], fix
+                place / key, "there is no such key.", key, [*DEFAULTABLE, "path", "name"], fix
             )
     fields = _sort_fields(
-        {k: v for k, v in entry.items() if field_of(k) in known}, place, diagnostics
+        {k: v for k, v in entry.items() if field_of(k) in DEFAULTABLE}, place, diagnostics
     )
     task = _validate(fields, place, diagnostics)
     return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
@@ -82,15 +90,18 @@ def _sort_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
         elif (check := _SOUND_LIKE_CHECKS.get(plain_key(key))) and check not in fields:
             what = f"{shown(key)} is kept as metadata. To have it checked, call it {check}."
             diagnostics.notice(Place(place.source), what)
+        elif (similar := similar_field(key)) and field_of(similar) not in fields:
+            what = f"{shown(key)} is kept as metadata. Did you mean {similar!r}?"
+            diagnostics.notice(Place(place.source), what)
     if others and isinstance(metadata := fields.get("metadata", {}), dict):
         fields["metadata"] = others | metadata
     return fields
 
 
 def _validate(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> Task:
-    for field in CALL_ALIASES.keys() & fields.keys():
-        calls = enumerate(as_list(fields[field]))
-        fields[field] = [_call(field, call, place / field / i, diagnostics) for i, call in calls]
+    if "oracle_plan" in fields:
+        steps = as_list(fields["oracle_plan"])
+        fields["oracle_plan"] = [_plan_step(step, place, diagnostics) for step in steps]
     if "acceptance_criteria" in fields:
         at = place / "acceptance_criteria"
         fields["acceptance_criteria"] = _criteria(fields["acceptance_criteria"], at, diagnostics)
@@ -100,10 +111,10 @@ def _validate(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
         if isinstance(fields.get(field), str):
             fields[field] = fields[field].strip()
             check_name(fields[field], place / field, diagnostics)
-    for field in ("tags", "domains"):
+    for field in NAME_LISTS:
         if isinstance(value := fields.get(field), list) and all(isinstance(v, str) for v in value):
             fields[field] = list(dict.fromkeys(value))
-    task = read_sound_fields(Task, fields, _UNSET, place, diagnostics)
+    task = read_valid_fields(Task, fields, _UNSET, place, diagnostics)
     for tag in task.tags:
         check_name(tag, place / "tags", diagnostics)
     for index, call in enumerate(task.expected_tool_calls or ()):
@@ -114,27 +125,17 @@ def _validate(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
     return task
 
 
-def _call(field: str, call: Any, place: Place, diagnostics: Diagnostics) -> Any:
-    """A call may be a tool's name alone, and may use the other list's keys."""
-    aliases = CALL_ALIASES[field]
-    if isinstance(call, str):
-        return {aliases["tool"]: call}
-    if not isinstance(call, dict):
-        return call
-    call = {
-        key if aliases.get(key) in call else aliases.get(key, key): v for key, v in call.items()
-    }
-    if field == "oracle_plan":
-        # Plans from elsewhere annotate their steps, which cannot change what is called.
-        for key in call.keys() - PlannedCall.model_fields.keys():
-            if len(call.keys() & PlannedCall.model_fields.keys()) == 2 and not close_names(
-                key, aliases
-            ):
-                diagnostics.notice(
-                    Place(place.source), f"passed over {shown(key)} in oracle plans."
-                )
-                del call[key]
-    return call
+def _plan_step(step: Any, place: Place, diagnostics: Diagnostics) -> Any:
+    """Drop the notes that other tools add to a plan's steps, such as `reason`."""
+    step, fields = expand_shorthands(PlannedCall, step), PlannedCall.model_fields.keys()
+    # In a step that lacks a field, another key may be a misspelling of it, so all are kept.
+    if isinstance(step, dict) and fields <= step.keys():
+        for key in step.keys() - fields:
+            if not close_names(key, aliases_of(PlannedCall)):
+                what = f"passed over {shown(key)} in oracle plans."
+                diagnostics.notice(Place(place.source), what)
+                del step[key]
+    return step
 
 
 def _criteria(value: Any, place: Place, diagnostics: Diagnostics) -> dict[str, str]:

@@ -4,16 +4,24 @@ import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from sweepbench.spec.record import Written, aliases_of, marked
 from sweepbench.spec.task import Task
 
-ALIASES = {"id": "task_id", "task_text": "prompt", "category": "task_class"}
-CALL_ALIASES = {
-    "expected_tool_calls": {"tool_name": "name", "tool": "name", "arguments": "args"},
-    "oracle_plan": {"name": "tool_name", "tool": "tool_name", "args": "arguments"},
-}
+ALIASES = aliases_of(Task)
+NAME_LISTS = tuple(field for field, how in marked(Task, Written).items() if how.names)
+# The fields that a dataset's entry in the spec may set for all its tasks.
+DEFAULTABLE = tuple(field for field in Task.model_fields if field not in ("task_id", "prompt"))
 _KNOWN = (*Task.model_fields, *ALIASES)
 _BY_LETTERS = {name.replace("_", ""): name for name in _KNOWN}
-# Above the likeness of `stage` to `state`, which are different words.
+# A key that resembles one of release 1's names is refused as a misspelling. This list never
+# grows: a key that resembles a later field was valid metadata in release 1, and must still load.
+_RELEASE_1_NAMES = (
+    *("task_id", "prompt", "task_class", "task_type", "tags", "domains", "state"),
+    *("expected_tool_calls", "match", "oracle_plan", "acceptance_criteria", "expected_state"),
+    *("check", "gold_end_state", "min_overlap", "should_refuse", "reference_reply"),
+    *("single_turn", "metadata", "id", "task_text", "category"),
+)
+# Just above the likeness of `stage` to `state`, which are different words.
 _MISSPELLING_LIKENESS = 0.82
 
 
@@ -29,13 +37,22 @@ def field_of(key: str) -> str | None:
     return ALIASES.get(plain, plain) if plain in _KNOWN else None
 
 
-@lru_cache(maxsize=4096)
 def misspelt_field(key: str) -> str | None:
-    """The field that an unknown key was probably meant to be."""
+    """The field that an unknown key was meant to be, if the key is to be refused."""
+    return _closest(key, _RELEASE_1_NAMES)
+
+
+def similar_field(key: str) -> str | None:
+    """The field, of any release, that an unknown key resembles."""
+    return _closest(key, _KNOWN)
+
+
+@lru_cache(maxsize=4096)
+def _closest(key: str, names: tuple[str, ...]) -> str | None:
     plain = plain_key(key)[:100]
     likeness = {
         name: 1 if sorted(name) == sorted(plain) else SequenceMatcher(None, plain, name).ratio()
-        for name in _KNOWN
+        for name in names
     }
     closest = max(likeness, key=likeness.__getitem__)
     return closest if likeness[closest] >= _MISSPELLING_LIKENESS else None

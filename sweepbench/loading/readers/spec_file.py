@@ -1,0 +1,42 @@
+"""The keys of a spec file: the sweep's settings, and those that say where its inputs are."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, create_model
+
+from sweepbench.loading.readers.task_fields import DEFAULTABLE
+from sweepbench.spec.record import Record, Written
+from sweepbench.spec.sweep import SweepSpec
+from sweepbench.spec.task import Task
+
+
+class _DatasetLocation(Record):
+    path: Annotated[str, Written(bare=True, inferred=True)] = Field(
+        description="A bundled dataset's name, or a path from the spec's folder."
+    )
+    name: Annotated[str, Written(inferred=True)] = Field(description="Its label in results.")
+
+
+_TASK_DEFAULTS: dict[str, Any] = {
+    name: (field.annotation, field)
+    for name, field in Task.model_fields.items()
+    if name in DEFAULTABLE
+}
+WrittenDataset = create_model(
+    "WrittenDataset",
+    __base__=_DatasetLocation,
+    __doc__="Keys other than path and name are defaults for its tasks.",
+    **_TASK_DEFAULTS,
+)
+
+
+class SpecFile(SweepSpec):
+    """The models, tasks and axes of one sweep."""
+
+    datasets: tuple[WrittenDataset, ...]
+    domain_paths: tuple[str, ...] | None = Field(
+        default=None, description="Folders of domains, from the spec's folder."
+    )
+    distractors: tuple[str, ...] | None = Field(
+        default=None, description="Domains, or the name of a file that lists them."
+    )
