@@ -1,10 +1,13 @@
-"""What the environment decides: where the servers are and how patient the fleet is."""
+"""What the environment decides: the servers' addresses, and the fleet's time-outs."""
 
+import io
+import logging
 import math
 import os
 from dataclasses import dataclass, fields
 from pathlib import Path
 
+from sweepbench.encoding import decode
 from sweepbench.errors import SweepbenchError
 
 DATABASE_URL = "SWEEPBENCH_DATABASE_URL"
@@ -48,7 +51,7 @@ class Timing:
     # Short enough that work resumes within 30 seconds of a crash.
     lease_seconds: float = 15.0
     tick_seconds: float = 0.1
-    # The first pause after a passing fault; it doubles with each try.
+    # The first pause after a transient error; it doubles with each try.
     retry_seconds: float = 1.0
 
     @property
@@ -86,8 +89,10 @@ def load_env_file(folder: Path) -> None:
         return
     from dotenv import load_dotenv
 
-    is_utf16 = path.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff")
     try:
-        load_dotenv(path, encoding="utf-16" if is_utf16 else "utf-8-sig")
+        text, guess = decode(path.read_bytes())
     except UnicodeError:
         raise SweepbenchError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if guess:
+        logging.getLogger(__name__).warning("%s is not UTF-8, so it was read as %s.", path, guess)
+    load_dotenv(stream=io.StringIO(text, newline=None))

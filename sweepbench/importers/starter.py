@@ -14,7 +14,7 @@ _TASK_LIST = {"type": "array", "items": {"$ref": "task.schema.json"}}
 
 def write_starter(folder: Path) -> list[Path]:
     files = {name: (_TEMPLATES / name).read_text(encoding="utf-8") for name in _FILES}
-    # Sweeps share one database, so each folder's needs a name of its own.
+    # Sweeps share one database, so the sweep is named after its folder.
     name = re.sub(r"[^\w.]+", "-", folder.resolve().name)[:100].strip("-") or "starter"
     files["spec.yaml"] = files["spec.yaml"].replace("SWEEP_NAME", f'"{name}"')
     # Copies, so that an editor finds them offline and on every machine that has the folder.

@@ -1,4 +1,4 @@
-"""Gathers the domains that a sweep's cells use, and checks that they can stand together."""
+"""Gathers the domains that a sweep's cells use, and checks that their tool names do not clash."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -24,8 +24,8 @@ def gather_domains(
     domains: dict[str, Domain] = {}
     largest_cells: list[set[str]] = []
     shortfall: tuple[int, str] | None = None
-    owns = {task.domains: dataset.name for dataset in datasets for task in dataset.tasks}
-    for own, dataset in owns.items():
+    own_domains = {task.domains: dataset.name for dataset in datasets for task in dataset.tasks}
+    for own, dataset in own_domains.items():
         # A domain that is missing or invalid was reported when its task was read.
         if (needed := library.read_so_far(own)) is None:
             continue

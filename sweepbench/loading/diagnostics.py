@@ -20,7 +20,7 @@ _RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{24,}")
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A file, or whatever else the values came from."""
+    """Where values came from: a file, a command-line option or Python data."""
 
     name: str
     lines: dict[KeyPath, int] = field(default_factory=dict)
@@ -29,6 +29,8 @@ class Source:
 
 
 class Place(NamedTuple):
+    """A position in a source. `place / key` is the position of that key's value."""
+
     source: Source
     path: KeyPath = ()
     line: int | None = None
@@ -61,8 +63,10 @@ class Unreadable(Exception):
 
 
 class Diagnostics:
+    """Collects problems, which stop the load, and notices, which do not."""
+
     def __init__(self) -> None:
-        # Mistakes so far, listed or not. A reader compares it to learn whether its part was valid.
+        # The number of problems so far. A reader compares it before and after its own work.
         self.count = 0
         self._problems: dict[str, dict[Problem, int]] = {}
         self._notices: dict[str, dict[str, None]] = {}

@@ -24,13 +24,13 @@ DEFAULT_DISTRACTORS = "distractors_v1"
 
 
 def seeded_order(names: Iterable[str], seed: int) -> list[str]:
-    """A shuffle in which no name's rank depends on the others, so that samples nest."""
+    """Shuffle by each name's own hash, so that a small sample is part of every larger one."""
     return sorted(names, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest())
 
 
 class Library:
     def __init__(self, folders: Sequence[Path], diagnostics: Diagnostics, *, ordered: bool) -> None:
-        """Unless the user gave the folders in order, none of them may shadow another."""
+        """If `ordered`, the first folder with a name wins. Otherwise a clash is an error."""
         self._own_folders = [f for f in dict.fromkeys(folders) if f != bundled("domains")]
         self._ordered = ordered
         self._diagnostics = diagnostics

@@ -30,14 +30,16 @@ PUBLISHED = {"multiple": 200, "parallel": 200, "irrelevance": 240}
 ABSENT = object()
 
 
-def scene_of(study, task):
+def domain_set_of(study, task):
     return choose_domains(study.resources, task.domains, len(task.domains))
 
 
 def reason(study, task, calls):
     """Why these calls fail, through the real sandbox and checks; None if they pass."""
     oracle = AgentSpec(name="oracle", kind="oracle")
-    episode = Episode(Assignment(task, scene_of(study, task), oracle, study.spec, study.resources))
+    episode = Episode(
+        Assignment(task, domain_set_of(study, task), oracle, study.spec, study.resources)
+    )
     play_script(episode, calls, "")
     return check_run(task, episode.run()).reason
 
@@ -277,7 +279,7 @@ def test_the_oracle_passes_every_published_task_and_wrong_answers_fail(published
         assert reason(published, task, task.oracle_plan) is None, task.task_id
         assert reason(published, task, task.oracle_plan[::-1]) is None, task.task_id
         tried["oracle"] += 1
-        for kind, calls, expected in wrong_answers(task, scene_of(published, task)):
+        for kind, calls, expected in wrong_answers(task, domain_set_of(published, task)):
             assert reason(published, task, calls) == expected, (task.task_id, kind, calls)
             tried[kind] += 1
     print(dict(tried))

@@ -73,9 +73,9 @@ DATA = st.recursive(
 @seeded
 @given(DATA)
 def test_written_yaml_reads_back_unchanged(value):
-    data, findings = {"value": value, "traps": TRAPS}, Diagnostics()
-    [(read, _)] = parse_yaml(as_yaml(data), place_of("file"), findings)
-    assert (json.dumps(read), findings.count) == (json.dumps(data), 0)
+    data, diagnostics = {"value": value, "traps": TRAPS}, Diagnostics()
+    [(read, _)] = parse_yaml(as_yaml(data), place_of("file"), diagnostics)
+    assert (json.dumps(read), diagnostics.count) == (json.dumps(data), 0)
 
 
 @seeded

@@ -138,6 +138,11 @@ def test_yaml_numbers_and_merges():
     assert parsed("- &a {x: 1, y: 1}\n- {y: 2, <<: *a}")[1] == {"x": 1, "y": 2}
 
 
+def test_yaml_that_other_loaders_refuse():
+    assert parsed("- &id001 [a]\n- *id001\n- &id001 [b]\n- *id001") == [["a"], ["a"], ["b"], ["b"]]
+    assert parsed("a:\t1\nb: !!str 5") == {"a": 1, "b": "5"}
+
+
 def test_a_number_in_a_text_field_keeps_its_spelling(folder):
     study = read(folder, "yaml", "- {id: 1.10, prompt: 1e3, tags: [2.0], should_refuse: true}")
     [task] = study.datasets[0].tasks

@@ -105,7 +105,7 @@ def test_lone_values_stand_for_lists_and_repeated_axis_values_count_once(folder)
     assert (spec.models[0].name, spec.positions, spec.domain_counts) == ("sim/a", ("last",), (2, 0))
 
 
-def test_only_the_distractors_in_use_are_read_and_they_fill_every_scene(folder):
+def test_only_the_distractors_in_use_are_read_and_they_fill_every_cell(folder):
     folder.tasks({"domains": ["customer_support"]})
     folder.spec(domain_counts=[1, 3])
     resources = folder.load().resources

@@ -82,8 +82,10 @@ def _task_line(entry: BfclEntry) -> str:
 
 
 def _distractors(entries: list[BfclEntry]) -> list[str]:
-    """A namesake of another task's function would be as right to call as that task's own, and a
-    system message would steer other tasks. Domains with either are not listed.
+    """The domains that can be added to any task without changing its right answer.
+
+    That leaves out a domain with a system message, which would steer other tasks, and one with a
+    function named like another task's, which would be as right to call as that task's own.
     """
     uses = Counter(function for entry in entries for function in entry.functions)
     return [

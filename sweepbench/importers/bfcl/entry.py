@@ -28,7 +28,7 @@ RELEVANCE_CHECK = "checks.py:made_a_call"
 class BfclEntry:
     task: Task
     domain: Domain
-    # Its functions' names, spelled so that namesakes in other entries are equal.
+    # Its functions' names, normalized so that other entries' spellings of them compare equal.
     functions: frozenset[str]
 
 

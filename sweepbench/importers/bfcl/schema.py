@@ -30,7 +30,7 @@ _TYPE_OF_VALUE: dict[type, str] = {
     dict: "object",
     type(None): "null",
 }
-# Told to the model in words. As an `enum`, "celsius" would forbid "Celsius", which BFCL accepts.
+# These go into the description. As an `enum`, "celsius" would forbid "Celsius", which BFCL accepts.
 _UNENFORCED = {
     "enum": "One of",
     "minimum": "At least",

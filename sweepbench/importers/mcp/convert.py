@@ -29,7 +29,7 @@ class ImportedDomains:
     tool_counts: dict[Path, int] = field(default_factory=dict)
     # The value for a spec's `distractors`.
     distractors: str = ""
-    # What was renamed, struck out or left out.
+    # What was renamed, redacted or left out.
     notes: list[str] = field(default_factory=list)
     # The servers that could not be read.
     failures: list[str] = field(default_factory=list)
@@ -83,7 +83,7 @@ def _listings(
         written = server.name or listing.name or "mcp_server"
         # Lower case, since some file systems take two spellings for one folder.
         name = safe_name(written).lower()
-        # A domain named like a bundled one would stand in for it.
+        # A domain named like a bundled one would shadow it.
         suffix = "_mcp" if (bundled("domains") / name).exists() else ""
         name = free_name(name, listings, suffix)
         if name != written:
@@ -93,7 +93,7 @@ def _listings(
 
 
 def _tool_owners(folder: Path) -> dict[str, str]:
-    """The domain that has each tool. One with a mistake is for `plan` to report."""
+    """The domain that has each tool. Invalid domains are skipped; `plan` reports them."""
     files = filter(None, map(domain_file, sorted(folder.glob("*/"))))
     domains = filter(None, (read_domain(file, Diagnostics()) for file in files))
     return {tool.name: domain.name for domain, _ in domains for tool in domain.tools}
@@ -136,6 +136,6 @@ def _renamed(
 
 
 def _description(name: str, listing: Listing, tools: list[Tool]) -> str:
-    """Routers see only this, so without the server's own it names the tools."""
+    """The server's description, or else a list of its tools, since routers see nothing else."""
     offered = f"The {name} server: {', '.join(tool.name for tool in tools) or 'no tools'}."
     return shorten(listing.description or offered, 300, placeholder=" ...")

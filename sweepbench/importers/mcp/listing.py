@@ -29,7 +29,7 @@ class Listing:
     description: str
     instructions: str
     tools: list[Tool]
-    # The SDK's own, such as that it dropped a tool.
+    # Warnings that the SDK logged, such as that it dropped a tool.
     warnings: list[str]
 
 
@@ -44,11 +44,11 @@ def read_listing(connection: Connection, secrets: Secrets, timeout_seconds: floa
             listing = asyncio.run(asker.ask())
         except Exception as error:
             stderr.seek(0)
-            last_lines = secrets.strike(stderr.read()).strip().splitlines()[-_LINES_OF_STDERR:]
+            last_lines = secrets.redact(stderr.read()).strip().splitlines()[-_LINES_OF_STDERR:]
             said = "".join(f"\n  {line[:300]}" for line in last_lines)
-            why = secrets.strike(asker.explain(error))
+            why = secrets.redact(asker.explain(error))
             raise Unavailable(why + (said and f" It wrote:{said}")) from None
-    listing.warnings.extend(dict.fromkeys(secrets.strike(r.getMessage()) for r in records))
+    listing.warnings.extend(dict.fromkeys(secrets.redact(r.getMessage()) for r in records))
     return listing
 
 
@@ -57,7 +57,7 @@ class _Asker:
         self, connection: Connection, secrets: Secrets, stderr: TextIO, timeout_seconds: float
     ) -> None:
         self._connection = connection
-        self._strike = secrets.strike
+        self._redact = secrets.redact
         self._stderr = stderr
         self._timeout_seconds = timeout_seconds
         self._http_status = 0
@@ -69,9 +69,9 @@ class _Asker:
                 client = await stack.enter_async_context(Client(transport, cache=None))
                 info = client.server_info
                 return Listing(
-                    name=self._strike(info.name if info else ""),
-                    description=self._strike((info and info.description) or ""),
-                    instructions=self._strike(client.instructions or ""),
+                    name=self._redact(info.name if info else ""),
+                    description=self._redact((info and info.description) or ""),
+                    instructions=self._redact(client.instructions or ""),
                     tools=await self._tools(client) if client.server_capabilities.tools else [],
                     warnings=[],
                 )
@@ -97,7 +97,7 @@ class _Asker:
             )
         if self._http_status >= 400:
             return f"it answered HTTP {self._http_status}. Check the URL, which often ends in /mcp."
-        what = self._strike(str(error) or type(error).__name__).splitlines()[0][:300].rstrip(".")
+        what = self._redact(str(error) or type(error).__name__).splitlines()[0][:300].rstrip(".")
         return f"{what}. Check its {'URL' if self._connection.url else 'command'}."
 
     async def _transport(self, stack: AsyncExitStack) -> Any:
@@ -129,9 +129,9 @@ class _Asker:
             page = await client.list_tools(cursor=cursor)
             tools += [
                 Tool(
-                    name=self._strike(tool.name),
-                    description=self._strike(tool.description or tool.title or ""),
-                    parameters=self._strike(tool.input_schema),
+                    name=self._redact(tool.name),
+                    description=self._redact(tool.description or tool.title or ""),
+                    parameters=self._redact(tool.input_schema),
                 )
                 for tool in page.tools
             ]
@@ -146,7 +146,7 @@ class _Asker:
 
 @contextmanager
 def _sdk_log() -> Iterator[list[logging.LogRecord]]:
-    """Kept from the terminal and from logs, since its tracebacks quote whatever the server sent."""
+    """Capture the SDK's log, whose tracebacks could show a secret that the server sent."""
     handler = BufferingHandler(capacity=10_000)
     handler.setLevel(logging.WARNING)
     # The SDK's session logs under this name, outside the package's.

@@ -1,4 +1,4 @@
-"""Strikes what a server was given from what it says, since it may repeat a key anywhere."""
+"""Redacts the secrets that a server was given from its answers, which may repeat them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from sweepbench.loading.diagnostics import looks_like_key
 REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile("key|token|secret|passw|pwd|auth|credential|cookie", re.IGNORECASE)
-# Shorter values, such as "true" and "debug", are settings. Striking them would garble the text.
+# Shorter values, such as "true" and "debug", are settings. Redacting them would garble the text.
 _SHORTEST = 8
 _SHORTEST_IF_NAMED_SECRET = 4
 _URL_PASSWORD = re.compile(r"://(?:[^/@:]*:)?([^/@]+)@")
@@ -32,12 +32,12 @@ class Secrets:
         longest_first = sorted(values, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
-    def strike(self, value: Any) -> Any:
+    def redact(self, value: Any) -> Any:
         """Text or JSON data, without the secrets."""
         if isinstance(value, dict):
-            return {self.strike(key): self.strike(item) for key, item in value.items()}
+            return {self.redact(key): self.redact(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.strike(item) for item in value]
+            return [self.redact(item) for item in value]
         if isinstance(value, int) and self._pattern.fullmatch(str(value)):
             return REDACTED
         return self._pattern.sub(REDACTED, value) if isinstance(value, str) else value

@@ -1,6 +1,7 @@
 """The servers that a command line names: a URL, a command, or a client's config file."""
 
 import json
+import logging
 import os
 import re
 import shlex
@@ -47,12 +48,12 @@ class Connection(BaseModel):
 
 @dataclass(frozen=True)
 class McpServer:
-    # None leaves it to the server to say.
+    # If None, the domain takes the name that the server reports.
     name: str | None
     connection: Connection = field(repr=False)
     # What each `${NAME}` stood for.
     variables: dict[str, str] = field(default_factory=dict, repr=False)
-    # Set if it cannot even be tried.
+    # Why the server cannot be contacted, if its entry is unusable.
     problem: str | None = None
 
 
@@ -129,8 +130,11 @@ def _configured(file: Path, only: Sequence[str]) -> list[McpServer]:
 
 def _entries(file: Path) -> dict[str, Any]:
     """No message quotes the file, which may hold secrets anywhere."""
+    diagnostics = Diagnostics()
     try:
-        text = read_text(file, Diagnostics())
+        text = read_text(file, diagnostics, has_secrets=True)
+        for notice in diagnostics.notices:
+            logging.getLogger(__name__).warning(notice)
         for leniency in (_COMMENT, _TRAILING_COMMA):
             text = leniency.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
         config = json.loads(text)

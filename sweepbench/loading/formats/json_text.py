@@ -1,4 +1,4 @@
-"""JSON without the leniencies of Python's reader: repeated keys, NaN and half characters."""
+"""Python's JSON decoder, made to refuse repeated keys, NaN and lone surrogates."""
 
 import json
 import math
@@ -51,6 +51,7 @@ def parse_json_at(text: str, start: int, place: Place) -> tuple[Any, int]:
         raise Unreadable(place, str(error)) from None
     except RecursionError:
         raise Unreadable(place, TOO_DEEP) from None
+    # Walking every value is slow, so it is done only where the text could be at fault.
     brackets = text.count("{", start, end) + text.count("[", start, end)
     if brackets > MAX_NESTING or _SURROGATE_ESCAPE.search(text, start, end):
         value = json_data(value, place)

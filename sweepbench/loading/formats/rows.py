@@ -15,7 +15,7 @@ SUFFIXES = (".jsonl", ".json", ".ndjson", ".yaml", ".yml", ".csv", ".tsv")
 
 Row = tuple[Any, Place]
 
-# Files that were joined with `cat` have a byte-order mark at each seam.
+# Files that were joined with `cat` have a byte-order mark where each one starts.
 _GAP = re.compile(r"[\s\ufeff]*")
 _NEXT_OBJECT = re.compile(r"\n(?=[{\ufeff])")
 
@@ -51,7 +51,11 @@ def _skip_gap(text: str, index: int) -> int:
 
 
 class _JsonRows:
-    """Decodes one row at a time, so that each knows its line, in an array too."""
+    """Steps from one row to the next. Python's own decoder parses each of them.
+
+    No library gives each row's line, carries on after a bad row, and accepts all that datasets
+    hold: rows over several lines, comment lines, trailing commas and files joined end to end.
+    """
 
     def __init__(self, text: str, place: Place, diagnostics: Diagnostics) -> None:
         self._text, self._source, self._diagnostics = text, place.source, diagnostics

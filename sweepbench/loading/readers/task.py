@@ -26,7 +26,7 @@ from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
-# Kept as metadata like any other, but their author probably expects them to be checked.
+# These keys are kept as metadata, with a notice: their author probably expects a check.
 _SOUND_LIKE_CHECKS = {
     **dict.fromkeys(("criteria", "rubric"), "acceptance_criteria"),
     **dict.fromkeys(("answer", "expected_answer", "expected_output", "gold"), "gold_end_state"),
@@ -163,7 +163,7 @@ def _gold(value: Any, place: Place) -> Any:
 
 
 def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task:
-    """The task with its dataset's defaults, and its plan standing in for expected calls."""
+    """The task with its dataset's defaults, and its oracle plan as expected calls if none."""
     given = written.model_fields_set
     update = {name: value for name, value in defaults.items() if name not in given}
     update["task_class"] = written.task_class or defaults.get("task_class") or dataset

@@ -1,46 +1,15 @@
 """Tools' JSON Schemas: made compact when derived from code, checked when written by hand."""
 
-import inspect
 import json
-import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from sweepbench.loading.diagnostics import KeyPath, shown
 
-_ARGUMENTS_HEADING = re.compile(r"(?:Args|Arguments|Parameters):")
-_OTHER_HEADING = re.compile(r"(?:Returns?|Yields?|Raises):")
-_ARGUMENT_ENTRY = re.compile(r"(\w+)(?: \(.*?\))?:(.*)")
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _HOLD_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
 _JSON_TYPES = "string, integer, number, boolean, array, object or null"
-
-
-def read_docstring(docstring: str) -> tuple[str, dict[str, str]]:
-    """A Google-style docstring's description, and its notes on the arguments by name."""
-    description: list[str] = []
-    notes: dict[str, str] = {}
-    section, name, entry_indent = "description", "", 0
-    for line in inspect.cleandoc(docstring).split("\n"):
-        text, indent = line.strip(), len(line) - len(line.lstrip())
-        if _ARGUMENTS_HEADING.fullmatch(text):
-            section, name = "arguments", ""
-        elif not indent and _OTHER_HEADING.match(text):
-            section = "other"
-        elif section == "description" or (
-            text and not indent and (entry_indent or section == "other")
-        ):
-            section = "description"
-            description.append(line)
-        elif section == "arguments" and text:
-            entry = _ARGUMENT_ENTRY.fullmatch(text)
-            if entry and (not name or indent <= entry_indent):
-                name, entry_indent, notes[entry[1]] = entry[1], indent, entry[2].strip()
-            elif name:
-                notes[name] = f"{notes[name]} {text}".strip()
-    # Line breaks that only wrap a sentence would cost tokens in every request.
-    return re.sub(r"(?<=\S)\n(?=[^\s*-])", " ", "\n".join(description).strip()), notes
 
 
 def compact_schema(

@@ -62,7 +62,7 @@ def files_under(folder: Path) -> Iterator[Path]:
 
 
 def _may_travel(path: Path) -> bool:
-    """Hidden files are where secrets live, so a link to one is left behind too."""
+    """Hidden files often hold secrets, so they and links to them are never captured."""
     names = [path.name]
     if path.is_symlink():
         names += Path(os.path.relpath(os.path.realpath(path), path.parent.resolve())).parts
@@ -153,7 +153,7 @@ def _module_files(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
 def _literals(node: ast.AST) -> Iterator[tuple[str, bool]]:
     """The node's own strings, and whether each is used as a path.
 
-    Only then may it name a folder: the key in row["results"] must not bring results/ along.
+    Only a path may name a folder: the key in row["results"] must not bring results/ along.
     """
     as_path = (
         isinstance(node, ast.Assign | ast.AnnAssign | ast.arguments)

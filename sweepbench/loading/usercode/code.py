@@ -43,7 +43,7 @@ class CodeError(SweepbenchError):
 
 def load_module(code: Code) -> ModuleType:
     """The code's entry module, run once in each process."""
-    # Bytes remember their hash, so after the first call this does not read the files' content.
+    # Python caches the hash of a bytes object, so this cache look-up is cheap after the first.
     return _snapshot(code.entry, code.search_path, tuple(code.files.items())).load()
 
 
@@ -68,7 +68,7 @@ def find_function(reference: str, code: Code | None) -> Callable[..., Any]:
 
 
 def blame(error: BaseException, reference: str) -> CodeError:
-    """An error that the referenced code raised as it ran, at the last line of the user's own."""
+    """An error that the referenced code raised as it ran, at the last line of the user's code."""
     package = reference.partition(":")[0].partition(".")[0]
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         top = str(frame.f_globals.get("__name__")).partition(".")[0]
@@ -178,7 +178,7 @@ class _Snapshot:
         return module if fromlist else sys.modules[f"{self._package}.{top}"]
 
     def blame(self, error: BaseException) -> CodeError:
-        """Name the last line of the user's own that the error passed through."""
+        """Name the last line of the user's code that the error passed through."""
         frames = [(str(self._entry), None), *self._frames(error)]
         file, line = [(f, n) for f, n in frames if Path(f).is_relative_to(self._root)][-1]
         what = _describe(error).replace(f"{self._root}{os.sep}", "")

@@ -13,8 +13,9 @@ from typing import Annotated, Any, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
-from sweepbench.loading.readers.tool_schema import compact_schema, read_docstring
+from sweepbench.loading.readers.tool_schema import compact_schema
 from sweepbench.loading.usercode.code import CodeError, load_module
+from sweepbench.loading.usercode.docstrings import read_docstring
 from sweepbench.spec.domain import Code, Domain, Tool
 
 # Takes the domain's state and the call's arguments.
@@ -94,7 +95,7 @@ def _takes_state(function: Any) -> bool:
     parameters = inspect.signature(function).parameters if callable(function) else {}
     if next(iter(parameters), None) != "state":
         return False
-    # In `weather(state: str)` the state is Ohio, and the model's to give.
+    # A `state` of type text, as in `weather(state: str)`, is an ordinary argument.
     return not _TEXT_TYPE.match(inspect.formatannotation(parameters["state"].annotation))
 
 
@@ -122,7 +123,7 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 @cache
 def _arguments_model(function: Callable[..., Any]) -> type[BaseModel]:
-    # The state's and the result's types may be imported for type checkers only.
+    # Only the arguments' hints are resolved: others may be imported under TYPE_CHECKING alone.
     written = {p.name: p.annotation for p in _parameters(function) if p.annotation is not p.empty}
     namespace = inspect.unwrap(function).__globals__
     hints = get_type_hints(SimpleNamespace(__annotations__=written), namespace, include_extras=True)

@@ -26,7 +26,7 @@ CHECK_PARAMETERS = ("run",)
 
 
 class References:
-    """The code of one study, by references that start from the spec's folder."""
+    """The user's code in one study, keyed by `file.py:function` from the spec's folder."""
 
     def __init__(self, folder: Path, diagnostics: Diagnostics) -> None:
         self.code: dict[str, Code] = {}

@@ -1,0 +1,52 @@
+"""A field is declared on its record alone, and takes over no data of release 1."""
+
+from typing import Annotated
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from sweepbench.loading import editor_schemas
+from sweepbench.loading.diagnostics import Diagnostics, place_of
+from sweepbench.loading.readers import task_fields
+from sweepbench.loading.readers.fields import read_record
+from sweepbench.spec.model import ADJUSTABLE
+from sweepbench.spec.record import Record, Written
+from tests.support.spec_folder import spec_folder  # noqa: F401
+
+
+class Step(Record):
+    text: Annotated[str, Written(aliases=("say",), bare=True)]
+
+
+class Script(Record):
+    steps: tuple[Step, ...] = ()
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_valid"),
+    [("hi", True), (["hi"], True), ({"say": "hi"}, True), ([{}], False), ({"sai": "hi"}, False)],
+)
+def test_a_marker_reaches_the_reader_and_the_schema(monkeypatch, steps, is_valid):
+    monkeypatch.setattr(editor_schemas, "_RECORDS", {"script": Script})
+    [schema] = editor_schemas.editor_schemas().values()
+    assert Draft202012Validator(schema).is_valid({"steps": steps}) == is_valid
+    script = read_record(Script, {"steps": steps}, place_of("f"), Diagnostics())
+    assert script == (Script(steps=(Step(text="hi"),)) if is_valid else None)
+
+
+def test_metadata_that_resembles_a_later_field_still_loads(folder, monkeypatch):
+    monkeypatch.setattr(task_fields, "_KNOWN", (*task_fields._KNOWN, "follow_ups"))
+    folder.tasks({"follow_up": "call back"})
+    study = folder.load()
+    assert study.datasets[0].tasks[0].metadata == {"follow_up": "call back"}
+    assert study.notices == (
+        "tasks.jsonl: 'follow_up' is kept as metadata. Did you mean 'follow_ups'?",
+    )
+
+
+def test_release_1s_adjustable_model_fields_stay_so():
+    assert {
+        *("api_key_env", "limits", "price", "max_tools", "context_tokens"),
+        *("timeout_seconds", "max_retries", "check_prompt_tokens"),
+    } <= ADJUSTABLE
+    assert not ADJUSTABLE & {"name", "model", "provider", "base_url", "api", "params"}
