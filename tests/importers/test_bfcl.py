@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from sweepbench.agents.builtin.scripted import play_script
 from sweepbench.audit.study import audit
 from sweepbench.cli.import_ import import_
-from sweepbench.episode.episode import Assignment, Episode
+from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.errors import SweepbenchError
 from sweepbench.importers.bfcl.answers import expected_arguments
 from sweepbench.importers.bfcl.convert import import_bfcl
@@ -35,13 +35,12 @@ def domain_set_of(study, task):
 
 
 def reason(study, task, calls):
-    """Why these calls fail, through the real sandbox and checks; None if they pass."""
+    """Why these calls fail, through the real environment and checks; None if they pass."""
     oracle = AgentSpec(name="oracle", kind="oracle")
-    episode = Episode(
-        Assignment(task, domain_set_of(study, task), oracle, study.spec, study.resources)
-    )
-    play_script(episode, calls, "")
-    return check_run(task, episode.run()).reason
+    domain_set = domain_set_of(study, task)
+    with open_episode(Assignment(task, domain_set, oracle, study.spec, study.resources)) as episode:
+        play_script(episode, calls, "")
+        return check_run(task, episode.run()).reason
 
 
 def function(name="f", required=(), **properties):
