@@ -25,10 +25,6 @@ class ModelProgress:
     held_by_stop_rule: int
 
     @property
-    def is_judge(self) -> bool:
-        return self.role is not None
-
-    @property
     def unfinished(self) -> int:
         return sum(self.jobs[outcome] for outcome in _UNFINISHED)
 

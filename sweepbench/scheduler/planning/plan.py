@@ -147,7 +147,7 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
 
 
 def _axis_values(spec: SweepSpec, has_distractors: bool) -> list[dict[str, str]]:
-    """Every combination of the axes. They arrange the distractors, so a control has only one."""
-    axes = AXES if has_distractors else ()
+    """Every combination of the axes that apply to a cell with or without distractors."""
+    axes = [axis for axis in AXES if has_distractors or not axis.needs_distractors]
     choices = ([(axis.name, value) for value in getattr(spec, axis.spec_key)] for axis in axes)
     return [dict(combination) for combination in product(*choices)]
