@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from sweepbench.llm.faults import Interrupted
 from sweepbench.runs import Checks, Ending, Run, ToolCall
 from sweepbench.scoring.matching.matchers import shown, state_mismatch
 from sweepbench.scoring.matching.overlap import Overlap, measure_overlap
