@@ -8,6 +8,7 @@ def resume(sweep: Sweep) -> None:
     from sweepbench.db import sweeps
     from sweepbench.db.queue.progress import read_progress
     from sweepbench.local.launch import keep_working_on
+    from sweepbench.provenance import resume_notices
     from sweepbench.render.terminal.printing import say
 
     with database() as db:
@@ -16,6 +17,8 @@ def resume(sweep: Sweep) -> None:
         if found.state == "finished" and not read_progress(db, found.id).jobs["cancelled"]:
             say(f"{sweep} is finished, so there is nothing to resume.")
             return
+        for notice in resume_notices(db, found.id):
+            say(f"Warning: {notice}", stderr=True)
         # Update the workers first: they may still lack the key whose absence paused the sweep.
         note = keep_working_on(db, found.id)
         db.atomically(lambda tx: sweeps.resume(tx, found.id))

@@ -7,11 +7,14 @@ def retry(sweep: Sweep) -> None:
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
     from sweepbench.local.launch import keep_working_on
+    from sweepbench.provenance import resume_notices
     from sweepbench.render.terminal.printing import say
 
     with database() as db:
         found = require_sweep(db, sweep)
         retried = db.atomically(lambda tx: sweeps.retry(tx, found.id))
+        for notice in resume_notices(db, found.id) if retried else ():
+            say(f"Warning: {notice}", stderr=True)
         note = keep_working_on(db, found.id) if retried else ""
     if retried and found.state == "paused":
         note += " The sweep is paused, so they wait for `sweepbench resume`."

@@ -9,6 +9,7 @@ from sweepbench.db.connection import Database
 from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect, would_start_workers
 from sweepbench.options import SweepOptions
+from sweepbench.provenance import resume_notices
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import Submitted, submit
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
@@ -39,6 +40,7 @@ def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterat
         if not submitted.has_work:
             yield Launched(connected, submitted, plan.notices)
             return
+        differences = resume_notices(connected.db, submitted.sweep_id)
         with connect(
             workers=options.workers,
             concurrency=options.concurrency,
@@ -46,6 +48,7 @@ def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterat
             keep=keep,
         ) as with_workers:
             notices = [*plan.notices, *_what_else_runs(connected.db, submitted, starts_workers)]
+            notices += differences
             asks_for_slots = (options.workers, options.concurrency) != _DEFAULT_SLOTS
             if asks_for_slots and with_workers.logs and not starts_workers:
                 notices.append(WORKERS_STAY)
