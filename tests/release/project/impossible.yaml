@@ -1,0 +1,2 @@
+models: [sim/dry]
+datasets: [impossible.jsonl]

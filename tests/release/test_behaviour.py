@@ -1,0 +1,23 @@
+"""A new sweep that uses nothing new sends the requests and gets the results of release 1."""
+
+import pytest
+
+from tests.release import recording
+from tests.release.differences import assert_same_requests
+from tests.release.user import REQUEST_SPECS
+
+
+@pytest.mark.parametrize("spec", REQUEST_SPECS)
+def test_requests_are_the_same_byte_for_byte(user, fleet, spec):
+    assert_same_requests(user.requests_of(spec), recording.read("requests.json.xz")[spec])
+    assert user.outcomes(f"new-{spec}") == recording.read("outcomes.json")[spec]
+
+
+def test_the_simulator_gives_each_job_the_same_outcome(user, fleet):
+    released = recording.read("outcomes.json")["simulated"]
+    assert {outcome for outcome, *_ in released.values()} == {"passed", "failed"}
+    assert user.simulate() == released
+
+
+def test_every_released_key_is_accepted_and_tasks_keep_their_fingerprints(user, servers):
+    assert user.task_fingerprints(servers) == recording.read("tasks.json")

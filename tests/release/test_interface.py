@@ -1,0 +1,58 @@
+"""Later versions only add to the commands, their output, the Python API and the bundled files."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+import sweepbench
+from tests.release import recording, surface
+from tests.release.user import JSON_COMMANDS
+from tests.support.fleet import wait_until
+from tests.support.provider import Provider, write_sweep
+from tests.support.replies import hang
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("kind", ["command", "python", "celery", "compose"])
+def test_the_released_interface_is_kept(kind):
+    released = {k: v for k, v in recording.read("surface.json").items() if k.startswith(kind)}
+    now = surface.facts(CHECKOUT)
+    assert released
+    assert {name: now.get(name, "missing") for name in released} == released
+
+
+def test_migrations_datasets_and_domains_never_change():
+    released = recording.read("files.json")
+    assert {name: surface.file_hash(CHECKOUT / name) for name in released} == released
+
+
+@pytest.mark.parametrize("command", JSON_COMMANDS)
+def test_json_output_keeps_its_keys_and_exit_code(user, command):
+    released = recording.read("json_keys.json")[command]
+    assert released
+    assert set(released) - set(user.json_keys(command)) == set()
+
+
+def test_bad_input_exits_with_2(user):
+    user.cli("plan", "no-such-spec.yaml", code=2)
+    user.cli("status", "no-such-sweep", code=2)
+
+
+def test_an_interrupt_exits_with_130_and_leaves_a_sweep_that_exits_with_3(user, fleet, tmp_path):
+    with Provider(lambda request: hang()) as silent:
+        run = fleet.start("run", write_sweep(tmp_path, silent, tasks=1, name="interrupted"))
+        silent.wait_for(1)
+        wait_until(lambda: "interrupted" in run.log, what="the command to show progress")
+        run.signal(signal.SIGINT)
+        assert run.wait() == 130
+        assert user.state("interrupted") == "paused"
+        user.cli("check", "interrupted", "--min-pass-rate", "0", code=3)
+
+
+def test_an_input_error_lists_its_problems(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(sweepbench.InputError) as raised:
+        sweepbench.plan({"models": ["sim/dry"], "datasets": ["simple_edit_v1"], "repeats": 0})
+    assert any("repeats" in f"{problem.where} {problem.what}" for problem in raised.value.problems)
