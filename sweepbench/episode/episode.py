@@ -45,11 +45,7 @@ class Episode:
     """Safe to use from several threads: model calls may overlap, and tool calls never do."""
 
     def __init__(
-        self,
-        assignment: Assignment,
-        meter: Meter | None = None,
-        *,
-        environments: EnvironmentSet | None = None,
+        self, assignment: Assignment, environments: EnvironmentSet, meter: Meter | None = None
     ) -> None:
         self.assignment = assignment
         self.task, self.domain_set, self.agent = (
@@ -57,9 +53,7 @@ class Episode:
             assignment.domain_set,
             assignment.agent,
         )
-        self.environments = environments or EnvironmentSet(
-            self.domain_set, self.task, assignment.sweep.tool_timeout_seconds
-        )
+        self.environments = environments
         self.steps: list[Step] = []
         self.trace_id: str | None = None
         # A fault is kept, so that an agent which swallows it can neither go on nor be scored.
@@ -252,4 +246,4 @@ def open_episode(assignment: Assignment, meter: Meter | None = None) -> Iterator
         assignment.domain_set, assignment.task, assignment.sweep.tool_timeout_seconds
     )
     with closing(environments):
-        yield Episode(assignment, meter, environments=environments)
+        yield Episode(assignment, environments, meter)
