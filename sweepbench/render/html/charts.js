@@ -3,7 +3,7 @@
 const report = JSON.parse(document.getElementById("chart-data").textContent);
 const hiddenLines = new Set();
 
-// Okabe and Ito's colours, less the yellow. Shapes tell the lines apart without any colour.
+// Okabe and Ito's colour-blind-safe palette, without its yellow. Lines also differ in shape.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
 const SHAPES = Object.entries({
   circle: "circle()",
@@ -36,7 +36,7 @@ const label = (...lines) =>
 function clipped(text, most) {
   const letters = [...text];
   if (letters.length <= most) return text;
-  // Names tend to differ at their ends.
+  // The middle is what gets cut, since names tend to differ at their ends.
   const half = Math.max(1, Math.floor((most - 1) / 2));
   return `${letters.slice(0, half).join("")}…${letters.slice(-half).join("")}`;
 }

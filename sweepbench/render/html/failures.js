@@ -90,5 +90,5 @@ async function setUpFailures() {
   showRows(ROWS_AT_A_TIME);
 }
 
-// For whoever prints or tests the page.
+// Lets a script that prints or tests the page wait until it is ready.
 Promise.all([chartsDrawn, setUpFailures()]).then(() => (document.body.dataset.ready = "true"));

@@ -12,6 +12,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from plotly.offline import get_plotlyjs  # type: ignore[import-untyped]
 
 from sweepbench.analysis import numbers
 from sweepbench.analysis.contrasts import Overload, Rivals
@@ -57,8 +58,7 @@ def _template(
     }
     cells = [overview.names.whole(cell) for cell in cell_numbers]
     data = {"figures": figures, "legend": charts.legend, "cells": cells}
-    scripts = [_read("plotly", "package_data/plotly.min.js")]
-    scripts += ["\n".join(_read(__package__, name) for name in _SCRIPTS)]
+    scripts = [get_plotlyjs(), "\n".join(map(_read, _SCRIPTS))]
     finished = overview.last_finished_at
     values = {
         "overview": overview,
@@ -74,7 +74,7 @@ def _template(
         "left_out": by_model(overview.left_out),
         "tests": [(_question(overview, q), found) for q, found in overview.contrasts.items()],
         "data": Markup(json.dumps(_for_script(data, cell_numbers)).replace("<", "\\u003c")),
-        "style": Markup(_read(__package__, "page.css")),
+        "style": Markup(_read("page.css")),
         "scripts": list(map(Markup, scripts)),
         "script_hashes": Markup(" ".join(map(_hash, scripts))),
     }
@@ -127,8 +127,8 @@ def _visible(value: Any) -> Any:
     return plain(value) if is_text else value
 
 
-def _read(package: str, name: str) -> str:
-    return files(package).joinpath(name).read_text(encoding="utf-8")
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _hash(script: str) -> str:
