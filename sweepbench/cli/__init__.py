@@ -13,8 +13,8 @@ import typer
 from sweepbench.errors import Exit, InputError, SweepbenchError
 from sweepbench.settings import load_env_file
 
-# The package's one garbage-collector setting. At Python's default of 700, commands and workers
-# spend much of their time scanning live objects: imported modules, and runs under way.
+# The package's one garbage-collector setting. At Python's default of 700, a worker keeps scanning
+# objects that are still in use: imported modules, and runs under way.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 _COMMANDS = {
     "Start": ("demo", "init", "import_", "audit"),
