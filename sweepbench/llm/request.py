@@ -63,10 +63,6 @@ class ToolSet:
     def as_json(self) -> bytes:
         return encode(self.definitions) if self.definitions else b""
 
-    @property
-    def for_chat(self) -> bytes:
-        return self.as_json
-
     def encoded_by(self, encoder: Callable[["ToolSet"], bytes]) -> bytes:
         """A wire's own encoding of these tools, which is computed once."""
         if encoder not in self._encodings:
