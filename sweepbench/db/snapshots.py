@@ -60,6 +60,11 @@ def load_resources(db: Database, manifest: Manifest) -> Resources:
     )
 
 
+def load_domain(tx: Transaction, content_hash: str) -> Domain:
+    rows = tx.run("SELECT content FROM store.snapshots WHERE hash = %(hash)s", hash=content_hash)
+    return restore(Domain, rows[0].content)
+
+
 def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
     """The key of each task, in order."""
     tx.run(

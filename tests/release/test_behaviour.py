@@ -3,13 +3,15 @@
 import pytest
 
 from tests.release import recording
+from tests.release.corrections import corrected
 from tests.release.differences import assert_same_requests
 from tests.release.user import REQUEST_SPECS
 
 
 @pytest.mark.parametrize("spec", REQUEST_SPECS)
 def test_requests_are_the_same_byte_for_byte(user, fleet, spec):
-    assert_same_requests(user.requests_of(spec), recording.read("requests.json.xz")[spec])
+    released = recording.read("requests.json.xz")[spec]
+    assert_same_requests(user.requests_of(spec), list(map(corrected, released)))
     assert user.outcomes(f"new-{spec}") == recording.read("outcomes.json")[spec]
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from sweepbench.db import models, submission
+from sweepbench.db import models, snapshots, submission
+from sweepbench.spec.domain import Domain
 from sweepbench.db.connection import Transaction
 from sweepbench.db.snapshots import Manifest
 from sweepbench.db.sweeps import StoredSweep
@@ -30,6 +31,32 @@ def frozen_problems(tx: Transaction, plan: Plan) -> Iterator[Problem]:
                 "tasks have changed. Save them under the next version number, or under a name "
                 "without _vN while they are a draft.",
             )
+
+
+def keep_stored_schemas(
+    tx: Transaction, stored: StoredSweep, plan: Plan, manifest: Manifest
+) -> Iterator[str]:
+    """Point the manifest back at each stored domain whose files have not changed, with a notice.
+
+    A later release may derive better schemas from the same tools.py. That is no change of the
+    user's, and the sweep must go on sending the schemas that it began with.
+    """
+    for name, domain in plan.study.resources.domains.items():
+        old_hash = stored.manifest["domains"].get(name)
+        if old_hash is None or old_hash == manifest["domains"][name]:
+            continue
+        if _as_written(snapshots.load_domain(tx, old_hash)) == _as_written(domain):
+            manifest["domains"][name] = old_hash
+            yield (
+                f"This sweepbench describes the tools of the domain {name} differently from the "
+                "one that began the sweep. The sweep keeps the stored descriptions; --fresh "
+                "starts one with the new."
+            )
+
+
+def _as_written(domain: Domain) -> str:
+    by_hand = tuple(tool for tool in domain.tools if not tool.in_code)
+    return domain.model_copy(update={"tools": by_hand}).stored()
 
 
 def change_problems(

@@ -13,7 +13,7 @@ from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limits.limiter import strictest
 from sweepbench.llm.prices import why_no_budget
-from sweepbench.scheduler.planning.changes import change_problems, frozen_problems
+from sweepbench.scheduler.planning.changes import change_problems, frozen_problems, keep_stored_schemas
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
@@ -34,6 +34,7 @@ class Submitted:
     other_jobs: int
     is_new: bool
     has_work: bool
+    notices: list[str]
 
 
 def submit(db: Database, plan: Plan) -> Submitted:
@@ -52,6 +53,7 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
     tasks = {(dataset.name, t.task_id): t for dataset in study.datasets for t in dataset.tasks}
     task_keys = dict(zip(tasks, snapshots.store_tasks(tx, tasks.values()), strict=True))
 
+    notices = list(keep_stored_schemas(tx, stored, plan, manifest))
     problems = list(frozen_problems(tx, plan))
     if not is_new:
         problems += change_problems(tx, stored, plan, manifest, task_keys)
@@ -97,7 +99,7 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
     earlier = 0 if is_new else submission.count_jobs(tx, sweep_id) - plan.jobs
     budget.set_limit(tx, sweep_id, spec.budget_usd)
     has_work = sweeps.lock(tx, sweep_id) == "active"
-    return Submitted(sweep_id, spec.name, added, earlier, is_new, has_work)
+    return Submitted(sweep_id, spec.name, added, earlier, is_new, has_work, notices)
 
 
 def _store_model(tx: Transaction, sweep_id: int, model: ModelSpec, plan: Plan) -> int:
