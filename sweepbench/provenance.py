@@ -13,12 +13,13 @@ from sweepbench.db.connection import Database
 from sweepbench.runs import Answer
 from sweepbench.scoring.judge_prompt import CORRECTIONS, judge_messages
 from sweepbench.scoring.revision import SCORING_REVISION
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ADJUSTABLE, ModelSpec
 from sweepbench.spec.provenance import Provenance, differences_from
 from sweepbench.spec.record import Record, fingerprint
-from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 from sweepbench.version import VERSION
 

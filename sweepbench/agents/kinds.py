@@ -9,7 +9,7 @@ from langsmith.utils import tracing_is_enabled
 
 from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
 from sweepbench.episode.episode import Episode, RunOver
-from sweepbench.spec.sweep import AgentKind
+from sweepbench.spec.agent import AgentKind
 
 
 class Agent(Protocol):

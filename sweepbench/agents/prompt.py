@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from sweepbench.agents.retrieval import best_documents, best_domains
 from sweepbench.llm.request import ToolSet
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
-from sweepbench.spec.sweep import AgentSpec
 
 DEFAULT_OPENING = "You are an assistant. Follow the instructions that apply to the request."
 

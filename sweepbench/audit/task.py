@@ -19,9 +19,9 @@ from sweepbench.scoring.variants import (
     with_a_call_dropped,
     with_an_argument_changed,
 )
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.study import Study
-from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import Task
 
 Kind = Literal[

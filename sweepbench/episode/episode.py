@@ -15,10 +15,11 @@ from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
 from sweepbench.runs import Answer, CallKind, CallStatus, Ending, ModelStep, Run, Step, ToolCall
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
-from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
 # This does not list the real tools: the list would be long, and would help the model.

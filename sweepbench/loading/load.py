@@ -36,9 +36,10 @@ from sweepbench.loading.readers.fields import (
 from sweepbench.loading.readers.model import read_model_at
 from sweepbench.loading.readers.spec_file import SpecFile
 from sweepbench.loading.usercode.references import FACTORY_PARAMETERS, References
+from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.study import Dataset, Overrides, Resources, Study
+from sweepbench.spec.study import Dataset, Resources, Study
 from sweepbench.spec.sweep import SweepSpec
 
 SPEC_KEYS = tuple(SpecFile.model_fields)

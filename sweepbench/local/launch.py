@@ -38,7 +38,7 @@ def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterat
         # Submit before starting workers, since a refused or finished sweep needs none.
         submitted = submit(connected.db, plan)
         if not submitted.has_work:
-            yield Launched(connected, submitted, plan.notices)
+            yield Launched(connected, submitted, [*plan.notices, *submitted.notices])
             return
         differences = resume_notices(connected.db, submitted.sweep_id)
         with connect(
@@ -48,7 +48,7 @@ def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterat
             keep=keep,
         ) as with_workers:
             notices = [*plan.notices, *_what_else_runs(connected.db, submitted, starts_workers)]
-            notices += differences
+            notices += [*submitted.notices, *differences]
             asks_for_slots = (options.workers, options.concurrency) != _DEFAULT_SLOTS
             if asks_for_slots and with_workers.logs and not starts_workers:
                 notices.append(WORKERS_STAY)

@@ -12,7 +12,7 @@ from sweepbench.scoring.reference import placeholder, reply_call
 from sweepbench.simulator import team_dialects
 from sweepbench.simulator.chat import ChatRequest, Speech
 from sweepbench.simulator.play import Player
-from sweepbench.spec.sweep import AgentKind, AgentSpec
+from sweepbench.spec.agent import AgentKind, AgentSpec
 from sweepbench.spec.task import PlannedCall
 
 Dialect = Callable[[Player, AgentSpec, ChatRequest], Speech]

@@ -13,10 +13,10 @@ from sweepbench.simulator.judging import give_verdicts
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.prefix_cache import PrefixCache, prefixes
 from sweepbench.simulator.server import serving
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.providers import SIMULATOR
-from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import PlannedCall, Task
 
 Speaker = Callable[[ChatRequest], Speech]

@@ -7,7 +7,7 @@ from sweepbench.agents.builtin.team import INSTRUCTIONS, Team, team_of
 from sweepbench.scoring.reference import reply_call
 from sweepbench.simulator.chat import ChatRequest, Speech, text_of, tokens_in
 from sweepbench.simulator.play import Play, Player
-from sweepbench.spec.sweep import AgentSpec
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.task import PlannedCall
 
 # A sub-agent cannot see the supervisor's conversation, so its instructions say which leg is its.

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sweepbench.options import Overrides as Overrides
 from sweepbench.spec.domain import Code, Domain
 from sweepbench.spec.sweep import DomainCount, SweepSpec
 from sweepbench.spec.task import Task

@@ -13,8 +13,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from sweepbench.spec.agent import AgentKind as AgentKind
-from sweepbench.spec.agent import AgentSpec as AgentSpec
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record, Written
 

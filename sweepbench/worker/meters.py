@@ -13,9 +13,9 @@ from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.transport import Route, route_to
 from sweepbench.simulator.session import simulate
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import Task
 
 

@@ -11,7 +11,7 @@ from sweepbench.llm.request import encode
 from sweepbench.loading.load import study_from_mapping
 from sweepbench.scoring.checks import check_run
 from sweepbench.simulator.play import Player
-from sweepbench.spec.sweep import AgentSpec
+from sweepbench.spec.agent import AgentSpec
 from tests.support.episodes import assign, play_scripted, play_simulated, trail
 from tests.support.replies import call, calls, text
 

@@ -7,8 +7,8 @@ from sweepbench.analysis.comparing.sides import Side
 from sweepbench.cli.compare import compare as command
 from sweepbench.errors import SweepbenchError
 from sweepbench.runs import ModelStep
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.sweep import AgentSpec
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
 

@@ -21,8 +21,8 @@ from sweepbench.scoring.checks import check_run
 from sweepbench.scoring.matching.matchers import arguments_match, matcher_problems
 from sweepbench.scoring.reference import complete_call
 from sweepbench.scoring.variants import with_a_call_dropped, with_an_argument_changed
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
-from sweepbench.spec.sweep import AgentSpec
 from sweepbench.spec.task import PlannedCall
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "bfcl"

@@ -12,11 +12,12 @@ from sweepbench.bundled import bundled
 from sweepbench.errors import InputError
 from sweepbench.loading.load import SPEC_KEYS, load_study, study_from_mapping
 from sweepbench.loading.readers.domain import DomainFile
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import restore
-from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 from tests.support.spec_folder import BILLING, SPEC, spec_folder  # noqa: F401
 

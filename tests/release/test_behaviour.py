@@ -12,7 +12,10 @@ from tests.release.user import REQUEST_SPECS
 def test_requests_are_the_same_byte_for_byte(user, fleet, spec):
     released = recording.read("requests.json.xz")[spec]
     assert_same_requests(user.requests_of(spec), list(map(corrected, released)))
-    assert user.outcomes(f"new-{spec}") == recording.read("outcomes.json")[spec]
+    outcomes = user.outcomes(f"new-{spec}"), recording.read("outcomes.json")[spec]
+    # The provider counts input tokens from a request's length, which the corrections change.
+    now, then = ({job: row[:2] + row[3:] for job, row in each.items()} for each in outcomes)
+    assert now == then
 
 
 def test_the_simulator_gives_each_job_the_same_outcome(user, fleet):

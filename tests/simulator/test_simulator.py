@@ -20,9 +20,9 @@ from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.session import simulate
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec, Simulation
-from sweepbench.spec.sweep import AgentSpec
 from tests.support.episodes import meter_for
 from tests.support.shop import ORDER, STOCK, plan, write_shop
 

@@ -8,10 +8,10 @@ import pytest
 
 from sweepbench.db.queue import dispatch, jobs
 from sweepbench.loading.load import load_study
+from sweepbench.options import Overrides
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
 from sweepbench.settings import Timing
-from sweepbench.spec.study import Overrides
 from sweepbench.worker.job import attempt
 from sweepbench.worker.probe import probe_model
 from sweepbench.worker.runtime import Runtime

@@ -8,7 +8,7 @@ import yaml
 
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
-from sweepbench.spec.study import Overrides
+from sweepbench.options import Overrides
 
 SPEC = {"models": ["sim/steady"], "judge": "sim/judge", "datasets": ["tasks.jsonl"]}
 TASK = {"task_id": "t1", "prompt": "Refund invoice 7.", "acceptance_criteria": ["Is polite."]}

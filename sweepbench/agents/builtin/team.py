@@ -7,9 +7,9 @@ from typing import Any
 
 from sweepbench.agents.prompt import PromptPrefix, build_prefix
 from sweepbench.llm.request import ToolSet
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
-from sweepbench.spec.sweep import AgentSpec
 
 # A supervisor's hand-off has this one argument. A swarm's has none: its members share a history.
 INSTRUCTIONS = "instructions"

@@ -11,12 +11,13 @@ from sweepbench.keys import read_key
 from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.request import misfit
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.cell import AXES, Cell
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import Role, roles_of
 from sweepbench.spec.study import Dataset, Study
-from sweepbench.spec.sweep import AgentSpec, SweepSpec
+from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
 MAX_JOBS = 10_000_000

@@ -13,11 +13,15 @@ from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limits.limiter import strictest
 from sweepbench.llm.prices import why_no_budget
-from sweepbench.scheduler.planning.changes import change_problems, frozen_problems, keep_stored_schemas
+from sweepbench.scheduler.planning.changes import (
+    change_problems,
+    frozen_problems,
+    keep_stored_schemas,
+)
 from sweepbench.scheduler.planning.plan import Batch, Plan
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
-from sweepbench.spec.sweep import AgentSpec
 
 Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
 TaskKeys = Mapping[tuple[str, str], int]
