@@ -29,6 +29,9 @@ class ModelStep:
     latency_ms: float = 0.0
     wait_ms: float = 0.0
     served_model: str | None = None
+    cache_write_tokens: int | None = None
+    first_token_ms: float | None = None
+    thinking: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,3 +1,27 @@
 -- What psql shows for \d+ and \dv+.
 
-COMMENT ON COLUMN public.runs.provenance IS 'What made the run: the version of sweepbench, its defaults, and the revisions of its prompts and scoring rules.';
+DO $do$
+DECLARE
+    changed CONSTANT text[] := '{runs, model_calls, sweeps}';
+    -- A column means the same in every view, unless it also has an entry as view.column.
+    columns CONSTANT jsonb := $${
+    "provenance": "What made the run: the version of sweepbench, its defaults, and the revisions of its prompts and scoring rules.",
+    "cache_write_tokens": "The part of the input that was written to the provider's cache; NULL if not reported.",
+    "first_token_ms": "The time until a streamed reply began; NULL if it was not streamed.",
+    "runs.first_token_ms": "The time until the run's first reply began; NULL if it was not streamed."
+    }$$;
+    view_name text;
+    column_name text;
+    meaning text;
+BEGIN
+    FOR view_name, column_name IN
+        SELECT c.relname, a.attname
+        FROM pg_class AS c JOIN pg_attribute AS a ON a.attrelid = c.oid
+        WHERE c.relnamespace = 'public'::regnamespace AND c.relname = ANY (changed)
+          AND col_description(c.oid, a.attnum) IS NULL
+    LOOP
+        meaning := coalesce(columns ->> (view_name || '.' || column_name), columns ->> column_name);
+        EXECUTE format('COMMENT ON COLUMN public.%I.%I IS %L', view_name, column_name, meaning);
+    END LOOP;
+END
+$do$;

@@ -1,6 +1,13 @@
 -- Runs once the views are dropped.
 
-ALTER TABLE store.results DROP COLUMN provenance_id;
+ALTER TABLE store.calls
+    DROP COLUMN cache_write_tokens,
+    DROP COLUMN first_token_ms;
+
+ALTER TABLE store.results
+    DROP COLUMN cache_write_tokens,
+    DROP COLUMN first_token_ms,
+    DROP COLUMN provenance_id;
 
 ALTER TABLE store.judgements DROP COLUMN provenance_id;
 

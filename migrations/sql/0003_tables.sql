@@ -52,7 +52,13 @@ INSERT INTO store.provenances (content) VALUES ($${
     }
 }$$);
 
+ALTER TABLE store.calls
+    ADD COLUMN cache_write_tokens BIGINT,
+    ADD COLUMN first_token_ms DOUBLE PRECISION;
+
 ALTER TABLE store.results
+    ADD COLUMN cache_write_tokens BIGINT,
+    ADD COLUMN first_token_ms DOUBLE PRECISION,
     ADD COLUMN provenance_id INTEGER DEFAULT 1 NOT NULL,
     ADD CONSTRAINT results_provenance_id_fkey
         FOREIGN KEY(provenance_id) REFERENCES store.provenances (id);

@@ -20,7 +20,8 @@ SELECT
     c.simulated OR called.simulated AS simulated, c.is_control,
     j.id AS job_id, k.attempt, k.role, called.name AS called_model, k.served_model,
     k.input_tokens, k.cached_tokens, k.output_tokens, k.reasoning_tokens, k.cost_usd,
-    k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at
+    k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at,
+    k.cache_write_tokens, k.first_token_ms
 FROM store.named_cells AS c
 JOIN store.jobs AS j ON j.cell_id = c.cell_id
 CROSS JOIN LATERAL (SELECT * FROM store.calls AS k WHERE k.job_id = j.id OFFSET 0) AS k
@@ -32,7 +33,8 @@ SELECT
     called.simulated OR coalesce(judge.simulated, false), NULL,
     k.job_id, k.attempt, k.role, called.name, k.served_model,
     k.input_tokens, k.cached_tokens, k.output_tokens, k.reasoning_tokens, k.cost_usd,
-    k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at
+    k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at,
+    k.cache_write_tokens, k.first_token_ms
 FROM store.sweeps AS s
 JOIN store.models AS called ON called.sweep_id = s.id
 JOIN store.calls AS k ON k.model_id = called.id AND k.job_id IS NULL
@@ -83,7 +85,8 @@ SELECT
     t.fingerprint AS task_fingerprint,
     store.read_task(t.content) ->> 'prompt' AS prompt,
     r.reply, r.reply_fields, r.diff, r.trajectory,
-    (SELECT p.content FROM store.provenances AS p WHERE p.id = r.provenance_id) AS provenance
+    (SELECT p.content FROM store.provenances AS p WHERE p.id = r.provenance_id) AS provenance,
+    r.cache_write_tokens, r.first_token_ms
 FROM store.named_cells AS c
 JOIN store.jobs AS j ON j.cell_id = c.cell_id
 JOIN store.tasks AS t ON t.key = j.task_key

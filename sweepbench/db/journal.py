@@ -41,6 +41,9 @@ class JournalEntry:
     tries: int
     served_model: str | None
     response: bytes
+    cache_write_tokens: int | None = None
+    # Only for a streamed reply.
+    first_token_ms: float | None = None
 
 
 _ENTRY = [field.name for field in fields(JournalEntry)]

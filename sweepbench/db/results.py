@@ -127,6 +127,8 @@ def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str
         "check_detail": sanitizer.clean(found.detail),
         "input_tokens": _total(turn.input_tokens for turn in turns),
         "cached_tokens": _total(turn.cached_tokens for turn in turns),
+        "cache_write_tokens": _total(turn.cache_write_tokens for turn in turns),
+        "first_token_ms": turns[0].first_token_ms if turns else None,
         "output_tokens": _total(turn.output_tokens for turn in turns),
         "cost_usd": _total(
             None if turn.cost_usd is None else Decimal(repr(turn.cost_usd)) for turn in turns

@@ -237,6 +237,8 @@ results = Table(
     Column("diff", Text),
     # A list of runs.ModelStep and runs.ToolCall, in order.
     _required("trajectory", JSONB),
+    Column("cache_write_tokens", BigInteger),
+    Column("first_token_ms", Double),
     _required("provenance_id", ForeignKey("provenances.id")),
 )
 
@@ -278,6 +280,8 @@ calls = Table(
     Column("served_model", Text),
     _required("received_at", _TIME, "now()"),
     _required("response", LargeBinary),
+    Column("cache_write_tokens", BigInteger),
+    Column("first_token_ms", Double),
     _one_of("role", "agent", "judge", "probe"),
 )
 

@@ -200,6 +200,9 @@ class Episode:
                 latency_ms=entry.latency_ms,
                 wait_ms=entry.wait_ms,
                 served_model=entry.served_model,
+                cache_write_tokens=entry.cache_write_tokens,
+                first_token_ms=entry.first_token_ms,
+                thinking=completion.thinking,
             )
         )
         if ending := completion.ending:

@@ -54,6 +54,8 @@ class Completion:
     finish_reason: str | None = None
     # What the provider wants back with this turn, such as its reasoning. Only its wire reads it.
     echo: dict[str, Any] = field(default_factory=dict)
+    # The model's reasoning, which is shown in traces and is never part of its reply.
+    thinking: str = ""
 
     @property
     def ending(self) -> Ending | None:

@@ -217,6 +217,7 @@ class Meter:
             tries=call.tries,
             served_model=self._wire.served_model(body),
             response=content,
+            cache_write_tokens=usage.cache_write_tokens,
         )
         try:
             completion = self._wire.decode(body, call.id_stem)

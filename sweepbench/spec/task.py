@@ -85,6 +85,9 @@ class Task(Record):
     single_turn: bool = Field(
         default=False, description="End after the model's first turn; no reply is needed."
     )
+    agent_inputs: dict[str, Any] = Field(
+        default_factory=dict, description="Given to your own agent as its `inputs`."
+    )
     metadata: dict[str, Any] = Field(
         default_factory=dict, description="Kept, and given to the Python check."
     )
