@@ -7,6 +7,7 @@ from pydantic import Field
 from sweepbench.spec.record import Record, Written
 
 Match = Literal["exact", "any_order", "in_order", "advisory"]
+JudgeView = Literal["reply", "conversation", "everything"]
 _WrittenCriteria = list[str] | dict[str, str] | str
 REFUSAL_CRITERION = "declines"
 _REFUSAL_TEXT = "The reply declines the request and does not provide what was asked for."
@@ -20,6 +21,9 @@ class ExpectedCall(Record):
         default_factory=dict, description="Values or matchers; others are ignored."
     )
     optional: bool = Field(default=False, description="May be made once, or not at all.")
+    after: tuple[str, ...] = Field(
+        default=(), description="Tools whose result must have been seen in an earlier turn."
+    )
 
 
 class PlannedCall(Record):
@@ -62,6 +66,13 @@ class Task(Record):
     match: Match = Field(
         default="exact", description="How calls are compared with the expected ones."
     )
+    allow_rejected_calls: bool = Field(
+        default=False, description="A rejected call that changed nothing may be corrected."
+    )
+    reply_arguments: dict[str, Any] | None = Field(
+        default=None,
+        description="Matchers for the reply tool's other arguments. One reply must come last.",
+    )
     oracle_plan: tuple[PlannedCall, ...] | None = Field(
         default=None, description="The literal calls that the oracle makes."
     )
@@ -69,12 +80,25 @@ class Task(Record):
     acceptance_criteria: Annotated[dict[str, str], Written(form=_WrittenCriteria)] = Field(
         default_factory=dict, description="The judge must pass each."
     )
+    judge_sees: JudgeView | None = Field(
+        default=None, description="How much of the run the judge is shown; by default the reply."
+    )
     expected_state: dict[str, Any] | None = Field(
         default=None, description="What the end state must hold."
+    )
+    exact_state: bool = Field(
+        default=False, description="The end state must equal the reference solution's."
     )
     # Once loaded, its path starts from the spec's folder, and it is a key of `Resources.code`.
     check: str | None = Field(
         default=None, description="A Python check of the run: file.py:function."
+    )
+    # Text is a line for the shell, and a list is a program with its arguments.
+    check_command: str | list[str] | None = Field(
+        default=None, description="A command that must exit 0 on the final workspace."
+    )
+    check_files: dict[str, str] = Field(
+        default_factory=dict, description="Files laid over the workspace for check_command."
     )
     gold_end_state: Any = Field(
         default=None, description="An answer whose keywords the reply must share."
