@@ -20,13 +20,19 @@ _OUT_OF_ROOM = {"length", "max_output_tokens", "max_tokens", "model_context_wind
 
 @dataclass(frozen=True)
 class Usage:
-    """None means not reported. Cached tokens are part of input, and reasoning of output."""
+    """None means not reported. Cache reads and writes are part of input, reasoning of output."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
     cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
+    # The part of `cache_write_tokens` that is kept for an hour, at a higher price.
+    cache_write_1h_tokens: int | None = None
+    # The provider's own name for the tier that served the call, such as priority or flex.
+    service_tier: str | None = None
+    # What the provider says that the call cost.
+    reported_cost_usd: float | None = None
 
     @property
     def total(self) -> int | None:

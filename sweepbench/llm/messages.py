@@ -36,6 +36,8 @@ class Message:
     echo: Mapping[str, Any] = field(default_factory=dict)
     # In a tool's message: the call that it answers.
     call_id: str | None = None
+    # In a tool's message: the call failed. Only some protocols can say so.
+    is_error: bool = False
 
     @classmethod
     def from_completion(cls, completion: Completion) -> "Message":

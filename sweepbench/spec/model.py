@@ -18,6 +18,12 @@ class Limits(Record):
         default=None, description="Across all workers."
     )
     tokens_per_minute: PositiveFloat | None = Field(default=None, description="Across all workers.")
+    input_tokens_per_minute: PositiveFloat | None = Field(
+        default=None, description="Where input is limited apart. Cache reads do not count."
+    )
+    output_tokens_per_minute: PositiveFloat | None = Field(
+        default=None, description="Where output is limited apart."
+    )
     concurrent: PositiveInt | None = Field(default=None, description="Calls in flight at once.")
     group: str | None = Field(default=None, description="Models of one group share their limits.")
 
@@ -28,6 +34,9 @@ class Price(Record):
     input: NonNegativeFloat
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = Field(
+        default=None, description="For input that is written to the prompt cache."
+    )
 
 
 class Simulation(Record):

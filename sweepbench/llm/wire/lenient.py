@@ -15,6 +15,11 @@ def as_count(value: Any) -> int | None:
     return int(value) if is_count else None
 
 
+def as_amount(value: Any) -> float | None:
+    is_amount = type(value) in (int, float) and 0 <= value < 2**31
+    return float(value) if is_amount else None
+
+
 def as_object(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -11,7 +11,7 @@ import orjson
 from sweepbench.llm.completion import ErrorInBody, RequestedCall, Usage, parse_arguments
 from sweepbench.llm.messages import Part, TextPart
 from sweepbench.llm.request import OUTPUT_CAP_PARAMS, Request, ResponseFormat, ToolChoice, encode
-from sweepbench.llm.wire.lenient import as_count, as_object, as_text
+from sweepbench.llm.wire.lenient import as_amount, as_count, as_object, as_text
 from sweepbench.spec.model import ModelSpec
 
 
@@ -117,7 +117,7 @@ def read_usage(body: Any) -> Usage:
     reasoning_tokens = as_count(outputs.get("reasoning_tokens"))
     if not input_tokens:
         # Every request has input tokens, so a zero means that the server does not count.
-        return Usage(output_tokens=output_tokens or None)
+        return Usage(output_tokens=output_tokens or None, reported_cost_usd=_cost(usage) or None)
     cached_tokens = as_count(inputs.get("cached_tokens"))
     if cached_tokens and cached_tokens > input_tokens:
         # This gateway counts cached tokens apart from the others.
@@ -133,7 +133,18 @@ def read_usage(body: Any) -> Usage:
         cached_tokens,
         as_count(inputs.get("cache_write_tokens")),
         reasoning_tokens,
+        service_tier=as_text(as_object(body).get("service_tier")) or None,
+        reported_cost_usd=_cost(usage),
     )
+
+
+def _cost(usage: dict[str, Any]) -> float | None:
+    """OpenRouter's `cost`. With the user's own key it is only a fee, on top of the host's bill."""
+    cost = as_amount(usage.get("cost"))
+    if cost is None or not usage.get("is_byok"):
+        return cost
+    upstream = as_amount(as_object(usage.get("cost_details")).get("upstream_inference_cost"))
+    return None if upstream is None else cost + upstream
 
 
 def read_served_model(body: Any) -> str | None:
