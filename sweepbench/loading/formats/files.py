@@ -26,14 +26,7 @@ _CODE_FENCE = re.compile(r"\s*```")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-def read_text(
-    path: Path,
-    diagnostics: Diagnostics,
-    max_bytes: int = MAX_FILE_BYTES,
-    *,
-    has_secrets: bool = False,
-) -> str:
-    """The file's text, with every line ending as a line feed."""
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     place = place_of(path)
     try:
         if not path.is_file():
@@ -42,9 +35,21 @@ def read_text(
         if (size := path.stat().st_size) > max_bytes:
             sizes = f"{size / MEGABYTE:,.0f} MB, and the limit is {max_bytes // MEGABYTE} MB"
             raise Unreadable(place, f"the file has {sizes}. Split it up.")
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise Unreadable(place, f"it cannot be read: {error.strerror}.") from None
+
+
+def read_text(
+    path: Path,
+    diagnostics: Diagnostics,
+    max_bytes: int = MAX_FILE_BYTES,
+    *,
+    has_secrets: bool = False,
+    is_prose: bool = False,
+) -> str:
+    """The file's text, with every line ending as a line feed."""
+    place, content = place_of(path), read_bytes(path, max_bytes)
     for signature, kind in _NOT_TEXT.items():
         if content.startswith(signature):
             raise Unreadable(place, f"it is {kind}. Save it as UTF-8 text, such as CSV.")
@@ -65,7 +70,7 @@ def read_text(
     if (at := text.find("\0")) >= 0:
         place = place_of(path, text.count("\n", 0, at) + 1)
         raise Unreadable(place, "there is a NUL byte here. Save the file as UTF-8 text.")
-    if _CODE_FENCE.match(text) and path.suffix.lower() not in DOCUMENT_SUFFIXES:
+    if _CODE_FENCE.match(text) and not is_prose and path.suffix.lower() not in DOCUMENT_SUFFIXES:
         raise Unreadable(place, "it is wrapped in a Markdown code fence. Remove both ``` lines.")
     # DOS tools end a file with Ctrl-Z.
     return text.lstrip("\ufeff").removesuffix("\x1a")

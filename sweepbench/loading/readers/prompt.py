@@ -1,0 +1,46 @@
+"""Reads a system prompt, which a spec gives as text or as `{file: path}`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.loading.formats.files import beside, is_file, is_folder, read_text
+
+_FILE_NAME = re.compile(r"\S+\.(?:md|txt|prompt|j2|jinja2?)", re.IGNORECASE)
+
+
+def read_prompt(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+    """The file's text for `{file: path}`, or None after a mistake. Other values are unchanged."""
+    if isinstance(value, str):
+        _notice_bare_path(value.strip(), folder, place, diagnostics)
+    if not isinstance(value, dict):
+        return value
+    if list(value) != ["file"] or not isinstance(value["file"], str):
+        what = "a prompt is text, or {file: path}. Quote text that holds `: ` or starts with {."
+        diagnostics.problem(place, what)
+        return None
+    path = beside(folder, value["file"])
+    if not is_file(path):
+        nearby = [other.name for other in path.parent.glob("*")] if is_folder(path.parent) else []
+        what, fix = (
+            f"there is no file {shown(value['file'])}.",
+            "Paths start from the spec's folder.",
+        )
+        diagnostics.unknown(place / "file", what, path.name, nearby, fix)
+        return None
+    try:
+        # Whether an editor ends the file with a line break must not change the prompt.
+        text = read_text(path, diagnostics, is_prose=True).strip()
+    except Unreadable as error:
+        diagnostics.unreadable(error)
+        return None
+    if not text:
+        diagnostics.problem(place / "file", f"{shown(value['file'])} is empty. Write the prompt.")
+    return text or None
+
+
+def _notice_bare_path(text: str, folder: Path, place: Place, diagnostics: Diagnostics) -> None:
+    if "\n" not in text and (_FILE_NAME.fullmatch(text) or is_file(beside(folder, text))):
+        what = f"the prompt is the text {shown(text)} itself."
+        diagnostics.notice(place, f"{what} To use what that file holds, write {{file: {text}}}.")
