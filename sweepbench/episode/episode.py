@@ -5,7 +5,7 @@ The rules that end a run live here too, so that they are the same for every kind
 
 import json
 import threading
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -46,7 +46,11 @@ class Episode:
     """Safe to use from several threads: model calls may overlap, and tool calls never do."""
 
     def __init__(
-        self, assignment: Assignment, environments: EnvironmentSet, meter: Meter | None = None
+        self,
+        assignment: Assignment,
+        environments: EnvironmentSet,
+        meter: Meter | None = None,
+        other_meters: Mapping[str, Meter] | None = None,
     ) -> None:
         self.assignment = assignment
         self.task, self.domain_set, self.agent = (
@@ -60,6 +64,7 @@ class Episode:
         # A fault is kept, so that an agent which swallows it can neither go on nor be scored.
         self.fault: Exception | None = None
         self._meter = meter
+        self._other_meters = other_meters or {}
         self._lock = threading.RLock()
         self._turns_begun = 0
         self._turns = 0
@@ -90,9 +95,14 @@ class Episode:
         """Whether a fault or a failure of the model ended the run before the agent finished."""
         return bool(self.fault or self._ending)
 
-    def call(self, request: Request) -> Reply:
-        """Make one model call for the agent. Raises `RunOver` if the run has ended."""
-        meter = self.meter
+    def meter_for(self, model: str | None) -> Meter:
+        """The swept model's meter, unless the agent's `models` names the one that it asks for."""
+        other = self.agent.models.get(model or "")
+        return self._other_meters[other] if other else self.meter
+
+    def call(self, request: Request, model: str | None = None) -> Reply:
+        """Make one call to the model that the agent asks for. Raises `RunOver` if the run ended."""
+        meter = self.meter_for(model)
         self._begin_turn()
         try:
             reply = meter.call(request)
@@ -244,10 +254,14 @@ class Episode:
 
 
 @contextmanager
-def open_episode(assignment: Assignment, meter: Meter | None = None) -> Iterator[Episode]:
+def open_episode(
+    assignment: Assignment,
+    meter: Meter | None = None,
+    other_meters: Mapping[str, Meter] | None = None,
+) -> Iterator[Episode]:
     """An episode whose environments are closed when the block ends. Run the checks inside it."""
     environments = EnvironmentSet(
         assignment.domain_set, assignment.task, assignment.sweep.tool_timeout_seconds
     )
     with closing(environments):
-        yield Episode(assignment, environments, meter)
+        yield Episode(assignment, environments, meter, other_meters)

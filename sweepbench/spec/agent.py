@@ -3,16 +3,28 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, JsonValue, PositiveFloat, PositiveInt
 
 from sweepbench.spec.record import Record, Written
 
 AgentKind = Literal[
-    "react", "text_react", "supervisor", "swarm", "tool_search", "oracle", "do_nothing", "custom"
+    "react",
+    "text_react",
+    "supervisor",
+    "swarm",
+    "tool_search",
+    "oracle",
+    "do_nothing",
+    "custom",
+    "command",
+    "url",
 ]
+# The kinds that run the user's own agent, each with the field that says where it is.
+OWN_KINDS: dict[AgentKind, str] = {"custom": "factory", "command": "command", "url": "url"}
+_OWN = tuple(OWN_KINDS)
 # The kinds in which one model calls all the tools itself.
 SINGLE_LOOP: tuple[AgentKind, ...] = ("react", "text_react")
-_PROMPTED: tuple[AgentKind, ...] = (*SINGLE_LOOP, "supervisor", "swarm", "tool_search", "custom")
+_PROMPTED: tuple[AgentKind, ...] = (*SINGLE_LOOP, "supervisor", "swarm", "tool_search", *_OWN)
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,10 @@ class OnlyFor:
     """Marks an option that only these kinds of agent take. The reader refuses it on others."""
 
     kinds: tuple[AgentKind, ...]
+
+
+class FixedAnswer(Record):
+    answer: JsonValue = Field(description="The value that each `interrupt` returns.")
 
 
 class AgentSpec(Record):
@@ -42,6 +58,44 @@ class AgentSpec(Record):
     factory: Annotated[str | None, OnlyFor(("custom",))] = Field(
         default=None, description="Your own agent: file.py:function or package.module:function."
     )
+    command: Annotated[tuple[str, ...], OnlyFor(("command",))] = Field(
+        default=(), description="Your own agent: a program and its arguments."
+    )
+    url: Annotated[str | None, OnlyFor(("url",))] = Field(
+        default=None, description="Your own agent: a running service that is posted each task."
+    )
+    files: Annotated[tuple[str, ...], OnlyFor(("command",))] = Field(
+        default=(), description="Files and folders that are copied to the command's working folder."
+    )
+    env: Annotated[tuple[str, ...], OnlyFor(("command",))] = Field(
+        default=(), description="The worker's environment variables that the command may see."
+    )
+    own_tools: Annotated[bool, OnlyFor(_OWN)] = Field(
+        default=False, description="Score the agent's own tools, read from its model calls."
+    )
+    models: Annotated[dict[str, str], OnlyFor(_OWN)] = Field(
+        default={},
+        description="Model names that the agent asks for, each with one of other_models.",
+    )
+    timeout_seconds: Annotated[PositiveFloat, OnlyFor(_OWN)] = Field(
+        default=600.0, description="For one run, not counting waits for rate limits and retries."
+    )
+    on_interrupt: Annotated[
+        Literal["approve", "reject"] | FixedAnswer | None, OnlyFor(("custom",))
+    ] = Field(default=None, description="What a graph is told when it stops to ask a person.")
+
+    def __hash__(self) -> int:
+        # Prompts are cached by agent, and pydantic cannot hash a field that is a mapping.
+        return hash((self.name, self.kind))
+
+    @property
+    def is_own(self) -> bool:
+        return self.kind in OWN_KINDS
+
+    @property
+    def files_key(self) -> str:
+        """The key of a command's files in `Resources.code`."""
+        return f"agent {self.name}"
 
     @property
     def calls_model(self) -> bool:

@@ -1,13 +1,26 @@
 """Reads an agent, from a kind's name or in full."""
 
+import re
+import shlex
+from collections.abc import Sequence
 from typing import Any, get_args
+
+from pydantic import HttpUrl, ValidationError
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_valid_fields
-from sweepbench.spec.agent import SINGLE_LOOP, AgentKind, AgentSpec, OnlyFor
+from sweepbench.spec.agent import OWN_KINDS, SINGLE_LOOP, AgentKind, AgentSpec, OnlyFor
 from sweepbench.spec.record import marked
 
 KINDS: tuple[str, ...] = get_args(AgentKind)
+_EXAMPLES = {
+    "factory": "agent.py:build",
+    "command": "[python, agent.py]",
+    "url": "http://127.0.0.1:9000/answer",
+}
+_SHELL_OPERATORS = frozenset({"|", "||", "&&", ";", "&", "<", ">", ">>", "2>", "2>&1"})
+# Each of these starts the variables that hold the address or password of our own servers.
+_OUR_VARIABLES = ("SWEEPBENCH_", "CELERY_")
 
 
 def read_agent(value: Any, place: Place, diagnostics: Diagnostics) -> AgentSpec | None:
@@ -15,22 +28,53 @@ def read_agent(value: Any, place: Place, diagnostics: Diagnostics) -> AgentSpec 
         fix = f"The kinds are {listing(KINDS)}. Your own is {{name: ..., factory: ...}}."
         diagnostics.unknown(place, f"there is no agent kind {shown(value)}.", value, KINDS, fix)
         return None
+    if isinstance(value, dict) and "command" in value:
+        value = value | {"command": _words(value["command"], place / "command", diagnostics)}
     value = expand_shorthands(AgentSpec, value)
     if not isinstance(value, dict):
         diagnostics.problem(place, f"found {shown(value)}. Write a kind's name, or a mapping.")
         return None
 
     fields = {key: item for key, item in value.items() if item is not None}
-    if "factory" in fields:
-        fields.setdefault("kind", "custom")
-    elif fields.get("name") in KINDS:
+    if own := next((kind for kind, key in OWN_KINDS.items() if key in fields), None):
+        fields.setdefault("kind", own)
+    elif fields.get("name") in KINDS and fields["name"] not in ("command", "url"):
+        # Those two have long been free to use as the name of a react agent.
         fields.setdefault("kind", fields["name"])
     default_name = str(fields.get("factory") or fields.get("kind", "react"))
     agent = read_valid_fields(AgentSpec, fields, {"name": default_name}, place, diagnostics)
     check_name(agent.name, place / "name", diagnostics)
     if agent.kind == fields.get("kind", "react"):
         _check_options(agent, place, diagnostics)
+        _check_variables(agent.env, place / "env", diagnostics)
+    if agent.url:
+        _check_url(agent.url, place / "url", diagnostics)
     return agent
+
+
+def check_agent_models(
+    agent: AgentSpec, other_models: Sequence[str], place: Place, diagnostics: Diagnostics
+) -> None:
+    for asked, name in agent.models.items():
+        if name not in other_models:
+            what = f"`other_models` has no model {shown(name)}."
+            fix = f"Add it there, as {{name: {name}, provider: ..., model: ...}}."
+            diagnostics.unknown(place / "models" / asked, what, name, other_models, fix)
+
+
+def _words(command: Any, place: Place, diagnostics: Diagnostics) -> Any:
+    """A command as a list of words. One that is written as a line is split as a shell would."""
+    if not isinstance(command, str):
+        return command
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        diagnostics.problem(place, "a quotation mark is not closed. Write the command as a list.")
+        return [command]
+    if operator := next((word for word in words if word in _SHELL_OPERATORS), None):
+        what = f"no shell runs this command, so {shown(operator)} would be an argument."
+        diagnostics.problem(place, f"{what} Put the line in a script, and name that.")
+    return words
 
 
 def _check_options(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> None:
@@ -43,7 +87,27 @@ def _check_options(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> 
     if "top_k" in agent.model_fields_set and not retrieves:
         what = "this agent retrieves nothing. Add `retrieve_context: true`, or remove top_k."
         diagnostics.problem(place / "top_k", what)
-    if agent.kind == "custom" and agent.factory is None:
-        diagnostics.problem(
-            place, "a custom agent needs a factory, such as `factory: agent.py:build`."
-        )
+    if (key := OWN_KINDS.get(agent.kind)) and not getattr(agent, key):
+        what = f"a {agent.kind} agent needs a {key}, such as `{key}: {_EXAMPLES[key]}`."
+        diagnostics.problem(place, what)
+
+
+def _check_variables(names: Sequence[str], place: Place, diagnostics: Diagnostics) -> None:
+    for index, name in enumerate(names):
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            # The text is not shown, since it may well be a key.
+            what = "this is not a variable's name. Give the name alone, and export its value."
+            diagnostics.problem(place / index, what)
+        elif name.startswith(_OUR_VARIABLES):
+            what = f"{name} is sweepbench's own, and an agent may not see its database or queue."
+            diagnostics.problem(place / index, f"{what} Remove it.")
+
+
+def _check_url(url: str, place: Place, diagnostics: Diagnostics) -> None:
+    try:
+        address = HttpUrl(url)
+    except ValidationError:
+        diagnostics.problem(place, f"this is not an address. Write one like {_EXAMPLES['url']}.")
+        return
+    if address.username or address.password:
+        diagnostics.problem(place, "the address is stored, so it may hold no password. Remove it.")

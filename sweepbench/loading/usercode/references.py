@@ -19,6 +19,7 @@ from sweepbench.loading.diagnostics import (
 from sweepbench.loading.formats.files import beside, is_file
 from sweepbench.loading.usercode.capture import Captured, capture_file, import_root
 from sweepbench.loading.usercode.code import CodeError, find_function, find_local
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Code
 
 FACTORY_PARAMETERS = ("model", "tools", "system_prompt")
@@ -33,6 +34,11 @@ class References:
         self._folder = folder
         self._diagnostics = diagnostics
         self._keys: dict[tuple[str, Path, Sequence[str]], str] = {}
+
+    def add_agent(self, agent: AgentSpec, place: Place) -> None:
+        """Capture the factory or the files of a user's own agent."""
+        if agent.factory:
+            self.add(agent.factory, None, FACTORY_PARAMETERS, place / "factory")
 
     def add(
         self, reference: str, folder: Path | None, parameters: Sequence[str], place: Place
