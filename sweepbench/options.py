@@ -43,6 +43,10 @@ class Overrides:
         int | None, Flag("Use a seeded sample of this many tasks per dataset.", minimum=1)
     ] = None
     fresh: Annotated[bool, Flag("Add a timestamp to the name.")] = False
+    reuse: Annotated[
+        str | None,
+        Flag("Answer each request from this sweep's replies where it made the same one."),
+    ] = None
 
     def __post_init__(self) -> None:
         # The API accepts a single name. From here on, `models` is always a tuple of names.

@@ -6,6 +6,7 @@ DECLARE
     -- A column means the same in every view, unless it also has an entry as view.column.
     columns CONSTANT jsonb := $${
     "provenance": "What made the run: the version of sweepbench, its defaults, and the revisions of its prompts and scoring rules.",
+    "reused_from": "The sweep whose replies the agent was given with --reuse, so that this run is no fresh sample.",
     "cache_write_tokens": "The part of the input that was written to the provider's cache; NULL if not reported.",
     "first_token_ms": "The time until a streamed reply began; NULL if it was not streamed.",
     "runs.first_token_ms": "The time until the run's first reply began; NULL if it was not streamed."

@@ -1,6 +1,11 @@
 -- Runs once the views are dropped.
 
+DROP TABLE store.reuse;
+
+ALTER TABLE store.sweeps DROP COLUMN reuses;
+
 ALTER TABLE store.calls
+    DROP COLUMN reused_from,
     DROP COLUMN cache_write_tokens,
     DROP COLUMN first_token_ms;
 

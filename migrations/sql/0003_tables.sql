@@ -52,7 +52,23 @@ INSERT INTO store.provenances (content) VALUES ($${
     }
 }$$);
 
+ALTER TABLE store.sweeps ADD COLUMN reuses TEXT;
+
+CREATE TABLE store.reuse (
+    cell_id INTEGER NOT NULL,
+    task_key INTEGER NOT NULL,
+    source_cell_id INTEGER NOT NULL,
+    source_task_key INTEGER NOT NULL,
+    CONSTRAINT reuse_pkey PRIMARY KEY (cell_id, task_key),
+    CONSTRAINT reuse_cell_id_fkey FOREIGN KEY(cell_id) REFERENCES store.cells (id) ON DELETE CASCADE,
+    CONSTRAINT reuse_source_cell_id_fkey
+        FOREIGN KEY(source_cell_id) REFERENCES store.cells (id) ON DELETE CASCADE
+);
+
+CREATE INDEX reuse_source_cell_id_idx ON store.reuse (source_cell_id);
+
 ALTER TABLE store.calls
+    ADD COLUMN reused_from TEXT,
     ADD COLUMN cache_write_tokens BIGINT,
     ADD COLUMN first_token_ms DOUBLE PRECISION;
 

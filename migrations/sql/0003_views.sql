@@ -24,7 +24,10 @@ SELECT
     k.cache_write_tokens, k.first_token_ms
 FROM store.named_cells AS c
 JOIN store.jobs AS j ON j.cell_id = c.cell_id
-CROSS JOIN LATERAL (SELECT * FROM store.calls AS k WHERE k.job_id = j.id OFFSET 0) AS k
+CROSS JOIN LATERAL (
+    -- This view is the bill, so it leaves out the replies that another sweep paid for.
+    SELECT * FROM store.calls AS k WHERE k.job_id = j.id AND k.reused_from IS NULL OFFSET 0
+) AS k
 JOIN store.models AS called ON called.id = k.model_id
 UNION ALL
 -- Probes belong to a model, and to no job.
@@ -86,7 +89,10 @@ SELECT
     store.read_task(t.content) ->> 'prompt' AS prompt,
     r.reply, r.reply_fields, r.diff, r.trajectory,
     (SELECT p.content FROM store.provenances AS p WHERE p.id = r.provenance_id) AS provenance,
-    r.cache_write_tokens, r.first_token_ms
+    r.cache_write_tokens, r.first_token_ms,
+    (
+        SELECT min(k.reused_from) FROM store.calls AS k WHERE k.job_id = j.id AND k.role = 'agent'
+    ) AS reused_from
 FROM store.named_cells AS c
 JOIN store.jobs AS j ON j.cell_id = c.cell_id
 JOIN store.tasks AS t ON t.key = j.task_key

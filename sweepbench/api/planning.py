@@ -7,9 +7,11 @@ from pathlib import Path
 
 from sweepbench.api.calling import Spec, session, with_keywords_of
 from sweepbench.loading.load import load_study, study_from_mapping
+from sweepbench.local.connect import connect
 from sweepbench.options import Overrides, SweepOptions
 from sweepbench.scheduler.planning.estimate import Estimate, estimate
 from sweepbench.scheduler.planning.plan import make_plan, missing_keys
+from sweepbench.scheduler.planning.reuse import find_reuse
 from sweepbench.spec.study import Study
 from sweepbench.spec.sweep import SweepSpec
 
@@ -33,7 +35,11 @@ def plan(spec: Spec, options: SweepOptions) -> Estimate:
 def plan_sweep(spec: Spec, options: SweepOptions) -> Preview:
     planned = make_plan(read_study(spec, options))
     warnings = [*planned.notices, *map(str, missing_keys(planned))]
-    return Preview(planned.study.spec, estimate(planned, options.slots), warnings)
+    reused = None
+    if options.reuse is not None:
+        with connect() as connected:
+            reused = find_reuse(connected.db, planned)
+    return Preview(planned.study.spec, estimate(planned, options.slots, reused), warnings)
 
 
 def read_study(spec: Spec, overrides: Overrides) -> Study:

@@ -19,6 +19,8 @@ class Account:
     job_id: int | None = None
     # 0 for a call that is made without a job's lease: by a probe, or while rescoring.
     attempt: int = 0
+    # The sweep whose replies may be borrowed.
+    reuses: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,8 @@ class JournalEntry:
     cache_write_tokens: int | None = None
     # Only for a streamed reply.
     first_token_ms: float | None = None
+    # The sweep that paid for the reply, if it was not this one.
+    reused_from: str | None = None
 
 
 _ENTRY = [field.name for field in fields(JournalEntry)]

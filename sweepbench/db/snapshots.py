@@ -1,7 +1,9 @@
 """Domains, code and tasks, stored by content so that a worker needs no shared disk."""
 
+import copy
 import hashlib
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TypedDict
 
 from sweepbench.db.connection import Database, Transaction
@@ -20,21 +22,24 @@ class Manifest(TypedDict):
     distractors: list[str]
 
 
-def store_resources(tx: Transaction, resources: Resources) -> Manifest:
-    contents: dict[str, str] = {}
-
-    def keep(record: Record) -> str:
-        content = record.stored()
-        # Not the fingerprint, which ignores key order: order reaches the prompt.
-        content_hash = hashlib.sha256(content.encode()).hexdigest()
-        contents[content_hash] = content
-        return content_hash
-
-    manifest = Manifest(
-        domains={name: keep(domain) for name, domain in resources.domains.items()},
-        code={reference: keep(code) for reference, code in resources.code.items()},
+@lru_cache(maxsize=4)
+def hashes_of(resources: Resources) -> Manifest:
+    """Treat the result as read-only."""
+    return Manifest(
+        domains={name: _hash(domain) for name, domain in resources.domains.items()},
+        code={reference: _hash(code) for reference, code in resources.code.items()},
         distractors=list(resources.distractors),
     )
+
+
+def _hash(record: Record) -> str:
+    # Not the fingerprint, which ignores key order: order reaches the prompt.
+    return hashlib.sha256(record.stored().encode()).hexdigest()
+
+
+def store_resources(tx: Transaction, resources: Resources) -> Manifest:
+    records = (*resources.domains.values(), *resources.code.values())
+    contents = {_hash(record): record.stored() for record in records}
     tx.run(
         """
         INSERT INTO store.snapshots (hash, content)
@@ -44,7 +49,7 @@ def store_resources(tx: Transaction, resources: Resources) -> Manifest:
         hashes=list(contents),
         contents=list(contents.values()),
     )
-    return manifest
+    return copy.deepcopy(hashes_of(resources))
 
 
 def load_resources(db: Database, manifest: Manifest) -> Resources:
@@ -106,6 +111,7 @@ def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
     return [row.key for row in rows]
 
 
-def load_task(db: Database, key: int) -> Task:
-    rows = db.run_with_retry("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
+def load_task(db: Database | Transaction, key: int) -> Task:
+    run = db.run_with_retry if isinstance(db, Database) else db.run
+    rows = run("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
     return restore(Task, rows[0].content)

@@ -26,6 +26,8 @@ class StoredSweep:
     models: dict[int, ModelSpec]
     # The id of the model in each role, by the role's name.
     roles: dict[str, int]
+    # The name of the sweep whose replies it borrows.
+    reuses: str | None = None
 
     @property
     def judge_id(self) -> int | None:
@@ -36,16 +38,16 @@ def load(db: Database | Transaction, sweep_id: int) -> StoredSweep:
     run = db.run_with_retry if isinstance(db, Database) else db.run
     rows = run(
         """
-        SELECT s.spec, s.manifest,
+        SELECT s.spec, s.manifest, s.reuses,
                (SELECT json_object_agg(id, spec) FROM store.models WHERE sweep_id = s.id),
                (SELECT json_object_agg(role, model_id) FROM store.roles WHERE sweep_id = s.id)
         FROM store.sweeps s WHERE s.id = %(sweep_id)s
         """,
         sweep_id=sweep_id,
     )
-    spec, manifest, models, roles = rows[0]
+    spec, manifest, reuses, models, roles = rows[0]
     by_id = {int(id_): restore(ModelSpec, model) for id_, model in (models or {}).items()}
-    return StoredSweep(sweep_id, restore(SweepSpec, spec), manifest, by_id, roles or {})
+    return StoredSweep(sweep_id, restore(SweepSpec, spec), manifest, by_id, roles or {}, reuses)
 
 
 def load_cell(db: Database, cell_id: int) -> tuple[Cell, int]:
@@ -70,6 +72,10 @@ def assign_role(tx: Transaction, sweep_id: int, role: str, model_id: int) -> Non
         role=role,
         model_id=model_id,
     )
+
+
+def all_names(db: Database | Transaction) -> list[str]:
+    return [row.name for row in db.run("SELECT name FROM store.sweeps")]
 
 
 def active_names(db: Database) -> list[str]:

@@ -82,6 +82,8 @@ sweeps = Table(
     _required("state", Text, "'active'"),
     Column("pause_reason", Text),
     Column("stop_below", Double),
+    # The sweep whose replies this one borrows. It is a name, since that sweep may be deleted.
+    Column("reuses", Text),
     _required("created_at", _TIME, "now()"),
     _one_of("state", "active", "paused", "cancelled", "finished"),
     CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),
@@ -280,9 +282,22 @@ calls = Table(
     Column("served_model", Text),
     _required("received_at", _TIME, "now()"),
     _required("response", LargeBinary),
+    # The reply is a copy of one that this other sweep paid for.
+    Column("reused_from", Text),
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
     _one_of("role", "agent", "judge", "probe"),
+)
+
+# For `--reuse`: the task and cell of an earlier sweep whose jobs lend their replies to these.
+reuse = Table(
+    "reuse",
+    metadata,
+    Column("cell_id", ForeignKey("cells.id", ondelete="CASCADE"), primary_key=True),
+    Column("task_key", Integer, primary_key=True),
+    _required("source_cell_id", ForeignKey("cells.id", ondelete="CASCADE")),
+    _required("source_task_key", Integer),
+    Index("reuse_source_cell_id_idx", "source_cell_id"),
 )
 
 budgets = Table(

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Protocol
 from uuid import UUID
 
-from sweepbench.db import budget, journal
+from sweepbench.db import budget, journal, reuse
 from sweepbench.db.connection import Database
 from sweepbench.db.journal import Account, JournalEntry
 from sweepbench.llm.faults import Fault, Interrupted
@@ -55,7 +55,13 @@ class PostgresLedger:
 
     def earlier_entries(self) -> list[JournalEntry]:
         is_first = self.account.attempt == 1 or self.account.job_id is None
-        return [] if is_first else journal.read(self.db, self.account)
+        own = [] if is_first else journal.read(self.db, self.account)
+        if self.account.reuses is None:
+            return own
+        # A reply that was borrowed before is in this job's journal already, and may be rejected.
+        known = {entry.id for entry in own}
+        borrowed = reuse.borrowed_entries(self.db, self.account, self.account.reuses)
+        return [entry for entry in borrowed if entry.id not in known] + own
 
     def write(self, entry: JournalEntry, *, settle: bool) -> None:
         journal.write(self.db, self.account, entry, settle=settle)

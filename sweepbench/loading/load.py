@@ -155,6 +155,7 @@ def _study(
         datasets=tuple(datasets),
         resources=Resources(domains, tuple(pool), references.code),
         notices=diagnostics.notices,
+        reuse=overrides.reuse,
     )
 
 

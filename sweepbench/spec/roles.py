@@ -24,9 +24,18 @@ class Role:
     calls_for: Callable[[Task], int]
     # A guess at the size of each call, not counting the task's prompt.
     tokens_per_call: int
+    # The parts of a task that reach its model. If they are unchanged, its calls can be reused.
+    reads: Callable[[Task], object]
 
 
-JUDGE = Role("judge", "judge", "judge", lambda task: int(bool(task.criteria)), tokens_per_call=600)
+JUDGE = Role(
+    name="judge",
+    spec_key="judge",
+    noun="judge",
+    calls_for=lambda task: int(bool(task.criteria)),
+    tokens_per_call=600,
+    reads=lambda task: task.criteria,
+)
 ROLES = (JUDGE,)
 
 

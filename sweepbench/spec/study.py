@@ -56,3 +56,5 @@ class Study:
     resources: Resources
     # Warnings that do not stop the sweep, such as a guessed encoding or a skipped row.
     notices: tuple[str, ...] = ()
+    # The stored sweep whose replies are to be reused.
+    reuse: str | None = None

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Literal
 
 from sweepbench.agents import kinds
-from sweepbench.db import results
+from sweepbench.db import results, reuse
 from sweepbench.db.journal import Account
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
@@ -72,6 +72,8 @@ class _Attempt:
         run, checked = self._run_and_check()
         # A wait that was cut short may have looked to the agent like a tool's failure.
         self._lease.raise_if_cut_short()
+        if self._job.sweep.reuses:
+            run = reuse.with_first_timings(self._db, self._claim.job_id, run)
         if isinstance(checked, Outcome):
             return self._finish(checked, run, None)
         if not needs_judge(self._task, run.answer):
@@ -121,6 +123,7 @@ class _Attempt:
             role=role,
             job_id=job.claim.job_id,
             attempt=job.claim.attempt,
+            reuses=job.sweep.reuses,
         )
         # Only the simulated agent is told of the domains and the agent's design.
         played = (assignment.domain_set, assignment.agent) if role == "agent" else ()

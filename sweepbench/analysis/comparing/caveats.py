@@ -7,7 +7,8 @@ from itertools import combinations, product
 
 from sweepbench.analysis.comparing.sides import Match, Results
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
-from sweepbench.db import provenance, sweeps
+from sweepbench.analysis.numbers import counted
+from sweepbench.db import provenance, reuse, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.spec.model import ADJUSTABLE
@@ -39,6 +40,7 @@ def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> 
         "served_model": _served_models(a, b, matches),
         "settings": _settings(stored_a, stored_b, matches),
         "provenance": _provenance(db, a.sweep, b.sweep),
+        "reuse": (_reused(db, stored) for stored in (stored_a, stored_b)),
     }
     return [
         Caveat(topic, message)
@@ -60,6 +62,15 @@ def _provenance(db: Database, a: FoundSweep, b: FoundSweep) -> Iterator[str | No
     is_same = all(one in in_b for one in in_a) and all(one in in_a for one in in_b)
     if not is_same and (clauses := _clauses(product(in_a, in_b))):
         yield f"The sweeps {a.name} and {b.name} differ in what made their results: {clauses}."
+
+
+def _reused(db: Database, sweep: StoredSweep) -> str | None:
+    if sweep.reuses and (count := reuse.count_reused_runs(db, sweep.id)):
+        return (
+            f"{sweep.spec.name} reuses the replies of {sweep.reuses} in {counted(count, 'run')}. "
+            "Those are no fresh sample: they show a change of checks, not of the model."
+        )
+    return None
 
 
 def _mixture(sweep: FoundSweep, found: list[Provenance]) -> str | None:

@@ -30,6 +30,12 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
             say(f"unsupported: {model} at {count} domains: {reason}.")
         elif (context := contexts[model]) and any(cell.prompt_tokens > context for cell in cells):
             say(f"{model} at {count} domains may not fit its context; the provider will decide.")
+    if estimate.reused_jobs:
+        say(
+            f"Reused: {estimate.free_jobs:,} runs need no call, and "
+            f"{estimate.reused_jobs - estimate.free_jobs:,} need only judging. The other "
+            f"{estimate.jobs - estimate.unsupported_jobs - estimate.reused_jobs:,} are run anew."
+        )
     cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
     budget = "" if spec.budget_usd is None else f", against a budget of {dollars(spec.budget_usd)}"
     say(f"Estimated cost: {cost}{budget}, for about {estimate.model_calls:,} model calls.")

@@ -1,14 +1,15 @@
 """Refuses a submit that would mix, under one name, results that were made in different ways."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 
 from sweepbench.db import models, snapshots, submission
-from sweepbench.spec.domain import Domain
 from sweepbench.db.connection import Transaction
 from sweepbench.db.snapshots import Manifest
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
 from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.spec.domain import Domain
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
 from sweepbench.spec.roles import roles_of
@@ -75,7 +76,8 @@ def change_problems(
         yield Problem(
             f"{plan.study.source}: {key}",
             f"{difference} since the sweep {stored.spec.name!r} was submitted, and that shapes "
-            "results. Undo the change, or start a new sweep with --fresh or --name.",
+            "results. Undo the change, or start a new sweep with --fresh or --name. Add "
+            f"--reuse {shlex.quote(stored.spec.name)} to pay only for the calls that differ.",
         )
 
 

@@ -1,6 +1,7 @@
 """What a plan will roughly cost and how long it will take, before any model is called."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -8,9 +9,12 @@ from sweepbench.llm import prices
 from sweepbench.llm.completion import Usage
 from sweepbench.llm.request import CHARACTERS_PER_TOKEN
 from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.scheduler.planning.reuse import Reuse, Saving
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
+
+Savings = Mapping[tuple[Cell, str], Saving]
 
 # Guesses, which `plan` prints beside its estimate.
 OUTPUT_TOKENS_PER_CALL = 150
@@ -52,6 +56,9 @@ class Estimate:
     duration_seconds: float
     cells: list[CellEstimate]
     notices: list[str]
+    # With `--reuse`: the runs whose agent makes no new call, and those of them that make none.
+    reused_jobs: int = 0
+    free_jobs: int = 0
 
 
 @dataclass
@@ -82,7 +89,9 @@ class _Load:
         return None if each is None else each * self.calls
 
 
-def _estimate_cell(plan: Plan, cell: Cell, model: ModelSpec) -> tuple[CellEstimate, list[_Load]]:
+def _estimate_cell(
+    plan: Plan, cell: Cell, model: ModelSpec, savings: Savings
+) -> tuple[CellEstimate, list[_Load]]:
     repeats, batches = plan.study.spec.repeats, plan.cells[cell]
     agent = _Load(model)
     others = {role: _Load(other) for role, other in plan.roles.items()}
@@ -97,10 +106,11 @@ def _estimate_cell(plan: Plan, cell: Cell, model: ModelSpec) -> tuple[CellEstima
             turns = _turns(task) + first.hand_off_turns if batch.agent.calls_model else 0
             each = max(sizes[-1], _tokens(first.specialist_characters))
             history = _HISTORY_TOKENS_PER_TURN * turns * (turns - 1) // 2
-            agent.calls += repeats * turns
-            agent.input_tokens += repeats * (turns * each + history)
+            saving = savings.get((cell, task.task_id), Saving())
+            agent.calls += (repeats - saving.runs) * turns
+            agent.input_tokens += (repeats - saving.runs) * (turns * each + history)
             for role, load in others.items():
-                calls = repeats * role.calls_for(task)
+                calls = (repeats - saving.runs * (role in saving.roles)) * role.calls_for(task)
                 load.calls += calls
                 load.input_tokens += calls * (role.tokens_per_call + _tokens(len(task.prompt)))
     loads = [agent, *others.values()]
@@ -117,12 +127,13 @@ def _estimate_cell(plan: Plan, cell: Cell, model: ModelSpec) -> tuple[CellEstima
     return estimated, loads
 
 
-def estimate(plan: Plan, slots: int) -> Estimate:
+def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
     """Assumes no discount for cached input, and that the stop rule never acts."""
+    savings = reused.savings if reused else {}
     cells, loads = [], []
     for model in plan.study.spec.models:
         for cell in plan.cells_of(model):
-            estimated, of_cell = _estimate_cell(plan, cell, model)
+            estimated, of_cell = _estimate_cell(plan, cell, model, savings)
             cells.append(estimated)
             loads += of_cell
     by_group: dict[str, list[_Load]] = defaultdict(list)
@@ -141,6 +152,8 @@ def estimate(plan: Plan, slots: int) -> Estimate:
         ),
         cells=cells,
         notices=plan.notices,
+        reused_jobs=sum(saving.runs for saving in savings.values()),
+        free_jobs=sum(s.runs for s in savings.values() if s.roles == plan.roles.keys()),
     )
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from sweepbench.agents.first_request import uses_native_tools
-from sweepbench.db import budget, models, snapshots, submission, sweeps
+from sweepbench.db import budget, models, reuse, snapshots, submission, sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.reuse import Source
 from sweepbench.db.snapshots import Manifest
 from sweepbench.db.submission import PlannedJobs
 from sweepbench.db.sweeps import StoredSweep
@@ -19,7 +20,9 @@ from sweepbench.scheduler.planning.changes import (
     keep_stored_schemas,
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
+from sweepbench.scheduler.planning.reuse import Reuse, find_reuse
 from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
 
@@ -62,6 +65,10 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
     if not is_new:
         problems += change_problems(tx, stored, plan, manifest, task_keys)
         problems += _left_out_of_budget(stored, plan)
+    reused = find_reuse(tx, plan)
+    if reused and stored.reuses not in (None, plan.study.reuse):
+        what = f"the sweep already reuses {stored.reuses!r}. Start another with --fresh or --name."
+        problems.append(Problem("--reuse", what))
     if problems:
         raise InputError(problems)
 
@@ -80,6 +87,8 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
                 tx, sweep_id, model_id, cell, is_control=is_control
             )
             planned = _planned_jobs(model, cell.dataset, batches, task_keys)
+            if reused:
+                reuse.pair(tx, cell_id, _sources(reused, cell, batches, task_keys))
             if not is_empty:
                 reopened += submission.reopen_cancelled(
                     tx, sweep_id, cell_id, planned, spec.repeats
@@ -87,6 +96,13 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
             added += submission.add_missing_jobs(
                 tx, cell_id, planned, spec.repeats, is_new=is_empty
             )
+
+    if reused:
+        reuse.begin(tx, sweep_id, reused.source.id)
+        notices.append(
+            f"About {reused.runs:,} of {plan.jobs:,} runs will reuse the replies of "
+            f"{plan.study.reuse}. Those are no fresh sample."
+        )
 
     # What an earlier submit named and this one leaves out stays part of the sweep.
     merged = spec.model_copy(
@@ -133,6 +149,17 @@ def _planned_jobs(
         planned.reasons += [misfit.reason if misfit else None for misfit in misfits]
         planned.details += [str(misfit) if misfit else None for misfit in misfits]
     return planned
+
+
+def _sources(
+    reused: Reuse, cell: Cell, batches: list[Batch], task_keys: TaskKeys
+) -> list[tuple[int, Source]]:
+    task_ids = (task.task_id for batch in batches for task in batch.tasks)
+    return [
+        (task_keys[cell.dataset, task_id], source)
+        for task_id in task_ids
+        if (source := reused.pairs.get((cell, task_id)))
+    ]
 
 
 def _left_out_of_budget(stored: StoredSweep, plan: Plan) -> list[Problem]:
