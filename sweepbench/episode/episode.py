@@ -7,9 +7,10 @@ import json
 import threading
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sweepbench.episode.environments.environment_set import EnvironmentSet
+from sweepbench.keys import redact
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
@@ -63,6 +64,8 @@ class Episode:
         self.trace_id: str | None = None
         # A fault is kept, so that an agent which swallows it can neither go on nor be scored.
         self.fault: Exception | None = None
+        # False for an agent that was never given our reply tool, and so replies in text.
+        self.has_reply_tool = True
         self._meter = meter
         self._other_meters = other_meters or {}
         self._lock = threading.RLock()
@@ -128,6 +131,22 @@ class Episode:
         if call.arguments is None:
             status, result = "malformed", _UNREADABLE
         return self._note(call, status, result, "handoff")
+
+    def note_own_call(self, call: RequestedCall, result: str) -> int:
+        """Record a call that the agent runs itself. Returns its place, for `note_own_result`."""
+        with self._lock:
+            self._has_acted = True
+            is_reply = self.environments.kind_of(call.name) == "reply"
+            step = self._note(call, "ok", redact(result), "reply" if is_reply else "task")
+            if is_reply:
+                self._reply_call = self._reply_call or step
+            return len(self.steps) - 1
+
+    def note_own_result(self, place: int, result: str, status: CallStatus) -> None:
+        with self._lock:
+            step = self.steps[place]
+            assert isinstance(step, ToolCall)
+            self.steps[place] = replace(step, result=redact(result), status=status)
 
     def conclude(self, text: str) -> None:
         """Record the agent's final text. It is the reply, unless the task has a reply tool."""
@@ -244,7 +263,7 @@ class Episode:
     def _answer(self, diff: str | None) -> Answer:
         if self._refusal is not None:
             return Answer(self._refusal or None, diff=diff, refused_by_provider=True)
-        if self.domain_set.replier is None:
+        if self.domain_set.replier is None or not (self._reply_call or self.has_reply_tool):
             return Answer(self._final_text, diff=diff)
         if self._reply_call is None:
             return Answer(diff=diff)

@@ -46,8 +46,11 @@ class AgentSpec(Record):
     tools: Annotated[tuple[str, ...] | None, OnlyFor(SINGLE_LOOP)] = Field(
         default=None, description="Offer only these tools and the reply tool."
     )
-    system_prompt: Annotated[str | None, OnlyFor(_PROMPTED)] = Field(
-        default=None, description="Replaces the prompt's opening; the domains' instructions follow."
+    system_prompt: Annotated[
+        str | None, OnlyFor(_PROMPTED), Written(form=str | dict[Literal["file"], str])
+    ] = Field(
+        default=None,
+        description="Text, or {file: path}. It opens the prompt, before the domains' instructions.",
     )
     retrieve_context: Annotated[bool, OnlyFor(SINGLE_LOOP)] = Field(
         default=False, description="Put the best-matching documents into the prompt."

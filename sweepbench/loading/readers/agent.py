@@ -3,12 +3,14 @@
 import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import HttpUrl, ValidationError
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_valid_fields
+from sweepbench.loading.readers.prompt import read_prompt
 from sweepbench.spec.agent import OWN_KINDS, SINGLE_LOOP, AgentKind, AgentSpec, OnlyFor
 from sweepbench.spec.record import marked
 
@@ -23,7 +25,9 @@ _SHELL_OPERATORS = frozenset({"|", "||", "&&", ";", "&", "<", ">", ">>", "2>", "
 _OUR_VARIABLES = ("SWEEPBENCH_", "CELERY_")
 
 
-def read_agent(value: Any, place: Place, diagnostics: Diagnostics) -> AgentSpec | None:
+def read_agent(
+    value: Any, place: Place, diagnostics: Diagnostics, folder: Path = Path()
+) -> AgentSpec | None:
     if isinstance(value, str) and value not in KINDS:
         fix = f"The kinds are {listing(KINDS)}. Your own is {{name: ..., factory: ...}}."
         diagnostics.unknown(place, f"there is no agent kind {shown(value)}.", value, KINDS, fix)
@@ -35,6 +39,8 @@ def read_agent(value: Any, place: Place, diagnostics: Diagnostics) -> AgentSpec 
         diagnostics.problem(place, f"found {shown(value)}. Write a kind's name, or a mapping.")
         return None
 
+    prompt = read_prompt(value.get("system_prompt"), folder, place / "system_prompt", diagnostics)
+    value = value | {"system_prompt": prompt}
     fields = {key: item for key, item in value.items() if item is not None}
     if own := next((kind for kind, key in OWN_KINDS.items() if key in fields), None):
         fields.setdefault("kind", own)

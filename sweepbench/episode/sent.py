@@ -1,0 +1,59 @@
+"""Records the requests of a user's own agent, whose prompts are known in no other way."""
+
+import json
+from itertools import takewhile
+from typing import Any
+
+from xxhash import xxh3_128_hexdigest
+
+from sweepbench.keys import redact
+from sweepbench.llm.messages import Message, TextPart
+from sweepbench.llm.request import Request
+
+
+class SentRequests:
+    """Each request repeats most of an earlier one, so only what is new in it is kept.
+
+    A record has `prefix`, a key of `prefixes`; `repeated`, how many messages follow that just as in
+    the run's model call number `repeated_from`; and `messages`, the rest.
+    """
+
+    def __init__(self) -> None:
+        # The opening system messages and the tools, as JSON. Runs share these, so they are stored
+        # apart from the run.
+        self.prefixes: dict[str, str] = {}
+        self._conversations: list[list[dict[str, Any]]] = []
+
+    def record(self, request: Request) -> dict[str, Any]:
+        messages = [_plain(message) for message in request.messages]
+        system = list(takewhile(lambda m: m["role"] in ("system", "developer"), messages))
+        conversation = messages[len(system) :]
+        prefix = json.dumps({"system": system, "tools": request.tools.functions}, default=str)
+        key = xxh3_128_hexdigest(prefix.encode())
+        self.prefixes[key] = redact(prefix)
+        shared = [_shared_length(earlier, conversation) for earlier in self._conversations]
+        repeated = max(shared, default=0)
+        self._conversations.append(conversation)
+        return {
+            "prefix": key,
+            "repeated": repeated,
+            "repeated_from": shared.index(repeated) + 1 if repeated else None,
+            "messages": conversation[repeated:],
+        }
+
+
+def _plain(message: Message) -> dict[str, Any]:
+    text = message.content
+    if not isinstance(text, str):
+        # An image or a file can take megabytes, so only its type is kept.
+        text = "".join(
+            part.text if isinstance(part, TextPart) else f"[{part.block.get('type')}]"
+            for part in text
+        )
+    calls = [{"name": c.name, "arguments": redact(c.raw_arguments)} for c in message.calls]
+    return {"role": message.role, "text": redact(text)} | ({"calls": calls} if calls else {})
+
+
+def _shared_length(first: list[Any], second: list[Any]) -> int:
+    pairs = zip(first, second, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
