@@ -1,0 +1,51 @@
+"""The versions of the bundled datasets: what an old one cannot see, and which belong together."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from sweepbench.bundled import bundled
+
+_VERSIONED = re.compile(r"(?P<family>.+)_v(?P<version>\d+)")
+
+_EMAIL = (
+    "it passes an email sent to the wrong person, a second email, a change made before its "
+    "look-up was read, and a reply that leaks private details"
+)
+# For each dataset that has a successor, the wrong work that it scores as a pass.
+_BLIND_SPOTS = {
+    "calendar_scheduling_v1": _EMAIL,
+    "cross_domain_v1": _EMAIL,
+    "customer_support_v1": _EMAIL,
+    "public_health_v1": (
+        "it looks only for an answer's keywords, and so passes an answer that denies them, "
+        "swaps them or lists them among guesses"
+    ),
+}
+
+
+def blind_spot_notice(path: Path) -> str | None:
+    """What the dataset in this file cannot see, if it is a bundled one that has a successor."""
+    if path.stem not in _BLIND_SPOTS or path.parent != bundled("datasets").resolve():
+        return None
+    newest = _versions_of(path.stem)[-1]
+    return (
+        f"{path.stem} can overstate a pass rate: {_BLIND_SPOTS[path.stem]}. "
+        f"{newest} has the same tasks with stricter checks; use it for a new sweep."
+    )
+
+
+def version_among(name: str, stored: Collection[str]) -> str:
+    """The version of a bundled dataset that `stored` holds. It is `name` if there is no other."""
+    if name in stored:
+        return name
+    return next((other for other in reversed(_versions_of(name)) if other in stored), name)
+
+
+def _versions_of(name: str) -> list[str]:
+    """Every bundled version of the dataset, oldest first."""
+    if (wanted := _VERSIONED.fullmatch(name)) is None:
+        return []
+    found = (_VERSIONED.fullmatch(path.stem) for path in bundled("datasets").glob("*.jsonl"))
+    family = [match for match in found if match and match["family"] == wanted["family"]]
+    return [match[0] for match in sorted(family, key=lambda match: int(match["version"]))]
