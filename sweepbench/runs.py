@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 # How a run was cut short by the model's own doing.
-Ending = Literal["context_overflow", "truncation", "refusal", "turn_limit", "malformed_call"]
+Ending = Literal[
+    "context_overflow",
+    "truncation",
+    "refusal",
+    "turn_limit",
+    "malformed_call",
+    "time_limit",
+    "agent_exited",
+]
 CallStatus = Literal[
     "ok",
     "failed",  # The tool raised or ran out of time.
@@ -32,6 +40,10 @@ class ModelStep:
     cache_write_tokens: int | None = None
     first_token_ms: float | None = None
     thinking: str = ""
+    # The name of one of the spec's `other_models`. None is the model being measured.
+    model: str | None = None
+    # What a user's own agent sent, as episode/sent.py shortens it.
+    sent: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +88,15 @@ class Run:
     # The end state of the task's own domains and their helpers, by domain name.
     states: dict[str, dict[str, Any]] = field(default_factory=dict)
     trace_id: str | None = None
+    # The rest is for a user's own agent. Its time outside model and tool calls:
+    agent_ms: float | None = None
+    # By the clock, without our waits. None means the sum of the steps.
+    latency_ms: float | None = None
+    # It finished without calling the model being measured.
+    model_unused: bool = False
+    log: str = ""
+    # The system prompts and tools that its steps' `sent` refer to, as JSON by hash.
+    prefixes: dict[str, str] = field(default_factory=dict)
 
     @property
     def reply(self) -> str | None:

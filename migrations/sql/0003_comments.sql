@@ -2,11 +2,15 @@
 
 DO $do$
 DECLARE
-    changed CONSTANT text[] := '{runs, model_calls, sweeps}';
+    changed CONSTANT text[] := '{runs, model_calls, sweeps, pass_rates}';
     -- A column means the same in every view, unless it also has an entry as view.column.
     columns CONSTANT jsonb := $${
     "provenance": "What made the run: the version of sweepbench, its defaults, and the revisions of its prompts and scoring rules.",
     "reused_from": "The sweep whose replies the agent was given with --reuse, so that this run is no fresh sample.",
+    "agent_ms": "The time that your own agent spent outside model and tool calls; part of latency_ms.",
+    "model_unused": "Your own agent finished without calling the model, so the run says nothing of it and its cost is unknown.",
+    "pass_rates.model_unused": "Scored runs in which your own agent never called the model.",
+    "log": "The end of what a command agent wrote to standard error.",
     "cache_write_tokens": "The part of the input that was written to the provider's cache; NULL if not reported.",
     "first_token_ms": "The time until a streamed reply began; NULL if it was not streamed.",
     "runs.first_token_ms": "The time until the run's first reply began; NULL if it was not streamed."

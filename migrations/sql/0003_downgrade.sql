@@ -1,6 +1,6 @@
 -- Runs once the views are dropped.
 
-DROP TABLE store.reuse;
+DROP TABLE store.reuse, store.prefixes;
 
 ALTER TABLE store.sweeps DROP COLUMN reuses;
 
@@ -10,6 +10,9 @@ ALTER TABLE store.calls
     DROP COLUMN first_token_ms;
 
 ALTER TABLE store.results
+    DROP COLUMN agent_ms,
+    DROP COLUMN model_unused,
+    DROP COLUMN log,
     DROP COLUMN cache_write_tokens,
     DROP COLUMN first_token_ms,
     DROP COLUMN provenance_id;

@@ -72,7 +72,18 @@ ALTER TABLE store.calls
     ADD COLUMN cache_write_tokens BIGINT,
     ADD COLUMN first_token_ms DOUBLE PRECISION;
 
+CREATE TABLE store.prefixes (
+    sweep_id INTEGER NOT NULL,
+    hash TEXT NOT NULL,
+    content TEXT NOT NULL,
+    CONSTRAINT prefixes_pkey PRIMARY KEY (sweep_id, hash),
+    CONSTRAINT prefixes_sweep_id_fkey FOREIGN KEY(sweep_id) REFERENCES store.sweeps (id)
+);
+
 ALTER TABLE store.results
+    ADD COLUMN agent_ms DOUBLE PRECISION,
+    ADD COLUMN model_unused BOOLEAN DEFAULT false NOT NULL,
+    ADD COLUMN log TEXT,
     ADD COLUMN cache_write_tokens BIGINT,
     ADD COLUMN first_token_ms DOUBLE PRECISION,
     ADD COLUMN provenance_id INTEGER DEFAULT 1 NOT NULL,
@@ -80,6 +91,8 @@ ALTER TABLE store.results
         FOREIGN KEY(provenance_id) REFERENCES store.provenances (id);
 
 ALTER TABLE store.results ALTER COLUMN provenance_id DROP DEFAULT;
+
+CREATE INDEX results_model_unused_idx ON store.results (job_id) WHERE model_unused;
 
 ALTER TABLE store.judgements
     ADD COLUMN provenance_id INTEGER DEFAULT 1 NOT NULL,

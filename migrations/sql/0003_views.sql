@@ -92,7 +92,8 @@ SELECT
     r.cache_write_tokens, r.first_token_ms,
     (
         SELECT min(k.reused_from) FROM store.calls AS k WHERE k.job_id = j.id AND k.role = 'agent'
-    ) AS reused_from
+    ) AS reused_from,
+    r.agent_ms, r.model_unused, r.log
 FROM store.named_cells AS c
 JOIN store.jobs AS j ON j.cell_id = c.cell_id
 JOIN store.tasks AS t ON t.key = j.task_key
@@ -103,3 +104,20 @@ LEFT JOIN LATERAL (
     WHERE r.job_id = j.id AND (r.checked OR j.state NOT IN ('pending', 'queued', 'running'))
     OFFSET 0
 ) AS r ON true;
+
+CREATE OR REPLACE VIEW public.pass_rates AS
+SELECT
+    sweep, dataset, model, agent, domain_count, position, distractor_parts, simulated, is_control,
+    tasks, scored, passed, pass_rate, ci_low, ci_high,
+    unscored, pass_rate_min, pass_rate_max, prompt_tokens,
+    (
+        SELECT count(*)
+        FROM store.named_cells AS c
+        JOIN store.jobs AS j ON j.cell_id = c.cell_id AND j.state IN ('passed', 'failed')
+        JOIN store.results AS r ON r.job_id = j.id AND r.model_unused
+        WHERE (c.sweep, c.dataset, c.model, c.agent, c.domain_count, c.position, c.distractor_parts)
+            = (rates.sweep, rates.dataset, rates.model, rates.agent, rates.domain_count,
+               rates.position, rates.distractor_parts)
+    ) AS model_unused
+FROM store.rates
+WHERE grouped_by = 'cell';

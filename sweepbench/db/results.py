@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 from sweepbench.db import tables
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
-from sweepbench.db.storable import Sanitizer
-from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run
+from sweepbench.db.storable import Sanitizer, storable
+from sweepbench.runs import Answer, Checks, Judgement, ModelStep, Outcome, Run, Step
 
 Number = TypeVar("Number", int, Decimal)
 
+# Fields of a step that few runs have. They are stored only where they hold something.
+_RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent"}
 _COLUMNS = [column.name for column in tables.results.columns if column.name != "job_id"]
 _SAVE_RUN = f"""
     INSERT INTO store.results (job_id, {", ".join(_COLUMNS)})
@@ -62,6 +64,20 @@ def finish_with_run_if_held(
     """Without checks, the run is kept only for reading: a retry runs the agent again."""
     values = claim.guard | outcome_values(outcome) | _run_values(run, checks, provenance_id)
     return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_RUN}", **values))
+
+
+def save_prefixes(db: Database, sweep_id: int, prefixes: dict[str, str]) -> None:
+    """Thousands of runs send the same system prompt and tools, so a sweep stores each pair once."""
+    db.run_with_retry(
+        """
+        INSERT INTO store.prefixes (sweep_id, hash, content)
+        SELECT %(sweep_id)s, * FROM unnest(%(hashes)b::text[], %(contents)b::text[]) ORDER BY 2
+        ON CONFLICT DO NOTHING
+        """,
+        sweep_id=sweep_id,
+        hashes=list(prefixes),
+        contents=[storable(content) for content in prefixes.values()],
+    )
 
 
 def finish_with_judgement_if_held(
@@ -119,24 +135,25 @@ def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str
     sanitizer = Sanitizer()
     found = checks or Checks()
     turns = run.model_steps
+    measured = [turn for turn in turns if turn.model is None]
     calls = [call for call in run.all_calls if call.kind != "handoff"]
+    steps_ms = sum(step.latency_ms for step in run.steps)
+    usage = _usage(turns)
     values = {
         "provenance_id": provenance_id,
         "checked": checks is not None,
         "check_reason": found.reason,
         "check_detail": sanitizer.clean(found.detail),
-        "input_tokens": _total(turn.input_tokens for turn in turns),
-        "cached_tokens": _total(turn.cached_tokens for turn in turns),
-        "cache_write_tokens": _total(turn.cache_write_tokens for turn in turns),
-        "first_token_ms": turns[0].first_token_ms if turns else None,
-        "output_tokens": _total(turn.output_tokens for turn in turns),
-        "cost_usd": _total(
-            None if turn.cost_usd is None else Decimal(repr(turn.cost_usd)) for turn in turns
-        ),
-        "latency_ms": sum(step.latency_ms for step in run.steps),
+        # An agent that never called our model has called something else, at a cost we cannot see.
+        **(dict.fromkeys(usage) if run.model_unused else usage),
+        "latency_ms": steps_ms if run.latency_ms is None else run.latency_ms,
         "wait_ms": sum(turn.wait_ms for turn in turns),
-        "prompt_tokens": turns[0].input_tokens if turns else None,
-        "tool_count": turns[0].tool_count if turns else None,
+        "first_token_ms": measured[0].first_token_ms if measured else None,
+        "prompt_tokens": measured[0].input_tokens if measured else None,
+        "tool_count": measured[0].tool_count if measured else None,
+        "agent_ms": run.agent_ms,
+        "model_unused": run.model_unused,
+        "log": sanitizer.clean(run.log) or None,
         "model_turns": len(turns),
         "calls_made": len(run.tool_calls),
         "distractor_calls": sum(call.kind == "distractor" for call in calls),
@@ -149,14 +166,25 @@ def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str
         "repeated_call": found.repeated_call,
         "unrecovered_failure": found.unrecovered_failure,
         "refused_by_provider": run.answer.refused_by_provider,
-        "served_model": sanitizer.clean(turns[-1].served_model) if turns else None,
+        "served_model": sanitizer.clean(measured[-1].served_model) if measured else None,
         "trace_id": run.trace_id,
         "reply": sanitizer.clean(run.reply),
         "reply_fields": sanitizer.json(run.answer.fields),
         "diff": sanitizer.clean(run.answer.diff),
-        "trajectory": sanitizer.json([vars(step) for step in run.steps]),
+        "trajectory": sanitizer.json([_as_stored(step) for step in run.steps]),
     }
     return values | {"sanitized": sanitizer.changed}
+
+
+def _usage(turns: list[ModelStep]) -> dict[str, Any]:
+    counts = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+    costs = (None if turn.cost_usd is None else Decimal(repr(turn.cost_usd)) for turn in turns)
+    tokens = {name: _total(getattr(turn, name) for turn in turns) for name in counts}
+    return tokens | {"cost_usd": _total(costs)}
+
+
+def _as_stored(step: Step) -> dict[str, Any]:
+    return {name: value for name, value in vars(step).items() if value or name not in _RARE}
 
 
 def _total(parts: Iterable[Number | None]) -> Number | int | None:

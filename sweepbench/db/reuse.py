@@ -132,10 +132,11 @@ def borrowed_entries(db: Database, account: Account, source_name: str) -> list[J
 
 
 def with_first_timings(db: Database, job_id: int, run: Run) -> Run:
-    """If every reply was borrowed, the run's tools keep the times that were first measured too."""
+    """If every reply was borrowed, the whole run keeps the times that were first measured."""
     rows = db.run_with_retry(
         f"""
-        SELECT r.trajectory FROM {_SOURCE_JOB} JOIN store.results r ON r.job_id = source.id
+        SELECT r.trajectory, r.latency_ms, r.agent_ms
+        FROM {_SOURCE_JOB} JOIN store.results r ON r.job_id = source.id
         WHERE job.id = %(job_id)s AND (
             SELECT every(reused_from IS NOT NULL) FROM store.calls
             WHERE job_id = job.id AND role = 'agent'
@@ -151,7 +152,9 @@ def with_first_timings(db: Database, job_id: int, run: Run) -> Run:
         else step
         for step, first in zip(run.steps, rows[0].trajectory, strict=True)
     )
-    return replace(run, steps=tuple(steps))
+    return replace(
+        run, steps=tuple(steps), latency_ms=rows[0].latency_ms, agent_ms=rows[0].agent_ms
+    )
 
 
 def count_reused_runs(db: Database, sweep_id: int) -> int:

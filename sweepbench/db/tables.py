@@ -239,9 +239,22 @@ results = Table(
     Column("diff", Text),
     # A list of runs.ModelStep and runs.ToolCall, in order.
     _required("trajectory", JSONB),
+    Column("agent_ms", Double),
+    _required("model_unused", Boolean, "false"),
+    Column("log", Text),
+    Index("results_model_unused_idx", "job_id", postgresql_where=text("model_unused")),
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
     _required("provenance_id", ForeignKey("provenances.id")),
+)
+
+# The system prompts and tools that users' own agents sent. Trajectories name them by hash.
+prefixes = Table(
+    "prefixes",
+    metadata,
+    Column("sweep_id", ForeignKey("sweeps.id"), primary_key=True),
+    Column("hash", Text, primary_key=True),
+    _required("content", Text),
 )
 
 judgements = Table(

@@ -23,7 +23,7 @@ from sweepbench.loading.formats.files import is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.library import Library, seeded_order
-from sweepbench.loading.readers.agent import read_agent
+from sweepbench.loading.readers.agent import check_agent_models, read_agent
 from sweepbench.loading.readers.dataset import DatasetEntry, read_dataset, read_entry
 from sweepbench.loading.readers.fields import (
     as_list,
@@ -35,7 +35,7 @@ from sweepbench.loading.readers.fields import (
 )
 from sweepbench.loading.readers.model import read_model_at
 from sweepbench.loading.readers.spec_file import SpecFile
-from sweepbench.loading.usercode.references import FACTORY_PARAMETERS, References
+from sweepbench.loading.usercode.references import References
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
@@ -120,11 +120,15 @@ def _study(
     )
     name = _name(spec.name, overrides, place / "name", diagnostics)
     models, judge = _models(data, overrides, place, diagnostics)
-    agents = _each(data.get("agents", "react"), read_agent, "agent", place / "agents", diagnostics)
+    others = _other_models(data, models, place / "other_models", diagnostics)
+    agent_reader = partial(read_agent, folder=folder)
+    agents = _each(
+        data.get("agents", "react"), agent_reader, "agent", place / "agents", diagnostics
+    )
     references = References(folder, diagnostics)
     for agent, at in agents:
-        if agent.factory:
-            references.add(agent.factory, None, FACTORY_PARAMETERS, at / "factory")
+        references.add_agent(agent, at)
+        check_agent_models(agent, [model.name for model in others], at, diagnostics)
 
     entry_reader = partial(read_entry, folder)
     entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets", diagnostics)
@@ -148,7 +152,13 @@ def _study(
             check_agent(agent, domains, at, diagnostics)
     diagnostics.raise_problems()
 
-    parts = {"name": name, "models": models, "judge": judge, "agents": tuple(a for a, _ in agents)}
+    parts = {
+        "name": name,
+        "models": models,
+        "judge": judge,
+        "other_models": others,
+        "agents": tuple(agent for agent, _ in agents),
+    }
     return Study(
         source=place.source.name,
         spec=spec.model_copy(update=parts),
@@ -206,6 +216,19 @@ def _models(
     if overrides.judge is not None and not (judge and judge.name == overrides.judge):
         judge = pick(overrides.judge, place_of("--judge"))
     return models, judge
+
+
+def _other_models(
+    data: dict[str, Any], models: Sequence[ModelSpec], place: Place, diagnostics: Diagnostics
+) -> tuple[ModelSpec, ...]:
+    if not data.get("other_models"):
+        return ()
+    read = _each(data["other_models"], read_model_at, "model", place, diagnostics)
+    for other, at in read:
+        if any(model.name == other.name and model != other for model in models):
+            what = f"a different model in `models` is named {shown(other.name)} too."
+            diagnostics.problem(at, f"{what} Give one of them another `name`.")
+    return tuple(other for other, _ in read)
 
 
 def _check_judge(

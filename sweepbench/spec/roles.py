@@ -5,27 +5,27 @@ to know what a role is for.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Role:
-    # As stored, and as `model_calls.role` shows it.
+    # Its key in the table `roles`.
     name: str
     # The spec's key that names its model.
     spec_key: str
     # What messages call it.
     noun: str
     # How many calls one run of a task is likely to make. A task with 0 does not need the role.
-    calls_for: Callable[[Task], int]
+    calls_for: Callable[[Task], int] = field(compare=False)
     # A guess at the size of each call, not counting the task's prompt.
     tokens_per_call: int
     # The parts of a task that reach its model. If they are unchanged, its calls can be reused.
-    reads: Callable[[Task], object]
+    reads: Callable[[Task], object] = field(compare=False)
 
 
 JUDGE = Role(
@@ -41,4 +41,18 @@ ROLES = (JUDGE,)
 
 def roles_of(spec: SweepSpec) -> dict[Role, ModelSpec]:
     """Each role for which the spec names a model."""
-    return {role: model for role in ROLES if (model := getattr(spec, role.spec_key))}
+    fixed = {role: model for role in ROLES if (model := getattr(spec, role.spec_key))}
+    wanted = {name for agent in spec.agents for name in agent.models.values()}
+    return fixed | {other_model(m.name): m for m in spec.other_models if m.name in wanted}
+
+
+def other_model(name: str) -> Role:
+    """The role of one of `other_models`. Its calls are the agent's, and count in a run's cost."""
+    return Role(
+        name=f"other_models.{name}",
+        spec_key="other_models",
+        noun="model",
+        calls_for=lambda _: 1,
+        tokens_per_call=500,
+        reads=lambda _: None,
+    )

@@ -50,6 +50,9 @@ class SweepSpec(Record):
     )
     models: tuple[ModelSpec, ...] = Field(description="Each is provider/model, or a mapping.")
     judge: ModelSpec | None = None
+    other_models: tuple[ModelSpec, ...] = Field(
+        default=(), description="Models that your own agent calls besides the one being measured."
+    )
     domain_counts: AxisValues[DomainCount] = Field(
         default=("own",), description="Domains in the prompt, the task's own included."
     )

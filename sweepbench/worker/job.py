@@ -19,7 +19,7 @@ from sweepbench.runs import Checks, Outcome, Run
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
-from sweepbench.spec.roles import JUDGE
+from sweepbench.spec.roles import JUDGE, other_model
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, open_meter
@@ -74,6 +74,8 @@ class _Attempt:
         self._lease.raise_if_cut_short()
         if self._job.sweep.reuses:
             run = reuse.with_first_timings(self._db, self._claim.job_id, run)
+        if run.prefixes:
+            results.save_prefixes(self._db, self._job.sweep.id, run.prefixes)
         if isinstance(checked, Outcome):
             return self._finish(checked, run, None)
         if not needs_judge(self._task, run.answer):
@@ -85,13 +87,17 @@ class _Attempt:
 
     def _run_and_check(self) -> tuple[Run, Checks | Outcome]:
         """The run as far as it got, and its checks, or the outcome of the fault that stopped it."""
-        assignment = self._job.assignment
+        assignment, roles = self._job.assignment, self._job.sweep.roles
         with ExitStack() as stack:
             meter = None
             if assignment.agent.calls_model:
                 meter = stack.enter_context(self._open_meter("agent", self._job.model_id))
+            other_meters = {
+                name: stack.enter_context(self._open_meter("agent", roles[other_model(name).name]))
+                for name in set(assignment.agent.models.values())
+            }
             # The environments stay open for the checks, which may look at what is in them.
-            episode = stack.enter_context(open_episode(assignment, meter))
+            episode = stack.enter_context(open_episode(assignment, meter, other_meters))
             try:
                 kinds.play(episode)
                 run = episode.run()

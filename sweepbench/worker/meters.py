@@ -1,7 +1,7 @@
 """Opens a meter on a model, real or simulated. The meter treats both alike."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from sweepbench.db import models
@@ -10,7 +10,8 @@ from sweepbench.db.journal import Account
 from sweepbench.llm.faults import Blocked, StopSignal
 from sweepbench.llm.ledger import PostgresLedger
 from sweepbench.llm.limits.limiter import Limiter
-from sweepbench.llm.meter import Meter
+from sweepbench.llm.meter import Meter, Reply
+from sweepbench.llm.request import Request
 from sweepbench.llm.transport import Route, route_to
 from sweepbench.simulator.session import simulate
 from sweepbench.spec.agent import AgentSpec
@@ -65,18 +66,38 @@ def open_meter(
     pause_if_blocked: bool = True,
 ) -> Iterator[Meter]:
     """By default, a model that turns out to be blocked is paused for the whole fleet."""
-    try:
-        with open_route(model, simulator_input) as route:
-            ledger = PostgresLedger(services.db, account)
-            yield Meter(
-                model,
-                route,
-                ledger,
-                services.limiter,
-                stop_signal,
-                retry_seconds=services.retry_seconds,
-            )
-    except Blocked as blocked:
+
+    def pause(blocked: Blocked) -> None:
         if pause_if_blocked:
             models.pause(services.db, account.model_id, str(blocked))
-        raise
+
+    with ExitStack() as stack:
+        try:
+            route = stack.enter_context(open_route(model, simulator_input))
+        except Blocked as blocked:
+            pause(blocked)
+            raise
+        ledger = PostgresLedger(services.db, account)
+        meter = _PausingMeter(
+            model,
+            route,
+            ledger,
+            services.limiter,
+            stop_signal,
+            retry_seconds=services.retry_seconds,
+        )
+        meter.pause = pause
+        yield meter
+
+
+class _PausingMeter(Meter):
+    """A job may have several meters open, and only the one whose call was blocked must pause."""
+
+    pause: Callable[[Blocked], None]
+
+    def call(self, request: Request) -> Reply:
+        try:
+            return super().call(request)
+        except Blocked as blocked:
+            self.pause(blocked)
+            raise

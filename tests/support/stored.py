@@ -183,7 +183,13 @@ def _results(stored, _):
     if turns:
         row |= {"prompt_tokens": turns[0].input_tokens, "tool_count": turns[0].tool_count}
         row["served_model"] = turns[-1].served_model
-    flags = ("repeated_call", "unrecovered_failure", "refused_by_provider", "sanitized")
+    flags = (
+        "repeated_call",
+        "unrecovered_failure",
+        "refused_by_provider",
+        "sanitized",
+        "model_unused",
+    )
     row |= dict.fromkeys(flags, False) | {
         "attempt": 1,
         "checked": stored.outcome in ("passed", "failed", "unjudged"),

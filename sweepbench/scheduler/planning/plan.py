@@ -89,12 +89,12 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     return plan
 
 
-def called_models(plan: Plan) -> dict[str, ModelSpec]:
-    """The models that will be called, by their key in the spec."""
-    spec, called = plan.study.spec, {}
+def called_models(plan: Plan) -> list[tuple[str, ModelSpec]]:
+    """The models that will be called, each with its key in the spec."""
+    spec, called = plan.study.spec, []
     if any(agent.calls_model for agent in spec.agents):
-        called = {f"models[{place}]": model for place, model in enumerate(spec.models)}
-    return called | {role.spec_key: model for role, model in plan.roles.items()}
+        called = [(f"models[{place}]", model) for place, model in enumerate(spec.models)]
+    return called + [(role.spec_key, model) for role, model in plan.roles.items()]
 
 
 def missing_keys(plan: Plan) -> list[Problem]:
@@ -104,14 +104,14 @@ def missing_keys(plan: Plan) -> list[Problem]:
             f"{model.name} needs an API key, but {model.api_key_env} is not set. "
             "Export it, or put it in a .env file in this folder.",
         )
-        for key, model in called_models(plan).items()
+        for key, model in called_models(plan)
         if model.api_key_env and read_key(model.api_key_env) is None
     ]
 
 
 def _budget_problems(plan: Plan) -> Iterator[Problem]:
     if plan.study.spec.budget_usd is not None:
-        for key, model in called_models(plan).items():
+        for key, model in called_models(plan):
             yield from (
                 Problem(f"{plan.study.source}: {key}", why) for why in prices.why_no_budget(model)
             )

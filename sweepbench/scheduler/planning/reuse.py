@@ -66,7 +66,7 @@ def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
         return None
     if name == plan.study.spec.name:
         raise SweepbenchError(
-            f"The sweep {name!r} cannot reuse itself. Give the new one a name: add --name or --fresh."
+            f"The sweep {name!r} cannot reuse itself. Name the new one with --name or --fresh."
         )
     if (source_id := reuse.find_sweep(db, name)) is None:
         near = did_you_mean(name, sweeps.all_names(db))
@@ -148,7 +148,7 @@ def _sends_the_same(plan: Plan, source: StoredSweep, new: _Side, old: _Side) -> 
         and all(
             source.manifest["code"].get(reference) == content_hash
             for reference, content_hash in hashes["code"].items()
-            if reference in (new.agent.factory, new.agent.name)
+            if reference in (new.agent.factory, f"agent {new.agent.name}")
         )
     )
 

@@ -108,6 +108,7 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
     merged = spec.model_copy(
         update={
             "models": _merge(stored.spec.models, spec.models),
+            "other_models": _merge(stored.spec.other_models, spec.other_models),
             "agents": _merge(stored.spec.agents, spec.agents),
             **{r.spec_key: plan.roles.get(r) or getattr(stored.spec, r.spec_key) for r in ROLES},
         }
