@@ -36,6 +36,7 @@ from sweepbench.loading.readers.fields import (
 from sweepbench.loading.readers.model import read_model_at
 from sweepbench.loading.readers.spec_file import SpecFile
 from sweepbench.loading.usercode.references import References
+from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
@@ -52,15 +53,19 @@ _NO_OVERRIDES = Overrides()
 Named = TypeVar("Named", ModelSpec, AgentSpec, DatasetEntry)
 
 
-def load_study(spec: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Study:
-    """`spec` is a path or a bundled example's name."""
+def load_study(spec: str | Path, overrides: Overrides = _NO_OVERRIDES, *, datasets: Sequence[str] = ()) -> Study:
+    """`spec` is a path or a bundled example's name. `datasets` stand in for those that it names."""
     diagnostics = Diagnostics()
     try:
         path = _find_spec(str(spec))
         data, place = read_mapping(path, diagnostics, "`models` and `datasets`")
     except Unreadable as error:
         raise _input_error(error) from None
-    return _study(data, path.parent.resolve(), path.stem, overrides, place, diagnostics)
+    if datasets:
+        data = data | {"datasets": list(datasets)}
+    folder = path.parent.resolve()
+    study = _study(data, folder, path.stem, overrides, place, diagnostics)
+    return replace(study, example=path) if folder == bundled("examples").resolve() else study
 
 
 def study_from_mapping(
@@ -132,6 +137,9 @@ def _study(
 
     entry_reader = partial(read_entry, folder)
     entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets", diagnostics)
+    for entry, at in entries:
+        if notice := blind_spot_notice(entry.path):
+            diagnostics.notice(at, notice)
     folders = [folder, *(entry.path.parent for entry, _ in entries)]
     library = Library.for_spec(
         data.get("domain_paths"), folders, place / "domain_paths", diagnostics
