@@ -4,6 +4,13 @@ DROP TABLE store.reuse, store.prefixes;
 
 ALTER TABLE store.sweeps DROP COLUMN reuses;
 
+ALTER TABLE store.models
+    DROP COLUMN outage_reason,
+    DROP COLUMN outage_since,
+    DROP COLUMN judge_form,
+    DROP COLUMN output_tokens_per_minute,
+    DROP COLUMN input_tokens_per_minute;
+
 ALTER TABLE store.calls
     DROP COLUMN reused_from,
     DROP COLUMN cache_write_tokens,

@@ -67,6 +67,13 @@ CREATE TABLE store.reuse (
 
 CREATE INDEX reuse_source_cell_id_idx ON store.reuse (source_cell_id);
 
+ALTER TABLE store.models
+    ADD COLUMN outage_reason TEXT,
+    ADD COLUMN outage_since TIMESTAMPTZ,
+    ADD COLUMN judge_form TEXT,
+    ADD COLUMN output_tokens_per_minute DOUBLE PRECISION,
+    ADD COLUMN input_tokens_per_minute DOUBLE PRECISION;
+
 ALTER TABLE store.calls
     ADD COLUMN reused_from TEXT,
     ADD COLUMN cache_write_tokens BIGINT,

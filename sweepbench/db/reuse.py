@@ -92,7 +92,8 @@ def begin(tx: Transaction, sweep_id: int, source_id: int) -> None:
     )
     tx.run(
         """
-        UPDATE store.models mine SET state = 'ready', probe_attempt = 1
+        UPDATE store.models mine SET state = 'ready', probe_attempt = 1,
+            judge_form = theirs.judge_form
         FROM store.models theirs
         WHERE mine.sweep_id = %(sweep_id)s AND mine.state = 'unprobed' AND mine.probe_attempt = 0
           AND theirs.sweep_id = %(source_id)s AND theirs.state = 'ready'

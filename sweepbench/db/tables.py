@@ -108,6 +108,13 @@ models = Table(
     Column("pause_reason", Text),
     _required("probe_attempt", Integer, "0"),
     Column("probe_expires_at", _TIME),
+    Column("input_tokens_per_minute", Double),
+    Column("output_tokens_per_minute", Double),
+    # How its server takes a request for verdicts, as its probe found.
+    Column("judge_form", Text),
+    # Set while its provider is down and its jobs are held back.
+    Column("outage_since", _TIME),
+    Column("outage_reason", Text),
     UniqueConstraint("sweep_id", "name", "fingerprint"),
     _one_of("state", "unprobed", "queued", "probing", "ready", "paused"),
     CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),

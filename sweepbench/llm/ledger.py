@@ -24,6 +24,9 @@ class Ledger(Protocol):
     def is_resumed_if_interrupted(self) -> bool:
         """Whether the scheduler starts the work again, so that it may give up its place."""
 
+    def has_budget(self) -> bool:
+        """Whether there is a limit on what may be spent."""
+
     def earlier_entries(self) -> list[JournalEntry]:
         """The replies that earlier attempts received, oldest first."""
 
@@ -52,6 +55,10 @@ class PostgresLedger:
     @property
     def is_resumed_if_interrupted(self) -> bool:
         return self.account.attempt > 0
+
+    def has_budget(self) -> bool:
+        statement = "SELECT FROM store.budgets WHERE sweep_id = %(id)s"
+        return bool(self.db.run_with_retry(statement, id=self.account.sweep_id))
 
     def earlier_entries(self) -> list[JournalEntry]:
         is_first = self.account.attempt == 1 or self.account.job_id is None
@@ -133,6 +140,9 @@ class MemoryLedger:
     budget: MemoryBudget = field(default_factory=MemoryBudget)
     entries: dict[UUID, JournalEntry] = field(default_factory=dict)
     is_resumed_if_interrupted = False
+
+    def has_budget(self) -> bool:
+        return self.budget.limit_usd.is_finite()
 
     def earlier_entries(self) -> list[JournalEntry]:
         return list(self.entries.values())
