@@ -59,9 +59,19 @@ class ToolCall:
     status: CallStatus = "ok"
     kind: CallKind = "task"
     latency_ms: float = 0.0
+    # Whether the call changed its domain's state. None if that was not watched, or there is none.
+    changed_state: bool | None = None
+    # Sent by itself, once every earlier result was back, as when an agent's own code calls tools.
+    alone: bool = False
 
 
 Step = ModelStep | ToolCall
+_STEP_TYPES: dict[str, type[Step]] = {"model": ModelStep, "tool": ToolCall}
+
+
+def steps_of(trajectory: list[dict[str, Any]]) -> tuple[Step, ...]:
+    """The steps of a stored trajectory."""
+    return tuple(_STEP_TYPES[step["type"]](**step) for step in trajectory)
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,8 @@ class Answer:
     fields: dict[str, Any] = field(default_factory=dict)
     diff: str | None = None
     refused_by_provider: bool = False
+    # The run's steps, for a task whose `judge_sees` asks for more than the reply.
+    steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

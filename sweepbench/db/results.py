@@ -1,5 +1,6 @@
 """Stores a job's run and its verdicts, for the attempt that holds the job and no other."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,12 +10,13 @@ from sweepbench.db import tables
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
 from sweepbench.db.storable import Sanitizer, storable
+from sweepbench.runs import steps_of
 from sweepbench.runs import Answer, Checks, Judgement, ModelStep, Outcome, Run, Step
 
 Number = TypeVar("Number", int, Decimal)
 
 # Fields of a step that few runs have. They are stored only where they hold something.
-_RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent"}
+_RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone"}
 _COLUMNS = [column.name for column in tables.results.columns if column.name != "job_id"]
 _SAVE_RUN = f"""
     INSERT INTO store.results (job_id, {", ".join(_COLUMNS)})
@@ -45,12 +47,15 @@ def save_run_if_held(
     db: Database, claim: Claim, run: Run, checks: Checks, provenance_id: int
 ) -> CheckedRun | None:
     """Returns the run as stored, so that this attempt and any later one ask the judge alike."""
-    saved = db.run_with_retry(
-        f"WITH held AS (SELECT id FROM store.jobs WHERE {HELD} FOR SHARE) {_SAVE_RUN}",
-        **claim.guard,
-        **_run_values(run, checks, provenance_id),
+    values = _run_values(run, checks, provenance_id)
+    statement = f"WITH held AS (SELECT id FROM store.jobs WHERE {HELD} FOR SHARE) {_SAVE_RUN}"
+    if not db.run_with_retry(statement, **claim.guard, **values):
+        return None
+    fields, trajectory = json.loads(values["reply_fields"]), json.loads(values["trajectory"])
+    answer = Answer(
+        values["reply"], fields, values["diff"], values["refused_by_provider"], steps_of(trajectory)
     )
-    return CheckedRun(Answer(**Sanitizer().clean(vars(run.answer))), checks) if saved else None
+    return CheckedRun(answer, checks)
 
 
 def finish_with_run_if_held(
@@ -110,15 +115,17 @@ def save_judgement(
 def load_checked_run(db: Database, job_id: int) -> CheckedRun | None:
     rows = db.run_with_retry(
         """
-        SELECT reply, reply_fields, diff, refused_by_provider, check_reason, check_detail
+        SELECT reply, reply_fields, diff, refused_by_provider, trajectory,
+               check_reason, check_detail
         FROM store.results WHERE job_id = %(job_id)s AND checked
         """,
         job_id=job_id,
     )
     if not rows:
         return None
-    *answer, reason, detail = rows[0]
-    return CheckedRun(Answer(*answer), Checks(reason=reason, detail=detail))
+    reply, fields, diff, refused, trajectory, reason, detail = rows[0]
+    answer = Answer(reply, fields, diff, refused, steps_of(trajectory))
+    return CheckedRun(answer, Checks(reason=reason, detail=detail))
 
 
 def _judgement_values(judge_id: int, judgement: Judgement, provenance_id: int) -> dict[str, Any]:
