@@ -1,0 +1,44 @@
+"""Plays a written solution through the real agent loop, tools and checks.
+
+A solution is a list of turns. A turn is `{"calls": [[name, arguments], ...]}` or `{"text": ...}`.
+"""
+
+from functools import cache
+
+from sweepbench.bundled import bundled
+from sweepbench.episode.checking import check
+from sweepbench.loading.load import study_from_mapping
+from tests.support import replies
+from tests.support.episodes import assign, play_against
+from tests.support.provider import Provider
+
+EMAIL_DATASETS = ["customer_support_v2", "calendar_scheduling_v2", "cross_domain_v2"]
+DATASETS = [*EMAIL_DATASETS, "public_health_v2"]
+
+
+@cache
+def study_of(*datasets):
+    spec = {"models": ["sim/any"], "judge": "sim/judge", "datasets": list(datasets)}
+    return study_from_mapping(spec, bundled("examples"))
+
+
+def tasks_of(*datasets):
+    return {task.task_id: task for d in study_of(*datasets).datasets for task in d.tasks}
+
+
+class Player:
+    """One scripted provider, which serves many solutions in turn."""
+
+    def __init__(self):
+        self._turns = iter(())
+        self._tasks = tasks_of(*DATASETS)
+        self.provider = Provider(self._next_reply)
+
+    def checks_of(self, task_id, turns):
+        self._turns = iter(turns)
+        assignment = assign(study_of(*DATASETS), self._tasks[task_id])
+        return check(assignment, play_against(self.provider, assignment))
+
+    def _next_reply(self, request):
+        turn = next(self._turns, {"text": "Done."})
+        return replies.calls(*turn["calls"]) if "calls" in turn else replies.text(turn["text"])
