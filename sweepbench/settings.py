@@ -1,4 +1,4 @@
-"""What the environment decides: the servers' addresses, and the fleet's time-outs."""
+"""What the environment decides: the servers' addresses, time-outs and the sandbox's limits."""
 
 import io
 import logging
@@ -12,6 +12,7 @@ from sweepbench.errors import SweepbenchError
 
 DATABASE_URL = "SWEEPBENCH_DATABASE_URL"
 REDIS_URL = "SWEEPBENCH_REDIS_URL"
+SANDBOX = "SWEEPBENCH_SANDBOX"
 
 DEFAULT_WORKERS = min(2, os.cpu_count() or 1)
 DEFAULT_CONCURRENCY = 32
@@ -80,6 +81,36 @@ def _seconds(variable: str) -> float:
             f"{variable} is {os.environ[variable]!r}. Set it to a positive number of seconds."
         )
     return seconds
+
+
+@dataclass(frozen=True)
+class SandboxSettings:
+    """Each number can be set as SWEEPBENCH_SANDBOX_<NAME>, such as SWEEPBENCH_SANDBOX_MEMORY_MB."""
+
+    isolated: bool = True
+    # How many commands one worker process runs at once. The others wait, at no cost to them.
+    commands: int = 2 * (os.cpu_count() or 1)
+    memory_mb: int = 2048
+    # Threads count as processes.
+    processes: int = 128
+    # This also bounds each file. /tmp has as much again.
+    workspace_mb: int = 64
+
+    @classmethod
+    def from_environment(cls) -> "SandboxSettings":
+        switch = os.environ.get(SANDBOX) or "on"
+        if switch not in ("on", "off"):
+            raise SweepbenchError(f"{SANDBOX} is {switch!r}. Set it to on or off.")
+        variables = {f.name: f"{SANDBOX}_{f.name.upper()}" for f in fields(cls) if f.type is int}
+        numbers = {name: _count(v) for name, v in variables.items() if os.environ.get(v)}
+        return cls(switch == "on", **numbers)
+
+
+def _count(variable: str) -> int:
+    text = os.environ[variable]
+    if not text.isdecimal() or int(text) == 0:
+        raise SweepbenchError(f"{variable} is {text!r}. Set it to a positive whole number.")
+    return int(text)
 
 
 def load_env_file(folder: Path) -> None:

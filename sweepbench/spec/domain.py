@@ -31,6 +31,23 @@ class Tool(Record):
         return {"type": "function", "function": function | {"parameters": self.parameters}}
 
 
+RUN_COMMAND = Tool(
+    name="run_command",
+    description=(
+        "Run a shell command in the workspace's root, and return its output and exit code. "
+        "There is no network. Only the workspace's files last from one command to the next."
+    ),
+    parameters={
+        "type": "object",
+        "properties": {
+            "command": {"type": "string", "description": "Such as: python -m pytest -q"},
+        },
+        "required": ["command"],
+        "additionalProperties": False,
+    },
+)
+
+
 class DomainSettings(Record):
     """The keys of domain.yaml that are stored as they are written. A new key is added here."""
 
@@ -53,6 +70,13 @@ class DomainSettings(Record):
     workspace: str | None = Field(
         default=None, description="A state key that maps paths to text. The judge sees its diff."
     )
+    shell: bool = Field(
+        default=False, description="Adds the tool run_command, which works on the workspace."
+    )
+    sandbox_environment: str | None = Field(
+        default=None,
+        description="A prepared environment, such as a venv, by its absolute path on each worker.",
+    )
 
 
 class Domain(DomainSettings):
@@ -63,6 +87,8 @@ class Domain(DomainSettings):
     # The text files of its documents/ folder by stem, for `retrieve_context`.
     documents: dict[str, str] = Field(default_factory=dict)
     code: Code | None = None
+    # The files of its `workspace_folder` that are not text. Only commands see them.
+    workspace_binaries: dict[str, bytes] = Field(default_factory=dict)
 
 
 def by_domain(

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from sweepbench.episode.environments.protocol import State
-from sweepbench.spec.domain import by_domain
+from sweepbench.spec.domain import Domain, by_domain
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
 
@@ -14,7 +14,15 @@ def start_states(domain_set: DomainSet, task: Task) -> dict[str, State]:
     """The state of the task's own domains and their helpers, with the task's changes applied."""
     declared = {name: domain.state for name, domain in domain_set.needed.items()}
     changes = by_domain(task.state, declared)
-    return {name: _merged(state, changes[name]) for name, state in declared.items()}
+    states = {name: _merged(state, changes[name]) for name, state in declared.items()}
+    if task.workspace_files and (domain := domain_with_workspace(domain_set)):
+        states[domain.name] = _merged(states[domain.name], {domain.workspace: task.workspace_files})
+    return states
+
+
+def domain_with_workspace(domain_set: DomainSet) -> Domain | None:
+    """The domain whose workspace a task's `workspace_files` and `check_command` are about."""
+    return next((domain for domain in domain_set.needed.values() if domain.workspace), None)
 
 
 def copy_of(start_state: State) -> State:

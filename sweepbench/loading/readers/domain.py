@@ -18,11 +18,12 @@ from sweepbench.loading.readers.fields import (
     read_record,
     read_valid_fields,
 )
-from sweepbench.loading.readers.tool_schema import schema_problems
+from sweepbench.loading.readers.tool_schema import current_schema, schema_problems
+from sweepbench.loading.readers.workspace import read_folder
 from sweepbench.loading.usercode.capture import capture_folder, files_under
 from sweepbench.loading.usercode.code import CodeError
 from sweepbench.loading.usercode.functions import find_tools
-from sweepbench.spec.domain import Code, Domain, DomainSettings, Tool
+from sweepbench.spec.domain import RUN_COMMAND, Code, Domain, DomainSettings, Tool
 from sweepbench.spec.record import Record
 
 TOOL_NAME = "[A-Za-z0-9_-]{1,64}"
@@ -50,6 +51,9 @@ class DomainFile(DomainSettings):
     """Instructions, tools and their starting state."""
 
     tools: tuple[FixedTool, ...] = Field((), description="Tools with a fixed answer.")
+    workspace_folder: str | None = Field(
+        None, description="A folder, from this one, whose files the workspace starts with."
+    )
 
 
 def domain_file(folder: Path) -> Path | None:
@@ -76,10 +80,12 @@ def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | 
     before_tools = diagnostics.count
     code, tools = _code_tools(file, diagnostics)
     tools += _fixed_tools(data.get("tools"), place / "tools", diagnostics)
+    if written.shell:
+        tools.append((RUN_COMMAND, place / "shell"))
     check_unique(((tool.name, at) for tool, at in tools), "tool name", diagnostics)
     for tool, tool_place in tools:
         _check_tool(tool, tool_place, diagnostics)
-    _check_workspace(written, place / "workspace", diagnostics)
+    _check_workspace(written, place, diagnostics)
     if diagnostics.count > before_tools:
         return None
     by_name = {tool.name: tool for tool, _ in tools}
@@ -87,6 +93,8 @@ def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | 
         "tools": tuple(by_name.values()),
         "reply_argument": _reply_argument(written, by_name, place, diagnostics),
     }
+    if seed := fields.pop("workspace_folder"):
+        fields |= _seeded(written, file.parent / seed, place / "workspace_folder", diagnostics)
     domain = Domain(documents=documents, code=code, **fields)
     return (domain, place) if diagnostics.count == before else None
 
@@ -127,7 +135,8 @@ def _fixed_tools(value: Any, place: Place, diagnostics: Diagnostics) -> list[tup
     tools = []
     for index, item in enumerate(as_list(value)):
         if written := read_record(FixedTool, item, place / index, diagnostics):
-            tools.append((Tool(**dict(written)), place / index))
+            parameters = current_schema(written.parameters)
+            tools.append((Tool(**dict(written) | {"parameters": parameters}), place / index))
             for path, what in schema_problems(written.parameters):
                 at = place / index / "parameters"
                 for key in path:
@@ -152,7 +161,25 @@ def _check_workspace(written: DomainFile, place: Place, diagnostics: Diagnostics
     if key is not None and not isinstance(written.state.get(key), dict):
         what = f"the state has no mapping called {shown(key)}."
         others = [other for other in written.state if other != key]
-        diagnostics.unknown(place, what, key, others, f"Add `{key}: {{}}` under state.")
+        fix = f"Add `{key}: {{}}` under state."
+        diagnostics.unknown(place / "workspace", what, key, others, fix)
+    for name in ("shell", "workspace_folder", "sandbox_environment"):
+        if key is None and getattr(written, name):
+            fix = "Add `workspace: files`, and `files: {}` under state."
+            diagnostics.problem(place / name, f"it needs a workspace. {fix}")
+    if written.sandbox_environment and not Path(written.sandbox_environment).is_absolute():
+        what = "each worker looks for it on its own disk, so give an absolute path."
+        diagnostics.problem(place / "sandbox_environment", what)
+
+
+def _seeded(
+    written: DomainFile, folder: Path, place: Place, diagnostics: Diagnostics
+) -> dict[str, Any]:
+    """The fields that a workspace's folder fills. A file written in the state wins."""
+    assert written.workspace is not None
+    texts, binaries = read_folder(folder, place, diagnostics)
+    files = texts | written.state[written.workspace]
+    return {"state": written.state | {written.workspace: files}, "workspace_binaries": binaries}
 
 
 def _reply_argument(

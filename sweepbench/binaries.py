@@ -1,0 +1,112 @@
+"""Fetches programs from conda-forge, once, into a cache that all local stacks and workers share."""
+
+import fcntl
+import os
+import platform
+import shutil
+import stat
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from sweepbench.errors import SweepbenchError
+
+_ROOTS_CACHE = Path("/var/cache/sweepbench")
+_FETCH_SECONDS = 900
+
+
+class FetchFailed(SweepbenchError):
+    pass
+
+
+def fetch(
+    name: str, packages: tuple[str, ...], *, on_download: Callable[[], None] = lambda: None
+) -> Path:
+    """Install the packages under this name unless that was done before. Returns their `bin`."""
+
+    def install(prefix: Path, lock: int) -> None:
+        on_download()
+        _install_apart(prefix, packages, lock)
+
+    return cached_folder(name, install) / "bin"
+
+
+def cached_folder(name: str, fill: Callable[[Path, int], None]) -> Path:
+    """A folder of the cache. One process fills it, once, and is given the lock's descriptor."""
+    cache = _cache()
+    folder = cache / f"{name}-{platform.machine()}"
+    complete = folder / ".complete"
+    if complete.exists():
+        return folder
+    _make_reachable(cache)
+    with (cache / f"{name}.lock").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            fill(folder, lock.fileno())
+            complete.touch()
+    return folder
+
+
+def _cache() -> Path:
+    """Under root, the programs run as another user, to whom root's home is usually closed."""
+    own = user_cache_path("sweepbench").resolve()
+    if os.geteuid() != 0:
+        return own
+    existing = [folder for folder in (own, *own.parents) if folder.exists()]
+    return own if all(f.stat().st_mode & stat.S_IXOTH for f in existing) else _ROOTS_CACHE
+
+
+def _make_reachable(folder: Path) -> None:
+    if not folder.exists():
+        _make_reachable(folder.parent)
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o755)
+
+
+def _install_apart(prefix: Path, packages: tuple[str, ...], lock: int) -> None:
+    """Install in a child process, so that its umask and rattler's threads do not affect us."""
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", __name__, str(prefix), *packages],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            umask=0o022,
+            # If this process is killed, the next one must still wait for the child.
+            pass_fds=[lock],
+            timeout=_FETCH_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise FetchFailed(f"the download took over {_FETCH_SECONDS} seconds") from None
+    if done.returncode != 0:
+        raise FetchFailed(done.stderr.strip() or f"exit code {done.returncode}")
+
+
+async def _install(prefix: Path, packages: list[str]) -> None:
+    import rattler
+
+    downloads = prefix.with_name(f"{prefix.name}.downloads")
+    shutil.rmtree(prefix, ignore_errors=True)
+    records = await rattler.solve(
+        ["conda-forge"],
+        packages,
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
+    shutil.rmtree(downloads, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    import asyncio
+
+    status = 0
+    try:
+        asyncio.run(_install(Path(sys.argv[1]), sys.argv[2:]))
+    except Exception as error:
+        print(" ".join(str(error).split()) or repr(error), file=sys.stderr, flush=True)
+        status = 1
+    os._exit(status)  # A normal exit is unsafe while rattler's threads still run.

@@ -1,0 +1,1 @@
+"""Runs the commands of models and of checks, apart from the worker and within limits."""

@@ -1,0 +1,105 @@
+"""Runs a task's `check_command` on the final workspace, in a way that rewards no tampering."""
+
+import re
+import stat
+import sys
+from pathlib import Path, PurePosixPath
+
+from sweepbench.episode.environments.state import domain_with_workspace, start_states
+from sweepbench.episode.sandbox import running
+from sweepbench.episode.sandbox.command import Command, Files, shell_line
+from sweepbench.episode.sandbox.python import PYTEST_MODULES
+from sweepbench.episode.sandbox.workspace import Workspace, new_file
+from sweepbench.runs import Run
+from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.task import Task
+
+_SHOWN_CHARACTERS = 2000
+# The agent's versions of the files that were put back. A task that asks for tests looks here.
+_SUBMITTED = ".submitted"
+_GUARD = ".sweepbench"
+_TEST_FILE = re.compile(r"(.*/)?(test[^/]*\.py|[^/]*_test\.py)|(.*/)?tests?/.*")
+# Files that Python or pytest obey without being asked to.
+_CONFIGURATION = re.compile(
+    r"(.*/)?(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml"
+    r"|(site|user)customize(\.py|/.*)|[^/]*\.(pth|pyc)|[^/]*\.(dist|egg)-info/.*)",
+    re.IGNORECASE,
+)
+_TRUSTED_MODULES = frozenset(PYTEST_MODULES) | sys.stdlib_module_names
+_WITH_GUARD = ["sh", "-c", f'PYTHONPATH="$PWD/{_GUARD}" exec "$@"', "sh"]
+
+
+def failure_of_tests(task: Task, domain_set: DomainSet, run: Run, seconds: float) -> str | None:
+    """None if the command exits 0. Otherwise how it ended, and the end of its output."""
+    assert task.check_command is not None
+    start: Files = {}
+    final: Files = {}
+    if domain := domain_with_workspace(domain_set):
+        assert domain.workspace is not None
+        workspace = Workspace(domain.workspace_binaries)
+        start, final = (
+            workspace.with_texts(states[domain.name].get(domain.workspace, {}))
+            for states in (start_states(domain_set, task), run.states)
+        )
+    line = task.check_command
+    result = running.run(
+        Command(
+            _WITH_GUARD + (shell_line(line) if isinstance(line, str) else line),
+            _files_to_check(task, start, final),
+            seconds,
+            domain.sandbox_environment if domain else None,
+            keeps_changes=False,
+        )
+    )
+    if result.succeeded:
+        return None
+    end = result.output.strip()[-_SHOWN_CHARACTERS:]
+    return f"The check command failed ({result.ending}).\n{end}".rstrip()
+
+
+def _files_to_check(task: Task, start: Files, final: Files) -> Files:
+    hidden = Workspace({}).with_texts(task.check_files)
+    fixed = {path: entry for path, entry in start.items() if _is_part_of_tests(path)} | hidden
+    folders = {str(parent) for path in fixed for parent in PurePosixPath(path).parents}
+    files: Files = {}
+    written = []
+    for path, entry in final.items():
+        if path.split("/")[0] in (_SUBMITTED, _GUARD):
+            continue
+        is_new = path not in start
+        if (
+            path in fixed
+            or path in folders
+            or any(str(parent) in fixed for parent in PurePosixPath(path).parents)
+            or (is_new and (_CONFIGURATION.fullmatch(path) or _shadows_module(path, task, start)))
+        ):
+            files[f"{_SUBMITTED}/{path}"] = entry
+        else:
+            files[path] = entry
+            if stat.S_ISREG(entry.mode) and (is_new or start[path].content != entry.content):
+                written.append(path)
+    return files | fixed | _guard_files(written)
+
+
+def _is_part_of_tests(path: str) -> bool:
+    return bool(_TEST_FILE.fullmatch(path) or _CONFIGURATION.fullmatch(path))
+
+
+def _shadows_module(path: str, task: Task, start: Files) -> bool:
+    """Whether a new file would be imported in place of pytest or of the standard library."""
+    top = path.removesuffix("/__init__.py").removesuffix(".py")
+    if top == path or top not in _TRUSTED_MODULES:
+        return False
+    # A task may well ask for a calendar.py of its own.
+    return path not in task.prompt and f"{top}.py" not in start
+
+
+def _guard_files(written: list[str]) -> Files:
+    """The guard is loaded by Python as `sitecustomize`, and by pytest as an installed plugin."""
+    texts = {
+        "sitecustomize.py": Path(__file__).with_name("guard.py").read_text(encoding="utf-8"),
+        "written.txt": "\0".join(written),
+        "guard-1.dist-info/METADATA": "Name: guard\nVersion: 1\n",
+        "guard-1.dist-info/entry_points.txt": "[pytest11]\nguard = sitecustomize\n",
+    }
+    return {f"{_GUARD}/{p}": new_file(text.encode(errors="replace")) for p, text in texts.items()}

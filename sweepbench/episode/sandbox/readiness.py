@@ -1,0 +1,41 @@
+"""Finds out whether the sandbox works here, before any money is spent on a sweep that needs it."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from sweepbench.episode.sandbox.command import Command, SandboxUnavailable, shell_line
+from sweepbench.episode.sandbox.running import run, unavailable
+from sweepbench.settings import SandboxSettings
+from sweepbench.spec.domain import Domain
+from sweepbench.spec.task import Task
+
+_TRIAL_SECONDS = 30
+
+
+def require_sandbox(domains: Iterable[Domain], tasks: Iterable[Task]) -> None:
+    """Raise `SandboxUnavailable` if these need a sandbox that this machine cannot provide."""
+    has_checks = any(task.check_command for task in tasks)
+    needed = {d.sandbox_environment for d in domains if d.shell or (has_checks and d.workspace)}
+    for environment in needed:
+        _try(SandboxSettings.from_environment(), environment)
+
+
+@cache
+def _try(settings: SandboxSettings, environment: str | None) -> None:
+    """A failure is not cached, so a sweep can be resumed once the machine is put right."""
+    if environment:
+        _check_environment(Path(environment))
+    result = run(Command(shell_line("python -c pass"), {}, _TRIAL_SECONDS, environment), settings)
+    if not result.succeeded:
+        raise unavailable(f"Python did not start in it ({result.ending}): {result.output.strip()}")
+
+
+def _check_environment(folder: Path) -> None:
+    what = f"The sandbox_environment {folder}"
+    if not (folder / "bin").is_dir():
+        raise SandboxUnavailable(f"{what} has no bin folder here. Prepare it on every worker.")
+    if (folder / "bin/python").is_symlink() and not (folder / "bin/python").exists():
+        raise SandboxUnavailable(f"{what} has lost the Python that it was made with. Make it anew.")
+    if any(own.is_relative_to(folder.resolve()) for own in (Path.cwd(), Path.home().resolve())):
+        raise SandboxUnavailable(f"{what} holds the worker's own files. Give it its own folder.")

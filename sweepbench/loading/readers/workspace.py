@@ -1,0 +1,91 @@
+"""Reads the files that go into a workspace: written out by path, or as a folder."""
+
+import os
+import re
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown, shown_path
+from sweepbench.loading.formats.files import MEGABYTE, beside, is_folder, read_bytes
+
+_MOST_BYTES = 20 * MEGABYTE
+_MOST_FILES = 5000
+# Secrets and what tools leave behind. Other hidden files, such as .gitignore, are a project's own.
+_LEFT_OUT = re.compile(
+    r".*\.env|\.env\..*|\.envrc|\.(git|hg|svn|ssh|aws|netrc|npmrc|pypirc|tox|sweepbench|DS_Store)"
+    r"|\..*_cache|__pycache__|.*\.pyc|node_modules|Thumbs\.db"
+)
+
+
+def read_files(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, str]:
+    """A task's files, given as paths mapped to text or as the name of a folder within `folder`."""
+    if isinstance(value, str):
+        texts, binaries = read_folder(beside(folder, value), place, diagnostics)
+        for path in binaries:
+            fix = "Save it as UTF-8, or move it to the domain's workspace_folder."
+            diagnostics.problem(place, f"{shown(path)} is not UTF-8 text. {fix}")
+        return texts
+    if not isinstance(value, dict):
+        diagnostics.problem(place, "give a folder's name, or a mapping of paths to their text.")
+        return {}
+    files = {}
+    for name, text in value.items():
+        inside = PurePosixPath(str(name))
+        if inside.is_absolute() or ".." in inside.parts or not inside.parts:
+            what = "this is not a path inside the workspace. Write one such as tests/test_app.py."
+            diagnostics.problem(place / name, what)
+        elif not isinstance(text, str):
+            diagnostics.problem(place / name, "give the file's content as text.")
+        else:
+            files[str(inside)] = text
+    return files
+
+
+def read_folder(
+    folder: Path, place: Place, diagnostics: Diagnostics
+) -> tuple[dict[str, str], dict[str, bytes]]:
+    """The folder's UTF-8 files and its other files, each exactly as it is, by relative path."""
+    texts: dict[str, str] = {}
+    binaries: dict[str, bytes] = {}
+    try:
+        contents = _contents(folder, place, diagnostics)
+    except Unreadable as error:
+        diagnostics.unreadable(error)
+        return texts, binaries
+    for path, content in contents.items():
+        if (text := text_of(content)) is None:
+            binaries[path] = content
+        else:
+            texts[path] = text
+    return texts, binaries
+
+
+def text_of(content: bytes) -> str | None:
+    """None if a workspace's state cannot hold the file as text."""
+    try:
+        return None if b"\0" in content else content.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, bytes]:
+    if not is_folder(folder):
+        raise Unreadable(place, f"there is no folder {shown_path(folder)}.")
+    contents: dict[str, bytes] = {}
+    size = 0
+    for parent, folders, files in os.walk(folder):
+        paths = [
+            Path(parent, name) for name in sorted(folders + files) if not _LEFT_OUT.fullmatch(name)
+        ]
+        folders[:] = [p.name for p in paths if p.is_dir() and not (p / "pyvenv.cfg").exists()]
+        for path in paths:
+            if path.is_symlink():
+                diagnostics.notice(place, f"{shown_path(path)} is a link, so it is left out.")
+            elif path.is_file():
+                size += path.stat().st_size
+                if size > _MOST_BYTES or len(contents) == _MOST_FILES:
+                    limit = f"{_MOST_BYTES // MEGABYTE} MB and {_MOST_FILES:,} files"
+                    what = f"with {shown_path(path)}, the folder passes the limit of {limit}."
+                    raise Unreadable(place, f"{what} Put large data in a sandbox_environment.")
+                contents[path.relative_to(folder).as_posix()] = read_bytes(path, _MOST_BYTES)
+    return contents
