@@ -15,6 +15,8 @@ class Code(Record):
     files: dict[str, bytes]
     # The folders in which its imports are looked for, in order.
     search_path: tuple[str, ...] = (".",)
+    # The names in `files` that may be run as programs.
+    executables: tuple[str, ...] = ()
 
 
 class Tool(Record):
