@@ -9,12 +9,11 @@ from pathlib import Path
 
 from sweepbench import bundled
 from sweepbench.binaries import fetch
-from sweepbench.episode.sandbox.command import VARIABLES
+from sweepbench.episode.sandbox.command import SYSTEM_PATH, VARIABLES
 from sweepbench.episode.sandbox.python import ETC_FILES, default_environment, installation_of
 from sweepbench.settings import SandboxSettings
 
 WORKSPACE = "/workspace"
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 _PYTHON = "/opt/python"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _NOBODY = "65534"

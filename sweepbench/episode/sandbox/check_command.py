@@ -59,7 +59,7 @@ def failure_of_tests(task: Task, domain_set: DomainSet, run: Run, seconds: float
 
 def _files_to_check(task: Task, start: Files, final: Files) -> Files:
     hidden = Workspace({}).with_texts(task.check_files)
-    fixed = {path: entry for path, entry in start.items() if _is_part_of_tests(path)} | hidden
+    fixed = {path: entry for path, entry in start.items() if is_part_of_tests(path)} | hidden
     folders = {str(parent) for path in fixed for parent in PurePosixPath(path).parents}
     files: Files = {}
     written = []
@@ -81,7 +81,7 @@ def _files_to_check(task: Task, start: Files, final: Files) -> Files:
     return files | fixed | _guard_files(written)
 
 
-def _is_part_of_tests(path: str) -> bool:
+def is_part_of_tests(path: str) -> bool:
     return bool(_TEST_FILE.fullmatch(path) or _CONFIGURATION.fullmatch(path))
 
 

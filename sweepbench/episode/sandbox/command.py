@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sweepbench.errors import SweepbenchError
 
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 # These make a command's output the same on every worker and in every run.
 VARIABLES = {
     "LANG": "C.UTF-8",

@@ -17,7 +17,7 @@ from typing import IO
 
 from sweepbench import waiting
 from sweepbench.episode.sandbox import bubblewrap
-from sweepbench.episode.sandbox.command import Command, SandboxUnavailable
+from sweepbench.episode.sandbox.command import SYSTEM_PATH, Command, SandboxUnavailable
 from sweepbench.episode.sandbox.watching import Output, Usage, Watch
 from sweepbench.settings import SandboxSettings
 
@@ -72,7 +72,7 @@ class Isolated:
         return Usage(ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE"), is_busy)
 
     def _read(self, path: str) -> bytes:
-        with open(os.open(path, os.O_RDONLY, dir_fd=self._proc), "rb", buffering=0) as file:
+        with os.fdopen(os.open(path, os.O_RDONLY, dir_fd=self._proc), "rb", buffering=0) as file:
             return file.read(4096)
 
 
@@ -96,7 +96,7 @@ def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> It
             stderr=their_control.fileno(),
             pass_fds=[their_info.fileno()],
             # bubblewrap's own variables can be read from inside, so it gets none of the worker's.
-            env={"PATH": bubblewrap.SYSTEM_PATH},
+            env={"PATH": SYSTEM_PATH},
             cwd="/",
             start_new_session=True,
         )

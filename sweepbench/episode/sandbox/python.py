@@ -80,6 +80,8 @@ def installation_of(environment: Path) -> list[Path]:
     while steps[-1].is_symlink() and python.exists():
         steps.append(steps[-1].parent / steps[-1].readlink())
     outside = [step for step in steps if not step.is_relative_to(environment)]
-    prefixes = dict.fromkeys(path.parent.parent for step in outside for path in (step, step.resolve()))
+    prefixes = dict.fromkeys(
+        path.parent.parent for step in outside for path in (step, step.resolve())
+    )
     parts = (prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64"))
     return [part for part in parts if part.is_dir()]

@@ -10,7 +10,7 @@ from functools import cache
 
 from sweepbench import waiting
 from sweepbench.binaries import FetchFailed
-from sweepbench.episode.sandbox import isolated
+from sweepbench.episode.sandbox import isolated, unisolated
 from sweepbench.episode.sandbox.command import Command, CommandResult, SandboxUnavailable
 from sweepbench.episode.sandbox.watching import Watch
 from sweepbench.episode.sandbox.workspace import BadWorkspace, pack, read_back
@@ -55,7 +55,7 @@ def _slots(count: int) -> threading.Semaphore:
 
 def _run(command: Command, settings: SandboxSettings) -> CommandResult:
     most_bytes = settings.workspace_mb * 2**20
-    start = isolated.start
+    start = isolated.start if settings.isolated else unisolated.start
     with tempfile.TemporaryFile() as archive:
         pack(command.files, archive, most_bytes)
         with start(command, archive, settings) as started:

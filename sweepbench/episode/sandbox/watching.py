@@ -71,18 +71,16 @@ class Watch:
         self._idle_seconds = 0.0
         self._passed: str | None = None
 
-    def until(self, has_ended: Callable[[], bool], end_signal: int | None = None) -> str | None:
+    def until(self, has_ended: Callable[[], bool], end_signal: int) -> str | None:
         """Wait for the end, or say which limit was passed. `end_signal` is readable at the end."""
         events = select.poll()
         events.register(self._output, select.POLLIN)
-        if end_signal is not None:
-            events.register(end_signal, select.POLLIN)
+        events.register(end_signal, select.POLLIN)
         is_open = True
 
         def is_over(seconds: float) -> bool:
             nonlocal is_open
-            longest = _SECONDS_BETWEEN_SAMPLES if is_open or end_signal is not None else 0.005
-            events.poll(1e3 * min(seconds, longest))
+            events.poll(1e3 * min(seconds, _SECONDS_BETWEEN_SAMPLES))
             ended = has_ended()
             if is_open and not (is_open := self._output.read_available()):
                 events.unregister(self._output)

@@ -133,7 +133,8 @@ def read_back(root: int, most_bytes: int) -> Files:
             elif stat.S_ISREG(found.st_mode):
                 if not found.st_mode & stat.S_IRUSR:
                     os.chmod(path, stat.S_IRUSR, dir_fd=root)
-                with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=root), "rb") as file:
+                opened = os.open(path, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=root)
+                with os.fdopen(opened, "rb") as file:
                     files[path] = Entry(found.st_mode, file.read(found.st_size), found.st_mtime)
     return files
 

@@ -93,7 +93,8 @@ def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | 
         "tools": tuple(by_name.values()),
         "reply_argument": _reply_argument(written, by_name, place, diagnostics),
     }
-    if seed := fields.pop("workspace_folder"):
+    del fields["workspace_folder"]
+    if seed := written.workspace_folder:
         fields |= _seeded(written, file.parent / seed, place / "workspace_folder", diagnostics)
     domain = Domain(documents=documents, code=code, **fields)
     return (domain, place) if diagnostics.count == before else None

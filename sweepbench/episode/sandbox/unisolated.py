@@ -1,0 +1,72 @@
+"""Runs one command with the worker's own rights, for a worker whose sandbox is switched off."""
+
+import os
+import select
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from subprocess import STDOUT
+from typing import IO
+
+import psutil
+
+from sweepbench.episode.processes import Process, supervised
+from sweepbench.episode.sandbox.command import SYSTEM_PATH, VARIABLES, Command
+from sweepbench.episode.sandbox.python import default_environment
+from sweepbench.episode.sandbox.watching import Output, Usage, Watch
+from sweepbench.settings import SandboxSettings
+
+
+class Unisolated:
+    """A command that has been started. Its workspace is open as the descriptor `workspace`."""
+
+    def __init__(self, process: Process, workspace: int) -> None:
+        assert process.stdout is not None
+        self._process = process
+        self.workspace = workspace
+        self.output = Output(process.stdout.fileno())
+
+    def wait(self, watch: Watch) -> str | None:
+        events = select.poll()
+        events.register(self._process, select.POLLIN)
+        return watch.until(lambda: bool(events.poll(0)), self._process.fileno())
+
+    def stop(self) -> int:
+        """End every process, and return the command's exit code as a shell would give it."""
+        self._process.kill()
+        code = self._process.wait()
+        return code if code >= 0 else 128 - code
+
+    def usage(self) -> Usage:
+        seconds, memory, is_busy = 0.0, 0, False
+        with suppress(psutil.Error):
+            first = psutil.Process(self._process.pid)
+            for process in (first, *first.children(recursive=True)):
+                with suppress(psutil.Error), process.oneshot():
+                    seconds += sum(process.cpu_times()[:4])
+                    memory += process.memory_info().rss
+                    is_busy |= process.status() == psutil.STATUS_RUNNING
+        return Usage(seconds, memory, is_busy)
+
+
+@contextmanager
+def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> Iterator[Unisolated]:
+    environments = filter(None, [command.environment, default_environment()])
+    programs = [*(f"{folder}/bin" for folder in environments), SYSTEM_PATH]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sweepbench-")))
+        workspace = folder / "workspace"
+        workspace.mkdir()
+        with tarfile.open(fileobj=archive) as tar:
+            # The archive is our own, and `pack` has checked its paths.
+            tar.extraction_filter = lambda member, path: member
+            tar.extractall(workspace)
+        descriptor = os.open(workspace, os.O_RDONLY | os.O_DIRECTORY)
+        stack.callback(os.close, descriptor)
+        own = {"PATH": ":".join(programs), "HOME": str(folder), "TMPDIR": str(folder)}
+        running = supervised(
+            command.arguments, VARIABLES | own, folder=folder, cwd=workspace, stderr=STDOUT
+        )
+        yield Unisolated(stack.enter_context(running), descriptor)
