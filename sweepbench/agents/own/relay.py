@@ -1,13 +1,12 @@
 """Stands between a user's own agent and the episode, behind the model and tools that it is given.
 
-A tool runs only when their graph calls it, since a guardrail of theirs may block or alter a call.
-The model's replies are watched too: they hold the order of its calls, which LangGraph's threads
+A tool runs only when their code calls it, since a guardrail of theirs may block or alter a call.
+The model's replies are watched too: they hold the order of its calls, which the agent's threads
 lose, and the malformed and unknown calls, which never reach a tool.
 """
 
 import json
 import threading
-from collections.abc import Container
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,14 +14,18 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from sweepbench import waiting
+from sweepbench.agents.prompt import full_prefix
+from sweepbench.agents.traffic.distractors import prefix_without_tools
+from sweepbench.agents.traffic.own_tools import LEFT_TO_THE_AGENT, OwnTools
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
+from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Reply
-from sweepbench.llm.request import Request
+from sweepbench.llm.request import Request, ToolSet
+from sweepbench.runs import ToolCall
 
-# How long a call waits for one that the model put before it, and which the graph may never make.
+# How long a call waits for one that the model put before it, and which the agent may never make.
 PATIENCE_SECONDS = 5.0
-_OWN_TOOL = "Left to the agent's own code."
 
 
 class Stop(BaseException):
@@ -43,7 +46,7 @@ class Exchange:
 class _Turn:
     """The tool calls of one reply of the model."""
 
-    offered: Container[str]
+    offered: ToolSet
     # The calls that are not recorded yet, in the model's order.
     waiting: list[RequestedCall]
     # False once a call has given up waiting for an earlier one.
@@ -51,19 +54,33 @@ class _Turn:
 
 
 class Relay:
-    def __init__(self, episode: Episode) -> None:
+    def __init__(self, episode: Episode, patience_seconds: float | None = None) -> None:
         self._episode = episode
+        self._patience_seconds = patience_seconds or PATIENCE_SECONDS
+        self._own_tools = OwnTools(episode) if episode.agent.own_tools else None
+        prefix_of = prefix_without_tools if self._own_tools else full_prefix
+        # The system prompt and the tools that the agent is given.
+        self.prefix = prefix_of(episode.domain_set, episode.agent)
+        if self._own_tools:
+            episode.has_reply_tool = False
+        # False while it is known that the agent has not so much as looked at those tools.
+        self.tools_taken = True
+        self._has_run_a_tool = False
         self._changed = threading.Condition()
         self._turns: list[_Turn] = []
         self._closed = False
         self.exchanges: list[Exchange] = []
         # Whether the agent has called the model or a tool.
         self.used = False
-        # Whether the agent has been told to stop. What it returns or raises after that is ignored.
-        self.stopped = False
+        # Set once the agent has been told to stop. What it returns or raises after that is ignored.
+        self.ended = threading.Event()
 
-    def call(self, request: Request) -> Reply:
-        """Make one model call. `MeteredModel` calls this."""
+    @property
+    def stopped(self) -> bool:
+        return self.ended.is_set()
+
+    def call(self, request: Request, model: str | None = None) -> Reply:
+        """Make one model call. `model` is the name that the agent asked for."""
         episode = self._episode
         with self._changed:
             self.used = True
@@ -73,29 +90,35 @@ class Relay:
             if self._closed:
                 raise self._stop()
         try:
-            reply = episode.call(request)
+            reply = (self._own_tools or episode).call(request, model)
         except Exception as error:
             if not isinstance(error, RunOver):
                 episode.fault = episode.fault or error
             raise self._stop() from None
         offered, calls = request.tools.names, reply.completion.calls
+        scored = offered if self._own_tools else offered & episode.domain_set.tools.keys()
         with self._changed:
             self.exchanges.append(Exchange(request, reply.completion))
             if episode.over or self._closed:
                 raise self._stop()
-            if episode.task.single_turn and not calls and offered & episode.domain_set.tools.keys():
+            if episode.task.single_turn and scored and not calls:
                 episode.conclude(reply.completion.text)
                 self._closed = True
                 raise self._stop()
-            self._turns.append(turn := _Turn(offered, list(calls)))
-            self._advance(turn)
+            if not self._own_tools:
+                self._turns.append(turn := _Turn(request.tools, list(calls)))
+                self._advance(turn)
         return reply
 
     def run_tool(self, name: str, arguments: Any, call_id: str | None) -> str:
+        return self.act(name, arguments, call_id).result
+
+    def act(self, name: str, arguments: Any, call_id: str | None = None) -> ToolCall:
+        """Run one of our tools for the agent, once the calls that the model put first have run."""
         raw = json.dumps(to_jsonable_python(arguments, fallback=str))
         made = RequestedCall(call_id or "", name, raw, parse_arguments(raw))
         with self._changed:
-            self.used = True
+            self.used = self._has_run_a_tool = True
             episode = self._episode
             try:
                 turn = self._wait_for_earlier_calls(made)
@@ -109,7 +132,7 @@ class Relay:
                 raise self._stop() from None
             if turn:
                 self._advance(turn)
-            return step.result
+            return step
 
     def close(self) -> None:
         with self._changed:
@@ -120,6 +143,27 @@ class Relay:
                     if not self._episode.over:
                         self._record(turn, list(turn.waiting))
             self._record_strays()
+            if not self._episode.cut_short and (name := self._namesake_called()):
+                self._episode.fault = Fault(
+                    f"The model called {name}, which is a tool of the agent's own and not the "
+                    "domain's. Set `own_tools: true` on the agent to have such calls scored, or "
+                    "let it use the tools that it is given.",
+                    reason="agent_crashed",
+                )
+
+    def _namesake_called(self) -> str | None:
+        """The name of a tool of ours, if the agent ran one of its own by that name instead.
+
+        Scoring such a run would blame the model for a call that it did make.
+        """
+        if self._has_run_a_tool:
+            return None
+        for turn in self._turns:
+            for call in turn.waiting:
+                ours = _description(self.prefix.tools, call.name)
+                if not self.tools_taken or ours not in _description(turn.offered, call.name):
+                    return call.name
+        return None
 
     def _wait_for_earlier_calls(self, made: RequestedCall) -> _Turn | None:
         """Wait until this call is next in the model's order. Returns its turn, if it has one."""
@@ -130,7 +174,7 @@ class Relay:
         def is_next() -> bool:
             return not turn.keeps_order or asked not in turn.waiting[1:]
 
-        if not waiting.wait_for(partial(self._changed.wait_for, is_next), PATIENCE_SECONDS):
+        if not waiting.wait_for(partial(self._changed.wait_for, is_next), self._patience_seconds):
             turn.keeps_order = False
         if asked in turn.waiting:
             turn.waiting.remove(asked)
@@ -159,7 +203,8 @@ class Relay:
     def _record_strays(self) -> None:
         """Record every stray. The calls that remain are valid ones that the agent has not made."""
         for turn in self._turns:
-            strays = [c for c in turn.waiting if self._is_stray(c) or c.name not in turn.offered]
+            offered = turn.offered.names
+            strays = [c for c in turn.waiting if self._is_stray(c) or c.name not in offered]
             self._record(turn, strays)
 
     def _is_stray(self, call: RequestedCall) -> bool:
@@ -169,12 +214,17 @@ class Relay:
     def _record(self, turn: _Turn, calls: list[RequestedCall]) -> None:
         for call in calls:
             turn.waiting.remove(call)
-            if call.name in turn.offered and call.name not in self._episode.domain_set.tools:
-                self._episode.hand_off(call, _OWN_TOOL)
+            if call.name in turn.offered.names and call.name not in self._episode.domain_set.tools:
+                self._episode.hand_off(call, LEFT_TO_THE_AGENT)
             else:
-                self._episode.act([call], turn.offered)
+                self._episode.act([call], turn.offered.names)
         self._changed.notify_all()
 
     def _stop(self) -> Stop:
-        self.stopped = True
+        self.ended.set()
         return Stop()
+
+
+def _description(tools: ToolSet, name: str) -> str:
+    named = (function for function in tools.functions if function.get("name") == name)
+    return str(next(named, {}).get("description") or "").strip()

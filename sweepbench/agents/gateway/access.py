@@ -1,0 +1,91 @@
+"""Opens the gateway to one run, and tells its agent where to find it."""
+
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+
+from sweepbench.agents.gateway.session import Session
+from sweepbench.agents.own.relay import Relay
+from sweepbench.episode.episode import Episode
+
+# Each client has its own names for these, and prefers a different one.
+_OPENAI_ADDRESSES = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "BASE_URL")
+_ANTHROPIC_ADDRESSES = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE")
+# Gemini's protocol is not served. Its clients come here to be told so, and not to go unmetered.
+_GEMINI_ADDRESSES = ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE")
+_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY")
+
+
+@dataclass(frozen=True)
+class Access:
+    """One run's way in. The three addresses hold the token, so they work with any API key."""
+
+    origin: str
+    token: str = field(repr=False)
+    session: Session
+
+    @property
+    def anthropic_url(self) -> str:
+        return f"{self.origin}/runs/{self.token}"
+
+    @property
+    def openai_url(self) -> str:
+        return f"{self.anthropic_url}/v1"
+
+    @property
+    def mcp_url(self) -> str:
+        return f"{self.anthropic_url}/mcp"
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment in which an unchanged program finds the gateway."""
+        return (
+            dict.fromkeys(_OPENAI_ADDRESSES, f"{self.origin}/v1")
+            | dict.fromkeys(_ANTHROPIC_ADDRESSES + _GEMINI_ADDRESSES, self.origin)
+            | dict.fromkeys(_KEYS, self.token)
+            | dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost")
+            | {"SWEEPBENCH_MCP_URL": self.mcp_url}
+        )
+
+    @property
+    def relay(self) -> Relay:
+        return self.session.relay
+
+    @property
+    def system_prompt(self) -> str:
+        return self.relay.prefix.system_prompt
+
+    @property
+    def used(self) -> bool:
+        return self.relay.used
+
+    @property
+    def called_model(self) -> bool:
+        return self.session.called_model
+
+    @property
+    def ended(self) -> threading.Event:
+        """Set when the run has ended under the agent, which has been told to stop."""
+        return self.relay.ended
+
+    @property
+    def last_refusal(self) -> str | None:
+        """Why the gateway last turned a request down, which may explain the agent's crash."""
+        return self.session.last_refusal
+
+
+@contextmanager
+def open_gateway(episode: Episode) -> Iterator[Access]:
+    """When the block ends the token dies, and the calls in flight are seen through and recorded."""
+    # Imported only when needed, since most workers never serve an agent.
+    from sweepbench.agents.gateway.server import shared_server
+
+    server, token = shared_server(), f"sweepbench-{secrets.token_hex(24)}"
+    with closing(Session(episode)) as session:
+        server.sessions[token] = session
+        try:
+            yield Access(server.origin, token, session)
+        finally:
+            del server.sessions[token]

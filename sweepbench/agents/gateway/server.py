@@ -1,0 +1,147 @@
+"""The gateway's HTTP server: one for each process, on loopback, shared by all of its runs."""
+
+import asyncio
+import re
+import socket
+import threading
+from functools import cache, partial
+
+import uvicorn
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from sweepbench.agents.gateway.dialects import DIALECTS, messages
+from sweepbench.agents.gateway.dialects.common import Refusal, RunEnded, openai_error
+from sweepbench.agents.gateway.retries import SharedCall
+from sweepbench.agents.gateway.session import Payload, Session
+from sweepbench.llm.request import encode
+
+LARGEST_REQUEST_BYTES = 32 * 2**20
+# Longer than any client keeps an idle connection, so that we never close one as it is reused.
+_KEEP_ALIVE_SECONDS = 3600
+_BACKLOG = 2048
+_PATH = re.compile(r"(?:/runs/(?P<token>[^/]*))?(?:/v1)*(?P<endpoint>.*?)/?", re.DOTALL)
+_starting = threading.Lock()
+
+
+class GatewayServer:
+    def __init__(self) -> None:
+        # The runs that are open, by token.
+        self.sessions: dict[str, Session] = {}
+        # asyncio turns off Nagle's algorithm, which delays replies, only if the protocol is named.
+        listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+        listener.bind(("127.0.0.1", 0))
+        listener.listen(_BACKLOG)
+        self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        config = uvicorn.Config(
+            self,
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            backlog=_BACKLOG,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        )
+        serve = partial(uvicorn.Server(config).run, [listener])
+        threading.Thread(target=serve, name="gateway", daemon=True).start()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, path = Request(scope, receive), _PATH.fullmatch(scope["path"])
+        assert path, "The pattern matches any text."
+        session, endpoint = self._session_of(request, path["token"]), path["endpoint"]
+        try:
+            if session is None:
+                what = "This key belongs to no open run. A key works only while its run lasts."
+                raise Refusal(what, status=401, code="invalid_api_key")
+            if endpoint == "/mcp":
+                # Imported only when needed, since the library takes most of a second to load.
+                from sweepbench.agents.gateway.mcp_tools import serve_tools
+
+                return await serve_tools(session, scope, receive, send, LARGEST_REQUEST_BYTES)
+            response = await _call_model(session, endpoint, request)
+        except ClientDisconnect:
+            return None
+        except Refusal as refusal:
+            if session and not isinstance(refusal, RunEnded):
+                session.last_refusal = str(refusal)
+            response = _refuse(refusal, endpoint, request)
+        return await response(scope, receive, send)
+
+    def _session_of(self, request: Request, token_in_path: str | None) -> Session | None:
+        bearer = request.headers.get("authorization", "").partition(" ")[2]
+        keys = (bearer, *map(request.headers.get, ("x-api-key", "x-goog-api-key")))
+        tokens = keys if token_in_path is None else (token_in_path,)
+        return next(filter(None, (self.sessions.get(token or "") for token in tokens)), None)
+
+
+def shared_server() -> GatewayServer:
+    with _starting:
+        return _server()
+
+
+@cache
+def _server() -> GatewayServer:
+    return GatewayServer()
+
+
+async def _call_model(session: Session, endpoint: str, request: Request) -> Response:
+    if request.method != "POST" or endpoint not in DIALECTS:
+        served = ", ".join(f"/v1{path}" for path in DIALECTS)
+        raise Refusal(
+            f"sweepbench's gateway does not serve {request.method} {endpoint[:100]}. It serves "
+            f"POST to {served}. Give any other client an address and a key of its own.",
+            status=404,
+            code="unknown_url",
+        )
+    content = await _read(request)
+    # The SDKs of OpenAI and Anthropic number their retries.
+    count = request.headers.get("x-stainless-retry-count", "")
+    call = session.retries.join_or_start(
+        endpoint.encode() + content,
+        int(count) if re.fullmatch("[0-9]{1,6}", count) else 0,
+        partial(session.start, session.answer, endpoint, content),
+    )
+    payload = await _wait_for(call, request)
+    return Response(payload.content, media_type=payload.media_type)
+
+
+async def _read(request: Request) -> bytes:
+    too_large = f"The request is over the gateway's limit of {LARGEST_REQUEST_BYTES // 2**20} MB."
+    content, declared = bytearray(), int(request.headers.get("content-length", 0))
+    async for chunk in request.stream():
+        content += chunk
+        if max(declared, len(content)) > LARGEST_REQUEST_BYTES:
+            raise Refusal(too_large, status=413, code="request_too_large")
+    return bytes(content)
+
+
+async def _wait_for(call: SharedCall[Payload], request: Request) -> Payload:
+    """The call goes on if the client hangs up: it is being paid for, and a retry may want it."""
+    done = asyncio.wrap_future(call.future)
+    # Nobody may be left to collect a refusal, which asyncio would then log as an error.
+    done.add_done_callback(lambda _: done.cancelled() or done.exception())
+    # The body has been read, so the only message that can still come is the hang-up.
+    hung_up = asyncio.ensure_future(request.receive())
+    call.listeners += 1
+    try:
+        await asyncio.wait((done, hung_up), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        call.listeners -= 1
+    if not hung_up.cancel():
+        raise ClientDisconnect
+    call.is_delivered = True
+    if done.cancelled():
+        raise RunEnded
+    return done.result()
+
+
+def _refuse(refusal: Refusal, endpoint: str, request: Request) -> Response:
+    is_anthropic = endpoint.startswith("/messages") or "anthropic-version" in request.headers
+    body = messages.error(refusal) if is_anthropic else openai_error(refusal)
+    return Response(encode(body), refusal.status, {"x-should-retry": "false"}, "application/json")

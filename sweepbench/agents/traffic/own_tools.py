@@ -1,0 +1,154 @@
+"""Model calls for an agent with `own_tools`, whose tools we see only in its model traffic.
+
+A call is recorded when the model makes it. Its result is filled in when the agent first shows it
+to the model. Calls to distractors are answered here: the agent never sees them, so they are put
+back into the history of each later request.
+"""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from sweepbench.agents.traffic.distractors import distractors_of
+from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
+from sweepbench.episode.episode import Episode
+from sweepbench.llm.completion import Completion, RequestedCall
+from sweepbench.llm.faults import Fault
+from sweepbench.llm.messages import Message
+from sweepbench.llm.meter import Reply
+from sweepbench.llm.request import Request
+
+RESULT_NOT_SEEN = "The agent never showed the model a result."
+LEFT_TO_THE_AGENT = "Left to the agent's own code."
+_CHECKS_OF_STATE = ("expected_state", "exact_state", "check_command")
+# Tools that frameworks add for their own use, matched as "name: description". They are the final
+# answers of pydantic-ai and smolagents, and the hand-offs of the Agents SDK and LangGraph.
+_FRAMEWORK_TOOL = re.compile(
+    r"final_result(_\w+)?: |final_answer: |transfer_to_\w+: (Handoff to the |Ask agent )"
+)
+
+
+@dataclass(frozen=True)
+class _Unseen:
+    """What the agent was not shown of one model call."""
+
+    # The turns in which the model called only distractors, with their results.
+    earlier: Sequence[Message]
+    # The last turn as the model wrote it and as the agent got it, and its distractors' results.
+    whole: Completion
+    shown: Completion
+    results: Sequence[Message]
+
+    def around(self, message: Message) -> Iterator[Message]:
+        yield from self.earlier
+        if not self.results:
+            yield message
+        elif is_unchanged(message, self.shown):
+            yield replace(Message.from_completion(self.whole), name=message.name)
+        else:
+            hidden = [call for call in self.whole.calls if call not in self.shown.calls]
+            yield with_signatures(replace(message, calls=(*message.calls, *hidden)), self.whole)
+        yield from self.results
+
+
+class OwnTools:
+    def __init__(self, episode: Episode) -> None:
+        if checks := [name for name in _CHECKS_OF_STATE if getattr(episode.task, name)]:
+            raise Fault(
+                f"The task's {checks[0]} checks the state of our tools, which an agent with "
+                "own_tools never changes. Remove one of the two.",
+                reason="agent_crashed",
+            )
+        self._episode = episode
+        self._distractors = distractors_of(episode.domain_set)
+        self._unseen: TurnMemory[_Unseen] = TurnMemory()
+        # The calls whose results have not come back yet, by their place among the run's steps.
+        self._unanswered: dict[int, RequestedCall] = {}
+        self._lock = threading.Lock()
+
+    def call(self, request: Request, model: str | None) -> Reply:
+        """The first reply that holds something for the agent, less its calls to distractors."""
+        self._read_results(request.messages)
+        sent = self._distractors.added_to(replace(request, messages=self._history(request)))
+        added = sent.tools.names - request.tools.names
+        earlier: list[Message] = []
+        while True:
+            reply = self._episode.call(replace(sent, messages=[*sent.messages, *earlier]), model)
+            whole = reply.completion
+            results = self._record(whole.calls, request, added)
+            own = tuple(call for call in whole.calls if call.name not in added)
+            if own or not results:
+                break
+            earlier += [Message.from_completion(whole), *results]
+        shown = replace(whole, calls=own, echo={}) if results else whole
+        self._unseen.remember(request.messages, shown, _Unseen(earlier, whole, shown, results))
+        return replace(reply, completion=shown)
+
+    def _history(self, request: Request) -> Sequence[Message]:
+        """The conversation as the model had it."""
+        if not (request.tools or any(message.calls for message in request.messages)):
+            # Some providers refuse calls in the history of a request that offers no tools.
+            return request.messages
+        history: list[Message] = []
+        for message, unseen in self._unseen.recall(request.messages):
+            history += unseen.around(message) if unseen else [message]
+        return _results_in_order(history) if len(history) > len(request.messages) else history
+
+    def _record(
+        self, calls: Sequence[RequestedCall], request: Request, added: frozenset[str]
+    ) -> list[Message]:
+        """Record a turn's calls in order, and return the results of those to distractors."""
+        episode, results = self._episode, []
+        with self._lock:
+            for call in calls:
+                if call.name in added:
+                    [step] = episode.act([call], added)
+                    results.append(Message("tool", step.result, call_id=call.id))
+                elif self._is_internal(call.name, request):
+                    episode.hand_off(call, LEFT_TO_THE_AGENT)
+                elif call.arguments is None or call.name not in request.tools.names:
+                    episode.act([call], offered=())
+                else:
+                    self._unanswered[episode.note_own_call(call, RESULT_NOT_SEEN)] = call
+        return results
+
+    def _is_internal(self, name: str, request: Request) -> bool:
+        """Whether the tool is part of the agent's machinery, and so no action to be scored."""
+        expected = self._episode.task.expected_tool_calls or ()
+        if name in self._episode.domain_set.tools or any(call.name == name for call in expected):
+            return False
+        # A forced call is how many clients ask for structured output.
+        if request.tool_choice and request.tool_choice.name == name:
+            return True
+        return any(
+            _FRAMEWORK_TOOL.match(f"{name}: {function.get('description')}")
+            for function in request.tools.functions
+            if function.get("name") == name
+        )
+
+    def _read_results(self, history: Sequence[Message]) -> None:
+        # Where a server repeats an id, the latest call and the latest result belong together.
+        names: dict[str | None, str] = {}
+        results: dict[tuple[str | None, str | None], Message] = {}
+        for message in history:
+            names |= {call.id: call.name for call in message.calls}
+            if message.role == "tool":
+                results[message.call_id, names.get(message.call_id)] = message
+        with self._lock:
+            for place, call in reversed(list(self._unanswered.items())):
+                if result := results.pop((call.id, call.name), None):
+                    del self._unanswered[place]
+                    status = "failed" if result.is_error else "ok"
+                    self._episode.note_own_result(place, result.text, status)
+
+
+def _results_in_order(history: Sequence[Message]) -> list[Message]:
+    """Some providers pair results with calls by their order, not their ids."""
+    ordered: list[Message] = []
+    for are_results, messages in groupby(history, lambda message: message.role == "tool"):
+        ids = [call.id for call in ordered[-1].calls] if are_results and ordered else []
+        places: dict[str | None, int] = {call_id: place for place, call_id in enumerate(ids)}
+        ordered += sorted(messages, key=lambda message: places.get(message.call_id, len(ids)))
+    return ordered
