@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from sweepbench.agents.gateway.dialects import DIALECTS
-from sweepbench.agents.gateway.dialects.common import Incoming, Outgoing, Refusal, RunEnded, event_stream
+from sweepbench.agents.gateway.dialects.common import (
+    Incoming,
+    Outgoing,
+    Refusal,
+    RunEnded,
+    event_stream,
+)
 from sweepbench.agents.gateway.retries import Retries
 from sweepbench.agents.own.relay import Relay, Stop
 from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures

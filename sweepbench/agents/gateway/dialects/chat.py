@@ -3,7 +3,18 @@
 from collections.abc import Iterator
 
 from sweepbench.agents.gateway.dialects import common
-from sweepbench.agents.gateway.dialects.common import Body, Event, Incoming, Outgoing, Refusal, objects, optional, required, section, unsupported
+from sweepbench.agents.gateway.dialects.common import (
+    Body,
+    Event,
+    Incoming,
+    Outgoing,
+    Refusal,
+    objects,
+    optional,
+    required,
+    section,
+    unsupported,
+)
 from sweepbench.db.journal import JournalEntry
 from sweepbench.llm.messages import Message, OtherPart, Part, TextPart
 from sweepbench.llm.request import Request, ToolChoice

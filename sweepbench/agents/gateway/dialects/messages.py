@@ -3,7 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from sweepbench.agents.gateway.dialects import common
-from sweepbench.agents.gateway.dialects.common import Body, Event, Incoming, Outgoing, Refusal, named, objects, optional, required, section, unsupported
+from sweepbench.agents.gateway.dialects.common import (
+    Body,
+    Event,
+    Incoming,
+    Outgoing,
+    Refusal,
+    named,
+    objects,
+    optional,
+    required,
+    section,
+    unsupported,
+)
 from sweepbench.db.journal import JournalEntry
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.messages import Message, OtherPart, Part, TextPart

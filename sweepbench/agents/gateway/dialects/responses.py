@@ -4,7 +4,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sweepbench.agents.gateway.dialects import common
-from sweepbench.agents.gateway.dialects.common import Body, Event, Incoming, Outgoing, Refusal, named, objects, optional, required, section, unsupported
+from sweepbench.agents.gateway.dialects.common import (
+    Body,
+    Event,
+    Incoming,
+    Outgoing,
+    Refusal,
+    named,
+    objects,
+    optional,
+    required,
+    section,
+    unsupported,
+)
 from sweepbench.db.journal import JournalEntry
 from sweepbench.llm.messages import Message, OtherPart, Part, TextPart
 from sweepbench.llm.request import Request, ToolChoice
