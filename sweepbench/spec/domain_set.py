@@ -18,6 +18,8 @@ class DomainSet:
     domains: tuple[Domain, ...]
     # The names of the task's own domains. An agent must never learn which ones they are.
     own: tuple[str, ...]
+    # How many distractors come before the task's own domains, or before an agent's own tools.
+    own_place: int = 0
 
     @cached_property
     def tools(self) -> dict[str, tuple[Domain, Tool]]:
@@ -56,6 +58,7 @@ def choose_domains(
         helpers=_look_up(resources, resources.helpers(own)),
         domains=(*distractors[:place], *_look_up(resources, own), *distractors[place:]),
         own=own,
+        own_place=place,
     )
 
 

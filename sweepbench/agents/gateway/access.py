@@ -79,10 +79,13 @@ class Access:
 @contextmanager
 def open_gateway(episode: Episode) -> Iterator[Access]:
     """When the block ends the token dies, and the calls in flight are seen through and recorded."""
-    # Imported only when needed, since most workers never serve an agent.
-    from sweepbench.agents.gateway.server import shared_server
+    # The server's libraries are slow to load, and most workers never need them. The clock leaves
+    # that wait out of the agent's latency.
+    with episode.clock.timing():
+        from sweepbench.agents.gateway.server import shared_server
 
-    server, token = shared_server(), f"sweepbench-{secrets.token_hex(24)}"
+        server = shared_server()
+    token = f"sweepbench-{secrets.token_hex(24)}"
     with closing(Session(episode)) as session:
         server.sessions[token] = session
         try:

@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from sweepbench.agents.gateway.dialects import DIALECTS, messages
 from sweepbench.agents.gateway.dialects.common import Refusal, RunEnded, openai_error
+from sweepbench.agents.gateway.mcp_tools import serve_tools
 from sweepbench.agents.gateway.retries import SharedCall
 from sweepbench.agents.gateway.session import Payload, Session
 from sweepbench.llm.request import encode
@@ -60,9 +61,6 @@ class GatewayServer:
                 what = "This key belongs to no open run. A key works only while its run lasts."
                 raise Refusal(what, status=401, code="invalid_api_key")
             if endpoint == "/mcp":
-                # Imported only when needed, since the library takes most of a second to load.
-                from sweepbench.agents.gateway.mcp_tools import serve_tools
-
                 return await serve_tools(session, scope, receive, send, LARGEST_REQUEST_BYTES)
             response = await _call_model(session, endpoint, request)
         except ClientDisconnect:

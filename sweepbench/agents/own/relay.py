@@ -174,8 +174,11 @@ class Relay:
         def is_next() -> bool:
             return not turn.keeps_order or asked not in turn.waiting[1:]
 
-        if not waiting.wait_for(partial(self._changed.wait_for, is_next), self._patience_seconds):
-            turn.keeps_order = False
+        # The wait is ours, so it is no part of the agent's latency.
+        with self._episode.clock.timing():
+            ready = partial(self._changed.wait_for, is_next)
+            if not waiting.wait_for(ready, self._patience_seconds):
+                turn.keeps_order = False
         if asked in turn.waiting:
             turn.waiting.remove(asked)
         self._changed.notify_all()

@@ -19,6 +19,7 @@ from sweepbench.llm.faults import Fault
 from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.request import Request
+from sweepbench.runs import CallStatus
 
 RESULT_NOT_SEEN = "The agent never showed the model a result."
 LEFT_TO_THE_AGENT = "Left to the agent's own code."
@@ -140,7 +141,7 @@ class OwnTools:
             for place, call in reversed(list(self._unanswered.items())):
                 if result := results.pop((call.id, call.name), None):
                     del self._unanswered[place]
-                    status = "failed" if result.is_error else "ok"
+                    status: CallStatus = "failed" if result.is_error else "ok"
                     self._episode.note_own_result(place, result.text, status)
 
 

@@ -74,7 +74,7 @@ class ResponsesDialect:
         }
 
     def events(self, written: Body, body: Body) -> Iterator[Event]:
-        begun = written | {"status": "in_progress", "output": [], "usage": None}
+        begun: Body = written | {"status": "in_progress", "output": [], "usage": None}
         events = [named(f"response.{name}", response=begun) for name in ("created", "in_progress")]
         for index, item in enumerate(written["output"]):
             events += _item_events(item, index)
