@@ -115,3 +115,20 @@ def load_task(db: Database | Transaction, key: int) -> Task:
     run = db.run_with_retry if isinstance(db, Database) else db.run
     rows = run("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
     return restore(Task, rows[0].content)
+
+
+def tasks_with_check_command(db: Database, sweep_id: int, *, most: int) -> list[Task]:
+    rows = db.run_with_retry(
+        """
+        SELECT t.content FROM store.tasks t
+        WHERE strpos(t.content, '"check_command"') > 0
+          AND store.read_task(t.content) ? 'check_command' AND EXISTS (
+              SELECT FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id
+              WHERE c.sweep_id = %(sweep_id)s AND j.task_key = t.key
+          )
+        LIMIT %(most)s
+        """,
+        sweep_id=sweep_id,
+        most=most,
+    )
+    return [restore(Task, row.content) for row in rows]

@@ -34,7 +34,7 @@ JUDGE = Role(
     noun="judge",
     calls_for=lambda task: int(bool(task.criteria)),
     tokens_per_call=600,
-    reads=lambda task: task.criteria,
+    reads=lambda task: (task.criteria, task.judge_sees),
 )
 ROLES = (JUDGE,)
 

@@ -75,3 +75,6 @@ class SweepSpec(Record):
     )
     max_turns: PositiveInt = Field(default=20, description="Model calls in one run.")
     tool_timeout_seconds: PositiveFloat = Field(default=30.0, description="For one tool call.")
+    check_timeout_seconds: PositiveFloat | None = Field(
+        default=None, description="For a task's check or check_command; by default that of a tool."
+    )

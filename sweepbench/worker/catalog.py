@@ -11,6 +11,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.episode.episode import Assignment
+from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.study import Resources
@@ -51,6 +52,12 @@ class Catalog:
         agent = next(agent for agent in sweep.spec.agents if agent.name == cell.agent)
         assignment = Assignment(task, domain_set, agent, sweep.spec, resources)
         return Job(claim, sweep, cell, model_id, assignment)
+
+    def require_sandbox(self, sweep_id: int) -> None:
+        """Raises if the sweep runs code in the sandbox, and this worker cannot provide one."""
+        _, resources = self._load_sweep(sweep_id, 0)
+        tasks = snapshots.tasks_with_check_command(self._db, sweep_id, most=1)
+        require_sandbox(resources.domains.values(), tasks)
 
     def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Resources]:
         sweep = sweeps.load(self._db, sweep_id)

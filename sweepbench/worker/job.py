@@ -5,13 +5,15 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Literal
 
 from sweepbench.agents import kinds
-from sweepbench.db import results, reuse
+from sweepbench.db import models, results, reuse
 from sweepbench.db.journal import Account
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.results import CheckedRun
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
+from sweepbench.episode.sandbox.command import SandboxUnavailable
+from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.logs import about
@@ -69,7 +71,12 @@ class _Attempt:
         if not is_first and (saved := results.load_checked_run(self._db, self._claim.job_id)):
             return self._judge(saved)
 
-        run, checked = self._run_and_check()
+        try:
+            run, checked = self._run_and_check()
+        except SandboxUnavailable as error:
+            # Every other job would fail alike, so they wait for the user instead.
+            models.pause(self._db, self._job.model_id, str(error))
+            raise Interrupted(str(error)) from None
         # A wait that was cut short may have looked to the agent like a tool's failure.
         self._lease.raise_if_cut_short()
         if self._job.sweep.reuses:
@@ -88,6 +95,8 @@ class _Attempt:
     def _run_and_check(self) -> tuple[Run, Checks | Outcome]:
         """The run as far as it got, and its checks, or the outcome of the fault that stopped it."""
         assignment, roles = self._job.assignment, self._job.sweep.roles
+        domain_set = assignment.domain_set
+        require_sandbox(domain_set.domains + domain_set.helpers, [assignment.task])
         with ExitStack() as stack:
             meter = None
             if assignment.agent.calls_model:
@@ -102,7 +111,7 @@ class _Attempt:
                 kinds.play(episode)
                 run = episode.run()
                 return run, check(assignment, run)
-            except Interrupted:
+            except (Interrupted, SandboxUnavailable):
                 raise
             except Exception as fault:
                 run = episode.run()

@@ -14,7 +14,7 @@ from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
 from sweepbench.spec.roles import roles_of
 
-_SHAPES_RESULTS = ("seed", "max_turns", "tool_timeout_seconds")
+_SHAPES_RESULTS = ("seed", "max_turns", "tool_timeout_seconds", "check_timeout_seconds")
 _MOST_TASKS_NAMED = 5
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 
 from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
+from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import InputError, Problem
 from sweepbench.keys import read_key
 from sweepbench.llm import prices
@@ -64,7 +65,7 @@ class Plan:
 
 
 def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
-    """With `needs_keys`, a missing API key is an error, because the workers start from here."""
+    """`needs_keys` says that the workers start from here, so keys and the sandbox must be here."""
     notices = list(study.notices)
     # Prompts do not depend on the model, so they are worked out once, for cells that name none.
     grid: dict[Cell, list[Batch]] = {}
@@ -86,6 +87,9 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
         problems.append(Problem(f"{study.source}: repeats", what))
     if problems:
         raise InputError(problems)
+    if needs_keys:
+        tasks = [task for dataset in study.datasets for task in dataset.tasks]
+        require_sandbox(study.resources.domains.values(), tasks)
     return plan
 
 
