@@ -15,7 +15,13 @@ from sweepbench.runs import Ending
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEPEST_ARGUMENTS = 64
-_OUT_OF_ROOM = {"length", "max_output_tokens", "max_tokens", "model_context_window_exceeded"}
+# The finish reasons of all protocols that are the model's own doing, in lower case.
+_OUT_OF_ROOM = {"length", "max_output_tokens", "max_tokens", "continuation"}
+_OUT_OF_ROOM |= {"model_context_window_exceeded", "model_length"}
+_MALFORMED = {"unexpected_tool_call", "too_many_tool_calls", "malformed_response"}
+_FILTERED = {"safety", "recitation", "language", "blocklist", "prohibited_content", "spii"}
+_FILTERED |= {"escalation", "model_armor", "sensitive", "guardrail_intervened"}
+_FILTERED |= {"image_safety", "image_prohibited_content", "image_recitation"}
 
 
 @dataclass(frozen=True)
@@ -64,13 +70,17 @@ class Completion:
     thinking: str = ""
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.calls or self.refusal)
+
+    @property
     def ending(self) -> Ending | None:
         finish = (self.finish_reason or "").lower()
         if finish in _OUT_OF_ROOM:
             return "truncation"
-        if "malformed_function_call" in finish:
+        if "malformed_function_call" in finish or finish in _MALFORMED:
             return "malformed_call"
-        if self.refusal or finish.startswith(("content_filter", "refusal")):
+        if self.refusal or finish in _FILTERED or finish.startswith(("content_filter", "refusal")):
             return "refusal"
         return None
 

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import orjson
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from sweepbench.llm.completion import encodable
 from sweepbench.llm.faults import TooLarge
-from sweepbench.llm.messages import Message
+from sweepbench.llm.messages import Message, OtherPart
 from sweepbench.spec.model import ModelSpec
 
 OUTPUT_CAP_PARAMS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -27,6 +27,8 @@ _PIECE = re.compile(r"[!-/:-@\[-`{-~]?[^\x00-@\[-`{-\x7f]+(?:'[a-z]+)?|[0-9]+|[!
 # The tersest rendering is OpenAI's: `type name = (_: { parameter: string, }) => any;`.
 _SYNTAX_TOKENS_PER_TOOL = 5
 _SYNTAX_TOKENS_PER_PARAMETER = 3
+
+Encoding = TypeVar("Encoding")
 
 
 def encode(value: Any) -> bytes:
@@ -43,7 +45,7 @@ class ToolSet:
 
     def __init__(self, definitions: Iterable[dict[str, Any]] = ()) -> None:
         self.definitions = list(definitions)
-        self._encodings: dict[object, bytes] = {}
+        self._encodings: dict[object, Any] = {}
 
     def __len__(self) -> int:
         return len(self.definitions)
@@ -63,11 +65,12 @@ class ToolSet:
     def as_json(self) -> bytes:
         return encode(self.definitions) if self.definitions else b""
 
-    def encoded_by(self, encoder: Callable[["ToolSet"], bytes]) -> bytes:
+    def encoded_by(self, encoder: Callable[["ToolSet"], Encoding]) -> Encoding:
         """A wire's own encoding of these tools, which is computed once."""
         if encoder not in self._encodings:
             self._encodings[encoder] = encoder(self)
-        return self._encodings[encoder]
+        encoding: Encoding = self._encodings[encoder]
+        return encoding
 
     @cached_property
     def fewest_tokens(self) -> int:
@@ -90,6 +93,16 @@ class ToolChoice:
     mode: Literal["auto", "none", "required"]
     # With "required": the one tool that the model must call.
     name: str | None = None
+
+    @classmethod
+    def read(cls, written: Any) -> "ToolChoice | None":
+        """From its Chat Completions form."""
+        match written:
+            case "auto" | "none" | "required":
+                return cls(written)
+            case {"type": "function", "function": {"name": str(name)}}:
+                return cls("required", name)
+        return None
 
 
 @dataclass(frozen=True)
@@ -129,6 +142,19 @@ class Request:
     @cached_property
     def texts(self) -> list[str]:
         return [message.text for message in self.messages]
+
+    @cached_property
+    def history_hashes(self) -> list[str]:
+        """Item n is a hash of the tools and the first n messages."""
+        running = xxh3_128(self.tools.as_json)
+        hashes = [running.hexdigest()]
+        for message, text in zip(self.messages, self.texts, strict=True):
+            parts = () if isinstance(message.content, str) else message.content
+            others = [dict(p.block) for p in parts if isinstance(p, OtherPart)]
+            calls = [(call.id, call.name, call.arguments) for call in message.calls]
+            running.update(encode([message.role, text, others, calls, message.is_error]))
+            hashes.append(running.hexdigest())
+        return hashes
 
     @property
     def fewest_tokens(self) -> int:

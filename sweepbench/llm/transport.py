@@ -5,30 +5,54 @@ own, and its time-outs are per read, so a server that trickles bytes would hold 
 """
 
 import os
+import re
 import socket
+import ssl
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import certifi
+import truststore
 import urllib3
+from sseclient import SSEClient
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLError
 
 from sweepbench.keys import read_key
 from sweepbench.llm.faults import Blocked, Fault, TransientFault
+from sweepbench.llm.request import EncodedRequest, encode
 from sweepbench.llm.wire import wire_for
+from sweepbench.llm.wire.streams import Stream
 from sweepbench.spec.model import ModelSpec
 
 LARGEST_REPLY_BYTES = 64 * 2**20
 _CONNECT_SECONDS = 10.0
 _HEADERS = {"Content-Type": "application/json", "User-Agent": "sweepbench"}
+# A router forgets a connection that is silent for minutes, as one is while a model thinks.
+_KEEP_ALIVE_SECONDS = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 30}
+_SOCKET_OPTIONS = [
+    (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    *(
+        (socket.IPPROTO_TCP, getattr(socket, name), seconds)
+        for name, seconds in _KEEP_ALIVE_SECONDS.items()
+        if hasattr(socket, name)
+    ),
+]
+_ASKS_FOR_A_STREAM = re.compile(
+    rb"only supports? stream|stream(ing)?( mode)? is required|stream\W{0,3} must be (set to )?true"
+    rb"|must have stream\W{1,3}true|false for non-streaming",
+    re.IGNORECASE,
+)
+# The addresses and models that have refused a plain request in those words.
+_stream_only: set[tuple[str, str]] = set()
 
 
 @dataclass(frozen=True)
@@ -44,6 +68,8 @@ class Response:
     headers: Mapping[str, str]
     body: bytes
     latency_ms: float
+    # Only for a stream, whose `body` has been put together into that of a plain reply.
+    first_token_ms: float | None = None
 
 
 def route_to(model: ModelSpec) -> Route:
@@ -63,10 +89,33 @@ def route_to(model: ModelSpec) -> Route:
     return Route(model.base_url, headers, direct=model.on_loopback)
 
 
-def post(route: Route, path: str, body: bytes, timeout_seconds: float) -> Response:
+def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest) -> Response:
+    """Sends a request, for a stream if the spec or the provider asks for one.
+
+    What asks for a stream is added only here, so the journal finds a reply in either case.
+    """
+    wire, body, endpoint = wire_for(model), encoded.body, (route.base_url, model.model)
+    route = replace(route, headers={**wire.headers, **route.headers})
+    if not (model.stream or endpoint in _stream_only or wire.must_stream(model, encoded.request)):
+        response = post(route, wire.path(model), body, model.timeout_seconds)
+        refusal = response.status in (400, 422) and _ASKS_FOR_A_STREAM.search(response.body)
+        # An error may quote the request, whose words are not the provider's.
+        if not refusal or refusal[0] in body:
+            return response
+        _stream_only.add(endpoint)
+    stream = wire.stream(model)
+    if stream.fields:
+        body = b"".join((body[:-1], b",", encode(stream.fields)[1:]))
+    return post(route, stream.path, body, model.timeout_seconds, stream)
+
+
+def post(
+    route: Route, path: str, body: bytes, timeout_seconds: float, stream: Stream | None = None
+) -> Response:
     pool, target = _pool(route.base_url, path, route.direct)
     started = time.monotonic()
-    exchange = _exchanges[threading.get_ident()] = _Exchange(started + timeout_seconds)
+    watched = _exchanges[threading.get_ident()] = _Exchange(started + timeout_seconds)
+    first_token_ms = None
     try:
         response = pool.urlopen(
             "POST",
@@ -82,37 +131,60 @@ def post(route: Route, path: str, body: bytes, timeout_seconds: float) -> Respon
             preload_content=False,
             release_conn=False,
         )
-        content = _read(response)
+        is_streamed = "event-stream" in response.headers.get("content-type", "")
+        content: bytes | None
+        if stream and is_streamed and response.status == 200:
+            content, first_token_ms = _read_stream(response, stream, started)
+        else:
+            content = b"".join(_chunks(response))
     except (ConnectTimeoutError, ProxyError) as error:
         cause = error.__cause__ or error
         raise TransientFault(
             f"cannot connect to {route.base_url}: {cause}", reason="connection"
         ) from None
     except (HTTPError, OSError) as error:
-        if time.monotonic() < exchange.deadline:
+        if time.monotonic() < watched.deadline:
             # A handshake that failed sent no request.
-            sent = exchange.sock is not None or not isinstance(error, SSLError)
+            sent = watched.sock is not None or not isinstance(error, SSLError)
             message = f"the connection to {route.base_url} broke: {error}"
             raise TransientFault(message, reason="connection", maybe_billed=sent) from None
-        exchange.overdue = True
+        watched.overdue = True
     finally:
         del _exchanges[threading.get_ident()]
-    if exchange.overdue:
+    if watched.overdue:
         message = f"no whole reply within {timeout_seconds:g} seconds (`timeout_seconds`)"
         raise TransientFault(message, reason="timeout", maybe_billed=True)
-    return Response(response.status, response.headers, content, (time.monotonic() - started) * 1e3)
+    if content is None:
+        message = f"the stream from {route.base_url} broke off before the reply was whole"
+        raise TransientFault(message, reason="connection", maybe_billed=True)
+    latency_ms = (time.monotonic() - started) * 1e3
+    return Response(response.status, response.headers, content, latency_ms, first_token_ms)
 
 
-def _read(response: urllib3.BaseHTTPResponse) -> bytes:
-    content = bytearray()
-    for chunk in response.stream(2**18):
-        content += chunk
-        if len(content) > LARGEST_REPLY_BYTES:
+def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+    """The body, as it arrives."""
+    size = 0
+    while chunk := response.read1(2**18):
+        if (size := size + len(chunk)) > LARGEST_REPLY_BYTES:
             response.close()
             response.release_conn()
             message = f"the reply is larger than {LARGEST_REPLY_BYTES >> 20} MB"
             raise Fault(message, reason="reply_too_large", maybe_billed=True)
-    return bytes(content)
+        yield chunk
+    response.release_conn()
+
+
+def _read_stream(
+    response: urllib3.BaseHTTPResponse, stream: Stream, started: float
+) -> tuple[bytes | None, float | None]:
+    """The reply if it arrived whole, and the milliseconds to its first token."""
+    first_token_ms = None
+    for event in SSEClient(_chunks(response)).events():
+        stream.receive(event.data)
+        if first_token_ms is None and stream.has_output:
+            first_token_ms = (time.monotonic() - started) * 1e3
+    body = stream.body()
+    return None if body is None else encode(body), first_token_ms
 
 
 @dataclass
@@ -131,11 +203,11 @@ def _start_watchdog() -> None:
     def watch() -> None:
         while True:
             time.sleep(0.25)
-            for exchange in list(_exchanges.values()):
-                if exchange.sock and time.monotonic() > exchange.deadline:
-                    exchange.overdue = True
+            for watched in list(_exchanges.values()):
+                if watched.sock and time.monotonic() > watched.deadline:
+                    watched.overdue = True
                     with suppress(OSError):
-                        socket.socket.shutdown(exchange.sock, socket.SHUT_RDWR)
+                        socket.socket.shutdown(watched.sock, socket.SHUT_RDWR)
 
     threading.Thread(target=watch, name="deadlines", daemon=True).start()
 
@@ -155,17 +227,27 @@ def _pool(base_url: str, path: str, direct: bool) -> tuple[Any, str]:
     """The connections to an endpoint, and what to put in the request line."""
     _start_watchdog()
     parts = urlsplit(base_url)
-    url = parts._replace(path=parts.path.rstrip("/") + path)
-    options: dict[str, Any] = {
-        "maxsize": 512,
-        "ca_certs": os.environ.get("SSL_CERT_FILE") or certifi.where(),
-    }
+    path, _, query = path.partition("?")
+    url = parts._replace(path=parts.path.rstrip("/") + path, query=query)
+    options: dict[str, Any] = {"maxsize": 512, "socket_options": _SOCKET_OPTIONS}
+    if url.scheme == "https":
+        options["ssl_context"] = _trusting_context()
     proxy = None if direct or proxy_bypass(url.netloc) else getproxies().get(url.scheme)
     manager = _through(proxy, options) if proxy else urllib3.PoolManager(**options)
     pool: Any = manager.connection_from_url(url.geturl())
     pool.ConnectionCls = _WatchedSecure if pool.scheme == "https" else _Watched
     forwarded = proxy and url.scheme == "http"
     return pool, (url if forwarded else url._replace(scheme="", netloc="")).geturl()
+
+
+def _trusting_context() -> ssl.SSLContext:
+    """Trusts the system's certificates, where a company puts its own, and Mozilla's.
+
+    SSL_CERT_FILE replaces Mozilla's. They are there for a slim container that has none.
+    """
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(os.environ.get("SSL_CERT_FILE") or certifi.where())
+    return context
 
 
 def _through(proxy: str, options: dict[str, Any]) -> urllib3.ProxyManager:

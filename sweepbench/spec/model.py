@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from sweepbench.spec.providers import COMPATIBLE, PRESETS, SIMULATOR, Preset
+from sweepbench.spec.providers import COMPATIBLE, PRESETS, SIMULATOR, Api, Preset, preset_on
 from sweepbench.spec.record import Record, Written, marked
 
 PROVIDER_ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp"}
@@ -61,12 +61,15 @@ class ModelSpec(Record):
     provider: Annotated[str | None, Written(form=_ProviderName)] = Field(
         default=None, description="A preset for the address, key and limits."
     )
-    base_url: str | None = Field(default=None, description="An OpenAI-compatible address.")
+    base_url: str | None = Field(default=None, description="The address of its API.")
     api_key_env: Annotated[str | None, Adjustable()] = Field(
         default=None, description="The variable that holds the key; never the key."
     )
-    api: Literal["chat", "responses"] = Field(
-        default="chat", description="Chat Completions or the Responses API."
+    api: Api = Field(
+        default="chat", description="The protocol. A preset with one of its own uses that."
+    )
+    stream: Annotated[bool, Adjustable()] = Field(
+        default=False, description="Whether to stream replies, and time their first token."
     )
     params: dict[str, Any] = Field(default_factory=dict, description="Sent with each request.")
     max_output_tokens: PositiveInt | None = Field(
@@ -86,6 +89,9 @@ class ModelSpec(Record):
     max_retries: Annotated[NonNegativeInt, Adjustable()] = Field(
         default=5, description="For one call."
     )
+    max_outage_seconds: Annotated[PositiveFloat, Adjustable()] = Field(
+        default=1800.0, description="How long an outage may last before the model is paused."
+    )
     check_prompt_tokens: Annotated[bool, Adjustable()] = Field(
         default=True, description="Whether to watch for a server that cuts prompts short."
     )
@@ -93,7 +99,7 @@ class ModelSpec(Record):
 
     @property
     def preset(self) -> Preset:
-        return PRESETS[self.provider] if self.provider else COMPATIBLE
+        return preset_on(PRESETS[self.provider] if self.provider else COMPATIBLE, self.api)
 
     @property
     def simulated(self) -> bool:

@@ -32,7 +32,6 @@ def calls_in(text):
         'Action:\n```json\n{"action": "search", "action_input": {"q": "flu"}}\n```',
         '{"name": "search", "arguments": "{\\"q\\": \\"flu\\"}"}',
         'Let me see.\n<tool_call>\n{"name": "search", "arguments": {"q": "flu"}}\n</tool_call>',
-        '<think>\nFinal Answer: no.\n</think>\nAction: search\nAction Input: {"q": "flu"}',
         'Action: search\nAction Input: {"q": "flu"}\nThought: I know.\nFinal Answer: Made up.',
     ],
 )

@@ -23,6 +23,11 @@ WIRE = {
     "ollama": (None, None, "max_tokens", False),
     "vllm": (None, None, "max_tokens", False),
     "llamacpp": (None, None, "max_tokens", False),
+    "lmstudio": (None, None, "max_tokens", False),
+    "bedrock": ("AWS_BEARER_TOKEN_BEDROCK", BEARER, "max_tokens", True),
+    "deepseek": ("DEEPSEEK_API_KEY", BEARER, "max_tokens", True),
+    "mistral": ("MISTRAL_API_KEY", BEARER, "max_tokens", False),
+    "xai": ("XAI_API_KEY", BEARER, "max_tokens", False),
 }
 
 
@@ -54,7 +59,7 @@ def test_a_preset_sends_its_own_key_and_only_what_the_spec_names(sweep, monkeypa
     variable, header, cap_field, by_function = WIRE[name]
     monkeypatch.setitem(PRESETS, name, replace(PRESETS[name], base_url=sweep.provider.url))
     # LangChain would drop this model's temperature, and move it to the Responses API.
-    model = {"provider": name, "model": "gpt-5-codex", "params": {"temperature": 0}}
+    model = {"provider": name, "model": "gpt-5-codex", "api": "chat", "params": {"temperature": 0}}
     assert sweep.run(model=model | {"max_output_tokens": 64}, judged=True, judge="mock") == PASSED
 
     value = variable and ("Bearer " if header == BEARER else "") + key_in(variable)

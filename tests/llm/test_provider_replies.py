@@ -114,7 +114,8 @@ def test_a_limit_is_for_a_minute_unless_it_refills_sooner(limit, remaining, rese
 @given(BODIES, st.sampled_from([200, 302, 400, 429, 500]))
 def test_any_body_is_a_completion_or_a_fault(wire, body, status):
     body = parse_body(json.dumps(body).encode())
-    assert all(count is None or count >= 0 for count in vars(wire.usage(body)).values())
+    counts = vars(wire.usage(body)) | {"service_tier": None}
+    assert all(count is None or count >= 0 for count in counts.values())
     assert isinstance(wire.served_model(body), str | None)
     assert isinstance(wire.classify(MODEL, status, {}, body), Fault | Blocked)
     with suppress(ErrorInBody):

@@ -22,7 +22,7 @@ from tests.support.replies import calls, text
 
 HELLO = Message("user", "Hello.")
 LOOK = {"type": "function", "function": {"name": "look", "parameters": {"type": "object"}}}
-each_api = pytest.mark.parametrize("api", WIRES)
+each_api = pytest.mark.parametrize("api", ["chat", "responses"])
 
 
 def body_of(request, **spec):

@@ -105,13 +105,15 @@ class Seen:
             return list(self.functions[0]["parameters"]["properties"])
         form = self.body.get("response_format", {}).get("json_schema")
         form = form or self.body.get("text", {}).get("format", {})
-        return list(form["schema"]["properties"]) if form.get("name") == "verdicts" else []
+        if form.get("name") == "verdicts":
+            return list(form["schema"]["properties"])
+        return re.findall(r'"([\w-]+)": \{"reason": <text>', self.text)
 
     @property
     def role(self):
-        if self.criteria:
-            return "judge"
-        return "probe" if self.text.startswith("This is a connection test") else "agent"
+        if "This is a connection test" in self.text:
+            return "probe"
+        return "judge" if self.criteria else "agent"
 
     @property
     def item(self):
@@ -122,7 +124,7 @@ class Seen:
 
 def well_behaved(request):
     """Passes `write_sweep`'s tasks in two calls, and passes every criterion as their judge."""
-    if request.role == "judge":
+    if request.criteria:
         return verdicts(True)
     if "look_up" in request.tool_names and request.turn == 0:
         return call("look_up", {"item": request.item})

@@ -10,9 +10,7 @@ from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request
-
-# Their reasoning models refuse a request that has `stop`.
-_WITHOUT_STOP = ("openai", "azure")
+from sweepbench.llm.wire.thinking import lead_in
 
 
 def play(episode: Episode, config: RunnableConfig) -> None:
@@ -26,14 +24,15 @@ class _TextActor(Actor):
         )
         self._system = Message("system", in_text(self.prefix).system_prompt)
         spec = episode.spec
-        takes_stop = spec.provider not in _WITHOUT_STOP and "stop" not in spec.params
+        takes_stop = spec.preset.accepts_stop and "stop" not in spec.params
         # Without a stop sequence, a model may invent observations until its output runs out.
         self._stop = [STOP] if takes_stop else None
 
     def think(self, history: list[Message]) -> Message:
-        turn = read_turn(self.ask(Request([self._system, *history], stop=self._stop)).text)
+        completion = self.ask(Request([self._system, *history], stop=self._stop))
+        turn = read_turn(completion.text)
         self.calls, self.said = turn.calls, turn.answer
-        return Message("assistant", turn.kept)
+        return Message("assistant", lead_in(completion) + turn.kept)
 
     def act(self) -> list[Message]:
         observations = (f"Observation: {self.carry_out(call)}" for call in self.calls)

@@ -22,7 +22,6 @@ _LABEL = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _WRAPPING = r"(?:\s|```(?i:json|python|tool_code|text)?(?=[\s{])|[`*]|<tool_call>)*+"
 _PADDING = " \t\r\n`*_.)"
 _BEFORE_ARGUMENTS = re.compile(rf"{_WRAPPING}(?:[\w.-]++ ?)?(?=[{{(])")
@@ -56,7 +55,7 @@ class _Part:
 
 
 def read_turn(written: str) -> Turn:
-    text = _REASONING.sub("", written, count=1).strip()
+    text = written.strip()
     parts = _split(text)
     calls: list[RequestedCall] = []
     for place, part in enumerate(parts):

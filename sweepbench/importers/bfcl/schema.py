@@ -61,7 +61,8 @@ def json_schema(written: Any) -> Schema:
     schema |= {key: written[key] for key in ("default", "format") if key in written}
     if "properties" in written:
         schema["properties"] = {k: json_schema(v) for k, v in written["properties"].items()}
-    if isinstance(written.get("required"), list):
+    # An empty `required` says nothing, and Groq refuses it beside empty `properties`.
+    if isinstance(written.get("required"), list) and written["required"]:
         schema["required"] = list(dict.fromkeys(map(str, written["required"])))
     if schema.get("type") == "array":
         # OpenAI refuses an array without `items`.

@@ -34,7 +34,7 @@ def chat_fields(model: ModelSpec, request: Request, messages: object) -> dict[st
         fields = {name: fields[name] for name in first if name in fields} | fields
     fields["messages"] = messages
     fields |= fields.pop("extra_body", None) or {}
-    for name in ("stream", *OUTPUT_CAP_PARAMS):
+    for name in ("stream", "stream_options", *OUTPUT_CAP_PARAMS):
         fields.pop(name, None)
     return fields
 
@@ -76,9 +76,13 @@ def repaired_function(name: Any, arguments: Any) -> dict[str, str]:
     That refusal would turn the model's own failure into an unscored error.
     """
     return {
-        "name": re.sub(r"[^A-Za-z0-9_-]", "_", str(name or ""))[:64] or "unnamed",
+        "name": repaired_name(name),
         "arguments": _strict_json(arguments if isinstance(arguments, str) else ""),
     }
+
+
+def repaired_name(name: Any) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", str(name or ""))[:64] or "unnamed"
 
 
 def _strict_json(raw: str) -> str:
@@ -117,8 +121,10 @@ def read_usage(body: Any) -> Usage:
     reasoning_tokens = as_count(outputs.get("reasoning_tokens"))
     if not input_tokens:
         # Every request has input tokens, so a zero means that the server does not count.
-        return Usage(output_tokens=output_tokens or None, reported_cost_usd=_cost(usage) or None)
-    cached_tokens = as_count(inputs.get("cached_tokens"))
+        return Usage(
+            output_tokens=output_tokens or None, reported_cost_usd=reported_cost(usage) or None
+        )
+    cached_tokens = as_count(inputs.get("cached_tokens", usage.get("prompt_cache_hit_tokens")))
     if cached_tokens and cached_tokens > input_tokens:
         # This gateway counts cached tokens apart from the others.
         input_tokens += cached_tokens
@@ -134,11 +140,11 @@ def read_usage(body: Any) -> Usage:
         as_count(inputs.get("cache_write_tokens")),
         reasoning_tokens,
         service_tier=as_text(as_object(body).get("service_tier")) or None,
-        reported_cost_usd=_cost(usage),
+        reported_cost_usd=reported_cost(usage),
     )
 
 
-def _cost(usage: dict[str, Any]) -> float | None:
+def reported_cost(usage: dict[str, Any]) -> float | None:
     """OpenRouter's `cost`. With the user's own key it is only a fee, on top of the host's bill."""
     cost = as_amount(usage.get("cost"))
     if cost is None or not usage.get("is_byok"):

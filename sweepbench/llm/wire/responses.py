@@ -8,9 +8,13 @@ from sweepbench.llm.completion import Completion, ErrorInBody, RequestedCall
 from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.messages import Message, Part, TextPart
 from sweepbench.llm.request import Request, ToolSet, encode
+from sweepbench.llm.tool_schemas import tools_for
 from sweepbench.llm.wire import openai_style
 from sweepbench.llm.wire.classify import classify
+from sweepbench.llm.wire.endings import checked
 from sweepbench.llm.wire.lenient import as_object, as_objects, as_text
+from sweepbench.llm.wire.streams import ResponsesStream
+from sweepbench.llm.wire.thinking import join_thinking
 from sweepbench.spec.model import ModelSpec
 
 _WITHOUT_OUTPUT = ("failed", "cancelled", "queued", "in_progress")
@@ -18,12 +22,19 @@ _PARTS_OF_A_RESULT = ("text", "image_url", "file", "input_text", "input_image", 
 
 
 class ResponsesWire:
+    headers: Mapping[str, str] = {}
     auth_headers = staticmethod(openai_style.auth_headers)
     usage = staticmethod(openai_style.read_usage)
     served_model = staticmethod(openai_style.read_served_model)
 
     def path(self, model: ModelSpec) -> str:
         return "/responses"
+
+    def must_stream(self, model: ModelSpec, request: Request) -> bool:
+        return False
+
+    def stream(self, model: ModelSpec) -> ResponsesStream:
+        return ResponsesStream(self.path(model), {"stream": True})
 
     def encode(self, model: ModelSpec, request: Request) -> bytes:
         """Settings are written under their Chat Completions names, so they are translated here."""
@@ -48,9 +59,10 @@ class ResponsesWire:
             fields["text"] = as_object(fields.get("text")) | {"verbosity": verbosity}
         if "temperature" in fields and _has_temperature_last(fields):
             fields["temperature"] = fields.pop("temperature")
-        return openai_style.with_tools(fields, request.tools.encoded_by(_encode_tools))
+        tools = tools_for(model, request.tools).encoded_by(_encode_tools)
+        return openai_style.with_tools(fields, tools)
 
-    def decode(self, body: Any, id_stem: str) -> Completion:
+    def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
         if not isinstance(body, dict) or body.get("error"):
             raise ErrorInBody(body)
         if not isinstance(body.get("output"), list):
@@ -66,13 +78,15 @@ class ResponsesWire:
         ]
         calls = openai_style.read_calls([*filter(_is_call, items)], "call_id", id_stem)
         why_incomplete = as_object(body.get("incomplete_details")).get("reason")
-        return Completion(
+        completion = Completion(
             text=as_text(parts),
             calls=calls,
             refusal="".join(as_text(part.get("refusal")) for part in parts) or None,
             finish_reason=as_text(why_incomplete or body.get("status")) or None,
             echo={"output": [*_repaired(items, iter(calls))]},
+            thinking=join_thinking(*(_thinking(i) for i in items if i.get("type") == "reasoning")),
         )
+        return checked(completion)
 
     def classify(
         self, model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
@@ -149,6 +163,11 @@ def _input_part(part: Part) -> Mapping[str, Any]:
     if block.get("type") == "file":
         return {"type": "input_file", **block["file"]} | marker
     return block
+
+
+def _thinking(item: dict[str, Any]) -> str:
+    parts = as_objects(item.get("content")) or as_objects(item.get("summary"))
+    return join_thinking(*(as_text(part.get("text")) for part in parts))
 
 
 def _is_call(item: dict[str, Any]) -> bool:

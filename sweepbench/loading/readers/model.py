@@ -1,5 +1,6 @@
 """Reads a model, from the `provider/model` shorthand or in full."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,7 +16,7 @@ from sweepbench.loading.diagnostics import (
 )
 from sweepbench.loading.readers.fields import as_text, check_name, read_valid_fields
 from sweepbench.spec.model import PROVIDER_ALIASES, ModelSpec
-from sweepbench.spec.providers import PRESETS, SIMULATOR
+from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART, PRESETS, SIMULATOR, Api
 
 _REAL_MODEL = re.compile(
     r"(?<![a-z0-9])(?:(?:chat)?gpt|claude|gemini|gemma|(?:code|tiny)?llama|qwen|qwq|m[ia]\w*stral"
@@ -29,12 +30,30 @@ _KEY_FIX = "Put the key in an environment variable, and give that variable's nam
 _CAP_FIX = "Set max_output_tokens on the model, which is sent under the provider's own name."
 _OWNED_PARAMS = {
     "model": "Set `model` beside `params`.",
-    **dict.fromkeys(("messages", "input"), "The messages come from the task. Remove it."),
+    **dict.fromkeys(
+        ("messages", "input", "contents"), "The messages come from the task. Remove it."
+    ),
     **dict.fromkeys(("tools", "functions"), "The tools come from the domains. Remove it."),
-    **dict.fromkeys(("stream", "stream_options"), "Replies are never streamed. Remove it."),
+    **dict.fromkeys(("stream", "stream_options"), "Write `stream: true` beside `params`."),
     **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens"), _CAP_FIX),
-    **dict.fromkeys(("max_new_tokens", "num_predict", "n_predict"), _CAP_FIX),
+    **dict.fromkeys(("max_new_tokens", "num_predict", "n_predict", "maxOutputTokens"), _CAP_FIX),
 }
+# A list here is meant as several values to try. Others, such as `stop`, really are lists.
+_SINGLE_VALUED = frozenset(
+    {"temperature", "top_p", "top_k", "min_p", "typical_p", "topP", "topK", "seed", "random_seed"}
+    | {"presence_penalty", "frequency_penalty", "repetition_penalty", "repeat_penalty"}
+    | {"reasoning_effort", "reasoning", "effort", "thinking", "budget_tokens", "enable_thinking"}
+    | {"thinkingConfig", "thinkingLevel", "thinkingBudget", "thinking_level", "thinking_budget"}
+    | {"verbosity", "service_tier", "speed", "tool_choice", "parallel_tool_calls", "logprobs"}
+    | {"top_logprobs", "store", "response_format", "output_config", "generationConfig"}
+)
+# Params that hold more params.
+_NESTED = frozenset(
+    {"extra_body", "reasoning", "thinking", "output_config", "chat_template_kwargs", "options"}
+    | {"generationConfig", "generation_config", "thinkingConfig", "thinking_config"}
+)
+# The native wires translate these, but a spec that has them was written for Chat Completions.
+_CHAT_PARAMS = {"extra_body", "reasoning_effort", "response_format", "stop", "parallel_tool_calls"}
 _REQUEST_PARAMS = {"temperature", "top_p", "seed", "reasoning_effort", "max_tokens"}
 
 
@@ -67,6 +86,7 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
     if model.model != model.name:
         check_name(model.model, place / "model", diagnostics)
     _check_params(model.params, place / "params", diagnostics)
+    _check_lists(model.params, "params", place / "params", diagnostics)
     if model.api_key_env is not None:
         _check_key_variable(model.api_key_env, place / "api_key_env", diagnostics)
     if model.limits.group is not None:
@@ -79,7 +99,11 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
     _check_simulation(model, place, diagnostics)
     if not (model.simulated or "base_url" in fields or model.preset.base_url):
         _no_endpoint(model, place, diagnostics)
-    return _with_preset(model, place, diagnostics) if diagnostics.count == before else None
+    if diagnostics.count > before:
+        return None
+    _check_counterparts(model, place / "params", diagnostics)
+    model = _with_preset(_with_protocol(model, place, diagnostics), place, diagnostics)
+    return model if diagnostics.count == before else None
 
 
 def _expand_shorthand(text: str, place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
@@ -123,7 +147,9 @@ def _unknown_provider(provider: str, place: Place, diagnostics: Diagnostics) -> 
 
 def _no_endpoint(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
     provider, _, rest = model.model.partition("/")
-    if model.provider:
+    if model.provider == "bedrock":
+        fix = "Add your region's base_url, such as https://bedrock-mantle.us-east-1.api.aws/anthropic/v1."
+    elif model.provider:
         fix = f"Each {model.provider} resource has its own address, so add base_url."
     elif rest and provider in PRESETS:
         fix = f"Write `provider: {provider}` and give {shown(rest)} as the model."
@@ -151,12 +177,30 @@ def _check_params(params: Mapping[str, Any], place: Place, diagnostics: Diagnost
     for key, value in params.items():
         if key in _OWNED_PARAMS:
             diagnostics.problem(place / key, f"sweepbench sets this itself. {_OWNED_PARAMS[key]}")
-        elif key == "n" and value != 1:
+        elif key in ("n", "candidateCount", "candidate_count") and value != 1:
             diagnostics.problem(
                 place / key, "only one reply is read. Use `repeats` for more samples."
             )
-        elif key == "extra_body" and isinstance(value, dict):
+        elif key in ("extra_body", "generationConfig") and isinstance(value, dict):
             _check_params(value, place / key, diagnostics)
+
+
+def _check_lists(params: Mapping[str, Any], name: str, place: Place, found: Diagnostics) -> None:
+    for key, value in params.items():
+        if key in _SINGLE_VALUED and isinstance(value, list):
+            found.problem(
+                place / key,
+                "this takes one value, and the list would be sent as it is. To try each value, "
+                f"move it to the spec's `axes`, as `{name}.{key}: {json.dumps(value)}`.",
+            )
+        elif key in _NESTED and isinstance(value, dict):
+            _check_lists(value, f"{name}.{key}", place / key, found)
+
+
+def _check_counterparts(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+    for key in sorted(model.params.keys() & PARAMS_WITHOUT_COUNTERPART.get(model.api, ())):
+        what = f"`api: {model.api}` has no such setting. Remove it, or write `api: chat`."
+        diagnostics.problem(place / key, what)
 
 
 def _url_problem(url: str) -> str | None:
@@ -174,7 +218,7 @@ def _url_problem(url: str) -> str | None:
         return f"the address must end before any ? or #. If that part holds a key: {_KEY_FIX}"
     if not url.isprintable() or " " in url:
         return f"{expected} Remove its spaces and control characters."
-    if ending := re.search(r"/(?:chat/completions|responses)/?$", parts.path):
+    if ending := re.search(r"/(?:chat/completions|responses|messages)/?$", parts.path):
         return f"{ending[0]} is added to each request. Remove it from the address."
     return None
 
@@ -191,6 +235,33 @@ def _check_simulation(model: ModelSpec, place: Place, diagnostics: Diagnostics) 
         diagnostics.problem(place, f"{what} Use a name such as sim/steady.")
     elif model.api != "chat":
         diagnostics.problem(place / "api", "the simulator speaks only `chat`. Remove this key.")
+
+
+def _with_protocol(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> ModelSpec:
+    """A spec that names no `api` gets its provider's own, unless it was written for another."""
+    native = model.preset.native_api
+    if native is None or "api" in model.model_fields_set:
+        return model
+    if cause := _sign_of_chat(model, native):
+        diagnostics.notice(
+            place,
+            f"{model.name} is called through the OpenAI-compatible layer, because of {cause}. "
+            f"Write `api: {native}` for the provider's own API, or `api: chat` to stay.",
+        )
+        return model
+    # `api` stays out of the fields that were set, which is how submit knows that it may yield.
+    return ModelSpec.model_construct(model.model_fields_set, **dict(model) | {"api": native})
+
+
+def _sign_of_chat(model: ModelSpec, native: Api) -> str | None:
+    if params := model.params.keys() & (_CHAT_PARAMS | PARAMS_WITHOUT_COUNTERPART[native]):
+        return f"{listing(sorted(params))} in its params"
+    own = model.model_copy(update={"api": native}).preset.base_url
+    address = (model.base_url or own or "").rstrip("/")
+    ending = "/v1beta" if native == "gemini" else "/anthropic/v1"
+    # Release 1 spoke Chat Completions to any address, a proxy's too.
+    is_native = address.endswith(ending) and model.provider != "anthropic"
+    return None if address == own or is_native else "its base_url"
 
 
 def _with_preset(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> ModelSpec:
