@@ -6,13 +6,18 @@ from typing import Any
 
 from sweepbench.llm.faults import Interrupted
 from sweepbench.runs import Checks, Ending, Run, ToolCall
-from sweepbench.scoring.matching.matchers import shown, state_mismatch
+from sweepbench.scoring.calls import CallCheck
+from sweepbench.scoring.end_state import ReferenceStates, inexact_state, unexpected_state
+from sweepbench.scoring.matching.matchers import shown
 from sweepbench.scoring.matching.overlap import Overlap, measure_overlap
-from sweepbench.scoring.matching.trajectory import CallMatch, Failure
-from sweepbench.spec.domain import by_domain
+from sweepbench.scoring.matching.trajectory import Failure
+from sweepbench.scoring.reply import wrong_reply
 from sweepbench.spec.task import Task
 
 PythonCheck = Callable[[Run], object]
+Reference = Callable[[], ReferenceStates]
+# Runs the task's `check_command`, and returns why it failed, if it did.
+Tests = Callable[[], str | None]
 
 _ENDINGS: dict[Ending, str] = {
     "context_overflow": "The conversation outgrew the model's context in mid-run.",
@@ -20,6 +25,8 @@ _ENDINGS: dict[Ending, str] = {
     "refusal": "The model or its provider refused to answer.",
     "turn_limit": "The agent used all its turns without finishing.",
     "malformed_call": "The provider could not read the model's tool call.",
+    "time_limit": "The agent did not finish within its timeout_seconds.",
+    "agent_exited": "The agent's program failed after the model had answered. Its log says why.",
 }
 
 
@@ -27,12 +34,18 @@ class CheckCrashed(Exception):
     """The task's own check is at fault, so the run has neither passed nor failed."""
 
 
-def check_run(task: Task, run: Run, python_check: PythonCheck | None = None) -> Checks:
+def check_run(
+    task: Task,
+    run: Run,
+    python_check: PythonCheck | None = None,
+    *,
+    reference_states: Reference | None = None,
+    tests: Tests | None = None,
+) -> Checks:
     """The first reason, if any, why the run fails, and its metrics."""
     calls = run.tool_calls
-    comparison = None
-    if task.expected_tool_calls is not None:
-        comparison = CallMatch(task.expected_tool_calls, calls, task.match)
+    call_check = CallCheck(task, run)
+    comparison = None if task.expected_tool_calls is None else call_check.match
     overlap = _overlap(task, run)
     malformed = _malformed_call(run)
     enforced = comparison is not None and task.match != "advisory"
@@ -42,10 +55,13 @@ def check_run(task: Task, run: Run, python_check: PythonCheck | None = None) -> 
         # The Python check comes last, so that a failed run cannot crash it and go unscored.
         failure = (
             (malformed if enforced else None)
-            or (comparison.failure() if comparison else None)
+            or call_check.failure()
             or _no_reply(task, run)
-            or _wrong_state(task, run)
+            or wrong_reply(task, run)
+            or unexpected_state(task, run)
+            or _inexact_state(task, run, reference_states)
             or _low_overlap(task, overlap)
+            or _failed_tests(task, tests)
             or _failed_check(task, run, python_check)
         )
         failure = failure and (malformed or failure)
@@ -104,15 +120,21 @@ def _no_reply(task: Task, run: Run) -> Failure | None:
     return "no_reply", "The run ended without a reply."
 
 
-def _wrong_state(task: Task, run: Run) -> Failure | None:
-    if task.expected_state is None:
+def _inexact_state(task: Task, run: Run, reference: Reference | None) -> Failure | None:
+    if not task.exact_state:
         return None
-    # With no domain at all, every expected key is missing.
-    states = run.states or {"": {}}
-    for domain, expected in by_domain(task.expected_state, states).items():
-        if difference := state_mismatch(expected, states[domain]):
-            return "state", f"In the end state{domain and f' of {domain}'}, {difference}."
-    return None
+    if reference is None:
+        raise CheckCrashed("exact_state needs the reference solution, which was not played.")
+    return inexact_state(run, reference)
+
+
+def _failed_tests(task: Task, tests: Tests | None) -> Failure | None:
+    if task.check_command is None:
+        return None
+    if tests is None:
+        raise CheckCrashed("check_command needs a sandbox, and none was opened.")
+    detail = tests()
+    return None if detail is None else ("tests", detail)
 
 
 def _overlap(task: Task, run: Run) -> Overlap | None:

@@ -9,6 +9,7 @@ from typing import Any
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request, ResponseFormat, ToolChoice, ToolSet
 from sweepbench.runs import Answer
+from sweepbench.scoring.transcript import transcript
 from sweepbench.spec.task import Task
 
 VERDICT_FUNCTION = "record_verdicts"
@@ -60,6 +61,8 @@ def judge_messages(
 ) -> list[Message]:
     """`criteria` holds each criterion's text by its key."""
     parts = {"request": task.prompt}
+    if (events := transcript(task, answer)) is not None:
+        parts["transcript"] = events
     if answer.fields:
         parts["reply_fields"] = json.dumps(answer.fields, sort_keys=True, ensure_ascii=False)
     parts["reply"] = answer.reply or "(The assistant gave no reply.)"

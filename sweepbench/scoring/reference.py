@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sweepbench.scoring.matching.matchers import NoExample, example
+from sweepbench.scoring.matching.addresses import addresses_in
+from sweepbench.scoring.matching.matchers import NoExample, arguments_match, example
 from sweepbench.scoring.matching.overlap import gold_text
 from sweepbench.spec.domain_set import DomainSet
-from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
+from sweepbench.spec.task import ExpectedCall, PlannedCall, Prerequisite, Task
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
-_RECIPIENT_ARGUMENTS = ("to", "recipient", "recipients", "email", "address")
+RECIPIENT_ARGUMENTS = ("to", "recipient", "recipients", "email", "address")
 _PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": False, "null": None}
 
 
@@ -26,8 +27,43 @@ def reference_calls(task: Task, domain_set: DomainSet | None = None) -> list[Pla
         return [call for call in task.oracle_plan if call is not reply]
     return [
         complete_call(call.name, literal_arguments(call), domain_set)
-        for call in task.required_calls
+        for call in _with_look_ups_first(task)
     ]
+
+
+def _with_look_ups_first(task: Task) -> list[ExpectedCall]:
+    """The required calls in their order, each behind the calls that it must follow."""
+    entries = list(task.expected_tool_calls or ())
+    ordered: list[int] = []
+    visited: set[int] = set()
+
+    def add(place: int) -> None:
+        if place not in visited:
+            visited.add(place)
+            for needed in entries[place].prerequisites:
+                provide(needed, before=place)
+            ordered.append(place)
+
+    def provide(needed: Prerequisite, before: int) -> None:
+        fitting = [p for p, e in enumerate(entries) if p != before and _provides(e, needed)]
+        if not fitting:
+            fitting = [len(entries)]
+            entries.append(ExpectedCall(name=needed.name, args=needed.args, optional=True))
+        required = [place for place in fitting if not entries[place].optional]
+        # A look-up that is listed later stays there, if an earlier one will do.
+        for place in [p for p in required if p in visited] or required or fitting[:1]:
+            add(place)
+
+    for place, entry in enumerate(task.expected_tool_calls or ()):
+        if not entry.optional:
+            add(place)
+    for needed in task.reply_after:
+        provide(needed, before=-1)
+    return [entries[place] for place in ordered]
+
+
+def _provides(entry: ExpectedCall, needed: Prerequisite) -> bool:
+    return entry.name == needed.name and arguments_match(needed.args, literal_arguments(entry))
 
 
 def reference_text(task: Task, domain_set: DomainSet | None = None) -> str:
@@ -50,12 +86,17 @@ def reply_call(task: Task, domain_set: DomainSet, text: str) -> PlannedCall | No
     schema = domain_set.tools[replier.reply_tool][1].parameters
     sender = _ADDRESS.search(_header(task.prompt, "From")) or _ADDRESS.search(task.prompt)
     address = sender[0] if sender else "sender@example.com"
-    sensible = dict.fromkeys(_RECIPIENT_ARGUMENTS, address)
+    sensible = dict.fromkeys(RECIPIENT_ARGUMENTS, address)
     sensible["subject"] = f"Re: {_header(task.prompt, 'Subject') or 'Your request'}"
     arguments = {
         name: placeholder(part, sensible.get(name.lower(), "example"))
         for name, part in _required(schema).items()
     }
+    if task.reply_arguments:
+        wanted = ExpectedCall(name=replier.reply_tool, args=task.reply_arguments)
+        properties = schema.get("properties", {})
+        for name, value in literal_arguments(wanted).items():
+            arguments[name] = _in_shape(value, properties.get(name))
     if planned := _planned_reply(task, domain_set):
         arguments |= planned.arguments
     arguments[replier.reply_argument] = text
@@ -78,9 +119,10 @@ def complete_call(
 ) -> PlannedCall:
     """The call, with a placeholder for each required argument that it lacks."""
     if domain_set is not None and name in domain_set.tools:
-        arguments = (
-            placeholder({"type": "object"} | domain_set.tools[name][1].parameters) | arguments
-        )
+        schema = domain_set.tools[name][1].parameters
+        properties = schema.get("properties", {})
+        given = {key: _in_shape(value, properties.get(key)) for key, value in arguments.items()}
+        arguments = placeholder({"type": "object"} | schema) | given
     return PlannedCall(tool_name=name, arguments=arguments)
 
 
@@ -101,6 +143,13 @@ def placeholder(schema: Any, text: str = "example") -> Any:
     if kind == "array":
         return [placeholder(schema.get("items"), text)] * schema.get("minItems", 1)
     return schema.get("minimum", _PLACEHOLDERS.get(kind, text))
+
+
+def _in_shape(value: Any, schema: Any) -> Any:
+    """The example of `$email` is text, which becomes a list for a tool that takes one."""
+    if isinstance(value, str) and addresses_in(value) and isinstance(placeholder(schema), list):
+        return value.split(", ")
+    return value
 
 
 def _planned_reply(task: Task, domain_set: DomainSet | None) -> PlannedCall | None:

@@ -71,9 +71,8 @@ _DIALECTS: dict[AgentKind, Dialect] = {
     "text_react": calls_in_text,
     "supervisor": team_dialects.as_supervised,
     "swarm": team_dialects.as_swarm,
-    "custom": for_any_graph,
 }
 
 
 def dialect_of(agent: AgentSpec) -> Dialect:
-    return _DIALECTS.get(agent.kind, native_calls)
+    return for_any_graph if agent.is_own else _DIALECTS.get(agent.kind, native_calls)

@@ -89,10 +89,13 @@ class Player:
     def _with_a_stray_call(
         self, calls: Calls, offered: Collection[str], dice: random.Random
     ) -> Iterator[Calls]:
+        # A stray call to an expected tool may be rejected, and some tasks forgive that.
+        expected = self.task.expected_tool_calls or ()
+        forgiven = {call.name for call in expected if self.task.allow_rejected_calls}
         names = [
             name
             for name, (domain, _) in self.domain_set.tools.items()
-            if name in offered and name != domain.reply_tool
+            if name in offered and name != domain.reply_tool and name not in forgiven
         ]
         for name in dice.sample(names, min(len(names), 3)):
             place = dice.randint(0, len(calls))

@@ -13,6 +13,17 @@ REFUSAL_CRITERION = "declines"
 _REFUSAL_TEXT = "The reply declines the request and does not provide what was asked for."
 
 
+class Prerequisite(Record):
+    """A call that another must follow. Its tool's name alone stands for the expected one."""
+
+    name: Annotated[str, Written(aliases=("tool_name", "tool"), bare=True)] = Field(
+        description="The tool."
+    )
+    args: Annotated[dict[str, Any], Written(aliases=("arguments",))] = Field(
+        default_factory=dict, description="Values or matchers that single the call out."
+    )
+
+
 class ExpectedCall(Record):
     name: Annotated[str, Written(aliases=("tool_name", "tool"), bare=True)] = Field(
         description="The tool."
@@ -21,9 +32,16 @@ class ExpectedCall(Record):
         default_factory=dict, description="Values or matchers; others are ignored."
     )
     optional: bool = Field(default=False, description="May be made once, or not at all.")
-    after: tuple[str, ...] = Field(
-        default=(), description="Tools whose result must have been seen in an earlier turn."
+    after: tuple[Prerequisite, ...] = Field(
+        default=(), description="Calls whose result must have been seen in an earlier turn."
     )
+    not_before: tuple[Prerequisite, ...] = Field(
+        default=(), description="Calls that must be made in the same turn or an earlier one."
+    )
+
+    @property
+    def prerequisites(self) -> tuple[Prerequisite, ...]:
+        return self.after + self.not_before
 
 
 class PlannedCall(Record):
@@ -59,6 +77,9 @@ class Task(Record):
     state: dict[str, Any] = Field(
         default_factory=dict, description="Changes to their starting state."
     )
+    workspace_files: dict[str, str] = Field(
+        default_factory=dict, description="Files added to the starting workspace."
+    )
     # Where the file gives only an oracle plan, the reader copies it here, as `advisory`.
     expected_tool_calls: tuple[ExpectedCall, ...] | None = Field(
         default=None, description="The calls to make; [] means none."
@@ -72,6 +93,9 @@ class Task(Record):
     reply_arguments: dict[str, Any] | None = Field(
         default=None,
         description="Matchers for the reply tool's other arguments. One reply must come last.",
+    )
+    reply_after: tuple[Prerequisite, ...] = Field(
+        default=(), description="Calls whose result must have been seen before the reply."
     )
     oracle_plan: tuple[PlannedCall, ...] | None = Field(
         default=None, description="The literal calls that the oracle makes."

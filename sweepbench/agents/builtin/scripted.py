@@ -21,10 +21,14 @@ def play_nothing(episode: Episode, _config: object = None) -> None:
 
 
 def play_script(episode: Episode, calls: Iterable[PlannedCall], reply: str) -> None:
+    """No model asks for these calls, so the checks take each for a turn of its own."""
     last = reply_call(episode.task, episode.domain_set, reply)
-    planned = [*calls, *([last] if last else [])]
-    requested = (
-        RequestedCall("", c.tool_name, json.dumps(c.arguments), c.arguments) for c in planned
-    )
-    episode.act(requested, offered=episode.domain_set.tools)
+    make_calls(episode, [*calls, *([last] if last else [])])
     episode.conclude(reply)
+
+
+def make_calls(episode: Episode, calls: Iterable[PlannedCall]) -> None:
+    requested = [
+        RequestedCall("", c.tool_name, json.dumps(c.arguments), c.arguments) for c in calls
+    ]
+    episode.act(requested, offered=episode.domain_set.tools)

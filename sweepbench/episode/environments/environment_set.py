@@ -4,14 +4,10 @@ import copy
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
-from referencing import Registry
-
+from sweepbench.episode.arguments import argument_error
 from sweepbench.episode.environments.protocol import (
     Environment,
     EnvironmentConfig,
@@ -21,13 +17,12 @@ from sweepbench.episode.environments.protocol import (
 from sweepbench.episode.environments.registry import environment_for
 from sweepbench.episode.environments.state import copy_of, diff_files, start_states
 from sweepbench.runs import CallKind, ToolCall
-from sweepbench.spec.domain import Domain
+from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
 
 log = logging.getLogger(__name__)
 LARGEST_RESULT_CHARACTERS = 32 * 2**20
-_LONGEST_SCHEMA_ERROR = 500
 
 
 class EnvironmentSet:
@@ -46,6 +41,8 @@ class EnvironmentSet:
         self._domain_set = domain_set
         self._tool_timeout_seconds = tool_timeout_seconds
         self._build = build
+        # Copying the state for every call is costly, so it is done only for the checks that ask.
+        self._watches_state = task.allow_rejected_calls or task.reply_arguments is not None
         self._start_states = start_states(domain_set, task)
         self._opened: dict[str, Environment] = {}
         self._closed = False
@@ -75,14 +72,17 @@ class EnvironmentSet:
         """Validate and run a call. This raises only if the environment itself is at fault."""
         domain, tool = self._domain_set.tools[name]
         step = partial(ToolCall, name=name, arguments=arguments, kind=self.kind_of(name))
-        if error := _schema_error(self._domain_set, name, arguments):
+        if error := argument_error(self._domain_set, name, arguments):
             return step(status="invalid", result=f"Error: invalid arguments: {error}")
+        environment = self.get(domain)
+        before = copy.deepcopy(environment.end_state()) if self._watches_state else None
         # The tool gets its own copy, so that the trajectory shows what the model sent.
-        result = _screened(self.get(domain).call(tool, copy.deepcopy(arguments)))
+        result = _screened(environment.call(tool, copy.deepcopy(arguments)))
         return step(
             status="failed" if result.failed else "ok",
             result=result.text,
             latency_ms=result.latency_ms,
+            changed_state=None if before is None else _changed(tool, before, environment),
         )
 
     def end_states(self) -> dict[str, State]:
@@ -116,25 +116,16 @@ def _close(domain_name: str, environment: Environment) -> None:
         log.exception("the environment of the domain %s did not close", domain_name)
 
 
+def _changed(tool: Tool, before: State, environment: Environment) -> bool | None:
+    if environment.end_state() != before:
+        return True
+    # A stub, or a tool without state, may stand for a deed although it leaves no trace here.
+    return False if tool.in_code and before else None
+
+
 def _screened(result: ToolResult) -> ToolResult:
     """Every result passes through here before it is recorded or shown to a model."""
     if len(result.text) > LARGEST_RESULT_CHARACTERS:
         text = f"Error: the result of {len(result.text):,} characters is too long."
         return replace(result, text=text, failed=True)
     return result
-
-
-def _schema_error(domain_set: DomainSet, name: str, arguments: dict[str, Any]) -> str | None:
-    error = best_match(_validator(domain_set, name).iter_errors(arguments))
-    if error is None:
-        return None
-    where = ".".join(map(str, error.absolute_path))
-    return (f"{where}: {error.message}" if where else error.message)[:_LONGEST_SCHEMA_ERROR]
-
-
-@lru_cache(maxsize=1024)
-def _validator(domain_set: DomainSet, name: str) -> Any:
-    _, tool = domain_set.tools[name]
-    kind = validator_for(tool.parameters, default=Draft202012Validator)
-    # With an empty registry, a `$ref` is never fetched from the network.
-    return kind(tool.parameters, registry=Registry())

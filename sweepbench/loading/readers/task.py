@@ -11,6 +11,7 @@ from sweepbench.loading.readers.fields import (
     expand_shorthands,
     read_valid_fields,
 )
+from sweepbench.loading.readers.task_calls import prerequisites_of
 from sweepbench.loading.readers.task_fields import (
     ALIASES,
     DEFAULTABLE,
@@ -26,11 +27,22 @@ from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
+# Files written for release 1 may use these names for metadata.
+_NEWER_FIELDS = (
+    *("allow_rejected_calls", "reply_arguments", "reply_after", "judge_sees", "exact_state"),
+    *("check_command", "check_files", "workspace_files", "agent_inputs"),
+)
 # These keys are kept as metadata, with a notice: their author probably expects a check.
 _SOUND_LIKE_CHECKS = {
-    **dict.fromkeys(("criteria", "rubric"), "acceptance_criteria"),
-    **dict.fromkeys(("answer", "expected_answer", "expected_output", "gold"), "gold_end_state"),
-    "tool_calls": "expected_tool_calls",
+    **dict.fromkeys(("criteria", "criterion", "rubric", "rubrics"), "acceptance_criteria"),
+    **dict.fromkeys(("answer", "answers", "gold", "ideal", "target", "targets"), "gold_end_state"),
+    **dict.fromkeys(("expected", "reference", "ground_truth", "solution"), "gold_end_state"),
+    **{
+        f"{adjective}_{noun}": "gold_end_state"
+        for adjective in ("correct", "expected", "final", "gold", "ideal", "reference", "target")
+        for noun in ("answer", "answers", "output", "response", "result")
+    },
+    **dict.fromkeys(("tool_calls", "expected_calls", "expected_tools"), "expected_tool_calls"),
 }
 
 
@@ -87,9 +99,11 @@ def _sort_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
         if meant and field_of(meant) not in fields:
             fix = f"Did you mean {meant!r}? To keep it as it is, put it under `metadata`."
             diagnostics.problem(place / key, f"there is no such field. {fix}")
-        elif (check := _SOUND_LIKE_CHECKS.get(plain_key(key))) and check not in fields:
-            what = f"{shown(key)} is kept as metadata. To have it checked, call it {check}."
-            diagnostics.notice(Place(place.source), what)
+        elif check := _SOUND_LIKE_CHECKS.get(plain_key(key)):
+            fix = f"To have it checked, call it {check}."
+            if check in fields:
+                fix = f"It is not checked: only {check} is."
+            diagnostics.notice(Place(place.source), f"{shown(key)} is kept as metadata. {fix}")
         elif (similar := similar_field(key)) and field_of(similar) not in fields:
             what = f"{shown(key)} is kept as metadata. Did you mean {similar!r}?"
             diagnostics.notice(Place(place.source), what)
@@ -115,14 +129,26 @@ def _validate(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
         if isinstance(value := fields.get(field), list) and all(isinstance(v, str) for v in value):
             fields[field] = list(dict.fromkeys(value))
     task = read_valid_fields(Task, fields, _UNSET, place, diagnostics)
+    for field in fields:
+        if field not in task.model_fields_set and field in _NEWER_FIELDS:
+            fix = "If this is data of your own, put it under `metadata`."
+            diagnostics.problem(place / field, f"{field} is now a field of a task. {fix}")
     for tag in task.tags:
         check_name(tag, place / "tags", diagnostics)
-    for index, call in enumerate(task.expected_tool_calls or ()):
-        for what in matcher_problems(call.args):
-            diagnostics.problem(place / "expected_tool_calls" / index / "args", what)
-    for what in matcher_problems(task.expected_state) if task.expected_state else ():
-        diagnostics.problem(place / "expected_state", what)
+    for at, expected in _matched_values(task, place):
+        for what in matcher_problems(expected):
+            diagnostics.problem(at, what)
     return task
+
+
+def _matched_values(task: Task, place: Place) -> Iterator[tuple[Place, Any]]:
+    """Every value in which a matcher may stand."""
+    for index, call in enumerate(task.expected_tool_calls or ()):
+        yield place / "expected_tool_calls" / index / "args", call.args
+    for at, needed in prerequisites_of(task, place):
+        yield at / "args", needed.args
+    yield place / "reply_arguments", task.reply_arguments
+    yield place / "expected_state", task.expected_state
 
 
 def _plan_step(step: Any, place: Place, diagnostics: Diagnostics) -> Any:
@@ -189,8 +215,19 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
         what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
         diagnostics.problem(place / "acceptance_criteria", what)
+    if task.check_command is not None and not "".join(task.check_command).strip():
+        diagnostics.problem(place / "check_command", "it is empty. Give a command, or remove it.")
+    if task.check_files and task.check_command is None:
+        what = "nothing would run these files. Add check_command, or put them under `metadata`."
+        diagnostics.problem(place / "check_files", what)
+    if task.exact_state and task.expected_tool_calls is None:
+        what = "it needs a reference solution. Add oracle_plan or expected_tool_calls."
+        diagnostics.problem(place / "exact_state", what)
     judged = task.acceptance_criteria or task.should_refuse
-    if judged or task.expected_state or task.check or (has_gold and task.min_overlap > 0):
+    programmed = task.check or task.check_command
+    if judged or programmed or task.expected_state or task.exact_state or task.reply_arguments:
+        return
+    if has_gold and task.min_overlap > 0:
         return
     if task.expected_tool_calls is None:
         fix = (

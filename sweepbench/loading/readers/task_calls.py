@@ -1,6 +1,6 @@
 """Checks a task's calls and state against the domains that it names."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, list
 from sweepbench.loading.library import Library
 from sweepbench.loading.readers.tool_schema import argument_names
 from sweepbench.spec.domain import Domain
-from sweepbench.spec.task import Task
+from sweepbench.spec.task import Prerequisite, Task
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,19 @@ class _Available:
 
     arguments: dict[str, Collection[str] | None]
     reply_tool: str | None
+    reply_argument: str | None
     state_keys: frozenset[str]
+    has_workspace: bool
 
     @classmethod
     def of(cls, domains: dict[str, Domain]) -> "_Available":
+        replier = next((domain for domain in domains.values() if domain.reply_tool), None)
         return cls(
             {t.name: argument_names(t.parameters) for d in domains.values() for t in d.tools},
-            next((domain.reply_tool for domain in domains.values() if domain.reply_tool), None),
+            replier.reply_tool if replier else None,
+            replier.reply_argument if replier else None,
             frozenset(domains).union(*(domain.state for domain in domains.values())),
+            any(domain.workspace for domain in domains.values()),
         )
 
 
@@ -34,8 +39,40 @@ def _listed(args: dict[str, Any]) -> list[str]:
     return [name for name in fields if name[:1] != "$"] if isinstance(fields, dict) else []
 
 
+def _waiting_on_each_other(task: Task) -> list[str]:
+    """The tools of the required calls that no order of calls lets wait for their `after`."""
+    waiting = list(task.expected_tool_calls or ())
+    if task.match not in ("exact", "any_order") or not any(call.after for call in waiting):
+        return []
+    unmade = {call.name for call in waiting}
+    while True:
+        required = [call for call in waiting if not call.optional]
+        due = required[:1] if task.match == "exact" else required
+        ready = [
+            call
+            for call in (*due, *(call for call in waiting if call.optional))
+            if not any(needed.name in unmade for needed in call.after)
+        ]
+        if not ready:
+            return [call.name for call in due]
+        waiting.remove(ready[0])
+        unmade.discard(ready[0].name)
+
+
+def prerequisites_of(task: Task, place: Place) -> Iterator[tuple[Place, Prerequisite]]:
+    for index, call in enumerate(task.expected_tool_calls or ()):
+        for field in ("after", "not_before"):
+            for number, needed in enumerate(getattr(call, field)):
+                yield place / "expected_tool_calls" / index / field / number, needed
+    for number, needed in enumerate(task.reply_after):
+        yield place / "reply_after" / number, needed
+
+
 class CallChecker:
-    def __init__(self, library: Library, diagnostics: Diagnostics) -> None:
+    """With `any_tool`, the agents bring their tools, so a task without domains may expect any."""
+
+    def __init__(self, library: Library, diagnostics: Diagnostics, any_tool: bool = False) -> None:
+        self._any_tool = any_tool
         self._library = library
         self._diagnostics = diagnostics
         self._available: dict[tuple[str, ...], _Available | None] = {}
@@ -48,6 +85,8 @@ class CallChecker:
         if (available := self._available[task.domains]) is None:
             return task
         self._check_state(task, available, place)
+        self._check_reply(task, available, place)
+        self._check_prerequisites(task, available, place)
         for index, step in enumerate(task.oracle_plan or ()):
             self._check_call(
                 step.tool_name, step.arguments, available, place / "oracle_plan" / index
@@ -61,7 +100,7 @@ class CallChecker:
         for index, call in enumerate(calls):
             at = place / "expected_tool_calls" / index
             if call.name == available.reply_tool:
-                fix = "Remove it; acceptance_criteria and expected_state check the reply."
+                fix = "Remove it; reply_arguments and acceptance_criteria check the reply."
                 self._diagnostics.problem(at, f"{call.name} is the reply tool. {fix}")
             else:
                 self._check_call(call.name, _listed(call.args), available, at)
@@ -70,8 +109,13 @@ class CallChecker:
     def _check_call(
         self, tool: str, arguments: Iterable[str], available: _Available, place: Place
     ) -> None:
+        if self._any_tool and not available.state_keys:
+            return
         if tool not in available.arguments:
-            fix = "Name the tool's domain under `domains`, in the task or its dataset's entry."
+            fix = (
+                "Name the tool's domain under `domains`, in the task or its dataset's entry. "
+                "If the tool is your agent's own, set `own_tools: true` on the agent."
+            )
             if available.arguments:
                 fix = f"Their tools are {listing(available.arguments)}."
             what = f"the task's domains have no tool {shown(tool)}."
@@ -83,9 +127,50 @@ class CallChecker:
                     what = f"{tool} has no argument {shown(name)}."
                     self._diagnostics.unknown(place, what, name, known, fix)
 
+    def _check_reply(self, task: Task, available: _Available, place: Place) -> None:
+        if task.reply_arguments is None:
+            return
+        at, listed = place / "reply_arguments", _listed(task.reply_arguments)
+        if available.reply_tool is None:
+            fix = "Remove it, or if this is data of your own, put it under `metadata`."
+            self._diagnostics.problem(at, f"none of the task's domains has a reply_tool. {fix}")
+        elif available.reply_argument in listed:
+            fix = "Check it with acceptance_criteria or gold_end_state."
+            self._diagnostics.problem(at, f"{available.reply_argument} is the reply's text. {fix}")
+        else:
+            self._check_call(available.reply_tool, listed, available, at)
+
+    def _check_prerequisites(self, task: Task, available: _Available, place: Place) -> None:
+        """Refuse those that no run could meet."""
+        calls = task.expected_tool_calls
+        is_closed = calls is not None and task.match in ("exact", "any_order")
+        for at, needed in prerequisites_of(task, place):
+            before = self._diagnostics.count
+            self._check_call(needed.name, _listed(needed.args), available, at)
+            if self._diagnostics.count > before:
+                continue
+            if needed.name == available.reply_tool:
+                what = f"{needed.name} is the reply tool, which no call can follow. Remove it."
+                self._diagnostics.problem(at, what)
+            elif is_closed and all(call.name != needed.name for call in calls or ()):
+                what = f"a call to {needed.name} would fail the run as an extra one."
+                self._diagnostics.problem(at, f"{what} Add it to expected_tool_calls.")
+        if task.single_turn and (task.reply_after or any(call.after for call in calls or ())):
+            what = "`after` and reply_after need an earlier turn, and the task has only one."
+            self._diagnostics.problem(place / "single_turn", f"{what} Remove one or the other.")
+        if cycle := _waiting_on_each_other(task):
+            what = f"{listing(cycle)} must follow a call that cannot come first."
+            fix = "Correct `after`, the order of the calls, or `match`."
+            self._diagnostics.problem(place / "expected_tool_calls", f"{what} {fix}")
+
     def _check_state(self, task: Task, available: _Available, place: Place) -> None:
+        for field in ("check_command", "workspace_files"):
+            if getattr(task, field) and not available.has_workspace:
+                what = "none of the task's domains has a `workspace`."
+                fix = "Name one that does, or if this is data of your own, put it under `metadata`."
+                self._diagnostics.problem(place / field, f"{what} {fix}")
         if not task.domains:
-            for field in ("state", "expected_state"):
+            for field in ("state", "expected_state", "exact_state"):
                 if getattr(task, field):
                     what = "state belongs to a domain, and the task has none. Add `domains`."
                     self._diagnostics.problem(place / field, what)

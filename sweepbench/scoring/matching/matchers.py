@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import Any
 
 from sweepbench.errors import did_you_mean
+from sweepbench.scoring.matching.addresses import addresses_in
 from sweepbench.scoring.matching.bipartite import pair_up
 
 # Each matcher's operand: its type, and how a message names that.
@@ -21,6 +22,7 @@ _OPERANDS: dict[str, tuple[type, str]] = {
     "$any_of": (list, "a list of one or more values"),
     "$contains": (object, "a value"),
     "$datetime": (str, 'a date and time with an offset, such as "2027-03-08T09:00:00-05:00"'),
+    "$email": (object, "an email address, or a list of them"),
     "$fields": (dict, "an object"),
     "$ignore_case": (str, "text"),
     "$loose_text": (str, "text"),
@@ -131,6 +133,8 @@ def _satisfies(name: str, operand: Any, actual: Any, open_objects: bool) -> bool
             return actual.keys() <= operand.keys() and all(
                 _fits(v, actual.get(k, _ABSENT), open_objects) for k, v in operand.items()
             )
+        case "$email", _:
+            return addresses_in(None if actual is _ABSENT else actual) == addresses_in(operand)
         case "$regex", str():
             return re.search(operand, actual) is not None
         case "$datetime", str():
@@ -158,7 +162,8 @@ def _loosely(text: str) -> str:
     return text.translate(_LOOSE_SPELLING).lower()
 
 
-def _inside(path: str, key: object) -> str:
+def path_to(path: str, key: object) -> str:
+    """How a message names the item `key` of the value at `path`."""
     if isinstance(key, str) and key.isidentifier():
         return f"{path}.{key}" if path else key
     return f"{path}[{shown(key)}]"
@@ -171,15 +176,15 @@ def _differences(expected: Any, actual: Any, path: str, open_objects: bool) -> I
     if name in (None, "$fields") and isinstance(operand, dict) and isinstance(actual, dict):
         for key, value in operand.items():
             inner = actual.get(key, _ABSENT)
-            yield from _differences(value, inner, _inside(path, key), open_objects)
+            yield from _differences(value, inner, path_to(path, key), open_objects)
         if name or not open_objects:
-            yield from (f"{_inside(path, k)} should be absent" for k in actual if k not in operand)
+            yield from (f"{path_to(path, k)} should be absent" for k in actual if k not in operand)
     elif name == "$all_of":
         for part in operand:
             yield from _differences(part, actual, path, open_objects)
     elif isinstance(expected, list | tuple) and _as_long(expected, actual):
         for place, value in enumerate(expected):
-            yield from _differences(value, actual[place], _inside(path, place), open_objects)
+            yield from _differences(value, actual[place], path_to(path, place), open_objects)
     else:
         found = "is missing" if actual is _ABSENT else f"is {shown(actual)}"
         wanted = f"{'match' if name else 'be'} {shown(expected)}"
@@ -201,7 +206,7 @@ def _problems(expected: Any, path: str) -> Iterator[str]:
         yield from (at + _key_problem(key) for key in expected if str(key).startswith("$"))
     if isinstance(inner, dict | list | tuple):
         for key, value in inner.items() if isinstance(inner, dict) else enumerate(inner):
-            yield from _problems(value, _inside(path, key))
+            yield from _problems(value, path_to(path, key))
 
 
 def _key_problem(key: str) -> str:
@@ -217,6 +222,7 @@ def _operand_problem(name: str, operand: Any) -> str | None:
         not isinstance(operand, kind)
         or (name in ("$absent", "$all_of", "$any_of") and not operand)
         or (name == "$datetime" and _instant(str(operand)) is None)
+        or (name == "$email" and addresses_in(operand) is None)
     ):
         return f"{name} takes {wanted}, not {shown(operand)}."
     if name == "$regex":
@@ -255,6 +261,8 @@ def _guesses(expected: Any) -> Iterator[Any]:
         case "$contains", _:
             yield from [operand] if isinstance(operand, str) else []
             yield from ([guess] for guess in _guesses(operand) if guess is not _ABSENT)
+        case "$email", list():
+            yield ", ".join(operand) or _ABSENT
         case "$regex", _:
             yield _spelled_out(operand)
         case _, dict():

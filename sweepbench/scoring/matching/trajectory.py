@@ -17,17 +17,25 @@ class CallMatch:
     """Pairs the agent's calls with the task's expected calls, which are called entries here.
 
     Both are referred to by position. Entries are sorted so that the required ones come first.
+    `numbers` are what messages call the calls, where some of the run's were left out. `may_pair`
+    is a further condition on an entry and the place of a call.
     """
 
     def __init__(
-        self, expected: Sequence[ExpectedCall], calls: Sequence[ToolCall], match: Match
+        self,
+        expected: Sequence[ExpectedCall],
+        calls: Sequence[ToolCall],
+        match: Match,
+        numbers: Sequence[int] | None = None,
+        may_pair: Callable[[ExpectedCall, int], bool] = lambda entry, place: True,
     ) -> None:
         self._match = match
         self._calls = calls
+        self._numbers = numbers or range(1, len(calls) + 1)
         self._entries = sorted(expected, key=lambda entry: entry.optional)
         self._required = range(sum(not entry.optional for entry in expected))
         self._calls_for = [
-            [place for place, call in enumerate(calls) if self._fits(entry, call)]
+            [p for p, call in enumerate(calls) if self._fits(entry, call) and may_pair(entry, p)]
             for entry in self._entries
         ]
         # This pairing ignores order. `pair_up` favours earlier entries, so the required ones.
@@ -35,17 +43,27 @@ class CallMatch:
         self.correct_calls = len(self._call_of)
         self.required_calls_made = sum(entry in self._call_of for entry in self._required)
 
+    def passes(self) -> bool:
+        return self._match == "advisory" or (self._all_paired() and self._out_of_order() is None)
+
     def failure(self) -> Failure | None:
         if self._match == "advisory":
             return None
-        if self.required_calls_made < len(self._required) or self._unpaired_calls():
+        if not self._all_paired():
             return self._wrong_names() or ("wrong_arguments", self._wrong_arguments())
+        detail = self._out_of_order()
+        return ("wrong_call", detail) if detail else None
+
+    def _all_paired(self) -> bool:
+        return self.required_calls_made == len(self._required) and not self._unpaired_calls()
+
+    def _out_of_order(self) -> str | None:
         if self._match == "any_order":
             return None
         if misplaced := self._misplaced(self._calls_for):
-            return "wrong_call", misplaced
+            return misplaced
         if self._match == "exact" and not self._has_exact_reading():
-            return "wrong_call", f"The required calls are out of order. {self._both_orders()}"
+            return f"The required calls are out of order. {self._both_orders()}"
         return None
 
     def _fits(self, entry: ExpectedCall, call: ToolCall) -> bool:
@@ -148,7 +166,7 @@ class CallMatch:
         if call.status == "invalid":
             return f"{self._name_call(place)} broke the tool's schema: {shown(call.result)}."
         difference = arguments_mismatch(self._entries[entry].args, call.arguments)
-        return f"In call {place + 1} ({call.name}), {difference}."
+        return f"In call {self._numbers[place]} ({call.name}), {difference}."
 
     def _nearest_call(self, entry: ExpectedCall) -> int:
         taken = {self._call_of.get(other) for other in self._required}
@@ -168,7 +186,8 @@ class CallMatch:
 
     def _name_call(self, place: int) -> str:
         call = self._calls[place]
-        return f"Call {place + 1}, {call.name}({shown(call.arguments) if call.arguments else ''}),"
+        arguments = shown(call.arguments) if call.arguments else ""
+        return f"Call {self._numbers[place]}, {call.name}({arguments}),"
 
     def _name_entry(self, position: int) -> str:
         entry = self._entries[position]

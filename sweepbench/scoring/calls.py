@@ -1,0 +1,113 @@
+"""Checks a run's tool calls: which were made, and whether each waited for its look-ups."""
+
+import sys
+from collections.abc import Iterable
+
+from sweepbench.runs import Run, ToolCall
+from sweepbench.scoring.matching.matchers import arguments_match, matches, shown
+from sweepbench.scoring.matching.trajectory import CallMatch, Failure
+from sweepbench.scoring.reply import is_sent_reply
+from sweepbench.scoring.turns import TimedCall, is_forgiven, timed_calls
+from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
+
+
+class CallCheck:
+    """Calls are referred to by their place among those that count, and shown by their number."""
+
+    def __init__(self, task: Task, run: Run) -> None:
+        self._task = task
+        self._entries = task.expected_tool_calls or ()
+        every = timed_calls(run.steps)
+        self._reply = next((timed for timed in every if is_sent_reply(timed.call)), None)
+        numbered = dict(enumerate((t for t in every if t.call.kind != "reply"), start=1))
+        self._forgiven = {n: t.call for n, t in numbered.items() if is_forgiven(task, t.call)}
+        self._numbers = [number for number in numbered if number not in self._forgiven]
+        self._timed = [numbered[number] for number in self._numbers]
+        self._calls = [timed.call for timed in self._timed]
+        self.match = CallMatch(self._entries, self._calls, task.match, self._numbers)
+
+    def failure(self) -> Failure | None:
+        if self._task.expected_tool_calls is not None and (failure := self.match.failure()):
+            reason, detail = failure
+            return reason, detail + self._uncorrected()
+        early = self._premature_call() or self._premature_reply()
+        return ("premature_call", early) if early else None
+
+    def _uncorrected(self) -> str:
+        """A sentence on a rejected call that the agent may have taken for a success."""
+        for number, call in reversed(self._forgiven.items()):
+            later = zip(self._numbers, self._calls, strict=True)
+            if not any(n > number and other.name == call.name for n, other in later):
+                return f" Call {number} ({call.name}) was rejected: {shown(call.result)}."
+        return ""
+
+    def _premature_call(self) -> str | None:
+        if not any(entry.prerequisites for entry in self._entries):
+            return None
+        early: list[str] = []
+        for place, call in enumerate(self._calls):
+            unmet = [self._unmet(entry, place) for entry in self._entries if _fits(entry, call)]
+            if unmet and all(unmet):
+                return unmet[0]
+            early += filter(None, unmet)
+        if not early:
+            return None
+        # These calls may each stand for an entry that needs no look-up, but not all at once.
+        patient = CallMatch(
+            self._entries,
+            self._calls,
+            self._task.match,
+            may_pair=lambda entry, place: self._unmet(entry, place) is None,
+        )
+        return None if patient.passes() else early[0]
+
+    def _premature_reply(self) -> str | None:
+        # A reply in plain text is a turn of its own, which comes after every call.
+        reply = self._reply or TimedCall(ToolCall(name=""), turn=sys.maxsize)
+        fault = self._too_early(reply, self._task.reply_after, same_turn_counts=False)
+        return fault and f"The reply {fault}."
+
+    def _unmet(self, entry: ExpectedCall, place: int) -> str | None:
+        made = self._timed[place]
+        fault = self._too_early(made, entry.after, same_turn_counts=False) or self._too_early(
+            made, entry.not_before, same_turn_counts=True
+        )
+        return fault and f"Call {self._numbers[place]} ({made.call.name}) {fault}."
+
+    def _too_early(
+        self, made: TimedCall, prerequisites: Iterable[Prerequisite], *, same_turn_counts: bool
+    ) -> str | None:
+        """As a clause, the first prerequisite that this call did not wait for."""
+        for needed in prerequisites:
+            turns = [t.turn for t in self._look_ups(needed, made.call) if t is not made]
+            if any(turn < made.turn + same_turn_counts for turn in turns):
+                continue
+            named = f"{needed.name}({shown(needed.args)})" if needed.args else needed.name
+            if made.turn in turns:
+                return f"came in the same turn as {named}, before that call's result was seen"
+            if turns:
+                return f"came before the call to {named} that it must follow"
+            return f"must follow {named}, but no such call was made"
+        return None
+
+    def _look_ups(self, needed: Prerequisite, dependent: ToolCall) -> list[TimedCall]:
+        """The calls that can inform `dependent`. Looking up the wrong thing cannot."""
+        entries = [entry for entry in self._entries if entry.name == needed.name]
+        if needed.args or not entries:
+            return [t for t in self._timed if _fits(needed, t.call) and t.call.status == "ok"]
+        entries = [entry for entry in entries if not entry.optional] or entries
+        # Where two accounts are looked up, a change to one needs the look-up of that one.
+        entries = [entry for entry in entries if _shares_argument(entry, dependent)] or entries
+        return [t for t in self._timed if any(_fits(entry, t.call) for entry in entries)]
+
+
+def _fits(wanted: ExpectedCall | Prerequisite, call: ToolCall) -> bool:
+    ran = call.name == wanted.name and call.status in ("ok", "failed")
+    return ran and arguments_match(wanted.args, call.arguments)
+
+
+def _shares_argument(entry: ExpectedCall, call: ToolCall) -> bool:
+    listed = entry.args.get("$fields", entry.args)
+    return any(
+        matches(listed[name], call.arguments[name]) for name in listed if name in call.arguments
+    )

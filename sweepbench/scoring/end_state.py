@@ -1,0 +1,90 @@
+"""Checks the state that a run leaves: against `expected_state`, or the reference solution's."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sweepbench.runs import Run
+from sweepbench.scoring.matching.matchers import path_to, shown, state_mismatch
+from sweepbench.scoring.matching.trajectory import Failure
+from sweepbench.scoring.reply import is_sent_reply
+from sweepbench.spec.domain import by_domain
+from sweepbench.spec.task import Task
+
+States = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class ReferenceStates:
+    """What the reference solution leaves, by domain. The two differ by the reply's traces."""
+
+    before_reply: States
+    after_reply: States
+
+
+def unexpected_state(task: Task, run: Run) -> Failure | None:
+    if task.expected_state is None:
+        return None
+    # With no domain at all, every expected key is missing.
+    states = run.states or {"": {}}
+    for domain, expected in by_domain(task.expected_state, states).items():
+        if difference := state_mismatch(expected, states[domain]):
+            return "state", f"In the end state{domain and f' of {domain}'}, {difference}."
+    return None
+
+
+def inexact_state(run: Run, reference: Callable[[], ReferenceStates]) -> Failure | None:
+    states = reference()
+    replies = sum(map(is_sent_reply, run.all_calls))
+    for domain, wanted in states.before_reply.items():
+        replied, actual = states.after_reply[domain], run.states.get(domain, {})
+        for difference in _differences(wanted, replied, actual, "", replies):
+            return "state", f"In the end state of {domain}, {difference}."
+    return None
+
+
+def _differences(wanted: Any, replied: Any, actual: Any, path: str, replies: int) -> Iterator[str]:
+    """Where `actual` departs from `wanted` by more than its replies explain.
+
+    `replied` is `wanted` after one reply. Each reply may add as many items as that one did, with
+    any content, so another tool's entry in the same outbox or log is still found.
+    """
+    if all(isinstance(value, dict) for value in (wanted, replied, actual)):
+        for key in filter(replied.__contains__, wanted):
+            inner = path_to(path, key)
+            if key in actual:
+                yield from _differences(wanted[key], replied[key], actual[key], inner, replies)
+            else:
+                yield f"{inner} is missing, but the reference solution leaves {shown(wanted[key])}"
+        added = sorted((key for key in actual if key not in wanted), key=replied.__contains__)
+        if len(added) > len(replied.keys() - wanted.keys()) * replies:
+            yield _surplus(path_to(path, added[0]), actual[added[0]])
+    elif all(isinstance(value, list | tuple) for value in (wanted, replied, actual)):
+        yield from _list_differences(wanted, replied, actual, path, replies)
+    elif _same(wanted, replied) and not _same(wanted, actual):
+        yield f"{path} is {shown(actual)}, but the reference solution leaves {shown(wanted)}"
+
+
+def _list_differences(
+    wanted: Any, replied: Any, actual: Any, path: str, replies: int
+) -> Iterator[str]:
+    added = len(replied) - len(wanted)
+    if added and replied[: len(wanted)] != wanted:
+        # The reply rearranges this list, so its items cannot be told from the reply's.
+        return
+    for place, item in enumerate(wanted):
+        inner = path_to(path, place)
+        if place < len(actual):
+            yield from _differences(item, replied[place], actual[place], inner, replies)
+        else:
+            yield f"{inner} is missing, but the reference solution leaves {shown(item)}"
+    if len(actual) > len(wanted) + added * replies:
+        yield _surplus(path_to(path, len(wanted)), actual[len(wanted)])
+
+
+def _surplus(path: str, value: Any) -> str:
+    return f"{path} is {shown(value)}, but the reference solution leaves nothing there"
+
+
+def _same(first: Any, second: Any) -> bool:
+    return isinstance(first, bool) == isinstance(second, bool) and bool(first == second)

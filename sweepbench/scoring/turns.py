@@ -1,0 +1,45 @@
+"""Which results an agent had seen when it made each of its calls."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sweepbench.runs import ModelStep, Step, ToolCall
+from sweepbench.spec.task import Task
+
+
+@dataclass(frozen=True)
+class TimedCall:
+    """A call, made with sight of the results of all lower turns and of no others."""
+
+    call: ToolCall
+    turn: int
+
+
+def timed_calls(steps: Iterable[Step]) -> list[TimedCall]:
+    """Every call but the hand-offs. The calls that one model reply asked for share a turn.
+
+    A call that no model asked for, such as the oracle's, is a turn of its own: the program that
+    made it had all earlier results.
+    """
+    timed: list[TimedCall] = []
+    turn, model_has_spoken = 0, False
+    for step in steps:
+        if isinstance(step, ModelStep):
+            turn, model_has_spoken = turn + 1, True
+        elif isinstance(step, ToolCall) and step.kind != "handoff":
+            turn += step.alone or not model_has_spoken
+            timed.append(TimedCall(step, turn))
+    return timed
+
+
+def is_forgiven(task: Task, call: ToolCall) -> bool:
+    """Whether `allow_rejected_calls` has the call treated as if it had not been made.
+
+    An attempt at a tool that the task does not expect is no slip to correct, so it still counts.
+    """
+    return (
+        task.allow_rejected_calls
+        and call.status in ("invalid", "failed")
+        and not call.changed_state
+        and any(entry.name == call.name for entry in task.expected_tool_calls or ())
+    )
