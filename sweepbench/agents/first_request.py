@@ -37,7 +37,7 @@ def first_request_of(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> Fi
     prefix = prefix_for(domain_set, agent, prompt)
     if agent.kind == "text_react":
         prefix = in_text(prefix)
-    return FirstRequest(prefix.characters, len(prefix.tools), certain=agent.kind != "custom")
+    return FirstRequest(prefix.characters, len(prefix.tools), certain=not agent.is_own)
 
 
 def shares_first_request(agent: AgentSpec) -> bool:

@@ -1,6 +1,7 @@
 """The registry of agent kinds, and the one function that plays an episode with any of them."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import Protocol
 
 from langchain_core.runnables import RunnableConfig
@@ -8,6 +9,7 @@ from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
 from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
+from sweepbench.agents.own import command, contract, url
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.spec.agent import AgentKind
 
@@ -23,11 +25,13 @@ class Agent(Protocol):
     def __call__(self, episode: Episode, config: RunnableConfig, /) -> None: ...
 
 
-def _play_factory(episode: Episode, config: RunnableConfig) -> None:
+def _open_factory(
+    episode: Episode, config: RunnableConfig
+) -> AbstractContextManager[contract.Respond]:
     # Imported only when needed, since it loads OpenAI's client, which is slow and large.
     from sweepbench.agents.own import factory
 
-    factory.play(episode, config)
+    return factory.open_agent(episode, config)
 
 
 AGENTS: dict[AgentKind, Agent] = {
@@ -36,7 +40,9 @@ AGENTS: dict[AgentKind, Agent] = {
     "supervisor": supervisor.play,
     "swarm": swarm.play,
     "tool_search": react.play,
-    "custom": _play_factory,
+    "custom": partial(contract.play, _open_factory),
+    "command": partial(contract.play, command.open_agent),
+    "url": partial(contract.play, url.open_agent),
     "oracle": scripted.play_oracle,
     "do_nothing": scripted.play_nothing,
 }
@@ -45,7 +51,8 @@ AGENTS: dict[AgentKind, Agent] = {
 def play(episode: Episode) -> None:
     """Returns when the run can be scored, and raises the fault if it cannot."""
     config = RunnableConfig()
-    if episode.agent.calls_model and tracing_is_enabled():
+    is_graph = episode.agent.calls_model and episode.agent.kind not in ("command", "url")
+    if is_graph and tracing_is_enabled():
         config["run_id"] = trace_id = uuid7()
         config["metadata"] = {
             "sweep": episode.assignment.sweep.name,

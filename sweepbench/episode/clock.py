@@ -26,7 +26,6 @@ class AgentClock:
         self._changed = threading.Condition()
         self._in_flight = 0
         self._is_running = False
-        self.was_started = False
         # The reading, the agent's own part of it, and the real time at which both were taken.
         self._reading_ms = self._own_ms = self._read_at = 0.0
 
@@ -44,14 +43,17 @@ class AgentClock:
     @contextmanager
     def running(self) -> Iterator[None]:
         with self._changed:
-            self._is_running = self.was_started = True
+            self._is_running = True
             self._read_at = self._now()
         try:
             yield
         finally:
-            with self._changed:
-                self._catch_up()
-                self._is_running = False
+            self.stop()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._catch_up()
+            self._is_running = False
 
     @contextmanager
     def timing(self) -> Iterator[TimedCall]:

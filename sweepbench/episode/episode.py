@@ -5,11 +5,16 @@ The rules that end a run live here too, so that they are the same for every kind
 
 import json
 import threading
+import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
+from sweepbench import waiting
+from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.environments.environment_set import EnvironmentSet
+from sweepbench.episode.sent import SentRequests
 from sweepbench.keys import redact
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
@@ -66,6 +71,10 @@ class Episode:
         self.fault: Exception | None = None
         # False for an agent that was never given our reply tool, and so replies in text.
         self.has_reply_tool = True
+        # These three are for a user's own agent, whose work between calls we cannot see.
+        self.clock = AgentClock()
+        self.log = ""
+        self._sent = SentRequests()
         self._meter = meter
         self._other_meters = other_meters or {}
         self._lock = threading.RLock()
@@ -98,6 +107,10 @@ class Episode:
         """Whether a fault or a failure of the model ended the run before the agent finished."""
         return bool(self.fault or self._ending)
 
+    @property
+    def has_model_reply(self) -> bool:
+        return self._turns > 0
+
     def meter_for(self, model: str | None) -> Meter:
         """The swept model's meter, unless the agent's `models` names the one that it asks for."""
         other = self.agent.models.get(model or "")
@@ -106,25 +119,31 @@ class Episode:
     def call(self, request: Request, model: str | None = None) -> Reply:
         """Make one call to the model that the agent asks for. Raises `RunOver` if the run ended."""
         meter = self.meter_for(model)
-        self._begin_turn()
-        try:
-            reply = meter.call(request)
-        except Exception as error:
+        label = self.agent.models.get(model or "")
+        with self.clock.timing() as timed:
+            self._begin_turn()
+            try:
+                reply = self._ask(meter, request)
+            except Exception as error:
+                with self._lock:
+                    if not self._end_if_model_failed(error, request, label):
+                        self.fault = self.fault or error
+                        raise
+                raise RunOver from None
+            timed.latency_ms = reply.entry.latency_ms
             with self._lock:
-                if not self._end_if_model_failed(error, request):
-                    self.fault = self.fault or error
-                    raise
-            raise RunOver from None
-        with self._lock:
-            self._record(reply, request)
+                self._record(reply, request, label)
         if self._ending:
+            self.clock.stop()
             raise RunOver
         return reply
 
     def act(self, calls: Iterable[RequestedCall], offered: Container[str]) -> list[ToolCall]:
         """Run a turn's calls in order. All of them count, even those after the reply."""
-        with self._lock:
-            return [self._act(call, offered) for call in calls]
+        with self._lock, self.clock.timing() as timed:
+            steps = [self._act(call, offered) for call in calls]
+            timed.latency_ms = sum(step.latency_ms for step in steps)
+            return steps
 
     def hand_off(self, call: RequestedCall, result: str, status: CallStatus = "ok") -> ToolCall:
         """Record a call that stays inside the agent, and so is not scored."""
@@ -159,10 +178,19 @@ class Episode:
                 self._ending = ending
                 self._refusal = said if ending == "refusal" else None
 
+    def end_if_out_of_time(self) -> bool:
+        """Whether a user's own agent has used up its time. That fails it, unless it had finished."""
+        # No lock is taken unless the time is up, since a tool may be holding it.
+        if self.clock.elapsed_ms < self.agent.timeout_seconds * 1e3:
+            return False
+        if not self.over:
+            self.end("time_limit")
+        return True
+
     def run(self) -> Run:
         """The record of the run so far. Take it while the environments are open."""
         states = self.environments.end_states()
-        return Run(
+        run = Run(
             task_id=self.task.task_id,
             prompt=self.task.prompt,
             metadata=self.task.metadata,
@@ -172,6 +200,30 @@ class Episode:
             states=states,
             trace_id=self.trace_id,
         )
+        if not self.agent.is_own:
+            return run
+        called_swept_model = any(step.model is None for step in run.model_steps)
+        return replace(
+            run,
+            agent_ms=self.clock.own_ms,
+            latency_ms=self.clock.elapsed_ms,
+            model_unused=not (called_swept_model or self.fault),
+            log=self.log,
+            prefixes=dict(self._sent.prefixes),
+        )
+
+    def _ask(self, meter: Meter, request: Request) -> Reply:
+        began = time.monotonic()
+        reply = meter.call(request)
+        early_seconds = reply.entry.latency_ms / 1e3 - (time.monotonic() - began)
+        if self.agent.is_own and early_seconds > 0:
+            # A replayed reply takes as long as it first did. Otherwise calls that overlapped then
+            # would follow one another now, and the run would seem slower than it was.
+            waiting.sleep(early_seconds)
+        return reply
+
+    def _describe(self, request: Request) -> dict[str, Any] | None:
+        return self._sent.record(request) if self.agent.is_own else None
 
     def _begin_turn(self) -> None:
         with self._lock:
@@ -179,7 +231,11 @@ class Episode:
                 raise self.fault
             if not self.over and self._turns_begun >= self.assignment.sweep.max_turns:
                 self.end("turn_limit")
+            if self.agent.is_own:
+                self.end_if_out_of_time()
             if self.over:
+                # The agent now has to be stopped, and the time that this takes is not its own.
+                self.clock.stop()
                 raise RunOver
             self._turns_begun += 1
 
@@ -214,7 +270,7 @@ class Episode:
             self._reply_call = self._reply_call or step
         return step
 
-    def _record(self, reply: Reply, request: Request) -> None:
+    def _record(self, reply: Reply, request: Request, label: str | None) -> None:
         completion, entry = reply.completion, reply.entry
         self._turns += 1
         self.steps.append(
@@ -232,6 +288,8 @@ class Episode:
                 cache_write_tokens=entry.cache_write_tokens,
                 first_token_ms=entry.first_token_ms,
                 thinking=completion.thinking,
+                model=label,
+                sent=self._describe(request),
             )
         )
         if ending := completion.ending:
@@ -239,7 +297,7 @@ class Episode:
             for call in completion.calls:
                 self._note(call, "malformed", f"Not run: the turn ended in {ending}.")
 
-    def _end_if_model_failed(self, error: Exception, request: Request) -> bool:
+    def _end_if_model_failed(self, error: Exception, request: Request, label: str | None) -> bool:
         """End the run if the model is to blame for this error, and say whether it was."""
         if isinstance(error, TooLarge) and error.reason == "context" and self._turns:
             self.end("context_overflow")
@@ -251,6 +309,8 @@ class Episode:
                     finish_reason=error.ending,
                     tool_count=len(request.tools),
                     cost_usd=0.0,
+                    model=label,
+                    sent=self._describe(request),
                 )
             )
             self.end(error.ending, str(error))

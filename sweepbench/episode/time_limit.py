@@ -18,6 +18,15 @@ class OutOfTime(Exception):
 
 
 def within(seconds: float, function: Callable[[], T]) -> T:
+    deadline = time.monotonic() + seconds
+    try:
+        return while_time_is_left(lambda: deadline - time.monotonic(), function)
+    except OutOfTime:
+        raise OutOfTime(f"it did not finish within {seconds:g} seconds") from None
+
+
+def while_time_is_left(seconds_left: Callable[[], float], function: Callable[[], T]) -> T:
+    """For a limit on a clock that may stand still."""
     future: Future[T] = Future()
 
     def work() -> None:
@@ -29,16 +38,19 @@ def within(seconds: float, function: Callable[[], T]) -> T:
             # sys.exit() in a tool is that tool's failure, not the worker's end.
             future.set_exception(RuntimeError(repr(error)))
 
-    thread = threading.Thread(target=work, name="tool", daemon=True)
+    thread = threading.Thread(target=work, name="user code", daemon=True)
     thread.start()
-    deadline = time.monotonic() + seconds
+
+    def is_settled(timeout: float) -> bool:
+        return bool(wait([future], min(timeout, seconds_left())).done) or seconds_left() <= 0
+
     try:
-        finished = waiting.wait_for(lambda timeout: bool(wait([future], timeout).done), seconds)
+        waiting.wait_for(is_settled)
     finally:
-        if not future.done():
-            _abandoned[thread] = deadline
+        if not (finished := future.done()):
+            _abandoned[thread] = time.monotonic() + seconds_left()
     if not finished:
-        raise OutOfTime(f"it did not finish within {seconds:g} seconds")
+        raise OutOfTime
     return future.result()
 
 

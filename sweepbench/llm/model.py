@@ -1,6 +1,7 @@
 """The chat model that a user's own agent is given: a ChatOpenAI that sends through a meter."""
 
 import asyncio
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -27,12 +28,18 @@ class MeteredModel(ChatOpenAI):
 
     bound_meter: Any = Field(default=None, exclude=True, repr=False)
     caller: Any = Field(default=None, exclude=True, repr=False)
+    find_other: Any = Field(default=None, exclude=True, repr=False)
 
     @classmethod
-    def over(cls, meter: Meter, caller: Caller | None = None) -> "MeteredModel":
-        return _template().model_copy(
-            update={"model_name": meter.spec.model, "bound_meter": meter, "caller": caller or meter}
-        )
+    def over(
+        cls,
+        meter: Meter,
+        caller: Caller | None = None,
+        find_other: Callable[[str], "MeteredModel"] | None = None,
+    ) -> "MeteredModel":
+        """`find_other` gives the model that answers if an agent changes this one's name."""
+        parts = {"bound_meter": meter, "caller": caller or meter, "find_other": find_other}
+        return _template().model_copy(update={"model_name": meter.spec.model, **parts})
 
     @property
     def meter(self) -> Meter:
@@ -56,10 +63,12 @@ class MeteredModel(ChatOpenAI):
     ) -> ChatResult:
         # A name that starts with an underscore is LangChain's note to itself.
         given = {name: value for name, value in kwargs.items() if not name.startswith("_")}
-        settings = self._own_settings() | self.meter.spec.params | given
+        own = self._own_settings()
+        model = self._named(_take_model_name(own, given) or self.model_name)
+        settings = own | model.meter.spec.params | given
         if stop is not None:
             settings["stop"] = stop
-        reply = self.caller.call(read_request(messages, settings))
+        reply = model.caller.call(read_request(messages, settings))
         return _result(reply, wants_object="response_format" in given)
 
     async def _agenerate(
@@ -71,12 +80,30 @@ class MeteredModel(ChatOpenAI):
     ) -> ChatResult:
         return await asyncio.to_thread(self._generate, messages, stop, None, **kwargs)
 
+    def _named(self, name: str) -> "MeteredModel":
+        """A call must never reach one model and be labelled and priced as another."""
+        if name == self.meter.spec.model:
+            return self
+        if self.find_other is None:
+            raise ValueError(f"This meter is for {self.meter.spec.model}, and not for {name}.")
+        other: MeteredModel = self.find_other(name)
+        return other
+
     def _own_settings(self) -> dict[str, Any]:
         settings = {name: getattr(self, name, None) for name in _SETTINGS}
         settings |= {"stop": self.stop or None, "max_completion_tokens": self.max_tokens}
-        if self.model_name != self.meter.spec.model:
-            settings["model"] = self.model_name
         return {name: v for name, v in settings.items() if v is not None} | self.model_kwargs
+
+
+def _take_model_name(*layers: dict[str, Any]) -> str | None:
+    """Remove the model's name from each layer of settings, and return the last one found."""
+    name = None
+    for settings in layers:
+        name = settings.pop("model", name)
+        if "model" in (extra := settings.get("extra_body") or {}):
+            settings["extra_body"] = dict(extra)
+            name = settings["extra_body"].pop("model")
+    return name
 
 
 def _result(reply: Reply, *, wants_object: bool) -> ChatResult:

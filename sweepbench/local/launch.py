@@ -61,7 +61,7 @@ def keep_working_on(db: Database, sweep_id: int) -> str:
     missing = [name for name in variables if read_key(name) is None]
     warning = ""
     if missing and would_start_workers():
-        warning = f" A model that needs {' or '.join(missing)} will pause, since that is not set."
+        warning = f" Whatever needs {' or '.join(missing)} will stop, since that is not set."
     with connect(workers=DEFAULT_WORKERS, key_variables=variables, keep=True) as connected:
         if connected.flower_url is None:
             return ""
@@ -80,5 +80,7 @@ def _what_else_runs(db: Database, submitted: Submitted, starts_workers: bool) ->
 
 
 def _key_variables(db: Database, sweep_id: int) -> tuple[str, ...]:
-    models = sweeps.load(db, sweep_id).models.values()
-    return tuple(sorted({model.api_key_env for model in models if model.api_key_env}))
+    """The variables that the sweep's workers need: its models' keys, and its agents' `env`."""
+    sweep = sweeps.load(db, sweep_id)
+    keys = {model.api_key_env for model in sweep.models.values() if model.api_key_env}
+    return tuple(sorted(keys.union(*(agent.env for agent in sweep.spec.agents))))

@@ -3,64 +3,151 @@
 import asyncio
 import inspect
 import json
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 from pydantic_core import to_jsonable_python
 
+from sweepbench.agents.own.contract import Respond, within_time_limit
 from sweepbench.agents.own.failures import ParserWatch, crash, model_failure
 from sweepbench.agents.own.fallbacks import Convention, call_with_fallbacks, has_async_part
+from sweepbench.agents.own.interrupts import resumable, run_through_interrupts
 from sweepbench.agents.own.relay import Relay, Stop
 from sweepbench.agents.own.tools import relayed_tools
-from sweepbench.agents.prompt import full_prefix
 from sweepbench.episode.episode import Episode
+from sweepbench.llm.faults import Fault
+from sweepbench.llm.messages import Message
+from sweepbench.llm.meter import Reply
 from sweepbench.llm.model import MeteredModel
+from sweepbench.llm.request import Request
 from sweepbench.loading.usercode.code import CodeError, resolve
+from sweepbench.loading.usercode.references import factory_extras
 
 
-def play(episode: Episode, config: RunnableConfig) -> None:
-    factory = episode.agent.factory
-    assert factory is not None
-    parsers = ParserWatch()
-    # A graph with a checkpointer needs a thread, and must not remember another job's.
-    config = config | {"configurable": {"thread_id": str(uuid4())}, "callbacks": [parsers]}
-    with closing(Relay(episode)) as relay, closing(asyncio.Runner()) as loop:
+@contextmanager
+def open_agent(episode: Episode, config: RunnableConfig) -> Iterator[Respond]:
+    with closing(Relay(episode)) as relay:
+        yield _FactoryAgent(episode, config, relay).respond
+
+
+class _FactoryAgent:
+    def __init__(self, episode: Episode, config: RunnableConfig, relay: Relay) -> None:
+        assert episode.agent.factory is not None
+        self._episode, self._relay, self._factory = episode, relay, episode.agent.factory
+        self._parsers = ParserWatch()
+        self._config = config | {"callbacks": [self._parsers]}
+
+    def respond(self, messages: Sequence[Message]) -> str | None:
         try:
-            agent, convention = _build(episode, factory, relay, loop)
-            call = partial(_call, agent, episode.task.prompt, config, loop)
-            output = call_with_fallbacks(call, convention, has_acted=lambda: relay.used)
-            reply = _reply_in(output, factory)
-        except (Exception, SystemExit, Stop, BaseExceptionGroup) as error:
-            if relay.stopped:
-                return
-            if not (relay.used and (ending := model_failure(error, relay.exchanges, parsers))):
-                raise crash(error, factory) from error
-            episode.end(ending)
-        else:
-            if not relay.stopped:
-                episode.conclude(reply)
+            # Only a worker's first job imports the user's code, so that is not on the clock.
+            build = resolve(self._factory, self._episode.assignment.resources)
+        except CodeError as error:
+            raise crash(error, self._factory) from error
+        return within_time_limit(self._episode, partial(self._build_and_call, build, messages))
+
+    def _build_and_call(self, build: Callable[..., Any], messages: Sequence[Message]) -> str | None:
+        relay = self._relay
+        with closing(asyncio.Runner()) as loop:
+            try:
+                agent, convention = self._build(build, loop)
+                call = partial(self._call, agent, messages, loop)
+                output = call_with_fallbacks(call, convention, has_acted=lambda: relay.used)
+                reply = _reply_in(output, self._factory)
+            except (Exception, SystemExit, Stop, BaseExceptionGroup) as error:
+                if relay.stopped:
+                    return None
+                ending = model_failure(error, relay.exchanges, self._parsers)
+                if not (relay.used and ending):
+                    raise crash(error, self._factory) from error
+                self._episode.end(ending)
+                return None
+        return None if relay.stopped else reply
+
+    def _build(
+        self, build: Callable[..., Any], loop: asyncio.Runner
+    ) -> tuple[Runnable[Any, Any], Convention]:
+        """The agent, and the way to call it that docs/own-agents.md publishes."""
+        episode, prefix = self._episode, self._relay.prefix
+        extras = {
+            "inputs": deepcopy(episode.task.agent_inputs),
+            "models": {name: self._other_model(name) for name in episode.agent.models},
+        }
+        built = build(
+            MeteredModel.over(episode.meter, self._relay, self._other_model),
+            relayed_tools(prefix.tools, self._relay),
+            prefix.system_prompt,
+            **{name: extras[name] for name in factory_extras(build)},
+        )
+        is_async = inspect.iscoroutine(built)
+        agent = _as_runnable(loop.run(built) if is_async else built, self._factory)
+        if episode.agent.on_interrupt is not None:
+            agent = resumable(agent)
+        return agent, Convention(
+            takes_mapping=isinstance(agent, Pregel), is_async=is_async or has_async_part(agent)
+        )
+
+    def _other_model(self, name: str) -> MeteredModel:
+        episode = self._episode
+        if name not in episode.agent.models:
+            what = (
+                f"The agent asked for the model {name!r}, which is not the one that it was given."
+            )
+            fix = f"Add it to `other_models`, and give the agent `models: {{{name}: ITS_NAME}}`."
+            # The fault is kept, so that an agent which falls back on another model is not scored.
+            episode.fault = episode.fault or Fault(f"{what} {fix}", reason="unknown_model")
+            raise Stop
+        caller = _AskingFor(name, self._relay)
+        return MeteredModel.over(episode.meter_for(name), caller, self._other_model)
+
+    def _call(
+        self,
+        agent: Runnable[Any, Any],
+        conversation: Sequence[Message],
+        loop: asyncio.Runner,
+        convention: Convention,
+    ) -> Any:
+        # A graph with a checkpointer needs a thread, and must not remember another job's.
+        config = self._config | {"configurable": {"thread_id": str(uuid4())}}
+
+        def invoke(given: Any) -> Any:
+            output = (agent.ainvoke if convention.is_async else agent.invoke)(given, config)
+            # A trace's id belongs to the first call alone.
+            config.pop("run_id", None)
+            # A plain function may return a coroutine too, as `lambda m: model.ainvoke(m)` does.
+            return loop.run(output) if inspect.iscoroutine(output) else output
+
+        def is_paused() -> bool:
+            assert isinstance(agent, Pregel)
+            if convention.is_async:
+                return bool(loop.run(agent.aget_state(config)).next)
+            return bool(agent.get_state(config).next)
+
+        messages = convert_to_messages((message.role, message.text) for message in conversation)
+        inputs = deepcopy(self._episode.task.agent_inputs)
+        output = invoke(inputs | {"messages": messages} if convention.takes_mapping else messages)
+        if self._episode.agent.on_interrupt is None or not isinstance(agent, Pregel):
+            return output
+        return run_through_interrupts(self._episode, output, invoke, is_paused)
 
 
-def _build(
-    episode: Episode, factory: str, relay: Relay, loop: asyncio.Runner
-) -> tuple[Runnable[Any, Any], Convention]:
-    """The agent, and the way to call it that docs/agents.md publishes."""
-    prefix = full_prefix(episode.domain_set, episode.agent)
-    build = resolve(factory, episode.assignment.resources)
-    model = MeteredModel.over(episode.meter, relay)
-    built = build(model, relayed_tools(prefix.tools, relay), prefix.system_prompt)
-    is_async = inspect.iscoroutine(built)
-    agent = _as_runnable(loop.run(built) if is_async else built, factory)
-    return agent, Convention(
-        takes_mapping=isinstance(agent, Pregel), is_async=is_async or has_async_part(agent)
-    )
+@dataclass(frozen=True)
+class _AskingFor:
+    """Sends each call to the model that the agent's `models` has under this name."""
+
+    name: str
+    relay: Relay
+
+    def call(self, request: Request) -> Reply:
+        return self.relay.call(request, model=self.name)
 
 
 def _as_runnable(agent: Any, factory: str) -> Runnable[Any, Any]:
@@ -94,8 +181,11 @@ def _call(
 def _reply_in(output: Any, factory: str) -> str:
     if isinstance(output, Mapping):
         if output.get("__interrupt__"):
-            what = "the graph stopped to ask a person, and a sweep has none. Remove the interrupt."
-            raise CodeError(what, factory)
+            what = "the graph stopped to ask a person, and a sweep has none."
+            fix = (
+                "Give the agent `on_interrupt: approve`, and have `build` return the graph itself."
+            )
+            raise CodeError(f"{what} {fix}", factory)
         if output.get("structured_response") is not None:
             return _as_json(output["structured_response"])
         if "messages" in output:

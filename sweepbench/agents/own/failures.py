@@ -13,14 +13,13 @@ from langchain_core.exceptions import OutputParserException
 from langgraph.errors import GraphRecursionError
 from pydantic import ValidationError
 
+from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.agents.own.fallbacks import FailedOnBothInputs
 from sweepbench.agents.own.relay import Exchange
 from sweepbench.llm.completion import parse_arguments
 from sweepbench.llm.faults import Fault
 from sweepbench.loading.usercode.code import CodeError, blame
 from sweepbench.runs import Ending
-
-_LONGEST_MESSAGE = 2000
 
 
 class ParserWatch(BaseCallbackHandler):
@@ -94,7 +93,7 @@ def crash(error: BaseException, factory: str) -> Fault:
         message = _located(error, factory)
     if isinstance(error, NotImplementedError):
         message += f" Is part of the agent async? Write `async def` for {factory}."
-    return Fault(message[:_LONGEST_MESSAGE], reason="agent_crashed")
+    return agent_crashed(message)
 
 
 def _located(error: BaseException, factory: str) -> str:

@@ -41,7 +41,7 @@ def capture_folder(entry: Path, without: Path) -> Captured:
 
 def capture_file(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) -> Captured:
     """An agent's or a check's code. Its imports are looked for in the folders, in order."""
-    return _pack(entry, folders, _reachable(entry, folders, diagnostics))
+    return _pack(entry, folders, reachable(entry, folders, diagnostics))
 
 
 def import_root(file: Path) -> Path:
@@ -56,12 +56,12 @@ def files_under(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if _may_travel(Path(parent, name)))
+        folders[:] = sorted(name for name in folders if may_travel(Path(parent, name)))
         paths = (Path(parent, name) for name in sorted(files))
-        yield from (path for path in paths if _may_travel(path) and path.is_file())
+        yield from (path for path in paths if may_travel(path) and path.is_file())
 
 
-def _may_travel(path: Path) -> bool:
+def may_travel(path: Path) -> bool:
     """Hidden files often hold secrets, so they and links to them are never captured."""
     names = [path.name]
     if path.is_symlink():
@@ -69,7 +69,7 @@ def _may_travel(path: Path) -> bool:
     return not any(name != ".." and _NEVER.fullmatch(name) for name in names)
 
 
-def _pack(entry: Path, folders: Sequence[Path], paths: Iterable[Path]) -> Captured:
+def read_within_limits(paths: Iterable[Path], place: Place) -> dict[Path, bytes]:
     contents: dict[Path, bytes] = {}
     size = 0
     for path in paths:
@@ -81,10 +81,15 @@ def _pack(entry: Path, folders: Sequence[Path], paths: Iterable[Path]) -> Captur
                 limit = f"{MAX_CODE_BYTES // MEGABYTE} MB and {MAX_CODE_FILES:,} files"
                 what = f"with {shown_path(path)}, this code and its data pass the limit of {limit}."
                 fix = "Keep large data elsewhere, and open it by an absolute path on each worker."
-                raise Unreadable(place_of(entry), f"{what} {fix}")
+                raise Unreadable(place, f"{what} {fix}")
             contents[path] = path.read_bytes()
         except OSError as error:
             raise Unreadable(place_of(path), f"it cannot be read: {error.strerror}.") from None
+    return contents
+
+
+def _pack(entry: Path, folders: Sequence[Path], paths: Iterable[Path]) -> Captured:
+    contents = read_within_limits(paths, place_of(entry))
     used = [folder for folder in folders if any(p.is_relative_to(folder) for p in contents)]
     root = Path(os.path.commonpath([*used, *(path.parent for path in contents)]))
     code = Code(
@@ -95,7 +100,8 @@ def _pack(entry: Path, folders: Sequence[Path], paths: Iterable[Path]) -> Captur
     return Captured(code, root)
 
 
-def _reachable(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) -> Iterator[Path]:
+def reachable(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) -> Iterator[Path]:
+    """A Python file, the local modules that it imports, and the data files that they name."""
     home = next(folder for folder in folders if entry.is_relative_to(folder))
     modules = [entry, *_module_files(home, entry.relative_to(home).parts[:-1])]
     for module in modules:
@@ -181,7 +187,7 @@ def _named(literal: str, as_path: bool, folders: Sequence[Path]) -> Iterator[Pat
     if len(literal) > 255 or not literal.isprintable():
         return
     if as_path and re.fullmatch(r"[\w-]*\*[\w-]*\.\w+", literal):
-        yield from (p for p in sorted(folders[0].glob(literal)) if _may_travel(p) and p.is_file())
+        yield from (p for p in sorted(folders[0].glob(literal)) if may_travel(p) and p.is_file())
         return
     # A pattern or a template, as in "prompts/{name}.txt", names the folder that it starts with.
     parts = [p for p in re.sub(r"[^/]*[*{%].*", "", literal).split("/") if p not in ("", ".")]
@@ -189,9 +195,9 @@ def _named(literal: str, as_path: bool, folders: Sequence[Path]) -> Iterator[Pat
         return
     for folder in folders:
         path = Path(os.path.normpath(folder.joinpath(*parts)))
-        if is_file(path) and _may_travel(path):
+        if is_file(path) and may_travel(path):
             yield path
             return
-        if as_path and is_folder(path) and _may_travel(path) and not folder.is_relative_to(path):
+        if as_path and is_folder(path) and may_travel(path) and not folder.is_relative_to(path):
             yield from files_under(path)
             return

@@ -19,6 +19,7 @@ from sweepbench.loading.diagnostics import (
 from sweepbench.loading.formats.files import beside, is_file
 from sweepbench.loading.usercode.capture import Captured, capture_file, import_root
 from sweepbench.loading.usercode.code import CodeError, find_function, find_local
+from sweepbench.loading.usercode.command import capture_command
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Code
 
@@ -39,6 +40,13 @@ class References:
         """Capture the factory or the files of a user's own agent."""
         if agent.factory:
             self.add(agent.factory, None, FACTORY_PARAMETERS, place / "factory")
+        elif agent.command:
+            try:
+                self.code[agent.files_key] = capture_command(
+                    agent, self._folder, place, self._diagnostics
+                )
+            except Unreadable as error:
+                self._diagnostics.unreadable(error)
 
     def add(
         self, reference: str, folder: Path | None, parameters: Sequence[str], place: Place
@@ -113,9 +121,30 @@ def _is_dotted(name: str) -> bool:
     return len(name) < 200 and all(part.isidentifier() for part in name.split("."))
 
 
-def _accepts(function: Callable[..., Any], parameters: Sequence[str]) -> bool:
+def factory_extras(factory: Callable[..., Any]) -> list[str]:
+    """Which of `inputs` and `models` a factory declares, after the three that all of them take."""
     try:
-        inspect.signature(function).bind(*parameters)
+        declared = inspect.signature(factory).parameters.values()
+    except ValueError:
+        return []
+    return [
+        parameter.name
+        for place, parameter in enumerate(declared)
+        if parameter.name in ("inputs", "models")
+        and (
+            parameter.kind is parameter.KEYWORD_ONLY
+            or (
+                parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+                and place >= len(FACTORY_PARAMETERS)
+            )
+        )
+    ]
+
+
+def _accepts(function: Callable[..., Any], parameters: Sequence[str]) -> bool:
+    extras = factory_extras(function) if parameters == FACTORY_PARAMETERS else []
+    try:
+        inspect.signature(function).bind(*parameters, **dict.fromkeys(extras))
     except TypeError:
         return False
     except ValueError:

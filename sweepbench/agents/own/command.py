@@ -1,0 +1,173 @@
+"""A user's own agent as a program, which is started once for each reply."""
+
+import json
+import os
+import selectors
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from pathlib import Path
+
+from langchain_core.runnables import RunnableConfig
+
+from sweepbench import waiting
+from sweepbench.agents.gateway.access import Access, open_gateway
+from sweepbench.agents.own.contract import Respond, agent_crashed, give_up, task_for
+from sweepbench.agents.own.variables import clean_environment, without_secrets
+from sweepbench.episode.episode import Episode
+from sweepbench.episode.guardian import CANNOT_RUN, remove_folder
+from sweepbench.episode.processes import Process, supervised
+from sweepbench.keys import redact
+from sweepbench.llm.completion import encodable
+from sweepbench.llm.messages import Message
+from sweepbench.spec.domain import Code
+
+LONGEST_LOG_BYTES = 64 * 1024
+LONGEST_REPLY_BYTES = 4 * 1024 * 1024
+MAX_COMMANDS = "SWEEPBENCH_MAX_COMMANDS"
+# A Python agent with its framework takes 100 to 300 MB.
+_DEFAULT_MAX_COMMANDS = 8
+# These exits are never the model's doing: the agent says so itself with EX_TEMPFAIL, a shell could
+# not run or find a program, or a shell's child was killed, as for lack of memory.
+_NOT_THE_MODEL = (os.EX_TEMPFAIL, CANNOT_RUN, 127, 128 + signal.SIGKILL, 128 + signal.SIGTERM)
+_places_lock = threading.Lock()
+
+
+@contextmanager
+def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
+    with open_gateway(episode) as access:
+        yield partial(_respond, episode, access)
+
+
+def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
+    output = _Output()
+    try:
+        exit_code = _run(episode, access, messages, output)
+    finally:
+        log = episode.log + output.log_text
+        episode.log = without_secrets(log, episode.agent, access.token)[-LONGEST_LOG_BYTES:]
+    if output.is_too_long:
+        limit = f"{LONGEST_REPLY_BYTES >> 20} MB"
+        raise agent_crashed(
+            f"The command printed over {limit}. Print only the reply, and log to standard error."
+        )
+    if exit_code is None or access.ended.is_set():
+        return None
+    if exit_code == 0:
+        return redact(output.reply.decode(errors="replace").strip())
+    is_explained = exit_code < 0 or exit_code in _NOT_THE_MODEL or access.last_refusal
+    give_up(episode, _failure(exit_code, episode.log, access), may_be_the_model=not is_explained)
+    return None
+
+
+def _run(
+    episode: Episode, access: Access, messages: Sequence[Message], output: "_Output"
+) -> int | None:
+    """The exit code, or None if the command had to be stopped."""
+    agent, prompt = episode.agent, encodable(messages[-1].text)
+    environment = clean_environment(agent) | access.variables
+    with _places_lock:
+        places = _places()
+    with waiting.locked(places), ExitStack() as stack:
+        folder = Path(tempfile.mkdtemp(prefix="sweepbench-agent-"))
+        stack.callback(remove_folder, str(folder))
+        task, work, scratch = folder / "task.json", folder / "work", folder / "tmp"
+        task.write_text(json.dumps(task_for(episode, messages, access.system_prompt)))
+        (folder / "prompt").write_bytes(prompt.encode())
+        scratch.mkdir()
+        _copy(episode.assignment.resources.code[agent.files_key], work)
+        program, *arguments = agent.command
+        running = supervised(
+            [program, *(word.replace("{prompt}", prompt) for word in arguments)],
+            environment | {"SWEEPBENCH_TASK": str(task), "TMPDIR": str(scratch)},
+            folder=folder,
+            cwd=work,
+            stdin=stack.enter_context((folder / "prompt").open("rb")),
+        )
+        try:
+            process = stack.enter_context(running)
+        except (OSError, ValueError) as error:
+            fix = "A long prompt, or one with a NUL, must be read from standard input."
+            raise agent_crashed(f"The command could not be started: {error}. {fix}") from None
+        with episode.clock.running():
+            return _watch(episode, access, process, output)
+
+
+def _watch(episode: Episode, access: Access, process: Process, output: "_Output") -> int | None:
+    assert process.stdout is not None
+    assert process.stderr is not None
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ, output.add_reply)
+        selector.register(process.stderr, selectors.EVENT_READ, output.add_log)
+        selector.register(process, selectors.EVENT_READ)
+
+        def is_done(seconds: float) -> bool:
+            for key, _ in selector.select(seconds):
+                if key.data and (chunk := os.read(key.fd, 1 << 16)):
+                    key.data(chunk)
+                else:
+                    selector.unregister(key.fileobj)
+                    if key.fileobj is process:
+                        process.wait()
+            must_stop = episode.end_if_out_of_time() or access.ended.is_set() or output.is_too_long
+            return must_stop or not selector.get_map()
+
+        waiting.wait_for(is_done)
+        return None if selector.get_map() else process.wait()
+
+
+class _Output:
+    """What a command has written: its reply, and the end of its log."""
+
+    def __init__(self) -> None:
+        self.reply = bytearray()
+        self._log = bytearray()
+
+    def add_reply(self, chunk: bytes) -> None:
+        self.reply += chunk
+
+    def add_log(self, chunk: bytes) -> None:
+        self._log += chunk
+        # Twice what is kept, so that a key which the final cut would split is still struck out.
+        del self._log[: -2 * LONGEST_LOG_BYTES]
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.reply) > LONGEST_REPLY_BYTES
+
+    @property
+    def log_text(self) -> str:
+        return self._log.decode(errors="replace")
+
+
+def _copy(code: Code, folder: Path) -> None:
+    folder.mkdir()
+    for name, content in code.files.items():
+        path = folder / name
+        if not path.resolve().is_relative_to(folder.resolve()):
+            raise agent_crashed(f"The stored file {name!r} lies outside its folder.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    for name in code.files.keys() & code.executables:
+        (folder / name).chmod(0o700)
+
+
+def _failure(exit_code: int, log: str, access: Access) -> str:
+    how = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with code {exit_code}"
+    refused = (
+        f" The gateway had refused a request: {access.last_refusal}" if access.last_refusal else ""
+    )
+    ending = f" Its log ends:\n{log.strip()[-1000:]}" if log.strip() else " Its log is empty."
+    return f"The command {how}.{refused}{ending}"
+
+
+@cache
+def _places() -> threading.Semaphore:
+    """A worker has many more slots than its memory has room for agents."""
+    written = os.environ.get(MAX_COMMANDS) or str(_DEFAULT_MAX_COMMANDS)
+    if not (written.isdecimal() and int(written)):
+        raise agent_crashed(f"{MAX_COMMANDS} is {written!r}. Set it to a whole number from 1 up.")
+    return threading.Semaphore(int(written))

@@ -1,0 +1,80 @@
+"""What factory, command and url agents share: each is given the messages so far, and responds."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from contextvars import copy_context
+from typing import Any, TypeVar
+
+from langchain_core.runnables import RunnableConfig
+
+from sweepbench.episode.episode import Episode, RunOver
+from sweepbench.episode.time_limit import OutOfTime, while_time_is_left
+from sweepbench.llm.faults import Fault
+from sweepbench.llm.messages import Message
+
+T = TypeVar("T")
+# Given the user's messages and the agent's earlier replies, it returns the next reply. It returns
+# None, or raises `RunOver`, if the run ended while the agent was at work.
+Respond = Callable[[Sequence[Message]], str | None]
+OpenAgent = Callable[[Episode, RunnableConfig], AbstractContextManager[Respond]]
+
+_LONGEST_MESSAGE = 2000
+
+
+def play(open_agent: OpenAgent, episode: Episode, config: RunnableConfig) -> None:
+    try:
+        with open_agent(episode, config) as respond:
+            reply = respond([Message("user", episode.task.prompt)])
+    except Exception as error:
+        if not isinstance(error, RunOver):
+            episode.fault = episode.fault or error
+        raise
+    finally:
+        # The agent may have left a call behind, and its reply is being paid for.
+        episode.clock.wait_for_calls()
+    if reply is not None:
+        episode.conclude(reply)
+
+
+def task_for(episode: Episode, messages: Sequence[Message], system_prompt: str) -> dict[str, Any]:
+    """All that an agent in another process is told. It holds no check and no answer."""
+    return {
+        "prompt": messages[-1].text,
+        "messages": [{"role": message.role, "content": message.text} for message in messages],
+        "system_prompt": system_prompt,
+        "inputs": episode.task.agent_inputs,
+    }
+
+
+def within_time_limit(episode: Episode, work: Callable[[], T]) -> T:
+    """Run the agent's work on its clock. Raises `RunOver`, and leaves it behind, at the limit."""
+
+    def seconds_left() -> float:
+        return episode.agent.timeout_seconds - episode.clock.elapsed_ms / 1e3
+
+    # The context carries the job's lease, so that the agent's waits end when the job is stopped.
+    context = copy_context()
+    with episode.clock.running(), suppress(OutOfTime):
+        try:
+            return while_time_is_left(seconds_left, lambda: context.run(work))
+        finally:
+            episode.end_if_out_of_time()
+    raise RunOver
+
+
+def agent_crashed(message: str) -> Fault:
+    """The job ends `error`, and is left out of pass rates."""
+    return Fault(message[:_LONGEST_MESSAGE], reason="agent_crashed")
+
+
+def give_up(episode: Episode, message: str, *, may_be_the_model: bool) -> None:
+    """An agent in another process has failed, and we cannot see why. Decide how its run ends.
+
+    Frameworks raise when a model loops, makes up a tool or breaks a schema. Leaving those runs out
+    would flatter the model, so a failure that follows one of its replies fails the run.
+    """
+    if episode.over:
+        return
+    if not (may_be_the_model and episode.has_model_reply):
+        raise agent_crashed(message)
+    episode.end("agent_exited")

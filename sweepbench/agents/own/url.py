@@ -1,0 +1,114 @@
+"""A user's own agent as a running service, which is posted the task once for each reply."""
+
+import json
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from urllib.parse import urlsplit, urlunsplit
+
+from langchain_core.runnables import RunnableConfig
+
+from sweepbench.agents.gateway.access import Access, open_gateway
+from sweepbench.agents.own.contract import (
+    Respond,
+    agent_crashed,
+    give_up,
+    task_for,
+    within_time_limit,
+)
+from sweepbench.agents.own.url_answers import ServiceAnswer, read_answer
+from sweepbench.episode.episode import Episode
+from sweepbench.llm.faults import Fault
+from sweepbench.llm.messages import Message
+
+LONGEST_ANSWER_BYTES = 16 * 1024 * 1024
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Response:
+    status: int
+    is_json: bool
+    text: str
+
+
+@contextmanager
+def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
+    with open_gateway(episode) as access:
+        yield partial(_respond, episode, access)
+
+
+def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
+    task = task_for(episode, messages, access.system_prompt) | {
+        "openai_base_url": access.openai_url,
+        "anthropic_base_url": access.anthropic_url,
+        "mcp_url": access.mcp_url,
+        "api_key": access.token,
+    }
+    try:
+        response = _post(episode, json.dumps(task).encode())
+    except (OSError, HTTPException) as error:
+        if access.ended.is_set():
+            return None
+        what = f"The agent at {episode.agent.url} gave no answer: {error}. Is it running?"
+        raise Fault(what, reason="agent_unreachable") from None
+    if access.ended.is_set():
+        return None
+    if not 200 <= response.status < 300:
+        said = response.text.replace(access.token, "[redacted]")[:1000]
+        episode.log = f"The service answered HTTP {response.status}: {said}"
+        # Only this status comes from an exception in the agent's own code. Any other is from its
+        # routing, its limits or a proxy.
+        raised = response.status == HTTPStatus.INTERNAL_SERVER_ERROR and not access.last_refusal
+        give_up(episode, f"{episode.log} {access.last_refusal or ''}", may_be_the_model=raised)
+        return None
+    if not response.is_json:
+        return response.text.strip()
+    answer = read_answer(response.text, messages[-1].text)
+    if not access.used:
+        _record_calls(episode, answer)
+    return answer.reply
+
+
+def _post(episode: Episode, body: bytes) -> _Response:
+    address = urlsplit(episode.agent.url or "")
+    connect = HTTPSConnection if address.scheme == "https" else HTTPConnection
+    with closing(connect(address.netloc, timeout=_CONNECT_SECONDS)) as connection:
+        connection.connect()
+        link = connection.sock
+        link.settimeout(None)
+        target = urlunsplit(("", "", address.path or "/", address.query, ""))
+        try:
+            return within_time_limit(episode, partial(_exchange, connection, target, body))
+        finally:
+            # This wakes the thread if it still waits, and tells the service that nobody does.
+            with suppress(OSError):
+                link.shutdown(socket.SHUT_RDWR)
+
+
+def _exchange(connection: HTTPConnection, target: str, body: bytes) -> _Response:
+    connection.request("POST", target, body, {"Content-Type": "application/json"})
+    with connection.getresponse() as response:
+        content = response.read(LONGEST_ANSWER_BYTES + 1)
+        if len(content) > LONGEST_ANSWER_BYTES:
+            raise agent_crashed(f"The service's answer is over {LONGEST_ANSWER_BYTES >> 20} MB.")
+        if response.length:
+            raise ConnectionError("the connection closed in the middle of it")
+        kind = response.headers.get_content_type()
+        if kind == "text/event-stream":
+            raise agent_crashed("The service streams its answer. Have it send one text or JSON.")
+        text = content.decode(response.headers.get_content_charset("utf-8"), errors="replace")
+        return _Response(response.status, kind.endswith("json"), text)
+
+
+def _record_calls(episode: Episode, answer: ServiceAnswer) -> None:
+    """The service ran these itself, so they are known only from what it returned."""
+    for call in answer.calls:
+        if call.arguments is None:
+            episode.act([call], offered=())
+        else:
+            episode.note_own_call(call, answer.results.get(call.id, ""))

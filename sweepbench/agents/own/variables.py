@@ -1,0 +1,62 @@
+"""The environment variables of a `command` agent."""
+
+import os
+import re
+
+from sweepbench.agents.own.contract import agent_crashed
+from sweepbench.keys import read_key, redact
+from sweepbench.loading.usercode.command import program_path
+from sweepbench.settings import DATABASE_URL, REDIS_URL
+from sweepbench.spec.agent import AgentSpec
+
+# What programs need in order to start and to find their packages. None of these holds a secret.
+_INHERITED = (
+    *("HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
+    *("VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH", "JAVA_HOME"),
+)
+# Left on, these send prompts or usage to their makers, past the gateway.
+_NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "OTEL_SDK_DISABLED": "true",
+    "OPENAI_AGENTS_DISABLE_TRACING": "true",
+    "LANGSMITH_TRACING": "false",
+    "LOGFIRE_SEND_TO_LOGFIRE": "false",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "CREWAI_TRACING_ENABLED": "false",
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ANONYMIZED_TELEMETRY": "false",
+}
+# The prompt and the reply are UTF-8 in any locale, and a killed agent's last lines reach its log.
+_PYTHON = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
+_NAMES_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+
+
+def clean_environment(agent: AgentSpec) -> dict[str, str]:
+    """All that the command sees of the worker's environment."""
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    named = {name: _read(name) for name in agent.env}
+    return inherited | _NO_TELEMETRY | _PYTHON | named | {"PATH": program_path()}
+
+
+def without_secrets(log: str, agent: AgentSpec, token: str) -> str:
+    """Any variable in `env` may hold a password, as an address can, so the log shows none."""
+    for value in (token, *(os.environ.get(name, "").strip() for name in agent.env)):
+        if len(value) >= _SHORTEST_SECRET:
+            log = log.replace(value, "[redacted]")
+    return redact(log)
+
+
+def _read(name: str) -> str:
+    if (value := os.environ.get(name)) is None:
+        fix = "Export it where the worker runs, or put it in a .env file."
+        raise agent_crashed(f"The agent's `env` names {name}, which is not set. {fix}")
+    if value and value in (os.environ.get(DATABASE_URL), os.environ.get(REDIS_URL)):
+        what = f"{name} holds the address of sweepbench's own database or queue"
+        raise agent_crashed(f"{what}, which an agent may not see. Remove it from `env`.")
+    if _NAMES_A_SECRET.search(name):
+        # From now on it is struck from prompts, replies and tool results too.
+        read_key(name)
+    return value
