@@ -73,7 +73,7 @@ class AgentClock:
                 self._changed.notify_all()
 
     def wait_for_calls(self) -> None:
-        """Wait until no call is under way. Nothing cuts this short, since each is being paid for."""
+        """Wait until no call is under way. Nothing cuts this short: each is being paid for."""
         with self._changed:
             self._changed.wait_for(lambda: not self._in_flight)
 

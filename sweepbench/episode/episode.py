@@ -80,6 +80,7 @@ class Episode:
         self._lock = threading.RLock()
         self._turns_begun = 0
         self._turns = 0
+        self._calls_asked = 0
         self._has_acted = False
         self._ending: Ending | None = None
         self._refusal: str | None = None
@@ -141,7 +142,10 @@ class Episode:
     def act(self, calls: Iterable[RequestedCall], offered: Container[str]) -> list[ToolCall]:
         """Run a turn's calls in order. All of them count, even those after the reply."""
         with self._lock, self.clock.timing() as timed:
-            steps = [self._act(call, offered) for call in calls]
+            batch = list(calls)
+            # Code that calls one tool after another sees each result, as a model's batch does not.
+            alone = len(batch) == 1 and self._calls_asked < 2
+            steps = [self._act(call, offered, alone) for call in batch]
             timed.latency_ms = sum(step.latency_ms for step in steps)
             return steps
 
@@ -179,7 +183,7 @@ class Episode:
                 self._refusal = said if ending == "refusal" else None
 
     def end_if_out_of_time(self) -> bool:
-        """Whether a user's own agent has used up its time. That fails it, unless it had finished."""
+        """Whether a user's own agent has used up its time, which fails an unfinished run."""
         # No lock is taken unless the time is up, since a tool may be holding it.
         if self.clock.elapsed_ms < self.agent.timeout_seconds * 1e3:
             return False
@@ -254,14 +258,14 @@ class Episode:
         self.steps.append(step)
         return step
 
-    def _act(self, call: RequestedCall, offered: Container[str]) -> ToolCall:
+    def _act(self, call: RequestedCall, offered: Container[str], alone: bool) -> ToolCall:
         self._has_acted = True
         if call.arguments is None:
             return self._note(call, "malformed", _UNREADABLE)
         if call.name not in offered or call.name not in self.domain_set.tools:
             return self._note(call, "unknown", _NO_SUCH_TOOL)
         try:
-            step = self.environments.call(call.name, call.arguments)
+            step = replace(self.environments.call(call.name, call.arguments), alone=alone)
         except Exception as error:
             self.fault = self.fault or error
             raise
@@ -273,6 +277,7 @@ class Episode:
     def _record(self, reply: Reply, request: Request, label: str | None) -> None:
         completion, entry = reply.completion, reply.entry
         self._turns += 1
+        self._calls_asked = len(completion.calls)
         self.steps.append(
             ModelStep(
                 text=completion.text or completion.refusal or "",

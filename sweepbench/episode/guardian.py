@@ -6,6 +6,8 @@ guardian writes two lines: the program's process id, and later its exit code. Wh
 the socket or dies, the guardian kills all that the program started and removes the folder.
 """
 
+# Importing pathlib would add to the time that this takes to start.
+# ruff: noqa: PTH
 import ctypes
 import os
 import signal

@@ -8,6 +8,7 @@ from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect, would_start_workers
+from sweepbench.local.kept_datasets import with_stored_datasets
 from sweepbench.options import SweepOptions
 from sweepbench.provenance import resume_notices
 from sweepbench.scheduler.planning.plan import make_plan
@@ -35,6 +36,8 @@ def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterat
     starts_workers = would_start_workers()
     plan = make_plan(study, needs_keys=starts_workers)
     with connect() as connected:
+        if (resumed := with_stored_datasets(connected.db, study, options)) is not study:
+            plan = make_plan(resumed, needs_keys=starts_workers)
         # Submit before starting workers, since a refused or finished sweep needs none.
         submitted = submit(connected.db, plan)
         if not submitted.has_work:

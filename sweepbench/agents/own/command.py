@@ -68,7 +68,7 @@ def _run(
 ) -> int | None:
     """The exit code, or None if the command had to be stopped."""
     agent, prompt = episode.agent, encodable(messages[-1].text)
-    environment = clean_environment(agent) | access.variables
+    environment = clean_environment(agent, access.variables)
     with _places_lock:
         places = _places()
     with waiting.locked(places), ExitStack() as stack:

@@ -161,23 +161,6 @@ def _as_runnable(agent: Any, factory: str) -> Runnable[Any, Any]:
     raise CodeError(what, factory)
 
 
-def _call(
-    agent: Runnable[Any, Any],
-    prompt: str,
-    config: RunnableConfig,
-    loop: asyncio.Runner,
-    convention: Convention,
-) -> Any:
-    messages = [HumanMessage(prompt)]
-    given = {"messages": messages} if convention.takes_mapping else messages
-    if convention.is_async:
-        output = loop.run(agent.ainvoke(given, config))
-    else:
-        output = agent.invoke(given, config)
-    # A plain function may return a coroutine, as `lambda messages: model.ainvoke(messages)` does.
-    return loop.run(output) if inspect.iscoroutine(output) else output
-
-
 def _reply_in(output: Any, factory: str) -> str:
     if isinstance(output, Mapping):
         if output.get("__interrupt__"):

@@ -21,6 +21,7 @@ _current_call: ContextVar[tuple[Any, str | None]] = ContextVar("current_call")
 def relayed_tools(toolset: ToolSet, relay: Relay) -> list[BaseTool]:
     # The definitions are shared between runs, and the agent may change what it is given.
     functions = json.loads(json.dumps(toolset.functions))
+    relay.tools_taken = False
     return [
         _RelayedTool(
             name=function["name"],
@@ -34,6 +35,12 @@ def relayed_tools(toolset: ToolSet, relay: Relay) -> list[BaseTool]:
 
 class _RelayedTool(BaseTool):
     relay: Any = Field(exclude=True, repr=False)
+
+    @property
+    def tool_call_schema(self) -> Any:
+        # LangChain reads this to offer the tool to a model.
+        self.relay.tools_taken = True
+        return super().tool_call_schema
 
     def run(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
         with _calling(tool_input, kwargs.get("tool_call_id")) as arguments:

@@ -30,15 +30,17 @@ _NO_TELEMETRY = {
 }
 # The prompt and the reply are UTF-8 in any locale, and a killed agent's last lines reach its log.
 _PYTHON = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
+# The gateway sets these too, but an agent that names one has another use for it.
+_GENERAL = ("BASE_URL", "GEMINI_API_KEY")
 _NAMES_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 
 
-def clean_environment(agent: AgentSpec) -> dict[str, str]:
-    """All that the command sees of the worker's environment."""
+def clean_environment(agent: AgentSpec, gateway: dict[str, str]) -> dict[str, str]:
+    """The command's whole environment, given the variables that lead to the gateway."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    named = {name: _read(name) for name in agent.env}
-    return inherited | _NO_TELEMETRY | _PYTHON | named | {"PATH": program_path()}
+    named = {name: _read(name) for name in agent.env if name not in gateway or name in _GENERAL}
+    return inherited | _NO_TELEMETRY | _PYTHON | gateway | named | {"PATH": program_path()}
 
 
 def without_secrets(log: str, agent: AgentSpec, token: str) -> str:

@@ -104,6 +104,9 @@ def _check_variables(names: Sequence[str], place: Place, diagnostics: Diagnostic
             # The text is not shown, since it may well be a key.
             what = "this is not a variable's name. Give the name alone, and export its value."
             diagnostics.problem(place / index, what)
+        elif name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+            what = f"{name} is set to the gateway's token, so that model calls are metered."
+            diagnostics.notice(place / index, f"{what} Pass a real key under another name.")
         elif name.startswith(_OUR_VARIABLES):
             what = f"{name} is sweepbench's own, and an agent may not see its database or queue."
             diagnostics.problem(place / index, f"{what} Remove it.")

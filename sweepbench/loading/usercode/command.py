@@ -54,14 +54,14 @@ def _check_program(program: str, folder: Path, place: Place) -> None:
         raise Unreadable(place, f"there is no program {shown(program)}. Check the path.")
     elif not os.access(path, os.X_OK):
         raise Unreadable(place, f"{program} is not executable. Run `chmod +x` on it.")
-    elif not os.path.isabs(program) and not _can_be_stored(_normal(path), folder):
+    elif not Path(program).is_absolute() and not _can_be_stored(_normal(path), folder):
         what = f"{program} cannot be copied to the agent's working folder."
         raise Unreadable(place, f"{what} Give its absolute path, which each worker must have.")
 
 
 def _scripts(agent: AgentSpec, folder: Path, place: Place) -> Iterator[Path]:
     for index, word in enumerate(agent.command):
-        if os.path.isabs(word) or (index == 0 and "/" not in word):
+        if Path(word).is_absolute() or (index == 0 and "/" not in word):
             continue
         path = _normal(folder / word)
         is_script = word.endswith(_SCRIPTS) and not any(mark in word for mark in " ={\n")
