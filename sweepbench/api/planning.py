@@ -9,9 +9,10 @@ from sweepbench.api.calling import Spec, session, with_keywords_of
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.local.connect import connect
 from sweepbench.options import Overrides, SweepOptions
+from sweepbench.scheduler.planning.changes import with_stored_protocols
 from sweepbench.scheduler.planning.estimate import Estimate, estimate
 from sweepbench.scheduler.planning.plan import make_plan, missing_keys
-from sweepbench.scheduler.planning.reuse import find_reuse
+from sweepbench.scheduler.planning.reuse import find_reuse, source_of
 from sweepbench.spec.study import Study
 from sweepbench.spec.sweep import SweepSpec
 
@@ -38,6 +39,8 @@ def plan_sweep(spec: Spec, options: SweepOptions) -> Preview:
     reused = None
     if options.reuse is not None:
         with connect() as connected:
+            planned, notices = with_stored_protocols(planned, source_of(connected.db, planned))
+            warnings += notices
             reused = find_reuse(connected.db, planned)
     return Preview(planned.study.spec, estimate(planned, options.slots, reused), warnings)
 

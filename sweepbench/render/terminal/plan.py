@@ -42,7 +42,8 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
     say(f"Estimated time: {_duration(estimate.duration_seconds)} with {slots} jobs at once.")
     say(
         f"This assumes four characters a token, {OUTPUT_TOKENS_PER_CALL} output tokens and "
-        f"{SECONDS_PER_CALL:g} seconds a real call, no cache discount and no skipped cell.",
+        f"{SECONDS_PER_CALL:g} seconds a real call, no skipped cell, and a cache discount only "
+        "with `api: messages`.",
         style="dim",
     )
 

@@ -1,7 +1,8 @@
 """Refuses a submit that would mix, under one name, results that were made in different ways."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from sweepbench.db import models, snapshots, submission
 from sweepbench.db.connection import Transaction
@@ -9,6 +10,7 @@ from sweepbench.db.snapshots import Manifest
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
 from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.scheduler.planning.protocols import keep_stored_protocols
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
@@ -32,6 +34,17 @@ def frozen_problems(tx: Transaction, plan: Plan) -> Iterator[Problem]:
                 "tasks have changed. Save them under the next version number, or under a name "
                 "without _vN while they are a draft.",
             )
+
+
+def with_stored_protocols(plan: Plan, stored: Iterable[StoredSweep]) -> tuple[Plan, list[str]]:
+    """The plan, with each model on the protocol that these sweeps called it by, and notices."""
+    earlier = [
+        model
+        for sweep in stored
+        for model in (*sweep.spec.models, *roles_of(sweep.spec).values(), *sweep.models.values())
+    ]
+    spec, notices = keep_stored_protocols(earlier, plan.study.spec)
+    return replace(plan, study=replace(plan.study, spec=spec)), list(notices)
 
 
 def keep_stored_schemas(

@@ -8,6 +8,7 @@ from decimal import Decimal
 from sweepbench.llm import prices
 from sweepbench.llm.completion import Usage
 from sweepbench.llm.request import CHARACTERS_PER_TOKEN
+from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
 from sweepbench.spec.cell import Cell
@@ -68,6 +69,16 @@ class _Load:
     model: ModelSpec
     calls: int = 0
     input_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    def add_runs(self, runs: int, calls: list[int], shared_tokens: int, *, is_first: bool) -> None:
+        """`calls` holds the input tokens of each call in a run."""
+        read, written = cache_use(self.model, shared_tokens, calls, is_first=is_first)
+        self.calls += runs * len(calls)
+        self.input_tokens += runs * sum(calls)
+        self.cached_tokens += runs * read
+        self.cache_write_tokens += runs * written
 
     @property
     def output_tokens(self) -> int:
@@ -84,7 +95,13 @@ class _Load:
         if not self.calls:
             return Decimal(0)
         # Priced call by call, since some prices rise with the size of a prompt.
-        typical = Usage(self.input_tokens // self.calls, self.output_tokens // self.calls)
+        counts = (
+            self.input_tokens,
+            self.output_tokens,
+            self.cached_tokens,
+            self.cache_write_tokens,
+        )
+        typical = Usage(*(count // self.calls for count in counts))
         each = prices.cost_of(self.model, typical)
         return None if each is None else each * self.calls
 
@@ -98,6 +115,8 @@ def _estimate_cell(
     sizes, reasons = [], []
     for batch in batches:
         first = batch.first_request
+        shared = _tokens(max(first.characters, first.specialist_characters))
+        is_cached = False
         for task, misfit in zip(batch.tasks, batch.misfits(model), strict=True):
             sizes.append(_tokens(first.characters + len(task.prompt)))
             if misfit:
@@ -105,10 +124,13 @@ def _estimate_cell(
                 continue
             turns = _turns(task) + first.hand_off_turns if batch.agent.calls_model else 0
             each = max(sizes[-1], _tokens(first.specialist_characters))
-            history = _HISTORY_TOKENS_PER_TURN * turns * (turns - 1) // 2
+            calls = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in range(turns)]
             saving = savings.get((cell, task.task_id), Saving())
-            agent.calls += (repeats - saving.runs) * turns
-            agent.input_tokens += (repeats - saving.runs) * (turns * each + history)
+            if runs := repeats - saving.runs:
+                # The first run of a batch writes its prompt to the cache, and the others read it.
+                agent.add_runs(1, calls, shared, is_first=not is_cached)
+                agent.add_runs(runs - 1, calls, shared, is_first=False)
+                is_cached = True
             for role, load in others.items():
                 calls = (repeats - saving.runs * (role in saving.roles)) * role.calls_for(task)
                 load.calls += calls
@@ -128,7 +150,7 @@ def _estimate_cell(
 
 
 def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
-    """Assumes no discount for cached input, and that the stop rule never acts."""
+    """Assumes that the stop rule never acts, and prices caching only where we place it."""
     savings = reused.savings if reused else {}
     cells, loads = [], []
     for model in plan.study.spec.models:

@@ -12,9 +12,10 @@ from sweepbench.keys import read_key
 from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.request import misfit
+from sweepbench.scheduler.planning.protocols import schema_problems
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.cell import AXES, Cell
-from sweepbench.spec.domain_set import domains_of_cell
+from sweepbench.spec.domain_set import DomainSet, domains_of_cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import Role, roles_of
 from sweepbench.spec.study import Dataset, Study
@@ -29,6 +30,7 @@ class Batch:
     """The tasks of a cell that share a system prompt."""
 
     agent: AgentSpec
+    domain_set: DomainSet
     tasks: list[Task]
     first_request: FirstRequest
     has_distractors: bool
@@ -79,6 +81,9 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     }
     plan = Plan(study, cells, notices)
     problems = [*_budget_problems(plan), *(missing_keys(plan) if needs_keys else ())]
+    offered = {(batch.agent, batch.domain_set) for batches in grid.values() for batch in batches}
+    for place, model in enumerate(study.spec.models):
+        problems += schema_problems(f"{study.source}: models[{place}]", model, offered)
     if not plan.jobs:
         what = "every count is below what the tasks need, so there is no job. Add `own`."
         problems.append(Problem(f"{study.source}: domain_counts", what))
@@ -143,7 +148,7 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
                 domain_set = domains_of_cell(resources, own, cell)
                 for alike in [tasks] if shares_first_request(agent) else ([task] for task in tasks):
                     first_request = first_request_of(domain_set, agent, alike[0].prompt)
-                    yield cell, Batch(agent, alike, first_request, has_distractors)
+                    yield cell, Batch(agent, domain_set, alike, first_request, has_distractors)
     notices += [
         f"Domain count {count} makes no job for {tasks} tasks of {dataset.name}: "
         "they need more domains of their own."

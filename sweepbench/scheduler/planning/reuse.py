@@ -60,10 +60,10 @@ _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
 )
 
 
-def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
-    """None unless the study names a sweep to reuse."""
+def source_of(db: Database | Transaction, plan: Plan) -> list[StoredSweep]:
+    """The sweep that the study reuses, if it names one."""
     if (name := plan.study.reuse) is None:
-        return None
+        return []
     if name == plan.study.spec.name:
         raise SweepbenchError(
             f"The sweep {name!r} cannot reuse itself. Name the new one with --name or --fresh."
@@ -71,7 +71,13 @@ def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
     if (source_id := reuse.find_sweep(db, name)) is None:
         near = did_you_mean(name, sweeps.all_names(db))
         raise SweepbenchError(f"--reuse: there is no sweep named {name!r}.{near}")
-    found = Reuse(sweeps.load(db, source_id))
+    return [sweeps.load(db, source_id)]
+
+
+def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
+    if not (sources := source_of(db, plan)):
+        return None
+    found = Reuse(sources[0])
     for new, old, source in _pair_up(_sides_of_plan(plan), _sides_of_source(db, found.source)):
         found.pairs[new.cell, new.task.task_id] = source
         if _sends_the_same(plan, found.source, new, old):

@@ -20,7 +20,7 @@ from sweepbench.scheduler.planning.changes import (
     keep_stored_schemas,
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
-from sweepbench.scheduler.planning.reuse import Reuse, find_reuse
+from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.model import ModelSpec
@@ -53,14 +53,17 @@ def submit(db: Database, plan: Plan) -> Submitted:
 
 
 def _submit(tx: Transaction, plan: Plan) -> Submitted:
-    study, spec = plan.study, plan.study.spec
-    sweep_id, is_new = submission.create_or_lock(tx, spec)
+    sweep_id, is_new = submission.create_or_lock(tx, plan.study.spec)
     stored = sweeps.load(tx, sweep_id)
+    plan, notices = with_stored_protocols(
+        plan, [*(() if is_new else [stored]), *source_of(tx, plan)]
+    )
+    study, spec = plan.study, plan.study.spec
     manifest = snapshots.store_resources(tx, study.resources)
     tasks = {(dataset.name, t.task_id): t for dataset in study.datasets for t in dataset.tasks}
     task_keys = dict(zip(tasks, snapshots.store_tasks(tx, tasks.values()), strict=True))
 
-    notices = list(keep_stored_schemas(tx, stored, plan, manifest))
+    notices += keep_stored_schemas(tx, stored, plan, manifest)
     problems = list(frozen_problems(tx, plan))
     if not is_new:
         problems += change_problems(tx, stored, plan, manifest, task_keys)
