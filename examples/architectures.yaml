@@ -11,7 +11,7 @@ models:
     simulate: {pass_rate: 0.9, decay: 0.015, latency_ms: 20}
     price: {input: 2.5, cached_input: 1.25, output: 10}
 judge: sim/judge
-datasets: [calendar_scheduling_v1, customer_support_v1, cross_domain_v1]
+datasets: [calendar_scheduling_v2, customer_support_v2, cross_domain_v2]
 agents: [react, supervisor, swarm, tool_search]
 domain_counts: [2, 14, all]
 # Hand-offs take turns too.

@@ -11,7 +11,7 @@ models:
   - {name: modest, provider: sim, simulate: {pass_rate: 0.6, decay: 0.008, latency_ms: 10}}
   - {name: brittle, provider: sim, simulate: {pass_rate: 0.7, decay: 0.15, latency_ms: 10}}
 judge: sim/judge
-datasets: [calendar_scheduling_v1, customer_support_v1]
+datasets: [calendar_scheduling_v2, customer_support_v2]
 domain_counts: [1, 2, 4, 7, 14, 28, all]
 repeats: 3
 stop_below: 0.10

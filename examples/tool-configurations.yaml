@@ -15,7 +15,7 @@ models:
     simulate: {pass_rate: 0.7, decay: 0.03, latency_ms: 10}
     price: {input: 0.15, cached_input: 0.075, output: 0.6}
 judge: sim/judge
-datasets: [public_health_v1]
+datasets: [public_health_v2]
 agents:
   - {name: no_tools, tools: []}
   - {name: one_tool, tools: [web_search]}

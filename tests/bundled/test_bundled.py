@@ -11,15 +11,19 @@ from sweepbench.llm.request import CHARACTERS_PER_TOKEN, ToolSet
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.scheduler.planning.plan import make_plan
 
-# Users' databases hold these under their names. To change a task, add a `_v2` file.
+# Users' databases hold these under their names. To change a task, add the next version.
 FROZEN = {
     "add_test_coverage_v1": "0c97da05f2c2cf1856139276",
     "calendar_scheduling_v1": "108944892a5486c0b148c8ca",
+    "calendar_scheduling_v2": "5d9a361109b0affc0f74959c",
     "cross_domain_v1": "88ff05a54572d55e42950572",
+    "cross_domain_v2": "4179c3661af57fb0b05aabde",
     "customer_support_v1": "4d4405ecc212b27b294f30d1",
+    "customer_support_v2": "5b1860808b1b6863332cd958",
     "debug_from_error_v1": "1322837023eadcdcd1c9f50c",
     "multi_file_refactor_v1": "6317e5ec5f00acee382ee900",
     "public_health_v1": "195d184830dcb3d2034bf1fd",
+    "public_health_v2": "00ebc6dbce6e96b3ac5e9991",
     "simple_edit_v1": "6148771b743c37e97667181f",
 }
 
