@@ -30,7 +30,7 @@ def test_support_tasks_on_a_real_model(fleet, tmp_path):
         "limits": {"concurrent": 1},
         "timeout_seconds": 1200,
     }
-    spec = {"models": [model], "judge": model, "datasets": ["customer_support_v1"], "max_turns": 8}
+    spec = {"models": [model], "judge": model, "datasets": ["customer_support_v2"], "max_turns": 8}
     (tmp_path / "real.yaml").write_text(json.dumps(spec | {"domain_counts": [1, 2]}))
 
     code, _, stderr = fleet.cli("run", tmp_path / "real.yaml", "--max-tasks", 4, timeout=7200)
