@@ -101,7 +101,8 @@ class _Load:
             self.cached_tokens,
             self.cache_write_tokens,
         )
-        typical = Usage(*(count // self.calls for count in counts))
+        read, written, cached, cache_writes = (count // self.calls for count in counts)
+        typical = Usage(read, written, cached, cache_writes)
         each = prices.cost_of(self.model, typical)
         return None if each is None else each * self.calls
 
@@ -124,12 +125,12 @@ def _estimate_cell(
                 continue
             turns = _turns(task) + first.hand_off_turns if batch.agent.calls_model else 0
             each = max(sizes[-1], _tokens(first.specialist_characters))
-            calls = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in range(turns)]
+            inputs = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in range(turns)]
             saving = savings.get((cell, task.task_id), Saving())
             if runs := repeats - saving.runs:
                 # The first run of a batch writes its prompt to the cache, and the others read it.
-                agent.add_runs(1, calls, shared, is_first=not is_cached)
-                agent.add_runs(runs - 1, calls, shared, is_first=False)
+                agent.add_runs(1, inputs, shared, is_first=not is_cached)
+                agent.add_runs(runs - 1, inputs, shared, is_first=False)
                 is_cached = True
             for role, load in others.items():
                 calls = (repeats - saving.runs * (role in saving.roles)) * role.calls_for(task)

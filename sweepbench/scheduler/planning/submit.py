@@ -18,6 +18,7 @@ from sweepbench.scheduler.planning.changes import (
     change_problems,
     frozen_problems,
     keep_stored_schemas,
+    with_stored_protocols,
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
