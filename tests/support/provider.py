@@ -1,4 +1,4 @@
-"""A scriptable OpenAI-compatible server, and a small sweep to point at it.
+"""A scriptable server for all four protocols, and a small sweep to point at it.
 
 with Provider(lambda request: error(500) if request.number == 3 else well_behaved(request)) as p:
     spec = write_sweep(tmp_path, p, tasks=20, name="my-sweep", judged=True)
@@ -25,6 +25,8 @@ import orjson
 import yaml
 
 from tests.support.fleet import PATIENCE_SECONDS
+from tests.support.protocols.events import EVENTS, server_sent
+from tests.support.protocols.requests import in_chat_form
 from tests.support.replies import Reply, call, render, text, verdicts
 
 DOMAIN = {
@@ -67,16 +69,30 @@ class Seen:
         return orjson.loads(self.raw)
 
     @property
+    def api(self):
+        if "enerateContent" in self.path:
+            return "gemini"
+        return next((api for api in ("responses", "messages") if f"/{api}" in self.path), "chat")
+
+    @property
+    def streams(self):
+        return "streamGenerateContent" in self.path or bool(self.body.get("stream"))
+
+    @cached_property
+    def _asked(self):
+        return in_chat_form(self.api, self.body)
+
+    @property
     def model(self):
-        return self.body.get("model")
+        return self.body.get("model") or self.path.rpartition("/")[2].partition(":")[0]
 
     @property
     def messages(self):
-        return self.body.get("messages") or self.body.get("input") or []
+        return self._asked.get("messages") or self.body.get("input") or []
 
     @property
     def functions(self):
-        return [tool.get("function", tool) for tool in self.body.get("tools", ())]
+        return [tool.get("function", tool) for tool in self._asked.get("tools", ())]
 
     @property
     def tool_names(self):
@@ -95,7 +111,7 @@ class Seen:
     @property
     def turn(self):
         """How many turns the model has had; on Responses, how many calls it has made."""
-        ours = [m.get("role") == "assistant" for m in self.body.get("messages", ())]
+        ours = [m.get("role") == "assistant" for m in self._asked.get("messages", ())]
         return sum(ours) + sum(m.get("type") == "function_call" for m in self.messages)
 
     @property
@@ -103,7 +119,7 @@ class Seen:
         """The keys that a judge is asked about."""
         if self.tool_names == ["record_verdicts"]:
             return list(self.functions[0]["parameters"]["properties"])
-        form = self.body.get("response_format", {}).get("json_schema")
+        form = self._asked.get("response_format", {}).get("json_schema")
         form = form or self.body.get("text", {}).get("format", {})
         if form.get("name") == "verdicts":
             return list(form["schema"]["properties"])
@@ -285,6 +301,8 @@ class _Handler(BaseHTTPRequestHandler):
             pass
         if closing.is_set() or self._hung_up():
             raise ConnectionResetError
+        if reply.body is None and request.streams:
+            return self._stream(request, reply, body, closing)
         if reply.reset_after is not None:
             self.wfile.write((head + content)[: reply.reset_after])
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -301,6 +319,21 @@ class _Handler(BaseHTTPRequestHandler):
         except OSError:
             request.answered = False
             raise
+
+    def _stream(self, request, reply, body, closing):
+        self.send_response(200)
+        headers = {"content-type": "text/event-stream", "transfer-encoding": "chunked"}
+        for name, value in (headers | reply.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        for number, event in enumerate(reply.edit_events(EVENTS[request.api](body, request))):
+            if number == reply.reset_after:
+                raise ConnectionResetError
+            data = server_sent(event)
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+            closing.wait(reply.seconds_per_event)
+        request.answered = True
+        self.wfile.write(b"0\r\n\r\n")
 
     def _hung_up(self):
         try:

@@ -1,9 +1,11 @@
-"""What the tests' provider can answer. Each helper works on Chat Completions and on Responses."""
+"""What the tests' provider can answer. Each helper works on all four protocols."""
 
 import json
 import threading
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+from tests.support.protocols.bodies import BODIES
 
 COUNTED = "counted by the provider"
 
@@ -19,6 +21,9 @@ class Reply:
     verdict: bool | dict | None = None
     # A dict in Chat Completions form overrides those counts; None leaves usage out.
     usage: Any = COUNTED
+    thinking: str | None = None
+    # For the thinking block on Messages, and for the first call on Gemini.
+    signature: str | None = None
     message_fields: dict = field(default_factory=dict)
     first_call_fields: dict = field(default_factory=dict)
     leading_items: tuple = ()
@@ -29,8 +34,11 @@ class Reply:
     delay_seconds: float = 0.0
     until: threading.Event | None = None
     seconds_per_byte: float = 0.0
-    # Reset the connection after this many bytes of the answer.
+    # Reset the connection after this many bytes of the answer, or events of a stream.
     reset_after: int | None = None
+    # For a stream: a pause after each event, and a function that may damage the list of events.
+    seconds_per_event: float = 0.0
+    edit_events: Any = list
 
 
 def text(words="OK", **options):
@@ -98,10 +106,7 @@ def render(reply, request):
         usage = {"prompt_tokens": request.prompt_tokens, "completion_tokens": written // 4 + 1}
         usage |= {} if reply.usage == COUNTED else reply.usage
         usage.setdefault("total_tokens", usage["prompt_tokens"] + usage["completion_tokens"])
-    shape = _response if request.path.endswith("/responses") else _chat_completion
-    return {"id": f"reply-{request.number}", "model": request.model} | shape(
-        reply, made, usage
-    ), usage
+    return BODIES[request.api](request, reply, made, usage), usage
 
 
 def _as_verdicts(reply, request):
@@ -113,38 +118,3 @@ def _as_verdicts(reply, request):
     if request.tool_names:
         return replace(reply, calls=((request.tool_names[0], found),))
     return replace(reply, text=json.dumps(found))
-
-
-def _chat_completion(reply, made, usage):
-    message = {"role": "assistant", "content": reply.text, "refusal": reply.refusal}
-    if made:
-        message["tool_calls"] = [
-            {"id": id_, "type": "function", "function": {"name": name, "arguments": args}}
-            for id_, name, args in made
-        ]
-        message["tool_calls"][0] |= reply.first_call_fields
-    finish_reason = reply.finish_reason or ("tool_calls" if made else "stop")
-    choice = {"index": 0, "message": message | reply.message_fields, "finish_reason": finish_reason}
-    return {"object": "chat.completion", "choices": [choice]} | ({"usage": usage} if usage else {})
-
-
-def _response(reply, made, usage):
-    parts = [{"type": "output_text", "text": reply.text, "annotations": []}] * bool(reply.text)
-    parts += [{"type": "refusal", "refusal": reply.refusal}] * bool(reply.refusal)
-    output = list(reply.leading_items)
-    if parts:
-        output.append({"type": "message", "id": "msg_1", "role": "assistant", "content": parts})
-    output += [
-        {"type": "function_call", "id": f"fc_{id_}", "call_id": id_, "name": n, "arguments": args}
-        for id_, n, args in made
-    ]
-    body = {"object": "response", "status": "completed", "error": None, "output": output}
-    if reply.finish_reason in ("length", "content_filter"):
-        reason = reply.finish_reason.replace("length", "max_output_tokens")
-        body |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
-    if usage:
-        body["usage"] = {
-            name.replace("prompt", "input").replace("completion", "output"): value
-            for name, value in usage.items()
-        }
-    return body

@@ -138,7 +138,7 @@ def _function_call(call: RequestedCall, given_id: Any = None) -> Json:
 
 
 def _result(message: Message, call: Json) -> list[Json]:
-    answer = {name: call[name] for name in ("id", "name") if name in call}
+    answer: Json = {name: call[name] for name in ("id", "name") if name in call}
     answer["response"] = {"error" if message.is_error else "output": message.text}
     attached = [part for part in _content(message) if "text" not in part]
     return [{"functionResponse": answer}, *attached]

@@ -250,7 +250,8 @@ def _with_protocol(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> 
         )
         return model
     # `api` stays out of the fields that were set, which is how submit knows that it may yield.
-    return ModelSpec.model_construct(model.model_fields_set, **dict(model) | {"api": native})
+    fields: dict[str, Any] = dict(model, api=native)
+    return ModelSpec.model_construct(model.model_fields_set, **fields)
 
 
 def _sign_of_chat(model: ModelSpec, native: Api) -> str | None:
