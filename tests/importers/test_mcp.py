@@ -240,3 +240,58 @@ def test_mistakes_are_named_and_not_quoted(text, options, message):
     said = refusal("mcp.json", *options)
     assert message in said
     assert "hunter22" not in said
+
+
+@quick
+def test_an_odd_tool_costs_only_itself():
+    pair = {"type": "array", "items": [{"type": "number"}, {"pattern": r"^\p{L}+$"}]}
+    tools = [
+        {"name": "empty", "inputSchema": {}},
+        {
+            "name": "bare",
+            "description": None,
+            "annotations": "x",
+            "outputSchema": {"type": "array"},
+        },
+        {"name": "text", "inputSchema": "none"},
+        {"name": "array", "inputSchema": {"type": "array"}},
+        tool("broken", properties={"a": {"pattern": "("}}),
+        tool("listed", properties=["a"]),
+        {"inputSchema": {}},
+        None,
+        tool(
+            "old", properties={"at": pair}, **{"$schema": "http://json-schema.org/draft-07/schema#"}
+        ),
+    ]
+    result = import_mcp(config(odd=plain(tools=tools)))
+    assert tool_names("odd") == ["empty", "bare", "old"]
+    empty, _, old = domain("odd")["tools"]
+    assert empty["parameters"] == {"type": "object", "properties": {}}
+    assert old["parameters"]["properties"]["at"] == {"type": "array", "prefixItems": pair["items"]}
+    for left_out in ("'text'", "'array'", "'broken'", "'listed'", "a tool that has no name"):
+        assert f"left out {left_out}" in result.stderr
+
+
+@quick
+def test_paging_goes_on_after_an_empty_cursor_unless_it_means_the_end():
+    first = {"tools": [tool("a")], "nextCursor": ""}
+    servers = {
+        "more": plain(tools=[], pages={"first": first, "": {"tools": [tool("b")]}}),
+        "repeats": plain(tools=[tool("c")], cursor=""),
+        "refuses": plain(tools=[], pages={"first": first | {"tools": [tool("d")]}}),
+    }
+    result = import_mcp(config(**servers))
+    assert [tool_names(name) for name in servers] == [["a", "b"], ["c"], ["d"]]
+    assert "left out" not in result.stderr
+
+
+@quick
+def test_an_env_file_is_read_and_its_secrets_are_redacted():
+    Path("server.env").write_text("MODE=file\r\nexport TEAM='blue'\r\nAPI_KEY=hunter22\r\n")
+    server = plain({"MODE": "entry"}, tools=[], instructions="<MODE> <TEAM> <API_KEY>")
+    found, lost = (
+        server | {"envFile": "${workspaceFolder}/" + n} for n in ("server.env", "no.env")
+    )
+    result = import_mcp(config(found=found, lost=lost))
+    assert domain("found")["instructions"] == "entry blue [redacted]"
+    assert "Could not read lost: its envFile cannot be used. no.env" in result.stderr

@@ -97,8 +97,11 @@ def serve_plain(script):
             },
             "tools/list": {"tools": told.get("tools"), "nextCursor": told.get("cursor")},
         }
+        if "pages" in told:
+            cursor = (request.get("params") or {}).get("cursor")
+            results["tools/list"] = told["pages"].get("first" if cursor is None else cursor)
         answer = {"error": {"code": -32601, "message": "Method not found"}}
-        if request["method"] in results:
+        if results.get(request["method"]):
             answer = {"result": results[request["method"]]}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 

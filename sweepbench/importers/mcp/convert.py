@@ -14,6 +14,7 @@ from sweepbench.importers.names import free_name, safe_name
 from sweepbench.importers.output import as_yaml, write_new
 from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
 from sweepbench.loading.formats.json_text import json_data
+from sweepbench.loading.json_schema.drafts import upgraded
 from sweepbench.loading.readers.domain import domain_file, read_domain
 from sweepbench.loading.readers.tool_schema import schema_problems
 from sweepbench.spec.domain import Tool
@@ -102,11 +103,11 @@ def _tool_owners(folder: Path) -> dict[str, str]:
 def _usable(domain: str, tools: list[Tool], notes: list[str]) -> list[Tool]:
     usable: dict[str, Tool] = {}
     for tool in tools:
-        # Some providers refuse `$schema`, and some an object without `properties`.
-        schema = {key: value for key, value in tool.parameters.items() if key != "$schema"}
-        schema.setdefault("properties", {})
+        # Some providers refuse older drafts, and some an object without `properties`.
         try:
-            problems = [what for _, what in schema_problems(json_data(schema, place_of(domain)))]
+            schema = upgraded(json_data(tool.parameters, place_of(domain)))
+            schema.setdefault("properties", {})
+            problems = [what for _, what in schema_problems(schema)]
         except Unreadable as error:
             problems = [error.what]
         if tool.name in usable:

@@ -15,11 +15,11 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from sweepbench.importers.mcp.pages import ToolPages
 from sweepbench.importers.mcp.secrets import Secrets
 from sweepbench.importers.mcp.sources import Connection, Unavailable
 from sweepbench.spec.domain import Tool
 
-_MOST_PAGES = 10_000
 _LINES_OF_STDERR = 5
 
 
@@ -29,7 +29,7 @@ class Listing:
     description: str
     instructions: str
     tools: list[Tool]
-    # Warnings that the SDK logged, such as that it dropped a tool.
+    # The tools that were left out, and the warnings that the SDK logged.
     warnings: list[str]
 
 
@@ -66,15 +66,21 @@ class _Asker:
         with anyio.fail_after(self._timeout_seconds):
             async with AsyncExitStack() as stack:
                 transport = await self._transport(stack)
-                client = await stack.enter_async_context(Client(transport, cache=None))
+                pages = ToolPages()
+                client = Client(transport, cache=None, middleware=[pages.intercept])
+                await stack.enter_async_context(client)
+                tools = await pages.read(client) if client.server_capabilities.tools else []
                 info = client.server_info
                 return Listing(
                     name=self._redact(info.name if info else ""),
                     description=self._redact((info and info.description) or ""),
                     instructions=self._redact(client.instructions or ""),
-                    tools=await self._tools(client) if client.server_capabilities.tools else [],
-                    warnings=[],
+                    tools=[Tool(**self._redacted(tool)) for tool in tools],
+                    warnings=self._redact(pages.left_out),
                 )
+
+    def _redacted(self, tool: Tool) -> dict[str, Any]:
+        return {field: self._redact(value) for field, value in tool}
 
     def explain(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
@@ -120,28 +126,6 @@ class _Asker:
         # The SDK reports a refusal without its status.
         if response.request.method == "POST":
             self._http_status = response.status_code
-
-    async def _tools(self, client: Client) -> list[Tool]:
-        tools: list[Tool] = []
-        cursors: set[str] = set()
-        cursor = None
-        while True:
-            page = await client.list_tools(cursor=cursor)
-            tools += [
-                Tool(
-                    name=self._redact(tool.name),
-                    description=self._redact(tool.description or tool.title or ""),
-                    parameters=self._redact(tool.input_schema),
-                )
-                for tool in page.tools
-            ]
-            if not (cursor := page.next_cursor):
-                return tools
-            if cursor in cursors or len(cursors) == _MOST_PAGES:
-                raise Unavailable(
-                    "the pages of its tool list never end. Report that to its makers."
-                )
-            cursors.add(cursor)
 
 
 @contextmanager

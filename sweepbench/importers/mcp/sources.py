@@ -1,5 +1,6 @@
 """The servers that a command line names: a URL, a command, or a client's config file."""
 
+import io
 import json
 import logging
 import os
@@ -10,11 +11,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.loading.diagnostics import Diagnostics, Unreadable, listing
-from sweepbench.loading.formats.files import is_file, read_text
+from sweepbench.loading.formats.files import beside, is_file, read_text
 
 _STRING = r'("(?:\\.|[^"\\])*")'
 # Editors' config files allow comments and trailing commas.
@@ -35,6 +37,7 @@ class Connection(BaseModel):
     command: str = ""
     args: list[str] = Field(default_factory=list)
     env: dict[str, str | bool] = Field(default_factory=dict)
+    env_file: str | None = Field(None, validation_alias=AliasChoices("envFile", "env_file"))
     cwd: str | None = None
     url: str = Field("", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
     headers: dict[str, str] = Field(default_factory=dict)
@@ -189,4 +192,18 @@ def _server(name: str, entry: Any, file: Path) -> McpServer:
         problem = f"{file} uses {listing(unset)}, which is not set. Export it, or put it in .env."
     elif not (connection.command or connection.url):
         problem = f"in {file}, it has neither a command nor a url. Add one."
+    elif connection.env_file:
+        try:
+            from_file = _read_env_file(connection.env_file, file)
+            connection = connection.model_copy(update={"env": from_file | connection.env})
+        except Unreadable as error:
+            problem = f"its envFile cannot be used. {error}"
     return McpServer(name, connection, variables, problem)
+
+
+def _read_env_file(written: str, config: Path) -> dict[str, str | bool]:
+    """Editors start a relative path from the project's folder; others, from the config file's."""
+    paths = [beside(Path.cwd(), written), beside(config.parent, written)]
+    text = read_text(next(filter(is_file, paths), paths[0]), Diagnostics(), has_secrets=True)
+    values = dotenv_values(stream=io.StringIO(text))
+    return {name: value for name, value in values.items() if value is not None}
