@@ -1,4 +1,4 @@
-"""A dataset's rows, from JSON Lines, a JSON array, YAML or a spreadsheet's export."""
+"""A dataset's rows, from JSON Lines, a JSON array, YAML, CSV or a workbook."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,11 @@ from typing import Any
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, place_of
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES, read_text
 from sweepbench.loading.formats.json_text import parse_json_at
-from sweepbench.loading.formats.spreadsheet import spreadsheet_rows
+from sweepbench.loading.formats.spreadsheet import Layout, csv_rows, workbook_rows
 from sweepbench.loading.formats.yaml_file import parse_yaml
 
-SUFFIXES = (".jsonl", ".json", ".ndjson", ".yaml", ".yml", ".csv", ".tsv")
+SUFFIXES = (".jsonl", ".json", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".xlsm")
+_OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
 Row = tuple[Any, Place]
 
@@ -20,9 +21,16 @@ _GAP = re.compile(r"[\s\ufeff]*")
 _NEXT_OBJECT = re.compile(r"\n(?=[{\ufeff])")
 
 
-def read_rows(path: Path, diagnostics: Diagnostics) -> Iterator[Row]:
-    text = read_text(path, diagnostics, MAX_DATASET_BYTES)
+def read_rows(path: Path, layout: Layout, diagnostics: Diagnostics) -> Iterator[Row]:
     place, suffix = place_of(path), path.suffix.lower()
+    if suffix in _OTHER_WORKBOOKS:
+        raise Unreadable(place, f"{suffix} workbooks cannot be read. Save it as .xlsx or as CSV.")
+    if suffix in (".xlsx", ".xlsm"):
+        yield from workbook_rows(path, layout, diagnostics)
+        return
+    if layout.sheet is not None:
+        raise Unreadable(place, "only a workbook has sheets. Remove `sheet` from its entry.")
+    text = read_text(path, diagnostics, MAX_DATASET_BYTES)
     start = _skip_gap(text, 0)
     if start == len(text):
         return
@@ -30,7 +38,7 @@ def read_rows(path: Path, diagnostics: Diagnostics) -> Iterator[Row]:
         for document, document_place in parse_yaml(text, place, diagnostics):
             yield from _unwrap(document, document_place)
     elif suffix in (".csv", ".tsv") or (suffix not in SUFFIXES and text[start] not in "[{"):
-        yield from spreadsheet_rows(text, place, diagnostics)
+        yield from csv_rows(text, place, layout, diagnostics)
     else:
         yield from _JsonRows(text, place, diagnostics).rows()
 

@@ -1,78 +1,194 @@
-"""Rows of a CSV or TSV file, with each cell turned into what the same task holds as JSON."""
+"""Finds the header and the rows of a CSV file or a workbook."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
-from decimal import Decimal
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.loading.diagnostics import (
+    Diagnostics,
+    Place,
+    Unreadable,
+    listing,
+    looks_like_key,
+    place_of,
+    shown,
+)
+from sweepbench.loading.formats.cells import cell_value
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES
-from sweepbench.loading.formats.json_text import parse_json
-from sweepbench.loading.readers.fields import shapes_of
-from sweepbench.loading.readers.task_fields import NAME_LISTS, field_of, misspelt_field, plain_key
-from sweepbench.spec.record import bare_field
-from sweepbench.spec.task import Task
+from sweepbench.loading.formats.workbook import Sheet, read_sheets
+from sweepbench.loading.mapping.field_map import (
+    ANSWER_COLUMNS,
+    PROMPT_COLUMNS,
+    FieldMap,
+    is_answer_column,
+    proposal,
+)
+from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
 
 _DELIMITERS = (",", ";", "\t", "|")
 _ROWS_ABOVE_HEADER = 50
-_STARTS_AS_JSON = re.compile(r"""\[\s*[\[\]{"'\u201c\d]|\{\s*[}"'\u201c]""")
-_SHARE = re.compile(r"(\d*[.,]?\d+)\s*(%?)")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0")
-_FORMULA_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A|NUM!|ERROR!)")
 
 
-def spreadsheet_rows(
-    text: str, place: Place, diagnostics: Diagnostics
-) -> Iterator[tuple[dict[str, Any], Place]]:
+# A row's filled cells by column index, and its place.
+_Record = tuple[dict[int, str], Place]
+_Rows = Iterator[tuple[dict[str, Any], Place]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the spec says about where a file's tasks are."""
+
+    written_path: str
+    field_map: FieldMap | None = None
+    sheet: str | None = None
+
+    def field_of(self, column: str) -> str | None:
+        """The field whose type a column's cells have."""
+        field = self.field_map.by_plain_key.get(plain_key(column)) if self.field_map else None
+        if field == "acceptance_criteria" and is_answer_column(column):
+            return "gold_end_state"
+        return None if field == "metadata" else field or field_of(column)
+
+
+def csv_rows(text: str, place: Place, layout: Layout, diagnostics: Diagnostics) -> _Rows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DATASET_BYTES))
-    delimiter, header_line = _find_header(text, place)
+    candidates = [
+        (number, delimiter, _split(line, delimiter))
+        for number, line in enumerate(islice(io.StringIO(text), _ROWS_ABOVE_HEADER), start=1)
+        for delimiter in _DELIMITERS
+    ]
+    lines = [(number, cells) for number, _, cells in candidates]
+    found = _find_header(lines, layout)
+    if found is None:
+        found = _find_foreign_header(lines)
+    if found is None:
+        raise _no_header(lines, place, layout)
+    header_line, delimiter, _ = candidates[found]
     *above, table = text.split("\n", header_line - 1)
     for number, line in enumerate(above, start=1):
         if line.strip(f' "{delimiter}'):
             diagnostics.notice(place._replace(line=number), "passed over a row above the header.")
-    records = _records(table, delimiter, place._replace(line=header_line))
+    records = (
+        ({index: cell for index, cell in enumerate(cells) if cell.strip()}, at)
+        for cells, at in _records(table, delimiter, place._replace(line=header_line))
+    )
+    return _table_rows(records, layout, diagnostics, delimiter)
+
+
+def workbook_rows(path: Path, layout: Layout, diagnostics: Diagnostics) -> _Rows:
+    place, sheets = place_of(path), read_sheets(path)
+    sheet, header_row = _choose_sheet(sheets, place, layout)
+    if layout.sheet is None and (others := [s.name for s in sheets if s.rows and s is not sheet]):
+        what = f"read the sheet {shown(sheet.name)}, and not {listing(map(shown, others))}."
+        diagnostics.notice(place, what)
+    records = []
+    for number, cells in sheet.rows.items():
+        if number < header_row:
+            diagnostics.notice(place._replace(line=number), "passed over a row above the header.")
+        else:
+            records.append((cells, place._replace(line=number)))
+    return _table_rows(iter(records), layout, diagnostics)
+
+
+def _choose_sheet(sheets: list[Sheet], place: Place, layout: Layout) -> tuple[Sheet, int]:
+    """The one sheet that holds tasks, and the number of its header row."""
+    names = listing(shown(sheet.name) for sheet in sheets)
+    if layout.sheet is None:
+        sheets = [sheet for sheet in sheets if not sheet.is_hidden]
+    elif not (sheets := [s for s in sheets if s.name.strip() == layout.sheet.strip()]):
+        raise Unreadable(place, f"there is no sheet {shown(layout.sheet)}. Name one of {names}.")
+    tops = [
+        [(n, list(cells.values())) for n, cells in islice(sheet.rows.items(), _ROWS_ABOVE_HEADER)]
+        for sheet in sheets
+    ]
+    indexes = [_find_header(top, layout) for top in tops]
+    if all(index is None for index in indexes):
+        indexes = [_find_foreign_header(top) for top in tops]
+    found = [
+        (sheet, *top[index])
+        for sheet, top, index in zip(sheets, tops, indexes, strict=True)
+        if index is not None
+    ]
+    if not found:
+        raise _no_header([line for top in tops for line in top], place, layout)
+    # A sheet of notes may name one field in a row, as it explains the columns.
+    found = [one for one in found if sum(bool(layout.field_of(c)) for c in one[2]) > 1] or found
+    if len(found) > 1:
+        names = listing(shown(sheet.name) for sheet, _, _ in found)
+        fix = "Add `sheet: NAME` to the dataset's entry; for several, write an entry for each."
+        raise Unreadable(place, f"the sheets {names} all hold tasks. {fix}")
+    return found[0][:2]
+
+
+def _table_rows(
+    records: Iterator[_Record], layout: Layout, diagnostics: Diagnostics, delimiter: str = ""
+) -> _Rows:
+    """The first record is the header."""
     header, header_place = next(records)
-    columns = [plain_key(heading) for heading in header]
-    for column in {column for column in columns if column and columns.count(column) > 1}:
-        raise Unreadable(header_place, f"two columns are called {shown(column)}. Rename one.")
-    width = max(index for index, column in enumerate(columns) if column) + 1
+    columns = {index: key for index, heading in header.items() if (key := plain_key(heading))}
+    for column, count in Counter(columns.values()).items():
+        if count > 1:
+            raise Unreadable(header_place, f"two columns are called {shown(column)}. Rename one.")
+    width = max(columns) + 1
 
     for cells, at in records:
-        filled = {index: cell for index, cell in enumerate(cells) if cell.strip()}
-        if not filled:
+        if not cells:
             continue
-        if all(i < width and plain_key(cell[:100]) == columns[i] for i, cell in filled.items()):
+        if all(
+            index < width and plain_key(cell[:100]) == columns.get(index, "")
+            for index, cell in cells.items()
+        ):
             diagnostics.notice(at, "passed over a repeat of the header.")
-        elif max(filled) >= width:
-            what = f"the row has {max(filled) + 1} cells, but the header has {width}."
+        elif delimiter and max(cells) >= width:
+            what = f"the row has {max(cells) + 1} cells, but the header has {width}."
             diagnostics.problem(at, f"{what} Put quotes around a cell that holds {delimiter!r}.")
         else:
             try:
-                yield _row(filled, columns, header_place, at, diagnostics), at
+                row = _row(cells, columns, layout, (header_place, at), diagnostics)
             except Unreadable as error:
                 diagnostics.unreadable(error)
+                continue
+            if row:
+                yield row, at
 
 
-def _find_header(text: str, place: Place) -> tuple[str, int]:
-    """The delimiter and line that give the most task fields, the id or prompt among them."""
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _find_header(lines: list[tuple[int, list[str]]], layout: Layout) -> int | None:
+    """The index of the line that gives the most task fields, the id or prompt among them."""
     best, most = None, 0
-    for number, line in enumerate(islice(io.StringIO(text), _ROWS_ABOVE_HEADER), start=1):
-        for delimiter in _DELIMITERS:
-            cells = next(
-                csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []
-            )
-            fields = {field_of(cell) or misspelt_field(cell) for cell in cells} - {None}
-            if len(fields) > most and fields & {"task_id", "prompt"}:
-                best, most = (delimiter, number), len(fields)
-        if best and most > 1:
+    for index, (number, cells) in enumerate(lines):
+        if best is not None and most > 1 and number > lines[best][0]:
             break
-    if best is None:
-        raise Unreadable(place, "no header row was found. Add one with task_id and prompt.")
+        fields = {layout.field_of(cell) or misspelt_field(cell) for cell in cells} - {None}
+        if len(fields) > most and fields & {"task_id", "prompt"}:
+            best, most = index, len(fields)
     return best
+
+
+def _find_foreign_header(lines: list[tuple[int, list[str]]]) -> int | None:
+    """A header in other people's words, for the error that proposes a mapping."""
+    known = {*PROMPT_COLUMNS, *ANSWER_COLUMNS}
+    counts = [len(known.intersection(plain_key(c[:100]) for c in cells)) for _, cells in lines]
+    return counts.index(max(counts)) if any(counts) else None
+
+
+def _no_header(lines: Iterable[tuple[int, list[str]]], place: Place, layout: Layout) -> Unreadable:
+    filled = ([cell.strip() for cell in cells if cell.strip()] for _, cells in lines)
+    # A title is narrower than the header, and a sentence is no heading.
+    likely = max((row for row in filled if all(len(c) <= 40 for c in row)), key=len, default=[])
+    what = "no header row was found. Add one with task_id and prompt"
+    entry = proposal([c for c in likely if not looks_like_key(c)], layout.written_path)
+    return Unreadable(place, f"{what}, or name your own columns in the spec, as in {entry}")
 
 
 def _records(table: str, delimiter: str, place: Place) -> Iterator[tuple[list[str], Place]]:
@@ -92,60 +208,20 @@ def _records(table: str, delimiter: str, place: Place) -> Iterator[tuple[list[st
 
 
 def _row(
-    cells: dict[int, str], columns: list[str], header: Place, place: Place, diagnostics: Diagnostics
+    cells: dict[int, str],
+    columns: dict[int, str],
+    layout: Layout,
+    places: tuple[Place, Place],
+    diagnostics: Diagnostics,
 ) -> dict[str, Any]:
-    row = {}
+    row, (header, place) = {}, places
     for index, cell in cells.items():
-        if column := columns[index]:
-            field = field_of(column)
-            if field == "task_id" and (whole := _WHOLE_NUMBER.fullmatch(cell.strip())):
-                diagnostics.notice(header, "ids such as 7.0 were read as whole numbers.")
-                cell = whole[1]
-            row[column] = _value(field, cell, place / column)
-        else:
+        if (column := columns.get(index)) is None:
             diagnostics.notice(header, f"passed over column {index + 1}, which has no heading.")
+            continue
+        field = layout.field_of(column)
+        if field == "task_id" and (whole := _WHOLE_NUMBER.fullmatch(cell.strip())):
+            diagnostics.notice(header, "ids such as 7.0 were read as whole numbers.")
+            cell = whole[1]
+        row[column] = cell_value(field, cell, place / column)
     return row
-
-
-def _value(field: str | None, cell: str, place: Place) -> Any:
-    """A cell's value, read according to the type of the column's field."""
-    text = cell.strip()
-    if field is None:
-        return _metadata(text, place)
-    if _FORMULA_ERROR.fullmatch(text):
-        raise Unreadable(
-            place, f"{text} is a spreadsheet's error. Format the cell as text; retype it."
-        )
-    if field in ("prompt", "reference_reply"):
-        return cell
-    shape = shapes_of(Task)[field]
-    if field == "acceptance_criteria" or (shape.is_list and not shape.record):
-        return parse_json(text, place) if _STARTS_AS_JSON.match(text) else _items(field, text)
-    if shape.item is Any or (shape.record and bare_field(shape.record) and not shape.is_list):
-        return parse_json(text, place) if _STARTS_AS_JSON.match(text) else text
-    if shape.item is dict or shape.record:
-        return parse_json(text, place)
-    if field == "min_overlap" and (share := _SHARE.fullmatch(text)):
-        # A share has no thousands separator, so a comma here is a decimal comma.
-        return float(Decimal(share[1].replace(",", ".")) / (100 if share[2] else 1))
-    return text
-
-
-def _items(field: str, text: str) -> list[str]:
-    """Sentences go one to a line. Names may also be separated by commas, semicolons or bars."""
-    if field in NAME_LISTS:
-        items = re.split(r"[,;|\n]", text.removeprefix("[").removesuffix("]"))
-    else:
-        items = text.split("\n")
-    return [item.strip() for item in items if item.strip()]
-
-
-def _metadata(text: str, place: Place) -> Any:
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    if _NUMBER.fullmatch(text) or _STARTS_AS_JSON.match(text):
-        try:
-            return parse_json(text, place)
-        except Unreadable:
-            pass
-    return text

@@ -11,8 +11,11 @@ from typing import Any
 from sweepbench.bundled import bundled
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, place_of, shown
 from sweepbench.loading.formats.files import beside, is_file, is_folder
-from sweepbench.loading.formats.rows import SUFFIXES, read_rows
+from sweepbench.loading.formats.rows import SUFFIXES, Row, read_rows
+from sweepbench.loading.formats.spreadsheet import Layout
 from sweepbench.loading.library import Library
+from sweepbench.loading.mapping.field_map import read_field_map
+from sweepbench.loading.mapping.rows import mapped, with_our_names
 from sweepbench.loading.readers.fields import as_text, check_name, check_unique
 from sweepbench.loading.readers.task import (
     check_task,
@@ -32,6 +35,7 @@ _FROZEN_NAME = re.compile(r".*_v\d+")
 class DatasetEntry:
     name: str
     path: Path
+    layout: Layout
     defaults: dict[str, Any]
     place: Place
 
@@ -43,6 +47,15 @@ def read_entry(
     fields = dict(value) if isinstance(value, dict) else {"path": value}
     name = as_text(fields.pop("name", None), place / "name")
     written = fields.pop("path", name)
+    before = diagnostics.count
+    field_map = read_field_map(fields.pop("fields", None), place / "fields", diagnostics)
+    sheet = as_text(fields.pop("sheet", None), place / "sheet")
+    if not isinstance(sheet, str | None):
+        diagnostics.problem(
+            place / "sheet", f"found {shown(sheet)}, but it must be a sheet's name."
+        )
+    if diagnostics.count > before:
+        return None
     defaults = read_defaults(fields, place, diagnostics)
     if not isinstance(written, str) or not isinstance(name, str | None):
         diagnostics.problem(
@@ -53,7 +66,7 @@ def read_entry(
         return None
     name = path.stem if name is None else name
     check_name(name, place, diagnostics)
-    return DatasetEntry(name, path, defaults, place)
+    return DatasetEntry(name, path, Layout(written, field_map, sheet), defaults, place)
 
 
 def _find(written: str, folder: Path, place: Place, diagnostics: Diagnostics) -> Path | None:
@@ -86,7 +99,7 @@ def read_dataset(
     calls = CallChecker(library, diagnostics)
     as_written, tasks, ids = [], [], []
     try:
-        for row, place in read_rows(entry.path, diagnostics):
+        for row, place in _rows(entry, diagnostics):
             if diagnostics.is_full(place):
                 break
             written, is_valid = read_written_task(row, place, diagnostics)
@@ -112,6 +125,13 @@ def read_dataset(
         diagnostics.problem(place_of(entry.path), "the file holds no task. Add one.")
     is_frozen = _FROZEN_NAME.fullmatch(entry.name) and diagnostics.count == before
     return Dataset(entry.name, tuple(tasks), _fingerprint(as_written) if is_frozen else None)
+
+
+def _rows(entry: DatasetEntry, diagnostics: Diagnostics) -> Iterable[Row]:
+    rows = read_rows(entry.path, entry.layout, diagnostics)
+    if entry.layout.field_map:
+        return mapped(rows, entry.layout.field_map, diagnostics)
+    return with_our_names(rows, entry.layout.written_path)
 
 
 def _notice_split_groups(tasks: Sequence[Task], place: Place, diagnostics: Diagnostics) -> None:

@@ -15,6 +15,12 @@ class _DatasetLocation(Record):
         description="A bundled dataset's name, or a path from the spec's folder."
     )
     name: Annotated[str, Written(inferred=True)] = Field(description="Its label in results.")
+    fields: dict[str, str | list[str]] | None = Field(
+        default=None, description="The file's own columns, each with the task field that it is."
+    )
+    sheet: str | None = Field(
+        default=None, description="The workbook's sheet that holds the tasks."
+    )
 
 
 _TASK_DEFAULTS: dict[str, Any] = {
@@ -25,7 +31,7 @@ _TASK_DEFAULTS: dict[str, Any] = {
 WrittenDataset = create_model(
     "WrittenDataset",
     __base__=_DatasetLocation,
-    __doc__="Keys other than path and name are defaults for its tasks.",
+    __doc__="Keys other than path, name, fields and sheet are defaults for its tasks.",
     **_TASK_DEFAULTS,
 )
 

@@ -1,0 +1,65 @@
+"""Turns the text of a spreadsheet's cell into what the same task holds as JSON."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from sweepbench.loading.diagnostics import Place, Unreadable
+from sweepbench.loading.formats.json_text import parse_json
+from sweepbench.loading.formats.workbook import UNCALCULATED
+from sweepbench.loading.readers.fields import shapes_of
+from sweepbench.loading.readers.task_fields import NAME_LISTS
+from sweepbench.spec.record import bare_field
+from sweepbench.spec.task import Task
+
+_STARTS_AS_JSON = re.compile(r"""\[\s*[\[\]{"'\u201c\d]|\{\s*[}"'\u201c]""")
+_SHARE = re.compile(r"(\d*[.,]?\d+)\s*(%?)")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
+_FORMULA_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A|NUM!|NULL!|SPILL!|CALC!|ERROR!)")
+
+
+def cell_value(field: str | None, cell: str, place: Place) -> Any:
+    """A cell's value, read according to the type of the column's field."""
+    text = cell.strip()
+    if text == UNCALCULATED:
+        fix = "Open the file in a spreadsheet program, and save it again."
+        raise Unreadable(place, f"this formula has never been calculated. {fix}")
+    if field is None:
+        return _metadata(text, place)
+    if _FORMULA_ERROR.fullmatch(text):
+        raise Unreadable(
+            place, f"{text} is a spreadsheet's error. Format the cell as text; retype it."
+        )
+    if field in ("prompt", "reference_reply"):
+        return cell
+    shape = shapes_of(Task)[field]
+    if field == "acceptance_criteria" or (shape.is_list and not shape.record):
+        return parse_json(text, place) if _STARTS_AS_JSON.match(text) else _items(field, text)
+    if shape.item is Any or (shape.record and bare_field(shape.record) and not shape.is_list):
+        return parse_json(text, place) if _STARTS_AS_JSON.match(text) else text
+    if shape.item is dict or shape.record:
+        return parse_json(text, place)
+    if field == "min_overlap" and (share := _SHARE.fullmatch(text)):
+        # A share has no thousands separator, so a comma here is a decimal comma.
+        return float(Decimal(share[1].replace(",", ".")) / (100 if share[2] else 1))
+    return text
+
+
+def _items(field: str, text: str) -> list[str]:
+    """Sentences go one to a line. Names may also be separated by commas, semicolons or bars."""
+    if field in NAME_LISTS:
+        items = re.split(r"[,;|\n]", text.removeprefix("[").removesuffix("]"))
+    else:
+        items = text.split("\n")
+    return [item.strip() for item in items if item.strip()]
+
+
+def _metadata(text: str, place: Place) -> Any:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if _NUMBER.fullmatch(text) or _STARTS_AS_JSON.match(text):
+        try:
+            return parse_json(text, place)
+        except Unreadable:
+            pass
+    return text

@@ -1,0 +1,1 @@
+"""Task files in other people's shapes: their columns, values and missing ids."""

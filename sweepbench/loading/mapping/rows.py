@@ -1,0 +1,150 @@
+"""Gives a file's rows our field names, and ids where they have none."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, listing, shown
+from sweepbench.loading.formats.rows import Row
+from sweepbench.loading.mapping.field_map import CHOICE_COLUMNS, FieldMap, proposal
+from sweepbench.loading.mapping.values import checks, prompt_text
+from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
+
+# The fields that make a task a different question. Its checks and labels do not, so that
+# correcting them keeps its id. A change to this list or to the hash would change stored ids.
+_IDENTIFYING = ("prompt", "domains", "state", "agent_inputs", "follow_ups", "simulated_user")
+_ID_LENGTH = 12
+_ROWS_SAMPLED = 20
+
+
+def with_our_names(rows: Iterator[Row], written_path: str) -> Iterator[Row]:
+    """The rows unchanged. A file that lacks our names gets one error that proposes a mapping."""
+    sample = list(islice(rows, _ROWS_SAMPLED))
+    columns = _columns(sample)
+    fields = {field_of(misspelt_field(key) or key) for key in columns}
+    lacking = [] if "task_id" in fields else ["task_id"]
+    lacking += [] if fields & {"prompt", "simulated_user"} else ["prompt"]
+    if columns and lacking:
+        what = f"the tasks have no {' and no '.join(lacking)}; they have {_listed(columns)}."
+        fix = "Ids are made for you once the spec's entry has `fields`. Check this one, and use it:"
+        entry = proposal(columns, written_path)
+        raise Unreadable(sample[0][1]._replace(path=()), f"{what} {fix} {entry}")
+    return chain(sample, rows)
+
+
+def mapped(rows: Iterator[Row], field_map: FieldMap, diagnostics: Diagnostics) -> list[Row]:
+    written = list(rows)
+    _check_columns(written, field_map)
+    result: list[Row] = []
+    for row, place in written:
+        try:
+            renamed = _renamed(row, field_map, place, diagnostics) if isinstance(row, dict) else row
+            result.append((renamed, place))
+        except Unreadable as error:
+            diagnostics.unreadable(error)
+    _add_ids([(row, place) for row, place in result if isinstance(row, dict)], diagnostics)
+    return result
+
+
+def _columns(rows: Sequence[Row]) -> list[str]:
+    """The rows' keys, and as `vars.question` those of the mappings in their own columns."""
+    columns: dict[str, None] = {}
+    for row, _ in rows:
+        for key, value in row.items() if isinstance(row, dict) else ():
+            is_nested = isinstance(value, dict) and not field_of(key)
+            columns |= dict.fromkeys([f"{key}.{inner}" for inner in value] if is_nested else [key])
+    return list(columns)
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return listing(map(shown, columns), 12)
+
+
+def _check_columns(rows: Sequence[Row], field_map: FieldMap) -> None:
+    tasks = [row for row, _ in rows if isinstance(row, dict)]
+    for column in field_map.fields:
+        if tasks and all(_look_up(row, column) is None for row in tasks):
+            what = f"no row of {rows[0][1].source.name} has a value for {shown(column)}."
+            fix = f"Its columns are {_listed(_columns(rows))}."
+            raise Unreadable(field_map.place, f"{what} {fix}")
+
+
+def _look_up(row: dict[str, Any], column: str) -> Any:
+    """The column's value, however it is capitalised. `a.b` is the key b within a."""
+    keys = [column] if column in row else [k for k in row if plain_key(k) == plain_key(column)]
+    if keys:
+        value = row[keys[0]]
+        return None if isinstance(value, str) and not value.strip() else value
+    outer, dot, inner = column.partition(".")
+    within = _look_up(row, outer) if dot else None
+    return _look_up(within, inner) if isinstance(within, dict) else None
+
+
+def _renamed(
+    row: dict[str, Any], field_map: FieldMap, place: Place, diagnostics: Diagnostics
+) -> dict[str, Any]:
+    task: dict[str, Any] = {}
+    metadata: dict[str, Any] = {}
+    for column, field in field_map.fields.items():
+        if (value := _look_up(row, column)) is None:
+            continue
+        at = place / column
+        if field == "metadata":
+            metadata |= value if isinstance(value, dict) else {column: value}
+        elif field == "prompt":
+            text = prompt_text(value, at, diagnostics)
+            task[field] = f"{task[field]}\n\n{text}" if field in task else text
+        elif field in ("gold_end_state", "acceptance_criteria"):
+            for name, check in checks(column, field, value, at).items():
+                task[name] = _both(name, task[name], check, at) if name in task else check
+        else:
+            task[field] = value
+    for key, value in row.items():
+        own_field = field_of(key)
+        if plain_key(key) in field_map.by_plain_key or value is None:
+            continue
+        if plain_key(key) in CHOICE_COLUMNS:
+            what = f"the model will not see {shown(key)}. To show it, map it to prompt as well."
+            diagnostics.notice(Place(place.source), what)
+        if own_field == "metadata" and isinstance(value, dict):
+            metadata |= value
+        elif own_field == "acceptance_criteria" and own_field in task:
+            task[own_field] = _both(own_field, task[own_field], value, place / key)
+        elif own_field in task or (own_field and own_field in field_map.fields.values()):
+            metadata[key] = value
+        else:
+            task[own_field or key] = value
+    return task | ({"metadata": metadata} if metadata else {})
+
+
+def _both(field: str, first: Any, second: Any, place: Place) -> Any:
+    """Two columns' checks as one, which asks for both."""
+    if field == "min_overlap":
+        return second
+    if isinstance(first, dict) or isinstance(second, dict):
+        raise Unreadable(place, f"this cannot be joined with another column's {field}. Keep one.")
+    return [one for part in (first, second) for one in (part if isinstance(part, list) else [part])]
+
+
+def _add_ids(rows: Sequence[Row], diagnostics: Diagnostics) -> None:
+    """An id follows from what the task asks, so it is the same wherever the row stands."""
+    by_id: dict[str, list[Row]] = {}
+    for row, place in rows:
+        if row.get("task_id") is None or not str(row["task_id"]).strip():
+            asked = {field: row[field] for field in _IDENTIFYING if row.get(field)}
+            asked["prompt"] = str(asked.get("prompt", "")).strip()
+            digest = hashlib.sha256(_canonical(asked).encode()).hexdigest()
+            by_id.setdefault(f"t{digest[:_ID_LENGTH]}", []).append((row, place))
+    for task_id, same in by_id.items():
+        for _, place in same[1:]:
+            what = f"this asks the same as {same[0][1]}. Both are run, and both count in scores."
+            diagnostics.notice(place, what)
+        # They are numbered by their content, since the order of the rows may change.
+        for number, (row, _) in enumerate(sorted(same, key=lambda one: _canonical(one[0])), 1):
+            row["task_id"] = task_id if number == 1 else f"{task_id}-{number}"
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
