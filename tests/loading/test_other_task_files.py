@@ -83,7 +83,7 @@ def test_a_workbook_as_people_save_it(folder):
         (0.1 + 0.2, "General", "0.3"),
         (1e20, "General", "100000000000000000000"),
         (0.125, "0.0%", "12.5%"),
-        (datetime(2027, 3, 8, 9, 30), "d/m/yy h:mm", "2027-03-08T09:30:00"),  # noqa: DTZ001
+        (datetime(2027, 3, 8, 9, 30), "d/m/yy h:mm", "2027-03-08T09:30:00"),
     ],
 )
 def test_a_cell_reads_as_its_author_means_it(folder, value, number_format, text):
@@ -166,7 +166,10 @@ def test_inspect_with_choices(folder):
 
 
 def test_promptfoo(folder):
-    text = "query,__expected1,__expected2\nWhere?,contains: New York,llm-rubric: Is polite\nWhat?,python,\n"
+    text = (
+        "query,__expected1,__expected2\n"
+        "Where?,contains: New York,llm-rubric: Is polite\nWhat?,python,\n"
+    )
     folder.write("t.csv", text)
     folder.spec(datasets=["t.csv"])
     found = tasks(paste_the_proposal(folder))

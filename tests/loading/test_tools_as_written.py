@@ -18,7 +18,8 @@ from tests.support.spec_folder import spec_folder  # noqa: F401
 
 IMPORTS = """
 import dataclasses, datetime, enum, operator
-from typing import Annotated, Any, Literal, NewType, Optional, TypedDict
+from typing import Annotated, Any, Literal, NewType, Optional
+from typing_extensions import TypedDict
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, tool

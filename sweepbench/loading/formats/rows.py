@@ -8,7 +8,7 @@ from typing import Any
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, place_of
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES, read_text
 from sweepbench.loading.formats.json_text import parse_json_at
-from sweepbench.loading.formats.spreadsheet import Layout, csv_rows, workbook_rows
+from sweepbench.loading.formats.spreadsheet import Layout, spreadsheet_rows, workbook_rows
 from sweepbench.loading.formats.yaml_file import parse_yaml
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".xlsm")
@@ -21,7 +21,8 @@ _GAP = re.compile(r"[\s\ufeff]*")
 _NEXT_OBJECT = re.compile(r"\n(?=[{\ufeff])")
 
 
-def read_rows(path: Path, layout: Layout, diagnostics: Diagnostics) -> Iterator[Row]:
+def read_rows(path: Path, diagnostics: Diagnostics, layout: Layout | None = None) -> Iterator[Row]:
+    layout = layout or Layout(path.name)
     place, suffix = place_of(path), path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
         raise Unreadable(place, f"{suffix} workbooks cannot be read. Save it as .xlsx or as CSV.")
@@ -38,7 +39,7 @@ def read_rows(path: Path, layout: Layout, diagnostics: Diagnostics) -> Iterator[
         for document, document_place in parse_yaml(text, place, diagnostics):
             yield from _unwrap(document, document_place)
     elif suffix in (".csv", ".tsv") or (suffix not in SUFFIXES and text[start] not in "[{"):
-        yield from csv_rows(text, place, layout, diagnostics)
+        yield from spreadsheet_rows(text, place, diagnostics, layout)
     else:
         yield from _JsonRows(text, place, diagnostics).rows()
 

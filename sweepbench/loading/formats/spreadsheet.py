@@ -57,7 +57,11 @@ class Layout:
         return None if field == "metadata" else field or field_of(column)
 
 
-def csv_rows(text: str, place: Place, layout: Layout, diagnostics: Diagnostics) -> _Rows:
+def spreadsheet_rows(
+    text: str, place: Place, diagnostics: Diagnostics, layout: Layout | None = None
+) -> _Rows:
+    """The rows of CSV or TSV text."""
+    layout = layout or Layout(place.source.name)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DATASET_BYTES))
     candidates = [
         (number, delimiter, _split(line, delimiter))

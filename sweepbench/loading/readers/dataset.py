@@ -85,7 +85,12 @@ def _find(written: str, folder: Path, place: Place, diagnostics: Diagnostics) ->
 
 
 def read_dataset(
-    entry: DatasetEntry, library: Library, references: References, diagnostics: Diagnostics
+    entry: DatasetEntry,
+    library: Library,
+    references: References,
+    diagnostics: Diagnostics,
+    *,
+    any_tool: bool = False,
 ) -> Dataset:
     """The dataset's valid tasks. The others' mistakes are reported."""
     before = diagnostics.count
@@ -96,7 +101,7 @@ def read_dataset(
     # A mistake in the defaults is reported once, where it stands, not on every task.
     library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
     defaults_are_valid = diagnostics.count == before
-    calls = CallChecker(library, diagnostics)
+    calls = CallChecker(library, diagnostics, any_tool=any_tool)
     as_written, tasks, ids = [], [], []
     try:
         for row, place in _rows(entry, diagnostics):
@@ -128,7 +133,7 @@ def read_dataset(
 
 
 def _rows(entry: DatasetEntry, diagnostics: Diagnostics) -> Iterable[Row]:
-    rows = read_rows(entry.path, entry.layout, diagnostics)
+    rows = read_rows(entry.path, diagnostics, entry.layout)
     if entry.layout.field_map:
         return mapped(rows, entry.layout.field_map, diagnostics)
     return with_our_names(rows, entry.layout.written_path)

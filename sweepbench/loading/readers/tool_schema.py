@@ -110,11 +110,13 @@ def argument_names(schema: Mapping[str, Any]) -> Collection[str] | None:
 @lru_cache(maxsize=8192)
 def _meta_schema_problem(schema_json: str) -> tuple[KeyPath, str] | None:
     # Imported here: it takes a tenth of a second, which workers and `--help` need not spend.
-    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 
     try:
-        # The format checker would refuse every pattern that Python's `re` does not know.
-        Draft202012Validator.check_schema(json.loads(schema_json), format_checker=None)
+        # Checking formats would refuse every pattern that Python's `re` does not know.
+        Draft202012Validator.check_schema(
+            json.loads(schema_json), format_checker=FormatChecker(formats=())
+        )
     except SchemaError as error:
         path = tuple(error.absolute_path)
         if "type" in path[-2:] and isinstance(error.instance, str | None):
