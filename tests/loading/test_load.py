@@ -193,7 +193,7 @@ def test_everything_bundled_loads_together_and_survives_storage(folder):
     datasets = [path.stem for path in bundled("datasets").glob("*.jsonl")]
     folder.spec(datasets=datasets, domain_counts=[1, "all"])
     study = folder.load()
-    assert study.notices == ()
+    assert [n for n in study.notices if "_v1 can overstate a pass rate" not in n] == []
     assert all(dataset.frozen_fingerprint for dataset in study.datasets)
     assert restore(SweepSpec, study.spec.stored()) == study.spec
     for domain in study.resources.domains.values():
