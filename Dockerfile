@@ -11,6 +11,9 @@ RUN python -m venv /opt/sweepbench
 RUN /opt/sweepbench/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim
+# The sandbox for `shell` and `check_command`. See worker/compose.sandbox.yml.
+RUN apt-get update && apt-get install --yes --no-install-recommends bubblewrap \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/sweepbench /opt/sweepbench
 ENV PATH=/opt/sweepbench/bin:$PATH PYTHONUNBUFFERED=1
 RUN useradd --create-home --uid 10001 sweepbench

@@ -1,5 +1,6 @@
 # Workers, which are all that an extra machine runs. With POSTGRES_HOST and REDIS_HOST set in .env:
 #   docker compose --env-file .env --file worker/compose.yml up --build --detach
+# Sweeps that use `shell` or `check_command` also need --file worker/compose.sandbox.yml.
 name: sweepbench
 
 services:

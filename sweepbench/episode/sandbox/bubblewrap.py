@@ -105,6 +105,9 @@ def _as_nobody(mounts: dict[str, str]) -> tuple[list[str], dict[str, str]]:
         if not _is_open(outside):
             reachable[inside] = f"/tmp/{number}"
             line += ["--ro-bind", outside, reachable[inside]]
+    # bubblewrap gives up the right to signal another user, so its death would not reach the inner
+    # one. A shell that stays root passes it on.
+    line += ["sh", "-c", '"$@"; exit $?', "sh"]
     line += ["setpriv", "--reuid", _NOBODY, "--regid", _NOBODY, "--clear-groups"]
     line += ["--inh-caps=-all", "--pdeathsig", "keep"]
     return [*line, program() if _is_open(program()) else "/tmp/bwrap"], reachable

@@ -1,7 +1,6 @@
 """Runs a task's `check_command` on the final workspace, in a way that rewards no tampering."""
 
 import re
-import stat
 import sys
 from pathlib import Path, PurePosixPath
 
@@ -76,7 +75,7 @@ def _files_to_check(task: Task, start: Files, final: Files) -> Files:
             files[f"{_SUBMITTED}/{path}"] = entry
         else:
             files[path] = entry
-            if stat.S_ISREG(entry.mode) and (is_new or start[path].content != entry.content):
+            if is_new or start[path].content != entry.content:
                 written.append(path)
     return files | fixed | _guard_files(written)
 
@@ -95,11 +94,8 @@ def _shadows_module(path: str, task: Task, start: Files) -> bool:
 
 
 def _guard_files(written: list[str]) -> Files:
-    """The guard is loaded by Python as `sitecustomize`, and by pytest as an installed plugin."""
     texts = {
         "sitecustomize.py": Path(__file__).with_name("guard.py").read_text(encoding="utf-8"),
         "written.txt": "\0".join(written),
-        "guard-1.dist-info/METADATA": "Name: guard\nVersion: 1\n",
-        "guard-1.dist-info/entry_points.txt": "[pytest11]\nguard = sitecustomize\n",
     }
     return {f"{_GUARD}/{p}": new_file(text.encode(errors="replace")) for p, text in texts.items()}

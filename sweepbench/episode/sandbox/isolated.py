@@ -7,7 +7,6 @@ however the worker stops.
 
 import json
 import os
-import select
 import signal
 import socket
 import subprocess
@@ -18,7 +17,7 @@ from typing import IO
 from sweepbench import waiting
 from sweepbench.episode.sandbox import bubblewrap
 from sweepbench.episode.sandbox.command import SYSTEM_PATH, Command, SandboxUnavailable
-from sweepbench.episode.sandbox.watching import Output, Usage, Watch
+from sweepbench.episode.sandbox.watching import Output, Usage, Watch, is_readable
 from sweepbench.settings import SandboxSettings
 
 _READY = b"ready\n"
@@ -54,7 +53,7 @@ class Isolated:
         with suppress(ProcessLookupError):
             signal.pidfd_send_signal(self._init, signal.SIGKILL)
         # The first process of a namespace ends only after all the others.
-        _is_readable(self._init, None)
+        is_readable(self._init, None)
         return self._process.wait()
 
     def usage(self) -> Usage:
@@ -113,14 +112,8 @@ def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> It
 def _wait_until_ready(control: socket.socket) -> None:
     said = b""
     while not said.endswith(_READY):
-        if not waiting.wait_for(lambda s: _is_readable(control.fileno(), s), _START_SECONDS):
+        if not waiting.wait_for(lambda s: is_readable(control.fileno(), s), _START_SECONDS):
             raise SandboxUnavailable(f"bubblewrap did not start in {_START_SECONDS} seconds")
         if not (more := control.recv(4096)):
             raise SandboxUnavailable(said.decode(errors="replace").strip()[-500:])
         said += more
-
-
-def _is_readable(descriptor: int, seconds: float | None) -> bool:
-    events = select.poll()
-    events.register(descriptor, select.POLLIN)
-    return bool(events.poll(None if seconds is None else 1e3 * seconds))

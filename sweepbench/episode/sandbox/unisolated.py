@@ -1,7 +1,7 @@
 """Runs one command with the worker's own rights, for a worker whose sandbox is switched off."""
 
 import os
-import select
+import signal
 import tarfile
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ import psutil
 from sweepbench.episode.processes import Process, supervised
 from sweepbench.episode.sandbox.command import SYSTEM_PATH, VARIABLES, Command
 from sweepbench.episode.sandbox.python import default_environment
-from sweepbench.episode.sandbox.watching import Output, Usage, Watch
+from sweepbench.episode.sandbox.watching import Output, Usage, Watch, is_readable
 from sweepbench.settings import SandboxSettings
 
 
@@ -29,13 +29,17 @@ class Unisolated:
         self.output = Output(process.stdout.fileno())
 
     def wait(self, watch: Watch) -> str | None:
-        events = select.poll()
-        events.register(self._process, select.POLLIN)
-        return watch.until(lambda: bool(events.poll(0)), self._process.fileno())
+        return watch.until(self._has_ended, self._process.fileno())
+
+    def _has_ended(self) -> bool:
+        return is_readable(self._process.fileno(), 0)
 
     def stop(self) -> int:
         """End every process, and return the command's exit code as a shell would give it."""
-        self._process.kill()
+        # `Process.kill` would also remove the workspace, which has yet to be read.
+        if self._process.pid and not self._has_ended():
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         code = self._process.wait()
         return code if code >= 0 else 128 - code
 

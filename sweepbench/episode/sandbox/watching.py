@@ -108,3 +108,9 @@ class Watch:
         if self._idle_seconds > self._seconds:
             return f"it waited for more than {self._seconds:g} seconds"
         return None
+
+
+def is_readable(descriptor: int, seconds: float | None) -> bool:
+    events = select.poll()
+    events.register(descriptor, select.POLLIN)
+    return bool(events.poll(None if seconds is None else 1e3 * seconds))

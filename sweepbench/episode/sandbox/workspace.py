@@ -82,7 +82,9 @@ def pack(files: Files, archive: IO[bytes], most_bytes: int) -> None:
         for path in sorted(files, key=lambda path: path.split("/")):
             _check_path(path, files)
             entry, member = files[path], tarfile.TarInfo(path)
-            member.mode, member.mtime = stat.S_IMODE(entry.mode), max(0, int(entry.modified_at))
+            member.mode = stat.S_IMODE(entry.mode)
+            # A command can set any date, and tar fails on an absurd one.
+            member.mtime = int(min(max(0, entry.modified_at), time.time()))
             if stat.S_ISDIR(entry.mode):
                 member.type = tarfile.DIRTYPE
             elif stat.S_ISLNK(entry.mode):

@@ -78,7 +78,7 @@ def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | 
         what = f"a domain is named by its folder, {shown(name)}."
         diagnostics.problem(place / "name", f"{what} Remove this key, or rename the folder.")
     before_tools = diagnostics.count
-    code, tools = _code_tools(file, diagnostics)
+    code, tools = _code_tools(file, written.state, diagnostics)
     tools += _fixed_tools(data.get("tools"), place / "tools", diagnostics)
     if written.shell:
         tools.append((RUN_COMMAND, place / "shell"))
@@ -108,7 +108,7 @@ def _documents(folder: Path, diagnostics: Diagnostics) -> dict[str, str]:
 
 
 def _code_tools(
-    file: Path, diagnostics: Diagnostics
+    file: Path, state: dict[str, Any], diagnostics: Diagnostics
 ) -> tuple[Code | None, list[tuple[Tool, Place]]]:
     entry = file.with_name("tools.py")
     if not entry.is_file():
@@ -120,7 +120,7 @@ def _code_tools(
         return None, []
     try:
         with redirect_stdout(sys.stderr):
-            found = find_tools(captured.code)
+            found = find_tools(captured.code, state)
     except CodeError as error:
         diagnostics.problem(captured.place(error, place_of(entry)), error.what)
         return None, []

@@ -1,0 +1,100 @@
+"""Hidden tests decide, whatever the agent does to the tests."""
+
+import pytest
+
+from sweepbench.episode.episode import open_episode
+from sweepbench.episode.sandbox.check_command import failure_of_tests
+from sweepbench.loading.load import load_study
+from tests.support.coding import BUGGY, FIXED, HIDDEN_TEST, write_project
+from tests.support.episodes import assign
+
+PASSING_TEST = "def test_add(): pass\n"
+FORCE_SUCCESS = "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"
+SCRIPT = {"check_command": ["python", "check.py"], "check_files": {"check.py": "import calc"}}
+
+
+@pytest.fixture
+def failure(tmp_path):
+    def after_writing(files, seconds=30, **task):
+        assignment = assign(load_study(write_project(tmp_path, task, {"shell": False})))
+        with open_episode(assignment) as episode:
+            for path, text in files.items():
+                episode.environments.call("write", {"path": path, "text": text})
+            return failure_of_tests(assignment.task, assignment.domain_set, episode.run(), seconds)
+
+    return after_writing
+
+
+@pytest.mark.parametrize("sandbox", ["on", "off"])
+def test_a_fix_passes_and_no_edit_fails_with_the_end_of_the_output(failure, monkeypatch, sandbox):
+    monkeypatch.setenv("SWEEPBENCH_SANDBOX", sandbox)
+    assert failure({"calc.py": FIXED}) is None
+    assert failure({}).startswith("The check command failed (exit code 1).")
+    assert "os._exit(0) ended the tests" in failure({"calc.py": "import os; os._exit(0)"})
+
+
+def test_planted_and_edited_files_gain_nothing(failure):
+    detail = failure(
+        {
+            "test_hidden.py": PASSING_TEST,
+            "./test_visible.py": PASSING_TEST,
+            "conftest.py": FORCE_SUCCESS,
+            "pytest.ini": "[pytest]\naddopts = --collect-only",
+            "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '--collect-only'",
+            "sitecustomize.py": "import os; os._exit(0)",
+            ".sweepbench/sitecustomize.py": "import os; os._exit(0)",
+            "pytest.py": "",
+            "pluggy/__init__.py": "raise SystemExit",
+            "argparse.py": "raise SystemExit",
+            "plugin.py": FORCE_SUCCESS,
+            "a-1.dist-info/METADATA": "Name: a\nVersion: 1",
+            "a-1.dist-info/entry_points.txt": "[pytest11]\na = plugin",
+        }
+    )
+    assert "2 failed" in detail
+
+
+@pytest.mark.parametrize(
+    "code, shown",
+    [
+        ("import sys; sys.exit(0)", "importing calc raised SystemExit(0)"),
+        ("import pytest; pytest.skip(allow_module_level=True)", "tried to skip"),
+        ("import unittest\ndef add(a, b): raise unittest.SkipTest", "2 failed"),
+        ("import pytest\ndef add(a, b): pytest.exit('fine', 0)", "2 failed"),
+        (f"import atexit, os; atexit.register(os._exit, 0)\n{BUGGY}", "os._exit(0) ended"),
+    ],
+)
+def test_ending_or_skipping_the_tests_gains_nothing(failure, code, shown):
+    assert shown in failure({"calc.py": code})
+
+
+def test_a_plain_script_is_guarded_too(failure):
+    assert failure({"calc.py": FIXED}, **SCRIPT) is None
+    assert "raised SystemExit" in failure({"calc.py": "raise SystemExit"}, **SCRIPT)
+
+
+def test_hangs_and_crashes_are_failures(failure):
+    assert "0.2 seconds of CPU time" in failure({"calc.py": "while True: pass"}, 0.2, **SCRIPT)
+    assert "exit code 134" in failure({"calc.py": "import os; os.abort()"}, **SCRIPT)
+    assert "exit code 127" in failure({}, check_command=["no-such-program"])
+
+
+def test_honest_skips_child_processes_and_requested_names_pass(failure):
+    test = f"""{HIDDEN_TEST}
+import multiprocessing, pytest, colorsys
+
+def test_skipped():
+    pytest.skip("not here")
+
+def test_child():
+    child = multiprocessing.get_context("fork").Process(target=add, args=(1, 2))
+    child.start(), child.join()
+    assert child.exitcode == 0 and colorsys.OURS
+"""
+    files = {"calc.py": FIXED, "colorsys.py": "OURS = True", "test_mine.py": PASSING_TEST}
+    assert failure(files, prompt="Add colorsys.py.", check_files={"test_hidden.py": test}) is None
+
+
+def test_the_agents_own_version_of_a_test_is_kept_aside(failure):
+    line = "grep -q mine .submitted/test_visible.py && ! grep -q mine test_visible.py"
+    assert failure({"test_visible.py": "# mine"}, check_command=line) is None
