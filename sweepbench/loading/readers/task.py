@@ -22,6 +22,7 @@ from sweepbench.loading.readers.task_fields import (
     similar_field,
 )
 from sweepbench.scoring.matching.matchers import matcher_problems
+from sweepbench.scoring.matching.overlap import adds_keywords, gold_text
 from sweepbench.scoring.matching.ranking import keywords
 from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
@@ -207,11 +208,10 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
 def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     """Refuse a task that any run would pass, or that none could."""
     has_gold = task.gold_end_state is not None
-    if has_gold and not _adds_keywords(task.gold_end_state, task.prompt):
+    if has_gold and not adds_keywords(task.gold_end_state, task.prompt):
         what = "it has no keyword that the prompt lacks, so echoing the question would pass."
-        diagnostics.problem(
-            place / "gold_end_state", f"{what} Give the answer in words or numbers."
-        )
+        report = diagnostics.notice if _loaded_in_release_1(task) else diagnostics.problem
+        report(place / "gold_end_state", f"{what} Give the answer in words or numbers.")
     if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
         what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
         diagnostics.problem(place / "acceptance_criteria", what)
@@ -242,14 +242,6 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     diagnostics.problem(place, f"the task {shown(task.task_id)} has no check. {fix}")
 
 
-def _adds_keywords(gold: Any, prompt: str) -> bool:
-    asked = set(keywords(prompt))
-    return any(word not in asked for text in _texts(gold) for word in keywords(text))
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value)
+def _loaded_in_release_1(task: Task) -> bool:
+    """That release split words more crudely, and what it accepted is not refused now."""
+    return not set(keywords(gold_text(task.gold_end_state))) <= set(keywords(task.prompt))

@@ -1,0 +1,87 @@
+"""Rewrites LaTeX and the world's ways of grouping digits as plain text, for overlap."""
+
+import unicodedata
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any
+
+import regex
+
+# These marks between digits can only group them: TeX's and Unicode's thin spaces, TeX's braced
+# comma, the Swiss apostrophe and the Arabic separator.
+_GROUP_MARK = r"\{,\}|,\\!|\\[,;: ]|\\thinspace ?|[\u2007\u2009\u200a\u202f'\u2019\u066c]"
+# A full space may instead part two numbers, as in "2 500-dose boxes".
+_FULL_SPACE = r"[ \xa0~]"
+_INDIAN_GROUPS = regex.compile(r"(?<![\d.,])\d{1,2}(?:,\d\d)+,\d{3}(?!,?\d)")
+_COMMAND = regex.compile(r"\\([A-Za-z]+)\*?(\s*\{)?")
+_SIGN_IN_MATH = regex.compile(r"(?<=[{]|(?<!\w)\$)(?=-\.?\d)")
+# The characters for 100, 1,000, 10,000 and 100,000,000 in Chinese, Japanese and Korean.
+_UNITS = {"백": "百", "천": "千", "만": "万", "억": "億"}
+_UNIT = "[百千万萬亿億백천만억]"
+_WITH_UNITS = regex.compile(
+    rf"(?<![\d.,])(?:[\d,]{{0,12}}\d(?:\.\d{{1,6}})? ?{_UNIT}{{1,2}} ?){{1,6}}(?:\d{{1,4}}(?!\d))?"
+)
+_MYRIAD = 10_000
+
+
+def _grouped_by(mark: str) -> regex.Pattern[str]:
+    return regex.compile(rf"(?<!\d[.,]?)\d{{1,3}}(?:(?:{mark})\d{{3}}(?!\d))+")
+
+
+_GROUPED, _SPACED = _grouped_by(_GROUP_MARK), _grouped_by(_FULL_SPACE)
+
+
+def readings(text: str) -> list[str]:
+    """The text in plain notation, likeliest reading first. Most texts have only one."""
+    plain = text.replace("\N{ARABIC DECIMAL SEPARATOR}", ".").replace("{.}", ".")
+    plain = _INDIAN_GROUPS.sub(_digits, _GROUPED.sub(_digits, plain))
+    plain = _SIGN_IN_MATH.sub(" ", plain)
+    typeset = _COMMAND.sub(_typeset, plain)
+    joined = _WITH_UNITS.sub(_multiplied_out, _SPACED.sub(_digits, typeset))
+    return list(dict.fromkeys((joined, typeset, plain)))
+
+
+def _digits(number: regex.Match[str]) -> str:
+    return regex.sub(r"\D", "", number[0])
+
+
+def _typeset(command: regex.Match[str]) -> str:
+    """A symbol becomes its character. A command such as `\\mathbf{` leaves only its argument."""
+    symbol = _symbol(command[1])
+    if symbol is not None:
+        return f" {symbol} "
+    return " " if command[2] or command[1] in ("left", "right") else command[0]
+
+
+@lru_cache(maxsize=1024)
+def _symbol(name: str) -> str | None:
+    macro = _latex_macros().get_macro_spec(name)
+    text = macro and macro.simplify_repl
+    # The other macros take arguments, which their replacement marks with %.
+    return text if isinstance(text, str) and text and "%" not in text else None
+
+
+@cache
+def _latex_macros() -> Any:
+    # Imported late, since most sweeps never meet LaTeX.
+    from pylatexenc.latex2text import get_default_latex_context_db
+
+    return get_default_latex_context_db()
+
+
+def _multiplied_out(number: regex.Match[str]) -> str:
+    """1万6千 and 1.6万 are both 16000."""
+    total = below_myriad = pending = Decimal(0)
+    for part in regex.findall(rf"[\d,.]+|{_UNIT}", number[0]):
+        if not regex.fullmatch(_UNIT, part):
+            pending = Decimal(part.replace(",", ""))
+            continue
+        unit = int(unicodedata.numeric(_UNITS.get(part, part)))
+        if unit < _MYRIAD:
+            below_myriad += pending * unit
+        elif below_myriad or pending:
+            total, below_myriad = total + (below_myriad + pending) * unit, Decimal(0)
+        else:
+            total *= unit
+        pending = Decimal(0)
+    return f" {total + below_myriad + pending:f} "

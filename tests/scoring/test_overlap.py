@@ -1,0 +1,87 @@
+import random
+import unicodedata
+
+import pytest
+
+from sweepbench.scoring.matching.overlap import adds_keywords, measure_overlap
+from sweepbench.scoring.matching.ranking import keywords
+
+
+def share(gold, reply, question=""):
+    return measure_overlap(gold, question, reply).share
+
+
+@pytest.mark.parametrize(
+    ("gold", "right", "wrong"),
+    [
+        ("東京", "日本の首都は東京です。", "日本の首都は京都です。"),
+        ("京都", "古都は京都市です。", "答えは東京都です。"),
+        ("東京です", "東京。", "大阪です。"),
+        ("ニューヨーク", "最大の都市はﾆｭｰﾖｰｸです", "ニューデリーです"),
+        ("インド", "それはインドです", "それはインドネシアです"),
+        ("さくら", "国花はさくらです", "国花はきくです"),
+        ("北京", "中国的首都是北京市。", "中国的首都是南京。"),
+        ("北京市", "首都是北京。", "首都是南京市。"),
+        ("堪培拉", "澳大利亚的首都是堪培拉。", "澳大利亚的首都是悉尼。"),
+        ("印度", "答案是印度。", "答案是印度洋。"),
+        ("โตเกียว", "เมืองหลวงของญี่ปุ่นคือโตเกียวครับ", "เมืองหลวงของญี่ปุ่นคือเกียวโตครับ"),
+        ("แคนเบอร์รา", "เมืองหลวงคือกรุงแคนเบอร์ราค่ะ", "เมืองหลวงคือซิดนีย์ค่ะ"),
+        ("น้ำ", "คำตอบคือน้ำครับ", "คำตอบคือไฟครับ"),
+        ("ភ្នំពេញ", "រាជធានីគឺភ្នំពេញ", "រាជធានីគឺសៀមរាប"),
+        ("서울", "한국의 수도는 서울입니다.", "한국의 수도는 부산입니다."),
+        ("서울입니다", unicodedata.normalize("NFD", "서울특별시예요"), "부산입니다"),
+        ("도쿄", "도쿄가 수도이다", "교토가 수도이다"),
+        ("인도", "인도에서는", "인도네시아입니다"),
+        ("물", "정답은 물이에요", "정답은 물고기예요"),
+        ("Python", "정답은 Python입니다", "정답은 Java입니다"),
+        ("B", "答えはBです", "答えはCです"),
+        ("A", "答えはAです", "答えはCです"),
+        (-5, "気温は-5度です", "気温は5度です"),
+        (7400, "ประมาณ๗๔๐๐คน", "ประมาณ๗๕๐๐คน"),
+        (16000, "约1.6万剂", "约1.6亿剂"),
+        (16000, "1만 6천 개", "1만 7천 개"),
+        (70_000_000, "7千万人", "7千人"),
+        (7400, r"\[ 37 \times 200 = \mathbf{7{,}400} \]", r"\mathbf{17{,}400}"),
+        (400, r"\boxed{400}", r"7{,}400 or 7\,400 or " + "7\u202f400"),
+        (-5, r"\boxed{-5}", r"\boxed{5}"),
+        (-5, "$-5$", "$10$-5"),
+        (r"\boxed{\frac{3}{4}}", "3/4", r"\boxed{\frac{1}{2}}"),
+        ("\N{GREEK SMALL LETTER PI}", r"It is \(\pi\).", r"It is \(\tau\)."),
+        ("alpha", r"$\alpha$", r"$\beta$"),
+        ("7 400", "7,400", "7 500"),
+        ("100 200", "100, 200", "100, 300"),
+        (500, "2 500-dose boxes", "2,500 doses"),
+        (1_200_000, "12,00,000", "12,000"),
+    ],
+)
+def test_a_right_answer_has_every_keyword_and_a_wrong_one_none(gold, right, wrong):
+    assert (share(gold, right), share(gold, wrong)) == (1, 0)
+
+
+def test_a_number_is_found_however_its_digits_are_grouped():
+    dice = random.Random(0)
+    marks = [",", "{,}", r"\,", r",\!", r"\ ", "~", " ", "\xa0", "\u2009", "\u202f", "'"]
+    frames = ["{}", "About {}.", r"\(\boxed{{{}}}\)", r"$\text{{{} doses}}$", "约{}人", "**{}**"]
+    for _ in range(300):
+        number = dice.randrange(1000, 10 ** dice.randint(4, 10))
+        written = dice.choice(frames).format(f"{number:,}".replace(",", dice.choice(marks)))
+        assert (share(number, written), share(number + 1, written)) == (1, 0), written
+
+
+def test_any_text_overlaps_wholly_with_itself():
+    dice = random.Random(1)
+    pieces = [*"東京都はニュー한국이น้ำ万千,.-{}$\\ 0123²", "\\frac", "\\pi", "cat", "𠮷"]
+    for _ in range(1500):
+        text = "dog " + "".join(dice.choices(pieces, k=8))
+        assert share(text, text) == 1, text
+
+
+def test_the_words_of_the_question_do_not_count_in_any_script():
+    question = "日本の首都はどこですか"
+    assert share("日本の首都は東京です", "日本の首都は京都です", question) == 0
+    assert adds_keywords("京都", "東京の前の首都は")
+    assert not adds_keywords("โตเกียว", "โตเกียวหรือโอซาก้า")
+
+
+def test_retrieval_still_splits_text_as_release_1_did():
+    assert keywords(r"東京 7{,}400 서울입니다") == ["東", "京", "7", "400", "서울입니다"]
