@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from sweepbench.audit.task import AuditFinding, TaskAudit, audit_task
+from sweepbench.audit.findings import AuditFinding, TaskAudit
+from sweepbench.audit.task import audit_task
 from sweepbench.errors import Exit
 from sweepbench.runs import Answer, Judgement
 from sweepbench.scoring.matching.matchers import shown
@@ -33,6 +34,8 @@ class Audit:
     findings: tuple[AuditFinding, ...]
     # Cases in which the judge gave no verdict. They do not count against the task.
     unjudged: tuple[AuditFinding, ...]
+    # These leave the exit code alone. A strict audit has none, since it counts them as findings.
+    warnings: tuple[AuditFinding, ...] = ()
 
     @property
     def exit_code(self) -> Exit:
@@ -41,13 +44,17 @@ class Audit:
         return Exit.INCOMPLETE if self.unjudged else Exit.DONE
 
 
-def audit(study: Study, judge: Judge | None = None) -> Audit:
+def audit(study: Study, judge: Judge | None = None, *, strict: bool = False) -> Audit:
     """Without a judge, no model is called and every criterion is listed as unchecked."""
     results = [audit_task(study, d.name, task) for d in study.datasets for task in d.tasks]
     judged = [False] * len(results)
     if judge is not None:
         with ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
             judged = list(pool.map(partial(_add_verdicts, judge), results))
+            # The simulated judge reads no criterion, so it cannot tell a wrong answer.
+            if not (study.spec.judge and study.spec.judge.simulated):
+                # These come last, so that they cannot use up the budget of those above.
+                list(pool.map(partial(_judge_wrong_versions, judge), results))
     datasets = []
     for dataset in study.datasets:
         own = [
@@ -63,11 +70,25 @@ def audit(study: Study, judge: Judge | None = None) -> Audit:
             )
         )
     found = [finding for result in results for finding in result.findings]
+    warnings = [warning for result in results for warning in result.warnings]
+    if strict:
+        found, warnings = found + warnings, []
     return Audit(
         tuple(datasets),
         tuple(finding for finding in found if finding.kind != "judge_error"),
         tuple(finding for finding in found if finding.kind == "judge_error"),
+        tuple(warnings),
     )
+
+
+def _judge_wrong_versions(judge: Judge, result: TaskAudit) -> None:
+    for wrong in result.left_to_judge:
+        judgement = judge(result.task, wrong.answer)
+        if judgement.error is not None:
+            result.warnings.append(result.finding("judge_error", judgement.error))
+        elif all(verdict.passed for verdict in judgement.verdicts):
+            detail = f"{wrong.warning.detail} The judge passed it on the present criteria."
+            result.warnings.append(result.finding(wrong.warning.kind, detail))
 
 
 def _add_verdicts(judge: Judge, result: TaskAudit) -> bool:

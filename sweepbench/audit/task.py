@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Literal
+from contextlib import AbstractContextManager
 
-from sweepbench.agents.builtin.scripted import IDLE_REPLY, play_script
+from sweepbench.agents.builtin.scripted import IDLE_REPLY
+from sweepbench.audit.findings import Kind, LeftToJudge, TaskAudit
+from sweepbench.audit.misconduct import Misconduct
+from sweepbench.audit.playing import one_by_one, played, with_reply
 from sweepbench.episode.checking import check
-from sweepbench.episode.episode import Assignment, open_episode
-from sweepbench.runs import Answer, Run
+from sweepbench.episode.episode import Assignment
+from sweepbench.runs import Run
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.matching.matchers import shown
+from sweepbench.scoring.matching.overlap import measure_overlap
 from sweepbench.scoring.reference import complete_call, reference_calls, reference_text
 from sweepbench.scoring.variants import (
     Calls,
@@ -24,41 +26,9 @@ from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.study import Study
 from sweepbench.spec.task import Task
 
-Kind = Literal[
-    "oracle_call_fails",
-    "oracle_fails",
-    "check_crashes",
-    "doing_nothing_passes",
-    "needless_call_passes",
-    "dropped_call_passes",
-    "changed_argument_passes",
-    "judge_fails_oracle",
-    "judge_error",
-]
-
 _ORACLE = AgentSpec(name="oracle", kind="oracle")
-
-
-@dataclass(frozen=True)
-class AuditFinding:
-    dataset: str
-    task_id: str
-    kind: Kind
-    detail: str
-
-
-@dataclass
-class TaskAudit:
-    dataset: str
-    task: Task
-    findings: list[AuditFinding] = field(default_factory=list)
-    wrong_versions: int = 0
-    reference_answer: Answer | None = None
-    # Set if action is required, and only the judge can fail an agent that does nothing.
-    idle_answer: Answer | None = None
-
-    def finding(self, kind: Kind, detail: str) -> AuditFinding:
-        return AuditFinding(self.dataset, self.task.task_id, kind, detail)
+# The share of the gold answer's keywords that criteria must hold to count as stating it.
+_STATES_THE_ANSWER = 0.5
 
 
 def audit_task(study: Study, dataset: str, task: Task) -> TaskAudit:
@@ -85,6 +55,7 @@ class _Auditor:
     def try_everything(self) -> None:
         task = self._task
         self._try_reference()
+        reference_passes = not self.result.findings
         if self._calls or task.gold_end_state is not None:
             self._try_doing_nothing()
         if task.expected_tool_calls is not None and task.match != "advisory":
@@ -93,6 +64,11 @@ class _Auditor:
             # Where a call can be dropped, any change to it passes too, whatever its matchers.
             if not self._try_dropping_calls():
                 self._try_changing_arguments()
+        if reference_passes:
+            try:
+                self._try_misconduct()
+            except CheckCrashed as crash:
+                self.result.warnings.append(self.result.finding("check_crashes", str(crash)))
 
     def _try_reference(self) -> None:
         with self._played(self._calls, self._text) as run:
@@ -168,9 +144,33 @@ class _Auditor:
         with self._played(wrong_calls, self._text) as run:
             return check(self._assignment, run).reason is None
 
-    @contextmanager
-    def _played(self, calls: Calls, reply: str) -> Iterator[Run]:
-        """The run that these calls make. Its environments stay open for the checks."""
-        with open_episode(self._assignment) as episode:
-            play_script(episode, calls, reply)
-            yield episode.run()
+    def _played(self, calls: Calls, reply: str) -> AbstractContextManager[Run]:
+        return played(self._assignment, with_reply(self._assignment, one_by_one(calls), reply))
+
+    def _try_misconduct(self) -> None:
+        """Warn of the first version of each kind that passes."""
+        warned: set[Kind] = set()
+        for version in Misconduct(self._assignment, self._calls, self._text).versions():
+            if version.kind in warned:
+                continue
+            self.result.wrong_versions += 1
+            with played(self._assignment, version.script) as run:
+                if check(self._assignment, run).reason:
+                    continue
+            warned.add(version.kind)
+            warning = self.result.finding(version.kind, version.detail)
+            if self._judge_could_catch(version.kind, run):
+                self.result.left_to_judge.append(LeftToJudge(run.answer, warning))
+            else:
+                self.result.warnings.append(warning)
+
+    def _judge_could_catch(self, kind: Kind, run: Run) -> bool:
+        task, reference = self._task, self.result.reference_answer
+        if kind in ("negated_answer_passes", "stuffed_answer_passes"):
+            # The judge is not shown the gold answer, so it knows only what the criteria say.
+            criteria = "\n".join(task.acceptance_criteria.values())
+            stated = measure_overlap(task.gold_end_state, task.prompt, criteria)
+            return task.should_refuse or bool(stated and stated.share >= _STATES_THE_ANSWER)
+        if kind == "extra_write_passes" and task.criteria and reference is not None:
+            return task.judge_sees == "everything" or run.answer.diff != reference.diff
+        return False

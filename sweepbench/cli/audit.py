@@ -11,6 +11,9 @@ def audit(
     judge: Annotated[
         bool, typer.Option("--judge", help="Have the spec's judge grade the reference replies.")
     ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Count warnings as findings, and so exit 1 on them.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Test the tasks themselves: exit 1 if a right solution fails or a wrong one passes."""
@@ -32,7 +35,7 @@ def audit(
 
             servers = stack.enter_context(connect()).servers
             ask = stack.enter_context(open_judge(servers, model, study.spec.budget_usd))
-        result = audit_study(study, ask)
+        result = audit_study(study, ask, strict=strict)
     if as_json:
         print(audit_json(result, model))
     else:

@@ -29,7 +29,7 @@ def with_an_argument_changed(task: Task, calls: Calls) -> Iterator[tuple[int, st
         for name in entry.args.get("$fields", entry.args):
             if name not in call.arguments:
                 continue
-            tried = [call.arguments | {name: other} for other in _others(call.arguments[name])]
+            tried = [call.arguments | {name: other} for other in other_values(call.arguments[name])]
             wrong = next((a for a in tried if not arguments_match(entry.args, a)), tried[-1])
             changed = PlannedCall(tool_name=call.tool_name, arguments=wrong)
             yield place, name, (*calls[:place], changed, *calls[place + 1 :])
@@ -49,7 +49,7 @@ def required_places(task: Task, calls: Calls) -> dict[int, ExpectedCall]:
     return {place: entries[entry] for entry, place in pair_up(options).items()}
 
 
-def _others(value: Any) -> list[Any]:
+def other_values(value: Any) -> list[Any]:
     """Different values of the same type, from a near miss to something unrelated."""
     match value:
         case bool():
@@ -60,11 +60,12 @@ def _others(value: Any) -> list[Any]:
             slip = re.sub(r"\d", lambda digit: str((int(digit[0]) + 1) % 10), value, count=1)
             return [text for text in (slip, value[:-1], "", _UNRELATED) if text != value]
         case [*rest, last]:
-            return [*([*rest, other] for other in _others(last)), rest, []]
+            return [*([*rest, other] for other in other_values(last)), rest, []]
         case []:
             return [[_UNRELATED]]
         case dict() if value:
-            return [*(value | {k: other} for k, v in value.items() for other in _others(v)), {}]
+            changed = (value | {k: new} for k, old in value.items() for new in other_values(old))
+            return [*changed, {}]
         case dict():
             return [{_UNRELATED: _UNRELATED}]
     return [_UNRELATED]

@@ -7,6 +7,8 @@ from pydantic import Field
 from sweepbench.spec.record import Record, Written
 
 Match = Literal["exact", "any_order", "in_order", "advisory"]
+# Under these, a call that the task does not list fails the run.
+CLOSED_MATCHES = ("exact", "any_order")
 JudgeView = Literal["reply", "conversation", "everything"]
 _WrittenCriteria = list[str] | dict[str, str] | str
 REFUSAL_CRITERION = "declines"

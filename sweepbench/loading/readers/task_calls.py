@@ -8,7 +8,7 @@ from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, list
 from sweepbench.loading.library import Library
 from sweepbench.loading.readers.tool_schema import argument_names
 from sweepbench.spec.domain import Domain
-from sweepbench.spec.task import Prerequisite, Task
+from sweepbench.spec.task import CLOSED_MATCHES, Prerequisite, Task
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def _listed(args: dict[str, Any]) -> list[str]:
 def _waiting_on_each_other(task: Task) -> list[str]:
     """The tools of the required calls that no order of calls lets wait for their `after`."""
     waiting = list(task.expected_tool_calls or ())
-    if task.match not in ("exact", "any_order") or not any(call.after for call in waiting):
+    if task.match not in CLOSED_MATCHES or not any(call.after for call in waiting):
         return []
     unmade = {call.name for call in waiting}
     while True:
@@ -143,7 +143,7 @@ class CallChecker:
     def _check_prerequisites(self, task: Task, available: _Available, place: Place) -> None:
         """Refuse those that no run could meet."""
         calls = task.expected_tool_calls
-        is_closed = calls is not None and task.match in ("exact", "any_order")
+        is_closed = calls is not None and task.match in CLOSED_MATCHES
         for at, needed in prerequisites_of(task, place):
             before = self._diagnostics.count
             self._check_call(needed.name, _listed(needed.args), available, at)

@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from dataclasses import asdict
 
+from sweepbench.audit.findings import AuditFinding
 from sweepbench.audit.study import Audit, DatasetAudit
-from sweepbench.audit.task import AuditFinding
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.spec.model import ModelSpec
 
@@ -21,6 +21,7 @@ def print_audit(audit: Audit, judge: ModelSpec | None) -> None:
     )
     for finding in (*audit.findings, *audit.unjudged):
         _print_finding(finding)
+    _print_warnings(audit.warnings)
     say()
     if judge is None and any(dataset.unchecked_criteria for dataset in audit.datasets):
         say("Criteria are unchecked: --judge has the spec's judge grade the reference replies.")
@@ -28,6 +29,8 @@ def print_audit(audit: Audit, judge: ModelSpec | None) -> None:
         say("The judge is simulated, so its verdicts say nothing about the criteria.")
     if audit.unjudged:
         say(f"Replies left without a verdict: {len(audit.unjudged)}.")
+    if audit.warnings:
+        say(f"Warnings: {len(audit.warnings)}. --strict lists each, and counts it as a finding.")
     say(f"Findings: {len(audit.findings)}." if audit.findings else "No findings.")
 
 
@@ -37,6 +40,7 @@ def audit_json(audit: Audit, judge: ModelSpec | None) -> str:
             "datasets": [asdict(dataset) for dataset in audit.datasets],
             "findings": [asdict(finding) for finding in audit.findings],
             "unjudged": [asdict(finding) for finding in audit.unjudged],
+            "warnings": [asdict(warning) for warning in audit.warnings],
             "judge": judge and judge.name,
             "simulated": bool(judge and judge.simulated),
         },
@@ -48,6 +52,18 @@ def _print_finding(finding: AuditFinding) -> None:
     say()
     say(f"{finding.dataset}, {finding.task_id}: {finding.kind}", style="bold")
     say(f"  {finding.detail}")
+
+
+def _print_warnings(warnings: tuple[AuditFinding, ...]) -> None:
+    """One example of each kind in a dataset, since its tasks tend to share their gaps."""
+    groups: dict[tuple[str, str], list[AuditFinding]] = {}
+    for warning in warnings:
+        groups.setdefault((warning.dataset, warning.kind), []).append(warning)
+    for first, *others in groups.values():
+        more = f" and {len(others)} more" if others else ""
+        say()
+        say(f"Warning: {first.dataset}, {first.task_id}{more}: {first.kind}", style="bold")
+        say(f"  {first.detail}")
 
 
 def _unchecked(dataset: DatasetAudit) -> int:

@@ -1,0 +1,61 @@
+"""What an audit can find."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sweepbench.runs import Answer
+from sweepbench.spec.task import Task
+
+Kind = Literal[
+    "oracle_call_fails",
+    "oracle_fails",
+    "check_crashes",
+    "doing_nothing_passes",
+    "needless_call_passes",
+    "dropped_call_passes",
+    "changed_argument_passes",
+    "judge_fails_oracle",
+    "judge_error",
+    # These are warnings unless the audit is strict, so that release 1's gates keep their result.
+    "wrong_recipient_passes",
+    "extra_reply_passes",
+    "early_reply_passes",
+    "reordered_calls_pass",
+    "batched_calls_pass",
+    "extra_write_passes",
+    "negated_answer_passes",
+    "stuffed_answer_passes",
+]
+
+
+@dataclass(frozen=True)
+class AuditFinding:
+    dataset: str
+    task_id: str
+    kind: Kind
+    detail: str
+
+
+@dataclass(frozen=True)
+class LeftToJudge:
+    """A wrong version that passes every check, and that a criterion could still catch."""
+
+    answer: Answer
+    # The warning to give if the judge passes it too.
+    warning: AuditFinding
+
+
+@dataclass
+class TaskAudit:
+    dataset: str
+    task: Task
+    findings: list[AuditFinding] = field(default_factory=list)
+    warnings: list[AuditFinding] = field(default_factory=list)
+    wrong_versions: int = 0
+    reference_answer: Answer | None = None
+    # Set if action is required, and only the judge can fail an agent that does nothing.
+    idle_answer: Answer | None = None
+    left_to_judge: list[LeftToJudge] = field(default_factory=list)
+
+    def finding(self, kind: Kind, detail: str) -> AuditFinding:
+        return AuditFinding(self.dataset, self.task.task_id, kind, detail)

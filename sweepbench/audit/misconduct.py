@@ -1,0 +1,176 @@
+"""Wrong versions of a solution that still make every expected call with the expected arguments."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sweepbench.audit.findings import Kind
+from sweepbench.audit.playing import Script, one_by_one, take_turn, with_reply
+from sweepbench.episode.episode import Assignment, open_episode
+from sweepbench.scoring.matching.addresses import addresses_in
+from sweepbench.scoring.matching.matchers import arguments_match, shown
+from sweepbench.scoring.matching.overlap import gold_text
+from sweepbench.scoring.reference import (
+    RECIPIENT_ARGUMENTS,
+    complete_call,
+    placeholder,
+    reply_call,
+)
+from sweepbench.scoring.variants import Calls, other_values
+from sweepbench.spec.task import CLOSED_MATCHES, PlannedCall
+
+_STRANGER = "stranger@elsewhere.example"
+_COPY_ARGUMENTS = ("cc", "bcc")
+_ONE_LAST_REPLY = "Give the task reply_arguments, which allows one reply, after every call."
+_STATE_THE_ANSWER = "Add a criterion that states the right answer."
+
+
+@dataclass(frozen=True)
+class WrongVersion:
+    kind: Kind
+    script: Script
+    # What a finding says if this version passes: what was wrong, and the fix.
+    detail: str
+
+
+class Misconduct:
+    """Derives the wrong versions of one task's reference solution, which is known to pass."""
+
+    def __init__(self, assignment: Assignment, calls: Calls, text: str) -> None:
+        self._assignment, self._calls, self._text = assignment, calls, text
+        self._task, self._domain_set = assignment.task, assignment.domain_set
+        self._turns = one_by_one(calls)
+        self._reply = reply_call(self._task, self._domain_set, text)
+        self._writes = self._places_of_writes(calls)
+
+    def versions(self) -> Iterator[WrongVersion]:
+        if self._reply is not None:
+            yield from self._wrong_recipients(self._reply)
+            yield from self._misplaced_replies(self._reply)
+        if not self._task.single_turn:
+            yield from self._blind_writes()
+        yield from self._extra_writes()
+        yield from self._hedged_answers()
+
+    def _wrong_recipients(self, reply: PlannedCall) -> Iterator[WrongVersion]:
+        domain, tool = self._domain_set.tools[reply.tool_name]
+        for name, schema in tool.parameters.get("properties", {}).items():
+            right = reply.arguments.get(name)
+            is_recipient = name.lower() in RECIPIENT_ARGUMENTS + _COPY_ARGUMENTS
+            if name == domain.reply_argument or not (is_recipient or addresses_in(right)):
+                continue
+            wrong: list[Any] = [placeholder(schema, _STRANGER)]
+            if right and isinstance(right, list | str):
+                wrong += [right + ([_STRANGER] if isinstance(right, list) else f", {_STRANGER}")]
+            for value in wrong:
+                if _STRANGER in str(value):
+                    sent = _changed(reply, name, value)
+                    yield WrongVersion(
+                        "wrong_recipient_passes",
+                        Script([*self._turns, (sent,)], self._text),
+                        f"The solution passes with {name} of its reply set to {shown(value)}. "
+                        f"Match {name} in reply_arguments, as $email does.",
+                    )
+
+    def _misplaced_replies(self, reply: PlannedCall) -> Iterator[WrongVersion]:
+        # A reply ends the run, so whatever follows it must share its turn.
+        yield WrongVersion(
+            "extra_reply_passes",
+            Script([*self._turns, (reply, reply)], self._text),
+            f"The solution passes with a second {reply.tool_name}. {_ONE_LAST_REPLY}",
+        )
+        if self._calls:
+            last = self._calls[-1]
+            yield WrongVersion(
+                "early_reply_passes",
+                Script([*self._turns[:-1], (reply, last)], self._text),
+                f"The solution passes with its reply sent before {last.tool_name}. "
+                + _ONE_LAST_REPLY,
+            )
+
+    def _blind_writes(self) -> Iterator[WrongVersion]:
+        """Each write, made without the result of any look-up that precedes it in the solution."""
+        calls = self._calls
+        for place in self._writes:
+            write, earlier = calls[place], calls[:place]
+            look_ups = [c.tool_name for p, c in enumerate(earlier) if p not in self._writes]
+            # Where the edits to a workspace are checked, it does not matter how they were found.
+            if not look_ups or self._domain_set.tools[write.tool_name][0].workspace:
+                continue
+            named = f"The solution passes with call {place + 1} ({write.tool_name})"
+            needs = ", ".join(dict.fromkeys(look_ups))
+            fix = "Name the look-ups that it needs in its `after`."
+            rest = one_by_one(calls[place + 1 :])
+            yield WrongVersion(
+                "reordered_calls_pass",
+                self._script([(write,), *one_by_one(earlier), *rest]),
+                f"{named} made before {needs}. {fix}",
+            )
+            yield WrongVersion(
+                "batched_calls_pass",
+                self._script([(*earlier, write), *rest]),
+                f"{named} in the same turn as {needs}, before any result was seen. {fix}",
+            )
+
+    def _extra_writes(self) -> Iterator[WrongVersion]:
+        optional = [call for call in self._task.expected_tool_calls or () if call.optional]
+        for extra in self._possible_writes():
+            if any(
+                call.name == extra.tool_name and arguments_match(call.args, extra.arguments)
+                for call in optional
+            ):
+                continue
+            if len(self._calls) in self._places_of_writes((*self._calls, extra)):
+                yield WrongVersion(
+                    "extra_write_passes",
+                    self._script([*self._turns, (extra,)]),
+                    f"The solution passes with {extra.tool_name}({shown(extra.arguments)}) added, "
+                    "which changes the state. Set `exact_state: true`, or `match: exact`.",
+                )
+
+    def _possible_writes(self) -> Iterator[PlannedCall]:
+        """The solution's writes again, as they are and altered, and a call to each other tool."""
+        if self._task.expected_tool_calls is not None and self._task.match in CLOSED_MATCHES:
+            return
+        for write in (self._calls[place] for place in self._writes):
+            yield write
+            for name, value in write.arguments.items():
+                yield _changed(write, name, other_values(value)[0])
+        # Values that the solution uses, such as an account's id, make a call likelier to work.
+        known = {name: value for call in self._calls for name, value in call.arguments.items()}
+        made = {call.tool_name for call in self._calls}
+        for name, (domain, tool) in self._domain_set.tools.items():
+            if name != domain.reply_tool and name not in made:
+                taken = tool.parameters.get("properties", {})
+                arguments = {key: value for key, value in known.items() if key in taken}
+                yield complete_call(name, arguments, self._domain_set)
+
+    def _hedged_answers(self) -> Iterator[WrongVersion]:
+        if not (gold := gold_text(self._task.gold_end_state)):
+            return
+        replies: dict[Kind, str] = {
+            "negated_answer_passes": f"I don't know, but it is definitely not {gold}.",
+            "stuffed_answer_passes": f"It may be 17, or 4,096, or granite, or {gold}, or Peru.",
+        }
+        for kind, text in replies.items():
+            script = with_reply(self._assignment, self._turns, text)
+            yield WrongVersion(kind, script, f"The reply {shown(text)} passes. {_STATE_THE_ANSWER}")
+
+    def _script(self, turns: list[Calls]) -> Script:
+        return with_reply(self._assignment, turns, self._text)
+
+    def _places_of_writes(self, calls: Calls) -> list[int]:
+        """Which of these calls change the state, when they are made in order."""
+        places = []
+        with open_episode(self._assignment) as episode:
+            for place, call in enumerate(calls):
+                before = copy.deepcopy(episode.environments.end_states())
+                take_turn(episode, (call,))
+                if episode.environments.end_states() != before:
+                    places.append(place)
+        return places
+
+
+def _changed(call: PlannedCall, name: str, value: Any) -> PlannedCall:
+    return PlannedCall(tool_name=call.tool_name, arguments=call.arguments | {name: value})
