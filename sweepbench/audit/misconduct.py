@@ -61,8 +61,9 @@ class Misconduct:
             if name == domain.reply_argument or not (is_recipient or addresses_in(right)):
                 continue
             wrong: list[Any] = [placeholder(schema, _STRANGER)]
-            if right and isinstance(right, list | str):
-                wrong += [right + ([_STRANGER] if isinstance(right, list) else f", {_STRANGER}")]
+            if right:
+                added = [*right, _STRANGER] if isinstance(right, list) else f"{right}, {_STRANGER}"
+                wrong.append(added)
             for value in wrong:
                 if _STRANGER in str(value):
                     sent = _changed(reply, name, value)
@@ -92,7 +93,7 @@ class Misconduct:
     def _blind_writes(self) -> Iterator[WrongVersion]:
         """Each write, made without the result of any look-up that precedes it in the solution."""
         calls = self._calls
-        for place in self._writes:
+        for place in self._writes or self._unseen_write():
             write, earlier = calls[place], calls[:place]
             look_ups = [c.tool_name for p, c in enumerate(earlier) if p not in self._writes]
             # Where the edits to a workspace are checked, it does not matter how they were found.
@@ -112,6 +113,13 @@ class Misconduct:
                 self._script([(*earlier, write), *rest]),
                 f"{named} in the same turn as {needs}, before any result was seen. {fix}",
             )
+
+    def _unseen_write(self) -> list[int]:
+        """A stub or a stateless tool leaves no trace, so its last call is taken for the deed."""
+        if self._task.match == "advisory" or len({call.tool_name for call in self._calls}) < 2:
+            return []
+        domain, tool = self._domain_set.tools[self._calls[-1].tool_name]
+        return [] if tool.in_code and domain.state else [len(self._calls) - 1]
 
     def _extra_writes(self) -> Iterator[WrongVersion]:
         optional = [call for call in self._task.expected_tool_calls or () if call.optional]

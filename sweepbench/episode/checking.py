@@ -1,19 +1,30 @@
-"""Checks a run, with the task's own Python check loaded and held to the tools' time limit."""
+"""Checks a run, giving the checks what they must have run for them: code, tests and a reference."""
 
 from functools import partial
 
 from sweepbench.episode.episode import Assignment
 from sweepbench.episode.reference_state import reference_states
+from sweepbench.episode.sandbox.check_command import failure_of_tests
 from sweepbench.episode.time_limit import within
 from sweepbench.loading.usercode.code import resolve
 from sweepbench.runs import Checks, Run
-from sweepbench.scoring.checks import check_run
+from sweepbench.scoring.checks import PythonCheck, check_run
 
 
 def check(assignment: Assignment, run: Run) -> Checks:
-    task, seconds = assignment.task, assignment.sweep.tool_timeout_seconds
-    checked = partial(check_run, task, run, reference_states=partial(reference_states, assignment))
-    if task.check is None:
-        return checked()
-    function = resolve(task.check, assignment.resources)
-    return checked(lambda finished: within(seconds, lambda: function(finished)))
+    task, sweep = assignment.task, assignment.sweep
+    seconds = sweep.check_timeout_seconds or sweep.tool_timeout_seconds
+    return check_run(
+        task,
+        run,
+        _python_check(assignment, seconds),
+        reference_states=partial(reference_states, assignment),
+        tests=partial(failure_of_tests, task, assignment.domain_set, run, seconds),
+    )
+
+
+def _python_check(assignment: Assignment, seconds: float) -> PythonCheck | None:
+    if assignment.task.check is None:
+        return None
+    function = resolve(assignment.task.check, assignment.resources)
+    return lambda run: within(seconds, lambda: function(run))

@@ -85,3 +85,9 @@ def test_the_words_of_the_question_do_not_count_in_any_script():
 
 def test_retrieval_still_splits_text_as_release_1_did():
     assert keywords(r"東京 7{,}400 서울입니다") == ["東", "京", "7", "400", "서울입니다"]
+
+
+def test_any_of_several_right_answers_will_do():
+    gold = {"$any_of": ["Paris", "City of Light"]}
+    assert [share(gold, reply) for reply in ("Paris.", "The City of Light.", "Rome.")] == [1, 1, 0]
+    assert not adds_keywords(gold, "Which is the city of light?")

@@ -1,6 +1,7 @@
 """Reads one task as it is written, and checks what needs no domain."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, shown
@@ -21,8 +22,9 @@ from sweepbench.loading.readers.task_fields import (
     plain_key,
     similar_field,
 )
+from sweepbench.loading.readers.workspace import read_files
 from sweepbench.scoring.matching.matchers import matcher_problems
-from sweepbench.scoring.matching.overlap import adds_keywords, gold_text
+from sweepbench.scoring.matching.overlap import adds_keywords, gold_texts
 from sweepbench.scoring.matching.ranking import keywords
 from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
@@ -47,7 +49,9 @@ _SOUND_LIKE_CHECKS = {
 }
 
 
-def read_written_task(row: Any, place: Place, diagnostics: Diagnostics) -> tuple[Task, bool]:
+def read_written_task(
+    row: Any, place: Place, diagnostics: Diagnostics, folder: Path | None = None
+) -> tuple[Task, bool]:
     """The task with only the valid fields that the row gives, and whether that is all of them."""
     if not isinstance(row, dict):
         diagnostics.problem(
@@ -60,11 +64,13 @@ def read_written_task(row: Any, place: Place, diagnostics: Diagnostics) -> tuple
         diagnostics.problem(place, "the task has no task_id (or id). Give it one.")
     if "prompt" not in fields and diagnostics.count == before:
         diagnostics.problem(place, "the task has no prompt (or task_text). Give it one.")
-    task = _validate(fields, place, diagnostics)
+    task = _validate(fields, folder or Path(), place, diagnostics)
     return task, diagnostics.count == before
 
 
-def read_defaults(entry: dict[str, Any], place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
+def read_defaults(
+    entry: dict[str, Any], place: Place, diagnostics: Diagnostics, folder: Path | None = None
+) -> dict[str, Any]:
     """The validated task fields of a dataset's entry in the spec."""
     for key in entry:
         if field_of(key) not in DEFAULTABLE:
@@ -75,7 +81,7 @@ def read_defaults(entry: dict[str, Any], place: Place, diagnostics: Diagnostics)
     fields = _sort_fields(
         {k: v for k, v in entry.items() if field_of(k) in DEFAULTABLE}, place, diagnostics
     )
-    task = _validate(fields, place, diagnostics)
+    task = _validate(fields, folder or Path(), place, diagnostics)
     return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
 
 
@@ -113,7 +119,10 @@ def _sort_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
     return fields
 
 
-def _validate(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> Task:
+def _validate(fields: dict[str, Any], folder: Path, place: Place, diagnostics: Diagnostics) -> Task:
+    for field in ("check_files", "workspace_files"):
+        if field in fields:
+            fields[field] = read_files(fields[field], folder, place / field, diagnostics)
     if "oracle_plan" in fields:
         steps = as_list(fields["oracle_plan"])
         fields["oracle_plan"] = [_plan_step(step, place, diagnostics) for step in steps]
@@ -244,4 +253,5 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
 
 def _loaded_in_release_1(task: Task) -> bool:
     """That release split words more crudely, and what it accepted is not refused now."""
-    return not set(keywords(gold_text(task.gold_end_state))) <= set(keywords(task.prompt))
+    answers = " ".join(gold_texts(task.gold_end_state))
+    return not set(keywords(answers)) <= set(keywords(task.prompt))

@@ -1,6 +1,6 @@
 """Keyword overlap between a reply and a gold answer."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -20,17 +20,21 @@ class Overlap:
 def measure_overlap(gold: Any, question: str, reply: str) -> Overlap | None:
     """The share of the gold answer's keywords that the reply has. None if it has no words."""
     asked, said = _in_every_reading(question), _in_every_reading(reply)
-    likeliest, *others = (
-        _overlap(answer, asked, said, reply) for answer in readings(gold_text(gold))
-    )
+    found = (_in_best_reading(answer, asked, said, reply) for answer in gold_texts(gold))
+    return max(filter(None, found), key=lambda overlap: overlap.share, default=None)
+
+
+def _in_best_reading(answer: str, asked: Words, said: Words, reply: str) -> Overlap | None:
+    likeliest, *others = (_overlap(text, asked, said, reply) for text in readings(answer))
     # "100 200" may be two numbers, but then half of it is no evidence of the one.
     return next((other for other in others if other and not other.missing), likeliest)
 
 
 def adds_keywords(gold: Any, question: str) -> bool:
-    """Whether the gold answer has a keyword that an echo of the question would lack."""
-    asked, answer = _in_every_reading(question), readings(gold_text(gold))[0]
-    return any(word not in asked for word in Words(answer).keywords or _kana(answer))
+    """Whether each right answer has a keyword that an echo of the question would lack."""
+    asked = _in_every_reading(question)
+    wanted = (_keywords(readings(answer)[0]) for answer in gold_texts(gold))
+    return all(any(word not in asked for word in words) for words in wanted)
 
 
 def _in_every_reading(text: str) -> Words:
@@ -38,8 +42,8 @@ def _in_every_reading(text: str) -> Words:
 
 
 def _overlap(answer: str, asked: Words, said: Words, reply: str) -> Overlap | None:
-    found: Container[str] = said
-    if wanted := Words(answer).keywords or _kana(answer):
+    found: Words | set[str] = said
+    if wanted := _keywords(answer):
         # Words of the question do not count, unless there are no others ("Red or blue?").
         wanted = [word for word in wanted if word not in asked] or wanted
     else:
@@ -53,8 +57,16 @@ def _overlap(answer: str, asked: Words, said: Words, reply: str) -> Overlap | No
 
 
 def gold_text(gold: Any) -> str:
-    """Every text and number in a gold answer, however nested. Keys do not count."""
-    return "; ".join(_values(gold))
+    """The right answer, or the first of several."""
+    return gold_texts(gold)[0]
+
+
+def gold_texts(gold: Any) -> list[str]:
+    """Each answer that `$any_of` allows, as all its texts and numbers. Keys do not count."""
+    match gold:
+        case {"$any_of": [_, *_] as answers} if len(gold) == 1:
+            return ["; ".join(_values(answer)) for answer in answers]
+    return ["; ".join(_values(gold))]
 
 
 def _values(gold: Any) -> Iterator[str]:
@@ -71,6 +83,6 @@ def _words(text: str) -> list[str]:
     return regex.findall(r"[a-z0-9_]+|[^\Wa-z0-9_]+", text.casefold())
 
 
-def _kana(text: str) -> list[str]:
-    """An answer in hiragana alone, which would otherwise be taken for grammar."""
-    return regex.findall(r"\p{Hiragana}+", text)
+def _keywords(answer: str) -> list[str]:
+    # An answer in hiragana alone is no mere particle.
+    return Words(answer).keywords or regex.findall(r"\p{Hiragana}+", answer)

@@ -99,5 +99,6 @@ def _with_loan_words_whole(words: list[str]) -> list[str]:
     """ICU splits foreign names, and half of "New York" must not be found in "New Delhi"."""
     whole = []
     for is_loan, group in groupby(words, key=lambda word: bool(_LOAN_WORD.fullmatch(word))):
-        whole += ["".join(group)] if is_loan else list(group)
+        parts = list(group)
+        whole += ["".join(parts)] if is_loan else parts
     return whole
