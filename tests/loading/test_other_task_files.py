@@ -175,7 +175,7 @@ def test_promptfoo(folder):
     found = tasks(paste_the_proposal(folder))
     assert [(t.gold_end_state, t.min_overlap, list(t.criteria)) for t in found] == [
         ("New York", 1, ["Is polite"]),
-        ("python", 0.5, []),
+        ("python", 1, []),
     ]
     folder.write("t.csv", text + "How?,is-json,\n")
     assert "t.csv:4: expected1: the assertion 'is-json' has no counterpart" in folder.problem()
@@ -204,6 +204,15 @@ def test_ids_survive_moves_corrections_and_duplicates(folder):
         assert ids() == before
     rows = [{"question": "Question 3?", "answer": "corrected"}]
     assert ids() == {"corrected": before["word3"]}
+
+
+def test_a_prompt_that_looks_like_a_list_stays_as_written(folder):
+    assert jsonl(folder, [{"question": "[1, 2]", "answer": "sum"}], QA).task().prompt == "[1, 2]"
+
+
+def test_an_id_ignores_spacing_and_the_form_of_accents(folder):
+    rows = ({"question": q, "answer": "yes7"} for q in ("Café now?", " Cafe\u0301\xa0now?"))
+    assert len({jsonl(folder, [row], QA).task().task_id for row in rows}) == 1
 
 
 def test_nested_and_clashing_columns(folder):

@@ -41,6 +41,8 @@ class Shop(TypedDict):
     messages: list
     cart: Annotated[list, operator.add]
 
+class Ledger: ...
+
 class Customer(BaseModel):
     user: str
 """
@@ -187,7 +189,9 @@ def test_a_state_that_is_no_dict_is_the_models_argument(folder, decorator, writt
     assert call({}, {"state": value}) == value
 
 
-@pytest.mark.parametrize("written", ["", ": Shop", ": 'Absent'", ": dict | None = None", ": Any"])
+@pytest.mark.parametrize(
+    "written", ["", ": Shop", ": Ledger", ": 'Absent'", ": dict | None = None", ": Any"]
+)
 def test_any_other_leading_state_is_the_domains(folder, written):
     (tool, call), state = only_tool(shop(folder, act(f"state{written}", "state['a'] = 1", ""))), {}
     call(state, {})

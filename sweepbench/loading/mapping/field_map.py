@@ -75,7 +75,7 @@ def is_answer_column(column: str) -> bool:
     return plain_key(column.rpartition(".")[2]) in ANSWER_COLUMNS or is_assertion_column(column)
 
 
-def proposal(columns: Iterable[str], path: str) -> str:
+def proposal(columns: Iterable[str], path: str, *, short_answers: bool = False) -> str:
     """A dataset entry to paste into the spec, with the likeliest meaning of each column."""
     columns = list(columns)
     named = {plain_key(column.rpartition(".")[2]): column for column in columns}
@@ -101,7 +101,9 @@ def proposal(columns: Iterable[str], path: str) -> str:
         check = "acceptance_criteria" if first(CHOICE_COLUMNS) else "gold_end_state"
         fields |= dict.fromkeys(answers, check)
     pairs = ", ".join(f"{_as_yaml(column)}: {field}" for column, field in fields.items())
-    return f"{{path: {_as_yaml(path)}, fields: {{{pairs}}}}}"
+    # With the usual half of the keywords, "New Delhi" would pass for "New York".
+    strict = ", min_overlap: 1" if short_answers and "gold_end_state" in fields.values() else ""
+    return f"{{path: {_as_yaml(path)}, fields: {{{pairs}}}{strict}}}"
 
 
 def _as_yaml(text: str) -> str:

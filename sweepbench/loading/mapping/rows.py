@@ -2,14 +2,21 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, listing, shown
 from sweepbench.loading.formats.rows import Row
-from sweepbench.loading.mapping.field_map import CHOICE_COLUMNS, FieldMap, proposal
+from sweepbench.loading.mapping.field_map import (
+    CHOICE_COLUMNS,
+    FieldMap,
+    is_answer_column,
+    proposal,
+)
 from sweepbench.loading.mapping.values import checks, prompt_text
+from sweepbench.loading.readers.fields import as_list
 from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
 
 # The fields that make a task a different question. Its checks and labels do not, so that
@@ -17,6 +24,7 @@ from sweepbench.loading.readers.task_fields import field_of, misspelt_field, pla
 _IDENTIFYING = ("prompt", "domains", "state", "agent_inputs", "follow_ups", "simulated_user")
 _ID_LENGTH = 12
 _ROWS_SAMPLED = 20
+_WORDS_IN_SHORT_ANSWER = 4
 
 
 def with_our_names(rows: Iterator[Row], written_path: str) -> Iterator[Row]:
@@ -29,7 +37,7 @@ def with_our_names(rows: Iterator[Row], written_path: str) -> Iterator[Row]:
     if columns and lacking:
         what = f"the tasks have no {' and no '.join(lacking)}; they have {_listed(columns)}."
         fix = "Ids are made for you once the spec's entry has `fields`. Check this one, and use it:"
-        entry = proposal(columns, written_path)
+        entry = proposal(columns, written_path, short_answers=_has_short_answers(sample))
         raise Unreadable(sample[0][1]._replace(path=()), f"{what} {fix} {entry}")
     return chain(sample, rows)
 
@@ -56,6 +64,17 @@ def _columns(rows: Sequence[Row]) -> list[str]:
             is_nested = isinstance(value, dict) and not field_of(key)
             columns |= dict.fromkeys([f"{key}.{inner}" for inner in value] if is_nested else [key])
     return list(columns)
+
+
+def _has_short_answers(rows: Sequence[Row]) -> bool:
+    answers = [
+        answer
+        for column in filter(is_answer_column, _columns(rows))
+        for row, _ in rows
+        if isinstance(row, dict)
+        for answer in as_list(_look_up(row, column))
+    ]
+    return all(len(str(answer).split()) <= _WORDS_IN_SHORT_ANSWER for answer in answers)
 
 
 def _listed(columns: Sequence[str]) -> str:
@@ -94,7 +113,7 @@ def _renamed(
         if field == "metadata":
             metadata |= value if isinstance(value, dict) else {column: value}
         elif field == "prompt":
-            text = prompt_text(value, at, diagnostics)
+            text = prompt_text(column, value, at, diagnostics)
             task[field] = f"{task[field]}\n\n{text}" if field in task else text
         elif field in ("gold_end_state", "acceptance_criteria"):
             for name, check in checks(column, field, value, at).items():
@@ -134,7 +153,9 @@ def _add_ids(rows: Sequence[Row], diagnostics: Diagnostics) -> None:
     for row, place in rows:
         if row.get("task_id") is None or not str(row["task_id"]).strip():
             asked = {field: row[field] for field in _IDENTIFYING if row.get(field)}
-            asked["prompt"] = str(asked.get("prompt", "")).strip()
+            # Saving the file with another program may change its spaces and its accents' form.
+            prompt = unicodedata.normalize("NFC", str(asked.get("prompt", "")))
+            asked["prompt"] = " ".join(prompt.split())
             digest = hashlib.sha256(_canonical(asked).encode()).hexdigest()
             by_id.setdefault(f"t{digest[:_ID_LENGTH]}", []).append((row, place))
     for task_id, same in by_id.items():

@@ -7,8 +7,13 @@ from string import ascii_uppercase
 from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown
-from sweepbench.loading.mapping.field_map import is_answer_column, is_assertion_column
+from sweepbench.loading.mapping.field_map import (
+    CHOICE_COLUMNS,
+    is_answer_column,
+    is_assertion_column,
+)
 from sweepbench.loading.readers.fields import as_list, as_text
+from sweepbench.loading.readers.task_fields import plain_key
 
 _ASSERTION = re.compile(
     r"(?P<kind>(?:not-)?(?:i?contains|equals|starts-with|regex|similar|levenshtein|javascript|fn"
@@ -20,16 +25,21 @@ _ASSERTION = re.compile(
 _RUBRICS = ("llm-rubric", "grade", "model-graded-closedqa")
 
 
-def prompt_text(value: Any, place: Place, diagnostics: Diagnostics) -> str:
+def prompt_text(column: str, value: Any, place: Place, diagnostics: Diagnostics) -> str:
     """Text, a list of chat messages, or a list of choices."""
+    lists_choices = plain_key(column) in CHOICE_COLUMNS
     if isinstance(value, str) and value.lstrip().startswith("["):
         # A spreadsheet holds a list as JSON.
         with suppress(ValueError, RecursionError):
             parsed = json.loads(value)
-            value = parsed if _are_messages(parsed) or _are_choices(parsed) else value
+            value = (
+                parsed
+                if _are_messages(parsed) or (lists_choices and _are_choices(parsed))
+                else value
+            )
     if _are_messages(value):
         return _joined_messages(value, place, diagnostics)
-    if _are_choices(value):
+    if lists_choices and _are_choices(value):
         return "\n".join(f"{ascii_uppercase[index]}) {one}" for index, one in enumerate(value))
     if not isinstance(text := as_text(value, place), str):
         fix = "Map one of its keys, as in {input.question: prompt}."

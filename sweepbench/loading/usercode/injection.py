@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from types import NoneType, SimpleNamespace, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from pydantic import PydanticUserError, TypeAdapter
 
 Source = Literal["state", "call_id", "config", "store", "runtime"]
 
@@ -86,19 +88,17 @@ def marked_injection(name: str, hint: Any, *, has_default: bool) -> Injection | 
 
 
 def _can_be_state(hint: Any) -> bool:
-    """The domain's state is a dict, so a `state` of any other type is an ordinary argument."""
+    """The domain's state is a dict, so a `state` of another JSON type is an ordinary argument."""
     for kind in _members(hint):
         base = get_origin(kind) or kind
-        if base in (Any, object) or _is_a(base, Mapping):
+        if base in (Any, object) or isinstance(base, TypeVar) or _is_a(base, Mapping):
             return True
-        # A protocol or a type variable may well describe a dict.
-        if base is not Literal and (not isinstance(base, type) or _is_protocol(base)):
+        try:
+            TypeAdapter(kind)
+        except PydanticUserError:
+            # No model could send this type, so it is the author's own name for the state.
             return True
     return False
-
-
-def _is_protocol(kind: type) -> bool:
-    return any(base.__name__ == "Protocol" for base in kind.__bases__)
 
 
 def _members(hint: Any) -> Iterator[Any]:
