@@ -1,0 +1,147 @@
+"""One small agent in each client, written as its manual would. Each reads only the environment.
+
+Each returns its final text, and the input and output tokens that the client counted.
+"""
+
+import asyncio
+import json
+import os
+
+import agents
+import anthropic
+import openai
+import pydantic_ai
+from agents.mcp import MCPServerStreamableHttp
+from pydantic_ai.mcp import MCPToolset
+
+from tests.agents.gateway.harness import ASK, CHAT_TOOLS, PROMPT, SCHEMA, STOCK_TOOL
+
+INSTRUCTIONS = "You keep the shop."
+
+
+def stock(item: str) -> str:
+    """Count an item."""
+    return f"3 {item}"
+
+
+def openai_chat(stream):
+    messages, usages = [{"role": "developer", "content": INSTRUCTIONS}, *ASK], []
+    with openai.OpenAI() as client:
+        while True:
+            request = {"model": "gpt-4o", "messages": messages, "tools": CHAT_TOOLS}
+            if stream:
+                options = {"include_usage": True}
+                with client.chat.completions.stream(**request, stream_options=options) as events:
+                    reply = events.get_final_completion()
+            else:
+                reply = client.chat.completions.create(**request)
+            usages.append((reply.usage.prompt_tokens, reply.usage.completion_tokens))
+            messages.append(said := reply.choices[0].message)
+            if not said.tool_calls:
+                return said.content, _total(usages)
+            for call in said.tool_calls:
+                result = stock(**json.loads(call.function.arguments))
+                messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+
+
+def openai_responses(stream):
+    """Sends only what is new, and leaves the history to the server."""
+    request = {"model": "gpt-4o", "instructions": INSTRUCTIONS, "input": PROMPT}
+    request["tools"], usages = [{"type": "function", **STOCK_TOOL}], []
+    with openai.OpenAI() as client:
+        while True:
+            if stream:
+                with client.responses.stream(**request) as events:
+                    reply = events.get_final_response()
+            else:
+                reply = client.responses.create(**request)
+            usages.append((reply.usage.input_tokens, reply.usage.output_tokens))
+            if not (calls := [item for item in reply.output if item.type == "function_call"]):
+                return reply.output_text, _total(usages)
+            request["previous_response_id"] = reply.id
+            request["input"] = [
+                {
+                    "type": "function_call_output",
+                    "call_id": call.call_id,
+                    "output": stock(**json.loads(call.arguments)),
+                }
+                for call in calls
+            ]
+
+
+def anthropic_messages(stream):
+    tools = [{"name": "stock", "description": "Count an item.", "input_schema": SCHEMA}]
+    request = {"model": "claude", "max_tokens": 500, "system": INSTRUCTIONS, "tools": tools}
+    messages, usages = list(ASK), []
+    with anthropic.Anthropic() as client:
+        while True:
+            if stream:
+                with client.messages.stream(**request, messages=messages) as events:
+                    reply = events.get_final_message()
+            else:
+                reply = client.messages.create(**request, messages=messages)
+            usages.append((reply.usage.input_tokens, reply.usage.output_tokens))
+            if reply.stop_reason != "tool_use":
+                return reply.content[0].text, _total(usages)
+            results = [
+                {"type": "tool_result", "tool_use_id": block.id, "content": stock(**block.input)}
+                for block in reply.content
+                if block.type == "tool_use"
+            ]
+            messages.append({"role": "assistant", "content": reply.content})
+            messages.append({"role": "user", "content": results})
+
+
+def agents_sdk(stream, **equipment):
+    return asyncio.run(
+        _run_agents_sdk(stream, equipment or {"tools": [agents.function_tool(stock)]})
+    )
+
+
+def agents_sdk_over_mcp():
+    async def run():
+        async with MCPServerStreamableHttp({"url": os.environ["SWEEPBENCH_MCP_URL"]}) as server:
+            return await _run_agents_sdk(False, {"mcp_servers": [server]})
+
+    return asyncio.run(run())
+
+
+async def _run_agents_sdk(stream, equipment):
+    agent = agents.Agent(name="keeper", instructions=INSTRUCTIONS, **equipment)
+    # The SDK's default client outlives a run, and a test's token and event loop do not.
+    async with openai.AsyncOpenAI() as client:
+        provider = agents.OpenAIProvider(openai_client=client)
+        config = agents.RunConfig(model_provider=provider, tracing_disabled=True)
+        if stream:
+            result = agents.Runner.run_streamed(agent, PROMPT, run_config=config)
+            async for _ in result.stream_events():
+                pass
+        else:
+            result = await agents.Runner.run(agent, PROMPT, run_config=config)
+    usage = result.context_wrapper.usage
+    return result.final_output, (usage.input_tokens, usage.output_tokens)
+
+
+def pydantic_agent(model, stream, **equipment):
+    async def run():
+        options = equipment or {"tools": [stock]}
+        async with pydantic_ai.Agent(model, instructions=INSTRUCTIONS, **options) as agent:
+            handler = _drain if stream else None
+            result = await agent.run(PROMPT, event_stream_handler=handler)
+        return result.output, (result.usage.input_tokens, result.usage.output_tokens)
+
+    return asyncio.run(run())
+
+
+def pydantic_agent_over_mcp():
+    toolset = MCPToolset(os.environ["SWEEPBENCH_MCP_URL"])
+    return pydantic_agent("openai:gpt-4o", False, toolsets=[toolset])
+
+
+async def _drain(_context, events):
+    async for _ in events:
+        pass
+
+
+def _total(usages):
+    return tuple(map(sum, zip(*usages, strict=True)))

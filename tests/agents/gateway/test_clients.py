@@ -1,0 +1,132 @@
+"""The real clients, unchanged, through the gateway to a model that speaks another protocol."""
+
+import json
+from functools import partial
+
+import agents
+import pytest
+from pydantic import BaseModel
+
+from sweepbench.llm.ledger import MemoryLedger
+from tests.agents.gateway import clients
+from tests.agents.gateway.harness import serving, shop_job, tokens_of
+from tests.support.episodes import trail
+from tests.support.replies import call, calls, text
+
+CLIENTS = {
+    "openai chat": clients.openai_chat,
+    "openai responses": clients.openai_responses,
+    "anthropic": clients.anthropic_messages,
+    "agents sdk": clients.agents_sdk,
+    "pydantic-ai responses": partial(clients.pydantic_agent, "openai:gpt-4o"),
+    "pydantic-ai chat": partial(clients.pydantic_agent, "openai-chat:gpt-4o"),
+    "pydantic-ai anthropic": partial(clients.pydantic_agent, "anthropic:claude-haiku-5-5"),
+}
+SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
+REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2VhbGVk"}
+COUNT_BOTH = calls(
+    ("stock", {"item": "nails"}),
+    ("stock", {"item": "écrous"}),
+    text="Let me look.",
+    first_call_fields={"extra_content": SIGNATURE},
+    leading_items=(REASONING,),
+)
+SCRIPT = (COUNT_BOTH, text("There are 3."))
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    return shop_job(tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture
+def play(monkeypatch):
+    def play(agent, job, *script, **options):
+        with serving(job, *script, **options) as served:
+            for name, value in served.access.variables.items():
+                monkeypatch.setenv(name, value)
+            reply, counted = agent()
+        assert served.episode.fault is None
+        return reply, counted, served
+
+    return play
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_client_is_metered_and_its_own_calls_are_read(job, play, client, stream, api):
+    reply, counted, served = play(partial(CLIENTS[client], stream), job, *SCRIPT, api=api)
+
+    assert reply == "There are 3."
+    assert tokens_of(served.run) == served.provider.tokens() == counted
+    assert [(c.name, c.arguments, c.result) for c in served.run.tool_calls] == [
+        ("stock", {"item": "nails"}, "3 nails"),
+        ("stock", {"item": "écrous"}, "3 écrous"),
+    ]
+    first, second = served.requests
+    assert (first.model, first.tool_names) == ("mock", ["stock"])
+    assert first.text == "You keep the shop.\nOrder five nails."
+    # No client is shown the signature or the reasoning, and the provider gets each back.
+    if api == "chat":
+        assert second.messages[2]["tool_calls"][0]["extra_content"] == SIGNATURE
+    else:
+        assert second.messages[2] == REASONING
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_second_attempt_is_replayed_and_pays_for_nothing(job, play, client):
+    ledger, agent = MemoryLedger(), partial(CLIENTS[client], False)
+    *first, paid = play(agent, job, *SCRIPT, ledger=ledger)
+    *second, replayed = play(agent, job, text("A new sample."), ledger=ledger)
+
+    assert (second, replayed.requests) == (first, [])
+    assert replayed.run.steps == paid.run.steps
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_client_never_sees_a_distractor(tmp_path, play, client):
+    job = shop_job(tmp_path, distractors=["fleet"])
+    mixed = calls(("fleet_report", {}), ("stock", {"item": "nails"}))
+    script = (call("fleet_report"), mixed, text("There are 3."))
+    reply, _, served = play(partial(CLIENTS[client], True), job, *script)
+
+    assert reply == "There are 3."
+    assert trail(served.run) == ["fleet_report", "fleet_report", "stock"]
+    results = [m["content"] for m in served.requests[-1].messages if m["role"] == "tool"]
+    assert results == ["fleet is fine", "fleet is fine", "3 nails"]
+    assert tokens_of(served.run) == served.provider.tokens()
+
+
+@pytest.mark.parametrize("agent", [clients.agents_sdk_over_mcp, clients.pydantic_agent_over_mcp])
+def test_a_framework_runs_our_tools_over_mcp_in_the_models_order(tmp_path, play, agent):
+    orders = [{"item": item, "count": 5} for item in "abcde"]
+    script = (calls(*(("order", order) for order in orders)), text("Ordered."))
+    reply, _, served = play(agent, shop_job(tmp_path, own_tools=False), *script)
+
+    assert reply == "Ordered."
+    assert served.run.state["orders"] == orders
+    assert trail(served.run) == ["order"] * 5
+    assert served.requests[-1].text.count("Ordered.") == 5
+
+
+class Count(BaseModel):
+    count: int
+
+
+def test_pydantic_ais_final_answer_is_no_scored_call(job, play):
+    agent = partial(clients.pydantic_agent, "openai:gpt-4o", False, output_type=Count)
+    reply, _, served = play(agent, job, call("final_result", {"count": 3}))
+
+    assert reply == Count(count=3)
+    assert [(c.name, c.kind) for c in served.run.all_calls] == [("final_result", "handoff")]
+
+
+def test_the_agents_sdk_hands_off_and_asks_for_a_schema(job, play):
+    counter = agents.Agent(name="counter", output_type=Count)
+    script = (call("transfer_to_counter"), text(json.dumps({"count": 3})))
+    reply, _, served = play(partial(clients.agents_sdk, False, handoffs=[counter]), job, *script)
+
+    assert (reply, served.run.tool_calls) == (Count(count=3), [])
+    asked = served.requests[1].body["response_format"]["json_schema"]
+    assert asked["schema"]["required"] == ["count"]

@@ -1,0 +1,325 @@
+"""Keys, errors, retries and the end of a run, as an agent meets them."""
+
+import copy
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import anthropic
+import openai
+import pytest
+import urllib3
+
+from sweepbench import waiting
+from sweepbench.agents.gateway import server
+from sweepbench.llm.faults import Fault, Interrupted
+from sweepbench.llm.ledger import MemoryLedger
+from tests.agents.gateway.harness import (
+    ASK,
+    CHAT_TOOLS,
+    SCHEMA,
+    STOCK_TOOL,
+    result_for,
+    serving,
+    shop_job,
+)
+from tests.support.fleet import PATIENCE_SECONDS
+from tests.support.replies import call, error, hang, raw, text
+
+IMAGE = "data:image/png;base64,aGk="
+BODIES = {
+    "/chat/completions": {
+        "messages": [
+            {"role": "user", "content": [{"type": "image_url", "image_url": {"url": IMAGE}}]},
+            {
+                "role": "assistant",
+                "tool_calls": [{"id": "a", "function": {"name": "stock", "arguments": "{}"}}],
+            },
+            {"role": "tool", "tool_call_id": "a", "content": "3"},
+        ],
+        "tools": CHAT_TOOLS,
+        "tool_choice": "required",
+        "max_tokens": 9,
+        "response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}},
+    },
+    "/responses": {
+        "input": [
+            {"role": "user", "content": [{"type": "input_image", "image_url": IMAGE}]},
+            {"type": "function_call", "call_id": "a", "name": "stock", "arguments": "{}"},
+            {"type": "function_call_output", "call_id": "a", "output": "3"},
+        ],
+        "tools": [{"type": "function", **STOCK_TOOL}],
+        "tool_choice": "required",
+        "max_output_tokens": 9,
+        "text": {"format": {"type": "json_schema", "schema": SCHEMA}},
+    },
+    "/messages": {
+        "messages": [
+            {
+                "role": "user",
+                "content": [
+                    {
+                        "type": "image",
+                        "source": {"type": "base64", "media_type": "image/png", "data": "aGk="},
+                    }
+                ],
+            },
+            {
+                "role": "assistant",
+                "content": [{"type": "tool_use", "id": "a", "name": "stock", "input": {}}],
+            },
+            {
+                "role": "user",
+                "content": [{"type": "tool_result", "tool_use_id": "a", "content": "3"}],
+            },
+        ],
+        "tools": [{"name": "stock", "description": "Count an item.", "input_schema": SCHEMA}],
+        "tool_choice": {"type": "any"},
+        "max_tokens": 9,
+        "output_config": {"format": {"type": "json_schema", "schema": SCHEMA}},
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    return shop_job(tmp_path_factory.mktemp("shop"), max_turns=500)
+
+
+def numbered(request):
+    return text(f"Sample {request.number}.")
+
+
+def test_one_request_in_three_protocols_reaches_the_model_as_the_same_bytes(job):
+    with serving(job, text()) as served:
+        assert [served.post(path, body).status for path, body in BODIES.items()] == [200] * 3
+    assert len({request.raw for request in served.requests}) == 1
+    sent = served.requests[0].body
+    assert sent["messages"][0]["content"] == [{"type": "image_url", "image_url": {"url": IMAGE}}]
+    assert (sent["tool_choice"], sent["tools"]) == ("required", CHAT_TOOLS)
+    assert sent["response_format"]["json_schema"]["schema"] == SCHEMA
+    assert 9 in (sent.get("max_tokens"), sent.get("max_completion_tokens"))
+
+
+@pytest.mark.parametrize("path", BODIES)
+def test_a_damaged_request_is_served_or_refused_and_never_ends_the_run(job, path):
+    chance = random.Random(0)
+    with serving(job, raw({"choices": [{"message": {"content": "OK"}}]})) as served:
+        statuses = set()
+        for _ in range(120):
+            body = holder = copy.deepcopy(BODIES[path])
+            while True:
+                key = chance.choice([*holder] if isinstance(holder, dict) else range(len(holder)))
+                if (
+                    not (isinstance(holder[key], dict | list) and holder[key])
+                    or chance.random() < 0.3
+                ):
+                    break
+                holder = holder[key]
+            holder[key] = chance.choice([None, 7, -1, "x", [], [7], {}, {"type": []}, True])
+            statuses.add(served.post(path, body).status)
+            assert served.episode.fault is None, body
+    assert statuses == {200, 400}
+
+
+def test_a_wrong_or_dead_key_is_refused(job):
+    with serving(job, text()) as served:
+        with served.openai(api_key="sk-wrong") as client, pytest.raises(openai.AuthenticationError):
+            client.chat.completions.create(model="m", messages=ASK)
+        # A service that is given the run's own address may keep its key.
+        with served.openai(base_url=served.access.openai_url, api_key="sk-mine") as client:
+            client.chat.completions.create(model="m", messages=ASK)
+    with served.anthropic() as client, pytest.raises(anthropic.AuthenticationError) as refused:
+        client.messages.create(model="m", max_tokens=9, messages=ASK)
+    assert refused.value.body["error"]["type"] == "authentication_error"
+    assert served.post("/chat/completions", {"messages": ASK}).status == 401
+    assert urllib3.request("POST", served.access.mcp_url, json={}).status == 401
+    [request] = served.requests
+    assert "sk-mine" not in str(request.headers)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "words"),
+    [
+        ("/responses", {"input": "Hi", "tools": [{"type": "web_search"}]}, 400, "'web_search'"),
+        (
+            "/messages",
+            {"messages": ASK, "tools": [{"type": "bash_20250124"}]},
+            400,
+            "function tool",
+        ),
+        ("/responses", {"input": "Hi", "previous_response_id": "resp_1"}, 400, "'resp_1'"),
+        ("/chat/completions", {"messages": ASK, "n": 2}, 400, "each sample"),
+        ("/chat/completions", {"messages": "Hi"}, 400, "`messages` must be a list"),
+        ("/chat/completions", b"{", 400, "JSON object"),
+        ("/embeddings", {"input": "Hi"}, 404, "does not serve POST /embeddings"),
+        ("/messages/count_tokens", {"messages": ASK}, 404, "/v1/messages"),
+        ("/chat/completions", b" " * 2001, 413, "limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_served_gets_a_clear_error(job, monkeypatch, path, body, status, words):
+    monkeypatch.setattr(server, "LARGEST_REQUEST_BYTES", 2000)
+    with serving(job, text()) as served:
+        response = served.post(path, body)
+    assert (response.status, served.requests) == (status, [])
+    assert words in response.json()["error"]["message"] == served.access.last_refusal
+    assert (response.json().get("type") == "error") == path.startswith("/messages")
+    assert not (served.access.ended.is_set() or served.access.used)
+
+
+def test_the_turn_limit_is_an_error_that_no_sdk_retries(tmp_path):
+    with serving(shop_job(tmp_path, max_turns=1), text()) as served:
+        served.chat()
+        with served.openai() as client, pytest.raises(openai.BadRequestError) as first:
+            client.responses.create(model="m", input="Hi", stream=True)
+        with served.anthropic() as client, pytest.raises(anthropic.BadRequestError) as second:
+            client.messages.create(model="m", max_tokens=9, messages=ASK)
+    for ended in (first.value, second.value):
+        assert "ended this run" in ended.message
+        assert ended.request.headers["x-stainless-retry-count"] == "0"
+    assert (served.run.ending, len(served.requests)) == ("turn_limit", 1)
+    assert served.access.ended.is_set()
+    assert served.access.last_refusal is None
+
+
+def test_a_providers_fault_ends_the_run_and_is_kept_from_the_agent(job):
+    with serving(job, error(500, "Our secret host is down.")) as served:
+        response = served.post("/chat/completions", {"messages": ASK})
+    assert (response.status, response.json()["error"]["code"]) == (400, "run_ended")
+    assert b"secret" not in response.data
+    assert isinstance(served.episode.fault, Fault)
+
+
+def test_a_call_that_waits_is_ended_by_the_jobs_lease(job, monkeypatch):
+    def cancelled():
+        raise Interrupted("cancelled")
+
+    with waiting.interruptible(cancelled), serving(job, text()) as served:
+        monkeypatch.setattr(served.episode.meter, "call", lambda _: waiting.sleep(PATIENCE_SECONDS))
+        assert served.post("/chat/completions", {"messages": ASK}).status == 400
+    assert isinstance(served.episode.fault, Interrupted)
+
+
+def test_an_sdks_retry_after_its_time_out_is_paid_once(job):
+    retried = threading.Event()
+
+    def on_request(request):
+        if request.headers["x-stainless-retry-count"] != "0":
+            retried.set()
+
+    with serving(job, hang(retried, text("Slow."))) as served:
+        http = openai.DefaultHttpxClient(event_hooks={"request": [on_request]})
+        with served.openai(timeout=0.3, max_retries=8, http_client=http) as client:
+            reply = client.chat.completions.create(model="m", messages=ASK)
+    assert reply.choices[0].message.content == "Slow."
+    assert len(served.requests) == len(served.run.model_steps) == 1
+
+
+def test_a_retry_that_crosses_the_reply_gets_it_again(job):
+    with serving(job, numbered) as served:
+        replies = [
+            served.post("/responses", {"input": "Hi"}, headers={"x-stainless-retry-count": count})
+            for count in "0101"
+        ]
+    said = [reply.json()["output"][0]["content"][0]["text"] for reply in replies]
+    assert said == ["Sample 1.", "Sample 1.", "Sample 2.", "Sample 2."]
+
+
+def test_a_client_that_hangs_up_and_asks_again_is_paid_once(job):
+    with serving(job, hang(release := threading.Event(), text("Slow."))) as served:
+        with pytest.raises(urllib3.exceptions.ReadTimeoutError):
+            served.post("/chat/completions", {"messages": ASK}, timeout=0.2)
+        served.provider.wait_for(1)
+        # Once this is answered, the server has seen the hang-up too.
+        served.post("/nothing", {})
+        release.set()
+        assert served.chat()["content"] == "Slow."
+    assert len(served.requests) == 1
+
+
+def test_a_call_in_flight_when_the_agent_ends_is_recorded(job):
+    with serving(job, hang(release := threading.Event())) as served:
+        with pytest.raises(urllib3.exceptions.ReadTimeoutError):
+            served.post("/chat/completions", {"messages": ASK}, timeout=0.2)
+        served.provider.wait_for(1)
+        threading.Timer(0.1, release.set).start()
+    assert len(served.run.model_steps) == 1
+
+
+def test_the_same_request_many_times_at_once_gets_as_many_samples(job):
+    together = threading.Barrier(100)
+
+    def script(request):
+        together.wait(PATIENCE_SECONDS)
+        return numbered(request)
+
+    with serving(job, script) as served, ThreadPoolExecutor(100) as pool:
+        said = set(pool.map(lambda _: served.chat()["content"], range(100)))
+    assert len(said) == len(served.run.model_steps) == 100
+
+
+def test_runs_share_a_server_and_nothing_else(job):
+    with ExitStack() as stack:
+        runs = [stack.enter_context(serving(job, text(name))) for name in "ab"]
+        assert [served.chat()["content"] for served in runs] == ["a", "b"]
+    assert runs[0].access.origin == runs[1].access.origin
+    assert [len(served.run.model_steps) for served in runs] == [1, 1]
+
+
+def test_a_replayed_reply_has_the_same_bytes(job):
+    ledger, attempts = MemoryLedger(), []
+    for _ in range(2):
+        with serving(job, call("stock"), ledger=ledger) as served:
+            streams = [served.post(p, body | {"stream": True}).data for p, body in BODIES.items()]
+            attempts.append(streams)
+    assert attempts[0] == attempts[1]
+    assert all(b"stock" in stream for stream in attempts[0])
+
+
+@pytest.mark.parametrize(("asked", "effort"), [("mock", "low"), ("gpt-5", None)])
+def test_the_spec_outranks_the_agents_settings(job, asked, effort):
+    settings = {"temperature": 1, "top_p": 0.5, "reasoning_effort": "low", "max_tokens": 900}
+    settings |= {"service_tier": "priority", "extra_body": {"model": "dear"}, "user": "u"}
+    with serving(job, text(), params={"temperature": 0}, max_output_tokens=50) as served:
+        served.chat(model=asked, **settings)
+    sent = dict(served.requests[0].body)
+    assert sent.pop("reasoning_effort", None) == effort
+    assert (sent.pop("max_tokens", None) or sent.pop("max_completion_tokens")) == 50
+    assert sent == {"model": "mock", "temperature": 0, "top_p": 0.5, "messages": ASK}
+
+
+def test_stop_sequences_hold_on_a_protocol_without_them(job):
+    with serving(job, text("Action: stock\nObservation: 99"), api="responses") as served:
+        said = served.chat(stop="\nObservation:")
+        served.chat([*ASK, said, {"role": "user", "content": "Observation: 3"}])
+    assert said["content"] == "Action: stock"
+    assert "99" not in served.requests[1].text
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_an_edited_turn_reaches_the_model_as_edited(job, api):
+    signed = call("stock", {"item": "nails"}, first_call_fields={"extra_content": "signed"})
+    with serving(job, signed, text(), api=api) as served:
+        said = served.chat(tools=CHAT_TOOLS)
+        said["tool_calls"][0]["function"]["arguments"] = '{"item": "[redacted]"}'
+        served.chat([*ASK, said, result_for(said)], tools=CHAT_TOOLS)
+    sent = served.requests[1].raw
+    assert b"[redacted]" in sent
+    assert sent.count(b"nails") == 1
+    assert (b"signed" in sent) == (api == "chat")
+
+
+def test_cached_tokens_are_counted_in_each_protocols_own_way(job):
+    usage = {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 70}}
+    with serving(job, text(usage=usage)) as served:
+        chat, responses, messages = (
+            served.post(*asked).json()["usage"] for asked in BODIES.items()
+        )
+    assert (chat["prompt_tokens"], chat["prompt_tokens_details"]["cached_tokens"]) == (100, 70)
+    assert (responses["input_tokens"], responses["input_tokens_details"]["cached_tokens"]) == (
+        100,
+        70,
+    )
+    assert (messages["input_tokens"], messages["cache_read_input_tokens"]) == (30, 70)
