@@ -34,7 +34,8 @@ def shop_job(folder, task=None, *, own_tools=True, distractors=(), position="fir
         domain = folder / "domains" / name / "domain.yaml"
         domain.parent.mkdir(parents=True)
         domain.write_text(yaml.safe_dump({"instructions": f"Mind the {name}.", "tools": [tool]}))
-    settings |= {"distractors": list(distractors)} if distractors else {}
+    if distractors:
+        settings |= {"distractors": list(distractors), "domain_counts": ["all"]}
     task = {"expected_tool_calls": [STOCK]} | (task or {})
     study = load_study(write_shop(folder, {"t": task}, **settings))
     agent = AgentSpec(name="mine").model_copy(update={"own_tools": own_tools})

@@ -1,0 +1,1 @@
+"""The CPU that the gateway adds to a model call, beside Inspect's agent_bridge."""
