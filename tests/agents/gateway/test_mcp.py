@@ -88,7 +88,7 @@ def test_after_holds_as_for_a_built_in_agent(tmp_path, own_tools, waits):
     with serving(job, *(calls(*turn) for turn in turns)) as served:
         with_client(served, work)
         served.episode.conclude("Done.")
-        checks = check(served.episode, served.episode.run())
+        checks = check(job, served.episode.run())
     assert (checks.reason is None) == waits
 
 
