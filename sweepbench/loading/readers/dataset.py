@@ -56,7 +56,7 @@ def read_entry(
         )
     if diagnostics.count > before:
         return None
-    defaults = read_defaults(fields, place, diagnostics)
+    defaults = read_defaults(fields, place, diagnostics, folder)
     if not isinstance(written, str) or not isinstance(name, str | None):
         diagnostics.problem(
             place, "a dataset is a bundled name, a path, or {path: ..., name: ...}."
@@ -107,7 +107,7 @@ def read_dataset(
         for row, place in _rows(entry, diagnostics):
             if diagnostics.is_full(place):
                 break
-            written, is_valid = read_written_task(row, place, diagnostics)
+            written, is_valid = read_written_task(row, place, diagnostics, entry.path.parent)
             if written.task_id:
                 ids.append((written.task_id, place))
             task = complete_task(written, defaults, entry.name)
