@@ -23,7 +23,7 @@ FROZEN = {
     "debug_from_error_v1": "1322837023eadcdcd1c9f50c",
     "multi_file_refactor_v1": "6317e5ec5f00acee382ee900",
     "public_health_v1": "195d184830dcb3d2034bf1fd",
-    "public_health_v2": "00ebc6dbce6e96b3ac5e9991",
+    "public_health_v2": "c4c0e01f66c61d6ed77045e9",
     "simple_edit_v1": "6148771b743c37e97667181f",
 }
 
