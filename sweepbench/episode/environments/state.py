@@ -14,7 +14,10 @@ def start_states(domain_set: DomainSet, task: Task) -> dict[str, State]:
     """The state of the task's own domains and their helpers, with the task's changes applied."""
     declared = {name: domain.state for name, domain in domain_set.needed.items()}
     changes = by_domain(task.state, declared)
-    return {name: _merged(state, changes[name]) for name, state in declared.items()}
+    states = {name: _merged(state, changes[name]) for name, state in declared.items()}
+    if task.workspace_files and (domain := domain_with_workspace(domain_set)):
+        states[domain.name] = _merged(states[domain.name], {domain.workspace: task.workspace_files})
+    return states
 
 
 def domain_with_workspace(domain_set: DomainSet) -> Domain | None:

@@ -188,3 +188,11 @@ def test_waiting_for_a_core_is_not_held_against_a_command():
     starved = Watch(Output(reading), lambda: Usage(0.01, 0, is_busy=True), 0.05, memory_mb=1)
     assert starved.until(lambda: time.monotonic() > end, writing) is None
     os.close(reading), os.close(writing)
+
+
+def test_a_working_folder_inside_a_system_folder_is_hidden(monkeypatch):
+    command = Command(shell_line("ls /usr/share"), {}, 30)
+    assert run(command).output
+    monkeypatch.chdir("/usr/share")
+    # What is mounted is worked out once for each value of the settings.
+    assert run(command, SandboxSettings(commands=1, processes=99)).output == ""

@@ -114,3 +114,13 @@ def test_a_bad_setting_is_refused(monkeypatch, name, value):
     monkeypatch.setenv(f"SWEEPBENCH_SANDBOX{name}", value)
     with pytest.raises(SweepbenchError, match=f"SWEEPBENCH_SANDBOX{name} is '{value}'"):
         SandboxSettings.from_environment()
+
+
+def test_a_tasks_own_files_join_the_workspace_and_hidden_ones_do_not(tmp_path):
+    task = {"workspace_files": "start", "check_files": "hidden"}
+    files = {"start/pkg/a.py": "", "hidden/test_secret.py": ""}
+    with tools(tmp_path, task=task, files=files) as (episode, _, sh):
+        listed = sh("find . -type f | sort").split("\n")
+        assert listed == ["./calc.py", "./pkg/a.py", "./test_visible.py", "[exit code 0]"]
+        assert episode.run().answer.diff == ""
+        assert episode.task.check_files == {"test_secret.py": ""}
