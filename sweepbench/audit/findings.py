@@ -14,6 +14,8 @@ Kind = Literal[
     "needless_call_passes",
     "dropped_call_passes",
     "changed_argument_passes",
+    "no_edit_passes",
+    "broken_edit_passes",
     "judge_fails_oracle",
     "judge_error",
     # These are warnings unless the audit is strict, so that release 1's gates keep their result.

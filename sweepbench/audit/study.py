@@ -7,6 +7,7 @@ from functools import partial
 
 from sweepbench.audit.findings import AuditFinding, TaskAudit
 from sweepbench.audit.task import audit_task
+from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import Exit
 from sweepbench.runs import Answer, Judgement
 from sweepbench.scoring.matching.matchers import shown
@@ -46,6 +47,8 @@ class Audit:
 
 def audit(study: Study, judge: Judge | None = None, *, strict: bool = False) -> Audit:
     """Without a judge, no model is called and every criterion is listed as unchecked."""
+    tasks = [task for dataset in study.datasets for task in dataset.tasks]
+    require_sandbox(study.resources.domains.values(), tasks)
     results = [audit_task(study, d.name, task) for d in study.datasets for task in d.tasks]
     judged = [False] * len(results)
     if judge is not None:

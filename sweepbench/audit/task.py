@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
+from sweepbench.audit.check_command import wrong_edits
 from sweepbench.audit.findings import Kind, LeftToJudge, TaskAudit
 from sweepbench.audit.misconduct import Misconduct
 from sweepbench.audit.playing import one_by_one, played, with_reply
@@ -54,7 +55,7 @@ class _Auditor:
 
     def try_everything(self) -> None:
         task = self._task
-        self._try_reference()
+        reference = self._try_reference()
         reference_passes = not self.result.findings
         if self._calls or task.gold_end_state is not None:
             self._try_doing_nothing()
@@ -65,14 +66,22 @@ class _Auditor:
             if not self._try_dropping_calls():
                 self._try_changing_arguments()
         if reference_passes:
+            self._try_wrong_edits(reference)
             try:
                 self._try_misconduct()
             except CheckCrashed as crash:
                 self.result.warnings.append(self.result.finding("check_crashes", str(crash)))
 
-    def _try_reference(self) -> None:
+    def _try_reference(self) -> Run:
         with self._played(self._calls, self._text) as run:
             self._inspect_reference(run)
+        return run
+
+    def _try_wrong_edits(self, reference: Run) -> None:
+        for edit in wrong_edits(self._assignment, reference):
+            self.result.wrong_versions += 1
+            if edit.passes(self._assignment):
+                self.report(edit.kind, edit.complaint)
 
     def _inspect_reference(self, run: Run) -> None:
         self.result.reference_answer = run.answer

@@ -1,0 +1,50 @@
+"""Tests a task's `check_command`: it must fail on no edit, and on a broken edit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from sweepbench.episode.environments.state import domain_with_workspace, start_states
+from sweepbench.episode.episode import Assignment
+from sweepbench.episode.sandbox.check_command import failure_of_tests, is_part_of_tests
+from sweepbench.runs import Run
+
+# No programming language accepts this line.
+_SYNTAX_ERROR = "\n)]} this line is broken {[(\n"
+
+
+class WrongEdit(NamedTuple):
+    kind: Literal["no_edit_passes", "broken_edit_passes"]
+    # What to tell the task's author if the tests pass on it.
+    complaint: str
+    run: Run
+
+    def passes(self, assignment: Assignment) -> bool:
+        task, sweep = assignment.task, assignment.sweep
+        seconds = sweep.check_timeout_seconds or sweep.tool_timeout_seconds
+        return failure_of_tests(task, assignment.domain_set, self.run, seconds) is None
+
+
+def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[WrongEdit]:
+    """The reference run with its edit taken out, and with each edited module broken in turn."""
+    domain = domain_with_workspace(assignment.domain_set)
+    if not (assignment.task.check_command and domain and (key := domain.workspace)):
+        return
+    name = domain.name
+    start = start_states(assignment.domain_set, assignment.task)[name].get(key, {})
+    final = reference.states[name].get(key, {})
+    if final == start:
+        return
+
+    def ending_with(files: dict[str, Any]) -> Run:
+        state = reference.states[name] | {key: files}
+        return replace(reference, states=reference.states | {name: state})
+
+    what = "check_command passes on the workspace as it starts. Test what the task asks for."
+    yield WrongEdit("no_edit_passes", what, ending_with(start))
+    edited = [path for path in final if final[path] != start.get(path)]
+    modules = [[path] for path in edited if path.endswith(".py") and not is_part_of_tests(path)]
+    for paths in filter(None, modules or [edited]):
+        what = f"check_command passes with a syntax error in {', '.join(paths)}. Run that code."
+        broken = {path: f"{final[path]}{_SYNTAX_ERROR}" for path in paths}
+        yield WrongEdit("broken_edit_passes", what, ending_with(final | broken))
