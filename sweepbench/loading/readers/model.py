@@ -85,8 +85,7 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
     check_name(model.name, place / "name", diagnostics)
     if model.model != model.name:
         check_name(model.model, place / "model", diagnostics)
-    _check_params(model.params, place / "params", diagnostics)
-    _check_lists(model.params, "params", place / "params", diagnostics)
+    check_params_of(model, model.params, place / "params", diagnostics)
     if model.api_key_env is not None:
         _check_key_variable(model.api_key_env, place / "api_key_env", diagnostics)
     if model.limits.group is not None:
@@ -101,9 +100,18 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
         _no_endpoint(model, place, diagnostics)
     if diagnostics.count > before:
         return None
-    _check_counterparts(model, place / "params", diagnostics)
-    model = _with_preset(_with_protocol(model, place, diagnostics), place, diagnostics)
-    return model if diagnostics.count == before else None
+    return _with_preset(_with_protocol(model, place, diagnostics), place, diagnostics)
+
+
+def check_params_of(
+    model: ModelSpec, params: Mapping[str, Any], place: Place, diagnostics: Diagnostics
+) -> None:
+    """Check request parameters, the model's own or an axis's, that would be sent to this model."""
+    _check_params(params, place, diagnostics)
+    _check_lists(params, "params", place, diagnostics)
+    for key in sorted(params.keys() & PARAMS_WITHOUT_COUNTERPART.get(model.api, ())):
+        what = f"`api: {model.api}` has no such setting. Remove it, or write `api: chat`."
+        diagnostics.problem(place / key, what)
 
 
 def _expand_shorthand(text: str, place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
@@ -195,12 +203,6 @@ def _check_lists(params: Mapping[str, Any], name: str, place: Place, found: Diag
             )
         elif key in _NESTED and isinstance(value, dict):
             _check_lists(value, f"{name}.{key}", place / key, found)
-
-
-def _check_counterparts(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
-    for key in sorted(model.params.keys() & PARAMS_WITHOUT_COUNTERPART.get(model.api, ())):
-        what = f"`api: {model.api}` has no such setting. Remove it, or write `api: chat`."
-        diagnostics.problem(place / key, what)
 
 
 def _url_problem(url: str) -> str | None:
