@@ -155,14 +155,16 @@ def in_turn(*replies):
 class Provider:
     """`script` may be replaced at any time. `host` is loopback, or an address that a test made."""
 
-    def __init__(self, script=well_behaved, host="127.0.0.1", port=0):
+    def __init__(self, script=well_behaved, host="127.0.0.1", port=0, tls=None):
         self.script = script
         self.requests = []
         self.closing = threading.Event()
         self._changed = threading.Condition()
         self._server = _Server((host, port), self)
         self.port = self._server.server_address[1]
-        self.url = f"http://{host}:{self.port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def __enter__(self):
@@ -337,6 +339,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _hung_up(self):
         try:
-            return not self.connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+            # The plain socket's method, since one with TLS cannot peek.
+            return not socket.socket.recv(self.connection, 1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
         except BlockingIOError:
             return False

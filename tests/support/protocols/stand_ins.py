@@ -37,6 +37,12 @@ class Anthropic:
         return sum(n * Decimal(str(prices[kind])) for kind, n in self.tokens.items()) / 10**6
 
     @property
+    def bill_without_caching(self):
+        output = self.tokens["output"]
+        read = sum(self.tokens.values()) - output
+        return (read * self.PRICE["input"] + output * self.PRICE["output"]) / 10**6
+
+    @property
     def share_read_from_cache(self):
         return self.tokens["cached_input"] / (sum(self.tokens.values()) - self.tokens["output"])
 
