@@ -1,5 +1,6 @@
 """All that is stored about a job: its task, its steps, and what was made of them."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -19,7 +20,7 @@ from sweepbench.spec.task import Match, Task
 _CALL_REASONS = ("malformed_call", "wrong_call", "missing_call", "extra_call", "wrong_arguments")
 # A run that ends in one of these ways fails for that reason, even if its calls were wrong too.
 # Its stored detail then says nothing of the calls, so they are matched again here.
-_ENDINGS = ("context_overflow", "truncation", "refusal", "turn_limit")
+_ENDINGS = ("context_overflow", "truncation", "refusal", "turn_limit", "time_limit", "agent_exited")
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,9 @@ class _Columns:
     reply: str | None
     reply_fields: dict[str, Any] | None
     diff: str | None
+    agent_ms: float | None
+    model_unused: bool | None
+    log: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +99,8 @@ class Trace(_Columns):
     attempt_errors: list[AttemptError]
     # The fields of a `Provenance`. None until a run is saved.
     provenance: dict[str, Any] | None
+    # The system messages and tools that a user's own agent sent, by the key in each step's `sent`.
+    prefixes: dict[str, Any]
 
 
 class FailedRun(NamedTuple):
@@ -149,6 +155,7 @@ def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
         judge_error=row.judge_error,
         attempt_errors=[AttemptError(e["attempt"], e["error"]) for e in row.attempt_errors or ()],
         provenance=row.provenance,
+        prefixes={key: json.loads(text) for key, text in (row.prefixes or {}).items()},
     )
 
 
@@ -177,7 +184,14 @@ _RUNS = f"""
             JOIN store.jobs AS j ON j.id = g.job_id
             JOIN store.named_cells AS c ON c.cell_id = j.cell_id AND c.judge_id = g.judge_id
             WHERE g.job_id = r.job_id
-        ) AS judge_error
+        ) AS judge_error,
+        (
+            SELECT json_object_agg(p.hash, p.content) FROM store.prefixes AS p
+            JOIN store.sweeps AS s ON s.id = p.sweep_id
+            WHERE s.name = r.sweep AND p.hash IN (
+                SELECT step -> 'sent' ->> 'prefix' FROM json_array_elements(r.trajectory::json) AS step
+            )
+        ) AS prefixes
     FROM public.runs AS r
     WHERE r.job_id = ANY (%(ids)s::bigint[])
 """

@@ -35,7 +35,7 @@ def read_request(messages: Sequence[BaseMessage], settings: dict[str, Any]) -> R
     """`settings` have Chat Completions names. Any that we have no field for are passed through."""
     params = dict(settings)
     tools, stop = params.pop("tools", None), params.pop("stop", None)
-    if choice := _tool_choice(params.get("tool_choice")):
+    if choice := ToolChoice.read(params.get("tool_choice")):
         del params["tool_choice"]
     if wanted := _response_format(params.get("response_format")):
         del params["response_format"]
@@ -68,15 +68,6 @@ def ai_message(completion: Completion) -> AIMessage:
     return message
 
 
-def _tool_choice(given: Any) -> ToolChoice | None:
-    match given:
-        case "auto" | "none" | "required":
-            return ToolChoice(given)
-        case {"type": "function", "function": {"name": str(name)}}:
-            return ToolChoice("required", name)
-    return None
-
-
 def _response_format(given: Any) -> ResponseFormat | None:
     if isinstance(given, type):
         # LangChain leaves a pydantic class for OpenAI's client to turn into a strict schema.
@@ -93,7 +84,9 @@ def _response_format(given: Any) -> ResponseFormat | None:
 def _message(given: BaseMessage) -> Message:
     content = given.content if isinstance(given.content, str) else tuple(_parts(given))
     if isinstance(given, ToolMessage):
-        return Message("tool", content, call_id=given.tool_call_id)
+        return Message(
+            "tool", content, call_id=given.tool_call_id, is_error=given.status == "error"
+        )
     name = given.name or given.additional_kwargs.get("name")
     if isinstance(given, AIMessage):
         kept = given.additional_kwargs.get(_KEPT, {})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sweepbench.analysis.numbers import dollars, milliseconds
+from sweepbench.analysis.numbers import counted, dollars, milliseconds
 from sweepbench.analysis.trace import Trace, scored_calls
 from sweepbench.render.formats import to_json
 from sweepbench.render.text import SIMULATED, shortened
@@ -50,10 +50,12 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
     sections = {
         f"Job {trace.job_id}": _overview(trace),
         "Prompt": [TraceLine(body=trace.prompt)],
+        "System prompts and tools sent": _prefixes(trace, full),
         "Steps": _steps(trace),
         "Expected calls": _expected(trace),
         "Calls made": _made(trace),
         "Reply": _reply(trace),
+        "The agent's log": [TraceLine(body=trace.log)] if trace.log else [],
         "Verdicts": _verdicts(trace),
         "Errors of earlier attempts": (
             TraceLine(f"Attempt {e.attempt}", e.error, "bad") for e in trace.attempt_errors
@@ -86,6 +88,8 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
     yield TraceLine(f"Cell: {trace.cell}")
     if trace.latency_ms is not None:
         yield TraceLine(f"Used: {_usage(trace)}")
+    if trace.agent_ms is not None:
+        yield TraceLine(f"Of that time, in the agent's own code: {milliseconds(trace.agent_ms)}")
     if trace.served_model:
         yield TraceLine(f"Served by: {trace.served_model}")
     if trace.provenance:
@@ -97,6 +101,7 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
     if trace.trace_id:
         yield TraceLine(f"LangSmith trace: {trace.trace_id}")
     flags = {
+        "The agent never called the swept model, so this run says nothing about it.": trace.model_unused,
         "It made the same call more than once.": trace.repeated_call,
         "It replied after a failed call that it never made good.": trace.unrecovered_failure,
         "Characters or numbers that Postgres cannot hold were replaced.": trace.sanitized,
@@ -116,6 +121,39 @@ def _usage(of: Trace | ModelStep) -> str:
     return f"{tokens_in} tokens in{cached}, {tokens_out} out, {cost}, {time}"
 
 
+def _prefix_keys(trace: Trace) -> list[str]:
+    """In the order of their first use, which gives each its number."""
+    steps = (step for step in trace.trajectory or () if isinstance(step, ModelStep))
+    return list(dict.fromkeys(step.sent["prefix"] for step in steps if step.sent))
+
+
+def _prefixes(trace: Trace, full: bool) -> Iterator[TraceLine]:
+    for number, key in enumerate(_prefix_keys(trace), 1):
+        if prefix := trace.prefixes.get(key):
+            system = "\n\n".join(message["text"] for message in prefix["system"])
+            tools = prefix["tools"]
+            yield TraceLine(f"Prompt {number}, with {counted(len(tools), 'tool')}", system)
+            if tools:
+                names = ", ".join(str(tool.get("name")) for tool in tools)
+                yield TraceLine(body="\n".join(map(_json, tools)) if full else f"tools: {names}")
+
+
+def _sent(number: int, step: ModelStep, trace: Trace) -> Iterator[TraceLine]:
+    """What a user's own agent sent for this step, less what it had sent before."""
+    if not (sent := step.sent):
+        return
+    parts = [f"prompt {_prefix_keys(trace).index(sent['prefix']) + 1}"]
+    if sent["repeated"]:
+        numbers = [n for n, s in enumerate(trace.trajectory or (), 1) if isinstance(s, ModelStep)]
+        source = numbers[sent["repeated_from"] - 1]
+        parts.append(f"{counted(sent['repeated'], 'message')} as for step {source}")
+    yield TraceLine(f"Sent for step {number}: {', '.join(parts)}", tone="note")
+    for message in sent["messages"]:
+        calls = [f"{call['name']}({call['arguments']})" for call in message.get("calls", ())]
+        said = " ".join(filter(None, [message["text"], *calls]))
+        yield TraceLine(body=f"{message['role']}: {said}")
+
+
 def _steps(trace: Trace) -> Iterator[TraceLine]:
     if not trace.trajectory:
         yield TraceLine("No step is stored.")
@@ -123,7 +161,13 @@ def _steps(trace: Trace) -> Iterator[TraceLine]:
         if isinstance(step, ModelStep):
             is_usual = step.finish_reason in (None, "stop", "tool_calls")
             ending = "" if is_usual else f", ended by {step.finish_reason}"
-            yield TraceLine(f"{number}. Model: {_usage(step)}{ending}", step.text)
+            yield from _sent(number, step, trace)
+            model = "Model" if step.model is None else f"Model {step.model}"
+            head = f"{number}. {model}: {_usage(step)}{ending}"
+            if step.thinking:
+                yield TraceLine(head, f"thinking: {step.thinking}")
+            if step.text or not step.thinking:
+                yield TraceLine("" if step.thinking else head, step.text)
         else:
             facts = ", ".join(filter(None, [step.status, _KINDS[step.kind]]))
             head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"

@@ -17,8 +17,9 @@ judge: sim/judge
 datasets:
   - {path: tasks.yaml, domains: [shop]}
 
-# To measure an agent of your own, write build(model, tools, system_prompt) in agent.py and add:
-#   - {name: mine, factory: agent.py:build}
+# To measure an agent of your own, add a program, or a function that builds a LangGraph graph:
+#   - {name: mine, command: [python, agent.py]}
+#   - {name: graph, factory: agent.py:build}
 agents:
   - react
 

@@ -8,6 +8,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import interval, percent
 from sweepbench.analysis.rates import CellRate, read_rates
+from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import simulated_notice
@@ -30,6 +31,8 @@ def print_summary(db: Database, sweep: str) -> None:
     print_rates(f"Pass rates of {found.name}", rates, Names(rates))
     if found.simulated:
         say(simulated_notice(rates), style="yellow")
+    if warning := unused_model_warning(db, found.name):
+        say(warning, style="yellow")
 
 
 def print_rates(title: str, rates: list[CellRate], names: Names) -> None:
