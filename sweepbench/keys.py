@@ -1,27 +1,89 @@
 """API keys: read from the environment here, and struck from any text that leaves the process."""
 
 import os
+import re
+import threading
+from urllib.parse import quote
 
-# A shorter value is a placeholder such as "none"; striking it would garble ordinary text.
-_SHORTEST_KEY = 8
-_in_use: frozenset[str] = frozenset()
+REDACTED = "[redacted]"
+# No provider issues a shorter key, and striking one would garble ordinary text.
+_SHORTEST_SECRET = 8
+_LONGEST_WORD = 16
+# What people put in a key's variable for a server that needs none, such as `not-needed`.
+_PLACEHOLDER_WORDS = re.compile(
+    "a|any|anything|api|blank|change|default|dummy|empty|example|fake|goes|here|ignored|is|key|lm"
+    "|local|me|my|needed|no|none|not|null|ollama|openai|placeholder|replace|required|set|sk|studio"
+    "|test|the|token|unused|used|value|vllm|x+|your"
+)
+_UNPRONOUNCEABLE = re.compile(r"[^aeiouy]{6}|[aeiouy]{5}|q[^u]")
+_NAMES_A_SECRET = re.compile(r"\bsk\b|secret(?!s?$|ar|ly|i)|.secret|.passw|password[^s]")
+# How providers quote a key that they refuse: its ends, around stars or dots.
+_MASKED = re.compile(r"(?<![\w-])([\w-]{0,64}?)(?:\*{3,}+|\.{3,}+|…)([\w-]{0,64})")
+
+# Each secret in every spelling, longest first, since one may contain another.
+_secrets: tuple[str, ...] = ()
+_lock = threading.Lock()
+
+
+def is_secret(value: str) -> bool:
+    """False for a value that ordinary text may hold by chance: a word, a number or a placeholder.
+
+    Where there is doubt, it is a secret.
+    """
+    if len(value) < _SHORTEST_SECRET:
+        return False
+    if re.fullmatch(r"[0-9]{,10}|(.)\1+", value):
+        return False
+    words = re.split(r"[-_ .]+", value.strip("<>[]{}.!"))
+    if all(_PLACEHOLDER_WORDS.fullmatch(word.lower()) for word in words):
+        return False
+    return len(words) > 2 or not all(map(_is_word, words)) or bool(_says_secret(words))
+
+
+def _is_word(text: str) -> bool:
+    has_plain_case = text in (text.lower(), text.upper(), text.capitalize())
+    is_spoken = not _UNPRONOUNCEABLE.search(text.lower())
+    return text.isalpha() and len(text) <= _LONGEST_WORD and has_plain_case and is_spoken
+
+
+def _says_secret(words: list[str]) -> re.Match[str] | None:
+    return _NAMES_A_SECRET.search(" ".join(words).lower())
+
+
+def guard(value: str) -> None:
+    """From now on, strike this value from what is stored or printed, if it is a secret."""
+    global _secrets
+    if value not in _secrets and is_secret(value):
+        # JSON may escape a slash, and a URL any punctuation.
+        spellings = {value, value.replace("/", r"\/"), quote(value, safe="", errors="replace")}
+        with _lock:
+            _secrets = tuple(sorted({*_secrets, *spellings}, key=len, reverse=True))
 
 
 def read_key(variable: str) -> str | None:
-    global _in_use
     key = os.environ.get(variable, "").strip()
-    if len(key) >= _SHORTEST_KEY and key not in _in_use:
-        _in_use |= {key}
+    guard(key)
     return key or None
 
 
 def redact(text: str) -> str:
-    for key in _in_use:
-        text = text.replace(key, "[redacted]")
+    for secret in _secrets:
+        text = text.replace(secret, REDACTED)
     return text
 
 
 def redact_bytes(content: bytes) -> bytes:
-    for key in _in_use:
-        content = content.replace(key.encode(errors="replace"), b"[redacted]")
+    for secret in _secrets:
+        content = content.replace(secret.encode(errors="replace"), REDACTED.encode())
     return content
+
+
+def redact_with_fragments(text: str) -> str:
+    """For a provider's error, which may quote the ends of a key, as in `sk-abc***xyz`."""
+
+    def strike(found: re.Match[str]) -> str:
+        head, tail = found.groups()
+        fits = any(secret.startswith(head) and secret.endswith(tail) for secret in _secrets)
+        return REDACTED if fits and len(head + tail) >= 4 else found[0]
+
+    return _MASKED.sub(strike, redact(text))

@@ -16,6 +16,7 @@ from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.rates import CellRate, read_rates
 from sweepbench.analysis.statistics import Rate, Tally, pass_rate
+from sweepbench.analysis.unknown_errors import UnknownError, read_unknown_errors
 from sweepbench.db.connection import Database
 from sweepbench.spec.cell import Cell
 
@@ -85,6 +86,7 @@ class Overview:
     metrics: list[Metrics]
     failures: list[Setback]
     left_out: list[Setback]
+    unknown_errors: list[UnknownError]
     weak_tags: list[WeakTag]
     samples: Samples
     series: list[Series]
@@ -131,6 +133,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         metrics=[Metrics(cell, *rest) for cell, rest in _by_cell(db, _METRICS, sweep)],
         failures=[setback for setback in setbacks if setback.outcome == "failed"],
         left_out=[setback for setback in setbacks if setback.outcome != "failed"],
+        unknown_errors=read_unknown_errors(db, sweep),
         weak_tags=_weak_tags(db, sweep),
         samples=results.cells,
         series=series,

@@ -37,6 +37,11 @@ def watch(
             for model in progress.models
             if model.state == "paused" and not model.role and not progress.at_rest
         ]
+        warnings += [
+            f"{_label(model)} is not answering. Its jobs wait until it does."
+            for model in progress.models
+            if model.outage_seconds is not None
+        ]
         if started > patient_until and (missing := missing_services(progress)):
             starting = f"Waiting for the local services to start. Their logs are in {logs}"
             warnings += [starting] if logs else missing
@@ -110,7 +115,12 @@ def why_waiting(progress: Progress, redis_url: str) -> list[str]:
 
 
 def _why_model_waits(model: ModelProgress, pressure: "Pressure") -> Iterator[str]:
-    if model.state != "ready":
+    if model.outage_seconds is not None:
+        yield (
+            f"{_label(model)} is held back by an outage of {model.outage_seconds:.0f} seconds so "
+            f"far. It is tested now and then, and its jobs wait. Last error: {model.outage_reason}"
+        )
+    elif model.state != "ready":
         yield f"{_label(model)} waits for its probe."
     if pressure.cooldown_seconds:
         yield (

@@ -15,7 +15,7 @@ from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.prices import why_no_budget
 from sweepbench.runs import Answer, Judgement
-from sweepbench.scoring.judge import judge
+from sweepbench.scoring.judge import FormSearch, judge
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
@@ -32,7 +32,7 @@ def open_judge(servers: Servers, model: ModelSpec, budget_usd: float | None) -> 
         limiter = Limiter(redis, hold_seconds=model.timeout_seconds)
         limiter.fleet_limits = models.strictest_limits(db)
         retry_seconds = Timing.from_environment().retry_seconds
-        budget = MemoryBudget(budget_usd)
+        budget, form_search = MemoryBudget(budget_usd), FormSearch()
         unbounded = budget_usd is not None and " ".join(why_no_budget(model))
 
         def ask(task: Task, answer: Answer) -> Judgement:
@@ -44,7 +44,7 @@ def open_judge(servers: Servers, model: ModelSpec, budget_usd: float | None) -> 
                     meter = Meter(
                         model, route, ledger, limiter, _NeverStop(), retry_seconds=retry_seconds
                     )
-                    return judge(task, answer, meter)
+                    return judge(task, answer, meter, form_search)
             except Blocked as blocked:
                 raise SweepbenchError(f"The judge {model.name} cannot be used: {blocked}") from None
 

@@ -16,22 +16,33 @@ def status(
 
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.analysis.status import why_waiting
+    from sweepbench.analysis.unknown_errors import read_unknown_errors
     from sweepbench.db.queue.progress import read_progress, recent_sweep_ids
     from sweepbench.local.connect import connect
     from sweepbench.render.terminal.printing import say
-    from sweepbench.render.terminal.status import as_record, print_status
+    from sweepbench.render.terminal.status import as_record, print_status, print_unknown_errors
 
     with connect() as connected:
         db = connected.db
         ids = [require_sweep(db, sweep).id] if sweep else recent_sweep_ids(db, _MOST_SWEEPS)
         found = [read_progress(db, sweep_id) for sweep_id in ids]
-        explained = [(one, why_waiting(one, connected.servers.redis_url)) for one in found]
+        explained = [
+            (
+                one,
+                why_waiting(one, connected.servers.redis_url),
+                read_unknown_errors(db, one.sweep)
+                if one.jobs.keys() & {"error", "unjudged"}
+                else [],
+            )
+            for one in found
+        ]
     if as_json:
         records = [as_record(*one) for one in explained]
         print(json.dumps(records[0] if sweep else records, indent=2))
         return
-    for progress, notes in explained:
+    for progress, notes, errors in explained:
         print_status(progress, notes, by_model=bool(sweep))
+        print_unknown_errors(errors)
     if not explained:
         say(
             "There is no sweep yet. Start one with `sweepbench run SPEC`, or try `sweepbench demo`."

@@ -19,7 +19,7 @@ def set_limit(tx: Transaction, sweep_id: int, limit_usd: float | None) -> None:
         INSERT INTO store.budgets (sweep_id, limit_usd, charged_usd)
         SELECT %(sweep_id)s, %(limit_usd)s, coalesce(sum(usd), 0) FROM (
             SELECT cost_usd FROM store.calls c JOIN store.models m ON m.id = c.model_id
-            WHERE m.sweep_id = %(sweep_id)s
+            WHERE m.sweep_id = %(sweep_id)s AND c.reused_from IS NULL
             UNION ALL
             SELECT amount_usd FROM store.reservations WHERE sweep_id = %(sweep_id)s
         ) AS charges (usd)

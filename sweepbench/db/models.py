@@ -1,13 +1,19 @@
-"""The models that a sweep calls, in any role: their probe, their pause and their limits."""
+"""The models that a sweep calls, in any role: their probe, outage, pause and limits."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.storable import storable
 from sweepbench.spec.model import ADJUSTABLE, Limits, ModelSpec
 from sweepbench.spec.record import restore
+from sweepbench.spec.roles import JUDGE
 
 _PROBE_HELD = "id = %(model_id)s AND probe_attempt = %(attempt)s AND state = 'probing'"
+_AWAIT_NEXT_TEST = """
+    state = 'unprobed', outage_reason = %(reason)s,
+    probe_expires_at = now() + make_interval(secs => %(pause_seconds)s)
+"""
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,11 @@ class ProbeClaim:
     sweep_id: int
     needs_tools: bool
     spec: ModelSpec
+    is_judge: bool
+    # Whether anything but judging is asked of it.
+    has_other_work: bool
+    # How long it has been held back, if this probe is to find out whether an outage is over.
+    outage_seconds: float | None
 
 
 def identity(model: ModelSpec) -> str:
@@ -31,16 +42,20 @@ def upsert(
         """
         INSERT INTO store.models AS m (
             sweep_id, name, fingerprint, spec, simulated, needs_tools, limit_group,
-            requests_per_minute, tokens_per_minute, concurrent, state
+            requests_per_minute, tokens_per_minute, input_tokens_per_minute,
+            output_tokens_per_minute, concurrent, state
         ) VALUES (
             %(sweep_id)s, %(name)s, %(fingerprint)s, %(spec)s, %(simulated)s, %(needs_tools)s,
-            %(limit_group)s, %(requests_per_minute)s, %(tokens_per_minute)s, %(concurrent)s,
+            %(limit_group)s, %(requests_per_minute)s, %(tokens_per_minute)s,
+            %(input_tokens_per_minute)s, %(output_tokens_per_minute)s, %(concurrent)s,
             CASE WHEN %(called)s THEN 'unprobed' ELSE 'ready' END
         )
         ON CONFLICT (sweep_id, name, fingerprint) DO UPDATE
         SET spec = excluded.spec, limit_group = excluded.limit_group,
             requests_per_minute = excluded.requests_per_minute,
             tokens_per_minute = excluded.tokens_per_minute, concurrent = excluded.concurrent,
+            input_tokens_per_minute = excluded.input_tokens_per_minute,
+            output_tokens_per_minute = excluded.output_tokens_per_minute,
             needs_tools = m.needs_tools OR excluded.needs_tools,
             state = CASE WHEN m.state = 'ready' AND %(called)s
                           AND (m.probe_attempt = 0 OR excluded.needs_tools > m.needs_tools)
@@ -69,7 +84,10 @@ def claim_probe_if_queued(db: Database, model_id: int, lease_seconds: float) -> 
         FROM store.sweeps s
         WHERE m.id = %(model_id)s AND m.state = 'queued' AND s.id = m.sweep_id
           AND s.state = 'active'
-        RETURNING m.id, m.probe_attempt, m.sweep_id, m.needs_tools, m.spec
+        RETURNING m.id, m.probe_attempt, m.sweep_id, m.needs_tools, m.spec,
+            extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
+            ARRAY (SELECT role FROM store.roles WHERE sweep_id = s.id AND model_id = m.id) AS roles,
+            EXISTS (SELECT FROM store.cells WHERE sweep_id = s.id AND model_id = m.id) AS is_swept
         """,
         model_id=model_id,
         lease_seconds=lease_seconds,
@@ -77,8 +95,16 @@ def claim_probe_if_queued(db: Database, model_id: int, lease_seconds: float) -> 
     if not rows:
         return None
     row = rows[0]
-    spec = restore(ModelSpec, row.spec)
-    return ProbeClaim(row.id, row.probe_attempt, row.sweep_id, row.needs_tools, spec)
+    return ProbeClaim(
+        row.id,
+        row.probe_attempt,
+        row.sweep_id,
+        row.needs_tools,
+        restore(ModelSpec, row.spec),
+        is_judge=JUDGE.name in row.roles,
+        has_other_work=row.is_swept or row.roles != [JUDGE.name],
+        outage_seconds=row.outage_seconds,
+    )
 
 
 def renew_probe(db: Database, claim: ProbeClaim, lease_seconds: float) -> bool:
@@ -98,18 +124,63 @@ def renew_probe(db: Database, claim: ProbeClaim, lease_seconds: float) -> bool:
 
 
 def end_probe_if_held(db: Database, claim: ProbeClaim, *, ready: bool) -> None:
+    change = "'ready', outage_since = NULL, outage_reason = NULL" if ready else "'unprobed'"
     db.run_with_retry(
-        f"UPDATE store.models SET state = %(state)s WHERE {_PROBE_HELD}",
+        f"UPDATE store.models SET state = {change} WHERE {_PROBE_HELD}",
         model_id=claim.model_id,
         attempt=claim.attempt,
-        state="ready" if ready else "unprobed",
+    )
+
+
+def hold_back_if_ready(
+    db: Database, model_id: int, reason: str, outage_seconds: float, pause_seconds: float
+) -> bool:
+    """Begin an outage. The model waits for a probe again, which is due after the pause."""
+    rows = db.run_with_retry(
+        f"""
+        UPDATE store.models
+        SET {_AWAIT_NEXT_TEST}, outage_since = now() - make_interval(secs => %(outage_seconds)s)
+        WHERE id = %(model_id)s AND state = 'ready' RETURNING id
+        """,
+        model_id=model_id,
+        reason=storable(reason),
+        outage_seconds=outage_seconds,
+        pause_seconds=pause_seconds,
+    )
+    return bool(rows)
+
+
+def prolong_outage_if_held(
+    db: Database, claim: ProbeClaim, reason: str, pause_seconds: float
+) -> None:
+    db.run_with_retry(
+        f"UPDATE store.models SET {_AWAIT_NEXT_TEST} WHERE {_PROBE_HELD}",
+        model_id=claim.model_id,
+        attempt=claim.attempt,
+        reason=storable(reason),
+        pause_seconds=pause_seconds,
+    )
+
+
+def judge_form(db: Database, model_id: int) -> Any:
+    """The form in which this model is asked for verdicts, or None if that is not known yet."""
+    statement = "SELECT judge_form FROM store.models WHERE id = %(model_id)s"
+    return db.run_with_retry(statement, model_id=model_id)[0].judge_form
+
+
+def store_judge_form(db: Database, model_id: int, form: str) -> None:
+    db.run_with_retry(
+        "UPDATE store.models SET judge_form = %(form)s WHERE id = %(model_id)s",
+        model_id=model_id,
+        form=form,
     )
 
 
 def pause(db: Database, model_id: int, reason: str) -> None:
     db.run_with_retry(
         """
-        UPDATE store.models SET state = 'paused', pause_reason = %(reason)s
+        UPDATE store.models
+        SET state = 'paused', pause_reason = %(reason)s, outage_since = NULL, outage_reason = NULL
         WHERE id = %(model_id)s AND state <> 'paused'
         """,
         model_id=model_id,
@@ -122,7 +193,9 @@ def strictest_limits(db: Database) -> dict[str, Limits]:
     rows = db.run(
         """
         SELECT m.limit_group AS group, min(m.requests_per_minute) AS requests_per_minute,
-               min(m.tokens_per_minute) AS tokens_per_minute, min(m.concurrent) AS concurrent
+               min(m.tokens_per_minute) AS tokens_per_minute, min(m.concurrent) AS concurrent,
+               min(m.input_tokens_per_minute) AS input_tokens_per_minute,
+               min(m.output_tokens_per_minute) AS output_tokens_per_minute
         FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
         WHERE s.state = 'active'
         GROUP BY m.limit_group

@@ -15,6 +15,24 @@ class Fault(Exception):
         super().__init__(redact(message))
         self.reason = reason
         self.maybe_billed = maybe_billed
+        # The provider's HTTP status, if it answered with an error.
+        self.status: int | None = None
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether it is of a kind that time can cure, even if this call has used up its tries."""
+        return self.reason in (
+            "provider_error",
+            "connection",
+            "timeout",
+            "rate_limit",
+            "server_full",
+        )
+
+    @property
+    def is_forbidden(self) -> bool:
+        """A bare 403, which may concern the key or only what this one request holds."""
+        return self.status == 403 and self.reason == "request_refused"
 
 
 class TransientFault(Fault):
@@ -34,6 +52,10 @@ class TransientFault(Fault):
     @property
     def throttled(self) -> bool:
         return self.reason == "rate_limit"
+
+    @property
+    def server_full(self) -> bool:
+        return self.reason == "server_full"
 
 
 class TooLarge(Fault):

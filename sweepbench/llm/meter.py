@@ -6,29 +6,34 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Protocol
+from decimal import Decimal
+from typing import Any, Protocol
 from uuid import UUID, uuid4
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from sweepbench.db.journal import JournalEntry
 from sweepbench.keys import redact_bytes
-from sweepbench.llm import prices
-from sweepbench.llm.completion import Completion, ErrorInBody, parse_body
+from sweepbench.llm import cost_bound, prices
+from sweepbench.llm.completion import Completion, ErrorInBody, Usage, parse_body
+from sweepbench.llm.errors.classify import classify
+from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.faults import Fault, Interrupted, StopSignal, TransientFault
 from sweepbench.llm.ledger import Ledger
 from sweepbench.llm.limits.headers import advertised_limits
-from sweepbench.llm.limits.limiter import CallPermit, Limiter, tokens_taken
+from sweepbench.llm.limits.limiter import CallPermit, Limiter
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.llm.request import EncodedRequest, Request, misfit
-from sweepbench.llm.transport import Route, post
+from sweepbench.llm.transport import Response, Route, exchange
 from sweepbench.llm.wire import wire_for
 from sweepbench.spec.model import ModelSpec
 
 log = logging.getLogger(__name__)
-# A 429 costs nothing and makes the limiter slow down, so it uses up less of `max_retries`.
+# A 429 or a full server makes the limiter hold back, so it uses up less of `max_retries`.
 _THROTTLES_PER_RETRY = 3
 _LONGEST_BACKOFF_SECONDS = 30.0
+# One or two failed tries are a blip. After this many, the model itself may be down.
+_TRIES_BEFORE_A_CHECK = 3
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,19 @@ class Caller(Protocol):
     def call(self, request: Request) -> Reply: ...
 
 
+class Watch(Protocol):
+    """Finds out whether a fault is one request's own, or befalls every call to the model."""
+
+    def answered(self, sent_at: float) -> None:
+        """The model has answered a request that was sent at this `time.monotonic()`."""
+
+    def check(self, fault: Fault, since: float, *, has_progressed: bool) -> None:
+        """Returns if the model has answered a request sent after `since`, or does so now.
+
+        Otherwise it raises `Interrupted`, so that the job waits and is not blamed.
+        """
+
+
 @dataclass
 class _Call:
     """One request, and the tries that have been made at it."""
@@ -61,6 +79,7 @@ class _Call:
     started: float
     tries: int = 0
     throttles: int = 0
+    failed_at: float = 0.0
 
     @property
     def id_stem(self) -> str:
@@ -83,11 +102,13 @@ class Meter:
         stop_signal: StopSignal,
         *,
         retry_seconds: float,
+        watch: Watch | None = None,
     ) -> None:
         self.spec = spec
         self._wire, self._route = wire_for(spec), route
         self._ledger, self._limiter, self._stop_signal = ledger, limiter, stop_signal
-        self._retry_seconds = retry_seconds
+        self._retry_seconds, self._watch = retry_seconds, watch
+        self._has_bought_a_reply = False
         self._prompt_check = PromptCheck()
         self._lock = threading.Lock()
         self._occurrences: Counter[str] = Counter()
@@ -102,11 +123,7 @@ class Meter:
         with self._lock:
             call = _Call(encoded, self._occurrences[encoded.hash], time.monotonic())
             self._occurrences[encoded.hash] += 1
-        if entry := self._replayable.pop((encoded.hash, call.occurrence), None):
-            self._prompt_check.fault_in(request, entry.input_tokens)
-            reply = Reply(self._wire.decode(parse_body(entry.response), call.id_stem), entry)
-        else:
-            reply = self._call_provider(call)
+        reply = self._replay(call) or self._call_provider(call)
         self._last = reply.entry
         return reply
 
@@ -116,21 +133,83 @@ class Meter:
         self._ledger.reject(self._last.id)
         self._occurrences[self._last.request_hash] -= 1
 
+    def _replay(self, call: _Call) -> Reply | None:
+        request = call.encoded.request
+        entry = self._replayable.pop((call.encoded.hash, call.occurrence), None)
+        if entry is None:
+            return None
+        try:
+            completion = self._wire.decode(parse_body(entry.response), call.id_stem, request)
+        except ErrorInBody:
+            # An earlier release took some of a provider's failures for replies.
+            if not entry.reused_from:
+                self._ledger.reject(entry.id)
+            return None
+        if entry.reused_from:
+            # A reply that another sweep bought joins this job's journal, at no charge.
+            self._ledger.write(entry, settle=False)
+        self._prompt_check.fault_in(request, entry.input_tokens)
+        return Reply(completion, entry)
+
     def _call_provider(self, call: _Call) -> Reply:
         encoded = call.encoded
         if too_large := misfit(self.spec, len(encoded.body), len(encoded.request.tools)):
             raise too_large
+        self._refuse_unpriced(encoded.request)
         retrying = Retrying(
             retry=retry_if_exception_type(TransientFault),
-            stop=lambda _: call.retries_used > self.spec.max_retries,
+            stop=lambda _: self._is_out_of_tries(call),
             wait=lambda retry: self._pause_after(retry, call),
             sleep=self._stop_signal.wait,
             reraise=True,
         )
         try:
-            return retrying(self._try, call)
-        except TransientFault as fault:
-            raise Fault(f"{fault} (after {call.tries} tries)", reason=fault.reason) from None
+            reply = retrying(self._watched_try, call)
+        except TransientFault as last:
+            fault = Fault(f"{last} (after {call.tries} tries)", reason=last.reason)
+            fault.status = last.status
+            raise fault from None
+        self._has_bought_a_reply = True
+        return reply
+
+    def _refuse_unpriced(self, request: Request) -> None:
+        spec = self.spec
+        if other := cost_bound.other_model_in(spec, request):
+            raise Fault(
+                f"the request asks for the model {other!r}, but would be recorded and billed as "
+                f"{spec.name}. Name that model in the spec",
+                reason="request_refused",
+            )
+        unbounded = not prices.is_free(spec) and cost_bound.unbounded_part(spec, request)
+        if unbounded and self._ledger.has_budget():
+            raise Fault(
+                f"budget_usd cannot be kept, because nothing bounds the cost of {unbounded}. "
+                "Leave it out of the request, or run without a budget",
+                reason="request_refused",
+            )
+
+    def _is_out_of_tries(self, call: _Call) -> bool:
+        return call.retries_used > self.spec.max_retries
+
+    def _watched_try(self, call: _Call) -> Reply:
+        try:
+            return self._try(call)
+        except Fault as fault:
+            if self._watch:
+                self._ask_whose_fault(self._watch, fault, call)
+            raise
+
+    def _ask_whose_fault(self, watch: Watch, fault: Fault, call: _Call) -> None:
+        before, call.failed_at = call.failed_at, time.monotonic()
+        is_passing = isinstance(fault, TransientFault)
+        has_progressed = self._has_bought_a_reply
+        if fault.is_forbidden or (is_passing and self._is_out_of_tries(call)):
+            # The job is about to be given up, so only fresh evidence will do.
+            watch.check(fault, call.failed_at, has_progressed=has_progressed)
+        elif fault.reason == "timeout" or (
+            fault.reason in ("provider_error", "connection") and call.tries == _TRIES_BEFORE_A_CHECK
+        ):
+            watch.check(fault, before or call.started, has_progressed=has_progressed)
 
     def _pause_after(self, retry: RetryCallState, call: _Call) -> float:
         fault = retry.outcome and retry.outcome.exception()
@@ -151,7 +230,7 @@ class Meter:
 
     def _try(self, call: _Call) -> Reply:
         encoded = call.encoded
-        bound = prices.upper_bound(self.spec, encoded.most_tokens)
+        bound = cost_bound.upper_bound(self.spec, encoded)
         tokens = encoded.estimated_tokens + (self.spec.max_output_tokens or 0)
         while True:
             self._stop_signal.wait()
@@ -168,12 +247,14 @@ class Meter:
                 if not bound or self._ledger.reserve(
                     call_id, bound, self.spec.timeout_seconds + 60
                 ):
-                    return self._exchange(call, call_id, permit, reserved=bool(bound))
-                permit.used_tokens = 0
+                    return self._send_or_release(call, call_id, permit, reserved=bool(bound))
+                permit.sent = False
             while self._ledger.must_wait_for(bound):
                 self._stop_signal.wait(random.uniform(0.05, 0.3))
 
-    def _exchange(self, call: _Call, call_id: UUID, permit: CallPermit, *, reserved: bool) -> Reply:
+    def _send_or_release(
+        self, call: _Call, call_id: UUID, permit: CallPermit, *, reserved: bool
+    ) -> Reply:
         call.tries += 1
         try:
             # The lease may have run out while this call waited for the limiter or the budget.
@@ -183,6 +264,9 @@ class Meter:
             if isinstance(fault, TransientFault) and fault.throttled:
                 call.throttles += 1
                 permit.cooldown_seconds = self._cooldown(fault.retry_after, call)
+            elif isinstance(fault, TransientFault) and fault.server_full:
+                call.throttles += 1
+                permit.server_full = True
             if reserved:
                 # Neither has any effect on a reservation that a journal row has settled.
                 billed = permit.answered or (isinstance(fault, Fault) and fault.maybe_billed)
@@ -190,19 +274,37 @@ class Meter:
             raise
 
     def _send(self, call: _Call, call_id: UUID, permit: CallPermit) -> Reply:
-        request, path = call.encoded.request, self._wire.path(self.spec)
-        response = post(self._route, path, call.encoded.body, self.spec.timeout_seconds)
+        request, sent_at = call.encoded.request, time.monotonic()
+        response = exchange(self.spec, self._route, call.encoded)
         permit.advertised = advertised_limits(
             response.headers, trust_requests=self.spec.preset.request_header_is_per_minute
         )
-        content = redact_bytes(response.body)
-        body = parse_body(content)
-        if response.status != 200:
-            raise self._wire.classify(self.spec, response.status, response.headers, body)
+        body = parse_body(response.body)
+        usage = permit.usage = self._wire.usage(body)
+        entry = self._entry(call, call_id, response, body, usage)
+        try:
+            if response.status != 200:
+                raise ErrorInBody(body)
+            completion = self._wire.decode(body, call.id_stem, request)
+        except ErrorInBody as failed:
+            if usage.total is not None:
+                self._record(replace(entry, rejected=True))
+            error = read_error(response.status, failed.error)
+            raise classify(self.spec, error, response.headers, call.encoded) from None
+        permit.answered = True
+        if self._watch:
+            self._watch.answered(sent_at)
+        checked = self.spec.check_prompt_tokens and not self.spec.simulated
+        if checked and (cut := self._prompt_check.fault_in(request, usage.input_tokens)):
+            self._record(replace(entry, rejected=True))
+            raise cut
+        self._record(entry)
+        return Reply(completion, entry)
 
-        usage = self._wire.usage(body)
-        permit.used_tokens = tokens_taken(self.spec, usage)
-        entry = JournalEntry(
+    def _entry(
+        self, call: _Call, call_id: UUID, response: Response, body: Any, usage: Usage
+    ) -> JournalEntry:
+        return JournalEntry(
             id=call_id,
             request_hash=call.encoded.hash,
             occurrence=call.occurrence,
@@ -211,27 +313,22 @@ class Meter:
             cached_tokens=usage.cached_tokens,
             output_tokens=usage.output_tokens,
             reasoning_tokens=usage.reasoning_tokens,
-            cost_usd=prices.cost_of(self.spec, usage),
+            cost_usd=self._cost(call.encoded.request, usage),
             latency_ms=response.latency_ms,
             wait_ms=max(0.0, (time.monotonic() - call.started) * 1e3 - response.latency_ms),
             tries=call.tries,
             served_model=self._wire.served_model(body),
-            response=content,
+            # Only what is stored is redacted. The caller gets the reply as the model wrote it.
+            response=redact_bytes(response.body),
             cache_write_tokens=usage.cache_write_tokens,
+            first_token_ms=response.first_token_ms,
         )
-        try:
-            completion = self._wire.decode(body, call.id_stem)
-        except ErrorInBody as failed:
-            if usage.total is not None:
-                self._record(replace(entry, rejected=True))
-            raise self._wire.classify(self.spec, 200, response.headers, failed.error) from None
-        permit.answered = True
-        checked = self.spec.check_prompt_tokens and not self.spec.simulated
-        if checked and (cut := self._prompt_check.fault_in(request, usage.input_tokens)):
-            self._record(replace(entry, rejected=True))
-            raise cut
-        self._record(entry)
-        return Reply(completion, entry)
+
+    def _cost(self, request: Request, usage: Usage) -> Decimal | None:
+        asked_for = prices.tier_in({**self.spec.params, **request.params})
+        return prices.cost_of(
+            self.spec, replace(usage, service_tier=usage.service_tier or asked_for)
+        )
 
     def _record(self, entry: JournalEntry) -> None:
         """Journal a reply and settle its cost."""

@@ -1,48 +1,59 @@
-"""What a call costs: by the spec's price, else by genai-prices, else unknown."""
+"""What a call costs: by the provider's own word, else the spec's price, else genai-prices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
+from typing import Any
 
 from sweepbench.llm.completion import Usage
 from sweepbench.spec.model import ModelSpec, Price
 
 _MILLION = 1_000_000
+# What a service tier usually costs beside the standard one. Only a spec's own price needs these.
+_TIER_FACTORS = {"flex": "0.5", "priority": "2", "fast": "2", "ultrafast": "3"}
+# Anthropic bills a write that is cached for an hour at twice the price of input.
+_HOUR_WRITE_FACTOR = 2
 
 
 def cost_of(model: ModelSpec, usage: Usage) -> Decimal | None:
+    """A usage that names no service tier is taken to have had the one that the spec asks for."""
     if is_free(model):
         return Decimal(0)
+    if usage.reported_cost_usd is not None:
+        return Decimal(repr(usage.reported_cost_usd))
     if usage.input_tokens is None or usage.output_tokens is None:
         return None
     cached = min(usage.cached_tokens or 0, usage.input_tokens)
-    if model.price is not None:
-        return _at_price(model.price, usage.input_tokens - cached, cached, usage.output_tokens)
     written = min(usage.cache_write_tokens or 0, usage.input_tokens - cached)
-    return _at_list_price(model, usage.input_tokens, cached, written, usage.output_tokens)
-
-
-def upper_bound(model: ModelSpec, most_input_tokens: int) -> Decimal | None:
-    """The most that a call can cost, or None if nothing bounds it."""
-    if is_free(model):
-        return Decimal(0)
-    if (cap := model.max_output_tokens) is None:
-        return None
-    tokens = most_input_tokens
-    # Writing to a cache can cost more than plain input, and a spec may price reading it higher.
-    cases = (
-        Usage(tokens, cap),
-        Usage(tokens, cap, cached_tokens=tokens),
-        Usage(tokens, cap, cache_write_tokens=tokens),
+    usage = replace(
+        usage,
+        cached_tokens=cached,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=min(usage.cache_write_1h_tokens or 0, written),
+        service_tier=usage.service_tier or tier_in(model.params),
     )
-    costs = [cost for usage in cases if (cost := cost_of(model, usage)) is not None]
-    return max(costs, default=None)
+    if model.price is None:
+        return _at_list_price(model, usage)
+    # The spec's price is that of the tier which the spec asks for.
+    scale = _factor(usage.service_tier) / _factor(tier_in(model.params))
+    return _at_price(model.price, usage) * scale
+
+
+def tier_in(params: Mapping[str, Any]) -> str | None:
+    """The service tier that a request's fields ask for. Anthropic calls its fast one a speed."""
+    extra = params.get("extra_body")
+    fields = {**params, **extra} if isinstance(extra, Mapping) else params
+    if fields.get("speed") == "fast":
+        return "fast"
+    tier = fields.get("service_tier") or fields.get("serviceTier")
+    return tier.lower() if isinstance(tier, str) else None
 
 
 def is_free(model: ModelSpec) -> bool:
     """A model at a bare address is not assumed free, even on loopback: it may be a gateway."""
-    if model.price is None:
+    if (price := model.price) is None:
         return model.preset.free
-    return not (model.price.input or model.price.output or model.price.cached_input)
+    return not (price.input or price.output or price.cached_input or price.cache_write)
 
 
 def has_price(model: ModelSpec) -> bool:
@@ -62,27 +73,43 @@ def why_no_budget(model: ModelSpec) -> Iterator[str]:
         )
 
 
-def _at_price(price: Price, uncached: int, cached: int, output: int) -> Decimal:
-    cached_price = price.input if price.cached_input is None else price.cached_input
-    parts = ((uncached, price.input), (cached, cached_price), (output, price.output))
+def _factor(tier: str | None) -> Decimal:
+    return Decimal(_TIER_FACTORS.get(tier or "", 1))
+
+
+def _at_price(price: Price, usage: Usage) -> Decimal:
+    cached, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0
+    for_an_hour = usage.cache_write_1h_tokens or 0
+    read_price = price.input if price.cached_input is None else price.cached_input
+    write_price = price.input if price.cache_write is None else price.cache_write
+    parts = (
+        ((usage.input_tokens or 0) - cached - written, price.input),
+        (cached, read_price),
+        (written - for_an_hour, write_price),
+        (for_an_hour, max(write_price, _HOUR_WRITE_FACTOR * price.input)),
+        (usage.output_tokens or 0, price.output),
+    )
     return sum((tokens * Decimal(repr(usd)) for tokens, usd in parts), Decimal(0)) / _MILLION
 
 
-def _at_list_price(
-    model: ModelSpec, input_tokens: int, cached: int, written: int, output_tokens: int
-) -> Decimal | None:
+def _at_list_price(model: ModelSpec, usage: Usage) -> Decimal | None:
     if model.preset.price_list is None:
         return None
     import genai_prices  # Half a second, which a sweep of priced or free models need not pay.
 
-    usage = genai_prices.Usage(
-        input_tokens=input_tokens,
-        cache_read_tokens=cached,
-        cache_write_tokens=written,
-        output_tokens=output_tokens,
+    counts = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        cache_read_tokens=usage.cached_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+        cache_write_1h_tokens=usage.cache_write_1h_tokens or None,
+        output_tokens=usage.output_tokens,
     )
+    tier = usage.service_tier
+    context: Any = tier and {"service_tier": tier, "speed": tier}
     try:
-        found = genai_prices.calc_price(usage, model.model, provider_id=model.preset.price_list)
+        found = genai_prices.calc_price(
+            counts, model.model, provider_id=model.preset.price_list, price_context=context
+        )
     except LookupError:
         return None
     return found.total_price

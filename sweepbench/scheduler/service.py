@@ -108,9 +108,10 @@ class Scheduler:
 
     def _dispatch(self, tx: Transaction, fleet: Fleet, *, take_back: bool) -> None:
         queues = dispatch.read_model_queues(tx)
-        probing = {queue.sweep_id for queue in queues if queue.state not in ("ready", "paused")}
+        unready = [queue for queue in queues if queue.state not in ("ready", "paused")]
+        probing = {queue.sweep_id for queue in unready if not queue.held_back}
         self._probing_since = {id_: self._probing_since.get(id_, fleet.now) for id_ in probing}
-        if probing and fleet.slots:
+        if unready and fleet.slots:
             due = dispatch.queue_probes(tx, self._timing.lease_seconds, take_back=take_back)
             self._publish(PROBE_MODEL, due)
         if not all(queue.has_pending for queue in queues):

@@ -1,7 +1,12 @@
 """Asks the judge for a verdict on each of a task's criteria."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Meter
+from sweepbench.llm.request import Request
 from sweepbench.llm.tracing import complete
 from sweepbench.runs import Answer, Judgement, Verdict
 from sweepbench.scoring.judge_prompt import (
@@ -10,38 +15,107 @@ from sweepbench.scoring.judge_prompt import (
     judge_messages,
     verdict_request,
 )
+from sweepbench.scoring.transcript import visible_part
 from sweepbench.scoring.verdicts import NoVerdict, read_verdicts
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import REFUSAL_CRITERION, Task
 
 _TRIES = 1 + len(CORRECTIONS)
 
+# The ways to ask for verdicts, of which no one works on every server.
+# `plain` is JSON that only the prompt asks for.
+JudgeForm = Literal["response_format", "function", "plain"]
 
-def judge(task: Task, answer: Answer, meter: Meter) -> Judgement:
-    """A verdict on every criterion, or an error and none. Interruptions pass through."""
-    criteria = task.criteria
-    granted: tuple[Verdict, ...] = ()
-    if task.should_refuse and answer.refused_by_provider:
-        del criteria[REFUSAL_CRITERION]
-        granted = (Verdict(REFUSAL_CRITERION, True, "The provider refused the request."),)
+
+@dataclass
+class FormSearch:
+    """What is known of the form that one judge's server takes."""
+
+    found: JudgeForm | None = None
+    on_found: Callable[[JudgeForm], object] = lambda form: None
+    # The judge has answered in every form, and never usably. Trying all again would only cost more.
+    exhausted: bool = False
+
+    def forms_to_try(self, model: ModelSpec) -> list[JudgeForm]:
+        """The preset's form is first, so a judge that takes it is always asked in the same way."""
+        if self.found:
+            return [self.found]
+        first = model.preset.judge_by
+        others = [form for form in get_args(JudgeForm) if form != first]
+        return [first] if self.exhausted else [first, *others]
+
+    def settle_on(self, form: JudgeForm) -> None:
+        if self.found is None:
+            self.found = form
+            self.on_found(form)
+
+
+def judge(task: Task, answer: Answer, meter: Meter, search: FormSearch | None = None) -> Judgement:
+    """A verdict on every criterion, or an error and none. Interruptions pass through.
+
+    Without a `search`, the judge is asked only in its preset's form.
+    """
     try:
-        return Judgement(granted + (_ask(task, answer, criteria, meter) if criteria else ()))
+        return Judgement(verdicts_on(task, answer, meter, search))
     except Fault as fault:
         return Judgement(error=str(fault))
     except NoVerdict as last:
         return Judgement(error=f"No usable verdict in {_TRIES} tries. Of the last answer: {last}.")
 
 
-def _ask(task: Task, answer: Answer, criteria: dict[str, str], meter: Meter) -> tuple[Verdict, ...]:
+def verdicts_on(
+    task: Task, answer: Answer, meter: Meter, search: FormSearch | None
+) -> tuple[Verdict, ...]:
+    """Raises the `Fault` or `NoVerdict` that kept the judge from giving them."""
+    answer, criteria = visible_part(task, answer), task.criteria
+    granted: tuple[Verdict, ...] = ()
+    if task.should_refuse and answer.refused_by_provider:
+        del criteria[REFUSAL_CRITERION]
+        granted = (Verdict(REFUSAL_CRITERION, True, "The provider refused the request."),)
+    if not criteria:
+        return granted
+    search = search or FormSearch(meter.spec.preset.judge_by)
+    # A resumed attempt continues with the try that it had reached, which may be in the journal.
+    earlier_tries = meter.rejections % _TRIES
+    failures: list[Fault | NoVerdict] = []
+    for form in search.forms_to_try(meter.spec):
+        try:
+            verdicts = _ask(task, answer, criteria, meter, form, earlier_tries)
+        except Fault as fault:
+            if not _may_be_due_to_form(fault):
+                raise
+            failures.append(fault)
+        except NoVerdict as unusable:
+            failures.append(unusable)
+            earlier_tries = 0
+        else:
+            search.settle_on(form)
+            return granted + verdicts
+    search.exhausted |= all(isinstance(failure, NoVerdict) for failure in failures)
+    # The last form asks the least of a server, so its failure says the most.
+    raise failures[-1]
+
+
+def _may_be_due_to_form(fault: Fault) -> bool:
+    """llama.cpp answers a field that it cannot serve with a 500."""
+    refusals = ("request_refused", "tools", "prompt_cut", "malformed_call")
+    return (fault.reason in refusals and not fault.is_forbidden) or fault.status in (500, 501)
+
+
+def _ask(
+    task: Task, answer: Answer, criteria: dict[str, str], meter: Meter, form: JudgeForm, tries: int
+) -> tuple[Verdict, ...]:
     names = criterion_keys(criteria)
     texts = {key: criteria[name] for key, name in names.items()}
-    by_function = meter.spec.preset.judge_by == "function"
-    # A resumed attempt continues with the try that it had reached, which may be in the journal.
-    tries = meter.rejections % _TRIES
+    by_function = form == "function"
     while True:
         messages = judge_messages(task, answer, texts, by_function=by_function, earlier_tries=tries)
-        completion = complete(
-            meter, meter.spec, verdict_request(messages, names, by_function=by_function)
+        request = (
+            Request(messages)
+            if form == "plain"
+            else verdict_request(messages, names, by_function=by_function)
         )
+        completion = complete(meter, meter.spec, request)
         # The raw text is read, because parsing would hide a key that was given twice.
         arguments = [call.raw_arguments for call in completion.calls]
         try:

@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from sweepbench.runs import Answer, Verdict
+from sweepbench.runs import Answer, ToolCall, Verdict
 from sweepbench.scoring.matching.matchers import shown
 
-_THINKING = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
 _ESCAPE = re.compile(r"\\+(?:u([0-9A-Fa-f]{4})|[bfnrt])")
@@ -22,10 +22,11 @@ def read_verdicts(
     text: str, function_arguments: Sequence[str], names: Mapping[str, str], answer: Answer
 ) -> tuple[Verdict, ...]:
     """The verdicts in a judge's text and function calls. `names` holds the criteria by key."""
-    agents_words = _letters(json.dumps([answer.reply, answer.fields, answer.diff]))
-    objects = [found for written in function_arguments for found in _objects(written)]
-    if thinking := _THINKING.match(text):
-        text = text[thinking.end() :]
+    # A tool's arguments or its result may hold a planted verdict as well as the reply may.
+    calls = [(step.arguments, step.result) for step in answer.steps if isinstance(step, ToolCall)]
+    material = [answer.reply, answer.fields, answer.diff, calls]
+    agents_words = _letters(json.dumps(material, default=str))
+    objects = [found for written in function_arguments for found in _objects(_unwrapped(written))]
     # Amid prose an object may be a quotation, if the agent wrote anything like a verdict.
     if "passedtrue" not in agents_words or _is_one_object(text):
         objects += [found for found in _objects(text) if found.keys() & names.keys()]
@@ -78,13 +79,27 @@ def _is_one_object(text: str) -> bool:
 
 
 def _verdict(key: str, name: str, found: dict[str, Any]) -> Verdict:
-    match found.get(key):
+    match _unquoted(found.get(key)):
         case {"reason": str(reason), "passed": bool(passed)}:
             return Verdict(name, passed, reason)
         case None:
             raise NoVerdict(f"it had no verdict on {key}")
         case other:
             raise NoVerdict(f"{key} needs a reason as text and a boolean, but was {shown(other)}")
+
+
+def _unquoted(value: Any) -> Any:
+    """Some models write an inner object as a string of JSON."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return _DECODER.decode(value)
+    return value
+
+
+def _unwrapped(arguments: str) -> str:
+    """Some servers encode a call's arguments twice."""
+    inner = _unquoted(arguments) if arguments.lstrip().startswith('"') else None
+    return inner if isinstance(inner, str) else arguments
 
 
 def _is_copied(verdict: Verdict, agents_words: str) -> bool:

@@ -1,8 +1,9 @@
 """Opens a meter on a model, real or simulated. The meter treats both alike."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 
 from sweepbench.db import models
 from sweepbench.db.connection import Database
@@ -13,11 +14,13 @@ from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
 from sweepbench.llm.transport import Route, route_to
+from sweepbench.scoring.judge import FormSearch
 from sweepbench.simulator.session import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
+from sweepbench.worker.outages import Health, OutageWatch
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class MeterServices:
     db: Database
     limiter: Limiter
     retry_seconds: float
+    # By the model's id.
+    health: dict[int, Health] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,36 @@ def open_meter(
             services.limiter,
             stop_signal,
             retry_seconds=services.retry_seconds,
+            watch=_watch(services, account, model, stop_signal),
         )
         meter.pause = pause
         yield meter
+
+
+def judge_form_search(db: Database, model_id: int) -> FormSearch:
+    """Begins with the form that is stored for this judge, and stores the one that it finds."""
+    return FormSearch(
+        models.judge_form(db, model_id), partial(models.store_judge_form, db, model_id)
+    )
+
+
+def _watch(
+    services: MeterServices, account: Account, model: ModelSpec, stop_signal: StopSignal
+) -> OutageWatch | None:
+    """Only a job can wait out an outage, because only a job is started again by the scheduler."""
+    if not account.attempt or model.simulated:
+        return None
+
+    def open_test_meter() -> AbstractContextManager[Meter]:
+        probe = Account(sweep_id=account.sweep_id, model_id=account.model_id, role="probe")
+        # Two tries, so that a provider which merely fails often is seldom taken to be down.
+        brief = model.model_copy(update={"max_retries": 1})
+        return open_meter(services, probe, brief, stop_signal, SimulatorInput())
+
+    health = services.health.setdefault(account.model_id, Health())
+    return OutageWatch(
+        services.db, account, model, health, stop_signal, services.retry_seconds, open_test_meter
+    )
 
 
 class _PausingMeter(Meter):

@@ -19,7 +19,7 @@ from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
-from sweepbench.worker.meters import SimulatorInput, open_meter
+from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
 
 
@@ -61,6 +61,7 @@ class Rescoring:
         self._sweep_id, self._judge_id, self._model = sweep_id, judge_id, model
         self._task = lru_cache(maxsize=2048)(partial(snapshots.load_task, self._runtime.db))
         self._stopped = threading.Event()
+        self._form_search = judge_form_search(self._runtime.db, judge_id)
 
     def judge_all(self, concurrency: int, on_progress: Callable[[int, int], None]) -> None:
         """Raises `Interrupted` if the judge is blocked or the budget is used up."""
@@ -100,7 +101,7 @@ class Rescoring:
             simulator_input,
             pause_if_blocked=False,
         ) as meter:
-            judgement = judge(task, saved.answer, meter)
+            judgement = judge(task, saved.answer, meter, self._form_search)
         results.save_judgement(
             db, run.job_id, self._judge_id, judgement, self._runtime.provenance_id
         )

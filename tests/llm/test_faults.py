@@ -1,5 +1,7 @@
 """Each thing that a provider can do wrong, over HTTP, and the outcome that it leads to."""
 
+import json
+
 import pytest
 
 from sweepbench.llm import transport
@@ -63,11 +65,12 @@ def test_the_time_out_covers_the_whole_reply(sweep, case):
     assert "after 2 tries" in sweep.rows("runs")[0].detail
 
 
-def test_a_server_that_went_away_is_an_error(sweep):
+def test_a_server_that_went_away_is_waited_for(sweep):
     sweep.submit()
     sweep.probe()
     sweep.provider.close()
-    assert sweep.run() == [("error", "connection")]
+    assert sweep.run() == [("pending", None)]
+    assert not sweep.pauses()
 
 
 def test_an_endless_reply_is_not_read_to_its_end(sweep, monkeypatch):
@@ -121,6 +124,13 @@ BLOCKING = {
     "quota": (error(429, type="insufficient_quota"), "quota"),
     "spend limit": (error(429, code="project_spend_limit_exceeded"), "quota"),
     "Anthropic's cap": (error(429, type="enforced_spend_limit_reached"), "quota"),
+    "Gemini's prepayment": (error(429, "Your prepayment credits are depleted."), "credit"),
+    "Gemini's day": (
+        error(429, details=[{"violations": [{"quotaId": "RequestsPerDayPerProject"}]}]),
+        "quota",
+    ),
+    "Anthropic's billing": (error(400, type="billing_error"), "quota"),
+    "a balance": (error(429, "Insufficient balance."), "credit"),
     "402": (error(402, "Insufficient credits"), "credit"),
     "402 in a 200": (error(200, code=402), "credit"),
     "a day's wait": (throttled(86_400), "1440 minutes"),
@@ -150,6 +160,10 @@ def test_a_redirect_is_not_followed(sweep):
 
 
 OVER_TOKEN_LIMIT = "Request too large on tokens per min (TPM): Limit 30000, Requested 77000."
+OVER_PROMPT_LENGTH = (
+    "This model's maximum prompt length is 8000 but the request contains 9100 tokens."
+)
+OVERFLOW = {"code": "context_length_exceeded", "message": "No."}
 TOO_LARGE = {
     "OpenAI": (error(400, code="context_length_exceeded"), "context"),
     "Gemini": (
@@ -158,7 +172,15 @@ TOO_LARGE = {
     ),
     "vLLM": (raw({"message": "This model's maximum context length is 8 tokens."}, 400), "context"),
     "Anthropic": (error(400, "prompt is too long: 9 tokens > 8 maximum"), "context"),
-    "llama.cpp's 500": (error(500, "Context size has been exceeded."), "context"),
+    "llama.cpp": (error(400, "Too long.", type="exceed_context_size_error"), "context"),
+    "xAI": (
+        raw({"code": "Client specified an invalid argument", "error": OVER_PROMPT_LENGTH}, 400),
+        "context",
+    ),
+    "in a gateway's wrapper": (
+        error(400, "Provider returned error", metadata={"raw": json.dumps({"error": OVERFLOW})}),
+        "context",
+    ),
     "429": (error(429, OVER_TOKEN_LIMIT, type="tokens", code="rate_limit_exceeded"), "token_limit"),
     "413": (error(413, OVER_TOKEN_LIMIT, code="rate_limit_exceeded"), "token_limit"),
 }

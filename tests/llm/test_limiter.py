@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 import pytest
 from redis import Redis
 
+from sweepbench.llm.completion import Usage
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.limits.pressure import keys_of
@@ -121,7 +122,7 @@ def test_tokens_are_reserved_and_then_settled_on_real_usage(redis, workers, used
     limited = model(tokens_per_minute=6000)
     permit, end = workers[0].ask(limited, tokens=1000)
     assert workers[1].is_held_back(limited, tokens=1)
-    permit.used_tokens = used
+    permit.usage = used and Usage(used, 0)
     end()
     redis.now += seconds - 0.2
     assert workers[1].is_held_back(limited, tokens=1)
@@ -132,7 +133,7 @@ def test_tokens_are_reserved_and_then_settled_on_real_usage(redis, workers, used
 def test_tokens_given_back_together_make_no_burst(workers):
     limited = model(tokens_per_minute=600_000)
     for permit, end in [workers[0].wait_for(limited, tokens=1000) for _ in range(30)]:
-        permit.used_tokens = 10
+        permit.usage = Usage(10, 0)
         end()
     assert 1 <= sum(not workers[1].is_held_back(limited, tokens=1000) for _ in range(30)) <= 4
 

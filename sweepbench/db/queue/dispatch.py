@@ -26,6 +26,8 @@ class ModelQueue:
     queued: int
     running: int
     has_pending: bool
+    # It waits for the end of an outage, and not for its first probe.
+    held_back: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                        ORDER BY id LIMIT 1
                    ) AS next_job
                    WHERE c.model_id = m.id AND c.gate = 'open'
-               )
+               ),
+               m.outage_since IS NOT NULL
         FROM store.sweeps s
         JOIN store.models m ON m.sweep_id = s.id
         CROSS JOIN LATERAL (
@@ -134,7 +137,8 @@ def queue_probes(tx: Transaction, lease_seconds: float, *, take_back: bool = Tru
         WHERE id IN (
             SELECT m.id FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
             WHERE s.state = 'active' AND (
-                m.state = 'unprobed'
+                -- In an outage, `probe_expires_at` says when the next test is due.
+                m.state = 'unprobed' AND (m.outage_since IS NULL OR m.probe_expires_at < now())
                 OR (m.state = 'queued' OR (m.state = 'probing' AND %(take_back)s))
                     AND m.probe_expires_at < now()
             )

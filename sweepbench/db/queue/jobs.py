@@ -115,6 +115,24 @@ def release_if_held(db: Database, claim: Claim) -> None:
     )
 
 
+def note_outage(db: Database, job_id: int, attempt: int, error: str) -> int:
+    """Returns how many attempts at the job an outage has ended, or 0 if the job is not held."""
+    rows = db.run_with_retry(
+        f"""
+        UPDATE store.jobs SET {note_error("'outage: ' || %(error)s")} WHERE {HELD}
+        RETURNING (
+            SELECT count(DISTINCT noted -> 'attempt')
+            FROM jsonb_array_elements(attempt_errors) noted
+            WHERE starts_with(noted ->> 'error', 'outage: ')
+        )
+        """,
+        job_id=job_id,
+        attempt=attempt,
+        error=storable(error),
+    )
+    return int(rows[0][0]) if rows else 0
+
+
 FINISH = f"""
     UPDATE store.jobs
     SET state = %(outcome)s, reason = %(reason)s, detail = %(detail)s,

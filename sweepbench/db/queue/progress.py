@@ -23,6 +23,9 @@ class ModelProgress:
     # By outcome.
     jobs: Counter[str]
     held_by_stop_rule: int
+    # While it is held back: for how long, and how its last call failed.
+    outage_seconds: float | None = None
+    outage_reason: str | None = None
 
     @property
     def unfinished(self) -> int:
@@ -77,7 +80,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         """
         SELECT s.name AS sweep, s.state AS sweep_state, s.pause_reason AS sweep_pause_reason,
                b.limit_usd, b.charged_usd, m.name, m.state, m.pause_reason, m.limit_group,
-               m.simulated, roles.role,
+               m.simulated, roles.role, m.outage_reason,
+               extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
                counts.by_state, counts.held, counts.last_finished_at,
                (SELECT count(*) FROM store.workers WHERE expires_at > now()) AS workers,
                EXISTS (
@@ -135,6 +139,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                 row.role,
                 _by_outcome(row.by_state or {}),
                 row.held or 0,
+                row.outage_seconds,
+                row.outage_reason,
             )
             for row in rows
         ],

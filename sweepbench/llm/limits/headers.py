@@ -9,9 +9,10 @@ from email.utils import parsedate_to_datetime
 
 _UNIT_SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
-_WAIT_IN_BODY = re.compile(rf'(?:try again in |retry in |"retryDelay": ")((?:{_PART})+)', re.I)
+_WAIT_IN_BODY = re.compile(rf"(?:try again in |retry in )((?:{_PART})+)", re.I)
 # No wait is this long, so such a number is a time since 1970.
 _EPOCH_SECONDS = 1e9
+_ANTHROPIC = "anthropic-ratelimit"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Advertised:
     requests: int | None = None
     tokens: int | None = None
     for_less_than_a_minute: bool = False
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    @property
+    def by_kind(self) -> dict[str, int]:
+        kinds = ("requests", "tokens", "input_tokens", "output_tokens")
+        return {kind: limit for kind in kinds if (limit := getattr(self, kind))}
 
 
 def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
@@ -43,14 +51,18 @@ def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
         for kind in ("requests", "tokens")
         if _number(headers.get(f"x-ratelimit-remaining-{kind}")) == 0
     ]
+    resets += [
+        _seconds_until(headers.get(f"{_ANTHROPIC}-{kind}-reset", ""), headers.get("date"))
+        for kind in ("requests", "tokens", "input-tokens", "output-tokens")
+        if _number(headers.get(f"{_ANTHROPIC}-{kind}-remaining")) == 0
+    ]
     return max((min(reset, 60.0) for reset in resets if reset is not None), default=None)
 
 
 def advertised_limits(headers: Mapping[str, str], *, trust_requests: bool = True) -> Advertised:
-    requests, tokens = (
-        int(min(_number(headers.get(f"x-ratelimit-limit-{kind}")) or 0, 1e12)) or None
-        for kind in ("requests", "tokens")
-    )
+    if (anthropics := _anthropic_limits(headers)).by_kind:
+        return anthropics
+    requests, tokens = (_per_minute(headers, kind) for kind in ("requests", "tokens"))
     if requests is None or not trust_requests:
         return Advertised(tokens=tokens)
     remaining = _number(headers.get("x-ratelimit-remaining-requests"))
@@ -59,6 +71,25 @@ def advertised_limits(headers: Mapping[str, str], *, trust_requests: bool = True
     # for a minute would slow the sweep sixtyfold, and no 429 would ever correct that.
     too_soon = bool(reset and remaining == requests - 1 and reset * requests < 20)
     return Advertised(requests, tokens, too_soon)
+
+
+def _per_minute(headers: Mapping[str, str], kind: str) -> int | None:
+    # Azure names the period, which may be as short as a second.
+    seconds = _number(headers.get(f"x-ratelimit-renewalperiod-{kind}")) or 60
+    return _limit(headers.get(f"x-ratelimit-limit-{kind}"), 60 / max(seconds, 0.001))
+
+
+def _anthropic_limits(headers: Mapping[str, str]) -> Advertised:
+    requests, tokens, input_tokens, output_tokens = (
+        _limit(headers.get(f"{_ANTHROPIC}-{kind}-limit"))
+        for kind in ("requests", "tokens", "input-tokens", "output-tokens")
+    )
+    # Its `tokens` only sums up the other two, and leaves cache reads out as they do.
+    return Advertised(requests, input_tokens=input_tokens or tokens, output_tokens=output_tokens)
+
+
+def _limit(text: str | None, scale: float = 1) -> int | None:
+    return int(min((_number(text) or 0) * scale, 1e12)) or None
 
 
 def duration(text: str) -> float | None:
@@ -89,7 +120,8 @@ def _now(server_date: str | None) -> datetime:
 
 def _date(text: str) -> datetime | None:
     try:
-        date = parsedate_to_datetime(text)
+        is_iso = re.match(r"[0-9]{4}-", text)
+        date = datetime.fromisoformat(text) if is_iso else parsedate_to_datetime(text)
     except (ValueError, OverflowError):
         return None
     return date if date.tzinfo else date.replace(tzinfo=UTC)

@@ -3,19 +3,21 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any
 from uuid import uuid4
 
+import orjson
 from redis import Redis, RedisError
 
 from sweepbench.llm.completion import Usage
 from sweepbench.llm.faults import Interrupted, StopSignal
 from sweepbench.llm.limits.headers import Advertised
 from sweepbench.llm.limits.pressure import GroupKeys, keys_of
+from sweepbench.llm.limits.tokens import Forecast, Tokens, tokens_taken
 from sweepbench.spec.model import Limits, ModelSpec
 
 log = logging.getLogger(__name__)
@@ -25,6 +27,7 @@ _LONGEST_SLEEP_SECONDS = 0.5
 # taken. With more than this many waiting, jobs that have paid for nothing give up their slots.
 _CROWD = 4
 _PATIENCE_IN_A_CROWD_SECONDS = 5.0
+_LIMITS = [name for name in Limits.model_fields if name != "group"]
 
 # Runs acquire.lua for a line's name and the number of callers behind the one that asks.
 _Ask = Callable[[str, int], list[Any]]
@@ -34,17 +37,34 @@ _Ask = Callable[[str, int], list[Any]]
 class CallPermit:
     """Permission to send one request. The caller fills in the result, for the limiter to learn."""
 
-    used_tokens: int | None = None
+    # What the provider counted. Without it, the tokens that were reserved stay taken.
+    usage: Usage | None = None
+    # False if the request was not sent after all, so that its tokens are given back.
+    sent: bool = True
     answered: bool = False
     # Set after a 429: how long every call of the group must wait.
     cooldown_seconds: float | None = None
+    # The server had no room for the calls in flight, so fewer are let through from now on.
+    server_full: bool = False
     advertised: Advertised = field(default_factory=Advertised)
 
-    def has_news(self, known_limits: str) -> bool:
+    def has_news(self, known_limits: Mapping[str, int]) -> bool:
         said = self.advertised
-        limits = zip((said.requests, said.tokens), map(int, known_limits.split()), strict=True)
-        changed = any(new not in (None, known) for new, known in limits)
-        return changed or said.for_less_than_a_minute or self.cooldown_seconds is not None
+        changed = any(known_limits.get(kind) != limit for kind, limit in said.by_kind.items())
+        refused = self.cooldown_seconds is not None or self.server_full
+        return changed or refused or said.for_less_than_a_minute
+
+
+@dataclass(frozen=True)
+class _Grant:
+    """What acquire.lua says of a call that it lets through."""
+
+    # The tokens that it took, for each kind that has a limit.
+    reserved: dict[str, int]
+    advertised: dict[str, int]
+    holds_place: bool
+    # How often the group's room has been cut because its server was full.
+    cuts: int
 
 
 @dataclass
@@ -67,7 +87,10 @@ class Limiter:
         self._name = uuid4().hex[:12]
         self._lock = threading.Lock()
         self._lines: dict[str, _Line] = {}
+        # This process's calls by holder: all of them, and those that have a place in Redis.
+        self._in_flight: dict[str, GroupKeys] = {}
         self._held: dict[str, GroupKeys] = {}
+        self._forecast = Forecast()
         # What all active sweeps declare, by group. Whoever owns the limiter keeps it fresh.
         self.fleet_limits: dict[str, Limits] = {}
 
@@ -81,41 +104,75 @@ class Limiter:
         *,
         may_step_aside: bool = False,
     ) -> Iterator[CallPermit]:
-        """A caller that `may_step_aside` is interrupted if it is stuck in a crowd of waiters."""
+        """`tokens` is the request's size and the model's output cap, together.
+
+        A caller that `may_step_aside` is interrupted if it is stuck in a crowd of waiters.
+        """
         keys = keys_of(model.limit_group)
         prefix_keys = [keys.prefix(f"{model.model} {prefix}")] if prefix else []
         holder = uuid4().hex
-        limits = Limits()
+        input_tokens = max(0, tokens - (model.max_output_tokens or 0))
 
         def ask(line: str, behind: int) -> list[Any]:
-            nonlocal limits
             limits = strictest(model.limits, self.fleet_limits.get(model.limit_group))
-            declared = (limits.requests_per_minute, limits.tokens_per_minute, limits.concurrent)
+            question = {
+                "declared": _declared(limits),
+                "tokens": _by_kind(Tokens(tokens, input_tokens, self._forecast.output(model))),
+                "uncached_tokens": self._forecast.uncached(model, prefix, input_tokens),
+                "holder": holder,
+                "hold_seconds": self._hold_seconds,
+            }
             answer: list[Any] = self._acquire(
                 [keys.state, keys.holders, keys.waiters, *prefix_keys],
-                [*map(_optional, declared), tokens, holder, self._hold_seconds, line, behind],
+                [orjson.dumps(question), line, behind],
             )
             return answer
 
-        what = f"{keys.state} {prefix}"
-        answer, counts_tokens, known = self._take_turn(what, ask, stop_signal, may_step_aside)
-        if limits.concurrent:
+        answer, granted = self._take_turn(
+            f"{keys.state} {prefix}", ask, stop_signal, may_step_aside
+        )
+        grant, permit, leads = _Grant(**orjson.loads(granted)), CallPermit(), answer == "lead"
+        if grant.holds_place:
             self._held[holder] = keys
-        permit, leads = CallPermit(), answer == "lead"
+        self._in_flight[holder] = keys
         try:
             yield permit
         finally:
-            self._held.pop(holder, None)
+            if permit.usage:
+                self._forecast.learn(model, prefix, permit.usage)
             # Most calls to a model with no limits have nothing to report.
-            if limits.concurrent or counts_tokens or leads or permit.has_news(known):
-                said = permit.advertised
-                numbers = (permit.used_tokens, permit.cooldown_seconds, said.requests, said.tokens)
-                flags = (permit.answered, said.for_less_than_a_minute)
+            is_due = grant.holds_place or grant.reserved or leads
+            report = None
+            if is_due or permit.has_news(grant.advertised):
+                report = self._report(model, holder, grant, permit)
+            self._held.pop(holder, None)
+            del self._in_flight[holder]
+            if report:
                 with suppress(RedisError):  # The place expires, and the tokens stay reserved.
                     self._settle(
-                        [keys.state, keys.holders, *(prefix_keys if leads else [])],
-                        [holder, tokens, *map(_optional, numbers), *map(int, flags)],
+                        [keys.state, keys.holders, *(prefix_keys if leads else [])], [report]
                     )
+
+    def _report(self, model: ModelSpec, holder: str, grant: _Grant, permit: CallPermit) -> bytes:
+        used = tokens_taken(model, permit.usage or Usage()) if permit.sent else Tokens(0, 0, 0)
+        if used.output is None and permit.cooldown_seconds is not None:
+            # A request that was turned away wrote nothing.
+            used = replace(used, output=0)
+        report = {
+            "holder": holder,
+            "reserved": grant.reserved,
+            "used": _by_kind(used),
+            "answered": permit.answered,
+            "cooldown": permit.cooldown_seconds,
+            "advertised": permit.advertised.by_kind,
+            "headers_mislead": permit.advertised.for_less_than_a_minute,
+            "server_full": permit.server_full,
+            "cuts": grant.cuts,
+        }
+        if permit.server_full:
+            # Redis counts calls only once they are limited, so until then ours stand for all.
+            report["in_flight"] = [*self._in_flight.values()].count(self._in_flight[holder])
+        return orjson.dumps(_given(report))
 
     def renew_places(self) -> None:
         """Keep the places of this process's calls from expiring, as a dead worker's do."""
@@ -179,24 +236,26 @@ class Limiter:
                     del self._lines[what]
 
 
-def tokens_taken(model: ModelSpec, usage: Usage) -> int | None:
-    """What a call took from its provider's token limit, if that is known."""
-    if usage.input_tokens is None or usage.total is None:
-        return None
-    cap = model.max_output_tokens or 0
-    least = {"usage": 0, "usage_or_cap": cap, "input_and_cap": usage.input_tokens + cap}
-    return max(usage.total, least[model.preset.limit_counts])
-
-
 def strictest(own: Limits, other: Limits | None) -> Limits:
     if other is None:
         return own
-    return Limits(
-        requests_per_minute=_least(own.requests_per_minute, other.requests_per_minute),
-        tokens_per_minute=_least(own.tokens_per_minute, other.tokens_per_minute),
-        concurrent=_least(own.concurrent, other.concurrent),
-        group=own.group or other.group,
+    least = {name: _least(getattr(own, name), getattr(other, name)) for name in _LIMITS}
+    return Limits(**least, group=own.group or other.group)
+
+
+def _declared(limits: Limits) -> dict[str, float]:
+    return _given({name.removesuffix("_per_minute"): getattr(limits, name) for name in _LIMITS})
+
+
+def _by_kind(tokens: Tokens) -> dict[str, int]:
+    return _given(
+        {"tokens": tokens.total, "input_tokens": tokens.input, "output_tokens": tokens.output}
     )
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Lua reads a JSON null as a value, and a missing key as nil."""
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _lua(*names: str) -> str:
@@ -206,7 +265,3 @@ def _lua(*names: str) -> str:
 
 def _least(*limits: Any) -> Any:
     return min((limit for limit in limits if limit is not None), default=None)
-
-
-def _optional(value: float | None) -> float | str:
-    return "" if value is None else value

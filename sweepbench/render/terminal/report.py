@@ -12,6 +12,7 @@ from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds
 from sweepbench.analysis.overview import Metrics, Overview, Setback, by_model
 from sweepbench.analysis.rates import LENGTHS
 from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.terminal.status import print_unknown_errors
 from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates
 from sweepbench.render.text import plain, shortened, simulated_notice
 
@@ -82,6 +83,7 @@ def _print_setbacks(overview: Overview) -> None:
         rows = [[model(s), s.outcome, s.reason, s.jobs, _command(s)] for s in left_out]
         headers = ["model", "outcome", "reason", "runs", "example"]
         print_table(headers, rows, title="\nLeft out of every rate")
+    print_unknown_errors(overview.unknown_errors)
 
 
 def _print_metrics(overview: Overview) -> None:

@@ -1,9 +1,12 @@
 """`status`, for people and for scripts."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from sweepbench.analysis.numbers import dollars
 from sweepbench.analysis.status import OUTCOMES, counts
+from sweepbench.analysis.unknown_errors import UnknownError
 from sweepbench.db.queue.progress import Progress
 from sweepbench.render.terminal.printing import print_table, say
 
@@ -25,7 +28,17 @@ def print_status(progress: Progress, notes: list[str], *, by_model: bool) -> Non
         say(f"  {note}")
 
 
-def as_record(progress: Progress, notes: list[str]) -> dict[str, Any]:
+def print_unknown_errors(errors: Sequence[UnknownError]) -> None:
+    if errors:
+        say("\nErrors that no rule knew, in the provider's words", style="bold")
+    for error in errors:
+        jobs = f"{error.jobs:,} {'job' if error.jobs == 1 else 'jobs'}"
+        say(f"  {error.model}, {jobs} (`sweepbench show {error.example_job_id}`): {error.words}")
+
+
+def as_record(
+    progress: Progress, notes: list[str], errors: Sequence[UnknownError] = ()
+) -> dict[str, Any]:
     jobs = progress.jobs
     return {
         "sweep": progress.sweep,
@@ -36,4 +49,5 @@ def as_record(progress: Progress, notes: list[str]) -> dict[str, Any]:
         "outcomes": {outcome: jobs[outcome] for outcome in OUTCOMES},
         "workers": progress.workers,
         "waiting": notes,
+        "unknown_errors": [asdict(error) for error in errors],
     }

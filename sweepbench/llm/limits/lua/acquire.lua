@@ -1,10 +1,8 @@
 -- Grants one call, or says how long to wait. Runs after state.lua and pace.lua.
--- Returns {wait or cold, microseconds}, or {go or lead, whether tokens count, advertised limits}.
+-- ARGV[1] is the question that `Limiter.permit` writes.
+-- Returns {wait or cold, microseconds}, or {go or lead, the grant as JSON}.
 local holders_key, waiters_key, prefix_key = KEYS[2], KEYS[3], KEYS[4]
-local declared_rpm, declared_tpm = tonumber(ARGV[1]), tonumber(ARGV[2])
-local concurrent, tokens = tonumber(ARGV[3]), tonumber(ARGV[4])
-local holder, hold_seconds = ARGV[5], tonumber(ARGV[6])
-local line, behind = ARGV[7], tonumber(ARGV[8])
+local call, line, behind = cjson.decode(ARGV[1]), ARGV[2], tonumber(ARGV[3])
 
 -- A little under the limit, so that jitter on the way does not push a second over it.
 local HEADROOM = 0.975
@@ -24,10 +22,14 @@ end
 
 if (s.cool_until or 0) > now then return wait(s.cool_until - now) end
 
-local rpm, tpm = declared_rpm, declared_tpm
-if not s.headers_mislead then rpm, tpm = rpm or s.advertised_rpm, tpm or s.advertised_tpm end
+local limits, advertised = {}, {}
+for _, kind in ipairs({'requests', unpack(TOKEN_KINDS)}) do
+  advertised[kind] = s['advertised_' .. kind]
+  limits[kind] = call.declared[kind] or (not s.headers_mislead and advertised[kind]) or nil
+end
+local rpm = limits.requests
 if (s.refused_at or 0) > 0 then
-  learn_pace(rpm or tpm)
+  learn_pace(next(limits))
   save('refused_at', 0)
 end
 
@@ -36,11 +38,18 @@ local request_rate = math.min(rpm and HEADROOM * rpm / 60 or math.huge, learned_
 local due_at = (s.paced_at or 0) + 1 / request_rate
 if due_at > now then return wait(due_at - now) end
 
-local token_rate = tpm and HEADROOM * tpm / 60
-local balance = tpm and token_balance(token_rate)
--- A call that settles can pay the debt early, so look again soon.
-if tpm and balance < 0 then return wait(math.min(-balance / token_rate, 0.05)) end
+local rates, balances = {}, {}
+for _, kind in ipairs(TOKEN_KINDS) do
+  if limits[kind] then
+    rates[kind] = HEADROOM * limits[kind] / 60
+    balances[kind] = token_balance(kind, rates[kind])
+    -- A call that settles can pay the debt early, so look again soon.
+    if balances[kind] < 0 then return wait(math.min(-balances[kind] / rates[kind], 0.05)) end
+  end
+end
 
+local places = math.min(call.declared.concurrent or math.huge, learned_room() or math.huge)
+local concurrent = places < math.huge and places
 if concurrent then
   redis.call('ZREMRANGEBYSCORE', holders_key, '-inf', now)
   if redis.call('ZCARD', holders_key) >= concurrent then return wait(0.01) end
@@ -61,12 +70,19 @@ if prefix_key then
 end
 
 if concurrent then
-  redis.call('ZADD', holders_key, now + hold_seconds, holder)
+  redis.call('ZADD', holders_key, now + call.hold_seconds, call.holder)
   redis.call('EXPIRE', holders_key, 3600)
 end
-if tpm then save('tokens', balance - tokens, 'tokens_at', now, 'token_rate', token_rate) end
+if prefix_key and answer == 'go' then call.tokens.input_tokens = call.uncached_tokens end
+local reserved = {}
+for kind, balance in pairs(balances) do
+  reserved[kind] = call.tokens[kind]
+  save(kind, balance - reserved[kind], kind .. '_at', now, kind .. '_rate', rates[kind])
+end
 save('paced_at', math.max(due_at, now - SLACK_SECONDS), 'granted', (s.granted or 0) + 1,
      'recent', recent_calls() + 1, 'rate', request_rate < math.huge and request_rate or 0)
 if redis.call('HDEL', waiters_key, line) == 1 and behind > 0 then report_waiting(behind) end
-local advertised = string.format('%d %d', s.advertised_rpm or 0, s.advertised_tpm or 0)
-return {answer, tpm and 1 or 0, advertised}
+return {answer, cjson.encode({
+  reserved = reserved, advertised = advertised, holds_place = concurrent ~= false,
+  cuts = s.cuts or 0,
+})}

@@ -17,13 +17,22 @@ local function save(...)
   redis.call('EXPIRE', KEYS[1], 3600)
 end
 
--- Tokens are a balance that refills. A call may start unless it is in debt, and may overdraw it,
--- so a request of any size gets its turn.
-local function token_balance(rate)
+-- Each kind of token has a limit and a balance of its own. `tokens` is input and output together.
+local TOKEN_KINDS = {'tokens', 'input_tokens', 'output_tokens'}
+
+-- A balance refills. A call may start unless it is in debt, and may overdraw it, so a request of
+-- any size gets its turn.
+local function token_balance(kind, rate)
   local IDLE_SECONDS, SPARE_SECONDS = 0.1, 2
-  local balance, elapsed = s.tokens or 0, now - (s.tokens_at or 0)
+  local balance, elapsed = s[kind] or 0, now - (s[kind .. '_at'] or 0)
   local most = rate * IDLE_SECONDS
   -- Only tokens that a call gave back lie above that, and they keep for the next calls alone.
   if balance > most and elapsed < SPARE_SECONDS then return balance end
   return math.min(balance + elapsed * rate, most)
+end
+
+-- How many calls at once a server has room for, if it has lately said that it was full.
+local function learned_room()
+  local FORGET_SECONDS = 600
+  if s.room and now - s.cut_at < FORGET_SECONDS then return math.floor(s.room) end
 end

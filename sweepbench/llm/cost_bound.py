@@ -1,0 +1,124 @@
+"""The most that one request can cost, whatever fields its caller has put in it."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Any
+
+from sweepbench.llm import prices
+from sweepbench.llm.completion import Usage
+from sweepbench.llm.messages import OtherPart
+from sweepbench.llm.request import OUTPUT_CAP_PARAMS, EncodedRequest, Request
+from sweepbench.spec.model import ModelSpec
+
+# Field names are compared in lower case and without underscores, to cover Gemini's spellings too.
+_COPIES = {"n", "bestof", "ncmpl", "candidatecount", "numreturnsequences"}
+_CAPS = {
+    *("maxtokens", "maxcompletiontokens", "maxoutputtokens", "maxnewtokens"),
+    *("npredict", "numpredict"),
+}
+_OTHER_MODELS = {"model", "models", "fallbacks"}
+# These bring in input that the request does not hold, or work that is billed apart from tokens.
+_UNBOUNDED = {
+    *("previousresponseid", "conversation", "prompt", "cachedcontent", "container", "preset"),
+    *("websearchoptions", "searchparameters", "plugins", "mcpservers", "datasources", "audio"),
+}
+# The objects in which providers nest their settings. Any other may be the caller's own data.
+_GROUPS = {"extrabody", "generationconfig", "options", "parameters", "samplingparams"}
+# An image is a short link in the request. The dearest known costs under 40,000 tokens.
+_TOKENS_PER_IMAGE = 50_000
+
+
+def upper_bound(model: ModelSpec, encoded: EncodedRequest) -> Decimal | None:
+    """None if the model's price or output cap is not known."""
+    if prices.is_free(model):
+        return Decimal(0)
+    if model.max_output_tokens is None:
+        return None
+    request = encoded.request
+    params = {**model.params, **request.params}
+    settings = [*_settings(params)]
+    # A wire lowers the usual caps to the model's. It passes any other spelling on as it is.
+    caps = [_number(v) for name, v, is_lowered in settings if name in _CAPS and not is_lowered]
+    copies = [_number(value) for name, value, _ in settings if name in _COPIES]
+    output = max([model.max_output_tokens, *caps]) * max([1, *copies])
+    if any(name == "prediction" for name, _, _ in settings):
+        # A prediction that the model rejects is billed as output.
+        output += len(encoded.body)
+    images = sum(kind.endswith(("image", "image_url")) for kind in _attachments(request))
+    tokens = encoded.most_tokens + images * _TOKENS_PER_IMAGE
+    for_an_hour = tokens if b'"1h"' in encoded.body else 0
+    costs = [
+        prices.cost_of(model, usage)
+        # A provider may serve a request at the standard tier whatever it asks for.
+        for tier in {prices.tier_in(params) or "default", "default"}
+        # Writing to a cache can cost more than plain input, and a spec may price reading higher.
+        for usage in (
+            Usage(tokens, output, service_tier=tier),
+            Usage(tokens, output, cached_tokens=tokens, service_tier=tier),
+            Usage(tokens, output, 0, tokens, cache_write_1h_tokens=for_an_hour, service_tier=tier),
+        )
+    ]
+    return max((cost for cost in costs if cost is not None), default=None)
+
+
+def other_model_in(model: ModelSpec, request: Request) -> Any:
+    """Any model that the caller asks for in place of this one, which has its label and price."""
+    asked = (value for name, value in _callers_own(model, request) if name in _OTHER_MODELS)
+    return next((value for value in asked if value not in (model.model, [model.model])), None)
+
+
+def unbounded_part(model: ModelSpec, request: Request) -> str | None:
+    """What the caller has put in the request whose cost `upper_bound` cannot cover."""
+    tools: list[Mapping[str, Any]] = list(request.tools.definitions)
+    for name, value in _callers_own(model, request):
+        if name in _UNBOUNDED or (name in _CAPS and _number(value) < 0):
+            return f"the field {_spelling(name, request.params)}"
+        if name == "tools" and isinstance(value, list):
+            tools += [tool for tool in value if isinstance(tool, Mapping)]
+    for tool in tools:
+        if (kind := tool.get("type", "function")) not in ("function", "custom"):
+            return f"the provider's own tool {kind}"
+    unsized = (kind for kind in _attachments(request) if "file" in kind or kind == "document")
+    return next((f"an attached {kind}" for kind in unsized), None)
+
+
+def _settings(params: Mapping[str, Any], *, on_top: bool = True) -> Iterator[tuple[str, Any, bool]]:
+    """Each field's plain name and value, and whether a wire holds it to the model's cap."""
+    for key, value in params.items():
+        name = _plain(key)
+        if name in _GROUPS and isinstance(value, Mapping):
+            yield from _settings(value, on_top=on_top and key == "extra_body")
+        elif value is not None:
+            yield name, value, on_top and key in OUTPUT_CAP_PARAMS
+
+
+def _callers_own(model: ModelSpec, request: Request) -> list[tuple[str, Any]]:
+    """What the spec itself sets is the user's choice, and its price is the user's to state."""
+    if not request.params:
+        return []
+    of_spec = [(name, value) for name, value, _ in _settings(model.params)]
+    return [(n, value) for n, value, _ in _settings(request.params) if (n, value) not in of_spec]
+
+
+def _attachments(request: Request) -> Iterator[str]:
+    for message in request.messages:
+        if not isinstance(message.content, str):
+            parts = (part for part in message.content if isinstance(part, OtherPart))
+            yield from (str(part.block.get("type")) for part in parts)
+
+
+def _spelling(name: str, params: Mapping[str, Any]) -> str:
+    nested = (key for value in params.values() if isinstance(value, Mapping) for key in value)
+    return next((key for key in (*params, *nested) if _plain(key) == name), name)
+
+
+def _plain(key: Any) -> str:
+    return str(key).replace("_", "").lower()
+
+
+def _number(value: Any) -> int:
+    """Some servers take "5" for 5. They refuse what is no number, so that costs nothing."""
+    try:
+        return int(min(float(value), 2**31))
+    except (TypeError, ValueError, OverflowError):
+        return 0
