@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt
 
 from sweepbench.spec.record import Record, Written
+from sweepbench.spec.task import Task
 
 AgentKind = Literal[
     "react",
@@ -103,3 +104,8 @@ class AgentSpec(Record):
     @property
     def calls_model(self) -> bool:
         return self.kind not in ("oracle", "do_nothing")
+
+
+def checks_of_state(task: Task) -> list[str]:
+    """The task's checks that only an agent which uses our tools can pass."""
+    return [key for key in ("expected_state", "exact_state", "check_command") if getattr(task, key)]

@@ -11,6 +11,9 @@ from sweepbench.loading.load import load_study
 from tests.support.episodes import assign, play_scripted, play_simulated, trail
 from tests.support.replies import call, calls, text
 
+NAMES = [example.name for example in EXAMPLE_AGENTS]
+# The others take seconds to import their frameworks.
+QUICK = ("openai-agents", "node", "langgraph")
 ORDER = {"order_id": 1001}
 
 
@@ -24,7 +27,10 @@ def job(tmp_path, name):
     return assign(study, count=5)
 
 
-@pytest.mark.parametrize("name", [example.name for example in EXAMPLE_AGENTS])
+@pytest.mark.parametrize(
+    "name",
+    [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in NAMES],
+)
 def test_it_solves_a_starter_task_on_the_simulator(job):
     run = play_simulated(job, pass_rate=1)
     assert (trail(run), run.ending) == (["get_order", "cancel_order"], None), run.log
@@ -34,7 +40,7 @@ def test_it_solves_a_starter_task_on_the_simulator(job):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [example.name for example in EXAMPLE_AGENTS])
+@pytest.mark.parametrize("name", NAMES)
 def test_it_goes_on_after_a_failed_call_and_its_tokens_are_the_providers(job):
     turn = calls(("get_order", ORDER), ("cancel_order", ORDER))
     run, sent = play_scripted(job, call("get_order", {"order_id": 5}), turn, text("Voilà."))

@@ -1,6 +1,7 @@
 """Users' own agents, in the shapes that people write them, against a scripted provider."""
 
 import json
+import threading
 from dataclasses import replace
 from textwrap import dedent, indent
 
@@ -83,11 +84,12 @@ each_loop = pytest.mark.parametrize("body", LOOPS.values(), ids=LOOPS)
 
 @pytest.fixture
 def job(tmp_path):
-    def make(body, task=None, is_async=False, **spec):
+    def make(body, task=None, is_async=False, extras="", agent=None, **spec):
         head = HEAD.replace("def build", "async def build") if is_async else HEAD
+        head = head.replace("system_prompt):", f"system_prompt{extras}):")
         (tmp_path / "agent.py").write_text(head + indent(dedent(body).strip(), "    "))
         tasks = {"t": {"expected_tool_calls": [STOCK, ORDER]} | (task or {})}
-        agents = [{"name": "mine", "factory": "agent.py:build"}, "react"]
+        agents = [{"name": "mine", "factory": "agent.py:build"} | (agent or {}), "react"]
         return load_study(write_shop(tmp_path, tasks, agents=agents, **spec))
 
     return lambda *args, **options: assign(make(*args, **options))
@@ -398,3 +400,103 @@ def test_the_agents_own_callbacks_still_run(job):
     """
     run, _ = play_scripted(job(body), text("Done."))
     assert trail(run) == ["stock"]
+
+
+@pytest.mark.parametrize("extras", [", inputs", ", *, inputs", ", models, inputs=None"])
+def test_a_tasks_inputs_reach_the_factory_and_the_graph(job, extras):
+    body = """
+        class State(MessagesState):
+            tier: str
+        def answer(state):
+            return {"messages": [("assistant", f"{state['tier']} {inputs.pop('tier')}")]}
+        return StateGraph(State).add_node(answer).add_edge(START, "answer")
+    """
+    mine = job(body, {"agent_inputs": {"tier": "gold"}}, extras=extras)
+    assert [play_scripted(mine, text())[0].reply for _ in range(2)] == ["gold gold"] * 2
+
+
+APPROVALS = {
+    "middleware": """
+        from langchain.agents.middleware import HumanInTheLoopMiddleware
+        return create_agent(model, tools, middleware=[HumanInTheLoopMiddleware({"order": True})])
+    """,
+    "interrupt": """
+        @wrap_tool_call
+        def ask(request, handler):
+            if request.tool_call["name"] == "stock" or interrupt("May I?"):
+                return handler(request)
+            return ToolMessage("Refused.", tool_call_id=request.tool_call["id"])
+        return create_agent(model, tools, middleware=[ask], checkpointer=InMemorySaver())
+    """,
+}
+
+
+@pytest.mark.parametrize("body", APPROVALS.values(), ids=APPROVALS)
+@pytest.mark.parametrize(("policy", "orders"), [("approve", 2), ("reject", 0)])
+def test_an_approval_is_given_or_refused(job, body, policy, orders):
+    mine = job(body, agent={"on_interrupt": policy})
+    run, sent = play_scripted(mine, call(*LOOK), calls(BUY, BUY), text("Done."))
+    assert (trail(run), run.reply, len(sent)) == (["stock"] + ["order"] * orders, "Done.", 3)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize(("policy", "made"), [("approve", ["order"]), ("reject", [])])
+def test_a_breakpoint_is_an_approval_too(job, is_async, policy, made):
+    body = 'return create_agent(model, tools, interrupt_before=["tools"])'
+    mine = job(body, is_async=is_async, agent={"on_interrupt": policy})
+    assert trail(play_scripted(mine, call(*BUY), text())[0]) == made
+
+
+def test_a_fixed_answer_is_given_as_written_unless_the_graph_will_not_take_it(job):
+    body = """
+        def think(state):
+            while (size := interrupt("Which size?")) is True:
+                pass
+            return {"messages": [("assistant", repr(size))]}
+        return loop(think, tools)
+    """
+    run, _ = play_scripted(job(body, agent={"on_interrupt": {"answer": {"size": 9}}}), text())
+    assert run.reply == "{'size': 9}"
+    with pytest.raises(Fault, match="does not accept the answer"):
+        play_scripted(job(body, agent={"on_interrupt": "approve"}), text())
+
+
+@pytest.mark.parametrize(
+    "renamed",
+    [
+        'model.model_copy(update={"model_name": "cheap"})',
+        'model.model_copy(update={"model_kwargs": {"model": "cheap"}})',
+        'model.bind(model="cheap")',
+        'model.bind(extra_body={"model": "cheap"})',
+        'model.bind(model="cheap").with_fallbacks([model])',
+    ],
+)
+def test_a_model_that_the_spec_does_not_name_is_refused(job, renamed):
+    with provider_saying(text()) as provider:
+        with pytest.raises(Fault, match="'cheap'.*other_models") as caught:
+            play_against(provider, job(f"return {renamed}"))
+        assert (caught.value.reason, provider.requests) == ("unknown_model", [])
+
+
+@pytest.mark.parametrize("body", ["model.go_on.wait()", "return lambda _: model.go_on.wait()"])
+def test_an_agent_that_hangs_fails_at_its_time_limit(job, body, monkeypatch):
+    go_on = threading.Event()
+    monkeypatch.setattr("sweepbench.llm.model.MeteredModel.go_on", go_on, raising=False)
+    run, _ = play_scripted(job(body, agent={"timeout_seconds": 0.05}), text())
+    go_on.set()
+    assert (run.ending, run.reply) == ("time_limit", None)
+    assert run.latency_ms == run.agent_ms >= 50
+
+
+def test_its_own_tool_with_a_domains_name_is_scored_or_clearly_refused(job):
+    body = '''
+        @tool
+        def stock(item: str) -> int:
+            """Say how many of an item there are."""
+            return 99
+        return create_agent(model, [stock])
+    '''
+    with pytest.raises(Fault, match="own_tools: true"):
+        play_scripted(job(body), call(*LOOK), text())
+    run, _ = play_scripted(job(body, agent={"own_tools": True}), call(*LOOK), text())
+    assert [(c.name, c.arguments, c.result) for c in run.tool_calls] == [(*LOOK, "99")]

@@ -46,9 +46,9 @@ def provider_saying(*script):
         yield provider
 
 
-def play_against(provider, assignment):
+def play_against(provider, assignment, ledger=None):
     model = ModelSpec(name="mock", model="mock", base_url=provider.url, max_retries=0)
-    return _play(assignment, meter_for(model, Route(provider.url, {}, direct=True)))
+    return _play(assignment, meter_for(model, Route(provider.url, {}, direct=True), ledger))
 
 
 def play_scripted(assignment, *script):

@@ -24,6 +24,7 @@ from sweepbench.agents.own.url_answers import ServiceAnswer, read_answer
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.messages import Message
+from sweepbench.spec.agent import checks_of_state
 
 LONGEST_ANSWER_BYTES = 16 * 1024 * 1024
 _CONNECT_SECONDS = 10
@@ -107,6 +108,9 @@ def _exchange(connection: HTTPConnection, target: str, body: bytes) -> _Response
 
 def _record_calls(episode: Episode, answer: ServiceAnswer) -> None:
     """The service ran these itself, so they are known only from what it returned."""
+    if answer.calls and (checks := checks_of_state(episode.task)):
+        what = f"The task's {checks[0]} checks the state of our tools, but the service ran its own."
+        raise agent_crashed(f"{what} Have it call those at mcp_url, or remove that check.")
     for call in answer.calls:
         if call.arguments is None:
             episode.act([call], offered=())

@@ -11,8 +11,16 @@ from pydantic import HttpUrl, ValidationError
 from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_valid_fields
 from sweepbench.loading.readers.prompt import read_prompt
-from sweepbench.spec.agent import OWN_KINDS, SINGLE_LOOP, AgentKind, AgentSpec, OnlyFor
+from sweepbench.spec.agent import (
+    OWN_KINDS,
+    SINGLE_LOOP,
+    AgentKind,
+    AgentSpec,
+    OnlyFor,
+    checks_of_state,
+)
 from sweepbench.spec.record import marked
+from sweepbench.spec.study import Dataset
 
 KINDS: tuple[str, ...] = get_args(AgentKind)
 _EXAMPLES = {
@@ -66,6 +74,20 @@ def check_agent_models(
             what = f"`other_models` has no model {shown(name)}."
             fix = f"Add it there, as {{name: {name}, provider: ..., model: ...}}."
             diagnostics.unknown(place / "models" / asked, what, name, other_models, fix)
+
+
+def check_agent_tasks(
+    agent: AgentSpec, datasets: Sequence[Dataset], place: Place, diagnostics: Diagnostics
+) -> None:
+    for dataset in datasets if agent.own_tools else ():
+        if ids := [task.task_id for task in dataset.tasks if checks_of_state(task)]:
+            what = (
+                f"in {dataset.name}, the checks of {listing(ids)} look at the state of our tools,"
+            )
+            diagnostics.notice(
+                place / "own_tools",
+                f"{what} which this agent never changes. Those jobs will end `error`.",
+            )
 
 
 def _words(command: Any, place: Place, diagnostics: Diagnostics) -> Any:
