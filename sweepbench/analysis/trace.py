@@ -17,7 +17,15 @@ from sweepbench.spec.cell import Cell
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Match, Task
 
-_CALL_REASONS = ("malformed_call", "wrong_call", "missing_call", "extra_call", "wrong_arguments")
+_CALL_REASONS = (
+    "malformed_call",
+    "wrong_call",
+    "missing_call",
+    "extra_call",
+    "wrong_arguments",
+    "premature_call",
+    "wrong_reply",
+)
 # A run that ends in one of these ways fails for that reason, even if its calls were wrong too.
 # Its stored detail then says nothing of the calls, so they are matched again here.
 _ENDINGS = ("context_overflow", "truncation", "refusal", "turn_limit", "time_limit", "agent_exited")

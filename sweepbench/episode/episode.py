@@ -16,7 +16,7 @@ from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.environments.environment_set import EnvironmentSet
 from sweepbench.episode.sent import SentRequests
 from sweepbench.keys import redact
-from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
@@ -134,6 +134,8 @@ class Episode:
             timed.latency_ms = reply.entry.latency_ms
             with self._lock:
                 self._record(reply, request, label)
+                if not _is_cut_at_own_cap(reply.completion, request, meter.spec):
+                    self._end_if_reply_failed(reply.completion)
         if self._ending:
             self.clock.stop()
             raise RunOver
@@ -297,6 +299,8 @@ class Episode:
                 sent=self._describe(request),
             )
         )
+
+    def _end_if_reply_failed(self, completion: Completion) -> None:
         if ending := completion.ending:
             self.end(ending, completion.refusal or completion.text)
             for call in completion.calls:
@@ -335,6 +339,18 @@ class Episode:
         fields = dict(self._reply_call.arguments)
         text = fields.pop(self.domain_set.replier.reply_argument or "", "")
         return Answer(text if isinstance(text, str) else json.dumps(text), fields, diff)
+
+
+def _is_cut_at_own_cap(completion: Completion, request: Request, model: ModelSpec) -> bool:
+    """An agent that caps a call itself, as a classifier does, expects its text to be cut off."""
+    cap = request.max_output_tokens
+    is_only_text = bool(completion.text) and not completion.calls
+    return (
+        completion.ending == "truncation"
+        and is_only_text
+        and cap is not None
+        and cap == request.output_cap(model)
+    )
 
 
 @contextmanager

@@ -492,7 +492,7 @@ def test_its_own_tool_with_a_domains_name_is_scored_or_clearly_refused(job):
     body = '''
         @tool
         def stock(item: str) -> int:
-            """Say how many of an item there are."""
+            """Ask the warehouse."""
             return 99
         return create_agent(model, [stock])
     '''

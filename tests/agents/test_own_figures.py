@@ -39,10 +39,9 @@ def factory_agent(folder, body, **fields):
     ],
 )
 def test_the_agents_own_time_is_latency_and_a_gate_sees_it(sweep, kind, body):
+    sweep.script(text())
     agents = [kind(sweep.folder, body), "react"]
-    assert (
-        sweep.run(agents=agents, task=ANY_REPLY | {"match": "in_order"}) == [("passed", None)] * 2
-    )
+    assert sweep.run(agents=agents, task=ANY_REPLY) == [("passed", None)] * 2
     mine, built_in = sweep.rows("runs", "agent")
     [call] = [call for call in sweep.calls() if call.job_id == mine.job_id]
     assert mine.agent_ms >= 300
@@ -119,7 +118,7 @@ def test_a_second_model_has_its_own_label_price_and_settings(sweep, capsys, kind
     millionths += 10 * second.usage["completion_tokens"]
     [run] = sweep.rows("runs")
     assert (run.cost_usd * 10**6, run.prompt_tokens) == (Decimal(millionths), second.prompt_tokens)
-    assert [call.model for call in sweep.calls()] == ["small", "mock"]
+    assert [call.called_model for call in sweep.calls()] == ["small", "mock"]
     print_trace(read_trace(sweep.db, run.job_id))
     assert "1. Model small: " in capsys.readouterr().out
 

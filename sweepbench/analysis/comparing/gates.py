@@ -10,6 +10,7 @@ from sweepbench.analysis.comparing.compare import Gap, compare, sensitivity
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
 from sweepbench.analysis.numbers import p_text, percent, points
+from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.spec.cell import Cell
@@ -117,6 +118,8 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
         caveats = [caveat for caveat in comparison.caveats if caveat.message != incomplete]
     elif mixed := mixed_provenance(db, sweep):
         caveats = [Caveat("provenance", mixed)]
+    if warning := unused_model_warning(db, sweep.name):
+        caveats = list(dict.fromkeys([*caveats, Caveat("model_unused", warning)]))
     return Checked(
         sweep=name,
         baseline=gates.baseline,
