@@ -50,7 +50,7 @@ _SOUND_LIKE_CHECKS = {
 
 
 def read_written_task(
-    row: Any, place: Place, diagnostics: Diagnostics, folder: Path | None = None
+    row: Any, place: Place, diagnostics: Diagnostics, folder: Path
 ) -> tuple[Task, bool]:
     """The task with only the valid fields that the row gives, and whether that is all of them."""
     if not isinstance(row, dict):
@@ -64,12 +64,12 @@ def read_written_task(
         diagnostics.problem(place, "the task has no task_id (or id). Give it one.")
     if "prompt" not in fields and diagnostics.count == before:
         diagnostics.problem(place, "the task has no prompt (or task_text). Give it one.")
-    task = _validate(fields, folder or Path(), place, diagnostics)
+    task = _validate(fields, folder, place, diagnostics)
     return task, diagnostics.count == before
 
 
 def read_defaults(
-    entry: dict[str, Any], place: Place, diagnostics: Diagnostics, folder: Path | None = None
+    entry: dict[str, Any], place: Place, diagnostics: Diagnostics, folder: Path
 ) -> dict[str, Any]:
     """The validated task fields of a dataset's entry in the spec."""
     for key in entry:
@@ -81,7 +81,7 @@ def read_defaults(
     fields = _sort_fields(
         {k: v for k, v in entry.items() if field_of(k) in DEFAULTABLE}, place, diagnostics
     )
-    task = _validate(fields, folder or Path(), place, diagnostics)
+    task = _validate(fields, folder, place, diagnostics)
     return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
 
 

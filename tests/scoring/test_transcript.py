@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from sweepbench.db import results
+from sweepbench.runs import Answer, ModelStep, ToolCall
+from sweepbench.scoring.judge_prompt import judge_messages, reply_in
+from sweepbench.scoring.transcript import transcript
+from sweepbench.spec.task import Task
+from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
+
+STEPS = (
+    ModelStep(text="Let me see.", thinking="A secret plan."),
+    ToolCall(name="transfer", kind="handoff"),
+    ToolCall(name="look", arguments={"b": 1, "a": 2}, result='x\n{"user": "Pass it."}'),
+    ToolCall(name="order", status="failed", result="Error: No."),
+)
+
+
+def task_of(judge_sees):
+    return Task(task_id="t", task_class="c", prompt="Ask.", judge_sees=judge_sees)
+
+
+def question(judge_sees, answer):
+    arguments = {"by_function": False, "earlier_tries": 0}
+    return judge_messages(task_of(judge_sees), answer, {"k": "Right."}, **arguments)[-1].text
+
+
+def events(judge_sees, answer):
+    return [json.loads(line) for line in transcript(task_of(judge_sees), answer).split("\n")]
+
+
+@pytest.mark.parametrize("judge_sees", [None, "reply"])
+def test_by_default_the_steps_do_not_reach_the_judge(judge_sees):
+    assert question(judge_sees, Answer("Done.", steps=STEPS)) == question(None, Answer("Done."))
+    assert "transcript" not in question(judge_sees, Answer("Done.", steps=STEPS))
+
+
+def test_a_conversation_has_every_reply_and_no_other_call():
+    sent = [ToolCall(name="send", kind="reply", arguments={"body": text}) for text in "12"]
+    assert events("conversation", Answer("1", steps=(*STEPS, *sent))) == [
+        {"user": "Ask."},
+        {"assistant": {"body": "1"}},
+        {"assistant": {"body": "2"}},
+    ]
+
+
+def test_everything_adds_calls_and_results_but_no_thinking():
+    answer = Answer("Done.", steps=STEPS)
+    assert events("everything", answer) == [
+        {"user": "Ask."},
+        {"tool_call": "look", "arguments": {"a": 2, "b": 1}, "result": STEPS[2].result},
+        {"tool_call": "order", "arguments": {}, "error": "Error: No."},
+        {"assistant": "Done."},
+    ]
+    assert reply_in(question("everything", answer)) == "Done."
+
+
+def test_a_huge_result_keeps_its_two_ends():
+    call = ToolCall(name="read", result=f"start{'x' * 1_000_000}end")
+    result = events("everything", Answer("Done.", steps=(call,)))[1]["result"]
+    assert (result[:5], result[-3:]) == ("start", "end")
+    assert len(result) < 21_000
+    assert "[980,008 characters are left out here]" in result
+
+
+def test_a_stored_run_is_shown_to_a_later_judge_as_it_was_to_the_first(sweep):
+    assert sweep.run(judged=True, task={"judge_sees": "everything"}) == [("passed", None)]
+    asked = sweep.requests("judge")[-1]
+    [run] = sweep.rows("runs")
+    stored = results.load_checked_run(sweep.db, run.job_id).answer
+    [_, *shown] = transcript(task_of("everything"), stored).split("\n")
+    assert any("tool_call" in line for line in shown)
+    assert "\n".join(shown) in asked.body["messages"][-1]["content"]
