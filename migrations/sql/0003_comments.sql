@@ -2,7 +2,12 @@
 
 DO $do$
 DECLARE
-    changed CONSTANT text[] := '{runs, model_calls, sweeps, pass_rates}';
+    changed CONSTANT text[] := $${
+        sweeps, runs, model_calls, tool_calls, verdicts, all_verdicts,
+        pass_rates, pass_rates_by_task_class, pass_rates_by_task_type, pass_rates_by_tag,
+        pass_rates_by_criterion, pass_rates_by_trajectory_length, pass_k,
+        failure_reasons, tool_failures, metrics_by_task_class
+    }$$;
     -- A column means the same in every view, unless it also has an entry as view.column.
     columns CONSTANT jsonb := $${
     "provenance": "What made the run: the version of sweepbench, its defaults, and the revisions of its prompts and scoring rules.",
@@ -11,6 +16,7 @@ DECLARE
     "model_unused": "Your own agent finished without calling the model, so the run says nothing of it and its cost is unknown.",
     "pass_rates.model_unused": "Scored runs in which your own agent never called the model.",
     "log": "The end of what a command agent wrote to standard error.",
+    "axes": "The cell's label on each axis that the spec defines under `axes`; {} if there is none.",
     "cache_write_tokens": "The part of the input that was written to the provider's cache; NULL if not reported.",
     "first_token_ms": "The time until a streamed reply began; NULL if it was not streamed.",
     "runs.first_token_ms": "The time until the run's first reply began; NULL if it was not streamed."

@@ -7,7 +7,8 @@ SELECT
     s.name AS sweep, c.dataset, m.name AS model, c.agent, c.domain_count,
     coalesce(c.axes ->> 'position', 'first') AS position,
     coalesce(c.axes ->> 'distractor_parts', 'both') AS distractor_parts,
-    m.simulated OR coalesce(judge.simulated, false) AS simulated
+    m.simulated OR coalesce(judge.simulated, false) AS simulated,
+    c.axes - 'position' - 'distractor_parts' AS axes
 FROM store.sweeps AS s
 JOIN store.cells AS c ON c.sweep_id = s.id
 JOIN store.models AS m ON m.id = c.model_id
@@ -21,7 +22,7 @@ SELECT
     j.id AS job_id, k.attempt, k.role, called.name AS called_model, k.served_model,
     k.input_tokens, k.cached_tokens, k.output_tokens, k.reasoning_tokens, k.cost_usd,
     k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at,
-    k.cache_write_tokens, k.first_token_ms
+    c.axes, k.cache_write_tokens, k.first_token_ms
 FROM store.named_cells AS c
 JOIN store.jobs AS j ON j.cell_id = c.cell_id
 CROSS JOIN LATERAL (
@@ -37,7 +38,7 @@ SELECT
     k.job_id, k.attempt, k.role, called.name, k.served_model,
     k.input_tokens, k.cached_tokens, k.output_tokens, k.reasoning_tokens, k.cost_usd,
     k.latency_ms, k.wait_ms, k.tries, k.rejected, k.received_at,
-    k.cache_write_tokens, k.first_token_ms
+    NULL, k.cache_write_tokens, k.first_token_ms
 FROM store.sweeps AS s
 JOIN store.models AS called ON called.sweep_id = s.id
 JOIN store.calls AS k ON k.model_id = called.id AND k.job_id IS NULL
@@ -88,6 +89,7 @@ SELECT
     t.fingerprint AS task_fingerprint,
     store.read_task(t.content) ->> 'prompt' AS prompt,
     r.reply, r.reply_fields, r.diff, r.trajectory,
+    c.axes,
     (SELECT p.content FROM store.provenances AS p WHERE p.id = r.provenance_id) AS provenance,
     r.cache_write_tokens, r.first_token_ms,
     (
@@ -105,19 +107,59 @@ LEFT JOIN LATERAL (
     OFFSET 0
 ) AS r ON true;
 
-CREATE OR REPLACE VIEW public.pass_rates AS
+CREATE OR REPLACE VIEW public.tool_calls AS
+SELECT
+    r.sweep, r.dataset, r.model, r.agent, r.domain_count, r.position, r.distractor_parts,
+    r.simulated, r.is_control,
+    r.job_id, r.task_id, r.task_class, r.repeat, r.outcome,
+    call.number AS call_number,
+    call.step ->> 'name' AS tool,
+    call.step ->> 'status' AS status,
+    call.step ->> 'kind' = 'reply' AS is_reply,
+    call.step ->> 'kind' = 'distractor' AS is_distractor,
+    (call.step ->> 'latency_ms')::float8 AS latency_ms,
+    call.step -> 'arguments' AS arguments,
+    call.step ->> 'raw_arguments' AS raw_arguments,
+    call.step ->> 'result' AS result,
+    r.axes
+FROM public.runs AS r
+CROSS JOIN LATERAL (
+    -- In the select list, where it streams; in FROM it would be copied into a store first.
+    SELECT step, row_number() OVER () AS number
+    FROM (
+        SELECT jsonb_path_query(r.trajectory, '$[*] ? (@.type == "tool" && @.kind != "handoff")')
+    ) AS steps (step)
+) AS call;
+
+CREATE OR REPLACE VIEW public.all_verdicts AS
+SELECT
+    c.sweep, c.dataset, c.model, c.agent, c.domain_count, c.position, c.distractor_parts,
+    c.simulated OR g.simulated AS simulated, c.is_control,
+    j.id AS job_id, t.task_id, t.task_class, j.repeat,
+    CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END AS outcome,
+    g.verdict ->> 'criterion' AS criterion,
+    (g.verdict -> 'passed')::boolean AS passed,
+    g.verdict ->> 'reason' AS reason,
+    g.judge,
+    g.judge_id IS NOT DISTINCT FROM c.judge_id AS adopted,
+    g.created_at AS judged_at,
+    c.axes
+FROM store.named_cells AS c
+JOIN store.jobs AS j ON j.cell_id = c.cell_id
+JOIN store.tasks AS t ON t.key = j.task_key
+CROSS JOIN LATERAL (
+    SELECT
+        g.judge_id, g.created_at, m.name AS judge, m.simulated,
+        jsonb_array_elements(g.verdicts) AS verdict
+    FROM store.judgements AS g
+    JOIN store.models AS m ON m.id = g.judge_id
+    WHERE g.job_id = j.id
+) AS g;
+
+CREATE OR REPLACE VIEW public.verdicts AS
 SELECT
     sweep, dataset, model, agent, domain_count, position, distractor_parts, simulated, is_control,
-    tasks, scored, passed, pass_rate, ci_low, ci_high,
-    unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    (
-        SELECT count(*)
-        FROM store.named_cells AS c
-        JOIN store.jobs AS j ON j.cell_id = c.cell_id AND j.state IN ('passed', 'failed')
-        JOIN store.results AS r ON r.job_id = j.id AND r.model_unused
-        WHERE (c.sweep, c.dataset, c.model, c.agent, c.domain_count, c.position, c.distractor_parts)
-            = (rates.sweep, rates.dataset, rates.model, rates.agent, rates.domain_count,
-               rates.position, rates.distractor_parts)
-    ) AS model_unused
-FROM store.rates
-WHERE grouped_by = 'cell';
+    job_id, task_id, task_class, repeat, outcome, criterion, passed, reason, judge, judged_at,
+    axes
+FROM public.all_verdicts
+WHERE adopted;

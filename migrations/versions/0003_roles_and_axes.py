@@ -9,7 +9,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    _run("0003_tables", "0003_views", "0003_cleanup", "0003_comments")
+    _run("0003_tables", "0003_views", "0003_summary_views", "0003_cleanup", "0003_comments")
 
 
 def downgrade() -> None:

@@ -1,20 +1,24 @@
 """How cells are read from the views, and along which axes they are compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sweepbench.spec.cell import AXES, COLUMNS, Axis, Cell
+from sweepbench.spec.cell import AXES, COLUMNS, Axis, Cell, axis_named
 
 # A report compares models and agents just as it compares the values of any other axis.
 MODEL = Axis(name="model", spec_key="models", default="", heading="model", plural="models")
 AGENT = Axis(
     name="agent", spec_key="agents", default="", heading="agent", plural="agents", phrase="{} agent"
 )
-# Everything that may differ between two cells of one dataset and domain count.
-COMPARED_AXES = (MODEL, AGENT, *AXES)
 
 # For SQL. A query that selects these columns first can hand its rows to `split_cell`.
 CELL_COLUMNS = ", ".join(COLUMNS)
+
+
+def compared_axes(cells: Iterable[Cell]) -> list[Axis]:
+    """Everything that may differ between two of these cells with one dataset and domain count."""
+    defined = sorted({name for cell in cells for name in cell.spec_axes})
+    return [MODEL, AGENT, *map(axis_named, defined), *AXES]
 
 
 def split_cell(row: Sequence[Any]) -> tuple[Cell, Sequence[Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sweepbench.analysis.cells import COMPARED_AXES
+from sweepbench.analysis.cells import compared_axes
 from sweepbench.analysis.comparing.sides import Match, Sample
 from sweepbench.analysis.statistics import (
     ALPHA,
@@ -15,7 +15,7 @@ from sweepbench.analysis.statistics import (
     holm,
     paired_difference,
 )
-from sweepbench.spec.cell import Axis, Cell
+from sweepbench.spec.cell import Axis, Cell, Label
 
 Samples = dict[Cell, list[Sample]]
 
@@ -44,8 +44,8 @@ class Rivals:
 
     dataset: str
     axis: Axis
-    a: str
-    b: str
+    a: Label
+    b: Label
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _overloads(
 
 def _rivals(samples: Samples) -> Iterator[tuple[Overload | Rivals, list[Match]]]:
     matches = defaultdict(list)
-    for axis in COMPARED_AXES:
+    for axis in compared_axes(samples):
         alike = defaultdict(list)
         for cell in sorted(samples):
             alike[cell.replace(**{axis.name: axis.default})].append(cell)

@@ -33,9 +33,15 @@ def method(overview: Overview) -> str:
     intervals = "Intervals are 95% and count tasks, not runs, as the samples."
     if not overview.contrasts:
         return intervals
+    tests = (
+        f"Findings rest on {counted(len(overview.contrasts), 'two-sided test')} on paired tasks; "
+        "significant means p <= 0.05 after Holm's correction over all of them."
+    )
+    if overview.sweep.draws_per_task or all(rate.is_control for rate in overview.rates):
+        return f"{intervals} {tests}"
     return (
-        f"{intervals} Findings rest on {counted(len(overview.contrasts), 'two-sided test')} "
-        "on paired tasks; significant means p <= 0.05 after Holm's correction over all of them."
+        f"{intervals} {tests} All tasks got the same distractors, so the intervals cannot tell a "
+        "fall with length from one unlucky distractor; `distractor_draw: per_task` can."
     )
 
 

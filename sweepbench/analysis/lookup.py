@@ -19,6 +19,8 @@ class FoundSweep:
     pause_reason: str | None
     judge: str | None
     simulated: bool
+    # Whether each task drew distractors of its own.
+    draws_per_task: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,11 @@ def require_sweep(db: Database, name: str) -> FoundSweep:
     if name not in newest_first:
         raise SweepbenchError(f"There is no sweep named {name!r}.{nearest(name, newest_first)}")
     [row] = db.run(
-        "SELECT state, pause_reason, judge, simulated FROM public.sweeps WHERE sweep = %(name)s",
+        """
+        SELECT v.state, v.pause_reason, v.judge, v.simulated,
+               store.read_task(s.spec) @> '{"distractor_draw": "per_task"}' AS draws_per_task
+        FROM public.sweeps v JOIN store.sweeps s ON s.name = v.sweep WHERE v.sweep = %(name)s
+        """,
         name=name,
     )
     return FoundSweep(newest_first[name], name, **row._asdict())

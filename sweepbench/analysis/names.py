@@ -2,10 +2,10 @@
 
 from collections.abc import Container, Iterable
 
-from sweepbench.analysis.cells import COMPARED_AXES, MODEL
+from sweepbench.analysis.cells import MODEL, compared_axes
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.rates import CellRate
-from sweepbench.spec.cell import Axis, Cell
+from sweepbench.spec.cell import Axis, Cell, Label
 
 
 class Names:
@@ -13,7 +13,9 @@ class Names:
 
     def __init__(self, rates: list[CellRate]) -> None:
         cells = [rate.cell for rate in rates]
-        self.varying = [axis for axis in COMPARED_AXES if len({c[axis.name] for c in cells}) > 1]
+        self.varying = [
+            axis for axis in compared_axes(cells) if len({c[axis.name] for c in cells}) > 1
+        ]
         self.axes = list(dict.fromkeys([MODEL, *self.varying]))
         self.datasets = sorted({cell.dataset for cell in cells})
         self._controls = {rate.cell for rate in rates if rate.is_control}
@@ -24,8 +26,8 @@ class Names:
     def model(self, name: str) -> str:
         return f"{name} (simulated)" if name in self._marked else name
 
-    def value(self, axis: Axis, value: str) -> str:
-        return self.model(value) if axis is MODEL else axis.describe(value)
+    def value(self, axis: Axis, value: Label) -> str:
+        return self.model(str(value)) if axis is MODEL else axis.describe(value)
 
     def along(self, cell: Cell, axes: Iterable[Axis]) -> str:
         """The cell's values on these axes, as in "small, react"."""

@@ -3,6 +3,12 @@ from typing import Annotated
 import typer
 
 from sweepbench.cli.options import AsJson
+from sweepbench.errors import SweepbenchError
+
+_AxisChoices = Annotated[
+    list[str] | None,
+    typer.Option(metavar="AXIS=LABEL", help="Only this value of an axis on that side. Repeatable."),
+]
 
 
 def compare(
@@ -13,6 +19,8 @@ def compare(
     agent_a: Annotated[str | None, typer.Option(help="Only this agent of A.")] = None,
     agent_b: Annotated[str | None, typer.Option(help="Only this agent of B.")] = None,
     as_json: AsJson = False,
+    axis_a: _AxisChoices = None,
+    axis_b: _AxisChoices = None,
 ) -> None:
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
     from sweepbench.analysis.comparing.compare import compare as compare_sides
@@ -20,10 +28,20 @@ def compare(
     from sweepbench.cli.connect import database
     from sweepbench.render.terminal.compare import comparison_json, print_comparison
 
-    sides = Side(a, model_a, agent_a), Side(a if b is None else b, model_b, agent_b)
+    sides = (
+        Side(a, model_a, agent_a, _choices(axis_a)),
+        Side(a if b is None else b, model_b, agent_b, _choices(axis_b)),
+    )
     with database() as db:
         comparison = compare_sides(db, *sides)
     if as_json:
         print(comparison_json(comparison))
     else:
         print_comparison(comparison)
+
+
+def _choices(written: list[str] | None) -> tuple[tuple[str, str], ...]:
+    parts = [choice.partition("=") for choice in written or ()]
+    if bad := [axis for axis, equals, _ in parts if not equals]:
+        raise SweepbenchError(f"{bad[0]!r} names no value. Write it as params.temperature=0.7.")
+    return tuple((axis, label) for axis, _, label in parts)

@@ -59,8 +59,7 @@ def sources_in(db: Database | Transaction, sweep_id: int) -> list[Source]:
         sweep_id=sweep_id,
     )
     return [
-        Source(r.id, r.task_key, Cell.of(r._asdict() | r.axes), r.model_id, tuple(r[-1] or ()))
-        for r in rows
+        Source(r.id, r.task_key, Cell.of(r._asdict()), r.model_id, tuple(r[-1] or ())) for r in rows
     ]
 
 

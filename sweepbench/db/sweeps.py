@@ -59,7 +59,7 @@ def load_cell(db: Database, cell_id: int) -> tuple[Cell, int]:
         """,
         cell_id=cell_id,
     )
-    return Cell.of(row._asdict() | row.axes), row.model_id
+    return Cell.of(row._asdict()), row.model_id
 
 
 def assign_role(tx: Transaction, sweep_id: int, role: str, model_id: int) -> None:

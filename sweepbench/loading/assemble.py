@@ -8,18 +8,19 @@ from sweepbench.loading.library import Library
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.study import Dataset
-from sweepbench.spec.sweep import DomainCount
+from sweepbench.spec.sweep import SweepSpec
 
 
 def gather_domains(
     datasets: Iterable[Dataset],
     pool: Sequence[str],
-    counts: Sequence[DomainCount],
+    spec: SweepSpec,
     library: Library,
     place: Place,
     diagnostics: Diagnostics,
 ) -> dict[str, Domain]:
     """The tasks' domains, their helpers, and as many distractors as the largest cell takes."""
+    counts = spec.domain_counts
     largest = max((count for count in counts if isinstance(count, int)), default=0)
     domains: dict[str, Domain] = {}
     largest_cells: list[set[str]] = []
@@ -33,6 +34,9 @@ def gather_domains(
         chosen = list(islice((name for name in pool if name not in needed), wanted))
         if (reach := len(own) + len(chosen)) < largest:
             shortfall = min(shortfall or (reach, dataset), (reach, dataset))
+        if chosen and spec.distractor_draw == "per_task":
+            # Each task ranks the pool in its own way, so any distractor may be drawn.
+            chosen = [name for name in pool if name not in needed]
         domains |= needed
         for name in chosen:
             if name not in domains and (distractor := library.get(name, place / "distractors")):

@@ -1,7 +1,6 @@
 """Finds domains and lists of distractors by name, and reads each domain at most once."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,11 +20,6 @@ from sweepbench.loading.readers.fields import read_texts
 from sweepbench.spec.domain import Domain
 
 DEFAULT_DISTRACTORS = "distractors_v1"
-
-
-def seeded_order(names: Iterable[str], seed: int) -> list[str]:
-    """Shuffle by each name's own hash, so that a small sample is part of every larger one."""
-    return sorted(names, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest())
 
 
 class Library:

@@ -22,8 +22,9 @@ from sweepbench.loading.diagnostics import (
 from sweepbench.loading.formats.files import is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
-from sweepbench.loading.library import Library, seeded_order
+from sweepbench.loading.library import Library
 from sweepbench.loading.readers.agent import check_agent_models, read_agent
+from sweepbench.loading.readers.axes import read_axes
 from sweepbench.loading.readers.dataset import DatasetEntry, read_dataset, read_entry
 from sweepbench.loading.readers.fields import (
     as_list,
@@ -40,20 +41,23 @@ from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Dataset, Resources, Study
 from sweepbench.spec.sweep import SweepSpec
 
 SPEC_KEYS = tuple(SpecFile.model_fields)
-# Models and agents have readers of their own. Every other field of the sweep is read by its type.
+# Models, agents and axes have readers of their own. Every other field is read by its type.
 _PLAIN_SETTINGS = {
     name for name, shape in shapes_of(SweepSpec).items() if shape.item not in (ModelSpec, AgentSpec)
-}
+} - {"axes"}
 _NO_OVERRIDES = Overrides()
 
 Named = TypeVar("Named", ModelSpec, AgentSpec, DatasetEntry)
 
 
-def load_study(spec: str | Path, overrides: Overrides = _NO_OVERRIDES, *, datasets: Sequence[str] = ()) -> Study:
+def load_study(
+    spec: str | Path, overrides: Overrides = _NO_OVERRIDES, *, datasets: Sequence[str] = ()
+) -> Study:
     """`spec` is a path or a bundled example's name. `datasets` stand in for those that it names."""
     diagnostics = Diagnostics()
     try:
@@ -135,6 +139,10 @@ def _study(
         references.add_agent(agent, at)
         check_agent_models(agent, [model.name for model in others], at, diagnostics)
 
+    axes = read_axes(
+        data.get("axes"), models, [a for a, _ in agents], folder, place / "axes", diagnostics
+    )
+
     entry_reader = partial(read_entry, folder)
     entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets", diagnostics)
     for entry, at in entries:
@@ -144,14 +152,18 @@ def _study(
     library = Library.for_spec(
         data.get("domain_paths"), folders, place / "domain_paths", diagnostics
     )
-    datasets = [read_dataset(entry, library, references, diagnostics) for entry, _ in entries]
+    any_tool = any(agent.own_tools for agent, _ in agents)
+    datasets = [
+        read_dataset(entry, library, references, diagnostics, any_tool=any_tool)
+        for entry, _ in entries
+    ]
     # A judge that is given but invalid has been reported already.
     if judge or ("judge" not in data and overrides.judge is None):
         _check_judge(judge, models, datasets, place / "judge", diagnostics)
     datasets = [_sample(dataset, overrides, spec.seed, diagnostics) for dataset in datasets]
     named = library.distractors(data.get("distractors"), folder, place / "distractors")
     pool = seeded_order(named, spec.seed)
-    domains = gather_domains(datasets, pool, spec.domain_counts, library, place, diagnostics)
+    domains = gather_domains(datasets, pool, spec, library, place, diagnostics)
     # With a domain unread, its tools would be reported as unknown.
     if library.is_valid and sum(bool(d.tasks) for d in datasets) == len(
         as_list(data.get("datasets"))
@@ -165,6 +177,7 @@ def _study(
         "models": models,
         "judge": judge,
         "other_models": others,
+        "axes": axes,
         "agents": tuple(agent for agent, _ in agents),
     }
     return Study(

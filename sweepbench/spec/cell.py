@@ -3,7 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache, total_ordering
 from typing import Any
+
+# An axis's value as results show it.
+Label = bool | int | float | str | None
+# What a cell has on an axis that was added to its sweep later.
+UNSET = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +33,10 @@ class Axis:
     # How that label reads where no heading names the axis: "middle position".
     phrase: str = "{}"
 
-    def describe(self, value: str) -> str:
+    def describe(self, value: Label) -> str:
         if value == self.default and self.default_label:
             return self.default_label
-        return self.label.format(value)
+        return self.label.format(value if isinstance(value, str) else json.dumps(value))
 
 
 POSITION = Axis(
@@ -52,40 +58,69 @@ DISTRACTOR_PARTS = Axis(
     label="{} only",
     default_label="both parts",
 )
-# The axes besides the dataset, model, agent and domain count, which every cell has as fields.
+# The built-in axes, besides the dataset, model, agent and domain count. Each has its own column.
 AXES = (POSITION, DISTRACTOR_PARTS)
-# The columns with which every view of cells begins, after the sweep's name.
-COLUMNS = ("dataset", "model", "agent", "domain_count", *(axis.name for axis in AXES))
+_BUILT_IN = {axis.name: axis for axis in AXES}
+_FIELDS = ("dataset", "model", "agent", "domain_count")
+# The columns that name a cell in every view. `axes` holds the axes that the spec defines.
+COLUMNS = (*_FIELDS, *_BUILT_IN, "axes")
 
 
-@dataclass(frozen=True, order=True)
+@cache
+def axis_named(name: str) -> Axis:
+    """A built-in axis, or one that a spec defines, such as `params.temperature`."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    short = name.partition(".")[2] or name.replace("_", " ")
+    return Axis(
+        name=name,
+        spec_key="axes",
+        default=UNSET,
+        heading=short,
+        plural=f"values of {name}",
+        label=short.replace("{", "{{").replace("}", "}}") + " {}",
+        default_label=f"{short} not varied",
+    )
+
+
+@total_ordering
+@dataclass(frozen=True)
 class Cell:
     dataset: str
     model: str
     agent: str
     domain_count: int
-    # The name and value of each axis, in the order of AXES.
-    axes: tuple[tuple[str, str], ...] = tuple((axis.name, axis.default) for axis in AXES)
+    # The name and value of each built-in axis, and then of the spec's axes in the order of names.
+    axes: tuple[tuple[str, Label], ...] = tuple((axis.name, axis.default) for axis in AXES)
 
     @classmethod
     def of(cls, columns: Mapping[str, Any]) -> "Cell":
-        """The cell with these values, by column name. An axis that is left out has its default."""
-        axes = tuple((axis.name, columns.get(axis.name, axis.default)) for axis in AXES)
-        dataset, model, agent = columns["dataset"], columns["model"], columns["agent"]
-        return cls(dataset, model, agent, columns["domain_count"], axes)
+        """The cell with these columns. `axes` may hold built-in axes too, as it does in storage."""
+        chosen = {name: columns[name] for name in _BUILT_IN if name in columns}
+        chosen |= columns.get("axes") or {}
+        built_in = [(axis.name, chosen.pop(axis.name, axis.default)) for axis in AXES]
+        others = sorted((name, value) for name, value in chosen.items() if value != UNSET)
+        dataset, model, agent, domain_count = (columns[name] for name in _FIELDS)
+        return cls(dataset, model, agent, domain_count, (*built_in, *others))
 
     @property
     def columns(self) -> dict[str, Any]:
         """Its values by column name, as the views and all JSON output give them."""
-        named = {"dataset": self.dataset, "model": self.model, "agent": self.agent}
-        return named | {"domain_count": self.domain_count} | dict(self.axes)
+        own_columns = {name: self[name] for name in (*_FIELDS, *_BUILT_IN)}
+        return own_columns | {"axes": self.spec_axes}
 
-    def __getitem__(self, column: str) -> Any:
-        return self.columns[column]
+    @property
+    def spec_axes(self) -> dict[str, Label]:
+        return dict(self.axes[len(AXES) :])
 
-    def replace(self, **columns: Any) -> "Cell":
-        """The cell that differs from this one in the given columns."""
-        return Cell.of(self.columns | columns)
+    def __getitem__(self, name: str) -> Any:
+        """Its value on any axis."""
+        return getattr(self, name) if name in _FIELDS else dict(self.axes).get(name, UNSET)
+
+    def replace(self, **values: Any) -> "Cell":
+        """The cell that differs from this one on the given axes."""
+        fields = {name: values.pop(name, getattr(self, name)) for name in _FIELDS}
+        return Cell.of(fields | {"axes": dict(self.axes) | values})
 
     def as_control(self) -> "Cell":
         """This cell with the default of every axis that applies only with distractors."""
@@ -94,9 +129,20 @@ class Cell:
     @property
     def axes_key(self) -> str:
         """The axes as canonical JSON. Defaults are left out, so a new axis changes no old key."""
-        defaults = {axis.name: axis.default for axis in AXES}
-        chosen = {name: value for name, value in self.axes if value != defaults[name]}
+        chosen = {name: value for name, value in self.axes if value != axis_named(name).default}
         return json.dumps(chosen, sort_keys=True)
+
+    def __lt__(self, other: "Cell") -> bool:
+        return self._order < other._order
+
+    @property
+    def _order(self) -> tuple[Any, ...]:
+        """Numbers sort as numbers, and before any text on the same axis."""
+        axes = [
+            (name, 0, value) if isinstance(value, int | float) else (name, 1, value or "")
+            for name, value in self.axes
+        ]
+        return self.dataset, self.model, self.agent, self.domain_count, axes
 
     def __str__(self) -> str:
         return self.label(self)
@@ -106,12 +152,14 @@ class Cell:
 
     def label_parts(self, other: "Cell") -> list[str]:
         """Describes this cell and the one it is compared with. A default value is left blank."""
-        names = [
-            self[name] if self[name] == other[name] else f"{self[name]} vs {other[name]}"
-            for name in ("dataset", "model", "agent")
-        ]
+
+        def both(mine: str, theirs: str) -> str:
+            return mine if mine == theirs else f"{mine} vs {theirs}"
+
+        varied = map(axis_named, sorted(self.spec_axes | other.spec_axes))
         return [
-            *names,
+            *(both(self[name], other[name]) for name in ("dataset", "model", "agent")),
             f"{self.domain_count} domain{'' if self.domain_count == 1 else 's'}",
             *("" if self[a.name] == a.default else a.describe(self[a.name]) for a in AXES),
+            ", ".join(both(a.describe(self[a.name]), a.describe(other[a.name])) for a in varied),
         ]

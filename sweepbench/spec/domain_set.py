@@ -6,8 +6,10 @@ from functools import cached_property, lru_cache
 
 from sweepbench.spec.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.domain import Domain, Tool
+from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Resources
-from sweepbench.spec.sweep import DistractorParts, Position
+from sweepbench.spec.sweep import DistractorParts, Position, SweepSpec
+from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +40,12 @@ class DomainSet:
         return next((domain for domain in self.needed.values() if domain.reply_tool), None)
 
 
-def domains_of_cell(resources: Resources, own: tuple[str, ...], cell: Cell) -> DomainSet:
+def domains_of_cell(resources: Resources, spec: SweepSpec, task: Task, cell: Cell) -> DomainSet:
     position, parts = cell[POSITION.name], cell[DISTRACTOR_PARTS.name]
-    return choose_domains(resources, own, cell.domain_count, position, parts)
+    # Tasks without distractors go on sharing one domain set, and so one prompt.
+    draws = spec.distractor_draw == "per_task" and cell.domain_count > len(task.domains)
+    draw = f"{spec.seed}:{task.task_id}" if draws else None
+    return choose_domains(resources, task.domains, cell.domain_count, position, parts, draw)
 
 
 @lru_cache(maxsize=256)
@@ -50,8 +55,11 @@ def choose_domains(
     domain_count: int,
     position: Position = "first",
     parts: DistractorParts = "both",
+    draw: str | None = None,
 ) -> DomainSet:
-    chosen = resources.pool(own)[: domain_count - len(own)]
+    """`draw` seeds a ranking of the distractors, in place of the one that all tasks share."""
+    pool = resources.pool(own)
+    chosen = (pool if draw is None else seeded_order(pool, draw))[: domain_count - len(own)]
     distractors = [_only(parts, resources.domains[name]) for name in chosen]
     place = {"first": 0, "middle": len(chosen) // 2, "last": len(chosen)}[position]
     return DomainSet(

@@ -14,6 +14,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.axes import AxisValue
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record, Written
 
@@ -63,6 +64,13 @@ class SweepSpec(Record):
     )
     distractor_parts: AxisValues[DistractorParts] = Field(
         default=("both",), description="What each distractor adds to the prompt."
+    )
+    distractor_draw: Literal["shared", "per_task"] = Field(
+        default="shared", description="Whether all tasks get the same distractors, or each its own."
+    )
+    axes: Annotated[dict[str, tuple[AxisValue, ...]], Written(form=dict[str, Any])] = Field(
+        default_factory=dict,
+        description="The values of params.NAME, system_prompt or inputs.NAME to try.",
     )
     seed: int = Field(
         default=0, ge=-(2**63), lt=2**63, description="Ranks the distractors and samples the tasks."

@@ -12,8 +12,10 @@ from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.episode.episode import Assignment
 from sweepbench.episode.sandbox.readiness import require_sandbox
+from sweepbench.spec.axes import Variant
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.domain_set import domains_of_cell
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
 
 
@@ -23,13 +25,16 @@ class Job:
     sweep: StoredSweep
     cell: Cell
     model_id: int
+    # The cell's model, with the parameters that its axes give it.
+    model: ModelSpec
     assignment: Assignment
 
     @property
     def seed(self) -> str:
         """The same for this job in any database, whatever its id there."""
         spec, task = self.sweep.spec, self.assignment.task
-        cell = self.cell.columns.values()
+        # A cell without axes of the spec's own has the seeds that it had before there were any.
+        cell = [value for value in self.cell.columns.values() if value != {}]
         return json.dumps([spec.name, spec.seed, *cell, task.task_id, self.claim.repeat])
 
 
@@ -48,10 +53,12 @@ class Catalog:
         (cell, model_id), task = self._cell(claim.cell_id), self._task(claim.task_key)
         with waiting.locked(self._lock):
             sweep, resources = self._sweep(claim.sweep_id, claim.sweep_revision)
-            domain_set = domains_of_cell(resources, task.domains, cell)
+            domain_set = domains_of_cell(resources, sweep.spec, task, cell)
         agent = next(agent for agent in sweep.spec.agents if agent.name == cell.agent)
+        variant = Variant(sweep.spec.axes, cell)
+        task, agent = variant.task(task), variant.agent(agent)
         assignment = Assignment(task, domain_set, agent, sweep.spec, resources)
-        return Job(claim, sweep, cell, model_id, assignment)
+        return Job(claim, sweep, cell, model_id, variant.model(sweep.models[model_id]), assignment)
 
     def require_sandbox(self, sweep_id: int) -> None:
         """Raises if the sweep runs code in the sandbox, and this worker cannot provide one."""

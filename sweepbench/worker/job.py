@@ -21,6 +21,7 @@ from sweepbench.runs import Checks, Outcome, Run
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, other_model
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
@@ -100,7 +101,9 @@ class _Attempt:
         with ExitStack() as stack:
             meter = None
             if assignment.agent.calls_model:
-                meter = stack.enter_context(self._open_meter("agent", self._job.model_id))
+                meter = stack.enter_context(
+                    self._open_meter("agent", self._job.model_id, self._job.model)
+                )
             other_meters = {
                 name: stack.enter_context(self._open_meter("agent", roles[other_model(name).name]))
                 for name in set(assignment.agent.models.values())
@@ -129,7 +132,7 @@ class _Attempt:
         return outcome
 
     def _open_meter(
-        self, role: Literal["agent", "judge"], model_id: int
+        self, role: Literal["agent", "judge"], model_id: int, model: ModelSpec | None = None
     ) -> AbstractContextManager[Meter]:
         job, assignment = self._job, self._job.assignment
         account = Account(
@@ -143,7 +146,7 @@ class _Attempt:
         # Only the simulated agent is told of the domains and the agent's design.
         played = (assignment.domain_set, assignment.agent) if role == "agent" else ()
         simulator_input = SimulatorInput(job.seed, self._task, *played)
-        model = job.sweep.models[model_id]
+        model = model or job.sweep.models[model_id]
         return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
 
     def _finish(self, outcome: Outcome, run: Run, checks: Checks | None) -> Outcome:

@@ -38,6 +38,7 @@ class StoredRun:
     domain_count: int = 1
     position: str = "first"
     distractor_parts: str = "both"
+    axes: dict = field(default_factory=dict)
     # `wrong_call` for a failed run, unless given.
     reason: str | None = None
     detail: str | None = None

@@ -8,6 +8,7 @@ from itertools import combinations, product
 from sweepbench.analysis.comparing.sides import Match, Results
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.numbers import counted
+from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db import provenance, reuse, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.sweeps import StoredSweep
@@ -40,6 +41,7 @@ def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> 
         "served_model": _served_models(a, b, matches),
         "settings": _settings(stored_a, stored_b, matches),
         "provenance": _provenance(db, a.sweep, b.sweep),
+        "model_unused": (unused_model_warning(db, side.sweep.name) for side in (a, b)),
         "reuse": (_reused(db, stored) for stored in (stored_a, stored_b)),
     }
     return [
@@ -116,7 +118,15 @@ def _distractors(a: StoredSweep, b: StoredSweep, matches: list[Match]) -> Iterat
     # A prompt of N domains uses at most the first N distractors, so later ones may differ freely.
     depth = max((match.cell_a.domain_count for match in with_distractors), default=0)
     pool_a, pool_b = (sweep.manifest["distractors"][:depth] for sweep in (a, b))
-    if pool_a != pool_b:
+    draw_a, draw_b = a.spec.distractor_draw, b.spec.distractor_draw
+    if depth and "per_task" in (draw_a, draw_b):
+        drawn_a, drawn_b = ((s.spec.seed, s.manifest["distractors"]) for s in (a, b))
+        if (draw_a, drawn_a) != (draw_b, drawn_b):
+            yield (
+                "The distractors differ: the sweeps draw them in different ways, with different "
+                "seeds, or from different pools."
+            )
+    elif pool_a != pool_b:
         yield (
             f"The distractors differ: {a.spec.name} draws on {_listed(pool_a)}; "
             f"{b.spec.name} on {_listed(pool_b)}."
@@ -177,6 +187,10 @@ def _settings(a: StoredSweep, b: StoredSweep, matches: list[Match]) -> Iterator[
         for name in sorted(in_a.keys() & in_b.keys()):
             if (name, name) in pairs and (changed := _changed_fields(in_a[name], in_b[name])):
                 yield f"The {axis} {name} differs in its settings: {_listed(changed)}."
+    for name in sorted(a.spec.axes.keys() & b.spec.axes.keys()):
+        values_a, values_b = ({str(v.label): v.value for v in s.spec.axes[name]} for s in (a, b))
+        if changed := _changed(values_a, values_b):
+            yield f"These labels of {name} stand for different values: {_listed(changed)}."
     for setting in ("max_turns", "tool_timeout_seconds"):
         value_a, value_b = getattr(a.spec, setting), getattr(b.spec, setting)
         if value_a != value_b:

@@ -1,28 +1,36 @@
 """Reads two sides of a comparison, and matches their cells and their identical tasks."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
+from sweepbench.analysis.cells import CELL_COLUMNS, compared_axes, split_cell
 from sweepbench.analysis.lookup import FoundSweep, nearest, require_sweep
 from sweepbench.analysis.statistics import Tally
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.cell import AXES, UNSET, Cell, Label
 
 
 @dataclass(frozen=True)
 class Side:
-    """A sweep, or the part of it that one model or agent ran."""
+    """A sweep, or the part of it with one model, one agent or given values of the spec's axes."""
 
     sweep: str
     model: str | None = None
     agent: str | None = None
+    # Each is an axis's name and one of its labels, as text.
+    axes: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def choices(self) -> list[tuple[str, str]]:
+        named = (("model", self.model), ("agent", self.agent), *self.axes)
+        return [(axis, name) for axis, name in named if name is not None]
 
     def __str__(self) -> str:
-        narrowed = [f"{axis} {name}" for axis in ("model", "agent") if (name := vars(self)[axis])]
+        narrowed = [f"{axis} {name}" for axis, name in self.choices]
         return f"{self.sweep} ({', '.join(narrowed)})" if narrowed else self.sweep
 
 
@@ -86,15 +94,13 @@ def read_side(db: Database, side: Side, task_classes: Iterable[str] = ()) -> Res
     sweep, wanted = require_sweep(db, side.sweep), set(task_classes)
     found = map(split_cell, db.run(_SAMPLES, sweep=sweep.name))
     rows = [(cell, Sample(*rest)) for cell, rest in found]
-    for axis, name in (("model", side.model), ("agent", side.agent)):
-        if name is None:
-            continue
-        known = sorted({cell[axis] for cell, _ in rows})
+    for axis, name in side.choices:
+        known = sorted({_as_typed(cell[axis]) for cell, _ in rows} - {UNSET})
         if name not in known:
             raise SweepbenchError(
                 f"The sweep {sweep.name!r} has no {axis} named {name!r}.{nearest(name, known)}"
             )
-        rows = [(cell, sample) for cell, sample in rows if cell[axis] == name]
+        rows = [(cell, sample) for cell, sample in rows if _as_typed(cell[axis]) == name]
     cells = defaultdict(list)
     for cell, sample in rows:
         if not wanted or sample.task_class in wanted:
@@ -102,26 +108,31 @@ def read_side(db: Database, side: Side, task_classes: Iterable[str] = ()) -> Res
     return Results(side, sweep, dict(sorted(cells.items())))
 
 
+def _as_typed(label: Label) -> str:
+    return label if isinstance(label, str) else json.dumps(label)
+
+
 def match_cells(a: Results, b: Results) -> list[Match]:
     """Pairs the cells that agree on every axis.
 
-    If each side has just one model, the two are paired whatever their names. So are agents.
+    If each side has just one model, the two are paired whatever their names. So are agents, and
+    the values of the spec's axes.
     """
-    model_in_b, agent_in_b = (_counterparts(a, b, axis) for axis in ("model", "agent"))
+    axes = [axis.name for axis in compared_axes([*a.cells, *b.cells]) if axis not in AXES]
+    in_b = {axis: _counterparts(a, b, axis) for axis in axes}
     dataset_in_b = _renamed_datasets(a, b)
     matches = []
     for cell, samples in a.cells.items():
         other = cell.replace(
             dataset=dataset_in_b.get(cell.dataset, cell.dataset),
-            model=model_in_b.get(cell.model, cell.model),
-            agent=agent_in_b.get(cell.agent, cell.agent),
+            **{axis: in_b[axis].get(cell[axis], cell[axis]) for axis in axes},
         )
         if other in b.cells:
             matches.append(Match(cell, other, samples, b.cells[other]))
     return matches
 
 
-def _counterparts(a: Results, b: Results, axis: str) -> dict[str, str]:
+def _counterparts(a: Results, b: Results, axis: str) -> dict[Label, Label]:
     in_a, in_b = ({cell[axis] for cell in side.cells} for side in (a, b))
     return {in_a.pop(): in_b.pop()} if len(in_a) == len(in_b) == 1 else {}
 

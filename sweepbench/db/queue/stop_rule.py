@@ -34,7 +34,8 @@ _DECIDE_GATES = f"""
             SELECT p.id, p.gate FROM store.cells p
             WHERE (p.model_id, p.dataset, p.agent) = (c.model_id, c.dataset, c.agent)
               AND p.domain_count < c.domain_count
-              AND (p.is_control OR p.axes = c.axes)
+              AND (p.axes = c.axes
+                   OR p.is_control AND p.axes = c.axes - 'position' - 'distractor_parts')
             ORDER BY p.domain_count DESC, p.is_control LIMIT 1
         ) AS before ON true
         WHERE c.sweep_id = ANY (%(sweep_ids)s) AND c.gate = 'waiting'

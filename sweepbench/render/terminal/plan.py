@@ -1,5 +1,6 @@
 """`plan`, for people."""
 
+import json
 from collections import defaultdict
 
 from sweepbench.analysis.numbers import dollars
@@ -30,6 +31,11 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
             say(f"unsupported: {model} at {count} domains: {reason}.")
         elif (context := contexts[model]) and any(cell.prompt_tokens > context for cell in cells):
             say(f"{model} at {count} domains may not fit its context; the provider will decide.")
+    for name, values in spec.axes.items():
+        labels = ", ".join(json.dumps(each.label, ensure_ascii=False) for each in values)
+        say(f"Each row crosses {name}: {labels}.")
+    if spec.distractor_draw == "per_task":
+        _print_cost_of_drawing(estimate)
     if estimate.reused_jobs:
         say(
             f"Reused: {estimate.free_jobs:,} runs need no call, and "
@@ -45,6 +51,15 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
         f"{SECONDS_PER_CALL:g} seconds a real call, no skipped cell, and a cache discount only "
         "with `api: messages`.",
         style="dim",
+    )
+
+
+def _print_cost_of_drawing(estimate: Estimate) -> None:
+    # With a shared draw, a cell's tasks have one prompt, as large as the largest of these.
+    shared = sum(cell.prompt_tokens for cell in estimate.cells)
+    say(
+        f"Each task has its own distractors, so {estimate.uncached_prompt_tokens:,} prompt tokens "
+        f"cannot come from a provider's cache, against about {shared:,} with a shared draw."
     )
 
 

@@ -16,7 +16,13 @@ from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
 from sweepbench.spec.roles import roles_of
 
-_SHAPES_RESULTS = ("seed", "max_turns", "tool_timeout_seconds", "check_timeout_seconds")
+_SHAPES_RESULTS = (
+    "seed",
+    "distractor_draw",
+    "max_turns",
+    "tool_timeout_seconds",
+    "check_timeout_seconds",
+)
 _MOST_TASKS_NAMED = 5
 
 
@@ -104,6 +110,11 @@ def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
         for item in getattr(new, key):
             if item.name in before and (changed := _changed_fields(before[item.name], item)):
                 yield key, f"{item.name} has changed ({changed})"
+    for name, values in new.axes.items():
+        earlier = {each.label: each.value for each in old.axes.get(name, ())}
+        for each in values:
+            if earlier.get(each.label, each.value) != each.value:
+                yield "axes", f"the value {each.label!r} of {name} has changed"
     for role, first in roles_of(old).items():
         if role.name in stored.roles and (model := plan.roles.get(role)):
             # After `rescore --adopt`, the spec may name the first judge or the adopted one.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from sweepbench.llm import prices
@@ -11,7 +11,7 @@ from sweepbench.llm.request import CHARACTERS_PER_TOKEN
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 
@@ -41,6 +41,8 @@ class CellEstimate:
     # It includes the judge's calls. None where a price is not known.
     cost_usd: float | None
     simulated: bool
+    # The cell's label on each axis that the spec defines.
+    axes: dict[str, Label] = field(default_factory=dict)
 
     @property
     def cell(self) -> Cell:
@@ -60,6 +62,8 @@ class Estimate:
     # With `--reuse`: the runs whose agent makes no new call, and those of them that make none.
     reused_jobs: int = 0
     free_jobs: int = 0
+    # The distinct system prompts and tools of all models. No cache can serve their first use.
+    uncached_prompt_tokens: int = 0
 
 
 @dataclass
@@ -175,9 +179,19 @@ def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
         ),
         cells=cells,
         notices=plan.notices,
+        uncached_prompt_tokens=_distinct_prompt_tokens(plan),
         reused_jobs=sum(saving.runs for saving in savings.values()),
         free_jobs=sum(s.runs for s in savings.values() if s.roles == plan.roles.keys()),
     )
+
+
+def _distinct_prompt_tokens(plan: Plan) -> int:
+    prompts = {
+        (cell.model, batch.agent, batch.domain_set, batch.first_request.characters)
+        for cell, batches in plan.cells.items()
+        for batch in batches
+    }
+    return sum(_tokens(characters) for *_, characters in prompts)
 
 
 def _seconds_at_limits(loads: list[_Load]) -> float:

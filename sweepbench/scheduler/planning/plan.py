@@ -1,5 +1,6 @@
 """Expands a study into cells and their tasks, and finds what cannot work before any is stored."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +15,8 @@ from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.request import misfit
 from sweepbench.scheduler.planning.protocols import schema_problems
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.cell import AXES, Cell
+from sweepbench.spec.axes import Variant
+from sweepbench.spec.cell import AXES, Cell, Label
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import Role, roles_of
@@ -23,6 +25,7 @@ from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
 MAX_JOBS = 10_000_000
+MAX_AXIS_COMBINATIONS = 1000
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class Plan:
 def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     """`needs_keys` says that the workers start from here, so keys and the sandbox must be here."""
     notices = list(study.notices)
+    _refuse_a_vast_grid(study)
     # Prompts do not depend on the model, so they are worked out once, for cells that name none.
     grid: dict[Cell, list[Batch]] = {}
     for dataset in study.datasets:
@@ -126,6 +130,19 @@ def _budget_problems(plan: Plan) -> Iterator[Problem]:
             )
 
 
+def _refuse_a_vast_grid(study: Study) -> None:
+    """Axes multiply, so a few lines can name more cells than could even be listed."""
+    if (combinations := math.prod(map(len, study.spec.axes.values()))) > MAX_AXIS_COMBINATIONS:
+        what = f"their values make {combinations:,} combinations, over the limit of"
+        raise InputError(
+            [
+                Problem(
+                    f"{study.source}: axes", f"{what} {MAX_AXIS_COMBINATIONS:,}. Split the sweep."
+                )
+            ]
+        )
+
+
 def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tuple[Cell, Batch]]:
     spec, resources = study.spec, study.resources
     by_domains: dict[tuple[str, ...], list[Task]] = {}
@@ -137,6 +154,7 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
             "different tasks and their pass rates may not be comparable. Split the dataset."
         )
     too_few: dict[int, int] = {}
+    per_task = spec.distractor_draw == "per_task"
     for own, tasks in by_domains.items():
         for count in sorted({resources.resolve_count(count, own) for count in spec.domain_counts}):
             if count < len(own):
@@ -145,10 +163,12 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
             has_distractors = count > len(own)
             for axes, agent in product(_axis_values(spec, has_distractors), spec.agents):
                 cell = Cell(dataset.name, "", agent.name, count).replace(**axes)
-                domain_set = domains_of_cell(resources, own, cell)
-                for alike in [tasks] if shares_first_request(agent) else ([task] for task in tasks):
-                    first_request = first_request_of(domain_set, agent, alike[0].prompt)
-                    yield cell, Batch(agent, domain_set, alike, first_request, has_distractors)
+                played = Variant(spec.axes, cell).agent(agent)
+                shares_prompt = shares_first_request(agent) and not (has_distractors and per_task)
+                for alike in [tasks] if shares_prompt else ([task] for task in tasks):
+                    domain_set = domains_of_cell(resources, spec, alike[0], cell)
+                    first_request = first_request_of(domain_set, played, alike[0].prompt)
+                    yield cell, Batch(played, domain_set, alike, first_request, has_distractors)
     notices += [
         f"Domain count {count} makes no job for {tasks} tasks of {dataset.name}: "
         "they need more domains of their own."
@@ -156,8 +176,9 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
     ]
 
 
-def _axis_values(spec: SweepSpec, has_distractors: bool) -> list[dict[str, str]]:
+def _axis_values(spec: SweepSpec, has_distractors: bool) -> list[dict[str, Label]]:
     """Every combination of the axes that apply to a cell with or without distractors."""
     axes = [axis for axis in AXES if has_distractors or not axis.needs_distractors]
-    choices = ([(axis.name, value) for value in getattr(spec, axis.spec_key)] for axis in axes)
+    choices = [[(axis.name, value) for value in getattr(spec, axis.spec_key)] for axis in axes]
+    choices += [[(name, each.label) for each in values] for name, values in spec.axes.items()]
     return [dict(combination) for combination in product(*choices)]

@@ -12,10 +12,13 @@ from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.axes import Variant
+from sweepbench.spec.cell import AXES, Cell
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.model import ADJUSTABLE, ModelSpec
+from sweepbench.spec.record import fingerprint
 from sweepbench.spec.roles import Role
+from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
 
@@ -53,10 +56,9 @@ class _Side:
 _SEEN_BY_THE_AGENT = ("prompt", "domains", "state", "agent_inputs")
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
-    lambda s: (s.cell.model, s.cell.dataset, s.agent.name, s.task.task_id, s.task.prompt),
-    lambda s: (s.agent.name, s.task.task_id, s.task.prompt),
-    lambda s: (s.agent.name, s.task.prompt),
-    lambda s: (_design(s.agent), s.task.prompt),
+    lambda side: (side.cell, side.task.task_id, side.task.prompt),
+    lambda side: (_design(side.agent), side.task.task_id, _request(side.task)),
+    lambda side: (_design(side.agent), _request(side.task)),
 )
 
 
@@ -89,7 +91,7 @@ def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
 
 def _sides_of_plan(plan: Plan) -> list[_Side]:
     return [
-        _Side(cell, model, batch.agent, task)
+        _side(plan.study.spec, cell, model, batch.agent, task)
         for model in plan.study.spec.models
         for cell, batches in plan.cells_of(model).items()
         for batch in batches
@@ -101,9 +103,14 @@ def _sides_of_source(db: Database | Transaction, old: StoredSweep) -> list[tuple
     task = cache(partial(snapshots.load_task, db))
     agents = {agent.name: agent for agent in old.spec.agents}
     return [
-        (_Side(s.cell, old.models[s.model_id], agents[s.cell.agent], task(s.task_key)), s)
+        (_side(old.spec, s.cell, old.models[s.model_id], agents[s.cell.agent], task(s.task_key)), s)
         for s in reuse.sources_in(db, old.id)
     ]
+
+
+def _side(spec: SweepSpec, cell: Cell, model: ModelSpec, agent: AgentSpec, task: Task) -> _Side:
+    variant = Variant(spec.axes, cell)
+    return _Side(cell, variant.model(model), variant.agent(agent), variant.task(task))
 
 
 def _pair_up(
@@ -125,13 +132,17 @@ def _pair_up(
 
 
 def _setting(side: _Side) -> Hashable:
-    return _behaviour(side.model.stored()), side.cell.domain_count, side.cell.axes_key
+    return _behaviour(side.model.stored()), side.cell.domain_count, side.cell.axes[: len(AXES)]
 
 
 @cache
 def _behaviour(stored_model: str) -> str:
     """What a model's replies depend on."""
     return ModelSpec.model_validate_json(stored_model).fingerprint(without=ADJUSTABLE | {"name"})
+
+
+def _request(task: Task) -> Hashable:
+    return task.prompt, fingerprint(task.agent_inputs)
 
 
 def _design(agent: AgentSpec) -> str:
@@ -141,15 +152,18 @@ def _design(agent: AgentSpec) -> str:
 def _sends_the_same(plan: Plan, source: StoredSweep, new: _Side, old: _Side) -> bool:
     """A forecast for the estimate. What is really reused is decided request by request."""
     resources = plan.study.resources
-    domain_set = domains_of_cell(resources, new.task.domains, new.cell)
+    domain_set = domains_of_cell(resources, plan.study.spec, new.task, new.cell)
     names = [domain.name for domain in (*domain_set.helpers, *domain_set.domains)]
-    distractors = [name for name in names if name not in domain_set.needed]
-    old_pool = [name for name in source.manifest["distractors"] if name not in domain_set.needed]
+    pool = list(resources.distractors)
+    draws_alike = new.cell.domain_count == len(new.task.domains) or (
+        (source.manifest["distractors"], source.spec.distractor_draw, source.spec.seed)
+        == (pool, plan.study.spec.distractor_draw, plan.study.spec.seed)
+    )
     hashes = snapshots.hashes_of(resources)
     return (
         _design(new.agent) == _design(old.agent)
         and all(getattr(new.task, name) == getattr(old.task, name) for name in _SEEN_BY_THE_AGENT)
-        and distractors == old_pool[: len(distractors)]
+        and draws_alike
         and all(source.manifest["domains"].get(name) == hashes["domains"][name] for name in names)
         and all(
             source.manifest["code"].get(reference) == content_hash

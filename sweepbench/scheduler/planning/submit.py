@@ -23,9 +23,11 @@ from sweepbench.scheduler.planning.changes import (
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
 from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.axes import AxisValue
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
+from sweepbench.spec.sweep import SweepSpec
 
 Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
 TaskKeys = Mapping[tuple[str, str], int]
@@ -113,6 +115,7 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
         update={
             "models": _merge(stored.spec.models, spec.models),
             "other_models": _merge(stored.spec.other_models, spec.other_models),
+            "axes": _merge_axes(stored.spec, spec),
             "agents": _merge(stored.spec.agents, spec.agents),
             **{r.spec_key: plan.roles.get(r) or getattr(stored.spec, r.spec_key) for r in ROLES},
         }
@@ -183,6 +186,13 @@ def _left_out_of_budget(stored: StoredSweep, plan: Plan) -> list[Problem]:
 
 def _merge(old: tuple[Named, ...], new: tuple[Named, ...]) -> tuple[Named, ...]:
     return tuple({item.name: item for item in (*old, *new)}.values())
+
+
+def _merge_axes(old: SweepSpec, new: SweepSpec) -> dict[str, tuple[AxisValue, ...]]:
+    return {
+        name: tuple({v.label: v for v in old.axes.get(name, ()) + new.axes.get(name, ())}.values())
+        for name in old.axes | new.axes
+    }
 
 
 def _merge_manifests(old: Manifest, new: Manifest) -> Manifest:

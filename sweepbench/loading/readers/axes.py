@@ -1,0 +1,132 @@
+"""Reads a spec's `axes`. Each is a list of values, or a mapping from labels to values."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from sweepbench.loading.diagnostics import Diagnostics, Place, shown
+from sweepbench.loading.readers.fields import check_name
+from sweepbench.loading.readers.model import check_params_of
+from sweepbench.loading.readers.prompt import read_prompt
+from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.axes import INPUTS, PARAMS, SYSTEM_PROMPT, AxisValue, with_value
+from sweepbench.spec.model import ModelSpec
+
+_KINDS = "`params.NAME`, `system_prompt` or `inputs.NAME`"
+# A longer text would not fit a table's cell or a chart's legend.
+_LONGEST_LABEL = 60
+
+
+def read_axes(
+    written: Any,
+    models: Sequence[ModelSpec],
+    agents: Sequence[AgentSpec],
+    folder: Path,
+    place: Place,
+    diagnostics: Diagnostics,
+) -> dict[str, tuple[AxisValue, ...]]:
+    if written is None:
+        return {}
+    if not isinstance(written, dict):
+        diagnostics.problem(place, f"it must map each axis, {_KINDS}, to its values.")
+        return {}
+    axes = {}
+    for name, values in written.items():
+        at = place / name
+        if _is_known(name, list(written), at, diagnostics):
+            axes[name] = tuple(_read_values(name, values, folder, at, diagnostics))
+            _check_use(name, axes[name], models, agents, at, diagnostics)
+    return axes
+
+
+def _is_known(name: str, names: list[str], place: Place, diagnostics: Diagnostics) -> bool:
+    if name != SYSTEM_PROMPT and not (name.startswith((PARAMS, INPUTS)) and all(name.split("."))):
+        fix = f"For a request parameter, write `{PARAMS}{name}`."
+        if name in ("params", "inputs"):
+            fix = f"Give each its own line, as in `{name}.NAME: [1, 2]`."
+        elif name in ("models", "agents", "domain_counts", "positions", "distractor_parts"):
+            fix = f"`{name}` is a key of the spec itself. Move it out of `axes`."
+        diagnostics.problem(place, f"an axis is {_KINDS}. {fix}")
+        return False
+    if outer := next((other for other in names if name.startswith(f"{other}.")), None):
+        diagnostics.problem(place, f"it is a part of the axis `{outer}`. Keep one of the two.")
+        return False
+    check_name(name, place, diagnostics)
+    return True
+
+
+def _read_values(
+    name: str, written: Any, folder: Path, place: Place, diagnostics: Diagnostics
+) -> Iterator[AxisValue]:
+    if name == SYSTEM_PROMPT and isinstance(written, dict) and list(written) == ["file"]:
+        written = [written]
+    if isinstance(written, dict):
+        items = [(label, value, place / label) for label, value in written.items()]
+    else:
+        listed = written if isinstance(written, list) else [written]
+        items = [(_own_label(value), value, place / n) for n, value in enumerate(listed)]
+    if not items:
+        diagnostics.problem(place, "it has no value. Add one, or leave the axis out.")
+    seen: list[AxisValue] = []
+    for label, value, at in items:
+        if name == SYSTEM_PROMPT:
+            value = _read_system_prompt(value, folder, at, diagnostics)
+        if _is_usable_label(label, at, diagnostics):
+            found = AxisValue(label=label, value=value)
+            if twin := next((old for old in seen if _is_twin(old, found)), None):
+                what = (
+                    f"it is the same as {shown(twin.label)}, so its runs would be paid for twice."
+                )
+                diagnostics.problem(at, f"{what} Remove one, or use `repeats`.")
+            else:
+                seen.append(found)
+    yield from seen
+
+
+def _own_label(value: Any) -> Any:
+    return value["file"] if isinstance(value, dict) and list(value) == ["file"] else value
+
+
+def _is_twin(a: AxisValue, b: AxisValue) -> bool:
+    return a.label == b.label or json.dumps(a.value) == json.dumps(b.value)
+
+
+def _is_usable_label(label: Any, place: Place, diagnostics: Diagnostics) -> bool:
+    is_text = isinstance(label, str)
+    if isinstance(label, dict | list) or (
+        is_text and not (label.strip() and label.isprintable() and len(label) <= _LONGEST_LABEL)
+    ):
+        what = f"results need a name for it, of 1 to {_LONGEST_LABEL} characters on one line."
+        diagnostics.problem(place, f"{what} Write the axis as {{label: value, ...}}.")
+        return False
+    return True
+
+
+def _read_system_prompt(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+    prompt = read_prompt(value, folder, place, diagnostics)
+    if not isinstance(prompt, str | None):
+        diagnostics.problem(place, f"found {shown(value)}, but a prompt is text or {{file: path}}.")
+    return prompt
+
+
+def _check_use(
+    name: str,
+    values: Sequence[AxisValue],
+    models: Sequence[ModelSpec],
+    agents: Sequence[AgentSpec],
+    place: Place,
+    diagnostics: Diagnostics,
+) -> None:
+    """An axis that changes nothing would be paid for, and reported as making no difference."""
+    if name.startswith(PARAMS):
+        path = name.removeprefix(PARAMS).split(".")
+        for model in models:
+            for each in values:
+                check_params_of(model, with_value({}, path, each.value), place, diagnostics)
+    is_input = name.startswith(INPUTS)
+    unaffected = [a.name for a in agents if not (a.is_own if is_input else a.calls_model)]
+    if is_input and 0 < len(unaffected) == len(agents):
+        diagnostics.problem(place, "only your own agent gets inputs, and the spec has none.")
+    elif unaffected:
+        diagnostics.notice(place, f"it changes nothing for the agent {', '.join(unaffected)}.")
