@@ -25,7 +25,7 @@ from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, other_model
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
-from sweepbench.worker.meters import SimulatorInput, open_meter
+from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -123,7 +123,9 @@ class _Attempt:
     def _judge(self, saved: CheckedRun) -> Outcome:
         judge_id = self._job.sweep.roles[JUDGE.name]
         with self._open_meter("judge", judge_id) as meter:
-            judgement = judge(self._task, saved.answer, meter)
+            judgement = judge(
+                self._task, saved.answer, meter, judge_form_search(self._db, judge_id)
+            )
         outcome = decide(saved.checks, judgement)
         if not results.finish_with_judgement_if_held(
             self._db, self._claim, outcome, judge_id, judgement, self._provenance_id
