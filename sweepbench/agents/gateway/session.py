@@ -27,8 +27,6 @@ from sweepbench.spec.model import ModelSpec
 Result = TypeVar("Result")
 # Threads start only when needed. The bound stops a runaway agent from exhausting its worker.
 _MOST_CALLS_AT_ONCE = 256
-# Well under the five seconds for which the Agents SDK waits for an MCP tool.
-_PATIENCE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,7 @@ class Payload:
 
 class Session:
     def __init__(self, episode: Episode) -> None:
-        self.relay = Relay(episode, _PATIENCE_SECONDS)
-        self.relay.tools_taken = False
+        self.relay = Relay(episode, over_mcp=True)
         self.retries: Retries[Payload] = Retries()
         self.called_model = False
         self.last_refusal: str | None = None
@@ -71,6 +68,8 @@ class Session:
         self.called_model = True
         restored = replace(request, messages=[*_restored(request, turns)])
         reply = self.relay.call(restored, incoming.model)
+        # The agent has got over any earlier refusal, which so cannot explain a later crash.
+        self.last_refusal = None
         completion = _up_to_stop(reply.completion, request)
         turns.remember(request.messages, completion, completion)
         written = dialect.write(Outgoing(completion, reply.entry, model.model), body)
@@ -127,5 +126,5 @@ def _up_to_stop(completion: Completion, request: Request) -> Completion:
     ends = [completion.text.find(stop) for stop in request.stop or () if stop]
     if (end := min((end for end in ends if end >= 0), default=None)) is None:
         return completion
-    cut = replace(completion, text=completion.text[:end])
+    cut = replace(completion, text=completion.text[:end], finish_reason="stop")
     return replace(cut, echo=dict(with_signatures(Message.from_completion(cut), completion).echo))

@@ -16,6 +16,7 @@ from pydantic_core import to_jsonable_python
 from sweepbench import waiting
 from sweepbench.agents.prompt import full_prefix
 from sweepbench.agents.traffic.distractors import prefix_without_tools
+from sweepbench.agents.traffic.our_tools import is_ours, without_prefixes
 from sweepbench.agents.traffic.own_tools import LEFT_TO_THE_AGENT, OwnTools
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
@@ -26,6 +27,8 @@ from sweepbench.runs import ToolCall
 
 # How long a call waits for one that the model put before it, and which the agent may never make.
 PATIENCE_SECONDS = 5.0
+# Well under the five seconds for which the Agents SDK waits for an MCP tool.
+_PATIENCE_SECONDS_OVER_MCP = 2.0
 
 
 class Stop(BaseException):
@@ -54,9 +57,10 @@ class _Turn:
 
 
 class Relay:
-    def __init__(self, episode: Episode, patience_seconds: float | None = None) -> None:
+    def __init__(self, episode: Episode, *, over_mcp: bool = False) -> None:
         self._episode = episode
-        self._patience_seconds = patience_seconds or PATIENCE_SECONDS
+        self._over_mcp = over_mcp
+        self._patience_seconds = _PATIENCE_SECONDS_OVER_MCP if over_mcp else PATIENCE_SECONDS
         self._own_tools = OwnTools(episode) if episode.agent.own_tools else None
         prefix_of = prefix_without_tools if self._own_tools else full_prefix
         # The system prompt and the tools that the agent is given.
@@ -64,8 +68,8 @@ class Relay:
         if self._own_tools:
             episode.has_reply_tool = False
         # False while it is known that the agent has not so much as looked at those tools.
-        self.tools_taken = True
-        self._has_run_a_tool = False
+        self.tools_taken = not over_mcp
+        self._names_run: set[str] = set()
         self._changed = threading.Condition()
         self._turns: list[_Turn] = []
         self._closed = False
@@ -95,8 +99,10 @@ class Relay:
             if not isinstance(error, RunOver):
                 episode.fault = episode.fault or error
             raise self._stop() from None
-        offered, calls = request.tools.names, reply.completion.calls
-        scored = offered if self._own_tools else offered & episode.domain_set.tools.keys()
+        offered, calls = request.tools, reply.completion.calls
+        if self._over_mcp and self.tools_taken:
+            offered, calls = without_prefixes(offered, calls, self.prefix.tools)
+        scored = offered if self._own_tools else offered.names & episode.domain_set.tools.keys()
         with self._changed:
             self.exchanges.append(Exchange(request, reply.completion))
             if episode.over or self._closed:
@@ -106,7 +112,7 @@ class Relay:
                 self._closed = True
                 raise self._stop()
             if not self._own_tools:
-                self._turns.append(turn := _Turn(request.tools, list(calls)))
+                self._turns.append(turn := _Turn(offered, list(calls)))
                 self._advance(turn)
         return reply
 
@@ -118,7 +124,8 @@ class Relay:
         raw = json.dumps(to_jsonable_python(arguments, fallback=str))
         made = RequestedCall(call_id or "", name, raw, parse_arguments(raw))
         with self._changed:
-            self.used = self._has_run_a_tool = True
+            self.used = True
+            self._names_run.add(name)
             episode = self._episode
             try:
                 turn = self._wait_for_earlier_calls(made)
@@ -156,12 +163,10 @@ class Relay:
 
         Scoring such a run would blame the model for a call that it did make.
         """
-        if self._has_run_a_tool:
-            return None
         for turn in self._turns:
             for call in turn.waiting:
-                ours = _description(self.prefix.tools, call.name)
-                if not self.tools_taken or ours not in _description(turn.offered, call.name):
+                ours = self.tools_taken and is_ours(call.name, turn.offered, self.prefix.tools)
+                if not ours and call.name not in self._names_run:
                     return call.name
         return None
 
@@ -226,8 +231,3 @@ class Relay:
     def _stop(self) -> Stop:
         self.ended.set()
         return Stop()
-
-
-def _description(tools: ToolSet, name: str) -> str:
-    named = (function for function in tools.functions if function.get("name") == name)
-    return str(next(named, {}).get("description") or "").strip()

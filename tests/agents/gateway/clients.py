@@ -12,6 +12,8 @@ import anthropic
 import openai
 import pydantic_ai
 from agents.mcp import MCPServerStreamableHttp
+from langchain.agents import create_agent
+from langchain_openai import ChatOpenAI
 from pydantic_ai.mcp import MCPToolset
 
 from tests.agents.gateway.harness import ASK, CHAT_TOOLS, PROMPT, SCHEMA, STOCK_TOOL
@@ -90,6 +92,15 @@ def anthropic_messages(stream):
             ]
             messages.append({"role": "assistant", "content": reply.content})
             messages.append({"role": "user", "content": results})
+
+
+def langchain_agent(stream):
+    with openai.DefaultHttpxClient() as http:
+        model = ChatOpenAI(model="gpt-4o", streaming=stream, stream_usage=True, http_client=http)
+        graph = create_agent(model, [stock], system_prompt=INSTRUCTIONS)
+        said = [m for m in graph.invoke({"messages": ASK})["messages"] if m.type == "ai"]
+    usages = [(m.usage_metadata["input_tokens"], m.usage_metadata["output_tokens"]) for m in said]
+    return said[-1].text, _total(usages)
 
 
 def agents_sdk(stream, **equipment):

@@ -1,6 +1,7 @@
 """The real clients, unchanged, through the gateway to a model that speaks another protocol."""
 
 import json
+from dataclasses import replace
 from functools import partial
 
 import agents
@@ -17,6 +18,7 @@ CLIENTS = {
     "openai chat": clients.openai_chat,
     "openai responses": clients.openai_responses,
     "anthropic": clients.anthropic_messages,
+    "langchain": clients.langchain_agent,
     "agents sdk": clients.agents_sdk,
     "pydantic-ai responses": partial(clients.pydantic_agent, "openai:gpt-4o"),
     "pydantic-ai chat": partial(clients.pydantic_agent, "openai-chat:gpt-4o"),
@@ -29,9 +31,15 @@ COUNT_BOTH = calls(
     ("stock", {"item": "écrous"}),
     text="Let me look.",
     first_call_fields={"extra_content": SIGNATURE},
-    leading_items=(REASONING,),
+    thinking="Two items.",
+    signature="c2lnbmVk",
 )
-SCRIPT = (COUNT_BOTH, text("There are 3."))
+
+
+def count_then_answer(request):
+    if request.turn:
+        return text("There are 3.")
+    return replace(COUNT_BOTH, leading_items=(REASONING,) * (request.api == "responses"))
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +60,12 @@ def play(monkeypatch):
     return play
 
 
-@pytest.mark.parametrize("api", ["chat", "responses"])
-@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
+@pytest.mark.parametrize(
+    ("stream", "api"), [(False, "chat"), (True, "responses"), (True, "messages"), (False, "gemini")]
+)
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_client_is_metered_and_its_own_calls_are_read(job, play, client, stream, api):
-    reply, counted, served = play(partial(CLIENTS[client], stream), job, *SCRIPT, api=api)
+    reply, counted, served = play(partial(CLIENTS[client], stream), job, count_then_answer, api=api)
 
     assert reply == "There are 3."
     assert tokens_of(served.run) == served.provider.tokens() == counted
@@ -70,14 +79,20 @@ def test_a_client_is_metered_and_its_own_calls_are_read(job, play, client, strea
     # No client is shown the signature or the reasoning, and the provider gets each back.
     if api == "chat":
         assert second.messages[2]["tool_calls"][0]["extra_content"] == SIGNATURE
+    elif api == "responses":
+        assert REASONING in second.messages
+    elif api == "messages":
+        thought = {"type": "thinking", "thinking": "Two items.", "signature": "c2lnbmVk"}
+        assert second.body["messages"][1]["content"][0] == thought
     else:
-        assert second.messages[2] == REASONING
+        parts = second.body["contents"][1]["parts"]
+        assert next(p for p in parts if "functionCall" in p)["thoughtSignature"] == "c2lnbmVk"
 
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_second_attempt_is_replayed_and_pays_for_nothing(job, play, client):
     ledger, agent = MemoryLedger(), partial(CLIENTS[client], False)
-    *first, paid = play(agent, job, *SCRIPT, ledger=ledger)
+    *first, paid = play(agent, job, count_then_answer, ledger=ledger)
     *second, replayed = play(agent, job, text("A new sample."), ledger=ledger)
 
     assert (second, replayed.requests) == (first, [])

@@ -6,7 +6,7 @@ import pytest
 from mcp import Client
 
 from sweepbench.episode.checking import check
-from tests.agents.gateway.harness import ASK, serving, shop_job
+from tests.agents.gateway.harness import ASK, CHAT_TOOLS, serving, shop_job
 from tests.support.episodes import trail
 from tests.support.replies import call, calls, text
 from tests.support.shop import DOMAIN, ORDER, STOCK
@@ -20,10 +20,11 @@ def with_client(served, work, **options):
     return asyncio.run(run())
 
 
-async def tools_of(client):
+async def tools_of(client, prefix=""):
     listed = (await client.list_tools()).tools
     functions = [
-        {"name": t.name, "description": t.description, "parameters": t.input_schema} for t in listed
+        {"name": prefix + t.name, "description": t.description, "parameters": t.input_schema}
+        for t in listed
     ]
     return [{"type": "function", "function": function} for function in functions]
 
@@ -57,17 +58,20 @@ def test_an_agent_with_own_tools_is_offered_none(tmp_path):
         assert with_client(served, tools_of) == []
 
 
-def test_calls_run_in_the_models_order_whatever_order_they_arrive_in(tmp_path):
+@pytest.mark.parametrize("prefix", ["", "mcp__shop__"])
+def test_calls_run_in_the_models_order_whatever_order_they_arrive_in(tmp_path, prefix):
     orders = [{"item": item, "count": 1} for item in "abc"]
 
     async def work(client):
-        served.chat(tools=await tools_of(client))
+        served.chat(tools=await tools_of(client, prefix))
         await asyncio.gather(*(client.call_tool("order", order) for order in reversed(orders)))
 
-    script = calls(*(("order", order) for order in orders))
+    script = calls(*((f"{prefix}order", order) for order in orders), (f"{prefix}stock", "{"))
     with serving(shop_job(tmp_path, own_tools=False), script) as served:
         with_client(served, work)
     assert served.run.state["orders"] == orders
+    assert trail(served.run) == [*["order"] * 3, "stock:malformed"]
+    assert {call.kind for call in served.run.all_calls} == {"task"}
 
 
 @pytest.mark.parametrize("own_tools", [False, True])
@@ -90,6 +94,18 @@ def test_after_holds_as_for_a_built_in_agent(tmp_path, own_tools, waits):
         served.episode.conclude("Done.")
         checks = check(job, served.episode.run())
     assert (checks.reason is None) == waits
+
+
+def test_a_tool_of_the_agents_own_in_place_of_one_of_ours_is_refused(tmp_path):
+    async def work(client):
+        _, order = await tools_of(client)
+        served.chat(tools=[*CHAT_TOOLS, order])
+        await client.call_tool("order", ORDER["args"])
+
+    script = calls(("order", ORDER["args"]), ("stock", STOCK["args"]))
+    with serving(shop_job(tmp_path, own_tools=False), script) as served:
+        with_client(served, work)
+    assert "called stock, which is a tool of the agent's own" in str(served.episode.fault)
 
 
 @pytest.fixture

@@ -323,3 +323,20 @@ def test_cached_tokens_are_counted_in_each_protocols_own_way(job):
         70,
     )
     assert (messages["input_tokens"], messages["cache_read_input_tokens"]) == (30, 70)
+
+
+def test_a_refusal_that_the_agent_got_over_is_forgotten(job):
+    with serving(job, text()) as served:
+        served.post("/messages/count_tokens", {"messages": ASK})
+        served.chat()
+    assert served.access.last_refusal is None
+
+
+def test_text_cut_off_by_the_agents_own_cap_is_passed_on(job):
+    with serving(job, text("Yes, be", finish_reason="length")) as served:
+        chat, responses, messages = (served.post(*asked).json() for asked in BODIES.items())
+        assert served.post("/chat/completions", {"messages": ASK}).status == 400
+    assert chat["choices"][0]["finish_reason"] == "length"
+    assert responses["incomplete_details"] == {"reason": "max_output_tokens"}
+    assert messages["stop_reason"] == "max_tokens"
+    assert (served.run.ending, len(served.run.model_steps)) == ("truncation", 4)

@@ -62,7 +62,7 @@ class ChatDialect:
                 }
                 for call in calls
             ]
-        finish_reason = "tool_calls" if calls else "stop"
+        finish_reason = "tool_calls" if calls else "length" if reply.is_cut_off else "stop"
         return {
             "id": f"chatcmpl-{reply.id}",
             "object": "chat.completion",

@@ -53,6 +53,11 @@ class Outgoing:
     def id(self) -> str:
         return f"{self.entry.request_hash[:24]}{self.entry.occurrence}"
 
+    @property
+    def is_cut_off(self) -> bool:
+        """By the agent's own cap on output. Any other truncation ends the run."""
+        return self.completion.ending == "truncation"
+
 
 def unsupported(what: str, advice: str = "") -> Refusal:
     message = f"sweepbench's gateway cannot pass on {what[:200]}. {advice}"

@@ -54,13 +54,14 @@ class MessagesDialect:
     def write(self, reply: Outgoing, body: Body) -> Body:
         text, calls = reply.completion.text, reply.completion.calls
         said = [{"type": "text", "text": text}] if text or not calls else []
+        stop_reason = "tool_use" if calls else "max_tokens" if reply.is_cut_off else "end_turn"
         return {
             "id": f"msg_{reply.id}",
             "type": "message",
             "role": "assistant",
             "model": reply.model,
             "content": [*said, *map(_tool_use, calls)],
-            "stop_reason": "tool_use" if calls else "end_turn",
+            "stop_reason": stop_reason,
             "stop_sequence": None,
             "usage": _usage(reply.entry),
         }

@@ -63,9 +63,9 @@ class ResponsesDialect:
             "object": "response",
             "created_at": common.CREATED_AT,
             "model": reply.model,
-            "status": "completed",
+            "status": "incomplete" if reply.is_cut_off else "completed",
             "error": None,
-            "incomplete_details": None,
+            "incomplete_details": {"reason": "max_output_tokens"} if reply.is_cut_off else None,
             "output": output,
             "parallel_tool_calls": body.get("parallel_tool_calls") is not False,
             "tool_choice": body.get("tool_choice") or "auto",
@@ -78,7 +78,7 @@ class ResponsesDialect:
         events = [named(f"response.{name}", response=begun) for name in ("created", "in_progress")]
         for index, item in enumerate(written["output"]):
             events += _item_events(item, index)
-        events.append(named("response.completed", response=written))
+        events.append(named(f"response.{written['status']}", response=written))
         for number, (name, data) in enumerate(events):
             assert isinstance(data, dict)
             yield name, data | {"sequence_number": number}

@@ -1,0 +1,35 @@
+"""Recognises our tools among those that an agent offers its model, by their descriptions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.request import ToolSet
+
+
+def is_ours(name: str, offered: ToolSet, ours: ToolSet) -> bool:
+    """An agent may add to a description, as it does when it wraps a tool."""
+    return _descriptions(ours).get(name, "") in _descriptions(offered).get(name, "")
+
+
+def without_prefixes(
+    offered: ToolSet, calls: Sequence[RequestedCall], ours: ToolSet
+) -> tuple[ToolSet, tuple[RequestedCall, ...]]:
+    """The tools and calls under our names. Many MCP clients put the server's name before them."""
+    our_descriptions, renamed = _descriptions(ours), {}
+    for name, description in _descriptions(offered).items():
+        if name in ours.names:
+            continue
+        endings = (name[place + 1 :] for place, mark in enumerate(name) if mark in "_-.")
+        for ending in endings:
+            if ending not in offered.names and our_descriptions.get(ending) == description:
+                renamed[name] = ending
+                break
+    if not renamed:
+        return offered, tuple(calls)
+    tools = ToolSet(f | {"name": renamed.get(f["name"], f["name"])} for f in offered.functions)
+    return tools, tuple(replace(call, name=renamed.get(call.name, call.name)) for call in calls)
+
+
+def _descriptions(tools: ToolSet) -> dict[str, str]:
+    return {f.get("name", ""): str(f.get("description") or "").strip() for f in tools.functions}
