@@ -23,7 +23,7 @@ from sweepbench.loading.formats.files import is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.library import Library
-from sweepbench.loading.readers.agent import check_agent_models, read_agent
+from sweepbench.loading.readers.agent import check_agent_models, check_agent_tasks, read_agent
 from sweepbench.loading.readers.axes import read_axes
 from sweepbench.loading.readers.dataset import DatasetEntry, read_dataset, read_entry
 from sweepbench.loading.readers.fields import (
@@ -170,6 +170,7 @@ def _study(
     ):
         for agent, at in agents:
             check_agent(agent, domains, at, diagnostics)
+            check_agent_tasks(agent, datasets, at, diagnostics)
     diagnostics.raise_problems()
 
     parts = {
