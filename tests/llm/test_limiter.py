@@ -4,13 +4,13 @@ import heapq
 import itertools
 import math
 import random
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 from redis import Redis
 
 from sweepbench.llm.completion import Usage
-from sweepbench.llm.limits.headers import advertised_limits
+from sweepbench.llm.limits.headers import advertised_limits, retry_after
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.limits.pressure import keys_of
 from sweepbench.spec.model import Limits, ModelSpec
@@ -136,6 +136,82 @@ def test_tokens_given_back_together_make_no_burst(workers):
         permit.usage = Usage(10, 0)
         end()
     assert 1 <= sum(not workers[1].is_held_back(limited, tokens=1000) for _ in range(30)) <= 4
+
+
+ANTHROPICS_HEADERS = {
+    "anthropic-ratelimit-input-tokens-limit": "6000",
+    "anthropic-ratelimit-output-tokens-limit": "600",
+    "anthropic-ratelimit-tokens-limit": "6600",
+}
+
+
+@pytest.mark.parametrize("declared", [True, False], ids=["declared", "in headers"])
+@pytest.mark.parametrize(
+    ("usage", "seconds"),
+    [
+        pytest.param(Usage(1000, 10), 10, id="input"),
+        pytest.param(Usage(100, 200), 20, id="output"),
+        pytest.param(Usage(80_000, 10, cached_tokens=79_500), 5, id="cache reads"),
+        pytest.param(Usage(1000, 10, cache_write_tokens=900), 10, id="cache writes"),
+    ],
+)
+def test_input_and_output_are_limited_apart(redis, workers, declared, usage, seconds):
+    limited = model(input_tokens_per_minute=6000, output_tokens_per_minute=600)
+    if not declared:
+        limited = model()
+        permit, end = workers[0].ask(limited)
+        permit.advertised = advertised_limits(ANTHROPICS_HEADERS)
+        end()
+    permit, end = workers[0].ask(limited, tokens=usage.input_tokens)
+    permit.usage = usage
+    end()
+    redis.now += seconds - 0.2
+    assert workers[1].is_held_back(limited, tokens=1)
+    redis.now += 0.2 + seconds * 0.05
+    assert not workers[1].is_held_back(limited, tokens=1)
+
+
+def test_a_cached_prompt_does_not_keep_calls_from_running_side_by_side(redis, workers):
+    limited, worker = model(input_tokens_per_minute=60_000), workers[0]
+    permit, end = worker.ask(limited, 80_000, "prompt")
+    permit.usage, permit.answered = Usage(80_000, 10, cache_write_tokens=79_900), True
+    end()
+    redis.now += 90
+    started = redis.now
+    in_flight = [worker.wait_for(limited, 80_000, "prompt") for _ in range(10)]
+    assert (len(in_flight), redis.now - started < 2) == (10, True)
+
+
+def test_anthropics_reset_and_azures_period_are_read():
+    headers = {
+        "date": "Tue, 05 Jan 2027 10:00:00 GMT",
+        "anthropic-ratelimit-output-tokens-remaining": "0",
+        "anthropic-ratelimit-output-tokens-reset": "2027-01-05T10:00:07Z",
+        "x-ratelimit-limit-requests": "10",
+        "x-ratelimit-renewalperiod-requests": "10",
+    }
+    assert (retry_after(headers), advertised_limits(headers).requests) == (7, 60)
+
+
+def test_a_full_server_halves_the_calls_in_flight_once_and_room_comes_back(redis, workers):
+    def room():
+        ends = []
+        with suppress(MustWait):
+            while len(ends) < 20:
+                ends.append(workers[1].ask(model())[1])
+        return len([end() for end in ends])
+
+    for permit, end in [workers[0].ask(model()) for _ in range(8)]:
+        permit.server_full = True
+        end()
+    assert room() == 4
+    for _ in range(25):
+        permit, end = workers[0].ask(model())
+        permit.answered = True
+        end()
+    assert room() == 5
+    redis.now += 601
+    assert room() == 20
 
 
 def test_a_place_is_freed_when_its_call_ends(workers):

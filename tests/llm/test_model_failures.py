@@ -8,6 +8,7 @@ import pytest
 from tests.support.replies import call, calls, error, text
 
 both_apis = pytest.mark.parametrize("api", ["chat", "responses"])
+OUTPUT_LIMIT = "Could not finish the message because max_tokens or model output limit was reached."
 LOOK_UP = ("look_up", {"item": 1})
 
 
@@ -67,6 +68,13 @@ def test_a_bad_call_fails_the_run_and_does_not_spoil_the_next_request(sweep, api
         "refusal": (text(None, refusal="I cannot help."), "refusal"),
         "filtered output": (text(None, finish_reason="content_filter"), "refusal"),
         "filtered prompt": (error(400, code="content_filter"), "refusal"),
+        "bio_policy": (error(400, code="bio_policy"), "refusal"),
+        "output_parse_failed": (error(400, code="output_parse_failed"), "malformed_call"),
+        "llama.cpp's parser": (
+            error(500, "Failed to parse input at pos 9: the prompt is too long"),
+            "malformed_call",
+        ),
+        "output limit": (error(400, OUTPUT_LIMIT), "truncation"),
         "tool_use_failed": (
             error(400, code="tool_use_failed", failed_generation="<function=insufficient_quota"),
             "malformed_call",

@@ -10,8 +10,11 @@ import pytest
 
 from sweepbench.db import budget
 from sweepbench.errors import InputError
+from sweepbench.llm.completion import Usage
+from sweepbench.llm.prices import cost_of
+from sweepbench.spec.model import ModelSpec, Price
 from tests.support.provider import well_behaved
-from tests.support.replies import error, hang, reset, text, throttled
+from tests.support.replies import error, hang, raw, reset, text, throttled
 
 PASSED, PENDING = [("passed", None)], [("pending", None)]
 # A call reserves one dollar, and costs ten cents for each token of output.
@@ -76,6 +79,50 @@ def test_a_presets_model_has_its_list_price(sweep, provider, model, seller):
     listed = genai_prices.calc_price(usage, model, provider_id=seller).total_price
     call = first_call(sweep, CACHED_AND_REASONED, provider=provider, model=model)
     assert call.cost_usd == listed > 0
+
+
+def answering(**fields):
+    """A reply of a thousand tokens each way, with these fields beside its usage."""
+    usage = {"prompt_tokens": 1000, "completion_tokens": 1000} | fields.pop("usage", {})
+    choice = {"message": {"role": "assistant", "content": "3"}, "finish_reason": "stop"}
+    return raw({"choices": [choice], "usage": usage, **fields})
+
+
+GPT_5 = {"provider": "openai", "model": "gpt-5"}
+PRICED = {"price": {"input": 1, "output": 2}}
+PRIORITY = {"params": {"service_tier": "priority"}}
+WRITTEN = {"usage": {"prompt_tokens_details": {"cache_write_tokens": 800}}}
+
+
+@pytest.mark.parametrize(
+    ("model", "reply", "usd"),
+    [
+        pytest.param(GPT_5, {}, "0.01125", id="standard"),
+        pytest.param(GPT_5, {"service_tier": "priority"}, "0.0225", id="priority, unasked"),
+        pytest.param(GPT_5 | PRIORITY, {}, "0.0225", id="priority, unconfirmed"),
+        pytest.param(GPT_5 | PRIORITY, {"service_tier": "default"}, "0.01125", id="downgraded"),
+        pytest.param(GPT_5, {"service_tier": "flex"}, "0.005625", id="flex"),
+        pytest.param(PRICED, {"service_tier": "priority"}, "0.006", id="own price, priority"),
+        pytest.param(PRICED | PRIORITY, {"service_tier": "priority"}, "0.003", id="priced so"),
+        pytest.param(PRICED, {"usage": {"cost": 0.5}}, "0.5", id="reported"),
+        pytest.param({"provider": "openrouter"}, {"usage": {"cost": 0.5}}, "0.5", id="unlisted"),
+        pytest.param(PRICED, WRITTEN, "0.003", id="writes, unpriced"),
+        pytest.param(
+            {"price": PRICED["price"] | {"cache_write": 1.25}}, WRITTEN, "0.0032", id="writes"
+        ),
+    ],
+)
+def test_the_cost_is_the_true_bill(sweep, model, reply, usd):
+    sweep.script(answering(**reply))
+    sweep.run(model=model)
+    assert sweep.calls()[0].cost_usd == Decimal(usd)
+
+
+def test_a_write_that_is_cached_for_an_hour_costs_twice_the_input():
+    usage = Usage(1000, 0, cache_write_tokens=1000, cache_write_1h_tokens=1000)
+    listed = ModelSpec(name="m", model="claude-sonnet-4-5", provider="anthropic")
+    priced = ModelSpec(name="m", model="m", price=Price(input=3, output=15, cache_write=3.75))
+    assert cost_of(listed, usage) == cost_of(priced, usage) == Decimal("0.006")
 
 
 @pytest.mark.parametrize("model", [{"model": "gpt-4o"}, {"provider": "openai", "model": "unheard"}])
@@ -147,6 +194,12 @@ def test_a_failed_try_stays_charged_if_it_may_have_been_billed(sweep, fault, spe
         "SELECT charged_usd FROM store.budgets WHERE sweep_id = %(id)s", id=sweep.id
     )
     assert charged[0][0] == spent + unsettled
+
+
+def test_a_reply_that_is_cut_off_with_an_error_stays_charged(sweep):
+    sweep.script(error(400, "The model's output limit was reached."))
+    assert sweep.run(model=DEAR, budget_usd=10) == [("failed", "truncation")]
+    assert money(sweep)[2] == 1
 
 
 def test_a_reply_without_usage_is_charged_its_upper_bound(sweep):
