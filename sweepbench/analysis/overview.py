@@ -17,6 +17,7 @@ from sweepbench.analysis.names import Names
 from sweepbench.analysis.rates import CellRate, read_rates
 from sweepbench.analysis.statistics import Rate, Tally, pass_rate
 from sweepbench.analysis.unknown_errors import UnknownError, read_unknown_errors
+from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.spec.cell import Cell
 
@@ -77,6 +78,7 @@ class Overview:
     # Warnings, each a sentence, or None where there is nothing to warn of.
     incomplete: str | None
     mixed_provenance: str | None
+    unused_model: str | None
     last_finished_at: datetime | None
     spent_usd: Decimal | None
     names: Names
@@ -124,6 +126,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         sweep=results.sweep,
         incomplete=incompleteness(db, results.sweep),
         mixed_provenance=mixed_provenance(db, results.sweep),
+        unused_model=unused_model_warning(db, sweep),
         last_finished_at=last_finished_at,
         spent_usd=spent_usd,
         names=Names(rates),

@@ -132,6 +132,11 @@ def end_probe_if_held(db: Database, claim: ProbeClaim, *, ready: bool) -> None:
     )
 
 
+def is_ready(db: Database, model_id: int) -> bool:
+    statement = "SELECT FROM store.models WHERE id = %(model_id)s AND state = 'ready'"
+    return bool(db.run_with_retry(statement, model_id=model_id))
+
+
 def hold_back_if_ready(
     db: Database, model_id: int, reason: str, outage_seconds: float, pause_seconds: float
 ) -> bool:

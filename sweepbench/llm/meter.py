@@ -1,6 +1,5 @@
 """The one path to a provider: journal, limiter, budget and retries around a single call."""
 
-import logging
 import random
 import threading
 import time
@@ -9,8 +8,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Protocol
 from uuid import UUID, uuid4
-
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from sweepbench.db.journal import JournalEntry
 from sweepbench.keys import redact_bytes
@@ -24,16 +21,10 @@ from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.llm.request import EncodedRequest, Request, misfit
+from sweepbench.llm.retries import Tries, Watch
 from sweepbench.llm.transport import Response, Route, exchange
 from sweepbench.llm.wire import wire_for
 from sweepbench.spec.model import ModelSpec
-
-log = logging.getLogger(__name__)
-# A 429 or a full server makes the limiter hold back, so it uses up less of `max_retries`.
-_THROTTLES_PER_RETRY = 3
-_LONGEST_BACKOFF_SECONDS = 30.0
-# One or two failed tries are a blip. After this many, the model itself may be down.
-_TRIES_BEFORE_A_CHECK = 3
 
 
 @dataclass(frozen=True)
@@ -56,38 +47,18 @@ class Caller(Protocol):
     def call(self, request: Request) -> Reply: ...
 
 
-class Watch(Protocol):
-    """Finds out whether a fault is one request's own, or befalls every call to the model."""
-
-    def answered(self, sent_at: float) -> None:
-        """The model has answered a request that was sent at this `time.monotonic()`."""
-
-    def check(self, fault: Fault, since: float, *, has_progressed: bool) -> None:
-        """Returns if the model has answered a request sent after `since`, or does so now.
-
-        Otherwise it raises `Interrupted`, so that the job waits and is not blamed.
-        """
-
-
-@dataclass
+@dataclass(frozen=True)
 class _Call:
     """One request, and the tries that have been made at it."""
 
     encoded: EncodedRequest
     # How many identical requests the job made before this one.
     occurrence: int
-    started: float
-    tries: int = 0
-    throttles: int = 0
-    failed_at: float = 0.0
+    tries: Tries
 
     @property
     def id_stem(self) -> str:
         return f"{self.encoded.hash[:12]}{self.occurrence}"
-
-    @property
-    def retries_used(self) -> float:
-        return self.tries - self.throttles + self.throttles / _THROTTLES_PER_RETRY
 
 
 class Meter:
@@ -108,7 +79,6 @@ class Meter:
         self._wire, self._route = wire_for(spec), route
         self._ledger, self._limiter, self._stop_signal = ledger, limiter, stop_signal
         self._retry_seconds, self._watch = retry_seconds, watch
-        self._has_bought_a_reply = False
         self._prompt_check = PromptCheck()
         self._lock = threading.Lock()
         self._occurrences: Counter[str] = Counter()
@@ -120,8 +90,9 @@ class Meter:
     def call(self, request: Request) -> Reply:
         """The reply, from the journal if an earlier attempt has already paid for it."""
         encoded = EncodedRequest(request, self._wire.encode(self.spec, request))
+        tries = Tries(self.spec, self._retry_seconds, self._watch)
         with self._lock:
-            call = _Call(encoded, self._occurrences[encoded.hash], time.monotonic())
+            call = _Call(encoded, self._occurrences[encoded.hash], tries)
             self._occurrences[encoded.hash] += 1
         reply = self._replay(call) or self._call_provider(call)
         self._last = reply.entry
@@ -156,21 +127,7 @@ class Meter:
         if too_large := misfit(self.spec, len(encoded.body), len(encoded.request.tools)):
             raise too_large
         self._refuse_unpriced(encoded.request)
-        retrying = Retrying(
-            retry=retry_if_exception_type(TransientFault),
-            stop=lambda _: self._is_out_of_tries(call),
-            wait=lambda retry: self._pause_after(retry, call),
-            sleep=self._stop_signal.wait,
-            reraise=True,
-        )
-        try:
-            reply = retrying(self._watched_try, call)
-        except TransientFault as last:
-            fault = Fault(f"{last} (after {call.tries} tries)", reason=last.reason)
-            fault.status = last.status
-            raise fault from None
-        self._has_bought_a_reply = True
-        return reply
+        return call.tries.make(lambda: self._try(call), self._stop_signal)
 
     def _refuse_unpriced(self, request: Request) -> None:
         spec = self.spec
@@ -187,46 +144,6 @@ class Meter:
                 "Leave it out of the request, or run without a budget",
                 reason="request_refused",
             )
-
-    def _is_out_of_tries(self, call: _Call) -> bool:
-        return call.retries_used > self.spec.max_retries
-
-    def _watched_try(self, call: _Call) -> Reply:
-        try:
-            return self._try(call)
-        except Fault as fault:
-            if self._watch:
-                self._ask_whose_fault(self._watch, fault, call)
-            raise
-
-    def _ask_whose_fault(self, watch: Watch, fault: Fault, call: _Call) -> None:
-        before, call.failed_at = call.failed_at, time.monotonic()
-        is_passing = isinstance(fault, TransientFault)
-        has_progressed = self._has_bought_a_reply
-        if fault.is_forbidden or (is_passing and self._is_out_of_tries(call)):
-            # The job is about to be given up, so only fresh evidence will do.
-            watch.check(fault, call.failed_at, has_progressed=has_progressed)
-        elif fault.reason == "timeout" or (
-            fault.reason in ("provider_error", "connection") and call.tries == _TRIES_BEFORE_A_CHECK
-        ):
-            watch.check(fault, before or call.started, has_progressed=has_progressed)
-
-    def _pause_after(self, retry: RetryCallState, call: _Call) -> float:
-        fault = retry.outcome and retry.outcome.exception()
-        assert isinstance(fault, TransientFault)
-        log.info("try %d at %s failed: %s", call.tries, self.spec.name, fault)
-        # After a 429 the limiter holds the whole group back, this call included.
-        return 0 if fault.throttled else max(fault.retry_after or 0, self._backoff(call))
-
-    def _backoff(self, call: _Call) -> float:
-        seconds = self._retry_seconds * 2 ** min(max(0, call.retries_used - 1), 20)
-        return float(min(seconds, _LONGEST_BACKOFF_SECONDS) * random.uniform(0.75, 1))
-
-    def _cooldown(self, retry_after: float | None, call: _Call) -> float:
-        if retry_after is None:
-            return self._backoff(call)
-        # A wait that was rounded down to 0 would use up every try within milliseconds.
-        return retry_after or self._backoff(call) / 10
 
     def _try(self, call: _Call) -> Reply:
         encoded = call.encoded
@@ -255,17 +172,17 @@ class Meter:
     def _send_or_release(
         self, call: _Call, call_id: UUID, permit: CallPermit, *, reserved: bool
     ) -> Reply:
-        call.tries += 1
+        call.tries.count += 1
         try:
             # The lease may have run out while this call waited for the limiter or the budget.
             self._stop_signal.wait()
             return self._send(call, call_id, permit)
         except (Fault, Interrupted) as fault:
             if isinstance(fault, TransientFault) and fault.throttled:
-                call.throttles += 1
-                permit.cooldown_seconds = self._cooldown(fault.retry_after, call)
+                call.tries.throttles += 1
+                permit.cooldown_seconds = call.tries.cooldown(fault.retry_after)
             elif isinstance(fault, TransientFault) and fault.server_full:
-                call.throttles += 1
+                call.tries.throttles += 1
                 permit.server_full = True
             if reserved:
                 # Neither has any effect on a reservation that a journal row has settled.
@@ -315,8 +232,8 @@ class Meter:
             reasoning_tokens=usage.reasoning_tokens,
             cost_usd=self._cost(call.encoded.request, usage),
             latency_ms=response.latency_ms,
-            wait_ms=max(0.0, (time.monotonic() - call.started) * 1e3 - response.latency_ms),
-            tries=call.tries,
+            wait_ms=max(0.0, (time.monotonic() - call.tries.started) * 1e3 - response.latency_ms),
+            tries=call.tries.count,
             served_model=self._wire.served_model(body),
             # Only what is stored is redacted. The caller gets the reply as the model wrote it.
             response=redact_bytes(response.body),

@@ -76,11 +76,13 @@ class Health:
     turned_away: set[int | None] = field(default_factory=set)
     failing_since: float | None = None
     failed_at: float = 0.0
+    # When this process last held the model back.
+    held_at: float = 0.0
     # One job tests the model, and the others use its result.
     testing: threading.Lock = field(default_factory=threading.Lock)
 
 
-@dataclass(frozen=True)
+@dataclass
 class OutageWatch:
     """The `Watch` of one job's meter."""
 
@@ -92,23 +94,30 @@ class OutageWatch:
     retry_seconds: float
     # Its calls are recorded as probes, so that they count in no run's tokens or cost.
     open_test_meter: Callable[[], AbstractContextManager[Meter]]
+    _began_at: float = field(default_factory=time.monotonic)
+    _has_had_a_reply: bool = False
 
     def answered(self, sent_at: float) -> None:
-        health = self.health
+        health, self._has_had_a_reply = self.health, True
         health.up_at, health.failing_since = max(health.up_at, sent_at), None
         health.turned_away.clear()
 
-    def check(self, fault: Fault, since: float, *, has_progressed: bool) -> None:
+    def check(self, fault: Fault, since: float) -> None:
         if fault.status in _UNAVAILABLE and self._others_are_turned_away():
             raise self._hold_back(fault)
         if down := self._test(since):
             interruption = self._hold_back(down)
-            if not has_progressed and self._has_met_too_many(fault):
+            if not self._has_had_a_reply and self._has_met_too_many(fault):
                 raise Fault(
                     f"{fault} (the model went down {MOST_OUTAGES_PER_JOB} times at this request)",
                     reason=fault.reason,
                 )
             raise interruption
+        # An outage that another job found may have used up some of this one's tries.
+        if self.health.held_at > self._began_at or not models.is_ready(
+            self.db, self.account.model_id
+        ):
+            raise self._interruption()
 
     def _others_are_turned_away(self) -> bool:
         health = self.health
@@ -152,6 +161,10 @@ class OutageWatch:
         pause = pause_between_tests(seconds, self.retry_seconds)
         if models.hold_back_if_ready(self.db, self.account.model_id, str(fault), seconds, pause):
             log.warning("%s is held back until it answers again: %s", self.model.name, fault)
+        self.health.held_at = time.monotonic()
+        return self._interruption()
+
+    def _interruption(self) -> Interrupted:
         return Interrupted(f"{self.model.name} is not answering, so the job waits for it")
 
     def _has_met_too_many(self, fault: Fault) -> bool:

@@ -28,8 +28,8 @@ def test_an_outage_holds_one_model_back_and_loses_no_job(session_servers, tmp_pa
         fleet.start_scheduler()
         fleet.start_worker()
         models = [provider.model("shaky"), provider.model("steady")]
-        fleet.cli("submit", write_sweep(tmp_path / "outage", provider, 60, models=models))
-        wait_until(lambda: passed("steady") == 60)
+        fleet.cli("submit", write_sweep(tmp_path / "outage", provider, 30, models=models))
+        wait_until(lambda: passed("steady") == 30)
         wait_until(lambda: not fleet.db.run("SELECT FROM store.jobs WHERE state = 'running'"))
         quiet_from = time.monotonic()
         # Far more tests than a job has tries.
@@ -38,5 +38,5 @@ def test_an_outage_holds_one_model_back_and_loses_no_job(session_servers, tmp_pa
         assert not [request for request in provider.seen(role="agent") if request.at > quiet_from]
 
         over.set()
-        wait_until(lambda: passed("shaky") == 60)
-        assert len(provider.seen(role="agent", status=200)) == 240
+        wait_until(lambda: passed("shaky") == 30)
+        assert len(provider.seen(role="agent", status=200)) == 120

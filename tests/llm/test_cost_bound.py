@@ -48,7 +48,10 @@ def meter_on(provider, limit_usd, price=PRICE):
         ({"max_tokens": 10_000}, "0.02"),
         ({"extra_body": {"max_tokens": 10_000}}, "0.02"),
         ({"extra_body": {"n_predict": 400}}, "0.08"),
-        ({"extra_body": {"generationConfig": {"maxOutputTokens": 200, "candidateCount": 2}}}, "0.08"),
+        (
+            {"extra_body": {"generationConfig": {"maxOutputTokens": 200, "candidateCount": 2}}},
+            "0.08",
+        ),
         ({"service_tier": "priority"}, "0.04"),
         ({"service_tier": "priority", "n": 2}, "0.08"),
     ],

@@ -131,7 +131,9 @@ def test_an_error_of_any_shape_is_read(status, body):
 def test_a_403_for_one_task_concerns_that_job(sweep):
     sweep.script(lambda request: raw(PAGE, 403) if request.item == 2 else well_behaved(request))
     assert sweep.run(4) == [PASSED, REFUSED, PASSED, PASSED]
-    assert sweep.rows("runs", "job_id")[1].detail == "HTTP 403: Blocked The firewall didn't like it."
+    assert (
+        sweep.rows("runs", "job_id")[1].detail == "HTTP 403: Blocked The firewall didn't like it."
+    )
     assert not sweep.pauses()
 
 
@@ -161,6 +163,8 @@ def test_errors_that_no_rule_knew_are_grouped_in_the_providers_words(sweep, tmp_
         shown = " ".join(invoke(command, servers, sweep.name).stdout.split())
         assert "mock, 3 jobs" in shown
         assert "<b>Moon [red]phase</b>" in shown
-    assert len(json.loads(invoke(status, servers, sweep.name, "--json").stdout)["unknown_errors"]) == 2
+    assert (
+        len(json.loads(invoke(status, servers, sweep.name, "--json").stdout)["unknown_errors"]) == 2
+    )
     invoke(report, servers, sweep.name, "--html", page)
     assert "<td>HTTP 400: &lt;b&gt;Moon" in page.read_text()

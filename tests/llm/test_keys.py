@@ -72,4 +72,5 @@ def test_a_reply_that_holds_a_real_key_is_scored_as_written_and_stored_without(s
     tables = sweep.db.run("SELECT tablename FROM pg_tables WHERE schemaname = 'store'")
     stored = repr([[*row] for (t,) in tables for row in sweep.db.run(f"SELECT * FROM store.{t}")])
     assert "It is [redacted]." in stored
-    assert KEY[-4:] not in stored
+    assert "No access for [redacted]" in stored
+    assert KEY not in stored

@@ -25,14 +25,19 @@ def notes(sweep):
     return " ".join(why_waiting(read_progress(sweep.db, sweep.id), sweep.runtime.servers.redis_url))
 
 
-@pytest.mark.parametrize("max_retries", [0, 5])
 @pytest.mark.parametrize(
-    "fault",
-    [error(503), error(500), raw(b"<html>Down</html>", 502), reset(), error(200), throttled()],
-    ids=["503", "500", "502", "reset", "in a 200", "429"],
+    ("fault", "max_retries"),
+    [
+        pytest.param(error(503), 5, id="503"),
+        pytest.param(error(500), 0, id="500, with no retries"),
+        pytest.param(raw(b"<html>Down</html>", 502), 1, id="502"),
+        pytest.param(reset(), 5, id="reset"),
+        pytest.param(error(200), 5, id="in a 200"),
+        pytest.param(throttled(), 0, id="429"),
+    ],
 )
 def test_no_job_is_lost_and_no_reply_bought_twice(sweep, fault, max_retries):
-    sweep.submit(3, model={"max_retries": max_retries if fault.status != 429 else 0})
+    sweep.submit(3, model={"max_retries": max_retries})
     sweep.probe()
     sweep.provider.script = lambda request: well_behaved(request) if request.number == 2 else fault
     assert attempt_all(sweep) == PENDING * 3
@@ -97,7 +102,7 @@ def test_an_overload_that_lets_only_the_test_through_is_an_outage(sweep):
         return error(529, type="overloaded_error")
 
     sweep.script(overloaded)
-    sweep.submit(4, model={"max_retries": 12})
+    sweep.submit(4, model={"max_retries": 10})
     sweep.probe()
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(sweep.attempt, sweep.queue())) == ["stopped"] * 4

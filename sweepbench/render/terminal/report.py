@@ -28,7 +28,12 @@ def print_overview(overview: Overview) -> None:
     judge = f", judged by {sweep.judge}" if sweep.judge else ""
     say(f"{counted(overview.scored, 'run')} scored, {overview.unscored:,} left out, {spent}{judge}")
     simulated = sweep.simulated and simulated_notice(overview.rates)
-    for warning in (simulated, overview.incomplete, overview.mixed_provenance):
+    for warning in (
+        simulated,
+        overview.incomplete,
+        overview.mixed_provenance,
+        overview.unused_model,
+    ):
         if warning:
             _paragraph(warning, style="yellow")
     _print_findings(overview)
