@@ -12,7 +12,8 @@ RUN /opt/sweepbench/bin/pip install --no-cache-dir --constraint constraints.txt 
 
 FROM python:3.11-slim
 # The sandbox for `shell` and `check_command`. See worker/compose.sandbox.yml.
-RUN apt-get update && apt-get install --yes --no-install-recommends bubblewrap \
+# Some bundled coding tasks run node in it.
+RUN apt-get update && apt-get install --yes --no-install-recommends bubblewrap nodejs \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/sweepbench /opt/sweepbench
 ENV PATH=/opt/sweepbench/bin:$PATH PYTHONUNBUFFERED=1

@@ -79,6 +79,9 @@ class DomainSettings(Record):
         default=None,
         description="A prepared environment, such as a venv, by its absolute path on each worker.",
     )
+    sandbox_programs: tuple[str, ...] = Field(
+        default=(), description="Programs that its commands and checks need, such as node."
+    )
 
 
 class Domain(DomainSettings):

@@ -31,6 +31,7 @@ class ShellEnvironment:
                 self._workspace.with_texts(texts),
                 self._config.tool_timeout_seconds,
                 domain.sandbox_environment,
+                domain.sandbox_programs,
             )
         )
         if result.files is not None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from sweepbench import bundled
 from sweepbench.binaries import fetch
 from sweepbench.episode.sandbox.command import SYSTEM_PATH, VARIABLES
+from sweepbench.episode.sandbox.programs import fetched_folders
 from sweepbench.episode.sandbox.python import ETC_FILES, default_environment, installation_of
 from sweepbench.settings import SandboxSettings
 
@@ -30,9 +31,13 @@ def program() -> str:
 
 
 @cache
-def command_line(settings: SandboxSettings, environment: str | None) -> tuple[str, ...]:
+def command_line(
+    settings: SandboxSettings, environment: str | None, programs: tuple[str, ...]
+) -> tuple[str, ...]:
     """All but the command itself. More options of bubblewrap may follow."""
     mounts, links = _mounts(environment)
+    fetched = fetched_folders(programs, environment)
+    mounts |= {str(folder): str(folder) for folder in fetched}
     hidden = _hidden(mounts, environment)
     launcher = [program()]
     if os.geteuid() == 0:
@@ -51,8 +56,8 @@ def command_line(settings: SandboxSettings, environment: str | None) -> tuple[st
         line += ["--size", "4096", "--perms", "555", "--tmpfs", folder]
     # These two are in memory as well, and have no size limit.
     line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKSPACE]
-    first = f"{environment}/bin:" if environment else ""
-    variables = VARIABLES | {"PATH": f"{first}{_PYTHON}/bin:{SYSTEM_PATH}", "HOME": "/tmp"}
+    path = [f"{folder}/bin" for folder in (environment, _PYTHON, *fetched) if folder]
+    variables = VARIABLES | {"PATH": ":".join([*path, SYSTEM_PATH]), "HOME": "/tmp"}
     for name, value in variables.items():
         line += ["--setenv", name, value]
     return tuple(line)

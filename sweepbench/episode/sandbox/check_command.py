@@ -47,6 +47,7 @@ def failure_of_tests(task: Task, domain_set: DomainSet, run: Run, seconds: float
             _files_to_check(task, start, final),
             seconds,
             domain.sandbox_environment if domain else None,
+            domain.sandbox_programs if domain else (),
             keeps_changes=False,
         )
     )

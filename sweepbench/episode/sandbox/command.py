@@ -45,6 +45,8 @@ class Command:
     seconds: float
     # The path of a prepared environment, whose programs come first.
     environment: str | None = None
+    # The domain's `sandbox_programs`.
+    programs: tuple[str, ...] = ()
     # Whether the workspace is read back afterwards.
     keeps_changes: bool = True
 

@@ -86,7 +86,7 @@ def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> It
     with ExitStack() as stack:
         control, their_control = map(stack.enter_context, socket.socketpair())
         info, their_info = map(stack.enter_context, socket.socketpair())
-        line = [*bubblewrap.command_line(settings, command.environment)]
+        line = [*bubblewrap.command_line(settings, command.environment, command.programs)]
         line += ["--info-fd", str(their_info.fileno()), "sh", "-c", _START, "sh"]
         process = subprocess.Popen(
             [*line, "prlimit", *limits, "--", *command.arguments],

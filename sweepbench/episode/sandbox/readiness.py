@@ -1,10 +1,16 @@
 """Finds out whether the sandbox works here, before any money is spent on a sweep that needs it."""
 
+import shlex
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from sweepbench.episode.sandbox.command import Command, SandboxUnavailable, shell_line
+from sweepbench.episode.sandbox.command import (
+    Command,
+    CommandResult,
+    SandboxUnavailable,
+    shell_line,
+)
 from sweepbench.episode.sandbox.running import run, unavailable
 from sweepbench.settings import SandboxSettings
 from sweepbench.spec.domain import Domain
@@ -16,19 +22,30 @@ _TRIAL_SECONDS = 30
 def require_sandbox(domains: Iterable[Domain], tasks: Iterable[Task]) -> None:
     """Raise `SandboxUnavailable` if these need a sandbox that this machine cannot provide."""
     has_checks = any(task.check_command for task in tasks)
-    needed = {d.sandbox_environment for d in domains if d.shell or (has_checks and d.workspace)}
-    for environment in needed:
-        _try(SandboxSettings.from_environment(), environment)
+    for domain in domains:
+        if domain.shell or (has_checks and domain.workspace):
+            settings = SandboxSettings.from_environment()
+            _try(settings, domain.sandbox_environment, domain.sandbox_programs)
 
 
 @cache
-def _try(settings: SandboxSettings, environment: str | None) -> None:
+def _try(settings: SandboxSettings, environment: str | None, programs: tuple[str, ...]) -> None:
     """A failure is not cached, so a sweep can be resumed once the machine is put right."""
     if environment:
         _check_environment(Path(environment))
-    result = run(Command(shell_line("python -c pass"), {}, _TRIAL_SECONDS, environment), settings)
+
+    def trial(line: str) -> CommandResult:
+        return run(Command(shell_line(line), {}, _TRIAL_SECONDS, environment, programs), settings)
+
+    result = trial("python -c pass")
     if not result.succeeded:
         raise unavailable(f"Python did not start in it ({result.ending}): {result.output.strip()}")
+    for program in programs:
+        if not trial(f"command -v -- {shlex.quote(program)}").succeeded:
+            raise SandboxUnavailable(
+                f"The sandbox has no {program}, which a domain names in sandbox_programs. "
+                "Install it under /usr on every worker, or in the domain's sandbox_environment."
+            )
 
 
 def _check_environment(folder: Path) -> None:

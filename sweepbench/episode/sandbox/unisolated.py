@@ -14,6 +14,7 @@ import psutil
 
 from sweepbench.episode.processes import Process, supervised
 from sweepbench.episode.sandbox.command import SYSTEM_PATH, VARIABLES, Command
+from sweepbench.episode.sandbox.programs import fetched_folders
 from sweepbench.episode.sandbox.python import default_environment
 from sweepbench.episode.sandbox.watching import Output, Usage, Watch, is_readable
 from sweepbench.settings import SandboxSettings
@@ -57,7 +58,8 @@ class Unisolated:
 
 @contextmanager
 def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> Iterator[Unisolated]:
-    environments = filter(None, [command.environment, default_environment()])
+    fetched = fetched_folders(command.programs, command.environment)
+    environments = filter(None, [command.environment, default_environment(), *fetched])
     programs = [*(f"{folder}/bin" for folder in environments), SYSTEM_PATH]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sweepbench-")))

@@ -164,7 +164,7 @@ def _check_workspace(written: DomainFile, place: Place, diagnostics: Diagnostics
         others = [other for other in written.state if other != key]
         fix = f"Add `{key}: {{}}` under state."
         diagnostics.unknown(place / "workspace", what, key, others, fix)
-    for name in ("shell", "workspace_folder", "sandbox_environment"):
+    for name in ("shell", "workspace_folder", "sandbox_environment", "sandbox_programs"):
         if key is None and getattr(written, name):
             fix = "Add `workspace: files`, and `files: {}` under state."
             diagnostics.problem(place / name, f"it needs a workspace. {fix}")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from sweepbench.episode.episode import open_episode
+from sweepbench.episode.sandbox import programs
 from sweepbench.episode.sandbox.command import SandboxUnavailable
 from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import InputError, SweepbenchError
@@ -124,3 +125,18 @@ def test_a_tasks_own_files_join_the_workspace_and_hidden_ones_do_not(tmp_path):
         assert listed == ["./calc.py", "./pkg/a.py", "./test_visible.py", "[exit code 0]"]
         assert episode.run().answer.diff == ""
         assert episode.task.check_files == {"test_secret.py": ""}
+
+
+def test_a_missing_program_is_named(tmp_path):
+    study = load_study(write_project(tmp_path, domain={"sandbox_programs": ["tar", "no such"]}))
+    with pytest.raises(SandboxUnavailable, match="has no no such, which"):
+        require_sandbox(study.resources.domains.values(), [])
+
+
+def test_node_is_fetched_for_a_system_without_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(programs, "SYSTEM_PATH", str(tmp_path))
+    # What is mounted is worked out once for each value of the settings.
+    monkeypatch.setenv("SWEEPBENCH_SANDBOX_PROCESSES", "127")
+    with tools(tmp_path, domain={"sandbox_programs": ["node"]}) as (_, _, sh):
+        version, path, _ = sh("node -p process.version; command -v node").split("\n")
+    assert version.startswith("v22.") and "/sweepbench/node-" in path
