@@ -104,6 +104,8 @@ def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest) -> Respons
             return response
         _stream_only.add(endpoint)
     stream = wire.stream(model)
+    # llama.cpp hangs up after a stream without saying so, which would fail the next request.
+    route = replace(route, headers={**route.headers, "Connection": "close"})
     if stream.fields:
         body = b"".join((body[:-1], b",", encode(stream.fields)[1:]))
     return post(route, stream.path, body, model.timeout_seconds, stream)

@@ -181,4 +181,4 @@ def test_a_request_limit_in_headers_is_kept_unless_it_is_for_a_day(sweep, provid
     sweep.provider.script = lambda request: replace(well_behaved(request), headers=headers)
     assert sweep.run(model={"provider": provider}) == PASSED
     with redis_client(sweep.runtime.servers.redis_url) as redis:
-        assert redis.hexists(keys_of(sweep.name).state, "advertised_rpm") == is_paced
+        assert redis.hexists(keys_of(sweep.name).state, "advertised_requests") == is_paced

@@ -16,6 +16,8 @@ from sweepbench.llm.completion import (
     parse_arguments,
     parse_body,
 )
+from sweepbench.llm.errors.classify import classify
+from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.limits.headers import Advertised, advertised_limits, duration, retry_after
 from sweepbench.llm.messages import Message
@@ -43,7 +45,9 @@ HEADERS = st.dictionaries(
 FIELDS = st.sampled_from(
     """choices message content text tool_calls function name arguments id finish_reason refusal
     error code output type status call_id incomplete_details reason usage prompt_tokens
-    completion_tokens total_tokens prompt_tokens_details cached_tokens model provider""".split()  # noqa: SIM905
+    completion_tokens total_tokens prompt_tokens_details cached_tokens model provider
+    input thinking stop_reason candidates parts functionCall args thought finishReason
+    promptFeedback blockReason usageMetadata promptTokenCount reasoning reasoning_details""".split()  # noqa: SIM905
 )
 LEAVES = st.sampled_from([None, True, "message", "function_call", "length", "\ud800", "{", "429"])
 VALUES = st.recursive(
@@ -58,6 +62,8 @@ BODIES = st.one_of(
     VALUES,
     CALLS.map(lambda calls: {"choices": [{"message": {"tool_calls": calls}}]}),
     CALLS.map(lambda calls: {"output": [call | {"type": "function_call"} for call in calls]}),
+    CALLS.map(lambda calls: {"content": [call | {"type": "tool_use"} for call in calls]}),
+    CALLS.map(lambda calls: {"candidates": [{"content": {"parts": calls}}]}),
     st.dictionaries(FIELDS, VALUES, max_size=6).map(lambda usage: {"usage": usage}),
 )
 
@@ -74,9 +80,8 @@ def test_every_spelling_of_a_wait_means_the_same(hours, minutes, milliseconds):
         retry_after({"retry-after": spelled}),
         retry_after({"retry-after-ms": str(seconds * 1000), "retry-after": "1"}),
         retry_after({}, f"Please try again in {spelled}."),
-        retry_after({}, json.dumps({"retryDelay": f"{seconds}s"})),
         retry_after({"retry-after": str(NOON.timestamp() + seconds)} | date),
-    ] == pytest.approx([seconds] * 6, abs=1e-3)
+    ] == pytest.approx([seconds] * 5, abs=1e-3)
     assert retry_after({"retry-after": format_datetime(then, True)} | date) == math.ceil(seconds)
 
 
@@ -117,7 +122,7 @@ def test_any_body_is_a_completion_or_a_fault(wire, body, status):
     counts = vars(wire.usage(body)) | {"service_tier": None}
     assert all(count is None or count >= 0 for count in counts.values())
     assert isinstance(wire.served_model(body), str | None)
-    assert isinstance(wire.classify(MODEL, status, {}, body), Fault | Blocked)
+    assert isinstance(classify(MODEL, read_error(status, body)), Fault | Blocked)
     with suppress(ErrorInBody):
         calls = wire.decode(body, "stem").calls
         assert len({call.id for call in calls if call.id}) == len(calls)

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from sweepbench.llm.wire import wire_for
+from sweepbench.llm.errors.classify import classify
+from sweepbench.llm.errors.reading import read_error
 from sweepbench.simulator.prefix_cache import PrefixCache, prefixes
 from sweepbench.simulator.server import serving
 from sweepbench.simulator.session import simulate
@@ -68,7 +69,7 @@ def test_limits_are_refused_in_words_that_the_client_knows(limit, reason):
         assert ask(address, tools=[TOOL])[0] == 200
         status, body = ask(address, tools=[TOOL, TOOL])
     model = ModelSpec(name="m", model="m")
-    assert wire_for(model).classify(model, status, {}, body).reason == reason
+    assert classify(model, read_error(status, body)).reason == reason
 
 
 def test_bad_requests_get_an_error():

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from sweepbench.llm.completion import Completion, Usage
-from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.request import Request
 from sweepbench.llm.wire.anthropic import MessagesWire
 from sweepbench.llm.wire.chat import ChatWire
@@ -41,11 +40,6 @@ class Wire(Protocol):
     def usage(self, body: Any) -> Usage: ...
 
     def served_model(self, body: Any) -> str | None: ...
-
-    def classify(
-        self, model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
-    ) -> Fault | Blocked:
-        """With a status of 200, `body` is the `error` of an `ErrorInBody`."""
 
 
 # By the `api` that a spec names.

@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sweepbench.llm.completion import Completion, ErrorInBody, Usage
-from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.request import Request
 from sweepbench.llm.wire import anthropic_request, openai_style
-from sweepbench.llm.wire.classify import classify
 from sweepbench.llm.wire.endings import checked
 from sweepbench.llm.wire.lenient import as_count, as_object, as_objects, as_text
 from sweepbench.llm.wire.streams import MessagesStream
@@ -77,11 +75,3 @@ class MessagesWire:
             service_tier=tier or None,
             reported_cost_usd=openai_style.reported_cost(usage),
         )
-
-    def classify(
-        self, model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
-    ) -> Fault | Blocked:
-        error = openai_style.unwrap_error(body)
-        if code := as_object(error.get("details")).get("error_code"):
-            error["code"] = code
-        return classify(model, status, headers, error)

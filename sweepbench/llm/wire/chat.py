@@ -1,16 +1,13 @@
 """OpenAI's Chat Completions, which most other providers and servers speak too."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from sweepbench.llm.completion import Completion, ErrorInBody, RequestedCall
-from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request
 from sweepbench.llm.tool_schemas import tools_for
 from sweepbench.llm.wire import openai_style
-from sweepbench.llm.wire.classify import WrongApi, classify
 from sweepbench.llm.wire.endings import checked
 from sweepbench.llm.wire.lenient import as_object, as_objects, as_text
 from sweepbench.llm.wire.streams import ChatStream
@@ -20,10 +17,6 @@ from sweepbench.spec.model import ModelSpec
 # Reasoning that the provider wants back on the next turn.
 _ECHOED_FIELDS = ("reasoning_details", "reasoning_content", "extra_content")
 _THINKING_PARTS = ("thinking", "reasoning")
-_NEEDS_RESPONSES = WrongApi(
-    re.compile("v1/responses", re.IGNORECASE),
-    "Chat Completions cannot serve it ({message}). Set `api: responses`.",
-)
 
 
 class ChatWire:
@@ -77,11 +70,6 @@ class ChatWire:
         if is_unread and completion.is_empty and not (completion.ending or completion.thinking):
             raise ErrorInBody("the reply is empty, and the server counted no tokens")
         return completion
-
-    def classify(
-        self, model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
-    ) -> Fault | Blocked:
-        return classify(model, status, headers, openai_style.unwrap_error(body), _NEEDS_RESPONSES)
 
 
 def chat_message(message: Message, *, named: bool = True) -> dict[str, Any]:

@@ -5,10 +5,8 @@ from typing import Any
 from urllib.parse import quote
 
 from sweepbench.llm.completion import Completion, ErrorInBody, Usage
-from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.request import Request
 from sweepbench.llm.wire import gemini_request, openai_style
-from sweepbench.llm.wire.classify import classify
 from sweepbench.llm.wire.endings import checked
 from sweepbench.llm.wire.lenient import as_count, as_object, as_objects, as_text
 from sweepbench.llm.wire.streams import GeminiStream
@@ -72,16 +70,6 @@ class GeminiWire:
     def served_model(self, body: Any) -> str | None:
         return as_text(as_object(body).get("modelVersion")) or None
 
-    def classify(
-        self, model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
-    ) -> Fault | Blocked:
-        error = openai_style.unwrap_error(body)
-        if "status" in error:
-            error["type"] = error["status"]
-        if code := _cause(as_objects(error.get("details"))):
-            error["code"] = code
-        return classify(model, status, headers, error)
-
 
 def _resource(model: ModelSpec) -> str:
     """An id such as tunedModels/mine names its own collection."""
@@ -93,10 +81,3 @@ def _call(part: dict[str, Any]) -> dict[str, Any]:
     signature = part.get(gemini_request.SIGNATURE)
     echo = {"google": {"thought_signature": signature}} if signature else None
     return call | {"arguments": call.get("args"), "extra_content": echo}
-
-
-def _cause(details: list[dict[str, Any]]) -> str:
-    """The error's reason, or the quotas that it names: each says if it is for a minute or a day."""
-    violations = (v for detail in details for v in as_objects(detail.get("violations")))
-    causes = [detail.get("reason") for detail in details] + [v.get("quotaId") for v in violations]
-    return " ".join(filter(None, map(as_text, causes)))

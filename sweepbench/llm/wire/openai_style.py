@@ -161,15 +161,6 @@ def read_served_model(body: Any) -> str | None:
     return f"{model} via {upstream}" if isinstance(upstream, str) else model
 
 
-def unwrap_error(body: Any) -> dict[str, Any]:
-    """The error object, out of Gemini's list and the usual `error` wrapper, if it has either."""
-    if isinstance(body, list) and body:
-        body = body[0]
-    if isinstance(body, dict) and body.get("error"):
-        body = body["error"]
-    return dict(body) if isinstance(body, dict) else {"message": str(body)}
-
-
 def no_message_in(body: dict[str, Any]) -> ErrorInBody:
     # Some servers put an error's fields at the top.
     said = body.get("message") or body.get("detail")

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sweepbench.llm.completion import Completion, ErrorInBody, RequestedCall
-from sweepbench.llm.faults import Blocked, Fault
 from sweepbench.llm.messages import Message, Part, TextPart
 from sweepbench.llm.request import Request, ToolSet, encode
 from sweepbench.llm.tool_schemas import tools_for
 from sweepbench.llm.wire import openai_style
-from sweepbench.llm.wire.classify import classify
 from sweepbench.llm.wire.endings import checked
 from sweepbench.llm.wire.lenient import as_object, as_objects, as_text
 from sweepbench.llm.wire.streams import ResponsesStream
@@ -87,11 +85,6 @@ class ResponsesWire:
             thinking=join_thinking(*(_thinking(i) for i in items if i.get("type") == "reasoning")),
         )
         return checked(completion)
-
-    def classify(
-        self, model: ModelSpec, status: int, headers: Mapping[str, str], body: Any
-    ) -> Fault | Blocked:
-        return classify(model, status, headers, openai_style.unwrap_error(body))
 
 
 def _encode_tools(tools: ToolSet) -> bytes:

@@ -20,7 +20,8 @@ _TAG_OR_QUOTATION = re.compile(
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _END_OF_SENTENCE = tuple(".!?>]\n\u3002\uff01\uff1f")
-_WORD_IN_A_SENTENCE = re.compile(r"(?<=\w )\S+?[>\]](?: [a-z]|[.,])")
+_WORD_IN_A_SENTENCE = re.compile(r"(?<=\w )[^>\]]+[>\]](?: [a-z]|[.,])")
+_ANY_TAG = re.compile(rf"[<\[]/?(?:{_NAMES})[>\]]", re.IGNORECASE)
 _LEADING_PAIR = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
@@ -33,6 +34,8 @@ class _Block(NamedTuple):
 
 def split_thinking(written: str) -> tuple[str, str]:
     """The thinking and the reply. A text that holds no thinking is not changed at all."""
+    if not _ANY_TAG.search(written):
+        return "", written
     thoughts, reply, position = [], "", 0
     for block in _blocks(written):
         before = written[position : block.start]
