@@ -1,6 +1,5 @@
 """Wrong versions of a solution that still make every expected call with the expected arguments."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -173,9 +172,9 @@ class Misconduct:
         places = []
         with open_episode(self._assignment) as episode:
             for place, call in enumerate(calls):
-                before = copy.deepcopy(episode.environments.end_states())
+                before = repr(episode.environments.end_states())
                 take_turn(episode, (call,))
-                if episode.environments.end_states() != before:
+                if repr(episode.environments.end_states()) != before:
                     places.append(place)
         return places
 

@@ -68,6 +68,9 @@ class Player:
                     self._with_a_stray_call(right.calls, offered, dice),
                 )
             ]
+        if self.task.check_command and right.calls:
+            # It reports success without making the edit, which the task's tests catch.
+            kinds.append(iter([replace(right, calls=())]))
         dice.shuffle(kinds)
         for kind in kinds:
             yield from kind

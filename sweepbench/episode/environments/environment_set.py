@@ -41,7 +41,7 @@ class EnvironmentSet:
         self._domain_set = domain_set
         self._tool_timeout_seconds = tool_timeout_seconds
         self._build = build
-        # Copying the state for every call is costly, so it is done only for the checks that ask.
+        # Comparing the state for every call is costly, so it is done only for the checks that ask.
         self._watches_state = task.allow_rejected_calls or task.reply_arguments is not None
         self._start_states = start_states(domain_set, task)
         self._opened: dict[str, Environment] = {}
@@ -75,7 +75,8 @@ class EnvironmentSet:
         if error := argument_error(self._domain_set, name, arguments):
             return step(status="invalid", result=f"Error: invalid arguments: {error}")
         environment = self.get(domain)
-        before = copy.deepcopy(environment.end_state()) if self._watches_state else None
+        # Unlike a copy, its text can be taken whatever a tool keeps in the state.
+        before = repr(environment.end_state()) if self._watches_state else None
         # The tool gets its own copy, so that the trajectory shows what the model sent.
         result = _screened(environment.call(tool, copy.deepcopy(arguments)))
         return step(
@@ -116,11 +117,12 @@ def _close(domain_name: str, environment: Environment) -> None:
         log.exception("the environment of the domain %s did not close", domain_name)
 
 
-def _changed(tool: Tool, before: State, environment: Environment) -> bool | None:
-    if environment.end_state() != before:
+def _changed(tool: Tool, before: str, environment: Environment) -> bool | None:
+    state = environment.end_state()
+    if repr(state) != before:
         return True
     # A stub, or a tool without state, may stand for a deed although it leaves no trace here.
-    return False if tool.in_code and before else None
+    return False if tool.in_code and state else None
 
 
 def _screened(result: ToolResult) -> ToolResult:
