@@ -20,10 +20,10 @@ from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.request import Request
 from sweepbench.runs import CallStatus
+from sweepbench.spec.agent import checks_of_state
 
 RESULT_NOT_SEEN = "The agent never showed the model a result."
 LEFT_TO_THE_AGENT = "Left to the agent's own code."
-_CHECKS_OF_STATE = ("expected_state", "exact_state", "check_command")
 # Tools that frameworks add for their own use, matched as "name: description". They are the final
 # answers of pydantic-ai and smolagents, and the hand-offs of the Agents SDK and LangGraph.
 _FRAMEWORK_TOOL = re.compile(
@@ -56,7 +56,7 @@ class _Unseen:
 
 class OwnTools:
     def __init__(self, episode: Episode) -> None:
-        if checks := [name for name in _CHECKS_OF_STATE if getattr(episode.task, name)]:
+        if checks := checks_of_state(episode.task):
             raise Fault(
                 f"The task's {checks[0]} checks the state of our tools, which an agent with "
                 "own_tools never changes. Remove one of the two.",
