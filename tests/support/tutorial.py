@@ -59,6 +59,9 @@ def follow_the_tutorial(folder, programs, environment):
 
     assert keys == {f"Bearer {KEY['MY_API_KEY']}"}
     assert "simulated" in printed[0].lower()
+    assert re.findall(r"real +(\d) +([\d.]+)%", printed[1]) == [("0", "100.0"), ("4", "100.0")]
+    offered = [len(r.tool_names) for r in provider.seen(role="agent")[:4]]
+    assert min(offered) == 1 < max(offered)
     rates = re.findall(r"(react|careful) +(\d) +([\d.]+)%", printed[-2])
     assert sorted(rates) == [
         *(("careful", count, "100.0") for count in "15"),
