@@ -11,7 +11,11 @@ SELECT
     CASE WHEN g.scored > 0 THEN g.pass_rate_min END AS pass_rate_min,
     CASE WHEN g.scored > 0 THEN g.pass_rate_max END AS pass_rate_max,
     g.prompt_tokens,
-    c.axes, c.cell_id
+    c.axes, c.cell_id,
+    EXISTS (
+        SELECT FROM store.jobs AS j
+        WHERE j.cell_id = c.cell_id AND j.state = 'skipped' AND j.reason = 'goal'
+    ) AS stopped_early
 FROM store.named_cells AS c
 CROSS JOIN LATERAL (
     SELECT
@@ -57,7 +61,8 @@ SELECT
     (
         SELECT count(*) FROM store.jobs AS j JOIN store.results AS r ON r.job_id = j.id
         WHERE j.cell_id = rates.cell_id AND j.state IN ('passed', 'failed') AND r.model_unused
-    ) AS model_unused
+    ) AS model_unused,
+    stopped_early
 FROM store.rates
 WHERE grouped_by = 'cell';
 
@@ -67,7 +72,7 @@ SELECT
     label AS task_class,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes
+    axes, stopped_early
 FROM store.rates
 WHERE grouped_by = 'task_class';
 
@@ -77,7 +82,7 @@ SELECT
     label AS task_type,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes
+    axes, stopped_early
 FROM store.rates
 WHERE grouped_by = 'task_type';
 
@@ -87,7 +92,7 @@ SELECT
     label AS tag,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes
+    axes, stopped_early
 FROM store.rates
 WHERE grouped_by = 'tag';
 
@@ -97,7 +102,7 @@ SELECT
     label AS criterion,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes
+    axes, stopped_early
 FROM store.rates
 WHERE grouped_by = 'criterion';
 
@@ -107,7 +112,7 @@ SELECT
     label AS length_group,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes
+    axes, stopped_early
 FROM store.rates
 WHERE grouped_by = 'length' AND label IS NOT NULL;
 
@@ -115,7 +120,11 @@ CREATE OR REPLACE VIEW public.pass_k AS
 SELECT
     c.sweep, c.dataset, c.model, c.agent, c.domain_count, c.position, c.distractor_parts,
     c.simulated, c.is_control, p.k, p.tasks, p.pass_hat_k, p.pass_at_k, p.unscored,
-    c.axes
+    c.axes,
+    EXISTS (
+        SELECT FROM store.jobs AS j
+        WHERE j.cell_id = c.cell_id AND j.state = 'skipped' AND j.reason = 'goal'
+    ) AS stopped_early
 FROM store.named_cells AS c
 CROSS JOIN LATERAL (
     SELECT
