@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Collection
 
 from sweepbench.agents.prompt import full_prefix
-from sweepbench.scoring.reference import placeholder, reply_call
+from sweepbench.scoring.reference import placeholder, reference_calls, reply_call
 from sweepbench.simulator import team_dialects
 from sweepbench.simulator.chat import ChatRequest, Speech
 from sweepbench.simulator.play import Player
@@ -35,7 +35,9 @@ def calls_in_text(player: Player, agent: AgentSpec, request: ChatRequest) -> Spe
 
 def for_any_graph(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
     """A user's agent may have turns, tools and a form of answer of its own."""
-    ours = player.domain_set.tools
+    # With `own_tools`, a task may expect a tool that is in no domain.
+    planned = reference_calls(player.task, player.domain_set)
+    ours = {*player.domain_set.tools, *(call.tool_name for call in planned)}
     made = (call for message in request.messages for call in message.get("tool_calls") or ())
     turn = sum(call["function"]["name"] in ours for call in made)
     speech = _speech(player, request.first_request_tokens, request.tool_names, turn)

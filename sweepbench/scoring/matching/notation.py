@@ -15,12 +15,14 @@ _FULL_SPACE = r"[ \xa0~]"
 _INDIAN_GROUPS = regex.compile(r"(?<![\d.,])\d{1,2}(?:,\d\d)+,\d{3}(?!,?\d)")
 _COMMAND = regex.compile(r"\\([A-Za-z]+)\*?(\s*\{)?")
 _SIGN_IN_MATH = regex.compile(r"(?<=[{]|(?<!\w)\$)(?=-\.?\d)")
-# The characters for 100, 1,000, 10,000 and 100,000,000 in Chinese, Japanese and Korean.
-_UNITS = {"백": "百", "천": "千", "만": "万", "억": "億"}
+# Unicode gives the value of a Chinese numeral, but not of the Korean syllable for it.
+_CHINESE_UNITS = {"백": "百", "천": "千", "만": "万", "억": "億"}
+# 100, 1,000, 10,000 and 100,000,000 in Chinese, Japanese and Korean.
 _UNIT = "[百千万萬亿億백천만억]"
 _WITH_UNITS = regex.compile(
     rf"(?<![\d.,])(?:[\d,]{{0,12}}\d(?:\.\d{{1,6}})? ?{_UNIT}{{1,2}} ?){{1,6}}(?:\d{{1,4}}(?!\d))?"
 )
+_DIGITS_OR_UNIT = regex.compile(rf"([\d,.]+)|({_UNIT})")
 _MYRIAD = 10_000
 
 
@@ -72,11 +74,11 @@ def _latex_macros() -> Any:
 def _multiplied_out(number: regex.Match[str]) -> str:
     """1万6千 and 1.6万 are both 16000."""
     total = below_myriad = pending = Decimal(0)
-    for part in regex.findall(rf"[\d,.]+|{_UNIT}", number[0]):
-        if not regex.fullmatch(_UNIT, part):
-            pending = Decimal(part.replace(",", ""))
+    for digits, sign in _DIGITS_OR_UNIT.findall(number[0]):
+        if digits:
+            pending = Decimal(digits.replace(",", ""))
             continue
-        unit = int(unicodedata.numeric(_UNITS.get(part, part)))
+        unit = int(unicodedata.numeric(_CHINESE_UNITS.get(sign, sign)))
         if unit < _MYRIAD:
             below_myriad += pending * unit
         elif below_myriad or pending:
