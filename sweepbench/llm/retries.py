@@ -53,7 +53,7 @@ class Tries:
             reraise=True,
         )
         try:
-            return retrying(self._watched, attempt)
+            return retrying(lambda: self._watched(attempt))
         except TransientFault as last:
             fault = Fault(f"{last} (after {self.count} tries)", reason=last.reason)
             fault.status = last.status
