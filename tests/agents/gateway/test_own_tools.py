@@ -6,10 +6,11 @@ from textwrap import dedent
 import pytest
 
 from sweepbench.agents.traffic.own_tools import RESULT_NOT_SEEN
+from sweepbench.episode.checking import check
 from sweepbench.llm.faults import Fault
 from sweepbench.loading.load import load_study
 from tests.agents.gateway.harness import ASK, CHAT_TOOLS, STOCK_TOOL, result_for, serving, shop_job
-from tests.support.episodes import assign, play_scripted, trail
+from tests.support.episodes import assign, play_scripted, play_simulated, trail
 from tests.support.replies import call, calls, raw, text
 from tests.support.shop import STOCK, write_shop
 
@@ -151,10 +152,10 @@ def test_a_command_whose_tools_share_our_names_is_refused_without_own_tools(tmp_
     assert "own_tools: true" in str(served.episode.fault)
 
 
-def factory_job(folder, own_tools):
+def factory_job(folder, own_tools, **task):
     (folder / "agent.py").write_text(dedent(FACTORY))
     agent = {"name": "mine", "factory": "agent.py:build", "own_tools": own_tools}
-    spec = write_shop(folder, {"t": {"expected_tool_calls": [STOCK]}}, agents=[agent])
+    spec = write_shop(folder, {"t": {"expected_tool_calls": [STOCK]} | task}, agents=[agent])
     return assign(load_study(spec))
 
 
@@ -176,3 +177,9 @@ def test_a_factorys_own_tools_are_read_in_the_same_way(tmp_path):
 def test_a_factory_whose_tools_share_our_names_is_refused_without_own_tools(tmp_path):
     with pytest.raises(Fault, match="own_tools: true"):
         play_scripted(factory_job(tmp_path, own_tools=False), call(*NAILS), text())
+
+
+def test_a_task_without_domains_passes_on_the_simulated_model(tmp_path):
+    job = factory_job(tmp_path, own_tools=True, domains=[])
+    run = play_simulated(job, pass_rate=1, decay=0)
+    assert (trail(run), check(job, run).reason) == (["stock"], None)
