@@ -19,6 +19,7 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Numeric,
+    SmallInteger,
     Table,
     Text,
     UniqueConstraint,
@@ -162,6 +163,13 @@ cells = Table(
     _required("is_control", Boolean),
     # The stop rule holds a cell `waiting` until the smaller domain count has finished.
     _required("gate", Text, "'open'"),
+    # For a goal. Jobs up to this look may run.
+    _required("open_look", SmallInteger, "0"),
+    # The cells with one number are searched or raced together.
+    Column("search", Integer),
+    _required("searching", Boolean, "false"),
+    # What the search has found out about this cell.
+    Column("answer", JSONB),
     UniqueConstraint("model_id", "dataset", "agent", "domain_count", "axes"),
     _one_of("gate", "waiting", "open", "skipped"),
 )
@@ -173,6 +181,8 @@ jobs = Table(
     _required("cell_id", ForeignKey("cells.id")),
     _required("task_key", ForeignKey("tasks.key")),
     _required("repeat", Integer),
+    # A goal decides after each look which cells get the jobs of the next.
+    _required("look", SmallInteger, "0"),
     _required("attempt", Integer, "0"),
     _required("lost_leases", Integer, "0"),
     _required("deaths_alone", Integer, "0"),
@@ -188,7 +198,7 @@ jobs = Table(
     Column("lease_expires_at", _TIME),
     Column("finished_at", _TIME),
     UniqueConstraint("cell_id", "task_key", "repeat"),
-    Index("jobs_pending_idx", "cell_id", "id", postgresql_where=text("state = 'pending'")),
+    Index("jobs_pending_idx", "cell_id", "look", "id", postgresql_where=text("state = 'pending'")),
     Index("jobs_live_idx", "cell_id", postgresql_where=text("state IN ('queued', 'running')")),
     Index(
         "jobs_ended_idx",

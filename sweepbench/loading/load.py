@@ -127,6 +127,9 @@ def _study(
     spec = read_valid_fields(
         SweepSpec, settings, {"name": default_name, "models": ()}, place, diagnostics
     )
+    if spec.goal is not None and spec.stop_below is not None:
+        what = "a goal and stop_below both choose which jobs to skip. Keep one of them."
+        diagnostics.problem(place / "goal", what)
     name = _name(spec.name, overrides, place / "name", diagnostics)
     models, judge = _models(data, overrides, place, diagnostics)
     others = _other_models(data, models, place / "other_models", diagnostics)

@@ -15,6 +15,7 @@ from pydantic_core import PydanticCustomError
 
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.axes import AxisValue
+from sweepbench.spec.goal import Goal
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record, Written
 
@@ -77,6 +78,9 @@ class SweepSpec(Record):
     )
     stop_below: float | None = Field(
         default=None, ge=0, le=1, description="Skip larger domain counts below this pass rate."
+    )
+    goal: Goal | None = Field(
+        default=None, description="`best` or `{breaking_point: P}`: run only what the answer needs."
     )
     budget_usd: NonNegativeFloat | None = Field(
         default=None, description="The most that the sweep may spend."
