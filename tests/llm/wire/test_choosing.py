@@ -7,6 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from sweepbench.errors import InputError
+from sweepbench.importers.bfcl.schema import json_schema
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request, ToolSet
 from sweepbench.llm.wire import wire_for
@@ -167,3 +168,7 @@ def test_a_schema_is_mended_only_for_the_provider_that_refuses_it(provider, sche
         verdicts = {Draft202012Validator(each).is_valid(value) for each in (schema, mended)}
         assert len(verdicts) == 1
     assert as_sent("vllm", schema) == as_sent(None, schema) == schema
+
+
+def test_the_bfcl_import_writes_no_empty_required():
+    assert json_schema(NO_ARGUMENTS | {"type": "dict"}) == {"type": "object", "properties": {}}
