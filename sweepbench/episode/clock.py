@@ -25,7 +25,7 @@ class AgentClock:
         self._now = now
         self._changed = threading.Condition()
         self._in_flight = 0
-        self._is_running = False
+        self.is_running = False
         # The reading, the agent's own part of it, and the real time at which both were taken.
         self._reading_ms = self._own_ms = self._read_at = 0.0
 
@@ -43,7 +43,7 @@ class AgentClock:
     @contextmanager
     def running(self) -> Iterator[None]:
         with self._changed:
-            self._is_running = True
+            self.is_running = True
             self._read_at = self._now()
         try:
             yield
@@ -53,14 +53,14 @@ class AgentClock:
     def stop(self) -> None:
         with self._changed:
             self._catch_up()
-            self._is_running = False
+            self.is_running = False
 
     @contextmanager
     def timing(self) -> Iterator[TimedCall]:
         with self._changed:
             self._catch_up()
             # While another call is under way, the agent may have worked on beside it.
-            began_ms = self._reading_ms + (self._now() - self._read_at) * 1e3 * self._is_running
+            began_ms = self._reading_ms + (self._now() - self._read_at) * 1e3 * self.is_running
             self._in_flight += 1
         call = TimedCall()
         try:
@@ -78,7 +78,7 @@ class AgentClock:
             self._changed.wait_for(lambda: not self._in_flight)
 
     def _idle_ms(self) -> float:
-        is_idle = self._is_running and not self._in_flight
+        is_idle = self.is_running and not self._in_flight
         return (self._now() - self._read_at) * 1e3 if is_idle else 0.0
 
     def _catch_up(self) -> None:

@@ -1,6 +1,7 @@
 """Programs as agents: what they are given, how they end, and what a spec may say of them."""
 
 import json
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -95,6 +96,23 @@ def test_its_folder_holds_a_copy_of_its_files_and_then_is_gone(tmp_path, study):
 def test_a_python_scripts_local_imports_come_along(tmp_path, play):
     (tmp_path / "wording.py").write_text("REPLY = 'Imported.'")
     assert play("import wording; print(wording.REPLY)").reply == "Imported."
+
+
+def test_a_package_that_is_run_as_a_module_comes_along(tmp_path, study):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/__init__.py").write_text("REPLY = 'Seven is'")
+    (tmp_path / "app/__main__.py").write_text("import sys, app; print(app.REPLY, sys.argv[1])")
+    job = assign(study({"command": [sys.executable, "-m", "app", 7]}))
+    assert play_scripted(job, text())[0].reply == "Seven is 7"
+
+
+def test_what_may_go_wrong_on_a_worker_is_noticed(tmp_path, study):
+    (tmp_path / "node_modules").mkdir()
+    (tmp_path / "agent.js").touch()
+    agent = {"command": ["cat", "agent.js"], "env": ["UNSET_KEY"], "own_tools": True}
+    notices = "\n".join(study(agent, {"expected_state": {"orders": []}}).notices)
+    for said in ("without node_modules", "UNSET_KEY must be set", "this agent never changes"):
+        assert said in notices
 
 
 @pytest.mark.parametrize(

@@ -473,7 +473,7 @@ def test_a_fixed_answer_is_given_as_written_unless_the_graph_will_not_take_it(jo
 )
 def test_a_model_that_the_spec_does_not_name_is_refused(job, renamed):
     with provider_saying(text()) as provider:
-        with pytest.raises(Fault, match="'cheap'.*other_models") as caught:
+        with pytest.raises(Fault, match=r"'cheap'.*other_models") as caught:
             play_against(provider, job(f"return {renamed}"))
         assert (caught.value.reason, provider.requests) == ("unknown_model", [])
 
@@ -486,6 +486,24 @@ def test_an_agent_that_hangs_fails_at_its_time_limit(job, body, monkeypatch):
     go_on.set()
     assert (run.ending, run.reply) == ("time_limit", None)
     assert run.latency_ms == run.agent_ms >= 50
+
+
+def test_an_agent_that_hangs_once_its_run_has_ended_is_left_behind(job, monkeypatch):
+    go_on = threading.Event()
+    monkeypatch.setattr("sweepbench.llm.model.MeteredModel.go_on", go_on, raising=False)
+    monkeypatch.setattr("sweepbench.agents.own.contract.SECONDS_TO_UNWIND", 0.05)
+    body = """
+        def run(messages):
+            try:
+                while True:
+                    model.invoke(messages)
+            except BaseException:
+                model.go_on.wait()
+        return run
+    """
+    run, _ = play_scripted(job(body, max_turns=2), text())
+    go_on.set()
+    assert run.ending == "turn_limit"
 
 
 def test_its_own_tool_with_a_domains_name_is_scored_or_clearly_refused(job):

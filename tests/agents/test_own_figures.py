@@ -151,6 +151,25 @@ def test_show_prints_what_was_sent_and_each_part_is_stored_once(sweep, capsys):
     assert len(stored) == 1
 
 
+def test_the_simulator_plays_an_agent_with_its_own_tools_and_a_second_model(sweep):
+    body = """
+        ask("Route this.", model="router")
+        tools = [{"type": "function", "function": {"name": "count", "parameters": {}}}]
+        messages = [{"role": "user", "content": sys.stdin.read()}]
+        while (said := ask(messages=messages, tools=tools)).get("tool_calls"):
+            answer = {"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": "3"}
+            messages += [said, answer]
+        print(said["content"])
+    """
+    outcomes = sweep.run(
+        agents=[command_agent(sweep.folder, body, own_tools=True, models={"router": "small"})],
+        task={"domains": [], "expected_tool_calls": [{"name": "count", "args": {"item": 1}}]},
+        models=[{"name": "dry", "provider": "sim", "simulate": {"pass_rate": 1}}],
+        other_models=[{"name": "small", "provider": "sim"}],
+    )
+    assert outcomes == [("passed", None)]
+
+
 def test_each_way_of_ending_has_its_outcome(sweep):
     agents = [
         {"name": "a", "command": ["sleep", "600"], "timeout_seconds": 0.1},

@@ -1,5 +1,7 @@
 """What factory, command and url agents share: each is given the messages so far, and responds."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
@@ -18,6 +20,7 @@ T = TypeVar("T")
 Respond = Callable[[Sequence[Message]], str | None]
 OpenAgent = Callable[[Episode, RunnableConfig], AbstractContextManager[Respond]]
 
+SECONDS_TO_UNWIND = 5.0
 _LONGEST_MESSAGE = 2000
 
 
@@ -48,8 +51,14 @@ def task_for(episode: Episode, messages: Sequence[Message], system_prompt: str) 
 
 def within_time_limit(episode: Episode, work: Callable[[], T]) -> T:
     """Run the agent's work on its clock. Raises `RunOver`, and leaves it behind, at the limit."""
+    give_up_at = math.inf
 
     def seconds_left() -> float:
+        nonlocal give_up_at
+        if episode.fault or not episode.clock.is_running:
+            # The run has ended and its clock stands still, but the agent may ignore that.
+            give_up_at = min(give_up_at, time.monotonic() + SECONDS_TO_UNWIND)
+            return give_up_at - time.monotonic()
         return episode.agent.timeout_seconds - episode.clock.elapsed_ms / 1e3
 
     # The context carries the job's lease, so that the agent's waits end when the job is stopped.

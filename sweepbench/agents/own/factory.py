@@ -43,6 +43,7 @@ class _FactoryAgent:
     def __init__(self, episode: Episode, config: RunnableConfig, relay: Relay) -> None:
         assert episode.agent.factory is not None
         self._episode, self._relay, self._factory = episode, relay, episode.agent.factory
+        self._model = MeteredModel.over(episode.meter, relay, self._other_model)
         self._parsers = ParserWatch()
         self._config = config | {"callbacks": [self._parsers]}
 
@@ -82,7 +83,7 @@ class _FactoryAgent:
             "models": {name: self._other_model(name) for name in episode.agent.models},
         }
         built = build(
-            MeteredModel.over(episode.meter, self._relay, self._other_model),
+            self._model,
             relayed_tools(prefix.tools, self._relay),
             prefix.system_prompt,
             **{name: extras[name] for name in factory_extras(build)},

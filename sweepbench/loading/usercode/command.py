@@ -17,8 +17,9 @@ from sweepbench.loading.usercode.capture import (
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Code
 
+_NODE = (".js", ".mjs", ".cjs", ".ts")
 # An argument with one of these endings is taken for a script, which must then exist.
-_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".jar")
+_SCRIPTS = (".py", *_NODE, ".sh", ".rb", ".jar")
 
 
 def program_path() -> str:
@@ -36,6 +37,10 @@ def capture_command(agent: AgentSpec, folder: Path, place: Place, diagnostics: D
     if unset := [name for name in agent.env if name.isidentifier() and name not in os.environ]:
         what = f"{' and '.join(unset)} must be set where the workers run, and is not set here."
         diagnostics.notice(place / "env", f"{what} Export it, or put it in a .env file.")
+    scripts = [word for word in agent.command if word.endswith(_NODE) and folder / word in contents]
+    if scripts and is_folder(folder / "node_modules"):
+        what = f"{scripts[0]} runs in a copy without node_modules. If it imports a package, give"
+        diagnostics.notice(place / "command", f"{what} its absolute path here, or bundle it.")
     names = {path: path.relative_to(folder).as_posix() for path in contents}
     return Code(
         entry="",
@@ -63,6 +68,8 @@ def _scripts(agent: AgentSpec, folder: Path, place: Place) -> Iterator[Path]:
     for index, word in enumerate(agent.command):
         if Path(word).is_absolute() or (index == 0 and "/" not in word):
             continue
+        if index and agent.command[index - 1] == "-m":
+            yield from _module(word, folder)
         path = _normal(folder / word)
         is_script = word.endswith(_SCRIPTS) and not any(mark in word for mark in " ={\n")
         if not (is_file(path) or is_script):
@@ -70,9 +77,21 @@ def _scripts(agent: AgentSpec, folder: Path, place: Place) -> Iterator[Path]:
         # This raises if the file is missing or cannot be stored.
         yield from _listed(word, folder, place)
         if path.suffix == ".py":
-            # Its notices are about factories, which have no working folder.
-            found = reachable(path, [path.parent], Diagnostics())
-            yield from (file for file in found if _can_be_stored(file, folder))
+            yield from _with_imports(path, path.parent, folder)
+
+
+def _module(dotted: str, folder: Path) -> Iterator[Path]:
+    """What `python -m` would run, if that is the user's own code and no installed package."""
+    if all(part.isidentifier() for part in dotted.split(".")):
+        path = folder.joinpath(*dotted.split("."))
+        for entry in filter(is_file, (path / "__main__.py", path.with_suffix(".py"))):
+            yield from _with_imports(entry, folder, folder)
+
+
+def _with_imports(script: Path, import_root: Path, folder: Path) -> Iterator[Path]:
+    # Its notices are about factories, which have no working folder.
+    found = reachable(script, [import_root], Diagnostics())
+    return (file for file in found if _can_be_stored(file, folder))
 
 
 def _listed(name: str, folder: Path, place: Place) -> list[Path]:
