@@ -78,7 +78,9 @@ def _calls_in(message: Item) -> list[Item]:
 
 def _call(call: Item) -> RequestedCall:
     function = call.get("function", call)
-    arguments: Any = next((function[k] for k in ("arguments", "args", "input") if k in function), {})
+    arguments: Any = next(
+        (function[k] for k in ("arguments", "args", "input") if k in function), {}
+    )
     written = arguments if isinstance(arguments, str) else json.dumps(arguments)
     call_id = str(call.get("call_id") or call.get("id") or "")
     return RequestedCall(call_id, str(function["name"]), written, parse_arguments(written))
