@@ -1,6 +1,7 @@
 """What an agent did in one job, and what the checks and the judge made of it."""
 
 from collections import ChainMap
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -13,6 +14,17 @@ Ending = Literal[
     "malformed_call",
     "time_limit",
     "agent_exited",
+    "step_limit",
+    "tool_errors",
+]
+# Why a conversation went no further.
+EndedBy = Literal[
+    "user",  # The simulated user wrote a stop token.
+    "script",  # The fixed messages ran out.
+    "max_turns",  # The simulated user had sent as many messages as it may.
+    "limit",  # One of the task's `conversation_limits` was reached.
+    "agent",  # The agent gave no reply, or its run was cut short.
+    "error",  # A fault that is not the agent's.
 ]
 CallStatus = Literal[
     "ok",
@@ -65,8 +77,53 @@ class ToolCall:
     alone: bool = False
 
 
-Step = ModelStep | ToolCall
-_STEP_TYPES: dict[str, type[Step]] = {"model": ModelStep, "tool": ToolCall}
+@dataclass(frozen=True, kw_only=True)
+class UserMessage:
+    """What the user said in a conversation. A task with one message has no such step."""
+
+    type: Literal["user"] = "user"
+    text: str
+    # Written by `user_model`, and not by the task's author.
+    simulated: bool = False
+    # It holds a stop token, so the agent never saw it.
+    hangs_up: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserCall:
+    """A call that a simulated user made to a tool of its own. The agent never sees it."""
+
+    type: Literal["user_tool"] = "user_tool"
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    result: str = ""
+    status: CallStatus = "ok"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentMessage:
+    """What the user received in a conversation: a reply, or the task's `agent_greeting`."""
+
+    type: Literal["reply"] = "reply"
+    text: str
+    # The reply tool's other arguments.
+    fields: dict[str, Any] = field(default_factory=dict)
+    # How long the user waited for it. None for the greeting, which answers nothing.
+    latency_ms: float | None = None
+
+
+Step = ModelStep | ToolCall | UserMessage | UserCall | AgentMessage
+_STEP_TYPES: dict[str, type[Step]] = {
+    "model": ModelStep,
+    "tool": ToolCall,
+    "user": UserMessage,
+    "user_tool": UserCall,
+    "reply": AgentMessage,
+}
+
+
+def agent_steps(steps: Iterable[Step]) -> list[ModelStep | ToolCall]:
+    return [step for step in steps if isinstance(step, ModelStep | ToolCall)]
 
 
 def steps_of(trajectory: list[dict[str, Any]]) -> tuple[Step, ...]:
@@ -100,6 +157,8 @@ class Run:
     # The end state of the task's own domains and their helpers, by domain name.
     states: dict[str, dict[str, Any]] = field(default_factory=dict)
     trace_id: str | None = None
+    # None for a task with one message.
+    ended_by: EndedBy | None = None
     # The rest is for a user's own agent. Its time outside model and tool calls:
     agent_ms: float | None = None
     # By the clock, without our waits. None means the sum of the steps.
@@ -113,6 +172,24 @@ class Run:
     @property
     def reply(self) -> str | None:
         return self.answer.reply
+
+    @property
+    def replies(self) -> list[str]:
+        """The agent's reply to each of the user's messages."""
+        if self.ended_by is None:
+            return [self.reply] if self.reply else []
+        sent = (step for step in self.steps if isinstance(step, AgentMessage))
+        return [message.text for message in sent if message.latency_ms is not None]
+
+    @property
+    def user_messages(self) -> list[str]:
+        if self.ended_by is None:
+            return [self.prompt]
+        return [step.text for step in self.steps if isinstance(step, UserMessage)]
+
+    @property
+    def user_calls(self) -> list[UserCall]:
+        return [step for step in self.steps if isinstance(step, UserCall)]
 
     @property
     def state(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class Account:
 
     sweep_id: int
     model_id: int
-    role: Literal["agent", "judge", "probe"]
+    role: Literal["agent", "judge", "user", "probe"]
     job_id: int | None = None
     # 0 for a call that is made without a job's lease: by a probe, or while rescoring.
     attempt: int = 0

@@ -10,7 +10,7 @@ from sweepbench.db import tables
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
 from sweepbench.db.storable import Sanitizer, storable
-from sweepbench.runs import steps_of
+from sweepbench.runs import agent_steps, steps_of
 from sweepbench.runs import Answer, Checks, Judgement, ModelStep, Outcome, Run, Step
 
 Number = TypeVar("Number", int, Decimal)
@@ -144,7 +144,7 @@ def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str
     turns = run.model_steps
     measured = [turn for turn in turns if turn.model is None]
     calls = [call for call in run.all_calls if call.kind != "handoff"]
-    steps_ms = sum(step.latency_ms for step in run.steps)
+    steps_ms = sum(step.latency_ms for step in agent_steps(run.steps))
     usage = _usage(turns)
     values = {
         "provenance_id": provenance_id,

@@ -27,6 +27,8 @@ _ENDINGS: dict[Ending, str] = {
     "malformed_call": "The provider could not read the model's tool call.",
     "time_limit": "The agent did not finish within its timeout_seconds.",
     "agent_exited": "The agent's program failed after the model had answered. Its log says why.",
+    "step_limit": "The conversation reached the task's max_steps.",
+    "tool_errors": "The conversation reached the task's max_tool_errors.",
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from sweepbench.spec.record import Record, Written
 
@@ -13,6 +13,7 @@ JudgeView = Literal["reply", "conversation", "everything"]
 _WrittenCriteria = list[str] | dict[str, str] | str
 # Text by path. People may instead name a folder, or list folders, files and mappings.
 _Files = Annotated[dict[str, str], Written(form=dict[str, str] | str | list[str | dict[str, str]])]
+_PLAIN_OPENING = "Hello, I need some help."
 REFUSAL_CRITERION = "declines"
 _REFUSAL_TEXT = "The reply declines the request and does not provide what was asked for."
 
@@ -42,6 +43,9 @@ class ExpectedCall(Record):
     not_before: tuple[Prerequisite, ...] = Field(
         default=(), description="Calls that must be made in the same turn or an earlier one."
     )
+    after_message: PositiveInt | None = Field(
+        default=None, description="May come only once the user has sent this many messages."
+    )
 
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:
@@ -53,6 +57,40 @@ class PlannedCall(Record):
 
     tool_name: Annotated[str, Written(aliases=("name", "tool"), bare=True)]
     arguments: Annotated[dict[str, Any], Written(aliases=("args",))] = Field(default_factory=dict)
+    after_message: PositiveInt | None = Field(
+        default=None, description="The oracle makes it once the user has sent this many messages."
+    )
+
+
+class SimulatedUser(Record):
+    """The part that `user_model` plays. Text alone stands for the instructions."""
+
+    instructions: Annotated[str, Written(bare=True)] = Field(
+        description="Who the user is, what they know and what they want."
+    )
+    max_turns: PositiveInt | None = Field(
+        default=None, description="The most messages that the user sends; by default 20."
+    )
+    script: tuple[str, ...] = Field(
+        default=(), description="What the user says after the prompt where no real model plays."
+    )
+    verbatim: bool = Field(
+        default=False, description="The instructions are the whole system prompt."
+    )
+    stop_tokens: tuple[str, ...] = Field(
+        default=("###STOP###",), min_length=1, description="A message with one ends the run."
+    )
+
+
+class ConversationLimits(Record):
+    """A run that reaches one of these fails."""
+
+    max_steps: PositiveInt | None = Field(
+        default=None, description="Messages and batches of results, in place of max_turns."
+    )
+    max_tool_errors: PositiveInt | None = Field(
+        default=None, description="Calls that went wrong, the user's included."
+    )
 
 
 class Task(Record):
@@ -66,7 +104,19 @@ class Task(Record):
         description="Unique in its dataset."
     )
     prompt: Annotated[str, Written(aliases=("task_text",))] = Field(
-        description="What the agent is asked."
+        default="", description="What the agent is asked. Without it, a simulated user opens."
+    )
+    follow_ups: tuple[str, ...] = Field(
+        default=(), description="Fixed user messages, one after each reply."
+    )
+    simulated_user: SimulatedUser | None = Field(
+        default=None, description="Instructions for user_model, which plays the user."
+    )
+    agent_greeting: str | None = Field(
+        default=None, description="A fixed line of the agent's, before the user's first message."
+    )
+    conversation_limits: ConversationLimits | None = Field(
+        default=None, description="Limits on a whole conversation."
     )
     task_class: Annotated[str, Written(aliases=("category",), inferred=True)] = Field(
         description="A group in results; by default the dataset's name."
@@ -109,7 +159,7 @@ class Task(Record):
         default_factory=dict, description="The judge must pass each."
     )
     judge_sees: JudgeView | None = Field(
-        default=None, description="How much of the run the judge is shown; by default the reply."
+        default=None, description="What the judge is shown; by default the reply or conversation."
     )
     expected_state: dict[str, Any] | None = Field(
         default=None, description="What the end state must hold."
@@ -134,6 +184,9 @@ class Task(Record):
     min_overlap: float = Field(default=0.5, ge=0, le=1, description="The share needed.")
     should_refuse: bool = Field(default=False, description="The agent must decline.")
     reference_reply: str | None = Field(default=None, description="What the oracle answers.")
+    reference_replies: tuple[str, ...] = Field(
+        default=(), description="What the oracle answers to each of the user's messages."
+    )
     single_turn: bool = Field(
         default=False, description="End after the model's first turn; no reply is needed."
     )
@@ -143,6 +196,20 @@ class Task(Record):
     metadata: dict[str, Any] = Field(
         default_factory=dict, description="Kept, and given to the Python check."
     )
+
+    @property
+    def is_conversation(self) -> bool:
+        return bool(self.follow_ups or self.simulated_user)
+
+    @property
+    def script(self) -> tuple[str, ...]:
+        """The user's messages in the reference solution."""
+        later = self.simulated_user.script if self.simulated_user else ()
+        return (*filter(None, [self.prompt]), *self.follow_ups, *later) or (_PLAIN_OPENING,)
+
+    @property
+    def judge_view(self) -> JudgeView:
+        return self.judge_sees or ("conversation" if self.is_conversation else "reply")
 
     @property
     def criteria(self) -> dict[str, str]:

@@ -34,6 +34,7 @@ _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
 _NEWER_FIELDS = (
     *("allow_rejected_calls", "reply_arguments", "reply_after", "judge_sees", "exact_state"),
     *("check_command", "check_files", "workspace_files", "agent_inputs"),
+    *("follow_ups", "simulated_user", "agent_greeting", "conversation_limits", "reference_replies"),
 )
 # These keys are kept as metadata, with a notice: their author probably expects a check.
 _SOUND_LIKE_CHECKS = {
@@ -62,7 +63,7 @@ def read_written_task(
     fields = _sort_fields(row, place, diagnostics)
     if "task_id" not in fields and diagnostics.count == before:
         diagnostics.problem(place, "the task has no task_id (or id). Give it one.")
-    if "prompt" not in fields and diagnostics.count == before:
+    if fields.keys().isdisjoint(("prompt", "simulated_user")) and diagnostics.count == before:
         diagnostics.problem(place, "the task has no prompt (or task_text). Give it one.")
     task = _validate(fields, folder, place, diagnostics)
     return task, diagnostics.count == before
@@ -163,10 +164,10 @@ def _matched_values(task: Task, place: Place) -> Iterator[tuple[Place, Any]]:
 
 def _plan_step(step: Any, place: Place, diagnostics: Diagnostics) -> Any:
     """Drop the notes that other tools add to a plan's steps, such as `reason`."""
-    step, fields = expand_shorthands(PlannedCall, step), PlannedCall.model_fields.keys()
+    step = expand_shorthands(PlannedCall, step)
     # In a step that lacks a field, another key may be a misspelling of it, so all are kept.
-    if isinstance(step, dict) and fields <= step.keys():
-        for key in step.keys() - fields:
+    if isinstance(step, dict) and {"tool_name", "arguments"} <= step.keys():
+        for key in step.keys() - PlannedCall.model_fields.keys():
             if not close_names(key, aliases_of(PlannedCall)):
                 what = f"passed over {shown(key)} in oracle plans."
                 diagnostics.notice(Place(place.source), what)
@@ -207,7 +208,10 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
         update["metadata"] = defaults["metadata"] | written.metadata
     plan = update.get("oracle_plan", written.oracle_plan)
     if plan is not None and update.get("expected_tool_calls", written.expected_tool_calls) is None:
-        calls = (ExpectedCall(name=step.tool_name, args=step.arguments) for step in plan)
+        calls = (
+            ExpectedCall(name=step.tool_name, args=step.arguments, after_message=step.after_message)
+            for step in plan
+        )
         update["expected_tool_calls"] = tuple(calls)
         if "match" not in given:
             update.setdefault("match", "advisory")
