@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from sweepbench.loading.load import load_study
 from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.worker.outages import TEST_PROMPT
 from tests.support.provider import well_behaved
 from tests.support.replies import call, slow, text, verdicts
 from tests.support.trial import PRICED, call_of, reply_number, write_stock_sweep
@@ -125,7 +126,8 @@ def read_books(db, requests, stalled, mishaps):
     in_flight = at_kills | while_away
 
     by_call = defaultdict(list)
-    for request in requests:
+    # A job whose call keeps failing sends its model a test, which repeats no job's call.
+    for request in (r for r in requests if r.text != TEST_PROMPT or r.functions):
         by_call[call_of(request)].append(request)
     repeats = [same for same in by_call.values() if len(same) > 1]
     excused = in_flight | set(stalled)
@@ -153,7 +155,7 @@ def read_books(db, requests, stalled, mishaps):
         in_flight=len(in_flight - set(stalled)),
         on_the_way_out=len(leaving),
         stalled=len(stalled),
-        repeated=len(requests) - len(by_call),
+        repeated=sum(len(same) - 1 for same in repeats),
         repeated_without_cause=sum(max(0, len(set(same) - excused) - 1) for same in repeats),
         replies_missing=len(unstored - at_kills - may_be_lost - set(stalled)),
         replies_stored_twice=len(journal) - len(stored_at),

@@ -8,6 +8,7 @@ from sweepbench.db.storable import storable
 from sweepbench.spec.model import ADJUSTABLE, Limits, ModelSpec
 from sweepbench.spec.record import restore
 from sweepbench.spec.roles import JUDGE
+from sweepbench.spec.task import Task
 
 _PROBE_HELD = "id = %(model_id)s AND probe_attempt = %(attempt)s AND state = 'probing'"
 _AWAIT_NEXT_TEST = """
@@ -165,6 +166,24 @@ def prolong_outage_if_held(
         reason=storable(reason),
         pause_seconds=pause_seconds,
     )
+
+
+def some_criterion_names(db: Database, sweep_id: int) -> list[str]:
+    """Those of the first judged task near the start of a cell, for the judge's probe."""
+    rows = db.run_with_retry(
+        """
+        SELECT content FROM store.tasks WHERE key IN (
+            SELECT early.task_key FROM store.cells c, LATERAL (
+                SELECT task_key FROM store.jobs WHERE cell_id = c.id LIMIT 20
+            ) AS early
+            WHERE c.sweep_id = %(sweep_id)s
+        )
+        ORDER BY key LIMIT 100
+        """,
+        sweep_id=sweep_id,
+    )
+    criteria = (restore(Task, row.content).criteria for row in rows)
+    return list(next(filter(None, criteria), {}))
 
 
 def judge_form(db: Database, model_id: int) -> Any:

@@ -15,8 +15,8 @@ log = logging.getLogger(__name__)
 # A 429 or a full server makes the limiter hold back, so it uses up less of `max_retries`.
 _THROTTLES_PER_RETRY = 3
 _LONGEST_BACKOFF_SECONDS = 30.0
-# One or two failed tries are a blip. After this many, the model itself may be down.
-_TRIES_BEFORE_A_CHECK = 3
+# After this many failed tries the model itself may be down. A time-out takes long, so needs fewer.
+_TRIES_BEFORE_A_CHECK = {"provider_error": 3, "connection": 3, "timeout": 2}
 
 _Result = TypeVar("_Result")
 
@@ -84,13 +84,11 @@ class Tries:
 
     def _ask_whose_fault(self, watch: Watch, fault: Fault) -> None:
         before, self._failed_at = self._failed_at, time.monotonic()
-        keeps_failing = fault.reason in ("provider_error", "connection") and (
-            self.count == _TRIES_BEFORE_A_CHECK
-        )
+        keeps_failing = self.count == _TRIES_BEFORE_A_CHECK.get(fault.reason)
         if fault.is_forbidden or (isinstance(fault, TransientFault) and self._are_used_up):
             # The job is about to be given up, so only fresh evidence will do.
             watch.check(fault, self._failed_at)
-        elif keeps_failing or fault.reason == "timeout":
+        elif keeps_failing:
             watch.check(fault, before)
 
     def _pause_after(self, retry: RetryCallState) -> float:

@@ -26,12 +26,6 @@ from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
 
-_TASK_TO_JUDGE = Task(
-    task_id="probe",
-    task_class="probe",
-    prompt=outages.TEST_PROMPT,
-    acceptance_criteria={"says_ok": "The reply is the word OK."},
-)
 # Some servers refuse tools only when they are sent, so a model that will need them gets one.
 # It is most of the request, so the token count of a server that drops it is plainly too low.
 _FILLER = " ".join(["pad"] * LEAST_TOKENS_TO_CHECK)
@@ -108,9 +102,17 @@ class _Probe:
         search = judge_form_search(self._db, self._claim.model_id)
         # The server may have been changed since a form was stored.
         search.found = None
-        with self._open_meter(self._claim.spec, _TASK_TO_JUDGE) as meter:
+        # The keys are those of a real task, so that the schema is one that jobs will send.
+        names = models.some_criterion_names(self._db, self._claim.sweep_id) or ["says_ok"]
+        task = Task(
+            task_id="probe",
+            task_class="probe",
+            prompt=outages.TEST_PROMPT,
+            acceptance_criteria=dict.fromkeys(names, "The reply is the word OK."),
+        )
+        with self._open_meter(self._claim.spec, task) as meter:
             try:
-                verdicts_on(_TASK_TO_JUDGE, Answer("OK"), meter, search)
+                verdicts_on(task, Answer("OK"), meter, search)
             except NoVerdict as last:
                 raise Fault(
                     "asked for a schema, a function call and plain JSON, it gave no verdict that "

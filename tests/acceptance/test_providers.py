@@ -122,7 +122,8 @@ def test_sweeps_and_judges_share_the_strictest_limit(fleet, tmp_path):
         wait_until(lambda: money(fleet, "strict")[0] == "finished")
     # The strict sweep's call held one of the two places throughout.
     times = [request.at for request in provider.seen(model="lax")]
-    assert len(times) == 19
+    # Three calls for each job, and a probe each as agent and as judge.
+    assert len(times) == 20
     assert all(later - earlier >= 0.03 for earlier, later in itertools.pairwise(times))
 
 

@@ -45,6 +45,7 @@ def test_the_probe_finds_the_form_and_jobs_use_no_other(sweep, form, refusal):
 def test_a_judge_that_takes_its_presets_form_is_asked_in_no_other(sweep, provider, form):
     sweep.run(judged=True, judge=sweep.provider.model("judge", provider=provider))
     assert [*map(form_of, sweep.provider.seen(model="judge"))] == [form] * 2
+    assert [request.criteria for request in sweep.provider.seen(model="judge")] == [["count"]] * 2
 
 
 @pytest.mark.parametrize(("answer", "why"), [(None, "not supported"), (text("OK"), "no verdict")])

@@ -52,7 +52,7 @@ def test_no_job_is_lost_and_no_reply_bought_twice(sweep, fault, max_retries):
     assert len([call for call in sweep.calls() if not call.rejected]) == 6
 
 
-def test_a_model_that_hangs_is_held_back_at_the_first_time_out(sweep):
+def test_a_model_that_hangs_is_held_back(sweep):
     sweep.submit()
     sweep.probe()
     sweep.provider.script = lambda _: hang()
