@@ -1,5 +1,6 @@
 # Is the new model, or the new prompt, safe to swap in? Rerun this on the same frozen tasks first.
 #
+# The models' code and the hidden tests run in a sandbox, which needs Linux (docs/environments.md).
 # As it stands this runs on simulated models, which do not read prompts. To measure your own:
 #   sweepbench plan coding --model provider/old --model provider/new --judge provider/name
 #   sweepbench run coding --model provider/old --model provider/new --judge provider/name --fresh
@@ -18,7 +19,7 @@ models:
     simulate: {pass_rate: 0.55, latency_ms: 10}
     price: {input: 0.15, cached_input: 0.075, output: 0.6}
 judge: sim/judge
-datasets: [simple_edit_v1, multi_file_refactor_v1, debug_from_error_v1, add_test_coverage_v1]
+datasets: [simple_edit_v2, multi_file_refactor_v2, debug_from_error_v2, add_test_coverage_v2]
 agents:
   - {name: plain, kind: react}
   - name: careful

@@ -12,15 +12,23 @@ _EMAIL = (
     "it passes an email sent to the wrong person, a second email, a change made before its "
     "look-up was read, and a reply that leaks private details"
 )
+_EDITS = "it never runs the code, so only the judge can fail an edit that does not even parse"
 # For each dataset that has a successor, the wrong work that it scores as a pass.
 _BLIND_SPOTS = {
+    "add_test_coverage_v1": (
+        "it never runs the tests, so only the judge can fail those that assert nothing or do not "
+        "even parse"
+    ),
     "calendar_scheduling_v1": _EMAIL,
     "cross_domain_v1": _EMAIL,
     "customer_support_v1": _EMAIL,
+    "debug_from_error_v1": _EDITS,
+    "multi_file_refactor_v1": _EDITS,
     "public_health_v1": (
         "it looks only for an answer's keywords, and so passes an answer that denies them, "
         "swaps them or lists them among guesses"
     ),
+    "simple_edit_v1": _EDITS,
 }
 
 

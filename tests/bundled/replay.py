@@ -14,6 +14,12 @@ from tests.support.provider import Provider
 
 EMAIL_DATASETS = ["customer_support_v2", "calendar_scheduling_v2", "cross_domain_v2"]
 DATASETS = [*EMAIL_DATASETS, "public_health_v2"]
+CODING_DATASETS = [
+    "simple_edit_v2",
+    "multi_file_refactor_v2",
+    "debug_from_error_v2",
+    "add_test_coverage_v2",
+]
 
 
 @cache
@@ -29,14 +35,15 @@ def tasks_of(*datasets):
 class Player:
     """One scripted provider, which serves many solutions in turn."""
 
-    def __init__(self):
+    def __init__(self, datasets=DATASETS):
         self._turns = iter(())
-        self._tasks = tasks_of(*DATASETS)
+        self._study = study_of(*datasets)
+        self._tasks = tasks_of(*datasets)
         self.provider = Provider(self._next_reply)
 
     def checks_of(self, task_id, turns):
         self._turns = iter(turns)
-        assignment = assign(study_of(*DATASETS), self._tasks[task_id])
+        assignment = assign(self._study, self._tasks[task_id])
         return check(assignment, play_against(self.provider, assignment))
 
     def _next_reply(self, request):

@@ -36,6 +36,10 @@ def submit_on_first_versions(db, example, overrides=SAMPLE):
         ("calendar_scheduling", "wrong person"),
         ("cross_domain", "wrong person"),
         ("public_health", "denies them"),
+        ("simple_edit", "never runs the code"),
+        ("multi_file_refactor", "never runs the code"),
+        ("debug_from_error", "never runs the code"),
+        ("add_test_coverage", "never runs the tests"),
     ],
 )
 def test_plan_says_what_a_first_version_cannot_see(family, blind_spot):
@@ -64,7 +68,7 @@ def test_only_a_bundled_version_of_the_same_dataset_is_kept(stored, kept):
     assert version_among("cross_domain_v2", stored) == kept
 
 
-@pytest.mark.parametrize("example", ["demo", "overload", "tool-configurations"])
+@pytest.mark.parametrize("example", ["coding", "demo", "overload", "tool-configurations"])
 def test_a_stored_example_resumes_on_its_own_datasets(db, example):
     names = submit_on_first_versions(db, example)
 

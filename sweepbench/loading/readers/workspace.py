@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown, shown_path
-from sweepbench.loading.formats.files import MEGABYTE, beside, is_folder, read_bytes
+from sweepbench.loading.formats.files import MEGABYTE, beside, is_file, is_folder, read_bytes
 
 _MOST_BYTES = 20 * MEGABYTE
 _MOST_FILES = 5000
@@ -18,9 +18,12 @@ _LEFT_OUT = re.compile(
 
 
 def read_files(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, str]:
-    """A task's files, given as paths mapped to text or as the name of a folder within `folder`."""
+    """A task's files: paths mapped to text, a folder or file in `folder`, or a list of those."""
+    if isinstance(value, list):
+        parts = (read_files(v, folder, place / at, diagnostics) for at, v in enumerate(value))
+        return {path: text for part in parts for path, text in part.items()}
     if isinstance(value, str):
-        texts, binaries = read_folder(beside(folder, value), place, diagnostics)
+        texts, binaries = read_folder(beside(folder, value), place, diagnostics, or_file=True)
         for path in binaries:
             fix = "Save it as UTF-8, or move it to the domain's workspace_folder."
             diagnostics.problem(place, f"{shown(path)} is not UTF-8 text. {fix}")
@@ -42,13 +45,16 @@ def read_files(value: Any, folder: Path, place: Place, diagnostics: Diagnostics)
 
 
 def read_folder(
-    folder: Path, place: Place, diagnostics: Diagnostics
+    folder: Path, place: Place, diagnostics: Diagnostics, *, or_file: bool = False
 ) -> tuple[dict[str, str], dict[str, bytes]]:
     """The folder's UTF-8 files and its other files, each exactly as it is, by relative path."""
     texts: dict[str, str] = {}
     binaries: dict[str, bytes] = {}
     try:
-        contents = _contents(folder, place, diagnostics)
+        if or_file and is_file(folder):
+            contents = {folder.name: read_bytes(folder, _MOST_BYTES)}
+        else:
+            contents = _contents(folder, place, diagnostics)
     except Unreadable as error:
         diagnostics.unreadable(error)
         return texts, binaries
