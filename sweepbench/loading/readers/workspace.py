@@ -53,8 +53,11 @@ def read_folder(
     try:
         if or_file and is_file(folder):
             contents = {folder.name: read_bytes(folder, _MOST_BYTES)}
-        else:
+        elif is_folder(folder):
             contents = _contents(folder, place, diagnostics)
+        else:
+            wanted = "folder or file" if or_file else "folder"
+            raise Unreadable(place, f"there is no {wanted} {shown_path(folder)}.")
     except Unreadable as error:
         diagnostics.unreadable(error)
         return texts, binaries
@@ -75,8 +78,6 @@ def text_of(content: bytes) -> str | None:
 
 
 def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, bytes]:
-    if not is_folder(folder):
-        raise Unreadable(place, f"there is no folder {shown_path(folder)}.")
     contents: dict[str, bytes] = {}
     size = 0
     for parent, folders, files in os.walk(folder):
