@@ -81,19 +81,23 @@ def find_series(samples: Samples) -> list[Series]:
     return sorted(series, key=lambda one: _any_count(one.name))
 
 
-def find_contrasts(samples: Samples, series: list[Series]) -> Contrasts:
+def find_contrasts(samples: Samples, series: list[Series], looks: int = 1) -> Contrasts:
+    """`looks` is at how many points a goal could have stopped a cell.
+
+    Stopping when a result looks clear makes chance gaps likelier, so each look counts as a test.
+    """
     questions = dict([*_overloads(samples, series), *_rivals(samples)])
     pairs = {
         question: [Pair(a.fingerprint, a.tally, b.tally) for m in matches for a, b in m.paired]
         for question, matches in questions.items()
     }
     differences = {question: paired_difference(found) for question, found in pairs.items() if found}
-    corrected = holm([difference.p_value for difference in differences.values()])
+    corrected = holm([min(1.0, found.p_value * looks) for found in differences.values()])
     return {
         question: Contrast(
             difference,
             p_corrected,
-            detectable_difference(pairs[question], alpha=ALPHA / len(differences)),
+            detectable_difference(pairs[question], alpha=ALPHA / (len(differences) * looks)),
             sum(s.unscored for m in questions[question] for s in (*m.samples_a, *m.samples_b)),
         )
         for (question, difference), p_corrected in zip(differences.items(), corrected, strict=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from sweepbench.analysis.contrasts import Contrast, Overload, Rivals, Series
-from sweepbench.analysis.numbers import counted, interval
+from sweepbench.analysis.numbers import counted, interval, listed
 from sweepbench.analysis.overview import Overview, Setback
 from sweepbench.spec.cell import Axis, Cell
 
@@ -37,6 +37,11 @@ def method(overview: Overview) -> str:
         f"Findings rest on {counted(len(overview.contrasts), 'two-sided test')} on paired tasks; "
         "significant means p <= 0.05 after Holm's correction over all of them."
     )
+    if overview.looks > 1:
+        tests += (
+            f" The goal could stop a cell at any of {overview.looks} looks, so each p is also "
+            f"multiplied by {overview.looks}."
+        )
     if overview.sweep.draws_per_task or all(rate.is_control for rate in overview.rates):
         return f"{intervals} {tests}"
     return (
@@ -45,21 +50,25 @@ def method(overview: Overview) -> str:
     )
 
 
-def listed(items: Iterable[object], last: str = "and") -> str:
-    *first, final = map(str, items)
-    return f"{', '.join(first)} {last} {final}" if first else final
-
-
 def _of_dataset(overview: Overview, dataset: str) -> Iterator[Finding]:
+    answers = [answer for answer in overview.answers if answer.dataset == dataset]
+    yield from (Finding(answer.claim, answer.evidence, answer.is_clear) for answer in answers)
     if not any(rate.scored for rate in overview.rates if rate.cell.dataset == dataset):
         yield Finding("No run is scored, so there is nothing to conclude.")
     else:
-        series = [one for one in overview.series if one.name.dataset == dataset]
-        yield from (_alone(overview, one) for one in series if not one.later)
-        yield from _overloads(overview, [one for one in series if one.later])
+        # A goal leaves most cells with few runs, so that a test which finds nothing is no news.
+        yield from (f for f in _comparisons(overview, dataset) if f.significant or not answers)
+    yield from _setbacks(overview, dataset)
+
+
+def _comparisons(overview: Overview, dataset: str) -> Iterator[Finding]:
+    series = [one for one in overview.series if one.name.dataset == dataset]
+    yield from (_alone(overview, one) for one in series if not one.later)
+    yield from _overloads(overview, [one for one in series if one.later])
+    # A race has answered this already, by a test of its own.
+    if not any(answer.is_race for answer in overview.answers):
         for axis in overview.names.varying:
             yield from _leader(overview, dataset, axis)
-    yield from _setbacks(overview, dataset)
 
 
 def _alone(overview: Overview, series: Series) -> Finding:

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sweepbench.analysis.findings import listed
-from sweepbench.analysis.numbers import counted
+from sweepbench.analysis.numbers import counted, listed
 from sweepbench.analysis.overview import Overview
 from sweepbench.analysis.rates import CellRate
 

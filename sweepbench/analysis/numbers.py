@@ -1,5 +1,6 @@
 """Rates, money and times as every sentence and table writes them."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 
 UNKNOWN = "-"
@@ -15,6 +16,11 @@ def interval(low: float | None, high: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[object], last: str = "and") -> str:
+    *first, final = map(str, items)
+    return f"{', '.join(first)} {last} {final}" if first else final
 
 
 def points(difference: float | None) -> str:

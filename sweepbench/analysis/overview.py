@@ -12,6 +12,7 @@ from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.comparing.caveats import mixed_provenance
 from sweepbench.analysis.comparing.sides import Sample, Side, read_side
 from sweepbench.analysis.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
+from sweepbench.analysis.goals import GoalAnswer, count_looks, read_answers
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.rates import CellRate, read_rates
@@ -93,6 +94,9 @@ class Overview:
     samples: Samples
     series: list[Series]
     contrasts: Contrasts
+    # The answers to the sweep's goal, and at how many points it could have stopped a cell.
+    answers: list[GoalAnswer]
+    looks: int
 
     @property
     def scored(self) -> int:
@@ -122,6 +126,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
     rates, series = read_rates(db, sweep), find_series(results.cells)
     setbacks = [Setback(cell, *rest) for cell, rest in _by_cell(db, _SETBACKS, sweep)]
     [(last_finished_at, spent_usd)] = db.run(_TOTALS, sweep=sweep)
+    names, looks = Names(rates), count_looks(db, results.sweep.id)
     return Overview(
         sweep=results.sweep,
         incomplete=incompleteness(db, results.sweep),
@@ -129,7 +134,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         unused_model=unused_model_warning(db, sweep),
         last_finished_at=last_finished_at,
         spent_usd=spent_usd,
-        names=Names(rates),
+        names=names,
         rates=rates,
         by_class=read_rates(db, sweep, "task_class"),
         by_length=read_rates(db, sweep, "length"),
@@ -140,7 +145,9 @@ def read_overview(db: Database, sweep: str) -> Overview:
         weak_tags=_weak_tags(db, sweep),
         samples=results.cells,
         series=series,
-        contrasts=find_contrasts(results.cells, series),
+        contrasts=find_contrasts(results.cells, series, looks),
+        answers=read_answers(db, sweep, names),
+        looks=looks,
     )
 
 

@@ -32,6 +32,8 @@ VIEWS = {
     "failure_reasons": f"{CELL_COLUMNS}, reason",
     "tool_failures": f"{CELL_COLUMNS}, tool",
     "metrics_by_task_class": f"{CELL_COLUMNS}, task_class",
+    "breaking_points": "dataset, model, agent, position, distractor_parts, axes",
+    "standings": CELL_COLUMNS,
 }
 
 

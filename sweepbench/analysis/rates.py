@@ -32,6 +32,8 @@ class CellRate:
     low: float | None
     high: float | None
     prompt_tokens: float | None
+    # A goal skipped some of the cell's jobs.
+    stopped_early: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def read_rates(db: Database, sweep: str, by: Grouping = "cell") -> list[CellRate
     rows = db.run(
         f"""
         SELECT {CELL_COLUMNS}, {group}, simulated, is_control, tasks, scored, unscored,
-               pass_rate, ci_low, ci_high, prompt_tokens
+               pass_rate, ci_low, ci_high, prompt_tokens, stopped_early
         FROM public.{view} WHERE sweep = %(sweep)s
         """,
         sweep=sweep,

@@ -71,6 +71,10 @@ def needs_attention(progress: Progress) -> list[str]:
         for model in progress.models
         if model.state == "paused" and (model.unfinished or (model.role and progress.unfinished))
     ]
+    if rivals := [
+        m.name for m in progress.models if m.held_by_paused_rival and m.state != "paused"
+    ]:
+        notes.append(f"The race waits for the paused model, and holds back {', '.join(rivals)}.")
     if jobs["cancelled"]:
         notes.append(f"{jobs['cancelled']:,} jobs were cancelled. To take them up: {resume}.")
     if faults := {outcome: jobs[outcome] for outcome in ("error", "unjudged") if jobs[outcome]}:
@@ -133,6 +137,11 @@ def _why_model_waits(model: ModelProgress, pressure: "Pressure") -> Iterator[str
         yield (
             f"{_label(model)} has {model.held_by_stop_rule:,} jobs that wait for a smaller "
             "domain count to finish (stop_below)."
+        )
+    if model.held_by_goal:
+        yield (
+            f"{_label(model)} has {model.held_by_goal:,} jobs that will run only if the goal "
+            "needs them."
         )
 
 

@@ -24,11 +24,13 @@ def rescore(
     from sweepbench.analysis.agreement import agreement
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.db import rescoring, sweeps
+    from sweepbench.db.connection import Transaction
     from sweepbench.llm.faults import Interrupted
     from sweepbench.loading.readers.judge_option import read_judge_option
     from sweepbench.local.connect import connect
     from sweepbench.render.terminal.agreement import print_agreement
     from sweepbench.render.terminal.printing import say
+    from sweepbench.scheduler.goals.steering import reconsider
     from sweepbench.worker import rescore as second
 
     with connect() as connected:
@@ -58,7 +60,12 @@ def rescore(
             raise typer.Exit(Exit.INCOMPLETE) from None
         runs = rescoring.judged_runs(db, found.id)
         if adopt:
-            db.atomically(lambda tx: second.adopt(tx, stored, judge_id))
+
+            def switch_judge(tx: Transaction) -> None:
+                second.adopt(tx, stored, judge_id)
+                reconsider(tx, found.id, "under the adopted judge")
+
+            db.atomically(switch_judge)
 
     print_agreement(agreement(runs, stored.judge_id, judge_id), found.judge or "", model.name)
     if found.simulated or model.simulated:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.queue import stop_rule
 from sweepbench.db.storable import storable
 from sweepbench.runs import Checks, Judgement, Outcome, Verdict
 from sweepbench.spec.roles import JUDGE
@@ -66,7 +65,7 @@ def is_at_rest(db: Database | Transaction, sweep_id: int) -> bool:
 
 
 def adopt(tx: Transaction, sweep_id: int, judge_id: int, outcomes: Mapping[int, Outcome]) -> None:
-    """The caller holds the sweep's lock, and has seen that it is at rest."""
+    """The caller holds the sweep's lock, has seen that it is at rest, and reconsiders skips."""
     tx.run(
         """
         UPDATE store.jobs j SET state = new.state, reason = new.reason, detail = new.detail
@@ -79,17 +78,5 @@ def adopt(tx: Transaction, sweep_id: int, judge_id: int, outcomes: Mapping[int, 
         reasons=[outcome.reason for outcome in outcomes.values()],
         details=[storable(outcome.detail) for outcome in outcomes.values()],
     )
-    sweeps.reconsider_skips(tx, sweep_id)
-    stop_rule.decide_gates(tx, [sweep_id])
     sweeps.assign_role(tx, sweep_id, JUDGE.name, judge_id)
     tx.run("UPDATE store.sweeps SET revision = revision + 1 WHERE id = %(id)s", id=sweep_id)
-    # Jobs that are no longer skipped cost money, so they wait for the user's word.
-    tx.run(
-        f"""
-        UPDATE store.sweeps
-        SET state = 'paused', pause_reason = 'under the adopted judge, stop_below skips fewer jobs.'
-        WHERE id = %(sweep_id)s AND state = 'finished'
-          AND EXISTS (SELECT FROM store.jobs WHERE {sweeps.OF_SWEEP} AND state = 'pending')
-        """,
-        sweep_id=sweep_id,
-    )

@@ -1,7 +1,7 @@
 """A sweep as stored, and the changes that a user makes to it.
 
-Each change holds the sweep's row lock. So does the scheduler while it applies the stop rule or
-declares the sweep finished, and so neither acts on what the other is halfway through.
+Each change holds the sweep's row lock. So does the scheduler while it applies a goal or the
+stop rule, or declares the sweep finished, so neither acts on what the other is halfway through.
 """
 
 from dataclasses import dataclass
@@ -143,9 +143,17 @@ def unpause(tx: Transaction, sweep_id: int) -> None:
     tx.run(
         f"""
         UPDATE store.sweeps
-        SET revision = revision + 1, pause_reason = NULL, state = CASE WHEN EXISTS (
-            SELECT FROM store.jobs WHERE {OF_SWEEP} AND state IN ('pending', 'queued', 'running')
-        ) THEN 'active' WHEN state = 'cancelled' THEN state ELSE 'finished' END
+        SET revision = revision + 1, pause_reason = NULL, state = CASE
+            WHEN EXISTS (
+                SELECT FROM store.jobs
+                WHERE {OF_SWEEP} AND state IN ('pending', 'queued', 'running')
+            ) THEN 'active'
+            WHEN state = 'cancelled' THEN state
+            -- Every job has ended, but the goal has yet to give its answer.
+            WHEN EXISTS (SELECT FROM store.cells WHERE sweep_id = %(sweep_id)s AND searching)
+                THEN 'active'
+            ELSE 'finished'
+        END
         WHERE id = %(sweep_id)s
         """,
         sweep_id=sweep_id,
@@ -180,15 +188,29 @@ def activate_if_done(tx: Transaction, sweep_id: int) -> None:
 
 
 def reconsider_skips(tx: Transaction, sweep_id: int) -> None:
-    """Undo the stop rule's decisions. The scheduler makes them afresh."""
+    """Undo the decisions of the stop rule or the goal. The scheduler makes them afresh."""
     reopen_jobs(tx, sweep_id, "state = 'skipped'")
     tx.run(
         """
         UPDATE store.cells c
-        SET gate = CASE WHEN s.stop_below IS NULL THEN 'open' ELSE 'waiting' END
+        SET gate = CASE WHEN s.stop_below IS NULL THEN 'open' ELSE 'waiting' END,
+            searching = c.search IS NOT NULL
         FROM store.sweeps s WHERE s.id = %(sweep_id)s AND c.sweep_id = s.id
         """,
         sweep_id=sweep_id,
+    )
+
+
+def pause_if_reopened(tx: Transaction, sweep_id: int, reason: str) -> None:
+    """Pause a finished sweep that has jobs to run again."""
+    tx.run(
+        f"""
+        UPDATE store.sweeps SET state = 'paused', pause_reason = %(reason)s
+        WHERE id = %(sweep_id)s AND state = 'finished'
+          AND EXISTS (SELECT FROM store.jobs WHERE {OF_SWEEP} AND state = 'pending')
+        """,
+        sweep_id=sweep_id,
+        reason=reason,
     )
 
 

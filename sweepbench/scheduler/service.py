@@ -13,10 +13,11 @@ from sqlalchemy.exc import DBAPIError
 from sweepbench.broker import PROBE_MODEL, QUEUE, RUN_JOB, celery_app, redis_client
 from sweepbench.db import schema
 from sweepbench.db.connection import Database, Transaction, explain
-from sweepbench.db.queue import dispatch, stop_rule, workers
+from sweepbench.db.queue import dispatch, workers
 from sweepbench.db.queue.dispatch import Fleet, ModelQueue
 from sweepbench.llm.limits.pressure import read_pressure
 from sweepbench.logs import about
+from sweepbench.scheduler.goals.steering import advance_sweeps
 from sweepbench.scheduler.windows import Windows, groups_of
 from sweepbench.settings import Servers, Timing
 
@@ -115,7 +116,7 @@ class Scheduler:
             due = dispatch.queue_probes(tx, self._timing.lease_seconds, take_back=take_back)
             self._publish(PROBE_MODEL, due)
         if not all(queue.has_pending for queue in queues):
-            for name in stop_rule.advance_sweeps(tx):
+            for name in advance_sweeps(tx):
                 with about(sweep=name):
                     log.info("finished")
         if not queues or not fleet.slots:

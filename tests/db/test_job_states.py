@@ -10,8 +10,9 @@ import pytest
 
 from sweepbench.db import results, sweeps
 from sweepbench.db.connection import Transaction
-from sweepbench.db.queue import dispatch, jobs, stop_rule
+from sweepbench.db.queue import dispatch, jobs
 from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run
+from sweepbench.scheduler.goals.steering import advance_sweeps
 from tests.support.stored import runs_of, store_sweep
 
 # The row that the migrations make.
@@ -165,7 +166,7 @@ class History:
 
     def declare_finished(self):
         with self.db.engine.connect() as connection:
-            stop_rule.advance_sweeps(Transaction(connection))
+            advance_sweeps(Transaction(connection))
         if self.sweep == "active" and not self.where(*LIVE):
             self.sweep = "finished"
 

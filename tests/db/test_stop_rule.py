@@ -6,8 +6,8 @@ import pytest
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
-from sweepbench.db.queue import stop_rule
 from sweepbench.loading.load import load_study
+from sweepbench.scheduler.goals.steering import advance_sweeps
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
 from tests.support.provider import write_sweep
@@ -27,7 +27,7 @@ class Sweep:
 
     def advance(self):
         with self.db.engine.connect() as connection:
-            stop_rule.advance_sweeps(Transaction(connection))
+            advance_sweeps(Transaction(connection))
 
     def finish(self, where, outcomes=()):
         """The first jobs get the outcomes, and the rest fail."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from sweepbench.analysis.comparing.sides import Match, Results
+from sweepbench.analysis.goals import stopped_early_warning
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.unused_model import unused_model_warning
@@ -42,6 +43,7 @@ def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> 
         "settings": _settings(stored_a, stored_b, matches),
         "provenance": _provenance(db, a.sweep, b.sweep),
         "model_unused": (unused_model_warning(db, side.sweep.name) for side in (a, b)),
+        "stopped_early": (stopped_early_warning(db, side.sweep.name) for side in (a, b)),
         "reuse": (_reused(db, stored) for stored in (stored_a, stored_b)),
     }
     return [

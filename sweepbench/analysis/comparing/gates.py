@@ -8,6 +8,7 @@ from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.comparing.caveats import Caveat, mixed_provenance
 from sweepbench.analysis.comparing.compare import Gap, compare, sensitivity
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.goals import stopped_early_warning
 from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
 from sweepbench.analysis.numbers import p_text, percent, points
 from sweepbench.analysis.unused_model import unused_model_warning
@@ -118,8 +119,12 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
         caveats = [caveat for caveat in comparison.caveats if caveat.message != incomplete]
     elif mixed := mixed_provenance(db, sweep):
         caveats = [Caveat("provenance", mixed)]
-    if warning := unused_model_warning(db, sweep.name):
-        caveats = list(dict.fromkeys([*caveats, Caveat("model_unused", warning)]))
+    for topic, warning in (
+        ("model_unused", unused_model_warning(db, sweep.name)),
+        ("stopped_early", stopped_early_warning(db, sweep.name)),
+    ):
+        if warning:
+            caveats = list(dict.fromkeys([*caveats, Caveat(topic, warning)]))
     return Checked(
         sweep=name,
         baseline=gates.baseline,

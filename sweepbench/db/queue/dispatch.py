@@ -81,8 +81,9 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                coalesce(live.queued, 0), coalesce(live.running, 0),
                EXISTS (
                    SELECT FROM store.cells c, LATERAL (
-                       SELECT FROM store.jobs WHERE cell_id = c.id AND state = 'pending'
-                       ORDER BY id LIMIT 1
+                       SELECT FROM store.jobs
+                       WHERE cell_id = c.id AND state = 'pending' AND look <= c.open_look
+                       ORDER BY look, id LIMIT 1
                    ) AS next_job
                    WHERE c.model_id = m.id AND c.gate = 'open'
                ),
@@ -113,11 +114,13 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
         WHERE id = ANY (ARRAY (
             SELECT next_jobs.id
             FROM (
-                SELECT id FROM store.cells WHERE model_id = %(model_id)s AND gate = 'open'
+                SELECT id, open_look FROM store.cells
+                WHERE model_id = %(model_id)s AND gate = 'open'
                 ORDER BY id OFFSET 0
             ) AS c, LATERAL (
-                SELECT id FROM store.jobs WHERE cell_id = c.id AND state = 'pending'
-                ORDER BY id LIMIT %(count)s FOR NO KEY UPDATE SKIP LOCKED
+                SELECT id FROM store.jobs
+                WHERE cell_id = c.id AND state = 'pending' AND look <= c.open_look
+                ORDER BY look, id LIMIT %(count)s FOR NO KEY UPDATE SKIP LOCKED
             ) AS next_jobs
             LIMIT %(count)s
         ))

@@ -10,6 +10,20 @@ from sweepbench.db.queue.dispatch import SCHEDULER_LOCK
 
 _UNFINISHED = ("pending", "running")
 _INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
+_HELD_BY_GOAL = """
+    SELECT c.model_id, sum(held.jobs)::bigint AS held, sum(held.jobs) FILTER (WHERE c.search IN (
+        SELECT rival.search FROM store.cells rival JOIN store.models m ON m.id = rival.model_id
+        WHERE rival.sweep_id = %(sweep_id)s AND m.state = 'paused' AND EXISTS (
+            SELECT FROM store.jobs
+            WHERE cell_id = rival.id AND state = 'pending' AND look <= rival.open_look OFFSET 0
+        )
+    ))::bigint AS stuck
+    FROM store.cells c, LATERAL (
+        SELECT count(*) AS jobs FROM store.jobs
+        WHERE cell_id = c.id AND state = 'pending' AND look > c.open_look
+    ) AS held
+    WHERE c.sweep_id = %(sweep_id)s AND c.searching GROUP BY c.model_id
+"""
 
 
 @dataclass(frozen=True)
@@ -26,10 +40,18 @@ class ModelProgress:
     # While it is held back: for how long, and how its last call failed.
     outage_seconds: float | None = None
     outage_reason: str | None = None
+    # Pending jobs that a goal has not asked for yet, and those of them in a race that cannot go
+    # on because one of its models is paused.
+    held_by_goal: int = 0
+    held_by_paused_rival: int = 0
 
     @property
     def unfinished(self) -> int:
         return sum(self.jobs[outcome] for outcome in _UNFINISHED)
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.state == "paused" or self.unfinished == self.held_by_paused_rival
 
 
 @dataclass(frozen=True)
@@ -71,18 +93,19 @@ class Progress:
             return True
         waiting = [model for model in self.models if model.unfinished]
         # With no work left at all, the scheduler is about to declare the sweep finished.
-        return all(m.state == "paused" for m in waiting) if waiting else not self.has_scheduler
+        return all(model.is_stuck for model in waiting) if waiting else not self.has_scheduler
 
 
 def read_progress(db: Database, sweep_id: int) -> Progress:
     # One statement, so that the state and the counts are of one moment.
     rows = db.run_with_retry(
-        """
+        f"""
         SELECT s.name AS sweep, s.state AS sweep_state, s.pause_reason AS sweep_pause_reason,
                b.limit_usd, b.charged_usd, m.name, m.state, m.pause_reason, m.limit_group,
                m.simulated, roles.role, m.outage_reason,
                extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
                counts.by_state, counts.held, counts.last_finished_at,
+               goal.held AS held_by_goal, goal.stuck AS held_by_paused_rival,
                (SELECT count(*) FROM store.workers WHERE expires_at > now()) AS workers,
                EXISTS (
                    SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
@@ -118,6 +141,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
             ) AS by_model_and_state
             GROUP BY model_id
         ) AS counts ON counts.model_id = m.id
+        LEFT JOIN ({_HELD_BY_GOAL}) AS goal ON goal.model_id = m.id
         WHERE s.id = %(sweep_id)s AND (counts.by_state IS NOT NULL OR roles.role IS NOT NULL)
         ORDER BY m.id
         """,
@@ -141,6 +165,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                 row.held or 0,
                 row.outage_seconds,
                 row.outage_reason,
+                row.held_by_goal or 0,
+                row.held_by_paused_rival or 0,
             )
             for row in rows
         ],

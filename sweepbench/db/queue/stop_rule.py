@@ -1,4 +1,6 @@
-"""Applies `stop_below`, and declares sweeps finished."""
+"""The gates that hold cells back for `stop_below`, and the end of a sweep."""
+
+from dataclasses import dataclass
 
 from sweepbench.db.connection import Transaction
 
@@ -10,24 +12,30 @@ _UNFINISHED = """(
     )
 )"""
 
-# A waiting cell follows the next smaller one of its kind, or the control. That cell's
-# pass_rate_max decides: errors count as passes, so they never trigger the rule.
-_DECIDE_GATES = f"""
-    WITH decided AS MATERIALIZED (
-        SELECT c.id, CASE
-            WHEN before.id IS NULL THEN 'open'
-            WHEN before.gate <> 'open' THEN before.gate
-            WHEN {_UNFINISHED.format(cell="before.id")} THEN 'waiting'
-            WHEN (
-                -- Rounded, or nine thirds over thirty tasks would fall just short of 0.1.
-                SELECT round(avg(task_mean), 12) FROM (
-                    SELECT avg((state <> 'failed')::int) AS task_mean FROM store.jobs
-                    WHERE cell_id = before.id AND state IN ('passed', 'failed', 'error', 'unjudged')
-                    GROUP BY task_key
-                ) AS tasks
-            ) < s.stop_below::numeric THEN 'skipped'
-            ELSE 'open'
-        END AS gate
+
+@dataclass(frozen=True)
+class DueGate:
+    """A waiting cell that can be decided, and the cell that it follows, if there is one."""
+
+    cell_id: int
+    stop_below: float
+    before_id: int | None
+    before_gate: str | None
+
+
+def lock_active_sweeps(tx: Transaction) -> list[int]:
+    """A sweep that a user is changing is left for the next tick."""
+    rows = tx.run(
+        "SELECT id FROM store.sweeps WHERE state = 'active' FOR NO KEY UPDATE SKIP LOCKED"
+    )
+    return [row.id for row in rows]
+
+
+def due_gates(tx: Transaction, sweep_ids: list[int]) -> list[DueGate]:
+    """A waiting cell follows the next smaller one of its kind, or else the control."""
+    rows = tx.run(
+        f"""
+        SELECT c.id, s.stop_below, before.id, before.gate
         FROM store.cells c
         JOIN store.sweeps s ON s.id = c.sweep_id
         LEFT JOIN LATERAL (
@@ -38,51 +46,54 @@ _DECIDE_GATES = f"""
                    OR p.is_control AND p.axes = c.axes - 'position' - 'distractor_parts')
             ORDER BY p.domain_count DESC, p.is_control LIMIT 1
         ) AS before ON true
-        WHERE c.sweep_id = ANY (%(sweep_ids)s) AND c.gate = 'waiting'
-    ),
-    changed AS (
-        UPDATE store.cells c SET gate = decided.gate FROM decided
-        WHERE c.id = decided.id AND decided.gate <> 'waiting'
-        RETURNING c.id
+        WHERE c.sweep_id = ANY (%(sweep_ids)s) AND c.gate = 'waiting' AND CASE
+            WHEN before.gate = 'open' THEN NOT {_UNFINISHED.format(cell="before.id")}
+            ELSE before.gate IS DISTINCT FROM 'waiting'
+        END
+        """,
+        sweep_ids=sweep_ids,
     )
-    SELECT FROM changed
-"""
-# On every pass, since a job that was under way when its cell was skipped may come back.
-_SKIP_JOBS = """
-    UPDATE store.jobs
-    SET state = 'skipped', reason = 'stop_below', finished_at = now(),
-        detail = 'a smaller domain count passed less often than stop_below'
-    WHERE state = 'pending' AND cell_id = ANY (ARRAY (
-        SELECT id FROM store.cells WHERE sweep_id = ANY (%(sweep_ids)s) AND gate = 'skipped'
-    ))
-"""
+    return [DueGate(*row) for row in rows]
 
 
-def decide_gates(tx: Transaction, sweep_ids: list[int]) -> None:
-    """The caller holds the sweeps' locks. Each pass decides one more domain count."""
-    while tx.run(_DECIDE_GATES, sweep_ids=sweep_ids):
-        pass
-    tx.run(_SKIP_JOBS, sweep_ids=sweep_ids)
-
-
-def advance_sweeps(tx: Transaction) -> list[str]:
-    """Returns the names of the sweeps that have just finished. `tx` is in autocommit."""
-    tx.run("BEGIN")
-    # A sweep that a user is changing is left for the next tick.
-    locked = tx.run(
-        "SELECT id FROM store.sweeps WHERE state = 'active' FOR NO KEY UPDATE SKIP LOCKED"
+def outcomes_of(tx: Transaction, cell_id: int) -> list[tuple[int, str]]:
+    """Each job's task and state."""
+    [(task_keys, states)] = tx.run(
+        "SELECT array_agg(task_key), array_agg(state) FROM store.jobs WHERE cell_id = %(cell_id)s",
+        cell_id=cell_id,
     )
-    sweep_ids = [row.id for row in locked]
-    decide_gates(tx, sweep_ids)
-    finished = tx.run(
+    return list(zip(task_keys, states, strict=True))
+
+
+def set_gate(tx: Transaction, cell_id: int, gate: str) -> None:
+    tx.run("UPDATE store.cells SET gate = %(gate)s WHERE id = %(id)s", gate=gate, id=cell_id)
+
+
+def skip_behind_gates(tx: Transaction, sweep_ids: list[int]) -> None:
+    tx.run(
+        """
+        UPDATE store.jobs
+        SET state = 'skipped', reason = 'stop_below', finished_at = now(),
+            detail = 'a smaller domain count passed less often than stop_below'
+        WHERE state = 'pending' AND cell_id = ANY (ARRAY (
+            SELECT id FROM store.cells WHERE sweep_id = ANY (%(sweep_ids)s) AND gate = 'skipped'
+        ))
+        """,
+        sweep_ids=sweep_ids,
+    )
+
+
+def finish_if_done(tx: Transaction, sweep_ids: list[int]) -> list[str]:
+    """Returns the names of the sweeps that have just finished."""
+    rows = tx.run(
         f"""
         UPDATE store.sweeps s SET state = 'finished'
         WHERE s.id = ANY (%(sweep_ids)s) AND NOT EXISTS (
-            SELECT FROM store.cells c WHERE c.sweep_id = s.id AND {_UNFINISHED.format(cell="c.id")}
+            SELECT FROM store.cells c
+            WHERE c.sweep_id = s.id AND (c.searching OR {_UNFINISHED.format(cell="c.id")})
         )
         RETURNING name
         """,
         sweep_ids=sweep_ids,
     )
-    tx.run("COMMIT")
-    return [row.name for row in finished]
+    return [row.name for row in rows]

@@ -83,7 +83,10 @@ function lineTrace(chart, line, points, place, lines) {
     mode: "lines+markers",
     x: points.map((point) => (point.x === null ? null : point.x + shift)),
     line: { color: colourOf(line), width: 1.8 },
-    marker: { symbol, size: symbol.startsWith("triangle") ? 10 : 7.5 },
+    marker: {
+      symbol: points.map((point) => (point.stopped_early ? `${symbol}-open` : symbol)),
+      size: symbol.startsWith("triangle") ? 10 : 7.5,
+    },
     cliponaxis: false,
     error_y: {
       visible: chart.y.unit === "rate",

@@ -7,8 +7,7 @@ from itertools import islice
 from typing import Literal
 
 from sweepbench.analysis.cells import MODEL
-from sweepbench.analysis.findings import listed
-from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
+from sweepbench.analysis.numbers import counted, dollars, interval, listed, milliseconds, percent
 from sweepbench.analysis.overview import Overview
 from sweepbench.analysis.rates import LENGTHS, CellRate, CellUsage
 from sweepbench.spec.cell import Axis, Cell
@@ -43,6 +42,8 @@ class Point:
     cells: list[Cell]
     low: float | None = None
     high: float | None = None
+    # Drawn hollow.
+    stopped_early: bool = False
 
 
 @dataclass(frozen=True)
@@ -211,8 +212,9 @@ class Charts:
             self._names.whole(rate.cell),
             f"{percent(rate.rate)} pass, interval {interval(rate.low, rate.high)}",
             f"{counted(rate.scored, 'run')} scored, {rate.unscored:,} left out",
+            *(["stopped early by the goal"] if rate.stopped_early else []),
         ]
-        return Point(None, rate.rate, tip, [rate.cell], rate.low, rate.high)
+        return Point(None, rate.rate, tip, [rate.cell], rate.low, rate.high, rate.stopped_early)
 
     def _unknown(self, lines: dict[int, list[Point]]) -> str:
         parts = []
@@ -227,8 +229,10 @@ class Charts:
 
 
 def _with_left_out(chart: Chart, rates: Mapping[Cell, CellRate]) -> Chart:
-    runs = sum(rates[p.cells[0]].unscored for points in chart.lines.values() for p in points)
-    note = f"{counted(runs, 'run')} left out. {chart.note}".strip()
+    points = [point for line in chart.lines.values() for point in line]
+    runs = sum(rates[point.cells[0]].unscored for point in points)
+    hollow = "Hollow points were stopped early. " if any(p.stopped_early for p in points) else ""
+    note = f"{counted(runs, 'run')} left out. {hollow}{chart.note}".strip()
     return replace(chart, note=note) if runs else chart
 
 

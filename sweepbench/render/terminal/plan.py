@@ -44,13 +44,29 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
         )
     cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
     budget = "" if spec.budget_usd is None else f", against a budget of {dollars(spec.budget_usd)}"
-    say(f"Estimated cost: {cost}{budget}, for about {estimate.model_calls:,} model calls.")
-    say(f"Estimated time: {_duration(estimate.duration_seconds)} with {slots} jobs at once.")
+    worst = "" if spec.goal is None else " at worst"
+    say(f"Estimated cost{worst}: {cost}{budget}, for about {estimate.model_calls:,} model calls.")
+    if spec.goal is not None:
+        _print_likely(estimate, is_race=spec.goal == "best")
+    say(f"Estimated time{worst}: {_duration(estimate.duration_seconds)} with {slots} jobs at once.")
     say(
         f"This assumes four characters a token, {OUTPUT_TOKENS_PER_CALL} output tokens and "
         f"{SECONDS_PER_CALL:g} seconds a real call, no skipped cell, and a cache discount only "
         "with `api: messages`.",
         style="dim",
+    )
+
+
+def _print_likely(estimate: Estimate, *, is_race: bool) -> None:
+    cost = "unknown" if estimate.likely_cost_usd is None else dollars(estimate.likely_cost_usd)
+    typical = (
+        "one close rival and the others well behind; equal set-ups run to the end"
+        if is_race
+        else "a steady fall through the threshold; a curve that lingers near it takes more"
+    )
+    say(
+        f"Likely cost with the goal: {cost}, for about {estimate.likely_jobs:,} of the "
+        f"{estimate.jobs:,} jobs. That assumes {typical}."
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from sweepbench.analysis.goals import STOPPED_EARLY, read_answers
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import interval, percent
@@ -28,7 +29,16 @@ class CellRow:
 def print_summary(db: Database, sweep: str) -> None:
     found = require_sweep(db, sweep)
     rates = read_rates(db, found.name)
-    print_rates(f"Pass rates of {found.name}", rates, Names(rates))
+    names = Names(rates)
+    answers = read_answers(db, found.name, names)
+    for answer in answers:
+        dataset = f"{answer.dataset}: " if len(names.datasets) > 1 else ""
+        say(dataset + answer.claim, style="bold")
+        if answer.evidence:
+            say(f"  {answer.evidence}")
+    if answers:
+        say()
+    print_rates(f"Pass rates of {found.name}", rates, names)
     if found.simulated:
         say(simulated_notice(rates), style="yellow")
     if warning := unused_model_warning(db, found.name):
@@ -36,11 +46,14 @@ def print_summary(db: Database, sweep: str) -> None:
 
 
 def print_rates(title: str, rates: list[CellRate], names: Names) -> None:
-    rows = [
-        CellRow(r.cell, [percent(r.rate), interval(r.low, r.high), r.scored, r.unscored], r.group)
-        for r in rates
-    ]
+    rows = []
+    for rate in rates:
+        shown = ("*" if rate.stopped_early else "") + percent(rate.rate)
+        figures = [shown, interval(rate.low, rate.high), rate.scored, rate.unscored]
+        rows.append(CellRow(rate.cell, figures, rate.group))
     print_by_cell(title, ["pass rate", "95% CI", "scored", "left out"], rows, names)
+    if any(rate.stopped_early for rate in rates):
+        say(f"* {STOPPED_EARLY}", style="dim")
 
 
 def print_by_cell(title: str, headers: list[str], rows: list[CellRow], names: Names) -> None:

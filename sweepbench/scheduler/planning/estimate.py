@@ -8,6 +8,8 @@ from decimal import Decimal
 from sweepbench.llm import prices
 from sweepbench.llm.completion import Usage
 from sweepbench.llm.request import CHARACTERS_PER_TOKEN
+from sweepbench.scheduler.goals.registry import policy_of
+from sweepbench.scheduler.goals.rehearsal import likely_shares
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
@@ -64,6 +66,9 @@ class Estimate:
     free_jobs: int = 0
     # The distinct system prompts and tools of all models. No cache can serve their first use.
     uncached_prompt_tokens: int = 0
+    # With a goal, the figures above are the worst case. These are for typical pass rates.
+    likely_jobs: int | None = None
+    likely_cost_usd: float | None = None
 
 
 @dataclass
@@ -155,7 +160,7 @@ def _estimate_cell(
 
 
 def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
-    """Assumes that the stop rule never acts, and prices caching only where we place it."""
+    """Assumes that no job is skipped, and prices caching only where we place it."""
     savings = reused.savings if reused else {}
     cells, loads = [], []
     for model in plan.study.spec.models:
@@ -166,6 +171,7 @@ def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
     by_group: dict[str, list[_Load]] = defaultdict(list)
     for load in loads:
         by_group[load.model.limit_group].append(load)
+    likely_jobs, likely_cost_usd = _likely(plan, cells)
     return Estimate(
         sweep=plan.study.spec.name,
         jobs=plan.jobs,
@@ -180,9 +186,27 @@ def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
         cells=cells,
         notices=plan.notices,
         uncached_prompt_tokens=_distinct_prompt_tokens(plan),
+        likely_jobs=likely_jobs,
+        likely_cost_usd=likely_cost_usd,
         reused_jobs=sum(saving.runs for saving in savings.values()),
         free_jobs=sum(s.runs for s in savings.values() if s.roles == plan.roles.keys()),
     )
+
+
+def _likely(plan: Plan, cells: list[CellEstimate]) -> tuple[int | None, float | None]:
+    """The jobs and the cost of the goal, from rehearsals of its policy on made-up outcomes."""
+    spec = plan.study.spec
+    if spec.goal is None:
+        return None, None
+    runnable = {one.cell: one for one in cells if one.jobs > one.unsupported_jobs}
+    jobs = {cell: one.jobs - one.unsupported_jobs for cell, one in runnable.items()}
+    controls = {c for c in jobs if not any(batch.has_distractors for batch in plan.cells[c])}
+    tasks = {cell: count // spec.repeats for cell, count in jobs.items()}
+    shares = likely_shares(policy_of(spec.goal), tasks, spec.repeats, controls)
+    likely_jobs = round(sum(share * jobs[cell] for cell, share in shares.items()))
+    if any(one.cost_usd is None for one in cells):
+        return likely_jobs, None
+    return likely_jobs, sum(share * (runnable[c].cost_usd or 0) for c, share in shares.items())
 
 
 def _distinct_prompt_tokens(plan: Plan) -> int:

@@ -14,6 +14,7 @@ from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limits.limiter import strictest
 from sweepbench.llm.prices import why_no_budget
+from sweepbench.scheduler.goals.steering import set_goal
 from sweepbench.scheduler.planning.changes import (
     change_problems,
     frozen_problems,
@@ -121,8 +122,11 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
         }
     )
     submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest))
-    if added or reopened or stored.spec.stop_below != spec.stop_below:
+    has_new_rule = (stored.spec.stop_below, stored.spec.goal) != (spec.stop_below, spec.goal)
+    if added or reopened or has_new_rule:
         sweeps.reconsider_skips(tx, sweep_id)
+        if spec.goal or stored.spec.goal:
+            set_goal(tx, sweep_id, spec.goal, spec.seed)
     sweeps.unpause(tx, sweep_id)
     earlier = 0 if is_new else submission.count_jobs(tx, sweep_id) - plan.jobs
     budget.set_limit(tx, sweep_id, spec.budget_usd)

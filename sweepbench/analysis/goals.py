@@ -1,0 +1,156 @@
+"""The answer to a sweep's goal, in sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sweepbench.analysis.names import Names
+from sweepbench.analysis.numbers import counted, interval, listed
+from sweepbench.db.connection import Database
+from sweepbench.spec.cell import Cell
+
+STOPPED_EARLY = (
+    "Stopped early: the goal needed no more of that cell's runs. Its rate leans the way that "
+    "stopped it, which its interval does not allow for. The same spec without `goal` fills it in."
+)
+_UNSETTLED = "So far, "
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class GoalAnswer:
+    dataset: str
+    claim: str
+    evidence: str
+    # Whether the data bear the claim out, and do not merely point that way.
+    is_clear: bool
+    is_race: bool = False
+
+
+def read_answers(db: Database, sweep: str, names: Names) -> list[GoalAnswer]:
+    """One for each curve or race. A sweep without a goal has none."""
+
+    def rows(view: str) -> list[tuple[Cell, Any]]:
+        found = db.run(f"SELECT * FROM public.{view} WHERE sweep = %(sweep)s", sweep=sweep)
+        cells = [(Cell.of({"domain_count": -1} | row._asdict()), row) for row in found]
+        return sorted(cells, key=lambda pair: pair[0])
+
+    races = defaultdict(list)
+    for cell, row in rows("standings"):
+        races[cell.dataset, cell.domain_count].append((cell, row))
+    return [
+        *(_breaking_point(names.subject(cell), row) for cell, row in rows("breaking_points")),
+        *(_race(races[key], names) for key in sorted(races)),
+    ]
+
+
+def count_looks(db: Database, sweep_id: int) -> int:
+    """At how many points the sweep's goal could have stopped a cell; 1 without a goal."""
+    [(looks,)] = db.run(
+        """
+        SELECT max((SELECT max(look) FROM store.jobs WHERE cell_id = c.id))
+        FROM store.cells c WHERE c.sweep_id = %(sweep_id)s AND c.search IS NOT NULL
+        """,
+        sweep_id=sweep_id,
+    )
+    return int(looks or 1)
+
+
+def stopped_early_warning(db: Database, sweep: str) -> str | None:
+    [(cells,)] = db.run(
+        """
+        SELECT count(*) FROM store.named_cells c WHERE c.sweep = %(sweep)s AND EXISTS (
+            SELECT FROM store.jobs
+            WHERE cell_id = c.cell_id AND state = 'skipped' AND reason = 'goal'
+        )
+        """,
+        sweep=sweep,
+    )
+    if not cells:
+        return None
+    return (
+        f"The goal of {sweep} stopped {counted(cells, 'cell')} early, so their figures rest on "
+        "few runs. A comparison pairs only the tasks that both sides ran, but its p-value does not "
+        "allow for the stopping. The same spec without `goal` fills the cells in."
+    )
+
+
+def _breaking_point(name: str, row: Any) -> GoalAnswer:
+    threshold = f"{row.threshold * 100:g}%"
+    if row.breaks_at is None and row.holds_at is None:
+        claim = f"{name} has no count that is known to hold {threshold} or to fall under it."
+    elif row.breaks_at is None:
+        claim = f"{name} holds {threshold} up to {_domains(row.holds_at)}."
+    elif row.holds_at is None:
+        claim = f"{name} is under {threshold} at {_domains(row.breaks_at)}, and holds at no fewer."
+    else:
+        claim = (
+            f"{name} holds {threshold} at {_domains(row.holds_at)}, "
+            f"and falls under it at {row.breaks_at}."
+        )
+    is_clear = row.breaks_from == row.breaks_to and (row.breaks_at, row.holds_at) != (None, None)
+    evidence = " ".join(_doubts(row))
+    return GoalAnswer(row.dataset, _so_far(claim, row), evidence, is_clear and row.settled)
+
+
+def _doubts(row: Any) -> Iterator[str]:
+    if row.breaks_from != row.breaks_to:
+        end = (
+            f"to {row.breaks_to}" if row.breaks_to is not None else "up, or at none that was tried"
+        )
+        yield f"The true breaking point may be at any count from {row.breaks_from} {end}."
+    if not row.falls_steadily:
+        yield (
+            f"The curve does not fall steadily: it holds again at {_domains(row.recovers_at)}, "
+            "so no one count describes it. Run the spec without `goal` to see all of it."
+        )
+    if row.unsupported_from is not None:
+        yield f"At {_domains(row.unsupported_from)}, no task fits the model."
+    if row.faults:
+        yield f"{counted(row.faults, 'run')} ended in a fault, and did not count against it."
+
+
+def _race(field: list[tuple[Cell, Any]], names: Names) -> GoalAnswer:
+    def named(entries: list[tuple[Cell, Any]], last: str = "and") -> str:
+        shown = [names.subject(cell) for cell, _ in entries[:_MOST_NAMED]]
+        more = len(entries) - len(shown)
+        return listed([*shown, *([f"{more:,} more"] if more else [])], last)
+
+    first_cell, first = field[0]
+    where = f"at {_domains(first_cell.domain_count)}"
+    rivals = [(cell, row) for cell, row in field if row.standing != "dropped" and not row.leads]
+    dropped = [(cell, row) for cell, row in field if row.standing == "dropped"]
+    leader = next(((cell, row) for cell, row in field if row.leads), None)
+    evidence = []
+    if leader is None:
+        claim = f"no set-up has a scored run {where}."
+    else:
+        name, row = names.subject(leader[0]), leader[1]
+        if len(field) == 1:
+            claim = f"{name} has no rival {where}."
+        elif row.standing == "best":
+            claim = f"{name} is the best {where}."
+        else:
+            claim = f"{name} leads {where}, but is not clearly better than {named(rivals, 'or')}."
+        evidence.append(
+            f"It passes {row.pass_rate:.0%} ({interval(row.ci_low, row.ci_high)}, on "
+            f"{counted(row.tasks, 'task')}{', stopped early' if row.stopped_early else ''})."
+        )
+    if beaten := [(cell, row) for cell, row in dropped if row.scored]:
+        evidence.append(f"Dropped as clearly worse: {named(beaten)}.")
+    if unfit := [(cell, row) for cell, row in dropped if not row.scored]:
+        evidence.append(f"No task fits {named(unfit, 'or')}.")
+    if faults := sum(row.faults for _, row in field):
+        evidence.append(f"{counted(faults, 'run')} ended in a fault, which never drops a set-up.")
+    claim = _so_far(claim, first) if leader or not first.settled else claim.capitalize()
+    is_clear = bool(leader and beaten and leader[1].standing == "best")
+    return GoalAnswer(first_cell.dataset, claim, " ".join(evidence), is_clear, is_race=True)
+
+
+def _so_far(claim: str, row: Any) -> str:
+    return claim if row.settled else _UNSETTLED + claim
+
+
+def _domains(count: int) -> str:
+    return counted(count, "domain")

@@ -1,0 +1,174 @@
+"""What a goal's policy reads, and the changes that carry out its decisions.
+
+Whoever calls these holds the sweep's lock. A search is a set of cells that are decided together.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sweepbench.db.connection import Transaction
+from sweepbench.db.sweeps import OF_SWEEP
+from sweepbench.spec.cell import Cell
+
+_CELLS = """
+    SELECT c.id, c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.is_control
+    FROM store.cells c JOIN store.models m ON m.id = c.model_id
+    WHERE c.sweep_id = %(sweep_id)s
+"""
+
+
+@dataclass(frozen=True)
+class StoredCell:
+    id: int
+    cell: Cell
+    is_control: bool
+
+
+@dataclass(frozen=True)
+class StoredLook:
+    """The jobs of one look, as a list for each column."""
+
+    task_keys: list[int]
+    states: list[str]
+
+
+def cells_of(tx: Transaction, sweep_id: int, search: int | None = None) -> list[StoredCell]:
+    which = "" if search is None else "AND c.search = %(search)s"
+    rows = tx.run(f"{_CELLS} {which} ORDER BY c.id", sweep_id=sweep_id, search=search)
+    return [StoredCell(row.id, Cell.of(row._asdict()), row.is_control) for row in rows]
+
+
+def begin_searches(tx: Transaction, searches: Mapping[int, int]) -> None:
+    """`searches` gives each cell's id the number of its search. No look is open at first."""
+    tx.run(
+        """
+        UPDATE store.cells c SET search = new.search, searching = true, open_look = 0, answer = NULL
+        FROM unnest(%(ids)b::int[], %(searches)b::int[]) AS new (id, search) WHERE c.id = new.id
+        """,
+        ids=list(searches),
+        searches=list(searches.values()),
+    )
+
+
+def count_repeats(tx: Transaction, sweep_id: int, dataset: str) -> int:
+    [(repeats,)] = tx.run(
+        """
+        SELECT max(j.repeat) FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id
+        WHERE c.sweep_id = %(sweep_id)s AND c.dataset = %(dataset)s
+        """,
+        sweep_id=sweep_id,
+        dataset=dataset,
+    )
+    return int(repeats)
+
+
+def assign_looks(
+    tx: Transaction, sweep_id: int, dataset: str, task_keys: Sequence[int], ends: Sequence[int]
+) -> None:
+    """Jobs are numbered task by task within each repeat, and look N ends at the Nth of `ends`."""
+    look = "1 + width_bucket((j.repeat - 1) * %(tasks)s + task.place - 1, %(ends)b::bigint[])"
+    tx.run(
+        f"""
+        UPDATE store.jobs j SET look = {look}
+        FROM store.cells c, unnest(%(task_keys)b::int[]) WITH ORDINALITY AS task (key, place)
+        WHERE c.sweep_id = %(sweep_id)s AND c.dataset = %(dataset)s
+          AND j.cell_id = c.id AND j.task_key = task.key AND j.look <> {look}
+        """,
+        sweep_id=sweep_id,
+        dataset=dataset,
+        task_keys=list(task_keys),
+        tasks=len(task_keys),
+        ends=list(ends),
+    )
+
+
+def forget(tx: Transaction, sweep_id: int) -> None:
+    """The sweep no longer has a goal, so all of its jobs may run."""
+    tx.run(f"UPDATE store.jobs SET look = 0 WHERE {OF_SWEEP} AND look > 0", sweep_id=sweep_id)
+    tx.run(
+        """
+        UPDATE store.cells SET search = NULL, searching = false, open_look = 0, answer = NULL
+        WHERE sweep_id = %(sweep_id)s
+        """,
+        sweep_id=sweep_id,
+    )
+
+
+def due_searches(tx: Transaction, sweep_ids: list[int]) -> list[tuple[int, int]]:
+    """The sweep and number of each search whose open jobs have all ended.
+
+    This runs on every tick. It costs two index look-ups for each cell that is being searched.
+    """
+    rows = tx.run(
+        """
+        SELECT c.sweep_id, c.search FROM store.cells c
+        WHERE c.sweep_id = ANY (%(sweep_ids)s) AND c.searching
+        GROUP BY c.sweep_id, c.search
+        HAVING every(
+            NOT EXISTS (
+                SELECT FROM store.jobs j
+                WHERE j.cell_id = c.id AND j.state IN ('queued', 'running') OFFSET 0
+            ) AND coalesce(c.open_look < (
+                SELECT min(j.look) FROM store.jobs j WHERE j.cell_id = c.id AND j.state = 'pending'
+            ), true)
+        )
+        ORDER BY 1, 2
+        """,
+        sweep_ids=sweep_ids,
+    )
+    return [(row.sweep_id, row.search) for row in rows]
+
+
+def complete_looks(tx: Transaction, cell_id: int) -> tuple[list[StoredLook], int, int]:
+    """The cell's looks up to the first with a job to run, its last look, and its count of jobs."""
+    rows = tx.run(
+        """
+        SELECT look, count(*) AS jobs, bool_or(state IN ('pending', 'skipped')) AS is_incomplete,
+               array_agg(task_key) FILTER (WHERE state NOT IN ('pending', 'skipped')) AS task_keys,
+               array_agg(state) FILTER (WHERE state NOT IN ('pending', 'skipped')) AS states
+        FROM store.jobs WHERE cell_id = %(cell_id)s GROUP BY look ORDER BY look
+        """,
+        cell_id=cell_id,
+    )
+    last_look = rows[-1].look
+    first_incomplete = next((row.look for row in rows if row.is_incomplete), last_look + 1)
+    # A cell that lacks some of its dataset's tasks may have a look with no job.
+    found = {row.look: StoredLook(row.task_keys, row.states) for row in rows}
+    looks = [found.get(look, StoredLook([], [])) for look in range(1, first_incomplete)]
+    return looks, last_look, sum(row.jobs for row in rows)
+
+
+def update_cell(
+    tx: Transaction,
+    cell_id: int,
+    *,
+    open_look: int,
+    searching: bool,
+    answer: Mapping[str, Any] | None,
+) -> None:
+    tx.run(
+        """
+        UPDATE store.cells
+        SET open_look = greatest(open_look, %(open_look)s), searching = %(searching)s,
+            answer = %(answer)s
+        WHERE id = %(cell_id)s
+        """,
+        cell_id=cell_id,
+        open_look=open_look,
+        searching=searching,
+        answer=None if answer is None else json.dumps(answer),
+    )
+
+
+def skip_pending(tx: Transaction, cell_ids: list[int]) -> None:
+    tx.run(
+        """
+        UPDATE store.jobs
+        SET state = 'skipped', reason = 'goal', finished_at = now(),
+            detail = 'the goal was answered without it; the same spec without goal runs it'
+        WHERE state = 'pending' AND cell_id = ANY (%(cell_ids)s)
+        """,
+        cell_ids=cell_ids,
+    )

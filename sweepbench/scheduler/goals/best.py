@@ -1,0 +1,78 @@
+"""`goal: best`: a race on the same tasks, which drops each set-up once it is clearly behind."""
+
+import math
+import random
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+from sweepbench.scheduler.goals.evidence import Evidence, TaskMeans
+from sweepbench.scheduler.goals.policy import Answer, CellResults, Decision
+from sweepbench.spec.cell import Cell
+
+# The most that the chance of dropping the truly best set-up may be, over the whole race.
+RISK = 0.05
+
+
+@dataclass(frozen=True)
+class Race:
+    first_look_jobs: int = 12
+
+    def search_of(self, cell: Cell) -> Hashable:
+        return cell.dataset, cell.domain_count
+
+    def decide(self, cells: Sequence[CellResults]) -> Decision:
+        """Replays the race from its first look, as far as the results reach."""
+        last_look = max(one.last_look for one in cells)
+        if len(cells) == 1:  # With no rival there is nothing to save, so it is measured in full.
+            [only] = cells
+            next_looks = {} if only.is_complete else {only.cell: last_look}
+            return Decision(next_looks, {only.cell: _answer(only, [only], only.cell)})
+        # The best set-up could lose by chance to any rival at any look. Each gets a share of the
+        # risk, which is Bonferroni's correction.
+        bar = NormalDist().inv_cdf(1 - RISK / (last_look * (len(cells) - 1)))
+        alive, next_looks, leader = sorted(cells, key=lambda one: one.cell), {}, None
+        for look in range(1, last_look + 1):
+            behind = [one for one in alive if len(one.looks) < min(look, one.last_look)]
+            if next_looks := {one.cell: look for one in behind}:
+                break
+            seen = {one.cell: one.up_to(look) for one in alive}
+            leader = max(seen, key=lambda cell: _passes(seen[cell]))
+            alive = [one for one in alive if not _is_out(one, seen, leader, bar)]
+            if len(alive) <= 1:
+                break
+        answers = {one.cell: _answer(one, alive, leader) for one in cells}
+        return Decision(next_looks, answers, frozenset(answers) - {one.cell for one in alive})
+
+    def typical_rates(self, cells: Sequence[Cell], dice: random.Random) -> list[float]:
+        """One close rival, and the others evenly spread well behind."""
+        others = len(cells) - 2
+        rates = [0.8, 0.73, *(0.7 - 0.4 * (place + 1) / others for place in range(others))]
+        return dice.sample(rates, len(cells))
+
+
+def _passes(evidence: Evidence) -> float:
+    """A sum and not a rate, or a set-up that fits only a few easy tasks would lead."""
+    return math.fsum(evidence.at_worst.by_task.values())
+
+
+def _is_out(one: CellResults, seen: Mapping[Cell, Evidence], leader: Cell, bar: float) -> bool:
+    return one.is_unsupported or _lead(seen[leader].at_worst, seen[one.cell].at_best) >= bar
+
+
+def _lead(ahead: TaskMeans, behind: TaskMeans) -> float:
+    """The z of a sign-flip test on the tasks that both have run. With one repeat, McNemar's."""
+    gaps = [mean - behind.by_task[t] for t, mean in ahead.by_task.items() if t in behind.by_task]
+    spread = math.sqrt(math.fsum(gap * gap for gap in gaps))
+    return math.fsum(gaps) / spread if spread else 0.0
+
+
+def _answer(one: CellResults, alive: Sequence[CellResults], leader: Cell | None) -> Answer:
+    is_alive = any(one is other for other in alive)
+    has_result = bool(one.evidence.scored.runs)
+    standing = "best" if len(alive) == 1 and has_result else "contender"
+    return {
+        "standing": standing if is_alive else "dropped",
+        "leads": is_alive and has_result and one.cell == leader,
+        "faults": one.evidence.faults,
+    }

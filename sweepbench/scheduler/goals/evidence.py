@@ -1,0 +1,75 @@
+"""What some runs of one cell say about its pass rate."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+# A task's key, and the outcome of one job of that task.
+TaskOutcome = tuple[int, str]
+
+# Outcomes that are no fault of the model's, and that might have been passes.
+FAULTS = frozenset({"error", "unjudged"})
+
+
+@dataclass(frozen=True)
+class TaskMeans:
+    """Each task's share of passes. The task is the sample, as it is in every report."""
+
+    by_task: Mapping[int, float]
+    runs: int
+
+    @cached_property
+    def rate(self) -> float:
+        """Needs at least one run."""
+        # Rounded, or nine thirds over thirty tasks would fall just short of 0.1.
+        return round(math.fsum(self.by_task.values()) / len(self.by_task), 12)
+
+    @cached_property
+    def effective_size(self) -> float:
+        """How many independent runs these are worth: between one a task and all of them."""
+        tasks = len(self.by_task)
+        if tasks == self.runs or tasks == 1 or self.rate in (0, 1):
+            return tasks
+        variance = math.fsum((mean - self.rate) ** 2 for mean in self.by_task.values()) / (
+            tasks - 1
+        )
+        if not variance:
+            return self.runs
+        return min(self.runs, max(tasks, self.rate * (1 - self.rate) * tasks / variance))
+
+
+class Evidence:
+    """Unsupported and cancelled jobs say nothing about a pass rate, and are left out."""
+
+    def __init__(self, outcomes: Iterable[TaskOutcome]) -> None:
+        self._outcomes = [(t, o) for t, o in outcomes if o in FAULTS or o in ("passed", "failed")]
+        self.runs = len(self._outcomes)
+        self.faults = sum(outcome in FAULTS for _, outcome in self._outcomes)
+
+    @cached_property
+    def at_best(self) -> TaskMeans:
+        """With every fault counted as a pass. Only this may be held against a model."""
+        return _means((task, outcome != "failed") for task, outcome in self._outcomes)
+
+    @cached_property
+    def at_worst(self) -> TaskMeans:
+        """With every fault counted as a failure. Only this may be held against its rivals."""
+        if not self.faults:
+            return self.at_best
+        return _means((task, outcome == "passed") for task, outcome in self._outcomes)
+
+    @cached_property
+    def scored(self) -> TaskMeans:
+        """Without the faults, as the views give the rate."""
+        if not self.faults:
+            return self.at_best
+        return _means((task, o == "passed") for task, o in self._outcomes if o not in FAULTS)
+
+
+def _means(passes: Iterable[tuple[int, bool]]) -> TaskMeans:
+    by_task: dict[int, list[bool]] = {}
+    for task, passed in passes:
+        by_task.setdefault(task, []).append(passed)
+    means = {task: sum(runs) / len(runs) for task, runs in by_task.items()}
+    return TaskMeans(means, sum(map(len, by_task.values())))
