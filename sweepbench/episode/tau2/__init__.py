@@ -1,0 +1,1 @@
+"""Runs and scores a domain of tau2-bench, with the code and data that `import tau2` copied."""
