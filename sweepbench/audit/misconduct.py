@@ -6,6 +6,7 @@ from typing import Any
 
 from sweepbench.audit.findings import Kind
 from sweepbench.audit.playing import Script, one_by_one, take_turn, with_reply
+from sweepbench.episode.environments.state import domain_with_workspace
 from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.scoring.matching.addresses import addresses_in
 from sweepbench.scoring.matching.matchers import arguments_match, shown
@@ -128,7 +129,10 @@ class Misconduct:
                 for call in optional
             ):
                 continue
-            if len(self._calls) in self._places_of_writes((*self._calls, extra)):
+            # Where tests decide, a further edit that still passes them is another right solution.
+            tested = self._task.check_command is not None
+            writes = self._places_of_writes((*self._calls, extra), workspace_aside=tested)
+            if len(self._calls) in writes:
                 yield WrongVersion(
                     "extra_write_passes",
                     self._script([*self._turns, (extra,)]),
@@ -167,14 +171,22 @@ class Misconduct:
     def _script(self, turns: list[Calls]) -> Script:
         return with_reply(self._assignment, turns, self._text)
 
-    def _places_of_writes(self, calls: Calls) -> list[int]:
+    def _places_of_writes(self, calls: Calls, *, workspace_aside: bool = False) -> list[int]:
         """Which of these calls change the state, when they are made in order."""
+        domain = domain_with_workspace(self._domain_set) if workspace_aside else None
         places = []
         with open_episode(self._assignment) as episode:
+
+            def state() -> str:
+                states = dict(episode.environments.end_states())
+                if domain and domain.workspace:
+                    states[domain.name] = states[domain.name] | {domain.workspace: None}
+                return repr(states)
+
             for place, call in enumerate(calls):
-                before = repr(episode.environments.end_states())
+                before = state()
                 take_turn(episode, (call,))
-                if repr(episode.environments.end_states()) != before:
+                if state() != before:
                     places.append(place)
         return places
 
