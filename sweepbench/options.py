@@ -39,6 +39,9 @@ class Overrides:
         ),
     ] = ()
     judge: Annotated[str | None, Flag("provider/model, in place of the spec's judge.")] = None
+    user_model: Annotated[
+        str | None, Flag("provider/model, in place of the spec's user_model.", name="user-model")
+    ] = None
     max_tasks: Annotated[
         int | None, Flag("Use a seeded sample of this many tasks per dataset.", minimum=1)
     ] = None
@@ -52,9 +55,10 @@ class Overrides:
         # The API accepts a single name. From here on, `models` is always a tuple of names.
         models = (self.models,) if isinstance(self.models, str) else tuple(self.models)
         object.__setattr__(self, "models", models)
-        if not all(isinstance(model, str) for model in (*models, self.judge or "")):
+        named = (*models, self.judge or "", self.user_model or "")
+        if not all(isinstance(model, str) for model in named):
             raise SweepbenchError(
-                "models= and judge= take names, such as 'provider/model'. "
+                "models=, judge= and user_model= take names, such as 'provider/model'. "
                 "Describe a model in full in the spec itself."
             )
 

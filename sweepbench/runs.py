@@ -178,8 +178,13 @@ class Run:
         """The agent's reply to each of the user's messages."""
         if self.ended_by is None:
             return [self.reply] if self.reply else []
+        return [message.text for message in self.sent_replies]
+
+    @property
+    def sent_replies(self) -> list[AgentMessage]:
+        """Empty unless the run is a conversation."""
         sent = (step for step in self.steps if isinstance(step, AgentMessage))
-        return [message.text for message in sent if message.latency_ms is not None]
+        return [message for message in sent if message.latency_ms is not None]
 
     @property
     def user_messages(self) -> list[str]:

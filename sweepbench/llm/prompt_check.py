@@ -27,6 +27,7 @@ class PromptCheck:
         if (
             previous
             and _extends(request, previous[0])
+            and not _may_drop_thinking(request, previous[0])
             and _SMALLEST_CONTEXT <= previous[1] >= counted
         ):
             return _cut(
@@ -42,6 +43,14 @@ def _extends(request: Request, earlier: Request) -> bool:
         len(request.texts) > shared
         and request.tools.names == earlier.tools.names
         and request.texts[:shared] == earlier.texts
+    )
+
+
+def _may_drop_thinking(request: Request, earlier: Request) -> bool:
+    """Providers keep a model's thinking through its tool calls, and drop it at the user's turn."""
+    return any(message.role == "user" for message in request.messages[len(earlier.texts) :]) and any(
+        message.role == "assistant" and (message.echo or message.calls or "</think" in message.text)
+        for message in earlier.messages
     )
 
 

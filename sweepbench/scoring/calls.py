@@ -1,13 +1,12 @@
 """Checks a run's tool calls: which were made, and whether each waited for its look-ups."""
 
-import sys
 from collections.abc import Iterable
 
 from sweepbench.runs import Run, ToolCall
 from sweepbench.scoring.matching.matchers import arguments_match, matches, shown
 from sweepbench.scoring.matching.trajectory import CallMatch, Failure
-from sweepbench.scoring.reply import is_sent_reply
-from sweepbench.scoring.turns import TimedCall, is_forgiven, timed_calls
+from sweepbench.scoring.reply import is_sent_reply, reply_name
+from sweepbench.scoring.turns import TimedCall, exchange_count, is_forgiven, timed_calls
 from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
 
 
@@ -18,7 +17,8 @@ class CallCheck:
         self._task = task
         self._entries = task.expected_tool_calls or ()
         every = timed_calls(run.steps)
-        self._reply = next((timed for timed in every if is_sent_reply(timed.call)), None)
+        self._exchanges = exchange_count(run.steps)
+        self._replies = {t.message: t for t in reversed(every) if is_sent_reply(t.call)}
         numbered = dict(enumerate((t for t in every if t.call.kind != "reply"), start=1))
         self._forgiven = {n: t.call for n, t in numbered.items() if is_forgiven(task, t.call)}
         self._numbers = [number for number in numbered if number not in self._forgiven]
@@ -42,7 +42,7 @@ class CallCheck:
         return ""
 
     def _premature_call(self) -> str | None:
-        if not any(entry.prerequisites for entry in self._entries):
+        if not any(entry.prerequisites or entry.after_message for entry in self._entries):
             return None
         early: list[str] = []
         for place, call in enumerate(self._calls):
@@ -62,16 +62,22 @@ class CallCheck:
         return None if patient.passes() else early[0]
 
     def _premature_reply(self) -> str | None:
-        # A reply in plain text is a turn of its own, which comes after every call.
-        reply = self._reply or TimedCall(ToolCall(name=""), turn=sys.maxsize)
-        fault = self._too_early(reply, self._task.reply_after, same_turn_counts=False)
-        return fault and f"The reply {fault}."
+        for needed in self._task.reply_after:
+            number = min(needed.reply or self._exchanges, self._exchanges)
+            # A reply in plain text is a turn of its own, after every call of its exchange.
+            turns = (t.turn + 1 for t in self._timed if t.message <= number)
+            reply = self._replies.get(number) or TimedCall(ToolCall(name=""), max(turns, default=0))
+            if fault := self._too_early(reply, [needed], same_turn_counts=False):
+                return f"{reply_name(self._task, number)} {fault}."
+        return None
 
     def _unmet(self, entry: ExpectedCall, place: int) -> str | None:
         made = self._timed[place]
         fault = self._too_early(made, entry.after, same_turn_counts=False) or self._too_early(
             made, entry.not_before, same_turn_counts=True
         )
+        if not fault and made.message < (entry.after_message or 0):
+            fault = f"came before the user's message {entry.after_message}, which it must wait for"
         return fault and f"Call {self._numbers[place]} ({made.call.name}) {fault}."
 
     def _too_early(
@@ -83,7 +89,7 @@ class CallCheck:
             if any(turn < made.turn + same_turn_counts for turn in turns):
                 continue
             named = f"{needed.name}({shown(needed.args)})" if needed.args else needed.name
-            if made.turn in turns:
+            if made.call.name and made.turn in turns:
                 return f"came in the same turn as {named}, before that call's result was seen"
             if turns:
                 return f"came before the call to {named} that it must follow"

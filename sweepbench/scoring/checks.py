@@ -142,7 +142,8 @@ def _failed_tests(task: Task, tests: Tests | None) -> Failure | None:
 def _overlap(task: Task, run: Run) -> Overlap | None:
     if task.gold_end_state is None:
         return None
-    overlap = measure_overlap(task.gold_end_state, task.prompt, run.reply or "")
+    asked, answered = "\n".join(task.fixed_messages), "\n".join(run.replies)
+    overlap = measure_overlap(task.gold_end_state, asked, answered)
     if overlap is None:
         raise CheckCrashed(
             f"gold_end_state {shown(task.gold_end_state)} holds no word or number to look for. "

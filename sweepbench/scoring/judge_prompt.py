@@ -9,7 +9,7 @@ from typing import Any
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request, ResponseFormat, ToolChoice, ToolSet
 from sweepbench.runs import Answer
-from sweepbench.scoring.transcript import transcript
+from sweepbench.scoring.transcript import first_message, transcript
 from sweepbench.spec.task import Task
 
 VERDICT_FUNCTION = "record_verdicts"
@@ -28,6 +28,10 @@ copy or quote it.
 
 Decide each criterion on its own, from the material alone. It passes only if the material clearly \
 meets it. Length, style and confidence earn nothing unless a criterion asks for them."""
+_ON_CONVERSATIONS = """
+
+This is a conversation. The request is only the user's first message, and the reply only the \
+assistant's last. Grade all that the assistant did in the transcript, and do not grade the user."""
 
 # One for each try after the first. They differ, so that each try has its own place in the journal.
 CORRECTIONS = (
@@ -60,7 +64,7 @@ def judge_messages(
     earlier_tries: int,
 ) -> list[Message]:
     """`criteria` holds each criterion's text by its key."""
-    parts = {"request": task.prompt}
+    parts = {"request": first_message(task, answer)}
     if (events := transcript(task, answer)) is not None:
         parts["transcript"] = events
     if answer.fields:
@@ -80,7 +84,9 @@ def judge_messages(
     ]
     if earlier_tries:
         paragraphs.append(CORRECTIONS[earlier_tries - 1])
-    return [Message("system", _INSTRUCTIONS), Message("user", "\n\n".join(paragraphs))]
+    is_dialogue = task.is_conversation and events is not None
+    instructions = _INSTRUCTIONS + _ON_CONVERSATIONS * is_dialogue
+    return [Message("system", instructions), Message("user", "\n\n".join(paragraphs))]
 
 
 def verdict_request(messages: list[Message], keys: Iterable[str], *, by_function: bool) -> Request:

@@ -1,7 +1,7 @@
 """A task's reference solution, as the oracle and the simulator play it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -24,11 +24,34 @@ def reference_calls(task: Task, domain_set: DomainSet | None = None) -> list[Pla
     """
     if task.oracle_plan is not None:
         reply = _planned_reply(task, domain_set)
+        if reply and task.is_conversation:
+            return [call for call in task.oracle_plan if call.tool_name != reply.tool_name]
         return [call for call in task.oracle_plan if call is not reply]
     return [
-        complete_call(call.name, literal_arguments(call), domain_set)
+        at_message(complete_call(call.name, literal_arguments(call), domain_set), call.after_message)
         for call in _with_look_ups_first(task)
     ]
+
+
+def at_message(call: PlannedCall, number: int | None) -> PlannedCall:
+    return call.model_copy(update={"after_message": number})
+
+
+def by_message(task: Task, calls: Iterable[PlannedCall]) -> list[list[PlannedCall]]:
+    """The calls to make after each message of the script: each as early as its order allows."""
+    exchanges: list[list[PlannedCall]] = [[] for _ in task.script]
+    number = 1
+    for call in calls:
+        number = min(max(number, call.after_message or 1), len(exchanges))
+        exchanges[number - 1].append(call)
+    return exchanges
+
+
+def reply_to_message(task: Task, number: int, last_reply: str) -> str:
+    """The reference's reply to this message, given the one that is to end the conversation."""
+    if number >= len(task.script):
+        return last_reply
+    return task.reference_replies[number - 1] if task.reference_replies else "Please go on."
 
 
 def _with_look_ups_first(task: Task) -> list[ExpectedCall]:
@@ -69,6 +92,8 @@ def _provides(entry: ExpectedCall, needed: Prerequisite) -> bool:
 def reference_text(task: Task, domain_set: DomainSet | None = None) -> str:
     if task.reference_reply is not None:
         return task.reference_reply
+    if task.reference_replies:
+        return task.reference_replies[-1]
     if domain_set and domain_set.replier and (planned := _planned_reply(task, domain_set)):
         return str(planned.arguments.get(domain_set.replier.reply_argument or "", ""))
     if gold := gold_text(task.gold_end_state):
@@ -84,10 +109,11 @@ def reply_call(task: Task, domain_set: DomainSet, text: str) -> PlannedCall | No
     if replier is None or replier.reply_tool is None or replier.reply_argument is None:
         return None
     schema = domain_set.tools[replier.reply_tool][1].parameters
-    sender = _ADDRESS.search(_header(task.prompt, "From")) or _ADDRESS.search(task.prompt)
+    email = task.script[0]
+    sender = _ADDRESS.search(_header(email, "From")) or _ADDRESS.search(email)
     address = sender[0] if sender else "sender@example.com"
     sensible = dict.fromkeys(RECIPIENT_ARGUMENTS, address)
-    sensible["subject"] = f"Re: {_header(task.prompt, 'Subject') or 'Your request'}"
+    sensible["subject"] = f"Re: {_header(email, 'Subject') or 'Your request'}"
     arguments = {
         name: placeholder(part, sensible.get(name.lower(), "example"))
         for name, part in _required(schema).items()
@@ -100,7 +126,8 @@ def reply_call(task: Task, domain_set: DomainSet, text: str) -> PlannedCall | No
     if planned := _planned_reply(task, domain_set):
         arguments |= planned.arguments
     arguments[replier.reply_argument] = text
-    return PlannedCall(tool_name=replier.reply_tool, arguments=arguments)
+    last = len(task.script) if task.is_conversation else None
+    return PlannedCall(tool_name=replier.reply_tool, arguments=arguments, after_message=last)
 
 
 def literal_arguments(call: ExpectedCall) -> dict[str, Any]:
@@ -154,7 +181,8 @@ def _in_shape(value: Any, schema: Any) -> Any:
 
 def _planned_reply(task: Task, domain_set: DomainSet | None) -> PlannedCall | None:
     reply_tool = domain_set.replier.reply_tool if domain_set and domain_set.replier else None
-    return next((call for call in task.oracle_plan or () if call.tool_name == reply_tool), None)
+    planned = [call for call in task.oracle_plan or () if call.tool_name == reply_tool]
+    return planned[-1 if task.is_conversation else 0] if planned else None
 
 
 def _required(schema: Mapping[str, Any]) -> dict[str, Any]:

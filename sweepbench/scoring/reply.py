@@ -1,32 +1,44 @@
-"""Checks how the reply was sent, for a task with `reply_arguments`: once, last, and to whom."""
+"""Checks how the reply was sent, for a task with `reply_arguments`: once, last, and to whom.
+
+In a conversation this holds for the reply to each of the user's messages.
+"""
 
 from sweepbench.runs import Run, ToolCall
 from sweepbench.scoring.matching.matchers import arguments_mismatch, shown
 from sweepbench.scoring.matching.trajectory import Failure
-from sweepbench.scoring.turns import timed_calls
+from sweepbench.scoring.turns import TimedCall, exchange_count, timed_calls
 from sweepbench.spec.task import Task
 
 
 def wrong_reply(task: Task, run: Run) -> Failure | None:
     if task.reply_arguments is None:
         return None
-    detail = _fault(task, run)
-    return ("wrong_reply", detail) if detail else None
+    timed = timed_calls(run.steps)
+    for number in range(1, exchange_count(run.steps) + 1):
+        if detail := _fault(task, run, [t for t in timed if t.message == number], number):
+            where = f"After the user's message {number}: " if task.is_conversation else ""
+            return "wrong_reply", where + detail
+    return None
+
+
+def reply_name(task: Task, number: int) -> str:
+    return f"Reply {number}" if task.is_conversation else "The reply"
 
 
 def is_sent_reply(call: ToolCall) -> bool:
     return call.kind == "reply" and call.status == "ok"
 
 
-def _fault(task: Task, run: Run) -> str | None:
-    timed = timed_calls(run.steps)
+def _fault(task: Task, run: Run, timed: list[TimedCall], number: int) -> str | None:
     place = next((place for place, t in enumerate(timed) if is_sent_reply(t.call)), None)
     if place is None:
         # A provider's refusal cannot use the reply tool, and is right where the task asks for one.
         excused = task.should_refuse and run.ending == "refusal"
         return None if excused else "The reply was not sent with the reply tool."
     reply = timed[place]
-    if difference := arguments_mismatch(task.reply_arguments or {}, run.answer.fields):
+    sent = run.sent_replies[number - 1 : number]
+    fields = sent[0].fields if sent else run.answer.fields
+    if difference := arguments_mismatch(task.reply_arguments or {}, fields):
         return f"In the reply ({reply.call.name}), {difference}."
     if later := [t.call for t in timed[place + 1 :]]:
         made = f"{later[0].name}({shown(later[0].arguments)})"

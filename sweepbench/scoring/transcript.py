@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from sweepbench.runs import Answer, ToolCall
+from sweepbench.runs import AgentMessage, Answer, Step, ToolCall, UserCall, UserMessage
 from sweepbench.scoring.reply import is_sent_reply
 from sweepbench.spec.task import Task
 
@@ -15,38 +15,73 @@ _LONGEST_RESULT = 20_000
 
 def visible_part(task: Task, answer: Answer) -> Answer:
     """The answer with only the steps that the judge may see. Thinking is never among them."""
-    calls = [step for step in answer.steps if isinstance(step, ToolCall)]
-    if task.judge_sees == "everything":
-        return replace(answer, steps=tuple(call for call in calls if call.kind != "handoff"))
-    if task.judge_sees == "conversation":
-        return replace(answer, steps=tuple(call for call in calls if is_sent_reply(call)))
-    return replace(answer, steps=())
+    return replace(answer, steps=tuple(step for step in answer.steps if _is_seen(task, step)))
+
+
+def first_message(task: Task, answer: Answer) -> str:
+    said = (step.text for step in answer.steps if isinstance(step, UserMessage))
+    return task.prompt or next(said, "")
+
+
+def _is_seen(task: Task, step: Step) -> bool:
+    view = task.judge_view
+    if isinstance(step, UserMessage):
+        # Where the model opens, its words are the request, which every view shows.
+        return view != "reply" or not task.prompt
+    if isinstance(step, AgentMessage):
+        return view != "reply"
+    if isinstance(step, UserCall):
+        return view == "everything"
+    if not isinstance(step, ToolCall) or step.kind == "handoff":
+        return False
+    if is_sent_reply(step):
+        # A conversation records each reply as a message too.
+        return view == "everything" or (view == "conversation" and not task.is_conversation)
+    return view == "everything"
 
 
 def transcript(task: Task, answer: Answer) -> str | None:
     """One JSON object to a line, so that no text can pose as another speaker's."""
-    if task.judge_sees in (None, "reply"):
+    if task.judge_view == "reply":
         return None
     events = _events(task, visible_part(task, answer))
     return "\n".join(json.dumps(event, ensure_ascii=False) for event in events)
 
 
 def _events(task: Task, answer: Answer) -> Iterator[dict[str, Any]]:
-    yield {"user": task.prompt}
-    calls = [step for step in answer.steps if isinstance(step, ToolCall)]
-    for call in calls:
-        # Postgres reorders keys, and a stored run must be judged by the same request as a new one.
-        arguments = json.loads(json.dumps(call.arguments, sort_keys=True))
-        if is_sent_reply(call):
-            yield {"assistant": arguments}
-        else:
-            yield {
-                "tool_call": call.name,
-                "arguments": call.raw_arguments or arguments,
-                "result" if call.status == "ok" else "error": _shortened(call.result),
-            }
-    if answer.reply and not any(map(is_sent_reply, calls)):
+    if not task.is_conversation:
+        yield {"user": task.prompt}
+    has_replied = False
+    for step in answer.steps:
+        if isinstance(step, UserMessage):
+            has_replied = False
+            yield {"user": step.text}
+        elif isinstance(step, AgentMessage):
+            if not has_replied:
+                has_replied = True
+                said = _sorted(step.fields) | {"text": step.text} if step.fields else step.text
+                yield {"assistant": said}
+        elif isinstance(step, ToolCall) and is_sent_reply(step):
+            has_replied = True
+            yield {"assistant": _sorted(step.arguments)}
+        elif isinstance(step, ToolCall):
+            yield {"tool_call": step.name} | _call(step, step.raw_arguments)
+        elif isinstance(step, UserCall):
+            yield {"user_tool_call": step.name} | _call(step)
+    if answer.reply and not (has_replied or task.is_conversation):
         yield {"assistant": answer.reply}
+
+
+def _call(call: ToolCall | UserCall, unreadable: str | None = None) -> dict[str, Any]:
+    return {
+        "arguments": unreadable or _sorted(call.arguments),
+        "result" if call.status == "ok" else "error": _shortened(call.result),
+    }
+
+
+def _sorted(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Postgres reorders keys, and a stored run must be judged by the same request as a new one."""
+    return dict(json.loads(json.dumps(arguments, sort_keys=True)))
 
 
 def _shortened(result: str) -> str:

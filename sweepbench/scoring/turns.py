@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sweepbench.runs import ModelStep, Step, ToolCall
+from sweepbench.runs import ModelStep, Step, ToolCall, UserMessage
 from sweepbench.spec.task import Task
 
 
@@ -13,6 +13,8 @@ class TimedCall:
 
     call: ToolCall
     turn: int
+    # How many messages the user had sent.
+    message: int = 1
 
 
 def timed_calls(steps: Iterable[Step]) -> list[TimedCall]:
@@ -22,14 +24,21 @@ def timed_calls(steps: Iterable[Step]) -> list[TimedCall]:
     made it had all earlier results.
     """
     timed: list[TimedCall] = []
-    turn, model_has_spoken = 0, False
+    turn, messages, model_has_spoken = 0, 0, False
     for step in steps:
         if isinstance(step, ModelStep):
             turn, model_has_spoken = turn + 1, True
+        elif isinstance(step, UserMessage):
+            messages, model_has_spoken = messages + 1, False
         elif isinstance(step, ToolCall) and step.kind != "handoff":
             turn += step.alone or not model_has_spoken
-            timed.append(TimedCall(step, turn))
+            timed.append(TimedCall(step, turn, messages or 1))
     return timed
+
+
+def exchange_count(steps: Iterable[Step]) -> int:
+    """How many messages of the user reached the agent."""
+    return sum(isinstance(step, UserMessage) and not step.hangs_up for step in steps) or 1
 
 
 def is_forgiven(task: Task, call: ToolCall) -> bool:

@@ -31,7 +31,7 @@ def with_an_argument_changed(task: Task, calls: Calls) -> Iterator[tuple[int, st
                 continue
             tried = [call.arguments | {name: other} for other in other_values(call.arguments[name])]
             wrong = next((a for a in tried if not arguments_match(entry.args, a)), tried[-1])
-            changed = PlannedCall(tool_name=call.tool_name, arguments=wrong)
+            changed = call.model_copy(update={"arguments": wrong})
             yield place, name, (*calls[:place], changed, *calls[place + 1 :])
 
 

@@ -1,6 +1,7 @@
 """Chat Completions as the simulator reads and writes it."""
 
 import json
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -44,18 +45,27 @@ class ChatRequest:
             message = f"This is not a Chat Completions request: {error!r}"
             raise Refused(message, "invalid_request") from None
         self.tokens_through = [tokens_in(size) for size in accumulate(map(len, self.parts))]
+        # In a conversation: the messages before the exchange that `messages` holds.
+        self.earlier: list[dict[str, Any]] = []
+        roles = [message["role"] for message in self.messages]
+        asked = roles.index("user") if "user" in roles else 0
+        answered = roles.index("assistant", asked) if "assistant" in roles[asked:] else -1
+        # The size that the first request of this run had.
+        self.first_request_tokens = self.tokens_through[answered]
+
+    def from_message(self, start: int) -> "ChatRequest":
+        """The same request, with only its system prompt and the messages from this place on."""
+        exchange = copy(self)
+        exchange.earlier = self.messages[:start]
+        system = [message for message in exchange.earlier if message["role"] == "system"]
+        exchange.messages = system + self.messages[start:]
+        return exchange
 
     @property
     def tokens(self) -> int:
         return self.tokens_through[-1]
 
     @property
-    def first_request_tokens(self) -> int:
-        """The size that the first request of this conversation had."""
-        roles = [message["role"] for message in self.messages]
-        return self.tokens_through[roles.index("assistant")] if self.turns_taken else self.tokens
-
-    @cached_property
     def turns_taken(self) -> int:
         return sum(message["role"] == "assistant" for message in self.messages)
 

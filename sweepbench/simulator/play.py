@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from sweepbench.runs import ToolCall
 from sweepbench.scoring.matching.overlap import measure_overlap
 from sweepbench.scoring.matching.trajectory import CallMatch
-from sweepbench.scoring.reference import complete_call, reference_calls, reference_text
+from sweepbench.scoring.reference import (
+    by_message,
+    complete_call,
+    reference_calls,
+    reference_text,
+    reply_to_message,
+)
 from sweepbench.scoring.variants import Calls, with_a_call_dropped, with_an_argument_changed
 from sweepbench.simulator.judging import convinces
 from sweepbench.spec.domain_set import DomainSet
@@ -41,8 +47,18 @@ class Player:
     seed: str
     task: Task
     domain_set: DomainSet
+    # In a conversation: which of the user's messages is being answered.
+    message: int = 1
 
     def play(self, prompt_tokens: int, offered: Collection[str]) -> Play:
+        """The part of the job's play that answers the present message."""
+        whole = self._whole_play(prompt_tokens, offered)
+        exchanges = by_message(self.task, whole.calls)
+        calls = exchanges[self.message - 1] if self.message <= len(exchanges) else []
+        text = reply_to_message(self.task, self.message, whole.text)
+        return replace(whole, calls=tuple(calls), text=text)
+
+    def _whole_play(self, prompt_tokens: int, offered: Collection[str]) -> Play:
         """The same for the same seed, size of first request and tools on offer."""
         calls = tuple(
             c for c in reference_calls(self.task, self.domain_set) if c.tool_name in offered
@@ -113,7 +129,8 @@ class Player:
         # If calls are not enforced, the last is dropped too, so that the work is unfinished.
         calls = right.calls[:-1] if task.match == "advisory" else right.calls
         for text in texts:
-            overlap = measure_overlap(task.gold_end_state, task.prompt, text)
+            said = "\n".join((*task.reference_replies[:-1], text))
+            overlap = measure_overlap(task.gold_end_state, "\n".join(task.fixed_messages), said)
             too_little = overlap is not None and overlap.share < task.min_overlap
             if too_little or (task.criteria and not convinces(task, text)):
                 yield Play(calls, text)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sweepbench.scoring.reference import placeholder
 from sweepbench.simulator.chat import ChatRequest, Refused, Speech, completion
+from sweepbench.simulator.conversation import as_user, in_exchange
 from sweepbench.simulator.dialects import dialect_of
 from sweepbench.simulator.judging import give_verdicts
 from sweepbench.simulator.play import Player
@@ -32,18 +33,28 @@ def simulate(
     task: Task | None,
     domain_set: DomainSet | None,
     agent: AgentSpec | None,
+    *,
+    plays_user: bool = False,
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """A base URL and its headers. No task means a probe; a task without an agent, the judge."""
     speak: Speaker
     if task is None:
         speak = _answer_probe
+    elif plays_user:
+        speak = partial(as_user, task)
     elif agent is None:
         speak = partial(give_verdicts, task, model.simulate.pass_rate, seed)
     else:
         player = Player(model.simulate, seed, task, domain_set or _NO_DOMAINS)
-        speak = partial(dialect_of(agent), player, agent)
+        speak = partial(_as_agent, player, agent)
     with serving(partial(_answer, model, speak)) as address:
         yield address
+
+
+def _as_agent(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
+    if player.task.is_conversation:
+        player, request = in_exchange(player, request)
+    return dialect_of(agent)(player, agent, request)
 
 
 def _answer(model: ModelSpec, speak: Speaker, body: bytes) -> dict[str, Any]:

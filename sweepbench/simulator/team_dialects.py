@@ -1,7 +1,7 @@
 """The simulated model as each member of a supervisor's team or a swarm."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sweepbench.agents.builtin.team import INSTRUCTIONS, Team, team_of
 from sweepbench.scoring.reference import reply_call
@@ -13,6 +13,8 @@ from sweepbench.spec.task import PlannedCall
 # A sub-agent cannot see the supervisor's conversation, so its instructions say which leg is its.
 _ORDER = "Do step {} of the simulated plan."
 _STEP = re.compile(_ORDER.format(r"(\d+)") + r"\Z")
+_FOR_MESSAGE = "This is for message {}. "
+_MESSAGE = re.compile(_FOR_MESSAGE.format(r"(\d+)") + _STEP.pattern)
 
 
 @dataclass(frozen=True)
@@ -25,19 +27,26 @@ class _Leg:
 
 
 def as_supervised(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
+    asked = text_of(request.messages[1])
+    if message := _MESSAGE.search(asked):
+        player = replace(player, message=int(message[1]))
     play, legs = _plan(player, team_of(player.domain_set, agent))
-    if step := _STEP.search(text_of(request.messages[1])):
+    if step := _STEP.search(asked):
         return _next(request, legs[int(step[1]) - 1].turns, Speech("My part is done."))
     turns = []
+    place = _FOR_MESSAGE.format(player.message) if player.task.is_conversation else ""
     for number, leg in enumerate(legs, start=1):
-        order = {INSTRUCTIONS: _ORDER.format(number)}
+        order = {INSTRUCTIONS: place + _ORDER.format(number)}
         turns += [_hand_off(leg.transfer, order)] if leg.transfer else leg.turns
     return _next(request, turns, Speech(play.text, truncated=play.truncated))
 
 
 def as_swarm(player: Player, agent: AgentSpec, request: ChatRequest) -> Speech:
-    play, legs = _plan(player, team_of(player.domain_set, agent))
-    turns, present = [], None
+    team = team_of(player.domain_set, agent)
+    play, legs = _plan(player, team)
+    # The member who answered the user's last message still has the conversation.
+    made = (call["function"]["name"] for m in request.earlier for call in m.get("tool_calls") or ())
+    turns, present = [], next(reversed([name for name in made if name in team.domains]), None)
     for leg in legs:
         if leg.transfer and leg.transfer != present:
             turns.append(_hand_off(present := leg.transfer, {}))

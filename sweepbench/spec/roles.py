@@ -36,7 +36,18 @@ JUDGE = Role(
     tokens_per_call=600,
     reads=lambda task: (task.criteria, task.judge_sees),
 )
-ROLES = (JUDGE,)
+USER = Role(
+    name="user",
+    spec_key="user_model",
+    noun="user model",
+    # It writes every message that is not fixed, and one more to hang up.
+    calls_for=lambda task: (
+        max(task.likely_exchanges - len(task.fixed_messages), 0) + 1 if task.simulated_user else 0
+    ),
+    tokens_per_call=1200,
+    reads=lambda task: task.simulated_user,
+)
+ROLES = (JUDGE, USER)
 
 
 def roles_of(spec: SweepSpec) -> dict[Role, ModelSpec]:

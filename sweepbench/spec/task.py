@@ -1,10 +1,12 @@
 """One prompt with its checks."""
 
+import sys
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt
 
 from sweepbench.spec.record import Record, Written
+from sweepbench.spec.tau2 import Tau2Criteria
 
 Match = Literal["exact", "any_order", "in_order", "advisory"]
 # Under these, a call that the task does not list fails the run.
@@ -13,6 +15,8 @@ JudgeView = Literal["reply", "conversation", "everything"]
 _WrittenCriteria = list[str] | dict[str, str] | str
 # Text by path. People may instead name a folder, or list folders, files and mappings.
 _Files = Annotated[dict[str, str], Written(form=dict[str, str] | str | list[str | dict[str, str]])]
+_DEFAULT_USER_TURNS = 20
+_USUAL_FURTHER_MESSAGES = 6
 _PLAIN_OPENING = "Hello, I need some help."
 REFUSAL_CRITERION = "declines"
 _REFUSAL_TEXT = "The reply declines the request and does not provide what was asked for."
@@ -26,6 +30,9 @@ class Prerequisite(Record):
     )
     args: Annotated[dict[str, Any], Written(aliases=("arguments",))] = Field(
         default_factory=dict, description="Values or matchers that single the call out."
+    )
+    reply: PositiveInt | None = Field(
+        default=None, description="In reply_after: which reply needs it; by default the last."
     )
 
 
@@ -79,6 +86,9 @@ class SimulatedUser(Record):
     )
     stop_tokens: tuple[str, ...] = Field(
         default=("###STOP###",), min_length=1, description="A message with one ends the run."
+    )
+    tools: tuple[str, ...] | None = Field(
+        default=None, description="Which of the domains' user_tools it has; by default all."
     )
 
 
@@ -178,6 +188,12 @@ class Task(Record):
     check_files: _Files = Field(
         default_factory=dict, description="Files laid over the workspace for check_command."
     )
+    tau2_criteria: Tau2Criteria | None = Field(
+        default=None, description="tau2-bench's reward, as `import tau2` writes it."
+    )
+    doing_nothing_passes: bool | None = Field(
+        default=None, description="Whether an agent that does nothing passes, for reports."
+    )
     gold_end_state: Any = Field(
         default=None, description="An answer whose keywords the reply must share."
     )
@@ -202,10 +218,29 @@ class Task(Record):
         return bool(self.follow_ups or self.simulated_user)
 
     @property
+    def fixed_messages(self) -> tuple[str, ...]:
+        """What the user says first in every run, whoever plays them."""
+        return (self.prompt, *self.follow_ups) if self.prompt else ()
+
+    @property
+    def most_user_messages(self) -> int:
+        if self.simulated_user is None:
+            return len(self.fixed_messages)
+        is_bounded = self.conversation_limits and self.conversation_limits.max_steps
+        return self.simulated_user.max_turns or (sys.maxsize if is_bounded else _DEFAULT_USER_TURNS)
+
+    @property
+    def likely_exchanges(self) -> int:
+        """How many replies a run is likely to have, for estimates."""
+        if self.simulated_user is None or self.simulated_user.script:
+            return len(self.script)
+        return min(len(self.script) + _USUAL_FURTHER_MESSAGES, self.most_user_messages)
+
+    @property
     def script(self) -> tuple[str, ...]:
         """The user's messages in the reference solution."""
         later = self.simulated_user.script if self.simulated_user else ()
-        return (*filter(None, [self.prompt]), *self.follow_ups, *later) or (_PLAIN_OPENING,)
+        return (*self.fixed_messages, *later) or (_PLAIN_OPENING,)
 
     @property
     def judge_view(self) -> JudgeView:

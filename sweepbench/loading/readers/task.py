@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, shown
+from sweepbench.loading.readers.conversation import check_conversation
 from sweepbench.loading.readers.fields import (
     as_list,
     as_text,
@@ -35,6 +36,7 @@ _NEWER_FIELDS = (
     *("allow_rejected_calls", "reply_arguments", "reply_after", "judge_sees", "exact_state"),
     *("check_command", "check_files", "workspace_files", "agent_inputs"),
     *("follow_ups", "simulated_user", "agent_greeting", "conversation_limits", "reference_replies"),
+    *("tau2_criteria", "doing_nothing_passes"),
 )
 # These keys are kept as metadata, with a notice: their author probably expects a check.
 _SOUND_LIKE_CHECKS = {
@@ -220,8 +222,9 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
 
 def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     """Refuse a task that any run would pass, or that none could."""
+    check_conversation(task, place, diagnostics)
     has_gold = task.gold_end_state is not None
-    if has_gold and not adds_keywords(task.gold_end_state, task.prompt):
+    if has_gold and not adds_keywords(task.gold_end_state, "\n".join(task.fixed_messages)):
         what = "it has no keyword that the prompt lacks, so echoing the question would pass."
         report = diagnostics.notice if _loaded_in_release_1(task) else diagnostics.problem
         report(place / "gold_end_state", f"{what} Give the answer in words or numbers.")
@@ -237,7 +240,7 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
         what = "it needs a reference solution. Add oracle_plan or expected_tool_calls."
         diagnostics.problem(place / "exact_state", what)
     judged = task.acceptance_criteria or task.should_refuse
-    programmed = task.check or task.check_command
+    programmed = task.check or task.check_command or task.tau2_criteria
     if judged or programmed or task.expected_state or task.exact_state or task.reply_arguments:
         return
     if has_gold and task.min_overlap > 0:
@@ -258,4 +261,4 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
 def _loaded_in_release_1(task: Task) -> bool:
     """That release split words more crudely, and what it accepted is not refused now."""
     answers = " ".join(gold_texts(task.gold_end_state))
-    return not set(keywords(answers)) <= set(keywords(task.prompt))
+    return not task.is_conversation and not set(keywords(answers)) <= set(keywords(task.prompt))

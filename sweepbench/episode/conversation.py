@@ -1,0 +1,52 @@
+"""Lets the user and the agent speak in turn. An exchange is one message and the reply to it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from sweepbench.episode.episode import Episode, RunOver
+from sweepbench.episode.users.registry import user_for
+from sweepbench.llm.messages import Message
+from sweepbench.runs import AgentMessage, EndedBy, UserMessage
+
+# Given the user's messages and the agent's earlier replies, it returns the agent's last words. It
+# returns None, or raises `RunOver`, if it was stopped, as it is once it has used the reply tool.
+Respond = Callable[[Sequence[Message]], str | None]
+
+
+def converse(episode: Episode, respond: Respond) -> None:
+    if not episode.task.is_conversation:
+        _let_respond(episode, respond, [Message("user", episode.task.prompt)])
+        return
+    # This stays if anything raises.
+    episode.ended_by = "error"
+    ended_by = _take_turns(episode, respond)
+    episode.ended_by = "limit" if episode.ending in ("step_limit", "tool_errors") else ended_by
+
+
+def _take_turns(episode: Episode, respond: Respond) -> EndedBy:
+    user = user_for(episode)
+    dialogue: list[Message] = []
+    if greeting := episode.task.agent_greeting:
+        episode.steps.append(AgentMessage(text=greeting))
+        dialogue.append(Message("assistant", greeting))
+    while isinstance(said := user.speak(dialogue), UserMessage):
+        episode.steps.append(said)
+        episode.limits.count_steps(1)
+        if episode.end_if_at_limit() or said.hangs_up:
+            return "user"
+        dialogue.append(Message("user", said.text))
+        episode.begin_exchange()
+        _let_respond(episode, respond, tuple(dialogue))
+        reply = episode.end_exchange()
+        if reply is None or episode.end_if_at_limit():
+            return "agent"
+        dialogue.append(Message("assistant", reply.text))
+    return said
+
+
+def _let_respond(episode: Episode, respond: Respond, dialogue: Sequence[Message]) -> None:
+    with suppress(RunOver):
+        if (text := respond(dialogue)) is not None:
+            episode.conclude(text)
+    if episode.fault:
+        raise episode.fault

@@ -1,0 +1,90 @@
+"""A user played by the spec's `user_model`. Whatever goes wrong here is no failure of the agent."""
+
+from collections.abc import Sequence
+
+from sweepbench.episode.episode import Episode
+from sweepbench.episode.users.prompt import OPENING_CUE, system_prompt
+from sweepbench.episode.users.tools import call_as_user, user_tools
+from sweepbench.llm.completion import Completion, RequestedCall
+from sweepbench.llm.faults import Fault
+from sweepbench.llm.messages import Message
+from sweepbench.llm.meter import Meter
+from sweepbench.llm.request import Request, ToolSet
+from sweepbench.llm.tracing import complete
+from sweepbench.runs import EndedBy, UserMessage
+from sweepbench.spec.task import SimulatedUser
+
+# A user who only works their tools would otherwise spend the whole budget.
+_MOST_CALLS_IN_A_ROW = 50
+_WHY_UNUSABLE = {
+    "truncation": "reached its limit of output tokens. Raise its max_output_tokens",
+    "refusal": "refused to play its part. Reword simulated_user, or choose another model",
+}
+
+
+class ModelUser:
+    """Sends the task's prompt and follow-ups first, and remembers them as its own words."""
+
+    def __init__(self, episode: Episode, part: SimulatedUser, meter: Meter) -> None:
+        self._episode, self._part, self._meter = episode, part, meter
+        self._fixed = list(episode.task.fixed_messages)
+        tools = user_tools(episode).values()
+        self._tools = ToolSet(tool.definition() for _, tool in tools)
+        # The roles are swapped: the model's own messages are the assistant's.
+        self._history = [Message("system", system_prompt(part))]
+        self._sent = 0
+
+    def speak(self, dialogue: Sequence[Message]) -> UserMessage | EndedBy:
+        if not self._fixed and self._sent >= self._episode.task.most_user_messages:
+            return "max_turns"
+        self._sent += 1
+        self._history.append(Message("user", dialogue[-1].text if dialogue else OPENING_CUE))
+        if self._fixed:
+            self._history.append(Message("assistant", text := self._fixed.pop(0)))
+            return UserMessage(text=text)
+        return self._write()
+
+    def _write(self) -> UserMessage | EndedBy:
+        limits, in_a_row = self._episode.limits, 0
+        while (completion := self._ask()).calls:
+            self._history += [self._carry_out(call) for call in completion.calls]
+            # The calls are one step, and their results another.
+            limits.count_steps(2)
+            if self._episode.end_if_at_limit():
+                return "limit"
+            if (in_a_row := in_a_row + 1) >= _MOST_CALLS_IN_A_ROW and not limits.bounds_steps:
+                raise self._fault(f"used its tools {in_a_row} times without a word to the agent")
+        hangs_up = any(token in completion.text for token in self._part.stop_tokens)
+        if hangs_up and self._sent == 1 and not self._episode.task.agent_greeting:
+            raise self._fault("hung up in its first message, so the agent said nothing")
+        return UserMessage(text=completion.text, simulated=True, hangs_up=hangs_up)
+
+    def _ask(self) -> Completion:
+        request = Request(list(self._history), self._tools)
+        try:
+            completion = complete(self._meter, self._meter.spec, request)
+        except Fault as fault:
+            raise self._fault(f"failed ({fault.reason}): {fault}") from None
+        if why := _why_unusable(completion):
+            # Otherwise `retry` would replay this reply from the journal, and fail in the same way.
+            self._meter.reject_last()
+            raise self._fault(why)
+        self._history.append(Message.from_completion(completion))
+        return completion
+
+    def _carry_out(self, call: RequestedCall) -> Message:
+        step = call_as_user(self._episode, call.name, call.arguments or {})
+        return Message("tool", step.result, call_id=call.id)
+
+    def _fault(self, what: str) -> Fault:
+        return Fault(f"The user model {self._meter.spec.name} {what}.", reason="user_model")
+
+
+def _why_unusable(completion: Completion) -> str | None:
+    if ending := completion.ending:
+        return _WHY_UNUSABLE.get(ending, f"ended its message in {ending}")
+    if any(call.arguments is None for call in completion.calls):
+        return "made a call whose arguments could not be read"
+    if not (completion.calls or completion.text.strip()):
+        return "sent an empty message"
+    return None

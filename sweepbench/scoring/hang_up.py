@@ -1,0 +1,32 @@
+"""Finds a simulated user who agrees and hangs up in one message, so that the agent cannot act.
+
+Such a run is scored like any other, and flagged. The test goes by English wording alone.
+"""
+
+import re
+
+from sweepbench.runs import Run, UserMessage
+
+_ASKS_LEAVE = re.compile(
+    r"\b(?:(?:please|kindly|you) confirm|confirm (?:if|whether)|(?:reply|say|type)\W+(?:with\W+)?yes"
+    r"|yes ?(?:/|or) ?no)\b"
+    r"|\b(?:(?:shall|should|may|can) I(?! help| assist)|(?:like|want) me to(?! help| assist)"
+    r"|proceed|go ahead|confirm|is (?:that|this) (?:ok|okay|right|correct))\b[^.!?]{0,300}\?",
+    re.IGNORECASE,
+)
+_AGREES = re.compile(
+    r"^\W*(?:yes|yeah|yep|sure|confirm(?:ed)?)\b(?!\W+that(?:\Ws| is| will be) (?:all|everything))"
+    r"|(?<!not )(?<!n't )(?<!n\u2019t )"
+    r"\b(?:go ahead|please (?:proceed|do(?! not))|I (?:confirm|agree)|do it)\b",
+    re.IGNORECASE,
+)
+
+
+def agreed_and_left(run: Run) -> bool | None:
+    """None if the run is no conversation."""
+    if run.ended_by is None:
+        return None
+    last = run.steps[-1] if run.steps else None
+    if not (isinstance(last, UserMessage) and last.hangs_up and run.replies):
+        return False
+    return bool(_ASKS_LEAVE.search(run.replies[-1]) and _AGREES.search(last.text))

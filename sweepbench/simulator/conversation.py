@@ -1,0 +1,43 @@
+"""The simulator's two parts in a conversation: finding the agent's place, and playing the user."""
+
+from dataclasses import replace
+from typing import Any
+
+from sweepbench.scoring.reference import by_message
+from sweepbench.simulator.chat import ChatRequest, Speech, text_of
+from sweepbench.simulator.play import Player
+from sweepbench.spec.task import Task
+
+
+def in_exchange(player: Player, request: ChatRequest) -> tuple[Player, ChatRequest]:
+    """Both, narrowed to the user's latest message, which a dialect answers as a task of its own."""
+    replier = player.domain_set.replier
+    reply_tool = replier.reply_tool if replier else None
+    number, start, has_replied = 0, 0, True
+    for place, message in enumerate(request.messages):
+        if message["role"] == "user" and has_replied:
+            number, start, has_replied = number + 1, place, False
+        elif message["role"] == "assistant" and _is_reply(message, reply_tool):
+            has_replied = True
+    return replace(player, message=max(number, 1)), request.from_message(start)
+
+
+def _is_reply(message: dict[str, Any], reply_tool: str | None) -> bool:
+    called = [call["function"]["name"] for call in message.get("tool_calls") or ()]
+    lines = text_of(message).splitlines()
+    called += [line.removeprefix("Action: ") for line in lines if line.startswith("Action: ")]
+    return not called or reply_tool in called
+
+
+def as_user(task: Task, request: ChatRequest) -> Speech:
+    """Says the task's script, makes the reference's calls to its own tools, and hangs up."""
+    assert task.simulated_user is not None
+    own = [message for message in request.messages if message["role"] == "assistant"]
+    calls_made = sum(bool(message.get("tool_calls")) for message in own)
+    sent = len(own) - calls_made
+    exchanges = by_message(task, task.oracle_plan or ())[:sent]
+    due = [call for calls in exchanges for call in calls if call.tool_name in request.tool_names]
+    if calls_made < len(due):
+        return Speech(calls=(due[calls_made],))
+    script = task.script
+    return Speech(script[sent] if sent < len(script) else task.simulated_user.stop_tokens[0])
