@@ -14,6 +14,7 @@ __all__ = [
     "Sweep",
     "SweepbenchError",
     "ToolCall",
+    "ToolUnavailable",
     "plan",
     "rank_texts",
     "run",
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from sweepbench.api.planning import plan
     from sweepbench.api.results import IncompleteSweep, Sweep
     from sweepbench.api.sweeps import run, status, submit, wait
-    from sweepbench.errors import InputError, SweepbenchError
+    from sweepbench.errors import InputError, SweepbenchError, ToolUnavailable
     from sweepbench.runs import Run, ToolCall
     from sweepbench.scheduler.planning.estimate import Estimate
     from sweepbench.scoring.matching.ranking import rank_texts
@@ -41,6 +42,7 @@ else:
         "Sweep": "api.results",
         "SweepbenchError": "errors",
         "ToolCall": "runs",
+        "ToolUnavailable": "errors",
         "plan": "api.planning",
         "rank_texts": "scoring.matching.ranking",
     }

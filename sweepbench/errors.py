@@ -18,6 +18,10 @@ class SweepbenchError(Exception):
     """Something the user can put right. The message says what, where and how."""
 
 
+class ToolUnavailable(Exception):
+    """A tool raises this for a fault that is not the agent's. The job ends `error`, unscored."""
+
+
 @dataclass(frozen=True)
 class Problem:
     where: str

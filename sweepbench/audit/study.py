@@ -49,7 +49,9 @@ def audit(study: Study, judge: Judge | None = None, *, strict: bool = False) -> 
     """Without a judge, no model is called and every criterion is listed as unchecked."""
     tasks = [task for dataset in study.datasets for task in dataset.tasks]
     require_sandbox(study.resources.domains.values(), tasks)
-    results = [audit_task(study, d.name, task) for d in study.datasets for task in d.tasks]
+    results = [
+        _audit_unless_shared(study, d.name, task) for d in study.datasets for task in d.tasks
+    ]
     judged = [False] * len(results)
     if judge is not None:
         with ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
@@ -82,6 +84,20 @@ def audit(study: Study, judge: Judge | None = None, *, strict: bool = False) -> 
         tuple(finding for finding in found if finding.kind == "judge_error"),
         tuple(warnings),
     )
+
+
+def _audit_unless_shared(study: Study, dataset: str, task: Task) -> TaskAudit:
+    """An audit makes wrong calls on purpose, and a shared server would really act on them."""
+    resources = study.resources
+    names = (*task.domains, *resources.helpers(task.domains))
+    if shared := [name for name in names if resources.domains[name].is_shared]:
+        result = TaskAudit(dataset, task)
+        what = (
+            f"It was not audited, since that would make wrong calls to the server of {shared[0]}."
+        )
+        result.warnings.append(result.finding("not_audited", what))
+        return result
+    return audit_task(study, dataset, task)
 
 
 def _judge_wrong_versions(judge: Judge, result: TaskAudit) -> None:

@@ -33,6 +33,9 @@ def mcp(
     timeout_seconds: Annotated[
         float, typer.Option(min=0.1, help="How long each server may take.")
     ] = 60,
+    live: Annotated[
+        bool, typer.Option("--live", help="Have runs call the servers for real.")
+    ] = False,
 ) -> None:
     """Turn MCP servers' instructions and tool lists into domains. Calls no tool."""
     from sweepbench.importers.mcp.convert import import_mcp
@@ -42,7 +45,7 @@ def mcp(
     servers = find_servers(
         source, name=name, only=server or (), env=env or (), headers=header or ()
     )
-    imported = import_mcp(servers, out, timeout_seconds)
+    imported = import_mcp(servers, out, timeout_seconds, live=live)
     for note in (*imported.notes, *imported.failures):
         say(note, stderr=True)
     for path, tools in imported.tool_counts.items():

@@ -1,18 +1,18 @@
 """Gathers the domains that a sweep's cells use, and checks that their tool names do not clash."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.library import Library
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.domain import Domain
+from sweepbench.spec.domain import STUB_ANSWER, Domain
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.sweep import SweepSpec
 
 
 def gather_domains(
-    datasets: Iterable[Dataset],
+    datasets: Sequence[Dataset],
     pool: Sequence[str],
     spec: SweepSpec,
     library: Library,
@@ -50,6 +50,7 @@ def gather_domains(
             f" distractor. Use a count up to {reach} or `all`, or add distractors.",
         )
     _check_tool_names(domains, largest_cells, library, diagnostics)
+    _check_own_domains(datasets, library, diagnostics)
     return domains
 
 
@@ -69,6 +70,27 @@ def _check_tool_names(
             what = f"the tool name {shown(tool_name)} is also used by {listing(others)}, and one"
             fix = "agent would get both. Rename one of the tools, or keep the domains apart."
             diagnostics.problem(library.place(first), f"{what} {fix}")
+
+
+def _check_own_domains(
+    datasets: Sequence[Dataset], library: Library, diagnostics: Diagnostics
+) -> None:
+    used = {(task.domains, task.exact_state) for dataset in datasets for task in dataset.tasks}
+    for own, exact_state in sorted(used):
+        for name, domain in (library.read_so_far(own) or {}).items():
+            if exact_state and domain.is_shared:
+                what = "`exact_state` would play a task's reference solution on this shared server."
+                diagnostics.problem(library.place(name) / "mcp", f"{what} Use a Python `check`.")
+            if name in own and (stubs := _imported_stubs(domain)):
+                what = f"tasks use its tools {listing(stubs, 3)}, which are stubs that do nothing"
+                fix = "Import the server with --live, or give each a real `returns`."
+                diagnostics.notice(library.place(name), f'{what} and answer "{STUB_ANSWER}" {fix}')
+
+
+def _imported_stubs(domain: Domain) -> list[str]:
+    """A tool whose answer someone wrote is as they meant it."""
+    stubs = (tool for tool in domain.tools if tool.is_stub and tool.returns == STUB_ANSWER)
+    return [tool.name for tool in stubs if tool.name != domain.reply_tool]
 
 
 def check_agent(

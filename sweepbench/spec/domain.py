@@ -1,11 +1,17 @@
 """Instructions, tools and their starting state."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from sweepbench.spec.record import Record, Written
+
+# What `import mcp` has each tool answer, unless the domain is live.
+STUB_ANSWER = "Done."
+# How the settings of an MCP server refer to one of the worker's variables.
+VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
 class Code(Record):
@@ -26,6 +32,13 @@ class Tool(Record):
     returns: Any = None
     # The tool is a function in the domain's code, not a fixed answer.
     in_code: bool = False
+    # What the domain's MCP server calls it. None if it is not one of the server's tools.
+    served_as: str | None = None
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether it gives one fixed answer to every call."""
+        return not (self.in_code or self.served_as or self == RUN_COMMAND)
 
     def definition(self) -> dict[str, Any]:
         """The tool as Chat Completions takes it."""
@@ -48,6 +61,47 @@ RUN_COMMAND = Tool(
         "additionalProperties": False,
     },
 )
+
+
+class McpSettings(Record):
+    """An MCP server: a command that is started for each run, or a URL that all runs share."""
+
+    command: tuple[str, ...] = Field(
+        default=(), description="The program and its arguments. It runs in a copy of this folder."
+    )
+    env: tuple[str, ...] = Field(
+        default=(), description="The names of the worker's variables that the command may see."
+    )
+    url: str | None = Field(default=None, description="A streamable HTTP address.")
+    headers: dict[str, str] = Field(
+        default_factory=dict,
+        description="Each header's variable: NAME, or text such as `Bearer ${NAME}`.",
+    )
+    rename: dict[str, str] = Field(
+        default_factory=dict, description="The server's name for a tool, mapped to the agent's."
+    )
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names of all the variables that a worker needs for this server."""
+        texts = (*self.command, self.url or "", *self.header_templates.values())
+        used = (name for text in texts for name in VARIABLE.findall(text))
+        return tuple(dict.fromkeys((*self.env, *used)))
+
+    @property
+    def header_templates(self) -> dict[str, str]:
+        return {
+            header: text if VARIABLE.search(text) else f"${{{text}}}"
+            for header, text in self.headers.items()
+        }
+
+
+class FolderEntry(Record):
+    """A file, a link, or else a folder."""
+
+    content: bytes | None = None
+    executable: bool = False
+    link: str | None = None
 
 
 class DomainSettings(Record):
@@ -82,6 +136,28 @@ class DomainSettings(Record):
     sandbox_programs: tuple[str, ...] = Field(
         default=(), description="Programs that its commands and checks need, such as node."
     )
+    mcp: McpSettings | None = Field(
+        default=None, description="An MCP server whose tools are called for real."
+    )
+    setup: str | None = Field(default=None, description="file.py:function, run before each run.")
+    teardown: str | None = Field(
+        default=None, description="file.py:function, run after each run, even after a fault."
+    )
+    tau2: str | None = Field(
+        default=None,
+        description="The tau2-bench domain that runs its tools, as `import tau2` writes it.",
+    )
+    bare_instructions: bool = Field(
+        default=False,
+        description="Its instructions get no heading, and replace the default opening line.",
+    )
+    validate_arguments: bool = Field(
+        default=True, description="Check a call against its tool's schema before it is run."
+    )
+    unknown_tool_error: str | None = Field(
+        default=None,
+        description="The answer to a call of a tool that does not exist; {name} is its name.",
+    )
 
 
 class Domain(DomainSettings):
@@ -89,11 +165,24 @@ class Domain(DomainSettings):
 
     # This includes the schemas of the functions in tools.py, so workers need not derive them.
     tools: tuple[Tool, ...] = ()
+    # Tools that only the simulated user may call.
+    user_tools: tuple[Tool, ...] = ()
     # The text files of its documents/ folder by stem, for `retrieve_context`.
     documents: dict[str, str] = Field(default_factory=dict)
     code: Code | None = None
     # The files of its `workspace_folder` that are not text. Only commands see them.
     workspace_binaries: dict[str, bytes] = Field(default_factory=dict)
+    # The code of `setup` and `teardown`, by reference.
+    hook_code: dict[str, Code] = Field(default_factory=dict)
+    # What the working folder of its MCP command starts with, by relative path.
+    server_folder: dict[str, FolderEntry] = Field(default_factory=dict)
+    # A hash of each tool that its MCP server listed at submit, by the server's name for it.
+    server_listing: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether its tools act on something that outlives a run."""
+        return bool(self.mcp and self.mcp.url)
 
 
 def by_domain(

@@ -13,6 +13,7 @@ from sweepbench.db import models, provenance
 from sweepbench.db.connection import Database, explain, is_outage
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.provenance import current
+from sweepbench.secret_variables import guard_passwords_in
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 class Runtime:
     def __init__(self, servers: Servers, timing: Timing, name: str, *, connections: int) -> None:
         self.servers, self.timing, self.name = servers, timing, name
+        for url in servers.environment().values():
+            guard_passwords_in(url)
         self.db = Database(servers.database_url, connections=connections)
         limiter = Limiter(redis_client(servers.redis_url), timing.lease_seconds)
         self.services = MeterServices(self.db, limiter, timing.retry_seconds)

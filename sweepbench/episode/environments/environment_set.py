@@ -3,20 +3,30 @@
 import copy
 import logging
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sweepbench.episode.arguments import argument_error
+from sweepbench.episode.environments.journal import ToolJournal
 from sweepbench.episode.environments.protocol import (
     Environment,
     EnvironmentConfig,
+    HasFolder,
     State,
     ToolResult,
 )
-from sweepbench.episode.environments.registry import environment_for
+from sweepbench.episode.environments.registry import (
+    environment_for,
+    opens_with_the_run,
+    recovery_of,
+)
 from sweepbench.episode.environments.state import copy_of, diff_files, start_states
+from sweepbench.keys import redact
 from sweepbench.runs import CallKind, ToolCall
+from sweepbench.secret_variables import guard_environment
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
@@ -45,21 +55,25 @@ class EnvironmentSet:
         self._watches_state = task.allow_rejected_calls or task.reply_arguments is not None
         self._start_states = start_states(domain_set, task)
         self._opened: dict[str, Environment] = {}
-        self._closed = False
+        self._domains: dict[str, Domain] = {}
+        self._journal: ToolJournal | None = None
+        self._started = self._closed = False
+
+    def start(self, journal: ToolJournal | None = None) -> None:
+        """Open the task's servers and run its `setup`, so that their faults cost no model call."""
+        if self._started or self._closed:
+            return
+        self._started, self._journal = True, journal
+        for domain in filter(opens_with_the_run, self._domain_set.needed.values()):
+            self.get(domain)
 
     def get(self, domain: Domain) -> Environment:
         """The domain's environment, which is opened now if this is its first use."""
         if self._closed:
             raise RuntimeError("The environments of this run are closed.")
         if domain.name not in self._opened:
-            state = self._start_states.get(domain.name, domain.state)
-            environment = self._build(EnvironmentConfig(domain, state, self._tool_timeout_seconds))
-            try:
-                environment.open()
-            except BaseException:
-                _close(domain.name, environment)
-                raise
-            self._opened[domain.name] = environment
+            self._opened[domain.name] = self._open(domain)
+            self._domains[domain.name] = domain
         return self._opened[domain.name]
 
     def kind_of(self, tool_name: str) -> CallKind:
@@ -72,13 +86,23 @@ class EnvironmentSet:
         """Validate and run a call. This raises only if the environment itself is at fault."""
         domain, tool = self._domain_set.tools[name]
         step = partial(ToolCall, name=name, arguments=arguments, kind=self.kind_of(name))
-        if error := argument_error(self._domain_set, name, arguments):
+        if domain.validate_arguments and (
+            error := argument_error(self._domain_set, name, arguments)
+        ):
             return step(status="invalid", result=f"Error: invalid arguments: {error}")
         environment = self.get(domain)
         # Unlike a copy, its text can be taken whatever a tool keeps in the state.
         before = repr(environment.end_state()) if self._watches_state else None
-        # The tool gets its own copy, so that the trajectory shows what the model sent.
-        result = _screened(environment.call(tool, copy.deepcopy(arguments)))
+
+        def run() -> ToolResult:
+            # The tool gets its own copy, so that the trajectory shows what the model sent.
+            return _screened(environment.call(tool, copy.deepcopy(arguments)))
+
+        if self._journal:
+            recovery = recovery_of(domain, tool)
+            result = self._journal.call(domain, (name, arguments), recovery, environment, run)
+        else:
+            result = run()
         return step(
             status="failed" if result.failed else "ok",
             result=result.text,
@@ -88,9 +112,18 @@ class EnvironmentSet:
 
     def end_states(self) -> dict[str, State]:
         """The state of each domain that the task needs. One that was never used is as it began."""
+        self.start()
         return {
             name: self._opened[name].end_state() if name in self._opened else copy_of(start)
             for name, start in self._start_states.items()
+        }
+
+    def folders(self) -> dict[str, Path]:
+        """The working folder of each open domain that has one."""
+        return {
+            name: environment.folder
+            for name, environment in self._opened.items()
+            if isinstance(environment, HasFolder) and environment.folder
         }
 
     def workspace_diff(self, end_states: dict[str, State]) -> str | None:
@@ -106,15 +139,33 @@ class EnvironmentSet:
         if not self._closed:
             self._closed = True
             for name, environment in reversed(self._opened.items()):
-                _close(name, environment)
+                self._close(self._domains[name], environment)
 
+    def _open(self, domain: Domain) -> Environment:
+        state = self._start_states.get(domain.name, domain.state)
+        standing = self._journal.standing_setup(domain, state) if self._journal else None
+        environment = self._build(
+            EnvironmentConfig(
+                domain, standing or state, self._tool_timeout_seconds, runs_setup=standing is None
+            )
+        )
+        try:
+            environment.open()
+            if self._journal:
+                self._journal.opened(domain, state, environment)
+        except BaseException:
+            self._close(domain, environment)
+            raise
+        return environment
 
-def _close(domain_name: str, environment: Environment) -> None:
-    try:
-        environment.close()
-    except Exception:
-        # Raising would lose a run that is paid for, or hide the fault that ended it.
-        log.exception("the environment of the domain %s did not close", domain_name)
+    def _close(self, domain: Domain, environment: Environment) -> None:
+        try:
+            with closing(environment):
+                if self._journal:
+                    self._journal.closing(domain)
+        except Exception:
+            # Raising would lose a run that is paid for, or hide the fault that ended it.
+            log.exception("the environment of the domain %s did not close", domain.name)
 
 
 def _changed(tool: Tool, before: str, environment: Environment) -> bool | None:
@@ -130,4 +181,6 @@ def _screened(result: ToolResult) -> ToolResult:
     if len(result.text) > LARGEST_RESULT_CHARACTERS:
         text = f"Error: the result of {len(result.text):,} characters is too long."
         return replace(result, text=text, failed=True)
-    return result
+    guard_environment()
+    text = redact(result.text)
+    return result if text == result.text else replace(result, text=text)

@@ -4,25 +4,31 @@ import copy
 import json
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from sweepbench.episode.environments.hooks import Hooks
 from sweepbench.episode.environments.protocol import EnvironmentConfig, State, ToolResult
 from sweepbench.episode.environments.state import copy_of
 from sweepbench.episode.time_limit import OutOfTime, within
+from sweepbench.errors import ToolUnavailable
 from sweepbench.llm.faults import Interrupted
 from sweepbench.loading.usercode.functions import tool_function
 from sweepbench.spec.domain import Tool
 
 
 class InProcessEnvironment:
-    def __init__(self, config: EnvironmentConfig) -> None:
+    def __init__(self, config: EnvironmentConfig, folder: Path | None = None) -> None:
         self._config = config
+        self._hooks = Hooks(config)
+        self._folder = folder
         self._state: State = {}
 
     def open(self) -> None:
         self._state = copy_of(self._config.start_state)
+        self._hooks.set_up(self._state, self._folder)
 
     def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
         if not tool.in_code:
@@ -38,7 +44,7 @@ class InProcessEnvironment:
             # The abandoned thread may go on changing its state, so the run continues on a copy.
             with suppress(Exception):
                 self._state = copy.deepcopy(state)
-        except Interrupted:
+        except (Interrupted, ToolUnavailable):
             raise
         except Exception as error:
             # A ValueError is how a tool declines a request, so its message is meant for the model.
@@ -49,7 +55,7 @@ class InProcessEnvironment:
         return self._state
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._hooks.tear_down(self._state, self._folder)
 
 
 def _as_text(result: Any) -> str:

@@ -1,7 +1,8 @@
 """What every kind of environment provides."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from sweepbench.spec.domain import Domain, Tool
 
@@ -16,6 +17,8 @@ class EnvironmentConfig:
     # The domain's state with the task's changes. Runs share it, so change only a copy.
     start_state: State
     tool_timeout_seconds: float
+    # False where an earlier attempt's `setup` still stands. `start_state` is then what it left.
+    runs_setup: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,3 +46,10 @@ class Environment(Protocol):
 
     def close(self) -> None:
         """Release everything. This is called once, even if `open` raised halfway."""
+
+
+@runtime_checkable
+class HasFolder(Protocol):
+    """An environment that works in a folder, which checks may look at until it closes."""
+
+    folder: Path | None

@@ -1,12 +1,35 @@
 """Chooses the kind of environment for a domain. No other code knows which kinds there are."""
 
 from sweepbench.episode.environments.in_process import InProcessEnvironment
+from sweepbench.episode.environments.journal import Recovery
 from sweepbench.episode.environments.protocol import Environment, EnvironmentConfig
 from sweepbench.episode.environments.shell import ShellEnvironment
+from sweepbench.spec.domain import Domain, Tool
 
 
 def environment_for(config: EnvironmentConfig) -> Environment:
     """Build the environment that `config.domain` asks for, without opening it."""
+    if config.domain.mcp:
+        # The SDK takes a second to import.
+        from sweepbench.episode.environments.mcp_server import McpEnvironment
+
+        return McpEnvironment(config)
     if config.domain.shell:
         return ShellEnvironment(config)
     return InProcessEnvironment(config)
+
+
+def recovery_of(domain: Domain, tool: Tool) -> Recovery:
+    """How a new attempt gets back to where a call of this tool left the run."""
+    if tool.served_as:
+        return Recovery.SKIP if domain.is_shared else Recovery.RUN_AGAIN
+    if tool.is_stub or domain.tau2:
+        return Recovery.NOT_NEEDED
+    if domain.shell or domain.mcp or domain.setup:
+        return Recovery.RUN_AGAIN
+    return Recovery.RESTORE_STATE
+
+
+def opens_with_the_run(domain: Domain) -> bool:
+    """Whether a task's own domain opens before the agent starts, and not at its first call."""
+    return bool(domain.mcp or domain.setup or domain.teardown)

@@ -8,20 +8,22 @@ from textwrap import shorten
 from sweepbench.bundled import bundled
 from sweepbench.errors import SweepbenchError
 from sweepbench.importers.mcp.listing import Listing, read_listing
+from sweepbench.importers.mcp.live import live_settings, refused_if_not_live
 from sweepbench.importers.mcp.secrets import REDACTED, Secrets
 from sweepbench.importers.mcp.sources import McpServer, Unavailable
 from sweepbench.importers.names import free_name, safe_name
 from sweepbench.importers.output import as_yaml, write_new
 from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
-from sweepbench.loading.formats.json_text import json_data
-from sweepbench.loading.json_schema.drafts import upgraded
-from sweepbench.loading.readers.domain import domain_file, read_domain
-from sweepbench.loading.readers.tool_schema import schema_problems
-from sweepbench.spec.domain import Tool
+from sweepbench.loading.readers.domain import FixedTool, domain_file, read_domain
+from sweepbench.loading.readers.live import usable_schema
+from sweepbench.spec.domain import STUB_ANSWER, Tool
 
 _HEADING = """\
 # Imported from an MCP server, which no run contacts: each tool answers with its `returns`.
 # That is enough for a distractor. For tasks, edit the answers or move tools to tools.py.
+"""
+_LIVE_HEADING = """\
+# Runs call this MCP server for real. Its tools are listed whenever a spec that uses it is read.
 """
 
 
@@ -36,27 +38,35 @@ class ImportedDomains:
     failures: list[str] = field(default_factory=list)
 
 
-def import_mcp(servers: Sequence[McpServer], out: Path, timeout_seconds: float) -> ImportedDomains:
+def import_mcp(
+    servers: Sequence[McpServer], out: Path, timeout_seconds: float, *, live: bool = False
+) -> ImportedDomains:
     folder = out if out.name == "domains" else out / "domains"
     imported = ImportedDomains()
-    listings = _listings(servers, timeout_seconds, imported)
+    listings = _listings(
+        list(map(refused_if_not_live, servers)) if live else servers, timeout_seconds, imported
+    )
     if not listings:
         raise SweepbenchError("\n".join(imported.failures))
     owners = _tool_owners(bundled("domains")) | _tool_owners(folder)
     files = {}
-    for name, listing in listings.items():
+    for name, (server, listing) in listings.items():
         imported.notes += [f"{name}: {warning}" for warning in listing.warnings]
-        tools = _renamed(name, _usable(name, listing.tools, imported.notes), owners, imported.notes)
-        text = as_yaml(
-            {
-                "description": _description(name, listing, tools),
-                "instructions": listing.instructions,
-                "tools": [tool.model_dump(exclude={"in_code"}) for tool in tools],
-            }
-        )
+        usable = _usable(name, listing.tools, imported.notes)
+        tools = _renamed(name, usable, owners, imported.notes)
+        keys: dict[str, object] = {
+            "description": _description(name, listing, tools),
+            "instructions": listing.instructions,
+        }
+        if live:
+            names = {old.name: new.name for old, new in zip(usable, tools, strict=True)}
+            keys["mcp"] = live_settings(name, server, names, imported.notes)
+        else:
+            keys["tools"] = [tool.model_dump(include=set(FixedTool.model_fields)) for tool in tools]
+        text = as_yaml(keys)
         if REDACTED in text:
             imported.notes.append(f"{name}: it repeated a value it was given, now {REDACTED}.")
-        files[f"{name}/domain.yaml"] = _HEADING + text
+        files[f"{name}/domain.yaml"] = (_LIVE_HEADING if live else _HEADING) + text
         imported.tool_counts[folder / name] = len(tools)
     if len(listings) == 1:
         imported.distractors = f"[{next(iter(listings))}]"
@@ -69,10 +79,10 @@ def import_mcp(servers: Sequence[McpServer], out: Path, timeout_seconds: float) 
 
 def _listings(
     servers: Sequence[McpServer], timeout_seconds: float, imported: ImportedDomains
-) -> dict[str, Listing]:
+) -> dict[str, tuple[McpServer, Listing]]:
     """By the name of the domain that each will become."""
     secrets = Secrets(servers)
-    listings: dict[str, Listing] = {}
+    listings: dict[str, tuple[McpServer, Listing]] = {}
     for server in servers:
         try:
             if server.problem:
@@ -89,25 +99,22 @@ def _listings(
         name = free_name(name, listings, suffix)
         if name != written:
             imported.notes.append(f"The server {written!r} became the domain {name}.")
-        listings[name] = listing
+        listings[name] = server, listing
     return listings
 
 
 def _tool_owners(folder: Path) -> dict[str, str]:
-    """The domain that has each tool. Invalid domains are skipped; `plan` reports them."""
+    """The domain that has each tool. `plan` sees to invalid domains and to live servers' tools."""
     files = filter(None, map(domain_file, sorted(folder.glob("*/"))))
-    domains = filter(None, (read_domain(file, Diagnostics()) for file in files))
+    domains = filter(None, (read_domain(file, Diagnostics(), live=False) for file in files))
     return {tool.name: domain.name for domain, _ in domains for tool in domain.tools}
 
 
 def _usable(domain: str, tools: list[Tool], notes: list[str]) -> list[Tool]:
     usable: dict[str, Tool] = {}
     for tool in tools:
-        # Some providers refuse older drafts, and some an object without `properties`.
         try:
-            schema = upgraded(json_data(tool.parameters, place_of(domain)))
-            schema.setdefault("properties", {})
-            problems = [what for _, what in schema_problems(schema)]
+            schema, problems = usable_schema(tool, place_of(domain)), []
         except Unreadable as error:
             problems = [error.what]
         if tool.name in usable:
@@ -115,7 +122,9 @@ def _usable(domain: str, tools: list[Tool], notes: list[str]) -> list[Tool]:
         elif problems:
             notes.append(f"{domain}: left out {tool.name!r}. In its schema, {problems[0]}")
         else:
-            usable[tool.name] = tool.model_copy(update={"parameters": schema, "returns": "Done."})
+            usable[tool.name] = tool.model_copy(
+                update={"parameters": schema, "returns": STUB_ANSWER}
+            )
     return list(usable.values())
 
 

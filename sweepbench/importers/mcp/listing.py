@@ -15,9 +15,10 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from sweepbench.importers.mcp.pages import ToolPages
+from sweepbench.errors import ToolUnavailable
 from sweepbench.importers.mcp.secrets import Secrets
 from sweepbench.importers.mcp.sources import Connection, Unavailable
+from sweepbench.loading.mcp.pages import ToolPages
 from sweepbench.spec.domain import Tool
 
 _LINES_OF_STDERR = 5
@@ -85,7 +86,7 @@ class _Asker:
     def explain(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(error, Unavailable):
+        if isinstance(error, ToolUnavailable):
             return str(error)
         if isinstance(error, TimeoutError | httpx2.TimeoutException):
             return (

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote
 
-from sweepbench.importers.mcp.sources import McpServer
+from sweepbench.importers.mcp.sources import Connection, McpServer
 from sweepbench.loading.diagnostics import looks_like_key
 
 REDACTED = "[redacted]"
@@ -41,6 +41,13 @@ class Secrets:
         if isinstance(value, int) and self._pattern.fullmatch(str(value)):
             return REDACTED
         return self._pattern.sub(REDACTED, value) if isinstance(value, str) else value
+
+
+def embedded_secrets(server: McpServer) -> list[str]:
+    """The passwords and keys that are written into its URL or its arguments."""
+    connection = server.connection
+    bare = Connection(url=connection.url, args=connection.args)
+    return [value for _, value in _named_values(McpServer(None, bare)) if value]
 
 
 def _named_values(server: McpServer) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ from sweepbench.loading.readers.fields import (
     read_record,
     read_valid_fields,
 )
+from sweepbench.loading.readers.live import read_live_parts
 from sweepbench.loading.readers.tool_schema import current_schema, schema_problems
 from sweepbench.loading.readers.workspace import read_folder
 from sweepbench.loading.usercode.capture import capture_folder, files_under
@@ -51,6 +52,9 @@ class DomainFile(DomainSettings):
     """Instructions, tools and their starting state."""
 
     tools: tuple[FixedTool, ...] = Field((), description="Tools with a fixed answer.")
+    user_tools: tuple[FixedTool, ...] = Field(
+        (), description="Tools that only the simulated user may call."
+    )
     workspace_folder: str | None = Field(
         None, description="A folder, from this one, whose files the workspace starts with."
     )
@@ -60,8 +64,10 @@ def domain_file(folder: Path) -> Path | None:
     return next(filter(is_file, (folder / "domain.yaml", folder / "domain.yml")), None)
 
 
-def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | None:
-    """The domain and its file's place; None if it has a mistake."""
+def read_domain(
+    file: Path, diagnostics: Diagnostics, *, live: bool = True
+) -> tuple[Domain, Place] | None:
+    """The domain and its file's place; None if it has a mistake. `live` asks its server."""
     before = diagnostics.count
     try:
         data, place = read_mapping(file, diagnostics, "`instructions` and `tools`")
@@ -72,27 +78,37 @@ def read_domain(file: Path, diagnostics: Diagnostics) -> tuple[Domain, Place] | 
     name = file.parent.name
     check_name(name, place, diagnostics)
     written = read_valid_fields(
-        DomainFile, data | {"tools": ()}, {"name": name}, place, diagnostics
+        DomainFile, data | {"tools": (), "user_tools": ()}, {"name": name}, place, diagnostics
     )
     if written.name != name:
         what = f"a domain is named by its folder, {shown(name)}."
         diagnostics.problem(place / "name", f"{what} Remove this key, or rename the folder.")
     before_tools = diagnostics.count
-    code, tools = _code_tools(file, written.state, diagnostics)
+    if written.tau2:
+        code, tools = _tau2_code(file, diagnostics), list[tuple[Tool, Place]]()
+    else:
+        code, tools = _code_tools(file, written.state, diagnostics)
+    user_tools = _fixed_tools(data.get("user_tools"), place / "user_tools", diagnostics)
     tools += _fixed_tools(data.get("tools"), place / "tools", diagnostics)
     if written.shell:
         tools.append((RUN_COMMAND, place / "shell"))
-    check_unique(((tool.name, at) for tool, at in tools), "tool name", diagnostics)
-    for tool, tool_place in tools:
+    live_fields: dict[str, Any] = {}
+    if live and diagnostics.count == before:
+        live_fields, served = read_live_parts(written, code, file.parent, place, diagnostics)
+        tools += [(tool, place / "mcp") for tool in served]
+    check_unique(((tool.name, at) for tool, at in tools + user_tools), "tool name", diagnostics)
+    for tool, tool_place in tools + user_tools:
         _check_tool(tool, tool_place, diagnostics)
     _check_workspace(written, place, diagnostics)
-    if diagnostics.count > before_tools:
+    if diagnostics.count > (before if written.mcp else before_tools):
         return None
     by_name = {tool.name: tool for tool, _ in tools}
     fields = dict(written) | {
         "tools": tuple(by_name.values()),
+        "user_tools": tuple(tool for tool, _ in user_tools),
         "reply_argument": _reply_argument(written, by_name, place, diagnostics),
     }
+    fields |= live_fields
     del fields["workspace_folder"]
     if seed := written.workspace_folder:
         fields |= _seeded(written, file.parent / seed, place / "workspace_folder", diagnostics)
@@ -132,6 +148,14 @@ def _code_tools(
     return captured.code, [(item.tool, place_of(entry, item.line)) for item in found if item.tool]
 
 
+def _tau2_code(file: Path, diagnostics: Diagnostics) -> Code | None:
+    try:
+        return capture_folder(file.with_name("load_tau2.py"), without=file).code
+    except Unreadable as error:
+        diagnostics.unreadable(error)
+        return None
+
+
 def _fixed_tools(value: Any, place: Place, diagnostics: Diagnostics) -> list[tuple[Tool, Place]]:
     tools = []
     for index, item in enumerate(as_list(value)):
@@ -149,7 +173,8 @@ def _fixed_tools(value: Any, place: Place, diagnostics: Diagnostics) -> list[tup
 def _check_tool(tool: Tool, place: Place, diagnostics: Diagnostics) -> None:
     if not re.fullmatch(TOOL_NAME, tool.name):
         what = f"providers reject the tool name {shown(tool.name)}."
-        diagnostics.problem(place, f"{what} Use 1 to 64 ASCII letters, digits, _ and -.")
+        how = ", under `rename`" if tool.served_as else ""
+        diagnostics.problem(place, f"{what} Use 1 to 64 ASCII letters, digits, _ and -{how}.")
     if len(tool.description) > _LONGEST_DESCRIPTION:
         what = f"the description of {tool.name} has {len(tool.description):,} characters."
         diagnostics.notice(
@@ -168,6 +193,9 @@ def _check_workspace(written: DomainFile, place: Place, diagnostics: Diagnostics
         if key is None and getattr(written, name):
             fix = "Add `workspace: files`, and `files: {}` under state."
             diagnostics.problem(place / name, f"it needs a workspace. {fix}")
+    if written.workspace_folder and written.mcp and written.mcp.command:
+        what = "the server's workspace is the domain's own folder. Remove this key."
+        diagnostics.problem(place / "workspace_folder", what)
     if written.sandbox_environment and not Path(written.sandbox_environment).is_absolute():
         what = "each worker looks for it on its own disk, so give an absolute path."
         diagnostics.problem(place / "sandbox_environment", what)

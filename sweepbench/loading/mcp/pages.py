@@ -5,7 +5,7 @@ from typing import Any
 from mcp import Client, MCPError
 from mcp.client import MCPMessage, SendNext
 
-from sweepbench.importers.mcp.sources import Unavailable
+from sweepbench.errors import ToolUnavailable
 from sweepbench.spec.domain import Tool
 
 _MOST_PAGES = 10_000
@@ -48,7 +48,7 @@ class ToolPages:
             if (cursor := page.next_cursor) is None:
                 break
             if (cursor and cursor in cursors) or len(cursors) == _MOST_PAGES:
-                raise Unavailable(
+                raise ToolUnavailable(
                     "the pages of its tool list never end. Report that to its makers."
                 )
             cursors.add(cursor)

@@ -1,0 +1,147 @@
+"""Reads the keys of domain.yaml that reach outside the worker: `mcp`, `setup` and `teardown`."""
+
+import re
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from sweepbench.errors import ToolUnavailable
+from sweepbench.keys import redact
+from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, looks_like_key, shown
+from sweepbench.loading.formats.files import is_file
+from sweepbench.loading.formats.json_text import json_data
+from sweepbench.loading.json_schema.drafts import upgraded
+from sweepbench.loading.mcp.folder import capture_folder, texts_of
+from sweepbench.loading.mcp.listing import ask_server
+from sweepbench.loading.mcp.server import hashes_of
+from sweepbench.loading.readers.tool_schema import schema_problems
+from sweepbench.loading.usercode.capture import capture_file
+from sweepbench.loading.usercode.code import CodeError, find_function
+from sweepbench.loading.usercode.hooks import unknown_parameters
+from sweepbench.spec.domain import VARIABLE, Code, Domain, DomainSettings, McpSettings, Tool
+from sweepbench.spec.record import restore
+
+_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+_URL_PASSWORD = re.compile(r"://[^/@:]*:[^/@]+@|[?&][\w-]*(key|token|secret|password)=[^&]", re.I)
+_USE_A_VARIABLE = "domain.yaml is stored with the sweep, so keep the secret in a variable"
+
+
+def read_live_parts(
+    written: DomainSettings, code: Code | None, folder: Path, place: Place, diagnostics: Diagnostics
+) -> tuple[dict[str, Any], list[Tool]]:
+    """The fields that these keys give the domain, and its server's tools."""
+    before = diagnostics.count
+    fields: dict[str, Any] = {"hook_code": {}}
+    try:
+        for key in ("setup", "teardown"):
+            if reference := getattr(written, key):
+                hook = _hook_code(reference, code, folder, place / key, diagnostics)
+                fields["hook_code"][reference] = hook
+        if written.mcp is None:
+            return fields, []
+        _check_server(written.mcp, place / "mcp", diagnostics)
+        if written.shell:
+            what = "a domain has a shell or an MCP server, not both. Split it into two domains."
+            diagnostics.problem(place / "shell", what)
+        if written.mcp.command:
+            fields["server_folder"] = capture_folder(folder, place / "mcp", diagnostics)
+            if (where := written.workspace) and isinstance(written.state.get(where), dict):
+                files = texts_of(fields["server_folder"]) | written.state[where]
+                fields["state"] = written.state | {where: files}
+        if diagnostics.count > before:
+            return fields, []
+        settings = {name: getattr(written, name) for name in DomainSettings.model_fields}
+        offer = ask_server(Domain(**settings | fields))
+    except Unreadable as error:
+        diagnostics.unreadable(error)
+        return fields, []
+    except ToolUnavailable as error:
+        diagnostics.problem(place / "mcp", f"the server did not list its tools: {error}")
+        return fields, []
+    for why in offer.left_out:
+        diagnostics.notice(place / "mcp", why)
+    fields["server_listing"] = hashes_of(offer.tools)
+    fields["instructions"] = written.instructions or offer.instructions
+    return fields, _offered(offer.tools, written.mcp, place / "mcp", diagnostics)
+
+
+def usable_schema(tool: Tool, place: Place) -> dict[str, Any]:
+    """Some providers refuse older drafts, and some an object without `properties`."""
+    schema = upgraded(json_data(tool.parameters, place))
+    schema.setdefault("properties", {})
+    for _, what in schema_problems(schema):
+        raise Unreadable(place, what)
+    return schema
+
+
+def _offered(
+    listed: list[Tool], server: McpSettings, place: Place, diagnostics: Diagnostics
+) -> list[Tool]:
+    names = [tool.name for tool in listed]
+    for name in server.rename.keys() - names:
+        what = f"the server has no tool {shown(name)}."
+        diagnostics.unknown(place / "rename", what, name, names, "Remove it.")
+    tools: dict[str, Tool] = {}
+    for tool in listed:
+        try:
+            schema = usable_schema(tool, place)
+        except Unreadable as error:
+            diagnostics.notice(place, f"left out {shown(tool.name)}. In its schema, {error.what}")
+            continue
+        name = server.rename.get(tool.name, tool.name)
+        ours = Tool(name=name, description=tool.description, parameters=schema, served_as=tool.name)
+        tools.setdefault(tool.name, restore(Tool, redact(ours.stored())))
+    return list(tools.values())
+
+
+def _check_server(server: McpSettings, place: Place, diagnostics: Diagnostics) -> None:
+    """No message quotes a value, since it may be a secret."""
+    problem = diagnostics.problem
+    if bool(server.command) == bool(server.url):
+        problem(place, "give either `command` or `url`.")
+    elif server.url and server.env:
+        problem(place / "env", "it is for a command. For a url, use `headers`.")
+    elif server.command and server.headers:
+        problem(place / "headers", "they are for a url. For a command, use `env`.")
+    if len(server.command) == 1 and " " in server.command[0] and "/" not in server.command[0]:
+        problem(place / "command", "write it as a list of words, such as [python, server.py].")
+    if server.url and not re.match(r"https?://|\$\{", server.url, re.IGNORECASE):
+        problem(place / "url", "it must start with http:// or https://.")
+    for index, name in enumerate(server.env):
+        if not _NAME.fullmatch(name) or looks_like_key(name):
+            problem(place / "env" / index, f"{_USE_A_VARIABLE}, and write only its name.")
+    for header, text in server.headers.items():
+        is_name = _NAME.fullmatch(text) and text.isupper()
+        if looks_like_key(text) or not (is_name or VARIABLE.search(text)):
+            fix = "and write its name, or text such as `Bearer ${TOKEN}`."
+            problem(place / "headers" / header, f"{_USE_A_VARIABLE}, {fix}")
+    for key, words in (("url", [server.url or ""]), ("command", server.command)):
+        if any(_URL_PASSWORD.search(VARIABLE.sub("", word)) for word in words):
+            problem(place / key, f"{_USE_A_VARIABLE}, and write ${{NAME}} in its place.")
+
+
+def _hook_code(
+    reference: str, tools: Code | None, folder: Path, place: Place, diagnostics: Diagnostics
+) -> Code:
+    file, _, name = reference.rpartition(":")
+    if not (file.endswith(".py") and name.isidentifier()):
+        raise Unreadable(place, f"found {shown(reference)}. Write file.py:function.")
+    if not is_file(folder / file) or not (folder / file).resolve().is_relative_to(folder.resolve()):
+        raise Unreadable(place, f"there is no file {shown(file)} in the domain's folder.")
+    if tools and file == tools.entry and not name.startswith("_"):
+        what = f"the agent would get {name} as a tool."
+        raise Unreadable(place, f"{what} Call it _{name}, or move it to another file.")
+    if tools and file == tools.entry:
+        code = tools
+    else:
+        code = capture_file(folder / file, [folder], diagnostics).code
+    try:
+        with redirect_stdout(sys.stderr):
+            unknown = unknown_parameters(find_function(reference, code))
+    except CodeError as error:
+        raise Unreadable(place, str(error)) from None
+    if unknown:
+        what = f"{name} needs {shown(unknown[0])}, but can be given only `state` and `folder`."
+        raise Unreadable(place, what)
+    return code
