@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from sweepbench.cli.import_tau2 import tau2
 from sweepbench.errors import Exit
 
 import_ = typer.Typer(help="Make domains and datasets from outside sources.", no_args_is_help=True)
@@ -84,3 +85,6 @@ def bfcl(
     )
     say("Run it on a simulated model, which needs no key:")
     say(f"  sweepbench run {shlex.quote(str(out / 'spec.yaml'))}")
+
+
+import_.command()(tau2)

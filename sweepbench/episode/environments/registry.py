@@ -4,6 +4,7 @@ from sweepbench.episode.environments.in_process import InProcessEnvironment
 from sweepbench.episode.environments.journal import Recovery
 from sweepbench.episode.environments.protocol import Environment, EnvironmentConfig
 from sweepbench.episode.environments.shell import ShellEnvironment
+from sweepbench.episode.tau2.environment import Tau2Environment
 from sweepbench.spec.domain import Domain, Tool
 
 
@@ -14,6 +15,8 @@ def environment_for(config: EnvironmentConfig) -> Environment:
         from sweepbench.episode.environments.mcp_server import McpEnvironment
 
         return McpEnvironment(config)
+    if config.domain.tau2:
+        return Tau2Environment(config)
     if config.domain.shell:
         return ShellEnvironment(config)
     return InProcessEnvironment(config)
