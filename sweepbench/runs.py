@@ -228,6 +228,8 @@ class Checks:
     overlap: float | None = None
     repeated_call: bool = False
     unrecovered_failure: bool = False
+    # None for a task with one message.
+    agreed_and_left: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from langsmith.utils import tracing_is_enabled
 
 from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
 from sweepbench.agents.own import command, contract, url
+from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.spec.agent import AgentKind
 
@@ -17,17 +18,16 @@ from sweepbench.spec.agent import AgentKind
 class Agent(Protocol):
     """A kind of agent: a function that plays one episode to its end.
 
-    It makes model calls with `episode.call` and tool calls with `episode.act`, and gives its final
-    text to `episode.conclude`. The episode records each step and enforces the limits, by raising
-    `RunOver`. `config` is for a LangGraph graph, and carries the run's tracing id.
+    It makes model calls with `episode.call` and tool calls with `episode.act`, in a function that
+    it gives to `converse`, which calls it once for each of the user's messages. The episode records
+    each step and enforces the limits, by raising `RunOver`.
+    `config` is for a LangGraph graph, and carries the run's tracing id.
     """
 
     def __call__(self, episode: Episode, config: RunnableConfig, /) -> None: ...
 
 
-def _open_factory(
-    episode: Episode, config: RunnableConfig
-) -> AbstractContextManager[contract.Respond]:
+def _open_factory(episode: Episode, config: RunnableConfig) -> AbstractContextManager[Respond]:
     # Imported only when needed, since it loads OpenAI's client, which is slow and large.
     from sweepbench.agents.own import factory
 

@@ -24,6 +24,7 @@ Kind = Literal[
     "early_reply_passes",
     "reordered_calls_pass",
     "batched_calls_pass",
+    "unconfirmed_call_passes",
     "extra_write_passes",
     "negated_answer_passes",
     "stuffed_answer_passes",

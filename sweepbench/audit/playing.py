@@ -1,13 +1,17 @@
 """Plays a solution turn by turn, through the real tools, as a model would have."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sweepbench.agents.builtin.scripted import make_calls
+from sweepbench.episode.conversation import converse
 from sweepbench.episode.episode import Assignment, Episode, open_episode
+from sweepbench.llm.messages import Message
 from sweepbench.runs import ModelStep, Run
-from sweepbench.scoring.reference import reply_call
+from sweepbench.scoring.reference import reply_call, reply_to_message
 from sweepbench.scoring.variants import Calls
 
 
@@ -37,8 +41,20 @@ def take_turn(episode: Episode, calls: Calls) -> None:
 def played(assignment: Assignment, script: Script) -> Iterator[Run]:
     """The run that the script makes. Its environments stay open for the checks."""
     with open_episode(assignment) as episode:
-        for calls in script.turns:
-            take_turn(episode, calls)
-        episode.conclude(script.text)
+        converse(episode, partial(_respond, episode, script, deque(script.turns)))
         run = episode.run()
         yield replace(run, answer=replace(run.answer, steps=run.steps))
+
+
+def _respond(
+    episode: Episode, script: Script, turns: deque[Calls], dialogue: Sequence[Message]
+) -> str:
+    """Take the turns that are due. Before the last message, the replies are the reference's."""
+    task, number = episode.task, sum(message.role == "user" for message in dialogue)
+    is_last = number == len(task.script)
+    while turns and (is_last or all((call.after_message or 1) <= number for call in turns[0])):
+        take_turn(episode, turns.popleft())
+    text = reply_to_message(task, number, script.text)
+    if not is_last and (reply := reply_call(task, episode.domain_set, text)):
+        take_turn(episode, (reply,))
+    return text

@@ -181,5 +181,5 @@ class _Auditor:
             stated = measure_overlap(task.gold_end_state, task.prompt, criteria)
             return task.should_refuse or bool(stated and stated.share >= _STATES_THE_ANSWER)
         if kind == "extra_write_passes" and task.criteria and reference is not None:
-            return task.judge_sees == "everything" or run.answer.diff != reference.diff
+            return task.judge_view == "everything" or run.answer.diff != reference.diff
         return False

@@ -10,8 +10,17 @@ from sweepbench.db import tables
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
 from sweepbench.db.storable import Sanitizer, storable
-from sweepbench.runs import agent_steps, steps_of
-from sweepbench.runs import Answer, Checks, Judgement, ModelStep, Outcome, Run, Step
+from sweepbench.runs import (
+    Answer,
+    Checks,
+    Judgement,
+    ModelStep,
+    Outcome,
+    Run,
+    Step,
+    agent_steps,
+    steps_of,
+)
 
 Number = TypeVar("Number", int, Decimal)
 
@@ -166,6 +175,9 @@ def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str
         "distractor_calls": sum(call.kind == "distractor" for call in calls),
         "calls_total": len(calls),
         "calls_failed": sum(call.status != "ok" for call in calls),
+        "user_turns": None if run.ended_by is None else len(run.user_messages),
+        "ended_by": run.ended_by,
+        "agreed_and_left": found.agreed_and_left,
         "correct_calls": found.correct_calls,
         "required_calls_made": found.required_calls_made,
         "oracle_steps": found.oracle_steps,

@@ -10,7 +10,7 @@ from uuid import uuid5
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.journal import Account, JournalEntry
-from sweepbench.runs import Run, ToolCall
+from sweepbench.runs import AgentMessage, Run, ToolCall
 from sweepbench.spec.cell import Cell
 
 _SOURCE_JOB = """
@@ -148,7 +148,8 @@ def with_first_timings(db: Database, job_id: int, run: Run) -> Run:
         return run
     steps = (
         replace(step, latency_ms=first["latency_ms"])
-        if isinstance(step, ToolCall) and step.name == first.get("name")
+        if isinstance(step, ToolCall | AgentMessage)
+        and (step.type, vars(step).get("name")) == (first["type"], first.get("name"))
         else step
         for step, first in zip(run.steps, rows[0].trajectory, strict=True)
     )

@@ -14,13 +14,26 @@ from typing import Any
 from sweepbench import waiting
 from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.environments.environment_set import EnvironmentSet
+from sweepbench.episode.limits import LimitCounter
 from sweepbench.episode.sent import SentRequests
 from sweepbench.keys import redact
 from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
-from sweepbench.runs import Answer, CallKind, CallStatus, Ending, ModelStep, Run, Step, ToolCall
+from sweepbench.runs import (
+    AgentMessage,
+    Answer,
+    CallKind,
+    CallStatus,
+    EndedBy,
+    Ending,
+    ModelStep,
+    Run,
+    Step,
+    ToolCall,
+    agent_steps,
+)
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
@@ -57,6 +70,7 @@ class Episode:
         environments: EnvironmentSet,
         meter: Meter | None = None,
         other_meters: Mapping[str, Meter] | None = None,
+        user_meter: Meter | None = None,
     ) -> None:
         self.assignment = assignment
         self.task, self.domain_set, self.agent = (
@@ -74,6 +88,13 @@ class Episode:
         # These three are for a user's own agent, whose work between calls we cannot see.
         self.clock = AgentClock()
         self.log = ""
+        # These three are for a conversation.
+        self.user_meter = user_meter
+        self.limits = LimitCounter(self.task.conversation_limits)
+        self.ended_by: EndedBy | None = None
+        # The place among the steps, and the clock's reading, at which the present exchange began.
+        self._exchange_start, self._exchange_start_ms = 0, 0.0
+        self._is_users_turn = False
         self._sent = SentRequests()
         self._meter = meter
         self._other_meters = other_meters or {}
@@ -84,7 +105,7 @@ class Episode:
         self._has_acted = False
         self._ending: Ending | None = None
         self._refusal: str | None = None
-        self._final_text: str | None = None
+        self._final_text = self.task.agent_greeting
         self._reply_call: ToolCall | None = None
 
     @property
@@ -101,7 +122,7 @@ class Episode:
         """Whether the agent may take no further turn."""
         # A turn that only hands off does not use up a single-turn task's one turn.
         one_turn_taken = self.task.single_turn and self._has_acted
-        return bool(self._ending or self._reply_call or one_turn_taken)
+        return bool(self._ending or self._reply_call or one_turn_taken or self._is_users_turn)
 
     @property
     def cut_short(self) -> bool:
@@ -109,8 +130,18 @@ class Episode:
         return bool(self.fault or self._ending)
 
     @property
+    def ending(self) -> Ending | None:
+        return self._ending
+
+    @property
     def has_model_reply(self) -> bool:
-        return self._turns > 0
+        """Whether the model has answered since the user last spoke."""
+        return any(isinstance(step, ModelStep) for step in self.steps[self._exchange_start :])
+
+    @property
+    def seconds_left(self) -> float:
+        """Of the time that a user's own agent has for each reply."""
+        return self.agent.timeout_seconds - (self.clock.elapsed_ms - self._exchange_start_ms) / 1e3
 
     def meter_for(self, model: str | None) -> Meter:
         """The swept model's meter, unless the agent's `models` names the one that it asks for."""
@@ -177,6 +208,36 @@ class Episode:
         """Record the agent's final text. It is the reply, unless the task has a reply tool."""
         self._final_text = text
 
+    def begin_exchange(self) -> None:
+        """The user has spoken. The agent owes a new reply, and has its turns and time afresh."""
+        with self._lock:
+            self._exchange_start, self._exchange_start_ms = len(self.steps), self.clock.elapsed_ms
+            self._turns_begun = self._calls_asked = 0
+            self._final_text = self._reply_call = None
+            self._is_users_turn = False
+
+    def end_exchange(self) -> AgentMessage | None:
+        """Record the reply that the user receives. None if the agent failed to give one."""
+        with self._lock:
+            self._is_users_turn = True
+            answer = self._answer(None)
+            if self._ending or not (answer.reply or "").strip():
+                return None
+            steps = agent_steps(self.steps[self._exchange_start :])
+            by_clock = self.clock.elapsed_ms - self._exchange_start_ms
+            latency_ms = by_clock if self.agent.is_own else sum(step.latency_ms for step in steps)
+            reply = AgentMessage(
+                text=answer.reply or "", fields=answer.fields, latency_ms=latency_ms
+            )
+            self.steps.append(reply)
+            return reply
+
+    def end_if_at_limit(self) -> bool:
+        """Whether the task's `conversation_limits` are reached, which fails the run."""
+        if ending := self.limits.reached(self.steps):
+            self.end(ending)
+        return ending is not None
+
     def end(self, ending: Ending, said: str = "") -> None:
         """End the run early because of a failure of the model. The first reason given is kept."""
         with self._lock:
@@ -187,7 +248,7 @@ class Episode:
     def end_if_out_of_time(self) -> bool:
         """Whether a user's own agent has used up its time, which fails an unfinished run."""
         # No lock is taken unless the time is up, since a tool may be holding it.
-        if self.clock.elapsed_ms < self.agent.timeout_seconds * 1e3:
+        if self.seconds_left > 0:
             return False
         if not self.over:
             self.end("time_limit")
@@ -198,13 +259,14 @@ class Episode:
         states = self.environments.end_states()
         run = Run(
             task_id=self.task.task_id,
-            prompt=self.task.prompt,
+            prompt=self.task.prompt or next((s.text for s in self.steps if s.type == "user"), ""),
             metadata=self.task.metadata,
             steps=tuple(self.steps),
             answer=self._answer(self.environments.workspace_diff(states)),
             ending=self._ending,
             states=states,
             trace_id=self.trace_id,
+            ended_by=self.ended_by,
         )
         if not self.agent.is_own:
             return run
@@ -235,8 +297,11 @@ class Episode:
         with self._lock:
             if self.fault:
                 raise self.fault
-            if not self.over and self._turns_begun >= self.assignment.sweep.max_turns:
+            has_used_turns = self._turns_begun >= self.assignment.sweep.max_turns
+            if not self.over and has_used_turns and not self.limits.bounds_steps:
                 self.end("turn_limit")
+            if not self.over:
+                self.end_if_at_limit()
             if self.agent.is_own:
                 self.end_if_out_of_time()
             if self.over:
@@ -280,6 +345,7 @@ class Episode:
         completion, entry = reply.completion, reply.entry
         self._turns += 1
         self._calls_asked = len(completion.calls)
+        self.limits.count_steps(2 if completion.calls else 1)
         self.steps.append(
             ModelStep(
                 text=completion.text or completion.refusal or "",
@@ -358,10 +424,11 @@ def open_episode(
     assignment: Assignment,
     meter: Meter | None = None,
     other_meters: Mapping[str, Meter] | None = None,
+    user_meter: Meter | None = None,
 ) -> Iterator[Episode]:
     """An episode whose environments are closed when the block ends. Run the checks inside it."""
     environments = EnvironmentSet(
         assignment.domain_set, assignment.task, assignment.sweep.tool_timeout_seconds
     )
     with closing(environments):
-        yield Episode(assignment, environments, meter, other_meters)
+        yield Episode(assignment, environments, meter, other_meters, user_meter)

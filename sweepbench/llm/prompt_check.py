@@ -48,7 +48,9 @@ def _extends(request: Request, earlier: Request) -> bool:
 
 def _may_drop_thinking(request: Request, earlier: Request) -> bool:
     """Providers keep a model's thinking through its tool calls, and drop it at the user's turn."""
-    return any(message.role == "user" for message in request.messages[len(earlier.texts) :]) and any(
+    return any(
+        message.role == "user" for message in request.messages[len(earlier.texts) :]
+    ) and any(
         message.role == "assistant" and (message.echo or message.calls or "</think" in message.text)
         for message in earlier.messages
     )

@@ -41,6 +41,7 @@ from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.roles import ROLES
 from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Dataset, Resources, Study
 from sweepbench.spec.sweep import SweepSpec
@@ -131,7 +132,8 @@ def _study(
         what = "a goal and stop_below both choose which jobs to skip. Keep one of them."
         diagnostics.problem(place / "goal", what)
     name = _name(spec.name, overrides, place / "name", diagnostics)
-    models, judge = _models(data, overrides, place, diagnostics)
+    models, roles = _models(data, overrides, place, diagnostics)
+    judge, user_model = roles["judge"], roles["user_model"]
     others = _other_models(data, models, place / "other_models", diagnostics)
     agent_reader = partial(read_agent, folder=folder)
     agents = _each(
@@ -163,6 +165,10 @@ def _study(
     # A judge that is given but invalid has been reported already.
     if judge or ("judge" not in data and overrides.judge is None):
         _check_judge(judge, models, datasets, place / "judge", diagnostics)
+    if user_model or ("user_model" not in data and overrides.user_model is None):
+        real = [model for model in models if not model.simulated]
+        talks = any(agent.calls_model for agent, _ in agents)
+        _check_user(user_model, real, datasets if talks else [], place / "user_model", diagnostics)
     datasets = [_sample(dataset, overrides, spec.seed, diagnostics) for dataset in datasets]
     named = library.distractors(data.get("distractors"), folder, place / "distractors")
     pool = seeded_order(named, spec.seed)
@@ -179,7 +185,7 @@ def _study(
     parts = {
         "name": name,
         "models": models,
-        "judge": judge,
+        **roles,
         "other_models": others,
         "axes": axes,
         "agents": tuple(agent for agent, _ in agents),
@@ -220,7 +226,8 @@ def _name(written: str, overrides: Overrides, place: Place, diagnostics: Diagnos
 
 def _models(
     data: dict[str, Any], overrides: Overrides, place: Place, diagnostics: Diagnostics
-) -> tuple[tuple[ModelSpec, ...], ModelSpec | None]:
+) -> tuple[tuple[ModelSpec, ...], dict[str, ModelSpec | None]]:
+    """The models to measure, and the model of each role by its key in the spec."""
     listed: dict[str, ModelSpec] = {}
     if data.get("models") or not overrides.models:
         read = _each(data.get("models"), read_model_at, "model", place / "models", diagnostics)
@@ -237,10 +244,14 @@ def _models(
 
     picked = [pick(value, place_of("--model")) for value in dict.fromkeys(overrides.models)]
     models = tuple(filter(None, picked) if picked else listed.values())
-    judge = pick(data["judge"], place / "judge") if "judge" in data else None
-    if overrides.judge is not None and not (judge and judge.name == overrides.judge):
-        judge = pick(overrides.judge, place_of("--judge"))
-    return models, judge
+
+    def in_role(key: str) -> ModelSpec | None:
+        model = pick(data[key], place / key) if key in data else None
+        if (option := getattr(overrides, key)) is None or (model and model.name == option):
+            return model
+        return pick(option, place_of(f"--{key.replace('_', '-')}"))
+
+    return models, {role.spec_key: in_role(role.spec_key) for role in ROLES}
 
 
 def _other_models(
@@ -270,6 +281,22 @@ def _check_judge(
     elif judged and judge and judge.simulated and not all(model.simulated for model in models):
         what = "the judge is simulated, so its verdicts say nothing about a real model's replies."
         diagnostics.notice(place, f"{what} Name a real one here, or with --judge.")
+
+
+def _check_user(
+    user_model: ModelSpec | None,
+    real_models: Sequence[ModelSpec],
+    datasets: Sequence[Dataset],
+    place: Place,
+    diagnostics: Diagnostics,
+) -> None:
+    needing = [d.name for d in datasets if any(task.simulated_user for task in d.tasks)]
+    if needing and user_model is None:
+        what = f"tasks in {listing(needing)} have a simulated_user, which a model must play."
+        diagnostics.problem(place, f"{what} Add `user_model: provider/model`, or --user-model.")
+    elif needing and user_model and user_model.simulated and real_models:
+        what = "the user model is simulated, so it reads a script whatever a real model replies."
+        diagnostics.notice(place, f"{what} Name a real one here, or with --user-model.")
 
 
 def _sample(dataset: Dataset, overrides: Overrides, seed: int, diagnostics: Diagnostics) -> Dataset:

@@ -8,6 +8,7 @@ from sweepbench.llm.faults import Interrupted
 from sweepbench.runs import Checks, Ending, Run, ToolCall
 from sweepbench.scoring.calls import CallCheck
 from sweepbench.scoring.end_state import ReferenceStates, inexact_state, unexpected_state
+from sweepbench.scoring.hang_up import agreed_and_left
 from sweepbench.scoring.matching.matchers import shown
 from sweepbench.scoring.matching.overlap import Overlap, measure_overlap
 from sweepbench.scoring.matching.trajectory import Failure
@@ -77,6 +78,7 @@ def check_run(
         overlap=overlap.share if overlap else None,
         repeated_call=len(set(map(_identity, calls))) < len(calls),
         unrecovered_failure=_replied(run) and _left_a_failure(calls),
+        agreed_and_left=agreed_and_left(run),
     )
 
 

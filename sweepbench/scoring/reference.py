@@ -28,7 +28,9 @@ def reference_calls(task: Task, domain_set: DomainSet | None = None) -> list[Pla
             return [call for call in task.oracle_plan if call.tool_name != reply.tool_name]
         return [call for call in task.oracle_plan if call is not reply]
     return [
-        at_message(complete_call(call.name, literal_arguments(call), domain_set), call.after_message)
+        at_message(
+            complete_call(call.name, literal_arguments(call), domain_set), call.after_message
+        )
         for call in _with_look_ups_first(task)
     ]
 

@@ -52,6 +52,9 @@ class SweepSpec(Record):
     )
     models: tuple[ModelSpec, ...] = Field(description="Each is provider/model, or a mapping.")
     judge: ModelSpec | None = None
+    user_model: ModelSpec | None = Field(
+        default=None, description="Plays the user in tasks that have a simulated_user."
+    )
     other_models: tuple[ModelSpec, ...] = Field(
         default=(), description="Models that your own agent calls besides the one being measured."
     )
@@ -85,7 +88,7 @@ class SweepSpec(Record):
     budget_usd: NonNegativeFloat | None = Field(
         default=None, description="The most that the sweep may spend."
     )
-    max_turns: PositiveInt = Field(default=20, description="Model calls in one run.")
+    max_turns: PositiveInt = Field(default=20, description="Model calls for one reply.")
     tool_timeout_seconds: PositiveFloat = Field(default=30.0, description="For one tool call.")
     check_timeout_seconds: PositiveFloat | None = Field(
         default=None, description="For a task's check or check_command; by default that of a tool."

@@ -17,12 +17,12 @@ from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.logs import about
-from sweepbench.runs import Checks, Outcome, Run
+from sweepbench.runs import Checks, Outcome, Run, agent_steps
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.roles import JUDGE, other_model
+from sweepbench.spec.roles import JUDGE, USER, other_model
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
@@ -108,8 +108,11 @@ class _Attempt:
                 name: stack.enter_context(self._open_meter("agent", roles[other_model(name).name]))
                 for name in set(assignment.agent.models.values())
             }
+            user_meter = None
+            if meter and assignment.task.simulated_user:
+                user_meter = stack.enter_context(self._open_meter("user", roles[USER.name]))
             # The environments stay open for the checks, which may look at what is in them.
-            episode = stack.enter_context(open_episode(assignment, meter, other_meters))
+            episode = stack.enter_context(open_episode(assignment, meter, other_meters, user_meter))
             try:
                 kinds.play(episode)
                 run = episode.run()
@@ -118,7 +121,7 @@ class _Attempt:
                 raise
             except Exception as fault:
                 run = episode.run()
-                return run, outcome_of(fault, first_request=not run.steps)
+                return run, outcome_of(fault, first_request=not agent_steps(run.steps))
 
     def _judge(self, saved: CheckedRun) -> Outcome:
         judge_id = self._job.sweep.roles[JUDGE.name]
@@ -134,7 +137,7 @@ class _Attempt:
         return outcome
 
     def _open_meter(
-        self, role: Literal["agent", "judge"], model_id: int, model: ModelSpec | None = None
+        self, role: Literal["agent", "judge", "user"], model_id: int, model: ModelSpec | None = None
     ) -> AbstractContextManager[Meter]:
         job, assignment = self._job, self._job.assignment
         account = Account(
@@ -147,7 +150,7 @@ class _Attempt:
         )
         # Only the simulated agent is told of the domains and the agent's design.
         played = (assignment.domain_set, assignment.agent) if role == "agent" else ()
-        simulator_input = SimulatorInput(job.seed, self._task, *played)
+        simulator_input = SimulatorInput(job.seed, self._task, *played, plays_user=role == "user")
         model = model or job.sweep.models[model_id]
         return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
 

@@ -43,6 +43,7 @@ class SimulatorInput:
     # These two are for an agent's model, and not for a judge.
     domain_set: DomainSet | None = None
     agent: AgentSpec | None = None
+    plays_user: bool = False
 
 
 @contextmanager
@@ -56,6 +57,7 @@ def open_route(model: ModelSpec, simulator_input: SimulatorInput) -> Iterator[Ro
         simulator_input.task,
         simulator_input.domain_set,
         simulator_input.agent,
+        plays_user=simulator_input.plays_user,
     ) as (base_url, headers):
         yield Route(base_url, headers)
 

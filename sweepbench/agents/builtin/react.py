@@ -5,8 +5,8 @@ Every built-in agent that calls a model is this graph. They differ in their `Act
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Annotated, Any, TypedDict
 
 from langchain_core.runnables import RunnableConfig
@@ -15,6 +15,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from sweepbench.agents.prompt import PromptPrefix, prefix_for
+from sweepbench.episode.conversation import converse
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.messages import Message
@@ -24,7 +25,7 @@ from sweepbench.llm.tracing import complete
 
 def play(episode: Episode, config: RunnableConfig) -> None:
     """Also `tool_search`, whose prompt holds only the domains that it retrieved."""
-    Actor(episode, prefix_for(episode.domain_set, episode.agent, episode.task.prompt)).play(config)
+    Actor(episode).play(config)
 
 
 @dataclass(eq=False)
@@ -32,21 +33,37 @@ class Actor:
     """The model in one conversation."""
 
     episode: Episode
-    prefix: PromptPrefix
+    # A member of a team is given its prefix. One who works alone retrieves it for each message.
+    given_prefix: PromptPrefix | None = None
+    prefix: PromptPrefix = field(init=False)
+    history: list[Message] = field(default_factory=list)
+    # What the user and the agent have said to each other, up to the message being answered.
+    dialogue: Sequence[Message] = ()
     # What the latest turn asked for, and what it said.
     calls: Sequence[RequestedCall] = ()
     said: str = ""
 
     def play(self, config: RunnableConfig) -> None:
-        if (answer := self.converse(self.episode.task.prompt, config)) is not None:
-            self.episode.conclude(answer)
+        converse(self.episode, partial(self.respond, config=config))
 
-    def converse(self, request: str, config: RunnableConfig | None = None) -> str | None:
-        """The model's last words, or None if its calls ended the run."""
-        opening = {"messages": [Message("user", request)]}
+    def respond(
+        self, dialogue: Sequence[Message], config: RunnableConfig | None = None
+    ) -> str | None:
+        """The model's last words, or None if its calls ended the exchange."""
+        episode, self.dialogue = self.episode, dialogue
+        asked = "\n".join(message.text for message in dialogue if message.role == "user")
+        self.prefix = self.given_prefix or prefix_for(episode.domain_set, episode.agent, asked)
+        self.hear(dialogue[-1:] if self.history else dialogue)
         # The episode keeps the record, so the graph need not report its state after each step.
-        _graph(self.episode.agent.kind).invoke(opening, config, context=self, stream_mode=[])
+        state = {"messages": list(self.history)}
+        _graph(episode.agent.kind).invoke(state, config, context=self, stream_mode=[])
+        if config:
+            # A trace's id belongs to the first exchange alone.
+            config.pop("run_id", None)
         return None if self.calls else self.said
+
+    def hear(self, messages: Sequence[Message]) -> None:
+        self.history += messages
 
     def think(self, history: list[Message]) -> Message:
         system = Message("system", self.prefix.system_prompt)
@@ -75,6 +92,7 @@ def _turn(state: _State, runtime: Runtime[Actor]) -> Command[str]:
     actor = runtime.context
     thought = actor.think(state["messages"])
     observations = actor.act() if actor.calls else []
+    actor.history += [thought, *observations]
     goes_on = actor.calls and not actor.episode.over
     return Command(update={"messages": [thought, *observations]}, goto="turn" if goes_on else END)
 

@@ -1,11 +1,14 @@
 """A supervisor, whose tools are sub-agents: one for each domain, new for each hand-off."""
 
+from collections.abc import Sequence
+
 from langchain_core.runnables import RunnableConfig
 
 from sweepbench.agents.builtin.react import Actor
 from sweepbench.agents.builtin.team import INSTRUCTIONS, team_of
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import RequestedCall
+from sweepbench.llm.messages import Message
 
 
 def play(episode: Episode, config: RunnableConfig) -> None:
@@ -15,6 +18,15 @@ def play(episode: Episode, config: RunnableConfig) -> None:
 def commission(prompt: str, instructions: object) -> str:
     """What a sub-agent is asked."""
     return f"{prompt}\n\n# From your supervisor\n\n{instructions}" if instructions else prompt
+
+
+def _request_in(dialogue: Sequence[Message]) -> str:
+    """A sub-agent starts afresh, so it is told all that the user and the team have said."""
+    *earlier, latest = dialogue
+    if not earlier:
+        return latest.text
+    said = "\n\n".join(f"{message.role.title()}: {message.text}" for message in earlier)
+    return f"# The conversation so far\n\n{said}\n\n# The user's new message\n\n{latest.text}"
 
 
 class _Supervisor(Actor):
@@ -31,6 +43,6 @@ class _Supervisor(Actor):
         step = episode.hand_off(call, f"Handed to {self._team.domains[call.name].name}.")
         if step.status != "ok":
             return step.result
-        request = commission(episode.task.prompt, step.arguments.get(INSTRUCTIONS))
-        report = Actor(episode, self._team.member(call.name)).converse(request)
+        request = commission(_request_in(self.dialogue), step.arguments.get(INSTRUCTIONS))
+        report = Actor(episode, self._team.member(call.name)).respond([Message("user", request)])
         return report or "The specialist made no report."

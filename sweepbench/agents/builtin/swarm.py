@@ -26,7 +26,9 @@ class _Swarm(Actor):
     def act(self) -> list[Message]:
         # Calls that follow a hand-off in the same turn still use the present member's tools.
         results = super().act()
-        self.prefix, self._successor = self._successor or self.prefix, None
+        # Whoever has the conversation when they reply also gets the user's next message.
+        self.prefix = self.given_prefix = self._successor or self.prefix
+        self._successor = None
         return results
 
     def carry_out(self, call: RequestedCall) -> str:

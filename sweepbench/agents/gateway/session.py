@@ -4,6 +4,7 @@ import contextvars
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -77,9 +78,24 @@ class Session:
             return Payload(event_stream(dialect.events(written, body)), "text/event-stream")
         return Payload(encode(written), "application/json")
 
+    @contextmanager
+    def exchange(self) -> Iterator[None]:
+        """Serves the agent while it works on one message of the user."""
+        self.retries, self.last_refusal = Retries(), None
+        if self._episode.task.is_conversation:
+            self._threads = ThreadPoolExecutor(_MOST_CALLS_AT_ONCE, "gateway-call")
+        with self.relay.exchange():
+            try:
+                yield
+            finally:
+                self._end_calls()
+
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        self._end_calls()
         self.relay.close()
+
+    def _end_calls(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
         if not self.relay.tools_taken:
             self._episode.has_reply_tool = False
 

@@ -15,8 +15,9 @@ from langchain_core.runnables import RunnableConfig
 
 from sweepbench import waiting
 from sweepbench.agents.gateway.access import Access, open_gateway
-from sweepbench.agents.own.contract import Respond, agent_crashed, give_up, task_for
+from sweepbench.agents.own.contract import agent_crashed, give_up, task_for
 from sweepbench.agents.own.variables import clean_environment, without_secrets
+from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.guardian import CANNOT_RUN, remove_folder
 from sweepbench.episode.processes import Process, supervised
@@ -39,7 +40,8 @@ _places_lock = threading.Lock()
 @contextmanager
 def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
     with open_gateway(episode) as access:
-        yield partial(_respond, episode, access)
+        # Used as a decorator, it opens a new exchange around each call.
+        yield access.session.exchange()(partial(_respond, episode, access))
 
 
 def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:

@@ -5,19 +5,18 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar
 
 from langchain_core.runnables import RunnableConfig
 
+from sweepbench.episode.conversation import Respond, converse
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.episode.time_limit import OutOfTime, while_time_is_left
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.messages import Message
 
 T = TypeVar("T")
-# Given the user's messages and the agent's earlier replies, it returns the next reply. It returns
-# None, or raises `RunOver`, if the run ended while the agent was at work.
-Respond = Callable[[Sequence[Message]], str | None]
 OpenAgent = Callable[[Episode, RunnableConfig], AbstractContextManager[Respond]]
 
 SECONDS_TO_UNWIND = 5.0
@@ -27,7 +26,7 @@ _LONGEST_MESSAGE = 2000
 def play(open_agent: OpenAgent, episode: Episode, config: RunnableConfig) -> None:
     try:
         with open_agent(episode, config) as respond:
-            reply = respond([Message("user", episode.task.prompt)])
+            converse(episode, partial(_respond_in_full, episode, respond))
     except Exception as error:
         if not isinstance(error, RunOver):
             episode.fault = episode.fault or error
@@ -35,8 +34,14 @@ def play(open_agent: OpenAgent, episode: Episode, config: RunnableConfig) -> Non
     finally:
         # The agent may have left a call behind, and its reply is being paid for.
         episode.clock.wait_for_calls()
-    if reply is not None:
-        episode.conclude(reply)
+
+
+def _respond_in_full(episode: Episode, respond: Respond, messages: Sequence[Message]) -> str | None:
+    try:
+        return respond(messages)
+    finally:
+        # A call that was left behind belongs to this exchange, and not to the next.
+        episode.clock.wait_for_calls()
 
 
 def task_for(episode: Episode, messages: Sequence[Message], system_prompt: str) -> dict[str, Any]:
@@ -59,7 +64,7 @@ def within_time_limit(episode: Episode, work: Callable[[], T]) -> T:
             # The run has ended and its clock stands still, but the agent may ignore that.
             give_up_at = min(give_up_at, time.monotonic() + SECONDS_TO_UNWIND)
             return give_up_at - time.monotonic()
-        return episode.agent.timeout_seconds - episode.clock.elapsed_ms / 1e3
+        return episode.seconds_left
 
     # The context carries the job's lease, so that the agent's waits end when the job is stopped.
     context = copy_context()

@@ -3,8 +3,9 @@
 import asyncio
 import inspect
 import json
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -17,13 +18,15 @@ from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 from pydantic_core import to_jsonable_python
 
-from sweepbench.agents.own.contract import Respond, within_time_limit
+from sweepbench.agents.own.contract import SECONDS_TO_UNWIND, agent_crashed, within_time_limit
 from sweepbench.agents.own.failures import ParserWatch, crash, model_failure
 from sweepbench.agents.own.fallbacks import Convention, call_with_fallbacks, has_async_part
 from sweepbench.agents.own.interrupts import resumable, run_through_interrupts
 from sweepbench.agents.own.relay import Relay, Stop
 from sweepbench.agents.own.tools import relayed_tools
+from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
+from sweepbench.episode.time_limit import OutOfTime, within
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Reply
@@ -35,17 +38,34 @@ from sweepbench.loading.usercode.references import factory_extras
 
 @contextmanager
 def open_agent(episode: Episode, config: RunnableConfig) -> Iterator[Respond]:
-    with closing(Relay(episode)) as relay:
-        yield _FactoryAgent(episode, config, relay).respond
+    with closing(_FactoryAgent(episode, config, Relay(episode))) as agent:
+        yield agent.respond
 
 
 class _FactoryAgent:
+    """Built once for a run, so that whatever it keeps lasts through a conversation."""
+
     def __init__(self, episode: Episode, config: RunnableConfig, relay: Relay) -> None:
         assert episode.agent.factory is not None
         self._episode, self._relay, self._factory = episode, relay, episode.agent.factory
         self._model = MeteredModel.over(episode.meter, relay, self._other_model)
         self._parsers = ParserWatch()
         self._config = config | {"callbacks": [self._parsers]}
+        self._built: tuple[Runnable[Any, Any], Convention] | None = None
+        # An async agent's connections belong to the loop that it was built in.
+        self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._loop_in_use = threading.Lock()
+        self._is_closed = False
+        # A graph with a checkpointer needs a thread, and must not remember another job's.
+        self._thread_id = ""
+        self._has_responded = False
+
+    def close(self) -> None:
+        self._is_closed = True
+        # An agent that was left behind still runs the loop, and closes it if it ever returns.
+        if self._loop_in_use.acquire(blocking=False):
+            with suppress(OutOfTime):
+                within(SECONDS_TO_UNWIND, self._loop.close)
 
     def respond(self, messages: Sequence[Message]) -> str | None:
         try:
@@ -53,13 +73,26 @@ class _FactoryAgent:
             build = resolve(self._factory, self._episode.assignment.resources)
         except CodeError as error:
             raise crash(error, self._factory) from error
-        return within_time_limit(self._episode, partial(self._build_and_call, build, messages))
+        with self._relay.exchange():
+            return within_time_limit(self._episode, partial(self._build_and_call, build, messages))
+
+    @contextmanager
+    def _using_loop(self) -> Iterator[asyncio.Runner]:
+        if not self._loop_in_use.acquire(blocking=False):
+            raise agent_crashed("The agent was still at work on the user's last message.")
+        try:
+            yield self._loop
+        finally:
+            self._has_responded = True
+            if self._is_closed:
+                self._loop.close()
+            self._loop_in_use.release()
 
     def _build_and_call(self, build: Callable[..., Any], messages: Sequence[Message]) -> str | None:
         relay = self._relay
-        with closing(asyncio.Runner()) as loop:
+        with self._using_loop() as loop:
             try:
-                agent, convention = self._build(build, loop)
+                agent, convention = self._built = self._built or self._build(build, loop)
                 call = partial(self._call, agent, messages, loop)
                 output = call_with_fallbacks(call, convention, has_acted=lambda: relay.used)
                 reply = _reply_in(output, self._factory)
@@ -116,13 +149,18 @@ class _FactoryAgent:
         loop: asyncio.Runner,
         convention: Convention,
     ) -> Any:
-        # A graph with a checkpointer needs a thread, and must not remember another job's.
-        config = self._config | {"configurable": {"thread_id": str(uuid4())}}
+        if self._has_responded and _remembers(agent):
+            conversation = conversation[-1:]
+        elif not self._has_responded:
+            self._thread_id = str(uuid4())
+        config = self._config | {"configurable": {"thread_id": self._thread_id}}
 
         def invoke(given: Any) -> Any:
-            output = (agent.ainvoke if convention.is_async else agent.invoke)(given, config)
+            first = config.copy()
             # A trace's id belongs to the first call alone.
             config.pop("run_id", None)
+            self._config.pop("run_id", None)
+            output = (agent.ainvoke if convention.is_async else agent.invoke)(given, first)
             # A plain function may return a coroutine too, as `lambda m: model.ainvoke(m)` does.
             return loop.run(output) if inspect.iscoroutine(output) else output
 
@@ -149,6 +187,13 @@ class _AskingFor:
 
     def call(self, request: Request) -> Reply:
         return self.relay.call(request, model=self.name)
+
+
+def _remembers(agent: Any) -> bool:
+    """Whether it keeps its own history, and so must be given only the user's new message."""
+    if isinstance(agent, Pregel):
+        return bool(agent.checkpointer)
+    return isinstance(bound := getattr(agent, "bound", None), Runnable) and _remembers(bound)
 
 
 def _as_runnable(agent: Any, factory: str) -> Runnable[Any, Any]:

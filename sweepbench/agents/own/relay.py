@@ -7,6 +7,8 @@ lose, and the malformed and unknown calls, which never reach a tool.
 
 import json
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -140,6 +142,18 @@ class Relay:
             if turn:
                 self._advance(turn)
             return step
+
+    @contextmanager
+    def exchange(self) -> Iterator[None]:
+        """Lets the agent work on one message of the user. Afterwards, its calls are turned away."""
+        with self._changed:
+            self._turns, self.exchanges = [], []
+            self._closed = self.used = False
+            self.ended.clear()
+        try:
+            yield
+        finally:
+            self.close()
 
     def close(self) -> None:
         with self._changed:

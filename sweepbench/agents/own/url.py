@@ -14,13 +14,13 @@ from langchain_core.runnables import RunnableConfig
 
 from sweepbench.agents.gateway.access import Access, open_gateway
 from sweepbench.agents.own.contract import (
-    Respond,
     agent_crashed,
     give_up,
     task_for,
     within_time_limit,
 )
 from sweepbench.agents.own.url_answers import ServiceAnswer, read_answer
+from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.messages import Message
@@ -40,7 +40,8 @@ class _Response:
 @contextmanager
 def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
     with open_gateway(episode) as access:
-        yield partial(_respond, episode, access)
+        # Used as a decorator, it opens a new exchange around each call.
+        yield access.session.exchange()(partial(_respond, episode, access))
 
 
 def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:

@@ -22,7 +22,7 @@ def user_tools(episode: Episode) -> dict[str, tuple[Domain, Tool]]:
 def call_as_user(episode: Episode, name: str, arguments: dict[str, Any]) -> UserCall:
     """Run the call in the environment that the agent's tools use, and record it."""
     status: CallStatus = "unknown"
-    text = "Error: there is no tool of that name."
+    text = episode.domain_set.unknown_tool_error(name)
     if found := user_tools(episode).get(name):
         domain, tool = found
         result = episode.environments.get(domain).call(tool, copy.deepcopy(arguments))

@@ -16,6 +16,7 @@ class _Available:
     """The tools and state keys that a task's domains and their helpers provide."""
 
     arguments: dict[str, Collection[str] | None]
+    user_tools: frozenset[str]
     reply_tool: str | None
     reply_argument: str | None
     state_keys: frozenset[str]
@@ -26,6 +27,7 @@ class _Available:
         replier = next((domain for domain in domains.values() if domain.reply_tool), None)
         return cls(
             {t.name: argument_names(t.parameters) for d in domains.values() for t in d.tools},
+            frozenset(t.name for d in domains.values() for t in getattr(d, "user_tools", ())),
             replier.reply_tool if replier else None,
             replier.reply_argument if replier else None,
             frozenset(domains).union(*(domain.state for domain in domains.values())),
@@ -88,12 +90,18 @@ class CallChecker:
         self._check_reply(task, available, place)
         self._check_prerequisites(task, available, place)
         for index, step in enumerate(task.oracle_plan or ()):
-            self._check_call(
-                step.tool_name, step.arguments, available, place / "oracle_plan" / index
-            )
+            if step.tool_name not in available.user_tools:
+                at = place / "oracle_plan" / index
+                self._check_call(step.tool_name, step.arguments, available, at)
+        for name in (task.simulated_user and task.simulated_user.tools) or ():
+            if name not in available.user_tools:
+                what = f"the task's domains have no user tool {shown(name)}."
+                at, fix = place / "simulated_user" / "tools", "Name only their user_tools."
+                self._diagnostics.unknown(at, what, name, available.user_tools, fix)
         calls = task.expected_tool_calls or ()
         if not calls_given:
-            scored = tuple(call for call in calls if call.name != available.reply_tool)
+            unscored = {available.reply_tool, *available.user_tools}
+            scored = tuple(call for call in calls if call.name not in unscored)
             return (
                 task if scored == calls else task.model_copy(update={"expected_tool_calls": scored})
             )

@@ -17,7 +17,7 @@ from sweepbench.spec.cell import AXES, Cell
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.model import ADJUSTABLE, ModelSpec
 from sweepbench.spec.record import fingerprint
-from sweepbench.spec.roles import Role
+from sweepbench.spec.roles import USER, Role
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
@@ -53,7 +53,10 @@ class _Side:
     task: Task
 
 
-_SEEN_BY_THE_AGENT = ("prompt", "domains", "state", "agent_inputs")
+_SEEN_BY_THE_AGENT = (
+    *("prompt", "domains", "state", "agent_inputs"),
+    *("follow_ups", "simulated_user", "agent_greeting"),
+)
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
     lambda side: (side.cell, side.task.task_id, side.task.prompt),
@@ -85,6 +88,9 @@ def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
         if _sends_the_same(plan, found.source, new, old):
             runs = sum(repeat <= plan.study.spec.repeats for repeat in source.finished_repeats)
             roles = frozenset(_unchanged_roles(plan, found.source, new.task, old.task))
+            if USER in plan.roles and USER not in roles:
+                # Another user says other things, and so the agent's requests differ too.
+                continue
             found.savings[new.cell, new.task.task_id] = Saving(runs, roles)
     return found
 
@@ -142,7 +148,9 @@ def _behaviour(stored_model: str) -> str:
 
 
 def _request(task: Task) -> Hashable:
-    return task.prompt, fingerprint(task.agent_inputs)
+    # Without a prompt, it is the user's part that tells one task from another.
+    opening = task.prompt or (task.simulated_user and task.simulated_user.instructions)
+    return opening, fingerprint(task.agent_inputs)
 
 
 def _design(agent: AgentSpec) -> str:
