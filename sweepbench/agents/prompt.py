@@ -48,7 +48,9 @@ def build_prefix(
 ) -> PromptPrefix:
     """The prefix for the set's helper domains and the given ones."""
     included = (*domain_set.helpers, *domains)
-    opening = DEFAULT_OPENING if agent.system_prompt is None else agent.system_prompt
+    is_bare = any(domain.bare_instructions for domain in domain_set.needed.values())
+    default_opening = "" if is_bare else DEFAULT_OPENING
+    opening = default_opening if agent.system_prompt is None else agent.system_prompt
     sections = [opening.strip(), *map(_section, included)]
     reply_tool = domain_set.replier and domain_set.replier.reply_tool
     tools = (
@@ -62,4 +64,5 @@ def build_prefix(
 
 def _section(domain: Domain) -> str:
     instructions = domain.instructions.strip()
-    return instructions and f"# {domain.name}\n\n{instructions}"
+    heading = "" if domain.bare_instructions else f"# {domain.name}\n\n"
+    return instructions and heading + instructions

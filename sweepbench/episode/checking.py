@@ -5,6 +5,7 @@ from functools import partial
 from sweepbench.episode.episode import Assignment
 from sweepbench.episode.reference_state import reference_states
 from sweepbench.episode.sandbox.check_command import failure_of_tests
+from sweepbench.episode.tau2.reward import failure_of_run
 from sweepbench.episode.time_limit import within
 from sweepbench.loading.usercode.code import resolve
 from sweepbench.runs import Checks, Run
@@ -24,7 +25,14 @@ def check(assignment: Assignment, run: Run) -> Checks:
 
 
 def _python_check(assignment: Assignment, seconds: float) -> PythonCheck | None:
-    if assignment.task.check is None:
+    task = assignment.task
+    own = resolve(task.check, assignment.resources) if task.check else None
+    if own is None and task.tau2_criteria is None:
         return None
-    function = resolve(assignment.task.check, assignment.resources)
-    return lambda run: within(seconds, lambda: function(run))
+
+    def check_in_python(run: Run) -> object:
+        domains = assignment.domain_set.needed.values()
+        failure = task.tau2_criteria and failure_of_run(task, domains, assignment.agent, run)
+        return failure or (own(run) if own else None)
+
+    return lambda run: within(seconds, lambda: check_in_python(run))

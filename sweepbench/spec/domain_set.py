@@ -39,6 +39,14 @@ class DomainSet:
         """The domain whose reply tool carries the final answer, if any."""
         return next((domain for domain in self.needed.values() if domain.reply_tool), None)
 
+    def unknown_tool_error(self, name: str) -> str:
+        """The answer to a call of a tool that the caller was not given."""
+        for domain in self.needed.values():
+            if domain.unknown_tool_error:
+                return domain.unknown_tool_error.replace("{name}", name)
+        # This does not list the real tools: the list would be long, and would help the model.
+        return "Error: there is no tool of that name."
+
 
 def domains_of_cell(resources: Resources, spec: SweepSpec, task: Task, cell: Cell) -> DomainSet:
     position, parts = cell[POSITION.name], cell[DISTRACTOR_PARTS.name]
