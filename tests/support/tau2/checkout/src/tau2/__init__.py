@@ -1,0 +1,1 @@
+raise ImportError("Importing the whole package would load large libraries.")

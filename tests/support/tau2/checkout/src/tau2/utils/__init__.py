@@ -1,0 +1,1 @@
+from .utils import DATA_DIR  # noqa: F401
