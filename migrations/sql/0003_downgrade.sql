@@ -1,6 +1,6 @@
 -- Runs once the views are dropped.
 
-DROP TABLE store.reuse, store.prefixes;
+DROP TABLE store.reuse, store.prefixes, store.labels, store.tool_journal;
 
 ALTER TABLE store.sweeps DROP COLUMN reuses;
 
@@ -11,12 +11,23 @@ ALTER TABLE store.models
     DROP COLUMN output_tokens_per_minute,
     DROP COLUMN input_tokens_per_minute;
 
+ALTER TABLE store.jobs
+    DROP COLUMN machine_state;
+
+ALTER TABLE store.tasks
+    DROP COLUMN doing_nothing_passes;
+
 ALTER TABLE store.calls
+    DROP CONSTRAINT calls_known_role,
+    ADD CONSTRAINT calls_known_role CHECK (role IN ('agent', 'judge', 'probe')),
     DROP COLUMN reused_from,
     DROP COLUMN cache_write_tokens,
     DROP COLUMN first_token_ms;
 
 ALTER TABLE store.results
+    DROP COLUMN agreed_and_left,
+    DROP COLUMN ended_by,
+    DROP COLUMN user_turns,
     DROP COLUMN agent_ms,
     DROP COLUMN model_unused,
     DROP COLUMN log,

@@ -74,10 +74,42 @@ ALTER TABLE store.models
     ADD COLUMN output_tokens_per_minute DOUBLE PRECISION,
     ADD COLUMN input_tokens_per_minute DOUBLE PRECISION;
 
+ALTER TABLE store.jobs
+    ADD COLUMN machine_state TEXT;
+
+ALTER TABLE store.tasks
+    ADD COLUMN doing_nothing_passes BOOLEAN;
+
 ALTER TABLE store.calls
+    DROP CONSTRAINT calls_known_role,
+    ADD CONSTRAINT calls_known_role CHECK (role IN ('agent', 'judge', 'probe', 'user')),
     ADD COLUMN reused_from TEXT,
     ADD COLUMN cache_write_tokens BIGINT,
     ADD COLUMN first_token_ms DOUBLE PRECISION;
+
+CREATE TABLE store.tool_journal (
+    id UUID NOT NULL,
+    job_id BIGINT NOT NULL,
+    attempt INTEGER NOT NULL,
+    written_at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    entries TEXT NOT NULL,
+    CONSTRAINT tool_journal_pkey PRIMARY KEY (id),
+    CONSTRAINT tool_journal_job_id_fkey FOREIGN KEY(job_id) REFERENCES store.jobs (id)
+);
+
+CREATE INDEX tool_journal_job_id_idx ON store.tool_journal (job_id);
+
+CREATE TABLE store.labels (
+    job_id BIGINT NOT NULL,
+    criterion TEXT NOT NULL,
+    passed BOOLEAN NOT NULL,
+    author TEXT NOT NULL,
+    note TEXT NOT NULL,
+    blind BOOLEAN NOT NULL,
+    created_at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    CONSTRAINT labels_pkey PRIMARY KEY (job_id, criterion),
+    CONSTRAINT labels_job_id_fkey FOREIGN KEY(job_id) REFERENCES store.jobs (id)
+);
 
 CREATE TABLE store.prefixes (
     sweep_id INTEGER NOT NULL,
@@ -88,6 +120,9 @@ CREATE TABLE store.prefixes (
 );
 
 ALTER TABLE store.results
+    ADD COLUMN agreed_and_left BOOLEAN,
+    ADD COLUMN ended_by TEXT,
+    ADD COLUMN user_turns INTEGER,
     ADD COLUMN agent_ms DOUBLE PRECISION,
     ADD COLUMN model_unused BOOLEAN DEFAULT false NOT NULL,
     ADD COLUMN log TEXT,

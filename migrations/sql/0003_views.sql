@@ -7,13 +7,19 @@ SELECT
     s.name AS sweep, c.dataset, m.name AS model, c.agent, c.domain_count,
     coalesce(c.axes ->> 'position', 'first') AS position,
     coalesce(c.axes ->> 'distractor_parts', 'both') AS distractor_parts,
-    m.simulated OR coalesce(judge.simulated, false) AS simulated,
+    m.simulated OR roles.simulated AS simulated,
     c.axes - 'position' - 'distractor_parts' AS axes
 FROM store.sweeps AS s
 JOIN store.cells AS c ON c.sweep_id = s.id
 JOIN store.models AS m ON m.id = c.model_id
 LEFT JOIN store.roles AS judging ON judging.sweep_id = s.id AND judging.role = 'judge'
-LEFT JOIN store.models AS judge ON judge.id = judging.model_id;
+LEFT JOIN store.models AS judge ON judge.id = judging.model_id
+CROSS JOIN LATERAL (
+    SELECT EXISTS (
+        SELECT FROM store.roles AS r JOIN store.models AS other ON other.id = r.model_id
+        WHERE r.sweep_id = s.id AND other.simulated
+    ) AS simulated
+) AS roles;
 
 CREATE OR REPLACE VIEW public.model_calls AS
 SELECT
@@ -68,7 +74,11 @@ SELECT
     ) AS spent_usd,
     (
         SELECT coalesce(sum(r.amount_usd), 0) FROM store.reservations AS r WHERE r.sweep_id = s.id
-    ) AS unsettled_usd
+    ) AS unsettled_usd,
+    (
+        SELECT m.name FROM store.roles AS r JOIN store.models AS m ON m.id = r.model_id
+        WHERE r.sweep_id = s.id AND r.role = 'user'
+    ) AS user_model
 FROM store.sweeps AS s
 LEFT JOIN store.roles AS judging ON judging.sweep_id = s.id AND judging.role = 'judge'
 LEFT JOIN store.models AS judge ON judge.id = judging.model_id
@@ -95,7 +105,15 @@ SELECT
     (
         SELECT min(k.reused_from) FROM store.calls AS k WHERE k.job_id = j.id AND k.role = 'agent'
     ) AS reused_from,
-    r.agent_ms, r.model_unused, r.log
+    r.agent_ms, r.model_unused, r.log,
+    j.machine_state IS NOT NULL AS overruled,
+    coalesce(j.machine_state, CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END)
+        AS machine_outcome,
+    r.user_turns, r.ended_by, r.agreed_and_left,
+    (
+        SELECT CASE WHEN count(*) = count(k.cost_usd) THEN sum(k.cost_usd) END
+        FROM store.calls AS k WHERE k.job_id = j.id AND k.role = 'user'
+    ) AS user_cost_usd
 FROM store.named_cells AS c
 JOIN store.jobs AS j ON j.cell_id = c.cell_id
 JOIN store.tasks AS t ON t.key = j.task_key
@@ -163,3 +181,23 @@ SELECT
     axes
 FROM public.all_verdicts
 WHERE adopted;
+
+CREATE VIEW public.replies AS
+SELECT
+    r.sweep, r.dataset, r.model, r.agent, r.domain_count, r.position, r.distractor_parts,
+    r.simulated, r.is_control,
+    r.job_id, r.task_id, r.task_class, r.repeat, r.outcome,
+    said.number AS reply_number,
+    said.step ->> 'text' AS reply,
+    (said.step ->> 'latency_ms')::float8 AS latency_ms,
+    r.axes
+FROM public.runs AS r
+CROSS JOIN LATERAL (
+    SELECT step, row_number() OVER () AS number
+    FROM (
+        SELECT jsonb_path_query(r.trajectory, '$[*] ? (@.type == "reply" && @.latency_ms != null)')
+    ) AS steps (step)
+) AS said
+WHERE r.ended_by IS NOT NULL;
+
+COMMENT ON VIEW public.replies IS 'One row for each reply of the agent in a conversation.';

@@ -9,12 +9,20 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    _run("0003_tables", "0003_views", "0003_summary_views", "0003_cleanup", "0003_comments")
+    _run(
+        "0003_tables",
+        "0003_views",
+        "0003_summary_views",
+        "0003_labels",
+        "0003_cleanup",
+        "0003_comments",
+    )
     _run("0003_goals")
 
 
 def downgrade() -> None:
     # Postgres cannot take a column out of a view, so the old views are made anew.
+    op.execute("DROP VIEW public.labels, public.replies")
     _run("0003_goals_downgrade", "0002_downgrade", "0003_downgrade")
     _run("0002_parts", "0002_row_views", "0002_summary_views", "0002_comments")
 

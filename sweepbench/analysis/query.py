@@ -21,6 +21,8 @@ VIEWS = {
     "tool_calls": "job_id, call_number",
     "verdicts": "job_id, criterion",
     "all_verdicts": "job_id, criterion, judge",
+    "labels": "job_id, criterion NULLS FIRST",
+    "replies": "job_id, reply_number",
     "sweeps": "sweep",
     "pass_rates": CELL_COLUMNS,
     "pass_rates_by_task_class": f"{CELL_COLUMNS}, task_class",

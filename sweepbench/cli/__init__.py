@@ -20,6 +20,7 @@ _COMMANDS = {
     "Start": ("demo", "init", "import_", "audit"),
     "Run sweeps": ("plan", "run", "submit", "status", "pause", "resume", "cancel", "retry"),
     "Read results": ("report", "show", "compare", "check", "rescore", "sql", "export"),
+    "Keep sweeps": ("list_", "history", "label", "archive", "restore", "delete"),
     "Services": ("up", "down", "scheduler", "worker", "flower", "migrate"),
 }
 
@@ -39,7 +40,7 @@ def build_app() -> typer.Typer:
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name.rstrip("_"), rich_help_panel=panel)
             else:
-                app.command(name, rich_help_panel=panel)(command)
+                app.command(name.rstrip("_"), rich_help_panel=panel)(command)
     return app
 
 

@@ -18,7 +18,7 @@ def check(
         float | None, typer.Option(help="The highest share of failed tool calls, from 0 to 1.")
     ] = None,
     baseline: Annotated[
-        str | None, typer.Option(help="Fail if significantly worse than this sweep.")
+        str | None, typer.Option(help="Fail if significantly worse than this sweep or archive.")
     ] = None,
     max_drop: Annotated[
         float | None,
@@ -33,6 +33,7 @@ def check(
     """Gate a sweep in CI: exit 1 on a breach, and 3 if the sweep is incomplete."""
     from sweepbench.analysis.comparing.gates import Gates
     from sweepbench.analysis.comparing.gates import check as apply_gates
+    from sweepbench.archive.restoring import with_archives
     from sweepbench.cli.connect import database
     from sweepbench.render.formats import destination
     from sweepbench.render.terminal.gates import checked_json, checked_junit, print_checked
@@ -45,7 +46,7 @@ def check(
         max_drop=max_drop,
         task_classes=tuple(task_class or ()),
     )
-    with database() as db:
+    with database() as stored, with_archives(stored, [sweep, baseline or sweep]) as db:
         checked = apply_gates(db, sweep, gates)
     if as_json:
         print(checked_json(checked))

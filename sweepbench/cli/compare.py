@@ -12,7 +12,7 @@ _AxisChoices = Annotated[
 
 
 def compare(
-    a: Annotated[str, typer.Argument(help="The sweep to compare against.")],
+    a: Annotated[str, typer.Argument(help="The sweep, or archive file, to compare against.")],
     b: Annotated[str | None, typer.Argument(help="The other sweep; A again by default.")] = None,
     model_a: Annotated[str | None, typer.Option(help="Only this model of A.")] = None,
     model_b: Annotated[str | None, typer.Option(help="Only this model of B.")] = None,
@@ -25,6 +25,7 @@ def compare(
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
     from sweepbench.analysis.comparing.compare import compare as compare_sides
     from sweepbench.analysis.comparing.sides import Side
+    from sweepbench.archive.restoring import with_archives
     from sweepbench.cli.connect import database
     from sweepbench.render.terminal.compare import comparison_json, print_comparison
 
@@ -32,7 +33,7 @@ def compare(
         Side(a, model_a, agent_a, _choices(axis_a)),
         Side(a if b is None else b, model_b, agent_b, _choices(axis_b)),
     )
-    with database() as db:
+    with database() as stored, with_archives(stored, [side.sweep for side in sides]) as db:
         comparison = compare_sides(db, *sides)
     if as_json:
         print(comparison_json(comparison))

@@ -150,6 +150,10 @@ class Database:
         )
         return retrying(once)
 
+    def one_connection(self) -> "Database":
+        """The same database again, with all statements on a single connection of their own."""
+        return Database(self.engine.url.render_as_string(hide_password=False), connections=1)
+
     def close(self) -> None:
         self.engine.dispose()
 

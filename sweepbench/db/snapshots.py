@@ -76,7 +76,8 @@ def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
         """
         CREATE TEMPORARY TABLE incoming_tasks (
             place int, fingerprint text, task_id text, task_class text, task_type text,
-            tags text[], expected_length int, should_refuse boolean, content text
+            tags text[], expected_length int, should_refuse boolean, doing_nothing_passes boolean,
+            content text
         )
         """
     )
@@ -89,12 +90,14 @@ def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
                 *storable((task.task_id, task.task_class, task.task_type, task.tags)),
                 task.expected_length,
                 task.should_refuse,
+                task.doing_nothing_passes,
                 task.stored(),
             )
             for place, task in enumerate(tasks)
         ),
     )
-    columns = "fingerprint, task_id, task_class, task_type, tags, expected_length, should_refuse"
+    columns = """fingerprint, task_id, task_class, task_type, tags, expected_length, should_refuse,
+                 doing_nothing_passes"""
     tx.run(
         f"""
         INSERT INTO store.tasks ({columns}, content)

@@ -145,6 +145,8 @@ tasks = Table(
     _required("tags", ARRAY(Text)),
     Column("expected_length", Integer),
     _required("should_refuse", Boolean),
+    # NULL unless the task says.
+    Column("doing_nothing_passes", Boolean),
     _required("content", Text),
 )
 
@@ -192,6 +194,8 @@ jobs = Table(
     Column("detail", Text),
     # [{"attempt", "error"}] for each earlier attempt that went wrong.
     Column("attempt_errors", JSONB),
+    # What `state` would be without people's labels. NULL where they make no difference.
+    Column("machine_state", Text),
     Column("worker", Text),
     Column("queued_at", _TIME),
     Column("started_at", _TIME),
@@ -259,6 +263,10 @@ results = Table(
     Column("agent_ms", Double),
     _required("model_unused", Boolean, "false"),
     Column("log", Text),
+    # These three are NULL unless the task is a conversation.
+    Column("user_turns", Integer),
+    Column("ended_by", Text),
+    Column("agreed_and_left", Boolean),
     Index("results_model_unused_idx", "job_id", postgresql_where=text("model_unused")),
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
@@ -283,6 +291,30 @@ judgements = Table(
     _required("verdicts", JSONB),
     Column("error", Text),
     _required("provenance_id", ForeignKey("provenances.id")),
+    _required("created_at", _TIME, "now()"),
+)
+
+# The results of tool calls, which a later attempt gives the model again. See db/tool_journal.py.
+tool_journal = Table(
+    "tool_journal",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    _required("job_id", ForeignKey("jobs.id"), index=True),
+    _required("attempt", Integer),
+    _required("written_at", _TIME, "now()"),
+    _required("entries", Text),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    # Empty for the run as a whole.
+    Column("criterion", Text, primary_key=True),
+    _required("passed", Boolean),
+    _required("author", Text),
+    _required("note", Text),
+    _required("blind", Boolean),
     _required("created_at", _TIME, "now()"),
 )
 
@@ -316,7 +348,7 @@ calls = Table(
     Column("reused_from", Text),
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
-    _one_of("role", "agent", "judge", "probe"),
+    _one_of("role", "agent", "judge", "probe", "user"),
 )
 
 # For `--reuse`: the task and cell of an earlier sweep whose jobs lend their replies to these.

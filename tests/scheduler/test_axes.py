@@ -20,6 +20,10 @@ from tests.support.provider import well_behaved, write_sweep
 from tests.support.replies import text
 
 TEMPERATURE = "params.temperature"
+WITHOUT_ROWS = (
+    *("pass_rates_by_tag", "failure_reasons", "labels", "replies"),
+    *("breaking_points", "standings"),
+)
 
 
 def fails_when_hot(request):
@@ -44,7 +48,7 @@ def test_each_combination_is_sent_and_stored_under_its_labels(sweep):
     assert all(r.body["reasoning"] == {"a": 1, "effort": "low"} for r in sweep.requests())
     assert not any("temperature" in r.body for r in sweep.requests("judge"))
     expected = {(t, "quick", p) for t in (0, 0.7, None) for p in ("short", "long")}
-    for view in VIEWS.keys() - {"sweeps", "pass_rates_by_tag", "failure_reasons"}:
+    for view in VIEWS.keys() - {"sweeps", *WITHOUT_ROWS}:
         stored = [row.axes for row in sweep.rows(view) if row.axes is not None]
         assert {tuple(labels[name] for name in axes) for labels in stored} == expected, view
 

@@ -162,6 +162,7 @@ def _store_jobs(sql, sweep_id, model_ids, runs):
 
 def _store_task(sql, what):
     copied = ("task_id", "task_class", "task_type", "expected_length", "should_refuse")
+    copied += ("doing_nothing_passes",)
     row = {column: getattr(what, column) for column in copied}
     row |= {"fingerprint": what.fingerprint(), "tags": list(what.tags), "content": what.stored()}
     sql.execute(upsert(tables.tasks).values(row).on_conflict_do_nothing())

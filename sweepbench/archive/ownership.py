@@ -1,0 +1,28 @@
+"""Which rows belong to a sweep. It follows from the tables' columns, so a new table is covered."""
+
+from sqlalchemy import Table
+
+from sweepbench.db import tables
+
+_CELLS = "SELECT id FROM store.cells WHERE sweep_id = %(sweep_id)s"
+# A table's rows belong to a sweep through the first of these columns that it has.
+_OWNED_THROUGH = {
+    "sweep_id": "sweep_id = %(sweep_id)s",
+    "model_id": "model_id IN (SELECT id FROM store.models WHERE sweep_id = %(sweep_id)s)",
+    "cell_id": f"cell_id IN ({_CELLS})",
+    "job_id": f"job_id IN (SELECT id FROM store.jobs WHERE cell_id IN ({_CELLS}))",
+}
+
+
+def owned_tables() -> dict[Table, str]:
+    """Each with the SQL condition for one sweep's rows. A table follows those that it refers to."""
+    owned = {tables.sweeps: "id = %(sweep_id)s"}
+    for table in tables.metadata.sorted_tables:
+        if column := next((name for name in _OWNED_THROUGH if name in table.c), None):
+            owned[table] = _OWNED_THROUGH[column]
+    return owned
+
+
+def snapshots_of(manifest: str) -> str:
+    """SQL for the hashes that a sweep's manifest names."""
+    return f"jsonb_path_query({manifest}, '$.*.* ? (@.type() == \"string\")') #>> '{{}}'"

@@ -1,0 +1,119 @@
+"""People's verdicts on runs and criteria, and the outcomes that follow from them."""
+
+from dataclasses import dataclass
+
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.storable import storable
+from sweepbench.runs import Checks, Judgement, Outcome, Verdict
+
+# Stored in place of a criterion's name.
+WHOLE_RUN = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    passed: bool
+    author: str
+    note: str = ""
+    criterion: str = WHOLE_RUN
+    # Given on a run that was dealt at random, without sight of the judge's verdict.
+    blind: bool = False
+
+
+@dataclass(frozen=True)
+class LabelledRun:
+    """All that decides a finished run's outcome."""
+
+    state: str
+    # None if the run is not whole.
+    checks: Checks | None
+    # That of the sweep's judge, if it was asked.
+    judgement: Judgement | None
+    labels: dict[str, Label]
+
+
+def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
+    """Takes the sweep's lock first, as every change by a user does, and then the job's."""
+    tx.run(
+        """
+        SELECT FROM store.sweeps WHERE id = (
+            SELECT c.sweep_id FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
+            WHERE j.id = %(job_id)s
+        ) FOR NO KEY UPDATE
+        """,
+        job_id=job_id,
+    )
+    [row] = tx.run(
+        """
+        SELECT j.state, r.checked, r.check_reason, r.check_detail, g.verdicts, g.error
+        FROM store.jobs j
+        JOIN store.named_cells c ON c.cell_id = j.cell_id
+        LEFT JOIN store.results r ON r.job_id = j.id
+        LEFT JOIN store.judgements g ON g.job_id = j.id AND g.judge_id = c.judge_id
+        WHERE j.id = %(job_id)s FOR NO KEY UPDATE OF j
+        """,
+        job_id=job_id,
+    )
+    checks = Checks(reason=row.check_reason, detail=row.check_detail) if row.checked else None
+    judgement = None
+    if row.verdicts is not None:
+        judgement = Judgement(tuple(Verdict(**verdict) for verdict in row.verdicts), row.error)
+    return LabelledRun(row.state, checks, judgement, of_job(tx, job_id))
+
+
+def of_job(db: Database | Transaction, job_id: int) -> dict[str, Label]:
+    rows = db.run(
+        "SELECT passed, author, note, criterion, blind FROM store.labels WHERE job_id = %(id)s",
+        id=job_id,
+    )
+    return {row.criterion: Label(*row) for row in rows}
+
+
+def labelled_jobs(tx: Transaction, sweep_id: int) -> list[int]:
+    rows = tx.run(
+        """
+        SELECT DISTINCT l.job_id FROM store.labels l
+        JOIN store.jobs j ON j.id = l.job_id JOIN store.cells c ON c.id = j.cell_id
+        WHERE c.sweep_id = %(sweep_id)s
+        """,
+        sweep_id=sweep_id,
+    )
+    return [row.job_id for row in rows]
+
+
+def save(tx: Transaction, job_id: int, label: Label) -> None:
+    tx.run(
+        """
+        INSERT INTO store.labels AS l (job_id, criterion, passed, author, note, blind)
+        VALUES (%(job_id)s, %(criterion)s, %(passed)s, %(author)s, %(note)s, %(blind)s)
+        ON CONFLICT (job_id, criterion) DO UPDATE
+        SET passed = excluded.passed, author = excluded.author, note = excluded.note,
+            -- A corrected label stays in the sample, or corrections would bias it.
+            blind = l.blind OR excluded.blind, created_at = now()
+        """,
+        job_id=job_id,
+        **storable(vars(label)),
+    )
+
+
+def remove(tx: Transaction, job_id: int, criterion: str) -> None:
+    tx.run(
+        "DELETE FROM store.labels WHERE job_id = %(job_id)s AND criterion = %(criterion)s",
+        job_id=job_id,
+        criterion=criterion,
+    )
+
+
+def set_outcome(tx: Transaction, job_id: int, outcome: Outcome, machine: Outcome) -> None:
+    tx.run(
+        """
+        UPDATE store.jobs SET state = %(state)s, reason = %(reason)s, detail = %(detail)s,
+                              machine_state = nullif(%(machine)s, %(state)s)
+        WHERE id = %(job_id)s
+        """,
+        job_id=job_id,
+        state=outcome.name,
+        reason=outcome.reason,
+        detail=storable(outcome.detail),
+        machine=machine.name,
+    )

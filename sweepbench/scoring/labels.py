@@ -1,0 +1,81 @@
+"""A person's verdict outranks the machine's, which is kept and returns if the label is cleared."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sweepbench.db import labels
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.labels import WHOLE_RUN, Label, LabelledRun
+from sweepbench.errors import SweepbenchError, did_you_mean
+from sweepbench.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.scoring.outcome import decide
+
+_HAS_A_WHOLE_RUN = ("passed", "failed", "unjudged")
+
+
+def give(db: Database, job_id: int, label: Label) -> Outcome:
+    """Store the label, in place of any earlier one, and return the run's outcome now."""
+    with db.transaction() as tx:
+        _require_labellable(job_id, labels.lock_run(tx, job_id), label.criterion)
+        labels.save(tx, job_id, label)
+        return apply(tx, job_id)
+
+
+def clear(db: Database, job_id: int, criterion: str = WHOLE_RUN) -> Outcome:
+    with db.transaction() as tx:
+        given = labels.lock_run(tx, job_id).labels
+        if criterion not in given:
+            others = ", ".join(repr(name) for name in given if name)
+            hint = f" Its labelled criteria are {others}: add --criterion." if others else ""
+            what = f"on {criterion!r}" if criterion else "on the run itself"
+            raise SweepbenchError(f"Job {job_id} has no label {what}.{hint}")
+        labels.remove(tx, job_id, criterion)
+        return apply(tx, job_id)
+
+
+def apply(tx: Transaction, job_id: int) -> Outcome:
+    """Work the job's outcome out again from its checks, its verdicts and its labels."""
+    run = labels.lock_run(tx, job_id)
+    assert run.checks is not None
+    outcome = outcome_with(run.labels, run.checks, run.judgement)
+    labels.set_outcome(tx, job_id, outcome, machine=decide(run.checks, run.judgement))
+    return outcome
+
+
+def outcome_with(
+    given: Mapping[str, Label], checks: Checks, judgement: Judgement | None
+) -> Outcome:
+    """A label on a criterion replaces that verdict alone, so the other checks still count."""
+    if judgement is not None:
+        verdicts = tuple(_overruled(v, given.get(v.criterion)) for v in judgement.verdicts)
+        judgement = replace(judgement, verdicts=verdicts)
+    outcome = decide(checks, judgement)
+    if (label := given.get(WHOLE_RUN)) is None:
+        return outcome
+    if label.passed:
+        return Outcome("passed")
+    return outcome if outcome.name == "failed" else Outcome("failed", "label", _in_words(label))
+
+
+def _overruled(verdict: Verdict, label: Label | None) -> Verdict:
+    if label is None or label.passed == verdict.passed:
+        return verdict
+    return Verdict(verdict.criterion, label.passed, _in_words(label))
+
+
+def _in_words(label: Label) -> str:
+    said = f"{label.author} {'passed' if label.passed else 'failed'} it"
+    return f"{said}: {label.note}" if label.note else f"{said}."
+
+
+def _require_labellable(job_id: int, run: LabelledRun, criterion: str) -> None:
+    if run.state not in _HAS_A_WHOLE_RUN or run.checks is None:
+        state = "pending" if run.state == "queued" else run.state
+        raise SweepbenchError(f"Job {job_id} is {state}, so it has no finished run to label.")
+    known = [verdict.criterion for verdict in run.judgement.verdicts] if run.judgement else []
+    if criterion == WHOLE_RUN or criterion in known:
+        return
+    if not known:
+        raise SweepbenchError(f"Job {job_id} has no verdict to overrule. Label the run itself.")
+    hint = did_you_mean(criterion, known) or f" It has {', '.join(map(repr, known))}."
+    raise SweepbenchError(f"Job {job_id} has no criterion {criterion!r}.{hint}")
