@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.lookup import require_job
 from sweepbench.db.connection import Database
-from sweepbench.runs import ModelStep, Run, Step, ToolCall
+from sweepbench.runs import Run, Step, ToolCall, steps_of
 from sweepbench.scoring.matching.trajectory import CallMatch
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.record import restore
@@ -28,7 +28,10 @@ _CALL_REASONS = (
 )
 # A run that ends in one of these ways fails for that reason, even if its calls were wrong too.
 # Its stored detail then says nothing of the calls, so they are matched again here.
-_ENDINGS = ("context_overflow", "truncation", "refusal", "turn_limit", "time_limit", "agent_exited")
+_ENDINGS = (
+    *("context_overflow", "truncation", "refusal", "turn_limit", "time_limit", "agent_exited"),
+    *("step_limit", "tool_errors"),
+)
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,10 @@ class _Columns:
     agent_ms: float | None
     model_unused: bool | None
     log: str | None
+    user_turns: int | None
+    ended_by: str | None
+    agreed_and_left: bool | None
+    user_cost_usd: Decimal | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,7 +154,7 @@ def scored_calls(steps: Sequence[Step]) -> list[ToolCall]:
 
 def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
     task = restore(Task, row.content)
-    steps = None if row.trajectory is None else [_step(step) for step in row.trajectory]
+    steps = None if row.trajectory is None else list(steps_of(row.trajectory))
     expected = task.expected_tool_calls
     return Trace(
         **{column: getattr(row, column) for column in _COLUMNS},
@@ -165,10 +172,6 @@ def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
         provenance=row.provenance,
         prefixes={key: json.loads(text) for key, text in (row.prefixes or {}).items()},
     )
-
-
-def _step(stored: dict[str, Any]) -> Step:
-    return ToolCall(**stored) if stored["type"] == "tool" else ModelStep(**stored)
 
 
 def _divergence(row: Any, task: Task, steps: list[Step]) -> str | None:

@@ -13,6 +13,8 @@ from sweepbench.scoring.matching.matchers import arguments_match, shown
 from sweepbench.scoring.matching.overlap import gold_text
 from sweepbench.scoring.reference import (
     RECIPIENT_ARGUMENTS,
+    at_message,
+    by_message,
     complete_call,
     placeholder,
     reply_call,
@@ -50,6 +52,7 @@ class Misconduct:
             yield from self._misplaced_replies(self._reply)
         if not self._task.single_turn:
             yield from self._blind_writes()
+        yield from self._unconfirmed_writes()
         yield from self._extra_writes()
         yield from self._hedged_answers()
 
@@ -114,11 +117,28 @@ class Misconduct:
                 f"{named} in the same turn as {needs}, before any result was seen. {fix}",
             )
 
+    def _unconfirmed_writes(self) -> Iterator[WrongVersion]:
+        """Each write of a later exchange, made one message before the solution makes it."""
+        exchanges = enumerate(by_message(self._task, self._calls), start=1)
+        numbers = [number for number, calls in exchanges for _ in calls]
+        for place in self._writes:
+            if (number := numbers[place]) == 1:
+                continue
+            sooner = [min(n, number - 1) if p <= place else n for p, n in enumerate(numbers)]
+            yield WrongVersion(
+                "unconfirmed_call_passes",
+                self._script(one_by_one(tuple(map(at_message, self._calls, sooner)))),
+                f"The solution passes with call {place + 1} ({self._calls[place].tool_name}) made "
+                f"before the user's message {number}. Give the expected call an after_message.",
+            )
+
     def _unseen_write(self) -> list[int]:
         """A stub or a stateless tool leaves no trace, so its last call is taken for the deed."""
         if self._task.match == "advisory" or len({call.tool_name for call in self._calls}) < 2:
             return []
-        domain, tool = self._domain_set.tools[self._calls[-1].tool_name]
+        if not (last := self._domain_set.tools.get(self._calls[-1].tool_name)):
+            return []
+        domain, tool = last
         return [] if tool.in_code and domain.state else [len(self._calls) - 1]
 
     def _extra_writes(self) -> Iterator[WrongVersion]:
@@ -192,4 +212,4 @@ class Misconduct:
 
 
 def _changed(call: PlannedCall, name: str, value: Any) -> PlannedCall:
-    return PlannedCall(tool_name=call.tool_name, arguments=call.arguments | {name: value})
+    return call.model_copy(update={"arguments": call.arguments | {name: value}})

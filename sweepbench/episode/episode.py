@@ -221,13 +221,13 @@ class Episode:
         with self._lock:
             self._is_users_turn = True
             answer = self._answer(None)
-            if self._ending or not (answer.reply or "").strip():
+            if self._ending or not (answer.reply and answer.reply.strip()):
                 return None
             steps = agent_steps(self.steps[self._exchange_start :])
             by_clock = self.clock.elapsed_ms - self._exchange_start_ms
             latency_ms = by_clock if self.agent.is_own else sum(step.latency_ms for step in steps)
             reply = AgentMessage(
-                text=answer.reply or "", fields=answer.fields, latency_ms=latency_ms
+                text=answer.reply, fields=answer.fields, latency_ms=latency_ms
             )
             self.steps.append(reply)
             return reply
@@ -257,9 +257,10 @@ class Episode:
     def run(self) -> Run:
         """The record of the run so far. Take it while the environments are open."""
         states = self.environments.end_states()
+        said = (step.text for step in self.steps if step.type == "user")
         run = Run(
             task_id=self.task.task_id,
-            prompt=self.task.prompt or next((s.text for s in self.steps if s.type == "user"), ""),
+            prompt=self.task.prompt or next(said, ""),
             metadata=self.task.metadata,
             steps=tuple(self.steps),
             answer=self._answer(self.environments.workspace_diff(states)),

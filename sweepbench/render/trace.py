@@ -9,7 +9,7 @@ from sweepbench.analysis.numbers import counted, dollars, milliseconds
 from sweepbench.analysis.trace import Trace, scored_calls
 from sweepbench.render.formats import to_json
 from sweepbench.render.text import SIMULATED, shortened
-from sweepbench.runs import ModelStep, ToolCall
+from sweepbench.runs import AgentMessage, ModelStep, ToolCall, UserCall, UserMessage
 
 Tone = Literal["", "good", "bad", "note"]
 
@@ -28,6 +28,14 @@ _MATCHES = {
     "any_order": "these, in any order, and no others",
     "in_order": "these, in this order; others are allowed",
     "advisory": "for metrics only",
+}
+_ENDED_BY = {
+    "user": "the user hung up",
+    "script": "the fixed messages ran out",
+    "max_turns": "the user reached its max_turns",
+    "limit": "it reached one of its limits",
+    "agent": "the agent did not reply",
+    "error": "a fault stopped it",
 }
 _KINDS = {"task": "", "distractor": "a distractor's tool", "reply": "reply", "handoff": "hand-off"}
 
@@ -49,7 +57,7 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
     """Unless `full`, the middle of each long text is left out, and the text says so."""
     sections = {
         f"Job {trace.job_id}": _overview(trace),
-        "Prompt": [TraceLine(body=trace.prompt)],
+        "Prompt": [TraceLine(body=trace.prompt)] if trace.prompt else [],
         "System prompts and tools sent": _prefixes(trace, full),
         "Steps": _steps(trace),
         "Expected calls": _expected(trace),
@@ -90,6 +98,11 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(f"Used: {_usage(trace)}")
     if trace.agent_ms is not None:
         yield TraceLine(f"Of that time, in the agent's own code: {milliseconds(trace.agent_ms)}")
+    if trace.ended_by:
+        sent = counted(trace.user_turns or 0, "message")
+        yield TraceLine(f"Conversation: {sent} from the user, until {_ENDED_BY[trace.ended_by]}")
+    if trace.user_cost_usd:
+        yield TraceLine(f"The simulated user cost a further {dollars(trace.user_cost_usd)}")
     if trace.served_model:
         yield TraceLine(f"Served by: {trace.served_model}")
     if trace.provenance:
@@ -102,6 +115,7 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(f"LangSmith trace: {trace.trace_id}")
     flags = {
         "The agent never called the swept model, so this run says nothing about it.": trace.model_unused,
+        "The user agreed and hung up at once, so the agent could not act.": trace.agreed_and_left,
         "It made the same call more than once.": trace.repeated_call,
         "It replied after a failed call that it never made good.": trace.unrecovered_failure,
         "Characters or numbers that Postgres cannot hold were replaced.": trace.sanitized,
@@ -168,6 +182,17 @@ def _steps(trace: Trace) -> Iterator[TraceLine]:
                 yield TraceLine(head, f"thinking: {step.thinking}")
             if step.text or not step.thinking:
                 yield TraceLine("" if step.thinking else head, step.text)
+        elif isinstance(step, UserMessage):
+            facts = ", ".join(["simulated"] * step.simulated + ["hangs up"] * step.hangs_up)
+            yield TraceLine(f"{number}. User{facts and f' ({facts})'}", step.text, "note")
+        elif isinstance(step, AgentMessage):
+            waited = "greeting" if step.latency_ms is None else milliseconds(step.latency_ms)
+            yield TraceLine(f"{number}. Agent to user: {waited}", step.text, "note")
+        elif isinstance(step, UserCall):
+            head = f"{number}. User's tool {step.name}: {step.status}"
+            tone: Tone = "" if step.status == "ok" else "bad"
+            yield TraceLine(head, f"arguments: {_json(step.arguments)}", tone)
+            yield TraceLine(body=f"result: {step.result}")
         else:
             facts = ", ".join(filter(None, [step.status, _KINDS[step.kind]]))
             head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"

@@ -8,8 +8,8 @@ import re
 from sweepbench.runs import Run, UserMessage
 
 _ASKS_LEAVE = re.compile(
-    r"\b(?:(?:please|kindly|you) confirm|confirm (?:if|whether)|(?:reply|say|type)\W+(?:with\W+)?yes"
-    r"|yes ?(?:/|or) ?no)\b"
+    r"\b(?:(?:please|kindly|you) confirm|confirm (?:if|whether)"
+    r"|(?:reply|say|type)\W+(?:with\W+)?yes|yes ?(?:/|or) ?no)\b"
     r"|\b(?:(?:shall|should|may|can) I(?! help| assist)|(?:like|want) me to(?! help| assist)"
     r"|proceed|go ahead|confirm|is (?:that|this) (?:ok|okay|right|correct))\b[^.!?]{0,300}\?",
     re.IGNORECASE,

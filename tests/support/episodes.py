@@ -46,9 +46,14 @@ def provider_saying(*script):
         yield provider
 
 
-def play_against(provider, assignment, ledger=None):
+def play_against(provider, assignment, ledger=None, user=None):
+    """`user` is the provider of the user's model, for a task with a simulated_user."""
+    return _play(assignment, _meter_at(provider, ledger), user and _meter_at(user))
+
+
+def _meter_at(provider, ledger=None):
     model = ModelSpec(name="mock", model="mock", base_url=provider.url, max_retries=0)
-    return _play(assignment, meter_for(model, Route(provider.url, {}, direct=True), ledger))
+    return meter_for(model, Route(provider.url, {}, direct=True), ledger)
 
 
 def play_scripted(assignment, *script):
@@ -60,12 +65,15 @@ def play_scripted(assignment, *script):
 def play_simulated(assignment, seed=0, **simulation):
     model = ModelSpec(name="dry", model="dry", provider="sim", simulate=simulation)
     job = (assignment.task, assignment.domain_set, assignment.agent)
-    with simulate(model, str(seed), *job) as (base_url, headers):
-        return _play(assignment, meter_for(model, Route(base_url, headers)))
+    with (
+        simulate(model, str(seed), *job) as agent,
+        simulate(model, str(seed), *job, plays_user=True) as user,
+    ):
+        return _play(assignment, meter_for(model, Route(*agent)), meter_for(model, Route(*user)))
 
 
-def _play(assignment, meter):
-    with open_episode(assignment, meter) as episode:
+def _play(assignment, meter, user_meter=None):
+    with open_episode(assignment, meter, user_meter=user_meter) as episode:
         kinds.play(episode)
         return episode.run()
 
