@@ -40,7 +40,7 @@ class Overrides:
     ] = ()
     judge: Annotated[str | None, Flag("provider/model, in place of the spec's judge.")] = None
     user_model: Annotated[
-        str | None, Flag("provider/model, in place of the spec's user_model.", name="user-model")
+        str | None, Flag("provider/model, in place of the spec's user_model.")
     ] = None
     max_tasks: Annotated[
         int | None, Flag("Use a seeded sample of this many tasks per dataset.", minimum=1)

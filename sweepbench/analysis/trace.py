@@ -86,7 +86,8 @@ class _Columns:
     repeated_call: bool | None
     unrecovered_failure: bool | None
     sanitized: bool | None
-    prompt: str
+    # None where a simulated user opens.
+    prompt: str | None
     reply: str | None
     reply_fields: dict[str, Any] | None
     diff: str | None

@@ -41,8 +41,6 @@ from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
-# This does not list the real tools: the list would be long, and would help the model.
-_NO_SUCH_TOOL = "Error: there is no tool of that name."
 _UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
 
 
@@ -226,9 +224,7 @@ class Episode:
             steps = agent_steps(self.steps[self._exchange_start :])
             by_clock = self.clock.elapsed_ms - self._exchange_start_ms
             latency_ms = by_clock if self.agent.is_own else sum(step.latency_ms for step in steps)
-            reply = AgentMessage(
-                text=answer.reply, fields=answer.fields, latency_ms=latency_ms
-            )
+            reply = AgentMessage(text=answer.reply, fields=answer.fields, latency_ms=latency_ms)
             self.steps.append(reply)
             return reply
 
@@ -331,7 +327,7 @@ class Episode:
         if call.arguments is None:
             return self._note(call, "malformed", _UNREADABLE)
         if call.name not in offered or call.name not in self.domain_set.tools:
-            return self._note(call, "unknown", _NO_SUCH_TOOL)
+            return self._note(call, "unknown", self.domain_set.unknown_tool_error(call.name))
         try:
             step = replace(self.environments.call(call.name, call.arguments), alone=alone)
         except Exception as error:

@@ -149,8 +149,10 @@ class _Attempt:
             reuses=job.sweep.reuses,
         )
         # Only the simulated agent is told of the domains and the agent's design.
-        played = (assignment.domain_set, assignment.agent) if role == "agent" else ()
-        simulator_input = SimulatorInput(job.seed, self._task, *played, plays_user=role == "user")
+        domain_set, agent = (
+            (assignment.domain_set, assignment.agent) if role == "agent" else (None, None)
+        )
+        simulator_input = SimulatorInput(job.seed, self._task, domain_set, agent, role == "user")
         model = model or job.sweep.models[model_id]
         return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
 

@@ -14,7 +14,7 @@ def user_tools(episode: Episode) -> dict[str, tuple[Domain, Tool]]:
     return {
         tool.name: (domain, tool)
         for domain in episode.domain_set.needed.values()
-        for tool in getattr(domain, "user_tools", ())
+        for tool in domain.user_tools
         if user and (user.tools is None or tool.name in user.tools)
     }
 

@@ -27,7 +27,7 @@ class _Available:
         replier = next((domain for domain in domains.values() if domain.reply_tool), None)
         return cls(
             {t.name: argument_names(t.parameters) for d in domains.values() for t in d.tools},
-            frozenset(t.name for d in domains.values() for t in getattr(d, "user_tools", ())),
+            frozenset(t.name for d in domains.values() for t in d.user_tools),
             replier.reply_tool if replier else None,
             replier.reply_argument if replier else None,
             frozenset(domains).union(*(domain.state for domain in domains.values())),

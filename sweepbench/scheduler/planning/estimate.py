@@ -15,6 +15,7 @@ from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
 from sweepbench.spec.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.roles import USER
 from sweepbench.spec.task import Task
 
 Savings = Mapping[tuple[Cell, str], Saving]
@@ -132,7 +133,12 @@ def _estimate_cell(
             if misfit:
                 reasons.append(str(misfit))
                 continue
-            turns = _turns(task) + first.hand_off_turns if batch.agent.calls_model else 0
+            exchanges = task.likely_exchanges
+            # A swarm stays with its specialist, but a supervisor hands over at every message.
+            hand_offs = first.hand_off_turns * (
+                exchanges if batch.agent.kind == "supervisor" else 1
+            )
+            turns = _turns(task) + exchanges - 1 + hand_offs if batch.agent.calls_model else 0
             each = max(sizes[-1], _tokens(first.specialist_characters))
             inputs = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in range(turns)]
             saving = savings.get((cell, task.task_id), Saving())
@@ -142,6 +148,9 @@ def _estimate_cell(
                 agent.add_runs(runs - 1, inputs, shared, is_first=False)
                 is_cached = True
             for role, load in others.items():
+                if role is USER and not batch.agent.calls_model:
+                    # Such an agent gets the task's script.
+                    continue
                 calls = (repeats - saving.runs * (role in saving.roles)) * role.calls_for(task)
                 load.calls += calls
                 load.input_tokens += calls * (role.tokens_per_call + _tokens(len(task.prompt)))
