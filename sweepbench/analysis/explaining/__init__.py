@@ -1,0 +1,1 @@
+"""Why runs fail that passed before, read from what is stored."""
