@@ -5,11 +5,11 @@ Whoever calls these holds the sweep's lock. A search is a set of cells that are 
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sweepbench.db.connection import Transaction
-from sweepbench.db.sweeps import OF_SWEEP
+from sweepbench.db.sweeps import OF_SWEEP, reopen_jobs
 from sweepbench.spec.cell import Cell
 
 _CELLS = """
@@ -32,6 +32,26 @@ class StoredLook:
 
     task_keys: list[int]
     states: list[str]
+
+
+@dataclass(frozen=True)
+class JobOrder:
+    """How a dataset's jobs fall into looks. The default puts every job in look 0."""
+
+    # Each task's place in the seed's order, from 0, by its key.
+    ranks: Mapping[int, int] = field(default_factory=dict)
+    # How many of a cell's jobs come before each look, from look 1 on.
+    starts: Sequence[int] = ()
+
+    def values_for(self, task_keys: Sequence[int]) -> dict[str, Any]:
+        """The parameters of `look_of`, and the ranks of these tasks."""
+        ranks = [self.ranks.get(key, 0) for key in task_keys]
+        return {"ranks": ranks, "ranked_tasks": len(self.ranks), "starts": list(self.starts)}
+
+
+def look_of(repeat: str, rank: str) -> str:
+    """The SQL for a job's look. Jobs are numbered task by task within each repeat."""
+    return f"width_bucket(({repeat} - 1) * %(ranked_tasks)s::int + {rank}, %(starts)s::int[])"
 
 
 def cells_of(tx: Transaction, sweep_id: int, search: int | None = None) -> list[StoredCell]:
@@ -64,23 +84,19 @@ def count_repeats(tx: Transaction, sweep_id: int, dataset: str) -> int:
     return int(repeats)
 
 
-def assign_looks(
-    tx: Transaction, sweep_id: int, dataset: str, task_keys: Sequence[int], ends: Sequence[int]
-) -> None:
-    """Jobs are numbered task by task within each repeat, and look N ends at the Nth of `ends`."""
-    look = "1 + width_bucket((j.repeat - 1) * %(tasks)s + task.place - 1, %(ends)b::bigint[])"
+def assign_looks(tx: Transaction, sweep_id: int, dataset: str, order: JobOrder) -> None:
+    """Only the jobs whose look has changed are written."""
     tx.run(
         f"""
-        UPDATE store.jobs j SET look = {look}
-        FROM store.cells c, unnest(%(task_keys)b::int[]) WITH ORDINALITY AS task (key, place)
-        WHERE c.sweep_id = %(sweep_id)s AND c.dataset = %(dataset)s
-          AND j.cell_id = c.id AND j.task_key = task.key AND j.look <> {look}
+        UPDATE store.jobs j SET look = {look_of("j.repeat", "task.rank")}
+        FROM store.cells c, unnest(%(task_keys)b::int[], %(ranks)b::int[]) AS task (key, rank)
+        WHERE c.sweep_id = %(sweep_id)s AND c.dataset = %(dataset)s AND j.cell_id = c.id
+          AND j.task_key = task.key AND j.look <> {look_of("j.repeat", "task.rank")}
         """,
         sweep_id=sweep_id,
         dataset=dataset,
-        task_keys=list(task_keys),
-        tasks=len(task_keys),
-        ends=list(ends),
+        **order.values_for(list(order.ranks)),
+        task_keys=list(order.ranks),
     )
 
 
@@ -123,21 +139,33 @@ def due_searches(tx: Transaction, sweep_ids: list[int]) -> list[tuple[int, int]]
 
 def complete_looks(tx: Transaction, cell_id: int) -> tuple[list[StoredLook], int, int]:
     """The cell's looks up to the first with a job to run, its last look, and its count of jobs."""
-    rows = tx.run(
+    # Most jobs are pending, and are counted in their index without reading their rows.
+    waiting = tx.run(
         """
-        SELECT look, count(*) AS jobs, bool_or(state IN ('pending', 'skipped')) AS is_incomplete,
-               array_agg(task_key) FILTER (WHERE state NOT IN ('pending', 'skipped')) AS task_keys,
-               array_agg(state) FILTER (WHERE state NOT IN ('pending', 'skipped')) AS states
-        FROM store.jobs WHERE cell_id = %(cell_id)s GROUP BY look ORDER BY look
+        SELECT look, count(*) AS jobs FROM store.jobs
+        WHERE cell_id = %(cell_id)s AND state = 'pending' GROUP BY look
+        UNION ALL
+        SELECT look, count(*) FROM store.jobs
+        WHERE cell_id = %(cell_id)s AND state = 'skipped' GROUP BY look
         """,
         cell_id=cell_id,
     )
-    last_look = rows[-1].look
-    first_incomplete = next((row.look for row in rows if row.is_incomplete), last_look + 1)
+    rows = tx.run(
+        """
+        SELECT look, array_agg(task_key), array_agg(state) FROM store.jobs
+        WHERE cell_id = %(cell_id)s AND state NOT IN ('pending', 'queued', 'running')
+          AND state <> 'skipped'
+        GROUP BY look
+        """,
+        cell_id=cell_id,
+    )
+    ended = {look: StoredLook(task_keys, states) for look, task_keys, states in rows}
+    last_look = max([*ended, *(row.look for row in waiting)])
+    first_incomplete = min((row.look for row in waiting), default=last_look + 1)
     # A cell that lacks some of its dataset's tasks may have a look with no job.
-    found = {row.look: StoredLook(row.task_keys, row.states) for row in rows}
-    looks = [found.get(look, StoredLook([], [])) for look in range(1, first_incomplete)]
-    return looks, last_look, sum(row.jobs for row in rows)
+    looks = [ended.get(look, StoredLook([], [])) for look in range(1, first_incomplete)]
+    jobs = sum(row.jobs for row in waiting) + sum(len(look.states) for look in ended.values())
+    return looks, last_look, jobs
 
 
 def update_cell(
@@ -160,6 +188,10 @@ def update_cell(
         searching=searching,
         answer=None if answer is None else json.dumps(answer),
     )
+
+
+def reopen_skipped(tx: Transaction, sweep_id: int, cell_ids: list[int]) -> None:
+    reopen_jobs(tx, sweep_id, "state = 'skipped' AND cell_id = ANY (%(ids)s)", ids=cell_ids)
 
 
 def skip_pending(tx: Transaction, cell_ids: list[int]) -> None:

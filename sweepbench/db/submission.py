@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
+from sweepbench.db.goals import JobOrder, look_of
 from sweepbench.db.snapshots import Manifest
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.sweep import SweepSpec
@@ -141,12 +142,21 @@ def add_cell(
 
 
 def add_missing_jobs(
-    tx: Transaction, cell_id: int, planned: PlannedJobs, repeats: int, *, is_new: bool
+    tx: Transaction,
+    cell_id: int,
+    planned: PlannedJobs,
+    repeats: int,
+    order: JobOrder,
+    *,
+    is_new: bool,
 ) -> int:
     tasks = """
-        unnest(%(task_keys)b::int[], %(batches)b::int[], %(reasons)b::text[], %(details)b::text[])
-        WITH ORDINALITY AS task (key, batch, reason, detail, place)
+        unnest(
+            %(task_keys)b::int[], %(batches)b::int[], %(reasons)b::text[], %(details)b::text[],
+            %(ranks)b::int[]
+        ) WITH ORDINALITY AS task (key, batch, reason, detail, rank, place)
     """
+    values = vars(planned) | order.values_for(planned.task_keys)
     if not is_new and any(planned.reasons):
         tx.run(
             f"""
@@ -157,15 +167,16 @@ def add_missing_jobs(
             WHERE j.cell_id = %(cell_id)s AND j.task_key = task.key AND task.reason IS NOT NULL
               AND j.state = 'pending' AND j.attempt = 0
             """,
-            **vars(planned),
+            **values,
             cell_id=cell_id,
         )
     # Not ON CONFLICT, which is slower and would use up an id for each old job.
     rows = tx.run(
         f"""
         WITH added AS (
-            INSERT INTO store.jobs (cell_id, task_key, repeat, state, reason, detail, finished_at)
-            SELECT %(cell_id)s, task.key, r.repeat,
+            INSERT INTO store.jobs
+                (cell_id, task_key, repeat, look, state, reason, detail, finished_at)
+            SELECT %(cell_id)s, task.key, r.repeat, {look_of("r.repeat", "task.rank")},
                    CASE WHEN task.reason IS NULL THEN 'pending' ELSE 'unsupported' END,
                    task.reason, task.detail, CASE WHEN task.reason IS NOT NULL THEN now() END
             FROM {tasks}, generate_series(1, %(repeats)s::int) AS r (repeat)
@@ -179,7 +190,7 @@ def add_missing_jobs(
         )
         SELECT count(*) FROM added
         """,
-        **vars(planned),
+        **values,
         cell_id=cell_id,
         repeats=repeats,
         is_new=is_new,

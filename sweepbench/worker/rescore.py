@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import lru_cache, partial
 
-from sweepbench.db import models, rescoring, results, snapshots, sweeps
+from sweepbench.db import labels, models, rescoring, results, snapshots, sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.journal import Account
 from sweepbench.db.rescoring import JudgedRun
@@ -16,7 +16,7 @@ from sweepbench.llm.faults import Blocked, Interrupted
 from sweepbench.llm.prices import why_no_budget
 from sweepbench.llm.transport import route_to
 from sweepbench.scoring.judge import judge
-from sweepbench.scoring.outcome import decide
+from sweepbench.scoring.labels import apply, outcome_with
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
@@ -121,5 +121,12 @@ def adopt(tx: Transaction, sweep: StoredSweep, judge_id: int) -> None:
     runs = rescoring.judged_runs(tx, sweep.id)
     if not all(judge_id in run.judgements for run in runs):
         raise SweepbenchError("More runs have finished meanwhile. Run the same command again.")
-    outcomes = {run.job_id: decide(run.checks, run.judgements[judge_id]) for run in runs}
+    given = {job_id: labels.of_job(tx, job_id) for job_id in labels.labelled_jobs(tx, sweep.id)}
+    outcomes = {
+        run.job_id: outcome_with(given.get(run.job_id, {}), run.checks, run.judgements[judge_id])
+        for run in runs
+    }
     rescoring.adopt(tx, sweep.id, judge_id, outcomes)
+    # This also records what the new judge alone would have made of each labelled run.
+    for job_id in given:
+        apply(tx, job_id)

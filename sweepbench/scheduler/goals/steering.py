@@ -1,11 +1,11 @@
 """Hands stored results to the policies, and carries out what they decide."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 from sweepbench.db import goals, submission, sweeps
 from sweepbench.db.connection import Transaction
-from sweepbench.db.goals import StoredCell
+from sweepbench.db.goals import JobOrder, StoredCell
 from sweepbench.db.queue import stop_rule
 from sweepbench.db.queue.stop_rule import DueGate
 from sweepbench.scheduler.goals.policy import CellResults, Policy, look_ends
@@ -41,7 +41,10 @@ def reconsider(tx: Transaction, sweep_id: int, cause: str) -> None:
 
 
 def set_goal(tx: Transaction, sweep_id: int, goal: Goal | None, seed: int) -> None:
-    """Put every cell in a search and every job in a look. The caller holds the sweep's lock."""
+    """Put every cell in a search and every job in a look. The caller holds the sweep's lock.
+
+    A sweep that has grown has more tasks or repeats to order, so older jobs may change looks.
+    """
     if goal is None:
         goals.forget(tx, sweep_id)
         return
@@ -56,10 +59,17 @@ def set_goal(tx: Transaction, sweep_id: int, goal: Goal | None, seed: int) -> No
     for dataset, task_id, key in submission.tasks_of(tx, sweep_id):
         datasets.setdefault(dataset, {})[task_id] = key
     for dataset, keys in datasets.items():
-        ends = look_ends(policy, len(keys) * goals.count_repeats(tx, sweep_id, dataset))
-        in_order = [keys[task_id] for task_id in seeded_order(keys, seed)]
-        goals.assign_looks(tx, sweep_id, dataset, in_order, ends)
+        order = job_order(goal, keys, goals.count_repeats(tx, sweep_id, dataset), seed)
+        goals.assign_looks(tx, sweep_id, dataset, order)
     _decide(tx, [sweep_id])
+
+
+def job_order(goal: Goal | None, keys: Mapping[str, int], repeats: int, seed: int) -> JobOrder:
+    """`keys` holds the key of each of a dataset's tasks, by its id."""
+    if goal is None:
+        return JobOrder()
+    ranks = {keys[task_id]: rank for rank, task_id in enumerate(seeded_order(keys, seed))}
+    return JobOrder(ranks, [0, *look_ends(policy_of(goal), len(keys) * repeats)[:-1]])
 
 
 def _decide(tx: Transaction, sweep_ids: list[int], until: float = float("inf")) -> None:
@@ -76,7 +86,7 @@ def _decide(tx: Transaction, sweep_ids: list[int], until: float = float("inf")) 
             goal = sweeps.load(tx, sweep_id).spec.goal
             assert goal is not None
             policies[sweep_id] = policy_of(goal)
-        _take_a_look(tx, policies[sweep_id], goals.cells_of(tx, sweep_id, search))
+        _take_a_look(tx, policies[sweep_id], sweep_id, search)
         if time.monotonic() > until:
             break
 
@@ -89,10 +99,11 @@ def _is_stopped(tx: Transaction, gate: DueGate) -> bool:
     )
 
 
-def _take_a_look(tx: Transaction, policy: Policy, search: list[StoredCell]) -> None:
-    decision = policy.decide([_results(tx, stored) for stored in search])
+def _take_a_look(tx: Transaction, policy: Policy, sweep_id: int, search: int) -> None:
+    cells = goals.cells_of(tx, sweep_id, search)
+    decision = policy.decide([_results(tx, stored) for stored in cells])
     goes_on = bool(decision.next_looks)
-    for stored in search:
+    for stored in cells:
         goals.update_cell(
             tx,
             stored.id,
@@ -100,7 +111,10 @@ def _take_a_look(tx: Transaction, policy: Policy, search: list[StoredCell]) -> N
             searching=goes_on,
             answer=decision.answers.get(stored.cell),
         )
-    if stopped := [one.id for one in search if not goes_on or one.cell in decision.stopped]:
+    # A label given in mid-race can bring back a set-up that was dropped.
+    if wanted := [one.id for one in cells if one.cell in decision.next_looks]:
+        goals.reopen_skipped(tx, sweep_id, wanted)
+    if stopped := [one.id for one in cells if not goes_on or one.cell in decision.stopped]:
         goals.skip_pending(tx, stopped)
 
 

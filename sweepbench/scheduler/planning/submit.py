@@ -7,6 +7,7 @@ from typing import TypeVar
 from sweepbench.agents.first_request import uses_native_tools
 from sweepbench.db import budget, models, reuse, snapshots, submission, sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.goals import JobOrder
 from sweepbench.db.reuse import Source
 from sweepbench.db.snapshots import Manifest
 from sweepbench.db.submission import PlannedJobs
@@ -14,7 +15,7 @@ from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limits.limiter import strictest
 from sweepbench.llm.prices import why_no_budget
-from sweepbench.scheduler.goals.steering import set_goal
+from sweepbench.scheduler.goals.steering import job_order, set_goal
 from sweepbench.scheduler.planning.changes import (
     change_problems,
     frozen_problems,
@@ -28,6 +29,7 @@ from sweepbench.spec.axes import AxisValue
 from sweepbench.spec.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
+from sweepbench.spec.study import Dataset
 from sweepbench.spec.sweep import SweepSpec
 
 Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
@@ -83,6 +85,7 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
         model_id = models.upsert(tx, sweep_id, model, needs_tools=False)
         # A judge that `rescore --adopt` has put in the role keeps it.
         sweeps.assign_role(tx, sweep_id, role.name, stored.roles.get(role.name, model_id))
+    orders = {dataset.name: _job_order(spec, dataset, task_keys) for dataset in study.datasets}
     added = reopened = 0
     for model in spec.models:
         model_id = _store_model(tx, sweep_id, model, plan)
@@ -101,7 +104,7 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
                     tx, sweep_id, cell_id, planned, spec.repeats
                 )
             added += submission.add_missing_jobs(
-                tx, cell_id, planned, spec.repeats, is_new=is_empty
+                tx, cell_id, planned, spec.repeats, orders[cell.dataset], is_new=is_empty
             )
 
     if reused:
@@ -148,6 +151,11 @@ def _store_model(tx: Transaction, sweep_id: int, model: ModelSpec, plan: Plan) -
     )
     called = any(agent.calls_model for agent in spec.agents)
     return models.upsert(tx, sweep_id, model, needs_tools=needs_tools, called=called)
+
+
+def _job_order(spec: SweepSpec, dataset: Dataset, task_keys: TaskKeys) -> JobOrder:
+    keys = {task.task_id: task_keys[dataset.name, task.task_id] for task in dataset.tasks}
+    return job_order(spec.goal, keys, spec.repeats, spec.seed)
 
 
 def _planned_jobs(

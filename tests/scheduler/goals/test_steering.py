@@ -25,6 +25,7 @@ from sweepbench.scheduler.goals.steering import advance_sweeps, reconsider
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
+from sweepbench.spec.seeded import seeded_order
 from tests.support.provider import write_sweep
 
 SIMULATED = SimpleNamespace(model=lambda name="a": {"name": name, "provider": "sim"})
@@ -73,7 +74,8 @@ class Sweep:
         self.db.run(
             """
             UPDATE store.jobs j SET state = new.state, reason = 'any'
-            FROM unnest(%(ids)s::bigint[], %(states)s::text[]) AS new (id, state) WHERE j.id = new.id
+            FROM unnest(%(ids)s::bigint[], %(states)s::text[]) AS new (id, state)
+            WHERE j.id = new.id
             """,
             ids=[run.id for run in ending],
             states=[outcome(run) for run in ending],
@@ -214,6 +216,22 @@ def test_a_retry_or_a_new_count_makes_it_search_again(sweep, db):
     assert sweep.point == (3, 4, 4, 4)
 
 
+def test_more_tasks_and_repeats_join_one_seeded_order(sweep, db):
+    sweep.run(by_model(a="passed", b="passed"), **race("a", "b"), tasks=10, repeats=1)
+    sweep.submit(**race("a", "b"))
+
+    first_look = db.run(
+        """
+        SELECT t.task_id, j.repeat FROM store.jobs j JOIN store.tasks t ON t.key = j.task_key
+        WHERE j.look = 1
+        """
+    )
+    first_tasks = seeded_order([f"t{number}" for number in range(1, 31)], 0)[:12]
+    assert Counter(map(tuple, first_look)) == {(task, 1): 2 for task in first_tasks}
+    sweep.play(by_model(a="passed", b="passed"))
+    assert sweep.progress.jobs == {"passed": 120}
+
+
 def test_a_race_drops_the_weak_and_names_a_best_only_when_it_is_alone(sweep):
     sweep.run(by_model(a="passed", b="passed", c="failed"), **race("a", "b", "c"))
     assert sweep.rows("standings", "standing, scored, stopped_early", "model") == [
@@ -265,6 +283,18 @@ def test_changed_verdicts_reopen_a_race_but_wait_for_the_user(sweep, db):
     assert sweep.progress.pause_reason == "under the adopted judge, the goal skips fewer jobs."
     assert sweep.standings == {"a": "contender", "b": "contender"}
     assert sweep.findings[0].startswith("So far, ")
+
+
+def test_verdicts_changed_in_mid_race_bring_a_dropped_model_back(sweep, db):
+    sweep.submit(**race("a", "b", "c"))
+    for _ in range(2):
+        sweep.step(by_model(a="passed", b="passed", c="failed"))
+    assert sweep.progress.jobs["skipped"] == 48
+
+    db.run("UPDATE store.jobs SET state = 'passed' WHERE state = 'failed'")
+    sweep.play(lambda run: "passed")
+
+    assert (sweep.progress.state, sweep.progress.jobs) == ("finished", {"passed": 180})
 
 
 def test_a_race_rests_while_a_rival_is_paused_but_not_between_looks(sweep, db):
