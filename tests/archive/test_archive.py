@@ -1,6 +1,7 @@
 """`archive`, `restore` and `delete`, on sweeps that really ran."""
 
 import json
+import shutil
 import zipfile
 from contextlib import closing
 
@@ -55,6 +56,10 @@ def views_of(db, name):
     }
 
 
+def copy_of(path):
+    return shutil.copy(path, path.with_name("copy.zip"))
+
+
 def all_counts(db):
     return {
         t.name: db.run(f"SELECT count(*) FROM {t}")[0][0] for t in tables.metadata.sorted_tables
@@ -92,7 +97,7 @@ def test_an_unfinished_sweep_is_restored_paused_and_resumes_without_paying_again
 
 def test_an_archive_is_a_baseline_and_leaves_nothing_behind(sweep, archived, db, servers):
     before = all_counts(db)
-    same = json.loads(invoke(compare, servers, archived, archived.resolve(), "--json").stdout)
+    same = json.loads(invoke(compare, servers, archived, copy_of(archived), "--json").stdout)
     assert {gap["difference"] for gap in same["gaps"]} == {0}
     assert all_counts(db) == before
 
@@ -146,7 +151,7 @@ def test_reading_an_archive_runs_none_of_its_code(sweep, servers, tmp_path):
     sweep.run(task={"check": "check.py:ok"})
     invoke(archive, sweep.runtime.servers, sweep.name, "--out", path)
     mark.unlink()
-    invoke(compare, servers, path, path.resolve())
+    invoke(compare, servers, path, copy_of(path))
     invoke(restore, servers, path)
     assert not mark.exists()
 
