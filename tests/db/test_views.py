@@ -39,6 +39,23 @@ def add_call(db, model, role, job_id, cost):
     )
 
 
+def fill_optional_views(db):
+    """Gives every sweep a label, a conversation and the answers of both goals."""
+    db.run(
+        """
+        INSERT INTO store.labels (job_id, criterion, passed, author, note, blind)
+        SELECT id, '', true, 'me', '', false FROM store.jobs
+        """
+    )
+    db.run(
+        """
+        UPDATE store.results
+        SET ended_by = 'user', trajectory = trajectory || '[{"type": "reply", "latency_ms": 1}]'
+        """
+    )
+    db.run("""UPDATE store.cells SET answer = '{"threshold": 0.5, "standing": "best"}'""")
+
+
 def test_every_view_and_column_has_a_comment_and_the_cells_columns(db):
     assert {view for (view,) in db.run(PUBLIC_VIEWS)} == set(VIEWS)
     for view in VIEWS:
@@ -46,7 +63,8 @@ def test_every_view_and_column_has_a_comment_and_the_cells_columns(db):
         query = "SELECT attname, col_description(attrelid, attnum) FROM pg_attribute"
         comments = dict(rows(db, f"{query} WHERE attrelid = '{view}'::regclass"))
         assert [column for column, comment in comments.items() if not comment] == []
-        assert {"simulated", *(["sweep"] if view == "sweeps" else CELL)} <= set(comments)
+        keys = {"sweeps": {"sweep"}, "breaking_points": CELL - {"domain_count"}}.get(view, CELL)
+        assert {"simulated", *keys} <= set(comments)
 
 
 def test_the_views_come_off_and_go_on_again_with_the_results_kept(db):
@@ -64,6 +82,7 @@ def test_a_role_with_no_access_to_the_tables_can_read_every_view(db):
     what = task("a", tags=["x"], expected_tool_calls=[], should_refuse=True)
     fields = {"steps": (turn(), ToolCall(name="f")), "verdicts": {"j": [Verdict("c", True, "")]}}
     store_sweep(db, "s", runs_of(what, "PF", **fields) + runs_of("b", "PP"), judge="j")
+    fill_optional_views(db)
     with db.transaction() as tx:
         tx.run("CREATE ROLE view_reader")
         tx.run("GRANT SELECT ON ALL TABLES IN SCHEMA public TO view_reader")
@@ -231,6 +250,7 @@ def test_a_view_of_one_sweep_reads_none_of_the_others(db):
     others = [run for n in range(100) for run in runs_of(what, "PF" * 10, domain_count=n, **fields)]
     store_sweep(db, "large", others, judge="j")
     store_sweep(db, "wanted", runs_of(what, "PF", **fields), judge="j")
+    fill_optional_views(db)
     db.run("ANALYZE")
     with db.transaction() as tx:
         # Tables this small are cheap to scan whole. A filter that cannot reach an index still is.
@@ -240,4 +260,6 @@ def test_a_view_of_one_sweep_reads_none_of_the_others(db):
         tx.run("SET LOCAL jit = off")
         for view in VIEWS:
             query = f"EXPLAIN (ANALYZE, FORMAT JSON) SELECT * FROM {view} WHERE sweep = 'wanted'"
-            assert 0 < rows_read(tx.run(query)[0][0][0]["Plan"]) < 20, view
+            read = rows_read(tx.run(query)[0][0][0]["Plan"])
+            # A breaking point is stored with its cell, so that view reads no job at all.
+            assert read == 0 if view == "breaking_points" else 0 < read < 20, view
