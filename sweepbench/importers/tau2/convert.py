@@ -90,7 +90,7 @@ def _convert(converter: TaskConverter, written: dict[str, Any], path: Path) -> I
     except Exception as error:
         what = f"{type(error).__name__}: {error}"
     raise SweepbenchError(
-        f"{path}: tau2 cannot run the task {written['id']!r}: {what.rstrip('.')}. "
+        f"{path}: the task {written['id']!r} cannot be imported: {what.rstrip('.')}. "
         "Correct the task, or check that it belongs to this domain and this version of tau2."
     )
 

@@ -8,6 +8,7 @@ from sweepbench.episode.tau2.reward import failure, is_made, is_said
 from sweepbench.episode.tau2.world import INITIAL_STATE, World
 from sweepbench.importers.tau2.checkout import Checkout, ConversationRules
 from sweepbench.importers.tau2.domain import ImportedDomain
+from sweepbench.importers.tau2.history import opening_fields
 from sweepbench.spec.tau2 import Tau2Action, Tau2Assertion, Tau2Criteria
 
 _PLAIN_REPLY = "I have dealt with your request."
@@ -42,16 +43,17 @@ class TaskConverter:
         judged = (wanted.nl_assertions or []) if _counts("NL_ASSERTION", wanted) else []
         plan, failing = self._oracle_plan(gold, criteria, start)
         reply = " ".join([_PLAIN_REPLY, *(wanted.communicate_info or ())])
+        opening = opening_fields(history) if history else {"agent_greeting": self.rules.greeting}
         greeting = [] if history else [self.rules.greeting]
         idle_failure = failure(loaded, start, criteria, said=greeting)
         fields = {
             "task_id": task.id,
             "domains": [self.domain.name],
             "simulated_user": self._user(task),
-            "agent_greeting": None if history else self.rules.greeting,
-            "conversation_history": [_message(message) for message in history] or None,
+            **opening,
             "conversation_limits": {
-                "max_steps": self.rules.max_steps,
+                # A prompt is a step to us, but tau2 counts no message of the history.
+                "max_steps": self.rules.max_steps + ("prompt" in opening),
                 "max_tool_errors": self.rules.max_errors,
             },
             "state": {INITIAL_STATE: start} if start else None,
@@ -138,9 +140,3 @@ def _action(call: Any, compare_args: list[str] | None = None) -> Tau2Action:
         requestor=call.requestor,
         compare_args=compare_args,
     )
-
-
-def _message(message: Any) -> dict[str, Any]:
-    fields = {"role": ..., "content": ..., "id": ..., "requestor": ...}
-    calls = {"tool_calls": {"__all__": {"id", "name", "arguments"}}}
-    return dict(message.model_dump(include=fields | calls, exclude_none=True))
