@@ -15,7 +15,8 @@ SELECT
     EXISTS (
         SELECT FROM store.jobs AS j
         WHERE j.cell_id = c.cell_id AND j.state = 'skipped' AND j.reason = 'goal'
-    ) AS stopped_early
+    ) AS stopped_early,
+    g.doing_nothing_rate
 FROM store.named_cells AS c
 CROSS JOIN LATERAL (
     SELECT
@@ -37,10 +38,15 @@ CROSS JOIN LATERAL (
         (avg((passes + doubts) / nullif(repeats + doubts, 0)) FILTER (WHERE leads_task))::float8
             AS pass_rate_max,
         percentile_cont(0.5) WITHIN GROUP (ORDER BY prompt_tokens) FILTER (WHERE passed IS NOT NULL)
-            AS prompt_tokens
+            AS prompt_tokens,
+        -- A task that does not say whether doing nothing passes counts as failed, unless none says.
+        sum((SELECT t.doing_nothing_passes::int FROM store.tasks AS t WHERE t.key = task_key))
+            FILTER (WHERE leads_task AND repeats > 0)
+            / nullif(count(*) FILTER (WHERE leads_task AND repeats > 0), 0)::float8
+            AS doing_nothing_rate
     FROM (
         SELECT
-            grouped_by, label, passed, prompt_tokens,
+            grouped_by, label, task_key, passed, prompt_tokens,
             row_number() OVER task = 1 AS leads_task,
             count(passed) OVER task AS repeats,
             (count(*) FILTER (WHERE passed) OVER task)::numeric AS passes,
@@ -62,7 +68,7 @@ SELECT
         SELECT count(*) FROM store.jobs AS j JOIN store.results AS r ON r.job_id = j.id
         WHERE j.cell_id = rates.cell_id AND j.state IN ('passed', 'failed') AND r.model_unused
     ) AS model_unused,
-    stopped_early
+    stopped_early, doing_nothing_rate
 FROM store.rates
 WHERE grouped_by = 'cell';
 
@@ -72,7 +78,7 @@ SELECT
     label AS task_class,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes, stopped_early
+    axes, stopped_early, doing_nothing_rate
 FROM store.rates
 WHERE grouped_by = 'task_class';
 
@@ -82,7 +88,7 @@ SELECT
     label AS task_type,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes, stopped_early
+    axes, stopped_early, doing_nothing_rate
 FROM store.rates
 WHERE grouped_by = 'task_type';
 
@@ -92,7 +98,7 @@ SELECT
     label AS tag,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes, stopped_early
+    axes, stopped_early, doing_nothing_rate
 FROM store.rates
 WHERE grouped_by = 'tag';
 
@@ -112,7 +118,7 @@ SELECT
     label AS length_group,
     tasks, scored, passed, pass_rate, ci_low, ci_high,
     unscored, pass_rate_min, pass_rate_max, prompt_tokens,
-    axes, stopped_early
+    axes, stopped_early, doing_nothing_rate
 FROM store.rates
 WHERE grouped_by = 'length' AND label IS NOT NULL;
 

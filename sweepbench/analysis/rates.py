@@ -34,6 +34,8 @@ class CellRate:
     prompt_tokens: float | None
     # A goal skipped some of the cell's jobs.
     stopped_early: bool = False
+    # What an agent that does nothing scores on the same tasks, if they say.
+    doing_nothing_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def read_rates(db: Database, sweep: str, by: Grouping = "cell") -> list[CellRate
     rows = db.run(
         f"""
         SELECT {CELL_COLUMNS}, {group}, simulated, is_control, tasks, scored, unscored,
-               pass_rate, ci_low, ci_high, prompt_tokens, stopped_early
+               pass_rate, ci_low, ci_high, prompt_tokens, stopped_early, doing_nothing_rate
         FROM public.{view} WHERE sweep = %(sweep)s
         """,
         sweep=sweep,

@@ -46,12 +46,15 @@ def print_summary(db: Database, sweep: str) -> None:
 
 
 def print_rates(title: str, rates: list[CellRate], names: Names) -> None:
+    has_baseline = any(rate.doing_nothing_rate is not None for rate in rates)
     rows = []
     for rate in rates:
         shown = ("*" if rate.stopped_early else "") + percent(rate.rate)
-        figures = [shown, interval(rate.low, rate.high), rate.scored, rate.unscored]
+        baseline = [percent(rate.doing_nothing_rate)] if has_baseline else []
+        figures = [shown, interval(rate.low, rate.high), *baseline, rate.scored, rate.unscored]
         rows.append(CellRow(rate.cell, figures, rate.group))
-    print_by_cell(title, ["pass rate", "95% CI", "scored", "left out"], rows, names)
+    headers = ["pass rate", "95% CI", *["doing nothing"] * has_baseline, "scored", "left out"]
+    print_by_cell(title, headers, rows, names)
     if any(rate.stopped_early for rate in rates):
         say(f"* {STOPPED_EARLY}", style="dim")
 

@@ -193,8 +193,6 @@ def test_a_resumed_run_gets_the_same_ids_and_so_pays_for_nothing_twice(study):
     first = Played(study, "refuse", agent=[call("charge"), call("charge"), text("Charged.")])
     ids = [made.result for made in first.run.all_calls]
     assert len(set(ids)) == 2
-    for ledger in first.ledgers.values():
-        ledger.rewind()
     again = Played(study, "refuse", user=(), ledgers=first.ledgers)
     assert [made.result for made in again.run.all_calls] == ids
 
@@ -214,7 +212,7 @@ def test_the_report_shows_what_doing_nothing_scores(fleet, tmp_path, capsys):
     models = [{"name": "dry", "provider": "sim", "simulate": {"pass_rate": 1}}]
     imported(tmp_path, name="idle", agents=agents, models=models)
     ran = fleet.cli("run", tmp_path / "spec.yaml")
-    assert ran.returncode == 0, ran.stderr
+    assert ran.code == 0, ran.stderr
     with closing(Database(fleet.servers.database_url)) as db:
         runs = db.run("SELECT * FROM runs WHERE sweep = 'idle' AND task_id <> 'judged'")
         overview = read_overview(db, "idle")

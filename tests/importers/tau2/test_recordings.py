@@ -29,12 +29,12 @@ def test_every_run_gets_the_recorded_reward_and_tool_outputs(fleet, tmp_path, fi
     imported = fleet.cli(
         "import", "tau2", CHECKOUT, "--domain", domain, "--tasks", file, "--out", tmp_path
     )
-    assert imported.returncode == 0, imported.stderr
+    assert imported.code == 0, imported.stderr
     replay = Replay(simulations)
     with Provider(replay) as provider:
         ran = fleet.cli("run", replay.prepare(tmp_path, provider, name=name), timeout=900)
     assert replay.departures == []
-    assert ran.returncode == 0, ran.stderr
+    assert ran.code == 0, ran.stderr
 
     with closing(Database(fleet.servers.database_url)) as db:
         rows = db.run("SELECT * FROM runs WHERE sweep = %(name)s", name=name)
