@@ -85,7 +85,9 @@ def is_made(wanted: Tau2Action, calls: Iterable[Tau2Action]) -> bool:
 
     def matches(call: Tau2Action) -> bool:
         names = call.arguments if wanted.compare_args is None else wanted.compare_args
-        ours, theirs = ({n: a.arguments[n] for n in names if n in a.arguments} for a in (wanted, call))
+        ours, theirs = (
+            {n: a.arguments[n] for n in names if n in a.arguments} for a in (wanted, call)
+        )
         return ours == theirs
 
     return any(call.name == wanted.name and matches(call) for call in calls)

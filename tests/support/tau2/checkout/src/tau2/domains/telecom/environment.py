@@ -2,6 +2,7 @@ from inspect import signature
 from types import SimpleNamespace
 
 import toml
+
 from tau2.data_model.message import Message
 from tau2.domains.telecom.tools import Desk, DeskDB, Lock, LockDB
 from tau2.utils import DATA_DIR
