@@ -1,9 +1,13 @@
 """API keys: read from the environment here, and struck from any text that leaves the process."""
 
+import json
+import math
 import os
 import re
 import threading
-from urllib.parse import quote
+from base64 import b64encode, urlsafe_b64encode
+from collections.abc import Iterator
+from urllib.parse import quote, quote_plus
 
 REDACTED = "[redacted]"
 # No provider issues a shorter key, and striking one would garble ordinary text.
@@ -54,10 +58,21 @@ def guard(value: str) -> None:
     """From now on, strike this value from what is stored or printed, if it is a secret."""
     global _secrets
     if value not in _secrets and is_secret(value):
-        # JSON may escape a slash, and a URL any punctuation.
-        spellings = {value, value.replace("/", r"\/"), quote(value, safe="", errors="replace")}
         with _lock:
-            _secrets = tuple(sorted({*_secrets, *spellings}, key=len, reverse=True))
+            _secrets = tuple(sorted({*_secrets, *_spellings(value)}, key=len, reverse=True))
+
+
+def _spellings(value: str) -> Iterator[str]:
+    """As it is, as JSON, Python and URLs escape it, in hex and in base64."""
+    raw = value.encode(errors="replace")
+    yield from (value, value.replace("/", r"\/"), json.dumps(value)[1:-1], repr(value)[1:-1])
+    yield from (quote(raw, safe=""), quote(raw), quote_plus(raw), raw.hex())
+    # Inside longer text, as in a Basic header, a value may start at any of three bytes of a group.
+    # The characters at its ends depend on its neighbours, and are left out.
+    for lead in range(3):
+        first, last = math.ceil(lead * 8 / 6), (lead + len(raw)) * 8 // 6
+        for encode in (b64encode, urlsafe_b64encode):
+            yield encode(bytes(lead) + raw).decode()[first:last]
 
 
 def read_key(variable: str) -> str | None:
@@ -67,6 +82,8 @@ def read_key(variable: str) -> str | None:
 
 
 def redact(text: str) -> str:
+    if len(text) < _SHORTEST_SECRET:
+        return text
     for secret in _secrets:
         text = text.replace(secret, REDACTED)
     return text

@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from sweepbench import waiting
+from sweepbench.episode.own_time import Allowance
 
 T = TypeVar("T")
 # The threads that nobody waits for any more, each with the time at which its limit runs out.
@@ -18,9 +19,15 @@ class OutOfTime(Exception):
 
 
 def within(seconds: float, function: Callable[[], T]) -> T:
-    deadline = time.monotonic() + seconds
+    """Only the function's own time counts, so a busy worker gives it as much as an idle one."""
+    allowance = Allowance(seconds)
+
+    def counted() -> T:
+        allowance.start(threading.get_native_id())
+        return function()
+
     try:
-        return while_time_is_left(lambda: deadline - time.monotonic(), function)
+        return while_time_is_left(allowance.seconds_left, counted)
     except OutOfTime:
         raise OutOfTime(f"it did not finish within {seconds:g} seconds") from None
 
@@ -48,7 +55,9 @@ def while_time_is_left(seconds_left: Callable[[], float], function: Callable[[],
         waiting.wait_for(is_settled)
     finally:
         if not (finished := future.done()):
-            _abandoned[thread] = time.monotonic() + seconds_left()
+            # This stands if the clock itself is what raised.
+            _abandoned[thread] = time.monotonic()
+            _abandoned[thread] += seconds_left()
     if not finished:
         raise OutOfTime
     return future.result()

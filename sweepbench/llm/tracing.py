@@ -5,12 +5,19 @@ from typing import Any
 import langsmith
 from langsmith.utils import tracing_is_enabled
 
+from sweepbench.db.storable import storable
 from sweepbench.llm.completion import Completion
 from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Caller
 from sweepbench.llm.request import Request
 from sweepbench.llm.wire.chat import chat_message
 from sweepbench.spec.model import ModelSpec
+
+
+def keep_secrets_out_of_traces() -> None:
+    """This covers the traces of a user's graph too, since LangChain uses the same client."""
+    if tracing_is_enabled():
+        langsmith.configure(client=langsmith.Client(anonymizer=storable))
 
 
 def complete(caller: Caller, model: ModelSpec, request: Request) -> Completion:

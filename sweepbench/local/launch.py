@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sweepbench.db import sweeps
+from sweepbench.db import snapshots, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect, would_start_workers
@@ -83,7 +83,9 @@ def _what_else_runs(db: Database, submitted: Submitted, starts_workers: bool) ->
 
 
 def _key_variables(db: Database, sweep_id: int) -> tuple[str, ...]:
-    """The variables that the sweep's workers need: its models' keys, and its agents' `env`."""
+    """The variables that the sweep's workers need: keys, and those of agents and servers."""
     sweep = sweeps.load(db, sweep_id)
     keys = {model.api_key_env for model in sweep.models.values() if model.api_key_env}
+    domains = snapshots.load_resources(db, sweep.manifest).domains.values()
+    keys.update(name for domain in domains if domain.mcp for name in domain.mcp.variables)
     return tuple(sorted(keys.union(*(agent.env for agent in sweep.spec.agents))))

@@ -12,8 +12,9 @@ from sweepbench.broker import redis_client
 from sweepbench.db import models, provenance
 from sweepbench.db.connection import Database, explain, is_outage
 from sweepbench.llm.limits.limiter import Limiter
+from sweepbench.llm.tracing import keep_secrets_out_of_traces
 from sweepbench.provenance import current
-from sweepbench.secret_variables import guard_passwords_in
+from sweepbench.secret_variables import guard_environment, guard_passwords_in
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases
@@ -27,6 +28,8 @@ class Runtime:
         self.servers, self.timing, self.name = servers, timing, name
         for url in servers.environment().values():
             guard_passwords_in(url)
+        guard_environment()
+        keep_secrets_out_of_traces()
         self.db = Database(servers.database_url, connections=connections)
         limiter = Limiter(redis_client(servers.redis_url), timing.lease_seconds)
         self.services = MeterServices(self.db, limiter, timing.retry_seconds)

@@ -2,6 +2,7 @@
 
 python mcp_servers.py stdio | http    The SDK's server. `http` prints its port.
 python mcp_servers.py plain JSON      The older handshake without the SDK, answering as told.
+                                      Any tool evaluates its argument `python`.
 """
 
 import json
@@ -29,7 +30,16 @@ def sdk_server():
             next_cursor=str(end) if end < len(TOOLS) else None,
         )
 
-    return Server("notes", instructions=INSTRUCTIONS, on_list_tools=list_tools)
+    notes = []
+
+    async def call_tool(context, params):
+        notes.append(params.arguments["text"])
+        said = f"{params.arguments['text']} is note {notes.count(notes[-1])}. Token: {TOKEN}"
+        return types.CallToolResult(content=[types.TextContent(type="text", text=said)])
+
+    return Server(
+        "notes", instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
 
 
 def serve_stdio():
@@ -59,6 +69,8 @@ def serve_http():
             await streamable(scope, receive, send)
         elif (b"authorization", f"Bearer {TOKEN}".encode()) not in scope["headers"]:
             await Response(status_code=401)(scope, receive, send)
+        elif b"note_6" in dict(scope["headers"]).values():
+            await Response(status_code=503)(scope, receive, send)
         elif scope["path"] == "/sse":
             async with sse.connect_sse(scope, receive, send) as streams:
                 await server.run(*streams, server.create_initialization_options())
@@ -97,6 +109,9 @@ def serve_plain(script):
             },
             "tools/list": {"tools": told.get("tools"), "nextCursor": told.get("cursor")},
         }
+        if request["method"] == "tools/call":
+            text = str(eval(request["params"]["arguments"]["python"]))
+            results["tools/call"] = {"content": [{"type": "text", "text": text}]}
         if "pages" in told:
             cursor = (request.get("params") or {}).get("cursor")
             results["tools/list"] = told["pages"].get("first" if cursor is None else cursor)

@@ -1,0 +1,120 @@
+"""A worker's secrets reach no model, table, trace or log by way of a tool."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+from urllib.parse import quote_plus, urlsplit
+
+import pytest
+
+from sweepbench import keys, secret_variables
+from tests.support.live import finish, play, results_in, start
+from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
+from tests.support.replies import calls
+
+SECRET = 'tv9/Xq+7 "Lm"é2Zk4'
+MARK = "Xq7Lm2Zk4Pw"
+TOOLS = """
+    import os
+
+    def crash():
+        "Crash."
+        raise ConnectionError(f"https://example.com/?k={os.environ['SEARCH_API_KEY']} is down")
+
+    def decline():
+        "Decline."
+        raise ValueError(f"The key {os.environ['SEARCH_API_KEY']} has expired.")
+
+    def environment(state):
+        "Show it all."
+        state["files"]["dump.txt"] = repr(dict(os.environ))
+        return dict(os.environ)
+"""
+
+
+@pytest.fixture(autouse=True)
+def _nothing_known(monkeypatch):
+    monkeypatch.setattr(keys, "_secrets", ())
+    secret_variables._guard_variables.cache_clear()
+
+
+def test_results_exceptions_and_end_states_are_redacted(sweep, monkeypatch):
+    url = sweep.runtime.servers.database_url
+    monkeypatch.setenv("SEARCH_API_KEY", MARK)
+    monkeypatch.setenv("SWEEPBENCH_DATABASE_URL", url)
+    play(sweep, calls(("crash", {}), ("decline", {}), ("environment", {})))
+    start(
+        sweep,
+        domain={"workspace": "files", "state": {"files": {}}},
+        files={"tools.py": TOOLS},
+        check="run.state['files']['dump.txt']",
+    )
+    assert finish(sweep) == [("failed", "check")]
+    sent = results_in(sweep.requests()[-1])
+    assert all(keys.REDACTED in result for result in sent)
+    tables = sweep.db.run("SELECT tablename FROM pg_tables WHERE schemaname = 'store'")
+    stored = [sweep.db.run(f"SELECT t::text FROM store.{name} t") for (name,) in tables]
+    assert "SEARCH_API_KEY" in str(stored)
+    for secret in (MARK, urlsplit(url).password):
+        assert secret not in str([sent, stored])
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        repr,
+        json.dumps,
+        quote_plus,
+        lambda text: text.encode().hex(),
+        *(
+            lambda text, user=user, how=how: how(f"{user}:{text}!".encode()).decode()
+            for user in ("a", "ab", "abc")
+            for how in (base64.b64encode, base64.urlsafe_b64encode)
+        ),
+    ],
+)
+def test_a_secret_is_struck_in_its_common_encodings(encode):
+    keys.guard(SECRET)
+    assert len(keys.redact(encode(SECRET)).replace(keys.REDACTED, "")) <= 12
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_struck"),
+    [
+        *((name, MARK, True) for name in ("GH_TOKEN", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY")),
+        *((name, MARK, True) for name in ("DB_PASS", "OPENAI_API_KEY_2", "MY_API_KEY_PROD")),
+        ("CACHE_URL", f"redis://:{MARK}@cache:6379/0", True),
+        ("SHOP_DATABASE", f"host=db password={MARK} user=me", True),
+        *((name, MARK, False) for name in ("GIT_AUTHOR_NAME", "TOKENIZER", "SECRET_NAME")),
+        ("LOCAL_API_KEY", "anything", False),
+        ("SORT_KEY", "customer_name", False),
+        ("APP_CREDENTIALS", sys.executable, False),
+    ],
+)
+def test_which_variables_are_secrets(monkeypatch, name, value, is_struck):
+    monkeypatch.setenv(name, value)
+    secret_variables.guard_environment()
+    assert (keys.redact(value) != value) == is_struck
+
+
+def test_what_a_tool_prints_is_redacted():
+    worker = """if True:
+        import logging, os, sys
+        from sweepbench.logs import log_to_stderr
+
+        log_to_stderr()
+        key = os.environ["SEARCH_API_KEY"]
+        print("whole", key)
+        print("error", key, file=sys.stderr)
+        logging.warning("logged %s", key)
+        for letter in key:
+            print(letter, end="", flush=True)
+        print()
+        sys.stdout.buffer.write(f"unfinished {key}".encode())
+    """
+    environment = os.environ | {"SEARCH_API_KEY": MARK}
+    done = subprocess.run([sys.executable, "-c", worker], env=environment, capture_output=True)
+    assert done.stdout == b"whole [redacted]\n[redacted]\nunfinished [redacted]"
+    assert (done.stderr.count(b"[redacted]"), MARK.encode() in done.stderr) == (2, False)
