@@ -74,10 +74,10 @@ def _redacting(stream: TextIO) -> TextIO:
 
 def log_to_stderr() -> None:
     """From here on, what users' code prints has its secrets struck too."""
-    if sys.stdout and sys.stdout is sys.__stdout__:
-        sys.stdout = _redacting(sys.stdout)
-    if sys.stderr and sys.stderr is sys.__stderr__:
-        sys.stderr = _redacting(sys.stderr)
+    for name in ("stdout", "stderr"):
+        # A stream that has been replaced already may have no descriptor.
+        if (stream := getattr(sys, name)) and stream is getattr(sys, f"__{name}__"):
+            setattr(sys, name, _redacting(stream))
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(subject)s%(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

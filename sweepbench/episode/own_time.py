@@ -88,9 +88,13 @@ class Allowance:
             ours.wake_ups * sys.getswitchinterval() * _TIMER_SLACK,
             others_cpu / _LEAST_SHARE_OF_A_CORE,
         )
-        waited = max(0.0, now - self._settled_at - cpu - queued - for_gil)
+        unexplained = now - self._settled_at - cpu - queued - for_gil
+        # A thread that mostly waits for the GIL also loses a little to the lock that guards it.
+        waited = unexplained if unexplained > for_gil else 0.0
         self._used = self._settled = self._settled + cpu + waited
-        self._settled_at, self._process_cpu, self._counts = now, process_cpu, counts
+        # The counts were read after the clock, and may already explain the time in between.
+        self._settled_at = now if waited else self._sampled_at
+        self._process_cpu, self._counts = process_cpu, counts
 
     def _read(self) -> tuple[dict[Path, _Counts], bool]:
         """Each thread's counts, and whether any of them is running or queued for a core."""

@@ -6,6 +6,8 @@ from tests.support.fleet import SHORT_TIMINGS, Fleet
 from tests.support.provider import Provider, write_sweep
 from tests.support.trace_sink import trace_sink
 
+SECRET = "Xq7Lm2Zk4Pw"
+
 
 @pytest.fixture
 def langsmith():
@@ -18,6 +20,7 @@ def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith
     account = {
         "LANGSMITH_ENDPOINT": url,
         "LANGSMITH_API_KEY": "lsv2-test",
+        "SEARCH_API_KEY": SECRET,
         "LANGSMITH_DISABLE_RUN_COMPRESSION": "true",
     }
     with (
@@ -28,7 +31,9 @@ def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith
 
         def run(name, **environment):
             worker = fleet.start_worker(environment=environment)
-            assert fleet.cli("run", write_sweep(tmp_path, provider, tasks=1, name=name)).code == 0
+            task = {"prompt": f"How many of item 1 are there? My key is {SECRET}."}
+            spec = write_sweep(tmp_path, provider, tasks=1, task=task, name=name)
+            assert fleet.cli("run", spec).code == 0
             worker.stop()
             return fleet.db.run("SELECT * FROM runs WHERE sweep = %(name)s", name=name)[0]
 
@@ -37,4 +42,6 @@ def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith
 
         traced = run("traced", LANGSMITH_TRACING="true")
         assert traced.trace_id.encode() in received
+        assert b"My key is [redacted]" in received
+        assert SECRET.encode() not in received
         assert traced.trace_id in fleet.cli("show", traced.job_id).stdout

@@ -68,7 +68,10 @@ def test_random_ids_in_a_state_are_put_back_and_no_call_is_paid_twice(sweep, fai
 def test_python_tools_cost_no_statement_of_their_own(sweep, monkeypatch):
     play(sweep, *OPEN_AND_CLOSE)
     start(
-        sweep, **DESK, budget_usd=1, models=[sweep.provider.model(price={"input": 1, "output": 1})]
+        sweep,
+        **DESK,
+        budget_usd=1,
+        models=[sweep.provider.model(price={"input": 1, "output": 1}, max_output_tokens=99)],
     )
     statements, run = [], sweep.db.run
     monkeypatch.setattr(sweep.db, "run", lambda s, **v: statements.append(s) or run(s, **v))

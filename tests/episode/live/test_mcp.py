@@ -221,7 +221,7 @@ def test_a_url_is_called_with_its_header_and_its_outage_is_an_error(sweep, addre
     assert last_results(sweep) == ["Milk is note 1. Token: [redacted]"]
     assert "it answered HTTP 503" in sweep.rows("runs")[0].detail
     monkeypatch.setenv("NOTES", "a-wrong-token-1")
-    with pytest.raises(InputError, match="HTTP 401. Check the variables"):
+    with pytest.raises(InputError, match=r"HTTP 401\. Check the variables"):
         start(sweep, domain=shared(address))
 
 
@@ -233,9 +233,10 @@ def test_a_stopped_job_leaves_nothing(sweep, scratch):
     wait_until(lambda: list(scratch.glob("*/begun")))
     sweep.runtime.leases.stop_all("cancelled")
     job.join()
-    assert [row.state for row in sweep.rows("jobs")] == ["pending"]
+    assert len(sweep.queue()) == 1
 
 
+@pytest.mark.slow
 def test_a_killed_worker_leaves_nothing(sweep, scratch):
     spec = write_live(sweep.folder, sweep.provider, PLAIN)
     worker = f"""if True:
@@ -246,7 +247,8 @@ def test_a_killed_worker_leaves_nothing(sweep, scratch):
         study = load_study({str(spec)!r})
         domains = choose_domains(study.resources, ("stock",), 1)
         python = "os.system('touch begun; setsid sleep 600 & sleep 600')"
-        EnvironmentSet(domains, study.datasets[0].tasks[0], 600).call("evaluate", dict(python=python))
+        environments = EnvironmentSet(domains, study.datasets[0].tasks[0], 600)
+        environments.call("evaluate", dict(python=python))
     """
     environment = os.environ | {"TMPDIR": str(scratch)}
     with subprocess.Popen([sys.executable, "-c", worker], env=environment) as process:

@@ -36,7 +36,7 @@ def test_32_tools_and_checks_that_need_the_cpu_all_get_their_time(sweep, cpu, li
         sweep,
         files={"tools.py": WORK},
         check="run.tool_calls[0].status == 'ok' and all(range(1, 2_000_000))",
-        models=[sweep.provider.model(limits={"group": sweep.name, "concurrency": 32})],
+        models=[sweep.provider.model(limits={"group": sweep.name, "concurrent": 32})],
         tool_timeout_seconds=limit,
         repeats=32,
     )
