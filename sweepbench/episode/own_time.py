@@ -7,6 +7,7 @@ interval, so its wake-ups bound that wait.
 """
 
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -43,6 +44,7 @@ class Allowance:
         self._process_cpu = time.process_time()
         self._counts: dict[Path, _Counts] = {}
         self._settled = self._used = 0.0
+        self._lock = threading.Lock()
 
     def start(self, thread_id: int) -> None:
         """Count a thread that has only just begun."""
@@ -61,12 +63,21 @@ class Allowance:
         if not _HAS_SCHEDULER_STATISTICS:
             return self._seconds - (now - self._began)
         if self._thread and now - self._sampled_at >= _SECONDS_BETWEEN_SAMPLES:
-            self._sample()
+            with self._lock:
+                self._sample()
         if now - self._began > _WALL_CLOCK_FACTOR * self._seconds + _WALL_CLOCK_EXTRA_SECONDS:
             raise ToolUnavailable("the worker was too busy to run a tool. Lower its concurrency.")
         return self._seconds - self._used
 
-    def _sample(self) -> None:
+    def was_exceeded(self) -> bool:
+        """For the counted thread to ask at its end, since a busy worker samples it seldom."""
+        if time.monotonic() - self._began <= self._seconds or not _HAS_SCHEDULER_STATISTICS:
+            return False
+        with self._lock:
+            self._sample(is_last=True)
+        return self._used > self._seconds
+
+    def _sample(self, *, is_last: bool = False) -> None:
         # The clock is read first, so that a delay in reading the rest cannot pass for waiting.
         now, process_cpu = time.monotonic(), time.process_time()
         counts, is_runnable = self._read()
@@ -80,7 +91,7 @@ class Allowance:
         cpu, queued, _ = map(sum, zip(*gains.values(), strict=True))
         self._used = max(self._used, self._settled + cpu)
         # Time in the queue is reported only once it is over.
-        if is_runnable:
+        if is_runnable and not is_last:
             return
         ours = gains[self._thread]
         others_cpu = max(0.0, process_cpu - self._process_cpu - ours.cpu_seconds)

@@ -24,7 +24,10 @@ def within(seconds: float, function: Callable[[], T]) -> T:
 
     def counted() -> T:
         allowance.start(threading.get_native_id())
-        return function()
+        result = function()
+        if allowance.was_exceeded():
+            raise OutOfTime
+        return result
 
     try:
         return while_time_is_left(allowance.seconds_left, counted)

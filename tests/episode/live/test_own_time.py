@@ -82,6 +82,8 @@ def test_what_never_ends_runs_out_of_time_at_any_load(for_ever, others):
     assert time.monotonic() - began >= 0.15
 
 
-def test_a_sleep_within_the_limit_is_allowed_on_a_busy_worker():
+def test_a_sleep_counts_in_full_on_a_busy_worker():
     with busy_threads(8):
         assert within(0.6, lambda: time.sleep(0.3) or "rested") == "rested"
+        with pytest.raises(OutOfTime):
+            within(0.6, lambda: time.sleep(1))
