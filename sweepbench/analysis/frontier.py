@@ -1,26 +1,36 @@
-"""For each task class, the models that no other beats on quality, cost and speed together."""
+"""For each task class, the set-ups worth choosing: as good as the best, and not outdone in price."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sweepbench.analysis.numbers import counted, listed
-from sweepbench.analysis.overview import Overview
+from sweepbench.analysis.comparing.sides import Match, Sample
+from sweepbench.analysis.numbers import counted
+from sweepbench.analysis.overview import Metrics, Overview
 from sweepbench.analysis.rates import CellRate
+from sweepbench.analysis.statistics import ALPHA, Pair, paired_difference
+
+# With fewer tasks, not even a loss on every one of them is significant.
+_FEWEST_TASKS = 5
 
 
 @dataclass(frozen=True)
 class Contender:
     rate: CellRate
-    cost_per_run_usd: float | None
-    latency_p50_ms: float | None
+    # None where nothing is scored.
+    metrics: Metrics | None
+    samples: list[Sample]
+    # Whether its quality may be that of the best.
+    is_level: bool = False
     beaten_by: tuple[str, ...] = ()
 
     @property
-    def standing(self) -> Literal["unbeaten", "beaten", "unranked"]:
-        if self._lower_is_better() is None:
-            return "unranked"
-        return "beaten" if self.beaten_by else "unbeaten"
+    def standing(self) -> Literal["choice", "beaten", "worse", "unscored"]:
+        if self.rate.rate is None:
+            return "unscored"
+        if not self.is_level:
+            return "worse"
+        return "beaten" if self.beaten_by else "choice"
 
     def beats(self, other: "Contender") -> bool:
         """No worse on any count, and better on one. An unknown figure settles nothing."""
@@ -30,9 +40,10 @@ class Contender:
         return all(a <= b for a, b in zip(mine, theirs, strict=True))
 
     def _lower_is_better(self) -> tuple[float, float, float] | None:
-        if self.rate.rate is None or self.cost_per_run_usd is None or self.latency_p50_ms is None:
+        if self.rate.rate is None or self.metrics is None:
             return None
-        return -self.rate.rate, self.cost_per_run_usd, self.latency_p50_ms
+        cost, latency = self.metrics.cost_per_run_usd, self.metrics.latency_p50_ms
+        return None if cost is None or latency is None else (-self.rate.rate, cost, latency)
 
 
 @dataclass(frozen=True)
@@ -43,27 +54,15 @@ class Frontier:
     contests: dict[str, dict[str, Contender]]
 
     @property
-    def summary(self) -> str:
-        wins = Counter(
-            name
+    def choices(self) -> list[tuple[str, int]]:
+        """Each choice, and in how many contests. The most often chosen, then the best, is first."""
+        chosen = [
+            (-(one.rate.rate or 0), name)
             for contest in self.contests.values()
             for name, one in contest.items()
-            if one.standing == "unbeaten"
-        )
-        rows = len(self.contests)
-        unbeaten = [
-            name if rows == 1 else f"{name} ({count} of {rows} rows)"
-            for name, count in wins.most_common()
+            if one.standing == "choice"
         ]
-        unpriced = {
-            name
-            for contest in self.contests.values()
-            for name, one in contest.items()
-            if one.rate.scored and one.cost_per_run_usd is None
-        }
-        groups = {"Unbeaten": unbeaten, "Cost unknown": sorted(unpriced)}
-        sentences = [f"{lead}: {listed(names)}." for lead, names in groups.items() if names]
-        return " ".join(sentences) or "Nothing is scored."
+        return Counter(name for _, name in sorted(chosen)).most_common()
 
 
 def frontiers(overview: Overview) -> list[Frontier]:
@@ -73,12 +72,12 @@ def frontiers(overview: Overview) -> list[Frontier]:
     metrics = {(m.cell, m.task_class): m for m in overview.metrics}
     classes: dict[tuple[str, str], dict[str, dict[str, Contender]]] = defaultdict(dict)
     for rate in sorted(overview.by_class, key=lambda rate: rate.cell.domain_count):
-        cell, found = rate.cell, metrics.get((rate.cell, rate.group))
+        cell = rate.cell
         prompt = [counted(cell.domain_count, "domain")]
         prompt += [names.along(cell, where)] if where and not rate.is_control else []
         contest = classes[cell.dataset, rate.group].setdefault(", ".join(prompt), {})
-        figures = (found.cost_per_run_usd, found.latency_p50_ms) if found else (None, None)
-        contest[names.along(cell, who)] = Contender(rate, *figures)
+        samples = [s for s in overview.samples[cell] if s.task_class == rate.group]
+        contest[names.along(cell, who)] = Contender(rate, metrics.get((cell, rate.group)), samples)
     return [
         Frontier(
             title=": ".join(dict.fromkeys(key)),
@@ -90,7 +89,28 @@ def frontiers(overview: Overview) -> list[Frontier]:
 
 
 def _settled(contest: dict[str, Contender]) -> dict[str, Contender]:
-    return {
-        name: replace(one, beaten_by=tuple(n for n, other in contest.items() if other.beats(one)))
-        for name, one in contest.items()
+    best = max(contest.values(), key=lambda one: (one.rate.rate or 0, one.rate.low or 0))
+    level = {name: one for name, one in contest.items() if _is_level(one, best)}
+    return contest | {
+        name: replace(
+            one, is_level=True, beaten_by=tuple(n for n, other in level.items() if other.beats(one))
+        )
+        for name, one in level.items()
     }
+
+
+def _is_level(one: Contender, best: Contender) -> bool:
+    """Whether the data cannot separate it from the best, though it had the means to.
+
+    The test is one-sided and uncorrected, since the costly mistake here is to recommend a worse
+    model. A small sample separates nothing, so there only the observed best is level.
+    """
+    if not one.rate.rate:
+        return False
+    if one.rate.rate == best.rate.rate:
+        return True
+    paired = Match(best.rate.cell, one.rate.cell, best.samples, one.samples).paired
+    if len(paired) < _FEWEST_TASKS or one.rate.rate < (best.rate.low or 0):
+        return False
+    pairs = [Pair(a.fingerprint, a.tally, b.tally) for a, b in paired]
+    return paired_difference(pairs, "worse").p_value > ALPHA

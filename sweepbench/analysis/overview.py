@@ -1,6 +1,7 @@
 """Everything that a report says about a sweep, read once for the terminal or the page."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from decimal import Decimal
@@ -12,9 +13,11 @@ from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.comparing.caveats import mixed_provenance
 from sweepbench.analysis.comparing.sides import Sample, Side, read_side
 from sweepbench.analysis.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
+from sweepbench.analysis.failures import MissedCriterion, read_missed_criteria
 from sweepbench.analysis.goals import GoalAnswer, count_looks, read_answers
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.names import Names
+from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.rates import CellRate, read_rates
 from sweepbench.analysis.statistics import Rate, Tally, pass_rate
 from sweepbench.analysis.unknown_errors import UnknownError, read_unknown_errors
@@ -76,10 +79,10 @@ class WeakTag:
 @dataclass(frozen=True, kw_only=True)
 class Overview:
     sweep: FoundSweep
-    # Warnings, each a sentence, or None where there is nothing to warn of.
-    incomplete: str | None
-    mixed_provenance: str | None
-    unused_model: str | None
+    # What a reader must know before trusting the rates, each in a sentence or two.
+    warnings: list[str]
+    # The runs whose outcome people's labels have changed.
+    overruled: int
     last_finished_at: datetime | None
     spent_usd: Decimal | None
     names: Names
@@ -91,6 +94,7 @@ class Overview:
     left_out: list[Setback]
     unknown_errors: list[UnknownError]
     weak_tags: list[WeakTag]
+    missed_criteria: list[MissedCriterion]
     samples: Samples
     series: list[Series]
     contrasts: Contrasts
@@ -127,11 +131,17 @@ def read_overview(db: Database, sweep: str) -> Overview:
     setbacks = [Setback(cell, *rest) for cell, rest in _by_cell(db, _SETBACKS, sweep)]
     [(last_finished_at, spent_usd)] = db.run(_TOTALS, sweep=sweep)
     names, looks = Names(rates), count_looks(db, results.sweep.id)
+    [marked] = db.run(_MARKED, sweep=sweep)
+    warnings = (
+        incompleteness(db, results.sweep),
+        mixed_provenance(db, results.sweep),
+        unused_model_warning(db, sweep),
+        *_about_marked(marked),
+    )
     return Overview(
         sweep=results.sweep,
-        incomplete=incompleteness(db, results.sweep),
-        mixed_provenance=mixed_provenance(db, results.sweep),
-        unused_model=unused_model_warning(db, sweep),
+        warnings=list(filter(None, warnings)),
+        overruled=marked.overruled,
         last_finished_at=last_finished_at,
         spent_usd=spent_usd,
         names=names,
@@ -143,6 +153,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         left_out=[setback for setback in setbacks if setback.outcome != "failed"],
         unknown_errors=read_unknown_errors(db, sweep),
         weak_tags=_weak_tags(db, sweep),
+        missed_criteria=read_missed_criteria(db, sweep),
         samples=results.cells,
         series=series,
         contrasts=find_contrasts(results.cells, series, looks),
@@ -158,6 +169,21 @@ def by_model(setbacks: list[Setback]) -> list[Setback]:
         alike[setback.cell.model, setback.outcome, setback.reason].append(setback)
     summed = [replace(group[0], jobs=sum(s.jobs for s in group)) for group in alike.values()]
     return sorted(summed, key=lambda s: (s.cell.model, -s.jobs, s.outcome, s.reason or ""))
+
+
+def _about_marked(marked: Any) -> Iterator[str]:
+    if marked.overruled:
+        yield (
+            f"People have overruled the outcome of {counted(marked.overruled, 'run')}, and the "
+            "rates follow them. The view `labels` says who and why."
+        )
+    if marked.hung_up:
+        yield (
+            f"In {marked.hung_up:,} of {counted(marked.conversations, 'conversation')} "
+            f"({marked.hung_up_failed:,} of them failed) the simulated user agreed and hung up in "
+            "one message, so the agent could not act. They count in the rates; "
+            "`runs.agreed_and_left` marks them."
+        )
 
 
 def _by_cell(db: Database, statement: str, sweep: str) -> list[tuple[Cell, Any]]:
@@ -181,6 +207,14 @@ def _weak_tags(db: Database, sweep: str) -> list[WeakTag]:
 
 
 _TOTALS = "SELECT last_finished_at, spent_usd FROM public.sweeps WHERE sweep = %(sweep)s"
+_MARKED = """
+    SELECT
+        count(*) FILTER (WHERE overruled) AS overruled,
+        count(ended_by) AS conversations,
+        count(*) FILTER (WHERE agreed_and_left) AS hung_up,
+        count(*) FILTER (WHERE agreed_and_left AND outcome = 'failed') AS hung_up_failed
+    FROM public.runs WHERE sweep = %(sweep)s
+"""
 _METRICS = f"""
     SELECT {CELL_COLUMNS}, {", ".join(field.name for field in fields(Metrics)[1:])}
     FROM public.metrics_by_task_class

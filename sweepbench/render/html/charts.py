@@ -15,7 +15,9 @@ from sweepbench.spec.cell import Axis, Cell
 # More lines than this in one chart cannot be told apart, so further axes get charts of their own.
 _MOST_LINES = 6
 # Values that span more than this factor get a logarithmic axis.
-_WIDE_RANGE = 30
+_WIDE_RANGE = 8
+# Prompt sizes within this factor of each other count as one size.
+_SAME_SIZE = 1.25
 _MOST_CLASS_CHARTS = 12
 
 
@@ -55,6 +57,8 @@ class Chart:
     lines: dict[int, list[Point]]
     note: str = ""
     kind: Literal["lines", "bars"] = "lines"
+    # Set if it shows only one group of each cell's tasks, as "class:NAME" or "length:KEY".
+    group: str = ""
 
     @property
     def is_empty(self) -> bool:
@@ -87,32 +91,36 @@ class Charts:
         return [self._rate_chart(title, panel, self._rates) for title, panel in self._each()]
 
     def by_prompt_tokens(self) -> list[Chart]:
+        """Leaves out a chart whose prompts are all of one size."""
         axis = ChartAxis("Tokens in the first request (median)")
-        return self._against(axis, lambda c: self._rates[c].prompt_tokens, "{:,.0f} tokens".format)
+        charts = self._against(
+            axis, lambda c: self._rates[c].prompt_tokens, "{:,.0f} tokens".format
+        )
+        return [c for c in charts if (xs := _xs(c.lines)) and max(xs) > min(xs) * _SAME_SIZE]
 
     def by_cost(self) -> list[Chart]:
+        """Leaves out a chart in which nothing is known to cost anything."""
         axis = ChartAxis("The agent's cost per run", "dollars")
         charts = self._against(
             axis, lambda c: self._usage[c].cost_per_run_usd, lambda cost: f"{dollars(cost)} a run"
         )
-        if {usage.cost_per_run_usd for usage in self._usage.values()} <= {0, None}:
-            free = "Every model drawn here costs nothing."
-            return [c if c.is_empty else replace(c, note=f"{free} {c.note}") for c in charts]
-        return charts
+        return [chart for chart in charts if any(_xs(chart.lines))]
 
     def by_class(self) -> list[Chart]:
-        return list(islice(self._by_group(self._overview.by_class, fewest=2), _MOST_CLASS_CHARTS))
+        charts = self._by_group(self._overview.by_class, "class", str)
+        return list(islice(charts, _MOST_CLASS_CHARTS))
 
     def by_length(self) -> list[Chart]:
         rates = sorted(self._overview.by_length, key=lambda rate: rate.group)
-        return list(self._by_group([replace(r, group=LENGTHS[r.group]) for r in rates], fewest=1))
+        return list(self._by_group(rates, "length", LENGTHS.__getitem__))
 
     def latency(self) -> list[Chart]:
-        return [
+        charts = [
             self._latency_chart(title, panel, percentile)
             for title, panel in self._each()
             for percentile in ("p50", "p95")
         ]
+        return [chart for chart in charts if chart.y.top]
 
     def failure_reasons(self) -> list[Chart]:
         failures: dict[Cell, Counter[str]] = defaultdict(Counter)
@@ -127,16 +135,19 @@ class Charts:
             charts.append(Chart(title, x, y, lines, kind="bars"))
         return [chart for chart in charts if not chart.is_empty]
 
-    def _by_group(self, rates: list[CellRate], fewest: int) -> Iterator[Chart]:
-        """A chart for each group of tasks, in the panels that have at least `fewest` groups."""
+    def _by_group(
+        self, rates: list[CellRate], kind: str, heading: Callable[[str], str]
+    ) -> Iterator[Chart]:
+        """A chart for each group of tasks. A panel with one group would only repeat its chart."""
         for title, panel in self._each():
             cells, groups = _cells(panel), defaultdict[str, dict[Cell, CellRate]](dict)
             for rate in rates:
                 if rate.cell in cells:
                     groups[rate.group][rate.cell] = rate
-            if len(groups) >= fewest:
+            if len(groups) > 1:
                 for group, of_group in groups.items():
-                    yield self._rate_chart(f"{title}: {group}", panel, of_group)
+                    chart = self._rate_chart(f"{title}: {heading(group)}", panel, of_group)
+                    yield replace(chart, group=f"{kind}:{group}")
 
     def _bars(
         self, line: int, cells: list[Cell], counts: Counter[str], reasons: list[str]
@@ -200,7 +211,7 @@ class Charts:
         charts = []
         for title, panel in self._each():
             lines = {line: list(map(point, cells)) for line, cells in panel.items()}
-            known = [p.x for points in lines.values() for p in points if p.x is not None]
+            known = _xs(lines)
             is_wide = bool(known) and 0 < min(known) < max(known) / _WIDE_RANGE
             axis = replace(x, title=f"{x.title}, log scale", log=True) if is_wide else x
             chart = Chart(title, axis, _RATE, lines, self._unknown(lines))
@@ -233,7 +244,11 @@ def _with_left_out(chart: Chart, rates: Mapping[Cell, CellRate]) -> Chart:
     runs = sum(rates[point.cells[0]].unscored for point in points)
     hollow = "Hollow points were stopped early. " if any(p.stopped_early for p in points) else ""
     note = f"{counted(runs, 'run')} left out. {hollow}{chart.note}".strip()
-    return replace(chart, note=note) if runs else chart
+    return replace(chart, note=note) if runs or hollow else chart
+
+
+def _xs(lines: dict[int, list[Point]]) -> list[float]:
+    return [point.x for points in lines.values() for point in points if point.x is not None]
 
 
 def _cells(panel: _Panel) -> set[Cell]:

@@ -6,13 +6,14 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from sweepbench.analysis.trace import Trace, read_failed_runs, read_traces
+from sweepbench.analysis.failures import FailedRun
+from sweepbench.analysis.trace import Trace, read_traces
 from sweepbench.db.connection import Database
 from sweepbench.render.text import plain
 from sweepbench.render.trace import describe
 from sweepbench.spec.cell import Cell
 
-_MOST_LISTED = 50_000
+_LONGEST_DETAIL = 110
 _BATCH = 200
 # What a browser has to hold once it has unpacked the traces.
 _MOST_UNPACKED_BYTES = 50_000_000
@@ -28,21 +29,18 @@ class FailedRuns:
 
 
 def pack_failed_runs(
-    db: Database, sweep: str, cell_numbers: Mapping[Cell, int], room_bytes: int
+    db: Database, failed: list[FailedRun], cell_numbers: Mapping[Cell, int], room_bytes: int | None
 ) -> FailedRuns:
-    runs = [
-        (run.job_id, cell_numbers[run.cell], plain(run.task_id), run.reason)
-        for run in read_failed_runs(db, sweep, _MOST_LISTED)
-        if run.cell in cell_numbers
-    ]
+    """Without `room_bytes`, only the list is packed."""
+    runs = [run for run in failed if run.cell in cell_numbers]
     packer, packed, unpacked_bytes, traces = zlib.compressobj(), bytearray(), 0, 0
 
     def add(line: bytes) -> None:
         packed.extend(packer.compress(line) + packer.flush(zlib.Z_SYNC_FLUSH))
 
-    add(json.dumps(runs).encode())
-    room = room_bytes * 3 // 4 - _FRAMING_BYTES
-    for batch in _batches(db, [run[0] for run in runs]):
+    add(json.dumps([_row(run, cell_numbers[run.cell]) for run in runs]).encode())
+    room = (room_bytes or 0) * 3 // 4 - _FRAMING_BYTES
+    for batch in _batches(db, [run.job_id for run in runs] if room > 0 else []):
         before = traces
         for line in map(_line, batch):
             # The raw length is a safe bound: deflate adds at most a few bytes, which `room` spares.
@@ -52,6 +50,12 @@ def pack_failed_runs(
         if traces == before:
             break
     return FailedRuns(len(runs), traces, b64encode(packed + packer.flush()).decode())
+
+
+def _row(run: FailedRun, cell_number: int) -> list[int | str | None]:
+    detail = run.detail[:_LONGEST_DETAIL] + ("…" if len(run.detail) > _LONGEST_DETAIL else "")
+    texts = map(plain, (run.task_id, run.reason, run.task_class, detail))
+    return [run.job_id, cell_number, *texts, run.length_group]
 
 
 def _batches(db: Database, job_ids: list[int]) -> Iterator[list[Trace]]:

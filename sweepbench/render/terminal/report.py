@@ -8,6 +8,7 @@ from itertools import groupby
 from textwrap import fill
 
 from sweepbench.analysis.findings import find_findings, method
+from sweepbench.analysis.headline import find_headline
 from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
 from sweepbench.analysis.overview import Metrics, Overview, Setback, by_model
 from sweepbench.analysis.rates import LENGTHS
@@ -28,17 +29,13 @@ def print_overview(overview: Overview) -> None:
     judge = f", judged by {sweep.judge}" if sweep.judge else ""
     say(f"{counted(overview.scored, 'run')} scored, {overview.unscored:,} left out, {spent}{judge}")
     simulated = sweep.simulated and simulated_notice(overview.rates)
-    for warning in (
-        simulated,
-        overview.incomplete,
-        overview.mixed_provenance,
-        overview.unused_model,
-    ):
+    for warning in (simulated, *overview.warnings):
         if warning:
             _paragraph(warning, style="yellow")
     _print_findings(overview)
     _print_rates(overview)
     _print_weak_tags(overview)
+    _print_missed_criteria(overview)
     _print_setbacks(overview)
     if overview.metrics:
         _print_metrics(overview)
@@ -46,6 +43,10 @@ def print_overview(overview: Overview) -> None:
 
 
 def _print_findings(overview: Overview) -> None:
+    if headline := find_headline(overview):
+        say()
+        _paragraph(headline.claim, style="bold")
+        _paragraph(headline.evidence)
     for dataset, findings in find_findings(overview).items():
         say(f"\nFindings on {dataset}", style="bold")
         for finding in findings:
@@ -75,6 +76,16 @@ def _print_weak_tags(overview: Overview) -> None:
     if rows:
         title = "\nWeakest tags of each model, over all its cells"
         print_table(["model", "tag", *figures], rows, title=title, right=figures)
+
+
+def _print_missed_criteria(overview: Overview) -> None:
+    rows = [
+        [one.dataset, shortened(one.criterion, _LONGEST_DETAIL), one.missed, one.judged]
+        for one in overview.missed_criteria[:_MOST_EXAMPLES]
+    ]
+    if rows:
+        headers = ["dataset", "criterion", "missed", "of"]
+        print_table(headers, rows, title="\nCriteria missed most often")
 
 
 def _print_setbacks(overview: Overview) -> None:

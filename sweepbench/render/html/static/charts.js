@@ -3,8 +3,8 @@
 const report = JSON.parse(document.getElementById("chart-data").textContent);
 const hiddenLines = new Set();
 
-// Okabe and Ito's colour-blind-safe palette, without its yellow. Lines also differ in shape.
-const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
+// The colours are in theme.css. Lines also differ in shape.
+const COLOURS = 7;
 const SHAPES = Object.entries({
   circle: "circle()",
   square: "inset(5%)",
@@ -22,10 +22,12 @@ const UNITS = {
 };
 const EVERY_AXIS = { fixedrange: true, automargin: true, ticks: "", ticklabelstandoff: 4 };
 const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
+const EVERY_PLOT = ".report .chart, .report .heat-map";
 const LETTER_PX = 6.5;
 const LONGEST_TICK = 32;
 
-const colourOf = (line) => COLOURS[line % COLOURS.length];
+const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const colourOf = (line) => themed(`line-${line % COLOURS}`);
 const shapeOf = (line) => SHAPES[line % SHAPES.length];
 
 // Plotly reads tags and entities in every label, so all text reaches it through here.
@@ -43,11 +45,13 @@ function clipped(text, most) {
 
 function baseLayout() {
   return {
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#5a6573" },
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: themed("quiet") },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
     margin: { t: 8, r: 12, b: 44, l: 56 },
     showlegend: false,
     hovermode: "closest",
-    hoverlabel: { bgcolor: "white", font: { color: "#1d2530" }, align: "left" },
+    hoverlabel: { bgcolor: themed("paper"), font: { color: themed("ink") }, align: "left" },
     dragmode: false,
   };
 }
@@ -67,8 +71,8 @@ function categoryTicks(names) {
 function axisLayout(axis) {
   const title = { text: label(axis.title), standoff: 8, font: { size: 12 } };
   if (axis.categories) return { title, ...categoryTicks(axis.categories) };
-  const scale = axis.log ? { type: "log", dtick: "D2" } : { type: "linear", nticks: 7 };
-  const lines = { gridcolor: "#eceff2", zerolinecolor: "#c5ccd4" };
+  const scale = axis.log ? { type: "log", dtick: "D2", tickangle: 0 } : { type: "linear", nticks: 7 };
+  const lines = { gridcolor: themed("rule"), zerolinecolor: themed("edge") };
   const range = axis.top ? { range: [0, axis.top * 1.05] } : {};
   return { title, ...EVERY_AXIS, ...lines, ...scale, ...UNITS[axis.unit], ...range };
 }
@@ -116,17 +120,27 @@ function drawChart(element) {
     visible: !hiddenLines.has(line),
   }));
   const layout = { ...baseLayout(), xaxis: axisLayout(chart.x), yaxis: axisLayout(chart.y) };
+  if (chart.x.is_of_lines) turnOnItsSide(element, traces, layout);
   if (hasBars) {
     layout.yaxis.range.reverse();
     layout.bargap = 0.3;
     element.style.height = `${60 + chart.y.categories.length * (14 + 9 * lines.length)}px`;
-  } else if (lines.every(([, points]) => points.every((point) => !point.x)) && !chart.x.categories) {
-    layout.xaxis.tickvals = [0];
   }
   return plot(element, traces, layout, ({ curveNumber, pointIndex }) => {
     const point = lines[curveNumber][1][pointIndex];
-    listFailures({ cells: point.cells, reason: hasBars ? chart.y.categories[point.y] : "" });
+    const reason = hasBars ? chart.y.categories[point.y] : "";
+    listFailures({ cells: point.cells, group: chart.group, reason });
   });
+}
+
+// Names that would collide along the bottom get a row each.
+function turnOnItsSide(element, traces, layout) {
+  for (const trace of traces) {
+    [trace.x, trace.y, trace.error_x, trace.error_y] = [trace.y, trace.x, trace.error_y, undefined];
+  }
+  [layout.xaxis, layout.yaxis] = [layout.yaxis, layout.xaxis];
+  layout.yaxis.range.reverse();
+  element.style.height = `${64 + 26 * traces.length}px`;
 }
 
 function drawHeatMap(element) {
@@ -158,7 +172,7 @@ function drawHeatMap(element) {
       z: each(([passed, scored]) => (scored ? passed / scored : null)),
       zmin: 0,
       zmax: 1,
-      colorscale: [[0, "#b34700"], [0.5, "#f2c48d"], [1, "#dcebf5"]],
+      colorscale: ["all-failed", "half-passed", "all-passed"].map((name, n) => [n / 2, themed(name)]),
       showscale: false,
       xgap: 1,
       ygap: 1,
@@ -191,12 +205,12 @@ function drawHeatMap(element) {
         text: label(...headings[place]),
         x: group.first + (group.size - 1) / 2,
         yshift: 18,
-        font: { color: "#1d2530" },
+        font: { color: themed("ink") },
       })),
     ].map((note) => ({ ...note, yref: "paper", y: 1, yanchor: "bottom", showarrow: false })),
     shapes: groups.slice(1).map(({ first }) => ({
       type: "line", x0: first - 0.5, x1: first - 0.5, yref: "paper", y0: 0, y1: 1,
-      line: { color: "white", width: 5 }, opacity: 1,
+      line: { color: themed("paper"), width: 5 }, opacity: 1,
     })),
   };
   return plot(element, traces, layout, ({ x, y }) =>
@@ -216,18 +230,31 @@ async function drawAll(selector) {
   }
 }
 
+// A browser follows a tap with a click on whatever is then under the finger. By that time the page
+// has scrolled to the failed runs, so the click would open one of them.
+function swallowClicksAfterTaps() {
+  for (const element of document.querySelectorAll(EVERY_PLOT)) {
+    element.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
+  }
+}
+
 function setUpLegends() {
-  const buttons = [...document.querySelectorAll(".legend button")];
+  const buttons = [...document.querySelectorAll(".report .legend button")];
   for (const button of buttons) {
     const line = Number(button.dataset.line);
-    Object.assign(button.firstChild.style, { background: colourOf(line), clipPath: shapeOf(line)[1] });
+    Object.assign(button.firstChild.style, {
+      background: `var(--line-${line % COLOURS})`,
+      clipPath: shapeOf(line)[1],
+    });
     button.addEventListener("click", () => {
       if (!hiddenLines.delete(line)) hiddenLines.add(line);
       for (const other of buttons) other.ariaPressed = !hiddenLines.has(Number(other.dataset.line));
-      drawAll(".chart");
+      drawAll(".report .chart");
     });
   }
 }
 
 setUpLegends();
-const chartsDrawn = drawAll(".chart, .heat-map");
+swallowClicksAfterTaps();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll(EVERY_PLOT));
+const chartsDrawn = drawAll(EVERY_PLOT);

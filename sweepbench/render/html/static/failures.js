@@ -1,3 +1,5 @@
+"use strict";
+
 const ROWS_AT_A_TIME = 15;
 const filters = document.querySelector("#failures form");
 const traces = new Map();
@@ -17,7 +19,15 @@ async function unpack() {
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const [list, ...lines] = (await new Response(stream).text()).split("\n");
   for (const line of lines) traces.set(...JSON.parse(line));
-  failedRuns = JSON.parse(list).map(([job, cell, task, reason]) => ({ job, cell, task, reason }));
+  failedRuns = JSON.parse(list).map(([job, cell, task, reason, taskClass, detail, length]) => {
+    const groups = [`class:${taskClass}`, ...(length ? [`length:${length}`] : [])];
+    return { job, cell, task, reason, detail, groups };
+  });
+}
+
+function groupName(group) {
+  const [, kind, name] = group.match(/^(\w+):(.*)$/su);
+  return kind === "length" ? report.lengths[name] : name;
 }
 
 function choose(select, value, text = value) {
@@ -27,10 +37,11 @@ function choose(select, value, text = value) {
   select.value = value;
 }
 
-function listFailures({ cells, task = "", reason = "" }) {
+function listFailures({ cells, group = "", task = "", reason = "" }) {
   if (!filters) return;
   const others = cells.length > 1 ? ` and ${cells.length - 1} more` : "";
   choose(filters.elements.cell, cells.join(), report.cells[cells[0]] + others);
+  choose(filters.elements.group, group, group && groupName(group));
   choose(filters.elements.task, task);
   choose(filters.elements.reason, reason);
   showRows(ROWS_AT_A_TIME);
@@ -38,10 +49,11 @@ function listFailures({ cells, task = "", reason = "" }) {
 }
 
 function showRows(count) {
-  const { cell, task, reason } = Object.fromEntries(new FormData(filters));
+  const { cell, group, task, reason } = Object.fromEntries(new FormData(filters));
   const cells = new Set(cell.split(",").map(Number));
   const runs = failedRuns.filter((run) =>
-    (!cell || cells.has(run.cell)) && (!task || run.task === task) && (!reason || run.reason === reason));
+    (!cell || cells.has(run.cell)) && (!group || run.groups.includes(group))
+    && (!task || run.task === task) && (!reason || run.reason === reason));
   rowsShown = Math.min(count, runs.length);
   document.querySelector("#failures tbody").replaceChildren(...runs.slice(0, count).map(row));
   filters.querySelector("output").value = `${rowsShown} of ${runs.length.toLocaleString("en")}`;
@@ -49,13 +61,15 @@ function showRows(count) {
 }
 
 function row(run) {
-  const sections = traces.get(run.job);
-  // A trace opens with its outcome, whose body is the detail.
-  const whole = sections ? sections[0][1][0][1] : `sweepbench show ${run.job}`;
-  const detail = whole.replace(/^(.{110}).+/su, "$1…");
-  const columns = [element("button", run.job), run.task, report.cells[run.cell], run.reason, detail];
+  const url = report.trace_url?.replace("{job}", run.job);
+  const opener = url ? Object.assign(element("a", run.job), { href: url }) : element("button", run.job);
+  const reason = Object.assign(element("span", run.reason), { title: report.reasons[run.reason] ?? "" });
+  const columns = [opener, run.task, report.cells[run.cell], reason, run.detail];
   const made = element("tr", columns.map((content) => element("td", content)));
-  made.addEventListener("click", () => showTrace(run.job));
+  made.addEventListener("click", (event) => {
+    if (!url) showTrace(run.job);
+    else if (event.target !== opener) opener.click();
+  });
   return made;
 }
 
@@ -78,11 +92,12 @@ function showTrace(job) {
 async function setUpFailures() {
   if (!filters) return;
   await unpack();
+  const nameIn = { cell: (cell) => report.cells[cell], group: groupName, task: String, reason: String };
   for (const select of filters.querySelectorAll("select")) {
-    const values = [...new Set(failedRuns.map((run) => run[select.name]))];
+    const values = [...new Set(failedRuns.flatMap((run) => run[select.name] ?? run.groups))];
     select.add(new Option("all", ""));
     for (const value of values.sort((a, b) => (a < b ? -1 : 1))) {
-      select.add(new Option(select.name === "cell" ? report.cells[value] : value, value));
+      select.add(new Option(nameIn[select.name](value), value));
     }
   }
   filters.addEventListener("change", () => showRows(ROWS_AT_A_TIME));
