@@ -111,7 +111,9 @@ def _name(overview: Overview, series: Series) -> str:
 def _endurance(name: str, before: _Tasks, after: _Tasks, tasks: list[tuple[str, str]]) -> Endurance:
     rates = (fmean(float(end[task].tally.rate) for task in tasks) for end in (before, after))
     costs = [cost for task in tasks if (cost := after[task].cost_per_run_usd) is not None]
-    return Endurance(name, next(rates), next(rates), fmean(costs) if len(costs) == len(tasks) else None)
+    return Endurance(
+        name, next(rates), next(rates), fmean(costs) if len(costs) == len(tasks) else None
+    )
 
 
 def _claim(set_ups: list[Endurance], load: str) -> str:

@@ -5,6 +5,8 @@ import logging
 import os
 import signal
 import socket
+import time
+from typing import Any
 
 from sweepbench.errors import SweepbenchError
 
@@ -12,6 +14,8 @@ log = logging.getLogger(__name__)
 
 FLOWER_USER = "sweepbench"
 FLOWER_PASSWORD = "SWEEPBENCH_FLOWER_PASSWORD"
+# Workers beat once a second. One that was only stalled corrects the record with its next events.
+_SILENT_SECONDS = 10
 
 
 def require_password_off_loopback(address: str) -> None:
@@ -29,6 +33,28 @@ def _is_loopback(address: str) -> bool:
         return address == "localhost"
 
 
+def write_off_dead_workers(flower: Any, now: float) -> None:
+    """Give Flower the events that a killed worker could not send.
+
+    Without them it would count that worker's jobs as active for ever. This changes only what
+    Flower shows: the scheduler takes the jobs back by their leases.
+    """
+    from celery.states import UNREADY_STATES
+
+    state = flower.events.state
+    for name, worker in list(state.workers.items()):
+        # Going offline empties the heartbeats, so a worker is written off only once.
+        if not worker.heartbeats or now - worker.heartbeats[-1] < _SILENT_SECONDS:
+            continue
+        event = {"hostname": name, "timestamp": now, "local_received": now, "clock": worker.clock}
+        for task in list(state.tasks.values()):
+            if task.worker is worker and task.state in UNREADY_STATES:
+                lost = {"type": "task-revoked", "uuid": task.uuid, "result": "worker lost"}
+                state.event(event | lost)
+        state.event(event | {"type": "worker-offline", "active": 0})
+        flower.workers.get(name, {}).update(active=[], reserved=[])
+
+
 def serve_flower(redis_url: str, address: str, port: int) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     # Flower's own command is not used: it takes settings from FLOWER_* variables and runs any
@@ -37,6 +63,7 @@ def serve_flower(redis_url: str, address: str, port: int) -> None:
     from flower.app import Flower
     from flower.options import default_options as options
     from flower.urls import settings
+    from tornado.ioloop import PeriodicCallback
 
     from sweepbench.broker import celery_app
 
@@ -63,6 +90,7 @@ def serve_flower(redis_url: str, address: str, port: int) -> None:
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
     log.info("Flower is at http://%s:%d", f"[{address}]" if ":" in address else address, port)
     flower.io_loop.asyncio_loop.add_signal_handler(signal.SIGTERM, flower.stop)
+    PeriodicCallback(lambda: write_off_dead_workers(flower, time.time()), 1000).start()
     try:
         flower.start()
     finally:

@@ -3,13 +3,16 @@
 import json
 import re
 import socket
+import time
 from contextlib import closing
 from urllib.parse import quote, urlsplit
 
 import pytest
+from flower.app import Flower
 from playwright.sync_api import expect
 
-from sweepbench.broker import QUEUE, RUN_JOB
+from sweepbench.broker import QUEUE, RUN_JOB, celery_app
+from sweepbench.local.flower import write_off_dead_workers
 from sweepbench.local.processes import free_port
 from tests.support.fleet import PATIENCE_SECONDS, cli, wait_until
 from tests.support.local import wait_for_text
@@ -25,7 +28,7 @@ def start_flower(fleet, **environment):
 def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_path):
     # Flower's own settings must not be able to open it up.
     flower, url = start_flower(fleet, FLOWER_UNAUTHENTICATED_API="true", FLOWER_READ_ONLY="false")
-    model = {"name": "dry", "provider": "sim", "simulate": {"latency_ms": 500}}
+    model = {"name": "<i>dry", "provider": "sim", "simulate": {"latency_ms": 500}}
     spec = {"models": [model], "judge": model, "datasets": ["customer_support_v1"], "repeats": 100}
     (tmp_path / "watched.yaml").write_text(json.dumps(spec))
     code, _, stderr = fleet.cli("submit", tmp_path / "watched.yaml")
@@ -50,9 +53,10 @@ def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_pat
         open_when_it_shows("/tasks?state=SUCCESS", RUN_JOB)
         row = page.get_by_role("row").filter(has_text=RUN_JOB).first
         job_id = int(re.search(r"[(\[](\d+)", row.inner_text())[1])
-        assert fleet.db.run("SELECT sweep FROM runs WHERE job_id = %(id)s", id=job_id) == [
-            ("watched",)
-        ]
+        [about] = fleet.db.run(
+            "SELECT sweep, model, task_id FROM runs WHERE job_id = %(id)s", id=job_id
+        )
+        assert about.sweep == "watched" and " · ".join(about) in row.inner_text()
         open_when_it_shows("/tasks?state=STARTED", RUN_JOB)
 
         open_when_it_shows(f"/worker/{quote(worker)}", "broker_url")
@@ -62,6 +66,25 @@ def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_pat
 
     assert fleet.cli("cancel", "watched").code in (0, 3)
     assert flower.stop() == 0
+
+
+def test_a_silent_workers_jobs_stop_counting_as_active(servers):
+    flower, now = Flower(capp=celery_app(servers.redis_url)), time.time()
+    state = flower.events.state
+    for name, at in (("dead", now - 60), ("alive", now - 2)):
+        event = {"hostname": name, "timestamp": at, "local_received": at, "clock": 1}
+        state.event(event | {"type": "worker-heartbeat", "active": 1})
+        state.event(event | {"type": "task-started", "uuid": f"{name} at work"})
+        state.event(event | {"type": "task-succeeded", "uuid": f"{name} done"})
+    write_off_dead_workers(flower, now)
+    assert {name: one.active for name, one in state.workers.items()} == {"dead": 0, "alive": 1}
+    assert not state.workers["dead"].alive
+    assert {name: task.state for name, task in state.tasks.items()} == {
+        "dead at work": "REVOKED",
+        "dead done": "SUCCESS",
+        "alive at work": "STARTED",
+        "alive done": "SUCCESS",
+    }
 
 
 def test_a_password_is_asked_for_and_even_then_nothing_can_be_changed(fleet, browser):

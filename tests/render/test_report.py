@@ -1,13 +1,16 @@
 import re
+from pathlib import Path
 
 import pytest
 
 from sweepbench.analysis.contrasts import Overload
 from sweepbench.analysis.findings import find_findings
 from sweepbench.analysis.frontier import frontiers
+from sweepbench.analysis.headline import find_headline
 from sweepbench.analysis.overview import read_overview
 from sweepbench.cli.report import report
 from sweepbench.errors import SweepbenchError
+from sweepbench.render.glossary import REASONS
 from sweepbench.render.terminal.summary import print_summary
 from sweepbench.runs import ModelStep, ToolCall
 from tests.support.in_process import invoke
@@ -130,15 +133,88 @@ def test_a_sweep_with_nothing_scored_concludes_nothing(db, servers):
     assert "0.0%" not in output
 
 
-def test_the_unbeaten_are_those_that_no_other_matches_on_all_three(db):
-    runs = cell("PP", model="best", **using(0.05, 900)) + cell("PF", model="cheap", **using(0, 900))
-    runs += cell("PF", model="twin", **using(0, 900)) + cell("FF", model="fast", **using(0.09, 5))
-    runs += cell("PF", model="poor", **using(0.05, 900)) + cell("UU", model="unfit")
-    runs += cell("PP", model="unpriced", **using(None, 1))
+def choices(db, runs):
     store_sweep(db, "s", runs)
     [frontier] = frontiers(read_overview(db, "s"))
-    assert frontier.summary == "Unbeaten: best, cheap, fast and twin. Cost unknown: unpriced."
-    assert frontier.contests["1 domain"]["poor"].beaten_by == ("best", "cheap", "twin")
+    return [name for name, _ in frontier.choices], frontier.contests["1 domain"]
+
+
+def test_a_choice_is_level_with_the_best_and_not_matched_on_all_three(db):
+    good, close = "P" * 18 + "FF", "P" * 17 + "FFF"
+    runs = cell(good, model="top", **using(0.05, 900)) + cell(close, model="cheap", **using(0, 900))
+    runs += cell(close, model="twin", **using(0, 900)) + cell("UU", model="unfit")
+    runs += cell(close, model="dear", **using(0.05, 900))
+    runs += cell("PF" * 10, model="fast", **using(0, 5))
+    runs += cell(close, model="unpriced", **using(None, 1))
+    chosen, contest = choices(db, runs)
+    assert chosen == ["top", "cheap", "twin", "unpriced"]
+    assert contest["dear"].beaten_by == ("cheap", "top", "twin")
+    assert [contest[name].standing for name in ("fast", "unfit")] == ["worse", "unscored"]
+
+
+@pytest.mark.parametrize(
+    ("best", "cheap", "expected"),
+    [
+        ("PP", "FF", ["best"]),
+        ("PPPP", "PFFF", ["best"]),
+        ("PPPPPP", "PPFFFF", ["best"]),
+        ("PFFFFF", "FFFFFF", ["best"]),
+        ("FF", "FF", []),
+    ],
+)
+def test_too_few_tasks_to_separate_do_not_make_a_poor_model_a_choice(db, best, cheap, expected):
+    runs = cell(best, model="best", **using(1, 900)) + cell(cheap, model="cheap", **using(0, 5))
+    assert choices(db, runs)[0] == expected
+
+
+def test_the_headline_pools_datasets_and_says_what_holds_up_at_what_cost(db, servers):
+    runs = [
+        run
+        for dataset in ("one", "two")
+        for agent, late, cost in (
+            ("react", "PFFFFF", 0.08),
+            ("swarm", "PPPPPP", 0.02),
+            ("x", "U", 0),
+        )
+        for count, letters in ((1, "PPPPPP"), (4, "PPPPPP"), (9, late))
+        for n, letter in enumerate(letters)
+        for run in runs_of(
+            f"{dataset}{n}",
+            letter,
+            dataset=dataset,
+            agent=agent,
+            domain_count=count,
+            **using(cost, 1),
+        )
+    ]
+    store_sweep(db, "s", runs)
+    headline = find_headline(read_overview(db, "s"))
+    assert headline.claim == (
+        "At 9 domains, swarm agent passes most: it goes from 100% to 100%, at $0.0200 a run. "
+        "The steepest fall is that of react agent: from 100% to 17%, at $0.0800 a run."
+    )
+    assert headline.evidence.startswith(
+        "The fall is significant for react agent. The lead of swarm agent is significant. "
+        "Nothing could be compared there for x agent. This rests on the 12 tasks"
+    )
+    assert headline.set_ups[1].p_corrected == pytest.approx(3 * 2 / 2**10)
+    output = invoke(report, servers, "s").output
+    assert output.index(headline.claim) < output.index("Findings on one")
+
+
+def test_the_headline_claims_no_lead_that_may_be_chance(db):
+    runs = [run for model in "ab" for run in cell("PPP", model=model)]
+    runs += cell("PPF", model="a", domain_count=4) + cell("PFF", model="b", domain_count=4)
+    store_sweep(db, "s", runs)
+    evidence = find_headline(read_overview(db, "s")).evidence
+    assert evidence.startswith("No fall is significant. The data cannot separate a from b.")
+
+
+def test_every_reason_in_the_manual_is_explained():
+    manual = (Path(__file__).parents[2] / "docs/scoring.md").read_text(encoding="utf-8")
+    table = manual.partition("| `reason` | Meaning |")[2].partition("\n\n")[0]
+    first_column = "".join(re.findall(r"^\|([^|]+)", table, re.MULTILINE))
+    assert {"rubric"} < set(re.findall(r"`(\w+)`", first_column)) <= set(REASONS)
 
 
 def test_the_report_has_each_table_and_leads_to_the_failed_jobs(db, servers):

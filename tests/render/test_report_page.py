@@ -4,9 +4,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from sweepbench.cli.report import report
+from sweepbench.render.glossary import REASONS
 from sweepbench.render.html import page as html
+from sweepbench.render.html.assets import SCRIPTS, read_asset
 from sweepbench.runs import ModelStep, ToolCall, Verdict
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
@@ -16,10 +19,10 @@ ODD = "</script><img src=x onerror=alert(1)><b>&amp;%{x}{{1}}"
 
 
 @contextmanager
-def opened(browser, path):
+def opened(browser, path, **device):
     """The page once it is drawn. It must make no request, and log no error."""
     faults = []
-    with closing(browser.new_page(viewport={"width": 1280, "height": 900})) as page:
+    with closing(browser.new_page(**{"viewport": {"width": 1280, "height": 900}} | device)) as page:
         page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
@@ -32,10 +35,10 @@ def opened(browser, path):
 
 @pytest.fixture
 def view(db, browser, tmp_path):
-    def store_and_open(runs, name="s", **fields):
+    def store_and_open(runs, name="s", device=(), **fields):
         store_sweep(db, name, runs, **fields)
         html.write_html(db, name, tmp_path / "page.html")
-        return opened(browser, tmp_path / "page.html")
+        return opened(browser, tmp_path / "page.html", **dict(device))
 
     return store_and_open
 
@@ -97,7 +100,7 @@ def test_charts_show_the_views_figures_and_lead_to_the_traces(db, view):
         assert "unpriced" in page.inner_text("#cost figcaption")
         assert drawn(page, ".heat-map", "z")[0][0] == [1, 0, None, 0]
         assert page.locator(".heat-map .textpoint").count() == 11
-        assert "Cost unknown: unpriced" in page.inner_text("#frontier summary")
+        assert "cost unknown" in page.inner_text("#frontier table")
         assert len(listed_tasks(page)) == 10
 
         tip = point_at(page, page.locator("#domains .point").nth(1))
@@ -113,8 +116,73 @@ def test_charts_show_the_views_figures_and_lead_to_the_traces(db, view):
         click(page)
         assert listed_tasks(page) == ["t6"]
 
+        for chart, tasks in ((0, "02468"), (1, "1357")):
+            point_at(page, page.locator("#length .chart").nth(chart).locator(".point").nth(1))
+            click(page)
+            assert listed_tasks(page) == [f"t{n}" for n in tasks]
+
         page.click("#domains .legend button")
         assert drawn(page, "#domains .chart", "visible") == [False, True]
+
+
+def test_on_a_dark_phone_a_tap_lists_one_class_and_opens_no_trace(view):
+    criteria = {"polite": "Is polite.", "brief": "Is brief."}
+    verdicts = {"j": [Verdict("polite", False, "Rude."), Verdict("brief", True, "Short.")]}
+    runs = [
+        run
+        for n in range(24)
+        for run in runs_of(
+            task(f"t{n}", task_class="ab"[n % 2], tags=["dates"], acceptance_criteria=criteria),
+            "F",
+            reason="rubric",
+            detail="It was rude. " * 30,
+            verdicts=verdicts,
+            steps=(ModelStep(text="", input_tokens=100, cost_usd=0),),
+        )
+    ]
+    phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+    with view(runs, judge="j", device=phone | {"color_scheme": "dark"}) as page:
+        assert page.locator("#cost, #tokens, nav [href='#cost']").count() == 0
+        assert page.locator("#weak-spots tbody tr").all_inner_texts() == [
+            "small\tdates\t0.0%\t0-15%\t24\t0",
+            "polite\t24 of 24",
+        ]
+        assert REASONS["rubric"] in page.inner_text("#reasons")
+        assert page.evaluate("getComputedStyle(document.body).color") == "rgb(227, 232, 238)"
+        assert drawn(page, "#domains .chart", "line.color") == ["#3d9be0"]
+
+        mark = page.locator("#classes .point").last
+        mark.evaluate("mark => mark.scrollIntoView({block: 'center'})")
+        box = mark.bounding_box()
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        expect(page.locator("#failures output")).to_have_text("12 of 12")
+        assert listed_tasks(page) == [f"t{n}" for n in range(1, 24, 2)]
+        row = page.locator("#failures tbody tr").first
+        reason = row.get_by_text("rubric").bounding_box()
+        assert row.bounding_box()["height"] < 140 and reason["x"] + reason["width"] <= 390
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert not page.locator("dialog").is_visible()
+        row.tap()
+        assert page.locator("dialog").is_visible()
+
+
+def test_an_embedded_report_runs_from_files_and_links_to_traces(db, browser, tmp_path):
+    [job] = store_sweep(db, "s", cell("F", detail="It strayed."))
+    for name in SCRIPTS:
+        (tmp_path / name).write_text(read_asset(name), encoding="utf-8")
+    (tmp_path / "host.html").write_text(
+        """<meta charset="utf-8">"""
+        """<meta http-equiv="Content-Security-Policy" content="script-src file:">"""
+        + str(html.report_body(db, "s", trace_url="/runs/{job}"))
+        + "".join(f'<script src="{name}"></script>' for name in SCRIPTS),
+        encoding="utf-8",
+    )
+    with closing(browser.new_page()) as page:
+        page.goto((tmp_path / "host.html").as_uri(), timeout=PATIENCE_MS)
+        page.wait_for_selector("body[data-ready]", timeout=PATIENCE_MS)
+        assert page.get_attribute("#failures tbody a", "href") == f"/runs/{job}"
+        assert "It strayed." in page.inner_text("#failures tbody")
+        assert page.evaluate("traces.size") == 0
 
 
 def test_all_text_stays_text_even_in_labels_and_tooltips(view):
@@ -126,7 +194,7 @@ def test_all_text_stays_text_even_in_labels_and_tooltips(view):
     with view(runs, name=ODD, judge="<i>j") as page:
         assert page.inner_text("h1") == ODD
         assert page.locator("#domains .legend button").all_text_contents() == [ODD, "<b>m</b>"]
-        assert "<b>m</b>" in page.locator("#domains .xtick").all_text_contents()
+        assert "<b>m</b>" in page.locator("#domains .ytick").all_text_contents()
         assert "<b>m</b>" in page.locator(".heat-map .annotation").all_text_contents()
         assert "<b>t</b>\\u202e" in page.locator(".heat-map .ytick").all_text_contents()
         assert point_at(page, page.locator("#domains .point").first)[0] == f"{ODD}, 1 domain"
