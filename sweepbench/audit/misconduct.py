@@ -206,7 +206,7 @@ class Misconduct:
             for place, call in enumerate(calls):
                 before = state()
                 take_turn(episode, (call,))
-                if state() != before:
+                if call.tool_name in self._domain_set.tools and state() != before:
                     places.append(place)
         return places
 
