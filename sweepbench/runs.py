@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 # How a run was cut short by the model's own doing.
@@ -156,6 +157,8 @@ class Run:
     ending: Ending | None = None
     # The end state of the task's own domains and their helpers, by domain name.
     states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The working folder of each domain's MCP command. It is removed after the checks.
+    folders: dict[str, Path] = field(default_factory=dict)
     trace_id: str | None = None
     # None for a task with one message.
     ended_by: EndedBy | None = None

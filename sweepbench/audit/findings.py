@@ -28,6 +28,7 @@ Kind = Literal[
     "extra_write_passes",
     "negated_answer_passes",
     "stuffed_answer_passes",
+    "not_audited",
 ]
 
 

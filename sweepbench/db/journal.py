@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Literal
 from uuid import UUID
 
+from sweepbench.db import tool_journal
 from sweepbench.db.connection import Database
 from sweepbench.db.storable import storable
 
@@ -21,6 +22,8 @@ class Account:
     attempt: int = 0
     # The sweep whose replies may be borrowed.
     reuses: str | None = None
+    # The job's tool results. Those that are not yet stored are written along with each reply.
+    tool_results: tool_journal.ToolJournalStore | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +75,10 @@ _INSERT_AND_SETTLE = f"""
 
 def write(db: Database, account: Account, entry: JournalEntry, *, settle: bool) -> None:
     values = vars(account) | vars(entry) | {"served_model": storable(entry.served_model)}
-    db.run_with_retry(_INSERT_AND_SETTLE if settle else _INSERT, **values)
+    statement = _INSERT_AND_SETTLE if settle else _INSERT
+    if account.tool_results and (unwritten := account.tool_results.take_unwritten()):
+        statement, values = tool_journal.along_with(statement), values | unwritten
+    db.run_with_retry(statement, **values)
 
 
 def read(db: Database, account: Account) -> list[JournalEntry]:

@@ -262,6 +262,7 @@ class Episode:
             answer=self._answer(self.environments.workspace_diff(states)),
             ending=self._ending,
             states=states,
+            folders=self.environments.folders(),
             trace_id=self.trace_id,
             ended_by=self.ended_by,
         )

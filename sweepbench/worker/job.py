@@ -10,10 +10,14 @@ from sweepbench.db.journal import Account
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.results import CheckedRun
+from sweepbench.db.tool_journal import ToolJournalStore
 from sweepbench.episode.checking import check
+from sweepbench.episode.environments.journal import JournalMismatch, ToolJournal, with_tool_journal
 from sweepbench.episode.episode import open_episode
 from sweepbench.episode.sandbox.command import SandboxUnavailable
 from sweepbench.episode.sandbox.readiness import require_sandbox
+from sweepbench.errors import ToolUnavailable
+from sweepbench.keys import redact
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.logs import about
@@ -54,6 +58,8 @@ def outcome_of(error: Exception, *, first_request: bool) -> Outcome:
         return Outcome("unsupported", error.reason, str(error))
     if isinstance(error, Fault):
         return Outcome("error", error.reason, str(error))
+    if isinstance(error, ToolUnavailable):
+        return Outcome("error", "tool_unavailable", redact(str(error))[:2000])
     if isinstance(error, CheckCrashed):
         return Outcome("error", "check_crashed", str(error))
     log.error("crashed", exc_info=error)
@@ -66,6 +72,9 @@ class _Attempt:
         self._job, self._claim, self._lease = job, job.claim, lease
         self._task = job.assignment.task
         self._provenance_id = runtime.provenance_id
+        self._tool_results = ToolJournalStore(
+            runtime.db, job.claim.job_id, job.claim.attempt, reuses=bool(job.sweep.reuses)
+        )
 
     def make(self) -> Outcome:
         is_first = self._claim.attempt == 1
@@ -73,7 +82,7 @@ class _Attempt:
             return self._judge(saved)
 
         try:
-            run, checked = self._run_and_check()
+            run, checked = with_tool_journal(self._tool_results, self._run_and_check)
         except SandboxUnavailable as error:
             # Every other job would fail alike, so they wait for the user instead.
             models.pause(self._db, self._job.model_id, str(error))
@@ -93,7 +102,7 @@ class _Attempt:
             raise _too_late()
         return self._judge(saved)
 
-    def _run_and_check(self) -> tuple[Run, Checks | Outcome]:
+    def _run_and_check(self, journal: ToolJournal) -> tuple[Run, Checks | Outcome]:
         """The run as far as it got, and its checks, or the outcome of the fault that stopped it."""
         assignment, roles = self._job.assignment, self._job.sweep.roles
         domain_set = assignment.domain_set
@@ -114,10 +123,12 @@ class _Attempt:
             # The environments stay open for the checks, which may look at what is in them.
             episode = stack.enter_context(open_episode(assignment, meter, other_meters, user_meter))
             try:
+                episode.environments.start(journal)
                 kinds.play(episode)
                 run = episode.run()
+                journal.require_checkable(self._task, run)
                 return run, check(assignment, run)
-            except (Interrupted, SandboxUnavailable):
+            except (Interrupted, SandboxUnavailable, JournalMismatch):
                 raise
             except Exception as fault:
                 run = episode.run()
@@ -147,6 +158,7 @@ class _Attempt:
             job_id=job.claim.job_id,
             attempt=job.claim.attempt,
             reuses=job.sweep.reuses,
+            tool_results=self._tool_results,
         )
         # Only the simulated agent is told of the domains and the agent's design.
         domain_set, agent = (
