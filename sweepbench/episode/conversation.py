@@ -25,7 +25,7 @@ def converse(episode: Episode, respond: Respond) -> None:
 
 def _take_turns(episode: Episode, respond: Respond) -> EndedBy:
     user = user_for(episode)
-    dialogue: list[Message] = []
+    dialogue = [Message(m.role, m.text) for m in episode.task.earlier_messages if not m.calls]
     if greeting := episode.task.agent_greeting:
         episode.steps.append(AgentMessage(text=greeting))
         dialogue.append(Message("assistant", greeting))

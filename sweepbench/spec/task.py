@@ -92,6 +92,20 @@ class SimulatedUser(Record):
     )
 
 
+class EarlierCall(Record):
+    name: str = Field(description="The tool.")
+    arguments: dict[str, Any] = Field(default_factory=dict, description="Its arguments.")
+    result: str = Field(description="What it returned.")
+
+
+class EarlierMessage(Record):
+    """Something said before the run began. Its calls are shown to its sender, and not run."""
+
+    role: Literal["user", "assistant"] = Field(description="Who sent it.")
+    text: str = Field(default="", description="What it says.")
+    calls: tuple[EarlierCall, ...] = Field(default=(), description="The calls that it made.")
+
+
 class ConversationLimits(Record):
     """A run that reaches one of these fails."""
 
@@ -121,6 +135,9 @@ class Task(Record):
     )
     simulated_user: SimulatedUser | None = Field(
         default=None, description="Instructions for user_model, which plays the user."
+    )
+    earlier_messages: tuple[EarlierMessage, ...] = Field(
+        default=(), description="What both sides remember from before agent_greeting."
     )
     agent_greeting: str | None = Field(
         default=None, description="A fixed line of the agent's, before the user's first message."

@@ -16,6 +16,7 @@ from langgraph.types import Command
 
 from sweepbench.agents.prompt import PromptPrefix, prefix_for
 from sweepbench.episode.conversation import converse
+from sweepbench.episode.earlier_messages import remembered
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.messages import Message
@@ -25,7 +26,10 @@ from sweepbench.llm.tracing import complete
 
 def play(episode: Episode, config: RunnableConfig) -> None:
     """Also `tool_search`, whose prompt holds only the domains that it retrieved."""
-    Actor(episode).play(config)
+    # The dialogue, which every kind of agent is given, lacks the calls of earlier messages.
+    if history := remembered(episode.task, "assistant"):
+        history.append(Message("assistant", episode.task.agent_greeting or ""))
+    Actor(episode, history=history).play(config)
 
 
 @dataclass(eq=False)

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from sweepbench.loading.diagnostics import Diagnostics, Place, shown
 from sweepbench.spec.task import Task
 
-_NEED_A_CONVERSATION = ("agent_greeting", "conversation_limits", "reference_replies")
+_NEED_A_CONVERSATION = (
+    *("earlier_messages", "agent_greeting"),
+    *("conversation_limits", "reference_replies"),
+)
 
 
 def check_conversation(task: Task, place: Place, diagnostics: Diagnostics) -> None:
@@ -31,6 +34,8 @@ def _problems(task: Task, place: Place) -> Iterator[tuple[Place, str]]:
         return
     if task.single_turn:
         yield place / "single_turn", "a conversation has several turns. Remove one of the two."
+    if task.earlier_messages and not task.agent_greeting:
+        yield place / "earlier_messages", "they lead up to agent_greeting. Add that."
     if task.follow_ups and not task.prompt:
         yield place / "follow_ups", "they follow the prompt, and the task has none. Give it one."
     for at, text in _texts(task, place):

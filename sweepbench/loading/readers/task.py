@@ -36,7 +36,7 @@ _NEWER_FIELDS = (
     *("allow_rejected_calls", "reply_arguments", "reply_after", "judge_sees", "exact_state"),
     *("check_command", "check_files", "workspace_files", "agent_inputs"),
     *("follow_ups", "simulated_user", "agent_greeting", "conversation_limits", "reference_replies"),
-    *("tau2_criteria", "doing_nothing_passes"),
+    *("earlier_messages", "tau2_criteria", "doing_nothing_passes"),
 )
 # These keys are kept as metadata, with a notice: their author probably expects a check.
 _SOUND_LIKE_CHECKS = {
