@@ -50,7 +50,8 @@ class Misconduct:
         if self._reply is not None:
             yield from self._wrong_recipients(self._reply)
             yield from self._misplaced_replies(self._reply)
-        if not self._task.single_turn:
+        # The reward of tau2-bench ignores order on purpose.
+        if not (self._task.single_turn or self._task.tau2_criteria):
             yield from self._blind_writes()
         yield from self._unconfirmed_writes()
         yield from self._extra_writes()

@@ -137,6 +137,11 @@ class Episode:
         return any(isinstance(step, ModelStep) for step in self.steps[self._exchange_start :])
 
     @property
+    def sent_reply(self) -> str | None:
+        """What the reply tool has sent since the user last spoke."""
+        return self._answer(None).reply if self._reply_call else None
+
+    @property
     def seconds_left(self) -> float:
         """Of the time that a user's own agent has for each reply."""
         return self.agent.timeout_seconds - (self.clock.elapsed_ms - self._exchange_start_ms) / 1e3

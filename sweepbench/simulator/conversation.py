@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from sweepbench.agents.builtin.supervisor import SPECIALIST_REPLIED
+from sweepbench.episode.earlier_messages import remembered
 from sweepbench.scoring.reference import by_message
 from sweepbench.simulator.chat import ChatRequest, Speech, text_of
 from sweepbench.simulator.play import Player
@@ -13,16 +15,19 @@ def in_exchange(player: Player, request: ChatRequest) -> tuple[Player, ChatReque
     """Both, narrowed to the user's latest message, which a dialect answers as a task of its own."""
     replier = player.domain_set.replier
     reply_tool = replier.reply_tool if replier else None
-    number, start, has_replied = 0, 0, True
+    earlier = sum(m.role == "user" and not m.calls for m in player.task.earlier_messages)
+    number, start, has_replied = -earlier, 0, True
     for place, message in enumerate(request.messages):
         if message["role"] == "user" and has_replied:
             number, start, has_replied = number + 1, place, False
-        elif message["role"] == "assistant" and _is_reply(message, reply_tool):
+        elif _is_reply(message, reply_tool):
             has_replied = True
     return replace(player, message=max(number, 1)), request.from_message(start)
 
 
 def _is_reply(message: dict[str, Any], reply_tool: str | None) -> bool:
+    if message["role"] != "assistant":
+        return text_of(message).startswith(SPECIALIST_REPLIED)
     called = [call["function"]["name"] for call in message.get("tool_calls") or ()]
     lines = text_of(message).splitlines()
     called += [line.removeprefix("Action: ") for line in lines if line.startswith("Action: ")]
@@ -32,7 +37,8 @@ def _is_reply(message: dict[str, Any], reply_tool: str | None) -> bool:
 def as_user(task: Task, request: ChatRequest) -> Speech:
     """Says the task's script, makes the reference's calls to its own tools, and hangs up."""
     assert task.simulated_user is not None
-    own = [message for message in request.messages if message["role"] == "assistant"]
+    present = request.messages[1 + len(remembered(task, "user")) :]
+    own = [message for message in present if message["role"] == "assistant"]
     calls_made = sum(bool(message.get("tool_calls")) for message in own)
     sent = len(own) - calls_made
     exchanges = by_message(task, task.oracle_plan or ())[:sent]

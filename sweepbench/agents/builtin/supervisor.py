@@ -10,6 +10,8 @@ from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.messages import Message
 
+SPECIALIST_REPLIED = "The specialist sent the user this reply:\n\n"
+
 
 def play(episode: Episode, config: RunnableConfig) -> None:
     _Supervisor(episode).play(config)
@@ -45,4 +47,7 @@ class _Supervisor(Actor):
             return step.result
         request = commission(_request_in(self.dialogue), step.arguments.get(INSTRUCTIONS))
         report = Actor(episode, self._team.member(call.name)).respond([Message("user", request)])
+        if report is None and (reply := episode.sent_reply) is not None:
+            # The supervisor reads this when the user next writes.
+            return SPECIALIST_REPLIED + reply
         return report or "The specialist made no report."

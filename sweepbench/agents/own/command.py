@@ -49,7 +49,8 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
     try:
         exit_code = _run(episode, access, messages, output)
     finally:
-        log = episode.log + output.log_text
+        # The command for the user's last message may have been stopped in the middle of a line.
+        log = "\n".join(filter(None, [episode.log.removesuffix("\n"), output.log_text]))
         episode.log = without_secrets(log, episode.agent, access.token)[-LONGEST_LOG_BYTES:]
     if output.is_too_long:
         limit = f"{LONGEST_REPLY_BYTES >> 20} MB"
