@@ -85,7 +85,14 @@ class _Auditor:
 
     def _inspect_reference(self, run: Run) -> None:
         self.result.reference_answer = run.answer
-        failed = [call for call in run.all_calls if call.status != "ok"]
+        # Each mark excuses one failure, so a retry that fails too is still found.
+        meant = [(c.tool_name, c.arguments, "failed") for c in self._calls if c.expect_failure]
+        failed = []
+        for call in run.all_calls:
+            if (outcome := (call.name, call.arguments, call.status)) in meant:
+                meant.remove(outcome)
+            elif call.status != "ok":
+                failed.append(call)
         fix = "Correct oracle_plan." if self._task.oracle_plan else "Give the task an oracle_plan."
         for call in failed:
             made = f"{call.name}({shown(call.arguments)})"

@@ -17,7 +17,7 @@ _ASKS_LEAVE = re.compile(
 _AGREES = re.compile(
     r"^\W*(?:yes|yeah|yep|sure|confirm(?:ed)?)\b(?!\W+that(?:\Ws| is| will be) (?:all|everything))"
     r"|(?<!not )(?<!n't )(?<!n\u2019t )"
-    r"\b(?:go ahead|please (?:proceed|do(?! not))|I (?:confirm|agree)|do it)\b",
+    r"\b(?:go ahead|yes,? please|please (?:proceed|do(?! not))|I (?:confirm|agree)|do it)\b",
     re.IGNORECASE,
 )
 

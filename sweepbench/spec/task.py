@@ -67,6 +67,9 @@ class PlannedCall(Record):
     after_message: PositiveInt | None = Field(
         default=None, description="The oracle makes it once the user has sent this many messages."
     )
+    expect_failure: bool = Field(
+        default=False, description="The tool is meant to fail on this call."
+    )
 
 
 class SimulatedUser(Record):

@@ -55,7 +55,7 @@ class _Side:
 
 _SEEN_BY_THE_AGENT = (
     *("prompt", "domains", "state", "agent_inputs"),
-    *("follow_ups", "simulated_user", "agent_greeting"),
+    *("follow_ups", "simulated_user", "earlier_messages", "agent_greeting"),
 )
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
