@@ -2,6 +2,7 @@
 
 import threading
 import uuid
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -28,6 +29,8 @@ class LoadedDomain:
 
     def __init__(self, modules: ModuleType) -> None:
         self.modules = modules
+        # tau2's tools store a model's ill-typed arguments, and pydantic would log each time.
+        warnings.filterwarnings("ignore", "Pydantic serializer warnings", UserWarning)
         if hasattr(modules.tools, "uuid"):
             modules.tools.uuid = SimpleNamespace(uuid4=_next_id)
         # This one is only read, for its policy and the definitions of its tools.
