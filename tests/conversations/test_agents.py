@@ -54,7 +54,12 @@ MCP_AGENT = """
     tool("send", to=["ann@example.com"], body=ask(sys.stdin.read())["content"])
     ask("This comes after the reply, so it is turned away.")
 """
-PLAIN = {"domains": [], "prompt": "One.", "follow_ups": ["Two.", "Three."], "expected_tool_calls": []}
+PLAIN = {
+    "domains": [],
+    "prompt": "One.",
+    "follow_ups": ["Two.", "Three."],
+    "expected_tool_calls": [],
+}
 KINDS = ["react", "text_react", "tool_search", "supervisor", "swarm", "oracle"]
 
 

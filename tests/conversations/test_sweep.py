@@ -45,7 +45,9 @@ def paid_calls(provider):
 
 def cost(requests):
     usages = [request.usage for request in requests]
-    return Decimal(sum(2 * u["prompt_tokens"] + 10 * u["completion_tokens"] for u in usages)) / 10**6
+    return (
+        Decimal(sum(2 * u["prompt_tokens"] + 10 * u["completion_tokens"] for u in usages)) / 10**6
+    )
 
 
 def test_the_users_cost_is_spent_but_is_never_the_agents(sweep):
@@ -55,7 +57,12 @@ def test_the_users_cost_is_spent_but_is_never_the_agents(sweep):
     assert sweep.run(judged=True, judge=judge, **settings(provider)) == [("passed", None)]
     [run] = sweep.rows("runs")
     agents, users = (provider.seen(role="agent", model=name) for name in ("mock", "customer"))
-    assert (run.user_turns, run.ended_by, run.agreed_and_left, run.model_turns) == (4, "user", False, 4)
+    assert (run.user_turns, run.ended_by, run.agreed_and_left, run.model_turns) == (
+        4,
+        "user",
+        False,
+        4,
+    )
     assert (run.cost_usd, run.user_cost_usd) == (cost(agents), cost(users))
     assert run.input_tokens == sum(request.usage["prompt_tokens"] for request in agents)
     assert sweep.rows("sweeps")[0].spent_usd == cost(provider.requests)
@@ -67,7 +74,14 @@ def test_the_users_cost_is_spent_but_is_never_the_agents(sweep):
 
     steps = next(s for s in describe(read_trace(sweep.db, run.job_id)) if s.title == "Steps")
     speakers = [line.head.split(". ")[1].split(":")[0] for line in steps.entries if line.head]
-    assert speakers[:6] == ["User", "Model", "Tool look_up", "Model", "Agent to user", "User (simulated)"]
+    assert speakers[:6] == [
+        "User",
+        "Model",
+        "Tool look_up",
+        "Model",
+        "Agent to user",
+        "User (simulated)",
+    ]
     assert speakers[-1] == "User (simulated, hangs up)"
 
 
@@ -104,7 +118,9 @@ def test_reuse_borrows_the_users_replies_and_another_user_is_noticed(sweep):
         sweep.id, sweep.name = submit(sweep.db, plan).sweep_id, name
         sweep.probe()
         assert [sweep.attempt(job_id) for job_id in sweep.queue()] == ["passed"]
-        return len(paid_calls(provider)) - before, [r.latency_ms for r in sweep.rows("replies", "reply_number")]
+        return len(paid_calls(provider)) - before, [
+            r.latency_ms for r in sweep.rows("replies", "reply_number")
+        ]
 
     paid, latencies = run(old)
     assert (paid, run(f"{old}-same", old)) == (7, (0, latencies))
@@ -136,6 +152,8 @@ def test_a_killed_conversation_pays_only_for_the_call_in_flight(servers, tmp_pat
         assert list(map(tuple, rows)) == [("passed", 2, 4, "user")] * 2
         sent = Counter(request.raw for request in paid_calls(provider))
         assert len(sent) == 2 * 7
-        assert sent - Counter(set(sent)) == Counter({r.raw for r in provider.requests if is_caught(r)})
+        assert sent - Counter(set(sent)) == Counter(
+            {r.raw for r in provider.requests if is_caught(r)}
+        )
         [(spent,)] = fleet.db.run_with_retry("SELECT spent_usd FROM sweeps")
         assert spent == cost(provider.seen(answered=True))

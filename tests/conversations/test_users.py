@@ -59,7 +59,12 @@ def test_a_greeting_and_a_verbatim_part_are_sent_as_they_are(tmp_path):
 def test_a_user_who_never_stops_ends_at_its_max_turns(tmp_path):
     task = CHAT | {"simulated_user": {"instructions": PART, "max_turns": 3}}
     run, checks, _, to_user = play(job_of(tmp_path, task), [text("Yes?")], [text("More.")])
-    assert (run.ended_by, checks.reason, len(run.replies), len(to_user)) == ("max_turns", None, 3, 3)
+    assert (run.ended_by, checks.reason, len(run.replies), len(to_user)) == (
+        "max_turns",
+        None,
+        3,
+        3,
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,7 +74,10 @@ def test_a_user_who_never_stops_ends_at_its_max_turns(tmp_path):
         (text("I wou", finish_reason="length"), "output tokens"),
         (text(None, refusal="No."), "refused"),
         (error(500), "provider_error"),
-        (error(400, "maximum context length is 9 tokens", code="context_length_exceeded"), "context"),
+        (
+            error(400, "maximum context length is 9 tokens", code="context_length_exceeded"),
+            "context",
+        ),
         (call("anything", "{broken"), "could not be read"),
     ],
 )
@@ -85,7 +93,9 @@ def test_hanging_up_before_the_agent_has_spoken_is_the_users_fault(tmp_path):
 
 
 # The steps are: message, call, result, reply, its result; the same again; and the closing message.
-@pytest.mark.parametrize(("most", "reason", "asked"), [(12, None, 4), (11, "step_limit", 4), (3, "step_limit", 1)])
+@pytest.mark.parametrize(
+    ("most", "reason", "asked"), [(12, None, 4), (11, "step_limit", 4), (3, "step_limit", 1)]
+)
 def test_max_steps_replaces_max_turns(tmp_path, most, reason, asked):
     job = job_of(tmp_path, SIMULATED | {"conversation_limits": {"max_steps": most}}, max_turns=1)
     run, checks, to_agent, _ = play(job, WELL_DONE, [text(CONFIRMED), STOP])
@@ -120,7 +130,10 @@ def test_a_plan_may_hold_a_call_of_the_users(tmp_path, with_a_phone, kind):
     plan = [{"tool_name": "look", "arguments": {"account": "a"}}, "read_phone"]
     job = job_of(tmp_path, SIMULATED | {"oracle_plan": plan}, agents=[kind])
     run = play_simulated(job, pass_rate=1, decay=0, latency_ms=0)
-    assert [[c.name for c in made] for made in (run.tool_calls, run.user_calls)] == [["look"], ["read_phone"]]
+    assert [[c.name for c in made] for made in (run.tool_calls, run.user_calls)] == [
+        ["look"],
+        ["read_phone"],
+    ]
 
 
 @pytest.mark.parametrize(

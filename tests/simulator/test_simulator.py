@@ -10,12 +10,11 @@ import pytest
 from sweepbench.agents import kinds
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
 from sweepbench.bundled import bundled
+from sweepbench.episode.checking import check
 from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study, study_from_mapping
-from sweepbench.loading.usercode.code import resolve
 from sweepbench.runs import Answer
-from sweepbench.scoring.checks import check_run
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
 from sweepbench.simulator.play import Player
@@ -51,10 +50,10 @@ TASKS = {
 
 
 @contextmanager
-def meter(seed, task, domain_set=None, agent=None, provider="sim", **simulation):
+def meter(seed, task, domain_set=None, agent=None, provider="sim", plays_user=False, **simulation):
     model = ModelSpec(name="dry", model="dry", provider=provider, simulate=simulation)
-    with simulate(model, str(seed), task, domain_set, agent) as (base_url, headers):
-        yield meter_for(model, Route(base_url, headers))
+    with simulate(model, str(seed), task, domain_set, agent, plays_user=plays_user) as address:
+        yield meter_for(model, Route(*address))
 
 
 def verdicts(task, answer, seed=0, **options):
@@ -64,12 +63,15 @@ def verdicts(task, answer, seed=0, **options):
 
 def run_job(study, task, seed, agent=REACT, **simulation):
     domain_set = choose_domains(study.resources, task.domains, len(task.domains))
-    with meter(seed, task, domain_set, agent, **simulation) as acting:
+    with (
+        meter(seed, task, domain_set, agent, **simulation) as acting,
+        meter(seed, task, plays_user=True) as user,
+    ):
         assignment = Assignment(task, domain_set, agent, study.spec, study.resources)
-        with open_episode(assignment, acting) as episode:
+        with open_episode(assignment, acting, user_meter=user) as episode:
             kinds.play(episode)
             run = episode.run()
-    checks = check_run(task, run, task.check and resolve(task.check, study.resources))
+            checks = check(assignment, run)
     judgement = verdicts(task, run.answer) if needs_judge(task, run.answer) else None
     return run, decide(checks, judgement)
 
@@ -94,7 +96,7 @@ def test_every_kind_of_task_is_passed_when_meant_and_failed_when_meant(shop, tas
 @pytest.mark.parametrize("every", [6, pytest.param(1, marks=pytest.mark.slow)])
 def test_so_are_the_bundled_tasks(name, every, tmp_path):
     spec = {"models": ["sim/dry"], "judge": "sim/judge", "datasets": [name], "distractors": []}
-    study = study_from_mapping(spec, tmp_path)
+    study = study_from_mapping(spec | {"user_model": "sim/user"}, tmp_path)
     for task in study.datasets[0].tasks[::every]:
         outcomes = [run_job(study, task, task.task_id, pass_rate=rate)[1] for rate in (1, 0)]
         assert [outcome.name for outcome in outcomes] == ["passed", "failed"], task.task_id
