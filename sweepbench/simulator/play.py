@@ -66,9 +66,31 @@ class Player:
         right = Play(calls, reference_text(self.task, self.domain_set))
         dice = random.Random(f"agent {self.seed}")
         decayed = math.exp(-self.simulation.decay * prompt_tokens / 1000)
-        if dice.random() < self.simulation.pass_rate * decayed:
-            return right
-        return next(self._mistakes(right, offered, dice))
+        chance, roll = self.simulation.pass_rate * decayed, dice.random()
+        if roll >= chance:
+            return next(self._mistakes(right, offered, dice))
+        for tools in self._tools_of_culprits(offered):
+            chance -= self.simulation.culprit_points / 100
+            if roll >= chance:
+                return next(self._misled(right, tools, offered, dice))
+        return right
+
+    def _tools_of_culprits(self, offered: Collection[str]) -> Iterator[list[str]]:
+        """The tools on offer of each planted culprit whose harmful part is in the prompt."""
+        for name in self.simulation.culprit:
+            if domain := self.domain_set.distractors.get(name):
+                tools = [tool.name for tool in domain.tools if tool.name in offered]
+                if tools if self.simulation.culprit_by == "tools" else domain.instructions:
+                    yield tools
+
+    def _misled(
+        self, right: Play, tools: list[str], offered: Collection[str], dice: random.Random
+    ) -> Iterator[Play]:
+        """A culprit's tool is called in place of a right one. Instructions leave no such trace."""
+        if self.simulation.culprit_by == "tools" and self.task.expected_tool_calls is not None:
+            stray = complete_call(dice.choice(tools), {}, self.domain_set)
+            yield from self._wrong_calls(right, iter([(stray, *right.calls[1:])]), dice)
+        yield from self._mistakes(right, set(offered) - set(tools), dice)
 
     def _mistakes(
         self, right: Play, offered: Collection[str], dice: random.Random

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.arm import ARM, Arm
 from sweepbench.spec.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record
@@ -28,6 +29,10 @@ class Variant:
             name: next(each.value for each in axes[name] if each.label == label)
             for name, label in cell.spec_axes.items()
         }
+
+    @property
+    def arm(self) -> Arm | None:
+        return Arm.of(self._values[ARM]) if ARM in self._values else None
 
     def model(self, model: ModelSpec) -> ModelSpec:
         params = self._set_under(PARAMS, model.params)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from sweepbench.spec.arm import Arm
+from sweepbench.spec.axes import Variant
 from sweepbench.spec.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.seeded import seeded_order
@@ -35,6 +37,10 @@ class DomainSet:
         return {name: by_name[name] for name in self.own} | {h.name: h for h in self.helpers}
 
     @cached_property
+    def distractors(self) -> dict[str, Domain]:
+        return {domain.name: domain for domain in self.domains if domain.name not in self.own}
+
+    @cached_property
     def replier(self) -> Domain | None:
         """The domain whose reply tool carries the final answer, if any."""
         return next((domain for domain in self.needed.values() if domain.reply_tool), None)
@@ -48,12 +54,28 @@ class DomainSet:
         return "Error: there is no tool of that name."
 
 
-def domains_of_cell(resources: Resources, spec: SweepSpec, task: Task, cell: Cell) -> DomainSet:
+def domains_of_cell(
+    resources: Resources, spec: SweepSpec, task: Task, cell: Cell, repeat: int = 1
+) -> DomainSet:
+    """Only in an ablation do the repeats of a task get different distractors."""
     position, parts = cell[POSITION.name], cell[DISTRACTOR_PARTS.name]
+    if arm := Variant(spec.axes, cell).arm:
+        distractors = [
+            _only(arm.part if arm.part and name == arm.suspect else parts, resources.domains[name])
+            for name in drawn_in_arm(arm, resources, spec, task, cell.domain_count, repeat)
+        ]
+        return _arranged(resources, task.domains, distractors, position)
     # Tasks without distractors go on sharing one domain set, and so one prompt.
     draws = spec.distractor_draw == "per_task" and cell.domain_count > len(task.domains)
     draw = f"{spec.seed}:{task.task_id}" if draws else None
     return choose_domains(resources, task.domains, cell.domain_count, position, parts, draw)
+
+
+def drawn_in_arm(
+    arm: Arm, resources: Resources, spec: SweepSpec, task: Task, domain_count: int, repeat: int
+) -> list[str]:
+    size = domain_count - len(task.domains)
+    return arm.subset(resources.pool(task.domains), size, f"{spec.seed}:{task.task_id}", repeat)
 
 
 @lru_cache(maxsize=256)
@@ -69,7 +91,13 @@ def choose_domains(
     pool = resources.pool(own)
     chosen = (pool if draw is None else seeded_order(pool, draw))[: domain_count - len(own)]
     distractors = [_only(parts, resources.domains[name]) for name in chosen]
-    place = {"first": 0, "middle": len(chosen) // 2, "last": len(chosen)}[position]
+    return _arranged(resources, own, distractors, position)
+
+
+def _arranged(
+    resources: Resources, own: tuple[str, ...], distractors: list[Domain], position: Position
+) -> DomainSet:
+    place = {"first": 0, "middle": len(distractors) // 2, "last": len(distractors)}[position]
     return DomainSet(
         helpers=_look_up(resources, resources.helpers(own)),
         domains=(*distractors[:place], *_look_up(resources, own), *distractors[place:]),

@@ -45,6 +45,15 @@ class Simulation(Record):
         default=0.0, description="How fast that chance falls as the prompt grows."
     )
     latency_ms: NonNegativeFloat = Field(default=0.0, description="The time that a call takes.")
+    culprit: Annotated[tuple[str, ...], Written(names=True)] = Field(
+        default=(), description="Distractors that lower the chance whenever they are in the prompt."
+    )
+    culprit_by: Literal["instructions", "tools"] = Field(
+        default="instructions", description="The part of a culprit that does the harm."
+    )
+    culprit_points: float = Field(
+        default=40.0, ge=0, le=100, description="What each culprit costs, in percentage points."
+    )
 
 
 class Adjustable:

@@ -53,7 +53,7 @@ class Catalog:
         (cell, model_id), task = self._cell(claim.cell_id), self._task(claim.task_key)
         with waiting.locked(self._lock):
             sweep, resources = self._sweep(claim.sweep_id, claim.sweep_revision)
-            domain_set = domains_of_cell(resources, sweep.spec, task, cell)
+            domain_set = domains_of_cell(resources, sweep.spec, task, cell, claim.repeat)
         agent = next(agent for agent in sweep.spec.agents if agent.name == cell.agent)
         variant = Variant(sweep.spec.axes, cell)
         task, agent = variant.task(task), variant.agent(agent)

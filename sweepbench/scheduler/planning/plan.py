@@ -8,13 +8,14 @@ from itertools import product
 
 from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
 from sweepbench.episode.sandbox.readiness import require_sandbox
-from sweepbench.errors import InputError, Problem
+from sweepbench.errors import InputError, Problem, did_you_mean
 from sweepbench.keys import read_key
 from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.request import misfit
 from sweepbench.scheduler.planning.protocols import schema_problems
 from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.arm import ARM
 from sweepbench.spec.axes import Variant
 from sweepbench.spec.cell import AXES, Cell, Label
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
@@ -71,7 +72,7 @@ class Plan:
 
 def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     """`needs_keys` says that the workers start from here, so keys and the sandbox must be here."""
-    notices = list(study.notices)
+    notices = [*study.notices, *_absent_culprits(study)]
     _refuse_a_vast_grid(study)
     # Prompts do not depend on the model, so they are worked out once, for cells that name none.
     grid: dict[Cell, list[Batch]] = {}
@@ -130,6 +131,16 @@ def _budget_problems(plan: Plan) -> Iterator[Problem]:
             )
 
 
+def _absent_culprits(study: Study) -> Iterator[str]:
+    """A misspelt culprit would do no harm, and the sweep would seem to have missed it."""
+    pool = study.resources.distractors
+    for model in study.spec.models:
+        for name in model.simulate.culprit:
+            if name not in pool:
+                what = f"The culprit {name!r} of {model.name} is not among the distractors."
+                yield what + did_you_mean(name, pool)
+
+
 def _refuse_a_vast_grid(study: Study) -> None:
     """Axes multiply, so a few lines can name more cells than could even be listed."""
     if (combinations := math.prod(map(len, study.spec.axes.values()))) > MAX_AXIS_COMBINATIONS:
@@ -180,5 +191,6 @@ def _axis_values(spec: SweepSpec, has_distractors: bool) -> list[dict[str, Label
     """Every combination of the axes that apply to a cell with or without distractors."""
     axes = [axis for axis in AXES if has_distractors or not axis.needs_distractors]
     choices = [[(axis.name, value) for value in getattr(spec, axis.spec_key)] for axis in axes]
-    choices += [[(name, each.label) for each in values] for name, values in spec.axes.items()]
+    defined = [name for name in spec.axes if has_distractors or name != ARM]
+    choices += [[(name, each.label) for each in spec.axes[name]] for name in defined]
     return [dict(combination) for combination in product(*choices)]

@@ -1,0 +1,1 @@
+"""`explain --ablate`: an experiment that finds which distractors lower a pass rate."""

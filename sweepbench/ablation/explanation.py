@@ -1,0 +1,129 @@
+"""All that `explain` says of a sweep: what newly fails, and what an ablation found."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sweepbench.ablation.experiment import Experiment, ablation_name, experiment_for
+from sweepbench.ablation.running import Ablation, read_ablation
+from sweepbench.analysis.comparing.sides import Match, Results, Side, match_cells, read_side
+from sweepbench.analysis.explaining.causes import Breakdown, find_causes
+from sweepbench.analysis.explaining.falls import (
+    Change,
+    against_controls,
+    difference_in,
+    find_changes,
+)
+from sweepbench.analysis.goals import count_looks
+from sweepbench.analysis.lookup import incompleteness
+from sweepbench.db import sweeps
+from sweepbench.db.connection import Database
+from sweepbench.errors import SweepbenchError
+from sweepbench.spec.arm import ARM
+from sweepbench.spec.cell import Cell
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """Its fields are the keys of `explain --json`."""
+
+    sweep: str
+    baseline: str | None
+    simulated: bool
+    # The distractors that an ablation has confirmed. Stored runs alone never name one.
+    culprits: list[str]
+    changes: list[Change]
+    # Of the cells that fall significantly, or of all cells where none does.
+    breakdowns: list[Breakdown]
+    # The cell whose fall the ablation explains. Both are None until one is started.
+    ablated: Cell | None
+    ablation: Ablation | None
+    warnings: list[str]
+
+
+def read_explanation(db: Database, side: Side, baseline: str | None = None) -> Explanation:
+    """Only reads. Without a baseline, each cell is held against the sweep's own control."""
+    results = read_side(db, side)
+    reference = results if baseline is None else _read_baseline(db, baseline, results)
+    matches = _own_matches(results) if baseline is None else _shared_matches(reference, results)
+    changes = find_changes(matches, count_looks(db, results.sweep.id))
+    falling = [m for m, change in zip(matches, changes, strict=True) if change.is_significant_fall]
+    ablated = ablation = None
+    if baseline is None and (fall := _fall_to_ablate(db, side.sweep, matches, stored_only=True)):
+        ablated = fall.cell_b
+        ablation = read_ablation(db, experiment_for(db, side.sweep, fall), _size_of(fall))
+    involved = dict.fromkeys([reference.sweep, results.sweep])
+    return Explanation(
+        sweep=side.sweep,
+        baseline=baseline,
+        simulated=any(s.simulated for m in matches for s in (m.samples_a[0], m.samples_b[0])),
+        culprits=ablation.conclusion.culprits if ablation and ablation.conclusion else [],
+        changes=changes,
+        breakdowns=find_causes(db, reference.sweep.name, side.sweep, falling or matches),
+        ablated=ablated,
+        ablation=ablation,
+        warnings=list(filter(None, (incompleteness(db, sweep) for sweep in involved))),
+    )
+
+
+def prepare_ablation(
+    db: Database, side: Side, budget_usd: float | None = None
+) -> tuple[Experiment, Match] | None:
+    """The experiment and the fall that it would explain. None if no pass rate falls."""
+    fall = _fall_to_ablate(db, side.sweep, _own_matches(read_side(db, side)), stored_only=False)
+    if fall is None:
+        return None
+    experiment = experiment_for(db, side.sweep, fall)
+    return experiment if budget_usd is None else experiment.with_budget(budget_usd), fall
+
+
+def _fall_to_ablate(
+    db: Database, sweep: str, matches: Sequence[Match], *, stored_only: bool
+) -> Match | None:
+    """The set-up whose ablation is stored, or else the one that falls furthest."""
+    by_set_up = defaultdict(list)
+    for match in matches:
+        by_set_up[match.cell_b.replace(domain_count=0)].append(match)
+    # Smaller sets of distractors are part of larger ones, so the largest holds every candidate.
+    largest = [max(alike, key=lambda m: m.cell_b.domain_count) for alike in by_set_up.values()]
+    names = set(sweeps.all_names(db))
+    stored = [match for match in largest if ablation_name(db, sweep, match.cell_b) in names]
+    falling = [] if stored_only else [match for match in largest if _size_of(match) > 0]
+    return max(stored or falling, key=_size_of, default=None)
+
+
+def _size_of(fall: Match) -> float:
+    return -difference_in(fall).value
+
+
+def _own_matches(results: Results) -> list[Match]:
+    name = results.sweep.name
+    if any(ARM in cell.spec_axes for cell in results.cells):
+        source = name.rpartition("-ablation-")[0]
+        raise SweepbenchError(f"{name} is itself an ablation. Explain its sweep, {source!r}.")
+    if matches := against_controls(results.cells):
+        return matches
+    raise SweepbenchError(
+        f"{results.side} has no task that is scored at two domain counts, so nothing can newly "
+        "fail. Run it with a control, as in `domain_counts: [own, all]`, or hold it against "
+        "another sweep with --baseline."
+    )
+
+
+def _read_baseline(db: Database, baseline: str, results: Results) -> Results:
+    found = read_side(db, Side(baseline))
+    if found.sweep.id == results.sweep.id:
+        raise SweepbenchError(
+            f"{baseline!r} cannot be its own baseline. Leave out --baseline to use its control."
+        )
+    return found
+
+
+def _shared_matches(reference: Results, results: Results) -> list[Match]:
+    if matches := [match for match in match_cells(reference, results) if match.paired]:
+        return matches
+    raise SweepbenchError(
+        f"{reference.side} and {results.side} have no identical task that is scored in the same "
+        "cell. They need the same tasks and domain counts, and models of the same name unless "
+        "each has only one."
+    )

@@ -1,0 +1,168 @@
+"""Prints why a sweep's runs fail, and what an ablation will cost and has found."""
+
+import shlex
+from collections.abc import Iterator
+
+from sweepbench.ablation.conclusion import Conclusion, Suspect
+from sweepbench.ablation.experiment import Experiment
+from sweepbench.ablation.explanation import Explanation
+from sweepbench.ablation.policy import PARTS, Design
+from sweepbench.ablation.running import Ablation, AblationEstimate
+from sweepbench.analysis.comparing.sides import Match
+from sweepbench.analysis.explaining.causes import KINDS, Breakdown, Cause
+from sweepbench.analysis.explaining.falls import find_changes
+from sweepbench.analysis.numbers import counted, dollars, listed, p_text, percent, points
+from sweepbench.analysis.statistics import Difference
+from sweepbench.render.terminal.printing import print_table, say
+
+_CAUSES_OF_A_KIND = 5
+_KIND_NAMES = {
+    "distractor_tool": "distractor tool",
+    "divergence": "first divergence",
+    "criterion": "criterion",
+    "tag": "rule (tag)",
+}
+
+
+def print_explanation(found: Explanation) -> None:
+    against = "its control" if found.baseline is None else found.baseline
+    print_table(
+        ["cell", "tasks", "before", "now", "points", "p", ""],
+        [
+            [
+                change.cell.label(change.reference),
+                change.difference.tasks,
+                *_rates(change.difference),
+                p_text(change.p_corrected),
+                "falls" if change.is_significant_fall else "",
+            ]
+            for change in found.changes
+        ],
+        title=f"{found.sweep} against {against}",
+        right=["before", "now", "points", "p"],
+    )
+    falls = any(change.is_significant_fall for change in found.changes)
+    if not falls:
+        say("No cell falls significantly, so what newly fails may be chance.")
+    for breakdown in found.breakdowns:
+        say()
+        _print_breakdown(breakdown)
+    say("`sweepbench show JOB` prints a run. A run may count in several rows.", style="dim")
+    if found.ablation:
+        say()
+        say(f"Ablation of {found.ablated}", style="bold")
+        _print_ablation(found.ablation, found.sweep)
+    elif falls and found.baseline is None:
+        say(f"To find which distractor does the harm, if any: `{_ablate(found.sweep)}`.")
+    for warning in found.warnings:
+        say(f"Warning: {warning}")
+    if found.simulated:
+        say("Simulated results: they say nothing about a real model.")
+
+
+def describe_plan(experiment: Experiment, fall: Match, estimate: AblationEstimate) -> Iterator[str]:
+    design, [change] = experiment.design, find_changes([fall])
+    before, now, _ = _rates(change.difference)
+    yield f"To explain: {fall.cell_b} passes {now}, down from {before}."
+    if not change.is_significant_fall:
+        yield "Warning: that fall is not significant, so there may be nothing to find."
+    yield f"The sweep {experiment.name} tries {_subsets(design)}."
+    runs = f"about {estimate.likely_runs:,} runs (at most {estimate.most_runs:,})"
+    if estimate.likely_cost_usd is None:
+        cost = "unknown (add `price`)"
+    else:
+        cost = f"{dollars(estimate.likely_cost_usd)} (at most {dollars(estimate.most_cost_usd)})"
+    budget = "none" if estimate.budget_usd is None else dollars(estimate.budget_usd)
+    yield f"Estimated cost in all: {cost}, for {runs}. Budget: {budget}."
+
+
+def _print_breakdown(breakdown: Breakdown) -> None:
+    title = f"{breakdown.dataset}, {breakdown.model}: {counted(breakdown.runs, 'new failure')}"
+    if breakdown.examined < breakdown.runs:
+        title += f", of which a random {breakdown.examined:,} are counted"
+    say(title, style="bold")
+    if not breakdown.causes:
+        return
+    by_kind = ([cause for cause in breakdown.causes if cause.kind == kind] for kind in KINDS)
+    print_table(
+        ["grouped by", "cause", "runs", "tasks", "failed job", "passed job"],
+        [_cause_row(cause) for causes in by_kind for cause in causes[:_CAUSES_OF_A_KIND]],
+        right=["tasks"],
+    )
+    say(breakdown.headline)
+
+
+def _cause_row(cause: Cause) -> list[object]:
+    name = f"{cause.name} ({cause.domain})" if cause.domain else cause.name
+    tasks = f"{cause.tasks} of {cause.tagged_tasks}" if cause.tagged_tasks else str(cause.tasks)
+    return [_KIND_NAMES[cause.kind], name, cause.runs, tasks, cause.job_id, cause.passed_job_id]
+
+
+def _print_ablation(ablation: Ablation, sweep: str) -> None:
+    runs = counted(ablation.scored, "scored run")
+    say(f"The sweep {ablation.sweep} has {runs} on {_subsets(ablation.design)}.")
+    if (conclusion := ablation.conclusion) is None:
+        for note in ablation.notes:
+            say(note)
+        say(f"It is not finished. To go on: `{_ablate(sweep)}`, with --budget-usd to raise that.")
+        return
+    print_table(
+        ["suspect", "without", "with", "points", "95% interval", "p", "instructions", "tools"],
+        map(_suspect_row, conclusion.suspects),
+        right=["without", "with", "points", "95% interval", "p", "instructions", "tools"],
+    )
+    for sentence in _verdict(conclusion, ablation.design):
+        say(sentence)
+
+
+def _suspect_row(suspect: Suspect) -> list[object]:
+    effect, parts = suspect.effect, suspect.part_effects
+    return [
+        suspect.domain,
+        *_rates(effect),
+        f"{points(effect.low)} to {points(effect.high)}",
+        p_text(suspect.p_corrected),
+        *(points(parts[part].value) if part in parts else None for part in PARTS),
+    ]
+
+
+def _verdict(conclusion: Conclusion, design: Design) -> Iterator[str]:
+    yield from (_blame(suspect) for suspect in conclusion.suspects if suspect.is_culprit)
+    if conclusion.verdict == "length":
+        yield "No distractor does more harm than the others: length alone explains the fall."
+    elif conclusion.verdict == "unclear":
+        yield "No distractor is confirmed, but the runs are too few to rule one out as the cause."
+    if length := conclusion.length_effect:
+        alone, among, _ = _rates(length)
+        others = counted(design.size, "other distractor")
+        yield (
+            f"With {others} these tasks pass {among}, and with none {alone} "
+            f"(p {p_text(length.p_value)})."
+        )
+    missed = counted(round(conclusion.detectable_cost * 100), "point")
+    yield f"A distractor that costs them less than about {missed} could have been missed."
+
+
+def _blame(culprit: Suspect) -> str:
+    cost = counted(round(-culprit.effect.value * 100), "point")
+    if culprit.by:
+        how = ", " + listed(f"by its {part}" for part in culprit.by)
+    else:
+        how = ", though neither of its parts does clear harm alone" * bool(culprit.part_effects)
+    example = f" See job {culprit.job_id}." if culprit.job_id else ""
+    return f"{culprit.domain} is a culprit: it costs these tasks {cost}{how}.{example}"
+
+
+def _subsets(design: Design) -> str:
+    return (
+        f"random subsets of {design.size} of the {len(design.candidates)} distractors, "
+        f"with the {len(design.task_ids)} tasks that fell furthest"
+    )
+
+
+def _rates(difference: Difference) -> tuple[str, str, str]:
+    return percent(difference.rate_a), percent(difference.rate_b), points(difference.value)
+
+
+def _ablate(sweep: str) -> str:
+    return f"sweepbench explain {shlex.quote(sweep)} --ablate"
