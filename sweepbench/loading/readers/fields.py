@@ -12,7 +12,8 @@ from pydantic_core import ErrorDetails
 from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, listing, shown
 from sweepbench.spec.record import R, Record, aliases_of, bare_field
 
-MAX_NAME_LENGTH = 200
+# The longest task id of tau2-bench has 215 characters.
+MAX_NAME_LENGTH = 240
 
 _NEEDED = {
     "string_type": "text",

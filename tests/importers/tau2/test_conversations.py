@@ -1,14 +1,12 @@
 """tau2's rules of conversation and its reward, on the stand-in checkout."""
 
 import json
-from contextlib import closing
 
 import pytest
 import yaml
 
 from sweepbench.agents import kinds
 from sweepbench.analysis.overview import read_overview
-from sweepbench.db.connection import Database
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.importers.tau2.convert import import_tau2
@@ -213,9 +211,8 @@ def test_the_report_shows_what_doing_nothing_scores(fleet, tmp_path, capsys):
     imported(tmp_path, name="idle", agents=agents, models=models)
     ran = fleet.cli("run", tmp_path / "spec.yaml")
     assert ran.code == 0, ran.stderr
-    with closing(Database(fleet.servers.database_url)) as db:
-        runs = db.run("SELECT * FROM runs WHERE sweep = 'idle' AND task_id <> 'judged'")
-        overview = read_overview(db, "idle")
+    runs = fleet.db.run("SELECT * FROM runs WHERE sweep = 'idle' AND task_id <> 'judged'")
+    overview = read_overview(fleet.db, "idle")
     assert {(r.agent, r.task_id) for r in runs if r.outcome != "passed"} == {
         ("do_nothing", "hire"),
         ("do_nothing", "unlock"),

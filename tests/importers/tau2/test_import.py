@@ -62,10 +62,10 @@ def test_only_assertions_in_the_rewards_basis_go_to_the_judge(out):
     assert list(tasks["judged"].criteria.values()) == ["The agent names b1 and b2."]
 
 
-def test_the_audit_passes_every_reference_and_finds_the_task_that_idling_passes(out):
+def test_the_audit_passes_every_reference_though_a_gold_call_raises(out):
     import_tau2(STAND_IN, "telecom", out)
     found = audit(load_study(str(out / "spec.yaml")))
-    assert [f for f in found.findings if f.kind != "doing_nothing_passes"] == []
+    assert found.findings == ()
 
 
 def test_a_split_chooses_tasks(out):
@@ -185,3 +185,10 @@ def test_without_the_extra_the_error_says_what_to_install(out, monkeypatch):
     monkeypatch.setattr(domain, "find_spec", lambda name: None)
     with pytest.raises(SweepbenchError, match=r"pip install 'sweepbench\[tau2\]'"):
         import_tau2(STAND_IN, "telecom", out)
+
+
+def test_the_longest_id_of_telecom_is_kept(checkout, out):
+    long_id = "[mms_issue]".ljust(215, "|")
+    edit(checkout / DATA / "tasks.json", "outside_base", long_id)
+    import_tau2(checkout, "telecom", out, tasks=checkout / DATA / "tasks.json")
+    assert long_id in tasks_in(out)

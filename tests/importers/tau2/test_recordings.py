@@ -6,18 +6,16 @@ results files, each with its domain in its name.
 
 import json
 import random
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from sweepbench.db.connection import Database
 from sweepbench.episode.tau2.world import World
 from sweepbench.importers.tau2.checkout import DATA_FILES, Checkout
 from sweepbench.importers.tau2.domain import convert_domain
 from sweepbench.spec.tau2 import Tau2Action
 from tests.support.provider import Provider
-from tests.support.tau2.replay import CHECKOUT, RECORDINGS, Replay, read_results
+from tests.support.tau2.replay import CHECKOUT, RECORDINGS, Replay, read_results, task_id_of
 
 pytestmark = pytest.mark.skipif(CHECKOUT is None, reason="SWEEPBENCH_TEST_TAU2 is not set")
 
@@ -36,13 +34,12 @@ def test_every_run_gets_the_recorded_reward_and_tool_outputs(fleet, tmp_path, fi
     assert replay.departures == []
     assert ran.code == 0, ran.stderr
 
-    with closing(Database(fleet.servers.database_url)) as db:
-        rows = db.run("SELECT * FROM runs WHERE sweep = %(name)s", name=name)
+    rows = fleet.db.run("SELECT * FROM runs WHERE sweep = %(name)s", name=name)
     runs = {row.task_id: row for row in rows}
     assert len(runs) == len(simulations)
-    for number, simulation in enumerate(simulations):
-        run, reward = runs[f"run-{number}"], simulation["reward_info"]["reward"]
-        assert run.outcome == ("passed" if reward == 1 else "failed"), (number, run.detail)
+    for simulation in simulations:
+        run, reward = runs[task_id_of(simulation)], simulation["reward_info"]["reward"]
+        assert run.outcome == ("passed" if reward == 1 else "failed"), (run.task_id, run.detail)
         outputs = [step["result"] for step in run.trajectory if "result" in step]
         assert outputs == [m["content"] for m in simulation["messages"] if m["role"] == "tool"]
 

@@ -23,6 +23,12 @@ def read_results(path):
     return json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
 
 
+def task_id_of(simulation):
+    """Each trial is a task of its own here. The first keeps tau2's id."""
+    trial = simulation.get("trial")
+    return f"{simulation['task_id']}/{trial}" if trial else simulation["task_id"]
+
+
 class Replay:
     """The model `agent` plays the agent, and `user` the user.
 
@@ -45,7 +51,7 @@ class Replay:
             for number, simulation in enumerate(self.simulations):
                 task = tasks[simulation["task_id"]]
                 greeting = task["agent_greeting"] + _MARK * number
-                marked = {"task_id": f"run-{number}", "agent_greeting": greeting}
+                marked = {"task_id": task_id_of(simulation), "agent_greeting": greeting}
                 print(json.dumps(task | marked), file=file)
         spec = yaml.safe_load((folder / "spec.yaml").read_text())
         spec |= {"models": [provider.model("agent")], "user_model": provider.model("user")}
