@@ -7,25 +7,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "Checked",
+    "Comparison",
     "Estimate",
     "IncompleteSweep",
     "InputError",
+    "Report",
     "Run",
     "Sweep",
+    "SweepSummary",
     "SweepbenchError",
     "ToolCall",
     "ToolUnavailable",
+    "Trace",
+    "check",
+    "compare",
+    "list_sweeps",
     "plan",
     "rank_texts",
+    "report",
     "run",
     "status",
     "submit",
+    "trace",
     "wait",
 ]
 
 if TYPE_CHECKING:
+    from sweepbench.analysis.comparing.compare import Comparison
+    from sweepbench.analysis.comparing.gates import Checked
+    from sweepbench.analysis.history import SweepSummary
+    from sweepbench.analysis.trace import Trace
     from sweepbench.api.planning import plan
-    from sweepbench.api.results import IncompleteSweep, Sweep
+    from sweepbench.api.reading import check, compare, list_sweeps, report, trace
+    from sweepbench.api.results import IncompleteSweep, Report, Sweep
     from sweepbench.api.sweeps import run, status, submit, wait
     from sweepbench.errors import InputError, SweepbenchError, ToolUnavailable
     from sweepbench.runs import Run, ToolCall
@@ -35,16 +50,26 @@ else:
     # Loaded on first use, so that `sweepbench --help` imports nothing heavy.
     _HOMES = {
         **dict.fromkeys(__all__, "api.sweeps"),
+        "Checked": "analysis.comparing.gates",
+        "Comparison": "analysis.comparing.compare",
         "Estimate": "scheduler.planning.estimate",
         "IncompleteSweep": "api.results",
         "InputError": "errors",
+        "Report": "api.results",
         "Run": "runs",
         "Sweep": "api.results",
+        "SweepSummary": "analysis.history",
         "SweepbenchError": "errors",
         "ToolCall": "runs",
         "ToolUnavailable": "errors",
+        "Trace": "analysis.trace",
+        "check": "api.reading",
+        "compare": "api.reading",
+        "list_sweeps": "api.reading",
         "plan": "api.planning",
         "rank_texts": "scoring.matching.ranking",
+        "report": "api.reading",
+        "trace": "api.reading",
     }
 
     def __getattr__(name: str) -> object:

@@ -51,6 +51,19 @@ class Sweep:
             return found.columns, rows
 
 
+@dataclass(frozen=True)
+class Report:
+    """What a sweep shows, in the sentences of `sweepbench report`."""
+
+    sweep: str
+    simulated: bool
+    # Which set-up holds up as domains are added, if the sweep compares any.
+    headline: str | None
+    # By dataset.
+    findings: Mapping[str, tuple[str, ...]]
+    warnings: tuple[str, ...]
+
+
 class IncompleteSweep(SweepbenchError):
     """The sweep stopped with jobs unfinished or unscored, so its rates are not final."""
 

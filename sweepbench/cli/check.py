@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from sweepbench.cli.options import AsJson, Sweep
+from sweepbench.cli.options import AsJson, AsMarkdown, Sweep, require_one_format
 
 
 def check(
@@ -29,6 +29,7 @@ def check(
     ] = None,
     junit: Annotated[Path | None, typer.Option(help="Also write this JUnit XML file.")] = None,
     as_json: AsJson = False,
+    as_markdown: AsMarkdown = False,
 ) -> None:
     """Gate a sweep in CI: exit 1 on a breach, and 3 if the sweep is incomplete."""
     from sweepbench.analysis.comparing.gates import Gates
@@ -36,8 +37,10 @@ def check(
     from sweepbench.archive.restoring import with_archives
     from sweepbench.cli.connect import database
     from sweepbench.render.formats import destination
+    from sweepbench.render.markdown import checked_markdown
     from sweepbench.render.terminal.gates import checked_json, checked_junit, print_checked
 
+    require_one_format(as_json, as_markdown)
     gates = Gates(
         min_pass_rate=min_pass_rate,
         max_p95_ms=max_p95_ms,
@@ -50,6 +53,8 @@ def check(
         checked = apply_gates(db, sweep, gates)
     if as_json:
         print(checked_json(checked))
+    elif as_markdown:
+        print(checked_markdown(checked))
     else:
         print_checked(checked)
     if junit:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from sweepbench.cli.options import AsJson
+from sweepbench.cli.options import AsJson, AsMarkdown, require_one_format
 from sweepbench.errors import SweepbenchError
 
 _AxisChoices = Annotated[
@@ -21,22 +21,27 @@ def compare(
     as_json: AsJson = False,
     axis_a: _AxisChoices = None,
     axis_b: _AxisChoices = None,
+    as_markdown: AsMarkdown = False,
 ) -> None:
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
-    from sweepbench.analysis.comparing.compare import compare as compare_sides
+    from sweepbench.analysis.comparing.disagreement import compare_with_reasons
     from sweepbench.analysis.comparing.sides import Side
     from sweepbench.archive.restoring import with_archives
     from sweepbench.cli.connect import database
+    from sweepbench.render.markdown import comparison_markdown
     from sweepbench.render.terminal.compare import comparison_json, print_comparison
 
+    require_one_format(as_json, as_markdown)
     sides = (
         Side(a, model_a, agent_a, _choices(axis_a)),
         Side(a if b is None else b, model_b, agent_b, _choices(axis_b)),
     )
     with database() as stored, with_archives(stored, [side.sweep for side in sides]) as db:
-        comparison = compare_sides(db, *sides)
+        comparison = compare_with_reasons(db, *sides)
     if as_json:
         print(comparison_json(comparison))
+    elif as_markdown:
+        print(comparison_markdown(comparison))
     else:
         print_comparison(comparison)
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
+from sweepbench.errors import SweepbenchError
 from sweepbench.options import SweepOptions
 
 
@@ -35,10 +36,16 @@ def _option(field: str) -> Any:
 Spec = Annotated[str, typer.Argument(help="A spec's path, or a bundled example's name.")]
 Sweep = Annotated[str, typer.Argument(help="The sweep's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")]
 # For commands that take only one or two of the sweep options.
 Fresh = Annotated[bool, _option("fresh")]
 Workers = Annotated[int | None, _option("workers")]
 Concurrency = Annotated[int, _option("concurrency")]
+
+
+def require_one_format(as_json: bool, as_markdown: bool) -> None:
+    if as_json and as_markdown:
+        raise SweepbenchError("--json and --markdown each replace the output. Give one of them.")
 
 
 def with_sweep_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.comparing.caveats import Caveat, mixed_provenance
 from sweepbench.analysis.comparing.compare import Gap, compare, sensitivity
+from sweepbench.analysis.comparing.disagreement import why_compare_differs
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.goals import stopped_early_warning
 from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
@@ -15,6 +16,8 @@ from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.spec.cell import Cell
+
+_ABOUT_PASS_RATES = {"baseline", "max_drop", "min_pass_rate"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +94,14 @@ class Checked:
             return Exit.INCOMPLETE
         return Exit.GATE_FAILED if self.breaches else Exit.DONE
 
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == Exit.DONE
+
+    def __bool__(self) -> bool:
+        """So that `assert sweepbench.check(...)` can fail."""
+        return self.passed
+
 
 @dataclass(frozen=True)
 class _Figures:
@@ -117,6 +128,8 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
         results += [result for gap in comparison.gaps for result in _regressions(gap, gates)]
         simulated |= comparison.simulated
         caveats = [caveat for caveat in comparison.caveats if caveat.message != incomplete]
+        breached = {r.gate for r in results if not r.passed and r.value is not None}
+        caveats += why_compare_differs(db, gates.baseline, name, breached & _ABOUT_PASS_RATES)
     elif mixed := mixed_provenance(db, sweep):
         caveats = [Caveat("provenance", mixed)]
     for topic, warning in (

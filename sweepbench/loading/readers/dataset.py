@@ -16,7 +16,7 @@ from sweepbench.loading.formats.spreadsheet import Layout
 from sweepbench.loading.library import Library
 from sweepbench.loading.mapping.field_map import read_field_map
 from sweepbench.loading.mapping.rows import mapped, with_our_names
-from sweepbench.loading.readers.fields import as_text, check_name, check_unique
+from sweepbench.loading.readers.fields import as_list, as_text, check_name, check_unique
 from sweepbench.loading.readers.task import (
     check_task,
     complete_task,
@@ -29,25 +29,34 @@ from sweepbench.spec.study import Dataset
 from sweepbench.spec.task import Task
 
 _FROZEN_NAME = re.compile(r".*_v\d+")
+_INLINE_NAME = "tasks"
 
 
 @dataclass(frozen=True)
 class DatasetEntry:
     name: str
+    # Paths in its tasks start from this file's folder. For inline tasks there is no such file.
     path: Path
     layout: Layout
     defaults: dict[str, Any]
     place: Place
+    # The tasks, if the entry holds them itself.
+    inline: list[Any] | None = None
+
+    @property
+    def tasks_place(self) -> Place:
+        return place_of(self.path) if self.inline is None else self.place / "tasks"
 
 
 def read_entry(
     folder: Path, value: Any, place: Place, diagnostics: Diagnostics
 ) -> DatasetEntry | None:
-    """A bundled name, a path, or a mapping with either and with defaults for its tasks."""
+    """A bundled name, a path, or a mapping with either or with `tasks`, and with defaults."""
     fields = dict(value) if isinstance(value, dict) else {"path": value}
     name = as_text(fields.pop("name", None), place / "name")
-    written = fields.pop("path", name)
     before = diagnostics.count
+    inline = _inline_tasks(fields, place, diagnostics)
+    written = fields.pop("path", name) if inline is None else _INLINE_NAME
     field_map = read_field_map(fields.pop("fields", None), place / "fields", diagnostics)
     sheet = as_text(fields.pop("sheet", None), place / "sheet")
     if not isinstance(sheet, str | None):
@@ -62,11 +71,29 @@ def read_entry(
             place, "a dataset is a bundled name, a path, or {path: ..., name: ...}."
         )
         return None
-    if (path := _find(written, folder, place, diagnostics)) is None:
+    path = _find(written, folder, place, diagnostics) if inline is None else folder / written
+    if path is None:
         return None
     name = path.stem if name is None else name
     check_name(name, place, diagnostics)
-    return DatasetEntry(name, path, Layout(written, field_map, sheet), defaults, place)
+    return DatasetEntry(name, path, Layout(written, field_map, sheet), defaults, place, inline)
+
+
+def _inline_tasks(
+    fields: dict[str, Any], place: Place, diagnostics: Diagnostics
+) -> list[Any] | None:
+    """Takes `tasks` out of an entry's fields."""
+    if "tasks" not in fields:
+        return None
+    for key in ("path", "sheet"):
+        if key in fields:
+            what = f"`tasks` lists the tasks here, and `{key}` is for a file. Keep one of them."
+            diagnostics.problem(place / key, what)
+    tasks = as_list(fields.pop("tasks"))
+    if not tasks or isinstance(tasks[0], str):
+        what = "this must list tasks, each a mapping with a `prompt`. A file goes under `path`."
+        diagnostics.problem(place / "tasks", what)
+    return list(tasks)
 
 
 def _find(written: str, folder: Path, place: Place, diagnostics: Diagnostics) -> Path | None:
@@ -125,7 +152,7 @@ def read_dataset(
     except Unreadable as error:
         diagnostics.unreadable(error)
     check_unique(ids, "task id", diagnostics)
-    _notice_split_groups(tasks, place_of(entry.path), diagnostics)
+    _notice_split_groups(tasks, entry.tasks_place, diagnostics)
     if not tasks and diagnostics.count == before:
         diagnostics.problem(place_of(entry.path), "the file holds no task. Add one.")
     is_frozen = _FROZEN_NAME.fullmatch(entry.name) and diagnostics.count == before
@@ -133,10 +160,14 @@ def read_dataset(
 
 
 def _rows(entry: DatasetEntry, diagnostics: Diagnostics) -> Iterable[Row]:
-    rows = read_rows(entry.path, diagnostics, entry.layout)
+    if entry.inline is None:
+        rows = read_rows(entry.path, diagnostics, entry.layout)
+    else:
+        rows = ((task, entry.tasks_place / index) for index, task in enumerate(entry.inline))
     if entry.layout.field_map:
         return mapped(rows, entry.layout.field_map, diagnostics)
-    return with_our_names(rows, entry.layout.written_path)
+    # That check proposes an entry with a path.
+    return with_our_names(rows, entry.layout.written_path) if entry.inline is None else rows
 
 
 def _notice_split_groups(tasks: Sequence[Task], place: Place, diagnostics: Diagnostics) -> None:

@@ -21,6 +21,9 @@ class _DatasetLocation(Record):
     sheet: str | None = Field(
         default=None, description="The workbook's sheet that holds the tasks."
     )
+    tasks: tuple[dict[str, Any], ...] | None = Field(
+        default=None, description="The tasks themselves, as in a file, in place of `path`."
+    )
 
 
 _TASK_DEFAULTS: dict[str, Any] = {
@@ -31,7 +34,7 @@ _TASK_DEFAULTS: dict[str, Any] = {
 WrittenDataset = create_model(
     "WrittenDataset",
     __base__=_DatasetLocation,
-    __doc__="Keys other than path, name, fields and sheet are defaults for its tasks.",
+    __doc__="Keys other than path, name, fields, sheet and tasks are defaults for its tasks.",
     **_TASK_DEFAULTS,
 )
 

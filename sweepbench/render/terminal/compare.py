@@ -14,7 +14,7 @@ from sweepbench.spec.cell import Cell
 _MOST_FLIPS = 20
 
 
-class _CellNames:
+class CellNames:
     """Names cells by what differs between them. What they share is printed once, above."""
 
     def __init__(self, gaps: list[Gap]) -> None:
@@ -34,7 +34,7 @@ def _joined(parts: Iterable[str]) -> str:
 
 
 def print_comparison(comparison: Comparison) -> None:
-    names = _CellNames(comparison.gaps)
+    names = CellNames(comparison.gaps)
     say(f"A: {comparison.a}\nB: {comparison.b}", style="bold")
     if names.shared:
         say(f"In every row: {names.shared}")
@@ -61,7 +61,7 @@ def print_caveats(caveats: Iterable[Caveat]) -> None:
         say(f"Note: {caveat.message}", style="yellow")
 
 
-def _print_rates(gaps: list[Gap], names: _CellNames) -> None:
+def _print_rates(gaps: list[Gap], names: CellNames) -> None:
     figures = ["A", "B", "B - A", "95% interval", "p (Holm)", "detectable", "unscored"]
     rows = [
         [
@@ -79,7 +79,7 @@ def _print_rates(gaps: list[Gap], names: _CellNames) -> None:
     print_table([*names.header, "class", "tasks", *figures], rows, title=title, right=figures)
 
 
-def _print_costs(gaps: list[Gap], names: _CellNames) -> None:
+def _print_costs(gaps: list[Gap], names: CellNames) -> None:
     figures = ["cost A", "cost B", "change", "p95 A", "p95 B", "change"]
     rows = [
         [
@@ -99,7 +99,7 @@ def _change(a: float | None, b: float | None, shown: Callable[[float | None], st
     return [shown(a), shown(b), f"{b / a - 1:+z.0%}" if a and b is not None else UNKNOWN]
 
 
-def _print_flips(flips: list[Flip], names: _CellNames) -> None:
+def _print_flips(flips: list[Flip], names: CellNames) -> None:
     if not flips:
         say("No task flipped.")
         return
@@ -130,7 +130,18 @@ def _findings(gaps: list[Gap]) -> list[str]:
         for gap in gaps
         if gap.significant and gap.difference
     ]
+    return findings or [nothing_significant(gaps)]
+
+
+def nothing_significant(gaps: list[Gap]) -> str:
+    """Holds no name, so Markdown can show it as it is."""
     widest = max(gaps, key=lambda gap: gap.tasks)
     if not widest.tasks:
-        return ["No task is scored on both sides, so nothing could be compared."]
-    return findings or [f"No difference is significant. Over all tasks, {sensitivity(widest)}."]
+        return "No task is scored on both sides, so nothing could be compared."
+    sentence = f"No difference is significant. Over all tasks, {sensitivity(widest)}."
+    if (drop := -min(gap.difference or 0 for gap in gaps)) > 0:
+        sentence += (
+            f" The largest observed drop is {drop * 100:.1f} points, on which `check` can still "
+            "fail: its `--max-drop` and `--min-pass-rate` are limits, with no test."
+        )
+    return sentence

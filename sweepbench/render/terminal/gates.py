@@ -4,7 +4,6 @@ import re
 from xml.etree import ElementTree
 
 from sweepbench.analysis.comparing.gates import Checked
-from sweepbench.errors import Exit
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.compare import print_caveats
 from sweepbench.render.terminal.printing import print_table, say
@@ -33,7 +32,7 @@ def print_checked(checked: Checked) -> None:
 
 
 def checked_json(checked: Checked) -> str:
-    verdict = {"passed": checked.exit_code == Exit.DONE, "exit_code": int(checked.exit_code)}
+    verdict = {"passed": checked.passed, "exit_code": int(checked.exit_code)}
     return to_json(verdict | vars(checked), indent=2)
 
 

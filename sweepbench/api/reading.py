@@ -1,0 +1,117 @@
+"""Reads stored sweeps: lists, compares, gates and reports them, and opens one run's trace."""
+
+import json
+import operator
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from sweepbench.analysis import history
+from sweepbench.analysis.comparing import gates
+from sweepbench.analysis.comparing.compare import Comparison
+from sweepbench.analysis.comparing.disagreement import compare_with_reasons
+from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.findings import find_findings
+from sweepbench.analysis.headline import find_headline
+from sweepbench.analysis.overview import read_overview
+from sweepbench.analysis.trace import Trace, read_trace
+from sweepbench.api.calling import session
+from sweepbench.api.results import Report, Sweep
+from sweepbench.archive.restoring import with_archives
+from sweepbench.db.connection import Database
+from sweepbench.local.connect import connect
+from sweepbench.spec.cell import Label
+
+# A sweep, its name, or the path of its archive.
+Source = Sweep | history.SweepSummary | str | os.PathLike[str]
+
+
+def list_sweeps() -> list[history.SweepSummary]:
+    """Every stored sweep, the newest first."""
+    with _database() as db:
+        return history.list_sweeps(db)
+
+
+def compare(
+    a: Source,
+    b: Source | None = None,
+    *,
+    where_a: Mapping[str, Label] | None = None,
+    where_b: Mapping[str, Label] | None = None,
+) -> Comparison:
+    """Test B against A, task by task. `where_a={"model": "small"}` narrows a side."""
+    sides = _side(a, where_a or {}), _side(a if b is None else b, where_b or {})
+    with _database(*(side.sweep for side in sides)) as db:
+        return compare_with_reasons(db, *sides)
+
+
+def check(
+    sweep: Source,
+    *,
+    min_pass_rate: float | None = None,
+    max_p95_ms: float | None = None,
+    max_tool_failure_rate: float | None = None,
+    baseline: Source | None = None,
+    max_drop: float | None = None,
+    task_classes: str | Sequence[str] = (),
+) -> gates.Checked:
+    """Hold a sweep to gates. The result is true only if it is complete and every gate held."""
+    name = _name(sweep)
+    wanted = gates.Gates(
+        min_pass_rate=min_pass_rate,
+        max_p95_ms=max_p95_ms,
+        max_tool_failure_rate=max_tool_failure_rate,
+        baseline=None if baseline is None else _name(baseline),
+        max_drop=max_drop,
+        task_classes=(task_classes,) if isinstance(task_classes, str) else tuple(task_classes),
+    )
+    with _database(name, wanted.baseline or name) as db:
+        return gates.check(db, name, wanted)
+
+
+def report(sweep: Source, *, html: str | os.PathLike[str] | None = None) -> Report:
+    """A sweep's findings. With `html`, also write the offline page to that file."""
+    name = _name(sweep)
+    with _database(name) as db:
+        overview = read_overview(db, name)
+        if html is not None:
+            from sweepbench.render.html.page import write_html  # Plotly is slow to import.
+
+            write_html(db, name, Path(html))
+    headline = find_headline(overview)
+    return Report(
+        sweep=name,
+        simulated=overview.sweep.simulated,
+        headline=f"{headline.claim} {headline.evidence}" if headline else None,
+        findings={name: tuple(map(str, found)) for name, found in find_findings(overview).items()},
+        warnings=tuple(overview.warnings),
+    )
+
+
+def trace(job_id: int) -> Trace:
+    """All that is stored about one run, as `sweepbench show --json` gives it."""
+    with _database() as db:
+        # A data frame's integers are NumPy's own.
+        return read_trace(db, operator.index(job_id))
+
+
+@contextmanager
+def _database(*names: str) -> Iterator[Database]:
+    with session(), connect() as connected, with_archives(connected.db, names) as db:
+        yield db
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, Sweep):
+        return source.name
+    return source.sweep if isinstance(source, history.SweepSummary) else os.fspath(source)
+
+
+def _side(source: Source, where: Mapping[str, Label]) -> Side:
+    labels = {
+        axis: label if isinstance(label, str) else json.dumps(label)
+        for axis, label in where.items()
+    }
+    model, agent = labels.pop("model", None), labels.pop("agent", None)
+    return Side(_name(source), model, agent, tuple(labels.items()))
