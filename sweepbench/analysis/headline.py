@@ -35,7 +35,7 @@ class Endurance:
 class Headline:
     claim: str
     evidence: str
-    # The largest domain count, as in "43 domains".
+    # The largest domain count, as in "43 domains". It can differ between datasets.
     load: str
     # The best at that count comes first.
     set_ups: list[Endurance]
@@ -70,7 +70,8 @@ def find_headline(overview: Overview) -> Headline | None:
     set_ups.sort(key=lambda one: (-one.rate_after, one.cost_per_run_usd or 0))
     best, *rest = set_ups
     level = [one.name for one in rest if corrected[frozenset([best.name, one.name])] > ALPHA]
-    load = counted(max(counts), "domain") if len(counts) == 1 else "the most domains"
+    *smaller, largest = sorted(counts)
+    load = listed([*smaller, counted(largest, "domain")], "or")
     evidence = [_falls(set_ups), _lead(best, level, len(rest))]
     if absent:
         evidence.append(f"Nothing could be compared there for {listed(absent)}.")

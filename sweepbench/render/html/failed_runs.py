@@ -1,6 +1,7 @@
 """The list of failed runs, and as many of their traces as fit, compressed for the page."""
 
 import json
+import re
 import zlib
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,8 @@ from sweepbench.render.trace import describe
 from sweepbench.spec.cell import Cell
 
 _LONGEST_DETAIL = 110
+# A test runner's output starts with long lines of these.
+_RULE = re.compile(r"([=_-])\1{3,}")
 _BATCH = 200
 # What a browser has to hold once it has unpacked the traces.
 _MOST_UNPACKED_BYTES = 50_000_000
@@ -53,7 +56,8 @@ def pack_failed_runs(
 
 
 def _row(run: FailedRun, cell_number: int) -> list[int | str | None]:
-    detail = run.detail[:_LONGEST_DETAIL] + ("…" if len(run.detail) > _LONGEST_DETAIL else "")
+    whole = _RULE.sub(r"\1\1\1", run.detail)
+    detail = whole[:_LONGEST_DETAIL] + ("…" if len(whole) > _LONGEST_DETAIL else "")
     texts = map(plain, (run.task_id, run.reason, run.task_class, detail))
     return [run.job_id, cell_number, *texts, run.length_group]
 

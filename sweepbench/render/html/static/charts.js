@@ -71,7 +71,7 @@ function categoryTicks(names) {
 function axisLayout(axis) {
   const title = { text: label(axis.title), standoff: 8, font: { size: 12 } };
   if (axis.categories) return { title, ...categoryTicks(axis.categories) };
-  const scale = axis.log ? { type: "log", dtick: "D2", tickangle: 0 } : { type: "linear", nticks: 7 };
+  const scale = axis.log ? { type: "log", dtick: "D2" } : { type: "linear", nticks: 7 };
   const lines = { gridcolor: themed("rule"), zerolinecolor: themed("edge") };
   const range = axis.top ? { range: [0, axis.top * 1.05] } : {};
   return { title, ...EVERY_AXIS, ...lines, ...scale, ...UNITS[axis.unit], ...range };
@@ -140,6 +140,7 @@ function turnOnItsSide(element, traces, layout) {
   }
   [layout.xaxis, layout.yaxis] = [layout.yaxis, layout.xaxis];
   layout.yaxis.range.reverse();
+  if (element.clientWidth < 450) layout.xaxis.nticks = 3;
   element.style.height = `${64 + 26 * traces.length}px`;
 }
 
