@@ -8,3 +8,6 @@ services:
     depends_on:
       migrate: {condition: service_completed_successfully}
       redis: {condition: service_healthy}
+  viewer:
+    depends_on:
+      migrate: {condition: service_completed_successfully}

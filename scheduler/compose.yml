@@ -1,4 +1,4 @@
-# Redis, the scheduler and Flower. Alone, with POSTGRES_HOST set in .env:
+# Redis, the scheduler, Flower and the viewer. Alone, with POSTGRES_HOST set in .env:
 #   docker compose --env-file .env --file scheduler/compose.yml up --build --detach
 name: sweepbench
 
@@ -64,6 +64,22 @@ services:
       redis: {condition: service_healthy}
     healthcheck:
       test: [CMD, python, -m, sweepbench.local.health, flower, "${FLOWER_PORT:-5555}"]
+      interval: 15s
+      start_period: 1m
+    init: true
+    restart: unless-stopped
+
+  viewer:
+    build: ..
+    command: [sweepbench, view, --address, 0.0.0.0, --port, "${VIEWER_PORT:-5556}"]
+    environment:
+      SWEEPBENCH_DATABASE_URL: *database
+      SWEEPBENCH_REDIS_URL: *redis
+      SWEEPBENCH_VIEWER_PASSWORD: ${SWEEPBENCH_VIEWER_PASSWORD:-${SWEEPBENCH_FLOWER_PASSWORD}}
+    ports:
+      - 127.0.0.1:${VIEWER_PORT:-5556}:${VIEWER_PORT:-5556}
+    healthcheck:
+      test: [CMD, python, -m, sweepbench.local.health, viewer, "${VIEWER_PORT:-5556}"]
       interval: 15s
       start_period: 1m
     init: true

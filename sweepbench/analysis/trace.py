@@ -45,6 +45,24 @@ class JudgedCriterion:
 
 
 @dataclass(frozen=True)
+class GivenLabel:
+    """A row of the view `labels`."""
+
+    # None for the run as a whole.
+    criterion: str | None
+    passed: bool
+    machine_passed: bool | None
+    author: str
+    note: str | None
+    blind: bool
+    labelled_at: datetime
+
+    @property
+    def overrules(self) -> bool:
+        return self.passed != self.machine_passed
+
+
+@dataclass(frozen=True)
 class Expected:
     name: str
     args: dict[str, Any]
@@ -98,6 +116,8 @@ class _Columns:
     ended_by: str | None
     agreed_and_left: bool | None
     user_cost_usd: Decimal | None
+    overruled: bool
+    machine_outcome: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +137,7 @@ class Trace(_Columns):
     provenance: dict[str, Any] | None
     # The system messages and tools that a user's own agent sent, by the key in each step's `sent`.
     prefixes: dict[str, Any]
+    labels: list[GivenLabel]
 
 
 class FailedRun(NamedTuple):
@@ -145,15 +166,18 @@ def read_traces(db: Database, job_ids: Sequence[int]) -> list[Trace]:
     verdicts = defaultdict(list)
     for job_id, *verdict in db.run(_VERDICTS, ids=list(job_ids)):
         verdicts[job_id].append(JudgedCriterion(*verdict))
+    labels = defaultdict(list)
+    for job_id, *label in db.run(_LABELS, ids=list(job_ids)):
+        labels[job_id].append(GivenLabel(*label))
     rows = {row.job_id: row for row in db.run(_RUNS, ids=list(job_ids))}
-    return [_trace(rows[job_id], verdicts[job_id]) for job_id in job_ids]
+    return [_trace(rows[job_id], verdicts[job_id], labels[job_id]) for job_id in job_ids]
 
 
 def scored_calls(steps: Sequence[Step]) -> list[ToolCall]:
     return Run(task_id="", prompt="", steps=tuple(steps)).tool_calls
 
 
-def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
+def _trace(row: Any, verdicts: list[JudgedCriterion], labels: list[GivenLabel]) -> Trace:
     task = restore(Task, row.content)
     steps = None if row.trajectory is None else list(steps_of(row.trajectory))
     expected = task.expected_tool_calls
@@ -168,6 +192,7 @@ def _trace(row: Any, verdicts: list[JudgedCriterion]) -> Trace:
         divergence=_divergence(row, task, steps or []) if row.outcome == "failed" else None,
         criteria=task.criteria,
         verdicts=verdicts,
+        labels=labels,
         judge_error=row.judge_error,
         attempt_errors=[AttemptError(e["attempt"], e["error"]) for e in row.attempt_errors or ()],
         provenance=row.provenance,
@@ -211,6 +236,12 @@ _VERDICTS = """
     SELECT job_id, criterion, passed, reason, judge, adopted
     FROM public.all_verdicts
     WHERE job_id = ANY (%(ids)s::bigint[])
+"""
+_LABELS = f"""
+    SELECT job_id, {", ".join(field.name for field in fields(GivenLabel))}
+    FROM public.labels
+    WHERE job_id = ANY (%(ids)s::bigint[])
+    ORDER BY criterion NULLS FIRST
 """
 _FAILED = f"""
     SELECT {CELL_COLUMNS}, job_id, task_id, reason

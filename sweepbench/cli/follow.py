@@ -3,6 +3,7 @@
 import shlex
 import signal
 import time
+from urllib.parse import urlencode
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
@@ -34,20 +35,18 @@ def announce(launched: Launched) -> None:
             f"Nothing ran: {submitted.name} was already finished.{when} "
             "Use --fresh to measure again."
         )
+    if connected.viewer_url:
+        _tell(f"Viewer: {connected.viewer_url}/progress?{urlencode({'sweep': submitted.name})}")
     if connected.flower_url:
         _tell(f"Flower: {connected.flower_url}")
 
 
 def follow(launched: Launched) -> Exit:
     db, submitted = launched.connected.db, launched.submitted
-    if launched.connected.logs:
-        # Left active, the sweep would spend again as soon as any command started local workers.
-        for ending in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(ending) == signal.SIG_DFL:
-                signal.signal(ending, signal.default_int_handler)
+    stop_on_signals(launched)
     try:
         announce(launched)
-        progress = _show_progress(launched)
+        progress = show_progress(launched)
     except KeyboardInterrupt:
         sweeps.pause_if_active(db, submitted.sweep_id)
         _tell(
@@ -59,10 +58,21 @@ def follow(launched: Launched) -> Exit:
     print_summary(db, submitted.name)
     for note in needs_attention(progress):
         _tell(note)
+    if launched.connected.logs:
+        # The local stack's viewer stops with this command, unless `up` started it.
+        _tell("To read the runs in a browser: `sweepbench view`.")
     return Exit.DONE if progress.complete else Exit.INCOMPLETE
 
 
-def _show_progress(launched: Launched) -> Progress:
+def stop_on_signals(launched: Launched) -> None:
+    if launched.connected.logs:
+        # Left active, the sweep would spend again as soon as any command started local workers.
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(ending) == signal.SIG_DFL:
+                signal.signal(ending, signal.default_int_handler)
+
+
+def show_progress(launched: Launched) -> Progress:
     console = Console(stderr=True)
     columns = (
         BarColumn(),

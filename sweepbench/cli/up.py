@@ -12,9 +12,11 @@ from sweepbench.settings import (
     configured_servers,
 )
 
+_OLD_STACK = "none: an earlier release started this stack. Use `sweepbench view`."
+
 
 def up(workers: Workers = None, concurrency: Concurrency = DEFAULT_CONCURRENCY) -> None:
-    """Start Postgres, Redis, a scheduler, workers and Flower in the background."""
+    """Start Postgres, Redis, a scheduler, workers, the viewer and Flower in the background."""
     from sweepbench.local.stack import WorkerSettings, local_stack
 
     if configured_servers():
@@ -30,6 +32,7 @@ def up(workers: Workers = None, concurrency: Concurrency = DEFAULT_CONCURRENCY) 
     with local_stack(worker_settings=settings, keep=True) as stack:
         typer.echo(f"Postgres  {stack.servers.database_url}")
         typer.echo(f"Redis     {stack.servers.redis_url}")
+        typer.echo(f"Viewer    {stack.viewer_url or _OLD_STACK}")
         typer.echo(f"Flower    {stack.flower_url}")
         typer.echo(f"Logs      {stack.logs}")
     if (workers or concurrency != DEFAULT_CONCURRENCY) and not stack.started_workers:

@@ -1,5 +1,6 @@
 """Reaches the servers that the environment names, or else the local stack."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from sweepbench.db import schema
 from sweepbench.db.connection import Database
 from sweepbench.settings import DEFAULT_CONCURRENCY, Servers, configured_servers
 
+# Where a shared fleet's viewer is, for `run` to print.
+VIEWER_URL = "SWEEPBENCH_VIEWER_URL"
+
 
 @dataclass(frozen=True)
 class Connected:
@@ -17,6 +21,7 @@ class Connected:
     # Both are None unless the local stack is in use.
     flower_url: str | None = None
     logs: Path | None = None
+    viewer_url: str | None = None
 
 
 @contextmanager
@@ -30,15 +35,17 @@ def connect(
     """The arguments say what the local stack must run. A shared fleet is used as it is."""
     with ExitStack() as stack:
         flower_url = logs = None
+        viewer_url = os.environ.get(VIEWER_URL) or None
         if (servers := configured_servers()) is None:
             from sweepbench.local.stack import WorkerSettings, local_stack
 
             settings = WorkerSettings(workers, concurrency, key_variables) if workers else None
             local = stack.enter_context(local_stack(worker_settings=settings, keep=keep))
             servers, flower_url, logs = local.servers, local.flower_url, local.logs
+            viewer_url = local.viewer_url
         db = stack.enter_context(closing(Database(servers.database_url, connections=4)))
         schema.require_current(db)
-        yield Connected(servers, db, flower_url, logs)
+        yield Connected(servers, db, flower_url, logs, viewer_url)
 
 
 def would_start_workers() -> bool:

@@ -30,7 +30,7 @@ class Joined:
 
 @dataclass(frozen=True)
 class WantServices:
-    """Have a scheduler, workers and Flower run while this user stays. Answered by `Status`."""
+    """Have a scheduler, workers, Flower and the viewer while this user stays. See `Status`."""
 
     workers: int
     concurrency: int
@@ -54,6 +54,7 @@ class Status:
     # None when no services run.
     flower_url: str | None
     started_workers: bool = False
+    viewer_url: str | None = None
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,10 @@ _QUERIES = {
 
 
 def is_healthy(service: str, port: str = "5555") -> bool:
-    if service == "flower":
-        with closing(http.client.HTTPConnection("127.0.0.1", int(port), timeout=5)) as flower:
-            flower.request("GET", "/healthcheck")
-            return flower.getresponse().status == http.client.OK
+    if service in ("flower", "viewer"):
+        with closing(http.client.HTTPConnection("127.0.0.1", int(port), timeout=5)) as server:
+            server.request("GET", "/healthcheck")
+            return server.getresponse().status == http.client.OK
     with psycopg.connect(os.environ[DATABASE_URL], connect_timeout=5) as connection:
         return connection.execute(_QUERIES[service], {"host": socket.gethostname()}).rowcount > 0
 

@@ -1,7 +1,9 @@
-"""Keeps the scheduler, the workers and Flower running, and stops them gracefully."""
+"""Keeps the scheduler, the workers, Flower and the viewer running, and stops them gracefully."""
 
 import os
+import select
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable
@@ -48,6 +50,13 @@ class _Service:
         self.options = [str(option) for option in options]
         self.child: subprocess.Popen[bytes] | None = None
         self.backoff = Backoff()
+        self.listener: socket.socket | None = None
+
+    @property
+    def is_due(self) -> bool:
+        """One that is given a listening socket costs nothing until somebody connects to it."""
+        is_wanted = self.listener is None or bool(select.select([self.listener], [], [], 0)[0])
+        return self.child is None and self.backoff.is_due and is_wanted
 
 
 class ServiceKeeper:
@@ -59,6 +68,7 @@ class ServiceKeeper:
         self._services: list[_Service] = []
         self._stopping: list[_Stopping] = []
         self.flower_url: str | None = None
+        self.viewer_url: str | None = None
 
     @property
     def is_draining(self) -> bool:
@@ -75,6 +85,9 @@ class ServiceKeeper:
             self._add_keys(self._request, request)
             return False
         port = remembered_port(self._home.run / "flower-port")
+        listener = socket.create_server((LOOPBACK, remembered_port(self._home.run / "viewer-port")))
+        viewer = _Service("viewer", "view", "--socket-fd", listener.fileno())
+        viewer.listener = listener
         self._request = request
         self._services = [
             *(
@@ -83,8 +96,10 @@ class ServiceKeeper:
             ),
             _Service("scheduler", "scheduler"),
             _Service("flower", "flower", "--port", port),
+            viewer,
         ]
         self.flower_url = f"http://{LOOPBACK}:{port}"
+        self.viewer_url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         return True
 
     def _add_keys(self, running: WantServices, asked: WantServices) -> None:
@@ -106,7 +121,10 @@ class ServiceKeeper:
         """Ask every service to stop. `maintain` waits for them, and kills those that hang."""
         for service in self._services:
             self._stop(service)
-        self._request, self._services, self.flower_url = None, [], None
+            if service.listener:
+                service.listener.close()
+        self._request, self._services = None, []
+        self.flower_url = self.viewer_url = None
 
     def stop_orphans(self) -> None:
         """Stop the services that a killed supervisor left. Their child processes may finish."""
@@ -126,7 +144,7 @@ class ServiceKeeper:
                 ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
                 log = self._home.log(service.name)
                 self._note(f"The local {service.name} {ending}; starting it again. See {log}")
-            if service.child is None and service.backoff.is_due:
+            if service.is_due:
                 self._start(service, servers)
         self._stopping = [entry for entry in self._stopping if not _has_exited(entry)]
 
@@ -146,6 +164,7 @@ class ServiceKeeper:
                     env=self._request.environment | servers.environment() | mark,
                     # In the user's folder, their modules would shadow installed ones.
                     cwd=self._home.run,
+                    pass_fds=[service.listener.fileno()] if service.listener else [],
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
@@ -162,7 +181,7 @@ class ServiceKeeper:
     def _ask_to_stop(
         self, process: psutil.Process, command: str, child: subprocess.Popen[bytes] | None
     ) -> None:
-        if command == "flower":
+        if command in ("flower", "view"):
             # It has nothing to save, and its successor needs the port.
             end([process], signal.SIGKILL, _STOP_SECONDS)
         else:

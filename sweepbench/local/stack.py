@@ -39,6 +39,7 @@ class Stack:
     # False if workers were already running. They then keep their number and concurrency.
     started_workers: bool
     logs: Path
+    viewer_url: str | None
 
 
 def _to_standard_error(message: str) -> None:
@@ -54,9 +55,10 @@ def local_stack(
 ) -> Iterator[Stack]:
     """Yield once Postgres is migrated and Redis answers; the services may still be starting.
 
-    With `worker_settings`, the services (a scheduler, workers and Flower) run too. With `keep`,
-    everything stays up after the block, until `stop_stack`. If the stack is stopped during the
-    block, the main thread is interrupted as by Ctrl-C. `notify` may be called from another thread.
+    With `worker_settings`, the services (a scheduler, workers, Flower and the viewer) run too.
+    With `keep`, everything stays up after the block, until `stop_stack`. If the stack is stopped
+    during the block, the main thread is interrupted as by Ctrl-C. `notify` may be called from
+    another thread.
     """
     if worker_settings is not None:
         Timing.from_environment()  # Report a bad setting here, and not in each service's log.
@@ -71,7 +73,9 @@ def local_stack(
             if keep:
                 membership.request(control.Keep(), control.Status)
         membership.watch()
-        yield Stack(servers, status.flower_url, status.started_workers, home.logs)
+        yield Stack(
+            servers, status.flower_url, status.started_workers, home.logs, status.viewer_url
+        )
     finally:
         membership.leave()
 

@@ -157,7 +157,7 @@ class Supervisor:
                 peer.leaving_since = time.monotonic()
                 self._go_down()
             case control.Ask():
-                send(control.Status(self._services.flower_url))
+                send(self._status())
             case control.Failed():
                 send(message)
             case _ if self._down_since is not None:
@@ -168,11 +168,14 @@ class Supervisor:
             case control.WantServices():
                 peer.wants_services = True
                 started = self._services.provide(message)
-                send(control.Status(self._services.flower_url, started))
+                send(self._status(started_workers=started))
             case control.Keep():
                 self._keeps_servers = True
                 self._keeps_services |= peer.wants_services
-                send(control.Status(self._services.flower_url))
+                send(self._status())
+
+    def _status(self, *, started_workers: bool = False) -> control.Status:
+        return control.Status(self._services.flower_url, started_workers, self._services.viewer_url)
 
     def _go_down(self) -> None:
         if self._down_since is None:

@@ -3,16 +3,22 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC
 from typing import Any, Literal
 
 from sweepbench.analysis.numbers import counted, dollars, milliseconds
 from sweepbench.analysis.trace import Trace, scored_calls
 from sweepbench.render.formats import to_json
 from sweepbench.render.text import SIMULATED, shortened
-from sweepbench.runs import AgentMessage, ModelStep, ToolCall, UserCall, UserMessage
+from sweepbench.runs import AgentMessage, ModelStep, Step, ToolCall, UserCall, UserMessage
 
 Tone = Literal["", "good", "bad", "note"]
 
+# The titles of the sections that the viewer lays out in its own way.
+PROMPTS_SENT = "System prompts and tools sent"
+STEPS = "Steps"
+VERDICTS = "Verdicts"
+LABELS = "People's labels"
 
 _OUTCOMES = {
     "unsupported": "The first request cannot fit the model.",
@@ -45,6 +51,8 @@ class TraceLine:
     head: str = ""
     body: str = ""
     tone: Tone = ""
+    # The number of the step that it describes, from 1.
+    step: int | None = None
 
 
 @dataclass(frozen=True)
@@ -58,13 +66,14 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
     sections = {
         f"Job {trace.job_id}": _overview(trace),
         "Prompt": [TraceLine(body=trace.prompt)] if trace.prompt else [],
-        "System prompts and tools sent": _prefixes(trace, full),
-        "Steps": _steps(trace),
+        PROMPTS_SENT: _prefixes(trace, full),
+        STEPS: _steps(trace),
         "Expected calls": _expected(trace),
         "Calls made": _made(trace),
         "Reply": _reply(trace),
         "The agent's log": [TraceLine(body=trace.log)] if trace.log else [],
-        "Verdicts": _verdicts(trace),
+        VERDICTS: _verdicts(trace),
+        LABELS: _labels(trace),
         "Errors of earlier attempts": (
             TraceLine(f"Attempt {e.attempt}", e.error, "bad") for e in trace.attempt_errors
         ),
@@ -87,6 +96,10 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
     tones: dict[str, Tone] = {"passed": "good", "failed": "bad"}
     outcome = trace.outcome + (f" ({trace.reason})" if trace.reason else "")
     yield TraceLine(f"Outcome: {outcome}", trace.detail or "", tones.get(trace.outcome, "note"))
+    if trace.overruled:
+        yield TraceLine(
+            f"Overruled: the machine's outcome is {trace.machine_outcome}.", tone="note"
+        )
     if trace.outcome in _OUTCOMES:
         yield TraceLine(f"{_OUTCOMES[trace.outcome]} It is left out of pass rates.")
     if trace.simulated:
@@ -172,34 +185,38 @@ def _steps(trace: Trace) -> Iterator[TraceLine]:
     if not trace.trajectory:
         yield TraceLine("No step is stored.")
     for number, step in enumerate(trace.trajectory or (), 1):
-        if isinstance(step, ModelStep):
-            is_usual = step.finish_reason in (None, "stop", "tool_calls")
-            ending = "" if is_usual else f", ended by {step.finish_reason}"
-            yield from _sent(number, step, trace)
-            model = "Model" if step.model is None else f"Model {step.model}"
-            head = f"{number}. {model}: {_usage(step)}{ending}"
-            if step.thinking:
-                yield TraceLine(head, f"thinking: {step.thinking}")
-            if step.text or not step.thinking:
-                yield TraceLine("" if step.thinking else head, step.text)
-        elif isinstance(step, UserMessage):
-            facts = ", ".join(["simulated"] * step.simulated + ["hangs up"] * step.hangs_up)
-            yield TraceLine(f"{number}. User{facts and f' ({facts})'}", step.text, "note")
-        elif isinstance(step, AgentMessage):
-            waited = "greeting" if step.latency_ms is None else milliseconds(step.latency_ms)
-            yield TraceLine(f"{number}. Agent to user: {waited}", step.text, "note")
-        elif isinstance(step, UserCall):
-            head = f"{number}. User's tool {step.name}: {step.status}"
-            tone: Tone = "" if step.status == "ok" else "bad"
-            yield TraceLine(head, f"arguments: {_json(step.arguments)}", tone)
-            yield TraceLine(body=f"result: {step.result}")
-        else:
-            facts = ", ".join(filter(None, [step.status, _KINDS[step.kind]]))
-            head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"
-            yield TraceLine(
-                head, f"arguments: {_arguments(step)}", "" if step.status == "ok" else "bad"
-            )
-            yield TraceLine(body=f"result: {step.result}")
+        yield from (replace(line, step=number) for line in _step(number, step, trace))
+
+
+def _step(number: int, step: Step, trace: Trace) -> Iterator[TraceLine]:
+    if isinstance(step, ModelStep):
+        is_usual = step.finish_reason in (None, "stop", "tool_calls")
+        ending = "" if is_usual else f", ended by {step.finish_reason}"
+        yield from _sent(number, step, trace)
+        model = "Model" if step.model is None else f"Model {step.model}"
+        head = f"{number}. {model}: {_usage(step)}{ending}"
+        if step.thinking:
+            yield TraceLine(head, f"thinking: {step.thinking}")
+        if step.text or not step.thinking:
+            yield TraceLine("" if step.thinking else head, step.text)
+    elif isinstance(step, UserMessage):
+        facts = ", ".join(["simulated"] * step.simulated + ["hangs up"] * step.hangs_up)
+        yield TraceLine(f"{number}. User{facts and f' ({facts})'}", step.text, "note")
+    elif isinstance(step, AgentMessage):
+        waited = "greeting" if step.latency_ms is None else milliseconds(step.latency_ms)
+        yield TraceLine(f"{number}. Agent to user: {waited}", step.text, "note")
+    elif isinstance(step, UserCall):
+        head = f"{number}. User's tool {step.name}: {step.status}"
+        tone: Tone = "" if step.status == "ok" else "bad"
+        yield TraceLine(head, f"arguments: {_json(step.arguments)}", tone)
+        yield TraceLine(body=f"result: {step.result}")
+    else:
+        facts = ", ".join(filter(None, [step.status, _KINDS[step.kind]]))
+        head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"
+        yield TraceLine(
+            head, f"arguments: {_arguments(step)}", "" if step.status == "ok" else "bad"
+        )
+        yield TraceLine(body=f"result: {step.result}")
 
 
 def _expected(trace: Trace) -> Iterator[TraceLine]:
@@ -251,6 +268,15 @@ def _verdicts(trace: Trace) -> Iterator[TraceLine]:
             yield TraceLine(f"{word} ({judge}): {criterion}", verdict.reason, tone)
     if trace.judge_error:
         yield TraceLine("The judge's error", trace.judge_error, "bad")
+
+
+def _labels(trace: Trace) -> Iterator[TraceLine]:
+    for label in trace.labels:
+        word = "passed" if label.passed else "failed"
+        facts = [label.author, f"{label.labelled_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"]
+        facts += ["blind"] * label.blind + ["overrules the machine"] * label.overrules
+        head = f"{word} ({', '.join(facts)}): {label.criterion or 'the whole run'}"
+        yield TraceLine(head, label.note or "", "good" if label.passed else "bad")
 
 
 def _arguments(call: ToolCall) -> str:

@@ -58,7 +58,10 @@ def compose(tmp_path):
 
 def test_the_whole_is_private_checked_and_ordered(compose, tmp_path):
     services = compose({**PASSWORDS, "OPENAI_API_KEY": "the-key"})
-    assert set(services) == {"postgres", "migrate", "redis", "scheduler", "flower", "worker"}
+    assert set(services) == {
+        *("postgres", "migrate", "redis"),
+        *("scheduler", "flower", "viewer", "worker"),
+    }
     published = {
         (name, port["host_ip"], port["target"])
         for name, service in services.items()
@@ -68,7 +71,9 @@ def test_the_whole_is_private_checked_and_ordered(compose, tmp_path):
         ("postgres", "127.0.0.1", 5432),
         ("redis", "127.0.0.1", 6379),
         ("flower", "127.0.0.1", 5555),
+        ("viewer", "127.0.0.1", 5556),
     }
+    assert services["viewer"]["environment"]["SWEEPBENCH_VIEWER_PASSWORD"] == "flower0secret"
 
     def having(test):
         return {name for name, service in services.items() if test(service)}
@@ -77,7 +82,11 @@ def test_the_whole_is_private_checked_and_ordered(compose, tmp_path):
     assert having(lambda s: "volumes" in s) == {"postgres", "redis"}
     assert having(lambda s: "the-key" in json.dumps(s)) == {"worker"}
     assert having(lambda s: "0secret" in json.dumps([s["command"], s.get("healthcheck")])) == set()
-    assert having(lambda s: "migrate" in s.get("depends_on", {})) == {"scheduler", "worker"}
+    assert having(lambda s: "migrate" in s.get("depends_on", {})) == {
+        "scheduler",
+        "viewer",
+        "worker",
+    }
     assert {s["build"]["context"] for s in services.values() if "build" in s} == {str(tmp_path)}
 
 
@@ -90,7 +99,7 @@ def test_no_password_has_a_default(compose, missing):
 def test_each_part_stands_alone(compose):
     elsewhere = {**PASSWORDS, "POSTGRES_HOST": "db.example.com", "REDIS_HOST": "q.example.com"}
     assert set(compose(PASSWORDS, "db")) == {"postgres", "migrate"}
-    assert set(compose(elsewhere, "scheduler")) == {"redis", "scheduler", "flower"}
+    assert set(compose(elsewhere, "scheduler")) == {"redis", "scheduler", "flower", "viewer"}
 
     del elsewhere["SWEEPBENCH_FLOWER_PASSWORD"]
     (worker,) = compose({**elsewhere, "WORKERS": 5}, "worker").values()
@@ -109,7 +118,7 @@ def test_its_very_commands_run_a_sweep_and_its_health_checks_tell(
         PASSWORDS
         | {"POSTGRES_HOST": "127.0.0.1", "POSTGRES_PORT": postgres.port}
         | {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": free_port(), "FLOWER_PORT": free_port()}
-        | {"SWEEPBENCH_ANALYST_PASSWORD": "analyst0secret"}
+        | {"VIEWER_PORT": free_port(), "SWEEPBENCH_ANALYST_PASSWORD": "analyst0secret"}
     )
     path = os.pathsep.join([str(Path(sys.executable).parent), str(server_binaries()), os.defpath])
     urls = services["scheduler"]["environment"]
@@ -145,7 +154,7 @@ def test_its_very_commands_run_a_sweep_and_its_health_checks_tell(
                 "maxmemory-policy": "noeviction",
                 "appendonly": "yes",
             }
-        ours = bring_up("scheduler", "worker", "flower")
+        ours = bring_up("scheduler", "worker", "flower", "viewer")
 
         model = {"name": "dry", "provider": "sim", "simulate": {"pass_rate": 1, "latency_ms": 1}}
         spec = {"models": [model], "judge": model, "datasets": ["customer_support_v1"]}
@@ -156,7 +165,7 @@ def test_its_very_commands_run_a_sweep_and_its_health_checks_tell(
         with psycopg.connect(f"postgresql://{analyst}/sweepbench") as connection:
             finished = "SELECT count(*) FROM runs WHERE outcome IN ('passed', 'failed')"
             assert connection.execute(finished).fetchone() == (3,)
-        assert [process.stop() for process in ours] == [0, 0, 0]
+        assert [process.stop() for process in ours] == [0, 0, 0, 0]
 
 
 def dockerfile(instruction):

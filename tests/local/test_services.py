@@ -7,6 +7,7 @@ import threading
 import urllib.request
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,11 @@ def test_up_prints_working_addresses_and_down_waits_for_a_paid_call(home, tmp_pa
     assert subprocess.check_output(psql, text=True) == "0\n"
     assert running_workers()
     wait_until(lambda: answers(shown["Flower"]))
+    # The viewer's port is open, but its process is started only for the first visitor.
+    viewer_log = Path(shown["Logs"]) / "viewer.log"
+    assert not viewer_log.exists()
+    wait_until(lambda: answers(shown["Viewer"]))
+    assert shown["Viewer"] in viewer_log.read_text()
 
     with held_provider() as (url, asked, may_answer):
         task = {"task_id": "hello", "prompt": "Say hello.", "expected_tool_calls": []}

@@ -1,0 +1,1 @@
+"""The queries behind the viewer: lists of runs, live activity, and the review of a judge."""

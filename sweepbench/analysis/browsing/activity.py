@@ -1,0 +1,76 @@
+"""What a sweep's workers are doing, and how long the rest will take."""
+
+from dataclasses import dataclass
+
+from sweepbench.db.connection import Database
+from sweepbench.db.queue.progress import Progress
+
+# The pace is that of the jobs which ended within this time.
+_WINDOW_SECONDS = 300
+_JOBS_FOR_A_PACE = 3
+
+
+@dataclass(frozen=True)
+class RunningJob:
+    job_id: int
+    sweep: str
+    model: str
+    task_id: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class WorkerActivity:
+    name: str
+    slots: int
+    # Of every sweep, since they share the slots. The longest running comes first.
+    jobs: list[RunningJob]
+
+
+def read_workers(db: Database) -> list[WorkerActivity]:
+    """The living ones. A dead worker's jobs are not running, whatever their state still says."""
+    return [
+        WorkerActivity(row.name, row.slots, [RunningJob(*job) for job in row.jobs or ()])
+        for row in db.run(_WORKERS)
+    ]
+
+
+def seconds_left(db: Database, sweep_id: int, progress: Progress) -> float | None:
+    """Until the slowest model is done, at its recent pace. None if that is not known."""
+    if progress.at_rest:
+        return None
+    paces = {
+        row.name: row.jobs / row.seconds
+        for row in db.run(_PACES, sweep_id=sweep_id, window=_WINDOW_SECONDS)
+        if row.jobs >= _JOBS_FOR_A_PACE and row.seconds > 0
+    }
+    working = [model for model in progress.models if model.unfinished and not model.is_stuck]
+    if not working or any(model.name not in paces for model in working):
+        return None
+    return float(max(model.unfinished / paces[model.name] for model in working))
+
+
+_WORKERS = """
+    WITH running AS MATERIALIZED (
+        SELECT j.worker, j.started_at, json_build_array(
+            j.id, c.sweep, c.model, t.task_id, extract(epoch FROM now() - j.started_at)
+        ) AS job
+        FROM store.jobs j
+        JOIN store.named_cells c ON c.cell_id = j.cell_id
+        JOIN store.tasks t ON t.key = j.task_key
+        WHERE j.state = 'running'
+    )
+    SELECT w.name, w.slots,
+           (SELECT json_agg(job ORDER BY started_at) FROM running WHERE worker = w.name) AS jobs
+    FROM store.workers w WHERE w.expires_at > now() ORDER BY w.name
+"""
+_PACES = """
+    SELECT m.name, count(*) AS jobs,
+           least(extract(epoch FROM now() - min(j.started_at)), %(window)s)::float8 AS seconds
+    FROM store.cells c
+    JOIN store.models m ON m.id = c.model_id
+    JOIN store.jobs j ON j.cell_id = c.id
+    WHERE c.sweep_id = %(sweep_id)s AND j.state IN ('passed', 'failed', 'error', 'unjudged')
+      AND j.finished_at > now() - make_interval(secs => %(window)s)
+    GROUP BY m.name
+"""

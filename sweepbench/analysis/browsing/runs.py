@@ -1,0 +1,188 @@
+"""Finds the runs of a sweep that match a filter, and reads a line about each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sweepbench.analysis.browsing.grid import Grid
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
+from sweepbench.analysis.lookup import nearest
+from sweepbench.db.connection import Database
+from sweepbench.errors import SweepbenchError
+from sweepbench.spec.cell import Cell
+
+_OUTCOME = "CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END"
+_RESULT = "(SELECT {} FROM store.results r WHERE r.job_id = j.id)"
+ORDERS = {
+    "job": "j.id",
+    "newest": "j.finished_at DESC NULLS LAST, j.id",
+    "slowest": f"{_RESULT.format('latency_ms')} DESC NULLS LAST, j.id",
+    "costliest": f"{_RESULT.format('cost_usd')} DESC NULLS LAST, j.id",
+}
+_LABELS = {
+    "labelled": "j.id IN (SELECT job_id FROM store.labels)",
+    "overruled": "j.machine_state IS NOT NULL",
+    "unlabelled": "NOT EXISTS (SELECT FROM store.labels l WHERE l.job_id = j.id)",
+}
+_CONDITIONS = {
+    "outcome": f"{_OUTCOME} = %(outcome)s",
+    "reason": "j.reason = %(reason)s",
+    "task_class": "t.task_class = %(task_class)s",
+    "tag": "%(tag)s = ANY (t.tags)",
+    "task": "t.task_id = %(task)s",
+    # The values of each step, and not its JSON, whose keys would match every run.
+    "text": """(
+        t.task_id ILIKE %(pattern)s OR j.detail ILIKE %(pattern)s
+        OR j.task_key IN (
+            SELECT key FROM store.tasks
+            WHERE key IN (SELECT task_key FROM store.jobs WHERE cell_id = ANY (%(cells)s))
+              AND store.read_task(content) ->> 'prompt' ILIKE %(pattern)s
+        )
+        OR (
+            SELECT r.reply ILIKE %(pattern)s OR EXISTS (
+                SELECT FROM jsonb_array_elements(r.trajectory) AS step
+                WHERE concat_ws(
+                    ' ', step ->> 'text', step ->> 'thinking', step ->> 'name',
+                    step ->> 'arguments', step ->> 'raw_arguments', step ->> 'result'
+                ) ILIKE %(pattern)s
+            )
+            FROM store.results r WHERE r.job_id = j.id
+        )
+    )""",
+}
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    """An empty value filters nothing."""
+
+    outcome: str = ""
+    reason: str = ""
+    task_class: str = ""
+    tag: str = ""
+    task: str = ""
+    text: str = ""
+    labels: str = ""
+    order: str = "job"
+    # Each is the name of an axis and one of its values.
+    axes: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class FoundRuns:
+    job_ids: list[int]
+    outcomes: Counter[str]
+    # The values that each filter can take in this sweep.
+    choices: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class RunLine:
+    cell: Cell
+    job_id: int
+    sweep: str
+    task_id: str
+    repeat: int
+    outcome: str
+    reason: str | None
+    overruled: bool
+    cost_usd: Decimal | None
+    latency_ms: float | None
+    # The start of why it did not pass, or else of its reply.
+    excerpt: str | None
+
+
+def find_runs(db: Database, grid: Grid, wanted: RunFilter) -> FoundRuns:
+    conditions = [sql for name, sql in _CONDITIONS.items() if getattr(wanted, name)]
+    if wanted.labels:
+        conditions.append(_one_of(_LABELS, wanted.labels, "labels"))
+    literal = wanted.text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
+    [(job_ids, outcomes)] = db.run(
+        f"""
+        SELECT array_agg(j.id ORDER BY {_one_of(ORDERS, wanted.order, "order")}),
+               array_agg({_OUTCOME})
+        FROM store.jobs j JOIN store.tasks t ON t.key = j.task_key
+        WHERE {" AND ".join(["j.cell_id = ANY (%(cells)s)", *conditions])}
+        """,
+        cells=grid.matching(dict(wanted.axes)),
+        pattern=f"%{literal}%",
+        **vars(wanted),
+    )
+    [known] = db.run(_CHOICES, cells=list(grid.ids.values()))
+    choices = {name: grid.values[name] for name in grid.varying}
+    choices |= {name: sorted(values or ()) for name, values in known._asdict().items()}
+    return FoundRuns(job_ids or [], Counter(outcomes), choices | {"labels": list(_LABELS)})
+
+
+def read_lines(db: Database, job_ids: Sequence[int]) -> list[RunLine]:
+    """In the order given."""
+    rows = map(split_cell, db.run(_LINES, ids=list(job_ids)))
+    lines = {rest[0]: RunLine(cell, *rest) for cell, rest in rows}
+    return [lines[job_id] for job_id in job_ids if job_id in lines]
+
+
+def other_runs(db: Database, job_id: int, sweeps: Sequence[str], most: int) -> list[RunLine]:
+    """Runs of the very same task. First come those that ended otherwise, the most alike first."""
+    rows = db.run(_OTHERS, id=job_id, sweeps=list(sweeps), most=most)
+    return read_lines(db, [row.id for row in rows])
+
+
+def passed_counterpart(db: Database, job_id: int, cell_id: int) -> int | None:
+    """A run of this job's task that passed in the given cell."""
+    [(found,)] = db.run(
+        """
+        SELECT min(id) FROM (
+            SELECT id FROM store.jobs
+            WHERE cell_id = %(cell_id)s AND state = 'passed'
+              AND task_key = (SELECT task_key FROM store.jobs WHERE id = %(id)s)
+            OFFSET 0
+        ) AS passed
+        """,
+        id=job_id,
+        cell_id=cell_id,
+    )
+    return None if found is None else int(found)
+
+
+def _one_of(known: dict[str, str], name: str, what: str) -> str:
+    if name not in known:
+        raise SweepbenchError(f"`{what}` cannot be {name!r}.{nearest(name, known)}")
+    return known[name]
+
+
+_CHOICES = f"""
+    WITH ending AS (
+        SELECT DISTINCT state, reason FROM store.jobs WHERE cell_id = ANY (%(cells)s)
+    ), task AS (
+        SELECT task_class, tags FROM store.tasks
+        WHERE key IN (SELECT task_key FROM store.jobs WHERE cell_id = ANY (%(cells)s))
+    )
+    SELECT
+        (SELECT array_agg(DISTINCT {_OUTCOME}) FROM ending j) AS outcome,
+        (SELECT array_agg(DISTINCT reason) FROM ending WHERE reason IS NOT NULL) AS reason,
+        (SELECT array_agg(DISTINCT task_class) FROM task) AS task_class,
+        (SELECT array_agg(DISTINCT tag) FROM task, unnest(tags) AS tag) AS tag
+"""
+_LINES = f"""
+    SELECT {CELL_COLUMNS}, job_id, sweep, task_id, repeat, outcome, reason, overruled,
+           cost_usd, latency_ms, left(coalesce(detail, reply), 240)
+    FROM public.runs WHERE job_id = ANY (%(ids)s::bigint[])
+"""
+_OTHERS = """
+    SELECT j.id
+    FROM store.jobs own
+    JOIN store.named_cells mine ON mine.cell_id = own.cell_id
+    JOIN store.named_cells c ON c.sweep = ANY (%(sweeps)s)
+    CROSS JOIN LATERAL (
+        SELECT id, state FROM store.jobs
+        WHERE cell_id = c.cell_id AND task_key = own.task_key OFFSET 0
+    ) AS j
+    WHERE own.id = %(id)s AND j.id <> own.id AND j.state IN ('passed', 'failed')
+    ORDER BY j.state = own.state,
+             (c.sweep <> mine.sweep)::int + (c.model <> mine.model)::int
+                 + (c.agent <> mine.agent)::int + (c.domain_count <> mine.domain_count)::int
+                 + (c.axes <> mine.axes)::int,
+             j.id DESC
+    LIMIT %(most)s
+"""

@@ -1,0 +1,1 @@
+"""The viewer: a web server over the stored sweeps."""

@@ -1,0 +1,79 @@
+"""Two sweeps, models or agents, compared task by task."""
+
+from dataclasses import dataclass
+
+from starlette.responses import Response
+
+from sweepbench.analysis.browsing.grid import Grid
+from sweepbench.analysis.browsing.runs import passed_counterpart
+from sweepbench.analysis.comparing.compare import Comparison, Flip, compare, sensitivity
+from sweepbench.analysis.comparing.sides import Side
+from sweepbench.db import sweeps
+from sweepbench.db.connection import Database
+from sweepbench.errors import SweepbenchError
+from sweepbench.web.visit import Visit
+
+_MOST_FLIPS_EACH_WAY = 50
+# These are the same on both sides of every pair of cells.
+_PAIRED_AXES = ("dataset", "domain_count", "position", "distractor_parts")
+
+
+@dataclass(frozen=True)
+class _ShownFlip:
+    flip: Flip
+    # A run on each side, one that failed and one that passed.
+    job_a: int | None
+    job_b: int | None
+
+
+@dataclass(frozen=True)
+class _Compared:
+    comparison: Comparison
+    worse: list[_ShownFlip]
+    better: list[_ShownFlip]
+
+
+def show(visit: Visit) -> Response:
+    db, compared, problem = visit.db, None, None
+    axes = {key: _free_axes(db, visit.query.get(key, "")) for key in "ab"}
+    a, b = (_side(visit, key, axes[key]) for key in "ab")
+    if a.sweep and b.sweep and a != b:
+        try:
+            compared = visit.cached((a, b), [a.sweep, b.sweep], lambda: _compare(db, a, b))
+        except SweepbenchError as error:
+            problem = str(error)
+    return visit.page(
+        "compare.html",
+        known=sweeps.all_names(db),
+        axes=axes,
+        compared=compared,
+        problem=problem,
+        sensitivity=sensitivity,
+    )
+
+
+def _free_axes(db: Database, sweep: str) -> dict[str, list[str]]:
+    """The axes on which a side can be narrowed, with their values."""
+    grid = Grid(db, sweep)
+    return {name: grid.values[name] for name in grid.varying if name not in _PAIRED_AXES}
+
+
+def _side(visit: Visit, key: str, axes: dict[str, list[str]]) -> Side:
+    chosen = {name: value for name in axes if (value := visit.query.get(f"{key}.{name}"))}
+    model, agent = chosen.pop("model", None), chosen.pop("agent", None)
+    return Side(visit.query.get(key, ""), model, agent, tuple(chosen.items()))
+
+
+def _compare(db: Database, a: Side, b: Side) -> _Compared:
+    comparison, grid_a, grid_b = compare(db, a, b), Grid(db, a.sweep), Grid(db, b.sweep)
+
+    def passed(flip: Flip, cell_id: int) -> int | None:
+        return flip.failed_job_id and passed_counterpart(db, flip.failed_job_id, cell_id)
+
+    worse = [f for f in comparison.flips if f.b.rate < f.a.rate][:_MOST_FLIPS_EACH_WAY]
+    better = [f for f in reversed(comparison.flips) if f.b.rate > f.a.rate][:_MOST_FLIPS_EACH_WAY]
+    return _Compared(
+        comparison,
+        [_ShownFlip(f, passed(f, grid_a.ids[f.cell_a]), f.failed_job_id) for f in worse],
+        [_ShownFlip(f, f.failed_job_id, passed(f, grid_b.ids[f.cell_b])) for f in better],
+    )

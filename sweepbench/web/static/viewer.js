@@ -1,0 +1,71 @@
+// Every page works without this file. It adds live updates, keys, and filters that apply at once.
+(() => {
+  "use strict";
+
+  const LEAST_PAUSE_MS = 1500;
+  const isTyping = (element) => element?.matches("input:not([type=radio]), select, textarea");
+
+  async function keepLive(pauseMs) {
+    const main = document.querySelector("main[data-live]");
+    if (!main) return;
+    await new Promise((resume) => setTimeout(resume, pauseMs));
+    const started = performance.now();
+    if (!document.hidden) {
+      const fresh = await fetchMain();
+      document.getElementById("offline").hidden = fresh !== null;
+      const isInUse = main.contains(document.activeElement) && document.activeElement.matches(":focus-visible");
+      if (fresh && !fresh.isEqualNode(main) && !isInUse && getSelection().isCollapsed) {
+        main.replaceWith(fresh);
+      }
+    }
+    // A slow page is asked for less often, which leaves the database to the workers.
+    keepLive(Math.max(LEAST_PAUSE_MS, 5 * (performance.now() - started)));
+  }
+
+  async function fetchMain() {
+    try {
+      const response = await fetch(location.origin + location.pathname + location.search);
+      if (response.status >= 500) return null;
+      return new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
+    } catch {
+      return null;
+    }
+  }
+
+  // P and F answer the criterion that has the focus, or else the first, and move on.
+  function answerCriterion(form, verdict) {
+    const criteria = [...form.querySelectorAll("fieldset")];
+    const current = document.activeElement.closest("fieldset")
+      ?? criteria.find((criterion) => !criterion.querySelector(":checked"))
+      ?? criteria[0];
+    current.querySelector(`[value=${verdict}]`).checked = true;
+    const next = criteria[criteria.indexOf(current) + 1];
+    (next?.querySelector("input") ?? form.querySelector("button")).focus({ preventScroll: true });
+  }
+
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") document.activeElement.blur();
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || isTyping(event.target)) return;
+    const key = event.key.toLowerCase();
+    const review = document.getElementById("review");
+    const target = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+    if (review && (key === "p" || key === "f")) answerCriterion(review, key === "p" ? "pass" : "fail");
+    else if (review && key === "enter" && event.target === document.body) review.requestSubmit();
+    else if (isTyping(target)) target.focus();
+    else if (target) target.click();
+    else return;
+    event.preventDefault();
+  });
+
+  const FILTERS = "form[data-submits-itself]";
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches(`${FILTERS} select`)) target.form.requestSubmit();
+  });
+  document.addEventListener("formdata", ({ target, formData }) => {
+    if (!target.matches(FILTERS)) return;
+    for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+  });
+  // On Back, a browser restores the choice that led away, which this page does not show.
+  addEventListener("pageshow", () => setTimeout(() => document.querySelector(FILTERS)?.reset()));
+  document.addEventListener("DOMContentLoaded", () => keepLive(LEAST_PAUSE_MS));
+})();

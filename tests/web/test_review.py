@@ -1,0 +1,61 @@
+"""The sample that a review deals, the judge's error rates, and the time that a sweep has left."""
+
+import pytest
+
+from sweepbench.analysis.browsing.activity import seconds_left
+from sweepbench.analysis.browsing.review import deal, read_review
+from sweepbench.analysis.lookup import require_sweep
+from sweepbench.db.labels import Label
+from sweepbench.db.queue.progress import read_progress
+from sweepbench.runs import Verdict
+from sweepbench.scoring import labels
+from tests.support.stored import runs_of, store_sweep, task
+
+JUDGED = task("t", acceptance_criteria={"true": "Is true.", "kind": "Is kind."})
+
+
+def judged(letters, kind):
+    given = [Verdict("true", True, "It is."), Verdict("kind", kind, "So.")]
+    return runs_of(JUDGED, letters, verdicts={"judge": given})
+
+
+def review(db, job, kind):
+    labels.give(db, job, Label(True, "ann", criterion="true", blind=True))
+    labels.give(db, job, Label(kind, "ann", criterion="kind", blind=True))
+
+
+def test_every_judged_run_is_dealt_once_in_a_shuffled_order(db):
+    jobs = store_sweep(db, "s", judged("P" * 12, True) + runs_of("plain", "PE"), judge="judge")
+    sweep_id, dealt = require_sweep(db, "s").id, []
+    # Leaving out the runs that someone has already corrected would flatter the judge.
+    labels.give(db, jobs[0], Label(False, "bob", criterion="kind"))
+    while job := deal(db, sweep_id, dealt[-1] if dealt else None):
+        review(db, job, True)
+        dealt.append(job)
+    assert sorted(dealt) == jobs[:12] != dealt
+
+
+def test_the_rates_count_blind_labels_only(db):
+    jobs = store_sweep(db, "s", judged("P" * 9, True) + judged("F" * 5, False), judge="judge")
+    for job, kind in zip(jobs[:8] + jobs[9:13], "1111110010000", strict=False):
+        review(db, job, kind == "1")
+    labels.give(db, jobs[8], Label(False, "bob", criterion="kind"))
+    labels.give(db, jobs[13], Label(True, "bob", criterion="true", blind=True))
+    found = read_review(db, "s")
+    passes, failures = found.overall.false_passes, found.overall.false_failures
+    assert (passes.made, passes.chances, failures.made, failures.chances) == (2, 5, 1, 7)
+    assert passes.rate.low < passes.rate.value == 0.4 < passes.rate.high
+    true = found.by_criterion["true"]
+    assert (true.false_passes.rate, true.false_failures.chances) == (None, 13)
+    assert sorted(found.disputed) == [jobs[6], jobs[7], jobs[9]]
+
+
+def test_time_left_is_that_of_the_slowest_model(db):
+    runs = runs_of("t", "P" * 10 + ".") + runs_of("t", "PPFF" + "." * 8, model="slow")
+    store_sweep(db, "s", runs, state="active")
+    # Both have been at work for the whole five minutes over which a pace is measured.
+    db.run("UPDATE store.jobs SET started_at = now() - interval '1 hour'")
+    sweep_id = require_sweep(db, "s").id
+    assert seconds_left(db, sweep_id, read_progress(db, sweep_id)) == pytest.approx(600)
+    db.run("UPDATE store.jobs SET finished_at = finished_at - interval '10 minutes'")
+    assert seconds_left(db, sweep_id, read_progress(db, sweep_id)) is None
