@@ -65,7 +65,9 @@ def conclude(
     if any(test.shows_harm for test in tests):
         return Conclusion("culprits", suspects, length, detectable)
     # Finding nobody points to length only if a culprit as large as the fall would have been found.
-    is_length = fall >= detectable and not is_close
+    # That takes tasks which still pass without distractors, or there is nothing to lose.
+    has_room = length is not None and length.rate_a >= detectable
+    is_length = fall >= detectable and has_room and not is_close
     return Conclusion("length" if is_length else "unclear", suspects, length, detectable)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweepbench.ablation.experiment import Experiment, ablation_name, experiment_for
+from sweepbench.ablation.policy import FEWEST_TASKS
 from sweepbench.ablation.running import Ablation, read_ablation
 from sweepbench.analysis.comparing.sides import Match, Results, Side, match_cells, read_side
 from sweepbench.analysis.explaining.causes import Breakdown, find_causes
@@ -85,7 +86,11 @@ def _fall_to_ablate(
     for match in matches:
         by_set_up[match.cell_b.replace(domain_count=0)].append(match)
     # Smaller sets of distractors are part of larger ones, so the largest holds every candidate.
-    largest = [max(alike, key=lambda m: m.cell_b.domain_count) for alike in by_set_up.values()]
+    # A goal may have left it with too few tasks, though.
+    largest = [
+        max(alike, key=lambda m: (len(m.paired) >= FEWEST_TASKS, m.cell_b.domain_count))
+        for alike in by_set_up.values()
+    ]
     names = set(sweeps.all_names(db))
     stored = [match for match in largest if ablation_name(db, sweep, match.cell_b) in names]
     falling = [] if stored_only else [match for match in largest if _size_of(match) > 0]

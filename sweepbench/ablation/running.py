@@ -17,7 +17,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.status import needs_attention
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
-from sweepbench.db.queue.progress import read_progress
+from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.local.launch import Launched, launch
 from sweepbench.options import SweepOptions
 from sweepbench.scheduler.planning.estimate import estimate
@@ -77,7 +77,7 @@ def read_stage(db: Database, experiment: Experiment) -> Stage:
         # The runs are read second, so that none is missing if no job is left.
         runs = experiment.read_runs(db, arms)
         if progress.unfinished or progress.jobs["cancelled"]:
-            return Stage(arms, runs, arms, "going on", tuple(needs_attention(progress)))
+            return Stage(arms, runs, arms, "taking up its unfinished runs", _held_up(progress))
         scored = Counter(run.arm for run in runs)
         if any(scored[arm] < _LEAST_SCORED * design.runs_per_arm for arm in (None, *arms)):
             report = f"sweepbench report {shlex.quote(experiment.name)}"
@@ -107,6 +107,8 @@ def run_ablation(
         while (stage := read_stage(db, experiment)).to_submit not in (None, submitted):
             submitted = stage.to_submit
             launched = stack.enter_context(launch(experiment.with_arms(submitted or ()), options))
+            # The workers are running now, and asking for a number of them again would only warn.
+            options = SweepOptions()
             try:
                 wait(launched, stage.purpose)
             except KeyboardInterrupt:
@@ -136,6 +138,13 @@ def estimate_ablation(experiment: Experiment, slots: int) -> AblationEstimate:
         most_cost_usd=cost(most),
         budget_usd=experiment.study.spec.budget_usd,
     )
+
+
+def _held_up(progress: Progress) -> tuple[str, ...]:
+    notes = tuple(needs_attention(progress))
+    if progress.state == "paused" and progress.budget_usd is not None:
+        return (*notes, "An ablation has no spec: its budget is raised with --budget-usd.")
+    return notes
 
 
 def _purpose(design: Design, added: Sequence[Arm]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.ablation import DISTRACTORS, World, figures
+from sweepbench.ablation.conclusion import conclude
 from sweepbench.ablation.evidence import ArmRun
 from sweepbench.ablation.policy import Design, next_arms
 from sweepbench.spec.arm import Arm
@@ -34,6 +35,16 @@ def test_a_quick_sample_of_ablations():
 
 def test_a_fall_too_small_to_trace_is_not_put_down_to_length():
     assert figures(World(costs=(0.08,)), trials=10).length_blamed == 0
+
+
+def test_length_is_not_blamed_when_the_tasks_now_fail_without_any_distractor():
+    design, arms = Design(tuple("abcdefghij"), DISTRACTORS, 21), []
+    runs = [ArmRun(None, task, frozenset(), passed=False) for task in design.task_ids]
+    while added := next_arms(design, arms, runs):
+        arms += added
+        runs += [replace(run, arm=arm) for arm in added for run in runs[:10]]
+
+    assert conclude(design, arms, runs, fall=0.9).verdict == "unclear"
 
 
 @pytest.mark.parametrize("seed", range(20))

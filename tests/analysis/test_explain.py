@@ -3,6 +3,7 @@
 import pytest
 
 from sweepbench.ablation.explanation import read_explanation
+from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.explaining.divergence import first_divergence
 from sweepbench.errors import SweepbenchError
@@ -74,6 +75,18 @@ def test_new_failures_are_grouped_with_a_run_to_look_at(sweep, capsys):
     printed = capsys.readouterr().out
     assert "calls compare_payslips, a tool of the distractor payroll (6 of 8 runs" in printed
     assert f"sweepbench explain {sweep.name} --ablate" in printed
+
+
+def test_a_comparison_names_the_top_cause_where_b_is_worse(sweep):
+    sweep.script(lambda request: (tempted if request.model == "weak" else well_behaved)(request))
+    models = [sweep.provider.model("weak"), sweep.provider.model("strong")]
+    sweep.run(10, models=models, distractors=["payroll"], domain_counts=[2])
+    weak, strong = Side(sweep.name, "weak"), Side(sweep.name, "strong")
+
+    [cause] = compare(sweep.db, strong, weak).top_causes
+
+    assert cause.startswith("Where weak newly fails, it most often calls compare_payslips")
+    assert compare(sweep.db, weak, strong).top_causes == []
 
 
 def test_against_a_baseline_a_missed_criterion_is_named(sweep, capsys):

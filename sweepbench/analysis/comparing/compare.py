@@ -7,6 +7,7 @@ from statistics import fmean, quantiles
 
 from sweepbench.analysis.comparing.caveats import Caveat, find_caveats
 from sweepbench.analysis.comparing.sides import Match, Results, Sample, Side, match_cells, read_side
+from sweepbench.analysis.explaining.causes import find_causes
 from sweepbench.analysis.statistics import (
     ALPHA,
     Alternative,
@@ -79,6 +80,8 @@ class Comparison:
     gaps: list[Gap]
     flips: list[Flip]
     caveats: list[Caveat]
+    # A sentence for each dataset and model in which B is significantly worse.
+    top_causes: list[str]
 
 
 @dataclass(frozen=True)
@@ -107,15 +110,23 @@ def compare(
     groups = list(_groups(matches))
     tested = sum(1 for group in groups if group.paired)
     # Under Holm's correction, a gap that is the only real one must reach ALPHA / tested.
-    gaps = [_gap(group, alternative, ALPHA / max(1, tested)) for group in groups]
+    gaps = _corrected([_gap(group, alternative, ALPHA / max(1, tested)) for group in groups])
+    worse = {
+        match.cell_b
+        for group, gap in zip(groups, gaps, strict=True)
+        if gap.significant and (gap.difference or 0) < 0
+        for match in group.matches
+    }
+    causes = find_causes(db, a.sweep, b.sweep, [m for m in matches if m.cell_b in worse])
     return Comparison(
         a=a,
         b=b,
         simulated=any(s.simulated for m in matches for s in (m.samples_a[0], m.samples_b[0])),
         alternative=alternative,
-        gaps=_corrected(gaps),
+        gaps=gaps,
         flips=sorted(_flips(matches), key=lambda flip: flip.b.rate - flip.a.rate),
         caveats=find_caveats(db, results_a, results_b, matches),
+        top_causes=[breakdown.headline for breakdown in causes],
     )
 
 

@@ -48,10 +48,11 @@ def print_explanation(found: Explanation) -> None:
         say()
         _print_breakdown(breakdown)
     say("`sweepbench show JOB` prints a run. A run may count in several rows.", style="dim")
-    if found.ablation:
+    if found.ablation and found.ablated:
         say()
         say(f"Ablation of {found.ablated}", style="bold")
-        _print_ablation(found.ablation, found.sweep)
+        command = f"{_ablate(found.sweep)} --model {shlex.quote(found.ablated.model)}"
+        _print_ablation(found.ablation, command)
     elif falls and found.baseline is None:
         say(f"To find which distractor does the harm, if any: `{_ablate(found.sweep)}`.")
     for warning in found.warnings:
@@ -98,13 +99,13 @@ def _cause_row(cause: Cause) -> list[object]:
     return [_KIND_NAMES[cause.kind], name, cause.runs, tasks, cause.job_id, cause.passed_job_id]
 
 
-def _print_ablation(ablation: Ablation, sweep: str) -> None:
+def _print_ablation(ablation: Ablation, command: str) -> None:
     runs = counted(ablation.scored, "scored run")
     say(f"The sweep {ablation.sweep} has {runs} on {_subsets(ablation.design)}.")
     if (conclusion := ablation.conclusion) is None:
         for note in ablation.notes:
             say(note)
-        say(f"It is not finished. To go on: `{_ablate(sweep)}`, with --budget-usd to raise that.")
+        say(f"It has no verdict yet. To go on: `{command}`.")
         return
     print_table(
         ["suspect", "without", "with", "points", "95% interval", "p", "instructions", "tools"],
