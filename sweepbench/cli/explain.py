@@ -1,0 +1,108 @@
+import math
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sweepbench.cli.options import AsJson, Concurrency, Sweep, Workers
+from sweepbench.errors import Exit, SweepbenchError
+from sweepbench.options import SweepOptions
+from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
+
+if TYPE_CHECKING:
+    from sweepbench.analysis.comparing.sides import Side
+    from sweepbench.db.connection import Database
+    from sweepbench.local.launch import Launched
+
+_BASELINE_HELP = "A sweep or archive to hold it against, in place of its control."
+_ABLATE_HELP = "Run an experiment that finds the distractors to blame. It calls the model."
+_BUDGET_HELP = "The most that the ablation may spend. Default: the sweep's budget."
+
+
+def explain(
+    sweep: Sweep,
+    model: Annotated[str | None, typer.Option(help="Only this model.")] = None,
+    agent: Annotated[str | None, typer.Option(help="Only this agent.")] = None,
+    dataset: Annotated[str | None, typer.Option(help="Only this dataset.")] = None,
+    baseline: Annotated[str | None, typer.Option(help=_BASELINE_HELP)] = None,
+    ablate: Annotated[bool, typer.Option("--ablate", help=_ABLATE_HELP)] = False,
+    budget_usd: Annotated[float | None, typer.Option(min=0, help=_BUDGET_HELP)] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before spending.")] = False,
+    workers: Workers = None,
+    concurrency: Concurrency = DEFAULT_CONCURRENCY,
+    as_json: AsJson = False,
+) -> None:
+    """Say what newly fails in a sweep and how, and with --ablate, which distractor is to blame."""
+    from sweepbench.ablation.explanation import read_explanation
+    from sweepbench.analysis.comparing.sides import Side
+    from sweepbench.archive.restoring import with_archives
+    from sweepbench.cli.connect import database
+    from sweepbench.render.formats import to_json
+    from sweepbench.render.terminal.explain import print_explanation
+
+    if ablate and baseline is not None:
+        raise SweepbenchError("--ablate explains a fall against the control. Drop --baseline.")
+    if budget_usd is not None and not (ablate and math.isfinite(budget_usd)):
+        raise SweepbenchError("--budget-usd takes an amount, and goes with --ablate.")
+    side = Side(sweep, model, agent, () if dataset is None else (("dataset", dataset),))
+    with database() as db:
+        if ablate:
+            options = SweepOptions(workers=workers or DEFAULT_WORKERS, concurrency=concurrency)
+            _ablate(db, side, budget_usd, options, asks=not yes and _has_terminal())
+        with with_archives(db, [sweep] if baseline is None else [sweep, baseline]) as readable:
+            found = read_explanation(readable, side, baseline)
+    if as_json:
+        print(to_json(found, indent=2))
+    else:
+        print_explanation(found)
+    if ablate and found.ablation and found.ablation.conclusion is None:
+        for note in found.ablation.notes if as_json else ():
+            _tell(note)
+        raise typer.Exit(Exit.INCOMPLETE)
+
+
+def _ablate(
+    db: "Database", side: "Side", budget_usd: float | None, options: SweepOptions, *, asks: bool
+) -> None:
+    from sweepbench.ablation.explanation import prepare_ablation
+    from sweepbench.ablation.running import estimate_ablation, read_stage, run_ablation
+    from sweepbench.render.terminal.explain import describe_plan
+
+    if (prepared := prepare_ablation(db, side, budget_usd)) is None:
+        _tell(f"Nothing ran: {side} passes no less often at its largest domain count.")
+        return
+    experiment, fall = prepared
+    if read_stage(db, experiment).to_submit is None:
+        _tell(f"Nothing ran: these are the stored results of {experiment.name}.")
+        return
+    estimate = estimate_ablation(experiment, options.slots)
+    for line in describe_plan(experiment, fall, estimate):
+        _tell(line)
+    if asks and estimate.most_cost_usd != 0 and not typer.confirm("Run it?", err=True):
+        raise typer.Exit(Exit.INTERRUPTED)
+    try:
+        run_ablation(db, experiment, options, _follow_stage)
+    except KeyboardInterrupt:
+        _tell(f"Interrupted: {experiment.name} is paused. Run the same command again to go on.")
+        raise
+
+
+def _follow_stage(launched: "Launched", purpose: str) -> None:
+    from sweepbench.cli.follow import show_progress, stop_on_signals
+
+    stop_on_signals(launched)
+    for notice in launched.notices:
+        _tell(f"Warning: {notice}")
+    _tell(f"Ablation: {purpose}.")
+    show_progress(launched)
+
+
+def _has_terminal() -> bool:
+    """A script cannot answer. It has asked for --ablate, which then starts as `run` does."""
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _tell(text: str) -> None:
+    from sweepbench.render.terminal.printing import say
+
+    say(text, stderr=True)
