@@ -43,6 +43,13 @@ def test_wording_that_the_task_accepts_is_no_divergence():
     assert (found.kind, found.shared_calls) == ("missing_call", 1)
 
 
+def test_a_forgiven_call_is_no_stand_in_for_a_required_one():
+    expected = [ExpectedCall(name="find", args={"id": 1}), ExpectedCall(name="find", optional=True)]
+    mistyped = ToolCall(name="find", arguments={"id": 2, "note": "first"})
+
+    assert first_divergence([FIND], [mistyped], expected).summary == "calls find with another id"
+
+
 def tempted(request):
     """Item 1 always fails. With payroll's tools, 2 to 7 call one of them, and 8 and 9 give up."""
     is_overloaded = "compare_payslips" in request.tool_names
@@ -63,12 +70,13 @@ def test_new_failures_are_grouped_with_a_run_to_look_at(sweep, capsys):
     assert (change.difference.value, change.is_significant_fall) == (-0.8, True)
     assert [(c.kind, c.name, c.runs, c.domain, c.tagged_tasks) for c in breakdown.causes] == [
         ("distractor_tool", "compare_payslips", 6, "payroll", None),
+        ("distractor", "payroll", 6, None, None),
         ("divergence", "calls compare_payslips in place of look_up", 6, None, None),
         ("divergence", "stops before calling look_up", 2, None, None),
         ("tag", "counting", 8, None, 10),
     ]
     runs = {r.job_id: (r.task_id, r.domain_count, r.outcome) for r in sweep.rows("runs")}
-    gave_up = breakdown.causes[2]
+    gave_up = breakdown.causes[3]
     assert runs[gave_up.job_id] == ("t8", 2, "failed")
     assert runs[gave_up.passed_job_id] == ("t8", 1, "passed")
     print_explanation(found)

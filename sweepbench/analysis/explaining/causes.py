@@ -13,7 +13,7 @@ from sweepbench.db import snapshots, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.runs import Ending, ToolCall
 
-CauseKind = Literal["distractor_tool", "divergence", "criterion", "tag"]
+CauseKind = Literal["distractor_tool", "distractor", "divergence", "criterion", "tag"]
 KINDS: tuple[CauseKind, ...] = get_args(CauseKind)
 # Trajectories are large. A random sample of this many gives each share to within two points.
 MOST_EXAMINED = 2500
@@ -61,6 +61,7 @@ class Breakdown:
             return f"No run of {self.model} newly fails."
         what = {
             "distractor_tool": f"calls {cause.name}, a tool of the distractor {cause.domain}",
+            "distractor": f"calls a tool of the distractor {cause.name}",
             "divergence": cause.name,
             "criterion": f"misses the criterion {cause.name}",
         }[cause.kind]
@@ -93,7 +94,7 @@ def find_causes(
 def _group(failures: list[NewFailure], owners: dict[str, str], tags: Counter[str]) -> list[Cause]:
     groups = defaultdict(list)
     for failure in failures:
-        for trait in set(_traits(failure)):
+        for trait in set(_traits(failure, owners)):
             groups[trait].append(failure)
     causes = [
         Cause(
@@ -111,7 +112,7 @@ def _group(failures: list[NewFailure], owners: dict[str, str], tags: Counter[str
     return sorted(causes, key=lambda cause: (KINDS.index(cause.kind), -cause.runs, cause.name))
 
 
-def _traits(failure: NewFailure) -> Iterator[tuple[CauseKind, str]]:
+def _traits(failure: NewFailure, owners: dict[str, str]) -> Iterator[tuple[CauseKind, str]]:
     found = failure.divergence
     if failure.reason in get_args(Ending) and found.kind in ("missing_call", "reply"):
         yield "divergence", f"ends in {failure.reason}"
@@ -124,6 +125,8 @@ def _traits(failure: NewFailure) -> Iterator[tuple[CauseKind, str]]:
     for step in failure.steps:
         if isinstance(step, ToolCall) and step.kind == "distractor":
             yield "distractor_tool", step.name
+            if step.name in owners:
+                yield "distractor", owners[step.name]
 
 
 def _tool_owners(db: Database, sweep: str) -> dict[str, str]:

@@ -30,7 +30,7 @@ def first_divergence(
 ) -> Divergence:
     """Where run B first leaves run A. If all their calls agree, only the replies can differ.
 
-    Two calls that fit the same one of the task's `expected` calls agree, however they are worded.
+    Two calls that fit the same ones of the task's `expected` calls agree, however they are worded.
     """
     calls_a, calls_b = _scored_calls(a), _scored_calls(b)
     for shared, (step_a, step_b) in enumerate(zip_longest(calls_a, calls_b)):
@@ -57,7 +57,7 @@ def _difference(
         return "extra_call", f"goes on to call {b.name}"
     if a.name != b.name:
         return "other_tool", f"calls {b.name} in place of {a.name}"
-    if _fit_one_entry(a, b, expected):
+    if _are_equivalent(a, b, expected):
         return None
     names = sorted(a.arguments | b.arguments)
     if differing := [name for name in names if a.arguments.get(name) != b.arguments.get(name)]:
@@ -65,8 +65,8 @@ def _difference(
     return None
 
 
-def _fit_one_entry(a: ToolCall, b: ToolCall, expected: Sequence[ExpectedCall]) -> bool:
-    return all(call.status in ("ok", "failed") for call in (a, b)) and any(
-        entry.name == a.name and all(arguments_match(entry.args, c.arguments) for c in (a, b))
-        for entry in expected
-    )
+def _are_equivalent(a: ToolCall, b: ToolCall, expected: Sequence[ExpectedCall]) -> bool:
+    """One shared entry is not enough: a task may forgive any look-up, and still require one."""
+    entries = [entry for entry in expected if entry.name == a.name]
+    fit_a, fit_b = ([arguments_match(e.args, call.arguments) for e in entries] for call in (a, b))
+    return a.status == b.status and any(fit_a) and fit_a == fit_b

@@ -18,6 +18,7 @@ from sweepbench.render.terminal.printing import print_table, say
 _CAUSES_OF_A_KIND = 5
 _KIND_NAMES = {
     "distractor_tool": "distractor tool",
+    "distractor": "distractor",
     "divergence": "first divergence",
     "criterion": "criterion",
     "tag": "rule (tag)",
