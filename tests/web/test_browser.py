@@ -22,7 +22,7 @@ SHOWN = ODD.replace("\u202e", "\\u202e")
 MODEL = "<i id=odd>b</i>"
 FIRST, LIVE = "weekly", "weekly-20260105-090000-000"
 SIZES = {"desktop": (1280, 900), "phone": (390, 844)}
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def opened(browser, world, size="desktop", scheme="light"):
     width, height = SIZES[size]
     options = {"viewport": {"width": width, "height": height}, "color_scheme": scheme}
     with closing(browser.new_page(base_url=world.url, **options)) as page:
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(PATIENCE_SECONDS * 1000)
         ours = (world.url, "data:", "blob:")
         page.on("request", lambda sent: sent.url.startswith(ours) or faults.append(sent.url))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
