@@ -19,7 +19,17 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 _COMMANDS = {
     "Start": ("demo", "init", "import_", "audit"),
     "Run sweeps": ("plan", "run", "submit", "status", "pause", "resume", "cancel", "retry"),
-    "Read results": ("report", "show", "compare", "check", "explain", "rescore", "sql", "export"),
+    "Read results": (
+        "view",
+        "report",
+        "show",
+        "compare",
+        "check",
+        "explain",
+        "rescore",
+        "sql",
+        "export",
+    ),
     "Keep sweeps": ("list_", "history", "label", "archive", "restore", "delete"),
     "Services": ("up", "down", "scheduler", "worker", "flower", "migrate"),
 }
