@@ -17,10 +17,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.runtime
 	@$(BIN)/sweepbench demo
 
-test: lint browser
+test: lint browser .venv/pgbouncer
 	$(PYTEST) -m "not slow"
 
-test-full: lint browser
+test-full: lint browser .venv/pgbouncer
 	$(PYTEST)
 
 lint: .venv/.dev
@@ -40,6 +40,14 @@ browser: .venv/.dev
 			&& command -v chromium >/dev/null; } \
 		|| $(BIN)/playwright install chromium \
 		|| echo "Could not install Chromium."
+
+# Unpacked and not installed, since Debian's package would start a service. Its test skips without it.
+.venv/pgbouncer: | $(BIN)/uv
+	@mkdir -p $@ && cd $@ && { command -v pgbouncer >/dev/null \
+		|| { [ "$$(id -u)" != 0 ] || apt-get update -qq; \
+			apt-get download -qq pgbouncer 'libevent-2.1-7*' 'libc*ares2' \
+			&& for package in *.deb; do dpkg -x "$$package" . && rm "$$package"; done; } 2>/dev/null \
+		|| echo "Could not get PgBouncer."; }
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -13,6 +13,7 @@ from typing import Protocol
 
 _SECONDS_BETWEEN_CHECKS = 0.2
 _check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
+_seen_through: set[object] = set()
 
 
 class Lock(Protocol):
@@ -46,6 +47,20 @@ def wait_for(ready: Callable[[float], object], seconds: float = math.inf) -> boo
 
 def sleep(seconds: float) -> None:
     wait_for(time.sleep, seconds)
+
+
+@contextmanager
+def seen_through() -> Iterator[None]:
+    """Marks a wait that must not be abandoned: for a paid reply, or for Postgres to store one."""
+    _seen_through.add(mark := object())
+    try:
+        yield
+    finally:
+        _seen_through.discard(mark)
+
+
+def is_anything_seen_through() -> bool:
+    return bool(_seen_through)
 
 
 @contextmanager

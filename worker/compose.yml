@@ -12,6 +12,9 @@ services:
     environment:
       SWEEPBENCH_DATABASE_URL: postgresql://sweepbench:${POSTGRES_PASSWORD:?Set it in .env}@${POSTGRES_HOST:-postgres}:${POSTGRES_PORT:-5432}/sweepbench
       SWEEPBENCH_REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@${REDIS_HOST:-redis}:${REDIS_PORT:-6379}/0
+      # A model at 127.0.0.1, such as ollama/..., is on the machine and not in this container.
+      SWEEPBENCH_LOOPBACK_HOST: ${SWEEPBENCH_LOOPBACK_HOST:-host.docker.internal}
+    extra_hosts: ["host.docker.internal:host-gateway"]
     deploy:
       replicas: ${WORKERS:-2}
     healthcheck:

@@ -35,6 +35,7 @@ DECLARE
     "reply_number": "Which of the user's messages it answers, from 1.",
     "replies.reply": "What the agent said.",
     "replies.latency_ms": "How long the user waited for it, without our own waits.",
+    "doing_nothing_rate": "The share of the scored tasks that an agent passes by doing nothing. NULL unless the tasks say so in doing_nothing_passes.",
     "cache_write_tokens": "The part of the input that was written to the provider's cache; NULL if not reported.",
     "first_token_ms": "The time until a streamed reply began; NULL if it was not streamed.",
     "runs.first_token_ms": "The time until the run's first reply began; NULL if it was not streamed."

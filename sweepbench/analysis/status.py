@@ -104,14 +104,21 @@ def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     # Imported here because they are slow to load, and only an active sweep needs them.
     from redis import RedisError
 
+    from sweepbench import trouble
     from sweepbench.broker import redis_client
     from sweepbench.llm.limits.pressure import read_pressure
 
     try:
         with closing(redis_client(redis_url)) as redis:
+            refusal = trouble.read(redis)
             pressure = read_pressure(redis, {model.limit_group for model in progress.models})
     except RedisError as error:
         return [*notes, f"Waiting: Redis is not answering ({error})."]
+    if refusal:
+        notes.append(
+            f"Waiting: Postgres takes no writes from the workers ({refusal}). They hold on to "
+            "their paid replies, so leave them running, and free the disk or make it writable."
+        )
     for model in progress.models:
         if model.state != "paused" and (model.unfinished or model.role):
             notes += _why_model_waits(model, pressure[model.limit_group])

@@ -14,7 +14,7 @@ from operator import itemgetter
 from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 import psycopg
-from sqlalchemy import URL, Connection, create_engine, make_url
+from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from tenacity import (
     RetryCallState,
@@ -39,8 +39,12 @@ _DEAD_PEER_TIMEOUTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "10000",
 }
-# SQLSTATE classes: connection, rolled back (deadlock), out of resources, shutting down.
-_TRANSIENT_STATES = ("08", "40", "53", "57")
+_READ_ONLY = "25006"
+_DISK_FULL = "53100"
+_OWNER_IS_GONE = "23503"
+# SQLSTATEs and their classes: connection, read-only, rolled back (deadlock), out of resources,
+# lock time-out, shutting down, and a fault of the server's own disk.
+_TRANSIENT_STATES = ("08", _READ_ONLY, "40", "53", "55P03", "57", "58")
 
 
 class Row(tuple[Any, ...]):
@@ -71,6 +75,15 @@ class Transaction:
                 return []
             return list(map(_row_type(*(column.name for column in columns)), cursor.fetchall()))
 
+    @property
+    def has_own_session(self) -> bool:
+        """False behind a pooler, where a session's settings would pass to other clients."""
+        return self._driver.prepare_threshold is not None
+
+    @property
+    def _driver(self) -> psycopg.Connection[Any]:
+        return cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
+
     def copy(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
         with self._cursor(statement) as cursor, cursor.copy(statement) as copy:
             for row in rows:
@@ -78,12 +91,13 @@ class Transaction:
 
     @contextmanager
     def _cursor(self, statement: str) -> Iterator[psycopg.Cursor[Any]]:
-        driver = cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
+        driver = self._driver
         try:
             with driver.cursor() as cursor:
                 yield cursor
         except psycopg.Error as error:
-            if driver.closed:
+            # A read-only session may stay so: it may be on a former primary, after a failover.
+            if driver.closed or error.sqlstate == _READ_ONLY:
                 self.connection.invalidate()
                 # Whatever ended this connection has probably ended the idle ones too.
                 self.connection.engine.pool.dispose()
@@ -105,6 +119,9 @@ class Database:
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,
         )
+        event.listen(self.engine, "connect", _adapt_to_a_pooler, insert=True)
+        # Called with the server's words each time that a statement has to be tried again.
+        self.on_trouble: Callable[[str], None] = lambda _: None
         # Threads queue here rather than in the pool, where a stopped job could not leave the queue.
         self._free_connections = threading.Semaphore(connections)
 
@@ -115,19 +132,40 @@ class Database:
 
     def run_with_retry(self, statement: str, /, **values: Any) -> Rows:
         """Like `run`, but wait out an outage. The statement must be safe to run twice."""
+        return self._run_until_done(is_outage, statement, values)
+
+    def store_paid_work(self, statement: str, /, **values: Any) -> Rows:
+        """Like `run_with_retry`, but wait out any error, until someone has put its cause right.
+
+        Only a sweep that has been deleted ends the wait, since nobody wants its rows any more.
+        """
+
+        def may_pass(error: BaseException) -> bool:
+            return isinstance(error, DBAPIError) and _sqlstate(error) != _OWNER_IS_GONE
+
+        return self._run_until_done(may_pass, statement, values)
+
+    def _run_until_done(
+        self, may_pass: Callable[[BaseException], bool], statement: str, values: dict[str, Any]
+    ) -> Rows:
         # Most statements succeed at once, and are spared the cost of setting up the retries.
         try:
             return self.run(statement, **values)
         except DBAPIError as error:
-            if not is_outage(error):
+            if not may_pass(error):
                 raise
         retrying = Retrying(
-            retry=retry_if_exception(is_outage),
+            retry=retry_if_exception(may_pass),
             wait=wait_exponential(multiplier=0.05, max=1),
             sleep=waiting.sleep if _only_reads(statement) else time.sleep,
-            before_sleep=log_outage,
+            before_sleep=self._tell_of_trouble,
         )
-        return retrying(self.run, statement, **values)
+        with waiting.seen_through():
+            return retrying(self.run, statement, **values)
+
+    def _tell_of_trouble(self, retry: RetryCallState) -> None:
+        log_outage(retry)
+        self.on_trouble(_words_of(retry))
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -179,11 +217,21 @@ def _row_type(*columns: str) -> type[Row]:
     return type("Row", (Row,), {**getters, "__slots__": (), "_fields": columns})
 
 
+def _adapt_to_a_pooler(driver: psycopg.Connection[Any], _: object) -> None:
+    """A pooler such as PgBouncer makes up the process id that it tells its clients.
+
+    Behind one, the next statement may reach another session, which lacks those prepared here.
+    """
+    [(process_id,)] = driver.execute("SELECT pg_backend_pid()", prepare=False).fetchall()
+    driver.rollback()
+    if process_id != driver.info.backend_pid:
+        driver.prepare_threshold = None
+
+
 def is_outage(error: BaseException) -> bool:
-    if not isinstance(error, OperationalError | InterfaceError):
-        return False
-    state = _sqlstate(error)
-    return state is None or state.startswith(_TRANSIENT_STATES)
+    if (state := _sqlstate(error)) is not None:
+        return state.startswith(_TRANSIENT_STATES)
+    return isinstance(error, OperationalError | InterfaceError)
 
 
 def explain(error: DBAPIError) -> str:
@@ -193,6 +241,8 @@ def explain(error: DBAPIError) -> str:
 
 def advice_on(error: DBAPIError) -> str | None:
     """What to tell the user, or None if the error is a bug of ours."""
+    if _sqlstate(error) in (_READ_ONLY, _DISK_FULL):
+        return f"Postgres takes no writes: {explain(error)}. Try again once that is put right."
     if is_outage(error):
         return f"Postgres cannot be reached: {explain(error)}\nCheck {DATABASE_URL}."
     if _sqlstate(error) == "42501":
@@ -206,7 +256,12 @@ def _sqlstate(error: BaseException) -> str | None:
 
 def log_outage(retry: RetryCallState) -> None:
     if retry.attempt_number == 1:
-        log.warning("Postgres is not answering; holding on until it does")
+        log.warning("Postgres is not answering as it should (%s); holding on", _words_of(retry))
+
+
+def _words_of(retry: RetryCallState) -> str:
+    error = retry.outcome and retry.outcome.exception()
+    return explain(error) if isinstance(error, DBAPIError) else ""
 
 
 def _for_psycopg(url: str) -> URL:

@@ -78,7 +78,7 @@ def write(db: Database, account: Account, entry: JournalEntry, *, settle: bool) 
     statement = _INSERT_AND_SETTLE if settle else _INSERT
     if account.tool_results and (unwritten := account.tool_results.take_unwritten()):
         statement, values = tool_journal.along_with(statement), values | unwritten
-    db.run_with_retry(statement, **values)
+    db.store_paid_work(statement, **values)
 
 
 def read(db: Database, account: Account) -> list[JournalEntry]:

@@ -67,7 +67,7 @@ class ToolJournalStore:
             self._unwritten.append(entry)
             self._has_added = True
         if at_once and (values := self.take_unwritten()):
-            self._db.run_with_retry(_INSERT, **values)
+            self._db.store_paid_work(_INSERT, **values)
 
     def take_unwritten(self) -> dict[str, Any] | None:
         """The values for `along_with`'s statement, which the caller must now run."""

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any, Protocol
 from uuid import UUID, uuid4
 
+from sweepbench import waiting
 from sweepbench.db.journal import JournalEntry
 from sweepbench.keys import redact_bytes
 from sweepbench.llm import cost_bound, prices
@@ -176,7 +177,8 @@ class Meter:
         try:
             # The lease may have run out while this call waited for the limiter or the budget.
             self._stop_signal.wait()
-            return self._send(call, call_id, permit)
+            with waiting.seen_through():
+                return self._send(call, call_id, permit)
         except (Fault, Interrupted) as fault:
             if isinstance(fault, TransientFault) and fault.throttled:
                 call.tries.throttles += 1

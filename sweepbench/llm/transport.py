@@ -32,6 +32,7 @@ from sweepbench.llm.wire import wire_for
 from sweepbench.llm.wire.streams import Stream
 from sweepbench.spec.model import ModelSpec
 
+LOOPBACK_HOST = "SWEEPBENCH_LOOPBACK_HOST"
 LARGEST_REPLY_BYTES = 64 * 2**20
 _CONNECT_SECONDS = 10.0
 _HEADERS = {"Content-Type": "application/json", "User-Agent": "sweepbench"}
@@ -86,7 +87,17 @@ def route_to(model: ModelSpec) -> Route:
         if not (key.isascii() and key.isprintable()):
             raise Blocked(f"{variable} holds a character that no API key has. Paste it again.")
         headers = wire_for(model).auth_headers(model, key)
-    return Route(model.base_url, headers, direct=model.on_loopback)
+    return Route(_as_reached_from_here(model), headers, direct=model.on_loopback)
+
+
+def _as_reached_from_here(model: ModelSpec) -> str:
+    """In a container, loopback is the container itself, but a spec means the machine it runs on."""
+    assert model.base_url is not None
+    host = os.environ.get(LOOPBACK_HOST)
+    if not (host and model.on_loopback):
+        return model.base_url
+    parts = urlsplit(model.base_url)
+    return parts._replace(netloc=f"{host}:{parts.port}" if parts.port else host).geturl()
 
 
 def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest) -> Response:

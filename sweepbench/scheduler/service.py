@@ -3,7 +3,7 @@
 import itertools
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from kombu.exceptions import OperationalError as BrokerError
@@ -11,10 +11,11 @@ from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
 from sweepbench.broker import PROBE_MODEL, QUEUE, RUN_JOB, celery_app, redis_client
-from sweepbench.db import schema
+from sweepbench.db import locks, schema
 from sweepbench.db.connection import Database, Transaction, explain
 from sweepbench.db.queue import dispatch, workers
 from sweepbench.db.queue.dispatch import Fleet, ModelQueue
+from sweepbench.db.queue.titles import read_titles
 from sweepbench.llm.limits.pressure import read_pressure
 from sweepbench.logs import about
 from sweepbench.scheduler.goals.steering import advance_sweeps
@@ -41,21 +42,26 @@ class Scheduler:
 
     def serve(self) -> None:
         schema.await_current(self._db)
+        patience = max(self._timing.lease_seconds, 5)
         while True:
             try:
-                with self._db.engine.connect() as connection:
-                    self._lead_when_free(Transaction(connection))
+                with (
+                    locks.lock(self._db, locks.SCHEDULER, silence_seconds=patience) as lead,
+                    self._db.engine.connect() as connection,
+                ):
+                    dispatch.tune_session(tx := Transaction(connection), patience)
+                    self._lead_when_free(tx, lead)
             except DBAPIError as error:
                 log.warning("Postgres failed (%s); trying again", explain(error))
                 time.sleep(min(1.0, self._timing.heartbeat_seconds))
             finally:
-                # Closing the connection frees the lock and ends any open transaction.
+                # Closing the connection ends any open transaction.
                 self._db.close()
 
-    def _lead_when_free(self, tx: Transaction) -> None:
+    def _lead_when_free(self, tx: Transaction, lead: locks.Lock) -> None:
         timing = self._timing
         for tries in itertools.count():
-            if dispatch.try_to_lead(tx, patience_seconds=max(timing.lease_seconds, 5)):
+            if lead.try_to_take():
                 break
             if not tries:
                 log.info("another scheduler is active, so this one stands by")
@@ -65,6 +71,7 @@ class Scheduler:
         log.info("this scheduler is the active one")
         in_touch_since = last_tick = last_repair = dispatch.read_fleet(tx).now
         while True:
+            lead.renew()
             fleet = dispatch.read_fleet(tx)
             if _seconds(last_tick, fleet.now) > timing.lease_seconds / 2:
                 in_touch_since = fleet.now
@@ -114,7 +121,7 @@ class Scheduler:
         self._probing_since = {id_: self._probing_since.get(id_, fleet.now) for id_ in probing}
         if unready and fleet.slots:
             due = dispatch.queue_probes(tx, self._timing.lease_seconds, take_back=take_back)
-            self._publish(PROBE_MODEL, due)
+            self._publish(PROBE_MODEL, dict.fromkeys(due, "a model's first test"))
         if not all(queue.has_pending for queue in queues):
             for name in advance_sweeps(tx):
                 with about(sweep=name):
@@ -125,7 +132,8 @@ class Scheduler:
         capacity = fleet.slots + max(fleet.slots // 2, _LEAST_BACKLOG)
         shares = self._windows.share_out(queues, self._runnable(queues, fleet), pressure, capacity)
         for queue, count in shares.items():
-            self._publish(RUN_JOB, dispatch.queue_pending(tx, queue.model_id, count))
+            queued = dispatch.queue_pending(tx, queue.model_id, count)
+            self._publish(RUN_JOB, read_titles(tx, queued))
 
     def _runnable(self, queues: Sequence[ModelQueue], fleet: Fleet) -> list[ModelQueue]:
         # A sweep waits for all its probes, but one slow probe holds the other models only so long.
@@ -141,10 +149,13 @@ class Scheduler:
             if queue.sweep_id not in held
         ]
 
-    def _publish(self, task: str, ids: Iterable[int]) -> None:
+    def _publish(self, task: str, titles: Mapping[int, str]) -> None:
+        """Only the id reaches the worker's code. The title is what Flower shows."""
         with self._celery.producer_or_acquire() as producer:
-            for id_ in ids:
-                self._celery.send_task(task, [id_], producer=producer, ignore_result=True)
+            for id_, title in titles.items():
+                self._celery.send_task(
+                    task, [id_], argsrepr=f"[{id_}] {title}", producer=producer, ignore_result=True
+                )
                 self._last_sent_at = time.monotonic()
 
 

@@ -57,7 +57,8 @@ def _run_process(runtime: Runtime, claim: Claim, lease: Lease) -> int:
             process.join(0.2)
         # The process now stops as any job does: at once, unless a paid reply is on its way.
         to_process.send("its worker stopped it")
-        process.join()
+        with waiting.seen_through():
+            process.join()
     return process.exitcode or 0
 
 

@@ -9,16 +9,19 @@ import threading
 import time
 import warnings
 from contextlib import suppress
+from typing import NoReturn
 
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
+from sweepbench import waiting
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app
 from sweepbench.db import schema
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import jobs, workers
 from sweepbench.episode.time_limit import abandoned_threads
+from sweepbench.errors import Exit
 from sweepbench.llm.faults import Interrupted
 from sweepbench.logs import about
 from sweepbench.settings import Servers, Timing
@@ -44,6 +47,8 @@ class Worker:
         self._ready = False
         self._draining_since: float | None = None
         self._restart = False
+        # Taken for good by whichever thread ends the process.
+        self._leaving = threading.Lock()
         self._mismatch: schema.SchemaMismatch | None = None
 
     def serve(self) -> None:
@@ -74,14 +79,22 @@ class Worker:
             if not self._ready:
                 sys.exit(celery_worker.exitcode)
             self._restart = True
+        self._leave()
+
+    def _leave(self) -> NoReturn:
+        """End or restart the process, without waiting for threads that users' code left behind."""
+        self._leaving.acquire()
         self._ready = False
         with suppress(DBAPIError):
-            workers.withdraw(runtime.db, runtime.name)
+            workers.withdraw(self._runtime.db, self._runtime.name)
         if self._mismatch:
-            raise self._mismatch
-        if self._restart:
+            log.error("%s", self._mismatch)
+        elif self._restart:
             stuck.disarm()
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+        os._exit(Exit.BAD_INPUT if self._mismatch else Exit.DONE)
 
     def _celery_app(self) -> Celery:
         app = celery_app(self._runtime.servers.redis_url)
@@ -135,6 +148,21 @@ class Worker:
     def _hand_jobs_back(self) -> None:
         self._runtime.leases.stop_all("the worker is shutting down")
         log.info("%s waits for its calls in flight, and hands its jobs back", self._runtime.name)
+        self._wait_for_paid_work()
+        # Had the jobs stopped, the process would have ended by now. One is stuck in users' code.
+        for claim in self._runtime.leases.claims():
+            with about(**claim.subject):
+                log.warning("did not stop when told to; handing it back")
+                jobs.release_if_held(self._runtime.db, claim)
+        self._leave()
+
+    def _wait_for_paid_work(self) -> None:
+        """Until no reply has been awaited or stored for the length of a lease."""
+        quiet_since = time.monotonic()
+        while time.monotonic() - quiet_since < self._runtime.timing.lease_seconds:
+            time.sleep(0.1)
+            if waiting.is_anything_seen_through():
+                quiet_since = time.monotonic()
 
     def _announce(self, db: Database) -> None:
         if not self._ready:

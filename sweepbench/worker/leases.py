@@ -94,6 +94,10 @@ class Leases:
             else:
                 lease.stop("its sweep or model is paused")
 
+    def claims(self) -> list[Claim]:
+        """The jobs that are still held."""
+        return [lease.claim for lease in self._held.copy() if isinstance(lease.claim, Claim)]
+
     def stop_all(self, why: str) -> None:
         self._why_all_stop = why
         for lease in self._held.copy():

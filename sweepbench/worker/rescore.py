@@ -1,12 +1,13 @@
 """Asks another judge about a sweep's stored runs. No agent is called."""
 
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import lru_cache, partial
 
-from sweepbench.db import labels, models, rescoring, results, snapshots, sweeps
+from sweepbench.db import labels, locks, models, rescoring, results, snapshots, sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.journal import Account
 from sweepbench.db.rescoring import JudgedRun
@@ -21,6 +22,8 @@ from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
+
+log = logging.getLogger(__name__)
 
 
 def enrol_judge(db: Database, sweep: StoredSweep, model: ModelSpec) -> int:
@@ -66,7 +69,16 @@ class Rescoring:
     def judge_all(self, concurrency: int, on_progress: Callable[[int, int], None]) -> None:
         """Raises `Interrupted` if the judge is blocked or the budget is used up."""
         self._runtime.start_heartbeat()
-        with closing(self._runtime.db) as db, ThreadPoolExecutor(concurrency) as pool:
+        with (
+            closing(self._runtime.db) as db,
+            locks.lock(db, locks.rescoring_by(self._judge_id)) as turn,
+            ThreadPoolExecutor(concurrency) as pool,
+        ):
+            # A second command with this judge waits, and then finds nothing left to pay for.
+            if not turn.try_to_take():
+                log.warning("Another rescore is asking this judge. Waiting for it to finish.")
+                while not turn.try_to_take():
+                    self.wait(0.5)
             runs = rescoring.judged_runs(db, self._sweep_id)
             asked = [pool.submit(self._judge, run) for run in runs if not self._has_verdicts(run)]
             try:

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 from sqlalchemy.exc import DBAPIError
 
+from sweepbench import trouble
 from sweepbench.broker import redis_client
 from sweepbench.db import models, provenance
 from sweepbench.db.connection import Database, explain, is_outage
@@ -31,7 +32,9 @@ class Runtime:
         guard_environment()
         keep_secrets_out_of_traces()
         self.db = Database(servers.database_url, connections=connections)
-        limiter = Limiter(redis_client(servers.redis_url), timing.lease_seconds)
+        redis = redis_client(servers.redis_url)
+        self.db.on_trouble = partial(trouble.report, redis)
+        limiter = Limiter(redis, timing.lease_seconds)
         self.services = MeterServices(self.db, limiter, timing.retry_seconds)
         self.catalog = Catalog(self.db)
         self.leases = Leases(timing.lease_seconds)
@@ -62,6 +65,7 @@ class Runtime:
                     log.warning("heartbeat failed: %s", explain(error))
                     # Any other failure may be a migration's doing, which a later step finds out.
                     if is_outage(error):
+                        self.db.on_trouble(explain(error))
                         break
                 except Exception:
                     log.exception("heartbeat failed")

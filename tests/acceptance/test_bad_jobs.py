@@ -1,9 +1,11 @@
 """Jobs that hang, raise, swell, hold what Postgres cannot, or kill their worker."""
 
 import json
+import signal
 
 import pytest
 
+from sweepbench.cli.cancel import cancel
 from tests.support.fleet import wait_until
 from tests.support.provider import well_behaved
 from tests.support.replies import call, error, hang, text, trickle
@@ -131,3 +133,30 @@ def test_a_job_that_kills_its_worker_ends_in_error_and_its_neighbours_finish(tri
     assert len(trial.provider.seen(item=1)) == 1
     assert living(fleet.workers) == [worker]
     assert f"sweep={trial.name} job=" in worker.log.partition("killed its process")[0][-200:]
+
+
+BLOCKS_FOR_EVER = """
+import pathlib, threading
+
+def build(model, tools, system_prompt):
+    def answer(messages):
+        # Python waits for such a thread before it exits.
+        threading.Thread(target=threading.Event().wait, daemon=False).start()
+        pathlib.Path({mark!r}).touch()
+        threading.Event().wait()
+
+    return answer
+"""
+
+
+@pytest.mark.parametrize("cancelled", [True, False])
+def test_an_agent_that_blocks_for_ever_does_not_block_a_drain(trial, fleet, tmp_path, cancelled):
+    [worker] = staff(fleet)
+    (tmp_path / "agent.py").write_text(BLOCKS_FOR_EVER.format(mark=str(mark := tmp_path / "began")))
+    trial.start(1, judged=False, agents=[{"name": "stuck", "factory": "agent.py:build"}])
+    wait_until(mark.exists, what="the agent to begin")
+    if cancelled:
+        trial.command(cancel)
+    worker.signal(signal.SIGTERM)
+    assert worker.wait() == 0
+    assert trial.outcomes == {"cancelled" if cancelled else "pending": 1}

@@ -89,3 +89,41 @@ def test_a_call_that_waited_for_postgres_is_not_sent_once_its_job_has_gone(trial
 
     assert len(trial.provider.requests) == calls
     assert trial.rows("unsettled_usd", "sweeps") == [(0,)]
+
+
+REFUSE = """
+    CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
+    AS 'BEGIN RAISE ''{words}'' USING ERRCODE = ''{state}''; END';
+    CREATE TRIGGER refuse BEFORE INSERT ON store.calls EXECUTE FUNCTION refuse()
+"""
+
+
+@pytest.mark.parametrize(
+    ("state", "words"), [("53100", "No space left on device"), ("42501", "permission denied")]
+)
+def test_replies_are_held_whatever_postgres_refuses_them_with(trial, fleet, state, words):
+    hold = trial.start_and_hold(4)
+    for statement in REFUSE.format(state=state, words=words).split(";\n"):
+        fleet.db.run_with_retry(statement)
+    hold.release()
+    wait_until(lambda: trial.says_why_it_waits(words), what="status to name the cause")
+    fleet.db.run("DROP FUNCTION refuse CASCADE")
+    trial.assert_whole()
+
+
+def test_replies_are_held_while_postgres_is_read_only(trial, fleet):
+    def set_read_only(value):
+        fleet.db.run_with_retry(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        fleet.db.run("SELECT pg_reload_conf()")
+        shown = "SHOW default_transaction_read_only"
+        wait_until(lambda: fleet.db.run(shown) == [(value,)], what="the setting to take hold")
+
+    hold = trial.start_and_hold(4)
+    set_read_only("on")
+    try:
+        hold.release()
+        wait_until(lambda: trial.says_why_it_waits("read-only"), what="status to name the cause")
+        time.sleep(LEASE_SECONDS + 0.5)  # The outage itself.
+    finally:
+        set_read_only("off")
+    trial.assert_whole()

@@ -6,8 +6,10 @@ from collections import Counter
 import pytest
 
 from sweepbench.analysis.agreement import Agreement
+from tests.support.local import wait_for_text
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import call, error, text, verdicts
+from tests.support.trial import Hold
 
 
 def outcomes(fleet, sweep):
@@ -78,3 +80,18 @@ def test_kappa(both, first_only, second_only, neither, kappa):
     pairs = [(True, True), (True, False), (False, True), (False, False)]
     counts = Counter(dict(zip(pairs, (both, first_only, second_only, neither), strict=True)))
     assert Agreement(counts).kappa == pytest.approx(kappa)
+
+
+def test_two_rescores_at_once_pay_for_each_run_once(fleet, tmp_path):
+    with Provider(well_behaved) as provider:
+        spec = write_sweep(tmp_path, provider, tasks=12, judged=True, name="together")
+        assert fleet.cli("run", spec).code == 0
+        hold = Hold(provider, lambda request: request.model == "second")
+        command = ("rescore", "together", "--judge", json.dumps(provider.model("second")))
+        first = fleet.start(*command)
+        hold.wait_for(1)
+        second = fleet.start(*command)
+        wait_for_text(second, "Another rescore")
+        hold.release()
+        assert (first.wait(), second.wait()) == (0, 0)
+        assert sum(request.model == "second" for request in provider.seen(role="judge")) == 12

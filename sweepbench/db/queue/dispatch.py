@@ -6,8 +6,6 @@ from datetime import datetime
 from sweepbench.db.connection import Transaction
 from sweepbench.db.queue.jobs import note_error
 
-# Any constant would do; this one spells "swpb".
-SCHEDULER_LOCK = 0x73777062
 # A backstop for a job that brings down a whole machine, even from a process of its own.
 MAX_LOST_LEASES = 10
 
@@ -39,10 +37,12 @@ class Fleet:
     running: int
 
 
-def try_to_lead(tx: Transaction, patience_seconds: float) -> bool:
-    """The lock lasts as long as this connection, which Postgres ends if we fall silent."""
+def tune_session(tx: Transaction, patience_seconds: float) -> None:
+    """Settings for the scheduler's own connection. Behind a pooler it does without them."""
+    if not tx.has_own_session:
+        return
     for name, value in {
-        "idle_session_timeout": str(int(patience_seconds * 1000)),
+        # A frozen scheduler must not keep the locks of the sweeps that it was advancing.
         "idle_in_transaction_session_timeout": str(int(patience_seconds * 1000)),
         # Whatever a crash loses of our writes, the next tick writes again.
         "synchronous_commit": "off",
@@ -52,7 +52,6 @@ def try_to_lead(tx: Transaction, patience_seconds: float) -> bool:
         "jit": "off",
     }.items():
         tx.run("SELECT set_config(%(name)s, %(value)s, false)", name=name, value=value)
-    return bool(tx.run("SELECT pg_try_advisory_lock(%(key)s)", key=SCHEDULER_LOCK)[0][0])
 
 
 def read_fleet(tx: Transaction) -> Fleet:

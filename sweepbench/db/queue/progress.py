@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
+from sweepbench.db import locks
 from sweepbench.db.connection import Database
-from sweepbench.db.queue.dispatch import SCHEDULER_LOCK
 
 _UNFINISHED = ("pending", "running")
 _INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
@@ -109,7 +109,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                (SELECT count(*) FROM store.workers WHERE expires_at > now()) AS workers,
                EXISTS (
                    SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
-                   WHERE l.locktype = 'advisory' AND l.objid = %(lock)s AND l.granted
+                   WHERE l.locktype = 'advisory' AND (l.classid, l.objid) = (0, %(lock)s)
+                     AND l.granted
                      AND d.datname = current_database()
                ) AS has_scheduler
         FROM store.sweeps s
@@ -146,7 +147,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         ORDER BY m.id
         """,
         sweep_id=sweep_id,
-        lock=SCHEDULER_LOCK,
+        lock=locks.SCHEDULER,
     )
     first = rows[0]
     return Progress(
