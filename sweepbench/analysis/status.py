@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sweepbench.analysis.numbers import counted
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
 from sweepbench.spec.roles import ROLES
@@ -83,6 +84,14 @@ def needs_attention(progress: Progress) -> list[str]:
             f"and `sweepbench retry {name}` takes them up."
         )
     return notes
+
+
+def retry_advice(progress: Progress) -> str | None:
+    """For a finished sweep that is run again: starting afresh would pay for every run anew."""
+    if not (faults := progress.jobs["error"] + progress.jobs["unjudged"]):
+        return None
+    command = f"`sweepbench retry {shlex.quote(progress.sweep)}`"
+    return f"{command} takes up {counted(faults, 'job')} without a result, and pays for no reply twice."
 
 
 def missing_services(progress: Progress) -> list[str]:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
-from sweepbench.analysis.status import counts, needs_attention, watch
+from sweepbench.analysis.status import counts, needs_attention, retry_advice, watch
 from sweepbench.db import sweeps
 from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.errors import Exit
@@ -29,12 +29,11 @@ def announce(launched: Launched) -> None:
     elif submitted.has_work or submitted.added_jobs:
         _tell(f"Resumed {submitted.name}: {submitted.added_jobs:,} jobs added.")
     else:
-        made = read_progress(connected.db, submitted.sweep_id).last_finished_at
+        progress = read_progress(connected.db, submitted.sweep_id)
+        made = progress.last_finished_at
         when = f" Its results were made {made.astimezone():%Y-%m-%d %H:%M %Z}." if made else ""
-        _tell(
-            f"Nothing ran: {submitted.name} was already finished.{when} "
-            "Use --fresh to measure again."
-        )
+        advice = retry_advice(progress) or "Use --fresh to measure again."
+        _tell(f"Nothing ran: {submitted.name} was already finished.{when} {advice}")
     if connected.viewer_url:
         _tell(f"Viewer: {connected.viewer_url}/progress?{urlencode({'sweep': submitted.name})}")
     if connected.flower_url:
@@ -47,6 +46,12 @@ def follow(launched: Launched) -> Exit:
     try:
         announce(launched)
         progress = show_progress(launched)
+    except OSError:
+        # The terminal has closed. The progress bar finds that out as it tidies up, and its error
+        # then takes the place of the interrupt.
+        if launched.connected.logs:
+            sweeps.pause_if_active(db, submitted.sweep_id)
+        raise KeyboardInterrupt from None
     except KeyboardInterrupt:
         sweeps.pause_if_active(db, submitted.sweep_id)
         _tell(

@@ -188,3 +188,14 @@ def test_sigterm_lets_a_worker_store_its_calls_and_take_no_more_jobs(trial, flee
     assert len({request.item for request in trial.provider.seen(role="agent")}) == 8
     assert trial.journalled() == [request.number for request in trial.provider.requests]
     assert fleet.live_workers() == []
+
+
+def test_running_a_finished_sweep_with_errors_again_points_to_retry(trial, fleet):
+    staff(fleet)
+    trial.provider.script = lambda r: error(400, "No.") if r.item == 1 else well_behaved(r)
+    trial.start(2, judged=False)
+    assert trial.finish() == {"error": 1, "passed": 1}
+    code, _, stderr = fleet.cli("run", trial.spec)
+    assert code == 3
+    assert f"`sweepbench retry {trial.name}` takes up 1 job " in stderr
+    assert "--fresh" not in stderr

@@ -36,5 +36,5 @@ def test_a_sweep_is_whole_and_only_one_scheduler_acts(trial, fleet):
     assert "the active one" in second.log
     assert "80 passed" in trial.command(status)
     # The scheduler's own settings must not have passed to a session that stores paid replies.
-    settings = "SELECT current_setting('enable_seqscan'), current_setting('jit')"
+    settings = "SELECT current_setting('enable_seqscan'), current_setting('enable_bitmapscan')"
     assert {tuple(fleet.db.run(settings)[0]) for _ in range(20)} == {("on", "on")}

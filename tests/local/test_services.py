@@ -1,6 +1,8 @@
 """The local stack's scheduler, workers and Flower."""
 
 import json
+import os
+import pty
 import signal
 import subprocess
 import threading
@@ -15,6 +17,8 @@ from sweepbench.local.servers.binaries import server_binaries
 from sweepbench.local.stack import WorkerSettings, local_stack, running_workers
 from tests.support.fleet import PATIENCE_SECONDS, SWEEPBENCH, cli, wait_until
 from tests.support.local import local_home, query, wait_for_text
+from tests.support.provider import Provider, well_behaved, write_sweep
+from tests.support.trial import Hold
 
 WORKER = "sweepbench worker"
 
@@ -196,3 +200,28 @@ def test_run_killed_with_all_that_it_started_finishes_when_run_again(home, tmp_p
     with local_stack() as stack:
         finished = "SELECT count(*) FROM runs WHERE outcome IN ('passed', 'failed')"
         assert query(stack, finished) == [(30,)]
+
+
+def test_closing_the_terminal_of_run_pauses_its_sweep(home, tmp_path):
+    with Provider(well_behaved) as provider:
+        hold = Hold(provider, lambda request: request.role == "agent")
+        spec = write_sweep(tmp_path / "closed", provider)
+        window, terminal = pty.openpty()
+        # The command leads a session of its own on this terminal, as a login shell's job does.
+        command = ["setsid", "--ctty", *SWEEPBENCH, "run", spec, "--workers", "1"]
+        environment = os.environ | {"TERM": "xterm"}
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        with subprocess.Popen(command, env=environment, **streams) as run:
+            os.close(terminal)
+            os.set_blocking(window, False)
+
+            def has_begun():
+                with suppress(BlockingIOError):
+                    os.read(window, 2**16)
+                return hold.requests
+
+            wait_until(has_begun, 2 * PATIENCE_SECONDS, what="the first call")
+            os.close(window)
+            wait_until(lambda: '"paused"' in cli("status", "closed", "--json").stdout)
+            hold.release()
+            assert run.wait(PATIENCE_SECONDS) != 0
