@@ -91,7 +91,8 @@ def retry_advice(progress: Progress) -> str | None:
     if not (faults := progress.jobs["error"] + progress.jobs["unjudged"]):
         return None
     command = f"`sweepbench retry {shlex.quote(progress.sweep)}`"
-    return f"{command} takes up {counted(faults, 'job')} without a result, and pays for no reply twice."
+    jobs = counted(faults, "job")
+    return f"{command} takes up {jobs} without a result, and pays for no reply twice."
 
 
 def missing_services(progress: Progress) -> list[str]:
