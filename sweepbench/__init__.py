@@ -10,6 +10,7 @@ __all__ = [
     "Checked",
     "Comparison",
     "Estimate",
+    "Explanation",
     "IncompleteSweep",
     "InputError",
     "Report",
@@ -22,6 +23,7 @@ __all__ = [
     "Trace",
     "check",
     "compare",
+    "explain",
     "list_sweeps",
     "plan",
     "rank_texts",
@@ -34,12 +36,13 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from sweepbench.ablation.explanation import Explanation
     from sweepbench.analysis.comparing.compare import Comparison
     from sweepbench.analysis.comparing.gates import Checked
     from sweepbench.analysis.history import SweepSummary
     from sweepbench.analysis.trace import Trace
     from sweepbench.api.planning import plan
-    from sweepbench.api.reading import check, compare, list_sweeps, report, trace
+    from sweepbench.api.reading import check, compare, explain, list_sweeps, report, trace
     from sweepbench.api.results import IncompleteSweep, Report, Sweep
     from sweepbench.api.sweeps import run, status, submit, wait
     from sweepbench.errors import InputError, SweepbenchError, ToolUnavailable
@@ -53,6 +56,7 @@ else:
         "Checked": "analysis.comparing.gates",
         "Comparison": "analysis.comparing.compare",
         "Estimate": "scheduler.planning.estimate",
+        "Explanation": "ablation.explanation",
         "IncompleteSweep": "api.results",
         "InputError": "errors",
         "Report": "api.results",
@@ -65,6 +69,7 @@ else:
         "Trace": "analysis.trace",
         "check": "api.reading",
         "compare": "api.reading",
+        "explain": "api.reading",
         "list_sweeps": "api.reading",
         "plan": "api.planning",
         "rank_texts": "scoring.matching.ranking",

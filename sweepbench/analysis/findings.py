@@ -19,6 +19,8 @@ class Finding:
     claim: str
     evidence: str = ""
     significant: bool = False
+    # It says what the failures behind a significant fall have in common.
+    is_cause: bool = False
 
     def __str__(self) -> str:
         return f"{self.claim} {self.evidence}".rstrip()
@@ -58,6 +60,8 @@ def _of_dataset(overview: Overview, dataset: str) -> Iterator[Finding]:
     else:
         # A goal leaves most cells with few runs, so that a test which finds nothing is no news.
         yield from (f for f in _comparisons(overview, dataset) if f.significant or not answers)
+    causes = [one.headline for one in overview.breakdowns if one.dataset == dataset]
+    yield from (Finding(cause, is_cause=True) for cause in causes)
     yield from _setbacks(overview, dataset)
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import fmean
 
 from sweepbench.analysis.comparing.sides import Sample
-from sweepbench.analysis.contrasts import Series
+from sweepbench.analysis.contrasts import Overload, Series
 from sweepbench.analysis.numbers import counted, dollars, listed
 from sweepbench.analysis.overview import Overview
 from sweepbench.analysis.statistics import ALPHA, Pair, holm, paired_difference
@@ -63,6 +63,13 @@ def find_headline(overview: Overview) -> Headline | None:
     tests = {frozenset([name]): p_value(before[name], after[name]) for name in names}
     tests |= {frozenset([a, b]): p_value(after[a], after[b]) for a, b in combinations(names, 2)}
     corrected = dict(zip(tests, holm(list(tests.values())), strict=True))
+    is_pooled = len({dataset for dataset, _ in tasks}) > 1
+    if not is_pooled:
+        # The findings have tested these same falls, and the two must not disagree.
+        for one in overview.series:
+            found = overview.contrasts.get(Overload(one.later[-1])) if one.later else None
+            if found and one.name.dataset == tasks[0][0]:
+                corrected[frozenset([_name(overview, one)])] = found.p_corrected
     set_ups = [
         replace(_endurance(n, before[n], after[n], tasks), p_corrected=corrected[frozenset([n])])
         for n in names
@@ -75,10 +82,9 @@ def find_headline(overview: Overview) -> Headline | None:
     evidence = [_falls(set_ups), _lead(best, level, len(rest))]
     if absent:
         evidence.append(f"Nothing could be compared there for {listed(absent)}.")
-    evidence.append(
-        f"This rests on the {counted(len({task for _, task in tasks}), 'task')} scored in all of "
-        f"them, and on {len(tests)} tests with a Holm correction of their own."
-    )
+    shared = counted(len({task for _, task in tasks}), "task")
+    pooled = ", with the datasets pooled, which can show what none shows alone" if is_pooled else ""
+    evidence.append(f"This rests on the {shared} scored in every set-up{pooled}.")
     return Headline(_claim(set_ups, load), " ".join(evidence), load, set_ups)
 
 

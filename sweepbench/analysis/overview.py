@@ -13,6 +13,8 @@ from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.comparing.caveats import mixed_provenance
 from sweepbench.analysis.comparing.sides import Sample, Side, read_side
 from sweepbench.analysis.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
+from sweepbench.analysis.explaining.causes import Breakdown, find_causes
+from sweepbench.analysis.explaining.falls import significant_falls
 from sweepbench.analysis.failures import MissedCriterion, read_missed_criteria
 from sweepbench.analysis.goals import GoalAnswer, count_looks, read_answers
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
@@ -98,6 +100,8 @@ class Overview:
     samples: Samples
     series: list[Series]
     contrasts: Contrasts
+    # What the new failures share, in the cells that are significantly worse than their control.
+    breakdowns: list[Breakdown]
     # The answers to the sweep's goal, and at how many points it could have stopped a cell.
     answers: list[GoalAnswer]
     looks: int
@@ -131,6 +135,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
     setbacks = [Setback(cell, *rest) for cell, rest in _by_cell(db, _SETBACKS, sweep)]
     [(last_finished_at, spent_usd)] = db.run(_TOTALS, sweep=sweep)
     names, looks = Names(rates), count_looks(db, results.sweep.id)
+    contrasts = find_contrasts(results.cells, series, looks)
     [marked] = db.run(_MARKED, sweep=sweep)
     warnings = (
         incompleteness(db, results.sweep),
@@ -156,7 +161,8 @@ def read_overview(db: Database, sweep: str) -> Overview:
         missed_criteria=read_missed_criteria(db, sweep),
         samples=results.cells,
         series=series,
-        contrasts=find_contrasts(results.cells, series, looks),
+        contrasts=contrasts,
+        breakdowns=find_causes(db, sweep, sweep, significant_falls(results.cells, contrasts)),
         answers=read_answers(db, sweep, names),
         looks=looks,
     )

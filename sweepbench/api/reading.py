@@ -1,4 +1,4 @@
-"""Reads stored sweeps: lists, compares, gates and reports them, and opens one run's trace."""
+"""Reads stored sweeps: lists, compares, gates, explains and reports them, and opens a trace."""
 
 import json
 import operator
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from sweepbench.ablation.explanation import Explanation, read_explanation
 from sweepbench.analysis import history
 from sweepbench.analysis.comparing import gates
 from sweepbench.analysis.comparing.compare import Comparison
@@ -68,6 +69,15 @@ def check(
     )
     with _database(name, wanted.baseline or name) as db:
         return gates.check(db, name, wanted)
+
+
+def explain(
+    sweep: Source, *, baseline: Source | None = None, where: Mapping[str, Label] | None = None
+) -> Explanation:
+    """What newly fails, against the sweep's control or a baseline. Calls no model."""
+    side, against = _side(sweep, where or {}), None if baseline is None else _name(baseline)
+    with _database(side.sweep, against or side.sweep) as db:
+        return read_explanation(db, side, against)
 
 
 def report(sweep: Source, *, html: str | os.PathLike[str] | None = None) -> Report:

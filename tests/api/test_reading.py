@@ -11,7 +11,7 @@ from sweepbench.loading.load import load_study, study_from_mapping
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep
 
-TASKS = [{"task_id": f"q{n}", "prompt": f"Say {n}.", "gold_answer": str(n)} for n in range(3)]
+TASKS = [{"task_id": f"q{n}", "prompt": f"Say {n}.", "expected_tool_calls": []} for n in range(3)]
 
 
 @pytest.fixture
@@ -43,6 +43,12 @@ def test_sweeps_are_listed_compared_and_opened(stored):
         gap.difference = 0
     with pytest.raises(sweepbench.SweepbenchError, match="'new'"):
         sweepbench.report("nwe")
+
+
+def test_a_fall_from_a_baseline_is_explained(stored):
+    explained = sweepbench.explain("new", baseline="old", where={"model": "small"})
+    assert [change.is_significant_fall for change in explained.changes] == [True]
+    assert "10 of 10 runs" in explained.breakdowns[0].headline and explained.culprits == []
 
 
 def test_a_check_is_false_on_a_breach_and_on_an_incomplete_sweep(stored, db):

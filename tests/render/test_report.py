@@ -210,6 +210,14 @@ def test_the_headline_claims_no_lead_that_may_be_chance(db):
     assert evidence.startswith("No fall is significant. The data cannot separate a from b.")
 
 
+def test_on_one_dataset_the_headline_agrees_with_the_findings(db):
+    # Seven tasks fall, which is significant among three tests and not among seven.
+    runs = [r for m in "ab" for n in (1, 2, 3) for r in cell("P" * 7, model=m, domain_count=n)]
+    runs += cell("P" * 7, model="a", domain_count=4) + cell("F" * 7, model="b", domain_count=4)
+    assert "b is not significantly worse" in " ".join(findings(db, runs))
+    assert find_headline(read_overview(db, "s")).evidence.startswith("No fall is significant.")
+
+
 def test_every_reason_in_the_manual_is_explained():
     manual = (Path(__file__).parents[2] / "docs/scoring.md").read_text(encoding="utf-8")
     table = manual.partition("| `reason` | Meaning |")[2].partition("\n\n")[0]
