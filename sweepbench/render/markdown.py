@@ -48,7 +48,7 @@ def comparison_markdown(comparison: Comparison) -> str:
         names.shared and f"In every row: {_code(names.shared)}",
         _table([*cell, "Class", *figures, "Unscored"], rates),
         _folded(f"{counted(len(flips), 'task')} flipped", [*cell, "Task", "A", "B"], flips),
-        _notes([caveat.message for caveat in comparison.caveats]),
+        _notes([*(caveat.message for caveat in comparison.caveats), *comparison.top_causes]),
     )
 
 

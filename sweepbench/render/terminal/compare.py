@@ -47,7 +47,7 @@ def print_comparison(comparison: Comparison) -> None:
     say()
     _print_flips(comparison.flips, names)
     say()
-    for sentence in _findings(comparison.gaps):
+    for sentence in (*_findings(comparison.gaps), *comparison.top_causes):
         say(sentence)
     print_caveats(comparison.caveats)
 
