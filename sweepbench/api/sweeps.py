@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.analysis.status import OUTCOMES, counts, watch, why_waiting
+from sweepbench.analysis.status import OUTCOMES, counts, retry_advice, watch, why_waiting
 from sweepbench.api.calling import Spec, session, with_keywords_of
 from sweepbench.api.planning import read_study
 from sweepbench.api.results import IncompleteSweep, Sweep
@@ -85,9 +85,10 @@ def _announce(launched: Launched) -> None:
     for notice in launched.notices:
         _warn(notice)
     if not (submitted.is_new or submitted.has_work or submitted.added_jobs):
+        advice = retry_advice(read_progress(launched.connected.db, submitted.sweep_id))
         _warn(
             f"Nothing ran: {submitted.name} was already finished, so these are its stored "
-            "results. Pass fresh=True to measure again."
+            f"results. {advice or 'Pass fresh=True to measure again.'}"
         )
 
 

@@ -23,6 +23,7 @@ const UNITS = {
 const EVERY_AXIS = { fixedrange: true, automargin: true, ticks: "", ticklabelstandoff: 4 };
 const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
 const EVERY_PLOT = ".report .chart, .report .heat-map";
+const NARROW_PX = 450;
 const LETTER_PX = 6.5;
 const LONGEST_TICK = 32;
 
@@ -120,6 +121,7 @@ function drawChart(element) {
     visible: !hiddenLines.has(line),
   }));
   const layout = { ...baseLayout(), xaxis: axisLayout(chart.x), yaxis: axisLayout(chart.y) };
+  if (chart.x.log && element.clientWidth < NARROW_PX) layout.xaxis.tickangle = 45;
   if (chart.x.is_of_lines) turnOnItsSide(element, traces, layout);
   if (hasBars) {
     layout.yaxis.range.reverse();
@@ -140,7 +142,7 @@ function turnOnItsSide(element, traces, layout) {
   }
   [layout.xaxis, layout.yaxis] = [layout.yaxis, layout.xaxis];
   layout.yaxis.range.reverse();
-  if (element.clientWidth < 450) layout.xaxis.nticks = 3;
+  if (element.clientWidth < NARROW_PX) layout.xaxis.nticks = 3;
   element.style.height = `${64 + 26 * traces.length}px`;
 }
 
