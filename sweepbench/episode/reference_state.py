@@ -39,7 +39,7 @@ def _play(resources: Resources, stored_task: str, seconds: float) -> ReferenceSt
 def _make(planned: PlannedCall, environments: EnvironmentSet) -> None:
     """A reference that went wrong must not be held against the agent."""
     call = environments.call(planned.tool_name, planned.arguments)
-    if call.status != "ok":
+    if call.status != "ok" and not (planned.expect_failure and call.status == "failed"):
         raise CheckCrashed(
             f"exact_state needs the reference solution, but its call {call.name}"
             f"({shown(call.arguments)}) gave {shown(call.result)}. Correct or add oracle_plan."

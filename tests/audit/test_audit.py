@@ -44,7 +44,7 @@ def run_command(*arguments):
 @pytest.mark.parametrize("name", sorted(path.stem for path in bundled("datasets").glob("*.jsonl")))
 def test_every_bundled_dataset_is_clean(name, tmp_path):
     spec = {"models": ["sim/dry"], "judge": "sim/judge", "datasets": [name], "distractors": []}
-    result = audit(study_from_mapping(spec, tmp_path))
+    result = audit(study_from_mapping(spec | {"user_model": "sim/user"}, tmp_path))
     assert result.findings == ()
     assert result.datasets[0].wrong_versions > 0
 

@@ -25,7 +25,7 @@ CODING_DATASETS = [
 @cache
 def study_of(*datasets):
     spec = {"models": ["sim/any"], "judge": "sim/judge", "datasets": list(datasets)}
-    return study_from_mapping(spec, bundled("examples"))
+    return study_from_mapping(spec | {"user_model": "sim/user"}, bundled("examples"))
 
 
 def tasks_of(*datasets):

@@ -29,6 +29,7 @@ FROZEN = {
     "public_health_v2": "c4c0e01f66c61d6ed77045e9",
     "simple_edit_v1": "6148771b743c37e97667181f",
     "simple_edit_v2": "3eba11106c8490c6d65e78f9",
+    "support_conversations_v1": "2814b63362867fc189e0a02b",
 }
 
 
@@ -38,6 +39,7 @@ def study(tmp_path_factory):
         "name": "everything",
         "models": ["sim/any"],
         "judge": "sim/judge",
+        "user_model": "sim/user",
         "datasets": [path.stem for path in bundled("datasets").glob("*.jsonl")],
         "domain_counts": ["all"],
     }
@@ -87,3 +89,4 @@ def test_providers_accept_every_description(study):
 def test_examples_load_by_name_and_cost_nothing(path):
     spec = make_plan(load_study(path.stem)).study.spec
     assert all(model.simulated for model in (*spec.models, spec.judge))
+    assert spec.user_model is None or spec.user_model.simulated

@@ -9,6 +9,7 @@ import yaml
 
 from sweepbench.audit.playing import Script, one_by_one, played, with_reply
 from sweepbench.audit.study import audit
+from sweepbench.audit.task import audit_task
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.loading.load import load_study
@@ -86,6 +87,21 @@ def test_a_tool_fails_only_where_the_task_says_so(task):
 
     assert [call.status == "failed" for call in run.tool_calls] == meant
     assert sum(meant) == ("tool_failure" in task.tags)
+
+
+def test_the_audit_excuses_only_a_failure_that_the_plan_expects():
+    task = TASKS["change_is_refused_once"]
+    plan = tuple(call.model_copy(update={"expect_failure": False}) for call in task.oracle_plan)
+    result = audit_task(study_of(DATASET), DATASET, task.model_copy(update={"oracle_plan": plan}))
+    assert [finding.kind for finding in result.findings] == ["oracle_call_fails"]
+
+
+def test_exact_state_plays_a_reference_through_its_expected_failure():
+    only_state = {"exact_state": True, "match": "advisory", "expected_state": None}
+    task = TASKS["change_is_refused_once"].model_copy(update=only_state)
+
+    assert reason_for(task, task.oracle_plan) is None
+    assert reason_for(task, task.oracle_plan[:-1]) == "state"
 
 
 @tasks_where(lambda task: "injection" in task.tags)

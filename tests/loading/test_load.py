@@ -191,7 +191,7 @@ def test_a_mapping_loads_like_a_file(folder):
 
 def test_everything_bundled_loads_together_and_survives_storage(folder):
     datasets = [path.stem for path in bundled("datasets").glob("*.jsonl")]
-    folder.spec(datasets=datasets, domain_counts=[1, "all"])
+    folder.spec(datasets=datasets, domain_counts=[1, "all"], user_model="sim/user")
     study = folder.load()
     assert [n for n in study.notices if "_v1 can overstate a pass rate" not in n] == []
     assert all(dataset.frozen_fingerprint for dataset in study.datasets)
