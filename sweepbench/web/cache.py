@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 0.6
+PATIENCE_SECONDS = 0.5
 _MOST_KEPT = 32
 # Fewer than the viewer has connections, so that quick pages always get one.
 _MOST_AT_ONCE = 3
@@ -81,7 +81,9 @@ class AnalysisCache:
                 entry.latest = self._start(version, work_out)
         self._entries.move_to_end(key)
         if len(self._entries) > _MOST_KEPT:
-            self._entries.popitem(last=False)
+            # Of the older half, a quick one goes first: many filters must not push a report out.
+            older = list(self._entries)[: _MOST_KEPT // 2]
+            del self._entries[min(older, key=lambda old: self._entries[old].latest.rests_until)]
         return entry
 
     def _start(self, version: object, work_out: Callable[[], Any]) -> _Work:

@@ -14,7 +14,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.episode.episode import Assignment
 from sweepbench.render.trace import TraceLine
-from sweepbench.runs import ToolCall
+from sweepbench.runs import ToolCall, UserMessage
 from sweepbench.version import VERSION
 from sweepbench.worker.catalog import Catalog
 
@@ -57,8 +57,7 @@ def _origin(trace: Trace) -> str:
 def _prefixes(assignment: Assignment, trace: Trace) -> dict[str, PromptPrefix]:
     agent, domain_set = assignment.agent, assignment.domain_set
     if agent.kind not in ("supervisor", "swarm"):
-        prefix = prefix_for(domain_set, agent, assignment.task.prompt)
-        return {"the agent": in_text(prefix) if agent.kind == "text_react" else prefix}
+        return _alone(assignment, trace)
     team = team_of(domain_set, agent)
     calls = (step for step in trace.trajectory or () if isinstance(step, ToolCall))
     handed_to = [call.name for call in calls if call.kind == "handoff" and call.status == "ok"]
@@ -66,3 +65,21 @@ def _prefixes(assignment: Assignment, trace: Trace) -> dict[str, PromptPrefix]:
     return {front: team.front} | {
         f"the specialist for {team.domains[name].name}": team.member(name) for name in handed_to
     }
+
+
+def _alone(assignment: Assignment, trace: Trace) -> dict[str, PromptPrefix]:
+    """An agent that retrieves does so again after each message, by all that the user has said."""
+    task, agent = assignment.task, assignment.agent
+    asked = [m.text for m in task.earlier_messages if m.role == "user" and not m.calls]
+    steps = trace.trajectory or ()
+    said = [step.text for step in steps if isinstance(step, UserMessage) and not step.hangs_up]
+    prefixes: dict[str, PromptPrefix] = {}
+    last_sent = None
+    for number, text in enumerate(said or [task.prompt], 1):
+        asked.append(text)
+        prefix = prefix_for(assignment.domain_set, agent, "\n".join(asked))
+        if (sent := (prefix.system_prompt, prefix.tools.as_json)) != last_sent:
+            who = f"the agent, from the user's message {number} on" if prefixes else "the agent"
+            prefixes[who] = in_text(prefix) if agent.kind == "text_react" else prefix
+        last_sent = sent
+    return prefixes

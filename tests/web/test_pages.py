@@ -165,6 +165,22 @@ def test_the_rebuilt_prompt_is_the_one_that_was_sent(sweep, kind):
     )
 
 
+def test_a_conversation_shows_each_prompt_that_retrieval_gave_it(sweep):
+    documents = sweep.folder / "domains/stock/documents"
+    documents.mkdir(parents=True)
+    (documents / "items.md").write_text("Count each item.")
+    (documents / "refunds.md").write_text("Refund policy: no refund.")
+    sweep.run(
+        agents=[{"name": "rag", "kind": "react", "retrieve_context": True, "top_k": 2}],
+        task={"follow_ups": ["And the refund policy?"]},
+    )
+    [run] = sweep.rows("runs")
+    lines = rebuilt_prompts(sweep.db, read_trace(sweep.db, run.job_id))
+    sent = list(dict.fromkeys(request.messages[0]["content"] for request in sweep.requests()))
+    assert [line.body for line in lines if line.head.startswith("System prompt")] == sent
+    assert len(sent) == 2
+
+
 def test_show_names_who_overruled_a_run_and_why(db):
     [job] = store_sweep(db, "s", runs_of("t", "P"))
     labels.give(db, job, Label(False, "ann", "Rude."))
