@@ -80,7 +80,8 @@ class Player:
         for name in self.simulation.culprit:
             if domain := self.domain_set.distractors.get(name):
                 tools = [tool.name for tool in domain.tools if tool.name in offered]
-                if tools if self.simulation.culprit_by == "tools" else domain.instructions:
+                parts = {"tools": tools, "instructions": domain.instructions}
+                if parts[self.simulation.culprit_by]:
                     yield tools
 
     def _misled(

@@ -1,8 +1,10 @@
 """An ablation from a stored sweep to its verdict, over HTTP, with the jobs run in this thread."""
 
+import io
 import json
 
 import pytest
+import typer
 
 from sweepbench.ablation import policy
 from sweepbench.ablation.explanation import prepare_ablation, read_explanation
@@ -10,8 +12,10 @@ from sweepbench.ablation.running import estimate_ablation, read_stage
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.findings import find_findings
 from sweepbench.analysis.overview import read_overview
+from sweepbench.cli.explain import _ablate
 from sweepbench.db import sweeps
 from sweepbench.errors import SweepbenchError
+from sweepbench.options import SweepOptions
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.explain import print_explanation
 from tests.support.ablations import (
@@ -140,6 +144,19 @@ def test_an_ablation_that_could_show_nothing_is_refused(sweep, tasks, counts, me
 
     with pytest.raises(SweepbenchError, match=message):
         prepared(sweep)
+
+
+def test_a_person_sees_the_estimate_and_may_decline(sweep, monkeypatch, capsys):
+    sweep.script(fails_if(misled_by_payroll))
+    sweep.run(8, {"price": {"input": 1, "output": 1}}, **SETTINGS)
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+
+    with pytest.raises(typer.Exit):
+        _ablate(sweep.db, Side(sweep.name), None, SweepOptions(), asks=True)
+
+    said = capsys.readouterr().err
+    assert said.index("Estimated cost in all: $0.") < said.index("Run it?")
+    assert prepared(sweep).name not in sweeps.all_names(sweep.db)
 
 
 def test_a_sweep_that_does_not_fall_has_nothing_to_ablate(sweep):

@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.support.ablations import SETTINGS, fails_if, instructions_in
 from tests.support.fleet import wait_until
 from tests.support.provider import Provider, write_sweep
 from tests.support.trial import Hold, bare_fleet, living, staff  # noqa: F401
 
 
+@pytest.mark.slow
 def test_a_culprit_is_found_and_no_run_is_paid_for_twice(fleet, tmp_path):
     staff(fleet)
     with Provider(fails_if(lambda request: "payroll" in instructions_in(request))) as provider:
