@@ -3,18 +3,18 @@
 The rules that end a run live here too, so that they are the same for every kind of agent.
 """
 
-import json
 import threading
 import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sweepbench import waiting
 from sweepbench.episode.clock import AgentClock
+from sweepbench.episode.draft import Draft
 from sweepbench.episode.environments.environment_set import EnvironmentSet
 from sweepbench.episode.limits import LimitCounter
+from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import SentRequests
 from sweepbench.keys import redact
 from sweepbench.llm.completion import Completion, RequestedCall
@@ -102,9 +102,7 @@ class Episode:
         self._calls_asked = 0
         self._has_acted = False
         self._ending: Ending | None = None
-        self._refusal: str | None = None
-        self._final_text = self.task.agent_greeting
-        self._reply_call: ToolCall | None = None
+        self._draft = Draft(final_text=self.task.agent_greeting)
 
     @property
     def meter(self) -> Meter:
@@ -120,7 +118,8 @@ class Episode:
         """Whether the agent may take no further turn."""
         # A turn that only hands off does not use up a single-turn task's one turn.
         one_turn_taken = self.task.single_turn and self._has_acted
-        return bool(self._ending or self._reply_call or one_turn_taken or self._is_users_turn)
+        has_replied = self._draft.reply_call is not None
+        return bool(self._ending or has_replied or one_turn_taken or self._is_users_turn)
 
     @property
     def cut_short(self) -> bool:
@@ -139,7 +138,7 @@ class Episode:
     @property
     def sent_reply(self) -> str | None:
         """What the reply tool has sent since the user last spoke."""
-        return self._answer(None).reply if self._reply_call else None
+        return self._answer().reply if self._draft.reply_call else None
 
     @property
     def seconds_left(self) -> float:
@@ -168,7 +167,7 @@ class Episode:
             timed.latency_ms = reply.entry.latency_ms
             with self._lock:
                 self._record(reply, request, label)
-                if not _is_cut_at_own_cap(reply.completion, request, meter.spec):
+                if not is_cut_at_own_cap(reply.completion, request, meter.spec):
                     self._end_if_reply_failed(reply.completion)
         if self._ending:
             self.clock.stop()
@@ -197,8 +196,7 @@ class Episode:
             self._has_acted = True
             is_reply = self.environments.kind_of(call.name) == "reply"
             step = self._note(call, "ok", redact(result), "reply" if is_reply else "task")
-            if is_reply:
-                self._reply_call = self._reply_call or step
+            self._draft.note(step)
             return len(self.steps) - 1
 
     def note_own_result(self, place: int, result: str, status: CallStatus) -> None:
@@ -209,21 +207,21 @@ class Episode:
 
     def conclude(self, text: str) -> None:
         """Record the agent's final text. It is the reply, unless the task has a reply tool."""
-        self._final_text = text
+        self._draft.final_text = text
 
     def begin_exchange(self) -> None:
         """The user has spoken. The agent owes a new reply, and has its turns and time afresh."""
         with self._lock:
             self._exchange_start, self._exchange_start_ms = len(self.steps), self.clock.elapsed_ms
             self._turns_begun = self._calls_asked = 0
-            self._final_text = self._reply_call = None
+            self._draft = Draft(refusal=self._draft.refusal)
             self._is_users_turn = False
 
     def end_exchange(self) -> AgentMessage | None:
         """Record the reply that the user receives. None if the agent failed to give one."""
         with self._lock:
             self._is_users_turn = True
-            answer = self._answer(None)
+            answer = self._answer()
             if self._ending or not (answer.reply and answer.reply.strip()):
                 return None
             steps = agent_steps(self.steps[self._exchange_start :])
@@ -244,7 +242,7 @@ class Episode:
         with self._lock:
             if self._ending is None:
                 self._ending = ending
-                self._refusal = said if ending == "refusal" else None
+                self._draft.refusal = said if ending == "refusal" else None
 
     def end_if_out_of_time(self) -> bool:
         """Whether a user's own agent has used up its time, which fails an unfinished run."""
@@ -293,9 +291,6 @@ class Episode:
             waiting.sleep(early_seconds)
         return reply
 
-    def _describe(self, request: Request) -> dict[str, Any] | None:
-        return self._sent.record(request) if self.agent.is_own else None
-
     def _begin_turn(self) -> None:
         with self._lock:
             if self.fault:
@@ -340,34 +335,18 @@ class Episode:
             self.fault = self.fault or error
             raise
         self.steps.append(step)
-        if step.kind == "reply" and step.status == "ok":
-            self._reply_call = self._reply_call or step
+        self._draft.note(step)
         return step
 
     def _record(self, reply: Reply, request: Request, label: str | None) -> None:
-        completion, entry = reply.completion, reply.entry
         self._turns += 1
-        self._calls_asked = len(completion.calls)
-        self.limits.count_steps(2 if completion.calls else 1)
-        self.steps.append(
-            ModelStep(
-                text=completion.text or completion.refusal or "",
-                finish_reason=completion.finish_reason,
-                tool_count=len(request.tools),
-                input_tokens=entry.input_tokens,
-                cached_tokens=entry.cached_tokens,
-                output_tokens=entry.output_tokens,
-                cost_usd=None if entry.cost_usd is None else float(entry.cost_usd),
-                latency_ms=entry.latency_ms,
-                wait_ms=entry.wait_ms,
-                served_model=entry.served_model,
-                cache_write_tokens=entry.cache_write_tokens,
-                first_token_ms=entry.first_token_ms,
-                thinking=completion.thinking,
-                model=label,
-                sent=self._describe(request),
-            )
-        )
+        self._calls_asked = len(reply.completion.calls)
+        self.limits.count_steps(2 if self._calls_asked else 1)
+        self._add_model_step(step_of_reply(reply, request), request, label)
+
+    def _add_model_step(self, step: ModelStep, request: Request, label: str | None) -> None:
+        sent = self._sent.record(request) if self.agent.is_own else None
+        self.steps.append(replace(step, model=label, sent=sent))
 
     def _end_if_reply_failed(self, completion: Completion) -> None:
         if ending := completion.ending:
@@ -380,17 +359,7 @@ class Episode:
         if isinstance(error, TooLarge) and error.reason == "context" and self._turns:
             self.end("context_overflow")
         elif isinstance(error, ModelFailure):
-            # The provider turned the call away, so it cost nothing and has no token counts.
-            self.steps.append(
-                ModelStep(
-                    text=str(error),
-                    finish_reason=error.ending,
-                    tool_count=len(request.tools),
-                    cost_usd=0.0,
-                    model=label,
-                    sent=self._describe(request),
-                )
-            )
+            self._add_model_step(step_of_failure(error, request), request, label)
             self.end(error.ending, str(error))
             if error.ending == "malformed_call":
                 self._note(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)
@@ -398,28 +367,8 @@ class Episode:
             return False
         return True
 
-    def _answer(self, diff: str | None) -> Answer:
-        if self._refusal is not None:
-            return Answer(self._refusal or None, diff=diff, refused_by_provider=True)
-        if self.domain_set.replier is None or not (self._reply_call or self.has_reply_tool):
-            return Answer(self._final_text, diff=diff)
-        if self._reply_call is None:
-            return Answer(diff=diff)
-        fields = dict(self._reply_call.arguments)
-        text = fields.pop(self.domain_set.replier.reply_argument or "", "")
-        return Answer(text if isinstance(text, str) else json.dumps(text), fields, diff)
-
-
-def _is_cut_at_own_cap(completion: Completion, request: Request, model: ModelSpec) -> bool:
-    """An agent that caps a call itself, as a classifier does, expects its text to be cut off."""
-    cap = request.max_output_tokens
-    is_only_text = bool(completion.text) and not completion.calls
-    return (
-        completion.ending == "truncation"
-        and is_only_text
-        and cap is not None
-        and cap == request.output_cap(model)
-    )
+    def _answer(self, diff: str | None = None) -> Answer:
+        return self._draft.answer(self.domain_set, diff, has_reply_tool=self.has_reply_tool)
 
 
 @contextmanager

@@ -1,0 +1,46 @@
+"""How a model's reply, or its failure to give one, stands in a run's record."""
+
+from sweepbench.llm.completion import Completion
+from sweepbench.llm.faults import ModelFailure
+from sweepbench.llm.meter import Reply
+from sweepbench.llm.request import Request
+from sweepbench.runs import ModelStep
+from sweepbench.spec.model import ModelSpec
+
+
+def step_of_reply(reply: Reply, request: Request) -> ModelStep:
+    completion, entry = reply.completion, reply.entry
+    return ModelStep(
+        text=completion.text or completion.refusal or "",
+        finish_reason=completion.finish_reason,
+        tool_count=len(request.tools),
+        input_tokens=entry.input_tokens,
+        cached_tokens=entry.cached_tokens,
+        output_tokens=entry.output_tokens,
+        cost_usd=None if entry.cost_usd is None else float(entry.cost_usd),
+        latency_ms=entry.latency_ms,
+        wait_ms=entry.wait_ms,
+        served_model=entry.served_model,
+        cache_write_tokens=entry.cache_write_tokens,
+        first_token_ms=entry.first_token_ms,
+        thinking=completion.thinking,
+    )
+
+
+def step_of_failure(failure: ModelFailure, request: Request) -> ModelStep:
+    """The provider turned the call away, so it cost nothing and has no token counts."""
+    return ModelStep(
+        text=str(failure), finish_reason=failure.ending, tool_count=len(request.tools), cost_usd=0.0
+    )
+
+
+def is_cut_at_own_cap(completion: Completion, request: Request, model: ModelSpec) -> bool:
+    """An agent that caps a call itself, as a classifier does, expects its text to be cut off."""
+    cap = request.max_output_tokens
+    is_only_text = bool(completion.text) and not completion.calls
+    return (
+        completion.ending == "truncation"
+        and is_only_text
+        and cap is not None
+        and cap == request.output_cap(model)
+    )
