@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweepbench.api.calling import Spec, session, with_keywords_of
+from sweepbench.api.latencies import stored_latencies
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.local.connect import connect
 from sweepbench.options import Overrides, SweepOptions
@@ -42,7 +43,8 @@ def plan_sweep(spec: Spec, options: SweepOptions) -> Preview:
             planned, notices = with_stored_protocols(planned, source_of(connected.db, planned))
             warnings += notices
             reused = find_reuse(connected.db, planned)
-    return Preview(planned.study.spec, estimate(planned, options.slots, reused), warnings)
+    estimated = estimate(planned, options.slots, reused, stored_latencies(planned))
+    return Preview(planned.study.spec, estimated, warnings)
 
 
 def read_study(spec: Spec, overrides: Overrides) -> Study:

@@ -35,6 +35,24 @@ def identity(model: ModelSpec) -> str:
     return model.fingerprint(without=ADJUSTABLE)
 
 
+def seconds_per_call(db: Database, model: ModelSpec) -> float | None:
+    """The mean latency of this model, so set up, in the last sweep that called it."""
+    rows = db.run(
+        """
+        SELECT recent.seconds FROM store.models m, LATERAL (
+            SELECT avg(latency_ms) / 1000 AS seconds FROM (
+                SELECT latency_ms FROM store.calls
+                WHERE model_id = m.id AND role <> 'probe' LIMIT 10000
+            ) sample
+        ) recent
+        WHERE m.fingerprint = %(fingerprint)s AND recent.seconds IS NOT NULL
+        ORDER BY m.id DESC LIMIT 1
+        """,
+        fingerprint=identity(model),
+    )
+    return rows[0].seconds if rows else None
+
+
 def upsert(
     tx: Transaction, sweep_id: int, model: ModelSpec, *, needs_tools: bool, called: bool = True
 ) -> int:

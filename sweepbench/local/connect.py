@@ -48,6 +48,15 @@ def connect(
         yield Connected(servers, db, flower_url, logs, viewer_url)
 
 
+def has_database() -> bool:
+    """Whether `connect` would find a database, and not have to make one."""
+    if configured_servers() is not None:
+        return True
+    from sweepbench.local.stack import has_run_before
+
+    return has_run_before()
+
+
 def would_start_workers() -> bool:
     """Whether this command would start local workers, which then get their API keys from it."""
     if configured_servers() is not None:

@@ -90,6 +90,10 @@ def stop_stack(notify: Callable[[str], None] = _to_standard_error) -> bool:
     return True
 
 
+def has_run_before() -> bool:
+    return Home.from_environment().log("postgres").exists()
+
+
 def running_workers() -> bool:
     home = Home.from_environment()
     with _explained(home):

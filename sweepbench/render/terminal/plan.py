@@ -49,9 +49,12 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
     if spec.goal is not None:
         _print_likely(estimate, is_race=spec.goal == "best")
     say(f"Estimated time{worst}: {_duration(estimate.duration_seconds)} with {slots} jobs at once.")
+    for name, seconds in estimate.measured_seconds.items():
+        say(f"{name} took {seconds:.1f} s a call in its last sweep, and is reckoned so.")
+    untimed = "any other real call" if estimate.measured_seconds else "a real call"
     say(
-        f"This assumes four characters a token, {OUTPUT_TOKENS_PER_CALL} output tokens and "
-        f"{SECONDS_PER_CALL:g} seconds a real call, no skipped cell, and a cache discount only "
+        f"This assumes four characters a token, {OUTPUT_TOKENS_PER_CALL} output tokens a call, "
+        f"{SECONDS_PER_CALL:g} seconds for {untimed}, no skipped cell, and a cache discount only "
         "with `api: messages`.",
         style="dim",
     )

@@ -19,6 +19,8 @@ from sweepbench.spec.roles import USER
 from sweepbench.spec.task import Task
 
 Savings = Mapping[tuple[Cell, str], Saving]
+# Seconds a call, by the model's name.
+Latencies = Mapping[str, float]
 
 # Guesses, which `plan` prints beside its estimate.
 OUTPUT_TOKENS_PER_CALL = 150
@@ -70,6 +72,8 @@ class Estimate:
     # With a goal, the figures above are the worst case. These are for typical pass rates.
     likely_jobs: int | None = None
     likely_cost_usd: float | None = None
+    # The seconds a call of each model that an earlier sweep has timed. The others are guessed.
+    measured_seconds: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -95,10 +99,10 @@ class _Load:
         cap = self.model.max_output_tokens or OUTPUT_TOKENS_PER_CALL
         return self.calls * min(cap, OUTPUT_TOKENS_PER_CALL)
 
-    @property
-    def seconds(self) -> float:
-        each = self.model.simulate.latency_ms / 1000 if self.model.simulated else SECONDS_PER_CALL
-        return self.calls * each
+    def seconds(self, latencies: Latencies) -> float:
+        if self.model.simulated:
+            return self.calls * self.model.simulate.latency_ms / 1000
+        return self.calls * latencies.get(self.model.name, SECONDS_PER_CALL)
 
     @property
     def cost(self) -> Decimal | None:
@@ -168,9 +172,12 @@ def _estimate_cell(
     return estimated, loads
 
 
-def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
+def estimate(
+    plan: Plan, slots: int, reused: Reuse | None = None, latencies: Latencies | None = None
+) -> Estimate:
     """Assumes that no job is skipped, and prices caching only where we place it."""
     savings = reused.savings if reused else {}
+    latencies = latencies or {}
     cells, loads = [], []
     for model in plan.study.spec.models:
         for cell in plan.cells_of(model):
@@ -189,12 +196,13 @@ def estimate(plan: Plan, slots: int, reused: Reuse | None = None) -> Estimate:
         cost_usd=_total_cost(loads),
         duration_seconds=max(
             plan.jobs * _HARNESS_SECONDS_PER_JOB,
-            sum(load.seconds for load in loads) / slots,
-            *map(_seconds_at_limits, by_group.values()),
+            sum(load.seconds(latencies) for load in loads) / slots,
+            *(_seconds_at_limits(group, latencies) for group in by_group.values()),
         ),
         cells=cells,
         notices=plan.notices,
         uncached_prompt_tokens=_distinct_prompt_tokens(plan),
+        measured_seconds=dict(latencies),
         likely_jobs=likely_jobs,
         likely_cost_usd=likely_cost_usd,
         reused_jobs=sum(saving.runs for saving in savings.values()),
@@ -227,10 +235,10 @@ def _distinct_prompt_tokens(plan: Plan) -> int:
     return sum(_tokens(characters) for *_, characters in prompts)
 
 
-def _seconds_at_limits(loads: list[_Load]) -> float:
+def _seconds_at_limits(loads: list[_Load], latencies: Latencies) -> float:
     calls = sum(load.calls for load in loads)
     tokens = sum(load.input_tokens + load.output_tokens for load in loads)
-    busy_seconds = sum(load.seconds for load in loads)
+    busy_seconds = sum(load.seconds(latencies) for load in loads)
     return max(
         needed / allowed if allowed else 0.0
         for limits in {load.model.limits for load in loads}
