@@ -18,7 +18,7 @@ from sweepbench.ablation.design import choose_tasks, subset_size
 from sweepbench.ablation.evidence import ArmRun
 from sweepbench.ablation.policy import Design, next_arms
 from sweepbench.analysis.statistics import Tally
-from sweepbench.spec.arm import Arm
+from sweepbench.spec.grid.arm import Arm
 
 DISTRACTORS = tuple(f"domain_{number:02}" for number in range(42))
 TASKS = 30

@@ -17,7 +17,7 @@ from sweepbench.scheduler.goals.best import Race
 from sweepbench.scheduler.goals.breaking_point import BreakingPointSearch
 from sweepbench.scheduler.goals.evidence import Evidence, TaskOutcome
 from sweepbench.scheduler.goals.rehearsal import rehearse
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 COUNTS = (1, 2, 3, 5, 7, 10, 14, 20, 28, 35, 43)
 THRESHOLD = 0.6

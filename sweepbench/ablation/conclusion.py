@@ -16,7 +16,7 @@ from sweepbench.ablation.policy import (
     suspect_tests,
 )
 from sweepbench.analysis.statistics import ALPHA, POWER, Difference
-from sweepbench.spec.arm import Arm, Part
+from sweepbench.spec.grid.arm import Arm, Part
 
 
 @dataclass(frozen=True)

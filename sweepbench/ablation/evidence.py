@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from sweepbench.analysis.statistics import Difference, Pair, Tally, paired_difference
-from sweepbench.spec.arm import Arm
+from sweepbench.spec.grid.arm import Arm
 
 
 @dataclass(frozen=True)

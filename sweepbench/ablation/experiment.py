@@ -10,14 +10,15 @@ from sweepbench.ablation.evidence import ArmRun
 from sweepbench.ablation.policy import FEWEST_TASKS, Design
 from sweepbench.analysis.comparing.sides import Match
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.db import snapshots, sweeps
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
+from sweepbench.db.inputs import snapshots
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.arm import ARM, Arm
-from sweepbench.spec.axes import AxisValue
-from sweepbench.spec.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.domain_set import domains_of_cell, drawn_in_arm
+from sweepbench.spec.grid.arm import ARM, Arm
+from sweepbench.spec.grid.axes import AxisValue
+from sweepbench.spec.grid.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.record import fingerprint, restore
 from sweepbench.spec.roles import ROLES
 from sweepbench.spec.study import Dataset, Study

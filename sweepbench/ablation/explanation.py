@@ -15,13 +15,13 @@ from sweepbench.analysis.explaining.falls import (
     difference_in,
     find_changes,
 )
-from sweepbench.analysis.goals import count_looks
 from sweepbench.analysis.lookup import incompleteness
+from sweepbench.analysis.reporting.goals import count_looks
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.arm import ARM
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.arm import ARM
+from sweepbench.spec.grid.cell import Cell
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from typing import get_args
 
 from sweepbench.ablation.evidence import ArmRun, difference, rank_suspects
 from sweepbench.analysis.statistics import ALPHA, Difference, holm
-from sweepbench.spec.arm import Arm, Part
+from sweepbench.spec.grid.arm import Arm, Part
 
 RUNS_PER_ARM = 50
 MOST_TASKS = 25

@@ -22,7 +22,7 @@ from sweepbench.local.launch import Launched, launch
 from sweepbench.options import SweepOptions
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
-from sweepbench.spec.arm import Arm
+from sweepbench.spec.grid.arm import Arm
 
 # A few errors only cost power. With more, a decision would rest on whichever runs got through.
 _LEAST_SCORED = 0.8

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sweepbench.db.rescoring import JudgedRun
+from sweepbench.db.outcomes.rescoring import JudgedRun
 from sweepbench.scoring.outcome import decide
 
 

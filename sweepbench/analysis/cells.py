@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sweepbench.spec.cell import AXES, COLUMNS, Axis, Cell, axis_named
+from sweepbench.spec.grid.cell import AXES, COLUMNS, Axis, Cell, axis_named
 
 # A report compares models and agents just as it compares the values of any other axis.
 MODEL = Axis(name="model", spec_key="models", default="", heading="model", plural="models")

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.db.connection import Database
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 LENGTHS = {"<3": "under 3 calls", ">=3": "3 or more calls"}
 Grouping = Literal["cell", "task_class", "length"]

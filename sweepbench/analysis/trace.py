@@ -13,7 +13,7 @@ from sweepbench.analysis.lookup import require_job
 from sweepbench.db.connection import Database
 from sweepbench.runs import Run, Step, ToolCall, steps_of
 from sweepbench.scoring.matching.trajectory import CallMatch
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Match, Task
 
@@ -226,7 +226,8 @@ _RUNS = f"""
             SELECT json_object_agg(p.hash, p.content) FROM store.prefixes AS p
             JOIN store.sweeps AS s ON s.id = p.sweep_id
             WHERE s.name = r.sweep AND p.hash IN (
-                SELECT step -> 'sent' ->> 'prefix' FROM json_array_elements(r.trajectory::json) AS step
+                SELECT step -> 'sent' ->> 'prefix'
+                FROM json_array_elements(r.trajectory::json) AS step
             )
         ) AS prefixes
     FROM public.runs AS r

@@ -13,16 +13,16 @@ from sweepbench.analysis.comparing import gates
 from sweepbench.analysis.comparing.compare import Comparison
 from sweepbench.analysis.comparing.disagreement import compare_with_reasons
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.findings import find_findings
-from sweepbench.analysis.headline import find_headline
-from sweepbench.analysis.overview import read_overview
+from sweepbench.analysis.reporting.findings import find_findings
+from sweepbench.analysis.reporting.headline import find_headline
+from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.api.calling import session
 from sweepbench.api.results import Report, Sweep
 from sweepbench.archive.restoring import with_archives
 from sweepbench.db.connection import Database
 from sweepbench.local.connect import connect
-from sweepbench.spec.cell import Label
+from sweepbench.spec.grid.cell import Label
 
 # A sweep, its name, or the path of its archive.
 Source = Sweep | history.SweepSummary | str | os.PathLike[str]

@@ -12,8 +12,9 @@ from sqlalchemy import Column, Table, Uuid
 from sqlalchemy.exc import DataError, IntegrityError
 
 from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tables, file_of
-from sweepbench.db import snapshots, sweeps, tables
+from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs import snapshots
 from sweepbench.errors import SweepbenchError
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task

@@ -10,8 +10,9 @@ from sqlalchemy import Table
 from sweepbench import keys
 from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tables, file_of
 from sweepbench.archive.ownership import snapshots_of
-from sweepbench.db import snapshots, sweeps, tables
+from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs import snapshots
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.version import VERSION

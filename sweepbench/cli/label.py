@@ -20,7 +20,7 @@ def label(
     """Give your own verdict on a run or a criterion. It counts in place of the machine's."""
     from sweepbench.analysis.lookup import require_job
     from sweepbench.cli.connect import database
-    from sweepbench.db.labels import Label
+    from sweepbench.db.outcomes.labels import Label
     from sweepbench.render.terminal.printing import say
     from sweepbench.scoring import labels
 

@@ -14,7 +14,7 @@ def report(
     ] = None,
 ) -> None:
     """Report a sweep's findings, pass rates, failures, latency and cost."""
-    from sweepbench.analysis.overview import read_overview
+    from sweepbench.analysis.reporting.overview import read_overview
     from sweepbench.cli.connect import database
     from sweepbench.render.html.page import write_html
     from sweepbench.render.terminal.printing import say

@@ -23,8 +23,9 @@ def rescore(
 
     from sweepbench.analysis.agreement import agreement
     from sweepbench.analysis.lookup import require_sweep
-    from sweepbench.db import rescoring, sweeps
+    from sweepbench.db import sweeps
     from sweepbench.db.connection import Transaction
+    from sweepbench.db.outcomes import rescoring
     from sweepbench.llm.faults import Interrupted
     from sweepbench.loading.readers.judge_option import read_judge_option
     from sweepbench.local.connect import connect

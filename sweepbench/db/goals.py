@@ -10,7 +10,7 @@ from typing import Any
 
 from sweepbench.db.connection import Transaction
 from sweepbench.db.sweeps import OF_SWEEP, reopen_jobs
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 _CELLS = """
     SELECT c.id, c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.is_control

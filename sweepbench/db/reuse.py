@@ -11,7 +11,7 @@ from uuid import uuid5
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.journal import Account, JournalEntry
 from sweepbench.runs import AgentMessage, Run, ToolCall
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 _SOURCE_JOB = """
     store.jobs job

@@ -7,9 +7,9 @@ stop rule, or declares the sweep finished, so neither acts on what the other is 
 from dataclasses import dataclass
 
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.queue.jobs import note_error
-from sweepbench.db.snapshots import Manifest
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import restore
 from sweepbench.spec.roles import JUDGE

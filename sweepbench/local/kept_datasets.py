@@ -6,8 +6,8 @@ runs it again to resume. Submitting it as it now stands would add every cell aga
 
 from dataclasses import replace
 
-from sweepbench.db import datasets
 from sweepbench.db.connection import Database
+from sweepbench.db.inputs import datasets
 from sweepbench.loading.load import load_study
 from sweepbench.loading.versions import version_among
 from sweepbench.options import Overrides

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sweepbench.db import snapshots, sweeps
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
+from sweepbench.db.inputs import snapshots
 from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect, would_start_workers
 from sweepbench.local.kept_datasets import with_stored_datasets

@@ -20,7 +20,7 @@ from sweepbench.analysis.query import Result
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import plain
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 # A spreadsheet runs a cell that starts like this, unless all of it is a number.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20]")

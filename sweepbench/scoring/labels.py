@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sweepbench.db import labels
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.labels import WHOLE_RUN, Label, LabelledRun
+from sweepbench.db.outcomes import labels
+from sweepbench.db.outcomes.labels import WHOLE_RUN, Label, LabelledRun
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.runs import Checks, Judgement, Outcome, Verdict
 from sweepbench.scoring.outcome import decide

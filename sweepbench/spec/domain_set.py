@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from sweepbench.spec.arm import Arm
-from sweepbench.spec.axes import Variant
-from sweepbench.spec.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.domain import Domain, Tool
+from sweepbench.spec.grid.arm import Arm
+from sweepbench.spec.grid.axes import Variant
+from sweepbench.spec.grid.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import DistractorParts, Position, SweepSpec

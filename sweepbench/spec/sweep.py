@@ -14,8 +14,8 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.axes import AxisValue
-from sweepbench.spec.goal import Goal
+from sweepbench.spec.grid.axes import AxisValue
+from sweepbench.spec.grid.goal import Goal
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record, Written
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from sweepbench import waiting
-from sweepbench.db import snapshots, sweeps
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
+from sweepbench.db.inputs import snapshots
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.episode.episode import Assignment
 from sweepbench.episode.sandbox.readiness import require_sandbox
-from sweepbench.spec.axes import Variant
-from sweepbench.spec.cell import Cell
 from sweepbench.spec.domain_set import domains_of_cell
+from sweepbench.spec.grid.axes import Variant
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
 

@@ -5,11 +5,12 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Literal
 
 from sweepbench.agents import kinds
-from sweepbench.db import models, results, reuse
+from sweepbench.db import models, reuse
 from sweepbench.db.journal import Account
+from sweepbench.db.outcomes import results
+from sweepbench.db.outcomes.results import CheckedRun
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
-from sweepbench.db.results import CheckedRun
 from sweepbench.db.tool_journal import ToolJournalStore
 from sweepbench.episode.checking import check
 from sweepbench.episode.environments.journal import JournalMismatch, ToolJournal, with_tool_journal

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import lru_cache, partial
 
-from sweepbench.db import labels, locks, models, rescoring, results, snapshots, sweeps
+from sweepbench.db import locks, models, sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs import snapshots
 from sweepbench.db.journal import Account
-from sweepbench.db.rescoring import JudgedRun
+from sweepbench.db.outcomes import labels, rescoring, results
+from sweepbench.db.outcomes.rescoring import JudgedRun
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.llm.faults import Blocked, Interrupted

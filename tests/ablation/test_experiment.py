@@ -10,8 +10,8 @@ from sweepbench.ablation import policy
 from sweepbench.ablation.explanation import prepare_ablation, read_explanation
 from sweepbench.ablation.running import estimate_ablation, read_stage
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.findings import find_findings
-from sweepbench.analysis.overview import read_overview
+from sweepbench.analysis.reporting.findings import find_findings
+from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.cli.explain import _ablate
 from sweepbench.db import sweeps
 from sweepbench.errors import SweepbenchError

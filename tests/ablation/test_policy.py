@@ -9,7 +9,7 @@ from benchmarks.ablation import DISTRACTORS, World, figures
 from sweepbench.ablation.conclusion import conclude
 from sweepbench.ablation.evidence import ArmRun
 from sweepbench.ablation.policy import Design, next_arms
-from sweepbench.spec.arm import Arm
+from sweepbench.spec.grid.arm import Arm
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from sweepbench.cli.delete import delete
 from sweepbench.cli.restore import restore
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database
-from sweepbench.db.labels import Label
+from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.scoring import labels
 from tests.support.in_process import invoke

@@ -6,7 +6,7 @@ import pytest
 
 import sweepbench
 from sweepbench.bundled import bundled
-from sweepbench.db import datasets
+from sweepbench.db.inputs import datasets
 from sweepbench.loading.load import load_study
 from sweepbench.loading.versions import version_among
 from sweepbench.local.kept_datasets import with_stored_datasets

@@ -8,8 +8,9 @@ from random import Random
 
 import pytest
 
-from sweepbench.db import results, sweeps
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
+from sweepbench.db.outcomes import results
 from sweepbench.db.queue import dispatch, jobs
 from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run
 from sweepbench.scheduler.goals.steering import advance_sweeps

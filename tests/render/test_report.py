@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from sweepbench.analysis.contrasts import Overload
-from sweepbench.analysis.findings import find_findings
-from sweepbench.analysis.frontier import frontiers
-from sweepbench.analysis.headline import find_headline
-from sweepbench.analysis.overview import read_overview
+from sweepbench.analysis.reporting.contrasts import Overload
+from sweepbench.analysis.reporting.findings import find_findings
+from sweepbench.analysis.reporting.frontier import frontiers
+from sweepbench.analysis.reporting.headline import find_headline
+from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.cli.report import report
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.glossary import REASONS

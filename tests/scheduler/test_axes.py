@@ -8,9 +8,9 @@ import pytest
 from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.findings import find_findings, method
-from sweepbench.analysis.overview import read_overview
 from sweepbench.analysis.query import VIEWS
+from sweepbench.analysis.reporting.findings import find_findings, method
+from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
 from sweepbench.scheduler.planning.estimate import estimate

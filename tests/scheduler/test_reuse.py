@@ -34,7 +34,9 @@ class Sweeps:
         models = [self.provider.model(**PRICED | (model or {}))]
         judge = self.provider.model("judge", **PRICED)
         folder = self.sweep.folder
-        spec = write_sweep(folder, self.provider, judged=True, models=models, judge=judge, **settings)
+        spec = write_sweep(
+            folder, self.provider, judged=True, models=models, judge=judge, **settings
+        )
         if edit:
             rows = list(map(json.loads, (folder / "tasks.jsonl").read_text().splitlines()))
             (folder / "tasks.jsonl").write_text("\n".join(map(json.dumps, edit(rows))))
@@ -97,13 +99,17 @@ def test_a_changed_prompt_costs_only_its_own_task(sweeps):
     sent, estimated = sweeps.run("new", reuse="old", edit=edit)
     assert sent == ["agent", "agent", "judge"]
     assert (estimated.reused_jobs, estimated.model_calls) == (2, 3)
-    assert [task for task, source in sweeps.read("new", "task_id, reused_from") if not source] == ["t1"]
+    assert [task for task, source in sweeps.read("new", "task_id, reused_from") if not source] == [
+        "t1"
+    ]
 
 
 def test_no_two_runs_share_a_reply(sweeps):
     """Neither a further repeat nor a second task with the same prompt gets an old reply again."""
     sweeps.run("old")
-    sweeps.run("new", reuse="old", repeats=2, edit=lambda rows: [*rows, rows[0] | {"task_id": "twin"}])
+    sweeps.run(
+        "new", reuse="old", repeats=2, edit=lambda rows: [*rows, rows[0] | {"task_id": "twin"}]
+    )
     replies = sweeps.read("new", "reply")
     assert len(set(replies)) == len(replies) == 8
     assert set(sweeps.read("old", "reply")) < set(replies)
@@ -157,7 +163,8 @@ def test_the_refusal_of_a_changed_sweep_offers_reuse(sweeps):
 
 
 @pytest.mark.parametrize(
-    ("name", "source", "said"), [("old", "old", "cannot reuse itself"), ("new", "olt", "Did you mean")]
+    ("name", "source", "said"),
+    [("old", "old", "cannot reuse itself"), ("new", "olt", "Did you mean")],
 )
 def test_a_source_that_cannot_be_used_is_refused(sweeps, name, source, said):
     sweeps.run("old")

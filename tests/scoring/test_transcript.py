@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sweepbench.db import results
+from sweepbench.db.outcomes import results
 from sweepbench.runs import Answer, ModelStep, ToolCall
 from sweepbench.scoring.judge_prompt import judge_messages, reply_in
 from sweepbench.scoring.transcript import transcript

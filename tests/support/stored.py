@@ -17,7 +17,7 @@ from sweepbench.db import sweeps, tables
 from sweepbench.provenance import current
 from sweepbench.runs import ModelStep, Run
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.cell import COLUMNS, Cell
+from sweepbench.spec.grid.cell import COLUMNS, Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task

@@ -9,7 +9,7 @@ import httpx2
 import pytest
 
 from sweepbench.analysis.trace import read_trace
-from sweepbench.db.labels import Label
+from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import LABELS, describe
 from sweepbench.runs import ModelStep, ToolCall

@@ -5,7 +5,7 @@ import pytest
 from sweepbench.analysis.browsing.activity import seconds_left
 from sweepbench.analysis.browsing.review import deal, read_review
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.db.labels import Label
+from sweepbench.db.outcomes.labels import Label
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.runs import Verdict
 from sweepbench.scoring import labels

@@ -8,7 +8,7 @@ from sweepbench.analysis.cells import CELL_COLUMNS, compared_axes, split_cell
 from sweepbench.analysis.lookup import nearest
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.cell import UNSET, Cell, Label
+from sweepbench.spec.grid.cell import UNSET, Cell, Label
 
 # The model's place in `Cell.label_parts`.
 _MODEL_PART = 1

@@ -10,7 +10,7 @@ from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.lookup import nearest
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 _OUTCOME = "CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END"
 _RESULT = "(SELECT {} FROM store.results r WHERE r.job_id = j.id)"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from sweepbench.analysis.comparing.sides import Match, Results
-from sweepbench.analysis.goals import stopped_early_warning
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.numbers import counted
+from sweepbench.analysis.reporting.goals import stopped_early_warning
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db import provenance, reuse, sweeps
 from sweepbench.db.connection import Database

@@ -19,7 +19,7 @@ from sweepbench.analysis.statistics import (
 )
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 
 @dataclass(frozen=True, kw_only=True)

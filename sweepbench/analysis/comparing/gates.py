@@ -9,13 +9,13 @@ from sweepbench.analysis.comparing.caveats import Caveat, mixed_provenance
 from sweepbench.analysis.comparing.compare import Gap, compare, sensitivity
 from sweepbench.analysis.comparing.disagreement import why_compare_differs
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.goals import stopped_early_warning
 from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
 from sweepbench.analysis.numbers import p_text, percent, points
+from sweepbench.analysis.reporting.goals import stopped_early_warning
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.errors import Exit, SweepbenchError
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 _ABOUT_PASS_RATES = {"baseline", "max_drop", "min_pass_rate"}
 

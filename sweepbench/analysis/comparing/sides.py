@@ -11,7 +11,7 @@ from sweepbench.analysis.lookup import FoundSweep, nearest, require_sweep
 from sweepbench.analysis.statistics import Tally
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.cell import AXES, UNSET, Cell, Label
+from sweepbench.spec.grid.cell import AXES, UNSET, Cell, Label
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from typing import Literal, get_args
 from sweepbench.analysis.comparing.sides import Match
 from sweepbench.analysis.explaining.new_failures import NewFailure, NewFailures
 from sweepbench.analysis.numbers import counted
-from sweepbench.db import snapshots, sweeps
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
+from sweepbench.db.inputs import snapshots
 from sweepbench.runs import Ending, ToolCall
 
 CauseKind = Literal["distractor_tool", "distractor", "divergence", "criterion", "tag"]

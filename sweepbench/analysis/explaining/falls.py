@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweepbench.analysis.comparing.sides import Match
-from sweepbench.analysis.contrasts import Contrasts, Overload, Samples, find_series
+from sweepbench.analysis.reporting.contrasts import Contrasts, Overload, Samples, find_series
 from sweepbench.analysis.statistics import ALPHA, Difference, Pair, holm, paired_difference
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 
 @dataclass(frozen=True)

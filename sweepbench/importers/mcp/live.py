@@ -38,7 +38,9 @@ def live_settings(
             _located(word, Path(to.cwd or ""), is_program=not place)
             for place, word in enumerate(written)
         ]
-        if shared := [word for word in command[1:] if word.startswith("/") and is_folder(Path(word))]:
+        if shared := [
+            word for word in command[1:] if word.startswith("/") and is_folder(Path(word))
+        ]:
             notes.append(
                 f"{domain}: all runs would work in {listing(shared)}. For a private copy, put the "
                 "files in the domain's folder and give a relative path in `command`."

@@ -10,7 +10,7 @@ from sweepbench.loading.readers.fields import check_name
 from sweepbench.loading.readers.model import check_params_of
 from sweepbench.loading.readers.prompt import read_prompt
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.axes import INPUTS, PARAMS, SYSTEM_PROMPT, AxisValue, with_value
+from sweepbench.spec.grid.axes import INPUTS, PARAMS, SYSTEM_PROMPT, AxisValue, with_value
 from sweepbench.spec.model import ModelSpec
 
 _KINDS = "`params.NAME`, `system_prompt` or `inputs.NAME`"

@@ -7,12 +7,12 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from sweepbench.analysis.failures import FailedRun
+from sweepbench.analysis.reporting.failures import FailedRun
 from sweepbench.analysis.trace import Trace, read_traces
 from sweepbench.db.connection import Database
 from sweepbench.render.text import plain
 from sweepbench.render.trace import describe
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 _LONGEST_DETAIL = 110
 # A test runner's output starts with long lines of these.

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from sweepbench.analysis.comparing.sides import Sample
-from sweepbench.analysis.overview import Overview
-from sweepbench.spec.cell import Cell
+from sweepbench.analysis.reporting.overview import Overview
+from sweepbench.spec.grid.cell import Cell
 
 MOST_TASKS = 60
 

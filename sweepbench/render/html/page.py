@@ -11,14 +11,14 @@ from typing import Any
 from jinja2 import PackageLoader
 from markupsafe import Markup
 
-from sweepbench.analysis.contrasts import Overload, Rivals
-from sweepbench.analysis.failures import read_failed_runs
-from sweepbench.analysis.findings import find_findings, method
-from sweepbench.analysis.frontier import frontiers
-from sweepbench.analysis.goals import STOPPED_EARLY
-from sweepbench.analysis.headline import find_headline
-from sweepbench.analysis.overview import Overview, by_model, read_overview
 from sweepbench.analysis.rates import LENGTHS, read_usage
+from sweepbench.analysis.reporting.contrasts import Overload, Rivals
+from sweepbench.analysis.reporting.failures import read_failed_runs
+from sweepbench.analysis.reporting.findings import find_findings, method
+from sweepbench.analysis.reporting.frontier import frontiers
+from sweepbench.analysis.reporting.goals import STOPPED_EARLY
+from sweepbench.analysis.reporting.headline import find_headline
+from sweepbench.analysis.reporting.overview import Overview, by_model, read_overview
 from sweepbench.db.connection import Database
 from sweepbench.render.formats import destination
 from sweepbench.render.glossary import REASONS, TERMS
@@ -28,7 +28,7 @@ from sweepbench.render.html.failed_runs import FailedRuns, pack_failed_runs
 from sweepbench.render.html.heat_map import heat_maps
 from sweepbench.render.html.templates import environment, visible
 from sweepbench.render.text import simulated_notice
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 # The page's size limit. Traces fill whatever room the rest of the page leaves.
 MOST_BYTES = 9_500_000

@@ -9,7 +9,7 @@ from sweepbench.analysis.numbers import UNKNOWN, dollars, milliseconds, p_text, 
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 _MOST_FLIPS = 20
 

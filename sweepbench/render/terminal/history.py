@@ -9,7 +9,7 @@ from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import dollars, interval, p_text, percent, points
 from sweepbench.analysis.rates import CellRate
 from sweepbench.render.terminal.printing import print_table, say
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 
 def print_sweeps(summaries: list[SweepSummary]) -> None:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import groupby
 from textwrap import fill
 
-from sweepbench.analysis.findings import find_findings, method
-from sweepbench.analysis.headline import find_headline
 from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
-from sweepbench.analysis.overview import Metrics, Overview, Setback, by_model
 from sweepbench.analysis.rates import LENGTHS
+from sweepbench.analysis.reporting.findings import find_findings, method
+from sweepbench.analysis.reporting.headline import find_headline
+from sweepbench.analysis.reporting.overview import Metrics, Overview, Setback, by_model
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.terminal.status import print_unknown_errors
 from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from sweepbench.analysis.goals import STOPPED_EARLY, read_answers
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import interval, percent
 from sweepbench.analysis.rates import CellRate, read_rates
+from sweepbench.analysis.reporting.goals import STOPPED_EARLY, read_answers
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import simulated_notice
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 # The room that an 80-column terminal has for a name, beside the figures.
 _WIDEST_NAME = 26

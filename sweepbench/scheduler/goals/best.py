@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 from sweepbench.scheduler.goals.evidence import Evidence, TaskMeans
 from sweepbench.scheduler.goals.policy import Answer, CellResults, Decision
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 # The most that the chance of dropping the truly best set-up may be, over the whole race.
 RISK = 0.05

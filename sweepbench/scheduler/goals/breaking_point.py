@@ -16,7 +16,7 @@ from functools import cached_property
 
 from sweepbench.scheduler.goals.evidence import TaskMeans
 from sweepbench.scheduler.goals.policy import Answer, CellResults, Decision
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 # In standard errors. The first decides when a count has had enough runs. The second makes a claim
 # about its true rate, and is above the usual 1.96 because each count is looked at several times.

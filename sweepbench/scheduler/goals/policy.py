@@ -15,7 +15,7 @@ from itertools import chain
 from typing import Protocol
 
 from sweepbench.scheduler.goals.evidence import Evidence, TaskOutcome
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 # The columns that a goal's view gives for one cell.
 Answer = Mapping[str, str | float | bool | None]

@@ -3,7 +3,7 @@
 from sweepbench.scheduler.goals.best import Race
 from sweepbench.scheduler.goals.breaking_point import BreakingPointSearch
 from sweepbench.scheduler.goals.policy import Policy
-from sweepbench.spec.goal import BreakingPoint, Goal
+from sweepbench.spec.grid.goal import BreakingPoint, Goal
 
 
 def policy_of(goal: Goal) -> Policy:

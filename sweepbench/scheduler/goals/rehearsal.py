@@ -8,7 +8,7 @@ from statistics import fmean
 
 from sweepbench.scheduler.goals.evidence import TaskOutcome
 from sweepbench.scheduler.goals.policy import Answer, CellResults, Policy, look_ends
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 # `plan` averages over several rehearsals, but over fewer when each is large.
 _MOST_REHEARSALS = 20

@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from sweepbench.db import models, snapshots, submission
+from sweepbench.db import models
 from sweepbench.db.connection import Transaction
-from sweepbench.db.snapshots import Manifest
+from sweepbench.db.inputs import snapshots, submission
+from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
 from sweepbench.scheduler.planning.plan import Plan

@@ -13,7 +13,7 @@ from sweepbench.scheduler.goals.rehearsal import likely_shares
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
-from sweepbench.spec.cell import Cell, Label
+from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import USER
 from sweepbench.spec.task import Task

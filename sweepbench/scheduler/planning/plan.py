@@ -15,10 +15,10 @@ from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.request import misfit
 from sweepbench.scheduler.planning.protocols import schema_problems
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.arm import ARM
-from sweepbench.spec.axes import Variant
-from sweepbench.spec.cell import AXES, Cell, Label
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
+from sweepbench.spec.grid.arm import ARM
+from sweepbench.spec.grid.axes import Variant
+from sweepbench.spec.grid.cell import AXES, Cell, Label
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import Role, roles_of
 from sweepbench.spec.study import Dataset, Study

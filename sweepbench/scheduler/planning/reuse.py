@@ -5,16 +5,17 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from sweepbench.db import reuse, snapshots, sweeps
+from sweepbench.db import reuse, sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs import snapshots
 from sweepbench.db.reuse import Source
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.axes import Variant
-from sweepbench.spec.cell import AXES, Cell
 from sweepbench.spec.domain_set import domains_of_cell
+from sweepbench.spec.grid.axes import Variant
+from sweepbench.spec.grid.cell import AXES, Cell
 from sweepbench.spec.model import ADJUSTABLE, ModelSpec
 from sweepbench.spec.record import fingerprint
 from sweepbench.spec.roles import USER, Role

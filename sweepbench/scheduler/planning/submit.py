@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from sweepbench.agents.first_request import uses_native_tools
-from sweepbench.db import budget, models, reuse, snapshots, submission, sweeps
+from sweepbench.db import budget, models, reuse, sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.goals import JobOrder
+from sweepbench.db.inputs import snapshots, submission
+from sweepbench.db.inputs.snapshots import Manifest
+from sweepbench.db.inputs.submission import PlannedJobs
 from sweepbench.db.reuse import Source
-from sweepbench.db.snapshots import Manifest
-from sweepbench.db.submission import PlannedJobs
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limits.limiter import strictest
@@ -25,8 +26,8 @@ from sweepbench.scheduler.planning.changes import (
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.axes import AxisValue
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.axes import AxisValue
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
 from sweepbench.spec.study import Dataset

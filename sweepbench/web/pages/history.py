@@ -9,7 +9,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.rates import CellRate
 from sweepbench.db import sweeps
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.web.visit import Visit
 
 

@@ -7,7 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from sweepbench.analysis.browsing.review import deal, read_review
 from sweepbench.analysis.trace import Trace, read_trace
-from sweepbench.db.labels import Label
+from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import describe
 from sweepbench.scoring import labels

@@ -8,10 +8,10 @@ from starlette.responses import Response
 
 from sweepbench.analysis.browsing.activity import read_workers, seconds_left
 from sweepbench.analysis.browsing.grid import Grid
-from sweepbench.analysis.goals import GoalAnswer, read_answers
 from sweepbench.analysis.history import SweepSummary, family_of, list_sweeps
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.rates import CellRate, read_rates
+from sweepbench.analysis.reporting.goals import GoalAnswer, read_answers
 from sweepbench.analysis.status import why_waiting
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress

@@ -11,7 +11,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
-from sweepbench.db.labels import WHOLE_RUN, Label
+from sweepbench.db.outcomes.labels import WHOLE_RUN, Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import LABELS, PROMPTS_SENT, VERDICTS, Section, describe
 from sweepbench.scoring import labels

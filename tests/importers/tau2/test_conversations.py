@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from sweepbench.agents import kinds
-from sweepbench.analysis.overview import read_overview
+from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.importers.tau2.convert import import_tau2

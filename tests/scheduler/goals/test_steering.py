@@ -9,9 +9,9 @@ import pytest
 from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.contrasts import find_contrasts
-from sweepbench.analysis.findings import find_findings, method
-from sweepbench.analysis.overview import read_overview
+from sweepbench.analysis.reporting.contrasts import find_contrasts
+from sweepbench.analysis.reporting.findings import find_findings, method
+from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.analysis.status import needs_attention
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from sweepbench.analysis.contrasts import Contrast, Overload, Rivals, Series
 from sweepbench.analysis.numbers import counted, interval, listed
-from sweepbench.analysis.overview import Overview, Setback
-from sweepbench.spec.cell import Axis, Cell
+from sweepbench.analysis.reporting.contrasts import Contrast, Overload, Rivals, Series
+from sweepbench.analysis.reporting.overview import Overview, Setback
+from sweepbench.spec.grid.cell import Axis, Cell
 
 # More series than this without a result are summed up in one sentence.
 _MOST_INCONCLUSIVE = 5

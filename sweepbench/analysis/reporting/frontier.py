@@ -1,4 +1,4 @@
-"""For each task class, the set-ups worth choosing: as good as the best, and not outdone in price."""
+"""The set-ups worth choosing in each task class: as good as the best, and not outdone in price."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from typing import Literal
 
 from sweepbench.analysis.comparing.sides import Match, Sample
 from sweepbench.analysis.numbers import counted
-from sweepbench.analysis.overview import Metrics, Overview
 from sweepbench.analysis.rates import CellRate
+from sweepbench.analysis.reporting.overview import Metrics, Overview
 from sweepbench.analysis.statistics import ALPHA, Pair, paired_difference
 
 # With fewer tasks, not even a loss on every one of them is significant.

@@ -6,9 +6,9 @@ from itertools import combinations
 from statistics import fmean
 
 from sweepbench.analysis.comparing.sides import Sample
-from sweepbench.analysis.contrasts import Overload, Series
 from sweepbench.analysis.numbers import counted, dollars, listed
-from sweepbench.analysis.overview import Overview
+from sweepbench.analysis.reporting.contrasts import Overload, Series
+from sweepbench.analysis.reporting.overview import Overview
 from sweepbench.analysis.statistics import ALPHA, Pair, holm, paired_difference
 
 # Scored samples, by dataset and task fingerprint.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.db.connection import Database
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 
 class FailedRun(NamedTuple):
@@ -69,7 +69,8 @@ _FAILED = f"""
     LIMIT %(most)s
 """
 _CRITERIA = """
-    SELECT dataset, criterion, model, sum(scored - passed)::int AS missed, sum(scored)::int AS scored
+    SELECT dataset, criterion, model, sum(scored - passed)::int AS missed,
+           sum(scored)::int AS scored
     FROM public.pass_rates_by_criterion
     WHERE sweep = %(sweep)s AND scored > 0
     GROUP BY dataset, criterion, model

@@ -12,20 +12,26 @@ from typing import Any
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.comparing.caveats import mixed_provenance
 from sweepbench.analysis.comparing.sides import Sample, Side, read_side
-from sweepbench.analysis.contrasts import Contrasts, Samples, Series, find_contrasts, find_series
 from sweepbench.analysis.explaining.causes import Breakdown, find_causes
 from sweepbench.analysis.explaining.falls import significant_falls
-from sweepbench.analysis.failures import MissedCriterion, read_missed_criteria
-from sweepbench.analysis.goals import GoalAnswer, count_looks, read_answers
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.rates import CellRate, read_rates
+from sweepbench.analysis.reporting.contrasts import (
+    Contrasts,
+    Samples,
+    Series,
+    find_contrasts,
+    find_series,
+)
+from sweepbench.analysis.reporting.failures import MissedCriterion, read_missed_criteria
+from sweepbench.analysis.reporting.goals import GoalAnswer, count_looks, read_answers
 from sweepbench.analysis.statistics import Rate, Tally, pass_rate
 from sweepbench.analysis.unknown_errors import UnknownError, read_unknown_errors
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 _WEAKEST_TAGS = 3
 # A tag on fewer tasks says more about those tasks than about the tag.

@@ -8,7 +8,7 @@ from typing import Any
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import counted, interval, listed
 from sweepbench.db.connection import Database
-from sweepbench.spec.cell import Cell
+from sweepbench.spec.grid.cell import Cell
 
 STOPPED_EARLY = (
     "Stopped early: the goal needed no more of that cell's runs. Its rate leans the way that "

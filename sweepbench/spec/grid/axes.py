@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.arm import ARM, Arm
-from sweepbench.spec.cell import Cell, Label
+from sweepbench.spec.grid.arm import ARM, Arm
+from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record
 from sweepbench.spec.task import Task

@@ -15,7 +15,7 @@ from sweepbench.analysis.statistics import (
     holm,
     paired_difference,
 )
-from sweepbench.spec.cell import Axis, Cell, Label
+from sweepbench.spec.grid.cell import Axis, Cell, Label
 
 Samples = dict[Cell, list[Sample]]
 

@@ -1,0 +1,1 @@
+"""What a report says about one sweep: its headline, findings, best choices and failures."""

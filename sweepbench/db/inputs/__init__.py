@@ -1,0 +1,1 @@
+"""Stores what a sweep is made of when it is submitted."""
