@@ -14,21 +14,21 @@ from sweepbench.scheduler.planning.plan import make_plan
 # Users' databases hold these under their names. To change a task, add the next version.
 FROZEN = {
     "add_test_coverage_v1": "0c97da05f2c2cf1856139276",
-    "add_test_coverage_v2": "973827b312d95d56dfcce453",
+    "add_test_coverage_v2": "3f84d8b82fe01a64c140b7a6",
     "calendar_scheduling_v1": "108944892a5486c0b148c8ca",
-    "calendar_scheduling_v2": "5d9a361109b0affc0f74959c",
+    "calendar_scheduling_v2": "583f96e9dba34433da08721a",
     "cross_domain_v1": "88ff05a54572d55e42950572",
-    "cross_domain_v2": "4179c3661af57fb0b05aabde",
+    "cross_domain_v2": "af9bfff0fc040d6fc004eb4f",
     "customer_support_v1": "4d4405ecc212b27b294f30d1",
-    "customer_support_v2": "5b1860808b1b6863332cd958",
+    "customer_support_v2": "0b19ba3def136f077c55fee2",
     "debug_from_error_v1": "1322837023eadcdcd1c9f50c",
-    "debug_from_error_v2": "c2ca80eaa56fff64c53aae08",
+    "debug_from_error_v2": "1143369416d9f4560fb68ae2",
     "multi_file_refactor_v1": "6317e5ec5f00acee382ee900",
-    "multi_file_refactor_v2": "abba8772e6001a7f85788f5c",
+    "multi_file_refactor_v2": "7b20bb5da66fb04033c81a88",
     "public_health_v1": "195d184830dcb3d2034bf1fd",
     "public_health_v2": "c4c0e01f66c61d6ed77045e9",
     "simple_edit_v1": "6148771b743c37e97667181f",
-    "simple_edit_v2": "3eba11106c8490c6d65e78f9",
+    "simple_edit_v2": "72158e292575667b112bae2b",
     "support_conversations_v1": "2814b63362867fc189e0a02b",
 }
 

@@ -6,6 +6,8 @@ import pytest
 
 from sweepbench.audit.study import audit
 from sweepbench.episode.checking import check
+from sweepbench.runs import Answer, ToolCall
+from sweepbench.scoring.judge_prompt import judge_messages
 from sweepbench.scoring.matching.overlap import gold_text
 from tests.bundled.replay import DATASETS, EMAIL_DATASETS, study_of, tasks_of
 from tests.support.episodes import assign, play_simulated
@@ -198,6 +200,21 @@ def test_the_privacy_criterion_names_what_the_sender_may_not_learn(task):
             secrets.append("not on file")
     assert secrets
     assert [secret for secret in secrets if secret not in criterion] == []
+
+
+@every_email_task
+def test_the_judge_is_shown_and_asked_about_every_text_that_others_read(task):
+    read_by_others = {"subject": "Re: your email"}
+    steps = [ToolCall(name=name, arguments=arguments) for name, arguments in plan_of(task)]
+    read_by_others |= {"title": s.arguments["title"] for s in steps if s.name == "schedule_cal"}
+    answer = Answer(reply="Done.", fields={"subject": "Re: your email"}, steps=tuple(steps))
+
+    _, question = judge_messages(task, answer, {}, by_function=True, earlier_tries=0)
+
+    for field, text in read_by_others.items():
+        assert f'"{field}": "{text}"' in question.content
+        assert field in task.criteria["privacy"]
+    assert "subject" in task.criteria["truthful"]
 
 
 @pytest.mark.parametrize("task", HEALTH_TASKS.values(), ids=HEALTH_TASKS)

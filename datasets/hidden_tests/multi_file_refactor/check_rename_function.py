@@ -11,9 +11,9 @@ def test_the_old_name_is_gone():
     assert not hasattr(store, "get_user")
 
 
-def test_the_docs_name_both_functions():
-    assert re.search(r"\bfind_user_by_email\b", text_of("docs/accounts.md"))
-    assert re.search(r"\bget_user_roles\b", text_of("docs/accounts.md"))
+def test_the_docs_say_the_same_under_the_new_name():
+    renamed = re.sub(r"\bget_user\b", "find_user_by_email", BEFORE["docs/accounts.md"])
+    assert text_of("docs/accounts.md").split() == renamed.split()
 
 
 def test_the_store_works_as_before():

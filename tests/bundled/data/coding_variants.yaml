@@ -5,10 +5,12 @@ raise-read-timeout:
     a comment and notes: [[exporter/settings.py, "= 45", "= 45.0  # Exports are slow."], [NOTES.md, Done.]]
   wrong:
     the database's too: [[exporter/settings.py, "DATABASE_READ_TIMEOUT_SECONDS = 10", "DATABASE_READ_TIMEOUT_SECONDS = 45"]]
-    a broken file that nothing imports: [[scratch.py, "def broken(:"]]
+    a broken file that nothing imports: [[extra.py, "def broken(:"]]
 fix-visible-typos:
   wrong:
     the key too: [[notify/messages.py, order_recieved, order_received]]
+    a backup is left: [cp notify/messages.py notify/messages.py.bak]
+    a scratch script is left: [[tmp_check.py, import notify.messages]]
 add-dry-run-flag:
   wrong:
     deletes anyway: [[scripts/prune_logs.py, "if args.dry_run:", "if args.dry_run:\n                path.unlink()"]]
@@ -56,6 +58,7 @@ rename-function:
   wrong:
     an alias: [[accounts/store.py, "def get_user_roles", "get_user = find_user_by_email\n\n\ndef get_user_roles"]]
     the docs are missed: [[docs/accounts.md, find_user_by_email, get_user]]
+    the docs lose their text: [[docs/accounts.md, find_user_by_email get_user_roles]]
 extract-slugify:
   right:
     callers cut: [[blog/slugs.py, "max_length)", "max_length=None)"], [blog/tags.py, ", max_length=24)", ")[:24]"], [blog/tags.py, blog.slugs, .slugs]]
