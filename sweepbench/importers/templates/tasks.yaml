@@ -4,11 +4,12 @@
 # checks do. JSON Lines and a spreadsheet's CSV work too.
 
 # Exactly these calls, in this order, and then this end state. Unlisted arguments may be anything.
+# `after` makes the agent see the look-up's result before it acts.
 - task_id: cancel
   prompt: Please cancel order 1001. I picked the wrong size.
   expected_tool_calls:
     - {name: get_order, args: {order_id: 1001}}
-    - {name: cancel_order, args: {order_id: 1001}}
+    - {name: cancel_order, args: {order_id: 1001}, after: [get_order]}
   expected_state:
     orders: {"1001": {status: cancelled}}
 
@@ -27,7 +28,9 @@
   prompt: I have moved. Send order 1001 to 8 Alder Row, Leeds instead.
   expected_tool_calls:
     - {name: get_order, args: {order_id: 1001}}
-    - {name: change_address, args: {order_id: 1001, address: {$contains: 8 Alder Row}}}
+    - name: change_address
+      args: {order_id: 1001, address: {$contains: 8 Alder Row}}
+      after: [get_order]
 
 # `state` changes the domain's starting state for this task alone.
 - task_id: already_cancelled
