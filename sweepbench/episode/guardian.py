@@ -7,7 +7,7 @@ the socket or dies, the guardian kills all that the program started and removes 
 """
 
 # Importing pathlib would add to the time that this takes to start.
-# ruff: noqa: PTH
+# ruff: noqa: PTH101, PTH114, PTH118, PTH123, PTH208
 import ctypes
 import os
 import signal

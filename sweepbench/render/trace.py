@@ -127,7 +127,7 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
     if trace.trace_id:
         yield TraceLine(f"LangSmith trace: {trace.trace_id}")
     flags = {
-        "The agent never called the swept model, so this run says nothing about it.": trace.model_unused,
+        "The swept model was never called, so this run says nothing about it.": trace.model_unused,
         "The user agreed and hung up at once, so the agent could not act.": trace.agreed_and_left,
         "It made the same call more than once.": trace.repeated_call,
         "It replied after a failed call that it never made good.": trace.unrecovered_failure,

@@ -20,9 +20,9 @@ def compare_with_reasons(db: Database, a: Side, b: Side) -> Comparison:
     if not (found := _significant_drops(compare(db, a, b, alternative="worse"))):
         return comparison
     message = (
-        f"`check --baseline` would report a regression (p {p_text(min(found))}). It asks only whether "
-        "B is worse, by a one-sided test. This comparison is two-sided, which about "
-        "doubles each p."
+        f"`check --baseline` would report a regression (p {p_text(min(found))}). "
+        "It asks only whether B is worse, by a one-sided test. This comparison is two-sided, "
+        "which about doubles each p."
     )
     return replace(comparison, caveats=[*comparison.caveats, Caveat(_TOPIC, message)])
 

@@ -20,4 +20,4 @@ def read_titles(tx: Transaction, job_ids: list[int]) -> dict[int, str]:
         """,
         job_ids=job_ids,
     )
-    return {job_id: title for job_id, title in rows}
+    return dict(rows)

@@ -1,4 +1,4 @@
-"""The report's style sheets and scripts. The offline page holds them, and the viewer serves them."""
+"""The report's style sheets and scripts. The offline page holds them; the viewer serves them."""
 
 from importlib.resources import files
 
