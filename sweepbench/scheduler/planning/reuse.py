@@ -60,9 +60,12 @@ _SEEN_BY_THE_AGENT = (
 )
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
-    lambda side: (side.cell, side.task.task_id, side.task.prompt),
+    lambda side: (side.cell, _design(side.agent), side.task.task_id, _request(side.task)),
     lambda side: (_design(side.agent), side.task.task_id, _request(side.task)),
     lambda side: (_design(side.agent), _request(side.task)),
+    # A changed agent may still send some of the same requests. It comes last, so that it does not
+    # take the source of an unchanged one whose name or label it now has.
+    lambda side: (side.cell, side.task.task_id, side.task.prompt),
 )
 
 
