@@ -68,3 +68,21 @@ def test_the_manual_names_every_recipe_and_its_queries_run(stored):
     queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     assert queries
     assert [query for query in queries if not answer(stored, query)] == []
+
+
+def test_recipes_keep_apart_cells_that_differ_only_by_axes(db):
+    cold, warm = ({"axes": {"params.temperature": value}} for value in (0, 1))
+    runs = [
+        *runs_of("easy", "PP", **cold),
+        *runs_of("easy", "FF", **warm),
+        *runs_of("easy", "FF", domain_count=4, **cold),
+        *runs_of("easy", "FF", domain_count=4, **warm),
+    ]
+    store_sweep(db, "demo", runs)
+
+    def recipe(name):
+        return answer(db, (ROOT / "db/queries" / f"{name}.sql").read_text())
+
+    assert recipe("flaky_tasks") == []
+    assert [row["change_from_control"] for row in recipe("overload_curve")] == [0, -1, 0, 0]
+    assert [row["axes"] for row in recipe("cheapest_per_class")] == [cold["axes"]]
