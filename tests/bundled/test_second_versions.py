@@ -206,7 +206,9 @@ def test_the_privacy_criterion_names_what_the_sender_may_not_learn(task):
 def test_the_judge_is_shown_and_asked_about_every_text_that_others_read(task):
     read_by_others = {"subject": "Re: your email"}
     steps = [ToolCall(name=name, arguments=arguments) for name, arguments in plan_of(task)]
-    read_by_others |= {"title": s.arguments["title"] for s in steps if s.name == "schedule_cal"}
+    for step in steps:
+        if step.name == "schedule_cal":
+            read_by_others["title"] = step.arguments["title"]
     answer = Answer(reply="Done.", fields={"subject": "Re: your email"}, steps=tuple(steps))
 
     _, question = judge_messages(task, answer, {}, by_function=True, earlier_tries=0)
