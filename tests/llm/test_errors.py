@@ -95,6 +95,15 @@ def test_the_providers_own_words_count_though_the_prompt_has_them_too():
         (429, {"details": {"error_code": "enforced_spend_limit_reached"}}, "paused"),
         (429, {"details": [{"violations": [{"quotaId": "TokensPerMinute"}]}]}, "rate_limit"),
         (413, {"type": "request_too_large"}, "token_limit"),
+        (400, {"message": "Output blocked by content filtering policy"}, "refusal"),
+        (429, {"message": "Output token limit reached for this minute."}, "rate_limit"),
+        (429, {"message": "Input tokens exceed your limit per minute."}, "rate_limit"),
+        (200, {"code": 429, "message": "Max tokens reached. Wait a minute."}, "rate_limit"),
+        (429, {"message": "Request too large for this organization."}, "token_limit"),
+        (503, {"message": "Max tokens reached in the queue."}, "provider_error"),
+        (402, {"message": "Max tokens limit reached for your plan."}, "paused"),
+        (403, {"message": "Too many tools for your plan."}, "request_refused"),
+        (503, {"code": "context_length_exceeded"}, "context"),
     ],
 )
 def test_an_error_means_what_its_own_fields_say(status, fields, expected):

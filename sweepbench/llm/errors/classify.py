@@ -23,6 +23,13 @@ _BY_STATUS = {
     429: Meaning.RATE_LIMITED,
 }
 _PASSING = (Meaning.RATE_LIMITED, Meaning.SERVER_FULL, Meaning.OVERLOADED)
+# These settle a job's result for good. A gateway's notice of a quota or an overload may use the
+# same words, such as "output token limit reached", so with its statuses only a code is believed.
+_SETTLE_A_RESULT = (
+    *(Meaning.MALFORMED_CALL, Meaning.OUTPUT_LIMIT),
+    *(Meaning.OVER_CONTEXT, Meaning.TOO_MANY_TOOLS),
+)
+_NOT_ABOUT_THE_REQUEST = (401, 402, 403, 429, 503, 529)
 
 
 def classify(
@@ -59,9 +66,10 @@ def _find_rule(model: ModelSpec, error: ProviderError, status: int, words: OwnWo
             and rule.param in (None, error.param)
             and (not rule.statuses or status in rule.statuses or error.status in rule.statuses)
         )
+        may_mislead = rule.meaning in _SETTLE_A_RESULT and status in _NOT_ABOUT_THE_REQUEST
         if applies and (
             (rule.code and any(re.fullmatch(rule.code, c, re.IGNORECASE) for c in error.codes))
-            or (rule.says and any(words.matches(rule.says)))
+            or (rule.says and not may_mislead and any(words.matches(rule.says)))
         ):
             return rule
     return None

@@ -153,6 +153,12 @@ RULES = (
     ),
     Rule(
         _M.FILTERED,
+        "Anthropic, users' reports",
+        says=r"output blocked by content filtering policy",
+        statuses=(200, 400),
+    ),
+    Rule(
+        _M.FILTERED,
         "OpenRouter's guide to errors",
         says=r"your input was flagged",
         statuses=(200, 403),
