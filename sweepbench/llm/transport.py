@@ -192,10 +192,21 @@ def _read_stream(
 ) -> tuple[bytes | None, float | None]:
     """The reply if it arrived whole, and the milliseconds to its first token."""
     first_token_ms = None
-    for event in SSEClient(_chunks(response)).events():
-        stream.receive(event.data)
-        if first_token_ms is None and stream.has_output:
-            first_token_ms = (time.monotonic() - started) * 1e3
+    try:
+        for event in SSEClient(_chunks(response)).events():
+            stream.receive(event.data)
+            if first_token_ms is None and stream.has_output:
+                first_token_ms = (time.monotonic() - started) * 1e3
+            # A proxy may keep the connection open long after the last event.
+            if stream.is_closed:
+                break
+    except (HTTPError, OSError):
+        # A reply that is whole has been paid for, however rudely the connection ends.
+        if stream.body() is None:
+            raise
+    finally:
+        response.close()
+        response.release_conn()
     body = stream.body()
     return None if body is None else encode(body), first_token_ms
 

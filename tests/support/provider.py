@@ -328,13 +328,15 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | reply.headers).items():
             self.send_header(name, value)
         self.end_headers()
-        for number, event in enumerate(reply.edit_events(EVENTS[request.api](body, request))):
+        events = reply.edit_events(EVENTS[request.api](body, request))
+        for number, event in enumerate(events):
             if number == reply.reset_after:
                 raise ConnectionResetError
+            # The client may hang up as soon as it has the last event.
+            request.answered = number == len(events) - 1
             data = server_sent(event)
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
             closing.wait(reply.seconds_per_event)
-        request.answered = True
         self.wfile.write(b"0\r\n\r\n")
 
     def _hung_up(self):

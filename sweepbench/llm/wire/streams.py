@@ -22,6 +22,8 @@ class Stream(ABC):
         self.fields = fields
         # Whether any text, thinking or call has arrived.
         self.has_output = False
+        # Whether the protocol's last event has arrived. Gemini has none, and just hangs up.
+        self.is_closed = False
         self._body: Json = {}
         self._error: Json | None = None
         self._has_ended = False
@@ -77,7 +79,7 @@ class ChatStream(Stream):
         self._has_ended |= bool(event.get("usage") and self._choice.get("finish_reason"))
 
     def _done(self) -> None:
-        self._has_ended = True
+        self._has_ended = self.is_closed = True
 
     def _whole(self) -> Json | None:
         # A gateway may close a stream neatly after its own upstream has broken off.
@@ -110,6 +112,7 @@ class ResponsesStream(Stream):
         self.has_output |= kind.endswith(".delta")
         if kind in ("response.completed", "response.incomplete", "response.failed"):
             self._body, self._has_ended = as_object(event.get("response")), True
+            self.is_closed = True
 
 
 class MessagesStream(Stream):
@@ -136,6 +139,7 @@ class MessagesStream(Stream):
                 self._body |= delta | {"usage": usage}
             case "message_stop":
                 self._has_ended = bool(self._body.get("stop_reason"))
+                self.is_closed = True
 
     def _whole(self) -> Json:
         for block in self._blocks.values():
@@ -183,14 +187,25 @@ def _as_parts(content: Any) -> list[Json]:
 def _item_for(items: list[Json], piece: Json) -> Json:
     """The call or reasoning item that a piece continues, or else a new one.
 
-    Some servers give every call the same index, or none, so a new id also starts a new item.
+    Some servers give every call the same index, or none, so a new id also starts a new item. So
+    does a named call with arguments that follows a whole one, since some give no ids either.
     """
     for item in reversed(items):
         differs = (piece.get(k) and item.get(k) and piece[k] != item[k] for k in ("id", "type"))
         if item.get("index") == piece.get("index") and not any(differs):
+            if _begins_another_call(piece, item):
+                break
             return item
     items.append({})
     return items[-1]
+
+
+def _begins_another_call(piece: Json, item: Json) -> bool:
+    new, held = as_object(piece.get("function")), as_object(item.get("function"))
+    if not (new.get("name") and as_text(new.get("arguments")).startswith("{")):
+        return False
+    written = as_text(held.get("arguments")).strip()
+    return bool(written) and parse_arguments(written) is not None
 
 
 def _is_plain_text(part: Json) -> bool:

@@ -98,6 +98,18 @@ def test_calls_that_share_an_index_or_have_none_stay_apart():
         assert [(c.id, c.name, c.arguments) for c in made] == [("a", "f", {"x": 1}), ("b", "g", {})]
 
 
+@pytest.mark.parametrize("marks", [{}, {"id": ""}, {"id": "null", "index": 0}])
+def test_calls_that_nothing_tells_apart_but_their_arguments_stay_apart(marks):
+    pieces = [("f", '{"x":'), ("f", '{"y":1}'), ("f", "}"), ("f", '{"x":2}'), ("g", "{}")]
+    deltas = [
+        {"tool_calls": [{"function": {"name": n, "arguments": a}} | marks]} for n, a in pieces
+    ]
+    ending = {"choices": [{"delta": {}, "finish_reason": "stop"}]}
+    body = assembled("chat", [*({"choices": [{"delta": d}]} for d in deltas), ending, "[DONE]"])
+    made = [(c.name, c.arguments) for c in WIRES["chat"].decode(body, "stem").calls]
+    assert made == [("f", {"x": {"y": 1}}), ("f", {"x": 2}), ("g", {})]
+
+
 @each_api
 def test_a_streamed_sweep_stores_its_time_to_first_token(sweep, api):
     sweep.script(lambda request: replace(well_behaved(request), seconds_per_event=0.005))
@@ -124,6 +136,31 @@ def test_a_stream_that_breaks_is_tried_again(sweep, api):
     )
     assert sweep.run(model={"api": api, "stream": True}) == PASSED
     assert [call.tries for call in sweep.calls()] == [4, 1]
+
+
+@each_api
+def test_a_whole_reply_is_kept_if_the_connection_then_breaks(api, monkeypatch):
+    read = transport._chunks
+
+    def breaking_at_the_end(response):
+        yield from read(response)
+        raise ConnectionResetError
+
+    monkeypatch.setattr(transport, "_chunks", breaking_at_the_end)
+    model = MODEL.model_copy(update={"api": api, "stream": True})
+    with provider_saying(text("Whole.")) as provider:
+        reply = meter_for(model, Route(provider.url)).call(HELLO)
+    assert (reply.completion.text, len(provider.requests)) == ("Whole.", 1)
+
+
+@pytest.mark.parametrize("api", ["chat", "responses", "messages"])
+def test_nothing_is_waited_for_after_a_streams_last_event(api):
+    pings = [{"type": "ping"}] * 100_000
+    lingering = text("Whole.", edit_events=lambda events: events + pings, seconds_per_event=0.001)
+    settings = {"api": api, "stream": True, "timeout_seconds": 30, "max_retries": 0}
+    with provider_saying(lingering) as provider:
+        reply = meter_for(MODEL.model_copy(update=settings), Route(provider.url)).call(HELLO)
+    assert reply.completion.text == "Whole."
 
 
 def test_a_stream_that_never_ends_meets_the_deadline():
