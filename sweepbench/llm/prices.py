@@ -9,10 +9,12 @@ from sweepbench.llm.completion import Usage
 from sweepbench.spec.model import ModelSpec, Price
 
 _MILLION = 1_000_000
-# What a service tier usually costs beside the standard one. Only a spec's own price needs these.
+# What a service tier usually costs beside the standard one, for where its price is not known.
 _TIER_FACTORS = {"flex": "0.5", "priority": "2", "fast": "2", "ultrafast": "3"}
-# Anthropic bills a write that is cached for an hour at twice the price of input.
-_HOUR_WRITE_FACTOR = 2
+# These sellers price every tier apart, but genai-prices has the tiers of only some of their models.
+_LISTS_WITH_TIERS = ("openai", "google")
+# What Anthropic bills for a write to the cache, beside the price of input.
+_WRITE_FACTOR, _HOUR_WRITE_FACTOR = 1.25, 2
 
 
 def cost_of(model: ModelSpec, usage: Usage) -> Decimal | None:
@@ -33,10 +35,10 @@ def cost_of(model: ModelSpec, usage: Usage) -> Decimal | None:
         service_tier=usage.service_tier or tier_in(model.params),
     )
     if model.price is None:
-        return _at_list_price(model, usage)
+        return _at_list_price_of_tier(model, usage)
     # The spec's price is that of the tier which the spec asks for.
     scale = _factor(usage.service_tier) / _factor(tier_in(model.params))
-    return _at_price(model.price, usage) * scale
+    return _at_price(_with_write_price(model, model.price), usage) * scale
 
 
 def tier_in(params: Mapping[str, Any]) -> str | None:
@@ -77,6 +79,13 @@ def _factor(tier: str | None) -> Decimal:
     return Decimal(_TIER_FACTORS.get(tier or "", 1))
 
 
+def _with_write_price(model: ModelSpec, price: Price) -> Price:
+    """On Messages we ask for the writes ourselves, so the user may not know that they cost more."""
+    if price.cache_write is not None or model.api != "messages":
+        return price
+    return price.model_copy(update={"cache_write": round(_WRITE_FACTOR * price.input, 12)})
+
+
 def _at_price(price: Price, usage: Usage) -> Decimal:
     cached, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0
     for_an_hour = usage.cache_write_1h_tokens or 0
@@ -90,6 +99,14 @@ def _at_price(price: Price, usage: Usage) -> Decimal:
         (usage.output_tokens or 0, price.output),
     )
     return sum((tokens * Decimal(repr(usd)) for tokens, usd in parts), Decimal(0)) / _MILLION
+
+
+def _at_list_price_of_tier(model: ModelSpec, usage: Usage) -> Decimal | None:
+    listed, factor = _at_list_price(model, usage), _factor(usage.service_tier)
+    if listed is None or factor == 1 or model.preset.price_list not in _LISTS_WITH_TIERS:
+        return listed
+    is_standard = listed == _at_list_price(model, replace(usage, service_tier=None))
+    return listed * factor if is_standard else listed
 
 
 def _at_list_price(model: ModelSpec, usage: Usage) -> Decimal | None:

@@ -125,6 +125,29 @@ def test_a_write_that_is_cached_for_an_hour_costs_twice_the_input():
     assert cost_of(listed, usage) == cost_of(priced, usage) == Decimal("0.006")
 
 
+def test_a_write_on_messages_costs_a_quarter_more_unless_the_spec_prices_it():
+    usage = Usage(1000, 0, cache_write_tokens=1000)
+    for written, usd in (({}, "0.00375"), ({"cache_write": 3}, "0.003")):
+        price = Price(input=3, output=15, **written)
+        model = ModelSpec(name="m", model="m", api="messages", price=price)
+        assert cost_of(model, usage) == Decimal(usd)
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "tier", "factor"),
+    [
+        ("gemini", "gemini-2.5-flash", "flex", "0.5"),
+        ("openai", "o3-mini", "priority", "2"),
+        ("openai", "gpt-4o", "priority", "1.7"),
+        ("groq", "llama-3.3-70b-versatile", "flex", "1"),
+    ],
+)
+def test_a_tier_that_the_list_lacks_has_its_usual_price(provider, name, tier, factor):
+    model = ModelSpec(name="m", model=name, provider=provider)
+    standard = cost_of(model, Usage(1000, 100))
+    assert cost_of(model, Usage(1000, 100, service_tier=tier)) == standard * Decimal(factor)
+
+
 @pytest.mark.parametrize("model", [{"model": "gpt-4o"}, {"provider": "openai", "model": "unheard"}])
 def test_an_unknown_price_is_null(sweep, model):
     assert first_call(sweep, CACHED_AND_REASONED, **model).cost_usd is None

@@ -100,7 +100,9 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
         _no_endpoint(model, place, diagnostics)
     if diagnostics.count > before:
         return None
-    return _with_preset(_with_protocol(model, place, diagnostics), place, diagnostics)
+    model = _with_protocol(model, place, diagnostics)
+    _check_cached_price(model, place / "price", diagnostics)
+    return _with_preset(model, place, diagnostics)
 
 
 def check_params_of(
@@ -237,6 +239,16 @@ def _check_simulation(model: ModelSpec, place: Place, diagnostics: Diagnostics) 
         diagnostics.problem(place, f"{what} Use a name such as sim/steady.")
     elif model.api != "chat":
         diagnostics.problem(place / "api", "the simulator speaks only `chat`. Remove this key.")
+
+
+def _check_cached_price(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+    is_cached = model.api == "messages" and model.params.get("cache_control", True)
+    if is_cached and model.price and model.price.input and model.price.cached_input is None:
+        diagnostics.notice(
+            place,
+            f"most of the input of {model.name} will be read from the prompt cache, and would be "
+            "counted at the full price, which may be ten times the real one. Add `cached_input`.",
+        )
 
 
 def _with_protocol(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> ModelSpec:

@@ -61,6 +61,16 @@ def test_a_preset_uses_its_own_protocol_unless_the_spec_is_for_another(
     assert any("compatible layer" in notice for notice in study.notices) == has_notice
 
 
+@pytest.mark.parametrize(
+    ("cached", "params", "has_notice"),
+    [({}, {}, True), ({"cached_input": 0.3}, {}, False), ({}, {"cache_control": None}, False)],
+)
+def test_a_price_that_leaves_out_the_cache_gets_a_notice(tmp_path, cached, params, has_notice):
+    price = {"input": 3, "output": 15} | cached
+    study = study_of(tmp_path, {"provider": "anthropic", "price": price, "params": params})
+    assert any("Add `cached_input`" in notice for notice in study.notices) == has_notice
+
+
 @pytest.mark.parametrize("provider", ["anthropic", "gemini"])
 def test_a_stored_sweep_keeps_its_protocol(sweep, monkeypatch, provider):
     address = sweep.provider.url + "/openai" * (provider == "gemini")
