@@ -70,6 +70,15 @@ def test_it_sees_only_the_variables_that_it_names_and_its_log_hides_them(play, m
     assert seen["OPENAI_API_KEY"] not in run.log
 
 
+def test_a_reply_is_rewritten_only_where_it_holds_a_secret(play, monkeypatch):
+    monkeypatch.setattr("sweepbench.keys._secrets", ())
+    values = {"TOKENIZER": "o200k_base", "KEYWORDS": "refund,late", "SEARCH_KEY": "tv-9f3k2m8x"}
+    for name, value in values.items():
+        monkeypatch.setenv(name, value)
+    run = play(f"print(*map(os.getenv, {[*values]}))", env=[*values])
+    assert run.reply == "o200k_base refund,late [redacted]"
+
+
 def test_a_variable_that_is_unset_or_is_our_database_is_an_error(play, monkeypatch):
     with pytest.raises(Fault, match="names MY_DATABASE, which is not set"):
         play("", env=["MY_DATABASE"])
@@ -134,6 +143,7 @@ def test_what_may_go_wrong_on_a_worker_is_noticed(tmp_path, study):
         ({"url": "http://127.0.0.1:9/"}, "does not take this option"),
         ({"command": None, "url": "127.0.0.1:9000"}, "not an address"),
         ({"command": None, "url": "http://me:sk-123456789@127.0.0.1/"}, "no password"),
+        ({"command": None, "url": "http://127.0.0.1/?a=1&api_key=sk-123456789"}, "no key"),
     ],
 )
 def test_a_mistake_in_the_spec_is_found_before_any_run(tmp_path, study, fields, said):

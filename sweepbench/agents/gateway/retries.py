@@ -1,9 +1,10 @@
 """Tells a client's retry from a new request with the same bytes, so that no call is paid twice."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from xxhash import xxh3_128_digest
@@ -20,6 +21,9 @@ class SharedCall(Generic[Result]):
     retries: int = 0
     listeners: int = 0
     is_delivered: bool = False
+    # When it was first asked for, and when a client last hung up on it, by `time.monotonic()`.
+    asked_at: float = field(default_factory=time.monotonic)
+    hung_up_at: float | None = None
 
     @property
     def is_abandoned(self) -> bool:
@@ -27,7 +31,7 @@ class SharedCall(Generic[Result]):
 
 
 class Retries(Generic[Result]):
-    """Used only on the server's thread.
+    """Changed only on the server's thread.
 
     A request is a retry if its client hung up on the same request before the reply, or says that
     it is one. Any other repeat is deliberate, and gets a sample of its own.
@@ -47,3 +51,7 @@ class Retries(Generic[Result]):
             calls.append(call := SharedCall(start()))
         call.retries = retry_count
         return call
+
+    def undelivered(self) -> list[SharedCall[Result]]:
+        lists = list(self._calls.values())
+        return [call for calls in lists for call in calls if not call.is_delivered]

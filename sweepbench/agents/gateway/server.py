@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 import threading
+import time
 from functools import cache, partial
 
 import uvicorn
@@ -132,6 +133,7 @@ async def _wait_for(call: SharedCall[Payload], request: Request) -> Payload:
     finally:
         call.listeners -= 1
     if not hung_up.cancel():
+        call.hung_up_at = time.monotonic()
         raise ClientDisconnect
     call.is_delivered = True
     if done.cancelled():

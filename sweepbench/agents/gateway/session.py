@@ -1,12 +1,15 @@
 """One run as the gateway sees it: its agent's requests on their way to the relay, and back."""
 
 import contextvars
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
+
+from pydantic.alias_generators import to_camel
 
 from sweepbench.agents.gateway.dialects import DIALECTS
 from sweepbench.agents.gateway.dialects.common import (
@@ -16,11 +19,13 @@ from sweepbench.agents.gateway.dialects.common import (
     RunEnded,
     event_stream,
 )
-from sweepbench.agents.gateway.retries import Retries
+from sweepbench.agents.gateway.retries import Retries, SharedCall
+from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.agents.own.relay import Relay, Stop
 from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import Completion, parse_body
+from sweepbench.llm.faults import Fault
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request, encode
 from sweepbench.spec.model import ModelSpec
@@ -28,12 +33,16 @@ from sweepbench.spec.model import ModelSpec
 Result = TypeVar("Result")
 # Threads start only when needed. The bound stops a runaway agent from exhausting its worker.
 _MOST_CALLS_AT_ONCE = 256
+# A client that hangs up sooner than this has cancelled its call, and has not timed out.
+SHORTEST_TIME_OUT_SECONDS = 4.0
 
 
 @dataclass(frozen=True)
 class Payload:
     content: bytes
     media_type: str
+    # The `time.monotonic()` at which it would have been ready without our waits and retries.
+    due_at: float
 
 
 class Session:
@@ -60,6 +69,7 @@ class Session:
 
     def answer(self, path: str, content: bytes) -> Payload:
         """Make one model call, and word the reply in the protocol that it was asked in."""
+        began = time.monotonic()
         dialect, body = self._dialects[path], parse_body(content)
         if not isinstance(body, dict):
             raise Refusal("The request's body must be a JSON object.")
@@ -71,12 +81,15 @@ class Session:
         reply = self.relay.call(restored, incoming.model)
         # The agent has got over any earlier refusal, which so cannot explain a later crash.
         self.last_refusal = None
-        completion = _up_to_stop(reply.completion, request)
+        completion = _up_to_stop(reply.completion, incoming.request)
         turns.remember(request.messages, completion, completion)
-        written = dialect.write(Outgoing(completion, reply.entry, model.model), body)
+        entry = reply.entry
+        # A replayed reply has the wait of its first attempt, but never comes before its latency.
+        due_at = max(time.monotonic() - entry.wait_ms / 1e3, began + entry.latency_ms / 1e3)
+        written = dialect.write(Outgoing(completion, entry, model.model), body)
         if body.get("stream"):
-            return Payload(event_stream(dialect.events(written, body)), "text/event-stream")
-        return Payload(encode(written), "application/json")
+            return Payload(event_stream(dialect.events(written, body)), "text/event-stream", due_at)
+        return Payload(encode(written), "application/json", due_at)
 
     @contextmanager
     def exchange(self) -> Iterator[None]:
@@ -90,14 +103,41 @@ class Session:
             finally:
                 self._end_calls()
 
+    def give_up(self, message: str, *, may_be_the_model: bool) -> None:
+        """The agent has failed, and we cannot see why. Decide how its run ends.
+
+        Frameworks raise when a model loops, makes up a tool or breaks a schema. Leaving those runs
+        out would flatter the model, so a failure that follows one of its replies fails the run.
+        """
+        episode = self._episode
+        follows_a_reply = episode.has_model_reply
+        self._end_calls()
+        if episode.over:
+            return
+        if not (may_be_the_model and follows_a_reply):
+            raise agent_crashed(message)
+        episode.end("agent_exited")
+
     def close(self) -> None:
         self._end_calls()
         self.relay.close()
 
     def _end_calls(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+        self._void_if_we_were_late()
         if not self.relay.tools_taken:
             self._episode.has_reply_tool = False
+
+    def _void_if_we_were_late(self) -> None:
+        """Whatever an agent does after timing out on a wait of ours says nothing of the model."""
+        episode = self._episode
+        if not episode.over and any(map(_was_held_up, self.retries.undelivered())):
+            episode.fault = episode.fault or Fault(
+                "The agent's client timed out while sweepbench held its call back, for a rate "
+                "limit or to retry a provider's fault. The model itself answered in time. Give "
+                "the client a longer time-out, and run `sweepbench retry`.",
+                reason="agent_timed_out",
+            )
 
     def _guarded(self, work: Callable[..., Result], *arguments: Any) -> Result:
         try:
@@ -113,17 +153,29 @@ class Session:
             raise RunEnded from error
 
 
+def _was_held_up(call: SharedCall[Payload]) -> bool:
+    future, hung_up_at = call.future, call.hung_up_at
+    if hung_up_at is None or hung_up_at - call.asked_at < SHORTEST_TIME_OUT_SECONDS:
+        return False
+    has_reply = future.done() and not (future.cancelled() or future.exception())
+    return has_reply and future.result().due_at < hung_up_at
+
+
 def _request_for(model: ModelSpec, incoming: Incoming) -> Request:
     """The spec's `params` outrank the agent's, or a sweep over one of them would vary nothing."""
-    params = dict(incoming.request.params)
+    params, stop = dict(incoming.request.params), incoming.request.stop
     if incoming.model in (model.model, model.name):
         params |= incoming.tuning
+    elif not model.preset.accepts_stop:
+        # This model may refuse the request, and the reply is cut at the sequences in any case.
+        stop = None
     if any(name in model.params for name in ("reasoning", "thinking", "output_config")):
         params.pop("reasoning_effort", None)
-    kept = {name: value for name, value in params.items() if name not in model.params}
+    # Gemini's settings may be written either way, as `top_p` or `topP`.
+    kept = {k: v for k, v in params.items() if not model.params.keys() & {k, to_camel(k)}}
     if model.api != "messages":
         kept.pop("thinking", None)
-    return replace(incoming.request, params=kept)
+    return replace(incoming.request, params=kept, stop=stop)
 
 
 def _restored(request: Request, turns: TurnMemory[Completion]) -> Iterator[Message]:

@@ -15,7 +15,7 @@ from langchain_core.runnables import RunnableConfig
 
 from sweepbench import waiting
 from sweepbench.agents.gateway.access import Access, open_gateway
-from sweepbench.agents.own.contract import agent_crashed, give_up, task_for
+from sweepbench.agents.own.contract import agent_crashed, task_for
 from sweepbench.agents.own.variables import clean_environment, without_secrets
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
@@ -62,7 +62,9 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
     if exit_code == 0:
         return redact(output.reply.decode(errors="replace").strip())
     is_explained = exit_code < 0 or exit_code in _NOT_THE_MODEL or access.last_refusal
-    give_up(episode, _failure(exit_code, episode.log, access), may_be_the_model=not is_explained)
+    access.session.give_up(
+        _failure(exit_code, episode.log, access), may_be_the_model=not is_explained
+    )
     return None
 
 

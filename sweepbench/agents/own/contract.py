@@ -79,16 +79,3 @@ def within_time_limit(episode: Episode, work: Callable[[], T]) -> T:
 def agent_crashed(message: str) -> Fault:
     """The job ends `error`, and is left out of pass rates."""
     return Fault(message[:_LONGEST_MESSAGE], reason="agent_crashed")
-
-
-def give_up(episode: Episode, message: str, *, may_be_the_model: bool) -> None:
-    """An agent in another process has failed, and we cannot see why. Decide how its run ends.
-
-    Frameworks raise when a model loops, makes up a tool or breaks a schema. Leaving those runs out
-    would flatter the model, so a failure that follows one of its replies fails the run.
-    """
-    if episode.over:
-        return
-    if not (may_be_the_model and episode.has_model_reply):
-        raise agent_crashed(message)
-    episode.end("agent_exited")

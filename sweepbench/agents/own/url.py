@@ -13,12 +13,7 @@ from urllib.parse import urlsplit, urlunsplit
 from langchain_core.runnables import RunnableConfig
 
 from sweepbench.agents.gateway.access import Access, open_gateway
-from sweepbench.agents.own.contract import (
-    agent_crashed,
-    give_up,
-    task_for,
-    within_time_limit,
-)
+from sweepbench.agents.own.contract import agent_crashed, task_for, within_time_limit
 from sweepbench.agents.own.url_answers import ServiceAnswer, read_answer
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
@@ -66,7 +61,9 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
         # Only this status comes from an exception in the agent's own code. Any other is from its
         # routing, its limits or a proxy.
         raised = response.status == HTTPStatus.INTERNAL_SERVER_ERROR and not access.last_refusal
-        give_up(episode, f"{episode.log} {access.last_refusal or ''}", may_be_the_model=raised)
+        access.session.give_up(
+            f"{episode.log} {access.last_refusal or ''}", may_be_the_model=raised
+        )
         return None
     if not response.is_json:
         return response.text.strip()

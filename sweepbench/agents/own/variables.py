@@ -32,7 +32,8 @@ _NO_TELEMETRY = {
 _PYTHON = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
 # The gateway sets these too, but an agent that names one has another use for it.
 _GENERAL = ("BASE_URL", "GEMINI_API_KEY")
-_NAMES_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+# The word must end there: TOKENIZER and KEYWORDS hold text that a reply may rightly repeat.
+_NAMES_A_SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD)S?(?![A-Z])", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 
 

@@ -23,6 +23,7 @@ from sweepbench.spec.record import marked
 from sweepbench.spec.study import Dataset
 
 KINDS: tuple[str, ...] = get_args(AgentKind)
+_NAMES_A_SECRET = re.compile(r"(?i)(?:[\w-]*[-_]|api|access|auth)?(?:key|token|secret|password)")
 _EXAMPLES = {
     "factory": "agent.py:build",
     "command": "[python, agent.py]",
@@ -142,3 +143,5 @@ def _check_url(url: str, place: Place, diagnostics: Diagnostics) -> None:
         return
     if address.username or address.password:
         diagnostics.problem(place, "the address is stored, so it may hold no password. Remove it.")
+    elif any(_NAMES_A_SECRET.fullmatch(name) for name, _ in address.query_params()):
+        diagnostics.problem(place, "the address is stored, so it may hold no key. Remove it.")

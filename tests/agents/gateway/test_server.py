@@ -3,8 +3,12 @@
 import copy
 import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import anthropic
 import openai
@@ -12,7 +16,7 @@ import pytest
 import urllib3
 
 from sweepbench import waiting
-from sweepbench.agents.gateway import server
+from sweepbench.agents.gateway import server, session
 from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.llm.ledger import MemoryLedger
 from tests.agents.gateway.harness import (
@@ -248,6 +252,43 @@ def test_a_call_in_flight_when_the_agent_ends_is_recorded(job):
     assert len(served.run.model_steps) == 1
 
 
+@pytest.mark.parametrize("exits", [False, True])
+@pytest.mark.parametrize(("slow", "reason"), [("limiter", "agent_timed_out"), ("model", None)])
+def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, reason, exits):
+    monkeypatch.setattr(session, "SHORTEST_TIME_OUT_SECONDS", 0)
+    is_held, release = threading.Event(), threading.Event()
+
+    def hold(place):
+        if place == slow and served.episode.has_model_reply:
+            is_held.set()
+            release.wait(PATIENCE_SECONDS)
+
+    with serving(job, lambda _: hold("model") or text()) as served:
+        meter, send = served.episode.meter, served.episode.meter._send
+
+        def send_after_a_wait(*arguments):
+            hold("limiter")
+            reply = send(*arguments)
+            # However busy this machine is, a model that was not held has answered at once.
+            at_once = replace(reply.entry, latency_ms=0, wait_ms=1e6)
+            return replace(reply, entry=at_once) if slow == "limiter" else reply
+
+        monkeypatch.setattr(meter, "_send", send_after_a_wait)
+        with served.access.session.exchange():
+            served.chat()
+            address = urlsplit(served.access.openai_url)
+            with closing(HTTPConnection(address.netloc)) as client:
+                client.request("POST", f"{address.path}/responses", b'{"input": "Hi"}')
+                assert is_held.wait(PATIENCE_SECONDS)
+            [asked] = served.access.session.retries.undelivered()
+            waiting.wait_for(lambda _: time.sleep(0.01) or asked.hung_up_at, PATIENCE_SECONDS)
+            threading.Timer(0.2, release.set).start()
+            if exits:
+                served.access.session.give_up("It raised.", may_be_the_model=True)
+    assert getattr(served.episode.fault, "reason", None) == reason
+    assert served.run.ending == ("agent_exited" if exits else None)
+
+
 def test_the_same_request_many_times_at_once_gets_as_many_samples(job):
     together = threading.Barrier(100)
 
@@ -288,6 +329,19 @@ def test_the_spec_outranks_the_agents_settings(job, asked, effort):
     assert sent.pop("reasoning_effort", None) == effort
     assert (sent.pop("max_tokens", None) or sent.pop("max_completion_tokens")) == 50
     assert sent == {"model": "mock", "temperature": 0, "top_p": 0.5, "messages": ASK}
+
+
+def test_the_spec_outranks_the_agent_in_geminis_spelling_too(job):
+    with serving(job, text(), api="gemini", params={"topP": 0.1}) as served:
+        served.chat(top_p=0.9)
+    assert served.requests[0].body["generationConfig"] == {"topP": 0.1}
+
+
+@pytest.mark.parametrize(("asked", "is_sent"), [("mock", True), ("gpt-4o", False)])
+def test_stop_sequences_are_kept_from_a_model_that_may_refuse_them(job, asked, is_sent):
+    with serving(job, text("Action: stock\nObservation: 99"), provider="openai") as served:
+        said = served.chat(model=asked, stop="\nObservation:")
+    assert (said["content"], "stop" in served.requests[0].body) == ("Action: stock", is_sent)
 
 
 def test_stop_sequences_hold_on_a_protocol_without_them(job):
