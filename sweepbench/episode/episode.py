@@ -36,6 +36,7 @@ from sweepbench.runs import (
 )
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import SweepSpec
@@ -53,6 +54,8 @@ class Assignment:
     agent: AgentSpec
     sweep: SweepSpec
     resources: Resources
+    # The cell's values of the spec's axes. The task and the agent above already have theirs.
+    variant: Variant | None = None
 
 
 class RunOver(Exception):
@@ -154,6 +157,8 @@ class Episode:
         """Make one call to the model that the agent asks for. Raises `RunOver` if the run ended."""
         meter = self.meter_for(model)
         label = self.agent.models.get(model or "")
+        if request.params and label is None and (variant := self.assignment.variant):
+            request = replace(request, params=variant.request_params(request.params))
         with self.clock.timing() as timed:
             self._begin_turn()
             try:

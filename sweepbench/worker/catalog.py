@@ -58,7 +58,7 @@ class Catalog:
         agent = next(agent for agent in sweep.spec.agents if agent.name == cell.agent)
         variant = Variant(sweep.spec.axes, cell)
         task, agent = variant.task(task), variant.agent(agent)
-        assignment = Assignment(task, domain_set, agent, sweep.spec, resources)
+        assignment = Assignment(task, domain_set, agent, sweep.spec, resources, variant)
         return Job(claim, sweep, cell, model_id, variant.model(sweep.models[model_id]), assignment)
 
     def require_sandbox(self, sweep_id: int) -> None:

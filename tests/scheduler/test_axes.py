@@ -65,6 +65,43 @@ def test_an_input_reaches_the_users_own_agent(sweep):
     assert replies == {3: "[('a', 1), ('top_k', 3)]", 10: "[('a', 1), ('top_k', 10)]"}
 
 
+@pytest.mark.parametrize(
+    "bound", ["temperature=1, top_p=0.5", "extra_body={'temperature': 1, 'top_p': 0.5}"]
+)
+def test_an_axis_outranks_what_the_users_own_agent_binds(sweep, bound):
+    sweep.folder.mkdir()
+    (sweep.folder / "agent.py").write_text(
+        f"def build(model, tools, system_prompt):\n    return model.bind({bound})\n"
+    )
+    agents = [{"name": "mine", "factory": "agent.py:build"}]
+    sweep.run(agents=agents, axes={TEMPERATURE: [0, 0.7, None]})
+    sent = {(r.body.get("temperature"), r.body["top_p"]) for r in sweep.requests()}
+    assert sent == {(0, 0.5), (0.7, 0.5), (None, 0.5)}
+
+
+def test_one_stated_price_cannot_stand_for_several_service_tiers(sweep):
+    priced = {"price": {"input": 1, "output": 1}}
+    with pytest.raises(InputError, match="that of one service tier"):
+        sweep.submit(model=priced, axes={"params.service_tier": ["flex", "priority"]})
+
+
+def test_the_estimate_prices_each_cell_with_its_own_params(sweep):
+    def costs(models, **settings):
+        spec = write_sweep(sweep.folder, sweep.provider, models=models, **settings)
+        return [cell.cost_usd for cell in estimate(make_plan(load_study(spec)), 1).cells]
+
+    tiers, listed = ["flex", "priority"], {"provider": "openai", "model": "gpt-5"}
+    apart = costs([listed | {"name": tier, "params": {"service_tier": tier}} for tier in tiers])
+    assert costs([listed], axes={"params.service_tier": tiers}) == apart
+    assert apart[0] < apart[1]
+
+
+def test_a_value_under_a_new_label_is_not_paid_for_again(sweep):
+    sweep.run(axes={TEMPERATURE: [0, 0.7]})
+    with pytest.raises(InputError, match=r"the label 0\.7 of params.temperature has become 'warm'"):
+        sweep.submit(axes={TEMPERATURE: {"warm": 0.7}})
+
+
 def test_a_sweep_grows_by_a_value_and_refuses_a_changed_one(sweep):
     sweep.run(axes={"system_prompt": {"a": "One."}})
     sweep.run(axes={"system_prompt": {"b": "Two."}})

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from sweepbench.llm.prices import is_free, tier_in
 from sweepbench.loading.diagnostics import Diagnostics, Place, shown
 from sweepbench.loading.readers.fields import check_name
 from sweepbench.loading.readers.model import check_params_of
@@ -124,9 +125,21 @@ def _check_use(
         for model in models:
             for each in values:
                 check_params_of(model, with_value({}, path, each.value), place, diagnostics)
+            _check_price(
+                model, [with_value(model.params, path, v.value) for v in values], place, diagnostics
+            )
     is_input = name.startswith(INPUTS)
     unaffected = [a.name for a in agents if not (a.is_own if is_input else a.calls_model)]
     if is_input and 0 < len(unaffected) == len(agents):
         diagnostics.problem(place, "only your own agent gets inputs, and the spec has none.")
     elif unaffected:
         diagnostics.notice(place, f"it changes nothing for the agent {', '.join(unaffected)}.")
+
+
+def _check_price(
+    model: ModelSpec, varied: Sequence[dict[str, Any]], place: Place, diagnostics: Diagnostics
+) -> None:
+    """Every tier would be billed at the one price, and so seem to cost the same."""
+    if model.price and not is_free(model) and len(set(map(tier_in, varied))) > 1:
+        what = f"the price of {model.name} is that of one service tier."
+        diagnostics.problem(place, f"{what} List the model once for each tier, with its price.")

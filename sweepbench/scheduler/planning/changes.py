@@ -116,6 +116,10 @@ def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
         for each in values:
             if earlier.get(each.label, each.value) != each.value:
                 yield "axes", f"the value {each.label!r} of {name} has changed"
+            labels = [label for label, value in earlier.items() if value == each.value]
+            if labels and each.label not in earlier:
+                # Under a new label it would be a new cell, and be paid for again.
+                yield "axes", f"the label {labels[0]!r} of {name} has become {each.label!r}"
     for role, first in roles_of(old).items():
         if role.name in stored.roles and (model := plan.roles.get(role)):
             # After `rescore --adopt`, the spec may name the first judge or the adopted one.

@@ -13,6 +13,7 @@ from sweepbench.scheduler.goals.rehearsal import likely_shares
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
+from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import USER
@@ -125,7 +126,7 @@ def _estimate_cell(
     plan: Plan, cell: Cell, model: ModelSpec, savings: Savings
 ) -> tuple[CellEstimate, list[_Load]]:
     repeats, batches = plan.study.spec.repeats, plan.cells[cell]
-    agent = _Load(model)
+    agent = _Load(Variant(plan.study.spec.axes, cell).model(model))
     others = {role: _Load(other) for role, other in plan.roles.items()}
     sizes, reasons = [], []
     for batch in batches:
