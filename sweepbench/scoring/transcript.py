@@ -11,6 +11,8 @@ from sweepbench.spec.task import Task
 
 # One huge result must not push the run out of the judge's context, and so out of the pass rate.
 _LONGEST_RESULT = 20_000
+_EARLIER = "said before the run, and not to be graded"
+_UNDELIVERED = "the user hung up, so the assistant never saw this"
 
 
 def visible_part(task: Task, answer: Answer) -> Answer:
@@ -51,11 +53,14 @@ def transcript(task: Task, answer: Answer) -> str | None:
 def _events(task: Task, answer: Answer) -> Iterator[dict[str, Any]]:
     if not task.is_conversation:
         yield {"user": task.prompt}
+    for message in task.earlier_messages:
+        if not message.calls:
+            yield {message.role: message.text, "note": _EARLIER}
     has_replied = False
     for step in answer.steps:
         if isinstance(step, UserMessage):
             has_replied = False
-            yield {"user": step.text}
+            yield {"user": step.text} | ({"note": _UNDELIVERED} if step.hangs_up else {})
         elif isinstance(step, AgentMessage):
             if not has_replied:
                 has_replied = True

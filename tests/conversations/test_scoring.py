@@ -7,6 +7,7 @@ import pytest
 
 from sweepbench.audit.study import audit
 from sweepbench.errors import InputError
+from sweepbench.runs import AgentMessage, Answer, UserMessage
 from sweepbench.scoring.transcript import transcript
 from sweepbench.spec.task import Task
 from tests.support.conversations import (
@@ -84,6 +85,29 @@ def test_the_judge_sees_every_message_and_the_calls_only_if_asked(tmp_path):
     ]
     assert [next(iter(e)) for e in events("everything")] == ["user", "tool_call", "assistant"] * 2
     assert events("reply") is None
+
+
+def test_the_judge_sees_earlier_messages_and_knows_what_the_agent_never_received():
+    earlier = [
+        {"role": "user", "text": "I am Ann."},
+        {"role": "assistant", "calls": [{"name": "look", "result": "4 seats"}]},
+    ]
+    task = Task(
+        task_id="t",
+        task_class="c",
+        simulated_user={"instructions": "Ask."},
+        earlier_messages=earlier,
+        agent_greeting="Hello, Ann.",
+    )
+    steps = (AgentMessage(text="Hello, Ann."), UserMessage(text="And a refund.", hangs_up=True))
+
+    lines = transcript(task, Answer(steps=steps)).splitlines()
+
+    assert [json.loads(line) for line in lines] == [
+        {"user": "I am Ann.", "note": "said before the run, and not to be graded"},
+        {"assistant": "Hello, Ann."},
+        {"user": "And a refund.", "note": "the user hung up, so the assistant never saw this"},
+    ]
 
 
 @pytest.mark.parametrize("task", [FIXED, SIMULATED])

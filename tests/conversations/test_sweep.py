@@ -8,6 +8,7 @@ import pytest
 from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.trace import read_trace
+from sweepbench.db import sweeps
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import load_study
 from sweepbench.options import Overrides
@@ -105,6 +106,21 @@ def test_an_unusable_message_is_an_error_and_a_retry_asks_only_for_it(sweep):
     )
     assert [sweep.attempt(job_id) for job_id in sweep.queue()] == ["passed"]
     assert len(paid_calls(provider)) == 4 + 3 + 1
+
+
+def test_a_retry_asks_again_a_user_who_hung_up_at_once(sweep):
+    provider = sweep.provider
+    said = iter(["###STOP###", "How many of item 1 are there?", "###STOP###"])
+
+    def script(request):
+        is_user = request.model == "customer" and request.role != "probe"
+        return text(next(said)) if is_user else well_behaved(request)
+
+    provider.script = script
+    opens = settings(provider) | {"task": {"prompt": None, "simulated_user": "Ask about item 1."}}
+    assert sweep.run(**opens) == [("error", "user_model")]
+    sweep.db.atomically(lambda tx: sweeps.retry(tx, sweep.id))
+    assert [sweep.attempt(job_id) for job_id in sweep.queue()] == ["passed"]
 
 
 def test_reuse_borrows_the_users_replies_and_another_user_is_noticed(sweep):

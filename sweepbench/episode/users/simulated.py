@@ -54,10 +54,12 @@ class ModelUser:
             if self._episode.end_if_at_limit():
                 return "limit"
             if (in_a_row := in_a_row + 1) >= _MOST_CALLS_IN_A_ROW and not limits.bounds_steps:
-                raise self._fault(f"used its tools {in_a_row} times without a word to the agent")
+                raise self._rejection(
+                    f"used its tools {in_a_row} times without a word to the agent"
+                )
         hangs_up = any(token in completion.text for token in self._part.stop_tokens)
         if hangs_up and self._sent == 1 and not self._episode.task.agent_greeting:
-            raise self._fault("hung up in its first message, so the agent said nothing")
+            raise self._rejection("hung up in its first message, so the agent said nothing")
         return UserMessage(text=completion.text, simulated=True, hangs_up=hangs_up)
 
     def _ask(self) -> Completion:
@@ -67,15 +69,18 @@ class ModelUser:
         except Fault as fault:
             raise self._fault(f"failed ({fault.reason}): {fault}") from None
         if why := _why_unusable(completion):
-            # Otherwise `retry` would replay this reply from the journal, and fail in the same way.
-            self._meter.reject_last()
-            raise self._fault(why)
+            raise self._rejection(why)
         self._history.append(Message.from_completion(completion))
         return completion
 
     def _carry_out(self, call: RequestedCall) -> Message:
         step = call_as_user(self._episode, call.name, call.arguments or {})
         return Message("tool", step.result, call_id=call.id)
+
+    def _rejection(self, why: str) -> Fault:
+        """The last reply is struck from the journal, or `retry` would replay it and fail alike."""
+        self._meter.reject_last()
+        return self._fault(why)
 
     def _fault(self, what: str) -> Fault:
         return Fault(f"The user model {self._meter.spec.name} {what}.", reason="user_model")
