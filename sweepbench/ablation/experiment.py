@@ -10,6 +10,7 @@ from sweepbench.ablation.evidence import ArmRun
 from sweepbench.ablation.policy import FEWEST_TASKS, Design
 from sweepbench.analysis.comparing.sides import Match
 from sweepbench.analysis.lookup import require_sweep
+from sweepbench.analysis.statistics import Tally
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
@@ -82,10 +83,10 @@ class Experiment:
 
 
 def ablation_name(db: Database, sweep: str, cell: Cell) -> str:
-    """One name for each set-up of a sweep, and another if the sweep is deleted and run anew."""
+    """One name for each cell of a sweep, and another if the sweep is deleted and run anew."""
     [(created,)] = db.run(_CREATED, sweep=sweep)
-    set_up = [cell.dataset, cell.model, cell.agent, cell.axes_key, str(created)]
-    return f"{sweep}-ablation-{fingerprint(set_up)[:6]}"
+    key = [cell.dataset, cell.model, cell.agent, cell.domain_count, cell.axes_key, str(created)]
+    return f"{sweep}-ablation-{fingerprint(key)[:6]}"
 
 
 def experiment_for(db: Database, sweep: str, fall: Match) -> Experiment:
@@ -133,6 +134,10 @@ def _new_study(
 ) -> Study:
     cell, resources = fall.cell_b, snapshots.load_resources(db, source.manifest)
     tallies = {after.task_id: (before.tally, after.tally) for before, after in fall.paired}
+    if source.spec.goal:
+        # A goal may leave a cell with four tasks. Those that it skipped are taken to be average.
+        before, after = (_pooled(side) for side in zip(*tallies.values(), strict=True))
+        tallies = {sample.task_id: (before, after) for _, sample in fall.identical} | tallies
     scored = [task for task in _tasks(db, sweep, cell.dataset) if task.task_id in tallies]
     # Subsets of one size fit in one cell only if the tasks have equally many domains of their own.
     [(own, count)] = Counter(len(task.domains) for task in scored).most_common(1)
@@ -158,6 +163,10 @@ def _new_study(
         datasets=(Dataset(cell.dataset, tuple(tasks)),),
         resources=replace(resources, distractors=tuple(sorted(met))),
     )
+
+
+def _pooled(tallies: Sequence[Tally]) -> Tally:
+    return Tally(sum(one.passed for one in tallies), sum(one.scored for one in tallies))
 
 
 def _load(db: Database, sweep: str) -> StoredSweep:

@@ -47,13 +47,15 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
     results = read_side(db, side)
     reference = results if baseline is None else _read_baseline(db, baseline, results)
     matches = _own_matches(results) if baseline is None else _shared_matches(reference, results)
-    changes = find_changes(matches, count_looks(db, results.sweep.id))
+    involved = dict.fromkeys([reference.sweep, results.sweep])
+    changes = find_changes(matches, max(count_looks(db, sweep.id) for sweep in involved))
     falling = [m for m, change in zip(matches, changes, strict=True) if change.is_significant_fall]
     ablated = ablation = None
     if baseline is None and (fall := _fall_to_ablate(db, side.sweep, matches, stored_only=True)):
         ablated = fall.cell_b
-        ablation = read_ablation(db, experiment_for(db, side.sweep, fall), _size_of(fall))
-    involved = dict.fromkeys([reference.sweep, results.sweep])
+        # A fall that may be chance is no evidence that length does harm.
+        size = _size_of(fall) if fall in falling else 0.0
+        ablation = read_ablation(db, experiment_for(db, side.sweep, fall), size)
     return Explanation(
         sweep=side.sweep,
         baseline=baseline,
@@ -81,7 +83,7 @@ def prepare_ablation(
 def _fall_to_ablate(
     db: Database, sweep: str, matches: Sequence[Match], *, stored_only: bool
 ) -> Match | None:
-    """The set-up whose ablation is stored, or else the one that falls furthest."""
+    """The cell whose ablation is stored, or else the set-up that falls furthest."""
     by_set_up = defaultdict(list)
     for match in matches:
         by_set_up[match.cell_b.replace(domain_count=0)].append(match)
@@ -92,7 +94,7 @@ def _fall_to_ablate(
         for alike in by_set_up.values()
     ]
     names = set(sweeps.all_names(db))
-    stored = [match for match in largest if ablation_name(db, sweep, match.cell_b) in names]
+    stored = [match for match in matches if ablation_name(db, sweep, match.cell_b) in names]
     falling = [] if stored_only else [match for match in largest if _size_of(match) > 0]
     return max(stored or falling, key=_size_of, default=None)
 

@@ -73,7 +73,8 @@ def _ablate(
         return
     experiment, fall = prepared
     if read_stage(db, experiment).to_submit is None:
-        _tell(f"Nothing ran: these are the stored results of {experiment.name}.")
+        stored = f"these are the stored results of {experiment.name}"
+        _tell(f"Nothing ran: {stored}. To start over, delete that sweep.")
         return
     estimate = estimate_ablation(experiment, options.slots)
     for line in describe_plan(experiment, fall, estimate):

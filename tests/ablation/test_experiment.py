@@ -6,7 +6,7 @@ import json
 import pytest
 import typer
 
-from sweepbench.ablation import policy
+from sweepbench.ablation import conclusion, policy
 from sweepbench.ablation.explanation import prepare_ablation, read_explanation
 from sweepbench.ablation.running import estimate_ablation, read_stage
 from sweepbench.analysis.comparing.sides import Side
@@ -14,10 +14,12 @@ from sweepbench.analysis.reporting.findings import find_findings
 from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.cli.explain import _ablate
 from sweepbench.db import sweeps
+from sweepbench.db.connection import Transaction
 from sweepbench.errors import SweepbenchError
 from sweepbench.options import SweepOptions
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.explain import print_explanation
+from sweepbench.scheduler.goals.steering import advance_sweeps
 from tests.support.ablations import (
     POOL,
     SETTINGS,
@@ -111,6 +113,44 @@ def test_an_ablation_keeps_its_design_and_budget_when_its_sweep_grows(sweep):
     assert estimate_ablation(again, 4).budget_usd == 3
     assert read_stage(sweep.db, again).to_submit == again.read_arms(sweep.db)
     assert read_explanation(sweep.db, Side(sweep.name)).ablation.conclusion is None
+
+
+def test_an_ablation_does_not_explain_a_fall_that_was_added_later(sweep):
+    """It never tried the culprit, so finding nobody says nothing of the larger count."""
+    sweep.script(fails_if(lambda request: request.item == 1 and bool(instructions_in(request))))
+    sweep.run(8, distractors=POOL, domain_counts=[1, 3])
+    ablate(sweep)
+    sweep.script(fails_if(lambda request: bool(instructions_in(request))))
+    sweep.run(8, **SETTINGS)
+
+    found = read_explanation(sweep.db, Side(sweep.name))
+
+    assert (found.ablated.domain_count, found.ablation.conclusion.verdict) == (3, "unclear")
+
+
+def test_length_is_not_blamed_for_a_fall_that_may_be_chance(sweep, monkeypatch):
+    monkeypatch.setattr(conclusion, "_detectable_cost", lambda design: 0.3)
+    sweep.script(fails_if(lambda request: request.item <= 3 and bool(instructions_in(request))))
+    sweep.run(8, distractors=POOL, domain_counts=[1, 3])
+    sweep.script(fails_if(lambda request: False))
+
+    found = ablate(sweep)
+
+    assert not found.changes[0].is_significant_fall
+    assert found.ablation.conclusion.verdict == "unclear"
+
+
+def test_an_ablation_takes_the_tasks_that_a_goal_skipped(sweep):
+    sweep.script(fails_if(misled_by_payroll))
+    sweep.submit(16, **SETTINGS, goal={"breaking_point": 0.6})
+    sweep.probe()
+    while queued := sweep.queue():
+        for job_id in queued:
+            sweep.attempt(job_id)
+        with sweep.db.engine.connect() as connection:
+            advance_sweeps(Transaction(connection))
+
+    assert len(prepared(sweep).design.task_ids) == 16
 
 
 def test_nothing_is_decided_on_an_arm_that_mostly_erred(sweep):
