@@ -19,7 +19,11 @@ SELECT
     c.sweep, c.dataset, c.model, c.agent, c.position, c.distractor_parts, c.axes, c.simulated,
     a.threshold, a.holds_at, a.breaks_at, a.breaks_from, a.breaks_to,
     a.recovers_at IS NULL AS falls_steadily, a.recovers_at, a.unsupported_from, a.faults,
-    NOT stored.searching AS settled
+    NOT stored.searching AND NOT EXISTS (
+        SELECT FROM store.cells AS peer JOIN store.jobs AS j ON j.cell_id = peer.id
+        WHERE peer.sweep_id = stored.sweep_id AND peer.search = stored.search
+            AND j.state = 'cancelled'
+    ) AS settled
 FROM store.named_cells AS c
 JOIN store.cells AS stored ON stored.id = c.cell_id
 CROSS JOIN LATERAL jsonb_to_record(stored.answer) AS a (
@@ -32,7 +36,11 @@ CREATE VIEW public.standings AS
 SELECT
     c.sweep, c.dataset, c.model, c.agent, c.domain_count, c.position, c.distractor_parts, c.axes,
     c.simulated, a.standing, a.leads, r.scored, r.tasks, r.pass_rate, r.ci_low, r.ci_high,
-    a.faults, r.stopped_early, NOT stored.searching AS settled
+    a.faults, r.stopped_early, NOT stored.searching AND NOT EXISTS (
+        SELECT FROM store.cells AS peer JOIN store.jobs AS j ON j.cell_id = peer.id
+        WHERE peer.sweep_id = stored.sweep_id AND peer.search = stored.search
+            AND j.state = 'cancelled'
+    ) AS settled
 FROM store.named_cells AS c
 JOIN store.cells AS stored ON stored.id = c.cell_id
 CROSS JOIN LATERAL jsonb_to_record(stored.answer) AS a (standing text, leads boolean, faults integer)
@@ -60,7 +68,7 @@ DECLARE
     "recovers_at": "The first count that clearly holds after a clear break; NULL if none.",
     "unsupported_from": "The smallest count at which no task fits the model; NULL if none.",
     "faults": "Runs that ended error or unjudged. They count in the set-up's favour.",
-    "settled": "False while the goal is still choosing jobs, and the answer may change.",
+    "settled": "False while the goal is still choosing jobs or some are cancelled, so the answer may change.",
     "standing": "best once all its rivals are dropped, dropped if clearly worse than one, and otherwise contender.",
     "leads": "It has passed the most runs of those that are not dropped.",
     "stopped_early": "A goal skipped some of the cell's jobs, so its figures rest on fewer runs and lean the way that stopped it."

@@ -139,6 +139,9 @@ def _study(
     agents = _each(
         data.get("agents", "react"), agent_reader, "agent", place / "agents", diagnostics
     )
+    if spec.goal == "best" and {"oracle"} < {agent.kind for agent, _ in agents}:
+        what = "the oracle would win the race, and every model be dropped. Remove it from `agents`."
+        diagnostics.problem(place / "goal", what)
     references = References(folder, diagnostics)
     for agent, at in agents:
         references.add_agent(agent, at)

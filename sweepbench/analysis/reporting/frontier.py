@@ -71,7 +71,7 @@ def frontiers(overview: Overview) -> list[Frontier]:
     where = [axis for axis in names.axes if axis not in who]
     metrics = {(m.cell, m.task_class): m for m in overview.metrics}
     classes: dict[tuple[str, str], dict[str, dict[str, Contender]]] = defaultdict(dict)
-    for rate in sorted(overview.by_class, key=lambda rate: rate.cell.domain_count):
+    for rate in sorted(_comparable(overview), key=lambda rate: rate.cell.domain_count):
         cell = rate.cell
         prompt = [counted(cell.domain_count, "domain")]
         prompt += [names.along(cell, where)] if where and not rate.is_control else []
@@ -86,6 +86,18 @@ def frontiers(overview: Overview) -> list[Frontier]:
         )
         for key, contests in sorted(classes.items())
     ]
+
+
+def _comparable(overview: Overview) -> list[CellRate]:
+    """A cell that a goal stopped has run only a few of a class's tasks, perhaps the easy ones.
+
+    A race runs its contenders in full, so those can be compared. A search may stop the best cell.
+    """
+    rates = overview.by_class
+    if any(answer.is_race for answer in overview.answers):
+        return [rate for rate in rates if not rate.stopped_early]
+    cut = {(rate.cell.dataset, rate.cell.domain_count) for rate in rates if rate.stopped_early}
+    return [rate for rate in rates if (rate.cell.dataset, rate.cell.domain_count) not in cut]
 
 
 def _settled(contest: dict[str, Contender]) -> dict[str, Contender]:

@@ -41,7 +41,7 @@ def print_history(history: list[Rerun]) -> None:
         rows.append([names.whole(cell), "", "", "", ""])
         rows += [
             [
-                f"  {_date(r.summary)}",
+                f"  {_date(r.summary)}" + ", stopped early" * x.stopped_early,
                 percent(x.rate),
                 interval(x.low, x.high),
                 x.scored,

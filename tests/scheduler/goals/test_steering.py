@@ -1,5 +1,6 @@
 """Goals over the real tables and dispatch, with each job's outcome set directly."""
 
+import json
 import random
 from collections import Counter
 from types import SimpleNamespace
@@ -9,8 +10,10 @@ import pytest
 from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.history import read_history
 from sweepbench.analysis.reporting.contrasts import find_contrasts
 from sweepbench.analysis.reporting.findings import find_findings, method
+from sweepbench.analysis.reporting.frontier import frontiers
 from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.analysis.status import needs_attention
 from sweepbench.db import sweeps
@@ -20,6 +23,7 @@ from sweepbench.db.queue.progress import read_progress
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
 from sweepbench.render.html.page import write_html
+from sweepbench.render.terminal.history import print_history
 from sweepbench.render.terminal.summary import print_summary
 from sweepbench.scheduler.goals.steering import advance_sweeps, reconsider
 from sweepbench.scheduler.planning.estimate import estimate
@@ -336,6 +340,50 @@ def test_a_pause_or_a_cancel_loses_no_answer(sweep, db):
     assert sweep.rows("standings", "standing, settled") == [("best", True), ("dropped", True)]
 
 
+@pytest.mark.parametrize(
+    ("spec", "view"), [(SEARCH, "breaking_points"), (race("a", "b"), "standings")]
+)
+def test_an_answer_is_not_settled_while_its_jobs_are_cancelled(sweep, db, spec, view):
+    sweep.submit(**spec)
+    sweep.step(lambda run: "error" if run.task_id < "t2" else "passed")
+    db.atomically(lambda tx: sweeps.cancel(tx, sweep.id))
+
+    assert db.atomically(lambda tx: sweeps.retry(tx, sweep.id))
+    sweep.play(lambda run: "passed")
+
+    assert set(sweep.rows(view, "settled")) == {(False,)}
+
+
+def test_a_dropped_model_is_not_recommended_for_the_few_tasks_that_it_ran(sweep, db):
+    first, *_, last = seeded_order([f"t{number}" for number in range(1, 31)], 0)
+    spec = write_sweep(sweep.folder, SIMULATED, 30, name="s", **race("a", "b", "c"))
+    tasks = [json.loads(line) for line in (sweep.folder / "tasks.jsonl").read_text().splitlines()]
+    rows = (t | {"task_class": "rare" if t["task_id"] in (first, last) else "usual"} for t in tasks)
+    (sweep.folder / "tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    sweep.id = submit(db, make_plan(load_study(spec))).sweep_id
+
+    def outcome(run):
+        passes = run.task_id == first if run.model == "c" else run.task_id != last
+        return "passed" if passes else "failed"
+
+    sweep.play(outcome)
+
+    assert sweep.standings["c"] == "dropped"
+    chosen = [sorted(dict(one.choices)) for one in frontiers(read_overview(db, "s"))]
+    assert chosen == [["a", "b"], ["a", "b"]]
+
+
+def test_nothing_is_recommended_on_the_few_runs_of_a_search(sweep, db):
+    sweep.run(falls_at(5), **race("a", "b") | SEARCH)
+
+    assert frontiers(read_overview(db, "s")) == []
+
+
+def test_the_oracle_is_not_let_into_a_race(sweep):
+    with pytest.raises(InputError, match="the oracle would win"):
+        sweep.plan(**race("a", "b"), agents=["react", "oracle"])
+
+
 def test_what_stopped_early_is_marked_and_its_tests_allow_for_it(sweep, db, tmp_path, capsys):
     sweep.run(by_model(a="passed", b="failed"), **race("a", "b"))
 
@@ -343,6 +391,8 @@ def test_what_stopped_early_is_marked_and_its_tests_allow_for_it(sweep, db, tmp_
     printed = capsys.readouterr().out
     assert printed.startswith("a is the best at 1 domain.")
     assert "*100.0%" in printed
+    print_history(read_history(db, "s"))
+    assert capsys.readouterr().out.count("stopped early") == 2
     write_html(db, "s", tmp_path / "page.html")
     assert "Hollow points were stopped early." in (tmp_path / "page.html").read_text()
 
