@@ -28,15 +28,18 @@ def step_of_reply(reply: Reply, request: Request) -> ModelStep:
 
 
 def step_of_failure(failure: ModelFailure, request: Request) -> ModelStep:
-    """The provider turned the call away, so it cost nothing and has no token counts."""
+    """An error has no token counts. It costs nothing, unless the model had begun to write."""
     return ModelStep(
-        text=str(failure), finish_reason=failure.ending, tool_count=len(request.tools), cost_usd=0.0
+        text=str(failure),
+        finish_reason=failure.ending,
+        tool_count=len(request.tools),
+        cost_usd=None if failure.maybe_billed else 0.0,
     )
 
 
 def is_cut_at_own_cap(completion: Completion, request: Request, model: ModelSpec) -> bool:
     """An agent that caps a call itself, as a classifier does, expects its text to be cut off."""
-    cap = request.max_output_tokens
+    cap = request.own_output_cap
     is_only_text = bool(completion.text) and not completion.calls
     return (
         completion.ending == "truncation"

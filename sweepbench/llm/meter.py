@@ -186,6 +186,8 @@ class Meter:
             elif isinstance(fault, TransientFault) and fault.server_full:
                 call.tries.throttles += 1
                 permit.server_full = True
+            if isinstance(fault, Fault) and prices.is_free(self.spec):
+                fault.maybe_billed = False
             if reserved:
                 # Neither has any effect on a reservation that a journal row has settled.
                 billed = permit.answered or (isinstance(fault, Fault) and fault.maybe_billed)

@@ -139,6 +139,13 @@ class Request:
         caps = [self.max_output_tokens, *map(params.get, OUTPUT_CAP_PARAMS)]
         return min(filter(None, [*caps, model.max_output_tokens]), default=None)
 
+    @property
+    def own_output_cap(self) -> int | None:
+        """The cap that the caller itself has set, under any of its names."""
+        params = {**self.params, **(self.params.get("extra_body") or {})}
+        caps = [self.max_output_tokens, *map(params.get, OUTPUT_CAP_PARAMS)]
+        return min(filter(None, caps), default=None)
+
     @cached_property
     def texts(self) -> list[str]:
         return [message.text for message in self.messages]

@@ -223,6 +223,17 @@ def test_a_reply_that_is_cut_off_with_an_error_stays_charged(sweep):
     sweep.script(error(400, "The model's output limit was reached."))
     assert sweep.run(model=DEAR, budget_usd=10) == [("failed", "truncation")]
     assert money(sweep)[2] == 1
+    assert [run.cost_usd for run in sweep.rows("runs")] == [None]
+
+
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [({"provider": "vllm"}, "The output limit was reached."), (DEAR, "tool_use_failed")],
+)
+def test_a_failure_that_nobody_bills_costs_nothing(sweep, model, said):
+    sweep.script(error(400, said))
+    sweep.run(model=model)
+    assert [(run.outcome, run.cost_usd) for run in sweep.rows("runs")] == [("failed", 0)]
 
 
 def test_a_reply_without_usage_is_charged_its_upper_bound(sweep):

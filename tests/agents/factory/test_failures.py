@@ -195,3 +195,16 @@ def test_an_agent_that_hangs_once_its_run_has_ended_is_left_behind(job, monkeypa
     run, _ = play_scripted(job(body, max_turns=2), text())
     go_on.set()
     assert run.ending == "turn_limit"
+
+
+@pytest.mark.parametrize(
+    ("agent", "ending"),
+    [
+        ("model.bind(max_tokens=1)", None),
+        ('model.model_copy(update={"max_tokens": 1})', None),
+        ("model", "truncation"),
+    ],
+)
+def test_text_cut_off_by_the_agents_own_cap_is_no_failure(job, agent, ending):
+    run, _ = play_scripted(job(f"return {agent}"), text("Yes", finish_reason="length"))
+    assert run.ending == ending
