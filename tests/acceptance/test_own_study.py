@@ -28,7 +28,8 @@ SPEC = {
 
 @pytest.fixture(scope="module")
 def fleet_environment():
-    return KEY
+    # The tutorial's agent is started as `python`, which must be one that has OpenAI's client.
+    return KEY | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 @pytest.fixture(autouse=True)
