@@ -101,7 +101,7 @@ class Episode:
         self._other_meters = other_meters or {}
         self._lock = threading.RLock()
         self._turns_begun = 0
-        self._turns = 0
+        self._swept_model_has_answered = False
         self._calls_asked = 0
         self._has_acted = False
         self._ending: Ending | None = None
@@ -344,7 +344,7 @@ class Episode:
         return step
 
     def _record(self, reply: Reply, request: Request, label: str | None) -> None:
-        self._turns += 1
+        self._swept_model_has_answered |= label is None
         self._calls_asked = len(reply.completion.calls)
         self.limits.count_steps(2 if self._calls_asked else 1)
         self._add_model_step(step_of_reply(reply, request), request, label)
@@ -361,7 +361,8 @@ class Episode:
 
     def _end_if_model_failed(self, error: Exception, request: Request, label: str | None) -> bool:
         """End the run if the model is to blame for this error, and say whether it was."""
-        if isinstance(error, TooLarge) and error.reason == "context" and self._turns:
+        overflowed = isinstance(error, TooLarge) and error.reason == "context"
+        if overflowed and self._swept_model_has_answered:
             self.end("context_overflow")
         elif isinstance(error, ModelFailure):
             self._add_model_step(step_of_failure(error, request), request, label)

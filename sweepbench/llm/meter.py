@@ -16,7 +16,8 @@ from sweepbench.llm import cost_bound, prices
 from sweepbench.llm.completion import Completion, ErrorInBody, Usage, parse_body
 from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
-from sweepbench.llm.faults import Fault, Interrupted, StopSignal, TransientFault
+from sweepbench.llm.errors.stored import as_stored, failure_in
+from sweepbench.llm.faults import Fault, Interrupted, ModelFailure, StopSignal, TransientFault
 from sweepbench.llm.ledger import Ledger
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
@@ -75,11 +76,14 @@ class Meter:
         *,
         retry_seconds: float,
         watch: Watch | None = None,
+        replays_failures: bool = False,
     ) -> None:
+        """`replays_failures` is for an agent, whose failures must not get a second sample."""
         self.spec = spec
         self._wire, self._route = wire_for(spec), route
         self._ledger, self._limiter, self._stop_signal = ledger, limiter, stop_signal
         self._retry_seconds, self._watch = retry_seconds, watch
+        self._replays_failures = replays_failures
         self._prompt_check = PromptCheck()
         self._lock = threading.Lock()
         self._occurrences: Counter[str] = Counter()
@@ -110,18 +114,25 @@ class Meter:
         entry = self._replayable.pop((call.encoded.hash, call.occurrence), None)
         if entry is None:
             return None
+        body = parse_body(entry.response)
+        if failure := failure_in(body):
+            self._adopt(entry)
+            raise failure
         try:
-            completion = self._wire.decode(parse_body(entry.response), call.id_stem, request)
+            completion = self._wire.decode(body, call.id_stem, request)
         except ErrorInBody:
             # An earlier release took some of a provider's failures for replies.
             if not entry.reused_from:
                 self._ledger.reject(entry.id)
             return None
-        if entry.reused_from:
-            # A reply that another sweep bought joins this job's journal, at no charge.
-            self._ledger.write(entry, settle=False)
+        self._adopt(entry)
         self._prompt_check.fault_in(request, entry.input_tokens)
         return Reply(completion, entry)
+
+    def _adopt(self, entry: JournalEntry) -> None:
+        """A reply that another sweep bought joins this job's journal, at no charge."""
+        if entry.reused_from:
+            self._ledger.write(entry, settle=False)
 
     def _call_provider(self, call: _Call) -> Reply:
         encoded = call.encoded
@@ -186,8 +197,6 @@ class Meter:
             elif isinstance(fault, TransientFault) and fault.server_full:
                 call.tries.throttles += 1
                 permit.server_full = True
-            if isinstance(fault, Fault) and prices.is_free(self.spec):
-                fault.maybe_billed = False
             if reserved:
                 # Neither has any effect on a reservation that a journal row has settled.
                 billed = permit.answered or (isinstance(fault, Fault) and fault.maybe_billed)
@@ -208,10 +217,13 @@ class Meter:
                 raise ErrorInBody(body)
             completion = self._wire.decode(body, call.id_stem, request)
         except ErrorInBody as failed:
-            if usage.total is not None:
-                self._record(replace(entry, rejected=True))
             error = read_error(response.status, failed.error)
-            raise classify(self.spec, error, response.headers, call.encoded) from None
+            fault = classify(self.spec, error, response.headers, call.encoded)
+            if isinstance(fault, ModelFailure) and self._replays_failures:
+                self._record_failure(entry, fault)
+            elif usage.total is not None:
+                self._record(replace(entry, rejected=True))
+            raise fault from None
         permit.answered = True
         if self._watch:
             self._watch.answered(sent_at)
@@ -250,6 +262,11 @@ class Meter:
         return prices.cost_of(
             self.spec, replace(usage, service_tier=usage.service_tier or asked_for)
         )
+
+    def _record_failure(self, entry: JournalEntry, failure: ModelFailure) -> None:
+        failure.maybe_billed &= not prices.is_free(self.spec)
+        cost = entry.cost_usd if failure.maybe_billed else entry.cost_usd or Decimal(0)
+        self._record(replace(entry, response=as_stored(failure), cost_usd=cost))
 
     def _record(self, entry: JournalEntry) -> None:
         """Journal a reply and settle its cost."""

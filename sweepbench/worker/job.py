@@ -22,7 +22,7 @@ from sweepbench.keys import redact
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.logs import about
-from sweepbench.runs import Checks, Outcome, Run, agent_steps
+from sweepbench.runs import Checks, Outcome, Run
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
@@ -133,7 +133,9 @@ class _Attempt:
                 raise
             except Exception as fault:
                 run = episode.run()
-                return run, outcome_of(fault, first_request=not agent_steps(run.steps))
+                # An agent may have asked another model first, such as its router.
+                is_first = all(step.model is not None for step in run.model_steps)
+                return run, outcome_of(fault, first_request=is_first)
 
     def _judge(self, saved: CheckedRun) -> Outcome:
         judge_id = self._job.sweep.roles[JUDGE.name]

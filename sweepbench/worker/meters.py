@@ -93,6 +93,7 @@ def open_meter(
             stop_signal,
             retry_seconds=services.retry_seconds,
             watch=_watch(services, account, model, stop_signal),
+            replays_failures=account.role == "agent",
         )
         meter.pause = pause
         yield meter

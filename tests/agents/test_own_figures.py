@@ -129,6 +129,15 @@ def test_calling_only_the_second_model_says_nothing_of_the_swept_one(sweep):
     assert [(run.model_unused, run.cost_usd) for run in sweep.rows("runs")] == [(True, None)]
 
 
+def test_a_first_request_that_cannot_fit_is_unsupported_after_a_routers_call_too(sweep):
+    too_long = error(400, code="context_length_exceeded")
+    sweep.script(lambda request: text() if request.model == "small" else too_long)
+    body = "return lambda messages: models['router'].invoke(messages) and model.invoke(messages)"
+    agent = factory_agent(sweep.folder, body, models={"router": "small"})
+    outcomes = sweep.run(agents=[agent], other_models=[sweep.provider.model("small")])
+    assert outcomes == [("unsupported", "context")]
+
+
 def test_show_prints_what_was_sent_and_each_part_is_stored_once(sweep, capsys):
     body = """
         history = [{"role": "system", "content": "Speak like a pirate."}]

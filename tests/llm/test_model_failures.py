@@ -5,6 +5,11 @@ import re
 import orjson
 import pytest
 
+from sweepbench.loading.load import load_study
+from sweepbench.options import Overrides
+from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.submit import submit
+from tests.support.provider import write_sweep
 from tests.support.replies import call, calls, error, text
 
 both_apis = pytest.mark.parametrize("api", ["chat", "responses"])
@@ -109,3 +114,29 @@ def test_text_that_postgres_cannot_hold_is_still_scored(sweep):
     sweep.script(None, text("There \x00are \ud800 3."))
     assert sweep.run(judged=True) == [("passed", None)]
     assert sweep.rows("runs")[0].sanitized
+
+
+@cases(
+    {
+        "unreadable": (error(500, "Failed to parse input at pos 9: <"), "malformed_call", 0),
+        "output limit": (error(400, OUTPUT_LIMIT), "truncation", None),
+        "filtered": (error(400, code="content_filter"), "refusal", 0),
+    }
+)
+def test_a_failure_that_came_as_an_error_gets_no_second_sample_when_reused(sweep, case):
+    reply, reason, usd = case
+    sweep.script(reply, None)
+    model = {"price": {"input": 1, "output": 1}}
+    assert sweep.run(model=model) == [("failed", reason)]
+
+    spec = write_sweep(sweep.folder, sweep.provider, 1, models=[sweep.provider.model(**model)])
+    again = Overrides(name=f"{sweep.name}-again", reuse=sweep.name)
+    sweep.id = submit(sweep.db, make_plan(load_study(str(spec), again))).sweep_id
+    sweep.name = again.name
+    sweep.probe()
+    for job_id in sweep.queue():
+        sweep.attempt(job_id)
+    assert [(r.reason, r.cost_usd, r.reused_from) for r in sweep.rows("runs")] == [
+        (reason, usd, again.reuse)
+    ]
+    assert len(sweep.requests()) == 1
