@@ -27,8 +27,8 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	@# Each domain's file is a module named `tools`, so their folders must count in the name.
-	$(BIN)/mypy --explicit-package-bases domains/*/tools.py
+	@# Each domain's file is a module named `tools`, so they cannot be checked together.
+	for tools in domains/*/tools.py; do $(BIN)/mypy --no-error-summary "$$tools" || exit 1; done
 	$(BIN)/lint-imports
 
 # Where neither way works, the tests that need a browser skip and say so.
