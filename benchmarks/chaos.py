@@ -82,7 +82,7 @@ def measure(setup, faults, logs, figures):
     figures.show("calls in flight at kills, freezes and cuts", storm.in_flight)
     figures.show("  of them stored by a worker that came back", storm.late_replies_stored)
     figures.show("calls that left as a worker came back, and repeated", storm.on_the_way_out)
-    figures.show("calls that the provider stalled", storm.stalled)
+    figures.show("calls that the provider stalled, broke off or refused", storm.stalled)
     allowed = storm.in_flight + storm.on_the_way_out + storm.stalled
     figures.show("repeated calls", storm.repeated, under=allowed + 1)
     ended = Counter(storm.results[name, "t1"][:2] for name in poisoned)

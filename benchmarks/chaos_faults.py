@@ -13,6 +13,7 @@ from sweepbench.broker import QUEUE, RUN_JOB, celery_app, redis_client
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.scheduler.planning.submit import submit
+from tests.support.fleet import wait_until
 from tests.support.trial import living
 
 POISON = "if item == 1: os.kill(os.getpid(), signal.SIGKILL)"
@@ -182,6 +183,18 @@ class Cluster:
         getattr(server, how)()
         self._break(name, leases, server.start)
 
+    def make_postgres_read_only(self):
+        def set_read_only(value):
+            with self._new_connection() as db:
+                db.run_with_retry(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+                db.run("SELECT pg_reload_conf()")
+                shown = "SHOW default_transaction_read_only"
+                wait_until(lambda: db.run(shown) == [(value,)], what="the setting to take hold")
+
+        self._need("postgres")
+        set_read_only("on")
+        self._break("postgres", (0.3, 1.5), lambda: set_read_only("off"))
+
     def kill_everything(self):
         self._need("postgres", "redis")
         self._at_work()
@@ -221,6 +234,15 @@ class Cluster:
     def stall_the_model(self):
         self.provider.script.stalls += [{"delay_seconds": 600}, {"seconds_per_byte": 1}]
 
+    def break_off_replies(self):
+        self.provider.script.stalls += [{"reset_after": 20}] * 5
+
+    def take_the_provider_down(self):
+        outage = self.provider.script.outage
+        self._need("provider")
+        outage.set()
+        self._break("provider", (0.5, 2), outage.clear)
+
     def submit_a_job_that_kills(self):
         self._need("postgres")
         self.poisoned.append(f"{SWEEP}-poison-{len(self.poisoned) + 1}")
@@ -238,7 +260,8 @@ FAULTS = (
     *("kill_the_scheduler", "freeze_the_scheduler", "kill_everything"),
     *("restart_redis", "wipe_redis", "restart_postgres", "kill_postgres"),
     *("lose_messages", "double_messages", "submit_twice_at_once", "pause_and_resume"),
-    *("stall_the_model", "submit_a_job_that_kills"),
+    *("stall_the_model", "break_off_replies", "take_the_provider_down"),
+    *("make_postgres_read_only", "submit_a_job_that_kills"),
 )
 
 

@@ -1,5 +1,6 @@
 """The chaos benchmark's sweep, the provider that answers it, and the books of one run."""
 
+import threading
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
@@ -47,8 +48,12 @@ class Script:
         # Each is applied to one coming reply, which then never arrives whole.
         self.stalls = []
         self.stalled = []
+        self.outage = threading.Event()
 
     def __call__(self, request):
+        if self.outage.is_set():
+            self.stalled.append(request)
+            return text(status=503, body={"error": {"message": "The service is unavailable."}})
         reply = slow(_reply_to(request), self._latency_seconds)
         if request.role == "judge":
             self.judged.add(request.item)
