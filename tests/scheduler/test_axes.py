@@ -135,6 +135,7 @@ def test_findings_compare_and_check_tell_the_values_apart(sweep):
         ({TEMPERATURE: [0, 0.0]}, "paid for twice"),
         ({TEMPERATURE: {"a": 1, "b": 1}}, "paid for twice"),
         ({"params.stop": [["a"], ["b"]]}, "results need a name"),
+        ({"params.api_key": ["one", "two"]}, "must not hold a key"),
         ({"params.n": [1, 5]}, "only one reply is read"),
         ({"params.a": [1], "params.a.b": [1]}, "a part of the axis"),
         ({"system_prompt": [{"file": "gone.md"}]}, "there is no file"),

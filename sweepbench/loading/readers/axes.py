@@ -8,7 +8,7 @@ from typing import Any
 from sweepbench.llm.prices import is_free, tier_in
 from sweepbench.loading.diagnostics import Diagnostics, Place, shown
 from sweepbench.loading.readers.fields import check_name
-from sweepbench.loading.readers.model import check_params_of
+from sweepbench.loading.readers.model import check_params_of, refuse_keys
 from sweepbench.loading.readers.prompt import read_prompt
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import INPUTS, PARAMS, SYSTEM_PROMPT, AxisValue, with_value
@@ -122,6 +122,8 @@ def _check_use(
     """An axis that changes nothing would be paid for, and reported as making no difference."""
     if name.startswith(PARAMS):
         path = name.removeprefix(PARAMS).split(".")
+        for each in values:
+            refuse_keys(with_value({}, path, each.value), place, diagnostics)
         for model in models:
             for each in values:
                 check_params_of(model, with_value({}, path, each.value), place, diagnostics)

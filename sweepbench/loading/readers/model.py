@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -71,10 +71,7 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
         )
         return None
 
-    for secret_place in _secrets(value, place):
-        diagnostics.problem(
-            secret_place, f"a spec is stored, so it must not hold a key. {_KEY_FIX}"
-        )
+    refuse_keys(value, place, diagnostics)
     fields = {k: v for k, v in value.items() if v is not None and not _SECRET_FIELD.fullmatch(k)}
     for key in sorted(_REQUEST_PARAMS & fields.keys()):
         fix = _OWNED_PARAMS.get(key, "Move it under `params`.")
@@ -168,12 +165,13 @@ def _no_endpoint(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> No
     diagnostics.problem(place, f"{shown(model.name)} has no endpoint. {fix}")
 
 
-def _secrets(fields: Mapping[str, Any], place: Place) -> Iterator[Place]:
+def refuse_keys(fields: Mapping[str, Any], place: Place, diagnostics: Diagnostics) -> None:
     for key, value in fields.items():
         if isinstance(value, dict):
-            yield from _secrets(value, place / key)
+            refuse_keys(value, place / key, diagnostics)
         elif value is not None and _SECRET_FIELD.fullmatch(key):
-            yield place / key
+            message = f"a spec is stored, so it must not hold a key. {_KEY_FIX}"
+            diagnostics.problem(place / key, message)
 
 
 def _check_key_variable(variable: str, place: Place, diagnostics: Diagnostics) -> None:
