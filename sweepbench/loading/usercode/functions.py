@@ -3,7 +3,6 @@
 import copy
 import inspect
 import json
-import sys
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -23,7 +22,11 @@ from sweepbench.loading.usercode.injection import (
     marked_injection,
     starts_with_state,
 )
-from sweepbench.loading.usercode.langgraph_values import GraphStandIn, injection_problem
+from sweepbench.loading.usercode.langgraph_values import (
+    GraphStandIn,
+    class_if_imported,
+    injection_problem,
+)
 from sweepbench.spec.domain import Code, Domain, Tool
 
 # Takes the domain's state and the call's arguments.
@@ -78,10 +81,9 @@ def tool_function(domain: Domain, name: str) -> ToolFunction:
 @cache
 def _targets(module: ModuleType) -> dict[str, Any]:
     """Public functions defined in the module, and its LangChain tools, by tool name."""
-    # If the user's code has not imported LangChain, it has none of its tools.
-    langchain = sys.modules.get("langchain_core.tools.base")
+    base_tool = class_if_imported("langchain_core.tools.base", "BaseTool")
     public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
-    tools = [v for v in public.values() if langchain and isinstance(v, langchain.BaseTool)]
+    tools = [v for v in public.values() if isinstance(v, base_tool)]
     wrapped = [_wrapped(tool) for tool in tools]
     targets = {}
     for name, value in public.items():

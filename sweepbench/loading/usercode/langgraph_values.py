@@ -187,6 +187,13 @@ def _as_declared(kind: Any, value: Any) -> Any:
 
 
 def _is_graph_output(value: Any) -> bool:
-    # If LangChain has not been imported, the value cannot be one of its classes.
-    messages = sys.modules.get("langchain_core.messages.tool")
-    return messages is not None and isinstance(value, messages.ToolOutputMixin)
+    return isinstance(value, class_if_imported("langchain_core.messages.tool", "ToolOutputMixin"))
+
+
+def class_if_imported(module: str, name: str) -> tuple[type, ...]:
+    """For `isinstance`, without the slow import: a class not yet defined can have no instance.
+
+    Another thread may be halfway through the import, so the module alone proves nothing.
+    """
+    found = getattr(sys.modules.get(module), name, None)
+    return (found,) if found else ()
