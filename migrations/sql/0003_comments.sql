@@ -58,3 +58,8 @@ BEGIN
     END LOOP;
 END
 $do$;
+
+COMMENT ON COLUMN public.runs.latency_ms IS
+    'Model time, tool time and agent_ms, without waiting.';
+COMMENT ON COLUMN public.model_calls.role IS
+    'agent, judge, user, or probe: a call that tests a model before its jobs start.';

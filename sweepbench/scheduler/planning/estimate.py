@@ -197,7 +197,8 @@ def estimate(
         cost_usd=_total_cost(loads),
         duration_seconds=max(
             plan.jobs * _HARNESS_SECONDS_PER_JOB,
-            sum(load.seconds(latencies) for load in loads) / slots,
+            # A job makes its calls one after another, however many slots are free.
+            sum(load.seconds(latencies) for load in loads) / min(slots, plan.jobs or 1),
             *(_seconds_at_limits(group, latencies) for group in by_group.values()),
         ),
         cells=cells,
