@@ -28,6 +28,13 @@ _DAMAGE = (
     *(DataError, IntegrityError),
 )
 _PAUSE_REASON = "it was restored from an archive. Resuming runs the code that is stored in it."
+_NO_LONGER_REUSES = (
+    " It no longer reuses the replies of {}: to avoid paying for them, run its spec with --reuse."
+)
+TEMPORARY_IDS = (
+    "Note: an archive's job ids hold only during this command. To open one of its runs, "
+    "`sweepbench restore` it and name the restored sweep here."
+)
 
 
 def restore_archive(db: Database, path: Path, name: str | None = None) -> str:
@@ -202,7 +209,9 @@ class _Restorer:
             )
 
     def _bring_to_rest(self, name: str) -> None:
-        [(sweep_id,)] = self._tx.run("SELECT id FROM store.sweeps WHERE name = %(n)s", n=name)
+        [(sweep_id, source)] = self._tx.run(
+            "SELECT id, reuses FROM store.sweeps WHERE name = %(name)s", name=name
+        )
         self._tx.run(
             f"""
             UPDATE store.jobs SET state = 'pending', lease_expires_at = NULL
@@ -216,7 +225,7 @@ class _Restorer:
             WHERE id = %(sweep_id)s AND state IN ('active', 'paused')
             """,
             sweep_id=sweep_id,
-            reason=_PAUSE_REASON,
+            reason=_PAUSE_REASON + (_NO_LONGER_REUSES.format(source) if source else ""),
         )
         # A spec that cannot be read would break every later command that looks at this sweep.
         manifest = sweeps.load(self._tx, sweep_id).manifest

@@ -31,7 +31,7 @@ _SHARED = {
 def write_archive(db: Database, sweep_id: int, path: Path) -> Header:
     """An older file at the path is replaced only once the new one is whole."""
     sweep = sweeps.load(db, sweep_id)
-    _refuse_secrets_in_code(db, sweep)
+    _refuse_secrets(db, sweep)
     draft = path.with_name(f".{path.name}.partial")
     try:
         with db.transaction() as tx, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
@@ -70,8 +70,8 @@ def _lines(tx: Transaction, table: Table, which: str, sweep_id: int) -> Iterator
     tx.run("CLOSE rows")
 
 
-def _refuse_secrets_in_code(db: Database, sweep: StoredSweep) -> None:
-    """We never store a key, but a user's own code or instructions may have one written in."""
+def _refuse_secrets(db: Database, sweep: StoredSweep) -> None:
+    """We never store a key, but a user's code, tasks or instructions may have one written in."""
     for model in sweep.models.values():
         if model.api_key_env:
             keys.read_key(model.api_key_env)
@@ -79,7 +79,10 @@ def _refuse_secrets_in_code(db: Database, sweep: StoredSweep) -> None:
     codes = [*resources.code.values(), *(d.code for d in resources.domains.values() if d.code)]
     texts = {f"the domain {name}": d.stored().encode() for name, d in resources.domains.items()}
     texts |= {"the spec": sweep.spec.stored().encode()}
-    for where, content in (*texts.items(), *(f for code in codes for f in code.files.items())):
+    tasks = f"SELECT task_id, content FROM store.tasks WHERE {_SHARED[tables.tasks]}"
+    in_tasks = [(f"the task {i}", text.encode()) for i, text in db.run(tasks, sweep_id=sweep.id)]
+    in_code = [file for code in codes for file in code.files.items()]
+    for where, content in (*texts.items(), *in_tasks, *in_code):
         if keys.redact_bytes(content) != content:
             raise SweepbenchError(
                 f"{sweep.spec.name} cannot be archived: an API key is written in {where}. "

@@ -26,10 +26,11 @@ def compare(
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
     from sweepbench.analysis.comparing.disagreement import compare_with_reasons
     from sweepbench.analysis.comparing.sides import Side
-    from sweepbench.archive.restoring import with_archives
+    from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database
     from sweepbench.render.markdown import comparison_markdown
     from sweepbench.render.terminal.compare import comparison_json, print_comparison
+    from sweepbench.render.terminal.printing import say
 
     require_one_format(as_json, as_markdown)
     sides = (
@@ -44,6 +45,8 @@ def compare(
         print(comparison_markdown(comparison))
     else:
         print_comparison(comparison)
+    if db is not stored and (comparison.flips or comparison.top_causes):
+        say(TEMPORARY_IDS, stderr=True)
 
 
 def _choices(written: list[str] | None) -> tuple[tuple[str, str], ...]:

@@ -35,7 +35,7 @@ def explain(
     """Say what newly fails in a sweep and how, and with --ablate, which distractor is to blame."""
     from sweepbench.ablation.explanation import read_explanation
     from sweepbench.analysis.comparing.sides import Side
-    from sweepbench.archive.restoring import with_archives
+    from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database
     from sweepbench.render.formats import to_json
     from sweepbench.render.terminal.explain import print_explanation
@@ -55,6 +55,8 @@ def explain(
         print(to_json(found, indent=2))
     else:
         print_explanation(found)
+    if readable is not db:
+        _tell(TEMPORARY_IDS)
     if ablate and found.ablation and found.ablation.conclusion is None:
         for note in found.ablation.notes if as_json else ():
             _tell(note)

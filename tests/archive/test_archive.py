@@ -8,11 +8,13 @@ from contextlib import closing
 import pytest
 
 from sweepbench.analysis.query import VIEWS
+from sweepbench.archive.layout import archived_tables
 from sweepbench.archive.ownership import owned_tables
 from sweepbench.cli.archive import archive
 from sweepbench.cli.check import check
 from sweepbench.cli.compare import compare
 from sweepbench.cli.delete import delete
+from sweepbench.cli.explain import explain
 from sweepbench.cli.restore import restore
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database
@@ -80,6 +82,57 @@ def test_a_restored_sweep_has_the_same_rows_in_every_view(sweep, archived, db, s
     assert views_of(db, sweep.name) == views_of(db, "twice") == original
     with pytest.raises(SweepbenchError, match="stored already"):
         invoke(restore, servers, archived)
+
+
+def tables_of(db, name):
+    """Every archived column, but for the ids, which a restore renews."""
+    [(sweep_id,)] = db.run("SELECT id FROM store.sweeps WHERE name = %(name)s", name=name)
+    renewed = "'{id, call_id, sweep_id, model_id, judge_id, cell_id, job_id, task_key}'::text[]"
+    row = f"to_jsonb(t) - {renewed} - 'provenance_id'"
+    return {
+        table.name: db.run(f"SELECT {row} FROM {table} t WHERE {own} ORDER BY 1", sweep_id=sweep_id)
+        for table, own in archived_tables().items()
+    }
+
+
+def test_every_column_of_every_table_survives(sweep, archived, db, servers):
+    job = sweep.rows("runs", "job_id")[0].job_id
+    for statement in (
+        "INSERT INTO store.prefixes VALUES (%(sweep)s, 'hash', '{\"b\": 1, \"a\": 2}')",
+        "INSERT INTO store.tool_journal VALUES (gen_random_uuid(), %(job)s, 1, now(), '[]')",
+        """INSERT INTO store.reservations
+           VALUES (gen_random_uuid(), %(sweep)s, %(job)s, 1, 0.1, now())""",
+        "UPDATE store.jobs SET look = 2 WHERE id = %(job)s",
+        """UPDATE store.cells SET search = 3, open_look = 2, answer = '{"standing": "best"}'
+           WHERE sweep_id = %(sweep)s""",
+        "UPDATE store.sweeps SET reuses = 'earlier' WHERE id = %(sweep)s",
+    ):
+        sweep.db.run(statement, sweep=sweep.id, job=job)
+    invoke(archive, sweep.runtime.servers, sweep.name, "--out", archived)
+    store_sweep(db, "already here", runs_of("t1", "PF"))
+    invoke(restore, servers, archived)
+    original, restored = tables_of(sweep.db, sweep.name), tables_of(db, sweep.name)
+    for found in (original, restored):
+        found["sweeps"] = [row | {"spec": json.loads(row["spec"])} for (row,) in found["sweeps"]]
+    assert all(original.values())
+    assert restored == original
+
+
+def test_a_restored_sweep_says_that_it_no_longer_reuses_replies(db, servers, tmp_path):
+    store_sweep(db, "new", runs_of("t1", "P."), state="active", reuses="old")
+    invoke(archive, servers, "new", "--out", path := tmp_path / "a.zip")
+    invoke(restore, servers, path, "--name", "copy")
+    [(reason,)] = db.run("SELECT pause_reason FROM sweeps WHERE sweep = 'copy'")
+    assert "no longer reuses the replies of old" in reason
+
+
+def test_job_ids_from_an_archive_are_said_to_be_temporary(db, servers, tmp_path):
+    store_sweep(db, "old", runs_of("t1", "P") + runs_of("t2", "F"))
+    store_sweep(db, "new", runs_of("t1", "F") + runs_of("t2", "P"))
+    invoke(archive, servers, "old", "--out", path := tmp_path / "a.zip")
+    assert "only during this command" in invoke(compare, servers, path, "new").stderr
+    assert "only during this command" in invoke(explain, servers, "new", "--baseline", path).stderr
+    assert not invoke(compare, servers, "old", "new").stderr
 
 
 def test_an_unfinished_sweep_is_restored_paused_and_resumes_without_paying_again(sweep, tmp_path):
@@ -165,6 +218,13 @@ def test_a_key_in_the_users_own_code_is_not_archived(sweep, tmp_path, monkeypatc
         invoke(archive, sweep.runtime.servers, sweep.name, "--out", tmp_path / "a.zip")
     assert key not in str(refused.value)
     assert not list(tmp_path.glob("*.zip*"))
+
+
+def test_a_key_in_a_task_is_not_archived(sweep, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARCHIVE_TEST_KEY", key := "sk-1f8e7d6c5b4a39281706f5e4")
+    sweep.submit(task={"prompt": f"Log in with {key}."}, model={"api_key_env": "ARCHIVE_TEST_KEY"})
+    with pytest.raises(SweepbenchError, match="API key is written in the task"):
+        invoke(archive, sweep.runtime.servers, sweep.name, "--out", tmp_path / "a.zip")
 
 
 def test_delete_asks_first_and_leaves_what_other_sweeps_share(archived, database_url, servers):
