@@ -26,6 +26,7 @@ DECLARE
     "author": "Who gave the label.",
     "note": "Why.",
     "blind": "It was given on a run dealt at random, without sight of the judge's verdict.",
+    "outranked": "It is blind, and a label on the same thing that is not blind counts in its place.",
     "labelled_at": "When the label was last set.",
     "user_turns": "Messages that the user sent, the first and the closing one included. NULL unless the task is a conversation.",
     "ended_by": "Why a conversation ended: user, script, max_turns, limit, agent or error.",

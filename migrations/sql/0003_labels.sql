@@ -53,6 +53,7 @@ CROSS JOIN LATERAL (
             (
                 SELECT l.passed FROM store.labels AS l
                 WHERE l.job_id = job.id AND l.criterion = criterion.criterion AND l.criterion <> ''
+                ORDER BY l.blind LIMIT 1
             ),
             jsonb_path_query_first(
                 g.verdicts, '$[*] ? (@.criterion == $name).passed',
@@ -82,7 +83,11 @@ SELECT
         FROM store.judgements AS g WHERE g.job_id = j.id AND g.judge_id = c.judge_id
     ) END AS machine_passed,
     l.author, nullif(l.note, '') AS note, l.blind, l.created_at AS labelled_at,
-    c.axes
+    c.axes,
+    l.blind AND EXISTS (
+        SELECT FROM store.labels AS other
+        WHERE other.job_id = l.job_id AND other.criterion = l.criterion AND NOT other.blind
+    ) AS outranked
 FROM store.labels AS l
 JOIN store.jobs AS j ON j.id = l.job_id
 JOIN store.named_cells AS c ON c.cell_id = j.cell_id

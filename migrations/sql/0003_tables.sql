@@ -107,7 +107,7 @@ CREATE TABLE store.labels (
     note TEXT NOT NULL,
     blind BOOLEAN NOT NULL,
     created_at TIMESTAMPTZ DEFAULT now() NOT NULL,
-    CONSTRAINT labels_pkey PRIMARY KEY (job_id, criterion),
+    CONSTRAINT labels_pkey PRIMARY KEY (job_id, criterion, blind),
     CONSTRAINT labels_job_id_fkey FOREIGN KEY(job_id) REFERENCES store.jobs (id)
 );
 

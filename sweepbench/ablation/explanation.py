@@ -16,6 +16,7 @@ from sweepbench.analysis.explaining.falls import (
     find_changes,
 )
 from sweepbench.analysis.lookup import incompleteness
+from sweepbench.analysis.overruled import overruled_warning
 from sweepbench.analysis.reporting.goals import count_looks
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
@@ -56,6 +57,7 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
         # A fall that may be chance is no evidence that length does harm.
         size = _size_of(fall) if fall in falling else 0.0
         ablation = read_ablation(db, experiment_for(db, side.sweep, fall), size)
+    warnings = [warn(db, s) for s in involved for warn in (incompleteness, overruled_warning)]
     return Explanation(
         sweep=side.sweep,
         baseline=baseline,
@@ -65,7 +67,7 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
         breakdowns=find_causes(db, reference.sweep.name, side.sweep, falling or matches),
         ablated=ablated,
         ablation=ablation,
-        warnings=list(filter(None, (incompleteness(db, sweep) for sweep in involved))),
+        warnings=list(filter(None, warnings)),
     )
 
 

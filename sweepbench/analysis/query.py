@@ -21,7 +21,7 @@ VIEWS = {
     "tool_calls": "job_id, call_number",
     "verdicts": "job_id, criterion",
     "all_verdicts": "job_id, criterion, judge",
-    "labels": "job_id, criterion NULLS FIRST",
+    "labels": "job_id, criterion NULLS FIRST, blind",
     "replies": "job_id, reply_number",
     "sweeps": "sweep",
     "pass_rates": CELL_COLUMNS,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.lookup import require_job
@@ -56,10 +56,11 @@ class GivenLabel:
     note: str | None
     blind: bool
     labelled_at: datetime
+    outranked: bool
 
     @property
     def overrules(self) -> bool:
-        return self.passed != self.machine_passed
+        return self.passed != self.machine_passed and not self.outranked
 
 
 @dataclass(frozen=True)
@@ -138,22 +139,6 @@ class Trace(_Columns):
     # The system messages and tools that a user's own agent sent, by the key in each step's `sent`.
     prefixes: dict[str, Any]
     labels: list[GivenLabel]
-
-
-class FailedRun(NamedTuple):
-    cell: Cell
-    job_id: int
-    task_id: str
-    reason: str
-
-
-def read_failed_runs(db: Database, sweep: str, limit: int) -> list[FailedRun]:
-    """A sweep's failed runs, in an order that makes any first part of them a fair sample.
-
-    Each cell and reason takes its turn, and a task's first failure comes before its repeats.
-    """
-    rows = map(split_cell, db.run(_FAILED, sweep=sweep, most=limit))
-    return [FailedRun(cell, *rest) for cell, rest in rows]
 
 
 def read_trace(db: Database, job_id: int) -> Trace:
@@ -242,15 +227,5 @@ _LABELS = f"""
     SELECT job_id, {", ".join(field.name for field in fields(GivenLabel))}
     FROM public.labels
     WHERE job_id = ANY (%(ids)s::bigint[])
-    ORDER BY criterion NULLS FIRST
-"""
-_FAILED = f"""
-    SELECT {CELL_COLUMNS}, job_id, task_id, reason
-    FROM public.runs
-    WHERE sweep = %(sweep)s AND outcome = 'failed'
-    ORDER BY
-        row_number() OVER (PARTITION BY {CELL_COLUMNS}, task_id, reason ORDER BY job_id),
-        row_number() OVER (PARTITION BY {CELL_COLUMNS}, reason ORDER BY repeat, job_id),
-        job_id
-    LIMIT %(most)s
+    ORDER BY criterion NULLS FIRST, blind
 """

@@ -10,9 +10,7 @@ def label(
     job_id: Annotated[int, typer.Argument(help="From the view `runs`, a report or the viewer.")],
     passed: Annotated[bool, typer.Option("--pass", help="It did the job.")] = False,
     failed: Annotated[bool, typer.Option("--fail", help="It did not.")] = False,
-    clear: Annotated[
-        bool, typer.Option("--clear", help="Return to the machine's verdict.")
-    ] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove the label.")] = False,
     criterion: Annotated[str, typer.Option(help="Label this criterion, not the whole run.")] = "",
     note: Annotated[str, typer.Option(help="Why.")] = "",
     by: Annotated[str | None, typer.Option(help="Who. Default: your login name.")] = None,

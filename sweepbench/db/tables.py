@@ -314,7 +314,8 @@ labels = Table(
     _required("passed", Boolean),
     _required("author", Text),
     _required("note", Text),
-    _required("blind", Boolean),
+    # A blind label is kept beside one that was given in sight of the verdict, which outranks it.
+    Column("blind", Boolean, primary_key=True),
     _required("created_at", _TIME, "now()"),
 )
 

@@ -24,7 +24,7 @@ _OUTCOMES = {
     "unsupported": "The first request cannot fit the model.",
     "error": "The provider or the infrastructure failed. `sweepbench retry` runs it again.",
     "unjudged": "The judge gave no usable verdict. `sweepbench retry` asks again.",
-    "skipped": "The stop rule skipped it.",
+    "skipped": "The stop rule or the goal skipped it.",
     "cancelled": "The sweep was cancelled before it finished.",
     "pending": "It is waiting for a worker.",
     "running": "A worker has it now.",
@@ -274,7 +274,8 @@ def _labels(trace: Trace) -> Iterator[TraceLine]:
     for label in trace.labels:
         word = "passed" if label.passed else "failed"
         facts = [label.author, f"{label.labelled_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"]
-        facts += ["blind"] * label.blind + ["overrules the machine"] * label.overrules
+        facts += ["blind"] * label.blind + ["outranked"] * label.outranked
+        facts += ["overrules the machine"] * label.overrules
         head = f"{word} ({', '.join(facts)}): {label.criterion or 'the whole run'}"
         yield TraceLine(head, label.note or "", "good" if label.passed else "bad")
 

@@ -14,7 +14,7 @@ _HAS_A_WHOLE_RUN = ("passed", "failed", "unjudged")
 
 
 def give(db: Database, job_id: int, label: Label) -> Outcome:
-    """Store the label, in place of any earlier one, and return the run's outcome now."""
+    """Store the label, in place of an earlier one of its kind, and return the run's outcome now."""
     with db.transaction() as tx:
         _require_labellable(job_id, labels.lock_run(tx, job_id), label.criterion)
         labels.save(tx, job_id, label)
@@ -22,15 +22,33 @@ def give(db: Database, job_id: int, label: Label) -> Outcome:
 
 
 def clear(db: Database, job_id: int, criterion: str = WHOLE_RUN) -> Outcome:
+    """Remove the label that counts. A blind one that it outranked then counts again."""
     with db.transaction() as tx:
-        given = labels.lock_run(tx, job_id).labels
-        if criterion not in given:
+        run = labels.lock_run(tx, job_id)
+        if criterion not in (given := run.labels):
             others = ", ".join(repr(name) for name in given if name)
             hint = f" Its labelled criteria are {others}: add --criterion." if others else ""
             what = f"on {criterion!r}" if criterion else "on the run itself"
             raise SweepbenchError(f"Job {job_id} has no label {what}.{hint}")
-        labels.remove(tx, job_id, criterion)
+        _require_labellable(job_id, run, WHOLE_RUN)
+        labels.remove(tx, job_id, given[criterion])
         return apply(tx, job_id)
+
+
+def clear_blind(db: Database, job_id: int) -> Outcome:
+    """Take a run out of the review's sample. Other labels on it stay."""
+    with db.transaction() as tx:
+        _require_labellable(job_id, labels.lock_run(tx, job_id), WHOLE_RUN)
+        labels.remove_blind(tx, job_id)
+        return apply(tx, job_id)
+
+
+def reapply(db: Database, job_id: int) -> None:
+    """For a job that has been judged again, whose outcome is now the machine's alone."""
+    if labels.of_job(db, job_id):
+        with db.transaction() as tx:
+            if labels.lock_run(tx, job_id).state in _HAS_A_WHOLE_RUN:
+                apply(tx, job_id)
 
 
 def apply(tx: Transaction, job_id: int) -> Outcome:

@@ -23,6 +23,7 @@ from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.logs import about
 from sweepbench.runs import Checks, Outcome, Run
+from sweepbench.scoring import labels
 from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.outcome import decide, needs_judge
@@ -80,7 +81,9 @@ class _Attempt:
     def make(self) -> Outcome:
         is_first = self._claim.attempt == 1
         if not is_first and (saved := results.load_checked_run(self._db, self._claim.job_id)):
-            return self._judge(saved)
+            outcome = self._judge(saved)
+            labels.reapply(self._db, self._claim.job_id)
+            return outcome
 
         try:
             run, checked = with_tool_journal(self._tool_results, self._run_and_check)

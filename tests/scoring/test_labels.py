@@ -2,12 +2,19 @@
 
 import pytest
 
+from sweepbench.ablation.explanation import read_explanation
+from sweepbench.analysis.browsing.review import read_review
+from sweepbench.analysis.comparing.gates import Gates, check
+from sweepbench.analysis.comparing.sides import Side
 from sweepbench.cli.label import label
 from sweepbench.db import sweeps
+from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.runs import Verdict
+from sweepbench.scoring import labels
 from sweepbench.worker.rescore import adopt
 from tests.support.in_process import invoke
+from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.stored import runs_of, store_sweep, task
 
 JUDGED = task("t", acceptance_criteria={"kind": "Is kind.", "right": "Is right."})
@@ -21,7 +28,7 @@ def verdicts(kind, right):
 def jobs(db):
     """A pass, a failed criterion, a failed check that also fails a criterion, and an error."""
     unkind = {"judge": verdicts(False, True), "second": verdicts(True, True)}
-    check = {"check_reason": "wrong_call"}
+    wrong = {"check_reason": "wrong_call"}
     return store_sweep(
         db,
         "s",
@@ -32,7 +39,7 @@ def jobs(db):
                 verdicts={"judge": verdicts(True, True), "second": verdicts(True, False)},
             ),
             *runs_of(JUDGED, "F", verdicts=unkind, reason="rubric", detail="kind: Because."),
-            *runs_of(JUDGED, "F", verdicts=unkind, result=check),
+            *runs_of(JUDGED, "F", verdicts=unkind, result=wrong),
             *runs_of(JUDGED, "E"),
         ],
         judge="judge",
@@ -104,3 +111,64 @@ def test_a_label_that_cannot_count_is_refused(db, servers, jobs, job, options, s
     with pytest.raises(SweepbenchError, match=said):
         invoke(label, servers, jobs[job], *options)
     assert db.run("TABLE labels") == []
+
+
+def test_a_blind_review_neither_replaces_nor_undoes_another_label(db, jobs):
+    labels.give(db, jobs[1], Label(True, "bob", "It is only brief.", "kind"))
+    labels.give(db, jobs[1], Label(False, "ann", criterion="kind", blind=True))
+    given = "SELECT author, note, outranked FROM labels ORDER BY blind"
+    assert db.run(given) == [("bob", "It is only brief.", False), ("ann", None, True)]
+    assert passes(db) == {"kind": 2, "right": 3, "runs": 2}
+    labels.clear_blind(db, jobs[1])
+    assert db.run(given) == [("bob", "It is only brief.", False)]
+
+
+def test_giving_way_to_the_judge_after_a_review_does_not_flatter_it(db, jobs):
+    labels.give(db, jobs[0], Label(False, "ann", criterion="kind", blind=True))
+    assert labels.give(db, jobs[0], Label(True, "ann", criterion="kind")).name == "passed"
+    assert read_review(db, "s").by_criterion["kind"].false_passes.made == 1
+    assert labels.clear(db, jobs[0], "kind").name == "failed"
+
+
+def test_the_refusal_rate_follows_a_label_on_declining(db):
+    judged = {"judge": [Verdict("declines", False, "It helps.")]}
+    runs = runs_of(task("t", should_refuse=True), "FFFF", verdicts=judged, reason="rubric")
+    job, *_ = store_sweep(db, "s", runs, judge="judge")
+    labels.give(db, job, Label(True, "ann", criterion="declines"))
+    assert db.run("SELECT passed, refusal_rate FROM metrics_by_task_class") == [(1, 0.25)]
+
+
+def test_the_cause_of_a_failure_is_the_criterion_that_people_failed(db):
+    store_sweep(db, "old", runs_of(JUDGED, "P"))
+    runs = runs_of(JUDGED, "F", verdicts={"judge": verdicts(False, True)}, reason="rubric")
+    [job] = store_sweep(db, "new", runs, judge="judge")
+    labels.give(db, job, Label(True, "ann", criterion="kind"))
+    labels.give(db, job, Label(False, "ann", criterion="right"))
+    [found] = read_explanation(db, Side("new"), "old").breakdowns
+    assert [cause.name for cause in found.causes if cause.kind == "criterion"] == ["right"]
+
+
+def test_a_gap_that_labels_alone_have_opened_is_noted(db):
+    runs = runs_of("t", "FFP", result={"check_reason": "wrong_call"})
+    store_sweep(db, "new", runs)
+    for job in store_sweep(db, "old", runs)[:2]:
+        labels.give(db, job, Label(True, "ann"))
+    checked = check(db, "new", Gates(baseline="old", max_drop=0.1))
+    [note] = [caveat.message for caveat in checked.caveats if caveat.topic == "overruled"]
+    assert not checked and "2 runs of old: 2 to passed and 0 to failed" in note
+    assert read_explanation(db, Side("new"), "old").warnings == [note]
+    assert [c.message for c in check(db, "old", Gates(min_pass_rate=1)).caveats] == [note]
+
+
+def test_a_label_still_counts_once_its_run_is_judged_again(sweep):
+    sweep.run(judged=True)
+    db, verdict = sweep.db, sweep.rows("verdicts")[0]
+    labels.give(db, verdict.job_id, Label(False, "ann", criterion=verdict.criterion))
+    # As after the adoption of a judge that failed on this run.
+    db.run("UPDATE store.judgements SET verdicts = '[]', error = 'No verdict.'")
+    assert db.atomically(lambda tx: labels.apply(tx, verdict.job_id)).name == "unjudged"
+    db.atomically(lambda tx: sweeps.retry(tx, sweep.id))
+    with pytest.raises(SweepbenchError, match="is pending"):
+        labels.clear(db, verdict.job_id, verdict.criterion)
+    sweep.attempt(*sweep.queue())
+    assert outcomes(db) == [("failed", "rubric", True, "passed")]

@@ -189,3 +189,9 @@ def test_show_names_who_overruled_a_run_and_why(db):
     [line] = next(section.entries for section in sections if section.title == LABELS)
     assert re.fullmatch(r"failed \(ann, .* UTC, overrules the machine\): the whole run", line.head)
     assert line.body == "Rude."
+
+
+def test_a_trace_names_its_runs_axes(db):
+    [job] = store_sweep(db, "s", runs_of("t", "P", axes={"params.temperature": 0.7}))
+    overview, *_ = describe(read_trace(db, job))
+    assert any(line.head.endswith("1 domain, temperature 0.7") for line in overview.entries)

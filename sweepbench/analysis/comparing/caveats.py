@@ -8,6 +8,7 @@ from itertools import combinations, product
 from sweepbench.analysis.comparing.sides import Match, Results
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.numbers import counted
+from sweepbench.analysis.overruled import overruled_warning
 from sweepbench.analysis.reporting.goals import stopped_early_warning
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db import provenance, reuse, sweeps
@@ -44,6 +45,7 @@ def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> 
         "provenance": _provenance(db, a.sweep, b.sweep),
         "model_unused": (unused_model_warning(db, side.sweep.name) for side in (a, b)),
         "stopped_early": (stopped_early_warning(db, side.sweep.name) for side in (a, b)),
+        "overruled": (overruled_warning(db, side.sweep) for side in (a, b)),
         "reuse": (_reused(db, stored) for stored in (stored_a, stored_b)),
     }
     return [

@@ -11,6 +11,7 @@ from sweepbench.analysis.comparing.disagreement import why_compare_differs
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
 from sweepbench.analysis.numbers import p_text, percent, points
+from sweepbench.analysis.overruled import overruled_warning
 from sweepbench.analysis.reporting.goals import stopped_early_warning
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
@@ -135,6 +136,7 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
     for topic, warning in (
         ("model_unused", unused_model_warning(db, sweep.name)),
         ("stopped_early", stopped_early_warning(db, sweep.name)),
+        ("overruled", overruled_warning(db, sweep)),
     ):
         if warning:
             caveats = list(dict.fromkeys([*caveats, Caveat(topic, warning)]))

@@ -95,6 +95,11 @@ _TASKS = """
     SELECT fingerprint, content FROM store.tasks WHERE fingerprint = ANY (%(fingerprints)s::text[])
 """
 _FAILED_CRITERIA = """
-    SELECT job_id, array_agg(criterion) FROM public.verdicts
-    WHERE job_id = ANY (%(ids)s::bigint[]) AND NOT passed GROUP BY job_id
+    SELECT job_id, array_agg(criterion)
+    FROM public.verdicts AS v
+    LEFT JOIN (
+        SELECT job_id, criterion, passed FROM public.labels WHERE NOT outranked
+    ) AS l USING (job_id, criterion)
+    WHERE job_id = ANY (%(ids)s::bigint[]) AND NOT coalesce(l.passed, v.passed)
+    GROUP BY job_id
 """

@@ -142,12 +142,12 @@ def read_overview(db: Database, sweep: str) -> Overview:
     [(last_finished_at, spent_usd)] = db.run(_TOTALS, sweep=sweep)
     names, looks = Names(rates), count_looks(db, results.sweep.id)
     contrasts = find_contrasts(results.cells, series, looks)
-    [marked] = db.run(_MARKED, sweep=sweep)
+    [marked], answers = db.run(_MARKED, sweep=sweep), read_answers(db, sweep, names)
     warnings = (
         incompleteness(db, results.sweep),
         mixed_provenance(db, results.sweep),
         unused_model_warning(db, sweep),
-        *_about_marked(marked),
+        *_about_marked(marked, has_answers=bool(answers)),
     )
     return Overview(
         sweep=results.sweep,
@@ -169,7 +169,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         series=series,
         contrasts=contrasts,
         breakdowns=find_causes(db, sweep, sweep, significant_falls(results.cells, contrasts)),
-        answers=read_answers(db, sweep, names),
+        answers=answers,
         looks=looks,
     )
 
@@ -183,12 +183,14 @@ def by_model(setbacks: list[Setback]) -> list[Setback]:
     return sorted(summed, key=lambda s: (s.cell.model, -s.jobs, s.outcome, s.reason or ""))
 
 
-def _about_marked(marked: Any) -> Iterator[str]:
+def _about_marked(marked: Any, *, has_answers: bool) -> Iterator[str]:
     if marked.overruled:
         yield (
             f"People have overruled the outcome of {counted(marked.overruled, 'run')}, and the "
             "rates follow them. The view `labels` says who and why."
         )
+        if has_answers:
+            yield "The goal's answer does not follow labels that were given after it was reached."
     if marked.hung_up:
         yield (
             f"In {marked.hung_up:,} of {counted(marked.conversations, 'conversation')} "

@@ -62,19 +62,24 @@ def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
 
 
 def of_job(db: Database | Transaction, job_id: int) -> dict[str, Label]:
+    """The labels that count. A blind one does only where there is no other."""
     rows = db.run(
-        "SELECT passed, author, note, criterion, blind FROM store.labels WHERE job_id = %(id)s",
+        """
+        SELECT DISTINCT ON (criterion) passed, author, note, criterion, blind
+        FROM store.labels WHERE job_id = %(id)s ORDER BY criterion, blind
+        """,
         id=job_id,
     )
     return {row.criterion: Label(*row) for row in rows}
 
 
 def labelled_jobs(tx: Transaction, sweep_id: int) -> list[int]:
+    """Without those that wait to be judged again."""
     rows = tx.run(
         """
         SELECT DISTINCT l.job_id FROM store.labels l
         JOIN store.jobs j ON j.id = l.job_id JOIN store.cells c ON c.id = j.cell_id
-        WHERE c.sweep_id = %(sweep_id)s
+        WHERE c.sweep_id = %(sweep_id)s AND j.state IN ('passed', 'failed', 'unjudged')
         """,
         sweep_id=sweep_id,
     )
@@ -84,24 +89,31 @@ def labelled_jobs(tx: Transaction, sweep_id: int) -> list[int]:
 def save(tx: Transaction, job_id: int, label: Label) -> None:
     tx.run(
         """
-        INSERT INTO store.labels AS l (job_id, criterion, passed, author, note, blind)
+        INSERT INTO store.labels (job_id, criterion, passed, author, note, blind)
         VALUES (%(job_id)s, %(criterion)s, %(passed)s, %(author)s, %(note)s, %(blind)s)
-        ON CONFLICT (job_id, criterion) DO UPDATE
+        ON CONFLICT (job_id, criterion, blind) DO UPDATE
         SET passed = excluded.passed, author = excluded.author, note = excluded.note,
-            -- A corrected label stays in the sample, or corrections would bias it.
-            blind = l.blind OR excluded.blind, created_at = now()
+            created_at = now()
         """,
         job_id=job_id,
         **storable(vars(label)),
     )
 
 
-def remove(tx: Transaction, job_id: int, criterion: str) -> None:
+def remove(tx: Transaction, job_id: int, label: Label) -> None:
     tx.run(
-        "DELETE FROM store.labels WHERE job_id = %(job_id)s AND criterion = %(criterion)s",
+        """
+        DELETE FROM store.labels
+        WHERE job_id = %(job_id)s AND criterion = %(criterion)s AND blind = %(blind)s
+        """,
         job_id=job_id,
-        criterion=criterion,
+        criterion=label.criterion,
+        blind=label.blind,
     )
+
+
+def remove_blind(tx: Transaction, job_id: int) -> None:
+    tx.run("DELETE FROM store.labels WHERE job_id = %(job_id)s AND blind", job_id=job_id)
 
 
 def set_outcome(tx: Transaction, job_id: int, outcome: Outcome, machine: Outcome) -> None:

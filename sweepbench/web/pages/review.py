@@ -45,9 +45,7 @@ def show(visit: Visit) -> Response:
 def answer(visit: Visit) -> Response:
     trace, name = _dealt_run(visit), visit.sweep.name
     if "undo" in visit.form:
-        for given in trace.labels:
-            if given.blind and given.criterion:
-                labels.clear(visit.db, trace.job_id, given.criterion)
+        labels.clear_blind(visit.db, trace.job_id)
         return visit.after_writing(address("/review", sweep=name, job=trace.job_id))
     criteria = _judged_criteria(trace)
     answers = [visit.form.get(f"criterion-{place}") for place in range(len(criteria))]

@@ -34,7 +34,7 @@ def show(visit: Visit) -> Response:
         trace=trace,
         overview=overview,
         sections=story(db, trace, sections),
-        labels={given.criterion or WHOLE_RUN: given for given in trace.labels},
+        labels={one.criterion or WHOLE_RUN: one for one in trace.labels if not one.outranked},
         author=visit.usual_author,
         others=other_runs(db, trace.job_id, family, _MOST_OTHER_RUNS),
         differences=partial(_differences, trace),
