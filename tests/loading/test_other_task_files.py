@@ -233,3 +233,33 @@ def test_nested_and_clashing_columns(folder):
 )
 def test_a_wrong_mapping_is_explained(folder, fields, message):
     assert message in jsonl(folder, [{"question": "Where?", "answer": "Rome"}], fields).problem()
+
+
+def multiple_choice(folder, answers, choices=("Oslo", "Rome", "Bern"), column="label"):
+    rows = [{"q": f"Question {n}?", "choices": choices, column: a} for n, a in enumerate(answers)]
+    return jsonl(folder, rows, {"q": "prompt", "choices": "prompt", column: "acceptance_criteria"})
+
+
+@pytest.mark.parametrize("answers", [(0, 2), (1, 3), (["0"], 2.0)])
+def test_an_answer_that_counts_to_a_choice_becomes_that_choice(folder, answers):
+    assert [list(task.criteria) for task in tasks(multiple_choice(folder, answers))] == [
+        ['The reply\'s answer agrees with "A) Oslo".'],
+        ['The reply\'s answer agrees with "C) Bern".'],
+    ]
+
+
+def test_numbers_that_could_count_from_either_end_are_refused(folder):
+    assert "count from 0 or 1" in multiple_choice(folder, (1, 2)).problem()
+
+
+def test_numbers_that_are_the_choices_stay(folder):
+    found = tasks(multiple_choice(folder, (1, 3), choices=(3, 1, 9), column="answer"))
+    assert [list(task.criteria) for task in found] == [
+        ['The reply\'s answer agrees with "1".'],
+        ['The reply\'s answer agrees with "3".'],
+    ]
+
+
+def test_the_working_before_a_final_answer_is_not_the_answer(folder):
+    row = {"question": "What does she earn?", "answer": "She sells 9 eggs at $2.\n#### 18"}
+    assert jsonl(folder, [row], QA).task().gold_end_state == "18"

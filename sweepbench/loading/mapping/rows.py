@@ -9,6 +9,7 @@ from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, listing, shown
 from sweepbench.loading.formats.rows import Row
+from sweepbench.loading.mapping.choices import Question, answers_by_position, choices_in
 from sweepbench.loading.mapping.field_map import (
     CHOICE_COLUMNS,
     FieldMap,
@@ -22,6 +23,7 @@ from sweepbench.loading.readers.task_fields import field_of, misspelt_field, pla
 # The fields that make a task a different question. Its checks and labels do not, so that
 # correcting them keeps its id. A change to this list or to the hash would change stored ids.
 _IDENTIFYING = ("prompt", "domains", "state", "agent_inputs", "follow_ups", "simulated_user")
+_CHECKS = ("gold_end_state", "acceptance_criteria")
 _ID_LENGTH = 12
 _ROWS_SAMPLED = 20
 _WORDS_IN_SHORT_ANSWER = 4
@@ -46,10 +48,12 @@ def mapped(rows: Iterator[Row], field_map: FieldMap, diagnostics: Diagnostics) -
     written = list(rows)
     _check_columns(written, field_map)
     result: list[Row] = []
-    for row, place in written:
+    chosen = _chosen_answers(written, field_map)
+    for number, (row, place) in enumerate(written):
         try:
-            renamed = _renamed(row, field_map, place, diagnostics) if isinstance(row, dict) else row
-            result.append((renamed, place))
+            if isinstance(row, dict):
+                row = _renamed(row, chosen.get(number, {}), field_map, place, diagnostics)
+            result.append((row, place))
         except Unreadable as error:
             diagnostics.unreadable(error)
     _add_ids([(row, place) for row, place in result if isinstance(row, dict)], diagnostics)
@@ -101,8 +105,35 @@ def _look_up(row: dict[str, Any], column: str) -> Any:
     return _look_up(within, inner) if isinstance(within, dict) else None
 
 
+def _chosen_answers(rows: Sequence[Row], field_map: FieldMap) -> dict[int, dict[str, str]]:
+    """By row and column, the choice that an answer gives by number. The model sees only letters."""
+    fields = field_map.fields
+    listed = next((c for c in fields if plain_key(c) in CHOICE_COLUMNS), None)
+    chosen: dict[int, dict[str, str]] = {}
+    if listed is None or fields[listed] != "prompt":
+        return chosen
+    for column, field in fields.items():
+        if field not in _CHECKS:
+            continue
+        questions = {
+            number: Question(choices, answer)
+            for number, (row, _) in enumerate(rows)
+            if isinstance(row, dict)
+            and (choices := choices_in(_look_up(row, listed)))
+            and (answer := _look_up(row, column)) is not None
+        }
+        answers = answers_by_position(list(questions.values()), field_map.place / column)
+        for number, answer in zip(questions, answers or (), strict=False):
+            chosen.setdefault(number, {})[column] = answer
+    return chosen
+
+
 def _renamed(
-    row: dict[str, Any], field_map: FieldMap, place: Place, diagnostics: Diagnostics
+    row: dict[str, Any],
+    chosen: dict[str, str],
+    field_map: FieldMap,
+    place: Place,
+    diagnostics: Diagnostics,
 ) -> dict[str, Any]:
     task: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
@@ -115,8 +146,10 @@ def _renamed(
         elif field == "prompt":
             text = prompt_text(column, value, at, diagnostics)
             task[field] = f"{task[field]}\n\n{text}" if field in task else text
-        elif field in ("gold_end_state", "acceptance_criteria"):
-            for name, check in checks(column, field, value, at).items():
+        elif field in _CHECKS:
+            # Whatever its column is called, a choice is an answer and not a criterion.
+            kind = "answer" if column in chosen else column
+            for name, check in checks(kind, field, chosen.get(column, value), at).items():
                 task[name] = _both(name, task[name], check, at) if name in task else check
         else:
             task[field] = value

@@ -3,10 +3,10 @@
 import json
 import re
 from contextlib import suppress
-from string import ascii_uppercase
 from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.loading.mapping.choices import choices_in, lettered
 from sweepbench.loading.mapping.field_map import (
     CHOICE_COLUMNS,
     is_answer_column,
@@ -23,24 +23,21 @@ _ASSERTION = re.compile(
     re.DOTALL,
 )
 _RUBRICS = ("llm-rubric", "grade", "model-graded-closedqa")
+# GSM8K and its kin give the working, and then a last line such as `#### 18`.
+_AFTER_WORKING = re.compile(r"\n#### *(-?[\d.,]+)\s*\Z")
 
 
 def prompt_text(column: str, value: Any, place: Place, diagnostics: Diagnostics) -> str:
     """Text, a list of chat messages, or a list of choices."""
-    lists_choices = plain_key(column) in CHOICE_COLUMNS
+    if plain_key(column) in CHOICE_COLUMNS and (choices := choices_in(value)):
+        return "\n".join(lettered(choices))
     if isinstance(value, str) and value.lstrip().startswith("["):
         # A spreadsheet holds a list as JSON.
         with suppress(ValueError, RecursionError):
             parsed = json.loads(value)
-            value = (
-                parsed
-                if _are_messages(parsed) or (lists_choices and _are_choices(parsed))
-                else value
-            )
+            value = parsed if _are_messages(parsed) else value
     if _are_messages(value):
         return _joined_messages(value, place, diagnostics)
-    if lists_choices and _are_choices(value):
-        return "\n".join(f"{ascii_uppercase[index]}) {one}" for index, one in enumerate(value))
     if not isinstance(text := as_text(value, place), str):
         fix = "Map one of its keys, as in {input.question: prompt}."
         raise Unreadable(place, f"found {shown(value)}, but a prompt is text or messages. {fix}")
@@ -50,11 +47,6 @@ def prompt_text(column: str, value: Any, place: Place, diagnostics: Diagnostics)
 def _are_messages(value: Any) -> bool:
     items = value if isinstance(value, list) else []
     return bool(items) and all(isinstance(one, dict) and "content" in one for one in items)
-
-
-def _are_choices(value: Any) -> bool:
-    items = value if isinstance(value, list) else []
-    return 1 < len(items) <= 26 and all(isinstance(one, str | int | float) for one in items)
 
 
 def _joined_messages(messages: list[Any], place: Place, diagnostics: Diagnostics) -> str:
@@ -88,13 +80,18 @@ def checks(column: str, field: str, value: Any, place: Place) -> dict[str, Any]:
 
 def _answer(value: Any, field: str, place: Place) -> dict[str, Any]:
     """In other tools' files, a list holds alternatives, of which one is enough."""
-    answers = [as_text(answer, place) for answer in as_list(value)]
+    answers = [_final(as_text(answer, place)) for answer in as_list(value)]
     if not answers:
         return {}
     if field == "gold_end_state":
         return {field: answers[0] if len(answers) == 1 else {"$any_of": answers}}
     quoted = " or ".join(json.dumps(answer, ensure_ascii=False) for answer in answers)
     return {field: [f"The reply's answer agrees with {quoted}."]}
+
+
+def _final(answer: Any) -> Any:
+    found = _AFTER_WORKING.search(answer) if isinstance(answer, str) else None
+    return found[1] if found else answer
 
 
 def _assertion(kind: str, value: str, field: str, place: Place) -> dict[str, Any]:
