@@ -159,6 +159,8 @@ class Run:
     states: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The working folder of each domain's MCP command. It is removed after the checks.
     folders: dict[str, Path] = field(default_factory=dict)
+    # Each domain's workspace as the agent found it, which is after `setup`.
+    start_workspaces: dict[str, dict[str, Any]] = field(default_factory=dict)
     trace_id: str | None = None
     # None for a task with one message.
     ended_by: EndedBy | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from sweepbench.episode.environments.state import domain_with_workspace, start_states
+from sweepbench.episode.environments.state import domain_with_workspace
 from sweepbench.episode.episode import Assignment
 from sweepbench.episode.sandbox.check_command import failure_of_tests, is_part_of_tests
 from sweepbench.runs import Run
@@ -31,7 +31,7 @@ def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[WrongEdit]:
     if not (assignment.task.check_command and domain and (key := domain.workspace)):
         return
     name = domain.name
-    start = start_states(assignment.domain_set, assignment.task)[name].get(key, {})
+    start = reference.start_workspaces[name]
     final = reference.states[name].get(key, {})
     if final == start:
         return

@@ -33,6 +33,8 @@ from sweepbench.spec.task import Task
 
 log = logging.getLogger(__name__)
 LARGEST_RESULT_CHARACTERS = 32 * 2**20
+# One command can write more than a judge can read, which would take the run out of the pass rate.
+_LONGEST_DIFF_OF_PROGRAMS = 100_000
 
 
 class EnvironmentSet:
@@ -54,6 +56,12 @@ class EnvironmentSet:
         # Comparing the state for every call is costly, so it is done only for the checks that ask.
         self._watches_state = task.allow_rejected_calls or task.reply_arguments is not None
         self._start_states = start_states(domain_set, task)
+        # By domain. What `setup` adds to a workspace is put here too, as it is not the agent's.
+        self.start_workspaces: dict[str, dict[str, Any]] = {
+            name: self._start_states[name].get(domain.workspace, {})
+            for name, domain in domain_set.needed.items()
+            if domain.workspace
+        }
         self._opened: dict[str, Environment] = {}
         self._domains: dict[str, Domain] = {}
         self._journal: ToolJournal | None = None
@@ -129,7 +137,11 @@ class EnvironmentSet:
     def workspace_diff(self, end_states: dict[str, State]) -> str | None:
         """None if the task has no workspace, and empty if nothing in it changed."""
         diffs = [
-            diff_files(self._start_states[name].get(key, {}), end_states[name].get(key, {}))
+            diff_files(
+                self.start_workspaces[name],
+                end_states[name].get(key, {}),
+                _LONGEST_DIFF_OF_PROGRAMS if domain.shell or domain.mcp else None,
+            )
             for name, domain in self._domain_set.needed.items()
             if (key := domain.workspace)
         ]
@@ -151,6 +163,9 @@ class EnvironmentSet:
         )
         try:
             environment.open()
+            if domain.workspace and opens_with_the_run(domain):
+                files = environment.end_state().get(domain.workspace, {})
+                self.start_workspaces[domain.name] = dict(files)
             if self._journal:
                 self._journal.opened(domain, state, environment)
         except BaseException:

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path, PurePosixPath
 
-from sweepbench.episode.environments.state import domain_with_workspace, start_states
+from sweepbench.episode.environments.state import domain_with_workspace
 from sweepbench.episode.sandbox import running
 from sweepbench.episode.sandbox.command import Command, Files, shell_line
 from sweepbench.episode.sandbox.python import PYTEST_MODULES
@@ -17,7 +17,10 @@ _SHOWN_CHARACTERS = 2000
 # The agent's versions of the files that were put back. A task that asks for tests looks here.
 _SUBMITTED = ".submitted"
 _GUARD = ".sweepbench"
-_TEST_FILE = re.compile(r"(.*/)?(test[^/]*\.py|[^/]*_test\.py)|(.*/)?tests?/.*")
+_TEST_FILE = re.compile(
+    r"(.*/)?(test[^/]*\.py|[^/]*_test\.\w+|[^/]*\.(test|spec)\.[cm]?[jt]sx?|[^/]*_spec\.rb"
+    r"|(tests?|__tests__)/.*)"
+)
 # Files that Python or pytest obey without being asked to.
 _CONFIGURATION = re.compile(
     r"(.*/)?(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml"
@@ -36,10 +39,8 @@ def failure_of_tests(task: Task, domain_set: DomainSet, run: Run, seconds: float
     if domain := domain_with_workspace(domain_set):
         assert domain.workspace is not None
         workspace = Workspace(domain.workspace_binaries)
-        start, final = (
-            workspace.with_texts(states[domain.name].get(domain.workspace, {}))
-            for states in (start_states(domain_set, task), run.states)
-        )
+        start = workspace.with_texts(run.start_workspaces[domain.name])
+        final = workspace.with_texts(run.states[domain.name].get(domain.workspace, {}))
     line = task.check_command
     result = running.run(
         Command(

@@ -98,3 +98,31 @@ def test_child():
 def test_the_agents_own_version_of_a_test_is_kept_aside(failure):
     line = "grep -q mine .submitted/test_visible.py && ! grep -q mine test_visible.py"
     assert failure({"test_visible.py": "# mine"}, check_command=line) is None
+
+
+@pytest.mark.parametrize("path", ["a.test.js", "src/a.spec.ts", "a_test.go", "__tests__/a.js"])
+def test_the_tests_of_other_languages_are_put_back(failure, path):
+    task = {"state": {"files": {path: "theirs"}}, "check_command": f"grep -q theirs {path}"}
+    assert failure({path: "mine"}, **task) is None
+
+
+def test_what_setup_writes_is_not_the_agents_work(tmp_path):
+    hook = f"def make(state):\n    state['files']['test_made.py'] = {HIDDEN_TEST!r}\n"
+    task = {"check_command": "python -m pytest -q test_made.py"}
+    spec = write_project(tmp_path, task, {"setup": "h.py:make"}, {"domains/project/h.py": hook})
+    assignment = assign(load_study(spec))
+    with open_episode(assignment) as episode:
+        assert episode.run().answer.diff == ""
+        episode.environments.call("write", {"path": "test_made.py", "text": PASSING_TEST})
+        detail = failure_of_tests(assignment.task, assignment.domain_set, episode.run(), 30)
+    assert "1 failed" in detail
+
+
+def test_a_huge_output_file_leaves_the_judge_a_diff_that_it_can_read(tmp_path):
+    with open_episode(assign(load_study(write_project(tmp_path)))) as episode:
+        command = "seq 120000 > a.log; sed -i 's/a - b/a + b/' calc.py"
+        episode.environments.call("run_command", {"command": command})
+        diff = episode.run().answer.diff
+    assert len(diff) < 100_000
+    assert "+    return a + b\n" in diff
+    assert diff.endswith("the changes to 1 file(s): a.log]\n")
