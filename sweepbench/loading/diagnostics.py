@@ -115,7 +115,12 @@ def close_names(name: str, known: Iterable[str]) -> str:
 
 
 def looks_like_key(text: str) -> bool:
-    return bool(_KEY_PREFIX.search(text[:1000]) or _RANDOM_RUN.search(text[:1000]))
+    return has_key_prefix(text) or bool(_RANDOM_RUN.search(text[:1000]))
+
+
+def has_key_prefix(text: str) -> bool:
+    """Narrower than `looks_like_key`, which also takes a commit's hash for a key."""
+    return bool(_KEY_PREFIX.search(text[:1000]))
 
 
 def shown(value: Any) -> str:

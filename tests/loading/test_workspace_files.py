@@ -5,7 +5,8 @@ import json
 import pytest
 
 import sweepbench
-from sweepbench.loading.load import study_from_mapping
+from sweepbench.loading.load import load_study, study_from_mapping
+from tests.support.coding import write_project
 
 
 def check_files_of(folder, written):
@@ -35,3 +36,22 @@ def test_a_bad_item_is_named(tmp_path, item, complaint):
     (tmp_path / "image.png").write_bytes(b"\x89PNG\0")
     with pytest.raises(sweepbench.InputError, match=complaint):
         check_files_of(tmp_path, [{"a.txt": ""}, item])
+
+
+def test_files_that_keep_secrets_are_left_out_with_a_notice(tmp_path):
+    names = (".git-credentials", ".pgpass", "sample.env", "app.py")
+    files = {f"domains/project/seed/{name}": "text" for name in names}
+    study = load_study(write_project(tmp_path, None, {"workspace_folder": "seed"}, files))
+    assert study.resources.domains["project"].state == {"files": {"app.py": "text"}}
+    assert sum("may hold secrets" in notice for notice in study.notices) == 3
+
+
+@pytest.mark.parametrize(
+    "domain", [{"workspace_folder": "seed"}, {"shell": False, "mcp": {"command": ["true"]}}]
+)
+def test_a_file_that_holds_one_of_our_secrets_is_not_stored(tmp_path, monkeypatch, domain):
+    monkeypatch.setenv("SEARCH_API_KEY", key := "f3a9c1d07b5e4862aa01")
+    files = {"domains/project/seed/config.json": json.dumps({"key": key})}
+    with pytest.raises(sweepbench.InputError, match="holds the value of SEARCH_API_KEY") as caught:
+        load_study(write_project(tmp_path, None, domain, files))
+    assert key not in str(caught.value)

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown_path
 from sweepbench.loading.formats.files import MEGABYTE
-from sweepbench.loading.readers.workspace import text_of
+from sweepbench.loading.readers.workspace import KEPT_SECRET, text_of, without_secret
 from sweepbench.loading.usercode.capture import MAX_CODE_BYTES, MAX_CODE_FILES
 from sweepbench.spec.domain import FolderEntry
 
 # Secrets, installed packages and what tools leave behind.
 _LEFT_OUT = re.compile(
-    r".*\.env|\.env\..*|\.envrc|\.(ssh|aws|netrc|npmrc|pypirc|git-credentials|sweepbench|DS_Store)"
-    r"|\..*_cache|__pycache__|.*\.pyc|node_modules"
+    rf"{KEPT_SECRET.pattern}|\.(sweepbench|DS_Store)|\..*_cache|__pycache__|.*\.pyc|node_modules"
 )
 _URL_CREDENTIALS = re.compile(rb"(?<=://)[^/@\s]+@|^[ \t]*extraheader\b.*", re.MULTILINE | re.I)
 _LARGEST_TEXT_BYTES = MEGABYTE
@@ -106,4 +105,5 @@ def _file(path: Path, place: Place) -> FolderEntry:
         raise Unreadable(place, f"{shown_path(path)} cannot be read: {error.strerror}.") from None
     if path.name == "config" and ".git" in path.parts:
         content = _URL_CREDENTIALS.sub(b"", content)
+    content = without_secret(content, path, place)
     return FolderEntry(content=content, executable=os.access(path, os.X_OK))

@@ -1,12 +1,16 @@
 """What a domain's `mcp` settings come to on this machine, once its variables are filled in."""
 
 import os
+import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import IO, Any
 
 from sweepbench.errors import ToolUnavailable
 from sweepbench.keys import guard, redact
+from sweepbench.loading.diagnostics import looks_like_key
 from sweepbench.loading.usercode.command import program_path
+from sweepbench.secret_variables import guard_passwords_in
 from sweepbench.settings import DATABASE_URL, REDIS_URL
 from sweepbench.spec.domain import VARIABLE, McpSettings, Tool
 
@@ -15,10 +19,24 @@ SECONDS_TO_START = 120
 # What programs need in order to start. None of these holds a secret.
 _INHERITED = ("HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ")
 _LINES_OF_LOG, _BYTES_OF_LOG = 5, 2**16
+_SECRET_OPTION = re.compile(r"--?([\w-]*(api.?key|token|secret|password)|key)", re.IGNORECASE)
 
 
 def command_of(server: McpSettings) -> list[str]:
-    return [_filled(word) for word in server.command]
+    command = [_filled(word) for word in server.command]
+    for secret in secret_arguments(command):
+        guard(secret)
+    return command
+
+
+def secret_arguments(command: Iterable[str]) -> list[str]:
+    """The values of options such as `--api-key KEY` and `--token=TOKEN`."""
+    words = [part for word in command for part in word.split("=", word.startswith("-"))]
+    return [
+        value
+        for option, value in pairwise(words)
+        if _SECRET_OPTION.fullmatch(option) and not value.startswith("-")
+    ]
 
 
 def environment_of(server: McpSettings) -> dict[str, str]:
@@ -55,7 +73,14 @@ def last_words(log: IO[Any] | None) -> str:
 
 
 def _filled(text: str) -> str:
-    return VARIABLE.sub(lambda found: _read(found[1]), text)
+    """Whatever its variable is called, a key that goes to a server is a secret."""
+    for name in VARIABLE.findall(text):
+        for part in re.split(r"[/?&=@\s]", _read(name)):
+            if looks_like_key(part) and not os.path.lexists(_read(name)):
+                guard(part)
+    filled = VARIABLE.sub(lambda found: _read(found[1]), text)
+    guard_passwords_in(filled)
+    return filled
 
 
 def _read(name: str) -> str:

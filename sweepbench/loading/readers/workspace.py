@@ -7,13 +7,16 @@ from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown, shown_path
 from sweepbench.loading.formats.files import MEGABYTE, beside, is_file, is_folder, read_bytes
+from sweepbench.secret_variables import secret_variable_in
 
 _MOST_BYTES = 20 * MEGABYTE
 _MOST_FILES = 5000
-# Secrets and what tools leave behind. Other hidden files, such as .gitignore, are a project's own.
+KEPT_SECRET = re.compile(
+    r".*\.env|\.env\..*|\.(envrc|ssh|aws|netrc|npmrc|pypirc|pgpass|git-credentials)"
+)
+# What tools leave behind. Other hidden files, such as .gitignore, are a project's own.
 _LEFT_OUT = re.compile(
-    r".*\.env|\.env\..*|\.envrc|\.(git|hg|svn|ssh|aws|netrc|npmrc|pypirc|tox|sweepbench|DS_Store)"
-    r"|\..*_cache|__pycache__|.*\.pyc|node_modules|Thumbs\.db"
+    r"\.(git|hg|svn|tox|sweepbench|DS_Store)|\..*_cache|__pycache__|.*\.pyc|node_modules|Thumbs\.db"
 )
 
 
@@ -52,7 +55,7 @@ def read_folder(
     binaries: dict[str, bytes] = {}
     try:
         if or_file and is_file(folder):
-            contents = {folder.name: read_bytes(folder, _MOST_BYTES)}
+            contents = {folder.name: _read(folder, place)}
         elif is_folder(folder):
             contents = _contents(folder, place, diagnostics)
         else:
@@ -84,6 +87,10 @@ def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str,
         paths = [
             Path(parent, name) for name in sorted(folders + files) if not _LEFT_OUT.fullmatch(name)
         ]
+        # A test may need such a file, and would then fail in every run.
+        for path in [path for path in paths if KEPT_SECRET.fullmatch(path.name)]:
+            diagnostics.notice(place, f"{shown_path(path)} may hold secrets, so it is left out.")
+            paths.remove(path)
         folders[:] = [p.name for p in paths if p.is_dir() and not (p / "pyvenv.cfg").exists()]
         for path in paths:
             if path.is_symlink():
@@ -94,5 +101,17 @@ def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str,
                     limit = f"{_MOST_BYTES // MEGABYTE} MB and {_MOST_FILES:,} files"
                     what = f"with {shown_path(path)}, the folder passes the limit of {limit}."
                     raise Unreadable(place, f"{what} Put large data in a sandbox_environment.")
-                contents[path.relative_to(folder).as_posix()] = read_bytes(path, _MOST_BYTES)
+                contents[path.relative_to(folder).as_posix()] = _read(path, place)
     return contents
+
+
+def _read(path: Path, place: Place) -> bytes:
+    return without_secret(read_bytes(path, _MOST_BYTES), path, place)
+
+
+def without_secret(content: bytes, path: Path, place: Place) -> bytes:
+    """The content of a file that is to be stored with the sweep. Raises if it holds a secret."""
+    if name := secret_variable_in(content):
+        what = f"{shown_path(path)} holds the value of {name}, and would be stored with the sweep."
+        raise Unreadable(place, f"{what} Take the secret out, or move the file away.")
+    return content

@@ -67,7 +67,7 @@ def scratch(tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     yield scratch
-    assert (working_in(scratch), list(scratch.glob("sweepbench-mcp-*"))) == ([], [])
+    assert (working_in(scratch), list(scratch.rglob("sweepbench-mcp-*"))) == ([], [])
 
 
 def last_results(sweep):
@@ -230,7 +230,7 @@ def test_a_stopped_job_leaves_nothing(sweep, scratch):
     start(sweep, domain=PLAIN)
     job = threading.Thread(target=finish, args=[sweep])
     job.start()
-    wait_until(lambda: list(scratch.glob("*/begun")))
+    wait_until(lambda: list(scratch.rglob("begun")))
     sweep.runtime.leases.stop_all("cancelled")
     job.join()
     assert len(sweep.queue()) == 1
@@ -253,11 +253,11 @@ def test_a_killed_worker_leaves_nothing(sweep, scratch):
     environment = os.environ | {"TMPDIR": str(scratch)}
     with subprocess.Popen([sys.executable, "-c", worker], env=environment) as process:
         try:
-            wait_until(lambda: list(scratch.glob("*/begun")))
+            wait_until(lambda: list(scratch.rglob("begun")))
             assert len(working_in(scratch)) >= 3
         finally:
             process.kill()
-    wait_until(lambda: not working_in(scratch) and not list(scratch.glob("sweepbench-mcp-*")))
+    wait_until(lambda: not working_in(scratch) and not list(scratch.rglob("sweepbench-mcp-*")))
 
 
 @pytest.mark.parametrize(
@@ -270,15 +270,20 @@ def test_a_killed_worker_leaves_nothing(sweep, scratch):
         ({"mcp": {"command": ["true"], "env": ["NOT_SET_HERE"]}}, "NOT_SET_HERE, which is not set"),
         ({"mcp": {"command": ["true"], "env": ["KEY=hunter22"]}}, "write only its name"),
         ({"mcp": {"command": ["true", "db://me:hunter22@db/a"]}}, "write ${NAME} in its place"),
+        ({"mcp": {"command": ["true", "--api-key", "hunter22"]}}, "write ${NAME} in its place"),
+        ({"mcp": {"command": ["true", "--token=hunter22"]}}, "write ${NAME} in its place"),
+        ({"mcp": {"command": ["true", "Auth: Bearer hunter22"]}}, "write ${NAME} in its place"),
+        ({"mcp": {"url": "http://127.0.0.1/sk-hunter22x9/mcp"}}, "write ${NAME} in its place"),
         ({"mcp": {"url": "${U}", "headers": {"Key": "Bearer hunter22"}}}, "write its name"),
         ({"mcp": {"command": plain_server(), "rename": {"evalute": "a"}}}, "mean 'evaluate'?"),
         ({"setup": "nowhere.py:go"}, "there is no file 'nowhere.py'"),
         ({"setup": "hooks.py:go"}, "go needs 'task', but can be given only"),
+        ({"setup": "hooks.py:fixture"}, "has a `yield`, so calling it would run nothing"),
     ],
 )
 def test_a_mistake_is_named_and_no_secret_is_quoted(folder, keys, said):
     folder.write("domains/billing/domain.yaml", json.dumps(keys))
-    folder.write("domains/billing/hooks.py", "def go(task): pass")
+    folder.write("domains/billing/hooks.py", "def go(task): pass\ndef fixture(): yield")
     folder.tasks({"domains": ["billing"]})
     problem = folder.problem()
     assert said in problem

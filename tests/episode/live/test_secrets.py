@@ -10,6 +10,8 @@ from urllib.parse import quote_plus, urlsplit
 import pytest
 
 from sweepbench import keys, secret_variables
+from sweepbench.loading.mcp.server import command_of
+from sweepbench.spec.domain import McpSettings
 from tests.support.live import finish, play, results_in, start
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.replies import calls
@@ -118,3 +120,22 @@ def test_what_a_tool_prints_is_redacted():
     done = subprocess.run([sys.executable, "-c", worker], env=environment, capture_output=True)
     assert done.stdout == b"whole [redacted]\n[redacted]\nunfinished [redacted]"
     assert (done.stderr.count(b"[redacted]"), MARK.encode() in done.stderr) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "value", "secret"),
+    [
+        (["--api-key", "${SHOP}"], "q7-Zx81-pLm", "q7-Zx81-pLm"),
+        (["http://127.0.0.1/mcp?apiKey=${SHOP}"], "q8-Zx81-pLm", "q8-Zx81-pLm"),
+        (
+            ["${SHOP}"],
+            "http://127.0.0.1/a1B2c3D4e5F6g7H8i9J0k1L2/mcp",
+            "a1B2c3D4e5F6g7H8i9J0k1L2",
+        ),
+        (["${SHOP}"], '{"Authorization": "Bearer q9-Zx81-pLm"}', "q9-Zx81-pLm"),
+    ],
+)
+def test_a_key_that_goes_to_a_server_is_a_secret_under_any_name(monkeypatch, words, value, secret):
+    monkeypatch.setenv("SHOP", value)
+    command_of(McpSettings(command=["serve", *words]))
+    assert keys.redact(f"refused {secret}") == "refused [redacted]"
