@@ -81,6 +81,10 @@ def _check_own_domains(
             if exact_state and domain.is_shared:
                 what = "`exact_state` would play a task's reference solution on this shared server."
                 diagnostics.problem(library.place(name) / "mcp", f"{what} Use a Python `check`.")
+            elif exact_state and domain.mcp and not domain.workspace:
+                what = "`exact_state` cannot see what this server's tools change."
+                fix = "To compare its folder's files, add `workspace`. Or use a Python `check`."
+                diagnostics.notice(library.place(name) / "mcp", f"{what} {fix}")
             if name in own and (stubs := _imported_stubs(domain)):
                 what = f"tasks use its tools {listing(stubs, 3)}, which are stubs that do nothing"
                 fix = "Import the server with --live, or give each a real `returns`."

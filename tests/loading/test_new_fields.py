@@ -1,5 +1,6 @@
 """A field is declared on its record alone, and takes over no data of release 1."""
 
+import json
 from typing import Annotated
 
 import pytest
@@ -11,6 +12,7 @@ from sweepbench.loading.readers import task_fields
 from sweepbench.loading.readers.fields import read_record
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record, Written
+from tests.support.live import plain_server
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 
@@ -50,3 +52,19 @@ def test_release_1s_adjustable_model_fields_stay_so():
         *("timeout_seconds", "max_retries", "check_prompt_tokens"),
     } <= ADJUSTABLE
     assert not ADJUSTABLE & {"name", "model", "provider", "base_url", "api", "params"}
+
+
+@pytest.mark.parametrize(
+    ("invoice", "is_noticed"),
+    [("7", True), (7.5, True), (True, True), (7, False), (7.0, False), ({"$not": 8}, False)],
+)
+def test_an_expected_argument_that_the_schema_rules_out_gets_a_notice(folder, invoice, is_noticed):
+    calls = [{"name": "refund", "args": {"invoice": invoice}}]
+    folder.tasks({"domains": ["billing"], "expected_tool_calls": calls})
+    assert any("no call can match" in notice for notice in folder.load().notices) == is_noticed
+
+
+def test_exact_state_says_when_it_cannot_see_a_servers_changes(folder):
+    folder.write("domains/billing/domain.yaml", json.dumps({"mcp": {"command": plain_server()}}))
+    folder.tasks({"domains": ["billing"], "exact_state": True, "expected_tool_calls": []})
+    assert any("`exact_state` cannot see" in notice for notice in folder.load().notices)

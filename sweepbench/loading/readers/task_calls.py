@@ -4,11 +4,15 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from jsonschema import Draft202012Validator
+
 from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, listing, shown
 from sweepbench.loading.library import Library
 from sweepbench.loading.readers.tool_schema import argument_names
 from sweepbench.spec.domain import Domain
-from sweepbench.spec.task import CLOSED_MATCHES, Prerequisite, Task
+from sweepbench.spec.task import CLOSED_MATCHES, ExpectedCall, Prerequisite, Task
+
+_PLAIN_TYPES = ("string", "number", "integer", "boolean")
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,8 @@ class _Available:
     """The tools and state keys that a task's domains and their helpers provide."""
 
     arguments: dict[str, Collection[str] | None]
+    # By tool, the schema of each argument, where calls are held to it.
+    schemas: dict[str, dict[str, Any]]
     user_tools: frozenset[str]
     reply_tool: str | None
     reply_argument: str | None
@@ -27,6 +33,12 @@ class _Available:
         replier = next((domain for domain in domains.values() if domain.reply_tool), None)
         return cls(
             {t.name: argument_names(t.parameters) for d in domains.values() for t in d.tools},
+            {
+                tool.name: tool.parameters.get("properties", {})
+                for domain in domains.values()
+                if domain.validate_arguments
+                for tool in domain.tools
+            },
             frozenset(t.name for d in domains.values() for t in d.user_tools),
             replier.reply_tool if replier else None,
             replier.reply_argument if replier else None,
@@ -112,7 +124,22 @@ class CallChecker:
                 self._diagnostics.problem(at, f"{call.name} is the reply tool. {fix}")
             else:
                 self._check_call(call.name, _listed(call.args), available, at)
+                if task.match != "advisory":
+                    self._notice_types(call, available, at)
         return task
+
+    def _notice_types(self, call: ExpectedCall, available: _Available, place: Place) -> None:
+        """A call with "12" for a number breaks the schema, and one with 12 is not the expected."""
+        schemas = available.schemas.get(call.name, {})
+        for name, value in call.args.items():
+            schema = schemas.get(name) if isinstance(schemas, dict) else None
+            kind = schema.get("type") if isinstance(schema, dict) else None
+            if kind not in _PLAIN_TYPES or not isinstance(value, str | int | float):
+                continue
+            if not Draft202012Validator.TYPE_CHECKER.is_type(value, kind):
+                what = f"{call.name} takes {name} as {kind}, so no call can match {shown(value)}."
+                fix = "Put quotes around text, and none around a number, true or false."
+                self._diagnostics.notice(place, f"{what} {fix}")
 
     def _check_call(
         self, tool: str, arguments: Iterable[str], available: _Available, place: Place
