@@ -1,6 +1,6 @@
 """How cells are read from the views, and along which axes they are compared."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sweepbench.spec.grid.cell import AXES, COLUMNS, Axis, Cell, axis_named
@@ -24,3 +24,12 @@ def compared_axes(cells: Iterable[Cell]) -> list[Axis]:
 def split_cell(row: Sequence[Any]) -> tuple[Cell, Sequence[Any]]:
     """The cell in a row's first columns, and the rest of the row."""
     return Cell.of(dict(zip(COLUMNS, row, strict=False))), row[len(COLUMNS) :]
+
+
+def split_cells(rows: Iterable[Sequence[Any]]) -> Iterator[tuple[Cell, Sequence[Any]]]:
+    """`split_cell` for many rows of few cells. Each cell is built once."""
+    cells: dict[str, Cell] = {}
+    for row in rows:
+        if (key := repr(row[: len(COLUMNS)])) not in cells:
+            cells[key], _ = split_cell(row)
+        yield cells[key], row[len(COLUMNS) :]

@@ -104,8 +104,8 @@ def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "differe
     reach = student_t(len(tasks) - 1) * error if len(tasks) > 1 else math.inf
     return Difference(
         tasks=len(tasks),
-        rate_a=float(mean(mean(pair.a.rate for pair in task) for task in tasks)),
-        rate_b=float(mean(mean(pair.b.rate for pair in task) for task in tasks)),
+        rate_a=float(mean(_mean_rate([pair.a for pair in task]) for task in tasks)),
+        rate_b=float(mean(_mean_rate([pair.b for pair in task]) for task in tasks)),
         value=value,
         low=max(-1.0, min(value, centre - reach)),
         high=min(1.0, max(value, centre + reach)),
@@ -131,7 +131,7 @@ def detectable_difference(
     size, spread = len(tasks), float(variance(_differences(tasks)))
     least = (must_move + NormalDist().inv_cdf(POWER) * math.sqrt(must_move)) * one_run / size
     errors = student_t(size - 1, 1 - tail) + student_t(size - 1, POWER)
-    from_even = abs(float(mean(p.b.rate for task in tasks for p in task)) - 0.5)
+    from_even = abs(float(_mean_rate([p.b for task in tasks for p in task])) - 0.5)
     gap = least
     for _ in range(5):  # A gap that brings B nearer to one half also makes its runs noisier.
         added = (from_even**2 - max(0, from_even - gap) ** 2) * one_run
@@ -180,7 +180,14 @@ def _by_task(pairs: Iterable[Pair]) -> list[list[Pair]]:
 
 
 def _differences(tasks: list[list[Pair]]) -> list[Fraction]:
-    return [sum((p.b.rate - p.a.rate for p in task), Fraction()) / len(task) for task in tasks]
+    return [_mean_rate([p.b for p in task]) - _mean_rate([p.a for p in task]) for task in tasks]
+
+
+def _mean_rate(tallies: list[Tally]) -> Fraction:
+    """Exact, but summed in whole numbers, which is several times as quick as adding fractions."""
+    common = math.lcm(*[tally.scored for tally in tallies])
+    passed = sum([tally.passed * (common // tally.scored) for tally in tallies])
+    return Fraction(passed, common * len(tallies))
 
 
 def _centre_and_error(differences: list[Fraction]) -> tuple[float, float]:

@@ -6,6 +6,12 @@ _COUNTS = """
     SELECT agent, count(*) FILTER (WHERE model_unused) AS unused, count(*) AS scored
     FROM public.runs
     WHERE sweep = %(sweep)s AND outcome IN ('passed', 'failed')
+      -- Nearly always false, which an index tells without reading the runs.
+      AND EXISTS (
+          SELECT FROM store.results r JOIN store.jobs j ON j.id = r.job_id
+          JOIN store.named_cells c ON c.cell_id = j.cell_id
+          WHERE r.model_unused AND c.sweep = %(sweep)s
+      )
     GROUP BY agent
     HAVING bool_or(model_unused)
     ORDER BY agent

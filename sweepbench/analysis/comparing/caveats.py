@@ -33,8 +33,10 @@ class Caveat:
 
 def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> list[Caveat]:
     stored_a, stored_b = sweeps.load(db, a.sweep.id), sweeps.load(db, b.sweep.id)
+    # Both sides may be parts of one sweep, which is then looked at once.
+    involved = dict.fromkeys([a.sweep, b.sweep])
     messages: dict[str, Iterable[str | None]] = {
-        "incomplete": (incompleteness(db, side.sweep) for side in (a, b)),
+        "incomplete": (incompleteness(db, sweep) for sweep in involved),
         "cells": _cells(a, b, matches),
         "tasks": _tasks(a, b, matches),
         "domains": _domains(stored_a, stored_b),
@@ -43,9 +45,9 @@ def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> 
         "served_model": _served_models(a, b, matches),
         "settings": _settings(stored_a, stored_b, matches),
         "provenance": _provenance(db, a.sweep, b.sweep),
-        "model_unused": (unused_model_warning(db, side.sweep.name) for side in (a, b)),
-        "stopped_early": (stopped_early_warning(db, side.sweep.name) for side in (a, b)),
-        "overruled": (overruled_warning(db, side.sweep) for side in (a, b)),
+        "model_unused": (unused_model_warning(db, sweep.name) for sweep in involved),
+        "stopped_early": (stopped_early_warning(db, sweep.name) for sweep in involved),
+        "overruled": (overruled_warning(db, sweep) for sweep in involved),
         "reuse": (_reused(db, stored) for stored in (stored_a, stored_b)),
     }
     return [
@@ -62,7 +64,8 @@ def mixed_provenance(db: Database, sweep: FoundSweep) -> str | None:
 
 
 def _provenance(db: Database, a: FoundSweep, b: FoundSweep) -> Iterator[str | None]:
-    in_a, in_b = (provenance.of_sweep(db, sweep.id) for sweep in (a, b))
+    found = {sweep_id: provenance.of_sweep(db, sweep_id) for sweep_id in {a.id, b.id}}
+    in_a, in_b = found[a.id], found[b.id]
     yield from (_mixture(a, in_a), _mixture(b, in_b))
     # If both hold the same mixture, the warnings above have said all that there is to say.
     is_same = all(one in in_b for one in in_a) and all(one in in_a for one in in_b)

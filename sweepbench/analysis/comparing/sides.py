@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sweepbench.analysis.cells import CELL_COLUMNS, compared_axes, split_cell
+from sweepbench.analysis.cells import CELL_COLUMNS, compared_axes, split_cells
 from sweepbench.analysis.lookup import FoundSweep, nearest, require_sweep
 from sweepbench.analysis.statistics import Tally
 from sweepbench.db.connection import Database
@@ -92,20 +92,26 @@ class Match:
 def read_side(db: Database, side: Side, task_classes: Iterable[str] = ()) -> Results:
     """The side's samples by cell, of the given classes or else of all."""
     sweep, wanted = require_sweep(db, side.sweep), set(task_classes)
-    found = map(split_cell, db.run(_SAMPLES, sweep=sweep.name))
-    rows = [(cell, Sample(*rest)) for cell, rest in found]
-    for axis, name in side.choices:
-        known = sorted({_as_typed(cell[axis]) for cell, _ in rows} - {UNSET})
-        if name not in known:
-            raise SweepbenchError(
-                f"The sweep {sweep.name!r} has no {axis} named {name!r}.{nearest(name, known)}"
-            )
-        rows = [(cell, sample) for cell, sample in rows if _as_typed(cell[axis]) == name]
+    chosen = _choose_cells(db, side)
+    models, agents = (list({cell[axis] for cell in chosen}) for axis in ("model", "agent"))
     cells = defaultdict(list)
-    for cell, sample in rows:
-        if not wanted or sample.task_class in wanted:
+    for cell, rest in split_cells(db.run(_SAMPLES, sweep=sweep.name, models=models, agents=agents)):
+        sample = Sample(*rest)
+        if cell in chosen and (not wanted or sample.task_class in wanted):
             cells[cell].append(sample)
     return Results(side, sweep, dict(sorted(cells.items())))
+
+
+def _choose_cells(db: Database, side: Side) -> set[Cell]:
+    cells = [cell for cell, _ in split_cells(db.run(_CELLS, sweep=side.sweep))]
+    for axis, name in side.choices:
+        known = sorted({_as_typed(cell[axis]) for cell in cells} - {UNSET})
+        if name not in known:
+            raise SweepbenchError(
+                f"The sweep {side.sweep!r} has no {axis} named {name!r}.{nearest(name, known)}"
+            )
+        cells = [cell for cell in cells if _as_typed(cell[axis]) == name]
+    return set(cells)
 
 
 def _as_typed(label: Label) -> str:
@@ -157,6 +163,10 @@ def _tasks_by_dataset(results: Results) -> dict[str, set[str]]:
     return dict(tasks)
 
 
+_CELLS = f"""
+    SELECT {CELL_COLUMNS} FROM store.named_cells AS c
+    WHERE sweep = %(sweep)s AND EXISTS (SELECT FROM store.jobs WHERE cell_id = c.cell_id)
+"""
 _SAMPLES = f"""
     SELECT
         {CELL_COLUMNS}, task_fingerprint, task_id, task_class,
@@ -173,7 +183,7 @@ _SAMPLES = f"""
         min(job_id) FILTER (WHERE outcome = 'failed'),
         simulated, is_control
     FROM public.runs, LATERAL (VALUES (outcome IN ('passed', 'failed'))) AS run (is_scored)
-    WHERE sweep = %(sweep)s
+    WHERE sweep = %(sweep)s AND model = ANY (%(models)s) AND agent = ANY (%(agents)s)
     GROUP BY {CELL_COLUMNS}, task_id, task_fingerprint, task_class, simulated, is_control
     ORDER BY task_id, task_fingerprint
 """

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cells
 from sweepbench.analysis.comparing.sides import Match
 from sweepbench.analysis.explaining.divergence import Divergence, first_divergence
 from sweepbench.db.connection import Database
@@ -67,7 +67,7 @@ class NewFailures:
 
     def _job_ids(self, sweep: str, outcome: str) -> dict[tuple[Cell, str], list[int]]:
         found: dict[tuple[Cell, str], list[int]] = defaultdict(list)
-        rows = map(split_cell, self._db.run(_JOB_IDS, sweep=sweep, outcome=outcome))
+        rows = split_cells(self._db.run(_JOB_IDS, sweep=sweep, outcome=outcome))
         for cell, (fingerprint, is_control, job_ids) in rows:
             found[_key(cell, fingerprint, is_control)] += job_ids
         return found

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cells
 from sweepbench.db.connection import Database
 from sweepbench.spec.grid.cell import Cell
 
@@ -42,7 +42,7 @@ def read_failed_runs(db: Database, sweep: str, limit: int) -> list[FailedRun]:
 
     Each cell and reason takes its turn, and a task's first failure comes before its repeats.
     """
-    rows = map(split_cell, db.run(_FAILED, sweep=sweep, most=limit))
+    rows = split_cells(db.run(_FAILED, sweep=sweep, most=limit))
     return [FailedRun(cell, *rest) for cell, rest in rows]
 
 
