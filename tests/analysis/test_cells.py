@@ -8,7 +8,7 @@ from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep
 
 CELL = {"dataset": "tasks", "model": "small", "agent": "react", "domain_count": 4}
-CELL |= {"position": "middle", "distractor_parts": "tools"}
+CELL |= {"position": "middle", "distractor_parts": "tools", "axes": {}}
 
 
 def test_all_json_gives_a_cell_as_the_columns_of_the_views(db, servers):
@@ -21,7 +21,7 @@ def test_all_json_gives_a_cell_as_the_columns_of_the_views(db, servers):
     assert compared["gaps"][0]["cell_a"] == compared["flips"][0]["cell_b"] == CELL
     assert printed(check, "a", "--min-pass-rate", 1)["findings"][0]["cell"] == CELL
     shown = printed(show, job_id)
-    assert list(shown.items())[2:8] == list(CELL.items())
+    assert list(shown.items())[2:9] == list(CELL.items())
     assert "cell" not in shown
 
 
