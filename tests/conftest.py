@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -27,6 +28,8 @@ def pytest_configure():
         is_risky = name in _KEYS or name.startswith(_SETTINGS) or name.endswith("_API_KEY")
         if is_risky and not name.startswith("SWEEPBENCH_TEST_"):
             del os.environ[name]
+    # As if the environment were activated, so that an agent's `python` has the agent's libraries.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -28,8 +28,7 @@ SPEC = {
 
 @pytest.fixture(scope="module")
 def fleet_environment():
-    # The tutorial's agent is started as `python`, which must be one that has OpenAI's client.
-    return KEY | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    return KEY
 
 
 @pytest.fixture(autouse=True)

@@ -50,6 +50,7 @@ def test_outcomes_follow_the_first_judge_until_the_second_is_adopted(fleet, tmp_
         assert len(provider.seen(model="strict")) == 5
 
 
+@pytest.mark.slow
 def test_a_judge_that_fails_changes_nothing_and_a_rerun_asks_only_for_the_rest(fleet, tmp_path):
     with Provider() as provider:
         assert (

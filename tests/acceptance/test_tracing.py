@@ -15,6 +15,7 @@ def langsmith():
         yield sink
 
 
+@pytest.mark.slow
 def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith, tmp_path):
     url, received = langsmith
     account = {

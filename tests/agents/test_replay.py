@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.support.fleet import SHORT_TIMINGS, Fleet
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import call, hang, text
@@ -36,6 +38,7 @@ def any_kind(request):
     return text('Action: look_up\nAction Input: {"item": 1}')
 
 
+@pytest.mark.slow
 def test_a_resumed_job_pays_only_for_the_call_that_was_in_flight(servers, tmp_path):
     (tmp_path / "agent.py").write_text(AGENT)
     own = [{"name": name, "factory": f"agent.py:{name}"} for name in ("build", "broken")]

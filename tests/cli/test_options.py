@@ -11,7 +11,8 @@ from sweepbench.options import SweepOptions
 
 FLAGS = "--name n --model a/b --model c/d --judge e/f --max-tasks 3 --fresh --workers 5"
 GIVEN = {"name": "n", "models": ["a/b", "c/d"], "judge": "e/f", "max_tasks": 3, "fresh": True}
-KEYWORDS = [*GIVEN, "workers", "concurrency"]
+KEYWORDS = ["name", "models", "judge", "user_model", "max_tasks", "fresh", "reuse"]
+KEYWORDS += ["workers", "concurrency"]
 
 
 class Loading(Exception):
@@ -42,7 +43,7 @@ def test_flags_and_keywords_give_the_same_options(no_loading, name, flags, keywo
 def test_the_api_shows_its_keywords_and_refuses_others(name):
     function = getattr(sweepbench, name)
     parameters = inspect.signature(function).parameters
-    assert list(parameters)[:8] == ["spec", *KEYWORDS]
+    assert list(parameters)[:10] == ["spec", *KEYWORDS]
     assert ("allow_incomplete" in parameters) == (name == "run")
     assert str(parameters["max_tasks"]) == "max_tasks: int | None = None"
     with pytest.raises(TypeError, match=rf"{name}\(\) got an unexpected keyword argument 'model'"):

@@ -146,6 +146,7 @@ def test_reuse_borrows_the_users_replies_and_another_user_is_noticed(sweep):
         run(old, params={"temperature": 1})
 
 
+@pytest.mark.slow
 def test_a_killed_conversation_pays_only_for_the_call_in_flight(servers, tmp_path):
     def is_caught(request):
         """One job waits for the user's second message, and the other for the reply to it."""

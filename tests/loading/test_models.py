@@ -96,7 +96,10 @@ def test_secrets_are_refused_and_never_echoed(change):
         ({"model": "m", "base_url": URL, "api_key_env": "${KEY}"}, "without the $"),
         ({"model": "m", "base_url": URL, "simulate": {}}, "only a simulated model"),
         ({"provider": "sim", "params": {"max_tokens": 9}}, "Set max_output_tokens"),
-        ({"provider": "sim", "params": {"extra_body": {"stream": True}}}, "never streamed"),
+        (
+            {"provider": "sim", "params": {"extra_body": {"stream": True}}},
+            "Write `stream: true` beside",
+        ),
         ({"provider": "sim", "params": {"tools": []}}, "come from the domains"),
         ({"provider": "sim", "params": {"n": 2}}, "Use `repeats`"),
         ({"provider": "sim", "temperature": 0}, "under `params`"),

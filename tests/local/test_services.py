@@ -222,6 +222,8 @@ def test_closing_the_terminal_of_run_pauses_its_sweep(home, tmp_path):
 
             wait_until(has_begun, 2 * PATIENCE_SECONDS, what="the first call")
             os.close(window)
-            wait_until(lambda: '"paused"' in cli("status", "closed", "--json").stdout)
-            hold.release()
+            # Whoever leaves the stack last waits for the call in flight, so it is let go first.
+            with local_stack() as stack:
+                wait_until(lambda: query(stack, "SELECT state FROM sweeps") == [("paused",)])
+                hold.release()
             assert run.wait(PATIENCE_SECONDS) != 0

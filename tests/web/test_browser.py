@@ -4,7 +4,6 @@ import os
 import re
 import threading
 from contextlib import closing, contextmanager
-from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -82,7 +81,15 @@ def opened(browser, world, size="desktop", scheme="light"):
     assert faults == []
 
 
-@pytest.mark.parametrize(("size", "scheme"), list(product(SIZES, ("light", "dark"))))
+@pytest.mark.parametrize(
+    ("size", "scheme"),
+    [
+        ("desktop", "light"),
+        ("phone", "dark"),
+        pytest.param("desktop", "dark", marks=pytest.mark.slow),
+        pytest.param("phone", "light", marks=pytest.mark.slow),
+    ],
+)
 def test_each_page_fits_and_keeps_text_inert(browser, world, size, scheme):
     passed, failed = world.jobs[FIRST, "t2"], world.jobs[LIVE, "t2"]
     pages = {

@@ -26,9 +26,8 @@ WORK = """
 """
 
 
-@pytest.mark.parametrize(
-    ("cpu", "limit"), [(0.04, 0.3), pytest.param(0.2, 5, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("cpu", "limit"), [(0.04, 0.3), (0.2, 5)])
 def test_32_tools_and_checks_that_need_the_cpu_all_get_their_time(sweep, cpu, limit):
     together = threading.Barrier(32)
     play(sweep, lambda _: together.wait(60) * 0 or call("work", {"seconds": cpu}))
@@ -73,7 +72,7 @@ def busy_threads(count):
             done.set()
 
 
-@pytest.mark.parametrize("others", [0, 2])
+@pytest.mark.parametrize("others", [0, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("for_ever", [spin, poll, threading.Event.wait, run_a_busy_program])
 def test_what_never_ends_runs_out_of_time_at_any_load(for_ever, others):
     began = time.monotonic()
@@ -82,6 +81,7 @@ def test_what_never_ends_runs_out_of_time_at_any_load(for_ever, others):
     assert time.monotonic() - began >= 0.15
 
 
+@pytest.mark.slow
 def test_a_sleep_counts_in_full_on_a_busy_worker():
     with busy_threads(8):
         assert within(0.6, lambda: time.sleep(0.3) or "rested") == "rested"
