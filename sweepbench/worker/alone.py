@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from sweepbench import waiting
+from sweepbench import scratch, waiting
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Interrupted
@@ -73,6 +73,7 @@ def _main(servers: Servers, timing: Timing, name: str, claim: Claim, orders: Con
     with runtime.leases.holding(claim, time.monotonic()) as lease:
         runtime.start_heartbeat()
         attempt(runtime, claim, lease)
+    scratch.clear()
     os._exit(0)  # A normal exit would wait for any thread that a tool left behind.
 
 

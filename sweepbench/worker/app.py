@@ -15,7 +15,7 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
-from sweepbench import waiting
+from sweepbench import scratch, waiting
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app
 from sweepbench.db import schema
 from sweepbench.db.connection import Database
@@ -87,6 +87,7 @@ class Worker:
         self._ready = False
         with suppress(DBAPIError):
             workers.withdraw(self._runtime.db, self._runtime.name)
+        scratch.clear()
         if self._mismatch:
             log.error("%s", self._mismatch)
         elif self._restart:

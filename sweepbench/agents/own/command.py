@@ -4,7 +4,6 @@ import json
 import os
 import selectors
 import signal
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from langchain_core.runnables import RunnableConfig
 
-from sweepbench import waiting
+from sweepbench import scratch, waiting
 from sweepbench.agents.gateway.access import Access, open_gateway
 from sweepbench.agents.own.contract import agent_crashed, task_for
 from sweepbench.agents.own.variables import clean_environment, without_secrets
@@ -77,17 +76,17 @@ def _run(
     with _places_lock:
         places = _places()
     with waiting.locked(places), ExitStack() as stack:
-        folder = Path(tempfile.mkdtemp(prefix="sweepbench-agent-"))
+        folder = scratch.new_folder("agent")
         stack.callback(remove_folder, str(folder))
-        task, work, scratch = folder / "task.json", folder / "work", folder / "tmp"
+        task, work, temporary = folder / "task.json", folder / "work", folder / "tmp"
         task.write_text(json.dumps(task_for(episode, messages, access.system_prompt)))
         (folder / "prompt").write_bytes(prompt.encode())
-        scratch.mkdir()
+        temporary.mkdir()
         _copy(episode.assignment.resources.code[agent.files_key], work)
         program, *arguments = agent.command
         running = supervised(
             [program, *(word.replace("{prompt}", prompt) for word in arguments)],
-            environment | {"SWEEPBENCH_TASK": str(task), "TMPDIR": str(scratch)},
+            environment | {"SWEEPBENCH_TASK": str(task), "TMPDIR": str(temporary)},
             folder=folder,
             cwd=work,
             stdin=stack.enter_context((folder / "prompt").open("rb")),

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO, TypeVar
 
-from sweepbench import waiting
+from sweepbench import scratch, waiting
 from sweepbench.db.storable import storable
 from sweepbench.episode.environments.in_process import InProcessEnvironment
 from sweepbench.episode.environments.mcp_pipes import over_pipes
@@ -79,7 +79,7 @@ class McpEnvironment:
             self.folder = None
 
     def _make_folder(self) -> Path:
-        folder = Path(tempfile.mkdtemp(prefix="sweepbench-mcp-")).resolve()
+        folder = scratch.new_folder("mcp")
         # This keeps the folder from before `setup` until after `teardown`, and no longer.
         keeper = supervised(["true"], {"PATH": os.defpath}, folder=folder)
         self._stack.enter_context(keeper)
@@ -97,12 +97,12 @@ class McpEnvironment:
     def _start(self, settings: McpSettings) -> Transport:
         command, environment = server.command_of(settings), server.environment_of(settings)
         self._log = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        scratch = Path(tempfile.mkdtemp(prefix="sweepbench-mcp-"))
+        temporary = scratch.new_folder("mcp")
         process = self._stack.enter_context(
             supervised(
                 command,
-                {"TMPDIR": str(scratch)} | environment,
-                folder=scratch,
+                {"TMPDIR": str(temporary)} | environment,
+                folder=temporary,
                 cwd=self.folder,
                 stdin=subprocess.PIPE,
                 stderr=self._log,

@@ -4,16 +4,13 @@ A snapshot is a package with a unique name. Its modules get an `__import__` of t
 sends `import db` to the snapshot's db.py, so neither `sys.path` nor a plain name is ever touched.
 """
 
-import atexit
 import builtins
 import hashlib
 import importlib
 import importlib.util
 import os
 import re
-import shutil
 import sys
-import tempfile
 import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +20,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from sweepbench import scratch
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.spec.domain import Code
 from sweepbench.spec.study import Resources
@@ -132,8 +130,7 @@ class _Snapshot:
         self, package: str, entry: str, search_path: Sequence[str], files: Mapping[str, bytes]
     ) -> None:
         self._package = package
-        self._root = Path(tempfile.mkdtemp(prefix="sweepbench-code-")).resolve()
-        atexit.register(self._remove, os.getpid())
+        self._root = scratch.new_folder("code")
         for name, content in files.items():
             path = (self._root / name).resolve()
             if not path.is_relative_to(self._root):
@@ -190,11 +187,6 @@ class _Snapshot:
         if isinstance(error, SyntaxError) and error.filename:
             frames.append((error.filename, error.lineno))
         return frames
-
-    def _remove(self, owner: int) -> None:
-        # A forked child shares the folder, and must leave it to its parent.
-        if os.getpid() == owner:
-            shutil.rmtree(self._root, ignore_errors=True)
 
 
 class _Loader(SourceFileLoader):
