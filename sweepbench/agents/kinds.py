@@ -8,6 +8,7 @@ from langchain_core.runnables import RunnableConfig
 from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
+from sweepbench import imports
 from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
 from sweepbench.agents.own import command, contract, url
 from sweepbench.episode.conversation import Respond
@@ -29,7 +30,8 @@ class Agent(Protocol):
 
 def _open_factory(episode: Episode, config: RunnableConfig) -> AbstractContextManager[Respond]:
     # Imported only when needed, since it loads OpenAI's client, which is slow and large.
-    from sweepbench.agents.own import factory
+    with imports.one_at_a_time:
+        from sweepbench.agents.own import factory
 
     return factory.open_agent(episode, config)
 

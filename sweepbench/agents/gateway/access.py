@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
+from sweepbench import imports
 from sweepbench.agents.gateway.session import Session
 from sweepbench.agents.own.relay import Relay
 from sweepbench.episode.episode import Episode
@@ -82,7 +83,8 @@ def open_gateway(episode: Episode) -> Iterator[Access]:
     # The server's libraries are slow to load, and most workers never need them. The clock leaves
     # that wait out of the agent's latency.
     with episode.clock.timing():
-        from sweepbench.agents.gateway.server import shared_server
+        with imports.one_at_a_time:
+            from sweepbench.agents.gateway.server import shared_server
 
         server = shared_server()
     token = f"sweepbench-{secrets.token_hex(24)}"

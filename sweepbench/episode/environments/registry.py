@@ -1,5 +1,6 @@
 """Chooses the kind of environment for a domain. No other code knows which kinds there are."""
 
+from sweepbench import imports
 from sweepbench.episode.environments.in_process import InProcessEnvironment
 from sweepbench.episode.environments.journal import Recovery
 from sweepbench.episode.environments.protocol import Environment, EnvironmentConfig
@@ -12,7 +13,8 @@ def environment_for(config: EnvironmentConfig) -> Environment:
     """Build the environment that `config.domain` asks for, without opening it."""
     if config.domain.mcp:
         # The SDK takes a second to import.
-        from sweepbench.episode.environments.mcp_server import McpEnvironment
+        with imports.one_at_a_time:
+            from sweepbench.episode.environments.mcp_server import McpEnvironment
 
         return McpEnvironment(config)
     if config.domain.tau2:
