@@ -4,8 +4,10 @@ from random import Random
 
 import pytest
 
-from benchmarks import chaos, chaos_resume
-from benchmarks.chaos_faults import draw_faults
+from benchmarks import chaos_resume
+from benchmarks.chaos.faults import draw_faults
+from benchmarks.chaos.measuring import Setup, measure
+from benchmarks.chaos.work import MIX
 from benchmarks.harness import Figures
 
 # The others cost a worker's start or a long wait each, and have tests of their own.
@@ -15,14 +17,27 @@ QUICK_FAULTS = [
 ]
 
 
-def test_a_short_storm_ends_like_a_calm_run(tmp_path):
-    setup = chaos.Setup(jobs=100, slots=8, schedulers=1, durable=False)
-    faults, figures = draw_faults(Random(1), len(QUICK_FAULTS), QUICK_FAULTS), Figures()
-    storm = chaos.measure(setup, faults, tmp_path, figures)
-    assert {result[0] for result in storm.results.values()} == {"passed", "failed"}
+def outcomes_after(setup, faults, folder):
+    """Fails unless every check of the benchmark holds."""
+    figures = Figures()
+    storm = measure(setup, faults, folder, figures)
     with pytest.raises(SystemExit) as ended:
         figures.exit()
     assert ended.value.code == 0
+    return {result[0] for result in storm.results.values()}
+
+
+def test_a_short_storm_ends_like_a_calm_run(tmp_path):
+    setup = Setup(jobs=100, slots=8, schedulers=1, durable=False)
+    faults = draw_faults(Random(1), len(QUICK_FAULTS), QUICK_FAULTS)
+    assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed"}
+
+
+@pytest.mark.slow
+def test_every_kind_of_work_ends_like_a_calm_run(tmp_path):
+    setup = Setup(jobs=60, mix=tuple(MIX), schedulers=1, durable=False)
+    faults = ["break_off_replies", "kill_a_worker", "make_postgres_read_only"]
+    assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed", "skipped"}
 
 
 @pytest.mark.slow

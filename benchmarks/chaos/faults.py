@@ -8,15 +8,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from benchmarks.chaos_sweep import KEY, SWEEP, Mishaps, plan_of
+from benchmarks.chaos.books import Mishaps
+from benchmarks.chaos.script import BREAKS, STALLS, STREAM_BREAKS
+from benchmarks.chaos.work import KEY, POISON, plan_of
 from sweepbench.broker import QUEUE, RUN_JOB, celery_app, redis_client
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.scheduler.planning.submit import submit
 from tests.support.fleet import wait_until
 from tests.support.trial import living
-
-POISON = "if item == 1: os.kill(os.getpid(), signal.SIGKILL)"
 
 
 @dataclass(eq=False)
@@ -32,9 +32,11 @@ class Seat:
 class Cluster:
     """A fault that lasts is healed later, so the next one may strike while it is still on."""
 
-    def __init__(self, fleet, private, provider, plan, hosts, *, slots, schedulers, random):
+    def __init__(
+        self, fleet, private, provider, plan, hosts, leftovers, *, slots, schedulers, random
+    ):
         self.fleet, self.private, self.provider, self.plan = fleet, private, provider, plan
-        self.mishaps = Mishaps()
+        self.mishaps, self.leftovers = Mishaps(), leftovers
         self.poisoned = []
         self._seats = [Seat(host) for host in hosts]
         self._slots, self._schedulers, self._random = slots, schedulers, random
@@ -51,6 +53,16 @@ class Cluster:
             if time.monotonic() > deadline:
                 raise SystemExit(f"Nothing moved for {seconds} s.\n{self.fleet.all_logs(8)}")
             time.sleep(0.05)
+
+    def submit(self, names):
+        for plan in [plan_of(name, self.fleet.logs, self.provider) for name in names]:
+            self._need("postgres", "provider")
+            with self._new_connection() as db:
+                submit(db, plan)
+
+    def has_ended(self, sweep):
+        statement = "SELECT FROM store.sweeps WHERE name = %(sweep)s AND state = 'finished'"
+        return not self._healings and self.fleet.db.run_with_retry(statement, sweep=sweep)
 
     def is_finished(self):
         if self._healings:
@@ -78,7 +90,7 @@ class Cluster:
             if seat.process is None:
                 seat.key, seat.draining = f"key-of-worker-{next(self._numbers)}", False
                 prefix = seat.host.prefix if seat.host else ()
-                environment = {KEY: seat.key}
+                environment = {KEY: seat.key, "TMPDIR": self.leftovers.scratch}
                 seat.process = self.fleet.start_worker(
                     self._slots, environment=environment, prefix=prefix
                 )
@@ -134,12 +146,12 @@ class Cluster:
         self._break(seat, (1.3, 2.2), heal)
 
     def kill_a_worker(self):
-        self._at_work().process.kill()
+        self.leftovers.kill_alone(self._at_work().process)
 
     def kill_all_workers(self):
         self._at_work()
         for seat in self._seats:
-            seat.process.kill()
+            self.leftovers.kill_alone(seat.process)
 
     def drain_a_worker(self):
         seat = self._at_work()
@@ -199,7 +211,7 @@ class Cluster:
         self._need("postgres", "redis")
         self._at_work()
         for process in living(self.fleet.processes):
-            process.kill()
+            self.leftovers.kill_alone(process)
         for server in (self.private.postgres, self.private.redis):
             server.kill()
             server.start()
@@ -232,23 +244,24 @@ class Cluster:
         self._break("sweep", (0, 0.6), resume)
 
     def stall_the_model(self):
-        self.provider.script.stalls += [{"delay_seconds": 600}, {"seconds_per_byte": 1}]
+        self.provider.script.spoilers += STALLS
 
     def break_off_replies(self):
-        self.provider.script.stalls += [{"reset_after": 20}] * 5
+        self.provider.script.spoilers += BREAKS
+        self.provider.script.stream_spoilers += STREAM_BREAKS * 2
 
     def take_the_provider_down(self):
         outage = self.provider.script.outage
-        self._need("provider")
+        # An outage during a model's first probe pauses it, by design, until someone resumes it.
+        unprobed = "SELECT FROM store.models WHERE state <> 'ready'"
+        self._need("provider", "postgres")
+        self.until(lambda: not self.fleet.db.run_with_retry(unprobed))
         outage.set()
         self._break("provider", (0.5, 2), outage.clear)
 
     def submit_a_job_that_kills(self):
-        self._need("postgres")
-        self.poisoned.append(f"{SWEEP}-poison-{len(self.poisoned) + 1}")
-        plan = plan_of(self.fleet.logs, self.provider, 1, self.poisoned[-1], POISON)
-        with self._new_connection() as db:
-            submit(db, plan)
+        self.poisoned.append(f"{POISON}-{len(self.poisoned) + 1}")
+        self.submit(self.poisoned[-1:])
 
     def _new_connection(self):
         """As a command would make: an older one may date from before a restart."""

@@ -1,0 +1,1 @@
+"""Runs sweeps through random faults, and holds them to the guarantees."""

@@ -1,0 +1,166 @@
+"""The books of one chaos run: what the provider saw, held against what Postgres stored."""
+
+import re
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from benchmarks.chaos.work import POISON, call_of, job_of, kind_of
+from sweepbench.worker.outages import TEST_PROMPT
+
+
+@dataclass
+class Mishaps:
+    """What befell each worker process, by its key."""
+
+    killed: set = field(default_factory=set)
+    # (key, from, until, whether it was cut off rather than frozen), on `time.monotonic`.
+    absences: list = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Books:
+    rows: int
+    # By sweep, task, model and domain count.
+    results: dict
+    # What each sweep with a goal has settled on.
+    answers: dict
+    # By kind of work, the jobs that took more than one attempt.
+    taken_up_again: Counter
+    calls: int
+    # Sent, and not yet journalled, when its worker was killed or while it was away.
+    in_flight: int
+    # Already past the last look at the lease when the worker went, and arriving on its return.
+    on_the_way_out: int
+    spoiled: int
+    repeated: int
+    repeated_without_cause: list
+    replies_missing: list
+    replies_stored_twice: int
+    acted_on_unstored: list
+    late_replies_stored: int
+    dollars_off: float
+    processes_left: list
+    folders_left: list
+    files_left: list
+
+
+def read_books(db, requests, spoiled, mishaps, processes_left, folders_left, files_left):
+    """Holds the journal against the provider's log, request by request."""
+    clock = time.monotonic() - time.time()
+    journal = db.run_with_retry(
+        """
+        SELECT substring(k.response FOR 2000), extract(epoch FROM k.received_at),
+               j.attempt_errors @> jsonb_build_array(jsonb_build_object('attempt', k.attempt))
+        FROM store.calls k LEFT JOIN store.jobs j ON j.id = k.job_id
+        """
+    )
+    stored_at = {_reply_number(response): float(at) + clock for response, at, _ in journal}
+    of_lost_leases = {_reply_number(response) for response, _, lost in journal if lost}
+    unstored = {request for request in requests if request.number not in stored_at}
+
+    at_kills = {request for request in unstored if _key(request) in mishaps.killed}
+    while_away, may_be_lost, leaving = set(), set(), set()
+    for key, start, end, is_cut in mishaps.absences:
+        own = [request for request in requests if _key(request) == key]
+        caught = {r for r in own if r.at < end and stored_at.get(r.number, end) > start}
+        while_away |= caught
+        leaving |= {r for r in _first_after(end, own, caught) if r.number in of_lost_leases}
+        may_be_lost |= caught if is_cut else set()
+    in_flight = at_kills | while_away
+
+    by_call = defaultdict(list)
+    # A job whose call keeps failing sends its model a test, which repeats no job's call.
+    for request in (r for r in requests if r.text != TEST_PROMPT or r.functions):
+        by_call[call_of(request)].append(request)
+    repeats = [same for same in by_call.values() if len(same) > 1]
+    excused = in_flight | set(spoiled)
+    leaving = {r for same in repeats for r in same if r in leaving and r not in excused}
+    excused |= leaving
+
+    runs = db.run_with_retry(
+        """
+        SELECT sweep, task_id, model, domain_count,
+               outcome, reason, md5(reply), input_tokens, output_tokens, cost_usd, attempts
+        FROM runs
+        """
+    )
+    [(spent, charged_off)] = db.run_with_retry(
+        """
+        SELECT sum(spent_usd) * 1000000, sum(abs(charged_usd - spent_usd - unsettled_usd))
+        FROM sweeps v JOIN store.sweeps s ON s.name = v.sweep JOIN store.budgets ON sweep_id = s.id
+        """
+    )
+    usages = [request.usage for request in requests if request.number in stored_at]
+    billed = sum(2 * usage["prompt_tokens"] + 10 * usage["completion_tokens"] for usage in usages)
+    return Books(
+        rows=sum(kind_of(run.sweep) != POISON for run in runs),
+        results={run[:4]: run[4:-1] for run in runs},
+        answers=_answers(db),
+        taken_up_again=Counter(kind_of(run.sweep) for run in runs if run.attempts > 1),
+        calls=len(requests),
+        in_flight=len(in_flight - set(spoiled)),
+        on_the_way_out=len(leaving),
+        spoiled=len(spoiled),
+        repeated=sum(len(same) - 1 for same in repeats),
+        repeated_without_cause=[
+            _describe(same) for same in repeats if len(set(same) - excused) > 1
+        ],
+        replies_missing=[_describe([r]) for r in unstored - at_kills - may_be_lost - set(spoiled)],
+        replies_stored_twice=len(journal) - len(stored_at),
+        acted_on_unstored=_acted_on(unstored - set(spoiled) - may_be_lost, requests, by_call),
+        late_replies_stored=len(while_away - unstored),
+        dollars_off=float(abs(spent - billed) / 1000000 + charged_off),
+        processes_left=processes_left,
+        folders_left=folders_left,
+        files_left=files_left,
+    )
+
+
+def _answers(db):
+    rows = db.run_with_retry(
+        """
+        SELECT sweep, concat_ws(' ', model, standing, scored) FROM standings WHERE settled
+        UNION ALL
+        SELECT sweep, ROW(holds_at, breaks_at, breaks_from, breaks_to, faults)::text
+        FROM breaking_points WHERE settled
+        """
+    )
+    answers = defaultdict(set)
+    for sweep, part in rows:
+        answers[sweep].add(part)
+    return dict(answers)
+
+
+def _reply_number(response):
+    return int(re.search(rb'"reply-(\d+)"', response)[1])
+
+
+def _describe(same):
+    """A call, with who sent it each time and when, to be looked up in the workers' logs."""
+    clock = time.time() - time.monotonic()
+    sent = [f"{_key(r)} {time.strftime('%X', time.localtime(r.at + clock))}" for r in same]
+    return call_of(same[0]), sent
+
+
+def _key(request):
+    headers = request.headers
+    return headers.get("x-api-key") or headers["authorization"].removeprefix("Bearer ")
+
+
+def _first_after(moment, own, caught):
+    """The first request after a worker's return, for each job that had no call in flight."""
+    first = {}
+    for request in own:
+        if moment <= request.at:
+            first.setdefault(job_of(request), request)
+    busy = {job_of(request) for request in caught}
+    return {request for job, request in first.items() if job not in busy}
+
+
+def _acted_on(unstored, requests, by_call):
+    """A kill excuses only a job's last call: a worker that journalled late would show here."""
+    last = {(_key(request), job_of(request)): request for request in requests}
+    went_on = [[r] for r in unstored if r.role != "probe" and last[_key(r), job_of(r)] is not r]
+    never_stored = [same for same in by_call.values() if set(same) <= unstored]
+    return [_describe(same) for same in went_on + never_stored]
