@@ -71,7 +71,8 @@ def measure(figures, web, name, path):
     while not answers[-1][1]:
         time.sleep(0.2)
         answers.append(timed(web, path))
-    figures.show("first request, until its whole result", time.monotonic() - started, "{:.2f} s")
+    whole = time.monotonic() - started
+    figures.show("first request, until its whole result", whole, "{:.2f} s", under=1)
     figures.show("the slowest answer meanwhile", max(s for s, _ in answers), "{:.2f} s", under=1)
     again = statistics.median(timed(web, path)[0] for _ in range(3))
     figures.show("later requests", again, "{:.2f} s", under=1)
