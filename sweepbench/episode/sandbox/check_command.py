@@ -2,14 +2,16 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from sweepbench.episode.environments.state import domain_with_workspace
 from sweepbench.episode.sandbox import running
-from sweepbench.episode.sandbox.command import Command, Files, shell_line
+from sweepbench.episode.sandbox.command import Command, CommandResult, Files, shell_line
 from sweepbench.episode.sandbox.python import PYTEST_MODULES
 from sweepbench.episode.sandbox.workspace import Workspace, new_file
 from sweepbench.runs import Run
+from sweepbench.scoring.checks import CheckCrashed
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
 
@@ -28,6 +30,8 @@ _CONFIGURATION = re.compile(
     re.IGNORECASE,
 )
 _TRUSTED_MODULES = frozenset(PYTEST_MODULES) | sys.stdlib_module_names
+# What sh and bash say last. A name with a slash is a file, which the agent may have removed.
+_NOT_FOUND = re.compile(r"^(?:ba)?sh: .* ([^\s/]+): (?:command )?not found\s*\Z", re.MULTILINE)
 _WITH_GUARD = ["sh", "-c", f'PYTHONPATH="$PWD/{_GUARD}" exec "$@"', "sh"]
 
 
@@ -54,8 +58,19 @@ def failure_of_tests(task: Task, domain_set: DomainSet, run: Run, seconds: float
     )
     if result.succeeded:
         return None
+    _refuse_a_missing_program(line, result)
     end = result.output.strip()[-_SHOWN_CHARACTERS:]
     return f"The check command failed ({result.ending}).\n{end}".rstrip()
+
+
+def _refuse_a_missing_program(line: str | Sequence[str], result: CommandResult) -> None:
+    """No work of the agent's could pass a command whose own program is not installed."""
+    missing = _NOT_FOUND.search(result.output) if result.exit_code == 127 else None
+    if missing and missing[1] in (line.split() if isinstance(line, str) else line[:1]):
+        raise CheckCrashed(
+            f"check_command needs {missing[1]}, which the sandbox does not have. "
+            "Install it on every worker, and name it in the domain's sandbox_programs."
+        )
 
 
 def _files_to_check(task: Task, start: Files, final: Files) -> Files:

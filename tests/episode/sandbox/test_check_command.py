@@ -5,6 +5,7 @@ import pytest
 from sweepbench.episode.episode import open_episode
 from sweepbench.episode.sandbox.check_command import failure_of_tests
 from sweepbench.loading.load import load_study
+from sweepbench.scoring.checks import CheckCrashed
 from tests.support.coding import BUGGY, FIXED, HIDDEN_TEST, write_project
 from tests.support.episodes import assign
 
@@ -31,6 +32,17 @@ def test_a_fix_passes_and_no_edit_fails_with_the_end_of_the_output(failure, monk
     assert failure({"calc.py": FIXED}) is None
     assert failure({}).startswith("The check command failed (exit code 1).")
     assert "os._exit(0) ended the tests" in failure({"calc.py": "import os; os._exit(0)"})
+
+
+@pytest.mark.parametrize("command", ["cd . && no-such-runner test", ["no-such-runner", "test"]])
+def test_a_runner_that_is_not_installed_is_not_the_agents_failure(failure, command):
+    with pytest.raises(CheckCrashed, match="needs no-such-runner"):
+        failure({"calc.py": FIXED}, check_command=command)
+
+
+@pytest.mark.parametrize("command", ["./absent.sh", "bash build.sh"])
+def test_what_the_agents_own_script_lacks_is_its_failure(failure, command):
+    assert "exit code 127" in failure({"build.sh": "no-such-runner"}, check_command=command)
 
 
 def test_planted_and_edited_files_gain_nothing(failure):
