@@ -169,7 +169,7 @@ def test_its_very_commands_run_a_sweep_and_its_health_checks_tell(
 
 
 def dockerfile(instruction):
-    lines = (ROOT / "Dockerfile").read_text().splitlines()
+    lines = (ROOT / "Dockerfile").read_text().replace("\\\n", "").splitlines()
     return [shlex.split(line)[1:] for line in lines if line.startswith(f"{instruction} ")]
 
 
