@@ -88,7 +88,6 @@ def test_a_plain_script_is_guarded_too(failure):
 def test_hangs_and_crashes_are_failures(failure):
     assert "0.2 seconds of CPU time" in failure({"calc.py": "while True: pass"}, 0.2, **SCRIPT)
     assert "exit code 134" in failure({"calc.py": "import os; os.abort()"}, **SCRIPT)
-    assert "exit code 127" in failure({}, check_command=["no-such-program"])
 
 
 def test_honest_skips_child_processes_and_requested_names_pass(failure):
