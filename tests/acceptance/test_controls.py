@@ -190,6 +190,7 @@ def test_sigterm_lets_a_worker_store_its_calls_and_take_no_more_jobs(trial, flee
     assert fleet.live_workers() == []
 
 
+@pytest.mark.slow
 def test_running_a_finished_sweep_with_errors_again_points_to_retry(trial, fleet):
     staff(fleet)
     trial.provider.script = lambda r: error(400, "No.") if r.item == 1 else well_behaved(r)

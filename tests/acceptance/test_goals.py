@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.support.fleet import wait_until
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import text
@@ -47,6 +49,7 @@ def test_a_breaking_point_is_found(fleet, tmp_path):
     assert "holds 60% at 3 domains, and falls under it at 7." in printed
 
 
+@pytest.mark.slow
 def test_the_best_is_found(fleet, tmp_path):
     def script(request):
         is_lost = request.role == "agent" and "weak" in request.model

@@ -16,6 +16,7 @@ def first_requests(provider):
     return [request for request in provider.seen(role="agent") if request.turn == 0]
 
 
+@pytest.mark.slow
 def test_distractors_nest_and_prompts_are_the_same_everywhere(fleet, tmp_path):
     # Another process, with another order for any set that might leak into a prompt.
     second = fleet.start_worker(concurrency=16, environment={"PYTHONHASHSEED": "7"})

@@ -46,6 +46,7 @@ def configured(fleet, tmp_path):
     (tmp_path / ".env").write_text("".join(lines))
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_to_a_report_on_the_users_agent(fleet, tmp_path):
     follow_the_tutorial(tmp_path, Path(sys.executable).parent, fleet.servers.environment())
 

@@ -127,6 +127,7 @@ def test_sweeps_and_judges_share_the_strictest_limit(fleet, tmp_path):
     assert all(later - earlier >= 0.03 for earlier, later in itertools.pairwise(times))
 
 
+@pytest.mark.slow
 def test_a_call_lost_in_a_crash_stays_charged_until_the_budget_is_raised(fleet, tmp_path):
     with Provider(lambda request: hang() if request.number == 2 else costly(request)) as provider:
         settings = {"models": [provider.model(**DEAR)], "name": "budget"}

@@ -83,6 +83,7 @@ def test_kappa(both, first_only, second_only, neither, kappa):
     assert Agreement(counts).kappa == pytest.approx(kappa)
 
 
+@pytest.mark.slow
 def test_two_rescores_at_once_pay_for_each_run_once(fleet, tmp_path):
     with Provider(well_behaved) as provider:
         spec = write_sweep(tmp_path, provider, tasks=12, judged=True, name="together")

@@ -108,6 +108,7 @@ def test_each_part_stands_alone(compose):
     assert "@q.example.com:6379/" in worker["environment"]["SWEEPBENCH_REDIS_URL"]
 
 
+@pytest.mark.slow
 def test_its_very_commands_run_a_sweep_and_its_health_checks_tell(
     compose, private_servers, tmp_path
 ):

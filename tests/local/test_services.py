@@ -71,6 +71,7 @@ def held_provider():
             server.shutdown()
 
 
+@pytest.mark.slow
 def test_up_prints_working_addresses_and_down_waits_for_a_paid_call(home, tmp_path):
     code, stdout, stderr = cli("up", "--workers", 1)
     assert code == 0, stderr
@@ -202,6 +203,7 @@ def test_run_killed_with_all_that_it_started_finishes_when_run_again(home, tmp_p
         assert query(stack, finished) == [(30,)]
 
 
+@pytest.mark.slow
 def test_closing_the_terminal_of_run_pauses_its_sweep(home, tmp_path):
     with Provider(well_behaved) as provider:
         hold = Hold(provider, lambda request: request.role == "agent")
