@@ -10,7 +10,7 @@ def migrate() -> None:
 
     servers = configured_servers()
     with closing(Database(servers.database_url)) if servers else database() as db:
-        schema.migrate(db)
+        schema.migrate(db, notify=lambda note: say(note, stderr=True))
         say(f"The database is at schema {schema.current_revision(db)}.")
         if schema.provide_analyst_role(db):
             say(

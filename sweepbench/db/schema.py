@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,14 @@ ANALYST_ROLE = "sweepbench_analyst"
 ANALYST_PASSWORD = "SWEEPBENCH_ANALYST_PASSWORD"
 _VIEW = re.compile(r"^CREATE VIEW public\.(\w+)", re.MULTILINE)
 _REFUSED_LOGIN = re.compile("authentication failed|no password|does not exist|pg_hba")
+# Otherwise Postgres carries on with a killed command's script, and holds its locks meanwhile.
+# A server on Windows refuses the setting.
+_WATCH_THE_CLIENT = """
+    DO $$ BEGIN
+        SET LOCAL client_connection_check_interval = '250ms';
+    EXCEPTION WHEN invalid_parameter_value THEN NULL;
+    END $$
+"""
 
 
 class SchemaMismatch(SweepbenchError):
@@ -66,18 +75,28 @@ def await_current(db: Database) -> None:
     retrying(require_current, db)
 
 
-def migrate(db: Database, to: str = "head") -> None:
+def migrate(
+    db: Database, to: str = "head", *, notify: Callable[[str], None] = lambda _: None
+) -> None:
     """Upgrade in one transaction. Safe to run twice, and from two processes at once."""
     from alembic import command
 
     with db.transaction() as tx:
+        tx.run(_WATCH_THE_CLIENT)
         tx.run("SELECT pg_advisory_xact_lock(hashtext('sweepbench migrate'))")
         if (encoding := tx.run("SHOW server_encoding")[0][0]) != "UTF8":
             raise SweepbenchError(
                 f"The database's encoding is {encoding}, which cannot hold all that models write. "
                 "Create one with: CREATE DATABASE sweepbench ENCODING 'UTF8' TEMPLATE template0"
             )
-        _refuse_newer(current_revision(tx), _known_revisions())
+        revision, known = current_revision(tx), _known_revisions()
+        _refuse_newer(revision, known)
+        if revision not in (None, known[0]):
+            _refuse_live_workers(tx)
+            notify(
+                f"Migrating the database from schema {revision}. This waits for any transaction "
+                "that is open on it. Ctrl-C leaves the database as it was."
+            )
         config = alembic_config()
         config.attributes["connection"] = tx.connection
         command.upgrade(config, to)
@@ -127,4 +146,15 @@ def _refuse_newer(revision: str | None, known: list[str]) -> None:
         raise SchemaMismatch(
             f"The database is at schema {revision}, newer than this sweepbench ({known[0]}). "
             "Upgrade it here: run `pip install --upgrade .` in an up-to-date checkout."
+        )
+
+
+def _refuse_live_workers(tx: Transaction) -> None:
+    """They could not store their runs in the new tables, and would end them as errors."""
+    if live := tx.run("SELECT name FROM store.workers WHERE expires_at > now() ORDER BY name"):
+        raise SweepbenchError(
+            "The database needs migrating, but workers of the earlier release still use it "
+            f"({len(live)}, such as {live[0].name}). Stop them first: with `sweepbench down` on "
+            "the local stack, and elsewhere with SIGTERM. One that was killed counts until its "
+            "lease runs out."
         )

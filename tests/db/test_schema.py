@@ -1,5 +1,6 @@
 """The migrations against real Postgres: what they build, what they keep, and who refuses what."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -13,9 +14,10 @@ from sweepbench.db import schema, tables
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import Servers
-from tests.support.fleet import SHORT_TIMINGS, Fleet
+from tests.support.fleet import SHORT_TIMINGS, Fleet, wait_until
 from tests.support.in_process import invoke
 from tests.support.local import wait_for_text
+from tests.support.migration import locked_tables, migration_under_way
 
 SCRIPTS = ScriptDirectory.from_config(schema.alembic_config())
 REVISIONS = [script.revision for script in SCRIPTS.walk_revisions()][::-1]
@@ -133,6 +135,44 @@ def test_rows_survive_each_upgrade(empty, older):
     assert empty.run("SELECT provenance ->> 'version' FROM runs WHERE job_id = 1") == [("0.1.0",)]
     downgrade(empty, older)
     assert all_rows(empty) == before
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_an_interrupted_migration_changes_nothing_and_lets_go(
+    empty, empty_database_url, redis_url, tmp_path, number, code
+):
+    schema.migrate(empty, "0002")
+    fill_every_table(empty)
+    before = described(empty), all_rows(empty)
+    with (
+        Fleet(Servers(empty_database_url, redis_url), tmp_path) as fleet,
+        migration_under_way(fleet) as migration,
+    ):
+        migration.signal(number)
+        assert migration.wait() == code
+        # What it was waiting for is still held, so Postgres has to notice that it is gone.
+        wait_until(lambda: not locked_tables(empty), timeout=30, what="the locks to go")
+    assert migration.log.startswith("Migrating the database from schema 0002.")
+    assert "Traceback" not in migration.log
+    assert schema.current_revision(empty) == "0002"
+    assert (described(empty), all_rows(empty)) == before
+    schema.migrate(empty)
+    schema.require_current(empty)
+
+
+def test_only_a_migration_with_work_to_do_is_refused_while_workers_run(empty):
+    schema.migrate(empty, "0002")
+    empty.run("INSERT INTO store.workers VALUES ('old@host', 0, now() + interval '1 hour')")
+    with pytest.raises(SweepbenchError, match=r"old@host.*`sweepbench down`"):
+        schema.migrate(empty)
+    assert schema.current_revision(empty) == "0002"
+
+    notes = []
+    empty.run("UPDATE store.workers SET expires_at = now()")
+    schema.migrate(empty, notify=notes.append)
+    empty.run("UPDATE store.workers SET expires_at = now() + interval '1 hour'")
+    schema.migrate(empty, notify=notes.append)
+    assert len(notes) == 1
 
 
 def test_two_migrations_at_once_both_succeed(empty):
