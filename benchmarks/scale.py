@@ -28,6 +28,8 @@ MODELS, DOMAIN_COUNTS, REPEATS = 5, [1, 2, 3, 4], 5
 JOBS_PER_TASK = MODELS * len(DOMAIN_COUNTS) * REPEATS
 VIEWED_RUNS = 20_000
 DISPATCH_SECONDS = 10
+# Only goals, labels and conversations fill these, and the sweeps here have none.
+EMPTY_VIEWS = {"breaking_points", "standings", "labels", "replies"}
 
 _SCORED = "SELECT count(*) FROM store.results"
 # Among the live jobs and by the results, so that looking does not scan a million rows.
@@ -114,7 +116,7 @@ def show_views(fleet, figures):
     """Every row and column is sent to the client, on a connection with default settings."""
     views = fleet.db.run("SELECT viewname FROM pg_views WHERE schemaname = 'public' ORDER BY 1")
     with psycopg.connect(fleet.servers.database_url, autocommit=True) as connection:
-        for (view,) in views:
+        for view in (name for (name,) in views if name not in EMPTY_VIEWS):
             query, started = f"SELECT * FROM {view} WHERE sweep = 'viewed'", time.monotonic()
             rows = connection.execute(query).rowcount
             seconds = time.monotonic() - started
