@@ -8,7 +8,7 @@ COPY domains domains
 COPY datasets datasets
 COPY examples examples
 RUN python -m venv /opt/sweepbench
-RUN /opt/sweepbench/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/sweepbench/bin/pip install --no-cache-dir --constraint constraints.txt '.[all]'
 
 FROM python:3.11-slim
 # The sandbox for `shell` and `check_command`. See worker/compose.sandbox.yml.

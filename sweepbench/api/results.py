@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from sweepbench import extras
 from sweepbench.analysis.query import read_view
 from sweepbench.analysis.status import counts
 from sweepbench.api.calling import session
@@ -35,12 +36,9 @@ class Sweep:
 
     def frame(self, view: str = "pass_rates") -> "pandas.DataFrame":
         """The same rows as a data frame. Needs pandas."""
-        try:
-            import pandas
-        except ImportError as error:
-            raise ImportError(
-                "frame() needs pandas. Run `pip install pandas`, or use rows() instead."
-            ) from error
+        extras.PANDAS.require()
+        import pandas
+
         columns, rows = self._read(view)
         return pandas.DataFrame(rows, columns=columns)
 

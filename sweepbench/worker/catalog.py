@@ -12,7 +12,7 @@ from sweepbench.db.inputs import snapshots
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.episode.episode import Assignment
-from sweepbench.episode.sandbox.readiness import require_sandbox
+from sweepbench.episode.readiness import require_ready
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import Cell
@@ -61,11 +61,11 @@ class Catalog:
         assignment = Assignment(task, domain_set, agent, sweep.spec, resources, variant)
         return Job(claim, sweep, cell, model_id, variant.model(sweep.models[model_id]), assignment)
 
-    def require_sandbox(self, sweep_id: int) -> None:
-        """Raises if the sweep runs code in the sandbox, and this worker cannot provide one."""
+    def require_ready(self, sweep_id: int) -> None:
+        """Raises if this worker lacks a sandbox or an extra that the sweep needs."""
         _, resources = self._load_sweep(sweep_id, 0)
         tasks = snapshots.tasks_with_check_command(self._db, sweep_id, most=1)
-        require_sandbox(resources.domains.values(), tasks)
+        require_ready(resources.domains.values(), tasks)
 
     def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Resources]:
         sweep = sweeps.load(self._db, sweep_id)

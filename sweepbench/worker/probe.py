@@ -50,7 +50,7 @@ def probe_model(runtime: Runtime, model_id: int) -> str:
         return "ignored"
     with about(probe=claim.spec.name), runtime.leases.holding(claim, asked_at) as lease:
         try:
-            runtime.catalog.require_sandbox(claim.sweep_id)
+            runtime.catalog.require_ready(claim.sweep_id)
             return _Probe(runtime, claim, lease).make()
         except Blocked as blocked:
             log.warning("failed: %s", blocked)

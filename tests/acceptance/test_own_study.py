@@ -127,7 +127,7 @@ def test_plan_needs_no_server_and_reports_every_mistake():
 
 def test_a_frame_without_pandas_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ImportError, match="pip install pandas"):
+    with pytest.raises(ImportError, match=r"pip install 'sweepbench\[pandas\]'"):
         sweepbench.Sweep("any", "finished", True, True, {}, ()).frame()
 
 

@@ -11,6 +11,7 @@ from itertools import count
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from sweepbench import extras
 from sweepbench.episode.environments.protocol import ToolResult
 from sweepbench.episode.tau2.database import Changes, LoadedDatabase
 from sweepbench.loading.usercode.code import load_module
@@ -42,6 +43,7 @@ class LoadedDomain:
 
 
 def load_domain(code: Code) -> LoadedDomain:
+    extras.TAU2.require()
     with _loading:
         return _load(load_module(code))
 

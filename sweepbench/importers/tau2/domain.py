@@ -1,27 +1,20 @@
 """Makes a domain's folder: tau2's code and data, and a domain.yaml that describes its tools."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
+from sweepbench import extras
 from sweepbench.episode.tau2.world import LoadedDomain, World, load_domain
 from sweepbench.errors import SweepbenchError
 from sweepbench.importers.output import as_yaml
 from sweepbench.importers.tau2.checkout import Checkout, ConversationRules
 from sweepbench.spec.domain import Code
 
-_EXTRA_PACKAGES = ("addict", "toml")
 _ENTRY = "load_tau2.py"
 _LOADER = '''\
 """Loads one domain of tau2-bench, on the data in this folder whatever TAU2_DATA_DIR says."""
 
 from pathlib import Path
-
-try:
-    import addict
-    import toml
-except ImportError:
-    raise ImportError("this domain needs: pip install 'sweepbench[tau2]'") from None
 
 import tau2.utils.utils
 
@@ -70,11 +63,7 @@ class ImportedDomain:
 
 def convert_domain(checkout: Checkout, domain: str, rules: ConversationRules) -> ImportedDomain:
     files = checkout.data_files(domain)
-    if missing := [name for name in _EXTRA_PACKAGES if find_spec(name) is None]:
-        raise SweepbenchError(
-            f"tau2's tools need {' and '.join(missing)}. Run this here and on every worker:\n"
-            "  pip install 'sweepbench[tau2]'"
-        )
+    extras.TAU2.require()
     files |= checkout.modules(
         *(f"tau2.domains.{domain}.{module}" for module in ("environment", "tools")),
         *("tau2.data_model.message", "tau2.data_model.tasks", "tau2.utils.utils"),

@@ -11,6 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from sweepbench import extras
 from sweepbench.loading.diagnostics import Place, Unreadable, place_of
 from sweepbench.loading.formats.files import MEGABYTE, read_bytes
 
@@ -42,6 +43,7 @@ def read_sheets(path: Path) -> list[Sheet]:
         what = "it has a password, or is an old .xls workbook. Save it as .xlsx without one."
         raise Unreadable(place, what)
     try:
+        extras.EXCEL.require()
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             # zipfile never unpacks more than the size that an entry declares.
             size = sum(entry.file_size for entry in archive.infolist())
@@ -52,6 +54,8 @@ def read_sheets(path: Path) -> list[Sheet]:
             # openpyxl warns of each feature that it could not save again.
             warnings.simplefilter("ignore")
             return list(_Workbook(content, place).sheets())
+    except extras.MissingExtra as error:
+        raise Unreadable(place, str(error)) from None
     except Unreadable:
         raise
     except Exception:  # openpyxl has no error class of its own for a damaged file.

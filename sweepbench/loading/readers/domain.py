@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
+from sweepbench import extras
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, listing, place_of, shown
 from sweepbench.loading.formats.files import DOCUMENT_SUFFIXES, is_file, read_text
 from sweepbench.loading.formats.yaml_file import read_mapping
@@ -150,10 +151,13 @@ def _code_tools(
 
 def _tau2_code(file: Path, diagnostics: Diagnostics) -> Code | None:
     try:
+        extras.TAU2.require()
         return capture_folder(file.with_name("load_tau2.py"), without=file).code
+    except extras.MissingExtra as error:
+        diagnostics.problem(place_of(file), str(error))
     except Unreadable as error:
         diagnostics.unreadable(error)
-        return None
+    return None
 
 
 def _fixed_tools(value: Any, place: Place, diagnostics: Diagnostics) -> list[tuple[Tool, Place]]:

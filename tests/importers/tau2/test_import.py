@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from sweepbench.audit.study import audit
 from sweepbench.cli.import_ import import_
 from sweepbench.errors import SweepbenchError
-from sweepbench.importers.tau2 import domain
 from sweepbench.importers.tau2.convert import import_tau2
 from sweepbench.loading.load import load_study
 from tests.support.tau2.replay import STAND_IN
@@ -182,7 +181,7 @@ def test_wrong_arguments_get_clear_errors(tmp_path, out):
 
 
 def test_without_the_extra_the_error_says_what_to_install(out, monkeypatch):
-    monkeypatch.setattr(domain, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "addict", None)
     with pytest.raises(SweepbenchError, match=r"pip install 'sweepbench\[tau2\]'"):
         import_tau2(STAND_IN, "telecom", out)
 
