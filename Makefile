@@ -3,33 +3,46 @@ PYTHON ?= python3
 TEST_PROCESSES ?= 3
 
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile -ra
 
 # uv is several times faster. pip takes over where only pip knows the way to a package index.
 install = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt $(1) \
 	|| $(BIN)/python -m pip install --quiet --constraint constraints.txt $(1)
 
+download_pgbouncer = apt-get download -qq pgbouncer 'libevent-2.1-7*' 'libc*ares2'
+
 # Some Python images set this, and uv compiles nothing: each process would then compile every library.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-full lint browser
+.PHONY: demo test test-full lint style types pytest browser servers
 
 demo: .venv/.runtime
 	@$(BIN)/sweepbench demo
 
-test: lint browser .venv/pgbouncer
-	$(PYTEST) -m "not slow"
+# A first run of mypy takes half a minute, so it goes on beside the downloads and the tests.
+test: style
+	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS="not slow"
 
-test-full: lint browser .venv/pgbouncer
-	$(PYTEST)
+test-full: style
+	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS=
 
-lint: .venv/.dev
+pytest: servers browser .venv/pgbouncer
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile -ra -m "$(MARKS)"
+
+lint: style types
+
+style: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+
+types: .venv/.dev
 	$(BIN)/mypy
 	@# Each domain's file is a module named `tools`, so they cannot be checked together.
 	for tools in domains/*/tools.py; do $(BIN)/mypy --no-error-summary "$$tools" || exit 1; done
-	$(BIN)/lint-imports
+
+# The tests would fetch Postgres and Redis themselves, but only after the browser is installed.
+servers: .venv/.dev
+	@$(BIN)/python -c 'from sweepbench.local.servers import binaries; binaries.server_binaries(print)'
 
 # Where neither way works, the tests that need a browser skip and say so.
 browser: .venv/.dev
@@ -42,10 +55,10 @@ browser: .venv/.dev
 		|| echo "Could not install Chromium."
 
 # Unpacked and not installed, since Debian's package would start a service. Its test skips without it.
-.venv/pgbouncer: | $(BIN)/uv
+# It waits for the browser, since apt runs one command at a time.
+.venv/pgbouncer: | browser
 	@mkdir -p $@ && cd $@ && { command -v pgbouncer >/dev/null \
-		|| { [ "$$(id -u)" != 0 ] || apt-get update -qq; \
-			apt-get download -qq pgbouncer 'libevent-2.1-7*' 'libc*ares2' \
+		|| { { $(download_pgbouncer) || { apt-get update -qq && $(download_pgbouncer); }; } \
 			&& for package in *.deb; do dpkg -x "$$package" . && rm "$$package"; done; } 2>/dev/null \
 		|| echo "Could not get PgBouncer."; }
 
