@@ -1,36 +1,20 @@
 """Installed as a user would, and run in an empty folder far from the checkout."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from openpyxl import Workbook
 
+from sweepbench.binaries import fetch
+from tests.support.installing import ROOT, build_wheel, install, run
 from tests.support.tutorial import follow_the_tutorial
 
 pytestmark = pytest.mark.slow
 
-ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*.yaml"))
-UV = (sys.executable, "-m", "uv", "--quiet")
-PIP = (sys.executable, "-m", "pip", "--quiet")
-
-
-def run(*command, cwd, check=True):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    done = subprocess.run(
-        list(map(str, command)),
-        cwd=cwd,
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=900,
-    )
-    assert done.returncode == 0 or not check, f"{command}\n{done.stdout}\n{done.stderr}"
-    return done
+# Raise this when conda-forge has a newer stable release.
+NEWEST_PYTHON = "3.15"
 
 
 def committed_copy(folder):
@@ -49,29 +33,20 @@ def committed_copy(folder):
     return folder
 
 
-def with_uv_or_pip(uv_arguments, pip_arguments, cwd):
-    """uv is several times faster. pip takes over where only pip knows the way to an index."""
-    if run(*UV, *uv_arguments, cwd=cwd, check=False).returncode:
-        run(*PIP, *pip_arguments, cwd=cwd)
-
-
 @pytest.fixture(scope="module", params=["wheel", "git"])
 def programs(request, tmp_path_factory):
     """The `bin` folder of a new environment, whose source has been deleted."""
     folder = tmp_path_factory.mktemp(request.param)
-    source, python = committed_copy(folder / "source"), folder / "venv" / "bin" / "python"
+    source = committed_copy(folder / "source")
     requirement = f"git+{source.as_uri()}"
     if request.param == "wheel":
-        with_uv_or_pip(["build", "-o", "dist"], ["wheel", "--no-deps", "-w", "dist", "."], source)
-        [requirement] = source.glob("dist/*.whl")
-    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
-    install = ["install", "--constraint", ROOT / "constraints.txt", requirement]
-    with_uv_or_pip(["pip", *install, "--python", python], ["--python", python, *install], folder)
+        requirement = build_wheel(source, source / "dist")
+    programs = install(requirement, folder / "venv")
     shutil.rmtree(source)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SWEEPBENCH_HOME", str(folder / "home"))
-        yield python.parent
-        run(python.parent / "sweepbench", "down", cwd=folder)
+        yield programs
+        run(programs / "sweepbench", "down", cwd=folder)
     shutil.rmtree(folder / "venv")
 
 
@@ -97,3 +72,36 @@ def test_every_bundled_example_runs(programs, tmp_path):
     run(sweepbench, "down", cwd=tmp_path)
     assert sorted(row["sweep"] for row in rows) == sorted(f"short-{name}" for name in EXAMPLES)
     assert "overload" in EXAMPLES
+
+
+def test_the_demo_runs_on_the_newest_python(tmp_path, monkeypatch):
+    monkeypatch.setenv("SWEEPBENCH_HOME", str(tmp_path / "home"))
+    python = fetch(f"python-{NEWEST_PYTHON}", (f"python {NEWEST_PYTHON}.*",)) / "python"
+    wheel = build_wheel(ROOT, tmp_path / "dist")
+    # A dependency with no wheel for this Python would need a compiler, which users may not have.
+    programs = install(f"{wheel}[all]", tmp_path / "venv", "--only-binary=:all:", python=python)
+    version = run(programs / "python", "--version", cwd=tmp_path).stdout
+    assert version.startswith(f"Python {NEWEST_PYTHON}.")
+
+    done = run(programs / "sweepbench", "demo", cwd=tmp_path)
+    assert "Warning" not in done.stderr
+    assert "steady" in (tmp_path / "sweepbench-demo.html").read_text()
+    query = "SELECT DISTINCT outcome FROM runs ORDER BY 1"
+    rows = run(programs / "sweepbench", "sql", query, "--format", "json", cwd=tmp_path).stdout
+    assert json.loads(rows) == [{"outcome": "failed"}, {"outcome": "passed"}]
+    shutil.rmtree(tmp_path / "venv")
+
+
+def test_the_command_that_a_missing_extra_names_installs_it(tmp_path):
+    programs = install(build_wheel(ROOT, tmp_path / "dist"), tmp_path / "venv", "pip")
+    book = Workbook()
+    book.active.append(["task_id", "prompt", "gold_end_state"])
+    book.active.append(["capital", "What is the capital of Peru?", "Lima"])
+    book.save(tmp_path / "quiz.xlsx")
+    (tmp_path / "spec.yaml").write_text("{models: [sim/dry], datasets: [quiz.xlsx]}")
+    plan = (programs / "sweepbench", "plan", "spec.yaml")
+
+    refusal = run(*plan, cwd=tmp_path, check=False).stderr
+    run("sh", "-c", refusal.partition("Run: ")[2], cwd=tmp_path)
+    assert "quiz" in run(*plan, cwd=tmp_path).stdout
+    shutil.rmtree(tmp_path / "venv")
