@@ -11,10 +11,9 @@ from pathlib import Path
 from benchmarks.harness import MB, Figures, command, stored_bytes
 from sweepbench.db import schema
 from sweepbench.settings import Servers
-from tests.db.test_schema import described
 from tests.release import recording
 from tests.support.fleet import Fleet, wait_until
-from tests.support.migration import locked_tables, migration_under_way
+from tests.support.migration import described, locked_tables, migration_under_way
 from tests.support.servers import PrivateServers
 
 RELEASED_VIEWS = recording.read("views.json")
@@ -103,15 +102,15 @@ def released_database():
 def show_growth(fleet, figures, jobs):
     figures.heading("A database of release 1's, with one sweep's runs copied in bulk")
     copies = -(-jobs // len(fleet.db.run(_FINISHED_JOBS)))
+    # The originals are set aside first, since choosing them reads tables that are about to grow.
+    for table, (originals, _) in _COPIES.items():
+        fleet.db.run(
+            f"CREATE TABLE original_{table} AS SELECT * FROM store.{table} WHERE {originals}"
+        )
     with timed(figures, "copying"):
         # Two at a time, as the pool has two connections.
         with ThreadPoolExecutor(2) as pool:
-            statements = [copy_statement(fleet.db, table, copies) for table in _COPIES]
-            list(
-                pool.map(
-                    lambda table, statement: grow(fleet.db, table, statement), _COPIES, statements
-                )
-            )
+            list(pool.map(lambda table: grow(fleet.db, table, copies), _COPIES))
         # So that Postgres, once it is killed, has only the migration to replay.
         fleet.db.run("CHECKPOINT")
     for table, rows in row_counts(fleet.db).items():
@@ -119,19 +118,15 @@ def show_growth(fleet, figures, jobs):
     figures.show("tables and indexes on disk", stored_bytes(fleet) / MB, "{:,.0f} MB")
 
 
-def copy_statement(db, table, copies):
-    """Sets the originals aside first, since other tables grow while this one is copied."""
-    originals, own = _COPIES[table]
-    db.run(f"CREATE TABLE original_{table} AS SELECT * FROM store.{table} WHERE {originals}")
+def grow(db, table, copies):
+    _, own = _COPIES[table]
     values = ", ".join(own.get(name, name) for (name,) in db.run(_COLUMNS, table=table))
-    return f"""
+    # Naming `n` inside makes Postgres write one copy after another, so that the ids only rise.
+    statement = f"""
         INSERT INTO store.{table} SELECT {values}
         FROM generate_series(1, {copies}) AS n,
              LATERAL (SELECT * FROM original_{table} WHERE n > 0 OFFSET 0) AS original
     """
-
-
-def grow(db, table, statement):
     with db.transaction() as tx:
         # Foreign keys go unchecked, so the tables can be filled in any order.
         tx.run("SET LOCAL session_replication_role = replica")

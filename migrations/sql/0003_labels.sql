@@ -45,26 +45,29 @@ LEFT JOIN LATERAL (
     WHERE g.job_id = job.id AND g.judge_id = c.judge_id
     OFFSET 0
 ) AS g ON true
+-- This reads nothing but the task, so Postgres parses each task once and not once for each job.
 CROSS JOIN LATERAL (
-    SELECT
-        criterion,
-        -- A failed run that no judge was asked about has no reply, and so meets no criterion.
-        CASE WHEN g.verdicts IS NULL AND NOT job.passed THEN false ELSE coalesce(
-            (
-                SELECT l.passed FROM store.labels AS l
-                WHERE l.job_id = job.id AND l.criterion = criterion.criterion AND l.criterion <> ''
-                ORDER BY l.blind LIMIT 1
-            ),
-            jsonb_path_query_first(
-                g.verdicts, '$[*] ? (@.criterion == $name).passed',
-                jsonb_build_object('name', criterion)
-            )::boolean
-        ) END AS passed
+    SELECT criterion
     -- Through an array, or the planner expects a hundred criteria and spends a second compiling.
     FROM unnest(ARRAY(SELECT jsonb_object_keys(
         coalesce(store.read_task(content) -> 'acceptance_criteria', '{}')
         || CASE WHEN should_refuse THEN '{"declines": ""}' ELSE '{}' END::jsonb
     ))) AS criterion
+    OFFSET 0
+) AS asked
+CROSS JOIN LATERAL (
+    -- A failed run that no judge was asked about has no reply, and so meets no criterion.
+    SELECT CASE WHEN g.verdicts IS NULL AND NOT job.passed THEN false ELSE coalesce(
+        (
+            SELECT l.passed FROM store.labels AS l
+            WHERE l.job_id = job.id AND l.criterion = asked.criterion AND l.criterion <> ''
+            ORDER BY l.blind LIMIT 1
+        ),
+        jsonb_path_query_first(
+            g.verdicts, '$[*] ? (@.criterion == $name).passed',
+            jsonb_build_object('name', asked.criterion)
+        )::boolean
+    ) END AS passed
     OFFSET 0
 ) AS verdict;
 

@@ -1,4 +1,5 @@
 -- Nothing here rewrites jobs, results or calls, so a large database is migrated in seconds.
+-- They are only read, to check the new constraints and to build the new indexes.
 
 CREATE TABLE store.roles (
     sweep_id INTEGER NOT NULL,

@@ -17,44 +17,16 @@ from sweepbench.settings import Servers
 from tests.support.fleet import SHORT_TIMINGS, Fleet, wait_until
 from tests.support.in_process import invoke
 from tests.support.local import wait_for_text
-from tests.support.migration import locked_tables, migration_under_way
+from tests.support.migration import TABLES, described, locked_tables, migration_under_way
 
 SCRIPTS = ScriptDirectory.from_config(schema.alembic_config())
 REVISIONS = [script.revision for script in SCRIPTS.walk_revisions()][::-1]
-
-# As Postgres itself prints them: Alembic's own comparison skips checks and partial indexes.
-TABLES = """
-    WITH ours AS (SELECT oid FROM pg_class WHERE relnamespace::regnamespace::text = 'store'
-                                             AND relkind = 'r')
-    SELECT concat_ws(' ', attrelid::regclass, attname, format_type(atttypid, atttypmod), attnotnull,
-                     attidentity, pg_get_expr(adbin, adrelid))
-    FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    WHERE attrelid IN (TABLE ours) AND attnum > 0 AND NOT attisdropped
-    UNION ALL
-    SELECT concat_ws(' ', conrelid::regclass, conname, pg_get_constraintdef(oid))
-    FROM pg_constraint WHERE conrelid IN (TABLE ours)
-    UNION ALL
-    SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid IN (TABLE ours)
-"""
-THE_REST = """
-    SELECT concat_ws(' ', schemaname, viewname, definition) FROM pg_views
-    WHERE schemaname IN ('public', 'store')
-    UNION ALL
-    SELECT concat_ws(' ', oid::regprocedure, prosrc) FROM pg_proc
-    WHERE pronamespace::regnamespace::text IN ('public', 'store')
-    UNION ALL
-    SELECT nspname FROM pg_namespace WHERE nspname = 'store'
-"""
 
 
 @pytest.fixture
 def empty(empty_database_url):
     with closing(Database(empty_database_url)) as database:
         yield database
-
-
-def described(db, statement=f"({TABLES}) UNION ALL ({THE_REST})"):
-    return {line for (line,) in db.run(statement)}
 
 
 def downgrade(db, to):
