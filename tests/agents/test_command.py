@@ -177,6 +177,32 @@ def test_a_failure_that_cannot_be_the_models_is_an_error(play, body, said):
     assert caught.value.reason == "agent_crashed"
 
 
+SWALLOWING = """
+def attempt(path, **body):
+    try: post(os.environ["OPENAI_BASE_URL"] + path, body)
+    except SystemExit: pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("ask(); attempt('/embeddings'); ask()", "does not serve POST /embeddings"),
+        ("attempt('/responses', input='Hi', tools=[{'type': 'web_search'}]); ask()", "web_search"),
+        ("ask(); attempt('/messages'); attempt('/messages/count_tokens')", "`messages`"),
+    ],
+)
+def test_a_refusal_counts_though_the_agent_swallows_it(play, body, said):
+    with pytest.raises(Fault, match=said) as caught:
+        play(f"{SWALLOWING}{body}; print('Sorry.')")
+    assert caught.value.reason == "request_refused"
+
+
+def test_a_refusal_that_cost_the_agent_nothing_is_forgiven(play):
+    body = "attempt('/messages'); ask(); attempt('/messages/count_tokens'); print('Done.')"
+    assert play(SWALLOWING + body).reply == "Done."
+
+
 def test_a_providers_fault_counts_though_the_agent_swallows_it(play):
     with pytest.raises(Fault, match="Overheated"):
         play("try: ask()\nexcept SystemExit: print('All is well.')", error(500, "Overheated."))

@@ -13,7 +13,13 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from sweepbench.agents.gateway.dialects import DIALECTS, messages
-from sweepbench.agents.gateway.dialects.common import Refusal, RunEnded, openai_error
+from sweepbench.agents.gateway.dialects.common import (
+    Incidental,
+    Refusal,
+    RunEnded,
+    Unserved,
+    openai_error,
+)
 from sweepbench.agents.gateway.mcp_tools import serve_tools
 from sweepbench.agents.gateway.retries import SharedCall
 from sweepbench.agents.gateway.session import Payload, Session
@@ -24,6 +30,8 @@ LARGEST_REQUEST_BYTES = 32 * 2**20
 _KEEP_ALIVE_SECONDS = 3600
 _BACKLOG = 2048
 _PATH = re.compile(r"(?:/runs/(?P<token>[^/]*))?(?:/v1)*(?P<endpoint>.*?)/?", re.DOTALL)
+# Counting tokens, and reporting on the client itself.
+_INCIDENTAL_PATH = re.compile("token|trace|telemetry|metrics|logs|logging", re.IGNORECASE)
 _starting = threading.Lock()
 
 
@@ -68,7 +76,7 @@ class GatewayServer:
             return None
         except Refusal as refusal:
             if session and not isinstance(refusal, RunEnded):
-                session.last_refusal = str(refusal)
+                session.note_refusal(refusal)
             response = _refuse(refusal, endpoint, request)
         return await response(scope, receive, send)
 
@@ -92,7 +100,8 @@ def _server() -> GatewayServer:
 async def _call_model(session: Session, endpoint: str, request: Request) -> Response:
     if request.method != "POST" or endpoint not in DIALECTS:
         served = ", ".join(f"/v1{path}" for path in DIALECTS)
-        raise Refusal(
+        asks_for_work = request.method == "POST" and not _INCIDENTAL_PATH.search(endpoint)
+        raise (Unserved if asks_for_work else Incidental)(
             f"sweepbench's gateway does not serve {request.method} {endpoint[:100]}. It serves "
             f"POST to {served}. Give any other client an address and a key of its own.",
             status=404,
@@ -116,7 +125,7 @@ async def _read(request: Request) -> bytes:
     async for chunk in request.stream():
         content += chunk
         if max(declared, len(content)) > LARGEST_REQUEST_BYTES:
-            raise Refusal(too_large, status=413, code="request_too_large")
+            raise Unserved(too_large, status=413, code="request_too_large")
     return bytes(content)
 
 

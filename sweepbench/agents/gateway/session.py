@@ -13,10 +13,12 @@ from pydantic.alias_generators import to_camel
 
 from sweepbench.agents.gateway.dialects import DIALECTS
 from sweepbench.agents.gateway.dialects.common import (
+    Incidental,
     Incoming,
     Outgoing,
     Refusal,
     RunEnded,
+    Unserved,
     event_stream,
 )
 from sweepbench.agents.gateway.retries import Retries, SharedCall
@@ -51,6 +53,8 @@ class Session:
         self.retries: Retries[Payload] = Retries()
         self.called_model = False
         self.last_refusal: str | None = None
+        # The refusal that keeps the run from being scored, whatever the agent does about it.
+        self._voided_by: Refusal | None = None
         self._episode = episode
         self._dialects = {path: dialect() for path, dialect in DIALECTS.items()}
         # By model, since a signature is good only with the model that made it.
@@ -81,6 +85,8 @@ class Session:
         reply = self.relay.call(restored, incoming.model)
         # The agent has got over any earlier refusal, which so cannot explain a later crash.
         self.last_refusal = None
+        if not isinstance(self._voided_by, Unserved):
+            self._voided_by = None
         completion = _up_to_stop(reply.completion, incoming.request)
         turns.remember(request.messages, completion, completion)
         entry = reply.entry
@@ -90,6 +96,13 @@ class Session:
         if body.get("stream"):
             return Payload(event_stream(dialect.events(written, body)), "text/event-stream", due_at)
         return Payload(encode(written), "application/json", due_at)
+
+    def note_refusal(self, refusal: Refusal) -> None:
+        """A malformed request is forgiven once a later one is answered. Unserved work never is."""
+        self.last_refusal = str(refusal)
+        matters = not (isinstance(refusal, Incidental) or self._episode.over)
+        if matters and not isinstance(self._voided_by, Unserved):
+            self._voided_by = refusal
 
     @contextmanager
     def exchange(self) -> Iterator[None]:
@@ -102,6 +115,7 @@ class Session:
                 yield
             finally:
                 self._end_calls()
+                self._void_if_refused()
 
     def give_up(self, message: str, *, may_be_the_model: bool) -> None:
         """The agent has failed, and we cannot see why. Decide how its run ends.
@@ -115,7 +129,8 @@ class Session:
         if episode.over:
             return
         if not (may_be_the_model and follows_a_reply):
-            raise agent_crashed(message)
+            episode.fault = episode.fault or agent_crashed(message)
+            raise episode.fault
         episode.end("agent_exited")
 
     def close(self) -> None:
@@ -137,6 +152,15 @@ class Session:
                 "limit or to retry a provider's fault. The model itself answered in time. Give "
                 "the client a longer time-out, and run `sweepbench retry`.",
                 reason="agent_timed_out",
+            )
+
+    def _void_if_refused(self) -> None:
+        """An agent may catch our refusal and apologise, or guess. That is not the model's doing."""
+        if self._voided_by:
+            self._episode.fault = self._episode.fault or Fault(
+                "The agent carried on after the gateway had refused a request, so its run says "
+                f"nothing of the model. The refusal: {self._voided_by}",
+                reason="request_refused",
             )
 
     def _guarded(self, work: Callable[..., Result], *arguments: Any) -> Result:

@@ -29,6 +29,14 @@ class Refusal(Exception):
         self.status, self.code = status, code
 
 
+class Unserved(Refusal):
+    """The agent's own provider would have done this work, so without it the agent is another."""
+
+
+class Incidental(Refusal):
+    """Clients ask for this in passing, such as a count of tokens, and work the same without it."""
+
+
 class RunEnded(Refusal):
     def __init__(self) -> None:
         what = "sweepbench has ended this run, so the agent should exit."
@@ -61,7 +69,7 @@ class Outgoing:
 
 def unsupported(what: str, advice: str = "") -> Refusal:
     message = f"sweepbench's gateway cannot pass on {what[:200]}. {advice}"
-    return Refusal(message.strip(), code="unsupported")
+    return Unserved(message.strip(), code="unsupported")
 
 
 def hosted_tool(tool: Body) -> Refusal:
