@@ -13,6 +13,7 @@ from sweepbench.llm.ledger import PostgresLedger
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
+from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import Route, route_to
 from sweepbench.scoring.judge import FormSearch
 from sweepbench.simulator.session import simulate
@@ -20,7 +21,7 @@ from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
-from sweepbench.worker.outages import Health, OutageWatch
+from sweepbench.worker.outages import Health, OutageWatch, for_tests
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def open_meter(
     simulator_input: SimulatorInput,
     *,
     pause_if_blocked: bool = True,
+    watch: Watch | None = None,
 ) -> Iterator[Meter]:
     """By default, a model that turns out to be blocked is paused for the whole fleet."""
 
@@ -92,7 +94,7 @@ def open_meter(
             services.limiter,
             stop_signal,
             retry_seconds=services.retry_seconds,
-            watch=_watch(services, account, model, stop_signal),
+            watch=watch or _watch(services, account, model, stop_signal),
             replays_failures=account.role == "agent",
         )
         meter.pause = pause
@@ -109,15 +111,13 @@ def judge_form_search(db: Database, model_id: int) -> FormSearch:
 def _watch(
     services: MeterServices, account: Account, model: ModelSpec, stop_signal: StopSignal
 ) -> OutageWatch | None:
-    """Only a job can wait out an outage, because only a job is started again by the scheduler."""
+    """A job leaves its worker during an outage, since the scheduler will start it again."""
     if not account.attempt or model.simulated:
         return None
 
     def open_test_meter() -> AbstractContextManager[Meter]:
         probe = Account(sweep_id=account.sweep_id, model_id=account.model_id, role="probe")
-        # Two tries, so that a provider which merely fails often is seldom taken to be down.
-        brief = model.model_copy(update={"max_retries": 1})
-        return open_meter(services, probe, brief, stop_signal, SimulatorInput())
+        return open_meter(services, probe, for_tests(model), stop_signal, SimulatorInput())
 
     health = services.health.setdefault(account.model_id, Health())
     return OutageWatch(

@@ -36,6 +36,11 @@ _FORGET_SECONDS = 600
 _LONGEST_PAUSE_IN_RETRIES = 15
 
 
+def for_tests(model: ModelSpec) -> ModelSpec:
+    """Two tries, so that a provider which merely fails often is seldom taken to be down."""
+    return model.model_copy(update={"max_retries": 1})
+
+
 def why_down(meter: Meter) -> Fault | None:
     """Sends the test. Even a refusal shows that the model can be reached."""
     try:

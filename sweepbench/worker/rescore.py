@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from functools import lru_cache, partial
 
 from sweepbench.db import locks, models, sweeps
@@ -16,13 +16,16 @@ from sweepbench.db.outcomes.rescoring import JudgedRun
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.llm.faults import Blocked, Interrupted
+from sweepbench.llm.meter import Meter
 from sweepbench.llm.prices import why_no_budget
+from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import route_to
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.labels import apply, outcome_with
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
+from sweepbench.worker.outage_wait import OutageWait
 from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -67,12 +70,15 @@ class Rescoring:
         self._task = lru_cache(maxsize=2048)(partial(snapshots.load_task, self._runtime.db))
         self._stopped = threading.Event()
         self._form_search = judge_form_search(self._runtime.db, judge_id)
+        retry_seconds = self._runtime.timing.retry_seconds
+        self._outages = OutageWait(model, self, retry_seconds, self._open_test_meter)
 
     def judge_all(self, concurrency: int, on_progress: Callable[[int, int], None]) -> None:
         """Raises `Interrupted` if the judge is blocked or the budget is used up."""
         self._runtime.start_heartbeat()
+        db = self._runtime.db
         with (
-            closing(self._runtime.db) as db,
+            closing(self._runtime),
             locks.lock(db, locks.rescoring_by(self._judge_id)) as turn,
             ThreadPoolExecutor(concurrency) as pool,
         ):
@@ -82,7 +88,11 @@ class Rescoring:
                 while not turn.try_to_take():
                     self.wait(0.5)
             runs = rescoring.judged_runs(db, self._sweep_id)
-            asked = [pool.submit(self._judge, run) for run in runs if not self._has_verdicts(run)]
+            asked = [
+                pool.submit(self._outages.see_through, partial(self._judge, run))
+                for run in runs
+                if not self._has_verdicts(run)
+            ]
             try:
                 for done, future in enumerate(as_completed(asked), start=1):
                     future.result()
@@ -98,7 +108,12 @@ class Rescoring:
     def _has_verdicts(self, run: JudgedRun) -> bool:
         return self._judge_id in run.judgements and run.judgements[self._judge_id].error is None
 
-    def _judge(self, run: JudgedRun) -> None:
+    def _open_test_meter(self, model: ModelSpec) -> AbstractContextManager[Meter]:
+        probe = Account(sweep_id=self._sweep_id, model_id=self._judge_id, role="probe")
+        services = self._runtime.services
+        return open_meter(services, probe, model, self, SimulatorInput(), pause_if_blocked=False)
+
+    def _judge(self, run: JudgedRun, watch: Watch | None) -> None:
         db, task = self._runtime.db, self._task(run.task_key)
         saved = results.load_checked_run(db, run.job_id)
         assert saved is not None
@@ -114,6 +129,7 @@ class Rescoring:
             self,
             simulator_input,
             pause_if_blocked=False,
+            watch=watch,
         ) as meter:
             judgement = judge(task, saved.answer, meter, self._form_search)
         results.save_judgement(
