@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,10 +15,12 @@ from sqlalchemy.exc import DataError, IntegrityError
 from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tables, file_of
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.inputs import snapshots
+from sweepbench.db.inputs import snapshots, submission
 from sweepbench.errors import SweepbenchError
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
+
+log = logging.getLogger(__name__)
 
 # Twice the largest reply, which is stored as hexadecimal, with room to spare.
 _LONGEST_LINE_BYTES = 256 * 2**20
@@ -40,7 +43,7 @@ TEMPORARY_IDS = (
 def restore_archive(db: Database, path: Path, name: str | None = None) -> str:
     """Returns the restored sweep's name."""
     with db.transaction() as tx:
-        return _restore(tx, path, name)
+        return _restore(tx, path, name, to_keep=True)
 
 
 @contextmanager
@@ -60,7 +63,7 @@ def with_archives(db: Database, names: Sequence[str]) -> Iterator[Database]:
         scratch.run("BEGIN")
         with scratch.engine.connect() as connection:
             for name, path in files.items():
-                _restore(Transaction(connection), path, name)
+                _restore(Transaction(connection), path, name, to_keep=False)
         yield scratch
 
 
@@ -71,7 +74,7 @@ def _is_file(name: str) -> bool:
         return False
 
 
-def _restore(tx: Transaction, path: Path, name: str | None) -> str:
+def _restore(tx: Transaction, path: Path, name: str | None, *, to_keep: bool) -> str:
     try:
         with ZipFile(path) as archive:
             header = _read_header(archive, path)
@@ -80,7 +83,10 @@ def _restore(tx: Transaction, path: Path, name: str | None) -> str:
                 raise SweepbenchError(
                     f"A sweep named {name!r} is stored already. Give this one another --name."
                 )
-            _Restorer(tx, archive, header).restore_as(name)
+            restorer = _Restorer(tx, archive, header)
+            restorer.restore_as(name)
+            if to_keep:
+                restorer.freeze_datasets(name)
     except OSError as error:
         raise SweepbenchError(f"Cannot read {path}: {error.strerror}.") from None
     except _DAMAGE:
@@ -127,6 +133,22 @@ class _Restorer:
             self._insert(table)
         self._bring_to_rest(name)
         tx.run("DROP TABLE incoming, ids")
+
+    def freeze_datasets(self, sweep: str) -> None:
+        """A name that is frozen here already keeps the content that it has."""
+        used = self._tx.run(
+            """
+            SELECT DISTINCT c.dataset FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
+            WHERE s.name = %(name)s
+            """,
+            name=sweep,
+        )
+        rows = map(json.loads, self._lines(tables.frozen_datasets))
+        archived = {row["name"]: row["fingerprint"] for row in rows}
+        for name in sorted(archived.keys() & {dataset for (dataset,) in used}):
+            fingerprint, first_sweep = submission.freeze(self._tx, name, archived[name], sweep)
+            if fingerprint != archived[name]:
+                log.warning("%r has other tasks in %r than in %r.", name, sweep, first_sweep)
 
     def _lines(self, table: Table) -> Iterator[str]:
         """None for a table that came after the archive was written."""

@@ -25,6 +25,7 @@ _SHARED = {
     )""",
     tables.tasks: f"key IN (SELECT task_key FROM store.jobs WHERE {sweeps.OF_SWEEP})",
     tables.provenances: "true",
+    tables.frozen_datasets: "name IN (SELECT dataset FROM store.cells WHERE sweep_id=%(sweep_id)s)",
 }
 
 

@@ -20,10 +20,13 @@ from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
+from sweepbench.loading.load import load_study
+from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.submit import submit
 from sweepbench.scoring import labels
 from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
-from tests.support.provider import well_behaved
+from tests.support.provider import well_behaved, write_sweep
 from tests.support.replies import text
 from tests.support.stored import runs_of, store_sweep
 
@@ -82,6 +85,26 @@ def test_a_restored_sweep_has_the_same_rows_in_every_view(sweep, archived, db, s
     assert views_of(db, sweep.name) == views_of(db, "twice") == original
     with pytest.raises(SweepbenchError, match="stored already"):
         invoke(restore, servers, archived)
+
+
+def test_a_restore_freezes_the_names_of_its_datasets(sweep, db, servers, tmp_path, caplog):
+    def plan(name, prompt):
+        datasets = [{"name": "stock_v1", "path": "tasks.jsonl"}]
+        spec = write_sweep(
+            tmp_path / name, sweep.provider, task={"prompt": prompt}, datasets=datasets
+        )
+        return make_plan(load_study(spec))
+
+    submit(sweep.db, plan("first", "Count."))
+    invoke(archive, sweep.runtime.servers, "first", "--out", path := tmp_path / "a.zip")
+    invoke(restore, servers, path)
+    with pytest.raises(SweepbenchError, match="frozen since the sweep 'first'"):
+        submit(db, plan("changed", "Count again."))
+    submit(db, plan("same", "Count."))
+
+    db.run("UPDATE store.frozen_datasets SET fingerprint = 'other'")
+    invoke(restore, servers, path, "--name", "twice")
+    assert "'stock_v1' has other tasks in 'twice' than in 'first'" in caplog.text
 
 
 def tables_of(db, name):
