@@ -11,6 +11,7 @@ from sweepbench.scoring.end_state import ReferenceStates, inexact_state, unexpec
 from sweepbench.scoring.hang_up import agreed_and_left
 from sweepbench.scoring.matching.matchers import shown
 from sweepbench.scoring.matching.overlap import Overlap, measure_overlap
+from sweepbench.scoring.matching.regex_search import PatternTooSlow
 from sweepbench.scoring.matching.trajectory import Failure
 from sweepbench.scoring.reply import wrong_reply
 from sweepbench.spec.task import Task
@@ -46,6 +47,19 @@ def check_run(
     tests: Tests | None = None,
 ) -> Checks:
     """The first reason, if any, why the run fails, and its metrics."""
+    try:
+        return _check_run(task, run, python_check, reference_states, tests)
+    except PatternTooSlow as error:
+        raise CheckCrashed(str(error)) from None
+
+
+def _check_run(
+    task: Task,
+    run: Run,
+    python_check: PythonCheck | None,
+    reference_states: Reference | None,
+    tests: Tests | None,
+) -> Checks:
     calls = run.tool_calls
     call_check = CallCheck(task, run)
     comparison = None if task.expected_tool_calls is None else call_check.match

@@ -14,6 +14,7 @@ from typing import Any
 from sweepbench.errors import did_you_mean
 from sweepbench.scoring.matching.addresses import addresses_in
 from sweepbench.scoring.matching.bipartite import pair_up
+from sweepbench.scoring.matching.regex_search import is_found
 
 # Each matcher's operand: its type, and how a message names that.
 _OPERANDS: dict[str, tuple[type, str]] = {
@@ -136,7 +137,7 @@ def _satisfies(name: str, operand: Any, actual: Any, open_objects: bool) -> bool
         case "$email", _:
             return addresses_in(None if actual is _ABSENT else actual) == addresses_in(operand)
         case "$regex", str():
-            return re.search(operand, actual) is not None
+            return is_found(operand, actual)
         case "$datetime", str():
             return (instant := _instant(actual)) is not None and instant == _instant(operand)
         case "$ignore_case", str():
