@@ -1,0 +1,8 @@
+import pytest
+
+from tests.scheduler.goals.harness import Sweep
+
+
+@pytest.fixture
+def sweep(db, tmp_path):
+    return Sweep(db, tmp_path)
