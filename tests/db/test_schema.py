@@ -21,6 +21,9 @@ from tests.support.migration import TABLES, described, locked_tables, migration_
 
 SCRIPTS = ScriptDirectory.from_config(schema.alembic_config())
 REVISIONS = [script.revision for script in SCRIPTS.walk_revisions()][::-1]
+WAITING_FOR_A_LOCK = """
+    SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'
+"""
 
 
 @pytest.fixture
@@ -120,6 +123,7 @@ def test_an_interrupted_migration_changes_nothing_and_lets_go(
         Fleet(Servers(empty_database_url, redis_url), tmp_path) as fleet,
         migration_under_way(fleet) as migration,
     ):
+        wait_until(lambda: empty.run(WAITING_FOR_A_LOCK), what="the migration's last step")
         migration.signal(number)
         assert migration.wait() == code
         # What it was waiting for is still held, so Postgres has to notice that it is gone.
