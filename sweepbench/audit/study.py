@@ -54,12 +54,16 @@ def audit(study: Study, judge: Judge | None = None, *, strict: bool = False) -> 
     ]
     judged = [False] * len(results)
     if judge is not None:
-        with ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
+        pool = ThreadPoolExecutor(_JUDGED_AT_ONCE)
+        try:
             judged = list(pool.map(partial(_add_verdicts, judge), results))
             # The simulated judge reads no criterion, so it cannot tell a wrong answer.
             if not (study.spec.judge and study.spec.judge.simulated):
                 # These come last, so that they cannot use up the budget of those above.
                 list(pool.map(partial(_judge_wrong_versions, judge), results))
+        finally:
+            # A Ctrl-C must not wait for threads that are waiting out an outage.
+            pool.shutdown(wait=False, cancel_futures=True)
     datasets = []
     for dataset in study.datasets:
         own = [
