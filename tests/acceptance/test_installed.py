@@ -103,5 +103,5 @@ def test_the_command_that_a_missing_extra_names_installs_it(tmp_path):
 
     refusal = run(*plan, cwd=tmp_path, check=False).stderr
     run("sh", "-c", refusal.partition("Run: ")[2], cwd=tmp_path)
-    assert "quiz" in run(*plan, cwd=tmp_path).stdout
+    assert "1 job" in run(*plan, cwd=tmp_path).stdout
     shutil.rmtree(tmp_path / "venv")

@@ -44,5 +44,6 @@ def install(requirement, folder, *options, python=sys.executable):
 
 def _with_uv_or_pip(uv_arguments, pip_arguments, cwd):
     """uv is several times faster. pip takes over where only pip knows the way to an index."""
-    if run(*_UV, *uv_arguments, cwd=cwd, check=False).returncode:
+    if (tried := run(*_UV, *uv_arguments, cwd=cwd, check=False)).returncode:
+        print(tried.stderr, file=sys.stderr)
         run(*_PIP, *pip_arguments, cwd=cwd)
