@@ -211,9 +211,10 @@ def judge_form(db: Database, model_id: int) -> Any:
 
 
 def store_judge_form(db: Database, model_id: int, form: str) -> None:
+    """The first form that is found stays, so every worker asks this judge in the same way."""
     db.run_with_retry(
-        "UPDATE store.models SET judge_form = %(form)s WHERE id = %(model_id)s",
-        model_id=model_id,
+        "UPDATE store.models SET judge_form = coalesce(judge_form, %(form)s) WHERE id = %(id)s",
+        id=model_id,
         form=form,
     )
 

@@ -143,9 +143,8 @@ class _Attempt:
     def _judge(self, saved: CheckedRun) -> Outcome:
         judge_id = self._job.sweep.roles[JUDGE.name]
         with self._open_meter("judge", judge_id) as meter:
-            judgement = judge(
-                self._task, saved.answer, meter, judge_form_search(self._db, judge_id)
-            )
+            search = judge_form_search(self._runtime.services, judge_id)
+            judgement = judge(self._task, saved.answer, meter, search)
         outcome = decide(saved.checks, judgement)
         if not results.finish_with_judgement_if_held(
             self._db, self._claim, outcome, judge_id, judgement, self._provenance_id

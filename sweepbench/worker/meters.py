@@ -15,7 +15,7 @@ from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
 from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import Route, route_to
-from sweepbench.scoring.judge import FormSearch
+from sweepbench.scoring.judge import FormSearch, JudgeForm
 from sweepbench.simulator.session import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
@@ -31,8 +31,9 @@ class MeterServices:
     db: Database
     limiter: Limiter
     retry_seconds: float
-    # By the model's id.
+    # Both are by the model's id. A judge's form never changes once it is stored.
     health: dict[int, Health] = field(default_factory=dict)
+    judge_forms: dict[int, JudgeForm | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -101,11 +102,11 @@ def open_meter(
         yield meter
 
 
-def judge_form_search(db: Database, model_id: int) -> FormSearch:
+def judge_form_search(services: MeterServices, model_id: int) -> FormSearch:
     """Begins with the form that is stored for this judge, and stores the one that it finds."""
-    return FormSearch(
-        models.judge_form(db, model_id), partial(models.store_judge_form, db, model_id)
-    )
+    db, forms = services.db, services.judge_forms
+    forms[model_id] = forms.get(model_id) or models.judge_form(db, model_id)
+    return FormSearch(forms[model_id], partial(models.store_judge_form, db, model_id))
 
 
 def _watch(

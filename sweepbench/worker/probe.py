@@ -99,7 +99,7 @@ class _Probe:
 
     def _ask_for_a_verdict(self) -> None:
         """A real judging request, in each form until one works. Either verdict will do."""
-        search = judge_form_search(self._db, self._claim.model_id)
+        search = judge_form_search(self._runtime.services, self._claim.model_id)
         # The server may have been changed since a form was stored.
         search.found = None
         # The keys are those of a real task, so that the schema is one that jobs will send.

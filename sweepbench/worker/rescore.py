@@ -69,7 +69,7 @@ class Rescoring:
         self._sweep_id, self._judge_id, self._model = sweep_id, judge_id, model
         self._task = lru_cache(maxsize=2048)(partial(snapshots.load_task, self._runtime.db))
         self._stopped = threading.Event()
-        self._form_search = judge_form_search(self._runtime.db, judge_id)
+        self._form_search = judge_form_search(self._runtime.services, judge_id)
         retry_seconds = self._runtime.timing.retry_seconds
         self._outages = OutageWait(model, self, retry_seconds, self._open_test_meter)
 
