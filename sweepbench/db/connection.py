@@ -8,13 +8,21 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cache
 from operator import itemgetter
 from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 import psycopg
-from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    PoolProxiedConnection,
+    create_engine,
+    event,
+    make_url,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from tenacity import (
     RetryCallState,
@@ -61,6 +69,7 @@ class Row(tuple[Any, ...]):
 
 
 Rows: TypeAlias = Sequence[Row]
+_Cursor: TypeAlias = psycopg.Cursor[Any]
 
 
 class Transaction:
@@ -70,42 +79,21 @@ class Transaction:
     def run(self, statement: str, /, **values: Any) -> Rows:
         """Run SQL with `%(name)s` placeholders and return its rows, if it has any."""
         with self._cursor(statement) as cursor:
-            cursor.execute(statement, values)
-            if (columns := cursor.description) is None:
-                return []
-            return list(map(_row_type(*(column.name for column in columns)), cursor.fetchall()))
+            return _rows(cursor.execute(statement, values))
 
     @property
     def has_own_session(self) -> bool:
         """False behind a pooler, where a session's settings would pass to other clients."""
-        return self._driver.prepare_threshold is not None
-
-    @property
-    def _driver(self) -> psycopg.Connection[Any]:
-        return cast(psycopg.Connection[Any], self.connection.connection.driver_connection)
+        return _driver(self.connection.connection).prepare_threshold is not None
 
     def copy(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
         with self._cursor(statement) as cursor, cursor.copy(statement) as copy:
             for row in rows:
                 copy.write_row(row)
 
-    @contextmanager
-    def _cursor(self, statement: str) -> Iterator[psycopg.Cursor[Any]]:
-        driver = self._driver
-        try:
-            with driver.cursor() as cursor:
-                yield cursor
-        except psycopg.Error as error:
-            # A read-only session may stay so: it may be on a former primary, after a failover.
-            if driver.closed or error.sqlstate == _READ_ONLY:
-                self.connection.invalidate()
-                # Whatever ended this connection has probably ended the idle ones too.
-                self.connection.engine.pool.dispose()
-            raise DBAPIError.instance(statement, None, error, psycopg.Error) from error
-        except KeyboardInterrupt:
-            # The connection may be halfway through an exchange, so it cannot be used again.
-            self.connection.invalidate()
-            raise
+    def _cursor(self, statement: str) -> AbstractContextManager[_Cursor]:
+        held = self.connection
+        return _cursor(held.engine, held.connection, held.invalidate, statement)
 
 
 class Database:
@@ -127,8 +115,13 @@ class Database:
 
     def run(self, statement: str, /, **values: Any) -> Rows:
         """Run one statement as its own transaction."""
-        with self._connection(interruptible=_only_reads(statement)) as connection:
-            return Transaction(connection).run(statement, **values)
+        free = self._free_connections
+        with (
+            waiting.locked(free) if _only_reads(statement) else free,
+            closing(self.engine.raw_connection()) as pooled,
+            _cursor(self.engine, pooled, pooled.invalidate, statement) as cursor,
+        ):
+            return _rows(cursor.execute(statement, values))
 
     def run_with_retry(self, statement: str, /, **values: Any) -> Rows:
         """Like `run`, but wait out an outage. The statement must be safe to run twice."""
@@ -169,7 +162,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        with self._connection(interruptible=False) as connection:
+        with self._free_connections, self.engine.connect() as connection:
             connection.execution_options(isolation_level="READ COMMITTED")
             with connection.begin():
                 yield Transaction(connection)
@@ -195,11 +188,37 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
-    @contextmanager
-    def _connection(self, *, interruptible: bool) -> Iterator[Connection]:
-        free = self._free_connections
-        with waiting.locked(free) if interruptible else free, self.engine.connect() as connection:
-            yield connection
+
+@contextmanager
+def _cursor(
+    engine: Engine, pooled: PoolProxiedConnection, discard: Callable[[], None], statement: str
+) -> Iterator[_Cursor]:
+    """Calls `discard` if the connection must not be used again."""
+    driver = _driver(pooled)
+    try:
+        with driver.cursor() as cursor:
+            yield cursor
+    except psycopg.Error as error:
+        # A read-only session may stay so: it may be on a former primary, after a failover.
+        if driver.closed or error.sqlstate == _READ_ONLY:
+            discard()
+            # Whatever ended this connection has probably ended the idle ones too.
+            engine.pool.dispose()
+        raise DBAPIError.instance(statement, None, error, psycopg.Error) from error
+    except KeyboardInterrupt:
+        # The connection may be halfway through an exchange.
+        discard()
+        raise
+
+
+def _driver(pooled: PoolProxiedConnection) -> psycopg.Connection[Any]:
+    return cast("psycopg.Connection[Any]", pooled.dbapi_connection)
+
+
+def _rows(cursor: _Cursor) -> Rows:
+    if (columns := cursor.description) is None:
+        return []
+    return list(map(_row_type(*[column.name for column in columns]), cursor.fetchall()))
 
 
 def _only_reads(statement: str) -> bool:

@@ -9,13 +9,15 @@ def read_titles(tx: Transaction, job_ids: list[int]) -> dict[int, str]:
         return {}
     rows = tx.run(
         """
-        SELECT j.id, concat_ws(' · ', left(s.name, 80), left(m.name, 80), left(t.task_id, 80))
-        FROM store.jobs j
-        JOIN store.cells c ON c.id = j.cell_id
-        JOIN store.sweeps s ON s.id = c.sweep_id
-        JOIN store.models m ON m.id = c.model_id
-        JOIN store.tasks t ON t.key = j.task_key
-        WHERE j.id = ANY (%(job_ids)s::bigint[])
+        SELECT j.id, concat_ws(
+            ' · ',
+            (SELECT left(name, 80) FROM store.sweeps WHERE id = c.sweep_id),
+            (SELECT left(name, 80) FROM store.models WHERE id = c.model_id),
+            (SELECT left(task_id, 80) FROM store.tasks WHERE key = j.task_key)
+        )
+        FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
+        -- If Postgres could see how many ids there are, it would plan this again at every tick.
+        WHERE j.id = ANY (ARRAY (SELECT unnest((SELECT %(job_ids)s::bigint[]))))
         ORDER BY j.id
         """,
         job_ids=job_ids,
