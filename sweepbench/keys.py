@@ -82,7 +82,8 @@ def read_key(variable: str) -> str | None:
 
 
 def redact(text: str) -> str:
-    if len(text) < _SHORTEST_SECRET:
+    # Most texts are names and ids, too short to hold even the shortest secret.
+    if not _secrets or len(text) < len(_secrets[-1]):
         return text
     for secret in _secrets:
         text = text.replace(secret, REDACTED)

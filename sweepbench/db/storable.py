@@ -21,6 +21,8 @@ class Sanitizer:
             text, replaced = _UNSTORABLE.subn("\ufffd", redact(value))
             self.changed |= bool(replaced)
             return text
+        if value is None or isinstance(value, int):
+            return value
         if isinstance(value, dict):
             return self._clean_object(value)
         if isinstance(value, list | tuple):

@@ -259,9 +259,9 @@ class Meter:
 
     def _cost(self, request: Request, usage: Usage) -> Decimal | None:
         asked_for = prices.tier_in({**self.spec.params, **request.params})
-        return prices.cost_of(
-            self.spec, replace(usage, service_tier=usage.service_tier or asked_for)
-        )
+        if asked_for and not usage.service_tier:
+            usage = replace(usage, service_tier=asked_for)
+        return prices.cost_of(self.spec, usage)
 
     def _record_failure(self, entry: JournalEntry, failure: ModelFailure) -> None:
         failure.maybe_billed &= not prices.is_free(self.spec)

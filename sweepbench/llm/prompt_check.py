@@ -1,7 +1,9 @@
 """Catches a server that answers HTTP 200 after dropping the tools or cutting the prompt."""
 
+from functools import cache
+
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.request import Request
+from sweepbench.llm.request import Request, fewest_tokens_in
 
 # A few tokenizers join common words, and a small request leaves too little to go by.
 _TOLERANCE = 0.9
@@ -15,12 +17,14 @@ class PromptCheck:
 
     def __init__(self) -> None:
         self._previous: tuple[Request, int] | None = None
+        # Each request repeats the messages of the one before, and they are counted only once.
+        self._count = cache(fewest_tokens_in)
 
     def fault_in(self, request: Request, counted: int | None) -> Fault | None:
         if counted is None:
             return None
         previous, self._previous = self._previous, (request, counted)
-        fewest = request.fewest_tokens
+        fewest = request.fewest_tokens(self._count)
         if fewest >= LEAST_TOKENS_TO_CHECK and counted < fewest * _TOLERANCE:
             lost = "dropped the tools or cut the prompt" if request.tools else "cut the prompt"
             return _cut(f"{lost}: it counted {counted:,} tokens of at least {fewest:,}")

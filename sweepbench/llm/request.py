@@ -40,6 +40,11 @@ def encode(value: Any) -> bytes:
         return encodable(text).encode()
 
 
+def fewest_tokens_in(text: str) -> int:
+    # Some servers have no tokenizer at hand and report an estimate from the length.
+    return min(len(_PIECE.findall(text)), len(text) // CHARACTERS_PER_TOKEN)
+
+
 class ToolSet:
     """Tools as `Tool.definition()` writes them. Reuse one across calls: it is encoded only once."""
 
@@ -82,7 +87,7 @@ class ToolSet:
             for name, schema in parameters.items():
                 texts += [name, schema.get("description") if isinstance(schema, dict) else None]
             syntax += _SYNTAX_TOKENS_PER_TOOL + _SYNTAX_TOKENS_PER_PARAMETER * len(parameters)
-        return syntax + _fewest_tokens(" ".join(text for text in texts if isinstance(text, str)))
+        return syntax + fewest_tokens_in(" ".join(text for text in texts if isinstance(text, str)))
 
 
 NO_TOOLS = ToolSet()
@@ -163,11 +168,10 @@ class Request:
             hashes.append(running.hexdigest())
         return hashes
 
-    @property
-    def fewest_tokens(self) -> int:
+    def fewest_tokens(self, count: Callable[[str], int] = fewest_tokens_in) -> int:
         """No server that reads the whole request counts markedly fewer tokens than this."""
         opening = _fewest_tokens_of_prompt(self.texts[0]) if self.texts else 0
-        return opening + self.tools.fewest_tokens + sum(map(_fewest_tokens, self.texts[1:]))
+        return opening + self.tools.fewest_tokens + sum(map(count, self.texts[1:]))
 
     @cached_property
     def prefix(self) -> str | None:
@@ -216,12 +220,7 @@ def misfit(model: ModelSpec, characters: int, tool_count: int) -> TooLarge | Non
     return None
 
 
-def _fewest_tokens(text: str) -> int:
-    # Some servers have no tokenizer at hand and report an estimate from the length.
-    return min(len(_PIECE.findall(text)), len(text) // CHARACTERS_PER_TOKEN)
-
-
-_fewest_tokens_of_prompt = lru_cache(maxsize=128)(_fewest_tokens)
+_fewest_tokens_of_prompt = lru_cache(maxsize=128)(fewest_tokens_in)
 
 
 @lru_cache(maxsize=128)

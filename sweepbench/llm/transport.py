@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -62,10 +62,14 @@ class Route:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     direct: bool = True
 
+    def also_sending(self, headers: Mapping[str, str]) -> "Route":
+        return Route(self.base_url, {**headers, **self.headers}, self.direct)
+
 
 @dataclass(frozen=True)
 class Response:
     status: int
+    # By their names in lower case.
     headers: Mapping[str, str]
     body: bytes
     latency_ms: float
@@ -106,7 +110,7 @@ def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest) -> Respons
     What asks for a stream is added only here, so the journal finds a reply in either case.
     """
     wire, body, endpoint = wire_for(model), encoded.body, (route.base_url, model.model)
-    route = replace(route, headers={**wire.headers, **route.headers})
+    route = route.also_sending(wire.headers)
     if not (model.stream or endpoint in _stream_only or wire.must_stream(model, encoded.request)):
         response = post(route, wire.path(model), body, model.timeout_seconds)
         refusal = response.status in (400, 422) and _ASKS_FOR_A_STREAM.search(response.body)
@@ -116,7 +120,7 @@ def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest) -> Respons
         _stream_only.add(endpoint)
     stream = wire.stream(model)
     # llama.cpp hangs up after a stream without saying so, which would fail the next request.
-    route = replace(route, headers={**route.headers, "Connection": "close"})
+    route = route.also_sending({"Connection": "close"})
     if stream.fields:
         body = b"".join((body[:-1], b",", encode(stream.fields)[1:]))
     return post(route, stream.path, body, model.timeout_seconds, stream)
@@ -144,7 +148,8 @@ def post(
             preload_content=False,
             release_conn=False,
         )
-        is_streamed = "event-stream" in response.headers.get("content-type", "")
+        headers = {name.lower(): value for name, value in response.headers.itermerged()}
+        is_streamed = "event-stream" in headers.get("content-type", "")
         content: bytes | None
         if stream and is_streamed and response.status == 200:
             content, first_token_ms = _read_stream(response, stream, started)
@@ -171,7 +176,7 @@ def post(
         message = f"the stream from {route.base_url} broke off before the reply was whole"
         raise TransientFault(message, reason="connection", maybe_billed=True)
     latency_ms = (time.monotonic() - started) * 1e3
-    return Response(response.status, response.headers, content, latency_ms, first_token_ms)
+    return Response(response.status, headers, content, latency_ms, first_token_ms)
 
 
 def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:

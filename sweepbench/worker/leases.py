@@ -35,7 +35,8 @@ class Lease:
 
     def wait(self, seconds: float = 0) -> None:
         """Sleep, and return only if the job may still spend money. Call it before each request."""
-        self._stopped.wait(seconds)
+        if seconds:
+            self._stopped.wait(seconds)
         # After a freeze or an outage the lease may have expired. Wait until a heartbeat renews it
         # or finds it lost, so that two workers do not pay for the same call.
         while time.monotonic() > self.certain_until and not self._stopped.wait(0.05):

@@ -161,4 +161,4 @@ def test_the_floor_is_under_a_count_of_four_characters_a_token(texts, descriptio
     function = {"name": "f", "description": description, "parameters": schema}
     tools = ToolSet([{"type": "function", "function": function}])
     request = Request([Message("user", text) for text in texts], tools)
-    assert request.fewest_tokens <= (len("".join(texts)) + len(tools.as_json)) // 4
+    assert request.fewest_tokens() <= (len("".join(texts)) + len(tools.as_json)) // 4

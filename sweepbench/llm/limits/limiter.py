@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 from uuid import uuid4
@@ -236,6 +237,7 @@ class Limiter:
                     del self._lines[what]
 
 
+@lru_cache(maxsize=256)
 def strictest(own: Limits, other: Limits | None) -> Limits:
     if other is None:
         return own
