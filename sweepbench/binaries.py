@@ -1,6 +1,5 @@
 """Fetches programs from conda-forge, once, into a cache that all local stacks and workers share."""
 
-import fcntl
 import os
 import platform
 import shutil
@@ -36,6 +35,8 @@ def fetch(
 
 def cached_folder(name: str, fill: Callable[[Path, int], None]) -> Path:
     """A folder of the cache. One process fills it, once, and is given the lock's descriptor."""
+    import fcntl  # Here, because `plan` imports this module and must work without it, on Windows.
+
     cache = _cache()
     folder = cache / f"{name}-{platform.machine()}"
     complete = folder / ".complete"

@@ -52,6 +52,17 @@ class Process:
         return int(line) if line else None
 
 
+def blocking_pair() -> tuple[socket.socket, socket.socket]:
+    """Two connected sockets, whatever default time-out a library or a user's code has set.
+
+    A socket with a time-out does not block, so a child that waits on it would go on at once.
+    """
+    pair = socket.socketpair()
+    for end in pair:
+        end.setblocking(True)
+    return pair
+
+
 @contextmanager
 def supervised(
     command: Sequence[str],
@@ -68,7 +79,7 @@ def supervised(
     When the block ends or this process dies, all that the command started is killed, and the
     folder is removed. A program that cannot be run exits with `guardian.CANNOT_RUN`.
     """
-    ours, theirs = socket.socketpair()
+    ours, theirs = blocking_pair()
     script = [sys.executable, "-I", "-S", guardian.__file__, str(theirs.fileno()), str(folder)]
     try:
         with theirs:

@@ -8,6 +8,8 @@ import threading
 import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.util import get_temp_dir
+from pathlib import Path
 
 from sweepbench import scratch, waiting
 from sweepbench.db.queue import jobs
@@ -25,6 +27,8 @@ log = logging.getLogger(__name__)
 # When a worker crashes twice, every job that it held comes under suspicion. Each process opens two
 # connections to Postgres, so only a few run at once.
 _process_slots = threading.Semaphore(4)
+# Two threads that ask multiprocessing for its folder at once would each make one.
+_folder_lock = threading.Lock()
 
 
 def attempt_alone(runtime: Runtime, claim: Claim, lease: Lease) -> str:
@@ -47,6 +51,9 @@ def _run_process(runtime: Runtime, claim: Claim, lease: Lease) -> int:
     # A fork server pays for the imports once, and has no threads whose locks a child could inherit.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
+    with _folder_lock:
+        # The server's socket is in this folder, which Python removes only at a normal exit.
+        scratch.adopt(Path(get_temp_dir()))
     orders, to_process = context.Pipe(duplex=False)
     process = context.Process(
         target=_main, args=(runtime.servers, runtime.timing, runtime.name, claim, orders)

@@ -7,6 +7,7 @@ import pytest
 
 from sweepbench.cli.cancel import cancel
 from tests.support.fleet import wait_until
+from tests.support.local import wait_for_text
 from tests.support.provider import well_behaved
 from tests.support.replies import call, error, hang, text, trickle
 from tests.support.trial import Hold, bare_fleet, living, new_trial, staff  # noqa: F401
@@ -160,3 +161,18 @@ def test_an_agent_that_blocks_for_ever_does_not_block_a_drain(trial, fleet, tmp_
     worker.signal(signal.SIGTERM)
     assert worker.wait() == 0
     assert trial.outcomes == {"cancelled" if cancelled else "pending": 1}
+
+
+@pytest.mark.slow
+def test_a_drain_puts_no_time_out_on_the_sockets_of_a_tool(trial, fleet):
+    [worker] = staff(fleet)
+    tool = "import socket\nreturn f'time-out: {socket.getdefaulttimeout()}'"
+    hold = trial.start_and_hold(1, 1, lambda r: r.role == "agent", judged=False, tool=tool)
+    worker.signal(signal.SIGTERM)
+    wait_for_text(worker, "is draining")
+    trial.wait_for_heartbeat()
+    hold.release()
+    assert worker.wait() == 0
+    staff(fleet)
+    assert trial.finish() == {"passed": 1}
+    assert "time-out: None" in trial.provider.seen(role="agent", turn=1)[0].text

@@ -1,6 +1,7 @@
 """Nothing that a run starts outlives it."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -52,6 +53,13 @@ def test_all_that_it_started_ends_with_a_killed_worker(folder):
         time.sleep(0.02)
     assert not folder.exists()
     assert not any(map(psutil.pid_exists, pids))
+
+
+def test_a_default_time_out_for_sockets_does_not_end_the_program(folder, request):
+    request.addfinalizer(lambda: socket.setdefaulttimeout(None))
+    socket.setdefaulttimeout(0.01)
+    with supervised(["sh", "-c", "sleep 0.2; exit 3"], PATH, folder=folder) as process:
+        assert process.wait() == 3
 
 
 def test_a_program_that_cannot_be_run_says_so(folder):

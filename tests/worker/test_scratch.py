@@ -6,13 +6,25 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
+from tests.support.provider import Provider
+from tests.support.trial import write_stock_sweep
+
 _HOLDER = "from sweepbench import scratch; print(scratch.new_folder('test'), flush=True); input()"
+_ADOPTER = """
+import pathlib, tempfile
+from sweepbench import scratch
+scratch.adopt(folder := pathlib.Path(tempfile.mkdtemp()))
+print(folder, flush=True)
+input()
+"""
 
 
 @contextmanager
-def holder(temporary):
+def holder(temporary, code=_HOLDER):
     with subprocess.Popen(
-        [sys.executable, "-c", _HOLDER],
+        [sys.executable, "-c", code],
         env=os.environ | {"TMPDIR": str(temporary)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -32,6 +44,37 @@ def test_a_killed_process_loses_its_folders_and_a_living_one_keeps_them(tmp_path
         assert kept.is_dir()
         survivor.communicate("\n")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_adopted_folder_goes_with_the_others(tmp_path):
+    with holder(tmp_path, _ADOPTER) as (victim, lost), holder(tmp_path, _ADOPTER) as (other, kept):
+        victim.kill()
+        victim.wait()
+        assert lost.is_dir()
+        with holder(tmp_path) as (newcomer, _):
+            newcomer.communicate("\n")
+        assert (lost.exists(), kept.exists()) == (False, True)
+        other.communicate("\n")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_plan_works_where_there_are_no_file_locks(tmp_path):
+    with Provider() as provider:
+        spec = write_stock_sweep(tmp_path / "study", provider, 3)
+    (temporary := tmp_path / "temporary").mkdir()
+    code = "import runpy, sys; sys.modules['fcntl'] = None\n"
+    code += "runpy.run_module('sweepbench', run_name='__main__')"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "plan", spec],
+        env=os.environ | {"TMPDIR": str(temporary)},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "3 jobs" in done.stdout
+    assert list(temporary.iterdir()) == []
 
 
 def test_a_link_with_such_a_name_is_not_followed(tmp_path):

@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from sweepbench import waiting
+from sweepbench.episode.processes import blocking_pair
 from sweepbench.episode.sandbox import bubblewrap
 from sweepbench.episode.sandbox.command import SYSTEM_PATH, Command, SandboxUnavailable
 from sweepbench.episode.sandbox.watching import Output, Usage, Watch, is_readable
@@ -84,8 +85,8 @@ def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> It
         "--core=0",
     ]
     with ExitStack() as stack:
-        control, their_control = map(stack.enter_context, socket.socketpair())
-        info, their_info = map(stack.enter_context, socket.socketpair())
+        control, their_control = map(stack.enter_context, blocking_pair())
+        info, their_info = map(stack.enter_context, blocking_pair())
         line = [*bubblewrap.command_line(settings, command.environment, command.programs)]
         line += ["--info-fd", str(their_info.fileno()), "sh", "-c", _START, "sh"]
         process = subprocess.Popen(

@@ -3,15 +3,15 @@
 import os
 import signal
 import tarfile
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from subprocess import STDOUT
 from typing import IO
 
 import psutil
 
+from sweepbench import scratch
+from sweepbench.episode.guardian import remove_folder
 from sweepbench.episode.processes import Process, supervised
 from sweepbench.episode.sandbox.command import SYSTEM_PATH, VARIABLES, Command
 from sweepbench.episode.sandbox.programs import fetched_folders
@@ -62,7 +62,8 @@ def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> It
     environments = filter(None, [command.environment, default_environment(), *fetched])
     programs = [*(f"{folder}/bin" for folder in environments), SYSTEM_PATH]
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sweepbench-")))
+        folder = scratch.new_folder("command")
+        stack.callback(remove_folder, str(folder))
         workspace = folder / "workspace"
         workspace.mkdir()
         with tarfile.open(fileobj=archive) as tar:

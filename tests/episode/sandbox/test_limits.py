@@ -196,3 +196,9 @@ def test_a_working_folder_inside_a_system_folder_is_hidden(monkeypatch):
     monkeypatch.chdir("/usr/share")
     # What is mounted is worked out once for each value of the settings.
     assert run(command, SandboxSettings(commands=1, processes=99)).output == ""
+
+
+def test_a_default_time_out_for_sockets_does_not_end_the_sandbox(request):
+    request.addfinalizer(lambda: socket.setdefaulttimeout(None))
+    socket.setdefaulttimeout(5)
+    assert run(Command(shell_line("echo still here"), {}, 10)).output == "still here\n"
