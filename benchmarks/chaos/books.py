@@ -2,8 +2,11 @@
 
 import re
 import time
+from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import pairwise
 
 from benchmarks.chaos.work import POISON, call_of, job_of, kind_of
 from sweepbench.worker.outages import TEST_PROMPT
@@ -11,8 +14,12 @@ from sweepbench.worker.outages import TEST_PROMPT
 
 @dataclass
 class Mishaps:
-    """What befell each worker process, by its key."""
+    """What befell the fleet. A worker process is known by its key."""
 
+    # (fault, when, the key of the one worker that it struck or else None).
+    dealt: list = field(default_factory=list)
+    # (model, why), for each that sweepbench paused.
+    pauses: list = field(default_factory=list)
     killed: set = field(default_factory=set)
     # (key, from, until, whether it was cut off rather than frozen), on `time.monotonic`.
     absences: list = field(default_factory=list)
@@ -27,6 +34,8 @@ class Books:
     answers: dict
     # By kind of work, the jobs that took more than one attempt.
     taken_up_again: Counter
+    # By fault and kind of work, how often the fault struck while such a job was under way.
+    meetings: Counter
     calls: int
     # Sent, and not yet journalled, when its worker was killed or while it was away.
     in_flight: int
@@ -40,12 +49,12 @@ class Books:
     acted_on_unstored: list
     late_replies_stored: int
     dollars_off: float
+    models_paused: list
     processes_left: list
-    folders_left: list
     files_left: list
 
 
-def read_books(db, requests, spoiled, mishaps, processes_left, folders_left, files_left):
+def read_books(db, requests, spoiled, mishaps, processes_left, files_left):
     """Holds the journal against the provider's log, request by request."""
     clock = time.monotonic() - time.time()
     journal = db.run_with_retry(
@@ -59,20 +68,19 @@ def read_books(db, requests, spoiled, mishaps, processes_left, folders_left, fil
     of_lost_leases = {_reply_number(response) for response, _, lost in journal if lost}
     unstored = {request for request in requests if request.number not in stored_at}
 
-    at_kills = {request for request in unstored if _key(request) in mishaps.killed}
+    at_kills = {request for request in unstored if key_of(request) in mishaps.killed}
     while_away, may_be_lost, leaving = set(), set(), set()
+    by_key = _grouped(requests, key_of)
     for key, start, end, is_cut in mishaps.absences:
-        own = [request for request in requests if _key(request) == key]
+        own = by_key[key]
         caught = {r for r in own if r.at < end and stored_at.get(r.number, end) > start}
         while_away |= caught
         leaving |= {r for r in _first_after(end, own, caught) if r.number in of_lost_leases}
         may_be_lost |= caught if is_cut else set()
     in_flight = at_kills | while_away
 
-    by_call = defaultdict(list)
     # A job whose call keeps failing sends its model a test, which repeats no job's call.
-    for request in (r for r in requests if r.text != TEST_PROMPT or r.functions):
-        by_call[call_of(request)].append(request)
+    by_call = _grouped((r for r in requests if r.text != TEST_PROMPT or r.functions), call_of)
     repeats = [same for same in by_call.values() if len(same) > 1]
     excused = in_flight | set(spoiled)
     leaving = {r for same in repeats for r in same if r in leaving and r not in excused}
@@ -98,6 +106,7 @@ def read_books(db, requests, spoiled, mishaps, processes_left, folders_left, fil
         results={run[:4]: run[4:-1] for run in runs},
         answers=_answers(db),
         taken_up_again=Counter(kind_of(run.sweep) for run in runs if run.attempts > 1),
+        meetings=_meetings(requests, mishaps.dealt),
         calls=len(requests),
         in_flight=len(in_flight - set(spoiled)),
         on_the_way_out=len(leaving),
@@ -111,10 +120,28 @@ def read_books(db, requests, spoiled, mishaps, processes_left, folders_left, fil
         acted_on_unstored=_acted_on(unstored - set(spoiled) - may_be_lost, requests, by_call),
         late_replies_stored=len(while_away - unstored),
         dollars_off=float(abs(spent - billed) / 1000000 + charged_off),
+        models_paused=mishaps.pauses,
         processes_left=processes_left,
-        folders_left=folders_left,
         files_left=files_left,
     )
+
+
+def _grouped(requests, key):
+    groups = defaultdict(list)
+    for request in requests:
+        groups[key(request)].append(request)
+    return groups
+
+
+def _meetings(requests, dealt):
+    """A job is under way between two of its calls, on the worker that made the earlier one."""
+    times, met = [at for _, at, _ in dealt], set()
+    for (sweep, *_), calls in _grouped((r for r in requests if r.item), job_of).items():
+        for earlier, later in pairwise(calls):
+            between = dealt[bisect(times, earlier.at) : bisect(times, later.at)]
+            struck = [(fault, at) for fault, at, key in between if key in (None, key_of(earlier))]
+            met |= {(fault, at, kind_of(sweep)) for fault, at in struck}
+    return Counter((fault, kind) for fault, _, kind in met)
 
 
 def _answers(db):
@@ -138,12 +165,15 @@ def _reply_number(response):
 
 def _describe(same):
     """A call, with who sent it each time and when, to be looked up in the workers' logs."""
-    clock = time.time() - time.monotonic()
-    sent = [f"{_key(r)} {time.strftime('%X', time.localtime(r.at + clock))}" for r in same]
-    return call_of(same[0]), sent
+    return call_of(same[0]), [f"{key_of(r)} {time_of_day(r.at)}" for r in same]
 
 
-def _key(request):
+def time_of_day(moment):
+    at = datetime.fromtimestamp(moment + time.time() - time.monotonic()).astimezone()
+    return at.time().isoformat("milliseconds")
+
+
+def key_of(request):
     headers = request.headers
     return headers.get("x-api-key") or headers["authorization"].removeprefix("Bearer ")
 
@@ -160,7 +190,7 @@ def _first_after(moment, own, caught):
 
 def _acted_on(unstored, requests, by_call):
     """A kill excuses only a job's last call: a worker that journalled late would show here."""
-    last = {(_key(request), job_of(request)): request for request in requests}
-    went_on = [[r] for r in unstored if r.role != "probe" and last[_key(r), job_of(r)] is not r]
+    last = {(key_of(request), job_of(request)): request for request in requests}
+    went_on = [[r] for r in unstored if r.role != "probe" and last[key_of(r), job_of(r)] is not r]
     never_stored = [same for same in by_call.values() if set(same) <= unstored]
     return [_describe(same) for same in went_on + never_stored]

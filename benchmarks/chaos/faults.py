@@ -1,173 +1,90 @@
-"""A fleet that is restarted as it dies, and the faults that the chaos benchmark deals it."""
+"""The faults that the chaos benchmark deals."""
 
 import itertools
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
-from benchmarks.chaos.books import Mishaps
 from benchmarks.chaos.script import BREAKS, STALLS, STREAM_BREAKS
-from benchmarks.chaos.work import KEY, POISON, plan_of
+from benchmarks.chaos.work import MIX, PLAIN, POISON
 from sweepbench.broker import QUEUE, RUN_JOB, celery_app, redis_client
 from sweepbench.db import sweeps
-from sweepbench.db.connection import Database
 from sweepbench.scheduler.planning.submit import submit
 from tests.support.fleet import wait_until
 from tests.support.trial import living
 
+# These can be dealt only to a system that works, so in a round they come before the others.
+_FIRST = (
+    *("lose_messages", "double_messages", "submit_twice_at_once", "pause_and_resume"),
+    *("stall_the_model", "break_off_replies", "take_the_provider_down", "submit_a_job_that_kills"),
+)
+# And these leave no worker for another fault to strike.
+_LAST = ("kill_all_workers", "kill_everything")
+FAULTS = (
+    *_FIRST,
+    *("kill_a_worker", "drain_a_worker", "freeze_a_worker", "cut_off_a_host"),
+    *("kill_the_scheduler", "freeze_the_scheduler", "restart_redis", "wipe_redis"),
+    *("restart_postgres", "kill_postgres", "make_postgres_read_only"),
+    *_LAST,
+)
 
-@dataclass(eq=False)
-class Seat:
-    """A place for one worker process after another."""
 
-    host: Any
-    process: Any = None
-    key: str = ""
-    draining: bool = False
+def draw_faults(random, count, kinds):
+    """Like cards from one shuffled deck after another, so that every kind comes up."""
+    decks = (random.sample(kinds, len(kinds)) for _ in itertools.count())
+    return list(itertools.islice(itertools.chain.from_iterable(decks), count))
 
 
-class Cluster:
-    """A fault that lasts is healed later, so the next one may strike while it is still on."""
+def in_order(round_):
+    return sorted(round_, key=lambda fault: (fault not in _FIRST, fault in _LAST))
 
-    def __init__(
-        self, fleet, private, provider, plan, hosts, leftovers, *, slots, schedulers, random
-    ):
-        self.fleet, self.private, self.provider, self.plan = fleet, private, provider, plan
-        self.mishaps, self.leftovers = Mishaps(), leftovers
-        self.poisoned = []
-        self._seats = [Seat(host) for host in hosts]
-        self._slots, self._schedulers, self._random = slots, schedulers, random
-        self._lease = float(fleet.environment["SWEEPBENCH_LEASE_SECONDS"])
-        self._numbers = itertools.count(1)
-        # By what is out of order: when and how to heal it.
-        self._healings = {}
-        self._sweep_id = submit(fleet.db, plan).sweep_id
 
-    def until(self, predicate, seconds=300):
-        """Tends the fleet while it waits."""
-        deadline = time.monotonic() + seconds
-        while self._tend() or not predicate():
-            if time.monotonic() > deadline:
-                raise SystemExit(f"Nothing moved for {seconds} s.\n{self.fleet.all_logs(8)}")
-            time.sleep(0.05)
+class Faults:
+    """A fault that lasts is healed later, so the next one may strike while it is still on.
 
-    def submit(self, names):
-        for plan in [plan_of(name, self.fleet.logs, self.provider) for name in names]:
-            self._need("postgres", "provider")
-            with self._new_connection() as db:
-                submit(db, plan)
+    One that strikes a single worker returns that worker's key.
+    """
 
-    def has_ended(self, sweep):
-        statement = "SELECT FROM store.sweeps WHERE name = %(sweep)s AND state = 'finished'"
-        return not self._healings and self.fleet.db.run_with_retry(statement, sweep=sweep)
+    def __init__(self, cluster, random):
+        self._cluster, self._random = cluster, random
+        self._fleet, self._script = cluster.fleet, cluster.provider.script
+        self._need, self._until, self._mishaps = cluster.need, cluster.until, cluster.mishaps
+        self._lease = float(self._fleet.environment["SWEEPBENCH_LEASE_SECONDS"])
 
-    def is_finished(self):
-        if self._healings:
-            return False
-        return not self.fleet.db.run_with_retry(
-            "SELECT FROM store.sweeps WHERE state <> 'finished'"
-        )
-
-    def retire(self):
-        """Drain the workers, so that each stores whatever late reply it still holds."""
-        workers = living(self.fleet.workers)
-        for worker in workers:
-            worker.signal(signal.SIGTERM)
-        for worker in workers:
-            worker.wait()
-
-    def _tend(self):
-        for target, (due, heal) in list(self._healings.items()):
-            if time.monotonic() > due and not (target == "sweep" and "postgres" in self._healings):
-                del self._healings[target]
-                heal()
-        for seat in self._seats:
-            if seat.process and not seat.process.is_running:
-                self._bury(seat)
-            if seat.process is None:
-                seat.key, seat.draining = f"key-of-worker-{next(self._numbers)}", False
-                prefix = seat.host.prefix if seat.host else ()
-                environment = {KEY: seat.key, "TMPDIR": self.leftovers.scratch}
-                seat.process = self.fleet.start_worker(
-                    self._slots, environment=environment, prefix=prefix
-                )
-        while len(living(self.fleet.schedulers)) < self._schedulers:
-            self.fleet.start_scheduler()
-
-    def _bury(self, seat):
-        code = seat.process.wait()
-        if code == -signal.SIGKILL:
-            self.mishaps.killed.add(seat.key)
-        elif not (seat.draining and code == 0):
-            raise SystemExit(f"A worker ended with code {code}:\n{seat.process.log[-3000:]}")
-        seat.process = None
-
-    def _break(self, target, leases, heal):
-        self._healings[target] = (
-            time.monotonic() + self._random.uniform(*leases) * self._lease,
-            heal,
-        )
-
-    def _need(self, *targets):
-        self.until(lambda: not any(target in self._healings for target in targets))
-
-    def _at_work(self):
-        """A worker that has started and is in no other trouble, so that the fault meets work."""
-
-        def well():
-            seats = [s for s in self._seats if s not in self._healings and not s.draining]
-            return [seat for seat in seats if " job=" in seat.process.log]
-
-        pick = self._random.random()
-        self.until(well)
-        seats = well()
-        return seats[int(pick * len(seats))]
-
-    def _leader(self):
-        def leaders():
-            said = {s: s.log.splitlines() for s in living(self.fleet.schedulers)}
-            led = {s: [line for line in said[s] if "the active one" in line] for s in said}
-            return sorted((s for s in led if led[s]), key=lambda s: led[s][-1])
-
-        self._need("scheduler")
-        self.until(leaders)
-        return leaders()[-1]
-
-    def _send_away(self, seat, bring_back, *, is_cut):
-        key, start = seat.key, time.monotonic()
-
-        def heal():
-            self.mishaps.absences.append((key, start, time.monotonic(), is_cut))
-            bring_back()
-
-        self._break(seat, (1.3, 2.2), heal)
+    def deal(self, fault):
+        key = getattr(self, fault)()
+        self._mishaps.dealt.append((fault, time.monotonic(), key))
 
     def kill_a_worker(self):
-        self.leftovers.kill_alone(self._at_work().process)
+        worker = self._at_work()
+        self._cluster.leftovers.kill_alone(worker.process)
+        return worker.key
 
     def kill_all_workers(self):
-        self._at_work()
-        for seat in self._seats:
-            self.leftovers.kill_alone(seat.process)
+        self._until(self._working)
+        for worker in self._cluster.workers:
+            self._cluster.leftovers.kill_alone(worker.process)
 
     def drain_a_worker(self):
-        seat = self._at_work()
-        seat.draining = True
-        seat.process.signal(signal.SIGTERM)
+        worker = self._at_work()
+        self._cluster.drain(worker)
+        return worker.key
 
     def freeze_a_worker(self):
-        seat = self._at_work()
-        process = seat.process
-        process.signal(signal.SIGSTOP)
-        self._send_away(seat, lambda: process.signal(signal.SIGCONT), is_cut=False)
+        worker = self._at_work()
+        worker.process.signal(signal.SIGSTOP)
+        thaw = lambda: worker.process.signal(signal.SIGCONT)  # noqa: E731
+        self._send_away(worker, [worker], thaw, is_cut=False)
+        return worker.key
 
     def cut_off_a_host(self):
-        seat = self._at_work()
-        seat.host.cut_off()
-        self._send_away(seat, seat.host.bring_back, is_cut=True)
+        worker = self._at_work()
+        host = worker.host
+        host.cut_off()
+        on_it = [other for other in self._cluster.workers if other.host is host]
+        self._send_away(host, on_it, host.bring_back, is_cut=True)
+        return worker.key
 
     def kill_the_scheduler(self):
         self._leader().kill()
@@ -189,15 +106,9 @@ class Cluster:
     def kill_postgres(self):
         self._take_down("postgres", "kill", (1.1, 2))
 
-    def _take_down(self, name, how, leases):
-        self._need(name)
-        server = getattr(self.private, name)
-        getattr(server, how)()
-        self._break(name, leases, server.start)
-
     def make_postgres_read_only(self):
         def set_read_only(value):
-            with self._new_connection() as db:
+            with self._cluster.new_connection() as db:
                 db.run_with_retry(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
                 db.run("SELECT pg_reload_conf()")
                 shown = "SHOW default_transaction_read_only"
@@ -209,76 +120,103 @@ class Cluster:
 
     def kill_everything(self):
         self._need("postgres", "redis")
-        self._at_work()
-        for process in living(self.fleet.processes):
-            self.leftovers.kill_alone(process)
-        for server in (self.private.postgres, self.private.redis):
+        self._until(self._working)
+        for process in living(self._fleet.processes):
+            self._cluster.leftovers.kill_alone(process)
+        for server in (self._cluster.private.postgres, self._cluster.private.redis):
             server.kill()
             server.start()
 
     def lose_messages(self):
-        with redis_client(self.fleet.servers.redis_url) as redis:
-            self.until(lambda: "redis" not in self._healings and redis.delete(QUEUE))
+        with redis_client(self._fleet.servers.redis_url) as redis:
+            self._until(lambda: "redis" not in self._cluster.broken and redis.delete(QUEUE))
 
     def double_messages(self):
         self._need("postgres", "redis")
-        recent = self.fleet.db.run_with_retry(
-            "SELECT id FROM store.jobs WHERE queued_at IS NOT NULL ORDER BY queued_at DESC LIMIT 50"
+        recent = self._fleet.db.run_with_retry(
+            "SELECT id FROM store.jobs WHERE queued_at IS NOT NULL ORDER BY queued_at DESC LIMIT 99"
         )
-        with celery_app(self.fleet.servers.redis_url) as app:
+        with celery_app(self._fleet.servers.redis_url) as app:
             for (job_id,) in recent:
                 app.send_task(RUN_JOB, [job_id])
 
     def submit_twice_at_once(self):
         self._need("postgres")
-        with self._new_connection() as db, ThreadPoolExecutor() as pool:
-            list(pool.map(lambda _: submit(db, self.plan), range(2)))
+        with self._cluster.new_connection() as db, ThreadPoolExecutor(2) as pool:
+            for plan in (*self._cluster.latest_plans, self._cluster.plan):
+                list(pool.map(submit, [db, db], [plan, plan]))
 
     def pause_and_resume(self):
         def resume():
-            with self._new_connection() as db:
-                db.atomically(lambda tx: sweeps.resume(tx, self._sweep_id))
+            self._cluster.resume_paused_models()
+            with self._cluster.new_connection() as db:
+                for sweep_id in paused:
+                    db.atomically(partial(sweeps.resume, sweep_id=sweep_id))
 
-        self._need("postgres", "sweep")
-        sweeps.pause_if_active(self.fleet.db, self._sweep_id)
-        self._break("sweep", (0, 0.6), resume)
+        self._need("postgres", "sweeps")
+        active = self._fleet.db.run_with_retry("SELECT id FROM store.sweeps WHERE state = 'active'")
+        paused = [id_ for (id_,) in active if sweeps.pause_if_active(self._fleet.db, id_)]
+        self._break("sweeps", (0, 0.6), resume)
 
     def stall_the_model(self):
-        self.provider.script.spoilers += STALLS
+        self._script.spoilers[PLAIN] += STALLS
+        for kind in MIX:
+            self._script.spoilers[kind] += STALLS[:1]
 
     def break_off_replies(self):
-        self.provider.script.spoilers += BREAKS
-        self.provider.script.stream_spoilers += STREAM_BREAKS * 2
+        for kind in (PLAIN, *MIX):
+            self._script.spoilers[kind] += STREAM_BREAKS if kind == "stream" else BREAKS
 
     def take_the_provider_down(self):
-        outage = self.provider.script.outage
+        outage = self._script.outage
         # An outage during a model's first probe pauses it, by design, until someone resumes it.
         unprobed = "SELECT FROM store.models WHERE state <> 'ready'"
         self._need("provider", "postgres")
-        self.until(lambda: not self.fleet.db.run_with_retry(unprobed))
+        self._until(lambda: not self._fleet.db.run_with_retry(unprobed))
         outage.set()
         self._break("provider", (0.5, 2), outage.clear)
 
     def submit_a_job_that_kills(self):
-        self.poisoned.append(f"{POISON}-{len(self.poisoned) + 1}")
-        self.submit(self.poisoned[-1:])
+        self._cluster.submit(self._cluster.plans_of([f"{POISON}-{len(self._mishaps.dealt) + 1}"]))
 
-    def _new_connection(self):
-        """As a command would make: an older one may date from before a restart."""
-        return closing(Database(self.fleet.servers.database_url))
+    def _break(self, target, leases, heal):
+        due = time.monotonic() + self._random.uniform(*leases) * self._lease
+        self._cluster.broken[target] = due, heal
 
+    def _take_down(self, name, how, leases):
+        self._need(name)
+        server = getattr(self._cluster.private, name)
+        getattr(server, how)()
+        self._break(name, leases, server.start)
 
-FAULTS = (
-    *("kill_a_worker", "kill_all_workers", "drain_a_worker", "freeze_a_worker", "cut_off_a_host"),
-    *("kill_the_scheduler", "freeze_the_scheduler", "kill_everything"),
-    *("restart_redis", "wipe_redis", "restart_postgres", "kill_postgres"),
-    *("lose_messages", "double_messages", "submit_twice_at_once", "pause_and_resume"),
-    *("stall_the_model", "break_off_replies", "take_the_provider_down"),
-    *("make_postgres_read_only", "submit_a_job_that_kills"),
-)
+    def _send_away(self, target, workers, bring_back, *, is_cut):
+        start = time.monotonic()
 
+        def heal():
+            self._mishaps.absences += [(w.key, start, time.monotonic(), is_cut) for w in workers]
+            bring_back()
 
-def draw_faults(random, count, kinds):
-    """Like cards from one shuffled deck after another, so that every kind comes up."""
-    decks = (random.sample(kinds, len(kinds)) for _ in itertools.count())
-    return list(itertools.islice(itertools.chain.from_iterable(decks), count))
+        self._break(target, (1.3, 2.2), heal)
+
+    def _working(self):
+        return [worker for worker in self._cluster.workers if worker.key in self._script.callers]
+
+    def _at_work(self):
+        """A worker that has made calls and is in no other trouble, so that the fault meets work."""
+
+        def well():
+            broken = self._cluster.broken
+            return [w for w in self._working() if not (w.draining or {w, w.host} & broken.keys())]
+
+        pick = self._random.random()
+        workers = self._until(well)
+        return workers[int(pick * len(workers))]
+
+    def _leader(self):
+        def leaders():
+            said = {s: s.log.splitlines() for s in living(self._fleet.schedulers)}
+            led = {s: [line for line in said[s] if "the active one" in line] for s in said}
+            return sorted((s for s in led if led[s]), key=lambda s: led[s][-1])
+
+        self._need("scheduler")
+        return self._until(leaders)[-1]

@@ -1,6 +1,5 @@
-"""Finds the processes and folders that outlive the workers which made them."""
+"""Finds the processes and files that outlive the workers which made them."""
 
-import os
 import time
 from contextlib import suppress
 
@@ -14,21 +13,20 @@ class Leftovers:
 
     def __init__(self, scratch):
         self.scratch = scratch
-        self._orphans = []
+        self._orphans = set()
 
     def kill_alone(self, process):
         """kill -9 of this one process. Clearing away its children is left to sweepbench."""
         with suppress(psutil.NoSuchProcess):
-            self._orphans += psutil.Process(process.pid).children(recursive=True)
+            self._orphans.update(psutil.Process(process.pid).children(recursive=True))
         process.kill(descendants=False)
 
     def find(self):
-        """The command lines of the processes, and the names of the folders and of the files."""
+        """The command lines of the processes, and the names of the files and folders."""
         deadline = time.monotonic() + _GRACE_SECONDS
         while (left := list(self._processes())) and time.monotonic() < deadline:
             time.sleep(0.1)
-        _, folders, files = next(os.walk(self.scratch))
-        return left, folders, files
+        return left, [path.name for path in self.scratch.iterdir()]
 
     def _processes(self):
         for process in psutil.process_iter():

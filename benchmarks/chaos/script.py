@@ -1,16 +1,22 @@
 """The provider's side of a chaos run: its replies, and the ways in which it spoils them."""
 
+import math
 import threading
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
+from benchmarks.chaos.books import key_of
 from benchmarks.chaos.work import PLAIN, kind_of, reply_to
 from tests.support.replies import error
 
 STALLS = [{"delay_seconds": 600}, {"seconds_per_byte": 1}]
-BREAKS = [{"reset_after": 20}] * 3
+BREAKS = [{"reset_after": 20}] * 2
 # A stream is reset after two events, or ends in good order with only its first half sent.
 STREAM_BREAKS = [{"reset_after": 2}, {"edit_events": lambda events: events[: len(events) // 2]}]
+# A small sweep gets slower replies, so that it is still at work when its round's faults strike.
+_MIX_LATENCIES = 4
+_MOST_LATENCIES = 25
 
 
 class Script:
@@ -18,10 +24,17 @@ class Script:
         self._latency_seconds = latency_seconds
         # The plain sweep's tasks that have reached their judge, and the sweeps that have begun.
         self.judged, self._begun = set(), set()
-        # Each is applied to one coming reply, which then never arrives whole.
-        self.spoilers, self.stream_spoilers = [], []
+        # The keys of the workers that have made a call.
+        self.callers = set()
+        # By kind of work. Each is applied to one coming reply, which then never arrives whole.
+        self.spoilers = defaultdict(list)
         self.outage = threading.Event()
         self.spoiled = []
+        self.pace(due=0, leeway=math.inf)
+
+    def pace(self, *, due, leeway):
+        """Slows the plain sweep as it gets ahead of `due`, so that it outlasts the faults."""
+        self._due, self._leeway = due, leeway
 
     def has_begun(self, sweep):
         return sweep in self._begun
@@ -30,16 +43,21 @@ class Script:
         if self.outage.is_set():
             self.spoiled.append(request)
             return error(503, "The service is unavailable.")
+        kind = kind_of(request.model)
+        self.callers.add(key_of(request))
         if request.role == "agent":
             self._begun.add(request.model.partition(":")[0])
-        if request.role == "judge" and kind_of(request.model) == PLAIN:
+        if request.role == "judge" and kind == PLAIN:
             self.judged.add(request.item)
-        seconds = self._latency_seconds
+        seconds = self._latency_seconds * (self._slowdown() if kind == PLAIN else _MIX_LATENCIES)
         reply = replace(reply_to(request), delay_seconds=seconds, seconds_per_event=seconds / 10)
         if request.role == "probe":
             return reply
         with suppress(IndexError):
-            spoiler = (self.stream_spoilers if request.streams else self.spoilers).pop()
-            reply = replace(reply, **spoiler)
+            reply = replace(reply, **self.spoilers[kind].pop())
             self.spoiled.append(request)
         return reply
+
+    def _slowdown(self):
+        ahead = max(0, len(self.judged) - self._due) / self._leeway
+        return min(1 + ahead**4, _MOST_LATENCIES)

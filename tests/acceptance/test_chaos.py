@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks import chaos_resume
 from benchmarks.chaos.faults import draw_faults
-from benchmarks.chaos.measuring import Setup, measure
+from benchmarks.chaos.measuring import measure
+from benchmarks.chaos.running import Setup, run_calm
 from benchmarks.chaos.work import MIX
 from benchmarks.harness import Figures
 
@@ -20,7 +21,7 @@ QUICK_FAULTS = [
 def outcomes_after(setup, faults, folder):
     """Fails unless every check of the benchmark holds."""
     figures = Figures()
-    storm = measure(setup, faults, folder, figures)
+    storm = measure(setup, faults, folder, figures, lambda: run_calm(setup, faults, folder))
     with pytest.raises(SystemExit) as ended:
         figures.exit()
     assert ended.value.code == 0
@@ -28,16 +29,16 @@ def outcomes_after(setup, faults, folder):
 
 
 def test_a_short_storm_ends_like_a_calm_run(tmp_path):
-    setup = Setup(jobs=100, slots=8, schedulers=1, durable=False)
+    setup = Setup(jobs=100, faults_per_round=1, slots=8, schedulers=1, durable=False)
     faults = draw_faults(Random(1), len(QUICK_FAULTS), QUICK_FAULTS)
     assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed"}
 
 
 @pytest.mark.slow
 def test_every_kind_of_work_ends_like_a_calm_run(tmp_path):
-    setup = Setup(jobs=60, mix=tuple(MIX), schedulers=1, durable=False)
-    faults = ["break_off_replies", "kill_a_worker", "make_postgres_read_only"]
-    assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed", "skipped"}
+    setup = Setup(jobs=60, mix=tuple(MIX), faults_per_round=1, schedulers=1, durable=False)
+    faults = ["break_off_replies", "submit_a_job_that_kills", "make_postgres_read_only"]
+    assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed", "skipped", "error"}
 
 
 @pytest.mark.slow
