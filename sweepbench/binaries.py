@@ -15,7 +15,6 @@ from sweepbench.errors import SweepbenchError
 
 _ROOTS_CACHE = Path("/var/cache/sweepbench")
 _FETCH_SECONDS = 900
-_COMPLETE = ".complete"
 
 
 class FetchFailed(SweepbenchError):
@@ -34,16 +33,13 @@ def fetch(
     return cached_folder(name, install) / "bin"
 
 
-def is_fetched(name: str) -> bool:
-    return (_folder(name) / _COMPLETE).exists()
-
-
 def cached_folder(name: str, fill: Callable[[Path, int], None]) -> Path:
     """A folder of the cache. One process fills it, once, and is given the lock's descriptor."""
     import fcntl  # Here, because `plan` imports this module and must work without it, on Windows.
 
-    folder = _folder(name)
-    cache, complete = folder.parent, folder / _COMPLETE
+    cache = _cache()
+    folder = cache / f"{name}-{platform.machine()}"
+    complete = folder / ".complete"
     if complete.exists():
         return folder
     _make_reachable(cache)
@@ -53,10 +49,6 @@ def cached_folder(name: str, fill: Callable[[Path, int], None]) -> Path:
             fill(folder, lock.fileno())
             complete.touch()
     return folder
-
-
-def _folder(name: str) -> Path:
-    return _cache() / f"{name}-{platform.machine()}"
 
 
 def _cache() -> Path:
