@@ -24,7 +24,7 @@ from benchmarks.chaos.work import MIX
 from benchmarks.harness import Figures
 from tests.support.hosts import can_make_hosts
 
-_JOBS_PER_FAULT = 32
+_JOBS_PER_FAULT = 35
 
 
 def main():

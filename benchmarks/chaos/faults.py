@@ -28,11 +28,14 @@ FAULTS = (
     *("restart_postgres", "kill_postgres", "make_postgres_read_only"),
     *_LAST,
 )
+# Each of these starts several processes, and together they cost as much CPU as all the others.
+_COSTLY = (*_LAST, "submit_a_job_that_kills")
 
 
 def draw_faults(random, count, kinds):
-    """Like cards from one shuffled deck after another, so that every kind comes up."""
-    decks = (random.sample(kinds, len(kinds)) for _ in itertools.count())
+    """Like cards from one shuffled deck after another. Every other deck lacks the costly ones."""
+    cheap = [kind for kind in kinds if kind not in _COSTLY]
+    decks = (random.sample(deck, len(deck)) for deck in itertools.cycle([kinds, cheap]))
     return list(itertools.islice(itertools.chain.from_iterable(decks), count))
 
 

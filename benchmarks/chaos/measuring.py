@@ -8,7 +8,7 @@ from benchmarks.chaos.work import MIX, PLAIN, POISON, kind_of
 
 _EXAMPLES = 8
 # A fault that is dealt this often must have met every kind of work.
-_OFTEN = 20
+_OFTEN = 12
 
 
 def measure(setup, faults, logs, figures, calm_books):

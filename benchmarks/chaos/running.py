@@ -27,9 +27,9 @@ class Setup:
     seed: int = 1
     # The kinds of work that run beside it.
     mix: tuple = ()
-    faults_per_round: int = 7
+    faults_per_round: int = 10
     workers: int = 2
-    slots: int = 24
+    slots: int = 20
     schedulers: int = 2
     latency_seconds: float = 0.2
     on_hosts: bool = False
