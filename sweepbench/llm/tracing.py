@@ -1,9 +1,8 @@
 """Shows sweepbench's own model calls in LangSmith. LangChain traces those of a user's agent."""
 
+import os
+import sys
 from typing import Any
-
-import langsmith
-from langsmith.utils import tracing_is_enabled
 
 from sweepbench.db.storable import storable
 from sweepbench.llm.completion import Completion
@@ -13,17 +12,38 @@ from sweepbench.llm.request import Request
 from sweepbench.llm.wire.chat import chat_message
 from sweepbench.spec.model import ModelSpec
 
+_SWITCHES = (
+    "LANGSMITH_TRACING",
+    "LANGSMITH_TRACING_V2",
+    "LANGCHAIN_TRACING",
+    "LANGCHAIN_TRACING_V2",
+)
+
+
+def _is_tracing() -> bool:
+    """LangSmith is slow to import, so it is not asked unless something could have turned it on."""
+    is_loaded = hasattr(sys.modules.get("langsmith.run_helpers"), "tracing_context")
+    if not is_loaded and not any(map(os.environ.get, _SWITCHES)):
+        return False
+    from langsmith.utils import tracing_is_enabled
+
+    return bool(tracing_is_enabled())
+
 
 def keep_secrets_out_of_traces() -> None:
     """This covers the traces of a user's graph too, since LangChain uses the same client."""
-    if tracing_is_enabled():
+    if _is_tracing():
+        import langsmith
+
         langsmith.configure(client=langsmith.Client(anonymizer=storable))
 
 
 def complete(caller: Caller, model: ModelSpec, request: Request) -> Completion:
     """Make the call, and trace it if the user has turned tracing on."""
-    if not tracing_is_enabled():
+    if not _is_tracing():
         return caller.call(request).completion
+    import langsmith
+
     # LangSmith displays messages in Chat Completions form, whatever protocol carried them.
     inputs = {
         "messages": [*map(chat_message, request.messages)],

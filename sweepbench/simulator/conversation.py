@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from sweepbench.agents.builtin.supervisor import SPECIALIST_REPLIED
 from sweepbench.episode.earlier_messages import remembered
 from sweepbench.scoring.reference import by_message
 from sweepbench.simulator.chat import ChatRequest, Speech, text_of
@@ -26,6 +25,9 @@ def in_exchange(player: Player, request: ChatRequest) -> tuple[Player, ChatReque
 
 
 def _is_reply(message: dict[str, Any], reply_tool: str | None) -> bool:
+    # That module loads LangGraph, which a job has by now, and a worker's start must not wait for.
+    from sweepbench.agents.builtin.supervisor import SPECIALIST_REPLIED
+
     if message["role"] != "assistant":
         return text_of(message).startswith(SPECIALIST_REPLIED)
     called = [call["function"]["name"] for call in message.get("tool_calls") or ()]

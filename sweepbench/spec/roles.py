@@ -6,10 +6,13 @@ to know what a role is for.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.sweep import SweepSpec
-from sweepbench.spec.task import Task
+# `status` needs the roles' names, and would spend a quarter of its time on building these records.
+if TYPE_CHECKING:
+    from sweepbench.spec.model import ModelSpec
+    from sweepbench.spec.sweep import SweepSpec
+    from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,11 +24,11 @@ class Role:
     # What messages call it.
     noun: str
     # How many calls one run of a task is likely to make. A task with 0 does not need the role.
-    calls_for: Callable[[Task], int] = field(compare=False)
+    calls_for: Callable[["Task"], int] = field(compare=False)
     # A guess at the size of each call, not counting the task's prompt.
     tokens_per_call: int
     # The parts of a task that reach its model. If they are unchanged, its calls can be reused.
-    reads: Callable[[Task], object] = field(compare=False)
+    reads: Callable[["Task"], object] = field(compare=False)
 
 
 JUDGE = Role(
@@ -50,7 +53,7 @@ USER = Role(
 ROLES = (JUDGE, USER)
 
 
-def roles_of(spec: SweepSpec) -> dict[Role, ModelSpec]:
+def roles_of(spec: "SweepSpec") -> dict[Role, "ModelSpec"]:
     """Each role for which the spec names a model."""
     fixed = {role: model for role in ROLES if (model := getattr(spec, role.spec_key))}
     wanted = {name for agent in spec.agents for name in agent.models.values()}

@@ -9,13 +9,15 @@ import threading
 import time
 import warnings
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import NoReturn
 
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
-from sweepbench import scratch, waiting
+from sweepbench import imports, scratch, waiting
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app
 from sweepbench.db import schema
 from sweepbench.db.connection import Database
@@ -26,9 +28,7 @@ from sweepbench.llm.faults import Interrupted
 from sweepbench.logs import about
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker import stuck
-from sweepbench.worker.alone import attempt_alone
 from sweepbench.worker.consumer import Consumer
-from sweepbench.worker.job import attempt, outcome_of
 from sweepbench.worker.probe import probe_model
 from sweepbench.worker.runtime import Runtime
 
@@ -37,6 +37,17 @@ log = logging.getLogger(__name__)
 # Statements take a millisecond and no connection is held across a model call, so few are enough.
 _CONNECTIONS = 5
 _RESTART_AT_ABANDONED_THREADS = 8
+
+
+@cache
+def _load_job_code() -> None:
+    """A job needs LangGraph and a probe does not, so it loads while the first probes are out.
+
+    Every job waits for this before it begins, so the time is in no run's latency.
+    """
+    with imports.one_at_a_time:
+        import_module("sweepbench.worker.job")
+        import_module("sweepbench.worker.alone")
 
 
 class Worker:
@@ -120,6 +131,10 @@ class Worker:
             jobs.unqueue(runtime.db, job_id)
             return "ignored"
         with about(**claim.subject), runtime.leases.holding(claim, asked_at) as lease:
+            _load_job_code()
+            from sweepbench.worker.alone import attempt_alone
+            from sweepbench.worker.job import attempt, outcome_of
+
             try:
                 return (attempt_alone if claim.suspect else attempt)(runtime, claim, lease)
             except Interrupted:
@@ -134,6 +149,7 @@ class Worker:
         log.info("%s is ready, with %d slots", self._runtime.name, self._slots)
         with suppress(DBAPIError):
             self._announce(self._runtime.db)
+        threading.Thread(target=_load_job_code, name="imports", daemon=True).start()
 
     def _on_shutdown(self, **_: object) -> None:
         self._restart = self._restart and self._draining_since is None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
+from langchain.agents.structured_output import StructuredOutputError
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import OutputParserException
 from langgraph.errors import GraphRecursionError
@@ -44,9 +45,6 @@ def model_failure(
     error: BaseException, exchanges: Sequence[Exchange], parsers: ParserWatch
 ) -> Ending | None:
     """How the run ends if the model caused this error, or None if the user's code did."""
-    # This import is slow, and most runs never need it.
-    from langchain.agents.structured_output import StructuredOutputError
-
     if isinstance(error, GraphRecursionError):
         return "turn_limit"
     if isinstance(error, OutputParserException | StructuredOutputError):

@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter
 
+from sweepbench import imports
+
 Source = Literal["state", "call_id", "config", "store", "runtime"]
 
 
@@ -66,9 +68,12 @@ def marked_injection(name: str, hint: Any, *, has_default: bool) -> Injection | 
     if not any(map(_is_from_langchain, (*classes, *markers))):
         return None
     # Imported here: it takes most of a second, and few domains need it.
-    from langchain_core.runnables import RunnableConfig
-    from langchain_core.tools import InjectedToolArg, InjectedToolCallId
-    from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
+    with imports.one_at_a_time:
+        # A call will need the store. Loading it now keeps that out of the tool's latency.
+        import langgraph.store.memory  # noqa: F401
+        from langchain_core.runnables import RunnableConfig
+        from langchain_core.tools import InjectedToolArg, InjectedToolCallId
+        from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 
     if RunnableConfig in classes:
         return Injection("config")

@@ -2,6 +2,9 @@
 
 Everything that a tool is given comes from that state, and everything that it changes goes back
 into it. So a task can set it, and a check can read it.
+
+The imports inside functions load nothing and need no lock: `injection.py` loaded those modules
+under it when it read the tool's signature, or the tool did when it made its result.
 """
 
 import copy
