@@ -1,14 +1,13 @@
 """Runs Postgres from a folder, as root or as an ordinary user."""
 
 import os
-import pwd
 import secrets
 import shutil
 import signal
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
@@ -17,6 +16,9 @@ from sweepbench.local.files import open_log, write_private
 from sweepbench.local.processes import LOOPBACK, identity
 from sweepbench.local.servers.binaries import server_binaries
 from sweepbench.local.servers.server import Server
+
+if TYPE_CHECKING:
+    import pwd
 
 USER = DATABASE = "sweepbench"
 # Postgres refuses to run as root.
@@ -46,9 +48,7 @@ class Postgres(Server):
         # the pid in this file.
         (self._data / "postmaster.pid").unlink(missing_ok=True)
         if not (self.folder / "password").exists():
-            password = secrets.token_hex(16)
-            self._run_alone(self._data, f"ALTER ROLE {USER} PASSWORD '{password}'")
-            write_private(self.folder / "password", password)
+            self._set_password(self._data, self._fsync)
 
     def _create(self) -> None:
         """Build the cluster in another folder first, so that a crash never leaves half of one."""
@@ -67,17 +67,23 @@ class Postgres(Server):
             "--auth-local=reject",
             "--auth-host=scram-sha-256",
             "--no-instructions",
-            *(() if self.durable else ("--no-sync",)),
+            # The draft is written to disk once, when it is complete.
+            "--no-sync",
         )
         # Who can connect is settled by the addresses that it listens on.
         (draft / "pg_hba.conf").write_text("host all all all scram-sha-256\n")
-        self._run_alone(draft, f"CREATE DATABASE {DATABASE}")
+        self._set_password(draft, "--fsync=off", f"CREATE DATABASE {DATABASE}")
+        if self.durable:
+            self._run(draft, "initdb", "--sync-only")
         draft.rename(self._data)
-        (self.folder / "password").unlink(missing_ok=True)
 
-    def _run_alone(self, data: Path, statement: str) -> None:
+    def _set_password(self, data: Path, fsync: str, *more_statements: str) -> None:
+        """Runs Postgres in its single-user mode, which asks for no password."""
+        password = secrets.token_hex(16)
+        text = "\n".join([f"ALTER ROLE {USER} PASSWORD '{password}'", *more_statements])
         quietly = ("--exit_on_error=on", "--log_min_error_statement=panic")
-        self._run(data, "postgres", "--single", *quietly, self._fsync, "postgres", text=statement)
+        self._run(data, "postgres", "--single", *quietly, fsync, "postgres", text=text)
+        write_private(self.folder / "password", password)
 
     def _run(self, data: Path, program: str, *arguments: str, text: str = "") -> None:
         with open_log(self.log) as log:
@@ -131,7 +137,9 @@ class Postgres(Server):
         return f"--cluster_name={label}" in words or f"{label}:" in words
 
 
-def _stand_in() -> pwd.struct_passwd | None:
+def _stand_in() -> "pwd.struct_passwd | None":
+    import pwd  # Here, because `plan` imports this module and must work on Windows.
+
     if os.geteuid() != 0:
         return None
     try:
