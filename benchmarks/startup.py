@@ -107,7 +107,9 @@ def main():
         if arguments.against:
             ours, theirs = starts.values()
             gain = theirs.first_request_seconds / ours.first_request_seconds
-            figures.show("times as fast to the first request", gain, "{:.2f}", at_least=LEAST_SPEED_UP)
+            figures.show(
+                "times as fast to the first request", gain, "{:.2f}", at_least=LEAST_SPEED_UP
+            )
             gain = theirs.first_job_seconds / ours.first_job_seconds
             figures.show("times as fast to the first job's request", gain, "{:.2f}")
     figures.exit()

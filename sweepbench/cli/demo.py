@@ -18,19 +18,22 @@ def demo(fresh: Fresh = False) -> None:
     import sys
     from pathlib import Path
 
-    from sweepbench.bundled import bundled
-    from sweepbench.cli.follow import follow
-    from sweepbench.loading.load import load_study
-    from sweepbench.local.launch import launch
-    from sweepbench.render.html.page import write_html
-    from sweepbench.render.terminal.printing import say
+    from sweepbench.local.head_start import head_start
 
     options = SweepOptions(fresh=fresh)
-    study = load_study(bundled("examples") / "demo.yaml", options)
-    page = Path.cwd() / "sweepbench-demo.html"
-    with launch(study, options) as launched:
-        exit_code = follow(launched)
-        write_html(launched.connected.db, study.spec.name, page)
+    with head_start(options):
+        from sweepbench.bundled import bundled
+        from sweepbench.cli.follow import follow
+        from sweepbench.loading.load import load_study
+        from sweepbench.local.launch import launch
+        from sweepbench.render.html.page import write_html
+        from sweepbench.render.terminal.printing import say
+
+        study = load_study(bundled("examples") / "demo.yaml", options)
+        page = Path.cwd() / "sweepbench-demo.html"
+        with launch(study, options) as launched:
+            exit_code = follow(launched)
+            write_html(launched.connected.db, study.spec.name, page)
     # After `make demo` the command is not on PATH, so name it as it was called.
     is_script = Path(sys.argv[0]).name == "sweepbench" and not shutil.which("sweepbench")
     say()

@@ -4,10 +4,12 @@ def scheduler() -> None:
     import sys
 
     from sweepbench.cli.connect import servers_for
+    from sweepbench.local.hold import await_release
     from sweepbench.logs import log_to_stderr
     from sweepbench.scheduler.service import Scheduler
     from sweepbench.settings import Timing
 
+    await_release()
     service = Scheduler(servers_for("scheduler"), Timing.from_environment())
     log_to_stderr()
     # All its state is in Postgres, so it may stop anywhere, even inside a stuck statement.

@@ -7,13 +7,16 @@ def submit(spec: Spec, options: SweepOptions) -> None:
     """Submit a spec and return at once. On the local stack this implies `up`."""
     import shlex
 
-    from sweepbench.cli.follow import announce
-    from sweepbench.loading.load import load_study
-    from sweepbench.local.launch import launch
-    from sweepbench.render.terminal.printing import say
+    from sweepbench.local.head_start import head_start
 
-    study = load_study(spec, options)
-    with launch(study, options, keep=True) as launched:
-        announce(launched)
+    with head_start(options):
+        from sweepbench.cli.follow import announce
+        from sweepbench.loading.load import load_study
+        from sweepbench.local.launch import launch
+        from sweepbench.render.terminal.printing import say
+
+        study = load_study(spec, options)
+        with launch(study, options, keep=True) as launched:
+            announce(launched)
     say(study.spec.name)
     say(f"Follow it with `sweepbench status {shlex.quote(study.spec.name)}`.", stderr=True)

@@ -12,11 +12,13 @@ def worker(
 ) -> None:
     """Run one worker process in the foreground; start one per core. SIGTERM drains it."""
     from sweepbench.cli.connect import servers_for
+    from sweepbench.local.hold import await_release
     from sweepbench.logs import log_to_stderr
     from sweepbench.settings import Timing
 
-    servers, timing = servers_for("worker"), Timing.from_environment()
+    servers = servers_for("worker")
     log_to_stderr()
     from sweepbench.worker.app import Worker
 
-    Worker(servers, timing, name, concurrency).serve()
+    await_release()
+    Worker(servers, Timing.from_environment(), name, concurrency).serve()

@@ -40,6 +40,18 @@ class WantServices:
 
 
 @dataclass(frozen=True)
+class ExpectServices:
+    """Start a worker and a scheduler, and hold them for a `WantServices` like this. No answer.
+
+    The next user to join takes the sender's place, and the sender's connection is closed.
+    """
+
+    concurrency: int
+    python: str
+    environment: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Keep:
     """Let what this user asked for outlive it, until `Down`. Answered by `Status`."""
 
@@ -83,7 +95,7 @@ class Failed:
     text: str
 
 
-Request = Join | WantServices | Keep | Ask | Leave | Down
+Request = Join | ExpectServices | WantServices | Keep | Ask | Leave | Down
 Message = Request | Joined | Status | Farewell | Note | Failed
 _KINDS = {kind.__name__: kind for kind in get_args(Message)}
 

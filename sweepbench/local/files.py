@@ -1,6 +1,5 @@
 """Private files and locks. The kernel frees a lock when its holder dies, so none goes stale."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +29,8 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[int]:
 
     Without `wait`, raises BlockingIOError if another process holds it.
     """
+    import fcntl  # Here, because `plan` imports this module and must work on Windows.
+
     with open(path, "ab", opener=_owner_only) as file:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield file.fileno()

@@ -170,11 +170,18 @@ def _reach_supervisor(home: Home, notify: Notify) -> Channel:
     home.create()
     while (channel := control.connect(home.socket)) is None:
         server_binaries(notify)
-        # The lock is taken but nothing listens: another supervisor is starting or exiting.
-        with suppress(BlockingIOError), locked(home.run / "supervisor.lock", wait=False) as lock:
-            return _start_supervisor(home, lock)
+        if channel := start_supervisor_if_none(home):
+            break
+        # There is one but nothing listens, so it is starting or exiting.
         time.sleep(0.01)
     return channel
+
+
+def start_supervisor_if_none(home: Home) -> Channel | None:
+    home.create()
+    with suppress(BlockingIOError), locked(home.run / "supervisor.lock", wait=False) as lock:
+        return _start_supervisor(home, lock)
+    return None
 
 
 def _start_supervisor(home: Home, lock: int) -> Channel:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import psutil
 
-from sweepbench.local.control import WantServices
+from sweepbench.local.control import ExpectServices, WantServices
 from sweepbench.local.files import open_log
+from sweepbench.local.hold import HELD
 from sweepbench.local.home import Home
 from sweepbench.local.processes import (
     LOOPBACK,
@@ -59,12 +60,22 @@ class _Service:
         return self.child is None and self.backoff.is_due and is_wanted
 
 
+def _worker(number: int, concurrency: int) -> _Service:
+    return _Service(f"worker-{number}", "worker", "--concurrency", concurrency)
+
+
+def _enough_to_begin(request: ExpectServices | WantServices) -> list[_Service]:
+    return [_worker(1, request.concurrency), _Service("scheduler", "scheduler")]
+
+
 class ServiceKeeper:
     def __init__(self, home: Home, note: Callable[[str], None]) -> None:
         self._home = home
         self._identity = identity(home.run)
         self._note = note
         self._request: WantServices | None = None
+        # Set while the services are held.
+        self._expected: ExpectServices | None = None
         self._services: list[_Service] = []
         self._stopping: list[_Stopping] = []
         self.flower_url: str | None = None
@@ -79,6 +90,13 @@ class ServiceKeeper:
         prefix = f"{self._identity}:"
         return find(lambda process: process.environ().get(_MARK, "").startswith(prefix))
 
+    def prepare(self, expected: ExpectServices) -> bool:
+        """Have a worker and a scheduler load, and wait for `provide`. False if services run."""
+        if self._services:
+            return False
+        self._expected, self._services = expected, _enough_to_begin(expected)
+        return True
+
     def provide(self, request: WantServices) -> bool:
         """True if the services were not running, so that the request's numbers took effect."""
         if self._request is not None:
@@ -88,19 +106,30 @@ class ServiceKeeper:
         listener = socket.create_server((LOOPBACK, remembered_port(self._home.run / "viewer-port")))
         viewer = _Service("viewer", "view", "--socket-fd", listener.fileno())
         viewer.listener = listener
+        first = self._release_held(request) or _enough_to_begin(request)
         self._request = request
         self._services = [
-            *(
-                _Service(f"worker-{number}", "worker", "--concurrency", request.concurrency)
-                for number in range(1, request.workers + 1)
-            ),
-            _Service("scheduler", "scheduler"),
+            *first,
+            *(_worker(number, request.concurrency) for number in range(2, request.workers + 1)),
             _Service("flower", "flower", "--port", port),
             viewer,
         ]
         self.flower_url = f"http://{LOOPBACK}:{port}"
         self.viewer_url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         return True
+
+    def _release_held(self, request: WantServices) -> list[_Service]:
+        """None are released if they were started otherwise than is now asked."""
+        if self._expected != ExpectServices(
+            request.concurrency, request.python, request.environment
+        ):
+            self.stop_all()
+        self._expected = None
+        for service in self._services:
+            if service.child and service.child.stdin:
+                with suppress(BrokenPipeError), service.child.stdin as pipe:
+                    pipe.write(b"go")
+        return self._services
 
     def _add_keys(self, running: WantServices, asked: WantServices) -> None:
         keys = {
@@ -123,7 +152,7 @@ class ServiceKeeper:
             self._stop(service)
             if service.listener:
                 service.listener.close()
-        self._request, self._services = None, []
+        self._request, self._expected, self._services = None, None, []
         self.flower_url = self.viewer_url = None
 
     def stop_orphans(self) -> None:
@@ -154,18 +183,21 @@ class ServiceKeeper:
             _has_exited(entry)
 
     def _start(self, service: _Service, servers: Servers) -> None:
-        assert self._request is not None
-        mark = {_MARK: f"{self._identity}:{service.command}"}
+        request = self._expected or self._request
+        assert request is not None
+        marks = {_MARK: f"{self._identity}:{service.command}"} | (
+            {HELD: "1"} if self._expected else {}
+        )
         service.backoff.started()
         try:
             with open_log(self._home.log(service.name)) as log:
                 service.child = subprocess.Popen(
-                    [self._request.python, "-m", "sweepbench", service.command, *service.options],
-                    env=self._request.environment | servers.environment() | mark,
+                    [request.python, "-m", "sweepbench", service.command, *service.options],
+                    env=request.environment | servers.environment() | marks,
                     # In the user's folder, their modules would shadow installed ones.
                     cwd=self._home.run,
                     pass_fds=[service.listener.fileno()] if service.listener else [],
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE if self._expected else subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
                 )

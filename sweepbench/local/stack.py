@@ -68,7 +68,7 @@ def local_stack(
         with _explained(home):
             joined = membership.request(control.Join(), control.Joined)
             servers = Servers(joined.database_url, joined.redis_url)
-            _migrate(home, servers, refresh_analyst_role=keep)
+            _migrate(home, servers, notify, refresh_analyst_role=keep)
             status = membership.request(_request_for(worker_settings), control.Status)
             if keep:
                 membership.request(control.Keep(), control.Status)
@@ -113,7 +113,9 @@ def _request_for(worker_settings: WorkerSettings | None) -> control.Request:
     )
 
 
-def _migrate(home: Home, servers: Servers, *, refresh_analyst_role: bool) -> None:
+def _migrate(
+    home: Home, servers: Servers, notify: Callable[[str], None], *, refresh_analyst_role: bool
+) -> None:
     """The command migrates, because the supervisor may be running an older release."""
     from sweepbench.db import schema
     from sweepbench.db.connection import Database
@@ -123,7 +125,7 @@ def _migrate(home: Home, servers: Servers, *, refresh_analyst_role: bool) -> Non
         try:
             schema.require_current(db)
         except schema.SchemaMismatch:
-            schema.migrate(db)
+            schema.migrate(db, notify=notify)
             refresh_analyst_role = True
         if refresh_analyst_role:
             schema.provide_analyst_role(db)

@@ -37,6 +37,7 @@ class _Peer:
     channel: Channel
     joined: bool = False
     wants_services: bool = False
+    expects_services: bool = False
     leaving_since: float | None = None
     told_to_wait: bool = False
 
@@ -90,7 +91,7 @@ class Supervisor:
             self._handle_messages(servers)
             if self._told_to_stop:
                 self._go_down()
-            if not self._services_are_wanted:
+            if not self._services_are_wanted and not self._services_are_expected:
                 self._services.stop_all()
             self._services.maintain(servers)
             if not self._servers_are_wanted and not self._services.is_draining:
@@ -119,6 +120,10 @@ class Supervisor:
         return wanted and self._down_since is None
 
     @property
+    def _services_are_expected(self) -> bool:
+        return self._down_since is None and any(peer.expects_services for peer in self._staying)
+
+    @property
     def _servers_are_wanted(self) -> bool:
         if self._down_since is None:
             return self._keeps_servers or bool(self._staying)
@@ -132,7 +137,7 @@ class Supervisor:
         readable = select.select(sources, [], [], tick)[0]
         self._accept()
         for peer in list(self._peers):
-            if peer.channel in readable:
+            if peer.channel in readable and peer in self._peers:
                 for message in peer.channel.arrived():
                     self._answer(peer, message, servers)
                 if not peer.channel.is_open:
@@ -162,17 +167,28 @@ class Supervisor:
                 send(message)
             case _ if self._down_since is not None:
                 send(control.Note("The local stack is stopping; waiting for it."))
+            case control.ExpectServices():
+                peer.expects_services = self._services.prepare(message)
             case control.Join():
                 peer.joined = True
+                self._take_over_head_start(peer)
                 send(control.Joined(servers.database_url, servers.redis_url))
             case control.WantServices():
                 peer.wants_services = True
+                for other in self._peers:
+                    other.expects_services = False
                 started = self._services.provide(message)
                 send(self._status(started_workers=started))
             case control.Keep():
                 self._keeps_servers = True
                 self._keeps_services |= peer.wants_services
                 send(self._status())
+
+    def _take_over_head_start(self, user: _Peer) -> None:
+        """Otherwise the command would count twice, and have to leave twice."""
+        for early in [peer for peer in self._peers if peer.expects_services and not peer.joined]:
+            user.expects_services = True
+            self._drop(early)
 
     def _status(self, *, started_workers: bool = False) -> control.Status:
         return control.Status(self._services.flower_url, started_workers, self._services.viewer_url)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sweepbench.binaries import FetchFailed, fetch
+from sweepbench.binaries import FetchFailed, fetch, is_fetched
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL, REDIS_URL
 
@@ -12,6 +12,10 @@ _SERVERS_FOLDER = "postgres17-redis"
 _SERVERS = ("postgresql 17.*", "redis-server >=7")
 
 USE_YOUR_OWN = f"To use servers of your own instead, set {DATABASE_URL} and {REDIS_URL}."
+
+
+def has_server_binaries() -> bool:
+    return is_fetched(_SERVERS_FOLDER)
 
 
 def server_binaries(notify: Callable[[str], None] = lambda message: None) -> Path:
