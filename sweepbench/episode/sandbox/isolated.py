@@ -7,7 +7,6 @@ however the worker stops.
 
 import json
 import os
-import signal
 import socket
 import subprocess
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from typing import IO
 
 from sweepbench import waiting
 from sweepbench.episode.processes import blocking_pair
-from sweepbench.episode.sandbox import bubblewrap
+from sweepbench.episode.sandbox import bubblewrap, pidfd
 from sweepbench.episode.sandbox.command import SYSTEM_PATH, Command, SandboxUnavailable
 from sweepbench.episode.sandbox.watching import Output, Usage, Watch, is_readable
 from sweepbench.settings import SandboxSettings
@@ -37,8 +36,8 @@ class Isolated:
             return descriptor
 
         self._process = process
-        self._exit = held(os.pidfd_open(process.pid))
-        self._init = held(os.pidfd_open(init_pid))
+        self._exit = held(pidfd.open_process(process.pid))
+        self._init = held(pidfd.open_process(init_pid))
         stack.callback(self.stop)
         root = f"/proc/{init_pid}/root"
         self._proc = held(os.open(f"{root}/proc", os.O_RDONLY | os.O_DIRECTORY))
@@ -52,7 +51,7 @@ class Isolated:
     def stop(self) -> int:
         """End every process, and return the command's exit code."""
         with suppress(ProcessLookupError):
-            signal.pidfd_send_signal(self._init, signal.SIGKILL)
+            pidfd.kill(self._init)
         # The first process of a namespace ends only after all the others.
         is_readable(self._init, None)
         return self._process.wait()
