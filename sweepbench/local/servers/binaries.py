@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sweepbench.binaries import FetchFailed, fetch, is_fetched
+from sweepbench.binaries import FetchFailed, fetch
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL, REDIS_URL
 
@@ -15,7 +15,14 @@ USE_YOUR_OWN = f"To use servers of your own instead, set {DATABASE_URL} and {RED
 
 
 def has_server_binaries() -> bool:
-    return is_fetched(_SERVERS_FOLDER)
+    def decline() -> None:
+        raise FetchFailed("not downloaded yet")
+
+    try:
+        fetch(_SERVERS_FOLDER, _SERVERS, on_download=decline)
+    except FetchFailed:
+        return False
+    return True
 
 
 def server_binaries(notify: Callable[[str], None] = lambda message: None) -> Path:
