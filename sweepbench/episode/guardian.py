@@ -49,7 +49,8 @@ def _supervise(worker: int, command: list[str]) -> None:
     try:
         # Python ignores these signals, and the program would inherit that.
         defaults = (signal.SIGPIPE, signal.SIGXFSZ)
-        pid = os.posix_spawnp(command[0], command, os.environ, setsid=True, setsigdef=defaults)
+        # A process group and not a session, which some builds of Python cannot start here.
+        pid = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=defaults)
     except OSError as error:
         os.write(2, os.fsencode(f"{command[0]} cannot be run: {error.strerror}.\n"))
         _let_go_of_streams()
