@@ -19,6 +19,9 @@ from tests.support.hosts import ADDRESS, private_network
 from tests.support.provider import Provider
 from tests.support.servers import PrivateServers
 
+# The plain sweep has a share of its jobs for each round, and this many in case it runs ahead.
+_SPARE_SHARES = 4
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -50,7 +53,7 @@ def run_storm(setup, faults, logs):
         for number, round_ in enumerate(rounds, start=1):
             plans = cluster.plans_of(names := setup.sweeps_of_round(number))
             # By progress, so that every fault falls in mid-sweep on a machine of any speed.
-            share = setup.jobs / (len(rounds) + 2)
+            share = setup.jobs / (len(rounds) + _SPARE_SHARES)
             script.pace(due=number * share, leeway=max(share, 100))
             _await_judged(cluster, int(number * share))
             cluster.spare_the_unlucky()
@@ -78,7 +81,7 @@ def run_calm(setup, faults, logs):
     with _cluster(setup, Script(0), logs / "calm", timings, schedulers=1) as cluster:
         for number in range(1, rounds + 1):
             plans = cluster.plans_of(setup.sweeps_of_round(number))
-            _await_judged(cluster, setup.jobs * number // (rounds + 2))
+            _await_judged(cluster, setup.jobs * number // (rounds + _SPARE_SHARES))
             cluster.submit(plans)
         return _finish(setup, cluster)
 
