@@ -59,8 +59,8 @@ def run_storm(setup, faults, logs):
             cluster.spare_the_unlucky()
             cluster.resume_paused_models()
             cluster.submit(plans)
-            # Each kind in turn is sure to have begun, and the others mostly have.
-            for name in [names[number % len(names)]] if names else []:
+            # Two kinds in turn are sure to have begun. Waiting for all lets the quick ones end.
+            for name in [names[(number + step) % len(names)] for step in (0, 3) if names]:
                 cluster.until(lambda name=name: script.has_begun(name) or cluster.has_ended(name))
             for fault in in_order(round_):
                 dealer.deal(fault)

@@ -15,7 +15,7 @@ BREAKS = [{"reset_after": 20}] * 2
 # A stream is reset after two events, or ends in good order with only its first half sent.
 STREAM_BREAKS = [{"reset_after": 2}, {"edit_events": lambda events: events[: len(events) // 2]}]
 # A small sweep gets slower replies, so that it is still at work when its round's faults strike.
-_MIX_LATENCIES = 4
+_MIX_LATENCIES = 5
 _MOST_LATENCIES = 25
 
 
