@@ -7,6 +7,7 @@ import pytest
 from openpyxl import Workbook
 
 from sweepbench.binaries import fetch
+from tests.support.coding import write_project
 from tests.support.installing import ROOT, build_wheel, install, run
 from tests.support.tutorial import follow_the_tutorial
 
@@ -74,7 +75,7 @@ def test_every_bundled_example_runs(programs, tmp_path):
     assert "overload" in EXAMPLES
 
 
-def test_the_demo_runs_on_the_newest_python(tmp_path, monkeypatch):
+def test_the_demo_and_commands_run_on_the_newest_python(tmp_path, monkeypatch):
     monkeypatch.setenv("SWEEPBENCH_HOME", str(tmp_path / "home"))
     python = fetch(f"python-{NEWEST_PYTHON}", (f"python {NEWEST_PYTHON}.*",)) / "python"
     wheel = build_wheel(ROOT, tmp_path / "dist")
@@ -89,6 +90,13 @@ def test_the_demo_runs_on_the_newest_python(tmp_path, monkeypatch):
     query = "SELECT DISTINCT outcome FROM runs ORDER BY 1"
     rows = run(programs / "sweepbench", "sql", query, "--format", "json", cwd=tmp_path).stdout
     assert json.loads(rows) == [{"outcome": "failed"}, {"outcome": "passed"}]
+
+    # This build lacks some of Python's calls for processes, so run commands in both ways.
+    (tmp_path / "project").mkdir()
+    spec = write_project(tmp_path / "project")
+    run(programs / "sweepbench", "audit", spec, cwd=tmp_path)
+    monkeypatch.setenv("SWEEPBENCH_SANDBOX", "off")
+    run(programs / "sweepbench", "audit", spec, cwd=tmp_path)
     shutil.rmtree(tmp_path / "venv")
 
 
