@@ -103,6 +103,9 @@ class Backoff:
     def is_due(self) -> bool:
         return time.monotonic() >= self._due_at
 
+    def postpone(self, seconds: float) -> None:
+        self._due_at = time.monotonic() + seconds
+
     def started(self) -> None:
         self._started_at = time.monotonic()
 

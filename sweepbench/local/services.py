@@ -34,6 +34,8 @@ _MARK = "SWEEPBENCH_LOCAL_SERVICE"
 # A worker waits for its model calls in flight, which by default may take 300 seconds.
 _DRAIN_SECONDS = 1800
 _STOP_SECONDS = 10
+# About how long a worker and the scheduler take to begin work, if each has a core to itself.
+_FIRST_START_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -112,8 +114,10 @@ class ServiceKeeper:
             *first,
             *(_worker(number, request.concurrency) for number in range(2, request.workers + 1)),
             _Service("flower", "flower", "--port", port),
-            viewer,
         ]
+        for service in self._services[max(len(first), os.cpu_count() or 1) :]:
+            service.backoff.postpone(_FIRST_START_SECONDS)
+        self._services.append(viewer)
         self.flower_url = f"http://{LOOPBACK}:{port}"
         self.viewer_url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         return True
