@@ -3,6 +3,7 @@
 They import what is heavy only when they run, so that `--help` answers at once.
 """
 
+import atexit
 import gc
 import sys
 from importlib import import_module
@@ -13,8 +14,8 @@ import typer
 from sweepbench.errors import Exit, InputError, SweepbenchError
 from sweepbench.settings import load_env_file
 
-# The package's one garbage-collector setting. At Python's default of 700, a worker keeps scanning
-# objects that are still in use: imported modules, and runs under way.
+# At Python's default of 700, a worker's garbage collector keeps scanning objects that are still in
+# use: imported modules, and runs under way.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 _COMMANDS = {
     "Start": ("demo", "init", "import_", "audit"),
@@ -56,6 +57,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # Collecting the imported modules on the way out would be a quarter of `status`'s time.
+    atexit.register(gc.freeze)
     try:
         load_env_file(Path.cwd())
         build_app()(prog_name="sweepbench")
