@@ -1,6 +1,7 @@
 """tau2's rules of conversation and its reward, on the stand-in checkout."""
 
 import json
+import sys
 
 import pytest
 import yaml
@@ -14,8 +15,11 @@ from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study
 from sweepbench.render.terminal.report import print_overview
+from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.submit import submit
 from sweepbench.spec.model import ModelSpec
 from tests.support.episodes import assign, meter_for
+from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import Provider
 from tests.support.replies import call, calls, text
 from tests.support.tau2.replay import STAND_IN
@@ -220,3 +224,14 @@ def test_the_report_shows_what_doing_nothing_scores(fleet, tmp_path, capsys):
     assert [rate.doing_nothing_rate for rate in overview.rates] == [0.25] * 3
     print_overview(overview)
     assert "doing nothing" in capsys.readouterr().out
+
+
+def test_a_worker_without_the_extra_pauses_the_sweep_before_it_pays(sweep, tmp_path, monkeypatch):
+    model = sweep.provider.model()
+    study = imported(tmp_path, models=[model], user_model=model, judge=model, domain_counts=[1])
+    sweep.id = submit(sweep.db, make_plan(study)).sweep_id
+    sweep.probe()
+    monkeypatch.setitem(sys.modules, "addict", None)
+    assert sweep.attempt(sweep.queue()[0]) == "stopped"
+    assert "pip install 'sweepbench[tau2]'" in str(sweep.pauses())
+    assert {request.role for request in sweep.provider.requests} == {"probe"}
