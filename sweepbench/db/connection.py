@@ -118,7 +118,7 @@ class Database:
         free = self._free_connections
         with (
             waiting.locked(free) if _only_reads(statement) else free,
-            closing(self.engine.raw_connection()) as pooled,
+            closing(_check_out(self.engine)) as pooled,
             _cursor(self.engine, pooled, pooled.invalidate, statement) as cursor,
         ):
             return _rows(cursor.execute(statement, values))
@@ -187,6 +187,14 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _check_out(engine: Engine) -> PoolProxiedConnection:
+    try:
+        return engine.raw_connection()
+    except psycopg.Error as error:
+        # Only an error of SQLAlchemy's is taken for an outage, and waited out.
+        raise DBAPIError.instance(None, None, error, psycopg.Error) from error
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Every way of running a statement gives the same rows and raises the same errors."""
 
-from contextlib import closing
+import socket
+from contextlib import closing, nullcontext
 
 import pytest
 from sqlalchemy.exc import IntegrityError, OperationalError
@@ -83,3 +84,16 @@ def test_a_connection_that_the_server_ended_is_replaced(db, fleet):
     [(ended,)] = db.run_with_retry("SELECT pg_backend_pid()")
     fleet.db.run("SELECT pg_terminate_backend(%(pid)s, 5000)", pid=ended)
     assert db.run_with_retry("SELECT pg_backend_pid()") != [(ended,)]
+
+
+@pytest.mark.parametrize("in_a_transaction", [False, True])
+def test_a_server_that_takes_no_connection_is_an_outage(in_a_transaction):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        db = Database(f"postgresql://nobody@127.0.0.1:{deaf.getsockname()[1]}/none")
+        with (
+            pytest.raises(OperationalError) as raised,
+            db.transaction() if in_a_transaction else nullcontext(db) as runner,
+        ):
+            runner.run("SELECT 1")
+    assert is_outage(raised.value)
