@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from sweepbench.spec.providers import PRESETS, SIMULATOR, Api, Preset, preset_on
+from sweepbench.spec.providers import COMPATIBLE, PRESETS, SIMULATOR, Api, Preset, preset_on
 from sweepbench.spec.record import Record, Written, marked
 
 PROVIDER_ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp"}
@@ -108,7 +108,7 @@ class ModelSpec(Record):
 
     @property
     def preset(self) -> Preset:
-        return preset_on(self.provider, self.api)
+        return preset_on(PRESETS[self.provider] if self.provider else COMPATIBLE, self.api)
 
     @property
     def simulated(self) -> bool:

@@ -137,8 +137,7 @@ PARAMS_WITHOUT_COUNTERPART: dict[Api, frozenset[str]] = {
 
 
 @cache
-def preset_on(provider: str | None, api: Api) -> Preset:
-    preset = PRESETS[provider] if provider else COMPATIBLE
+def preset_on(preset: Preset, api: Api) -> Preset:
     if api in ("chat", "responses"):
         return preset
     return replace(
