@@ -15,9 +15,10 @@ from sweepbench.db.tool_journal import ToolJournalStore
 from sweepbench.episode.checking import check
 from sweepbench.episode.environments.journal import JournalMismatch, ToolJournal, with_tool_journal
 from sweepbench.episode.episode import open_episode
+from sweepbench.episode.readiness import require_ready
 from sweepbench.episode.sandbox.command import SandboxUnavailable
-from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import ToolUnavailable
+from sweepbench.extras import MissingExtra
 from sweepbench.keys import redact
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
@@ -87,7 +88,7 @@ class _Attempt:
 
         try:
             run, checked = with_tool_journal(self._tool_results, self._run_and_check)
-        except SandboxUnavailable as error:
+        except (SandboxUnavailable, MissingExtra) as error:
             # Every other job would fail alike, so they wait for the user instead.
             models.pause(self._db, self._job.model_id, str(error))
             raise Interrupted(str(error)) from None
@@ -110,7 +111,7 @@ class _Attempt:
         """The run as far as it got, and its checks, or the outcome of the fault that stopped it."""
         assignment, roles = self._job.assignment, self._job.sweep.roles
         domain_set = assignment.domain_set
-        require_sandbox(domain_set.domains + domain_set.helpers, [assignment.task])
+        require_ready(domain_set.domains + domain_set.helpers, [assignment.task])
         with ExitStack() as stack:
             meter = None
             if assignment.agent.calls_model:
