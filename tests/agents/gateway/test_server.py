@@ -3,7 +3,6 @@
 import copy
 import random
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -28,7 +27,7 @@ from tests.agents.gateway.harness import (
     serving,
     shop_job,
 )
-from tests.support.fleet import PATIENCE_SECONDS
+from tests.support.fleet import PATIENCE_SECONDS, wait_until
 from tests.support.replies import call, error, hang, raw, text
 
 IMAGE = "data:image/png;base64,aGk="
@@ -280,8 +279,8 @@ def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, re
             with closing(HTTPConnection(address.netloc)) as client:
                 client.request("POST", f"{address.path}/responses", b'{"input": "Hi"}')
                 assert is_held.wait(PATIENCE_SECONDS)
-            [asked] = served.access.session.retries.undelivered()
-            waiting.wait_for(lambda _: time.sleep(0.01) or asked.hung_up_at, PATIENCE_SECONDS)
+            undelivered = served.access.session.retries.undelivered
+            wait_until(lambda: any(call.hung_up_at for call in undelivered()), what="the hang-up")
             threading.Timer(0.2, release.set).start()
             if exits:
                 served.access.session.give_up("It raised.", may_be_the_model=True)

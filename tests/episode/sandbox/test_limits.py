@@ -173,7 +173,9 @@ def test_nothing_outlives_a_killed_worker(user, isolated):
         started = psutil.Process(worker.pid).children(recursive=True)
         os.kill(worker.pid, signal.SIGKILL)
         eventually(lambda: not any(map(is_alive, started)))
-        assert not list(worker.folder.glob("[!.]*"))
+        # The worker's own folder stays, empty, until the next process starts.
+        for left in worker.folder.glob("[!.]*"):
+            assert left.match("sweepbench-process-*") and not list(left.iterdir())
 
 
 def is_alive(process):
