@@ -150,7 +150,7 @@ def build(model, tools, system_prompt):
 """
 
 
-@pytest.mark.parametrize("cancelled", [True, False])
+@pytest.mark.parametrize("cancelled", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_an_agent_that_blocks_for_ever_does_not_block_a_drain(trial, fleet, tmp_path, cancelled):
     [worker] = staff(fleet)
     (tmp_path / "agent.py").write_text(BLOCKS_FOR_EVER.format(mark=str(mark := tmp_path / "began")))

@@ -21,6 +21,7 @@ def second_turn(request):
     return request.role == "agent" and request.turn == 1 and request.item > 4
 
 
+@pytest.mark.slow
 def test_status_says_that_nothing_runs_and_then_the_log_names_each_attempt(trial, fleet):
     trial.start(3)
     assert trial.says_why_it_waits("no workers")

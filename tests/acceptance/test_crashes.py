@@ -17,6 +17,7 @@ from tests.support.trial import bare_fleet, living, new_trial, staff  # noqa: F4
 LEADS = "this scheduler is the active one"
 
 
+@pytest.mark.slow
 def test_two_submits_of_one_spec_at_once_make_one_sweep(trial, fleet):
     plan = make_plan(load_study(trial.write(12)))
     with ThreadPoolExecutor() as pool:

@@ -96,6 +96,7 @@ def test_an_empty_account_pauses_one_model_and_the_sweep_resumes(fleet, tmp_path
     assert len(provider.seen(role="agent", status=200)) == 24
 
 
+@pytest.mark.slow
 def test_sweeps_and_judges_share_the_strictest_limit(fleet, tmp_path):
     strict_may_end = threading.Event()
 

@@ -122,6 +122,7 @@ def test_mistakes_are_listed_together_and_nothing_is_submitted(fleet, provider, 
     assert fleet.db.run("SELECT FROM sweeps WHERE sweep = 'wrong'") == []
 
 
+@pytest.mark.slow
 def test_a_missing_key_stops_a_local_run_but_only_warns_in_plan(fleet, provider, tmp_path):
     models = [provider.model(api_key_env="NOT_SET_API_KEY")]
     spec = write_sweep(tmp_path, provider, tasks=2, models=models, repeats=3)

@@ -66,6 +66,7 @@ def test_the_set_covers_what_it_promises():
     assert MISTAKES.keys() == TASKS.keys()
 
 
+@pytest.mark.slow
 def test_the_strict_audit_is_clean():
     result = audit(study_of(DATASET))
     assert (result.findings, result.warnings) == ((), ())

@@ -183,6 +183,7 @@ wild = st.recursive(
 
 @seeded
 @given(wild | st.text(max_size=20))
+@pytest.mark.slow
 def test_any_expression_gives_a_bounded_number_or_a_value_error(expression):
     try:
         result = calculate(expression)

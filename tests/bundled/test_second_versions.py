@@ -73,6 +73,7 @@ def test_a_second_version_asks_the_same_and_groups_alike(name):
 
 
 @pytest.mark.parametrize("name", DATASETS)
+@pytest.mark.slow
 def test_the_strict_audit_finds_nothing(name):
     audited = audit(study_of(name), strict=True)
     assert audited.findings == ()

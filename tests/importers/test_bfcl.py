@@ -272,6 +272,7 @@ def wrong_answers(task, domain_set):
         yield "needless call", (*calls, complete_call(name, {}, domain_set)), "extra_call"
 
 
+@pytest.mark.slow
 def test_the_oracle_passes_every_published_task_and_wrong_answers_fail(published):
     tried = Counter()
     for task in (task for dataset in published.datasets for task in dataset.tasks):
@@ -294,6 +295,7 @@ def spelled_out(value):
     return [spelled_out(item) for item in value] if isinstance(value, list) else value
 
 
+@pytest.mark.slow
 def test_every_value_that_the_published_answers_allow_passes(published):
     tasks = {task.task_id: task for dataset in published.datasets for task in dataset.tasks}
     tried, failed = 0, []

@@ -25,6 +25,7 @@ def start_flower(fleet, **environment):
     return flower, f"http://127.0.0.1:{port}"
 
 
+@pytest.mark.slow
 def test_it_shows_the_worker_and_its_jobs_during_a_sweep(fleet, browser, tmp_path):
     # Flower's own settings must not be able to open it up.
     flower, url = start_flower(fleet, FLOWER_UNAUTHENTICATED_API="true", FLOWER_READ_ONLY="false")

@@ -120,6 +120,7 @@ def test_keep_outlasts_other_commands_until_it_is_stopped(home):
     assert not stop_stack()
 
 
+@pytest.mark.slow
 def test_whatever_dies_under_a_command_comes_back_at_the_same_address(home):
     notes = []
     with local_stack(notify=notes.append) as stack:

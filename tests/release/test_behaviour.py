@@ -8,7 +8,10 @@ from tests.release.differences import assert_same_requests
 from tests.release.user import REQUEST_SPECS
 
 
-@pytest.mark.parametrize("spec", REQUEST_SPECS)
+@pytest.mark.parametrize(
+    "spec",
+    [pytest.param(s, marks=[pytest.mark.slow] * s.endswith("on-responses")) for s in REQUEST_SPECS],
+)
 def test_requests_are_the_same_byte_for_byte(user, fleet, spec):
     released = recording.read("requests.json.xz")[spec]
     assert_same_requests(user.requests_of(spec), list(map(corrected, released)))

@@ -22,8 +22,15 @@ def test_views_begin_with_their_released_columns(user, servers, database):
     assert {view: now.get(view, [])[: len(columns)] for view, columns in VIEWS.items()} == VIEWS
 
 
-@pytest.mark.parametrize("way", ["resume", "run"])
-@pytest.mark.parametrize("spec", ["paused", "half-judged"])
+@pytest.mark.parametrize(
+    ("spec", "way"),
+    [
+        ("paused", "run"),
+        ("half-judged", "resume"),
+        pytest.param("paused", "resume", marks=pytest.mark.slow),
+        pytest.param("half-judged", "run", marks=pytest.mark.slow),
+    ],
+)
 def test_a_stopped_sweep_buys_only_the_replies_that_it_lacks(user, fleet, spec, way):
     sweep = f"{spec}-then-{way}"
     unfinished = [row for row in user.outcomes(sweep).values() if row[0] == "pending"]

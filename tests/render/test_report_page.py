@@ -125,6 +125,7 @@ def test_charts_show_the_views_figures_and_lead_to_the_traces(db, view):
         assert drawn(page, "#domains .chart", "visible") == [False, True]
 
 
+@pytest.mark.slow
 def test_on_a_dark_phone_a_tap_lists_one_class_and_opens_no_trace(view):
     criteria = {"polite": "Is polite.", "brief": "Is brief."}
     verdicts = {"j": [Verdict("polite", False, "Rude."), Verdict("brief", True, "Short.")]}
@@ -166,6 +167,7 @@ def test_on_a_dark_phone_a_tap_lists_one_class_and_opens_no_trace(view):
         assert page.locator("dialog").is_visible()
 
 
+@pytest.mark.slow
 def test_an_embedded_report_runs_from_files_and_links_to_traces(db, browser, tmp_path):
     [job] = store_sweep(db, "s", cell("F", detail="It strayed."))
     for name in SCRIPTS:
@@ -203,6 +205,7 @@ def test_all_text_stays_text_even_in_labels_and_tooltips(view):
         assert page.locator("img, dialog b, svg a").count() == 0
 
 
+@pytest.mark.slow
 def test_agents_share_a_chart_and_each_position_starts_at_the_control(view):
     runs = [
         run
@@ -225,6 +228,7 @@ def test_one_cell_with_nothing_scored_shows_unknown_and_no_zero(view):
         assert page.locator("#left-out tbody td").all_text_contents()[1] == "unsupported"
 
 
+@pytest.mark.slow
 def test_traces_that_do_not_fit_are_counted_and_still_listed(db, view, monkeypatch, tmp_path):
     store_sweep(db, "bare", cell("F"))
     html.write_html(db, "bare", tmp_path / "bare.html")

@@ -93,7 +93,7 @@ def test_every_kind_of_task_is_passed_when_meant_and_failed_when_meant(shop, tas
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in bundled("datasets").glob("*.jsonl")))
-@pytest.mark.parametrize("every", [6, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [15, pytest.param(1, marks=pytest.mark.slow)])
 def test_so_are_the_bundled_tasks(name, every, tmp_path):
     spec = {"models": ["sim/dry"], "judge": "sim/judge", "datasets": [name], "distractors": []}
     study = study_from_mapping(spec | {"user_model": "sim/user"}, tmp_path)

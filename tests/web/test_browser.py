@@ -84,8 +84,8 @@ def opened(browser, world, size="desktop", scheme="light"):
 @pytest.mark.parametrize(
     ("size", "scheme"),
     [
-        ("desktop", "light"),
         ("phone", "dark"),
+        pytest.param("desktop", "light", marks=pytest.mark.slow),
         pytest.param("desktop", "dark", marks=pytest.mark.slow),
         pytest.param("phone", "light", marks=pytest.mark.slow),
     ],
@@ -164,6 +164,7 @@ def test_a_label_overrules_and_can_be_undone(browser, world):
         assert world.db.run(stored) == []
 
 
+@pytest.mark.slow
 def test_a_review_works_from_the_keyboard(browser, world):
     def press(*keys):
         with page.expect_navigation():

@@ -74,6 +74,7 @@ def last_results(sweep):
     return results_in(sweep.requests()[-1])
 
 
+@pytest.mark.slow
 def test_repeats_against_the_git_server_cannot_see_each_other(sweep):
     repository = sweep.folder / "domains/stock/repo"
     write(repository, {"a.txt": "one\n"})

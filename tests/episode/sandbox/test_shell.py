@@ -133,6 +133,7 @@ def test_a_missing_program_is_named(tmp_path):
         require_sandbox(study.resources.domains.values(), [])
 
 
+@pytest.mark.slow
 def test_node_is_fetched_for_a_system_without_it(tmp_path, monkeypatch):
     monkeypatch.setattr(programs, "SYSTEM_PATH", str(tmp_path))
     # What is mounted is worked out once for each value of the settings.

@@ -209,6 +209,7 @@ def test_distractors_follow_tau2s_prompt_and_leave_the_reward_alone(study):
     assert crowded.user[0].body == plain.user[0].body
 
 
+@pytest.mark.slow
 def test_the_report_shows_what_doing_nothing_scores(fleet, tmp_path, capsys):
     agents = ["react", "oracle", "do_nothing"]
     models = [{"name": "dry", "provider": "sim", "simulate": {"pass_rate": 1}}]
