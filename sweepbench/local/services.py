@@ -34,8 +34,9 @@ _MARK = "SWEEPBENCH_LOCAL_SERVICE"
 # A worker waits for its model calls in flight, which by default may take 300 seconds.
 _DRAIN_SECONDS = 1800
 _STOP_SECONDS = 10
-# About how long a worker and the scheduler take to begin work, if each has a core to itself.
-_FIRST_START_SECONDS = 1.0
+# About how long the first worker takes to begin its first job. Services that would have to share a
+# core with it or with the scheduler wait this long.
+_FIRST_START_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
