@@ -14,6 +14,7 @@ from benchmarks.chaos.faults import Faults, in_order
 from benchmarks.chaos.leftovers import Leftovers
 from benchmarks.chaos.script import Script
 from benchmarks.chaos.work import PLAIN, plan_of
+from sweepbench.episode.sandbox import bubblewrap
 from tests.support.fleet import SHORT_TIMINGS, Fleet
 from tests.support.hosts import ADDRESS, private_network
 from tests.support.provider import Provider
@@ -88,6 +89,9 @@ def run_calm(setup, faults, logs):
 
 @contextmanager
 def _cluster(setup, script, logs, timings, schedulers):
+    if "sandbox" in setup.mix:
+        # On a fresh machine this downloads it, which a worker in a network namespace cannot do.
+        bubblewrap.program()
     with ExitStack() as stack:
         hosts, address = [None] * setup.workers, None
         if setup.on_hosts:

@@ -23,6 +23,10 @@ _WHAT_TO_DO = (
     "(docs/environments.md has the settings for Docker and Ubuntu). Or set "
     f"{SANDBOX}=off on them, which gives models' code all of the worker's rights."
 )
+_IF_OFFLINE = (
+    "A download from conda-forge failed. Let the workers reach it once, or install bubblewrap 0.8 "
+    "or later on them, with any programs that the domain names."
+)
 
 
 def run(command: Command, settings: SandboxSettings | None = None) -> CommandResult:
@@ -39,13 +43,15 @@ def run(command: Command, settings: SandboxSettings | None = None) -> CommandRes
             return _run(command, settings)
     except BadWorkspace as problem:
         return CommandResult(stopped_because=str(problem))
-    except (SandboxUnavailable, FetchFailed, OSError, ImportError) as error:
+    except FetchFailed as error:
+        raise unavailable(str(error), _IF_OFFLINE) from error
+    except (SandboxUnavailable, OSError, ImportError) as error:
         raise unavailable(str(error)) from error
 
 
-def unavailable(cause: str) -> SandboxUnavailable:
+def unavailable(cause: str, advice: str = _WHAT_TO_DO) -> SandboxUnavailable:
     what = "`shell` and `check_command` need a sandbox, which does not work on this machine"
-    return SandboxUnavailable(f"{what}: {cause.rstrip('.')}. {_WHAT_TO_DO}")
+    return SandboxUnavailable(f"{what}: {cause.rstrip('.')}. {advice}")
 
 
 @cache

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from sweepbench.binaries import FetchFailed
 from sweepbench.episode.episode import open_episode
-from sweepbench.episode.sandbox import programs
+from sweepbench.episode.sandbox import bubblewrap, programs
 from sweepbench.episode.sandbox.command import SandboxUnavailable
 from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import InputError, SweepbenchError
@@ -125,6 +126,16 @@ def test_a_tasks_own_files_join_the_workspace_and_hidden_ones_do_not(tmp_path):
         assert listed == ["./calc.py", "./pkg/a.py", "./test_visible.py", "[exit code 0]"]
         assert episode.run().answer.diff == ""
         assert episode.task.check_files == {"test_secret.py": ""}
+
+
+def test_a_failed_download_is_not_blamed_on_user_namespaces(tmp_path, monkeypatch):
+    def offline():
+        raise FetchFailed("dns error")
+
+    monkeypatch.setattr(bubblewrap, "program", offline)
+    study = load_study(write_project(tmp_path))
+    with pytest.raises(SandboxUnavailable, match=r"dns error\. .* or install bubblewrap"):
+        require_sandbox(study.resources.domains.values(), [])
 
 
 def test_a_missing_program_is_named(tmp_path):
