@@ -7,8 +7,8 @@ import pytest
 
 from sweepbench.binaries import FetchFailed
 from sweepbench.episode.episode import open_episode
-from sweepbench.episode.sandbox import bubblewrap, programs
-from sweepbench.episode.sandbox.command import SandboxUnavailable
+from sweepbench.episode.sandbox import bubblewrap, programs, running
+from sweepbench.episode.sandbox.command import Command, SandboxUnavailable
 from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import InputError, SweepbenchError
 from sweepbench.loading.load import load_study
@@ -128,14 +128,13 @@ def test_a_tasks_own_files_join_the_workspace_and_hidden_ones_do_not(tmp_path):
         assert episode.task.check_files == {"test_secret.py": ""}
 
 
-def test_a_failed_download_is_not_blamed_on_user_namespaces(tmp_path, monkeypatch):
-    def offline():
+def test_a_failed_download_is_not_blamed_on_user_namespaces(monkeypatch):
+    def offline(*_):
         raise FetchFailed("dns error")
 
-    monkeypatch.setattr(bubblewrap, "program", offline)
-    study = load_study(write_project(tmp_path))
+    monkeypatch.setattr(bubblewrap, "command_line", offline)
     with pytest.raises(SandboxUnavailable, match=r"dns error\. .* or install bubblewrap"):
-        require_sandbox(study.resources.domains.values(), [])
+        running.run(Command(["true"], {}, 10))
 
 
 def test_a_missing_program_is_named(tmp_path):
