@@ -10,6 +10,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -42,9 +43,11 @@ def open_folder():
 
 def kill(processes):
     for process in processes:
-        process.suspend()  # So that none restarts another meanwhile.
+        with suppress(psutil.NoSuchProcess):
+            process.suspend()  # So that none restarts another meanwhile.
     for process in processes:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def test_it_migrates_itself_keeps_its_data_and_leaves_no_process(home):
@@ -69,14 +72,14 @@ def test_it_migrates_itself_keeps_its_data_and_leaves_no_process(home):
 def test_passwords_are_in_private_files_and_on_no_command_line(home):
     with local_stack() as stack:
         passwords = [urlsplit(url).password for url in stack.servers.environment().values()]
-        shown = " ".join(word for process in home.processes() for word in process.cmdline())
-        assert not any(password in shown for password in passwords)
-        listening = {
-            connection.laddr.ip
-            for process in home.processes()
-            for connection in process.net_connections()
-            if connection.status == psutil.CONN_LISTEN
-        }
+        shown, connections = [], []
+        for process in home.processes():
+            # Postgres has a process for each client, which may end after it was listed.
+            with suppress(psutil.NoSuchProcess):
+                shown += process.cmdline()
+                connections += process.net_connections()
+        assert not any(password in " ".join(shown) for password in passwords)
+        listening = {each.laddr.ip for each in connections if each.status == psutil.CONN_LISTEN}
         assert listening == {"127.0.0.1"}
     modes = {
         str(file.relative_to(home.path)): stat.S_IMODE(file.stat().st_mode)
