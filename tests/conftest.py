@@ -39,6 +39,14 @@ def _away_from_the_users_own_stack(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _away_from_other_modules_stacks(tmp_path_factory):
+    """`plan` reads a stack that has run before, so a shared home would make the order matter."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SWEEPBENCH_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def session_servers():
     """One Postgres and one Redis for each pytest process. Never stop these."""
