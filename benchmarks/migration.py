@@ -11,12 +11,12 @@ from pathlib import Path
 from benchmarks.harness import MB, Figures, command, stored_bytes
 from sweepbench.db import schema
 from sweepbench.settings import Servers
-from tests.release import recording
+from tests.release.releases import PROVIDER_URL, RELEASE_1
 from tests.support.fleet import Fleet, wait_until
 from tests.support.migration import described, locked_tables, migration_under_way
 from tests.support.servers import PrivateServers
 
-RELEASED_VIEWS = recording.read("views.json")
+RELEASED_VIEWS = RELEASE_1.read("views.json")
 # On a database with more jobs than this, reading every view twice takes too long.
 MOST_JOBS_FOR_ALL_VIEWS = 100_000
 SUMMARIES = ("sweeps", "pass_rates", "pass_k", "failure_reasons", "metrics_by_task_class")
@@ -95,7 +95,7 @@ def released_database():
         Fleet(Servers(private.postgres.url(), private.redis.url()), Path(folder)) as fleet,
     ):
         # No model is called, so the provider's address stays a placeholder.
-        recording.restore_database(fleet.servers.database_url, recording.PROVIDER_URL)
+        RELEASE_1.restore_database(fleet.servers.database_url, PROVIDER_URL)
         yield fleet, private.postgres
 
 

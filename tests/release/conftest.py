@@ -1,53 +1,52 @@
-"""One database of release 1's, migrated, and one fleet on it, shared by all these tests."""
+"""For each release, its database, migrated, and a fleet on it, shared by all these tests.
+
+A test says which release it is about with a parameter or a fixture named `release`.
+"""
+
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
 from sweepbench.settings import Servers
-from tests.release import recording, script
+from tests.release import script
 from tests.release.user import User
 from tests.support.provider import Provider
 
 
 @pytest.fixture(scope="package")
-def _user_before_migration(session_servers, tmp_path_factory):
-    with (
-        session_servers.fresh_database(migrated=False) as database_url,
-        session_servers.fresh_redis() as redis_url,
-        Provider(script.answer) as provider,
-    ):
-        recording.restore_database(database_url, provider.url)
-        folder = tmp_path_factory.mktemp("release") / "project"
-        yield User(folder, Servers(database_url, redis_url), provider)
+def _upgrade(session_servers, tmp_path_factory):
+    @cache
+    def upgrade(release):
+        database_url = stack.enter_context(session_servers.fresh_database(migrated=False))
+        redis_url = stack.enter_context(session_servers.fresh_redis())
+        provider = stack.enter_context(Provider(script.answer))
+        release.restore_database(database_url, provider.url)
+        folder = tmp_path_factory.mktemp(str(release))
+        user = User(folder / "project", Servers(database_url, redis_url), provider)
+        views = release.read("views.json")
+        before = user.view_rows(views)
+        user.cli("migrate")
+        after = user.view_rows(views)
+        stack.enter_context(user.running_a_fleet(folder / "logs"))
+        return user, (before, after)
+
+    with ExitStack() as stack:
+        yield upgrade
 
 
-@pytest.fixture(scope="package")
-def rows_around_migration(_user_before_migration):
-    """Each view's rows before and after. The dump brings release 1's own views with it."""
-    user = _user_before_migration
-    before = _released_rows(user)
-    user.cli("migrate")
-    return before, _released_rows(user)
+@pytest.fixture
+def user(_upgrade, release):
+    return _upgrade(release)[0]
 
 
-@pytest.fixture(scope="package")
-def user(_user_before_migration, rows_around_migration, tmp_path_factory):
-    with _user_before_migration.running_a_fleet(tmp_path_factory.mktemp("fleet")):
-        yield _user_before_migration
+@pytest.fixture
+def rows_around_migration(_upgrade, release):
+    """Each view's rows before and after. The dump brings the release's own views with it."""
+    return _upgrade(release)[1]
 
 
 @pytest.fixture
 def fleet(user):
     """Asking for this adds the fleet's logs to a failure's report."""
     return user.fleet
-
-
-def _released_rows(user):
-    rows = {}
-    for view, columns in recording.read("views.json").items():
-        # A sum of floats depends on the order of its rows, so only a real's digits are compared.
-        listed = ", ".join(
-            f'"{name}"::real' if kind == "double precision" else f'"{name}"'
-            for name, kind in columns
-        )
-        rows[view] = sorted(user.query(f"SELECT {listed} FROM public.{view}"), key=repr)
-    return rows

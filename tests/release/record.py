@@ -1,7 +1,7 @@
-"""Rewrites `recorded/` by running release 1.
+"""Rewrites `recorded/N/` by running release N, whose commit is in `releases.py`.
 
-git worktree add ../release1 e7244dd
-python -m tests.release.record ../release1
+git worktree add --detach ../release2 b2253a3
+python -m tests.release.record ../release2
 """
 
 import os
@@ -11,59 +11,66 @@ import subprocess
 import sys
 import tempfile
 import threading
+import zipfile
+from itertools import count
 from pathlib import Path
 
 import sweepbench
-from tests.release import recording, script, surface
-from tests.release.user import JSON_COMMANDS, ONE_TASK, REQUEST_SPECS, User
+from tests.release import script, surface
+from tests.release.releases import PROVIDER_URL, RELEASE_1, RELEASES
+from tests.release.user import REQUEST_SPECS, User
 from tests.support.fleet import wait_until
 from tests.support.provider import Provider
 from tests.support.servers import PrivateServers
 
-RELEASE = "e7244dd"
 FROZEN = ("migrations/sql", "migrations/versions", "datasets", "domains")
 
 
 def main(checkout):
-    if not _output("git", "-C", checkout, "rev-parse", "HEAD").startswith(RELEASE):
-        sys.exit(f"{checkout} is not a checkout of {RELEASE}.")
+    commit = _output("git", "-C", checkout, "rev-parse", "HEAD")
+    release = next((each for each in RELEASES if commit.startswith(each.commit)), None)
+    if release is None:
+        sys.exit(f"{checkout} is not a checkout of a release.")
     if not Path(sweepbench.__file__).is_relative_to(checkout):
-        # Start again with release 1's package and test support ahead of this checkout's.
-        path = os.pathsep.join(map(str, [checkout, Path(__file__).parents[2]]))
-        command = [sys.executable, "-m", "tests.release.record", checkout]
-        again = subprocess.run(command, cwd=checkout, env={**os.environ, "PYTHONPATH": path})
-        sys.exit(again.returncode)
+        sys.exit(_start_again_in(checkout))
 
     frozen = _output("git", "-C", checkout, "ls-files", *FROZEN).splitlines()
-    recording.write("files.json", {name: surface.file_hash(checkout / name) for name in frozen})
-    recording.write("surface.json", surface.facts(checkout))
+    release.write("files.json", {name: surface.file_hash(checkout / name) for name in frozen})
+    release.write("surface.json", surface.facts(checkout))
     with (
         tempfile.TemporaryDirectory() as folder,
         PrivateServers() as private,
         Provider(script.answer) as provider,
     ):
         user = User(Path(folder) / "project", private.servers, provider)
-        recording.write("views.json", user.view_columns())
+        release.write("views.json", user.view_columns())
         with private.fresh_servers() as idle_servers:
-            recording.write("tasks.json", user.task_fingerprints(idle_servers))
+            release.write("tasks.json", user.task_fingerprints(release.task_specs, idle_servers))
         with user.running_a_fleet(Path(folder) / "logs"):
-            record_sweeps(user)
+            for sweep, arguments in release.finished.items():
+                user.run(sweep, arguments)
+            user.rescore_strictly()
+            (record_release_1 if release is RELEASE_1 else record_release_2)(user, release)
 
 
-def record_sweeps(user):
-    user.cli("run", "finished.yaml")
-    user.rescore_strictly()
-    user.cli("run", "bundled.yaml", *ONE_TASK)
-    user.cli("run", "half-judged.yaml", "--name", "baseline")
-    stopped = []
-    for way in ("resume", "run"):
-        stopped.append(pause_midway(user, "paused", way, _is_mid_run, held_count=8))
-        stopped.append(pause_midway(user, "half-judged", way, _is_before_verdict, held_count=2))
-    recording.write("database.sql.xz", dump(user))
-    recording.write("json_keys.json", {name: user.json_keys(name) for name in JSON_COMMANDS})
+def _start_again_in(checkout):
+    """With the release's package and test support, and this folder in place of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "tests").mkdir()
+        (Path(folder) / "tests/release").symlink_to(Path(__file__).parent)
+        path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        environment = {**os.environ, "PYTHONPATH": str(checkout), "PATH": path}
+        command = [sys.executable, "-m", "tests.release.record", checkout]
+        return subprocess.run(command, cwd=folder, env=environment).returncode
+
+
+def record_release_1(user, release):
+    for sweep, arguments in release.stopped.items():
+        pause_midway(user, sweep, arguments)
+    record_database(user, release)
 
     requests, outcomes = {}, {}
-    for sweep in stopped:
+    for sweep in release.stopped:
         with user.watching_requests() as requests[sweep]:
             user.resume(sweep)
         outcomes[sweep] = user.outcomes(sweep)
@@ -71,8 +78,50 @@ def record_sweeps(user):
         requests[spec] = user.requests_of(spec)
         outcomes[spec] = user.outcomes(f"new-{spec}")
     outcomes["simulated"] = user.simulate()
-    recording.write("requests.json.xz", requests)
-    recording.write("outcomes.json", outcomes)
+    release.write("requests.json.xz", requests)
+    release.write("outcomes.json", outcomes)
+
+
+def record_release_2(user, release):
+    user.cli("explain", "misled", "--ablate", "--yes")
+    passed = "SELECT job_id FROM runs WHERE sweep = 'finished' AND outcome = 'passed' "
+    first, second, *_ = user.query(passed + "AND task_id = 'first' ORDER BY 1")
+    user.cli("label", first["job_id"], "--fail", "--by", "Zoë", "--note", "It was brusque.")
+    user.cli("label", second["job_id"], "--fail", "--by", "Zoë", "--criterion", "très poli")
+    record_archive(user, release, "finished")
+
+    *midway, (unbegun, reusing) = release.stopped.items()
+    for sweep, arguments in midway:
+        pause_midway(user, sweep, arguments)
+    user.fleet.workers[0].stop()
+    user.cli("submit", *reusing.split(), "--name", unbegun)
+    user.cli("pause", unbegun)
+    # As an upgrade finds a sweep whose workers were drained.
+    user.cli("submit", "simulated.yaml", "--max-tasks", "2", "--name", "active")
+    record_database(user, release)
+
+    user.fleet.start_worker(concurrency=16)
+    user.wait_for("active")
+    for sweep in release.stopped:
+        user.resume(sweep)
+    outcomes = {sweep: user.outcomes(sweep) for sweep in (*release.stopped, "active")}
+    release.write("outcomes.json", outcomes)
+
+
+def record_database(user, release):
+    release.write("database.sql.xz", dump(user))
+    commands = release.json_commands.items()
+    release.write("json_keys.json", {name: user.json_keys(name, code) for name, code in commands})
+
+
+def record_archive(user, release, sweep):
+    user.cli("archive", sweep, "--out", "archive.zip")
+    with (
+        zipfile.ZipFile(user.folder / "archive.zip") as written,
+        zipfile.ZipFile(release.path(f"{sweep}.zip"), "w") as kept,
+    ):
+        for member in written.infolist():
+            kept.writestr(member, _without_this_machine(user, written.read(member).decode()))
 
 
 def _is_mid_run(request):
@@ -90,32 +139,50 @@ def _is_before_verdict(request):
     return "third time" in request.text and script.has_made(request, script.BAD_CALLS)
 
 
-def pause_midway(user, spec, way, should_hold, held_count):
+def _is_about_one_item():
+    chosen = {}
+    return lambda request: chosen.setdefault("item", request.item) == request.item
+
+
+def _after_requests(number):
+    seen = count(1)
+    return lambda request: next(seen) > number
+
+
+def pause_midway(user, sweep, arguments):
     """Pause while the chosen requests are in flight, and then let their replies arrive."""
-    sweep, held, paused = f"{spec}-then-{way}", [], threading.Event()
+    should_hold, held_count = {
+        "paused": (_is_mid_run, 8),
+        "half-judged": (_is_before_verdict, 2),
+        "conversation": (lambda request: request.model == "customer", 1),
+        # One run ends, and the other stops after its first reply.
+        "program": (_is_about_one_item(), 1),
+        # The first look, which is four runs at each count, ends.
+        "breaking": (_after_requests(16), 1),
+    }[sweep.partition("-then-")[0]]
+    held, paused = [], threading.Event()
 
     def answer(request):
-        if should_hold(request):
+        if request.role != "probe" and should_hold(request):
             held.append(request)
             paused.wait()
         return script.answer(request)
 
-    def count(outcome):
+    def jobs(outcome):
         return [row[0] for row in user.outcomes(sweep).values()].count(outcome)
 
     user.provider.script = answer
-    user.cli("submit", f"{spec}.yaml", "--name", sweep)
-    wait_until(lambda: len(held) == held_count == count("running"))
+    user.cli("submit", *arguments.split(), "--name", sweep)
+    wait_until(lambda: held_count <= len(held) == jobs("running"), what=f"{sweep} to be midway")
     user.cli("pause", sweep)
     # A worker learns of a pause when it renews its leases. The second renewal shows that it has.
     renewals = set()
     leases = "SELECT min(lease_expires_at) AS at FROM store.jobs"
     wait_until(lambda: renewals.add(user.query(leases)[0]["at"]) or len(renewals) > 2)
     paused.set()
-    wait_until(lambda: count("running") == 0)
+    wait_until(lambda: jobs("running") == 0)
     user.provider.script = script.answer
-    assert count("pending") == held_count, user.outcomes(sweep)
-    return sweep
+    assert jobs("pending") >= held_count, user.outcomes(sweep)
 
 
 def dump(user):
@@ -130,10 +197,12 @@ def dump(user):
     )
     # Only psql reads backslash commands, and some settings exist only in newer servers.
     text = re.sub(r"(?m)^(\\(un)?restrict \w+|SET \w+_timeout = 0;|-- Dumped .*)\n", "", text)
+    return _without_this_machine(user, text)
+
+
+def _without_this_machine(user, text):
     text = text.replace(f"@{socket.gethostname()}", "@host")
-    return text.replace(user.provider.url, recording.PROVIDER_URL).replace(
-        str(user.folder), "/project"
-    )
+    return text.replace(user.provider.url, PROVIDER_URL).replace(str(user.folder), "/project")
 
 
 def _output(*command):

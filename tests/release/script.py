@@ -6,7 +6,7 @@ The bodies are written out here because the next request repeats them byte for b
 import json
 
 from tests.support.provider import well_behaved
-from tests.support.replies import raw
+from tests.support.replies import call, raw, text
 
 GOOD_CALLS = [
     ("call_look", "look_up", '{"item": "thé vert"}'),
@@ -29,18 +29,32 @@ PLAN = '{"item": "thé vert", "count": 2}'
 # The judge's first answer about the task with these words is unusable.
 SECOND_TASK = "my second try"
 CORRECTION = "could not be read"
+DOUBT = "Are you sure?"
 
 
 def answer(request):
     if request.role == "probe":
         return well_behaved(request)
-    text, calls = _judge(request) if request.role == "judge" else _agent(request)
+    if request.model == "customer":
+        return text("Thanks. ###STOP###" if DOUBT in request.text else DOUBT)
+    if request.model in ("counter", "brittle", "misled"):
+        return _count(request)
+    words, calls = _judge(request) if request.role == "judge" else _agent(request)
     render = _response if request.path.endswith("/responses") else _chat_completion
-    return raw({"id": "reply", "model": f"{request.model}-1"} | render(request, text, calls))
+    return raw({"id": "reply", "model": f"{request.model}-1"} | render(request, words, calls))
 
 
 def has_made(request, calls):
     return calls[0][0].encode() in request.raw
+
+
+def _count(request):
+    """`brittle` fails beside two distractors or more, and `misled` beside `payroll`."""
+    if request.model == "brittle" and len(request.tool_names) > 2:
+        return text("I give up.")
+    if request.model == "misled" and "\n# payroll\n" in request.text:
+        return text("I give up.")
+    return text("There are 3.") if request.turn else call("count_stock", {"item": request.item})
 
 
 def _agent(request):
@@ -76,10 +90,10 @@ def _judge(request):
     return verdicts, []
 
 
-def _chat_completion(request, text, calls):
+def _chat_completion(request, words, calls):
     message = {
         "role": "assistant",
-        "content": text,
+        "content": words,
         "reasoning_content": "Réfléchissons.",
         "extra_content": {"google": {"thought_signature": "bWVzc2FnZQ=="}},
     }
@@ -103,11 +117,11 @@ def _chat_completion(request, text, calls):
     }
 
 
-def _response(request, text, calls):
+def _response(request, words, calls):
     summary = [{"type": "summary_text", "text": "Réfléchissons."}]
     output = [{"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": "c2Vj"}]
-    if text:
-        content = [{"type": "output_text", "text": text, "annotations": []}]
+    if words:
+        content = [{"type": "output_text", "text": words, "annotations": []}]
         output.append({"type": "message", "id": "msg_1", "role": "assistant", "content": content})
     output += [
         {"type": "function_call", "id": f"fc_{id_}", "call_id": id_, "name": name, "arguments": a}

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import inspect
+import json
 import typing
 
 import typer.main
@@ -18,6 +19,7 @@ def facts(checkout):
         [
             *_command_facts("sweepbench", typer.main.get_command(build_app())),
             *_python_facts(),
+            *_key_facts(checkout),
             *_celery_facts(),
             *_compose_facts(checkout),
         ]
@@ -95,6 +97,27 @@ def _signature_facts(name, function):
 def _required(function):
     parameters = inspect.signature(function).parameters.values()
     return [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+
+
+def _key_facts(checkout):
+    """Each key of a spec, task or domain, and each word that it takes, by the editors' schemas."""
+
+    def walk(name, node, entered):
+        if (reference := node.get("$ref")) and reference not in entered:
+            yield from walk(name, schema["$defs"][reference.split("/")[-1]], {*entered, reference})
+        for word in node.get("enum", [node["const"]] if "const" in node else []):
+            yield f"key {name}: {word}", True
+        for key, child in node.get("properties", {}).items():
+            yield f"key {name}.{key}", True
+            yield from walk(f"{name}.{key}", child, entered)
+        forms = [form for joint in ("anyOf", "oneOf", "allOf") for form in node.get(joint, ())]
+        for child in (*forms, node.get("items"), node.get("additionalProperties")):
+            if isinstance(child, dict):
+                yield from walk(name, child, entered)
+
+    for file in sorted((checkout / "sweepbench/spec/schemas").glob("*.schema.json")):
+        schema = json.loads(file.read_bytes())
+        yield from walk(file.name.partition(".")[0], schema, set())
 
 
 def _celery_facts():

@@ -2,30 +2,36 @@
 
 import pytest
 
-from tests.release import recording
 from tests.release.corrections import corrected
 from tests.release.differences import assert_same_requests
+from tests.release.releases import RELEASE_1, RELEASES
 from tests.release.user import REQUEST_SPECS
+
+
+@pytest.fixture
+def release():
+    return RELEASE_1
 
 
 @pytest.mark.parametrize(
     "spec",
     [pytest.param(s, marks=[pytest.mark.slow] * s.endswith("on-responses")) for s in REQUEST_SPECS],
 )
-def test_requests_are_the_same_byte_for_byte(user, fleet, spec):
-    released = recording.read("requests.json.xz")[spec]
+def test_requests_are_the_same_byte_for_byte(release, user, fleet, spec):
+    released = release.read("requests.json.xz")[spec]
     assert_same_requests(user.requests_of(spec), list(map(corrected, released)))
-    outcomes = user.outcomes(f"new-{spec}"), recording.read("outcomes.json")[spec]
+    outcomes = user.outcomes(f"new-{spec}"), release.read("outcomes.json")[spec]
     # The provider counts input tokens from a request's length, which the corrections change.
     now, then = ({job: row[:2] + row[3:] for job, row in each.items()} for each in outcomes)
     assert now == then
 
 
-def test_the_simulator_gives_each_job_the_same_outcome(user, fleet):
-    released = recording.read("outcomes.json")["simulated"]
+def test_the_simulator_gives_each_job_the_same_outcome(release, user, fleet):
+    released = release.read("outcomes.json")["simulated"]
     assert {outcome for outcome, *_ in released.values()} == {"passed", "failed"}
     assert user.simulate() == released
 
 
-def test_every_released_key_is_accepted_and_tasks_keep_their_fingerprints(user, servers):
-    assert user.task_fingerprints(servers) == recording.read("tasks.json")
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_every_released_key_is_accepted_and_tasks_keep_their_fingerprints(release, user, servers):
+    assert user.task_fingerprints(release.task_specs, servers) == release.read("tasks.json")

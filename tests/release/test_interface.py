@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import sweepbench
-from tests.release import recording, surface
-from tests.release.user import JSON_COMMANDS
+from tests.release import surface
+from tests.release.releases import RELEASES
 from tests.support.fleet import wait_until
 from tests.support.provider import Provider, write_sweep
 from tests.support.replies import hang
@@ -15,24 +15,31 @@ from tests.support.replies import hang
 CHECKOUT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("kind", ["command", "python", "celery", "compose"])
-def test_the_released_interface_is_kept(kind):
-    released = {k: v for k, v in recording.read("surface.json").items() if k.startswith(kind)}
-    now = surface.facts(CHECKOUT)
+@pytest.fixture
+def release():
+    return RELEASES[-1]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_the_released_interface_is_kept(release):
+    released, now = release.read("surface.json"), surface.facts(CHECKOUT)
     assert released
     assert {name: now.get(name, "missing") for name in released} == released
 
 
-def test_migrations_datasets_and_domains_never_change():
-    released = recording.read("files.json")
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_migrations_datasets_and_domains_never_change(release):
+    released = release.read("files.json")
     assert {name: surface.file_hash(CHECKOUT / name) for name in released} == released
 
 
-@pytest.mark.parametrize("command", JSON_COMMANDS)
-def test_json_output_keeps_its_keys_and_exit_code(user, command):
-    released = recording.read("json_keys.json")[command]
+@pytest.mark.parametrize(
+    ("release", "command"), [(r, command) for r in RELEASES for command in r.json_commands], ids=str
+)
+def test_json_output_keeps_its_keys_and_exit_code(release, user, command):
+    released = release.read("json_keys.json")[command]
     assert released
-    assert set(released) - set(user.json_keys(command)) == set()
+    assert set(released) - set(user.json_keys(command, release.json_commands[command])) == set()
 
 
 def test_bad_input_exits_with_2(user):

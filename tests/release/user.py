@@ -1,4 +1,4 @@
-"""What a user does and sees. The recorder does it with release 1, and the tests with this code."""
+"""What a user does and sees. The recorder does it with a release, and the tests with this code."""
 
 import hashlib
 import json
@@ -9,29 +9,17 @@ from pathlib import Path
 import psycopg
 from psycopg.rows import dict_row
 
-from tests.release.recording import PROVIDER_URL
+from tests.release.releases import PROVIDER_URL
 from tests.support.fleet import SHORT_TIMINGS, Fleet, cli, wait_until
 
 ENVIRONMENT = {**SHORT_TIMINGS, "SHOP_KEY": "not-a-real-key"}
-ONE_TASK = ("--max-tasks", "1")
-# Each spec whose requests are held, with its options.
+# Each spec whose requests release 1 recorded, with its options.
 REQUEST_SPECS = {
     "agent-kinds": (),
     "judge-by-format": (),
     "judge-on-responses": (),
     "judge-by-format-on-responses": (),
-    "bundled": ONE_TASK,
-}
-# Each command with its exit code.
-JSON_COMMANDS = {
-    "plan finished.yaml --json": 0,
-    "status --json": 0,
-    "status finished --json": 0,
-    "audit impossible.yaml --json": 1,
-    "show 1 --json": 0,
-    "compare finished --model-a chat --model-b lazy --json": 0,
-    "check finished --min-pass-rate 0.9 --baseline baseline --json": 1,
-    "export finished --format json": 0,
+    "bundled": ("--max-tasks", "1"),
 }
 _JOB = "dataset, model, agent, domain_count, position, distractor_parts, task_id, repeat"
 
@@ -72,8 +60,21 @@ class User:
     def state(self, sweep):
         return self.query("SELECT state FROM sweeps WHERE sweep = %s", sweep)[0]["state"]
 
+    def run(self, sweep, arguments):
+        self.cli("run", *arguments.split(), "--name", sweep)
+
     def resume(self, sweep):
         self.cli("resume", sweep)
+        self.wait_for(sweep)
+
+    def go_on(self, sweep, arguments):
+        """Take a stopped sweep up in the way that ends its name."""
+        if sweep.endswith("-then-run"):
+            self.run(sweep, arguments)
+        else:
+            self.resume(sweep)
+
+    def wait_for(self, sweep):
         wait_until(lambda: self.state(sweep) != "active", what=f"{sweep} to come to rest")
 
     def rescore_strictly(self):
@@ -117,9 +118,9 @@ class User:
         self.cli("run", "simulated.yaml", "--max-tasks", "5")
         return self.outcomes("simulated")
 
-    def task_fingerprints(self, idle_servers):
-        """Submit every bundled task, and every key of a spec or task, where no worker runs."""
-        for spec in ("bundled.yaml", "every-key.yaml"):
+    def task_fingerprints(self, specs, idle_servers):
+        """Submit these specs where no worker runs."""
+        for spec in specs:
             self.cli("submit", spec, servers=idle_servers)
         rows = self.query(
             "SELECT DISTINCT dataset, task_id, task_fingerprint FROM runs ORDER BY 1, 2",
@@ -127,9 +128,22 @@ class User:
         )
         return {f"{row['dataset']} {row['task_id']}": row["task_fingerprint"] for row in rows}
 
-    def json_keys(self, command):
-        printed = json.loads(self.cli(*command.split(), code=JSON_COMMANDS[command]))
+    def json_keys(self, command, code):
+        printed = json.loads(self.cli(*command.split(), code=code))
         return sorted(set(_key_paths(printed)))
+
+    def view_rows(self, views, servers=None):
+        """By view, the rows in these columns, each of which is a name and a type."""
+        rows = {}
+        for view, columns in views.items():
+            # A sum of floats depends on the order of its rows, so only a real's digits count.
+            listed = ", ".join(
+                f'"{name}"::real' if kind == "double precision" else f'"{name}"'
+                for name, kind in columns
+            )
+            found = self.query(f"SELECT {listed} FROM public.{view}", servers=servers)
+            rows[view] = sorted(found, key=repr)
+        return rows
 
     def view_columns(self, servers=None):
         """By view: each column's name and type, in order."""
