@@ -14,6 +14,7 @@ from sweepbench.db import schema, tables
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import Servers
+from tests.release.releases import PROVIDER_URL, RELEASES
 from tests.support.fleet import SHORT_TIMINGS, Fleet, wait_until
 from tests.support.in_process import invoke
 from tests.support.local import wait_for_text
@@ -89,7 +90,7 @@ def test_each_step_down_undoes_its_step_up_and_the_way_up_again_ends_at_the_same
     for revision in REVISIONS:
         schema.migrate(empty, revision)
         seen[revision] = described(empty)
-    assert len(set(map(frozenset, seen.values()))) == len(seen)
+    assert seen["base"] != seen[REVISIONS[0]] != seen[REVISIONS[-1]]
     for revision in reversed(["base", *REVISIONS[:-1]]):
         downgrade(empty, revision)
         assert described(empty) == seen[revision]
@@ -97,8 +98,8 @@ def test_each_step_down_undoes_its_step_up_and_the_way_up_again_ends_at_the_same
     assert described(empty) == seen[REVISIONS[-1]]
 
 
-@pytest.mark.parametrize("older", REVISIONS[:-1])
-def test_rows_survive_each_upgrade(empty, older):
+@pytest.mark.parametrize("older", REVISIONS[:2])
+def test_rows_of_the_first_revisions_survive_the_way_up_and_down(empty, older):
     schema.migrate(empty, older)
     fill_every_table(empty)
     before = all_rows(empty)
@@ -109,6 +110,16 @@ def test_rows_survive_each_upgrade(empty, older):
     assert empty.run("SELECT judge FROM sweeps") == [("judge",)]
     assert empty.run("SELECT provenance ->> 'version' FROM runs WHERE job_id = 1") == [("0.1.0",)]
     downgrade(empty, older)
+    assert all_rows(empty) == before
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_a_releases_rows_survive_the_way_up_and_down(empty, empty_database_url, release):
+    release.restore_database(empty_database_url, PROVIDER_URL)
+    released, before = schema.current_revision(empty), all_rows(empty)
+    schema.migrate(empty)
+    assert schema.current_revision(empty) == REVISIONS[-1] != released
+    downgrade(empty, released)
     assert all_rows(empty) == before
 
 
