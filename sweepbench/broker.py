@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from redis import Redis
 
+from sweepbench.settings import DEFAULT_POOL
+
 if TYPE_CHECKING:
     from celery import Celery
 
@@ -17,6 +19,10 @@ PROBE_MODEL = "sweepbench.probe_model"
 
 # Without these, a publish or a shutdown can hang for ever on a dead connection.
 _SOCKET = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
+
+
+def queue_of(pool: str) -> str:
+    return QUEUE if pool == DEFAULT_POOL else f"{QUEUE}.{pool}"
 
 
 def celery_app(redis_url: str) -> "Celery":

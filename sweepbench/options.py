@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from sweepbench.errors import SweepbenchError
-from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
+from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS, check_pool_name
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,12 @@ class SweepOptions(Overrides):
     concurrency: Annotated[int, Flag("Jobs that each worker holds at once.", minimum=1)] = (
         DEFAULT_CONCURRENCY
     )
+    pool: Annotated[
+        str | None, Flag("The pool of a shared fleet that runs it, in place of the spec's.")
+    ] = None
 
     def __post_init__(self) -> None:
+        check_pool_name(self.pool)
         for argument, value in {"workers": self.workers, "concurrency": self.concurrency}.items():
             if value < 1:
                 raise SweepbenchError(f"{argument} is {value}. Use 1 or more.")

@@ -4,6 +4,7 @@ import io
 import logging
 import math
 import os
+import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -16,6 +17,29 @@ SANDBOX = "SWEEPBENCH_SANDBOX"
 
 DEFAULT_WORKERS = min(2, os.cpu_count() or 1)
 DEFAULT_CONCURRENCY = 32
+DEFAULT_POOL = "default"
+POOL_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$"
+ENV_FILE = ".env"
+
+# What the last `.env` added to this process's environment.
+_from_env_file: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Project:
+    """Where a command runs. On the local stack, each project has a pool of its own."""
+
+    pool: str
+    folder: str
+    python: str
+
+
+def check_pool_name(name: str | None) -> None:
+    if name is not None and not re.fullmatch(POOL_NAME, name):
+        raise SweepbenchError(
+            f"{name!r} cannot name a pool. Use up to 63 letters, digits, dots, hyphens and "
+            "underscores, and begin with a letter or a digit."
+        )
 
 
 @dataclass(frozen=True)
@@ -114,8 +138,16 @@ def _count(variable: str) -> int:
 
 
 def load_env_file(folder: Path) -> None:
-    """Read `.env` in the folder. Variables that are already set win."""
-    path = folder / ".env"
+    """Read `.env` in the folder. Variables that are already set win.
+
+    What an earlier `.env` set is removed first. A notebook that moves to another project would
+    otherwise send the first project's key to the second one's server.
+    """
+    for name, value in _from_env_file.items():
+        if os.environ.get(name) == value:
+            del os.environ[name]
+    _from_env_file.clear()
+    path = folder / ENV_FILE
     if not path.is_file():
         return
     from dotenv import load_dotenv
@@ -126,4 +158,6 @@ def load_env_file(folder: Path) -> None:
         raise SweepbenchError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if guess:
         logging.getLogger(__name__).warning("%s is not UTF-8, so it was read as %s.", path, guess)
+    before = set(os.environ)
     load_dotenv(stream=io.StringIO(text, newline=None))
+    _from_env_file.update({name: os.environ[name] for name in os.environ.keys() - before})

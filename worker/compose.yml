@@ -6,7 +6,8 @@ name: sweepbench
 services:
   worker:
     build: ..
-    command: [sweepbench, worker, --concurrency, "${WORKER_CONCURRENCY:-32}"]
+    command:
+      [sweepbench, worker, --concurrency, "${WORKER_CONCURRENCY:-32}", --pool, "${WORKER_POOL:-default}"]
     # Only workers get the API keys.
     env_file: ../.env
     environment:

@@ -8,7 +8,9 @@ revision = "0004"
 down_revision = "0003"
 
 # Each part has a script `0004_PART.sql`, and `0004_PART_downgrade.sql` to undo it.
-PARTS: list[str] = []
+PARTS = [
+    "pools",
+]
 
 
 def upgrade() -> None:

@@ -107,8 +107,6 @@ def run_ablation(
         while (stage := read_stage(db, experiment)).to_submit not in (None, submitted):
             submitted = stage.to_submit
             launched = stack.enter_context(launch(experiment.with_arms(submitted or ()), options))
-            # The workers are running now, and asking for a number of them again would only warn.
-            options = SweepOptions()
             try:
                 wait(launched, stage.purpose)
             except KeyboardInterrupt:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sweepbench.analysis.numbers import counted
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
+from sweepbench.settings import DEFAULT_POOL
 from sweepbench.spec.roles import ROLES
 
 if TYPE_CHECKING:
@@ -98,13 +99,20 @@ def retry_advice(progress: Progress) -> str | None:
 def missing_services(progress: Progress) -> list[str]:
     if progress.state != "active" or not progress.unfinished:
         return []
-    start = "Start one with `sweepbench {}`, or the local stack with `sweepbench up`."
-    present = {"scheduler": progress.has_scheduler, "worker": progress.workers}
-    return [
-        f"Waiting: there are no {service}s running. {start.format(service)}"
-        for service, is_there in present.items()
-        if not is_there
-    ]
+    notes = []
+    resume = f"`sweepbench resume {shlex.quote(progress.sweep)}`"
+    if not progress.workers:
+        pool = "" if progress.pool == DEFAULT_POOL else f" --pool {progress.pool}"
+        fix = (
+            f"Start one with `sweepbench worker{pool}`. On the local stack, run {resume} in the "
+            "project's folder."
+            if progress.folder is None
+            else f"To start them, run {resume} in {progress.folder}."
+        )
+        notes.append(f"Waiting: there are no workers running in the pool {progress.pool}. {fix}")
+    if not progress.has_scheduler and progress.folder is None:
+        notes.append("Waiting: there are no schedulers running. Start one: `sweepbench scheduler`.")
+    return notes
 
 
 def why_waiting(progress: Progress, redis_url: str) -> list[str]:

@@ -12,13 +12,14 @@ from sweepbench.api.calling import Spec, session, with_keywords_of
 from sweepbench.api.planning import read_study
 from sweepbench.api.results import IncompleteSweep, Sweep
 from sweepbench.db import sweeps
+from sweepbench.db.queue import pools
 from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.keys import redact
-from sweepbench.local.connect import Connected, connect, would_start_workers
+from sweepbench.local.connect import Connected, connect
 from sweepbench.local.launch import Launched, launch
+from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import SweepOptions
 from sweepbench.render.text import plain
-from sweepbench.settings import DEFAULT_WORKERS
 
 _log = logging.getLogger("sweepbench.api")
 
@@ -65,8 +66,10 @@ def wait(
         connected = stack.enter_context(connect())
         sweep_id = _id_of(connected, sweep)
         progress = read_progress(connected.db, sweep_id)
-        if progress.state == "active" and progress.unfinished and would_start_workers():
-            connected = stack.enter_context(connect(workers=DEFAULT_WORKERS))
+        has_work = progress.state == "active" and progress.unfinished
+        if has_work and not progress.workers and (project := local_project()):
+            connected.db.atomically(lambda tx: pools.move_to_project(tx, sweep_id, project))
+            connected = stack.enter_context(connect(pool_request()))
         return _checked(_follow(connected, sweep_id, deadline), allow_incomplete)
 
 

@@ -202,7 +202,8 @@ class _Restorer:
     def _rename(self, name: str) -> None:
         [(spec,)] = self._tx.run("SELECT row ->> 'spec' FROM incoming")
         self._tx.run(
-            "UPDATE incoming SET row = row || %(renamed)s::jsonb",
+            # A pool is of one fleet, and here its name may be another team's.
+            "UPDATE incoming SET row = row - 'pool' || %(renamed)s::jsonb",
             renamed=json.dumps(
                 {"name": name, "spec": json.dumps(json.loads(spec) | {"name": name})}
             ),

@@ -35,8 +35,10 @@ def explain(
     """Say what newly fails in a sweep and how, and with --ablate, which distractor is to blame."""
     from sweepbench.ablation.explanation import read_explanation
     from sweepbench.analysis.comparing.sides import Side
+    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database
+    from sweepbench.local.launch import pool_for_more_work
     from sweepbench.render.formats import to_json
     from sweepbench.render.terminal.explain import print_explanation
 
@@ -47,7 +49,9 @@ def explain(
     side = Side(sweep, model, agent, () if dataset is None else (("dataset", dataset),))
     with database() as db:
         if ablate:
-            options = SweepOptions(workers=workers or DEFAULT_WORKERS, concurrency=concurrency)
+            pool = pool_for_more_work(db, require_sweep(db, sweep).id)
+            workers = workers or DEFAULT_WORKERS
+            options = SweepOptions(workers=workers, concurrency=concurrency, pool=pool)
             _ablate(db, side, budget_usd, options, asks=not yes and _has_terminal())
         with with_archives(db, [sweep] if baseline is None else [sweep, baseline]) as readable:
             found = read_explanation(readable, side, baseline)

@@ -9,7 +9,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
-from sweepbench.analysis.status import counts, needs_attention, retry_advice, watch
+from sweepbench.analysis.status import (
+    counts,
+    missing_services,
+    needs_attention,
+    retry_advice,
+    watch,
+)
 from sweepbench.db import sweeps
 from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.errors import Exit
@@ -34,6 +40,9 @@ def announce(launched: Launched) -> None:
         when = f" Its results were made {made.astimezone():%Y-%m-%d %H:%M %Z}." if made else ""
         advice = retry_advice(progress) or "Use --fresh to measure again."
         _tell(f"Nothing ran: {submitted.name} was already finished.{when} {advice}")
+    if submitted.has_work and connected.logs is None:
+        for note in missing_services(read_progress(connected.db, submitted.sweep_id)):
+            _tell(note)
     if connected.viewer_url:
         _tell(f"Viewer: {connected.viewer_url}/progress?{urlencode({'sweep': submitted.name})}")
     if connected.flower_url:

@@ -29,6 +29,7 @@ def rescore(
     from sweepbench.llm.faults import Interrupted
     from sweepbench.loading.readers.judge_option import read_judge_option
     from sweepbench.local.connect import connect
+    from sweepbench.local.launch import pool_for_more_work
     from sweepbench.render.terminal.agreement import print_agreement
     from sweepbench.render.terminal.printing import say
     from sweepbench.scheduler.goals.steering import reconsider
@@ -41,6 +42,8 @@ def rescore(
         if stored.judge_id is None:
             raise SweepbenchError(f"No task of {sweep} has criteria, so there is nothing to judge.")
         model = read_judge_option(judge, stored.models.values())
+        if model in stored.models.values():
+            pool_for_more_work(db, found.id)
         if adopt:
             second.require_rest(db, stored)
         judge_id = second.enrol_judge(db, stored, model)

@@ -1,16 +1,27 @@
+from typing import Annotated
+
+import typer
+
 from sweepbench.cli.options import Sweep
+from sweepbench.settings import check_pool_name
 
 
-def resume(sweep: Sweep) -> None:
+def resume(
+    sweep: Sweep,
+    pool: Annotated[
+        str | None, typer.Option(help="Move it to this pool of a shared fleet.")
+    ] = None,
+) -> None:
     """Go on with a sweep's paused models and cancelled jobs. On the local stack, implies `up`."""
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
     from sweepbench.db.queue.progress import read_progress
-    from sweepbench.local.launch import keep_working_on
+    from sweepbench.local.launch import continue_sweep
     from sweepbench.provenance import resume_notices
     from sweepbench.render.terminal.printing import say
 
+    check_pool_name(pool)
     with database() as db:
         found = require_sweep(db, sweep)
         # `retry` takes a cancelled sweep to its finish, and leaves the cancelled jobs as they are.
@@ -19,7 +30,5 @@ def resume(sweep: Sweep) -> None:
             return
         for notice in resume_notices(db, found.id):
             say(f"Warning: {notice}", stderr=True)
-        # Update the workers first: they may still lack the key whose absence paused the sweep.
-        note = keep_working_on(db, found.id)
-        db.atomically(lambda tx: sweeps.resume(tx, found.id))
-    say(f"Resumed {sweep}.{note}")
+        notes = continue_sweep(db, found.id, lambda tx: sweeps.resume(tx, found.id), pool)
+    say(" ".join([f"Resumed {sweep}.", *notes]))

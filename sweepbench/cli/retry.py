@@ -6,16 +6,22 @@ def retry(sweep: Sweep) -> None:
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
-    from sweepbench.local.launch import keep_working_on
+    from sweepbench.db.connection import Transaction
+    from sweepbench.local.launch import continue_sweep
     from sweepbench.provenance import resume_notices
     from sweepbench.render.terminal.printing import say
 
     with database() as db:
         found = require_sweep(db, sweep)
-        retried = db.atomically(lambda tx: sweeps.retry(tx, found.id))
+        retried = 0
+
+        def reopen(tx: Transaction) -> bool:
+            nonlocal retried
+            return bool(retried := sweeps.retry(tx, found.id))
+
+        notes = continue_sweep(db, found.id, reopen)
         for notice in resume_notices(db, found.id) if retried else ():
             say(f"Warning: {notice}", stderr=True)
-        note = keep_working_on(db, found.id) if retried else ""
     if retried and found.state == "paused":
-        note += " The sweep is paused, so they wait for `sweepbench resume`."
-    say(f"Retrying {retried:,} jobs of {sweep}.{note}")
+        notes.append("The sweep is paused, so they wait for `sweepbench resume`.")
+    say(" ".join([f"Retrying {retried:,} jobs of {sweep}.", *notes]))

@@ -3,12 +3,13 @@ from typing import Annotated
 import typer
 
 from sweepbench.cli.options import Concurrency
-from sweepbench.settings import DEFAULT_CONCURRENCY
+from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_POOL, check_pool_name
 
 
 def worker(
     concurrency: Concurrency = DEFAULT_CONCURRENCY,
     name: Annotated[str | None, typer.Option(help="Its name in Flower, before the host's.")] = None,
+    pool: Annotated[str, typer.Option(help="It runs only this pool's sweeps.")] = DEFAULT_POOL,
 ) -> None:
     """Run one worker process in the foreground; start one per core. SIGTERM drains it."""
     from sweepbench.cli.connect import servers_for
@@ -16,9 +17,10 @@ def worker(
     from sweepbench.logs import log_to_stderr
     from sweepbench.settings import Timing
 
+    check_pool_name(pool)
     servers = servers_for("worker")
     log_to_stderr()
     from sweepbench.worker.app import Worker
 
     await_release()
-    Worker(servers, Timing.from_environment(), name, concurrency).serve()
+    Worker(servers, Timing.from_environment(), name, pool, concurrency).serve()

@@ -70,7 +70,7 @@ def upsert(
             CASE WHEN %(called)s THEN 'unprobed' ELSE 'ready' END
         )
         ON CONFLICT (sweep_id, name, fingerprint) DO UPDATE
-        SET spec = excluded.spec, limit_group = excluded.limit_group,
+        SET spec = excluded.spec,
             requests_per_minute = excluded.requests_per_minute,
             tokens_per_minute = excluded.tokens_per_minute, concurrent = excluded.concurrent,
             input_tokens_per_minute = excluded.input_tokens_per_minute,
@@ -94,7 +94,18 @@ def upsert(
     return int(rows[0].id)
 
 
-def claim_probe_if_queued(db: Database, model_id: int, lease_seconds: float) -> ProbeClaim | None:
+def set_limit_group(db: Database, model_id: int, group: str) -> None:
+    """A worker says which group it calls the model in, since only it knows the key."""
+    db.run_with_retry(
+        "UPDATE store.models SET limit_group = %(to)s WHERE id = %(id)s AND limit_group <> %(to)s",
+        id=model_id,
+        to=group,
+    )
+
+
+def claim_probe_if_queued(
+    db: Database, model_id: int, pool: str, lease_seconds: float
+) -> ProbeClaim | None:
     rows = db.run_with_retry(
         """
         UPDATE store.models m
@@ -102,13 +113,14 @@ def claim_probe_if_queued(db: Database, model_id: int, lease_seconds: float) -> 
             probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         FROM store.sweeps s
         WHERE m.id = %(model_id)s AND m.state = 'queued' AND s.id = m.sweep_id
-          AND s.state = 'active'
+          AND s.state = 'active' AND s.pool = %(pool)s
         RETURNING m.id, m.probe_attempt, m.sweep_id, m.needs_tools, m.spec,
             extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
             ARRAY (SELECT role FROM store.roles WHERE sweep_id = s.id AND model_id = m.id) AS roles,
             EXISTS (SELECT FROM store.cells WHERE sweep_id = s.id AND model_id = m.id) AS is_swept
         """,
         model_id=model_id,
+        pool=pool,
         lease_seconds=lease_seconds,
     )
     if not rows:
@@ -219,14 +231,17 @@ def store_judge_form(db: Database, model_id: int, form: str) -> None:
     )
 
 
-def pause(db: Database, model_id: int, reason: str) -> None:
+def pause(db: Database, model_id: int, pool: str, reason: str) -> None:
+    """Only its sweep's pool may pause a model. One that the sweep has left may hold an old key."""
     db.run_with_retry(
         """
-        UPDATE store.models
+        UPDATE store.models m
         SET state = 'paused', pause_reason = %(reason)s, outage_since = NULL, outage_reason = NULL
         WHERE id = %(model_id)s AND state <> 'paused'
+          AND EXISTS (SELECT FROM store.sweeps WHERE id = m.sweep_id AND pool = %(pool)s)
         """,
         model_id=model_id,
+        pool=pool,
         reason=storable(reason),
     )
 

@@ -78,10 +78,6 @@ def all_names(db: Database | Transaction) -> list[str]:
     return [row.name for row in db.run("SELECT name FROM store.sweeps")]
 
 
-def active_names(db: Database) -> list[str]:
-    return [row.name for row in db.run("SELECT name FROM store.sweeps WHERE state = 'active'")]
-
-
 def lock(tx: Transaction, sweep_id: int) -> str:
     """Take the sweep's row lock and return its state."""
     rows = tx.run(
@@ -123,12 +119,13 @@ def cancel(tx: Transaction, sweep_id: int) -> int:
     return cancelled
 
 
-def resume(tx: Transaction, sweep_id: int) -> None:
-    """Go on with a paused sweep, its paused models and its cancelled jobs."""
+def resume(tx: Transaction, sweep_id: int) -> bool:
+    """Go on with a paused sweep, its paused models and its cancelled jobs. True if it has work."""
     lock(tx, sweep_id)
     if reopen_jobs(tx, sweep_id, "state = 'cancelled'"):
         reconsider_skips(tx, sweep_id)
     unpause(tx, sweep_id)
+    return lock(tx, sweep_id) == "active"
 
 
 def unpause(tx: Transaction, sweep_id: int) -> None:

@@ -85,6 +85,7 @@ sweeps = Table(
     Column("stop_below", Double),
     # The sweep whose replies this one borrows. It is a name, since that sweep may be deleted.
     Column("reuses", Text),
+    _required("pool", Text, "'default'"),
     _required("created_at", _TIME, "now()"),
     _one_of("state", "active", "paused", "cancelled", "finished"),
     CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),
@@ -391,4 +392,14 @@ workers = Table(
     Column("name", Text, primary_key=True),
     _required("slots", Integer),
     _required("expires_at", _TIME),
+    _required("pool", Text, "'default'"),
+)
+
+# Where each pool of the local stack was started from. Its variables are never stored.
+projects = Table(
+    "projects",
+    metadata,
+    Column("pool", Text, primary_key=True),
+    _required("folder", Text),
+    _required("python", Text),
 )

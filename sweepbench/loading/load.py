@@ -56,21 +56,15 @@ _NO_OVERRIDES = Overrides()
 Named = TypeVar("Named", ModelSpec, AgentSpec, DatasetEntry)
 
 
-def load_study(
-    spec: str | Path, overrides: Overrides = _NO_OVERRIDES, *, datasets: Sequence[str] = ()
-) -> Study:
-    """`spec` is a path or a bundled example's name. `datasets` stand in for those that it names."""
+def load_study(spec: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Study:
+    """`spec` is a path or a bundled example's name."""
     diagnostics = Diagnostics()
     try:
         path = _find_spec(str(spec))
         data, place = read_mapping(path, diagnostics, "`models` and `datasets`")
     except Unreadable as error:
         raise _input_error(error) from None
-    if datasets:
-        data = data | {"datasets": list(datasets)}
-    folder = path.parent.resolve()
-    study = _study(data, folder, path.stem, overrides, place, diagnostics)
-    return replace(study, example=path) if folder == bundled("examples").resolve() else study
+    return _study(data, path.parent.resolve(), path.stem, overrides, place, diagnostics)
 
 
 def study_from_mapping(

@@ -1,7 +1,6 @@
-"""The versions of the bundled datasets: what an old one cannot see, and which belong together."""
+"""What the older versions of the bundled datasets cannot see."""
 
 import re
-from collections.abc import Collection
 from pathlib import Path
 
 from sweepbench.bundled import bundled
@@ -41,13 +40,6 @@ def blind_spot_notice(path: Path) -> str | None:
         f"{path.stem} can overstate a pass rate: {_BLIND_SPOTS[path.stem]}. "
         f"{newest} has the same tasks with stricter checks; use it for a new sweep."
     )
-
-
-def version_among(name: str, stored: Collection[str]) -> str:
-    """The version of a bundled dataset that `stored` holds. It is `name` if there is no other."""
-    if name in stored:
-        return name
-    return next((other for other in reversed(_versions_of(name)) if other in stored), name)
 
 
 def _versions_of(name: str) -> list[str]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from sweepbench.db import schema
 from sweepbench.db.connection import Database
-from sweepbench.settings import DEFAULT_CONCURRENCY, Servers, configured_servers
+from sweepbench.local.control import WantPool
+from sweepbench.settings import Servers, configured_servers
 
 # Where a shared fleet's viewer is, for `run` to print.
 VIEWER_URL = "SWEEPBENCH_VIEWER_URL"
@@ -25,22 +26,15 @@ class Connected:
 
 
 @contextmanager
-def connect(
-    *,
-    workers: int = 0,
-    concurrency: int = DEFAULT_CONCURRENCY,
-    key_variables: tuple[str, ...] = (),
-    keep: bool = False,
-) -> Iterator[Connected]:
+def connect(pool: WantPool | None = None, *, keep: bool = False) -> Iterator[Connected]:
     """The arguments say what the local stack must run. A shared fleet is used as it is."""
     with ExitStack() as stack:
         flower_url = logs = None
         viewer_url = os.environ.get(VIEWER_URL) or None
         if (servers := configured_servers()) is None:
-            from sweepbench.local.stack import WorkerSettings, local_stack
+            from sweepbench.local.stack import local_stack
 
-            settings = WorkerSettings(workers, concurrency, key_variables) if workers else None
-            local = stack.enter_context(local_stack(worker_settings=settings, keep=keep))
+            local = stack.enter_context(local_stack(pool, keep=keep))
             servers, flower_url, logs = local.servers, local.flower_url, local.logs
             viewer_url = local.viewer_url
         db = stack.enter_context(closing(Database(servers.database_url, connections=4)))
@@ -55,12 +49,3 @@ def has_database() -> bool:
     from sweepbench.local.stack import has_run_before
 
     return has_run_before()
-
-
-def would_start_workers() -> bool:
-    """Whether this command would start local workers, which then get their API keys from it."""
-    if configured_servers() is not None:
-        return False
-    from sweepbench.local.stack import running_workers
-
-    return not running_workers()

@@ -29,26 +29,20 @@ class Joined:
 
 
 @dataclass(frozen=True)
-class WantServices:
-    """Have a scheduler, workers, Flower and the viewer while this user stays. See `Status`."""
+class WantPool:
+    """Have this pool's workers, a scheduler, Flower and the viewer. Answered by `Status`."""
 
-    workers: int
-    concurrency: int
-    key_variables: list[str]
+    name: str
+    folder: str
     python: str
     environment: dict[str, str] = field(repr=False)
-
-
-@dataclass(frozen=True)
-class ExpectServices:
-    """Start a worker and a scheduler, and hold them for a `WantServices` like this. No answer.
-
-    The next user to join takes the sender's place, and the sender's connection is closed.
-    """
-
-    concurrency: int
-    python: str
-    environment: dict[str, str] = field(repr=False)
+    # The number of workers and their concurrency, if the user chose them.
+    size: list[int] | None = None
+    # Set by `up`: the folder keeps a pool even while it has no work.
+    standing: bool = False
+    # A worker and the scheduler only load, and wait for a request that is not held. There is no
+    # answer. The next user to join takes the sender's place, and the sender's connection is closed.
+    held: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,8 +59,7 @@ class Ask:
 class Status:
     # None when no services run.
     flower_url: str | None
-    started_workers: bool = False
-    viewer_url: str | None = None
+    viewer_url: str | None
 
 
 @dataclass(frozen=True)
@@ -95,7 +88,7 @@ class Failed:
     text: str
 
 
-Request = Join | ExpectServices | WantServices | Keep | Ask | Leave | Down
+Request = Join | WantPool | Keep | Ask | Leave | Down
 Message = Request | Joined | Status | Farewell | Note | Failed
 _KINDS = {kind.__name__: kind for kind in get_args(Message)}
 

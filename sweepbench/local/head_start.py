@@ -6,9 +6,9 @@ the spec is refused.
 """
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 
 from sweepbench.errors import SweepbenchError
 from sweepbench.local import control
@@ -33,13 +33,12 @@ def head_start(options: SweepOptions) -> Iterator[None]:
 def _start(options: SweepOptions) -> control.Channel | None:
     from sweepbench.local.home import Home
     from sweepbench.local.membership import start_supervisor_if_none
+    from sweepbench.local.project import pool_request
     from sweepbench.local.servers.binaries import has_server_binaries
-    from sweepbench.local.services import portable_environment
 
     # A mistake in the spec must not have to wait for a download.
     if has_server_binaries() and (channel := start_supervisor_if_none(Home.from_environment())):
-        environment = portable_environment()
-        channel.send(control.ExpectServices(options.concurrency, sys.executable, environment))
+        channel.send(replace(pool_request(options.workers, options.concurrency), held=True))
         return channel
     return None
 

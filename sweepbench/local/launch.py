@@ -1,27 +1,22 @@
-"""Submits a study, and sees to it that there are workers to run it."""
+"""Gives a sweep work, and sees to it that its pool has workers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sweepbench.db import sweeps
-from sweepbench.db.connection import Database
-from sweepbench.db.inputs import snapshots
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.queue import pools
 from sweepbench.keys import read_key
-from sweepbench.local.connect import Connected, connect, would_start_workers
-from sweepbench.local.kept_datasets import with_stored_datasets
+from sweepbench.local.connect import Connected, connect
+from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import SweepOptions
 from sweepbench.provenance import resume_notices
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import Submitted, submit
-from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
 from sweepbench.spec.study import Study
 
-WORKERS_STAY = (
-    "Workers were already running, and keep their number and concurrency. "
-    "To change those, run `sweepbench down` first."
-)
-_DEFAULT_SLOTS = (DEFAULT_WORKERS, DEFAULT_CONCURRENCY)
+_NO_NAMED_POOLS = "On the local stack a sweep runs on its own project's workers, not in {!r}."
 
 
 @dataclass(frozen=True)
@@ -34,59 +29,58 @@ class Launched:
 @contextmanager
 def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterator[Launched]:
     """With `keep`, the local stack stays up after the block, unless the sweep had nothing to do."""
-    starts_workers = would_start_workers()
-    plan = make_plan(study, needs_keys=starts_workers)
+    if options.pool:
+        study = replace(study, spec=study.spec.model_copy(update={"pool": options.pool}))
+    project, request = local_project(), pool_request(options.workers, options.concurrency)
+    plan = make_plan(study, needs_keys=project is not None)
     with connect() as connected:
-        if (resumed := with_stored_datasets(connected.db, study, options)) is not study:
-            plan = make_plan(resumed, needs_keys=starts_workers)
         # Submit before starting workers, since a refused or finished sweep needs none.
-        submitted = submit(connected.db, plan)
+        submitted = submit(connected.db, plan, project)
+        notices = [*plan.notices, *submitted.notices]
         if not submitted.has_work:
-            yield Launched(connected, submitted, [*plan.notices, *submitted.notices])
+            yield Launched(connected, submitted, notices)
             return
-        differences = resume_notices(connected.db, submitted.sweep_id)
-        with connect(
-            workers=options.workers,
-            concurrency=options.concurrency,
-            key_variables=_key_variables(connected.db, submitted.sweep_id),
-            keep=keep,
-        ) as with_workers:
-            notices = [*plan.notices, *_what_else_runs(connected.db, submitted, starts_workers)]
-            notices += [*submitted.notices, *differences]
-            asks_for_slots = (options.workers, options.concurrency) != _DEFAULT_SLOTS
-            if asks_for_slots and with_workers.logs and not starts_workers:
-                notices.append(WORKERS_STAY)
+        notices += resume_notices(connected.db, submitted.sweep_id)
+        if project and study.spec.pool:
+            notices.append(_NO_NAMED_POOLS.format(study.spec.pool))
+        with connect(request, keep=keep) as with_workers:
             yield Launched(with_workers, submitted, notices)
 
 
-def keep_working_on(db: Database, sweep_id: int) -> str:
-    """Keep the local stack, if it is in use, running with workers. Returns a note for the user."""
-    variables = _key_variables(db, sweep_id)
-    missing = [name for name in variables if read_key(name) is None]
-    warning = ""
-    if missing and would_start_workers():
-        warning = f" Whatever needs {' or '.join(missing)} will stop, since that is not set."
-    with connect(workers=DEFAULT_WORKERS, key_variables=variables, keep=True) as connected:
-        if connected.flower_url is None:
-            return ""
+def continue_sweep(
+    db: Database, sweep_id: int, reopen: Callable[[Transaction], bool], pool: str | None = None
+) -> list[str]:
+    """Reopen a stored sweep's work, and return notes. `reopen` says whether there was any.
+
+    The local stack then keeps this project's workers on it. On a shared fleet it stays in its
+    pool, unless `pool` names another.
+    """
+    project = local_project()
+
+    def reopen_and_move(tx: Transaction) -> bool:
+        if (has_work := reopen(tx)) and project:
+            pools.move_to_project(tx, sweep_id, project)
+        elif has_work and pool:
+            pools.move(tx, sweep_id, pool)
+        return has_work
+
+    if not db.atomically(reopen_and_move) or project is None:
+        return []
+    notes = [_NO_NAMED_POOLS.format(pool)] if pool else []
+    variables = {model.api_key_env for model in sweeps.load(db, sweep_id).models.values()}
+    if missing := sorted(name for name in variables if name and read_key(name) is None):
+        notes.append(f"Whatever needs {' or '.join(missing)} will stop, since that is not set.")
+    with connect(pool_request(), keep=True) as connected:
         kept = f"The local stack runs until `sweepbench down`. Flower: {connected.flower_url}"
-        return f"{warning} {kept}"
+    return [*notes, kept]
 
 
-def _what_else_runs(db: Database, submitted: Submitted, starts_workers: bool) -> Iterator[str]:
-    if submitted.other_jobs:
-        yield (
-            f"The sweep also holds {submitted.other_jobs:,} jobs that this spec does not name. "
-            "Those that are neither finished nor cancelled go on too."
-        )
-    if starts_workers and (others := set(sweeps.active_names(db)) - {submitted.name}):
-        yield f"These unfinished sweeps go on too, unless paused: {', '.join(sorted(others))}."
+def pool_for_more_work(db: Database, sweep_id: int) -> str | None:
+    """The shared fleet's pool for calls to this sweep's models. None on the local stack.
 
-
-def _key_variables(db: Database, sweep_id: int) -> tuple[str, ...]:
-    """The variables that the sweep's workers need: keys, and those of agents and servers."""
-    sweep = sweeps.load(db, sweep_id)
-    keys = {model.api_key_env for model in sweep.models.values() if model.api_key_env}
-    domains = snapshots.load_resources(db, sweep.manifest).domains.values()
-    keys.update(name for domain in domains if domain.mcp for name in domain.mcp.variables)
-    return tuple(sorted(keys.union(*(agent.env for agent in sweep.spec.agents))))
+    There they are made with this command's keys, so it must be of the sweep's own project.
+    """
+    if (project := local_project()) is None:
+        return pools.pool_of(db, sweep_id)
+    pools.require_same_project(db, sweep_id, project)
+    return None

@@ -17,8 +17,8 @@ from sweepbench.local.control import Channel
 from sweepbench.local.files import last_lines, locked, open_log
 from sweepbench.local.home import Home
 from sweepbench.local.processes import is_alive
+from sweepbench.local.project import portable_environment
 from sweepbench.local.servers.binaries import server_binaries
-from sweepbench.local.services import portable_environment
 
 Notify = Callable[[str], None]
 Answer = TypeVar("Answer")

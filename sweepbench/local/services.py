@@ -6,16 +6,15 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import psutil
 
-from sweepbench.local.control import ExpectServices, WantServices
+from sweepbench.local.control import WantPool
 from sweepbench.local.files import open_log
-from sweepbench.local.hold import HELD
+from sweepbench.local.hold import HELD, MARK
 from sweepbench.local.home import Home
 from sweepbench.local.processes import (
     LOOPBACK,
@@ -27,16 +26,28 @@ from sweepbench.local.processes import (
     remembered_port,
     send,
 )
-from sweepbench.settings import Servers
+from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS, Servers
 
-# Set for every service, and inherited by what it starts, so that orphans can be found.
-_MARK = "SWEEPBENCH_LOCAL_SERVICE"
 # A worker waits for its model calls in flight, which by default may take 300 seconds.
 _DRAIN_SECONDS = 1800
 _STOP_SECONDS = 10
 # About how long the first worker takes to begin its first job. Services that would have to share a
 # core with it or with the scheduler wait this long.
 _FIRST_START_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class _Command:
+    log_name: str
+    arguments: tuple[str | int, ...]
+    # Whose Python and variables it gets.
+    pool: WantPool = field(compare=False)
+
+
+@dataclass
+class _Service:
+    child: subprocess.Popen[bytes] | None = None
+    backoff: Backoff = field(default_factory=Backoff)
 
 
 @dataclass(frozen=True)
@@ -47,118 +58,72 @@ class _Stopping:
     child: subprocess.Popen[bytes] | None
 
 
-class _Service:
-    def __init__(self, name: str, command: str, *options: str | int) -> None:
-        self.name = name
-        self.command = command
-        self.options = [str(option) for option in options]
-        self.child: subprocess.Popen[bytes] | None = None
-        self.backoff = Backoff()
-        self.listener: socket.socket | None = None
-
-    @property
-    def is_due(self) -> bool:
-        """One that is given a listening socket costs nothing until somebody connects to it."""
-        is_wanted = self.listener is None or bool(select.select([self.listener], [], [], 0)[0])
-        return self.child is None and self.backoff.is_due and is_wanted
-
-
-def _worker(number: int, concurrency: int) -> _Service:
-    return _Service(f"worker-{number}", "worker", "--concurrency", concurrency)
-
-
-def _enough_to_begin(request: ExpectServices | WantServices) -> list[_Service]:
-    return [_worker(1, request.concurrency), _Service("scheduler", "scheduler")]
-
-
 class ServiceKeeper:
     def __init__(self, home: Home, note: Callable[[str], None]) -> None:
         self._home = home
         self._identity = identity(home.run)
         self._note = note
-        self._request: WantServices | None = None
-        # Set while the services are held.
-        self._expected: ExpectServices | None = None
-        self._services: list[_Service] = []
+        self._services: dict[_Command, _Service] = {}
         self._stopping: list[_Stopping] = []
-        self.flower_url: str | None = None
-        self.viewer_url: str | None = None
+        self._viewer_socket: socket.socket | None = None
+        self._flower_port = 0
 
     @property
     def is_draining(self) -> bool:
         return bool(self._stopping)
 
+    def addresses(self) -> tuple[str | None, str | None]:
+        """Flower's and the viewer's."""
+        if self._viewer_socket is None:
+            return None, None
+        viewer_port = self._viewer_socket.getsockname()[1]
+        return f"http://{LOOPBACK}:{self._flower_port}", f"http://{LOOPBACK}:{viewer_port}"
+
     def processes(self) -> list[psutil.Process]:
         """This home's services and all that they started, under any supervisor."""
         prefix = f"{self._identity}:"
-        return find(lambda process: process.environ().get(_MARK, "").startswith(prefix))
+        return find(lambda process: process.environ().get(MARK, "").startswith(prefix))
 
-    def prepare(self, expected: ExpectServices) -> bool:
-        """Have a worker and a scheduler load, and wait for `provide`. False if services run."""
-        if self._services:
-            return False
-        self._expected, self._services = expected, _enough_to_begin(expected)
-        return True
-
-    def provide(self, request: WantServices) -> bool:
-        """True if the services were not running, so that the request's numbers took effect."""
-        if self._request is not None:
-            self._add_keys(self._request, request)
-            return False
-        port = remembered_port(self._home.run / "flower-port")
-        listener = socket.create_server((LOOPBACK, remembered_port(self._home.run / "viewer-port")))
-        viewer = _Service("viewer", "view", "--socket-fd", listener.fileno())
-        viewer.listener = listener
-        first = self._release_held(request) or _enough_to_begin(request)
-        self._request = request
-        self._services = [
-            *first,
-            *(_worker(number, request.concurrency) for number in range(2, request.workers + 1)),
-            _Service("flower", "flower", "--port", port),
-        ]
-        for service in self._services[max(len(first), os.cpu_count() or 1) :]:
-            service.backoff.postpone(_FIRST_START_SECONDS)
-        self._services.append(viewer)
-        self.flower_url = f"http://{LOOPBACK}:{port}"
-        self.viewer_url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        return True
-
-    def _release_held(self, request: WantServices) -> list[_Service]:
-        """None are released if they were started otherwise than is now asked."""
-        if self._expected != ExpectServices(
-            request.concurrency, request.python, request.environment
-        ):
-            self.stop_all()
-        self._expected = None
-        for service in self._services:
-            if service.child and service.child.stdin:
-                with suppress(BrokenPipeError), service.child.stdin as pipe:
+    def serve(self, pools: Sequence[WantPool]) -> None:
+        """Run these pools' workers and the services that they share, and stop all others."""
+        self._set_ports(is_open=any(not pool.held for pool in pools))
+        old, self._services = self._services, {}
+        for place, command in enumerate(self._commands(pools)):
+            if (service := old.pop(command, None)) is None:
+                service = _Service()
+                can_wait = command.log_name not in ("scheduler", "worker-1", "viewer")
+                if can_wait and place >= (os.cpu_count() or 1):
+                    service.backoff.postpone(_FIRST_START_SECONDS)
+            self._services[command] = service
+            if service.child and service.child.stdin and not command.pool.held:
+                with suppress(BrokenPipeError, ValueError), service.child.stdin as pipe:
                     pipe.write(b"go")
-        return self._services
+        for command, service in old.items():
+            if (child := service.child) and child.poll() is None:
+                self._ask_to_stop(psutil.Process(child.pid), str(command.arguments[0]), child)
 
-    def _add_keys(self, running: WantServices, asked: WantServices) -> None:
-        keys = {
-            name: key
-            for name in asked.key_variables
-            if (key := asked.environment.get(name, "").strip())
-            and key != running.environment.get(name, "").strip()
-        }
-        if not keys:
-            return
-        self._note(f"Replacing the local workers to give them {', '.join(sorted(keys))}.")
-        self._request = replace(running, environment=asked.environment | running.environment | keys)
-        for service in self._services:
-            if service.command == "worker":
-                self._stop(service)
+    def _set_ports(self, *, is_open: bool) -> None:
+        if is_open and self._viewer_socket is None:
+            self._flower_port = remembered_port(self._home.run / "flower-port")
+            viewer_port = remembered_port(self._home.run / "viewer-port")
+            self._viewer_socket = socket.create_server((LOOPBACK, viewer_port))
+        elif not is_open and self._viewer_socket is not None:
+            self._viewer_socket.close()
+            self._viewer_socket = None
 
-    def stop_all(self) -> None:
-        """Ask every service to stop. `maintain` waits for them, and kills those that hang."""
-        for service in self._services:
-            self._stop(service)
-            if service.listener:
-                service.listener.close()
-        self._request, self._expected, self._services = None, None, []
-        self.flower_url = self.viewer_url = None
+    def _commands(self, pools: Sequence[WantPool]) -> Iterator[_Command]:
+        for pool in pools[:1]:
+            yield _Command("scheduler", ("scheduler",), pool)
+        for pool in pools:
+            workers, concurrency = pool.size or (DEFAULT_WORKERS, DEFAULT_CONCURRENCY)
+            for number in range(1, (1 if pool.held else workers) + 1):
+                arguments = ("worker", "--pool", pool.name, "--concurrency", concurrency)
+                yield _Command(f"worker-{number}", arguments, pool)
+        if self._viewer_socket:
+            yield _Command("flower", ("flower", "--port", self._flower_port), pools[0])
+            yield _Command(
+                "viewer", ("view", "--socket-fd", self._viewer_socket.fileno()), pools[0]
+            )
 
     def stop_orphans(self) -> None:
         """Stop the services that a killed supervisor left. Their child processes may finish."""
@@ -167,19 +132,23 @@ class ServiceKeeper:
         for orphan in orphans:
             with suppress(psutil.Error, KeyError):
                 if orphan.ppid() not in pids:
-                    self._ask_to_stop(orphan, orphan.environ()[_MARK].partition(":")[2], None)
+                    self._ask_to_stop(orphan, orphan.environ()[MARK].partition(":")[2], None)
 
     def maintain(self, servers: Servers) -> None:
         """Start whatever should run and does not, and reap or kill what was asked to stop."""
-        for service in self._services:
+        for command, service in self._services.items():
             if service.child is not None and (code := service.child.poll()) is not None:
                 service.child = None
                 service.backoff.failed()
                 ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-                log = self._home.log(service.name)
-                self._note(f"The local {service.name} {ending}; starting it again. See {log}")
-            if service.is_due:
-                self._start(service, servers)
+                log = self._home.log(name := command.log_name)
+                self._note(f"The local {name} {ending}; starting it again. See {log}")
+            viewer_socket = self._viewer_socket if command.log_name == "viewer" else None
+            fds = [viewer_socket.fileno()] if viewer_socket else []
+            # The viewer is started only once somebody connects to its socket.
+            is_wanted = not fds or select.select(fds, [], [], 0)[0]
+            if service.child is None and service.backoff.is_due and is_wanted:
+                self._start(command, service, servers, fds)
         self._stopping = [entry for entry in self._stopping if not _has_exited(entry)]
 
     def kill_all(self) -> None:
@@ -187,33 +156,27 @@ class ServiceKeeper:
         for entry in self._stopping:
             _has_exited(entry)
 
-    def _start(self, service: _Service, servers: Servers) -> None:
-        request = self._expected or self._request
-        assert request is not None
-        marks = {_MARK: f"{self._identity}:{service.command}"} | (
-            {HELD: "1"} if self._expected else {}
-        )
+    def _start(
+        self, command: _Command, service: _Service, servers: Servers, fds: list[int]
+    ) -> None:
+        pool = command.pool
+        marks = {MARK: f"{self._identity}:{command.arguments[0]}", HELD: "1" if pool.held else ""}
         service.backoff.started()
         try:
-            with open_log(self._home.log(service.name)) as log:
+            with open_log(self._home.log(command.log_name)) as log:
                 service.child = subprocess.Popen(
-                    [request.python, "-m", "sweepbench", service.command, *service.options],
-                    env=request.environment | servers.environment() | marks,
+                    [pool.python, "-m", "sweepbench", *map(str, command.arguments)],
+                    env=pool.environment | servers.environment() | marks,
                     # In the user's folder, their modules would shadow installed ones.
                     cwd=self._home.run,
-                    pass_fds=[service.listener.fileno()] if service.listener else [],
-                    stdin=subprocess.PIPE if self._expected else subprocess.DEVNULL,
+                    pass_fds=fds,
+                    stdin=subprocess.PIPE if pool.held else subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
                 )
         except OSError as error:
             service.backoff.failed()
-            self._note(f"Could not start the local {service.name}: {error}")
-
-    def _stop(self, service: _Service) -> None:
-        child, service.child = service.child, None
-        if child is not None and child.poll() is None:
-            self._ask_to_stop(psutil.Process(child.pid), service.command, child)
+            self._note(f"Could not start the local {command.log_name}: {error}")
 
     def _ask_to_stop(
         self, process: psutil.Process, command: str, child: subprocess.Popen[bytes] | None
@@ -231,13 +194,3 @@ def _has_exited(entry: _Stopping) -> bool:
     if time.monotonic() > entry.kill_at:
         send(entry.process, signal.SIGKILL)
     return entry.child.poll() is not None if entry.child else not is_alive(entry.process)
-
-
-def portable_environment() -> dict[str, str]:
-    """This process's environment, for one that runs in another folder."""
-    environment = {name: value for name, value in os.environ.items() if name != _MARK}
-    for name in ("PATH", "PYTHONPATH", "SSL_CERT_FILE", "SSL_CERT_DIR"):
-        if environment.get(name):
-            paths = environment[name].split(os.pathsep)
-            environment[name] = os.pathsep.join(str(Path(path).absolute()) for path in paths)
-    return environment

@@ -21,23 +21,13 @@ from sweepbench.local.files import locked
 from sweepbench.local.home import HOME, Home
 from sweepbench.local.membership import Membership
 from sweepbench.local.servers.binaries import USE_YOUR_OWN
-from sweepbench.local.services import ServiceKeeper, portable_environment
-
-
-@dataclass(frozen=True)
-class WorkerSettings:
-    workers: int
-    concurrency: int
-    # Running workers that lack one of these, or hold another value, are drained and replaced.
-    key_variables: tuple[str, ...] = ()
+from sweepbench.local.services import ServiceKeeper
 
 
 @dataclass(frozen=True)
 class Stack:
     servers: Servers
     flower_url: str | None
-    # False if workers were already running. They then keep their number and concurrency.
-    started_workers: bool
     logs: Path
     viewer_url: str | None
 
@@ -48,19 +38,19 @@ def _to_standard_error(message: str) -> None:
 
 @contextmanager
 def local_stack(
+    pool: control.WantPool | None = None,
     *,
-    worker_settings: WorkerSettings | None = None,
     keep: bool = False,
     notify: Callable[[str], None] = _to_standard_error,
 ) -> Iterator[Stack]:
     """Yield once Postgres is migrated and Redis answers; the services may still be starting.
 
-    With `worker_settings`, the services (a scheduler, workers, Flower and the viewer) run too.
+    With `pool`, its workers run too, and so do a scheduler, Flower and the viewer.
     With `keep`, everything stays up after the block, until `stop_stack`. If the stack is stopped
     during the block, the main thread is interrupted as by Ctrl-C. `notify` may be called from
     another thread.
     """
-    if worker_settings is not None:
+    if pool is not None:
         Timing.from_environment()  # Report a bad setting here, and not in each service's log.
     home = Home.from_environment()
     membership = Membership(home, notify)
@@ -69,13 +59,11 @@ def local_stack(
             joined = membership.request(control.Join(), control.Joined)
             servers = Servers(joined.database_url, joined.redis_url)
             _migrate(home, servers, notify, refresh_analyst_role=keep)
-            status = membership.request(_request_for(worker_settings), control.Status)
+            status = membership.request(pool or control.Ask(), control.Status)
             if keep:
                 membership.request(control.Keep(), control.Status)
         membership.watch()
-        yield Stack(
-            servers, status.flower_url, status.started_workers, home.logs, status.viewer_url
-        )
+        yield Stack(servers, status.flower_url, home.logs, status.viewer_url)
     finally:
         membership.leave()
 
@@ -84,7 +72,7 @@ def stop_stack(notify: Callable[[str], None] = _to_standard_error) -> bool:
     """Drain the workers and stop everything, orphans included. False if nothing was running."""
     home = Home.from_environment()
     with _explained(home):
-        if _status(home) is None and not _has_orphans(home):
+        if not _has_supervisor(home) and not _has_orphans(home):
             return False
         Membership(home, notify).stop_everything()
     return True
@@ -92,25 +80,6 @@ def stop_stack(notify: Callable[[str], None] = _to_standard_error) -> bool:
 
 def has_run_before() -> bool:
     return Home.from_environment().log("postgres").exists()
-
-
-def running_workers() -> bool:
-    home = Home.from_environment()
-    with _explained(home):
-        status = _status(home)
-    return isinstance(status, control.Status) and status.flower_url is not None
-
-
-def _request_for(worker_settings: WorkerSettings | None) -> control.Request:
-    if worker_settings is None:
-        return control.Ask()
-    return control.WantServices(
-        worker_settings.workers,
-        worker_settings.concurrency,
-        list(worker_settings.key_variables),
-        sys.executable,
-        portable_environment(),
-    )
 
 
 def _migrate(
@@ -131,14 +100,10 @@ def _migrate(
             schema.provide_analyst_role(db)
 
 
-def _status(home: Home) -> control.Message | None:
-    """None if no supervisor answers."""
-    channel = control.connect(home.socket)
-    if channel is None:
-        return None
-    with closing(channel):
-        channel.send(control.Ask())
-        return channel.receive()
+def _has_supervisor(home: Home) -> bool:
+    if channel := control.connect(home.socket):
+        channel.close()
+    return channel is not None
 
 
 def _has_orphans(home: Home) -> bool:

@@ -1,7 +1,7 @@
 """The one detached process that owns a local stack.
 
 It keeps Postgres and Redis running while anybody uses them, and the services while anybody who
-asked for them stays. It holds the home's lock for its whole life, so there is never a second.
+asked for a pool stays. It holds the home's lock for its whole life, so there is never a second.
 """
 
 import logging
@@ -18,6 +18,7 @@ from sweepbench.errors import SweepbenchError
 from sweepbench.local import control
 from sweepbench.local.control import Channel
 from sweepbench.local.home import Home
+from sweepbench.local.pools import Pools
 from sweepbench.local.processes import Backoff, identity
 from sweepbench.local.services import ServiceKeeper
 from sweepbench.settings import Servers
@@ -36,8 +37,7 @@ _QUIET_SECONDS = 3
 class _Peer:
     channel: Channel
     joined: bool = False
-    wants_services: bool = False
-    expects_services: bool = False
+    pool: control.WantPool | None = None
     leaving_since: float | None = None
     told_to_wait: bool = False
 
@@ -50,6 +50,7 @@ class Supervisor:
         self._postgres, self._redis = home.postgres(), home.redis()
         self._backoffs = {self._postgres: Backoff(), self._redis: Backoff()}
         self._services = ServiceKeeper(home, self._note)
+        self._pools = Pools()
         self._peers: list[_Peer] = []
         self._keeps_servers = self._keeps_services = False
         self._told_to_stop = False
@@ -69,7 +70,7 @@ class Supervisor:
             final_message = control.Failed(
                 f"The local stack failed. See {self._home.log('supervisor')}"
             )
-        self._services.stop_all()
+        self._services.serve([])
         self._services.kill_all()
         self._redis.stop()
         self._postgres.stop()
@@ -91,8 +92,7 @@ class Supervisor:
             self._handle_messages(servers)
             if self._told_to_stop:
                 self._go_down()
-            if not self._services_are_wanted and not self._services_are_expected:
-                self._services.stop_all()
+            self._serve_pools(servers)
             self._services.maintain(servers)
             if not self._servers_are_wanted and not self._services.is_draining:
                 return
@@ -116,12 +116,12 @@ class Supervisor:
 
     @property
     def _services_are_wanted(self) -> bool:
-        wanted = self._keeps_services or any(peer.wants_services for peer in self._staying)
+        wanted = self._keeps_services or any(not pool.held for pool in self._requested_pools)
         return wanted and self._down_since is None
 
     @property
-    def _services_are_expected(self) -> bool:
-        return self._down_since is None and any(peer.expects_services for peer in self._staying)
+    def _requested_pools(self) -> list[control.WantPool]:
+        return [peer.pool for peer in self._staying if peer.pool and self._down_since is None]
 
     @property
     def _servers_are_wanted(self) -> bool:
@@ -129,6 +129,14 @@ class Supervisor:
             return self._keeps_servers or bool(self._staying)
         in_grace = time.monotonic() - self._down_since < _GRACE_SECONDS
         return in_grace and any(peer.joined for peer in self._staying)
+
+    def _serve_pools(self, servers: Servers) -> None:
+        if self._services_are_wanted:
+            self._pools.end_idle({p.name for p in self._requested_pools}, servers.database_url)
+            self._services.serve(list(self._pools.running.values()))
+        else:
+            self._pools = Pools()
+            self._services.serve(self._requested_pools)
 
     def _handle_messages(self, servers: Servers) -> None:
         tick = _BUSY_TICK_SECONDS if self._services.is_draining else _IDLE_TICK_SECONDS
@@ -162,36 +170,32 @@ class Supervisor:
                 peer.leaving_since = time.monotonic()
                 self._go_down()
             case control.Ask():
-                send(self._status())
+                send(control.Status(*self._services.addresses()))
             case control.Failed():
                 send(message)
             case _ if self._down_since is not None:
                 send(control.Note("The local stack is stopping; waiting for it."))
-            case control.ExpectServices():
-                peer.expects_services = self._services.prepare(message)
+            case control.WantPool(held=True):
+                peer.pool = message
             case control.Join():
                 peer.joined = True
                 self._take_over_head_start(peer)
                 send(control.Joined(servers.database_url, servers.redis_url))
-            case control.WantServices():
-                peer.wants_services = True
-                for other in self._peers:
-                    other.expects_services = False
-                started = self._services.provide(message)
-                send(self._status(started_workers=started))
+            case control.WantPool():
+                peer.pool = message
+                self._pools.add(message)
+                self._serve_pools(servers)
+                send(control.Status(*self._services.addresses()))
             case control.Keep():
                 self._keeps_servers = True
-                self._keeps_services |= peer.wants_services
-                send(self._status())
+                self._keeps_services |= peer.pool is not None and not peer.pool.held
+                send(control.Status(*self._services.addresses()))
 
     def _take_over_head_start(self, user: _Peer) -> None:
         """Otherwise the command would count twice, and have to leave twice."""
-        for early in [peer for peer in self._peers if peer.expects_services and not peer.joined]:
-            user.expects_services = True
+        for early in [peer for peer in self._peers if peer.pool and not peer.joined]:
+            user.pool = early.pool
             self._drop(early)
-
-    def _status(self, *, started_workers: bool = False) -> control.Status:
-        return control.Status(self._services.flower_url, started_workers, self._services.viewer_url)
 
     def _go_down(self) -> None:
         if self._down_since is None:

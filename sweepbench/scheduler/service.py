@@ -10,7 +10,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
-from sweepbench.broker import PROBE_MODEL, QUEUE, RUN_JOB, celery_app, redis_client
+from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app, queue_of, redis_client
 from sweepbench.db import locks, schema
 from sweepbench.db.connection import Database, Transaction, explain
 from sweepbench.db.queue import dispatch, workers
@@ -104,11 +104,14 @@ class Scheduler:
                 with about(sweep=sweep, job=job_id, attempt=attempt):
                     log.warning("the lease ran out")
         if fleet.queued:
-            self._take_back_undelivered(tx)
+            self._take_back_undelivered(tx, fleet)
 
-    def _take_back_undelivered(self, tx: Transaction) -> None:
-        in_redis = int(self._redis.llen(QUEUE))  # type: ignore[arg-type, unused-ignore]
-        missing = dispatch.missing_from_queue(tx, in_redis, self._timing.lease_seconds / 3)
+    def _take_back_undelivered(self, tx: Transaction, fleet: Fleet) -> None:
+        with self._redis.pipeline(transaction=False) as pipeline:
+            for pool in fleet.slots:
+                pipeline.llen(queue_of(pool))
+            in_redis = dict(zip(fleet.slots, pipeline.execute(), strict=True))
+        missing = dispatch.missing_from_queues(tx, in_redis, self._timing.lease_seconds / 3)
         # At one look, a job whose message a worker has only just taken is missing too.
         missed_twice, self._missing = missing & self._missing, missing
         if missed_twice and (lost := dispatch.take_back_if_queued(tx, missed_twice)):
@@ -117,23 +120,24 @@ class Scheduler:
     def _dispatch(self, tx: Transaction, fleet: Fleet, *, take_back: bool) -> None:
         queues = dispatch.read_model_queues(tx)
         unready = [queue for queue in queues if queue.state not in ("ready", "paused")]
-        probing = {queue.sweep_id for queue in unready if not queue.held_back}
+        probing = {q.sweep_id for q in unready if q.pool in fleet.slots and not q.held_back}
         self._probing_since = {id_: self._probing_since.get(id_, fleet.now) for id_ in probing}
-        if unready and fleet.slots:
-            due = dispatch.queue_probes(tx, self._timing.lease_seconds, take_back=take_back)
-            self._publish(PROBE_MODEL, dict.fromkeys(due, "a model's first test"))
+        for pool in fleet.slots.keys() & {queue.pool for queue in unready}:
+            due = dispatch.queue_probes(tx, pool, self._timing.lease_seconds, take_back=take_back)
+            self._publish(pool, PROBE_MODEL, dict.fromkeys(due, "a model's first test"))
         if not all(queue.has_pending for queue in queues):
             for name in advance_sweeps(tx):
                 with about(sweep=name):
                     log.info("finished")
-        if not queues or not fleet.slots:
+        # Jobs that wait for a worker must not fill a window that other pools share.
+        if not (queues := [queue for queue in queues if queue.pool in fleet.slots]):
             return
         pressure = read_pressure(self._redis, {g for queue in queues for g in groups_of(queue)})
-        capacity = fleet.slots + max(fleet.slots // 2, _LEAST_BACKLOG)
+        capacity = {pool: n + max(n // 2, _LEAST_BACKLOG) for pool, n in fleet.slots.items()}
         shares = self._windows.share_out(queues, self._runnable(queues, fleet), pressure, capacity)
         for queue, count in shares.items():
             queued = dispatch.queue_pending(tx, queue.model_id, count)
-            self._publish(RUN_JOB, read_titles(tx, queued))
+            self._publish(queue.pool, RUN_JOB, read_titles(tx, queued))
 
     def _runnable(self, queues: Sequence[ModelQueue], fleet: Fleet) -> list[ModelQueue]:
         # A sweep waits for all its probes, but one slow probe holds the other models only so long.
@@ -149,12 +153,17 @@ class Scheduler:
             if queue.sweep_id not in held
         ]
 
-    def _publish(self, task: str, titles: Mapping[int, str]) -> None:
+    def _publish(self, pool: str, task: str, titles: Mapping[int, str]) -> None:
         """Only the id reaches the worker's code. The title is what Flower shows."""
         with self._celery.producer_or_acquire() as producer:
             for id_, title in titles.items():
                 self._celery.send_task(
-                    task, [id_], argsrepr=f"[{id_}] {title}", producer=producer, ignore_result=True
+                    task,
+                    [id_],
+                    argsrepr=f"[{id_}] {title}",
+                    queue=queue_of(pool),
+                    producer=producer,
+                    ignore_result=True,
                 )
                 self._last_sent_at = time.monotonic()
 

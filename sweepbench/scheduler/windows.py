@@ -35,11 +35,13 @@ class Windows:
         queues: Sequence[ModelQueue],
         runnable: Sequence[ModelQueue],
         pressure: Mapping[str, Pressure],
-        capacity: int,
+        capacity: Mapping[str, int],
     ) -> Counter[ModelQueue]:
-        """How many jobs to queue for each of the runnable models."""
-        room = self._resize(queues, pressure, capacity)
-        free = capacity - sum(map(_active, queues))
+        """How many jobs to queue for each of the runnable models. `capacity` is by pool."""
+        room = self._resize(queues, pressure, sum(capacity.values()))
+        free = Counter(capacity)
+        for queue in queues:
+            free[queue.pool] -= _active(queue)
         of_sweep = _total_by_sweep(queues)
         waiting: dict[int, list[tuple[int, int, ModelQueue]]] = {}
         for queue in runnable:
@@ -49,16 +51,16 @@ class Windows:
 
         shares: Counter[ModelQueue] = Counter()
         # One at a time: to the sweep with the fewest under way, and in it to such a model.
-        while free > 0 and waiting:
+        while waiting:
             sweep_id = min(waiting, key=lambda id_: of_sweep[id_])
             active, model_id, queue = heapq.heappop(waiting[sweep_id])
-            if all(room[group] > 0 for group in groups_of(queue)):
+            if free[queue.pool] > 0 and all(room[group] > 0 for group in groups_of(queue)):
                 for group in groups_of(queue):
                     room[group] -= 1
                     self._windows[group].active += 1
                 shares[queue] += 1
                 of_sweep[sweep_id] += 1
-                free -= 1
+                free[queue.pool] -= 1
                 heapq.heappush(waiting[sweep_id], (active + 1, model_id, queue))
             if not waiting[sweep_id]:
                 del waiting[sweep_id]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from sweepbench.spec.domain import Code, Domain
 from sweepbench.spec.sweep import DomainCount, SweepSpec
@@ -59,5 +58,3 @@ class Study:
     notices: tuple[str, ...] = ()
     # The stored sweep whose replies are to be reused.
     reuse: str | None = None
-    # The spec's file, if it is one of the bundled examples.
-    example: Path | None = None

@@ -13,6 +13,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from sweepbench.settings import POOL_NAME
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.goal import Goal
@@ -87,6 +88,9 @@ class SweepSpec(Record):
     )
     budget_usd: NonNegativeFloat | None = Field(
         default=None, description="The most that the sweep may spend."
+    )
+    pool: str | None = Field(
+        default=None, pattern=POOL_NAME, description="The pool of a shared fleet that runs it."
     )
     max_turns: PositiveInt = Field(default=20, description="Model calls for one reply.")
     tool_timeout_seconds: PositiveFloat = Field(default=30.0, description="For one tool call.")

@@ -55,9 +55,8 @@ def _run_process(runtime: Runtime, claim: Claim, lease: Lease) -> int:
         # The server's socket is in this folder, which Python removes only at a normal exit.
         scratch.adopt(Path(get_temp_dir()))
     orders, to_process = context.Pipe(duplex=False)
-    process = context.Process(
-        target=_main, args=(runtime.servers, runtime.timing, runtime.name, claim, orders)
-    )
+    worker = (runtime.servers, runtime.timing, runtime.name, runtime.pool)
+    process = context.Process(target=_main, args=(*worker, claim, orders))
     with orders, to_process:
         process.start()
         while process.is_alive() and not lease.is_stopped:
@@ -69,13 +68,15 @@ def _run_process(runtime: Runtime, claim: Claim, lease: Lease) -> int:
     return process.exitcode or 0
 
 
-def _main(servers: Servers, timing: Timing, name: str, claim: Claim, orders: Connection) -> None:
+def _main(
+    servers: Servers, timing: Timing, name: str, pool: str, claim: Claim, orders: Connection
+) -> None:
     # Leave the worker's process group, so that a Ctrl-C meant for the worker does not arrive here,
     # and a job that signals its own group does not hit the worker.
     os.setsid()
     log_to_stderr()
     stuck.die_if_stuck(timing)
-    runtime = Runtime(servers, timing, name, connections=1)
+    runtime = Runtime(servers, timing, name, pool, connections=1)
     threading.Thread(target=_follow_worker, args=(orders, runtime), daemon=True).start()
     with runtime.leases.holding(claim, time.monotonic()) as lease:
         runtime.start_heartbeat()

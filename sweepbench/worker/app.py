@@ -18,7 +18,7 @@ from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
 from sweepbench import imports, scratch, waiting
-from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app
+from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app, queue_of
 from sweepbench.db import schema
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import jobs, workers
@@ -26,7 +26,7 @@ from sweepbench.episode.time_limit import abandoned_threads
 from sweepbench.errors import Exit
 from sweepbench.llm.faults import Interrupted
 from sweepbench.logs import about
-from sweepbench.settings import Servers, Timing
+from sweepbench.settings import DEFAULT_POOL, Servers, Timing
 from sweepbench.worker import stuck
 from sweepbench.worker.consumer import Consumer
 from sweepbench.worker.probe import probe_model
@@ -51,9 +51,14 @@ def _load_job_code() -> None:
 
 
 class Worker:
-    def __init__(self, servers: Servers, timing: Timing, name: str | None, slots: int) -> None:
-        full_name = f"{name or f'worker-{os.getpid()}'}@{socket.gethostname()}"
-        self._runtime = Runtime(servers, timing, full_name, connections=_CONNECTIONS)
+    def __init__(
+        self, servers: Servers, timing: Timing, name: str | None, pool: str, slots: int
+    ) -> None:
+        name = name or f"worker-{os.getpid()}"
+        # Flower lists workers by name alone, so the name shows the pool.
+        name = name if pool == DEFAULT_POOL else f"{pool}.{name}"
+        full_name = f"{name}@{socket.gethostname()}"
+        self._runtime = Runtime(servers, timing, full_name, pool, connections=_CONNECTIONS)
         self._slots = slots
         self._ready = False
         self._draining_since: float | None = None
@@ -74,6 +79,7 @@ class Worker:
         warnings.filterwarnings("ignore", category=SecurityWarning)
         celery_worker = self._celery_app().Worker(
             hostname=runtime.name,
+            queues=[queue_of(runtime.pool)],
             pool="threads",
             consumer_cls=Consumer,
             concurrency=self._slots,
@@ -125,8 +131,9 @@ class Worker:
         runtime, asked_at = self._runtime, time.monotonic()
         claim = None
         if self._draining_since is None:
-            lease_seconds = runtime.timing.lease_seconds
-            claim = jobs.claim_if_queued(runtime.db, job_id, runtime.name, lease_seconds)
+            claim = jobs.claim_if_queued(
+                runtime.db, job_id, runtime.name, runtime.pool, runtime.timing.lease_seconds
+            )
         if claim is None:
             jobs.unqueue(runtime.db, job_id)
             return "ignored"
@@ -185,7 +192,8 @@ class Worker:
         if not self._ready:
             return
         slots = self._slots if self._draining_since is None else 0
-        workers.announce(db, self._runtime.name, slots, self._runtime.timing.lease_seconds)
+        runtime = self._runtime
+        workers.announce(db, runtime.name, runtime.pool, slots, runtime.timing.lease_seconds)
 
     def _exit_if_unfit(self, db: Database) -> None:
         """Drain if the schema has changed, or if too many tool calls have left threads behind."""

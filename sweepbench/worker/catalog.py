@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from sweepbench import waiting
-from sweepbench.db import sweeps
+from sweepbench.db import models, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.episode.episode import Assignment
 from sweepbench.episode.readiness import require_ready
+from sweepbench.llm.limits.groups import limit_group
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import Cell
@@ -69,4 +70,6 @@ class Catalog:
 
     def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Resources]:
         sweep = sweeps.load(self._db, sweep_id)
+        for model_id, model in sweep.models.items():
+            models.set_limit_group(self._db, model_id, limit_group(model))
         return sweep, snapshots.load_resources(self._db, sweep.manifest)

@@ -90,7 +90,7 @@ class _Attempt:
             run, checked = with_tool_journal(self._tool_results, self._run_and_check)
         except (SandboxUnavailable, MissingExtra) as error:
             # Every other job would fail alike, so they wait for the user instead.
-            models.pause(self._db, self._job.model_id, str(error))
+            models.pause(self._db, self._job.model_id, self._runtime.pool, str(error))
             raise Interrupted(str(error)) from None
         # A wait that was cut short may have looked to the agent like a tool's failure.
         self._lease.raise_if_cut_short()

@@ -31,6 +31,7 @@ class MeterServices:
     db: Database
     limiter: Limiter
     retry_seconds: float
+    pool: str
     # Both are by the model's id. A judge's form never changes once it is stored.
     health: dict[int, Health] = field(default_factory=dict)
     judge_forms: dict[int, JudgeForm | None] = field(default_factory=dict)
@@ -79,7 +80,7 @@ def open_meter(
 
     def pause(blocked: Blocked) -> None:
         if pause_if_blocked:
-            models.pause(services.db, account.model_id, str(blocked))
+            models.pause(services.db, account.model_id, services.pool, str(blocked))
 
     with ExitStack() as stack:
         try:

@@ -45,7 +45,7 @@ _TOOLS = ToolSet(
 
 def probe_model(runtime: Runtime, model_id: int) -> str:
     db, asked_at = runtime.db, time.monotonic()
-    claim = models.claim_probe_if_queued(db, model_id, runtime.timing.lease_seconds)
+    claim = models.claim_probe_if_queued(db, model_id, runtime.pool, runtime.timing.lease_seconds)
     if claim is None:
         return "ignored"
     with about(probe=claim.spec.name), runtime.leases.holding(claim, asked_at) as lease:
@@ -54,7 +54,7 @@ def probe_model(runtime: Runtime, model_id: int) -> str:
             return _Probe(runtime, claim, lease).make()
         except Blocked as blocked:
             log.warning("failed: %s", blocked)
-            models.pause(db, model_id, str(blocked))
+            models.pause(db, model_id, runtime.pool, str(blocked))
             return "stopped"
         except Interrupted as stop:
             log.info("stopped: %s", stop)
@@ -62,7 +62,7 @@ def probe_model(runtime: Runtime, model_id: int) -> str:
             return "stopped"
         except Exception as error:
             log.warning("failed: %s", error, exc_info=not isinstance(error, Fault))
-            models.pause(db, model_id, _why_paused(claim.spec, error))
+            models.pause(db, model_id, runtime.pool, _why_paused(claim.spec, error))
             return "paused"
 
 

@@ -22,7 +22,7 @@ from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import route_to
 from sweepbench.scoring.judge import judge
 from sweepbench.scoring.labels import apply, outcome_with
-from sweepbench.settings import Servers, Timing
+from sweepbench.settings import DEFAULT_POOL, Servers, Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.outage_wait import OutageWait
@@ -65,7 +65,8 @@ class Rescoring:
     """Each verdict is stored as it comes and each reply is journalled, so a rerun pays nothing."""
 
     def __init__(self, servers: Servers, sweep_id: int, judge_id: int, model: ModelSpec) -> None:
-        self._runtime = Runtime(servers, Timing.from_environment(), "rescore", connections=4)
+        timing = Timing.from_environment()
+        self._runtime = Runtime(servers, timing, "rescore", DEFAULT_POOL, connections=4)
         self._sweep_id, self._judge_id, self._model = sweep_id, judge_id, model
         self._task = lru_cache(maxsize=2048)(partial(snapshots.load_task, self._runtime.db))
         self._stopped = threading.Event()

@@ -24,8 +24,10 @@ log = logging.getLogger(__name__)
 
 
 class Runtime:
-    def __init__(self, servers: Servers, timing: Timing, name: str, *, connections: int) -> None:
-        self.servers, self.timing, self.name = servers, timing, name
+    def __init__(
+        self, servers: Servers, timing: Timing, name: str, pool: str, *, connections: int
+    ) -> None:
+        self.servers, self.timing, self.name, self.pool = servers, timing, name, pool
         for url in servers.environment().values():
             guard_passwords_in(url)
         guard_environment()
@@ -34,7 +36,7 @@ class Runtime:
         redis = redis_client(servers.redis_url)
         self.db.on_trouble = partial(trouble.report, redis)
         limiter = Limiter(redis, timing.lease_seconds)
-        self.services = MeterServices(self.db, limiter, timing.retry_seconds)
+        self.services = MeterServices(self.db, limiter, timing.retry_seconds, pool)
         self.catalog = Catalog(self.db)
         self.leases = Leases(timing.lease_seconds)
         self._closed = threading.Event()

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import sweepbench
-from sweepbench.local.stack import running_workers, stop_stack
+from sweepbench.local.stack import stop_stack
 from sweepbench.settings import DATABASE_URL, REDIS_URL
+from tests.support.fleet import wait_until
 from tests.support.local import local_home
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import error
@@ -154,7 +155,7 @@ def test_on_the_local_stack_only_submit_leaves_anything_running(tmp_path):
         assert not home.processes()
 
         sweepbench.submit(SPEC, name="later", workers=1, concurrency=1)
-        assert running_workers()
+        wait_until(lambda: home.processes("sweepbench worker"))
         stop_stack()
         assert sweepbench.wait("later").outcomes["passed"] == 30
         assert not home.processes()

@@ -76,7 +76,7 @@ class History:
         """A message arrives, whether or not one was sent."""
         job_id, overdue = self.random.choice(list(self.jobs)), self.random.random() < 0.7
         job = self.jobs[job_id]
-        claim = jobs.claim_if_queued(self.db, job_id, "w", -HOUR if overdue else HOUR)
+        claim = jobs.claim_if_queued(self.db, job_id, "w", "default", -HOUR if overdue else HOUR)
         assert bool(claim) == (job.state == "queued" and self.sweep == "active")
         if claim:
             job.state, job.attempt, job.overdue = "running", job.attempt + 1, overdue
@@ -223,7 +223,7 @@ def test_a_job_that_keeps_losing_its_lease_is_not_tried_for_ever(db):
     history = History(db, 0)
     job_id = min(history.jobs)
     while dispatch.queue_pending(db, history.model_id, 1) == [job_id]:
-        jobs.claim_if_queued(db, job_id, "w", -HOUR)
+        jobs.claim_if_queued(db, job_id, "w", "default", -HOUR)
         dispatch.take_back_expired(db, datetime.now(UTC))
     ended = db.run("SELECT outcome, reason, attempts FROM runs WHERE job_id = %(id)s", id=job_id)
     assert ended == [("error", "lost_leases", dispatch.MAX_LOST_LEASES)]
@@ -241,7 +241,7 @@ def test_racing_workers_reapers_and_cancels_leave_one_result_for_each_job(db, se
             live = db.run("SELECT id FROM store.jobs WHERE state = 'queued' ORDER BY id LIMIT 3")
             dispatch.queue_pending(db, model_id, 2)
             for (job_id,) in live:
-                if claim := jobs.claim_if_queued(db, job_id, "w", HOUR):
+                if claim := jobs.claim_if_queued(db, job_id, "w", "default", HOUR):
                     claimed.append(claim)
             if random.random() < 0.2:
                 dispatch.take_back_expired(db, datetime.now(UTC) + timedelta(days=1))

@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from sweepbench.local.head_start import head_start
+from sweepbench.local.project import pool_request
 from sweepbench.local.servers.binaries import server_binaries
-from sweepbench.local.stack import WorkerSettings, local_stack, running_workers
+from sweepbench.local.stack import local_stack
 from sweepbench.options import SweepOptions
 from tests.support.fleet import cli, wait_until
 from tests.support.local import local_home, query
@@ -60,15 +61,15 @@ def test_a_held_service_that_is_never_released_exits_without_reaching_a_server(s
 def test_held_services_are_used_only_if_their_environment_is_the_one_asked_for(
     home, monkeypatch, key_is_set_late
 ):
-    with head_start(SweepOptions(concurrency=3)), local_stack():
+    with head_start(SweepOptions(concurrency=3)), local_stack() as early:
         [held] = wait_until(lambda: home.processes(WORKER))
-        assert not running_workers()
+        assert query(early, "SELECT FROM store.workers") == []
         if key_is_set_late:
             monkeypatch.setenv("LATE_KEY", "as a user's module may set it")
 
-        with local_stack(worker_settings=WorkerSettings(1, 3)) as stack:
-            assert stack.started_workers
+        with local_stack(pool_request(1, 3)) as stack:
             slots = wait_until(lambda: query(stack, "SELECT slots FROM store.workers"))
+            wait_until(lambda: len(home.processes(WORKER)) == 1)
             [worker] = home.processes(WORKER)
             assert slots == [(3,)]
             assert (worker == held, "LATE_KEY" in worker.environ()) == (

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
+from sweepbench.local.project import pool_request
 from sweepbench.local.servers.binaries import server_binaries
-from sweepbench.local.stack import WorkerSettings, local_stack, running_workers
+from sweepbench.local.stack import local_stack
 from tests.support.fleet import PATIENCE_SECONDS, SWEEPBENCH, cli, wait_until
 from tests.support.local import local_home, query, wait_for_text
 from tests.support.provider import Provider, well_behaved, write_sweep
@@ -78,7 +79,7 @@ def test_up_prints_working_addresses_and_down_waits_for_a_paid_call(home, tmp_pa
     shown = dict(line.split(maxsplit=1) for line in stdout.splitlines())
     psql = [server_binaries() / "psql", shown["Postgres"], "-XAtc", "SELECT count(*) FROM runs"]
     assert subprocess.check_output(psql, text=True) == "0\n"
-    assert running_workers()
+    assert home.processes(f"--pool {shown['Pool']}")
     wait_until(lambda: answers(shown["Flower"]))
     # The viewer's port is open, but its process is started only for the first visitor.
     viewer_log = Path(shown["Logs"]) / "viewer.log"
@@ -113,38 +114,6 @@ def test_up_is_refused_when_other_servers_are_named(home, servers):
     assert not home.path.exists()
 
 
-def test_workers_are_replaced_to_take_new_keys_which_never_reach_the_disk(home, monkeypatch):
-    def keys_held():
-        environments = [worker.environ() for worker in home.processes(WORKER)]
-        return [(held.get("FIRST_KEY"), held.get("SECOND_KEY")) for held in environments]
-
-    def ask_for(variable):
-        with local_stack(worker_settings=WorkerSettings(5, 2, (variable,))) as stack:
-            assert not stack.started_workers
-
-    monkeypatch.setenv("FIRST_KEY", "secret-key-one")
-    with local_stack(worker_settings=WorkerSettings(1, 2, ("FIRST_KEY",))) as stack:
-        assert stack.started_workers
-        workers = wait_until(lambda: home.processes(WORKER))
-        ask_for("FIRST_KEY")
-        monkeypatch.delenv("FIRST_KEY")
-        ask_for("FIRST_KEY")
-        assert home.processes(WORKER) == workers
-
-        monkeypatch.setenv("FIRST_KEY", "secret-key-unasked")
-        monkeypatch.setenv("SECOND_KEY", "secret-key-two")
-        ask_for("SECOND_KEY")
-        wait_until(lambda: keys_held() == [("secret-key-one", "secret-key-two")])
-
-        monkeypatch.setenv("SECOND_KEY", "secret-key-changed")
-        ask_for("SECOND_KEY")
-        wait_until(lambda: keys_held() == [("secret-key-one", "secret-key-changed")])
-
-    assert home.processes() == []
-    files = [file for file in home.path.rglob("*") if file.is_file()]
-    assert [file for file in files if b"secret-key" in file.read_bytes()] == []
-
-
 def test_services_are_restarted_and_stop_with_the_last_command_that_wanted_them(home):
     user = home.start_user("services")
     wait_for_text(user, "joined")
@@ -158,7 +127,6 @@ def test_services_are_restarted_and_stop_with_the_last_command_that_wanted_them(
         assert stack.flower_url
         user.signal(signal.SIGINT)
         assert user.wait() == 0
-        assert not running_workers()
         assert home.processes("-m sweepbench ") == []
         assert query(stack, "SELECT 1") == [(1,)]
     assert home.processes() == []
@@ -167,7 +135,7 @@ def test_services_are_restarted_and_stop_with_the_last_command_that_wanted_them(
 @pytest.mark.slow
 def test_a_killed_supervisors_services_give_way_to_new_ones(home):
     live_workers = "SELECT name FROM store.workers WHERE expires_at > now()"
-    with local_stack(worker_settings=WorkerSettings(1, 2)) as stack:
+    with local_stack(pool_request(1, 2)) as stack:
         (before,) = wait_until(lambda: query(stack, live_workers))
         wait_until(lambda: answers(stack.flower_url))
         orphans = set(home.processes("-m sweepbench "))

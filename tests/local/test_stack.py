@@ -20,7 +20,8 @@ import redis
 
 import sweepbench
 from sweepbench.errors import SweepbenchError
-from sweepbench.local.stack import WorkerSettings, local_stack, running_workers, stop_stack
+from sweepbench.local.project import pool_request
+from sweepbench.local.stack import local_stack, stop_stack
 from tests.support.fleet import cli, wait_until
 from tests.support.local import Home, local_home, query, wait_for_text
 
@@ -51,12 +52,11 @@ def kill(processes):
 
 
 def test_it_migrates_itself_keeps_its_data_and_leaves_no_process(home):
-    assert not running_workers()
     assert not stop_stack()
     assert not home.path.exists()
 
     with local_stack() as first:
-        assert (first.flower_url, first.started_workers, running_workers()) == (None, False, False)
+        assert (first.flower_url, home.processes("sweepbench worker")) == (None, [])
         assert query(first, "SELECT count(*) FROM store.jobs") == [(0,)]
         assert query(first, "SELECT to_regrole('sweepbench_analyst') IS NOT NULL") == [(True,)]
         assert query(first, "SHOW fsync") == [("on",)]
@@ -203,7 +203,7 @@ def test_a_bad_timing_is_refused_before_anything_starts(home, monkeypatch):
     monkeypatch.setenv("SWEEPBENCH_LEASE_SECONDS", "soon")
     with (
         pytest.raises(SweepbenchError, match="SWEEPBENCH_LEASE_SECONDS"),
-        local_stack(worker_settings=WorkerSettings(1, 1)),
+        local_stack(pool_request(1, 1)),
     ):
         pass
     assert not home.path.exists()

@@ -164,7 +164,8 @@ def test_a_submit_takes_up_only_the_cancelled_jobs_that_it_names(db, plan):
 
     submitted = submit(db, plan(tasks=2))
 
-    assert (submitted.has_work, submitted.added_jobs, submitted.other_jobs) == (True, 0, 10)
+    assert (submitted.has_work, submitted.added_jobs) == (True, 0)
+    assert "also holds 10 jobs" in submitted.notices[-1]
     pending = db.run("SELECT model, task_id, repeat FROM runs WHERE outcome = 'pending' ORDER BY 2")
     assert list(map(tuple, pending)) == [("m", "t1", 1), ("m", "t2", 1)]
 

@@ -14,6 +14,7 @@ def under_way_after(ticks, pressure_of):
         queue = ModelQueue(
             model_id=1,
             sweep_id=1,
+            pool="default",
             limit_group="model",
             role_groups=("judge",),
             state="ready",
@@ -22,7 +23,8 @@ def under_way_after(ticks, pressure_of):
             running=running,
             has_pending=True,
         )
-        running += windows.share_out([queue], [queue], pressure_of(running), CAPACITY)[queue]
+        shares = windows.share_out([queue], [queue], pressure_of(running), {"default": CAPACITY})
+        running += shares[queue]
     return running
 
 

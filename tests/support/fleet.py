@@ -175,8 +175,8 @@ class Fleet:
         self.schedulers.append(self.start("scheduler", **options))
         return self.schedulers[-1]
 
-    def start_worker(self, concurrency=8, name=None, **options):
-        named = ("--name", name) if name else ()
+    def start_worker(self, concurrency=8, name=None, pool=None, **options):
+        named = (*(("--name", name) if name else ()), *(("--pool", pool) if pool else ()))
         self.workers.append(self.start("worker", "--concurrency", concurrency, *named, **options))
         return self.workers[-1]
 

@@ -13,11 +13,12 @@ from tests.support.fleet import SHORT_TIMINGS, Process, wait_until
 
 _USER = """
 import sys, time
-from sweepbench.local.stack import WorkerSettings, local_stack
+from sweepbench.local.project import pool_request
+from sweepbench.local.stack import local_stack
 try:
     # Twice over, as `run` does: first for the servers, then for the workers.
-    settings = WorkerSettings(1, 2) if "services" in sys.argv else None
-    with local_stack(), local_stack(worker_settings=settings):
+    pool = pool_request(1, 2) if "services" in sys.argv else None
+    with local_stack(), local_stack(pool):
         print("joined", flush=True)
         while True:
             time.sleep(0.05)

@@ -63,7 +63,7 @@ class Sweep:
             return [job for (id_,) in models for job in dispatch.queue_pending(tx, id_, 1000)]
 
     def attempt(self, job_id):
-        claim = jobs.claim_if_queued(self.db, job_id, "test", TIMING.lease_seconds)
+        claim = jobs.claim_if_queued(self.db, job_id, "test", "default", TIMING.lease_seconds)
         if claim is None:
             return jobs.unqueue(self.db, job_id)
         with self.runtime.leases.holding(claim, time.monotonic()) as lease:
@@ -98,7 +98,7 @@ class Sweep:
 @pytest.fixture(scope="module", name="runtime")
 def runtime_fixture(session_servers):
     with session_servers.fresh_servers() as servers:
-        runtime = Runtime(servers, TIMING, "test", connections=8)
+        runtime = Runtime(servers, TIMING, "test", "default", connections=8)
         with closing(runtime.db):
             yield runtime
 

@@ -23,15 +23,15 @@ class RunningJob:
 class WorkerActivity:
     name: str
     slots: int
-    # Of every sweep, since they share the slots. The longest running comes first.
+    # Of every sweep in the pool, since they share the slots. The longest running comes first.
     jobs: list[RunningJob]
 
 
-def read_workers(db: Database) -> list[WorkerActivity]:
+def read_workers(db: Database, pool: str) -> list[WorkerActivity]:
     """The living ones. A dead worker's jobs are not running, whatever their state still says."""
     return [
         WorkerActivity(row.name, row.slots, [RunningJob(*job) for job in row.jobs or ()])
-        for row in db.run(_WORKERS)
+        for row in db.run(_WORKERS, pool=pool)
     ]
 
 
@@ -62,7 +62,7 @@ _WORKERS = """
     )
     SELECT w.name, w.slots,
            (SELECT json_agg(job ORDER BY started_at) FROM running WHERE worker = w.name) AS jobs
-    FROM store.workers w WHERE w.expires_at > now() ORDER BY w.name
+    FROM store.workers w WHERE w.pool = %(pool)s AND w.expires_at > now() ORDER BY w.name
 """
 _PACES = """
     SELECT m.name, count(*) AS jobs,

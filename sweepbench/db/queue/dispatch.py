@@ -1,5 +1,6 @@
 """A job's changes of state in the scheduler: queued, and taken back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -16,6 +17,7 @@ class ModelQueue:
 
     model_id: int
     sweep_id: int
+    pool: str
     limit_group: str
     # The limit groups of the models in the sweep's roles, which its jobs call too.
     role_groups: tuple[str, ...]
@@ -31,7 +33,8 @@ class ModelQueue:
 @dataclass(frozen=True)
 class Fleet:
     now: datetime
-    slots: int
+    # By pool. A pool with no worker that takes jobs is left out.
+    slots: dict[str, int]
     # Over all sweeps, paused ones too.
     queued: int
     running: int
@@ -58,7 +61,12 @@ def read_fleet(tx: Transaction) -> Fleet:
     rows = tx.run(
         """
         SELECT now(),
-               (SELECT coalesce(sum(slots), 0) FROM store.workers WHERE expires_at > now()),
+               (
+                   SELECT coalesce(json_object_agg(pool, slots), '{}') FROM (
+                       SELECT pool, sum(slots) AS slots FROM store.workers
+                       WHERE expires_at > now() AND slots > 0 GROUP BY pool
+                   ) AS pools
+               ),
                count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running')
         FROM store.jobs WHERE state IN ('queued', 'running')
         """
@@ -75,7 +83,7 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
             FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
             WHERE j.state IN ('queued', 'running') GROUP BY c.model_id
         )
-        SELECT m.id, s.id, m.limit_group, coalesce(roles.groups, '{}'), m.state,
+        SELECT m.id, s.id, s.pool, m.limit_group, coalesce(roles.groups, '{}'), m.state,
                coalesce(roles.ready, true),
                coalesce(live.queued, 0), coalesce(live.running, 0),
                EXISTS (
@@ -100,8 +108,8 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
         """
     )
     return [
-        ModelQueue(model_id, sweep_id, group, tuple(role_groups), *rest)
-        for model_id, sweep_id, group, role_groups, *rest in rows
+        ModelQueue(model_id, sweep_id, pool, group, tuple(role_groups), *rest)
+        for model_id, sweep_id, pool, group, role_groups, *rest in rows
     ]
 
 
@@ -131,14 +139,16 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
     return sorted(row.id for row in rows)
 
 
-def queue_probes(tx: Transaction, lease_seconds: float, *, take_back: bool = True) -> list[int]:
+def queue_probes(
+    tx: Transaction, pool: str, lease_seconds: float, *, take_back: bool = True
+) -> list[int]:
     rows = tx.run(
         """
         UPDATE store.models
         SET state = 'queued', probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         WHERE id IN (
             SELECT m.id FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
-            WHERE s.state = 'active' AND (
+            WHERE s.state = 'active' AND s.pool = %(pool)s AND (
                 -- In an outage, `probe_expires_at` says when the next test is due.
                 m.state = 'unprobed' AND (m.outage_since IS NULL OR m.probe_expires_at < now())
                 OR (m.state = 'queued' OR (m.state = 'probing' AND %(take_back)s))
@@ -148,6 +158,7 @@ def queue_probes(tx: Transaction, lease_seconds: float, *, take_back: bool = Tru
         )
         RETURNING id
         """,
+        pool=pool,
         lease_seconds=lease_seconds,
         take_back=take_back,
     )
@@ -179,17 +190,27 @@ def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, 
     return [(row.name, row.id, row.attempt) for row in rows]
 
 
-def missing_from_queue(tx: Transaction, in_redis: int, older_than_seconds: float) -> set[int]:
-    """The queue is first in, first out, so only the newest `in_redis` jobs can still be in it."""
+def missing_from_queues(
+    tx: Transaction, in_redis: Mapping[str, int], older_than_seconds: float
+) -> set[int]:
+    """Of the pools in `in_redis`, which gives the length of each one's queue.
+
+    A queue is first in, first out, so only that many of the newest jobs can still be in it.
+    """
     rows = tx.run(
         """
-        SELECT id FROM (
-            SELECT id, queued_at FROM store.jobs WHERE state = 'queued'
-            ORDER BY queued_at DESC, id DESC OFFSET %(in_redis)s
+        SELECT gone.id
+        FROM unnest(%(pools)s::text[], %(lengths)s::int[]) AS queue (pool, length), LATERAL (
+            SELECT j.id, j.queued_at
+            FROM store.jobs j
+            JOIN store.cells c ON c.id = j.cell_id JOIN store.sweeps s ON s.id = c.sweep_id
+            WHERE j.state = 'queued' AND s.pool = queue.pool
+            ORDER BY j.queued_at DESC, j.id DESC OFFSET queue.length
         ) AS gone
-        WHERE queued_at < now() - make_interval(secs => %(seconds)s)
+        WHERE gone.queued_at < now() - make_interval(secs => %(seconds)s)
         """,
-        in_redis=in_redis,
+        pools=list(in_redis),
+        lengths=list(in_redis.values()),
         seconds=older_than_seconds,
     )
     return {row.id for row in rows}

@@ -60,19 +60,24 @@ class Claim:
         return {"sweep": self.sweep_name, "job": self.job_id, "attempt": self.attempt}
 
 
-def claim_if_queued(db: Database, job_id: int, worker: str, lease_seconds: float) -> Claim | None:
+def claim_if_queued(
+    db: Database, job_id: int, worker: str, pool: str, lease_seconds: float
+) -> Claim | None:
+    """The pool is checked here too, since a sweep may have moved after its message was sent."""
     rows = db.run_with_retry(
         f"""
         UPDATE store.jobs j
         SET state = 'running', attempt = j.attempt + 1, worker = %(worker)s, started_at = now(),
             lease_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
-        WHERE j.id = %(job_id)s AND j.state = 'queued' AND c.id = j.cell_id AND {_MAY_RUN}
+        WHERE j.id = %(job_id)s AND j.state = 'queued' AND c.id = j.cell_id
+          AND s.pool = %(pool)s AND {_MAY_RUN}
         RETURNING j.id, j.attempt, j.repeat, j.cell_id, j.task_key, j.lost_leases,
                   s.id, s.revision, s.name
         """,
         job_id=job_id,
         worker=worker,
+        pool=pool,
         lease_seconds=lease_seconds,
     )
     return Claim(*rows[0]) if rows else None

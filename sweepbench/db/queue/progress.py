@@ -64,6 +64,10 @@ class Progress:
     last_finished_at: datetime | None
     budget_usd: Decimal | None
     charged_usd: Decimal | None
+    pool: str
+    # The project that the pool serves, on the local stack.
+    folder: str | None
+    # Those of its pool.
     workers: int
     has_scheduler: bool
 
@@ -106,7 +110,10 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
                counts.by_state, counts.held, counts.last_finished_at,
                goal.held AS held_by_goal, goal.stuck AS held_by_paused_rival,
-               (SELECT count(*) FROM store.workers WHERE expires_at > now()) AS workers,
+               s.pool, (SELECT folder FROM store.projects WHERE pool = s.pool) AS folder,
+               (
+                   SELECT count(*) FROM store.workers WHERE pool = s.pool AND expires_at > now()
+               ) AS workers,
                EXISTS (
                    SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
                    WHERE l.locktype = 'advisory' AND (l.classid, l.objid) = (0, %(lock)s)
@@ -174,6 +181,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         last_finished_at=max(filter(None, (row.last_finished_at for row in rows)), default=None),
         budget_usd=first.limit_usd,
         charged_usd=first.charged_usd,
+        pool=first.pool,
+        folder=first.folder,
         workers=first.workers,
         has_scheduler=first.has_scheduler,
     )

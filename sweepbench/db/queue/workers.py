@@ -3,14 +3,16 @@
 from sweepbench.db.connection import Database, Transaction
 
 
-def announce(db: Database, name: str, slots: int, lease_seconds: float) -> None:
+def announce(db: Database, name: str, pool: str, slots: int, lease_seconds: float) -> None:
     db.run(
         """
-        INSERT INTO store.workers (name, slots, expires_at)
-        VALUES (%(name)s, %(slots)s, now() + make_interval(secs => %(lease_seconds)s))
-        ON CONFLICT (name) DO UPDATE SET slots = excluded.slots, expires_at = excluded.expires_at
+        INSERT INTO store.workers (name, pool, slots, expires_at)
+        VALUES (%(name)s, %(pool)s, %(slots)s, now() + make_interval(secs => %(lease_seconds)s))
+        ON CONFLICT (name) DO UPDATE
+        SET pool = excluded.pool, slots = excluded.slots, expires_at = excluded.expires_at
         """,
         name=name,
+        pool=pool,
         slots=slots,
         lease_seconds=lease_seconds,
     )

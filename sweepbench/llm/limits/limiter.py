@@ -16,6 +16,7 @@ from redis import Redis, RedisError
 
 from sweepbench.llm.completion import Usage
 from sweepbench.llm.faults import Interrupted, StopSignal
+from sweepbench.llm.limits.groups import limit_group
 from sweepbench.llm.limits.headers import Advertised
 from sweepbench.llm.limits.pressure import GroupKeys, keys_of
 from sweepbench.llm.limits.tokens import Forecast, Tokens, tokens_taken
@@ -109,13 +110,13 @@ class Limiter:
 
         A caller that `may_step_aside` is interrupted if it is stuck in a crowd of waiters.
         """
-        keys = keys_of(model.limit_group)
+        keys = keys_of(group := limit_group(model))
         prefix_keys = [keys.prefix(f"{model.model} {prefix}")] if prefix else []
         holder = uuid4().hex
         input_tokens = max(0, tokens - (model.max_output_tokens or 0))
 
         def ask(line: str, behind: int) -> list[Any]:
-            limits = strictest(model.limits, self.fleet_limits.get(model.limit_group))
+            limits = strictest(model.limits, self.fleet_limits.get(group))
             question = {
                 "declared": _declared(limits),
                 "tokens": _by_kind(Tokens(tokens, input_tokens, self._forecast.output(model))),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from sweepbench.analysis.numbers import dollars
+from sweepbench.analysis.numbers import counted, dollars
 from sweepbench.analysis.status import OUTCOMES, counts
 from sweepbench.analysis.unknown_errors import UnknownError
 from sweepbench.db.queue.progress import Progress
@@ -22,6 +22,10 @@ def print_status(progress: Progress, notes: list[str], *, by_model: bool) -> Non
             [m.name, *(m.jobs[outcome] for outcome in shown)] for m in progress.models if m.jobs
         ]
         print_table(["model", *shown], rows)
+    if progress.unfinished:
+        say(f"  Pool: {progress.pool}, with {counted(progress.workers, 'worker')}.")
+    elif by_model:
+        say(f"  Pool: {progress.pool}.")
     if progress.budget_usd is not None:
         say(f"  Budget: {dollars(progress.charged_usd)} charged of {dollars(progress.budget_usd)}.")
     for note in notes:
@@ -47,6 +51,7 @@ def as_record(
         "complete": progress.complete,
         "jobs": jobs.total(),
         "outcomes": {outcome: jobs[outcome] for outcome in OUTCOMES},
+        "pool": progress.pool,
         "workers": progress.workers,
         "waiting": notes,
         "unknown_errors": [asdict(error) for error in errors],

@@ -11,6 +11,7 @@ from sweepbench.db.goals import JobOrder
 from sweepbench.db.inputs import snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.inputs.submission import PlannedJobs
+from sweepbench.db.queue import pools
 from sweepbench.db.reuse import Source
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
@@ -25,6 +26,7 @@ from sweepbench.scheduler.planning.changes import (
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
+from sweepbench.settings import Project
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.cell import Cell
@@ -44,22 +46,21 @@ class Submitted:
     sweep_id: int
     name: str
     added_jobs: int
-    # From earlier submits, and not named by this one.
-    other_jobs: int
     is_new: bool
     has_work: bool
     notices: list[str]
 
 
-def submit(db: Database, plan: Plan) -> Submitted:
-    submitted = db.atomically(lambda tx: _submit(tx, plan))
+def submit(db: Database, plan: Plan, project: Project | None = None) -> Submitted:
+    """`project` is the one whose workers will run it, on the local stack."""
+    submitted = db.atomically(lambda tx: _submit(tx, plan, project))
     if submitted.added_jobs > _ANALYZE_AFTER_JOBS:
         # The vacuum lets `status` count the new jobs without reading their rows.
         db.run("VACUUM (ANALYZE, INDEX_CLEANUP OFF) store.cells, store.tasks, store.jobs")
     return submitted
 
 
-def _submit(tx: Transaction, plan: Plan) -> Submitted:
+def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
     sweep_id, is_new = submission.create_or_lock(tx, plan.study.spec)
     stored = sweeps.load(tx, sweep_id)
     plan, notices = with_stored_protocols(
@@ -132,10 +133,43 @@ def _submit(tx: Transaction, plan: Plan) -> Submitted:
         if spec.goal or stored.spec.goal:
             set_goal(tx, sweep_id, spec.goal, spec.seed)
     sweeps.unpause(tx, sweep_id)
-    earlier = 0 if is_new else submission.count_jobs(tx, sweep_id) - plan.jobs
     budget.set_limit(tx, sweep_id, spec.budget_usd)
     has_work = sweeps.lock(tx, sweep_id) == "active"
-    return Submitted(sweep_id, spec.name, added, earlier, is_new, has_work, notices)
+    if has_work:
+        other_jobs = 0 if is_new else submission.count_jobs(tx, sweep_id) - plan.jobs
+        _assign_pool(tx, sweep_id, plan, project, has_other_jobs=other_jobs > 0)
+        if other_jobs:
+            notices.append(
+                f"The sweep also holds {other_jobs:,} jobs that this spec does not name. "
+                "Those that are neither finished nor cancelled go on too."
+            )
+    elif project and not all(model.simulated for model in spec.models):
+        # Another project's finished sweep of this name must not pass for this one's results.
+        pools.require_same_project(tx, sweep_id, project)
+    return Submitted(sweep_id, spec.name, added, is_new, has_work, notices)
+
+
+def _assign_pool(
+    tx: Transaction, sweep_id: int, plan: Plan, project: Project | None, *, has_other_jobs: bool
+) -> None:
+    """Two teams may choose one name for their sweeps, and neither's keys may run the other's."""
+    spec = plan.study.spec
+    if project:
+        owner = pools.project_of(tx, sweep_id)
+        old, new = (owner or project).folder, project.folder
+    else:
+        old = pools.pool_of(tx, sweep_id)
+        new = spec.pool or old
+    if old != new and has_other_jobs:
+        what = (
+            f"the sweep {spec.name!r} belongs to {old}, and holds jobs that this spec does not "
+            f"name. They would run with the keys of {new}. Give this sweep another --name."
+        )
+        raise InputError([Problem(plan.study.source, what)])
+    if project:
+        pools.move_to_project(tx, sweep_id, project)
+    else:
+        pools.move(tx, sweep_id, new)
 
 
 def _store_model(tx: Transaction, sweep_id: int, model: ModelSpec, plan: Plan) -> int:

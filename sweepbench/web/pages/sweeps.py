@@ -51,7 +51,7 @@ def progress(visit: Visit) -> Response:
         so_far=so_far,
         waiting=why_waiting(now, visit.site.redis_url),
         seconds_left=seconds_left(db, sweep.id, now),
-        workers=read_workers(db) if now.unfinished else [],
+        workers=read_workers(db, now.pool) if now.unfinished else [],
     )
 
 
