@@ -166,6 +166,8 @@ def kind_of(name):
 def plan_of(name, logs, provider, tasks=None):
     def model(suffix="", **settings):
         settings |= PRICED | {"api_key_env": KEY, "timeout_seconds": _TIMEOUT_SECONDS}
+        # Each worker has a key of its own, which would otherwise give it a limit group of its own.
+        settings |= {"limits": {"group": name + suffix}}
         return provider.model(name + suffix, **settings)
 
     work, folder = WORK[kind_of(name)], logs / "sweeps" / name
