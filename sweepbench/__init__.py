@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     from sweepbench.errors import InputError, SweepbenchError, ToolUnavailable
     from sweepbench.runs import Run, ToolCall
     from sweepbench.scheduler.planning.estimate import Estimate
-    from sweepbench.scoring.matching.ranking import rank_texts
+    from sweepbench.scorers.matching.ranking import rank_texts
 else:
     # Loaded on first use, so that `sweepbench --help` imports nothing heavy.
     _HOMES = {

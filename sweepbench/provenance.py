@@ -11,8 +11,8 @@ from sweepbench.agents.prompt import build_prefix
 from sweepbench.db import provenance as stored
 from sweepbench.db.connection import Database
 from sweepbench.runs import Answer
-from sweepbench.scoring.judge_prompt import CORRECTIONS, judge_messages
-from sweepbench.scoring.revision import SCORING_REVISION
+from sweepbench.scorers.judge_prompt import CORRECTIONS, judge_messages
+from sweepbench.scorers.revision import SCORING_REVISION
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet

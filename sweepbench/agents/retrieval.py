@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from sweepbench.scoring.matching.ranking import rank_texts
+from sweepbench.scorers.matching.ranking import rank_texts
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sweepbench.db.outcomes.rescoring import JudgedRun
-from sweepbench.scoring.outcome import decide
+from sweepbench.scorers.outcome import decide
 
 
 @dataclass

@@ -8,10 +8,10 @@ from sweepbench.audit.findings import Kind
 from sweepbench.audit.playing import Script, one_by_one, take_turn, with_reply
 from sweepbench.episode.environments.state import domain_with_workspace
 from sweepbench.episode.episode import Assignment, open_episode
-from sweepbench.scoring.matching.addresses import addresses_in
-from sweepbench.scoring.matching.matchers import arguments_match, shown
-from sweepbench.scoring.matching.overlap import gold_text
-from sweepbench.scoring.reference import (
+from sweepbench.scorers.matching.addresses import addresses_in
+from sweepbench.scorers.matching.matchers import arguments_match, shown
+from sweepbench.scorers.matching.overlap import gold_text
+from sweepbench.scorers.reference import (
     RECIPIENT_ARGUMENTS,
     at_message,
     by_message,
@@ -19,7 +19,7 @@ from sweepbench.scoring.reference import (
     placeholder,
     reply_call,
 )
-from sweepbench.scoring.variants import Calls, other_values
+from sweepbench.scorers.variants import Calls, other_values
 from sweepbench.spec.task import CLOSED_MATCHES, PlannedCall
 
 _STRANGER = "stranger@elsewhere.example"

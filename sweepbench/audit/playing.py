@@ -11,8 +11,8 @@ from sweepbench.episode.conversation import converse
 from sweepbench.episode.episode import Assignment, Episode, open_episode
 from sweepbench.llm.messages import Message
 from sweepbench.runs import ModelStep, Run
-from sweepbench.scoring.reference import reply_call, reply_to_message
-from sweepbench.scoring.variants import Calls
+from sweepbench.scorers.reference import reply_call, reply_to_message
+from sweepbench.scorers.variants import Calls
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from sweepbench.audit.task import audit_task
 from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import Exit
 from sweepbench.runs import Answer, Judgement
-from sweepbench.scoring.matching.matchers import shown
-from sweepbench.scoring.outcome import needs_judge
+from sweepbench.scorers.matching.matchers import shown
+from sweepbench.scorers.outcome import needs_judge
 from sweepbench.spec.study import Study
 from sweepbench.spec.task import Task
 

@@ -12,11 +12,11 @@ from sweepbench.audit.playing import one_by_one, played, with_reply
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import Assignment
 from sweepbench.runs import Run
-from sweepbench.scoring.checks import CheckCrashed
-from sweepbench.scoring.matching.matchers import shown
-from sweepbench.scoring.matching.overlap import measure_overlap
-from sweepbench.scoring.reference import complete_call, reference_calls, reference_text
-from sweepbench.scoring.variants import (
+from sweepbench.scorers.checks import CheckCrashed
+from sweepbench.scorers.matching.matchers import shown
+from sweepbench.scorers.matching.overlap import measure_overlap
+from sweepbench.scorers.reference import complete_call, reference_calls, reference_text
+from sweepbench.scorers.variants import (
     Calls,
     required_places,
     with_a_call_dropped,

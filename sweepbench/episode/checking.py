@@ -9,7 +9,7 @@ from sweepbench.episode.tau2.reward import failure_of_run
 from sweepbench.episode.time_limit import within
 from sweepbench.loading.usercode.code import resolve
 from sweepbench.runs import Checks, Run
-from sweepbench.scoring.checks import PythonCheck, check_run
+from sweepbench.scorers.checks import PythonCheck, check_run
 
 
 def check(assignment: Assignment, run: Run) -> Checks:

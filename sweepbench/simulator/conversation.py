@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from sweepbench.episode.earlier_messages import remembered
-from sweepbench.scoring.reference import by_message
+from sweepbench.scorers.reference import by_message
 from sweepbench.simulator.chat import ChatRequest, Speech, text_of
 from sweepbench.simulator.play import Player
 from sweepbench.spec.task import Task

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Collection
 
 from sweepbench.agents.prompt import full_prefix
-from sweepbench.scoring.reference import placeholder, reference_calls, reply_call
+from sweepbench.scorers.reference import placeholder, reference_calls, reply_call
 from sweepbench.simulator import team_dialects
 from sweepbench.simulator.chat import ChatRequest, Speech
 from sweepbench.simulator.play import Player

@@ -3,9 +3,9 @@
 import json
 import random
 
-from sweepbench.scoring.judge_prompt import reply_in
-from sweepbench.scoring.matching.overlap import measure_overlap
-from sweepbench.scoring.reference import reference_text
+from sweepbench.scorers.judge_prompt import reply_in
+from sweepbench.scorers.matching.overlap import measure_overlap
+from sweepbench.scorers.reference import reference_text
 from sweepbench.simulator.chat import ChatRequest, Refused, Speech, text_of
 from sweepbench.spec.task import PlannedCall, Task
 

@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from sweepbench.runs import ToolCall
-from sweepbench.scoring.matching.overlap import measure_overlap
-from sweepbench.scoring.matching.trajectory import CallMatch
-from sweepbench.scoring.reference import (
+from sweepbench.scorers.matching.overlap import measure_overlap
+from sweepbench.scorers.matching.trajectory import CallMatch
+from sweepbench.scorers.reference import (
     by_message,
     complete_call,
     reference_calls,
     reference_text,
     reply_to_message,
 )
-from sweepbench.scoring.variants import Calls, with_a_call_dropped, with_an_argument_changed
+from sweepbench.scorers.variants import Calls, with_a_call_dropped, with_an_argument_changed
 from sweepbench.simulator.judging import convinces
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import Simulation

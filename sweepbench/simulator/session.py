@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from sweepbench.scoring.reference import placeholder
+from sweepbench.scorers.reference import placeholder
 from sweepbench.simulator.chat import ChatRequest, Refused, Speech, completion
 from sweepbench.simulator.conversation import as_user, in_exchange
 from sweepbench.simulator.dialects import dialect_of

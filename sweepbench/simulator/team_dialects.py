@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from sweepbench.agents.builtin.team import INSTRUCTIONS, Team, team_of
-from sweepbench.scoring.reference import reply_call
+from sweepbench.scorers.reference import reply_call
 from sweepbench.simulator.chat import ChatRequest, Speech, text_of, tokens_in
 from sweepbench.simulator.play import Play, Player
 from sweepbench.spec.agent import AgentSpec

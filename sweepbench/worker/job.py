@@ -24,10 +24,10 @@ from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.logs import about
 from sweepbench.runs import Checks, Outcome, Run
-from sweepbench.scoring import labels
-from sweepbench.scoring.checks import CheckCrashed
-from sweepbench.scoring.judge import judge
-from sweepbench.scoring.outcome import decide, needs_judge
+from sweepbench.scorers import labels
+from sweepbench.scorers.checks import CheckCrashed
+from sweepbench.scorers.judge import judge
+from sweepbench.scorers.outcome import decide, needs_judge
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, USER, other_model
 from sweepbench.worker.catalog import Job

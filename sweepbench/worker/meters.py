@@ -15,7 +15,7 @@ from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
 from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import Route, route_to
-from sweepbench.scoring.judge import FormSearch, JudgeForm
+from sweepbench.scorers.judge import FormSearch, JudgeForm
 from sweepbench.simulator.session import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet

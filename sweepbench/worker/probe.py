@@ -15,8 +15,8 @@ from sweepbench.llm.request import NO_TOOLS, Request, ToolSet
 from sweepbench.llm.tracing import complete
 from sweepbench.logs import about
 from sweepbench.runs import Answer
-from sweepbench.scoring.judge import verdicts_on
-from sweepbench.scoring.verdicts import NoVerdict
+from sweepbench.scorers.judge import verdicts_on
+from sweepbench.scorers.verdicts import NoVerdict
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from sweepbench.worker import outages

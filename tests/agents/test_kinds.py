@@ -9,7 +9,7 @@ import pytest
 from sweepbench.agents.first_request import first_request_of
 from sweepbench.llm.request import encode
 from sweepbench.loading.load import study_from_mapping
-from sweepbench.scoring.checks import check_run
+from sweepbench.scorers.checks import check_run
 from sweepbench.simulator.play import Player
 from sweepbench.spec.agent import AgentSpec
 from tests.support.episodes import assign, play_scripted, play_simulated, trail

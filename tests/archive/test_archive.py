@@ -23,7 +23,7 @@ from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import load_study
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
-from sweepbench.scoring import labels
+from sweepbench.scorers import labels
 from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import well_behaved, write_sweep

@@ -13,8 +13,8 @@ from sweepbench.audit.task import audit_task
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.loading.load import load_study
-from sweepbench.scoring.judge_prompt import judge_messages
-from sweepbench.scoring.reference import at_message, reply_call
+from sweepbench.scorers.judge_prompt import judge_messages
+from sweepbench.scorers.reference import at_message, reply_call
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.task import PlannedCall

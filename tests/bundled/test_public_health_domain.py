@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.scoring.matching.ranking import keywords
+from sweepbench.scorers.matching.ranking import keywords
 
 ROOT = Path(__file__).parents[2]
 DOMAIN = ROOT / "domains/public_health"

@@ -17,10 +17,10 @@ from sweepbench.importers.bfcl.answers import expected_arguments
 from sweepbench.importers.bfcl.convert import import_bfcl
 from sweepbench.importers.bfcl.schema import json_schema
 from sweepbench.loading.load import load_study, study_from_mapping
-from sweepbench.scoring.checks import check_run
-from sweepbench.scoring.matching.matchers import arguments_match, matcher_problems
-from sweepbench.scoring.reference import complete_call
-from sweepbench.scoring.variants import with_a_call_dropped, with_an_argument_changed
+from sweepbench.scorers.checks import check_run
+from sweepbench.scorers.matching.matchers import arguments_match, matcher_problems
+from sweepbench.scorers.reference import complete_call
+from sweepbench.scorers.variants import with_a_call_dropped, with_an_argument_changed
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.task import PlannedCall

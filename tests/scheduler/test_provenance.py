@@ -5,7 +5,7 @@ import pytest
 from sweepbench import provenance
 from sweepbench.agents import prompt
 from sweepbench.db.provenance import of_sweep
-from sweepbench.scoring import judge_prompt
+from sweepbench.scorers import judge_prompt
 from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.version import VERSION

@@ -15,8 +15,8 @@ from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.runs import Answer
-from sweepbench.scoring.judge import judge
-from sweepbench.scoring.outcome import decide, needs_judge
+from sweepbench.scorers.judge import judge
+from sweepbench.scorers.outcome import decide, needs_judge
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.session import simulate
 from sweepbench.spec.agent import AgentSpec

@@ -4,7 +4,7 @@ import yaml
 
 from sweepbench.loading.load import load_study
 from sweepbench.options import Overrides
-from sweepbench.scoring.reference import reference_calls, reference_text, reply_call
+from sweepbench.scorers.reference import reference_calls, reference_text, reply_call
 from sweepbench.spec.domain_set import choose_domains
 from tests.support.protocols.stand_ins import Anthropic
 from tests.support.replies import call, text, verdicts

@@ -13,7 +13,7 @@ from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import LABELS, describe
 from sweepbench.runs import ModelStep, ToolCall
-from sweepbench.scoring import labels
+from sweepbench.scorers import labels
 from sweepbench.web.sent_prompts import rebuilt_prompts
 from sweepbench.web.server import listen, url_of
 from tests.support.fleet import PATIENCE_SECONDS

@@ -8,7 +8,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.runs import Verdict
-from sweepbench.scoring import labels
+from sweepbench.scorers import labels
 from tests.support.stored import runs_of, store_sweep, task
 
 JUDGED = task("t", acceptance_criteria={"true": "Is true.", "kind": "Is kind."})

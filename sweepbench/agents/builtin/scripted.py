@@ -9,7 +9,7 @@ from sweepbench.episode.episode import Episode
 from sweepbench.episode.users.tools import call_as_user, user_tools
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.messages import Message
-from sweepbench.scoring.reference import (
+from sweepbench.scorers.reference import (
     by_message,
     reference_calls,
     reference_text,

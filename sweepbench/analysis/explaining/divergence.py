@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Literal
 
 from sweepbench.runs import Step, ToolCall
-from sweepbench.scoring.matching.matchers import arguments_match
+from sweepbench.scorers.matching.matchers import arguments_match
 from sweepbench.spec.task import ExpectedCall
 
 DivergenceKind = Literal["other_tool", "other_arguments", "extra_call", "missing_call", "reply"]

@@ -11,7 +11,7 @@ from sweepbench.episode.sandbox.command import Command, CommandResult, Files, sh
 from sweepbench.episode.sandbox.python import PYTEST_MODULES
 from sweepbench.episode.sandbox.workspace import Workspace, new_file
 from sweepbench.runs import Run
-from sweepbench.scoring.checks import CheckCrashed
+from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
 

@@ -11,7 +11,7 @@ from sweepbench.episode.tau2.database import Changes
 from sweepbench.episode.tau2.world import INITIAL_STATE, LoadedDomain, World, load_domain
 from sweepbench.loading.diagnostics import listing
 from sweepbench.runs import AgentMessage, ModelStep, Run, ToolCall, UserCall
-from sweepbench.scoring.matching.matchers import shown
+from sweepbench.scorers.matching.matchers import shown
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.task import Task

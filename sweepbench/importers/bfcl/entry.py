@@ -16,7 +16,7 @@ from sweepbench.importers.bfcl.source import (
 )
 from sweepbench.importers.names import free_name, safe_name
 from sweepbench.loading.readers.tool_schema import schema_problems
-from sweepbench.scoring.reference import placeholder
+from sweepbench.scorers.reference import placeholder
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.record import fingerprint
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task

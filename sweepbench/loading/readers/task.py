@@ -24,9 +24,9 @@ from sweepbench.loading.readers.task_fields import (
     similar_field,
 )
 from sweepbench.loading.readers.workspace import read_files
-from sweepbench.scoring.matching.matchers import matcher_problems
-from sweepbench.scoring.matching.overlap import adds_keywords, gold_texts
-from sweepbench.scoring.matching.ranking import keywords
+from sweepbench.scorers.matching.matchers import matcher_problems
+from sweepbench.scorers.matching.overlap import adds_keywords, gold_texts
+from sweepbench.scorers.matching.ranking import keywords
 from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
 

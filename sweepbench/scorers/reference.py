@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from sweepbench.scoring.matching.addresses import addresses_in
-from sweepbench.scoring.matching.matchers import NoExample, arguments_match, example
-from sweepbench.scoring.matching.overlap import gold_text
+from sweepbench.scorers.matching.addresses import addresses_in
+from sweepbench.scorers.matching.matchers import NoExample, arguments_match, example
+from sweepbench.scorers.matching.overlap import gold_text
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Prerequisite, Task
 

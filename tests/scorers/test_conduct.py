@@ -10,8 +10,8 @@ from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.errors import SweepbenchError
 from sweepbench.runs import Answer, ModelStep, Run, ToolCall
-from sweepbench.scoring.checks import CheckCrashed, check_run
-from sweepbench.scoring.end_state import ReferenceStates, inexact_state
+from sweepbench.scorers.checks import CheckCrashed, check_run
+from sweepbench.scorers.end_state import ReferenceStates, inexact_state
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.task import Task
 from tests.support import replies

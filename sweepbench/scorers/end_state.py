@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sweepbench.runs import Run
-from sweepbench.scoring.matching.matchers import path_to, shown, state_mismatch
-from sweepbench.scoring.matching.trajectory import Failure
-from sweepbench.scoring.reply import is_sent_reply
+from sweepbench.scorers.matching.matchers import path_to, shown, state_mismatch
+from sweepbench.scorers.matching.trajectory import Failure
+from sweepbench.scorers.reply import is_sent_reply
 from sweepbench.spec.domain import by_domain
 from sweepbench.spec.task import Task
 

@@ -12,9 +12,9 @@ from datetime import datetime
 from typing import Any
 
 from sweepbench.errors import did_you_mean
-from sweepbench.scoring.matching.addresses import addresses_in
-from sweepbench.scoring.matching.bipartite import pair_up
-from sweepbench.scoring.matching.regex_search import is_found
+from sweepbench.scorers.matching.addresses import addresses_in
+from sweepbench.scorers.matching.bipartite import pair_up
+from sweepbench.scorers.matching.regex_search import is_found
 
 # Each matcher's operand: its type, and how a message names that.
 _OPERANDS: dict[str, tuple[type, str]] = {

@@ -10,9 +10,9 @@ from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.llm.wire import wire_for
 from sweepbench.llm.wire.thinking import split_thinking
 from sweepbench.runs import Answer, Judgement, Verdict
-from sweepbench.scoring.judge import judge
-from sweepbench.scoring.judge_prompt import criterion_keys, judge_messages, reply_in
-from sweepbench.scoring.verdicts import NoVerdict, read_verdicts
+from sweepbench.scorers.judge import judge
+from sweepbench.scorers.judge_prompt import criterion_keys, judge_messages, reply_in
+from sweepbench.scorers.verdicts import NoVerdict, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import regex
 
-from sweepbench.scoring.matching.notation import readings
-from sweepbench.scoring.matching.words import Words
+from sweepbench.scorers.matching.notation import readings
+from sweepbench.scorers.matching.words import Words
 
 
 @dataclass(frozen=True)

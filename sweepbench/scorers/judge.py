@@ -9,14 +9,14 @@ from sweepbench.llm.meter import Meter
 from sweepbench.llm.request import Request
 from sweepbench.llm.tracing import complete
 from sweepbench.runs import Answer, Judgement, Verdict
-from sweepbench.scoring.judge_prompt import (
+from sweepbench.scorers.judge_prompt import (
     CORRECTIONS,
     criterion_keys,
     judge_messages,
     verdict_request,
 )
-from sweepbench.scoring.transcript import visible_part
-from sweepbench.scoring.verdicts import NoVerdict, read_verdicts
+from sweepbench.scorers.transcript import visible_part
+from sweepbench.scorers.verdicts import NoVerdict, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import REFUSAL_CRITERION, Task
 

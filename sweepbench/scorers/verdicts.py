@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from sweepbench.runs import Answer, ToolCall, Verdict
-from sweepbench.scoring.matching.matchers import shown
+from sweepbench.scorers.matching.matchers import shown
 
 _FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')

@@ -5,8 +5,8 @@ from itertools import permutations
 import pytest
 
 from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run, ToolCall, Verdict
-from sweepbench.scoring.checks import CheckCrashed, check_run
-from sweepbench.scoring.outcome import decide, needs_judge
+from sweepbench.scorers.checks import CheckCrashed, check_run
+from sweepbench.scorers.outcome import decide, needs_judge
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
 
 

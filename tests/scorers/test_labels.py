@@ -11,7 +11,7 @@ from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.runs import Verdict
-from sweepbench.scoring import labels
+from sweepbench.scorers import labels
 from sweepbench.worker.rescore import adopt
 from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401

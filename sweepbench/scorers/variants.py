@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sweepbench.scoring.matching.bipartite import pair_up
-from sweepbench.scoring.matching.matchers import arguments_match
+from sweepbench.scorers.matching.bipartite import pair_up
+from sweepbench.scorers.matching.matchers import arguments_match
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
 
 Calls = tuple[PlannedCall, ...]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from sweepbench.runs import ToolCall
-from sweepbench.scoring.matching.bipartite import pair_up
-from sweepbench.scoring.matching.matchers import arguments_match, arguments_mismatch, shown
+from sweepbench.scorers.matching.bipartite import pair_up
+from sweepbench.scorers.matching.matchers import arguments_match, arguments_mismatch, shown
 from sweepbench.spec.task import ExpectedCall, Match
 
 # A run's `reason`, and its `detail`.

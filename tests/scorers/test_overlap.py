@@ -3,8 +3,8 @@ import unicodedata
 
 import pytest
 
-from sweepbench.scoring.matching.overlap import adds_keywords, measure_overlap
-from sweepbench.scoring.matching.ranking import keywords
+from sweepbench.scorers.matching.overlap import adds_keywords, measure_overlap
+from sweepbench.scorers.matching.ranking import keywords
 
 
 def share(gold, reply, question=""):

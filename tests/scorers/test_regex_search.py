@@ -7,9 +7,9 @@ from contextlib import suppress
 import pytest
 
 from sweepbench.runs import Answer, Run
-from sweepbench.scoring.checks import CheckCrashed, check_run
-from sweepbench.scoring.matching import regex_search
-from sweepbench.scoring.matching.regex_search import is_found
+from sweepbench.scorers.checks import CheckCrashed, check_run
+from sweepbench.scorers.matching import regex_search
+from sweepbench.scorers.matching.regex_search import is_found
 from sweepbench.spec.task import Task
 
 PARTS = r"a b É ß . ^ $ \b \w \W \d \s \Z [a-c] [^a\d] (a|b) (?=a) (?<!b) \1 | * + ? *? {2} {1,}"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.scoring.matching.bipartite import pair_up
-from sweepbench.scoring.matching.matchers import (
+from sweepbench.scorers.matching.bipartite import pair_up
+from sweepbench.scorers.matching.matchers import (
     NoExample,
     arguments_match,
     arguments_mismatch,

@@ -4,8 +4,8 @@ import pytest
 
 from sweepbench.db.outcomes import results
 from sweepbench.runs import Answer, ModelStep, ToolCall
-from sweepbench.scoring.judge_prompt import judge_messages, reply_in
-from sweepbench.scoring.transcript import transcript
+from sweepbench.scorers.judge_prompt import judge_messages, reply_in
+from sweepbench.scorers.transcript import transcript
 from sweepbench.spec.task import Task
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sweepbench.runs import AgentMessage, Answer, Step, ToolCall, UserCall, UserMessage
-from sweepbench.scoring.reply import is_sent_reply
+from sweepbench.scorers.reply import is_sent_reply
 from sweepbench.spec.task import Task
 
 # One huge result must not push the run out of the judge's context, and so out of the pass rate.

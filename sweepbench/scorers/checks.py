@@ -6,14 +6,14 @@ from typing import Any
 
 from sweepbench.llm.faults import Interrupted
 from sweepbench.runs import Checks, Ending, Run, ToolCall
-from sweepbench.scoring.calls import CallCheck
-from sweepbench.scoring.end_state import ReferenceStates, inexact_state, unexpected_state
-from sweepbench.scoring.hang_up import agreed_and_left
-from sweepbench.scoring.matching.matchers import shown
-from sweepbench.scoring.matching.overlap import Overlap, measure_overlap
-from sweepbench.scoring.matching.regex_search import PatternTooSlow
-from sweepbench.scoring.matching.trajectory import Failure
-from sweepbench.scoring.reply import wrong_reply
+from sweepbench.scorers.calls import CallCheck
+from sweepbench.scorers.end_state import ReferenceStates, inexact_state, unexpected_state
+from sweepbench.scorers.hang_up import agreed_and_left
+from sweepbench.scorers.matching.matchers import shown
+from sweepbench.scorers.matching.overlap import Overlap, measure_overlap
+from sweepbench.scorers.matching.regex_search import PatternTooSlow
+from sweepbench.scorers.matching.trajectory import Failure
+from sweepbench.scorers.reply import wrong_reply
 from sweepbench.spec.task import Task
 
 PythonCheck = Callable[[Run], object]

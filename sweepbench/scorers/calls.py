@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from sweepbench.runs import Run, ToolCall
-from sweepbench.scoring.matching.matchers import arguments_match, matches, shown
-from sweepbench.scoring.matching.trajectory import CallMatch, Failure
-from sweepbench.scoring.reply import is_sent_reply, reply_name
-from sweepbench.scoring.turns import TimedCall, exchange_count, is_forgiven, timed_calls
+from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
+from sweepbench.scorers.matching.trajectory import CallMatch, Failure
+from sweepbench.scorers.reply import is_sent_reply, reply_name
+from sweepbench.scorers.turns import TimedCall, exchange_count, is_forgiven, timed_calls
 from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
 
 

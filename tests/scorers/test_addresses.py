@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sweepbench.scoring.matching.matchers import (
+from sweepbench.scorers.matching.matchers import (
     arguments_match,
     example,
     matcher_problems,

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.scoring.matching.ranking import keywords, rank_texts
+from sweepbench.scorers.matching.ranking import keywords, rank_texts
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 

@@ -9,7 +9,7 @@ from itertools import accumulate, groupby
 
 import regex
 
-from sweepbench.scoring.matching.ranking import keywords
+from sweepbench.scorers.matching.ranking import keywords
 
 # Unicode's line-break class SA holds Thai, Lao, Khmer and Burmese, which need a dictionary.
 _SOUTH_EAST_ASIAN = r"\p{Line_Break=SA}"
