@@ -20,7 +20,7 @@ def label(
     from sweepbench.cli.connect import database
     from sweepbench.db.outcomes.labels import Label
     from sweepbench.render.terminal.printing import say
-    from sweepbench.scorers import labels
+    from sweepbench.review import labels
 
     if passed + failed + clear != 1:
         raise SweepbenchError("Give exactly one of --pass, --fail and --clear.")

@@ -23,8 +23,8 @@ from sweepbench.keys import redact
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.logs import about
+from sweepbench.review import labels
 from sweepbench.runs import Checks, Outcome, Run
-from sweepbench.scorers import labels
 from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.scorers.judge import judge
 from sweepbench.scorers.outcome import decide, needs_judge

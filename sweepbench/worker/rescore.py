@@ -20,8 +20,8 @@ from sweepbench.llm.meter import Meter
 from sweepbench.llm.prices import why_no_budget
 from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import route_to
+from sweepbench.review.labels import apply, outcome_with
 from sweepbench.scorers.judge import judge
-from sweepbench.scorers.labels import apply, outcome_with
 from sweepbench.settings import DEFAULT_POOL, Servers, Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter

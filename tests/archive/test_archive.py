@@ -21,9 +21,9 @@ from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import load_study
+from sweepbench.review import labels
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
-from sweepbench.scorers import labels
 from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import well_behaved, write_sweep

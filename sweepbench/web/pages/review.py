@@ -10,7 +10,7 @@ from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import describe
-from sweepbench.scorers import labels
+from sweepbench.review import labels
 from sweepbench.web.pages.trace import story
 from sweepbench.web.rendering import address
 from sweepbench.web.visit import Visit

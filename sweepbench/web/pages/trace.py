@@ -14,7 +14,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import WHOLE_RUN, Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import LABELS, PROMPTS_SENT, VERDICTS, Section, describe
-from sweepbench.scorers import labels
+from sweepbench.review import labels
 from sweepbench.web.cache import StillWorking
 from sweepbench.web.pages.runs import listed_jobs
 from sweepbench.web.rendering import address
