@@ -182,6 +182,8 @@ class Supervisor:
                 self._take_over_head_start(peer)
                 send(control.Joined(servers.database_url, servers.redis_url))
             case control.WantPool():
+                for early in self._peers:
+                    early.pool = None if early.pool and early.pool.held else early.pool
                 peer.pool = message
                 self._pools.add(message)
                 self._serve_pools(servers)

@@ -139,7 +139,7 @@ def test_a_killed_supervisors_services_give_way_to_new_ones(home):
         (before,) = wait_until(lambda: query(stack, live_workers))
         wait_until(lambda: answers(stack.flower_url))
         orphans = set(home.processes("-m sweepbench "))
-        (supervisor,) = home.processes("supervisor")
+        (supervisor,) = home.processes("local.supervisor")
         supervisor.kill()
 
         wait_until(lambda: not orphans & set(home.processes()))
