@@ -13,11 +13,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from sweepbench.ablation.conclusion import Conclusion, conclude
-from sweepbench.ablation.design import choose_tasks, subset_size
-from sweepbench.ablation.evidence import ArmRun
-from sweepbench.ablation.policy import Design, next_arms
 from sweepbench.analysis.statistics import Tally
+from sweepbench.search.ablation.conclusion import Conclusion, conclude
+from sweepbench.search.ablation.design import choose_tasks, subset_size
+from sweepbench.search.ablation.evidence import ArmRun
+from sweepbench.search.ablation.policy import Design, next_arms
 from sweepbench.spec.grid.arm import Arm
 
 DISTRACTORS = tuple(f"domain_{number:02}" for number in range(42))

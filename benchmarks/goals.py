@@ -13,10 +13,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
-from sweepbench.scheduler.goals.best import Race
-from sweepbench.scheduler.goals.breaking_point import BreakingPointSearch
-from sweepbench.scheduler.goals.evidence import Evidence, TaskOutcome
-from sweepbench.scheduler.goals.rehearsal import rehearse
+from sweepbench.search.best import Race
+from sweepbench.search.breaking_point import BreakingPointSearch
+from sweepbench.search.evidence import Evidence, TaskOutcome
+from sweepbench.search.simulation import rehearse
 from sweepbench.spec.grid.cell import Cell
 
 COUNTS = (1, 2, 3, 5, 7, 10, 14, 20, 28, 35, 43)

@@ -36,9 +36,9 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from sweepbench.ablation.explanation import Explanation
     from sweepbench.analysis.comparing.compare import Comparison
     from sweepbench.analysis.comparing.gates import Checked
+    from sweepbench.analysis.explaining.explanation import Explanation
     from sweepbench.analysis.history import SweepSummary
     from sweepbench.analysis.trace import Trace
     from sweepbench.api.planning import plan

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sweepbench.ablation.explanation import Explanation, read_explanation
 from sweepbench.analysis import history
 from sweepbench.analysis.comparing import gates
 from sweepbench.analysis.comparing.compare import Comparison
 from sweepbench.analysis.comparing.disagreement import compare_with_reasons
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.explaining.explanation import Explanation, read_explanation
 from sweepbench.analysis.reporting.findings import find_findings
 from sweepbench.analysis.reporting.headline import find_headline
 from sweepbench.analysis.reporting.overview import read_overview

@@ -33,8 +33,8 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Say what newly fails in a sweep and how, and with --ablate, which distractor is to blame."""
-    from sweepbench.ablation.explanation import read_explanation
     from sweepbench.analysis.comparing.sides import Side
+    from sweepbench.analysis.explaining.explanation import read_explanation
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database
@@ -70,9 +70,9 @@ def explain(
 def _ablate(
     db: "Database", side: "Side", budget_usd: float | None, options: SweepOptions, *, asks: bool
 ) -> None:
-    from sweepbench.ablation.explanation import prepare_ablation
-    from sweepbench.ablation.running import estimate_ablation, read_stage, run_ablation
+    from sweepbench.analysis.explaining.explanation import prepare_ablation
     from sweepbench.render.terminal.explain import describe_plan
+    from sweepbench.search.ablation.running import estimate_ablation, read_stage, run_ablation
 
     if (prepared := prepare_ablation(db, side, budget_usd)) is None:
         _tell(f"Nothing ran: {side} passes no less often at its largest domain count.")

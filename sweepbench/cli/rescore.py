@@ -32,7 +32,7 @@ def rescore(
     from sweepbench.local.launch import pool_for_more_work
     from sweepbench.render.terminal.agreement import print_agreement
     from sweepbench.render.terminal.printing import say
-    from sweepbench.scheduler.goals.steering import reconsider
+    from sweepbench.search.driver import reconsider
     from sweepbench.worker import rescore as second
 
     with connect() as connected:

@@ -18,8 +18,8 @@ from sweepbench.db.queue.dispatch import Fleet, ModelQueue
 from sweepbench.db.queue.titles import read_titles
 from sweepbench.llm.limits.pressure import read_pressure
 from sweepbench.logs import about
-from sweepbench.scheduler.goals.steering import advance_sweeps
 from sweepbench.scheduler.windows import Windows, groups_of
+from sweepbench.search.driver import advance_sweeps
 from sweepbench.settings import Servers, Timing
 
 log = logging.getLogger(__name__)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from sweepbench.ablation.explanation import read_explanation
 from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.explaining.divergence import first_divergence
+from sweepbench.analysis.explaining.explanation import read_explanation
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.terminal.explain import print_explanation
 from sweepbench.runs import ModelStep, ToolCall

@@ -2,10 +2,10 @@
 
 import pytest
 
-from sweepbench.ablation.explanation import read_explanation
 from sweepbench.analysis.browsing.review import read_review
 from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.explaining.explanation import read_explanation
 from sweepbench.cli.label import label
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import Label

@@ -1,10 +1,10 @@
 """A sweep whose model is misled by chosen distractors, and a way to ablate it in one thread."""
 
-from sweepbench.ablation.explanation import prepare_ablation, read_explanation
-from sweepbench.ablation.running import read_stage
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.explaining.explanation import prepare_ablation, read_explanation
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
+from sweepbench.search.ablation.running import read_stage
 from tests.support.provider import well_behaved
 from tests.support.replies import text
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
-from sweepbench.db.goals import JobOrder, look_of
 from sweepbench.db.inputs.snapshots import Manifest
+from sweepbench.db.searches import JobOrder, look_of
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.sweep import SweepSpec
 

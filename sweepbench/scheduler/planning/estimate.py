@@ -8,11 +8,11 @@ from decimal import Decimal
 from sweepbench.llm import prices
 from sweepbench.llm.completion import Usage
 from sweepbench.llm.request import CHARACTERS_PER_TOKEN
-from sweepbench.scheduler.goals.registry import policy_of
-from sweepbench.scheduler.goals.rehearsal import likely_shares
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
+from sweepbench.search.registry import policy_of
+from sweepbench.search.simulation import likely_shares
 from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec

@@ -7,17 +7,16 @@ from typing import TypeVar
 from sweepbench.agents.first_request import uses_native_tools
 from sweepbench.db import budget, models, reuse, sweeps
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.goals import JobOrder
 from sweepbench.db.inputs import snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.inputs.submission import PlannedJobs
 from sweepbench.db.queue import pools
 from sweepbench.db.reuse import Source
+from sweepbench.db.searches import JobOrder
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limits.limiter import strictest
 from sweepbench.llm.prices import why_no_budget
-from sweepbench.scheduler.goals.steering import job_order, set_goal
 from sweepbench.scheduler.planning.changes import (
     change_problems,
     frozen_problems,
@@ -26,6 +25,7 @@ from sweepbench.scheduler.planning.changes import (
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
+from sweepbench.search.driver import job_order, set_goal
 from sweepbench.settings import Project
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import AxisValue

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from sweepbench.scheduler.goals.evidence import Evidence, TaskMeans
-from sweepbench.scheduler.goals.policy import Answer, CellResults, Decision
+from sweepbench.search.evidence import Evidence, TaskMeans
+from sweepbench.search.policy import Answer, CellResults, Decision
 from sweepbench.spec.grid.cell import Cell
 
 # The most that the chance of dropping the truly best set-up may be, over the whole race.

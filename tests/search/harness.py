@@ -9,9 +9,9 @@ from sweepbench.db.connection import Transaction
 from sweepbench.db.queue import dispatch
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.loading.load import load_study
-from sweepbench.scheduler.goals.steering import advance_sweeps
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
+from sweepbench.search.driver import advance_sweeps
 from tests.support.provider import write_sweep
 
 SIMULATED = SimpleNamespace(model=lambda name="a": {"name": name, "provider": "sim"})

@@ -14,8 +14,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sweepbench.scheduler.goals.evidence import TaskMeans
-from sweepbench.scheduler.goals.policy import Answer, CellResults, Decision
+from sweepbench.search.evidence import TaskMeans
+from sweepbench.search.policy import Answer, CellResults, Decision
 from sweepbench.spec.grid.cell import Cell
 
 # In standard errors. The first decides when a count has had enough runs. The second makes a claim

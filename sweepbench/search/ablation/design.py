@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from sweepbench.ablation.policy import MOST_TASKS
 from sweepbench.analysis.statistics import Tally
+from sweepbench.search.ablation.policy import MOST_TASKS
 from sweepbench.spec.seeded import seeded_order
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from sweepbench.analysis.status import needs_attention
 from sweepbench.errors import InputError
-from sweepbench.scheduler.goals.steering import reconsider
-from tests.scheduler.goals.harness import Sweep, by_model, race
+from sweepbench.search.driver import reconsider
+from tests.search.harness import Sweep, by_model, race
 
 
 def test_a_race_drops_the_weak_and_names_a_best_only_when_it_is_alone(sweep):

@@ -21,7 +21,7 @@ from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
 from sweepbench.spec.seeded import seeded_order
-from tests.scheduler.goals.harness import SEARCH, SIMULATED, by_model, falls_at, race
+from tests.search.harness import SEARCH, SIMULATED, by_model, falls_at, race
 from tests.support.provider import write_sweep
 
 

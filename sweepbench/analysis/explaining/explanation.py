@@ -4,9 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sweepbench.ablation.experiment import Experiment, ablation_name, experiment_for
-from sweepbench.ablation.policy import FEWEST_TASKS
-from sweepbench.ablation.running import Ablation, read_ablation
 from sweepbench.analysis.comparing.sides import Match, Results, Side, match_cells, read_side
 from sweepbench.analysis.explaining.causes import Breakdown, find_causes
 from sweepbench.analysis.explaining.falls import (
@@ -21,6 +18,9 @@ from sweepbench.analysis.reporting.goals import count_looks
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
+from sweepbench.search.ablation.experiment import Experiment, ablation_name, experiment_for
+from sweepbench.search.ablation.policy import FEWEST_TASKS
+from sweepbench.search.ablation.running import Ablation, read_ablation
 from sweepbench.spec.grid.arm import ARM
 from sweepbench.spec.grid.cell import Cell
 

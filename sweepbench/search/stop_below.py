@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sweepbench.scheduler.goals.evidence import Evidence, TaskOutcome
+from sweepbench.search.evidence import Evidence, TaskOutcome
 
 
 def stops_larger_counts(outcomes: Iterable[TaskOutcome], threshold: float) -> bool:

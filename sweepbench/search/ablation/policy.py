@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from sweepbench.ablation.evidence import ArmRun, difference, rank_suspects
 from sweepbench.analysis.statistics import ALPHA, Difference, holm
+from sweepbench.search.ablation.evidence import ArmRun, difference, rank_suspects
 from sweepbench.spec.grid.arm import Arm, Part
 
 RUNS_PER_ARM = 50

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sweepbench.db import sweeps
-from tests.scheduler.goals.harness import SEARCH, Sweep, by_model, falls_at, race
+from tests.search.harness import SEARCH, Sweep, by_model, falls_at, race
 
 
 @pytest.mark.parametrize("spec", [SEARCH, race("a", "b", "c")])

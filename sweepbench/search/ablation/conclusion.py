@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Literal
 
-from sweepbench.ablation.evidence import ArmRun, difference
-from sweepbench.ablation.policy import (
+from sweepbench.analysis.statistics import ALPHA, POWER, Difference
+from sweepbench.search.ablation.evidence import ArmRun, difference
+from sweepbench.search.ablation.policy import (
     SCREENS,
     SUSPECTS_PER_ROUND,
     ArmTest,
@@ -15,7 +16,6 @@ from sweepbench.ablation.policy import (
     part_tests,
     suspect_tests,
 )
-from sweepbench.analysis.statistics import ALPHA, POWER, Difference
 from sweepbench.spec.grid.arm import Arm, Part
 
 

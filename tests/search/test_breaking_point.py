@@ -7,7 +7,7 @@ import pytest
 from sweepbench.db import sweeps
 from sweepbench.render.terminal.summary import print_summary
 from sweepbench.spec.seeded import seeded_order
-from tests.scheduler.goals.harness import SEARCH, by_model, falls_at, race
+from tests.search.harness import SEARCH, by_model, falls_at, race
 
 
 @pytest.mark.parametrize(

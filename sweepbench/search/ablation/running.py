@@ -9,10 +9,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from sweepbench.ablation.conclusion import Conclusion, conclude
-from sweepbench.ablation.evidence import ArmRun
-from sweepbench.ablation.experiment import Experiment
-from sweepbench.ablation.policy import MOST_ROUNDS, PARTS, SCREENS, Design, next_arms
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.status import needs_attention
 from sweepbench.db import sweeps
@@ -22,6 +18,10 @@ from sweepbench.local.launch import Launched, launch
 from sweepbench.options import SweepOptions
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.search.ablation.conclusion import Conclusion, conclude
+from sweepbench.search.ablation.evidence import ArmRun
+from sweepbench.search.ablation.experiment import Experiment
+from sweepbench.search.ablation.policy import MOST_ROUNDS, PARTS, SCREENS, Design, next_arms
 from sweepbench.spec.grid.arm import Arm
 
 # A few errors only cost power. With more, a decision would rest on whichever runs got through.

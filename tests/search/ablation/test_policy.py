@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.ablation import DISTRACTORS, World, figures
-from sweepbench.ablation.conclusion import conclude
-from sweepbench.ablation.evidence import ArmRun
-from sweepbench.ablation.policy import Design, next_arms
+from sweepbench.search.ablation.conclusion import conclude
+from sweepbench.search.ablation.evidence import ArmRun
+from sweepbench.search.ablation.policy import Design, next_arms
 from sweepbench.spec.grid.arm import Arm
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scheduler.goals.harness import Sweep
+from tests.search.harness import Sweep
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """The policy of each goal."""
 
-from sweepbench.scheduler.goals.best import Race
-from sweepbench.scheduler.goals.breaking_point import BreakingPointSearch
-from sweepbench.scheduler.goals.policy import Policy
+from sweepbench.search.best import Race
+from sweepbench.search.breaking_point import BreakingPointSearch
+from sweepbench.search.policy import Policy
 from sweepbench.spec.grid.goal import BreakingPoint, Goal
 
 

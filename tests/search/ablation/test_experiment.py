@@ -6,10 +6,8 @@ import json
 import pytest
 import typer
 
-from sweepbench.ablation import conclusion, policy
-from sweepbench.ablation.explanation import prepare_ablation, read_explanation
-from sweepbench.ablation.running import estimate_ablation, read_stage
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.explaining.explanation import prepare_ablation, read_explanation
 from sweepbench.analysis.reporting.findings import find_findings
 from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.cli.explain import _ablate
@@ -19,7 +17,9 @@ from sweepbench.errors import SweepbenchError
 from sweepbench.options import SweepOptions
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.explain import print_explanation
-from sweepbench.scheduler.goals.steering import advance_sweeps
+from sweepbench.search.ablation import conclusion, policy
+from sweepbench.search.ablation.running import estimate_ablation, read_stage
+from sweepbench.search.driver import advance_sweeps
 from tests.support.ablations import (
     POOL,
     SETTINGS,

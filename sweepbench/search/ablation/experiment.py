@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sweepbench.ablation.design import choose_tasks, subset_size
-from sweepbench.ablation.evidence import ArmRun
-from sweepbench.ablation.policy import FEWEST_TASKS, Design
 from sweepbench.analysis.comparing.sides import Match
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.statistics import Tally
@@ -16,6 +13,9 @@ from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
+from sweepbench.search.ablation.design import choose_tasks, subset_size
+from sweepbench.search.ablation.evidence import ArmRun
+from sweepbench.search.ablation.policy import FEWEST_TASKS, Design
 from sweepbench.spec.domain_set import domains_of_cell, drawn_in_arm
 from sweepbench.spec.grid.arm import ARM, Arm
 from sweepbench.spec.grid.axes import AxisValue

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from sweepbench.scheduler.goals.evidence import TaskOutcome
-from sweepbench.scheduler.goals.policy import Answer, CellResults, Policy, look_ends
+from sweepbench.search.evidence import TaskOutcome
+from sweepbench.search.policy import Answer, CellResults, Policy, look_ends
 from sweepbench.spec.grid.cell import Cell
 
 # `plan` averages over several rehearsals, but over fewer when each is large.

@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Protocol
 
-from sweepbench.scheduler.goals.evidence import Evidence, TaskOutcome
+from sweepbench.search.evidence import Evidence, TaskOutcome
 from sweepbench.spec.grid.cell import Cell
 
 # The columns that a goal's view gives for one cell.

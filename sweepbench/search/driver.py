@@ -3,15 +3,16 @@
 import time
 from collections.abc import Hashable, Mapping
 
-from sweepbench.db import goals, sweeps
+from sweepbench.db import searches as goals
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
-from sweepbench.db.goals import JobOrder, StoredCell
 from sweepbench.db.inputs import submission
 from sweepbench.db.queue import stop_rule
 from sweepbench.db.queue.stop_rule import DueGate
-from sweepbench.scheduler.goals.policy import CellResults, Policy, look_ends
-from sweepbench.scheduler.goals.registry import policy_of
-from sweepbench.scheduler.goals.stop_below import stops_larger_counts
+from sweepbench.db.searches import JobOrder, StoredCell
+from sweepbench.search.policy import CellResults, Policy, look_ends
+from sweepbench.search.registry import policy_of
+from sweepbench.search.stop_below import stops_larger_counts
 from sweepbench.spec.grid.goal import Goal
 from sweepbench.spec.seeded import seeded_order
 
