@@ -1,6 +1,6 @@
 """Each distinct provenance is stored once, and every run and verdict points to its own."""
 
-from sweepbench.db.connection import Database
+from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.sweeps import OF_SWEEP
 from sweepbench.spec.provenance import Provenance
 
@@ -18,7 +18,7 @@ def store(db: Database, provenance: Provenance) -> int:
     return int(rows[0].id)
 
 
-def of_sweep(db: Database, sweep_id: int) -> list[Provenance]:
+def of_sweep(db: Database | Transaction, sweep_id: int) -> list[Provenance]:
     """Every distinct one among the sweep's scored runs and their verdicts, oldest first."""
     rows = db.run(
         f"""

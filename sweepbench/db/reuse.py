@@ -10,7 +10,6 @@ from uuid import uuid5
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.journal import Account, JournalEntry
-from sweepbench.runs import AgentMessage, Run, ToolCall
 from sweepbench.spec.grid.cell import Cell
 
 _SOURCE_JOB = """
@@ -37,6 +36,8 @@ class Source:
     model_id: int
     # The repeats whose run is whole.
     finished_repeats: tuple[int, ...]
+    has_unjudged_run: bool
+    called_distractor: bool
 
 
 def find_sweep(db: Database | Transaction, name: str) -> int | None:
@@ -50,16 +51,29 @@ def sources_in(db: Database | Transaction, sweep_id: int) -> list[Source]:
         SELECT c.id, c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.model_id,
                j.task_key,
                array_agg(j.repeat) FILTER (WHERE j.state IN ('passed', 'failed', 'unjudged'))
+                   AS finished,
+               bool_or(j.state = 'unjudged') AS has_unjudged_run,
+               bool_or(r.distractor_calls > 0) IS TRUE AS called_distractor
         FROM store.cells c
         JOIN store.models m ON m.id = c.model_id
         JOIN store.jobs j ON j.cell_id = c.id AND j.attempt > 0
+        LEFT JOIN store.results r ON r.job_id = j.id
         WHERE c.sweep_id = %(sweep_id)s
         GROUP BY c.id, m.id, j.task_key ORDER BY c.id, j.task_key
         """,
         sweep_id=sweep_id,
     )
     return [
-        Source(r.id, r.task_key, Cell.of(r._asdict()), r.model_id, tuple(r[-1] or ())) for r in rows
+        Source(
+            cell_id=row.id,
+            task_key=row.task_key,
+            cell=Cell.of(row._asdict()),
+            model_id=row.model_id,
+            finished_repeats=tuple(row.finished or ()),
+            has_unjudged_run=row.has_unjudged_run,
+            called_distractor=row.called_distractor,
+        )
+        for row in rows
     ]
 
 
@@ -129,33 +143,6 @@ def borrowed_entries(db: Database, account: Account, source_name: str) -> list[J
         replace(e, id=uuid5(e.id, str(account.job_id)), rejected=False, reused_from=source_name)
         for e in usable.values()
     ]
-
-
-def with_first_timings(db: Database, job_id: int, run: Run) -> Run:
-    """If every reply was borrowed, the whole run keeps the times that were first measured."""
-    rows = db.run_with_retry(
-        f"""
-        SELECT r.trajectory, r.latency_ms, r.agent_ms
-        FROM {_SOURCE_JOB} JOIN store.results r ON r.job_id = source.id
-        WHERE job.id = %(job_id)s AND (
-            SELECT every(reused_from IS NOT NULL) FROM store.calls
-            WHERE job_id = job.id AND role = 'agent'
-        )
-        """,
-        job_id=job_id,
-    )
-    if not rows or len(rows[0].trajectory) != len(run.steps):
-        return run
-    steps = (
-        replace(step, latency_ms=first["latency_ms"])
-        if isinstance(step, ToolCall | AgentMessage)
-        and (step.type, vars(step).get("name")) == (first["type"], first.get("name"))
-        else step
-        for step, first in zip(run.steps, rows[0].trajectory, strict=True)
-    )
-    return replace(
-        run, steps=tuple(steps), latency_ms=rows[0].latency_ms, agent_ms=rows[0].agent_ms
-    )
 
 
 def count_reused_runs(db: Database, sweep_id: int) -> int:

@@ -125,6 +125,9 @@ class Meter:
             if not entry.reused_from:
                 self._ledger.reject(entry.id)
             return None
+        if entry.reused_from:
+            # The price may have been corrected since the other sweep paid it.
+            entry = replace(entry, cost_usd=self._cost(request, self._wire.usage(body)))
         self._adopt(entry)
         self._prompt_check.fault_in(request, entry.input_tokens)
         return Reply(completion, entry)

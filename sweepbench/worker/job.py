@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Literal
 
 from sweepbench.agents import kinds
-from sweepbench.db import models, reuse
+from sweepbench.db import models
 from sweepbench.db.journal import Account
 from sweepbench.db.outcomes import results
 from sweepbench.db.outcomes.results import CheckedRun
@@ -94,8 +94,6 @@ class _Attempt:
             raise Interrupted(str(error)) from None
         # A wait that was cut short may have looked to the agent like a tool's failure.
         self._lease.raise_if_cut_short()
-        if self._job.sweep.reuses:
-            run = reuse.with_first_timings(self._db, self._claim.job_id, run)
         if run.prefixes:
             results.save_prefixes(self._db, self._job.sweep.id, run.prefixes)
         if isinstance(checked, Outcome):

@@ -1,7 +1,9 @@
 """Shows the model the tool results that it saw before, so that its later calls replay unpaid.
 
 A stored result may stand in for a new one only while the run cannot tell the difference. Where it
-could, the model gets the new result and the calls after it are paid for again.
+could, the model gets the new result and the calls after it are paid for again. With `--reuse` the
+world may have changed since, so another sweep's result stands in only for noise of the run's own
+making: see `_differs_only_in_noise`.
 """
 
 import hashlib
@@ -14,12 +16,20 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, TypeVar
 
+from xxhash import xxh3_128_hexdigest
+
 from sweepbench.db.storable import storable
 from sweepbench.db.tool_journal import ToolEntry, ToolJournalStore
 from sweepbench.episode.environments.protocol import Environment, State, ToolResult
 from sweepbench.episode.environments.state import copy_of
 from sweepbench.episode.environments.state_changes import NO_CHANGES, changes_between, with_changes
-from sweepbench.episode.environments.varying import differ_only_by_chance, ids_in, mentions_any
+from sweepbench.episode.environments.varying import (
+    ids_in,
+    mentions_any,
+    with_new_uuids_numbered,
+    without_test_durations,
+)
+from sweepbench.llm.request import encode
 from sweepbench.runs import Run
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.task import Task
@@ -73,7 +83,8 @@ class ToolJournal:
 
     def opened(self, domain: Domain, start_state: State, environment: Environment) -> None:
         self._states[domain.name] = start_state
-        self._last_keys[domain.name] = _content_hash(domain)
+        state_hash = xxh3_128_hexdigest(encode(start_state))
+        self._last_keys[domain.name] = _hash(_content_hash(domain), state_hash)
         if domain.is_shared and domain.setup:
             # A secret in the state cannot be stored, and a new attempt then goes on without it.
             changes = changes_between(start_state, storable(environment.end_state()))
@@ -101,7 +112,7 @@ class ToolJournal:
         if recovery is Recovery.SKIP:
             entry = self._call_shared(domain.name, written, run)
         else:
-            entry = self._call_private(domain.name, written, recovery, environment, run)
+            entry = self._call_private(domain, written, recovery, environment, run)
         return ToolResult(entry.text, entry.failed, entry.latency_ms)
 
     def require_checkable(self, task: Task, run: Run) -> None:
@@ -124,45 +135,56 @@ class ToolJournal:
 
     def _call_private(
         self,
-        domain: str,
+        domain: Domain,
         call: str,
         recovery: Recovery,
         environment: Environment,
         run: Callable[[], ToolResult],
     ) -> ToolEntry:
-        key = self._last_keys[domain] = _hash(self._last_keys[domain], call)
-        entry = fresh = ToolEntry(domain, key, **vars(run()))
-        before = self._states[domain] if recovery is Recovery.RESTORE_STATE else None
+        name = domain.name
+        key = self._last_keys[name] = _hash(self._last_keys[name], call)
+        fresh = ToolEntry(name, key, **vars(run()))
+        before = self._states[name] if recovery is Recovery.RESTORE_STATE else None
         if before is not None:
-            changes = changes_between(before, environment.end_state())
-            entry = fresh = replace(fresh, changes=changes)
-        if stored := self._stand_in_for(fresh):
-            entry = stored
+            fresh = replace(fresh, changes=changes_between(before, environment.end_state()))
+        entry = self._stand_in_for(fresh, domain, call) or fresh
         after = None if before is None or not entry.changes else with_changes(before, entry.changes)
-        self._states[domain] = after
+        self._states[name] = after
         if after is None:
             if entry.text != fresh.text:
                 self._lost_ids |= ids_in(entry.text) - ids_in(fresh.text) - ids_in(call)
         elif entry.changes != fresh.changes:
             environment.end_state().clear()
             environment.end_state().update(copy_of(after))
-        if entry is not self._own.get((domain, key)):
+        if entry is not self._own.get((name, key)):
             self._store.add(entry, at_once=recovery is Recovery.RUN_AGAIN)
         return entry
 
-    def _stand_in_for(self, fresh: ToolEntry) -> ToolEntry | None:
+    def _stand_in_for(self, fresh: ToolEntry, domain: Domain, call: str) -> ToolEntry | None:
         place = (fresh.domain, fresh.key)
         stored = self._own.get(place) or self._borrowed.get(place)
         if not (self._replays and stored) or (stored.changes is None) != (fresh.changes is None):
             return None
-        if stored.failed != fresh.failed and fresh.changes is None:
-            return None
         if place in self._own:
-            return stored
-        # Since the other sweep, a package or a service behind the tool may have changed.
-        pairs = ((stored.text, fresh.text), (stored.changes or "", fresh.changes or ""))
-        is_alike = stored.failed == fresh.failed and all(differ_only_by_chance(*p) for p in pairs)
-        return stored if is_alike else None
+            return None if stored.failed != fresh.failed and fresh.changes is None else stored
+        stored = replace(stored, latency_ms=fresh.latency_ms)
+        if stored == fresh or stored.failed != fresh.failed:
+            return None
+        return stored if self._differs_only_in_noise(stored, fresh, domain, call) else None
+
+    def _differs_only_in_noise(
+        self, stored: ToolEntry, fresh: ToolEntry, domain: Domain, call: str
+    ) -> bool:
+        """Both come from the same domain, starting state and calls, since they have one key."""
+        if domain.shell:
+            return without_test_durations(stored.text) == without_test_durations(fresh.text)
+        if not (stored.changes and fresh.changes and _makes_uuids(domain)):
+            return False
+        # The stored changes are put in the state, so the stored ids are then the true ones.
+        earlier = f"{call} {self._states[domain.name]}"
+        return with_new_uuids_numbered(
+            stored.text, stored.changes, earlier
+        ) == with_new_uuids_numbered(fresh.text, fresh.changes, earlier)
 
 
 def with_tool_journal(store: ToolJournalStore, play: Callable[[ToolJournal], T]) -> T:
@@ -176,6 +198,10 @@ def with_tool_journal(store: ToolJournalStore, play: Callable[[ToolJournal], T])
 
 def _hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _makes_uuids(domain: Domain) -> bool:
+    return domain.code is not None and any(b"uuid4" in file for file in domain.code.files.values())
 
 
 def _content_hash(domain: Domain) -> str:

@@ -10,13 +10,12 @@ _TIME = re.compile(
     r"|\b1\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b"
     r"|\b(?:\d+m)?\d+\.\d+ ?(?:s|secs?|seconds)\b|\b\d+(?:\.\d+)? ?(?:ms|µs|ns)\b"
 )
-_RANDOM_ID = re.compile(
-    # A UUID, an address in memory, a hash, a temporary folder.
-    r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
-    r"|\b0x[0-9a-f]{6,}\b"
-    r"|(?<![0-9a-z])(?=\d*[a-f])[0-9a-f]{7,}\b"
-    r"|\b(?:tmp|sweepbench-mcp-)\w{8}\b",
-    re.IGNORECASE,
+_UUID4 = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}")
+# How pytest, unittest and node's test runner say how long they took.
+_TEST_DURATION = re.compile(
+    r"^(.*\b\d+ (?:passed|failed|skipped|errors?|warnings?|tests?) in )\d+\.\d+s"
+    r"|^(\W*duration_ms:? )[\d.]+$|^(\s*[✔✖▶] .* )\([\d.]+ms\)$",
+    re.MULTILINE,
 )
 _WORD = re.compile("[A-Za-z0-9]+")
 # As git shortens a hash.
@@ -24,8 +23,20 @@ _SHORTEST_PREFIX = 6
 _LONGEST_ORDINARY_WORD = 19
 
 
-def differ_only_by_chance(first: str, second: str) -> bool:
-    return first == second or _masked(first) == _masked(second)
+def without_test_durations(output: str) -> str:
+    return _TEST_DURATION.sub(r"\1\2\3", output)
+
+
+def with_new_uuids_numbered(text: str, changes: str, earlier: str) -> str:
+    """A call's result and its changes to the state, with a number for each UUID that it made.
+
+    Those are the random ones that it put in the state, and that `earlier` does not hold.
+    """
+    both = f"{text}\n{changes}"
+    for number, made in enumerate(dict.fromkeys(_UUID4.findall(changes))):
+        if made not in earlier:
+            both = both.replace(made, f"<uuid {number}>")
+    return both
 
 
 def ids_in(text: str) -> set[str]:
@@ -39,7 +50,3 @@ def mentions_any(text: str, ids: set[str]) -> bool:
     words = set(_WORD.findall(_TIME.sub(" ", text)))
     prefixes = tuple(word for word in words if len(word) >= _SHORTEST_PREFIX)
     return any(each in words or each.startswith(prefixes) for each in ids)
-
-
-def _masked(text: str) -> str:
-    return _TIME.sub("<time>", _RANDOM_ID.sub("<id>", text))

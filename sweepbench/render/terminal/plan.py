@@ -36,15 +36,11 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
         say(f"Each row crosses {name}: {labels}.")
     if spec.distractor_draw == "per_task":
         _print_cost_of_drawing(estimate)
-    if estimate.reused_jobs:
-        say(
-            f"Reused: {estimate.free_jobs:,} runs need no call, and "
-            f"{estimate.reused_jobs - estimate.free_jobs:,} need only judging. The other "
-            f"{estimate.jobs - estimate.unsupported_jobs - estimate.reused_jobs:,} are run anew."
-        )
+    if estimate.reused_jobs or estimate.maybe_reused_jobs:
+        _print_reuse(estimate)
     cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
     budget = "" if spec.budget_usd is None else f", against a budget of {dollars(spec.budget_usd)}"
-    worst = "" if spec.goal is None else " at worst"
+    worst = " at worst" if spec.goal is not None or estimate.maybe_reused_jobs else ""
     say(f"Estimated cost{worst}: {cost}{budget}, for about {estimate.model_calls:,} model calls.")
     if spec.goal is not None:
         _print_likely(estimate, is_race=spec.goal == "best")
@@ -58,6 +54,21 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
         "with `api: messages`.",
         style="dim",
     )
+
+
+def _print_reuse(estimate: Estimate) -> None:
+    reused, unsure = estimate.reused_jobs, estimate.maybe_reused_jobs
+    if reused:
+        say(
+            f"Reused: {estimate.free_jobs:,} runs need no call, and "
+            f"{reused - estimate.free_jobs:,} need only judging. The other "
+            f"{estimate.jobs - estimate.unsupported_jobs - reused:,} are counted as new."
+        )
+    if unsure:
+        say(
+            f"{unsure:,} runs are reused only as far as their requests come out the same, so they "
+            f"are counted as paid for: {'; '.join(estimate.reuse_doubts)}."
+        )
 
 
 def _print_likely(estimate: Estimate, *, is_race: bool) -> None:

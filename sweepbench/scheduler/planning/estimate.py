@@ -68,6 +68,9 @@ class Estimate:
     # With `--reuse`: the runs whose agent makes no new call, and those of them that make none.
     reused_jobs: int = 0
     free_jobs: int = 0
+    # The runs that may be reused too, and why that is not sure. All else counts them as new.
+    maybe_reused_jobs: int = 0
+    reuse_doubts: list[str] = field(default_factory=list)
     # The distinct system prompts and tools of all models. No cache can serve their first use.
     uncached_prompt_tokens: int = 0
     # With a goal, the figures above are the worst case. These are for typical pass rates.
@@ -177,7 +180,7 @@ def estimate(
     plan: Plan, slots: int, reused: Reuse | None = None, latencies: Latencies | None = None
 ) -> Estimate:
     """Assumes that no job is skipped, and prices caching only where we place it."""
-    savings = reused.savings if reused else {}
+    savings = reused.sure_savings if reused else {}
     latencies = latencies or {}
     cells, loads = [], []
     for model in plan.study.spec.models:
@@ -209,6 +212,8 @@ def estimate(
         likely_cost_usd=likely_cost_usd,
         reused_jobs=sum(saving.runs for saving in savings.values()),
         free_jobs=sum(s.runs for s in savings.values() if s.roles == plan.roles.keys()),
+        maybe_reused_jobs=reused.unsure_runs if reused else 0,
+        reuse_doubts=reused.doubts if reused else [],
     )
 
 

@@ -5,31 +5,37 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache, partial
 
+from sweepbench import provenance
+from sweepbench.db import provenance as stored_provenance
 from sweepbench.db import reuse, sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import snapshots
 from sweepbench.db.reuse import Source
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError, did_you_mean
+from sweepbench.scheduler.planning.determinism import is_deterministic
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.domain_set import domains_of_cell
+from sweepbench.spec.domain_set import DomainSet, domains_of_cell
 from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import AXES, Cell
 from sweepbench.spec.model import ADJUSTABLE, ModelSpec
+from sweepbench.spec.provenance import differences_from
 from sweepbench.spec.record import fingerprint
-from sweepbench.spec.roles import USER, Role
+from sweepbench.spec.roles import JUDGE, USER, Role
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True)
 class Saving:
-    """What is likely to be reused of one task in one cell."""
+    """What can be reused of one task in one cell."""
 
     runs: int = 0
     # The roles whose calls in those runs will be the same too.
     roles: frozenset[Role] = frozenset()
+    # Why the runs may be paid for all the same. None if they are sure to be reused.
+    doubt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,18 @@ class Reuse:
     def runs(self) -> int:
         return sum(saving.runs for saving in self.savings.values())
 
+    @property
+    def sure_savings(self) -> dict[tuple[Cell, str], Saving]:
+        return {place: saving for place, saving in self.savings.items() if not saving.doubt}
+
+    @property
+    def unsure_runs(self) -> int:
+        return sum(saving.runs for saving in self.savings.values() if saving.doubt)
+
+    @property
+    def doubts(self) -> list[str]:
+        return sorted({saving.doubt for saving in self.savings.values() if saving.doubt})
+
 
 @dataclass(frozen=True)
 class _Side:
@@ -54,9 +72,13 @@ class _Side:
     task: Task
 
 
-_SEEN_BY_THE_AGENT = (
-    *("prompt", "domains", "state", "agent_inputs"),
-    *("follow_ups", "simulated_user", "earlier_messages", "agent_greeting"),
+# The fields of a task that only name it or score it. Any other may change what the agent sends.
+_UNSEEN_BY_THE_AGENT = frozenset(
+    {"task_id", "task_class", "task_type", "tags", "metadata", "expected_tool_calls", "match"}
+    | {"allow_rejected_calls", "reply_arguments", "reply_after", "oracle_plan", "judge_sees"}
+    | {"acceptance_criteria", "expected_state", "exact_state", "check", "check_command"}
+    | {"check_files", "tau2_criteria", "doing_nothing_passes", "gold_end_state", "min_overlap"}
+    | {"should_refuse", "reference_reply", "reference_replies"}
 )
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
@@ -87,15 +109,11 @@ def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
     if not (sources := source_of(db, plan)):
         return None
     found = Reuse(sources[0])
+    forecast = _Forecast(db, plan, found.source)
     for new, old, source in _pair_up(_sides_of_plan(plan), _sides_of_source(db, found.source)):
         found.pairs[new.cell, new.task.task_id] = source
-        if _sends_the_same(plan, found.source, new, old):
-            runs = sum(repeat <= plan.study.spec.repeats for repeat in source.finished_repeats)
-            roles = frozenset(_unchanged_roles(plan, found.source, new.task, old.task))
-            if USER in plan.roles and USER not in roles:
-                # Another user says other things, and so the agent's requests differ too.
-                continue
-            found.savings[new.cell, new.task.task_id] = Saving(runs, roles)
+        if saving := forecast.saving(new, old, source):
+            found.savings[new.cell, new.task.task_id] = saving
     return found
 
 
@@ -161,38 +179,78 @@ def _design(agent: AgentSpec) -> str:
     return agent.fingerprint(without=frozenset({"name"}))
 
 
-def _sends_the_same(plan: Plan, source: StoredSweep, new: _Side, old: _Side) -> bool:
-    """A forecast for the estimate. What is really reused is decided request by request."""
-    resources = plan.study.resources
-    domain_set = domains_of_cell(resources, plan.study.spec, new.task, new.cell)
-    names = [domain.name for domain in (*domain_set.helpers, *domain_set.domains)]
-    pool = list(resources.distractors)
-    draws_alike = new.cell.domain_count == len(new.task.domains) or (
-        (source.manifest["distractors"], source.spec.distractor_draw, source.spec.seed)
-        == (pool, plan.study.spec.distractor_draw, plan.study.spec.seed)
-    )
-    hashes = snapshots.hashes_of(resources)
-    return (
-        _design(new.agent) == _design(old.agent)
-        and all(getattr(new.task, name) == getattr(old.task, name) for name in _SEEN_BY_THE_AGENT)
-        and draws_alike
-        and all(source.manifest["domains"].get(name) == hashes["domains"][name] for name in names)
-        and all(
-            source.manifest["code"].get(reference) == content_hash
-            for reference, content_hash in hashes["code"].items()
-            if reference in (new.agent.factory, f"agent {new.agent.name}")
+class _Forecast:
+    """For the estimate. What is really reused is decided request by request."""
+
+    def __init__(self, db: Database | Transaction, plan: Plan, earlier: StoredSweep) -> None:
+        self._plan, self._spec, self._earlier = plan, plan.study.spec, earlier
+        self._resources = resources = plan.study.resources
+        self._hashes = snapshots.hashes_of(resources)
+        self._is_deterministic = cache(lambda name: is_deterministic(resources.domains[name]))
+        made_by = stored_provenance.of_sweep(db, earlier.id)
+        self._is_upgraded = bool(differences_from(made_by, provenance.current()))
+
+    def saving(self, new: _Side, old: _Side, source: Source) -> Saving | None:
+        domain_set = domains_of_cell(self._resources, self._spec, new.task, new.cell)
+        if not self._starts_alike(new, old, domain_set):
+            return None
+        roles = self._unchanged_roles(new.task, old.task)
+        if USER in self._plan.roles and USER not in roles:
+            # Another user says other things, and so the agent's requests differ too.
+            return None
+        if source.has_unjudged_run:
+            roles -= {JUDGE}
+        runs = sum(repeat <= self._spec.repeats for repeat in source.finished_repeats)
+        return Saving(runs, roles, self._doubt(new, domain_set, source))
+
+    def _starts_alike(self, new: _Side, old: _Side, domain_set: DomainSet) -> bool:
+        spec, before, manifest = self._spec, self._earlier.spec, self._earlier.manifest
+        names = [domain.name for domain in (*domain_set.helpers, *domain_set.domains)]
+        draws_alike = new.cell.domain_count == len(new.task.domains) or (
+            (manifest["distractors"], before.distractor_draw, before.seed)
+            == (list(self._resources.distractors), spec.distractor_draw, spec.seed)
         )
-    )
+        return (
+            _design(new.agent) == _design(old.agent)
+            and _as_seen(new.task) == _as_seen(old.task)
+            and draws_alike
+            and all(manifest["domains"].get(n) == self._hashes["domains"][n] for n in names)
+            and all(
+                manifest["code"].get(reference) == content_hash
+                for reference, content_hash in self._hashes["code"].items()
+                if reference in (new.agent.factory, new.agent.files_key)
+            )
+        )
+
+    def _unchanged_roles(self, new: Task, old: Task) -> frozenset[Role]:
+        models = self._earlier.models
+        before = {
+            name: _behaviour(models[id_].stored()) for name, id_ in self._earlier.roles.items()
+        }
+        return frozenset(
+            role
+            for role, model in self._plan.roles.items()
+            if not role.calls_for(new)
+            or (
+                role.reads(new) == role.reads(old)
+                and _behaviour(model.stored()) == before.get(role.name)
+            )
+        )
+
+    def _doubt(self, new: _Side, domain_set: DomainSet, source: Source) -> str | None:
+        if new.agent.is_own:
+            return f"the agent {new.agent.name} may send something new, such as the time"
+        called = [*domain_set.needed, *(domain_set.distractors if source.called_distractor else ())]
+        if varying := next((name for name in called if not self._is_deterministic(name)), None):
+            return f"the tools of the domain {varying} may give other results"
+        for limit in ("max_turns", "tool_timeout_seconds"):
+            if getattr(self._spec, limit) != getattr(self._earlier.spec, limit):
+                return f"{limit} has changed"
+        if self._is_upgraded:
+            return "another version of sweepbench made the earlier requests"
+        return None
 
 
-def _unchanged_roles(plan: Plan, source: StoredSweep, new: Task, old: Task) -> list[Role]:
-    before = {name: _behaviour(source.models[id_].stored()) for name, id_ in source.roles.items()}
-    return [
-        role
-        for role, model in plan.roles.items()
-        if not role.calls_for(new)
-        or (
-            role.reads(new) == role.reads(old)
-            and _behaviour(model.stored()) == before.get(role.name)
-        )
-    ]
+def _as_seen(task: Task) -> str:
+    """As text, since the order of a state's keys reaches the model too."""
+    return task.model_dump_json(exclude=set(_UNSEEN_BY_THE_AGENT))

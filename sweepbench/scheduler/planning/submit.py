@@ -112,7 +112,7 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
     if reused:
         reuse.begin(tx, sweep_id, reused.source.id)
         notices.append(
-            f"About {reused.runs:,} of {plan.jobs:,} runs will reuse the replies of "
+            f"Up to {reused.runs:,} of {plan.jobs:,} runs will reuse the replies of "
             f"{plan.study.reuse}. Those are no fresh sample."
         )
 

@@ -8,7 +8,7 @@ import pytest
 
 from sweepbench.db import sweeps
 from sweepbench.episode.environments.state_changes import changes_between, with_changes
-from sweepbench.episode.environments.varying import differ_only_by_chance
+from sweepbench.episode.environments.varying import without_test_durations
 from tests.support.live import (
     address_fixture,  # noqa: F401
     evaluate,
@@ -147,17 +147,17 @@ def test_reuse_gets_past_the_timings_of_a_shell(sweep):
 @pytest.mark.parametrize(
     ("first", "second", "alike"),
     [
-        ("3 passed in 0.12s", "3 passed in 1.07s", True),
+        ("== 3 passed in 0.12s ==", "== 3 passed in 1.07s ==", True),
+        ("Ran 2 tests in 0.001s\n\nOK", "Ran 2 tests in 0.004s\n\nOK", True),
+        ("✔ adds (0.51ms)\n# duration_ms 61.2", "✔ adds (1.2ms)\n# duration_ms 70.9", True),
         ("3 passed in 0.12s", "2 passed in 0.12s", False),
-        ("at 2026-01-02T03:04:05.678+00:00", "at 2026-02-03T04:05:06+00:00", True),
-        ("Date: Fri Dec 25 19:31:49 2026", "Date: Sat Dec 26 09:00:01 2026", True),
-        ("commit 4e29a13", "commit 7bcdd34", True),
-        ("due 2026-01-02 at 14:00", "due 2026-01-02 at 15:00", False),
-        ("total 1234567.50", "total 7654321.50", False),
+        ("timeout: 2.5s", "timeout: 9.5s", False),
+        ("Date: Fri Dec 25 19:31:49 2026", "Date: Sat Dec 26 09:00:01 2026", False),
+        ("commit 4e29a13", "commit 7bcdd34", False),
     ],
 )
-def test_only_times_and_random_ids_differ_by_chance(first, second, alike):
-    assert differ_only_by_chance(first, second) == alike
+def test_only_the_duration_of_tests_is_noise_in_a_shell(first, second, alike):
+    assert (without_test_durations(first) == without_test_durations(second)) == alike
 
 
 def test_any_changes_lead_from_one_state_to_the_next():
