@@ -20,4 +20,6 @@ ENV PATH=/opt/sweepbench/bin:$PATH PYTHONUNBUFFERED=1
 RUN useradd --create-home --uid 10001 sweepbench
 USER sweepbench
 WORKDIR /home/sweepbench
+# The secret scanner compiles its rules once, into the cache.
+RUN python -c "import kingfisher_sdk; kingfisher_sdk.Rules()"
 CMD ["sweepbench", "worker"]

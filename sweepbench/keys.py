@@ -12,14 +12,13 @@ from urllib.parse import quote, quote_plus
 REDACTED = "[redacted]"
 # No provider issues a shorter key, and striking one would garble ordinary text.
 _SHORTEST_SECRET = 8
-_LONGEST_WORD = 16
+_LONGEST_WORD = 11
 # What people put in a key's variable for a server that needs none, such as `not-needed`.
 _PLACEHOLDER_WORDS = re.compile(
     "a|any|anything|api|blank|change|default|dummy|empty|example|fake|goes|here|ignored|is|key|lm"
     "|local|me|my|needed|no|none|not|null|ollama|openai|placeholder|replace|required|set|sk|studio"
     "|test|the|token|unused|used|value|vllm|x+|your"
 )
-_UNPRONOUNCEABLE = re.compile(r"[^aeiouy]{6}|[aeiouy]{5}|q[^u]")
 _NAMES_A_SECRET = re.compile(r"\bsk\b|secret(?!s?$|ar|ly|i)|.secret|.passw|password[^s]")
 # How providers quote a key that they refuse: its ends, around stars or dots.
 _MASKED = re.compile(r"(?<![\w-])([\w-]{0,64}?)(?:\*{3,}+|\.{3,}+|…)([\w-]{0,64})")
@@ -32,7 +31,7 @@ _lock = threading.Lock()
 def is_secret(value: str) -> bool:
     """False for a value that ordinary text may hold by chance: a word, a number or a placeholder.
 
-    Where there is doubt, it is a secret.
+    This is for a value that is given as a key. `credentials` decides which others are secrets.
     """
     if len(value) < _SHORTEST_SECRET:
         return False
@@ -46,8 +45,7 @@ def is_secret(value: str) -> bool:
 
 def _is_word(text: str) -> bool:
     has_plain_case = text in (text.lower(), text.upper(), text.capitalize())
-    is_spoken = not _UNPRONOUNCEABLE.search(text.lower())
-    return text.isalpha() and len(text) <= _LONGEST_WORD and has_plain_case and is_spoken
+    return text.isalpha() and len(text) <= _LONGEST_WORD and has_plain_case
 
 
 def _says_secret(words: list[str]) -> re.Match[str] | None:

@@ -1,13 +1,14 @@
 """Writes a sweep to one file."""
 
 import json
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy import Table
 
-from sweepbench import keys
 from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tables, file_of
 from sweepbench.archive.ownership import snapshots_of
 from sweepbench.db import sweeps, tables
@@ -15,6 +16,9 @@ from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import snapshots
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
+from sweepbench.loading.stored_secrets import MOST_LISTED, SecretSearch, StoredSecret
+from sweepbench.spec.record import restore
+from sweepbench.spec.task import Task
 from sweepbench.version import VERSION
 
 _ROWS_AT_ONCE = 500
@@ -27,21 +31,26 @@ _SHARED = {
     tables.provenances: "true",
     tables.frozen_datasets: "name IN (SELECT dataset FROM store.cells WHERE sweep_id=%(sweep_id)s)",
 }
+# These are searched as records, so that a find is reported with its file or its field.
+_INPUTS = (tables.snapshots, tables.tasks, tables.sweeps)
 
 
-def write_archive(db: Database, sweep_id: int, path: Path) -> Header:
+def write_archive(
+    db: Database, sweep_id: int, path: Path, not_secret: Sequence[str] = ()
+) -> Header:
     """An older file at the path is replaced only once the new one is whole."""
     sweep = sweeps.load(db, sweep_id)
-    _refuse_secrets(db, sweep)
+    search = SecretSearch(sweep.spec, not_secret)
+    _refuse(sweep, _secrets_in_inputs(db, sweep, search))
     draft = path.with_name(f".{path.name}.partial")
     try:
         with db.transaction() as tx, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
             # One snapshot for all tables, so that a sweep may be archived while it runs.
             tx.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            rows = {
-                table.name: _write_table(archive, table, _lines(tx, table, which, sweep_id))
-                for table, which in (_SHARED | archived_tables()).items()
-            }
+            rows = {}
+            for table, which in (_SHARED | archived_tables()).items():
+                lines = _checked(_batches(tx, table, which, sweep_id), table, sweep, search)
+                rows[table.name] = _write_table(archive, table, lines)
             header = Header(format=FORMAT, sweep=sweep.spec.name, written_by=VERSION, rows=rows)
             archive.writestr(HEADER_FILE, json.dumps(header.model_dump(), indent=2))
         draft.replace(path)
@@ -63,29 +72,54 @@ def _write_table(archive: ZipFile, table: Table, lines: Iterator[str]) -> int:
     return count
 
 
-def _lines(tx: Transaction, table: Table, which: str, sweep_id: int) -> Iterator[str]:
+def _batches(tx: Transaction, table: Table, which: str, sweep_id: int) -> Iterator[list[str]]:
     select = f"SELECT to_jsonb(t)::text FROM {table} t WHERE {which}"
     tx.run(f"DECLARE rows NO SCROLL CURSOR FOR {select}" % {"sweep_id": int(sweep_id)})
     while batch := tx.run(f"FETCH {_ROWS_AT_ONCE} FROM rows"):
-        yield from (line for (line,) in batch)
+        yield [line for (line,) in batch]
     tx.run("CLOSE rows")
 
 
-def _refuse_secrets(db: Database, sweep: StoredSweep) -> None:
-    """We never store a key, but a user's code, tasks or instructions may have one written in."""
-    for model in sweep.models.values():
-        if model.api_key_env:
-            keys.read_key(model.api_key_env)
-    resources = snapshots.load_resources(db, sweep.manifest)
-    codes = [*resources.code.values(), *(d.code for d in resources.domains.values() if d.code)]
-    texts = {f"the domain {name}": d.stored().encode() for name, d in resources.domains.items()}
-    texts |= {"the spec": sweep.spec.stored().encode()}
-    tasks = f"SELECT task_id, content FROM store.tasks WHERE {_SHARED[tables.tasks]}"
-    in_tasks = [(f"the task {i}", text.encode()) for i, text in db.run(tasks, sweep_id=sweep.id)]
-    in_code = [file for code in codes for file in code.files.items()]
-    for where, content in (*texts.items(), *in_tasks, *in_code):
-        if keys.redact_bytes(content) != content:
-            raise SweepbenchError(
-                f"{sweep.spec.name} cannot be archived: an API key is written in {where}. "
-                "Read it from a variable there, replace the key, and run the sweep again."
-            )
+def _secrets_in_inputs(
+    db: Database, sweep: StoredSweep, search: SecretSearch
+) -> Iterator[StoredSecret]:
+    """Earlier releases stored these without looking, and this machine may know other keys."""
+    rows = db.run(
+        """
+        SELECT dataset, content FROM store.tasks JOIN (
+            SELECT DISTINCT c.dataset, j.task_key AS key
+            FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id WHERE c.sweep_id = %(sweep_id)s
+        ) used USING (key) ORDER BY dataset, key
+        """,
+        sweep_id=sweep.id,
+    )
+    datasets: dict[str, list[Task]] = {}
+    for dataset, content in rows:
+        datasets.setdefault(dataset, []).append(restore(Task, content))
+    return search.in_inputs(snapshots.load_resources(db, sweep.manifest), datasets)
+
+
+def _checked(
+    batches: Iterator[list[str]], table: Table, sweep: StoredSweep, search: SecretSearch
+) -> Iterator[str]:
+    """A tool may have read a key from a file, which no worker knew to redact."""
+    for batch in batches:
+        if table not in _INPUTS and any(search.in_results("\n".join(batch), "")):
+            for line in batch:
+                job_id = json.loads(line).get("job_id")
+                where = f"job {job_id}" if job_id else f"the table {table.name}"
+                _refuse(sweep, search.in_results(line, where))
+        yield from batch
+
+
+def _refuse(sweep: StoredSweep, secrets: Iterable[StoredSecret]) -> None:
+    listed = [
+        f"\n  {found.where} holds {found.kind}. "
+        + found.how_to_allow(f"add --not-secret {shlex.quote(found.address)}")
+        for found in islice(secrets, MOST_LISTED)
+    ]
+    if listed:
+        raise SweepbenchError(
+            f"{sweep.spec.name} cannot be archived. Replace each secret, keep the new one in a "
+            f"variable, and run the sweep again with --fresh.{''.join(listed)}"
+        )

@@ -14,7 +14,7 @@ KeyPath = tuple[str | int, ...]
 MAX_PROBLEMS_PER_FILE = 50
 MAX_NOTICES_PER_FILE = 10
 
-_KEY_PREFIX = re.compile(r"(?<![A-Za-z0-9])(?:sk[-_]|gsk_|hf_|xai-|AIza)[\w-]{8,}")
+_KEY_PREFIX = re.compile(r"(?<![A-Za-z0-9])(?:sk[-_]|tvly-|gsk_|hf_|xai-|AIza)[\w-]{8,}")
 _RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{24,}")
 
 
@@ -115,12 +115,8 @@ def close_names(name: str, known: Iterable[str]) -> str:
 
 
 def looks_like_key(text: str) -> bool:
-    return has_key_prefix(text) or bool(_RANDOM_RUN.search(text[:1000]))
-
-
-def has_key_prefix(text: str) -> bool:
-    """Narrower than `looks_like_key`, which also takes a commit's hash for a key."""
-    return bool(_KEY_PREFIX.search(text[:1000]))
+    """Whether text that should be a name had better not be quoted."""
+    return bool(_KEY_PREFIX.search(text[:1000]) or _RANDOM_RUN.search(text[:1000]))
 
 
 def shown(value: Any) -> str:

@@ -36,6 +36,7 @@ from sweepbench.loading.readers.fields import (
 )
 from sweepbench.loading.readers.model import read_model_at
 from sweepbench.loading.readers.spec_file import SpecFile
+from sweepbench.loading.stored_secrets import refuse_secrets
 from sweepbench.loading.usercode.references import References
 from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
@@ -187,7 +188,7 @@ def _study(
         "axes": axes,
         "agents": tuple(agent for agent, _ in agents),
     }
-    return Study(
+    study = Study(
         source=place.source.name,
         spec=spec.model_copy(update=parts),
         datasets=tuple(datasets),
@@ -195,6 +196,10 @@ def _study(
         notices=diagnostics.notices,
         reuse=overrides.reuse,
     )
+    # The examples are searched by our tests, so a first demo need not compile the scanner's rules.
+    if folder != bundled("examples").resolve():
+        refuse_secrets(study)
+    return study
 
 
 def _each(

@@ -97,3 +97,6 @@ class SweepSpec(Record):
     check_timeout_seconds: PositiveFloat | None = Field(
         default=None, description="For a task's check or check_command; by default that of a tool."
     )
+    not_secret: tuple[str, ...] = Field(
+        default=(), description="Files and other places whose keys are made up, and may be stored."
+    )

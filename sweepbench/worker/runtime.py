@@ -9,12 +9,12 @@ from sqlalchemy.exc import DBAPIError
 
 from sweepbench import trouble
 from sweepbench.broker import redis_client
+from sweepbench.credentials.variables import guard_environment, guard_passwords_in
 from sweepbench.db import models, provenance
 from sweepbench.db.connection import Database, explain, is_outage
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.tracing import keep_secrets_out_of_traces
 from sweepbench.provenance import current
-from sweepbench.secret_variables import guard_environment, guard_passwords_in
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases

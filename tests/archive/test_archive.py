@@ -233,21 +233,41 @@ def test_reading_an_archive_runs_none_of_its_code(sweep, servers, tmp_path):
 
 
 def test_a_key_in_the_users_own_code_is_not_archived(sweep, tmp_path, monkeypatch):
-    monkeypatch.setenv("ARCHIVE_TEST_KEY", key := "sk-9f8e7d6c5b4a39281706f5e4")
+    key = "9f8e7d6c5b4a39281706f5e4"
     sweep.folder.mkdir()
-    (sweep.folder / "check.py").write_text(f"KEY = {key!r}\ndef ok(run):\n    return True\n")
+    (sweep.folder / "check.py").write_text(f"SHOP = {key!r}\ndef ok(run):\n    return True\n")
     sweep.submit(task={"check": "check.py:ok"}, model={"api_key_env": "ARCHIVE_TEST_KEY"})
-    with pytest.raises(SweepbenchError, match=r"API key is written in check\.py") as refused:
+    monkeypatch.setenv("ARCHIVE_TEST_KEY", key)
+    with pytest.raises(SweepbenchError, match=r"check\.py:1 holds the value of ARCHIVE") as refused:
         invoke(archive, sweep.runtime.servers, sweep.name, "--out", tmp_path / "a.zip")
     assert key not in str(refused.value)
     assert not list(tmp_path.glob("*.zip*"))
 
 
-def test_a_key_in_a_task_is_not_archived(sweep, tmp_path, monkeypatch):
-    monkeypatch.setenv("ARCHIVE_TEST_KEY", key := "sk-1f8e7d6c5b4a39281706f5e4")
-    sweep.submit(task={"prompt": f"Log in with {key}."}, model={"api_key_env": "ARCHIVE_TEST_KEY"})
-    with pytest.raises(SweepbenchError, match="API key is written in the task"):
-        invoke(archive, sweep.runtime.servers, sweep.name, "--out", tmp_path / "a.zip")
+MADE_UP = "tvly-" + "x7Kq2mVb9RtL4nZc8WdP3sYh6FgJ1aEu"
+
+
+def test_a_key_that_an_earlier_release_stored_is_not_archived(sweep, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("sweepbench.loading.load.refuse_secrets", lambda study: None)
+        sweep.submit(task={"prompt": f"Log in with {MADE_UP}."})
+    arguments = (archive, sweep.runtime.servers, sweep.name, "--out", tmp_path / "a.zip")
+    with pytest.raises(SweepbenchError, match=r"prompt in the task .* an API key") as refused:
+        invoke(*arguments)
+    assert MADE_UP not in str(refused.value)
+    invoke(*arguments, "--not-secret", str(refused.value).split()[-1].removesuffix("."))
+    assert (tmp_path / "a.zip").exists()
+
+
+def test_a_key_in_a_run_is_not_archived_unless_the_spec_calls_it_made_up(sweep, tmp_path):
+    arguments = (archive, sweep.runtime.servers, sweep.name, "--out", tmp_path / "a.zip")
+    sweep.script(None, text(f"I found this:\n{MADE_UP}"))
+    sweep.run()
+    with pytest.raises(SweepbenchError, match=r"job \d+ holds an API key"):
+        invoke(*arguments)
+    assert not list(tmp_path.glob("*.zip*"))
+    sweep.submit(not_secret=["results"])
+    invoke(*arguments)
 
 
 def test_delete_asks_first_and_leaves_what_other_sweeps_share(archived, database_url, servers):

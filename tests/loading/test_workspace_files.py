@@ -7,6 +7,7 @@ import pytest
 import sweepbench
 from sweepbench.loading.load import load_study, study_from_mapping
 from tests.support.coding import write_project
+from tests.support.live import plain_server
 
 
 def check_files_of(folder, written):
@@ -47,7 +48,7 @@ def test_files_that_keep_secrets_are_left_out_with_a_notice(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "domain", [{"workspace_folder": "seed"}, {"shell": False, "mcp": {"command": ["true"]}}]
+    "domain", [{"workspace_folder": "seed"}, {"shell": False, "mcp": {"command": plain_server()}}]
 )
 def test_a_file_that_holds_one_of_our_secrets_is_not_stored(tmp_path, monkeypatch, domain):
     monkeypatch.setenv("SEARCH_API_KEY", key := "f3a9c1d07b5e4862aa01")

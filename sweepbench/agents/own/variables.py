@@ -1,10 +1,10 @@
 """The environment variables of a `command` agent."""
 
 import os
-import re
 
 from sweepbench.agents.own.contract import agent_crashed
-from sweepbench.keys import read_key, redact
+from sweepbench.credentials.variables import guard_environment
+from sweepbench.keys import redact
 from sweepbench.loading.usercode.command import program_path
 from sweepbench.settings import DATABASE_URL, REDIS_URL
 from sweepbench.spec.agent import AgentSpec
@@ -32,13 +32,13 @@ _NO_TELEMETRY = {
 _PYTHON = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
 # The gateway sets these too, but an agent that names one has another use for it.
 _GENERAL = ("BASE_URL", "GEMINI_API_KEY")
-# The word must end there: TOKENIZER and KEYWORDS hold text that a reply may rightly repeat.
-_NAMES_A_SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD)S?(?![A-Z])", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 
 
 def clean_environment(agent: AgentSpec, gateway: dict[str, str]) -> dict[str, str]:
     """The command's whole environment, given the variables that lead to the gateway."""
+    # From now on, the secrets among them are struck from prompts, replies and tool results.
+    guard_environment()
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     named = {name: _read(name) for name in agent.env if name not in gateway or name in _GENERAL}
     return inherited | _NO_TELEMETRY | _PYTHON | gateway | named | {"PATH": program_path()}
@@ -59,7 +59,4 @@ def _read(name: str) -> str:
     if value and value in (os.environ.get(DATABASE_URL), os.environ.get(REDIS_URL)):
         what = f"{name} holds the address of sweepbench's own database or queue"
         raise agent_crashed(f"{what}, which an agent may not see. Remove it from `env`.")
-    if _NAMES_A_SECRET.search(name):
-        # From now on it is struck from prompts, replies and tool results too.
-        read_key(name)
     return value

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sweepbench.credentials.variables import guard_environment
 from sweepbench.episode.arguments import argument_error
 from sweepbench.episode.environments.journal import ToolJournal
 from sweepbench.episode.environments.protocol import (
@@ -26,7 +27,6 @@ from sweepbench.episode.environments.registry import (
 from sweepbench.episode.environments.state import copy_of, diff_files, start_states
 from sweepbench.keys import redact
 from sweepbench.runs import CallKind, ToolCall
-from sweepbench.secret_variables import guard_environment
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task

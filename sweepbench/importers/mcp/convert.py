@@ -9,10 +9,11 @@ from sweepbench.bundled import bundled
 from sweepbench.errors import SweepbenchError
 from sweepbench.importers.mcp.listing import Listing, read_listing
 from sweepbench.importers.mcp.live import live_settings, refused_if_not_live
-from sweepbench.importers.mcp.secrets import REDACTED, Secrets
+from sweepbench.importers.mcp.secrets import Secrets
 from sweepbench.importers.mcp.sources import McpServer, Unavailable
 from sweepbench.importers.names import free_name, safe_name
 from sweepbench.importers.output import as_yaml, write_new
+from sweepbench.keys import REDACTED
 from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
 from sweepbench.loading.readers.domain import FixedTool, domain_file, read_domain
 from sweepbench.loading.readers.live import usable_schema

@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 from urllib.parse import quote, unquote
 
-from sweepbench.importers.mcp.sources import Connection, McpServer
-from sweepbench.loading.diagnostics import looks_like_key
+from sweepbench.credentials.named import (
+    is_named_secret,
+    is_unnamed_key,
+    may_name_secret,
+    must_name_secret,
+    secrets_in_command,
+    secrets_in_setting,
+    without_scheme,
+)
+from sweepbench.credentials.scanner import Sought, scan
+from sweepbench.importers.mcp.sources import McpServer
+from sweepbench.keys import REDACTED, is_secret
 
-REDACTED = "[redacted]"
-
-_SECRET_NAME = re.compile("key|token|secret|passw|pwd|auth|credential|cookie", re.IGNORECASE)
-# Shorter values, such as "true" and "debug", are settings. Redacting them would garble the text.
-_SHORTEST = 8
-_SHORTEST_IF_NAMED_SECRET = 4
-_URL_PASSWORD = re.compile(r"://(?:[^/@:]*:)?([^/@]+)@")
-_ASSIGNMENT = re.compile(r"([\w-]+)(?:=|: )([^&;]+)")
+# A shorter value would garble the text, whatever it is called.
+_SHORTEST = 4
+_URL_USER = re.compile(r"://([^/@:]+)@")
 
 
 class Secrets:
@@ -24,9 +28,8 @@ class Secrets:
         values = {
             spelling
             for server in servers
-            for name, value in _named_values(server)
-            if len(value) >= (_SHORTEST_IF_NAMED_SECRET if _SECRET_NAME.search(name) else _SHORTEST)
-            and value not in ("true", "false")
+            for value in (*_given_secrets(server), *embedded_secrets(server))
+            if len(value) >= _SHORTEST
             for spelling in (value, unquote(value), quote(value, safe=""), repr(value)[1:-1])
         }
         longest_first = sorted(values, key=len, reverse=True)
@@ -45,24 +48,23 @@ class Secrets:
 
 def embedded_secrets(server: McpServer) -> list[str]:
     """The passwords and keys that are written into its URL or its arguments."""
-    connection = server.connection
-    bare = Connection(url=connection.url, args=connection.args)
-    return [value for _, value in _named_values(McpServer(None, bare)) if value]
+    to = server.connection
+    found = [*secrets_in_command([to.url, *to.args]), *_URL_USER.findall(to.url)]
+    found += [find.value for find in scan(" ".join(to.args), Sought.NAMED_KEYS)]
+    found += filter(is_unnamed_key, [*re.split("[/?&=]", to.url), *to.args])
+    # A password is replaced alone, without its user.
+    return [value for value in found if not value.endswith("@")]
 
 
-def _named_values(server: McpServer) -> Iterator[tuple[str, str]]:
-    connection = server.connection
-    given = [*connection.environment.items(), *connection.headers.items()]
-    given += server.variables.items()
-    given += [
-        (flag, argument)
-        for flag, argument in pairwise(["", *connection.args])
-        if (flag.startswith("-") and _SECRET_NAME.search(flag)) or looks_like_key(argument)
-    ]
-    for text in (connection.url, *connection.args, *(value for _, value in list(given))):
-        given += [("password", password) for password in _URL_PASSWORD.findall(text)]
-        given += [pair for pair in _ASSIGNMENT.findall(text) if _SECRET_NAME.search(pair[0])]
-    given += [("", part) for part in re.split("[/?&=]", connection.url) if looks_like_key(part)]
-    for name, value in given:
-        yield name, value.strip()
-        yield name, re.sub(r"(?i)^(bearer|basic|token)\s+", "", value.strip())
+def _given_secrets(server: McpServer) -> Iterator[str]:
+    to = server.connection
+    for name, value in (*to.environment.items(), *to.headers.items(), *server.variables.items()):
+        if embedded := list(secrets_in_setting(value)):
+            yield from (value.strip(), *embedded)
+        is_header = name in to.headers and may_name_secret(name)
+        # The user has kept such a value out of the file on purpose.
+        is_filled_in = name in server.variables and is_secret(value)
+        if is_header or is_filled_in or is_named_secret(name, value) or is_unnamed_key(value):
+            yield from (value.strip(), without_scheme(value))
+        elif must_name_secret(name) and not value.isalpha():
+            yield value.strip()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown_path
 from sweepbench.loading.formats.files import MEGABYTE
-from sweepbench.loading.readers.workspace import KEPT_SECRET, text_of, without_secret
+from sweepbench.loading.readers.workspace import KEPT_SECRET, text_of
 from sweepbench.loading.usercode.capture import MAX_CODE_BYTES, MAX_CODE_FILES
 from sweepbench.spec.domain import FolderEntry
 
@@ -105,5 +105,4 @@ def _file(path: Path, place: Place) -> FolderEntry:
         raise Unreadable(place, f"{shown_path(path)} cannot be read: {error.strerror}.") from None
     if path.name == "config" and ".git" in path.parts:
         content = _URL_CREDENTIALS.sub(b"", content)
-    content = without_secret(content, path, place)
     return FolderEntry(content=content, executable=os.access(path, os.X_OK))

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sweepbench.credentials.variables import guard_environment
 from sweepbench.errors import ToolUnavailable
 from sweepbench.keys import redact
 from sweepbench.loading.mcp.folder import write_folder
 from sweepbench.loading.mcp.server import SECONDS_TO_START, last_words
 from sweepbench.loading.usercode.hooks import bound_hook
-from sweepbench.secret_variables import guard_environment
 from sweepbench.spec.domain import Domain, Tool
 
 

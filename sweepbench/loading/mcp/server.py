@@ -3,14 +3,18 @@
 import os
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import IO, Any
 
+from sweepbench.credentials.named import (
+    is_unnamed_key,
+    may_name_secret,
+    secrets_in_command,
+    without_scheme,
+)
+from sweepbench.credentials.variables import guard_environment, guard_passwords_in, is_exempt
 from sweepbench.errors import ToolUnavailable
 from sweepbench.keys import guard, redact
-from sweepbench.loading.diagnostics import looks_like_key
 from sweepbench.loading.usercode.command import program_path
-from sweepbench.secret_variables import guard_passwords_in
 from sweepbench.settings import DATABASE_URL, REDIS_URL
 from sweepbench.spec.domain import VARIABLE, McpSettings, Tool
 
@@ -19,24 +23,13 @@ SECONDS_TO_START = 120
 # What programs need in order to start. None of these holds a secret.
 _INHERITED = ("HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ")
 _LINES_OF_LOG, _BYTES_OF_LOG = 5, 2**16
-_SECRET_OPTION = re.compile(r"--?([\w-]*(api.?key|token|secret|password)|key)", re.IGNORECASE)
 
 
 def command_of(server: McpSettings) -> list[str]:
     command = [_filled(word) for word in server.command]
-    for secret in secret_arguments(command):
+    for secret in secrets_in_command(command):
         guard(secret)
     return command
-
-
-def secret_arguments(command: Iterable[str]) -> list[str]:
-    """The values of options such as `--api-key KEY` and `--token=TOKEN`."""
-    words = [part for word in command for part in word.split("=", word.startswith("-"))]
-    return [
-        value
-        for option, value in pairwise(words)
-        if _SECRET_OPTION.fullmatch(option) and not value.startswith("-")
-    ]
 
 
 def environment_of(server: McpSettings) -> dict[str, str]:
@@ -48,12 +41,11 @@ def environment_of(server: McpSettings) -> dict[str, str]:
 def address_of(server: McpSettings) -> tuple[str, dict[str, str]]:
     """The URL and the headers."""
     assert server.url is not None
-    for template in server.header_templates.values():
+    for header, template in server.header_templates.items():
         for name in VARIABLE.findall(template):
-            value = _read(name).strip()
-            guard(value)
-            # Without its scheme too, as in `Bearer TOKEN`.
-            guard(value.rpartition(" ")[2])
+            if may_name_secret(header) and not is_exempt(name):
+                guard(_read(name).strip())
+                guard(without_scheme(_read(name)))
     headers = {name: _filled(text).strip() for name, text in server.header_templates.items()}
     return _filled(server.url), headers
 
@@ -73,11 +65,13 @@ def last_words(log: IO[Any] | None) -> str:
 
 
 def _filled(text: str) -> str:
-    """Whatever its variable is called, a key that goes to a server is a secret."""
+    """Whatever its variable is called, a random value that goes to a server is taken for a key."""
+    guard_environment()
     for name in VARIABLE.findall(text):
-        for part in re.split(r"[/?&=@\s]", _read(name)):
-            if looks_like_key(part) and not os.path.lexists(_read(name)):
-                guard(part)
+        if not (is_exempt(name) or os.path.lexists(_read(name))):
+            for part in re.split(r"[/?&=@\s]", _read(name)):
+                if is_unnamed_key(part):
+                    guard(part)
     filled = VARIABLE.sub(lambda found: _read(found[1]), text)
     guard_passwords_in(filled)
     return filled

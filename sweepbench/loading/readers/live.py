@@ -7,13 +7,14 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from sweepbench.credentials.named import secrets_in_command
+from sweepbench.credentials.scanner import Sought, scan
 from sweepbench.errors import ToolUnavailable
-from sweepbench.keys import is_secret, redact
+from sweepbench.keys import redact
 from sweepbench.loading.diagnostics import (
     Diagnostics,
     Place,
     Unreadable,
-    has_key_prefix,
     looks_like_key,
     shown,
 )
@@ -22,7 +23,7 @@ from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.json_schema.drafts import upgraded
 from sweepbench.loading.mcp.folder import capture_folder, texts_of
 from sweepbench.loading.mcp.listing import ask_server
-from sweepbench.loading.mcp.server import hashes_of, secret_arguments
+from sweepbench.loading.mcp.server import hashes_of
 from sweepbench.loading.readers.tool_schema import schema_problems
 from sweepbench.loading.usercode.capture import capture_file
 from sweepbench.loading.usercode.code import CodeError, find_function
@@ -31,8 +32,6 @@ from sweepbench.spec.domain import VARIABLE, Code, Domain, DomainSettings, McpSe
 from sweepbench.spec.record import restore
 
 _NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
-_URL_PASSWORD = re.compile(r"://[^/@:]*:[^/@]+@|[?&][\w-]*(key|token|secret|password)=[^&]", re.I)
-_BEARER_TOKEN = re.compile(r"\bBearer +\S")
 _USE_A_VARIABLE = "domain.yaml is stored with the sweep, so keep the secret in a variable"
 
 
@@ -126,18 +125,8 @@ def _check_server(server: McpSettings, place: Place, diagnostics: Diagnostics) -
             fix = "and write its name, or text such as `Bearer ${TOKEN}`."
             problem(place / "headers" / header, f"{_USE_A_VARIABLE}, {fix}")
     for key, words in (("url", [server.url or ""]), ("command", server.command)):
-        if _spells_out_a_secret([VARIABLE.sub("", word) for word in words]):
+        if any(secrets_in_command(words)) or scan(" ".join(words), Sought.NAMED_KEYS):
             problem(place / key, f"{_USE_A_VARIABLE}, and write ${{NAME}} in its place.")
-
-
-def _spells_out_a_secret(words: list[str]) -> bool:
-    return any(map(is_secret, secret_arguments(words))) or any(
-        _URL_PASSWORD.search(word)
-        or _BEARER_TOKEN.search(word)
-        # A package or a folder may be called hf_something, too.
-        or any(has_key_prefix(part) and re.search(r"\d.*\d.*\d", part) for part in word.split("/"))
-        for word in words
-    )
 
 
 def _hook_code(

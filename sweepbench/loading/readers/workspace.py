@@ -7,7 +7,6 @@ from typing import Any
 
 from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown, shown_path
 from sweepbench.loading.formats.files import MEGABYTE, beside, is_file, is_folder, read_bytes
-from sweepbench.secret_variables import secret_variable_in
 
 _MOST_BYTES = 20 * MEGABYTE
 _MOST_FILES = 5000
@@ -55,7 +54,7 @@ def read_folder(
     binaries: dict[str, bytes] = {}
     try:
         if or_file and is_file(folder):
-            contents = {folder.name: _read(folder, place)}
+            contents = {folder.name: read_bytes(folder, _MOST_BYTES)}
         elif is_folder(folder):
             contents = _contents(folder, place, diagnostics)
         else:
@@ -101,17 +100,5 @@ def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str,
                     limit = f"{_MOST_BYTES // MEGABYTE} MB and {_MOST_FILES:,} files"
                     what = f"with {shown_path(path)}, the folder passes the limit of {limit}."
                     raise Unreadable(place, f"{what} Put large data in a sandbox_environment.")
-                contents[path.relative_to(folder).as_posix()] = _read(path, place)
+                contents[path.relative_to(folder).as_posix()] = read_bytes(path, _MOST_BYTES)
     return contents
-
-
-def _read(path: Path, place: Place) -> bytes:
-    return without_secret(read_bytes(path, _MOST_BYTES), path, place)
-
-
-def without_secret(content: bytes, path: Path, place: Place) -> bytes:
-    """The content of a file that is to be stored with the sweep. Raises if it holds a secret."""
-    if name := secret_variable_in(content):
-        what = f"{shown_path(path)} holds the value of {name}, and would be stored with the sweep."
-        raise Unreadable(place, f"{what} Take the secret out, or move the file away.")
-    return content

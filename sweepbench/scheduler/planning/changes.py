@@ -134,7 +134,8 @@ def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
 def _changed_fields(old: Record, new: Record) -> str:
     before, after = (r.model_dump(mode="json", exclude=set(ADJUSTABLE)) for r in (old, new))
     return "; ".join(
-        f"{name} from {before[name]!r:.80} to {after[name]!r:.80}"
+        # A command that an earlier release stored may hold a key.
+        name if name == "command" else f"{name} from {before[name]!r:.80} to {after[name]!r:.80}"
         for name in before
         if before[name] != after[name]
     )

@@ -121,6 +121,7 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
         update={
             "models": _merge(stored.spec.models, spec.models),
             "other_models": _merge(stored.spec.other_models, spec.other_models),
+            "not_secret": tuple(dict.fromkeys(stored.spec.not_secret + spec.not_secret)),
             "axes": _merge_axes(stored.spec, spec),
             "agents": _merge(stored.spec.agents, spec.agents),
             **{r.spec_key: plan.roles.get(r) or getattr(stored.spec, r.spec_key) for r in ROLES},

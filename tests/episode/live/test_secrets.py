@@ -9,7 +9,8 @@ from urllib.parse import quote_plus, urlsplit
 
 import pytest
 
-from sweepbench import keys, secret_variables
+from sweepbench import keys
+from sweepbench.credentials import variables
 from sweepbench.loading.mcp.server import command_of
 from sweepbench.spec.domain import McpSettings
 from tests.support.live import finish, play, results_in, start
@@ -39,7 +40,7 @@ TOOLS = """
 @pytest.fixture(autouse=True)
 def _nothing_known(monkeypatch):
     monkeypatch.setattr(keys, "_secrets", ())
-    secret_variables._guard_variables.cache_clear()
+    variables._guard_variables.cache_clear()
 
 
 def test_results_exceptions_and_end_states_are_redacted(sweep, monkeypatch):
@@ -91,13 +92,21 @@ def test_a_secret_is_struck_in_its_common_encodings(encode):
         ("SHOP_DATABASE", f"host=db password={MARK} user=me", True),
         *((name, MARK, False) for name in ("GIT_AUTHOR_NAME", "TOKENIZER", "SECRET_NAME")),
         ("LOCAL_API_KEY", "anything", False),
-        ("SORT_KEY", "customer_name", False),
+        *(("SORT_KEY", v, False) for v in ("customer_name", "created_at_desc", "orderDateDesc")),
+        ("CACHE_KEY", "user-profile-v2-2024", False),
+        ("S3_KEY", "reports/2024/third_quarter.csv", False),
+        ("STOP_TOKEN", "end_of_the_answer", False),
+        ("SEARCH_OPTIONS", "limit=5&sort_key=created_at_desc", False),
+        ("GIT_COMMIT", "9fceb02d0ae598e95dc970b74767f19372d61af8", False),
+        ("SERPER_KEY", "8fceb02d0ae598e95dc970b74767f19372d61af8", True),
+        ("DB_PASSWORD", "correct-horse-battery", True),
+        ("ANY_NAME", "ghp_" + "x7Kq2mVb9RtL4nZc8WdP3sYh6FgJ1aEu5oIw", True),
         ("APP_CREDENTIALS", sys.executable, False),
     ],
 )
 def test_which_variables_are_secrets(monkeypatch, name, value, is_struck):
     monkeypatch.setenv(name, value)
-    secret_variables.guard_environment()
+    variables.guard_environment()
     assert (keys.redact(value) != value) == is_struck
 
 
