@@ -1,6 +1,7 @@
 """The manual's links lead somewhere, and it names what the product offers."""
 
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,7 @@ def commands(group, prefix=""):
             yield prefix + name, command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_resolves(page):
     assert [link for link in links_in(page) if not resolves(page, link)] == []
 
@@ -66,6 +67,10 @@ def test_every_link_resolves(page):
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", read("README.md"), re.MULTILINE)
     assert sorted(listed) == [page.name for page in PAGES[1:]]
+
+
+def test_the_changelog_has_a_section_for_this_version():
+    assert f"\n## {version('sweepbench')}\n" in read("CHANGELOG.md")
 
 
 def test_the_readmes_spec_loads(tmp_path):
