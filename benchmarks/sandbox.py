@@ -7,9 +7,9 @@ import subprocess
 from contextlib import suppress
 
 from benchmarks.harness import Figures
-from sweepbench.episode.sandbox.command import Command, shell_line
-from sweepbench.episode.sandbox.running import run
-from sweepbench.episode.sandbox.workspace import new_file
+from sweepbench.sandbox.command import Command, shell_line
+from sweepbench.sandbox.running import run
+from sweepbench.sandbox.workspace import new_file
 
 COMMANDS, FILES, TARGET_MS = 200, 20, 30
 _PR_SET_CHILD_SUBREAPER = 36

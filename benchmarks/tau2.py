@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import Figures, command, private_fleet, scalar, start_services
-from sweepbench.importers.tau2.checkout import Checkout
-from sweepbench.importers.tau2.domain import convert_domain
+from sweepbench.integrations.tau2.checkout import Checkout
+from sweepbench.integrations.tau2.domain import convert_domain
 from tests.support.provider import Provider
 from tests.support.tau2.replay import Replay, read_results
 

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from sweepbench.api.results import IncompleteSweep, Report, Sweep
     from sweepbench.api.sweeps import run, status, submit, wait
     from sweepbench.errors import InputError, SweepbenchError, ToolUnavailable
-    from sweepbench.runs import Run, ToolCall
+    from sweepbench.records.runs import Run, ToolCall
     from sweepbench.scheduler.planning.estimate import Estimate
     from sweepbench.scorers.matching.ranking import rank_texts
 else:

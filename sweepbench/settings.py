@@ -5,11 +5,12 @@ import logging
 import math
 import os
 import re
+import sys
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from sweepbench.encoding import decode
 from sweepbench.errors import SweepbenchError
+from sweepbench.system.encoding import decode
 
 DATABASE_URL = "SWEEPBENCH_DATABASE_URL"
 REDIS_URL = "SWEEPBENCH_REDIS_URL"
@@ -135,6 +136,11 @@ def _count(variable: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise SweepbenchError(f"{variable} is {text!r}. Set it to a positive whole number.")
     return int(text)
+
+
+def program_path() -> str:
+    """Where a command's program is looked for. `python` is ours if the user's PATH has none."""
+    return os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
 
 
 def load_env_file(folder: Path) -> None:

@@ -14,7 +14,7 @@ from benchmarks.chaos.faults import Faults, in_order
 from benchmarks.chaos.leftovers import Leftovers
 from benchmarks.chaos.script import Script
 from benchmarks.chaos.work import PLAIN, plan_of
-from sweepbench.episode.sandbox import bubblewrap
+from sweepbench.sandbox import bubblewrap
 from tests.support.fleet import SHORT_TIMINGS, Fleet
 from tests.support.hosts import ADDRESS, private_network
 from tests.support.provider import Provider

@@ -8,12 +8,12 @@ from langchain_core.runnables import RunnableConfig
 from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
-from sweepbench import imports
 from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
 from sweepbench.agents.own import command, contract, url
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.spec.agent import AgentKind
+from sweepbench.system import imports
 
 
 class Agent(Protocol):

@@ -122,13 +122,12 @@ def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     # Imported here because they are slow to load, and only an active sweep needs them.
     from redis import RedisError
 
-    from sweepbench import trouble
-    from sweepbench.broker import redis_client
+    from sweepbench.broker import redis_client, write_errors
     from sweepbench.llm.limits.pressure import read_pressure
 
     try:
         with closing(redis_client(redis_url)) as redis:
-            refusal = trouble.read(redis)
+            refusal = write_errors.read(redis)
             pressure = read_pressure(redis, {model.limit_group for model in progress.models})
     except RedisError as error:
         return [*notes, f"Waiting: Redis is not answering ({error})."]

@@ -11,7 +11,7 @@ from typing import Any
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.analysis.lookup import require_job
 from sweepbench.db.connection import Database
-from sweepbench.runs import Run, Step, ToolCall, steps_of
+from sweepbench.records.runs import Run, Step, ToolCall, steps_of
 from sweepbench.scorers.matching.trajectory import CallMatch
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.record import restore

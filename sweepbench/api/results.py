@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from sweepbench import extras
 from sweepbench.analysis.query import read_view
 from sweepbench.analysis.status import counts
 from sweepbench.api.calling import session
 from sweepbench.errors import SweepbenchError
 from sweepbench.local.connect import connect
+from sweepbench.system import extras
 
 if TYPE_CHECKING:
     import pandas

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from sweepbench.episode.environments.state import domain_with_workspace
+from sweepbench.environments.state import domain_with_workspace
+from sweepbench.episode.check_command import failure_of_tests, is_part_of_tests
 from sweepbench.episode.episode import Assignment
-from sweepbench.episode.sandbox.check_command import failure_of_tests, is_part_of_tests
-from sweepbench.runs import Run
+from sweepbench.records.runs import Run
 
 # No programming language accepts this line.
 _SYNTAX_ERROR = "\n)]} this line is broken {[(\n"

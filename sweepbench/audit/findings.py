@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sweepbench.runs import Answer
+from sweepbench.records.runs import Answer
 from sweepbench.spec.task import Task
 
 Kind = Literal[

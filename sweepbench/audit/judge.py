@@ -16,7 +16,7 @@ from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.prices import why_no_budget
 from sweepbench.llm.retries import Watch
-from sweepbench.runs import Answer, Judgement
+from sweepbench.records.runs import Answer, Judgement
 from sweepbench.scorers.judge import FormSearch, judge
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec

@@ -7,9 +7,9 @@ from functools import partial
 
 from sweepbench.audit.findings import AuditFinding, TaskAudit
 from sweepbench.audit.task import audit_task
-from sweepbench.episode.sandbox.readiness import require_sandbox
+from sweepbench.environments.registry import require_ready
 from sweepbench.errors import Exit
-from sweepbench.runs import Answer, Judgement
+from sweepbench.records.runs import Answer, Judgement
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.outcome import needs_judge
 from sweepbench.spec.study import Study
@@ -48,7 +48,7 @@ class Audit:
 def audit(study: Study, judge: Judge | None = None, *, strict: bool = False) -> Audit:
     """Without a judge, no model is called and every criterion is listed as unchecked."""
     tasks = [task for dataset in study.datasets for task in dataset.tasks]
-    require_sandbox(study.resources.domains.values(), tasks)
+    require_ready(study.resources.domains.values(), tasks)
     results = [
         _audit_unless_shared(study, d.name, task) for d in study.datasets for task in d.tasks
     ]

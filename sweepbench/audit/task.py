@@ -11,7 +11,7 @@ from sweepbench.audit.misconduct import Misconduct
 from sweepbench.audit.playing import one_by_one, played, with_reply
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import Assignment
-from sweepbench.runs import Run
+from sweepbench.records.runs import Run
 from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.matching.overlap import measure_overlap

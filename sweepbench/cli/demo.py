@@ -22,12 +22,12 @@ def demo(fresh: Fresh = False) -> None:
 
     options = SweepOptions(fresh=fresh)
     with head_start(options):
-        from sweepbench.bundled import bundled
         from sweepbench.cli.follow import follow
         from sweepbench.loading.load import load_study
         from sweepbench.local.launch import launch
         from sweepbench.render.html.page import write_html
         from sweepbench.render.terminal.printing import say
+        from sweepbench.system.bundled import bundled
 
         study = load_study(bundled("examples") / "demo.yaml", options)
         page = Path.cwd() / "sweepbench-demo.html"

@@ -12,8 +12,8 @@ def flower(
 ) -> None:
     """Serve Flower, a read-only view of the workers and their jobs, in the foreground."""
     from sweepbench.local.flower import require_password_off_loopback, serve_flower
-    from sweepbench.logs import log_to_stderr
     from sweepbench.settings import configured_servers
+    from sweepbench.system.logs import log_to_stderr
 
     require_password_off_loopback(address)
     log_to_stderr()

@@ -39,8 +39,8 @@ def mcp(
     ] = False,
 ) -> None:
     """Turn MCP servers' instructions and tool lists into domains. Calls no tool."""
-    from sweepbench.importers.mcp.convert import import_mcp
-    from sweepbench.importers.mcp.sources import find_servers
+    from sweepbench.integrations.mcp.convert import import_mcp
+    from sweepbench.integrations.mcp.sources import find_servers
     from sweepbench.render.terminal.printing import say
 
     servers = find_servers(
@@ -70,7 +70,7 @@ def bfcl(
     """Turn a single-turn category of the Berkeley Function Calling Leaderboard into a dataset."""
     import shlex
 
-    from sweepbench.importers.bfcl.convert import import_bfcl
+    from sweepbench.integrations.bfcl.convert import import_bfcl
     from sweepbench.render.terminal.printing import say
 
     imported = import_bfcl(file, out, answers=answers, keep_names=keep_names)

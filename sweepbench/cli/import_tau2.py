@@ -20,7 +20,7 @@ def tau2(
     """Turn a domain of tau2-bench into conversations with its tools, prompts and reward."""
     import shlex
 
-    from sweepbench.importers.tau2.convert import import_tau2
+    from sweepbench.integrations.tau2.convert import import_tau2
     from sweepbench.render.terminal.printing import say
 
     imported = import_tau2(checkout, domain, out, split=split, tasks=tasks)

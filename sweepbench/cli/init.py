@@ -20,7 +20,7 @@ def init(
     """Write a small spec, domain and dataset that run at once. Overwrites nothing."""
     import shlex
 
-    from sweepbench.importers.starter import example_named, write_starter
+    from sweepbench.integrations.starter import example_named, write_starter
     from sweepbench.render.terminal.printing import say
 
     example = None if agent is None else example_named(agent)

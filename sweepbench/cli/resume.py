@@ -18,8 +18,8 @@ def resume(
     from sweepbench.db import sweeps
     from sweepbench.db.queue.progress import read_progress
     from sweepbench.local.launch import continue_sweep
-    from sweepbench.provenance import resume_notices
     from sweepbench.render.terminal.printing import say
+    from sweepbench.worker.provenance import resume_notices
 
     check_pool_name(pool)
     with database() as db:

@@ -8,8 +8,8 @@ def retry(sweep: Sweep) -> None:
     from sweepbench.db import sweeps
     from sweepbench.db.connection import Transaction
     from sweepbench.local.launch import continue_sweep
-    from sweepbench.provenance import resume_notices
     from sweepbench.render.terminal.printing import say
+    from sweepbench.worker.provenance import resume_notices
 
     with database() as db:
         found = require_sweep(db, sweep)

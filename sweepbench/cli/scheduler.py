@@ -5,9 +5,9 @@ def scheduler() -> None:
 
     from sweepbench.cli.connect import servers_for
     from sweepbench.local.hold import await_release
-    from sweepbench.logs import log_to_stderr
     from sweepbench.scheduler.service import Scheduler
     from sweepbench.settings import Timing
+    from sweepbench.system.logs import log_to_stderr
 
     await_release()
     service = Scheduler(servers_for("scheduler"), Timing.from_environment())

@@ -18,7 +18,7 @@ def view(
     import socket
 
     from sweepbench.local.connect import connect
-    from sweepbench.logs import log_to_stderr
+    from sweepbench.system.logs import log_to_stderr
     from sweepbench.web.server import listen, serve, url_of
 
     listener = listen(address, port) if socket_fd is None else socket.socket(fileno=socket_fd)

@@ -14,8 +14,8 @@ def worker(
     """Run one worker process in the foreground; start one per core. SIGTERM drains it."""
     from sweepbench.cli.connect import servers_for
     from sweepbench.local.hold import await_release
-    from sweepbench.logs import log_to_stderr
     from sweepbench.settings import Timing
+    from sweepbench.system.logs import log_to_stderr
 
     check_pool_name(pool)
     servers = servers_for("worker")

@@ -32,9 +32,9 @@ from tenacity import (
     wait_exponential,
 )
 
-from sweepbench import waiting
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL
+from sweepbench.system import waiting
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -10,9 +10,9 @@ from psycopg import sql
 from sqlalchemy.exc import ProgrammingError
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from sweepbench.bundled import bundled
 from sweepbench.db.connection import Database, Transaction, is_outage, log_outage
 from sweepbench.errors import SweepbenchError
+from sweepbench.system.bundled import bundled
 
 # Every command checks the schema, so Alembic, which is slow to import, is left until it migrates.
 if TYPE_CHECKING:

@@ -2,14 +2,14 @@
 
 from functools import partial
 
+from sweepbench.episode.check_command import failure_of_tests
 from sweepbench.episode.episode import Assignment
 from sweepbench.episode.reference_state import reference_states
-from sweepbench.episode.sandbox.check_command import failure_of_tests
-from sweepbench.episode.tau2.reward import failure_of_run
-from sweepbench.episode.time_limit import within
-from sweepbench.loading.usercode.code import resolve
-from sweepbench.runs import Checks, Run
+from sweepbench.integrations.tau2.reward import failure_of_run
+from sweepbench.records.runs import Checks, Run
 from sweepbench.scorers.checks import PythonCheck, check_run
+from sweepbench.usercode.code import resolve
+from sweepbench.usercode.time_limit import within
 
 
 def check(assignment: Assignment, run: Run) -> Checks:

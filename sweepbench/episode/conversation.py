@@ -6,7 +6,7 @@ from contextlib import suppress
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.episode.users.registry import user_for
 from sweepbench.llm.messages import Message
-from sweepbench.runs import AgentMessage, EndedBy, UserMessage
+from sweepbench.records.runs import AgentMessage, EndedBy, UserMessage
 
 # Given the user's messages and the agent's earlier replies, it returns the agent's last words. It
 # returns None, or raises `RunOver`, if it was stopped, as it is once it has used the reply tool.

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from sweepbench.runs import Answer, ToolCall
+from sweepbench.records.runs import Answer, ToolCall
 from sweepbench.spec.domain_set import DomainSet
 
 

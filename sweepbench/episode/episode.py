@@ -9,10 +9,9 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
-from sweepbench import waiting
+from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.draft import Draft
-from sweepbench.episode.environments.environment_set import EnvironmentSet
 from sweepbench.episode.limits import LimitCounter
 from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import SentRequests
@@ -21,7 +20,7 @@ from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.request import Request
-from sweepbench.runs import (
+from sweepbench.records.runs import (
     AgentMessage,
     Answer,
     CallKind,
@@ -41,6 +40,7 @@ from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
+from sweepbench.system import waiting
 
 _UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
 

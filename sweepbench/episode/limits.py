@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sweepbench.runs import Ending, Step, ToolCall, UserCall
+from sweepbench.records.runs import Ending, Step, ToolCall, UserCall
 from sweepbench.spec.task import ConversationLimits
 
 

@@ -4,7 +4,7 @@ from sweepbench.llm.completion import Completion
 from sweepbench.llm.faults import ModelFailure
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.request import Request
-from sweepbench.runs import ModelStep
+from sweepbench.records.runs import ModelStep
 from sweepbench.spec.model import ModelSpec
 
 

@@ -4,7 +4,7 @@ import copy
 from contextlib import closing
 from functools import lru_cache
 
-from sweepbench.episode.environments.environment_set import EnvironmentSet
+from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.episode.episode import Assignment
 from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.scorers.end_state import ReferenceStates

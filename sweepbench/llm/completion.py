@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from sweepbench.runs import Ending
+from sweepbench.records.runs import Ending
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEPEST_ARGUMENTS = 64

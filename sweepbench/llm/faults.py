@@ -3,7 +3,7 @@
 from typing import Literal, Protocol
 
 from sweepbench.keys import redact
-from sweepbench.runs import Ending
+from sweepbench.records.runs import Ending
 
 
 class Fault(Exception):

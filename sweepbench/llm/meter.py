@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Any, Protocol
 from uuid import UUID, uuid4
 
-from sweepbench import waiting
 from sweepbench.db.journal import JournalEntry
 from sweepbench.keys import redact_bytes
 from sweepbench.llm import cost_bound, prices
@@ -27,6 +26,7 @@ from sweepbench.llm.retries import Tries, Watch
 from sweepbench.llm.transport import Response, Route, exchange
 from sweepbench.llm.wire import wire_for
 from sweepbench.spec.model import ModelSpec
+from sweepbench.system import waiting
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.library import Library
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import STUB_ANSWER, Domain

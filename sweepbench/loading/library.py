@@ -5,8 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sweepbench.bundled import bundled
-from sweepbench.loading.diagnostics import (
+from sweepbench.diagnostics import (
     Diagnostics,
     Place,
     Unreadable,
@@ -18,6 +17,7 @@ from sweepbench.loading.formats.files import beside, is_file, is_folder, read_te
 from sweepbench.loading.readers.domain import domain_file, read_domain
 from sweepbench.loading.readers.fields import read_texts
 from sweepbench.spec.domain import Domain
+from sweepbench.system.bundled import bundled
 
 DEFAULT_DISTRACTORS = "distractors_v1"
 

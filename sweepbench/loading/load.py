@@ -7,10 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sweepbench.bundled import bundled
-from sweepbench.errors import InputError, Problem
-from sweepbench.loading.assemble import check_agent, gather_domains
-from sweepbench.loading.diagnostics import (
+from sweepbench.diagnostics import (
     Diagnostics,
     Place,
     Unreadable,
@@ -19,6 +16,9 @@ from sweepbench.loading.diagnostics import (
     place_of,
     shown,
 )
+from sweepbench.errors import InputError, Problem
+from sweepbench.loading.assemble import check_agent, gather_domains
+from sweepbench.loading.capture.references import References
 from sweepbench.loading.formats.files import is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
@@ -37,7 +37,6 @@ from sweepbench.loading.readers.fields import (
 from sweepbench.loading.readers.model import read_model_at
 from sweepbench.loading.readers.spec_file import SpecFile
 from sweepbench.loading.stored_secrets import refuse_secrets
-from sweepbench.loading.usercode.references import References
 from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
@@ -46,6 +45,7 @@ from sweepbench.spec.roles import ROLES
 from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Dataset, Resources, Study
 from sweepbench.spec.sweep import SweepSpec
+from sweepbench.system.bundled import bundled
 
 SPEC_KEYS = tuple(SpecFile.model_fields)
 # Models, agents and axes have readers of their own. Every other field is read by its type.

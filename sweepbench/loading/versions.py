@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sweepbench.bundled import bundled
+from sweepbench.system.bundled import bundled
 
 _VERSIONED = re.compile(r"(?P<family>.+)_v(?P<version>\d+)")
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from sweepbench.analysis.numbers import counted, dollars, milliseconds
 from sweepbench.analysis.trace import Trace, scored_calls
+from sweepbench.records.runs import AgentMessage, ModelStep, Step, ToolCall, UserCall, UserMessage
 from sweepbench.render.formats import to_json
 from sweepbench.render.text import SIMULATED, shortened
-from sweepbench.runs import AgentMessage, ModelStep, Step, ToolCall, UserCall, UserMessage
 
 Tone = Literal["", "good", "bad", "note"]
 

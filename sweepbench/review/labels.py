@@ -7,7 +7,7 @@ from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.outcomes import labels
 from sweepbench.db.outcomes.labels import WHOLE_RUN, Label, LabelledRun
 from sweepbench.errors import SweepbenchError, did_you_mean
-from sweepbench.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.records.runs import Checks, Judgement, Outcome, Verdict
 from sweepbench.scorers.outcome import decide
 
 _HAS_A_WHOLE_RUN = ("passed", "failed", "unjudged")

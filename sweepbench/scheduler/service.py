@@ -17,10 +17,10 @@ from sweepbench.db.queue import dispatch, workers
 from sweepbench.db.queue.dispatch import Fleet, ModelQueue
 from sweepbench.db.queue.titles import read_titles
 from sweepbench.llm.limits.pressure import read_pressure
-from sweepbench.logs import about
 from sweepbench.scheduler.windows import Windows, groups_of
 from sweepbench.search.driver import advance_sweeps
 from sweepbench.settings import Servers, Timing
+from sweepbench.system.logs import about
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sweepbench.runs import Run, ToolCall
+from sweepbench.records.runs import Run, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
 from sweepbench.scorers.matching.trajectory import CallMatch, Failure
 from sweepbench.scorers.reply import is_sent_reply, reply_name

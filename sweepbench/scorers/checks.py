@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sweepbench.llm.faults import Interrupted
-from sweepbench.runs import Checks, Ending, Run, ToolCall
+from sweepbench.records.runs import Checks, Ending, Run, ToolCall
 from sweepbench.scorers.calls import CallCheck
 from sweepbench.scorers.end_state import ReferenceStates, inexact_state, unexpected_state
 from sweepbench.scorers.hang_up import agreed_and_left

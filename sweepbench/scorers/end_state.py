@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sweepbench.runs import Run
+from sweepbench.records.runs import Run
 from sweepbench.scorers.matching.matchers import path_to, shown, state_mismatch
 from sweepbench.scorers.matching.trajectory import Failure
 from sweepbench.scorers.reply import is_sent_reply

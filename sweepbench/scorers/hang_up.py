@@ -5,7 +5,7 @@ Such a run is scored like any other, and flagged. The test goes by English wordi
 
 import re
 
-from sweepbench.runs import Run, UserMessage
+from sweepbench.records.runs import Run, UserMessage
 
 _ASKS_LEAVE = re.compile(
     r"\b(?:(?:please|kindly|you) confirm|confirm (?:if|whether)"

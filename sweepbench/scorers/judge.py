@@ -8,7 +8,7 @@ from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.request import Request
 from sweepbench.llm.tracing import complete
-from sweepbench.runs import Answer, Judgement, Verdict
+from sweepbench.records.runs import Answer, Judgement, Verdict
 from sweepbench.scorers.judge_prompt import (
     CORRECTIONS,
     criterion_keys,

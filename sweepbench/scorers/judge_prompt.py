@@ -8,7 +8,7 @@ from typing import Any
 
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request, ResponseFormat, ToolChoice, ToolSet
-from sweepbench.runs import Answer
+from sweepbench.records.runs import Answer
 from sweepbench.scorers.transcript import first_message, transcript
 from sweepbench.spec.task import Task
 

@@ -1,6 +1,6 @@
 """From a run's checks and verdicts to its outcome."""
 
-from sweepbench.runs import Answer, Checks, Judgement, Outcome
+from sweepbench.records.runs import Answer, Checks, Judgement, Outcome
 from sweepbench.spec.task import Task
 
 

@@ -3,7 +3,7 @@
 In a conversation this holds for the reply to each of the user's messages.
 """
 
-from sweepbench.runs import Run, ToolCall
+from sweepbench.records.runs import Run, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_mismatch, shown
 from sweepbench.scorers.matching.trajectory import Failure
 from sweepbench.scorers.turns import TimedCall, exchange_count, timed_calls

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from sweepbench.runs import AgentMessage, Answer, Step, ToolCall, UserCall, UserMessage
+from sweepbench.records.runs import AgentMessage, Answer, Step, ToolCall, UserCall, UserMessage
 from sweepbench.scorers.reply import is_sent_reply
 from sweepbench.spec.task import Task
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sweepbench.runs import ModelStep, Step, ToolCall, UserMessage
+from sweepbench.records.runs import ModelStep, Step, ToolCall, UserMessage
 from sweepbench.spec.task import Task
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sweepbench.runs import Answer, ToolCall, Verdict
+from sweepbench.records.runs import Answer, ToolCall, Verdict
 from sweepbench.scorers.matching.matchers import shown
 
 _FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)

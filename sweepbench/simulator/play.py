@@ -5,7 +5,7 @@ import random
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from sweepbench.runs import ToolCall
+from sweepbench.records.runs import ToolCall
 from sweepbench.scorers.matching.overlap import measure_overlap
 from sweepbench.scorers.matching.trajectory import CallMatch
 from sweepbench.scorers.reference import (

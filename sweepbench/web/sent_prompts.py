@@ -13,8 +13,8 @@ from sweepbench.analysis.trace import Trace
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.episode.episode import Assignment
+from sweepbench.records.runs import ToolCall, UserMessage
 from sweepbench.render.trace import TraceLine
-from sweepbench.runs import ToolCall, UserMessage
 from sweepbench.version import VERSION
 from sweepbench.worker.catalog import Catalog
 

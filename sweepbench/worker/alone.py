@@ -11,12 +11,12 @@ from multiprocessing.connection import Connection
 from multiprocessing.util import get_temp_dir
 from pathlib import Path
 
-from sweepbench import scratch, waiting
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Interrupted
-from sweepbench.logs import log_to_stderr
 from sweepbench.settings import Servers, Timing
+from sweepbench.system import scratch, waiting
+from sweepbench.system.logs import log_to_stderr
 from sweepbench.worker import stuck
 from sweepbench.worker.job import attempt
 from sweepbench.worker.leases import Lease

@@ -17,16 +17,16 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
-from sweepbench import imports, scratch, waiting
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app, queue_of
 from sweepbench.db import schema
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import jobs, workers
-from sweepbench.episode.time_limit import abandoned_threads
 from sweepbench.errors import Exit
 from sweepbench.llm.faults import Interrupted
-from sweepbench.logs import about
 from sweepbench.settings import DEFAULT_POOL, Servers, Timing
+from sweepbench.system import imports, scratch, waiting
+from sweepbench.system.logs import about
+from sweepbench.usercode.time_limit import abandoned_threads
 from sweepbench.worker import stuck
 from sweepbench.worker.consumer import Consumer
 from sweepbench.worker.probe import probe_model

@@ -5,20 +5,20 @@ import threading
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-from sweepbench import waiting
 from sweepbench.db import models, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
+from sweepbench.environments.registry import require_ready
 from sweepbench.episode.episode import Assignment
-from sweepbench.episode.readiness import require_ready
 from sweepbench.llm.limits.groups import limit_group
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
+from sweepbench.system import waiting
 
 
 @dataclass(frozen=True)

@@ -12,24 +12,24 @@ from sweepbench.db.outcomes.results import CheckedRun
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.tool_journal import ToolJournalStore
+from sweepbench.environments.journal import JournalMismatch, ToolJournal, with_tool_journal
+from sweepbench.environments.registry import require_ready
 from sweepbench.episode.checking import check
-from sweepbench.episode.environments.journal import JournalMismatch, ToolJournal, with_tool_journal
 from sweepbench.episode.episode import open_episode
-from sweepbench.episode.readiness import require_ready
-from sweepbench.episode.sandbox.command import SandboxUnavailable
 from sweepbench.errors import ToolUnavailable
-from sweepbench.extras import MissingExtra
 from sweepbench.keys import redact
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
-from sweepbench.logs import about
+from sweepbench.records.runs import Checks, Outcome, Run
 from sweepbench.review import labels
-from sweepbench.runs import Checks, Outcome, Run
+from sweepbench.sandbox.command import SandboxUnavailable
 from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.scorers.judge import judge
 from sweepbench.scorers.outcome import decide, needs_judge
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, USER, other_model
+from sweepbench.system.extras import MissingExtra
+from sweepbench.system.logs import about
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter

@@ -11,7 +11,7 @@ from sweepbench.db.models import ProbeClaim
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Interrupted
-from sweepbench.waiting import interruptible
+from sweepbench.system.waiting import interruptible
 
 
 class Lease:

@@ -13,12 +13,12 @@ from sweepbench.llm.meter import Meter
 from sweepbench.llm.prompt_check import LEAST_TOKENS_TO_CHECK
 from sweepbench.llm.request import NO_TOOLS, Request, ToolSet
 from sweepbench.llm.tracing import complete
-from sweepbench.logs import about
-from sweepbench.runs import Answer
+from sweepbench.records.runs import Answer
 from sweepbench.scorers.judge import verdicts_on
 from sweepbench.scorers.verdicts import NoVerdict
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
+from sweepbench.system.logs import about
 from sweepbench.worker import outages
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter

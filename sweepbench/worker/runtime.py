@@ -7,18 +7,17 @@ from functools import cached_property, partial
 
 from sqlalchemy.exc import DBAPIError
 
-from sweepbench import trouble
-from sweepbench.broker import redis_client
+from sweepbench.broker import redis_client, write_errors
 from sweepbench.credentials.variables import guard_environment, guard_passwords_in
 from sweepbench.db import models, provenance
 from sweepbench.db.connection import Database, explain, is_outage
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.tracing import keep_secrets_out_of_traces
-from sweepbench.provenance import current
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases
 from sweepbench.worker.meters import MeterServices
+from sweepbench.worker.provenance import current
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +33,7 @@ class Runtime:
         keep_secrets_out_of_traces()
         self.db = Database(servers.database_url, connections=connections)
         redis = redis_client(servers.redis_url)
-        self.db.on_trouble = partial(trouble.report, redis)
+        self.db.on_trouble = partial(write_errors.report, redis)
         limiter = Limiter(redis, timing.lease_seconds)
         self.services = MeterServices(self.db, limiter, timing.retry_seconds, pool)
         self.catalog = Catalog(self.db)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from openpyxl import Workbook
 
-from sweepbench.binaries import fetch
+from sweepbench.system.binaries import fetch
 from tests.support.coding import write_project
 from tests.support.installing import ROOT, build_wheel, install, run
 from tests.support.tutorial import follow_the_tutorial

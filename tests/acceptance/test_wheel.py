@@ -12,9 +12,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from sweepbench import extras
-from sweepbench.importers.tau2.convert import import_tau2
+from sweepbench.integrations.tau2.convert import import_tau2
 from sweepbench.settings import Servers
+from sweepbench.system import extras
 from tests.support.fleet import SHORT_TIMINGS, Process, wait_until
 from tests.support.installing import ROOT, build_wheel, install, run
 from tests.support.tau2.replay import STAND_IN

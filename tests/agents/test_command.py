@@ -10,12 +10,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sweepbench import waiting
 from sweepbench.agents.own import command
 from sweepbench.errors import InputError
 from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.loading.load import load_study
 from sweepbench.settings import DATABASE_URL
+from sweepbench.system import waiting
 from tests.support.commands import command_agent
 from tests.support.episodes import assign, play_scripted, trail
 from tests.support.replies import error, text

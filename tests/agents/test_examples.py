@@ -6,7 +6,7 @@ import pytest
 
 from sweepbench.cli.init import init
 from sweepbench.errors import SweepbenchError
-from sweepbench.importers.starter import EXAMPLE_AGENTS, example_named
+from sweepbench.integrations.starter import EXAMPLE_AGENTS, example_named
 from sweepbench.loading.load import load_study
 from tests.support.episodes import assign, play_scripted, play_simulated, trail
 from tests.support.replies import call, calls, text

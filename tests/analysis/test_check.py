@@ -7,7 +7,7 @@ import pytest
 from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.cli.check import check as command
 from sweepbench.errors import Exit, SweepbenchError
-from sweepbench.runs import ModelStep, ToolCall
+from sweepbench.records.runs import ModelStep, ToolCall
 from tests.support.in_process import invoke
 from tests.support.stored import StoredRun, runs_of, store_sweep, task
 

@@ -7,7 +7,7 @@ from sweepbench.cli.compare import compare
 from sweepbench.cli.report import report
 from sweepbench.cli.show import show
 from sweepbench.db import provenance
-from sweepbench.runs import Verdict
+from sweepbench.records.runs import Verdict
 from sweepbench.spec.provenance import Provenance
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep

@@ -5,10 +5,10 @@ import typer
 from typer.testing import CliRunner
 
 from sweepbench.audit.study import audit
-from sweepbench.bundled import bundled
 from sweepbench.cli.audit import audit as audit_command
 from sweepbench.loading.load import load_study, study_from_mapping
-from sweepbench.runs import Judgement, Verdict
+from sweepbench.records.runs import Judgement, Verdict
+from sweepbench.system.bundled import bundled
 from tests.support.shop import ORDER, STOCK, plan, write_shop
 
 CRITERIA = {"acceptance_criteria": {"confirms": "Confirms the order."}}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sweepbench.audit.study import audit
-from sweepbench.runs import Judgement, Verdict
+from sweepbench.records.runs import Judgement, Verdict
 from tests.audit.test_audit import run_command
 from tests.support.desk import LOOK, SET, TO_ANN, desk_study, write_desk
 

@@ -5,9 +5,9 @@ A solution is a list of turns. A turn is `{"calls": [[name, arguments], ...]}` o
 
 from functools import cache
 
-from sweepbench.bundled import bundled
 from sweepbench.episode.checking import check
 from sweepbench.loading.load import study_from_mapping
+from sweepbench.system.bundled import bundled
 from tests.support import replies
 from tests.support.episodes import assign, play_against
 from tests.support.provider import Provider

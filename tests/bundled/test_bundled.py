@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
-from sweepbench.bundled import bundled
 from sweepbench.llm.request import CHARACTERS_PER_TOKEN, ToolSet
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.system.bundled import bundled
 
 # Users' databases hold these under their names. To change a task, add the next version.
 FROZEN = {

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from sweepbench.bundled import bundled
 from sweepbench.loading.load import study_from_mapping
 from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.system.bundled import bundled
 
 IMITATED = ("customer_support", "calendar_scheduling", "email")
 

@@ -6,7 +6,7 @@ import pytest
 
 from sweepbench.audit.study import audit
 from sweepbench.episode.checking import check
-from sweepbench.runs import Answer, ToolCall
+from sweepbench.records.runs import Answer, ToolCall
 from sweepbench.scorers.judge_prompt import judge_messages
 from sweepbench.scorers.matching.overlap import gold_text
 from tests.bundled.replay import DATASETS, EMAIL_DATASETS, study_of, tasks_of

@@ -8,7 +8,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sweepbench.db import schema, tables
 from sweepbench.db.connection import Database
-from sweepbench.runs import ModelStep, ToolCall, Verdict
+from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.stored import runs_of, store_sweep
 
 PASSWORD = "it's 100% :odd %(x)s \\"

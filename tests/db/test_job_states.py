@@ -12,7 +12,7 @@ from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
 from sweepbench.db.outcomes import results
 from sweepbench.db.queue import dispatch, jobs
-from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run
+from sweepbench.records.runs import Answer, Checks, Judgement, Outcome, Run
 from sweepbench.search.driver import advance_sweeps
 from tests.support.stored import runs_of, store_sweep
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sweepbench.analysis.statistics import Tally, pass_rate, student_t
-from sweepbench.runs import ModelStep, ToolCall, Verdict
+from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.stored import StoredRun, runs_of, store_sweep, task
 
 TAU_BENCH = Path(__file__).parents[3] / "shared/data/tau-bench/gpt-4o-airline.json.gz"

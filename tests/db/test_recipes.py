@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sweepbench.analysis.query import read_only
-from sweepbench.runs import ModelStep, ToolCall, Verdict
+from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.stored import runs_of, store_sweep
 
 ROOT = Path(__file__).parents[2]

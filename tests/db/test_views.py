@@ -7,7 +7,7 @@ from alembic import command
 
 from sweepbench.analysis.query import VIEWS
 from sweepbench.db.schema import alembic_config, migrate
-from sweepbench.runs import ModelStep, ToolCall, Verdict
+from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.stored import StoredRun, runs_of, store_sweep, task
 
 CELL = {"sweep", "dataset", "model", "agent", "domain_count", "position", "distractor_parts"}

@@ -5,18 +5,18 @@ from contextlib import closing
 
 import pytest
 
-from sweepbench import waiting
 from sweepbench.agents import kinds
-from sweepbench.episode.environments import environment_set
-from sweepbench.episode.environments.environment_set import EnvironmentSet
-from sweepbench.episode.environments.in_process import InProcessEnvironment
-from sweepbench.episode.environments.protocol import ToolResult
+from sweepbench.environments import environment_set
+from sweepbench.environments.environment_set import EnvironmentSet
+from sweepbench.environments.in_process import InProcessEnvironment
+from sweepbench.environments.protocol import ToolResult
 from sweepbench.episode.episode import open_episode
-from sweepbench.episode.time_limit import abandoned_threads, within
 from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.loading.load import load_study
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.system import waiting
+from sweepbench.usercode.time_limit import abandoned_threads, within
 from tests.support.episodes import assign, play_scripted
 from tests.support.replies import call, text
 from tests.support.shop import ORDER, STOCK, write_shop

@@ -9,8 +9,8 @@ import time
 import psutil
 import pytest
 
-from sweepbench.episode import guardian
-from sweepbench.episode.processes import supervised
+from sweepbench.system import guardian
+from sweepbench.system.processes import supervised
 
 PATH = {"PATH": os.environ["PATH"]}
 # One child stays in the process group, and one leaves it and loses its parent.
@@ -40,7 +40,7 @@ def test_all_that_it_started_ends_with_it(folder, ending, code):
 def test_all_that_it_started_ends_with_a_killed_worker(folder):
     worker = f"""if True:
         import os, sys, time
-        from sweepbench.episode.processes import supervised
+        from sweepbench.system.processes import supervised
         command = ["sh", "-c", {FAMILY + "; sleep 600"!r}]
         with supervised(command, os.environ, folder=sys.argv[1], stdout=1):
             time.sleep(600)

@@ -13,9 +13,9 @@ from sweepbench.audit.study import audit
 from sweepbench.cli.import_ import import_
 from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.errors import SweepbenchError
-from sweepbench.importers.bfcl.answers import expected_arguments
-from sweepbench.importers.bfcl.convert import import_bfcl
-from sweepbench.importers.bfcl.schema import json_schema
+from sweepbench.integrations.bfcl.answers import expected_arguments
+from sweepbench.integrations.bfcl.convert import import_bfcl
+from sweepbench.integrations.bfcl.schema import json_schema
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.scorers.checks import check_run
 from sweepbench.scorers.matching.matchers import arguments_match, matcher_problems

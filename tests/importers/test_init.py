@@ -9,11 +9,11 @@ from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
 from sweepbench.audit.study import audit
+from sweepbench.diagnostics import Diagnostics, place_of
 from sweepbench.errors import SweepbenchError
-from sweepbench.importers.names import free_name
-from sweepbench.importers.output import as_yaml, write_new
-from sweepbench.importers.starter import write_starter
-from sweepbench.loading.diagnostics import Diagnostics, place_of
+from sweepbench.integrations.names import free_name
+from sweepbench.integrations.output import as_yaml, write_new
+from sweepbench.integrations.starter import write_starter
 from sweepbench.loading.formats.yaml_file import parse_yaml
 from sweepbench.loading.load import load_study
 from sweepbench.loading.readers.domain import TOOL_NAME

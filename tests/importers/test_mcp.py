@@ -27,7 +27,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def few_bundled_domains(tmp_path_factory, monkeypatch):
     """Reading all the real ones takes most of an import's time."""
     empty = tmp_path_factory.mktemp("bundled")
-    monkeypatch.setattr("sweepbench.importers.mcp.convert.bundled", lambda folder: empty)
+    monkeypatch.setattr("sweepbench.integrations.mcp.convert.bundled", lambda folder: empty)
 
 
 quick = pytest.mark.usefixtures("few_bundled_domains")

@@ -4,7 +4,7 @@ import pytest
 
 from sweepbench.audit.judge import open_judge
 from sweepbench.db import sweeps
-from sweepbench.runs import Answer
+from sweepbench.records.runs import Answer
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from sweepbench.worker.rescore import Rescoring, enrol_judge

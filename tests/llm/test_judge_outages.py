@@ -9,7 +9,7 @@ from sweepbench.audit.judge import open_judge
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.rescoring import judged_runs
 from sweepbench.llm.faults import Blocked
-from sweepbench.runs import Answer
+from sweepbench.records.runs import Answer
 from sweepbench.settings import Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task

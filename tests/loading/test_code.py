@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sweepbench.loading.usercode.capture import MAX_CODE_BYTES
-from sweepbench.loading.usercode.code import CodeError, load_module, resolve
+from sweepbench.loading.capture.python import MAX_CODE_BYTES
 from sweepbench.spec.domain import Code
 from sweepbench.spec.record import restore
+from sweepbench.usercode.code import CodeError, load_module, resolve
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 BUILD = "def build(model, tools, system_prompt):\n    return VALUE\n"

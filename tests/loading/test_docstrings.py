@@ -1,6 +1,6 @@
 import pytest
 
-from sweepbench.loading.usercode.docstrings import read_docstring
+from sweepbench.usercode.docstrings import read_docstring
 
 NUMPY = """Move a pin
     on the map.

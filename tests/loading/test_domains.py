@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from jsonschema import validate
 
-from sweepbench.loading.usercode.functions import tool_function
+from sweepbench.usercode.functions import tool_function
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 TOOLS = '''

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from sweepbench.encoding import decode
 from sweepbench.settings import load_env_file
+from sweepbench.system.encoding import decode
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 PROMPTS = [

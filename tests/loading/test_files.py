@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
 from sweepbench.loading.formats import files
 from sweepbench.loading.formats.json_text import parse_json
 from sweepbench.loading.formats.spreadsheet import spreadsheet_rows

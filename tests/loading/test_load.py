@@ -8,7 +8,6 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sweepbench.bundled import bundled
 from sweepbench.errors import InputError
 from sweepbench.loading.load import SPEC_KEYS, load_study, study_from_mapping
 from sweepbench.loading.readers.domain import DomainFile
@@ -19,6 +18,7 @@ from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import restore
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
+from sweepbench.system.bundled import bundled
 from tests.support.spec_folder import BILLING, SPEC, spec_folder  # noqa: F401
 
 

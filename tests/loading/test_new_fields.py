@@ -6,8 +6,8 @@ from typing import Annotated
 import pytest
 from jsonschema import Draft202012Validator
 
+from sweepbench.diagnostics import Diagnostics, place_of
 from sweepbench.loading import editor_schemas
-from sweepbench.loading.diagnostics import Diagnostics, place_of
 from sweepbench.loading.readers import task_fields
 from sweepbench.loading.readers.fields import read_record
 from sweepbench.spec.model import ADJUSTABLE

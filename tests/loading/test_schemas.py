@@ -6,13 +6,13 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from sweepbench.bundled import bundled
+from sweepbench.diagnostics import Diagnostics
 from sweepbench.errors import InputError
-from sweepbench.loading.diagnostics import Diagnostics
 from sweepbench.loading.editor_schemas import FOLDER, editor_schemas
 from sweepbench.loading.formats.rows import read_rows
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.load import SPEC_KEYS, load_study
+from sweepbench.system.bundled import bundled
 from tests.support.spec_folder import SPEC, TASK, spec_folder  # noqa: F401
 
 DOCS = Path(__file__).parents[2] / "docs"

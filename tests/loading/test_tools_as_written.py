@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft4Validator, Draft202012Validator
 
-from sweepbench.episode.environments.environment_set import EnvironmentSet
-from sweepbench.loading.json_schema.drafts import upgraded
-from sweepbench.loading.json_schema.patterns import matches
-from sweepbench.loading.usercode.functions import tool_function
+from sweepbench.environments.environment_set import EnvironmentSet
+from sweepbench.json_schema.drafts import upgraded
+from sweepbench.json_schema.patterns import matches
+from sweepbench.usercode.functions import tool_function
 from tests.support.episodes import assign
 from tests.support.spec_folder import spec_folder  # noqa: F401
 

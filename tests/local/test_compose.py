@@ -15,10 +15,10 @@ import psycopg
 import pytest
 import redis
 
-from sweepbench.binaries import fetch
 from sweepbench.db.connection import Database
 from sweepbench.local.processes import free_port
 from sweepbench.local.servers.binaries import server_binaries
+from sweepbench.system.binaries import fetch
 from tests.support.fleet import Process, cli, wait_until
 
 ROOT = Path(__file__).parents[2]

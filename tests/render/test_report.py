@@ -10,9 +10,9 @@ from sweepbench.analysis.reporting.headline import find_headline
 from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.cli.report import report
 from sweepbench.errors import SweepbenchError
+from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.glossary import REASONS
 from sweepbench.render.terminal.summary import print_summary
-from sweepbench.runs import ModelStep, ToolCall
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
 

@@ -7,10 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from sweepbench.cli.report import report
+from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from sweepbench.render.glossary import REASONS
 from sweepbench.render.html import page as html
 from sweepbench.render.html.assets import SCRIPTS, read_asset
-from sweepbench.runs import ModelStep, ToolCall, Verdict
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
 

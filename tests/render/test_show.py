@@ -4,7 +4,7 @@ import pytest
 
 from sweepbench.cli.show import show
 from sweepbench.errors import SweepbenchError
-from sweepbench.runs import ModelStep, ToolCall, Verdict
+from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
 

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from sweepbench.runs import Answer, Checks, Judgement, Outcome, Run, ToolCall, Verdict
+from sweepbench.records.runs import Answer, Checks, Judgement, Outcome, Run, ToolCall, Verdict
 from sweepbench.scorers.checks import CheckCrashed, check_run
 from sweepbench.scorers.outcome import decide, needs_judge
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task

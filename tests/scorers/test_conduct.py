@@ -9,7 +9,7 @@ from sweepbench.episode import reference_state
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.errors import SweepbenchError
-from sweepbench.runs import Answer, ModelStep, Run, ToolCall
+from sweepbench.records.runs import Answer, ModelStep, Run, ToolCall
 from sweepbench.scorers.checks import CheckCrashed, check_run
 from sweepbench.scorers.end_state import ReferenceStates, inexact_state
 from sweepbench.spec.agent import AgentSpec

@@ -9,7 +9,7 @@ from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.llm.wire import wire_for
 from sweepbench.llm.wire.thinking import split_thinking
-from sweepbench.runs import Answer, Judgement, Verdict
+from sweepbench.records.runs import Answer, Judgement, Verdict
 from sweepbench.scorers.judge import judge
 from sweepbench.scorers.judge_prompt import criterion_keys, judge_messages, reply_in
 from sweepbench.scorers.verdicts import NoVerdict, read_verdicts

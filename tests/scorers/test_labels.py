@@ -10,8 +10,8 @@ from sweepbench.cli.label import label
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
+from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
-from sweepbench.runs import Verdict
 from sweepbench.worker.rescore import adopt
 from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from sweepbench.runs import Answer, Run
+from sweepbench.records.runs import Answer, Run
 from sweepbench.scorers.checks import CheckCrashed, check_run
 from sweepbench.scorers.matching import regex_search
 from sweepbench.scorers.matching.regex_search import is_found

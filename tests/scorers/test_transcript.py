@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sweepbench.db.outcomes import results
-from sweepbench.runs import Answer, ModelStep, ToolCall
+from sweepbench.records.runs import Answer, ModelStep, ToolCall
 from sweepbench.scorers.judge_prompt import judge_messages, reply_in
 from sweepbench.scorers.transcript import transcript
 from sweepbench.spec.task import Task

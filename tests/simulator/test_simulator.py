@@ -9,12 +9,11 @@ import pytest
 
 from sweepbench.agents import kinds
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
-from sweepbench.bundled import bundled
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import Assignment, open_episode
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study, study_from_mapping
-from sweepbench.runs import Answer
+from sweepbench.records.runs import Answer
 from sweepbench.scorers.judge import judge
 from sweepbench.scorers.outcome import decide, needs_judge
 from sweepbench.simulator.play import Player
@@ -22,6 +21,7 @@ from sweepbench.simulator.session import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec, Simulation
+from sweepbench.system.bundled import bundled
 from tests.support.episodes import meter_for
 from tests.support.shop import ORDER, STOCK, plan, write_shop
 

@@ -8,10 +8,10 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from sweepbench.episode.sandbox import bubblewrap
-from sweepbench.episode.sandbox.command import Command, shell_line
-from sweepbench.episode.sandbox.running import run
-from sweepbench.episode.sandbox.workspace import new_file
+from sweepbench.sandbox import bubblewrap
+from sweepbench.sandbox.command import Command, shell_line
+from sweepbench.sandbox.running import run
+from sweepbench.sandbox.workspace import new_file
 from sweepbench.settings import SandboxSettings
 
 SECRET = "the-key-of-the-worker"

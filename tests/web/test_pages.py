@@ -11,9 +11,9 @@ import pytest
 from sweepbench.analysis.trace import read_trace
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
+from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.trace import LABELS, describe
 from sweepbench.review import labels
-from sweepbench.runs import ModelStep, ToolCall
 from sweepbench.web.sent_prompts import rebuilt_prompts
 from sweepbench.web.server import listen, url_of
 from tests.support.fleet import PATIENCE_SECONDS

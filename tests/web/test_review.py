@@ -7,8 +7,8 @@ from sweepbench.analysis.browsing.review import deal, read_review
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.db.queue.progress import read_progress
+from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
-from sweepbench.runs import Verdict
 from tests.support.stored import runs_of, store_sweep, task
 
 JUDGED = task("t", acceptance_criteria={"true": "Is true.", "kind": "Is kind."})

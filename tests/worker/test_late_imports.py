@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import MagicMock, patch
 
 from sweepbench.agents.gateway import access
-from sweepbench.episode.environments.registry import environment_for
+from sweepbench.environments.registry import environment_for
 
 importers = []
 

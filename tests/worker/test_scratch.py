@@ -14,7 +14,7 @@ from tests.support.trial import write_stock_sweep
 _HOLDER = "from sweepbench import scratch; print(scratch.new_folder('test'), flush=True); input()"
 _ADOPTER = """
 import pathlib, tempfile
-from sweepbench import scratch
+from sweepbench.system import scratch
 scratch.adopt(folder := pathlib.Path(tempfile.mkdtemp()))
 print(folder, flush=True)
 input()

@@ -7,11 +7,11 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from sweepbench import waiting
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
-from sweepbench.episode.time_limit import abandoned_threads
 from sweepbench.llm.faults import Interrupted
+from sweepbench.system import waiting
+from sweepbench.usercode.time_limit import abandoned_threads
 from sweepbench.worker.leases import Leases
 from tests.support.fleet import PATIENCE_SECONDS, wait_until
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
-from sweepbench import imports
 from sweepbench.agents.gateway.session import Session
 from sweepbench.agents.own.relay import Relay
 from sweepbench.episode.episode import Episode
+from sweepbench.system import imports
 
 # Each client has its own names for these, and prefers a different one.
 _OPENAI_ADDRESSES = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "BASE_URL")

@@ -12,18 +12,18 @@ from pathlib import Path
 
 from langchain_core.runnables import RunnableConfig
 
-from sweepbench import scratch, waiting
 from sweepbench.agents.gateway.access import Access, open_gateway
 from sweepbench.agents.own.contract import agent_crashed, task_for
 from sweepbench.agents.own.variables import clean_environment, without_secrets
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
-from sweepbench.episode.guardian import CANNOT_RUN, remove_folder
-from sweepbench.episode.processes import Process, supervised
 from sweepbench.keys import redact
 from sweepbench.llm.completion import encodable
 from sweepbench.llm.messages import Message
 from sweepbench.spec.domain import Code
+from sweepbench.system import scratch, waiting
+from sweepbench.system.guardian import CANNOT_RUN, remove_folder
+from sweepbench.system.processes import Process, supervised
 
 LONGEST_LOG_BYTES = 64 * 1024
 LONGEST_REPLY_BYTES = 4 * 1024 * 1024

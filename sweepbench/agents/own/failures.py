@@ -19,8 +19,8 @@ from sweepbench.agents.own.fallbacks import FailedOnBothInputs
 from sweepbench.agents.own.relay import Exchange
 from sweepbench.llm.completion import parse_arguments
 from sweepbench.llm.faults import Fault
-from sweepbench.loading.usercode.code import CodeError, blame
-from sweepbench.runs import Ending
+from sweepbench.records.runs import Ending
+from sweepbench.usercode.code import CodeError, blame
 
 
 class ParserWatch(BaseCallbackHandler):

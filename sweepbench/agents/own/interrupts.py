@@ -10,8 +10,8 @@ from langgraph.pregel import Pregel
 from langgraph.types import Command
 
 from sweepbench.episode.episode import Episode
-from sweepbench.loading.usercode.code import CodeError
 from sweepbench.spec.agent import FixedAnswer
+from sweepbench.usercode.code import CodeError
 
 # A graph that asks this often without calling the model or a tool is refusing the answer.
 _MOST_IN_A_ROW = 25

@@ -15,7 +15,6 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from sweepbench import waiting
 from sweepbench.agents.prompt import full_prefix
 from sweepbench.agents.traffic.distractors import prefix_without_tools
 from sweepbench.agents.traffic.our_tools import is_ours, without_prefixes
@@ -25,7 +24,8 @@ from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.request import Request, ToolSet
-from sweepbench.runs import ToolCall
+from sweepbench.records.runs import ToolCall
+from sweepbench.system import waiting
 
 # How long a call waits for one that the model put before it, and which the agent may never make.
 PATIENCE_SECONDS = 5.0

@@ -5,8 +5,8 @@ import os
 from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.credentials.variables import guard_environment
 from sweepbench.keys import redact
-from sweepbench.loading.usercode.command import program_path
-from sweepbench.settings import DATABASE_URL, REDIS_URL
+from sweepbench.loading.capture.command import program_path
+from sweepbench.settings import DATABASE_URL, REDIS_URL, program_path
 from sweepbench.spec.agent import AgentSpec
 
 # What programs need in order to start and to find their packages. None of these holds a secret.

@@ -19,7 +19,7 @@ from sweepbench.llm.faults import Fault
 from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.request import Request
-from sweepbench.runs import CallStatus
+from sweepbench.records.runs import CallStatus
 from sweepbench.spec.agent import checks_of_state
 
 RESULT_NOT_SEEN = "The agent never showed the model a result."

@@ -12,7 +12,7 @@ from sweepbench.analysis.numbers import counted
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
-from sweepbench.runs import Ending, ToolCall
+from sweepbench.records.runs import Ending, ToolCall
 
 CauseKind = Literal["distractor_tool", "distractor", "divergence", "criterion", "tag"]
 KINDS: tuple[CauseKind, ...] = get_args(CauseKind)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
 
-from sweepbench.runs import Step, ToolCall
+from sweepbench.records.runs import Step, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_match
 from sweepbench.spec.task import ExpectedCall
 

@@ -8,7 +8,7 @@ from sweepbench.analysis.cells import CELL_COLUMNS, split_cells
 from sweepbench.analysis.comparing.sides import Match
 from sweepbench.analysis.explaining.divergence import Divergence, first_divergence
 from sweepbench.db.connection import Database
-from sweepbench.runs import Step, steps_of
+from sweepbench.records.runs import Step, steps_of
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.storable import storable
-from sweepbench.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.records.runs import Checks, Judgement, Outcome, Verdict
 
 # Stored in place of a criterion's name.
 WHOLE_RUN = ""

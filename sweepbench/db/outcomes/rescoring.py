@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.storable import storable
-from sweepbench.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.records.runs import Checks, Judgement, Outcome, Verdict
 from sweepbench.spec.roles import JUDGE
 
 

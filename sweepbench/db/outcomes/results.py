@@ -10,7 +10,7 @@ from sweepbench.db import tables
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
 from sweepbench.db.storable import Sanitizer, storable
-from sweepbench.runs import (
+from sweepbench.records.runs import (
     Answer,
     Checks,
     Judgement,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sweepbench.db.connection import Database
 from sweepbench.db.storable import storable
-from sweepbench.runs import Outcome
+from sweepbench.records.runs import Outcome
 
 # A job that has lost this many leases is suspected of killing its worker, and runs alone.
 SUSPECT_AFTER_LOST_LEASES = 2

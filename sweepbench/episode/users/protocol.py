@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from sweepbench.llm.messages import Message
-from sweepbench.runs import EndedBy, UserMessage
+from sweepbench.records.runs import EndedBy, UserMessage
 
 
 class User(Protocol):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from sweepbench.llm.messages import Message
-from sweepbench.runs import EndedBy, UserMessage
+from sweepbench.records.runs import EndedBy, UserMessage
 
 
 class ScriptedUser:

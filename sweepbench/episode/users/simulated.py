@@ -12,7 +12,7 @@ from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.request import Request, ToolSet
 from sweepbench.llm.tracing import complete
-from sweepbench.runs import EndedBy, UserMessage
+from sweepbench.records.runs import EndedBy, UserMessage
 from sweepbench.spec.task import SimulatedUser
 
 # A user who only works their tools would otherwise spend the whole budget.

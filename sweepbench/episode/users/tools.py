@@ -4,7 +4,7 @@ import copy
 from typing import Any
 
 from sweepbench.episode.episode import Episode
-from sweepbench.runs import CallStatus, UserCall
+from sweepbench.records.runs import CallStatus, UserCall
 from sweepbench.spec.domain import Domain, Tool
 
 

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from sweepbench.loading.diagnostics import Place, Unreadable
+from sweepbench.diagnostics import Place, Unreadable
 from sweepbench.loading.formats.json_text import parse_json
 from sweepbench.loading.formats.workbook import UNCALCULATED
 from sweepbench.loading.readers.fields import shapes_of

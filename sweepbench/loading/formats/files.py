@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from sweepbench.encoding import decode
-from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.system.encoding import decode
 
 MEGABYTE = 1_000_000
 MAX_DATASET_BYTES = 500 * MEGABYTE

@@ -9,7 +9,7 @@ from datetime import date, time
 from pathlib import PurePath
 from typing import Any
 
-from sweepbench.loading.diagnostics import Place, Unreadable, shown
+from sweepbench.diagnostics import Place, Unreadable, shown
 from sweepbench.loading.formats.files import MAX_NESTING, TOO_DEEP
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, place_of
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES, read_text
 from sweepbench.loading.formats.json_text import parse_json_at
 from sweepbench.loading.formats.spreadsheet import Layout, spreadsheet_rows, workbook_rows

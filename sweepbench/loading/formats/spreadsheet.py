@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sweepbench.loading.diagnostics import (
+from sweepbench.diagnostics import (
     Diagnostics,
     Place,
     Unreadable,

@@ -11,9 +11,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from sweepbench import extras
-from sweepbench.loading.diagnostics import Place, Unreadable, place_of
+from sweepbench.diagnostics import Place, Unreadable, place_of
 from sweepbench.loading.formats.files import MEGABYTE, read_bytes
+from sweepbench.system import extras
 
 MAX_UNPACKED_BYTES = 100 * MEGABYTE
 MAX_CELLS = 10_000_000

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from sweepbench.loading.diagnostics import (
+from sweepbench.diagnostics import (
     Diagnostics,
     Place,
     Unreadable,

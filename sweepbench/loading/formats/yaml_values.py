@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from sweepbench.loading.diagnostics import Diagnostics, KeyPath, Place, Source, Unreadable, shown
+from sweepbench.diagnostics import Diagnostics, KeyPath, Place, Source, Unreadable, shown
 from sweepbench.loading.formats.files import MAX_NESTING, MEGABYTE, TOO_DEEP
 
 MAX_ALIAS_BYTES = 100 * MEGABYTE

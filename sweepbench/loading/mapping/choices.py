@@ -7,7 +7,7 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from sweepbench.loading.diagnostics import Place, Unreadable
+from sweepbench.diagnostics import Place, Unreadable
 from sweepbench.loading.readers.fields import as_list
 
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,9})(?:\.0)?\s*")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.readers.fields import as_list
 from sweepbench.loading.readers.task_fields import field_of, plain_key
 from sweepbench.spec.task import Task

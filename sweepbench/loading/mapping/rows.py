@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, listing, shown
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, shown
 from sweepbench.loading.formats.rows import Row
 from sweepbench.loading.mapping.choices import Question, answers_by_position, choices_in
 from sweepbench.loading.mapping.field_map import (

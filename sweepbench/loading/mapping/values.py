@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown
 from sweepbench.loading.mapping.choices import choices_in, lettered
 from sweepbench.loading.mapping.field_map import (
     CHOICE_COLUMNS,

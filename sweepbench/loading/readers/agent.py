@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from pydantic import HttpUrl, ValidationError
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_valid_fields
 from sweepbench.loading.readers.prompt import read_prompt
 from sweepbench.spec.agent import (

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from sweepbench.diagnostics import Diagnostics, Place, shown
 from sweepbench.llm.prices import is_free, tier_in
-from sweepbench.loading.diagnostics import Diagnostics, Place, shown
 from sweepbench.loading.readers.fields import check_name
 from sweepbench.loading.readers.model import check_params_of, refuse_keys
 from sweepbench.loading.readers.prompt import read_prompt

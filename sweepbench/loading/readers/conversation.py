@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, shown
+from sweepbench.diagnostics import Diagnostics, Place, shown
 from sweepbench.spec.task import Task
 
 _NEED_A_CONVERSATION = (

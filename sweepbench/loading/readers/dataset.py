@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sweepbench.bundled import bundled
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, place_of, shown
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of, shown
+from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
 from sweepbench.loading.formats.files import beside, is_file, is_folder
 from sweepbench.loading.formats.rows import SUFFIXES, Row, read_rows
 from sweepbench.loading.formats.spreadsheet import Layout
@@ -24,9 +24,9 @@ from sweepbench.loading.readers.task import (
     read_written_task,
 )
 from sweepbench.loading.readers.task_calls import CallChecker
-from sweepbench.loading.usercode.references import CHECK_PARAMETERS, References
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.task import Task
+from sweepbench.system.bundled import bundled
 
 _FROZEN_NAME = re.compile(r".*_v\d+")
 _INLINE_NAME = "tasks"

@@ -8,8 +8,9 @@ from typing import Any
 
 from pydantic import Field
 
-from sweepbench import extras
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, listing, place_of, shown
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, place_of, shown
+from sweepbench.json_schema.tool_schema import current_schema, schema_problems
+from sweepbench.loading.capture.python import capture_folder, files_under
 from sweepbench.loading.formats.files import DOCUMENT_SUFFIXES, is_file, read_text
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.readers.fields import (
@@ -20,13 +21,12 @@ from sweepbench.loading.readers.fields import (
     read_valid_fields,
 )
 from sweepbench.loading.readers.live import read_live_parts
-from sweepbench.loading.readers.tool_schema import current_schema, schema_problems
 from sweepbench.loading.readers.workspace import read_folder
-from sweepbench.loading.usercode.capture import capture_folder, files_under
-from sweepbench.loading.usercode.code import CodeError
-from sweepbench.loading.usercode.functions import find_tools
 from sweepbench.spec.domain import RUN_COMMAND, Code, Domain, DomainSettings, Tool
 from sweepbench.spec.record import Record
+from sweepbench.system import extras
+from sweepbench.usercode.code import CodeError
+from sweepbench.usercode.functions import find_tools
 
 TOOL_NAME = "[A-Za-z0-9_-]{1,64}"
 # Some providers reject a longer description.

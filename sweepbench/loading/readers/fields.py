@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, listing, shown
+from sweepbench.diagnostics import Diagnostics, Place, close_names, listing, shown
 from sweepbench.spec.record import R, Record, aliases_of, bare_field
 
 # The longest task id of tau2-bench has 215 characters.

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
 from sweepbench.errors import InputError, Problem
-from sweepbench.loading.diagnostics import Diagnostics, Unreadable, place_of
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.yaml_file import parse_yaml, read_mapping
 from sweepbench.loading.load import read_model

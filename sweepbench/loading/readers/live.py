@@ -9,27 +9,27 @@ from typing import Any
 
 from sweepbench.credentials.named import secrets_in_command
 from sweepbench.credentials.scanner import Sought, scan
-from sweepbench.errors import ToolUnavailable
-from sweepbench.keys import redact
-from sweepbench.loading.diagnostics import (
+from sweepbench.diagnostics import (
     Diagnostics,
     Place,
     Unreadable,
     looks_like_key,
     shown,
 )
+from sweepbench.errors import ToolUnavailable
+from sweepbench.json_schema.drafts import upgraded
+from sweepbench.json_schema.tool_schema import schema_problems
+from sweepbench.keys import redact
+from sweepbench.loading.capture.python import capture_file
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.json_text import json_data
-from sweepbench.loading.json_schema.drafts import upgraded
-from sweepbench.loading.mcp.folder import capture_folder, texts_of
-from sweepbench.loading.mcp.listing import ask_server
-from sweepbench.loading.mcp.server import hashes_of
-from sweepbench.loading.readers.tool_schema import schema_problems
-from sweepbench.loading.usercode.capture import capture_file
-from sweepbench.loading.usercode.code import CodeError, find_function
-from sweepbench.loading.usercode.hooks import unknown_parameters
+from sweepbench.loading.readers.mcp_folder import capture_folder, texts_of
+from sweepbench.loading.readers.mcp_tools import ask_server
+from sweepbench.mcp.server import hashes_of
 from sweepbench.spec.domain import VARIABLE, Code, Domain, DomainSettings, McpSettings, Tool
 from sweepbench.spec.record import restore
+from sweepbench.usercode.code import CodeError, find_function
+from sweepbench.usercode.hooks import unknown_parameters
 
 _NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 _USE_A_VARIABLE = "domain.yaml is stored with the sweep, so keep the secret in a variable"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from sweepbench.loading.diagnostics import (
+from sweepbench.diagnostics import (
     Diagnostics,
     Place,
     close_names,

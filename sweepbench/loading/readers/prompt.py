@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown
 from sweepbench.loading.formats.files import beside, is_file, is_folder, read_text
 
 _FILE_NAME = re.compile(r"\S+\.(?:md|txt|prompt|j2|jinja2?)", re.IGNORECASE)

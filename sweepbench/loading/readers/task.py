@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, shown
+from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
 from sweepbench.loading.readers.conversation import check_conversation
 from sweepbench.loading.readers.fields import (
     as_list,

@@ -6,9 +6,9 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, close_names, listing, shown
+from sweepbench.diagnostics import Diagnostics, Place, close_names, listing, shown
+from sweepbench.json_schema.tool_schema import argument_names
 from sweepbench.loading.library import Library
-from sweepbench.loading.readers.tool_schema import argument_names
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.task import CLOSED_MATCHES, ExpectedCall, Prerequisite, Task
 

@@ -5,8 +5,9 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from sweepbench.loading.diagnostics import Diagnostics, Place, Unreadable, shown, shown_path
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown, shown_path
 from sweepbench.loading.formats.files import MEGABYTE, beside, is_file, is_folder, read_bytes
+from sweepbench.sandbox.workspace import text_of
 
 _MOST_BYTES = 20 * MEGABYTE
 _MOST_FILES = 5000
@@ -69,14 +70,6 @@ def read_folder(
         else:
             texts[path] = text
     return texts, binaries
-
-
-def text_of(content: bytes) -> str | None:
-    """None if a workspace's state cannot hold the file as text."""
-    try:
-        return None if b"\0" in content else content.decode()
-    except UnicodeDecodeError:
-        return None
 
 
 def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, bytes]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sweepbench.binaries import FetchFailed, fetch
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL, REDIS_URL
+from sweepbench.system.binaries import FetchFailed, fetch
 
 # A data folder belongs to one major version of Postgres, so the cache's folder names it too.
 _SERVERS_FOLDER = "postgres17-redis"

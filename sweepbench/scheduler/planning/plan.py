@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import product
 
 from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
-from sweepbench.episode.sandbox.readiness import require_sandbox
+from sweepbench.environments.registry import require_ready
 from sweepbench.errors import InputError, Problem, did_you_mean
 from sweepbench.keys import read_key
 from sweepbench.llm import prices
@@ -99,7 +99,7 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
         raise InputError(problems)
     if needs_keys:
         tasks = [task for dataset in study.datasets for task in dataset.tasks]
-        require_sandbox(study.resources.domains.values(), tasks)
+        require_ready(study.resources.domains.values(), tasks)
     return plan
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from sweepbench.runs import ToolCall
+from sweepbench.records.runs import ToolCall
 from sweepbench.scorers.matching.bipartite import pair_up
 from sweepbench.scorers.matching.matchers import arguments_match, arguments_mismatch, shown
 from sweepbench.spec.task import ExpectedCall, Match

@@ -7,8 +7,8 @@ from starlette.responses import Response
 from sweepbench.analysis.explaining.divergence import first_divergence
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.errors import SweepbenchError
+from sweepbench.records.runs import ToolCall
 from sweepbench.render.trace import LABELS, STEPS, VERDICTS, Section, TraceLine, describe
-from sweepbench.runs import ToolCall
 from sweepbench.spec.task import ExpectedCall
 from sweepbench.web.visit import Visit
 

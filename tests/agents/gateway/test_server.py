@@ -14,10 +14,10 @@ import openai
 import pytest
 import urllib3
 
-from sweepbench import waiting
 from sweepbench.agents.gateway import server, session
 from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.llm.ledger import MemoryLedger
+from sweepbench.system import waiting
 from tests.agents.gateway.harness import (
     ASK,
     CHAT_TOOLS,

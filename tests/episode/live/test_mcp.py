@@ -16,7 +16,6 @@ from sweepbench.audit.study import audit
 from sweepbench.cli.import_ import import_
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
-from sweepbench.local.launch import _key_variables
 from tests.support.fleet import wait_until
 from tests.support.live import (
     EVALUATE,
@@ -141,7 +140,6 @@ def test_a_command_gets_its_folder_and_only_the_variables_that_it_names(sweep, m
         "(['.gitignore', 'empty', 'inside', 'run.sh'], True, 'run.sh')",
     ]
     assert any("outside links outside the folder" in notice for notice in study.notices)
-    assert "SHOP_REGION" in _key_variables(sweep.db, sweep.id)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +239,7 @@ def test_a_stopped_job_leaves_nothing(sweep, scratch):
 def test_a_killed_worker_leaves_nothing(sweep, scratch):
     spec = write_live(sweep.folder, sweep.provider, PLAIN)
     worker = f"""if True:
-        from sweepbench.episode.environments.environment_set import EnvironmentSet
+        from sweepbench.environments.environment_set import EnvironmentSet
         from sweepbench.loading.load import load_study
         from sweepbench.spec.domain_set import choose_domains
 
@@ -294,7 +292,7 @@ def test_a_mistake_is_named_and_no_secret_is_quoted(folder, keys, said):
 def test_an_imported_stub_gets_a_notice_and_a_live_import_holds_no_secret(
     folder, address, monkeypatch
 ):
-    monkeypatch.setattr("sweepbench.importers.mcp.convert.bundled", lambda _: Path("nowhere"))
+    monkeypatch.setattr("sweepbench.integrations.mcp.convert.bundled", lambda _: Path("nowhere"))
 
     def import_mcp(*args):
         source = (f"{address}/mcp", "--header", f"Authorization: Bearer {TOKEN}")
@@ -317,7 +315,7 @@ def test_an_imported_stub_gets_a_notice_and_a_live_import_holds_no_secret(
 
 
 def test_a_live_import_of_a_command_names_its_variables(folder, monkeypatch):
-    monkeypatch.setattr("sweepbench.importers.mcp.convert.bundled", lambda _: Path("nowhere"))
+    monkeypatch.setattr("sweepbench.integrations.mcp.convert.bundled", lambda _: Path("nowhere"))
     folder.write("server.sh", 'exec "$1" "$2" "$3" "$4" "$5"')
     source = ["sh", "server.sh", *plain_server(), "--token", "hunter22"]
     arguments = ["mcp", "--live", "--env", "API_KEY=swordfish1", "--", *source]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from sweepbench.episode.time_limit import OutOfTime, within
+from sweepbench.usercode.time_limit import OutOfTime, within
 from tests.support.live import finish, play, start
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.replies import call

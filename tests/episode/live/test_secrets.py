@@ -8,10 +8,10 @@ import sys
 from urllib.parse import quote_plus, urlsplit
 
 import pytest
+from sweepbench.mcp.server import command_of
 
 from sweepbench import keys
 from sweepbench.credentials import variables
-from sweepbench.loading.mcp.server import command_of
 from sweepbench.spec.domain import McpSettings
 from tests.support.live import finish, play, results_in, start
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
@@ -113,7 +113,7 @@ def test_which_variables_are_secrets(monkeypatch, name, value, is_struck):
 def test_what_a_tool_prints_is_redacted():
     worker = """if True:
         import logging, os, sys
-        from sweepbench.logs import log_to_stderr
+        from sweepbench.system.logs import log_to_stderr
 
         log_to_stderr()
         key = os.environ["SEARCH_API_KEY"]

@@ -11,12 +11,12 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from sweepbench import bundled, waiting
-from sweepbench.episode.sandbox.command import Command, shell_line
-from sweepbench.episode.sandbox.running import run
-from sweepbench.episode.sandbox.watching import Output, Usage, Watch
 from sweepbench.llm.faults import Interrupted
+from sweepbench.sandbox.command import Command, shell_line
+from sweepbench.sandbox.running import run
+from sweepbench.sandbox.watching import Output, Usage, Watch
 from sweepbench.settings import SandboxSettings
+from sweepbench.system import bundled, waiting
 from tests.support.sandbox_user import SECRET, worker_as
 
 ROOT = pytest.param("root", marks=pytest.mark.skipif(os.geteuid() != 0, reason="needs root"))

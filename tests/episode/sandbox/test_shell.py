@@ -5,16 +5,16 @@ from contextlib import contextmanager
 
 import pytest
 
-from sweepbench.binaries import FetchFailed
+from sweepbench.environments.registry import require_ready
 from sweepbench.episode.episode import open_episode
-from sweepbench.episode.sandbox import bubblewrap, programs, running
-from sweepbench.episode.sandbox.command import Command, SandboxUnavailable
-from sweepbench.episode.sandbox.readiness import require_sandbox
 from sweepbench.errors import InputError, SweepbenchError
 from sweepbench.loading.load import load_study
+from sweepbench.sandbox import bubblewrap, programs, running
+from sweepbench.sandbox.command import Command, SandboxUnavailable
 from sweepbench.settings import SandboxSettings
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.record import restore
+from sweepbench.system.binaries import FetchFailed
 from tests.support.coding import FIXED, write_project
 from tests.support.episodes import assign
 
@@ -94,7 +94,7 @@ def test_a_prepared_environment_comes_first_and_is_read_only(tmp_path):
 def test_a_missing_environment_is_named(tmp_path):
     study = load_study(write_project(tmp_path, domain={"sandbox_environment": f"{tmp_path}/none"}))
     with pytest.raises(SandboxUnavailable, match="none has no bin folder here"):
-        require_sandbox(study.resources.domains.values(), [])
+        require_ready(study.resources.domains.values(), [])
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_a_failed_download_is_not_blamed_on_user_namespaces(monkeypatch):
 def test_a_missing_program_is_named(tmp_path):
     study = load_study(write_project(tmp_path, domain={"sandbox_programs": ["tar", "no such"]}))
     with pytest.raises(SandboxUnavailable, match="has no no such, which"):
-        require_sandbox(study.resources.domains.values(), [])
+        require_ready(study.resources.domains.values(), [])
 
 
 @pytest.mark.slow

@@ -3,9 +3,9 @@
 import pytest
 
 from sweepbench.audit.study import audit
-from sweepbench.episode.sandbox import bubblewrap, readiness
-from sweepbench.episode.sandbox.command import SandboxUnavailable
 from sweepbench.loading.load import load_study
+from sweepbench.sandbox import bubblewrap, readiness
+from sweepbench.sandbox.command import SandboxUnavailable
 from tests.support.coding import DOMAIN, FIXED, TASK, write_project
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.replies import call, text

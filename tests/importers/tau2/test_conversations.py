@@ -10,7 +10,7 @@ from sweepbench.agents import kinds
 from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
-from sweepbench.importers.tau2.convert import import_tau2
+from sweepbench.integrations.tau2.convert import import_tau2
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from sweepbench.audit.study import audit
 from sweepbench.cli.import_ import import_
 from sweepbench.errors import SweepbenchError
-from sweepbench.importers.tau2.convert import import_tau2
+from sweepbench.integrations.tau2.convert import import_tau2
 from sweepbench.loading.load import load_study
 from tests.support.tau2.replay import STAND_IN
 

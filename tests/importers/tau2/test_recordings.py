@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from sweepbench.episode.tau2.world import World
-from sweepbench.importers.tau2.checkout import DATA_FILES, Checkout
-from sweepbench.importers.tau2.domain import convert_domain
+from sweepbench.integrations.tau2.checkout import DATA_FILES, Checkout
+from sweepbench.integrations.tau2.domain import convert_domain
+from sweepbench.integrations.tau2.world import World
 from sweepbench.spec.tau2 import Tau2Action
 from tests.support.provider import Provider
 from tests.support.tau2.replay import CHECKOUT, RECORDINGS, Replay, read_results, task_id_of

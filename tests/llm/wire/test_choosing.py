@@ -7,7 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from sweepbench.errors import InputError
-from sweepbench.importers.bfcl.schema import json_schema
+from sweepbench.integrations.bfcl.schema import json_schema
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request, ToolSet
 from sweepbench.llm.wire import wire_for

@@ -1,0 +1,203 @@
+"""The environments of one run, and the rules for a tool call that hold in all of them."""
+
+import copy
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sweepbench.environments.arguments import argument_error
+from sweepbench.environments.journal import ToolJournal
+from sweepbench.environments.protocol import (
+    Environment,
+    EnvironmentConfig,
+    HasFolder,
+    State,
+    ToolResult,
+)
+from sweepbench.environments.registry import (
+    environment_for,
+    opens_with_the_run,
+    recovery_of,
+)
+from sweepbench.environments.state import copy_of, diff_files, start_states
+from sweepbench.records.runs import CallKind, ToolCall
+from sweepbench.secret_variables import guard_environment
+
+from sweepbench.credentials.variables import guard_environment
+from sweepbench.keys import redact
+from sweepbench.spec.domain import Domain, Tool
+from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.task import Task
+
+log = logging.getLogger(__name__)
+LARGEST_RESULT_CHARACTERS = 32 * 2**20
+# One command can write more than a judge can read, which would take the run out of the pass rate.
+_LONGEST_DIFF_OF_PROGRAMS = 100_000
+
+
+class EnvironmentSet:
+    """Opens a domain's environment on first use, so a distractor that is not called costs nothing.
+
+    It is not thread-safe: the episode makes one call at a time.
+    """
+
+    def __init__(
+        self,
+        domain_set: DomainSet,
+        task: Task,
+        tool_timeout_seconds: float,
+        build: Callable[[EnvironmentConfig], Environment] = environment_for,
+    ) -> None:
+        self._domain_set = domain_set
+        self._tool_timeout_seconds = tool_timeout_seconds
+        self._build = build
+        # Comparing the state for every call is costly, so it is done only for the checks that ask.
+        self._watches_state = task.allow_rejected_calls or task.reply_arguments is not None
+        self._start_states = start_states(domain_set, task)
+        # By domain. What `setup` adds to a workspace is put here too, as it is not the agent's.
+        self.start_workspaces: dict[str, dict[str, Any]] = {
+            name: self._start_states[name].get(domain.workspace, {})
+            for name, domain in domain_set.needed.items()
+            if domain.workspace
+        }
+        self._opened: dict[str, Environment] = {}
+        self._domains: dict[str, Domain] = {}
+        self._journal: ToolJournal | None = None
+        self._started = self._closed = False
+
+    def start(self, journal: ToolJournal | None = None) -> None:
+        """Open the task's servers and run its `setup`, so that their faults cost no model call."""
+        if self._started or self._closed:
+            return
+        self._started, self._journal = True, journal
+        for domain in filter(opens_with_the_run, self._domain_set.needed.values()):
+            self.get(domain)
+
+    def get(self, domain: Domain) -> Environment:
+        """The domain's environment, which is opened now if this is its first use."""
+        if self._closed:
+            raise RuntimeError("The environments of this run are closed.")
+        if domain.name not in self._opened:
+            self._opened[domain.name] = self._open(domain)
+            self._domains[domain.name] = domain
+        return self._opened[domain.name]
+
+    def kind_of(self, tool_name: str) -> CallKind:
+        if self._domain_set.replier and tool_name == self._domain_set.replier.reply_tool:
+            return "reply"
+        domain, _ = self._domain_set.tools.get(tool_name, (None, None))
+        return "distractor" if domain and domain.name not in self._domain_set.needed else "task"
+
+    def call(self, name: str, arguments: dict[str, Any]) -> ToolCall:
+        """Validate and run a call. This raises only if the environment itself is at fault."""
+        domain, tool = self._domain_set.tools[name]
+        step = partial(ToolCall, name=name, arguments=arguments, kind=self.kind_of(name))
+        if domain.validate_arguments and (
+            error := argument_error(self._domain_set, name, arguments)
+        ):
+            return step(status="invalid", result=f"Error: invalid arguments: {error}")
+        environment = self.get(domain)
+        # Unlike a copy, its text can be taken whatever a tool keeps in the state.
+        before = repr(environment.end_state()) if self._watches_state else None
+
+        def run() -> ToolResult:
+            # The tool gets its own copy, so that the trajectory shows what the model sent.
+            return _screened(environment.call(tool, copy.deepcopy(arguments)))
+
+        if self._journal:
+            recovery = recovery_of(domain, tool)
+            result = self._journal.call(domain, (name, arguments), recovery, environment, run)
+        else:
+            result = run()
+        return step(
+            status="failed" if result.failed else "ok",
+            result=result.text,
+            latency_ms=result.latency_ms,
+            changed_state=None if before is None else _changed(tool, before, environment),
+        )
+
+    def end_states(self) -> dict[str, State]:
+        """The state of each domain that the task needs. One that was never used is as it began."""
+        self.start()
+        return {
+            name: self._opened[name].end_state() if name in self._opened else copy_of(start)
+            for name, start in self._start_states.items()
+        }
+
+    def folders(self) -> dict[str, Path]:
+        """The working folder of each open domain that has one."""
+        return {
+            name: environment.folder
+            for name, environment in self._opened.items()
+            if isinstance(environment, HasFolder) and environment.folder
+        }
+
+    def workspace_diff(self, end_states: dict[str, State]) -> str | None:
+        """None if the task has no workspace, and empty if nothing in it changed."""
+        diffs = [
+            diff_files(
+                self.start_workspaces[name],
+                end_states[name].get(key, {}),
+                _LONGEST_DIFF_OF_PROGRAMS if domain.shell or domain.mcp else None,
+            )
+            for name, domain in self._domain_set.needed.items()
+            if (key := domain.workspace)
+        ]
+        return "".join(diffs) if diffs else None
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            for name, environment in reversed(self._opened.items()):
+                self._close(self._domains[name], environment)
+
+    def _open(self, domain: Domain) -> Environment:
+        state = self._start_states.get(domain.name, domain.state)
+        standing = self._journal.standing_setup(domain, state) if self._journal else None
+        environment = self._build(
+            EnvironmentConfig(
+                domain, standing or state, self._tool_timeout_seconds, runs_setup=standing is None
+            )
+        )
+        try:
+            environment.open()
+            if domain.workspace and opens_with_the_run(domain):
+                files = environment.end_state().get(domain.workspace, {})
+                self.start_workspaces[domain.name] = dict(files)
+            if self._journal:
+                self._journal.opened(domain, state, environment)
+        except BaseException:
+            self._close(domain, environment)
+            raise
+        return environment
+
+    def _close(self, domain: Domain, environment: Environment) -> None:
+        try:
+            with closing(environment):
+                if self._journal:
+                    self._journal.closing(domain)
+        except Exception:
+            # Raising would lose a run that is paid for, or hide the fault that ended it.
+            log.exception("the environment of the domain %s did not close", domain.name)
+
+
+def _changed(tool: Tool, before: str, environment: Environment) -> bool | None:
+    state = environment.end_state()
+    if repr(state) != before:
+        return True
+    # A stub, or a tool without state, may stand for a deed although it leaves no trace here.
+    return False if tool.in_code and state else None
+
+
+def _screened(result: ToolResult) -> ToolResult:
+    """Every result passes through here before it is recorded or shown to a model."""
+    if len(result.text) > LARGEST_RESULT_CHARACTERS:
+        text = f"Error: the result of {len(result.text):,} characters is too long."
+        return replace(result, text=text, failed=True)
+    guard_environment()
+    text = redact(result.text)
+    return result if text == result.text else replace(result, text=text)

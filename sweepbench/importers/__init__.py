@@ -1,1 +1,0 @@
-"""Domains and datasets made from outside sources."""

@@ -1,1 +1,0 @@
-"""Imports a domain of tau2-bench and its tasks from the user's checkout."""

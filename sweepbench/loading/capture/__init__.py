@@ -1,0 +1,1 @@
+"""Gathers the code that a spec names, for workers to run."""

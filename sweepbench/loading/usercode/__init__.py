@@ -1,1 +1,0 @@
-"""Users' Python: captured with its imports, stored, and run again on a worker."""

@@ -1,0 +1,165 @@
+"""A connection to an MCP server through the official SDK, for code that is not asynchronous."""
+
+import asyncio
+import json
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import IO, Any, TextIO, cast
+
+import anyio
+import httpx2
+import mcp_types as types
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from sweepbench.errors import ToolUnavailable
+from sweepbench.keys import redact
+from sweepbench.mcp.pages import ToolPages
+from sweepbench.mcp.server import address_of, command_of, environment_of
+from sweepbench.spec.domain import McpSettings, Tool
+
+Transport = AbstractAsyncContextManager[Any]
+_SECONDS_TO_CLOSE = 10
+# With these the server blames neither the tool nor its arguments.
+_PROTOCOL_ERRORS = (
+    *(types.PARSE_ERROR, types.INVALID_REQUEST, types.METHOD_NOT_FOUND),
+    *(types.REQUEST_TIMEOUT, types.URL_ELICITATION_REQUIRED),
+)
+
+
+class Session:
+    """Runs on a thread of its own. Each future fails only with `ToolUnavailable`."""
+
+    def __init__(self, transport: Transport) -> None:
+        self.tools: Future[list[Tool]] = Future()
+        self.pages = ToolPages()
+        self.instructions = ""
+        self._requests: list[Future[Any]] = [self.tools]
+        self._failure: ToolUnavailable | None = None
+        self._lock = threading.Lock()
+        self._loop = asyncio.new_event_loop()
+        self._calls: asyncio.Queue[Callable[[Client], Awaitable[None]]] = asyncio.Queue()
+        self._task = self._loop.create_task(self._serve(transport))
+        self.thread = threading.Thread(target=self._run, name="mcp", daemon=True)
+        self.thread.start()
+
+    def call(self, name: str, arguments: dict[str, Any]) -> Future[tuple[str, bool]]:
+        """The result's text, and whether the tool failed."""
+        future: Future[tuple[str, bool]] = Future()
+
+        async def call(client: Client) -> None:
+            future.set_result(await _call(client, name, arguments))
+
+        with self._lock:
+            if self._failure:
+                future.set_exception(self._failure)
+            else:
+                self._requests.append(future)
+                self._loop.call_soon_threadsafe(self._calls.put_nowait, call)
+        return future
+
+    def close(self) -> None:
+        with self._lock:
+            if not self._failure:
+                self._loop.call_soon_threadsafe(self._task.cancel)
+        self.thread.join(_SECONDS_TO_CLOSE)
+
+    def _run(self) -> None:
+        try:
+            self._loop.run_until_complete(self._task)
+        except BaseException as error:
+            with self._lock:
+                self._failure = ToolUnavailable(_explain(error))
+            for future in self._requests:
+                if not future.done():
+                    future.set_exception(self._failure)
+        self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+        self._loop.close()
+
+    async def _serve(self, transport: Transport) -> None:
+        # The model gets a result as it is, so one that misfits its output schema is no fault.
+        async with Client(
+            transport, cache=None, middleware=[self.pages.intercept], validate_tool_results=False
+        ) as client:
+            self.instructions = client.instructions or ""
+            has_tools = client.server_capabilities.tools is not None
+            self.tools.set_result(await self.pages.read(client) if has_tools else [])
+            while True:
+                await (await self._calls.get())(client)
+
+
+def over_stdio(server: McpSettings, folder: Path, log: IO[str]) -> Transport:
+    program, *arguments = command_of(server)
+    process = StdioServerParameters(
+        command=program, args=arguments, env=environment_of(server), cwd=folder
+    )
+    return stdio_client(process, errlog=cast(TextIO, log))
+
+
+@asynccontextmanager
+async def over_http(server: McpSettings) -> AsyncIterator[Any]:
+    url, headers = address_of(server)
+    has_connected = False
+
+    async def require_success(response: httpx2.Response) -> None:
+        """The SDK would report a refusal or an outage just as it does a tool's own error."""
+        nonlocal has_connected
+        if response.request.method != "POST":
+            return
+        status = response.status_code
+        # An older server turns away the newest handshake, and the SDK then tries the one before.
+        is_handshake = not has_connected and status not in (401, 403)
+        has_connected |= response.is_success
+        if response.is_error and not is_handshake:
+            await response.aread()
+            if status != 400 or b'"jsonrpc"' not in response.content:
+                fix = " Check the variables that `headers` names." if status in (401, 403) else ""
+                refusals.append(ToolUnavailable(f"it answered HTTP {status}.{fix}"))
+                scope.cancel()
+                await anyio.lowlevel.checkpoint()
+
+    refusals: list[ToolUnavailable] = []
+    hooks = {"response": [require_success]}
+    with anyio.CancelScope() as scope:
+        async with AsyncExitStack() as stack:
+            # The caller keeps the time.
+            http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
+            await stack.enter_async_context(http)
+            yield await stack.enter_async_context(streamable_http_client(url, http_client=http))
+    if refusals:
+        raise refusals[0]
+
+
+async def _call(client: Client, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+    try:
+        result = await client.call_tool(name, arguments)
+    except MCPError as error:
+        # A subclass means that the SDK raised it, and not the server.
+        if type(error) is not MCPError or error.code in _PROTOCOL_ERRORS:
+            raise
+        return f"Error: {error}", True
+    text = "\n".join(map(_as_text, result.content))
+    if not text and result.structured_content is not None:
+        text = json.dumps(result.structured_content, ensure_ascii=False)
+    return text, bool(result.is_error)
+
+
+def _as_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent():
+            return block.text
+        case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
+            return resource.text
+        case types.ResourceLink():
+            return f"[{block.name}: {block.uri}]"
+    return f"[{block.type} left out]"
+
+
+def _explain(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    first_line = redact(str(error) or type(error).__name__).splitlines()[0]
+    return f"{first_line[:300].rstrip('.')}."

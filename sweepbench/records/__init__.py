@@ -1,0 +1,1 @@
+"""Plain records of what happened in a job."""

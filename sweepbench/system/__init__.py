@@ -1,0 +1,1 @@
+"""What sweepbench needs of the machine: programs, packages, files, processes and logs."""

@@ -1,0 +1,1 @@
+"""Runs users' Python: its tools, checks and hooks, each under a time limit."""
