@@ -11,10 +11,10 @@ from sweepbench.analysis.status import OUTCOMES, counts, retry_advice, watch, wh
 from sweepbench.api.calling import Spec, session, with_keywords_of
 from sweepbench.api.planning import read_study
 from sweepbench.api.results import IncompleteSweep, Sweep
+from sweepbench.credentials.keys import redact
 from sweepbench.db import sweeps
 from sweepbench.db.queue import pools
 from sweepbench.db.queue.progress import Progress, read_progress
-from sweepbench.keys import redact
 from sweepbench.local.connect import Connected, connect
 from sweepbench.local.launch import Launched, launch
 from sweepbench.local.project import local_project, pool_request

@@ -67,7 +67,7 @@ def main() -> None:
     except Exception as error:
         if (message := _explain(error)) is None:
             raise
-        from sweepbench.keys import redact
+        from sweepbench.credentials.keys import redact
         from sweepbench.render.terminal.printing import say
 
         say(redact(message), stderr=True)

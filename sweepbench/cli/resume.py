@@ -13,13 +13,13 @@ def resume(
     ] = None,
 ) -> None:
     """Go on with a sweep's paused models and cancelled jobs. On the local stack, implies `up`."""
+    from sweepbench.agents.provenance import resume_notices
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
     from sweepbench.db.queue.progress import read_progress
     from sweepbench.local.launch import continue_sweep
     from sweepbench.render.terminal.printing import say
-    from sweepbench.worker.provenance import resume_notices
 
     check_pool_name(pool)
     with database() as db:

@@ -3,13 +3,13 @@ from sweepbench.cli.options import Sweep
 
 def retry(sweep: Sweep) -> None:
     """Take up the jobs that ended `error` or `unjudged`. On the local stack, implies `up`."""
+    from sweepbench.agents.provenance import resume_notices
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
     from sweepbench.db.connection import Transaction
     from sweepbench.local.launch import continue_sweep
     from sweepbench.render.terminal.printing import say
-    from sweepbench.worker.provenance import resume_notices
 
     with database() as db:
         found = require_sweep(db, sweep)

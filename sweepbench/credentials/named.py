@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from urllib.parse import unquote
 
-from sweepbench.keys import is_secret
+from sweepbench.credentials.keys import is_secret
 
 SHORTEST_KEY = 16
 # Keys that agents often use, and that the scanner's rules lack or know only at one length.

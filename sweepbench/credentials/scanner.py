@@ -11,8 +11,8 @@ from enum import IntEnum
 from functools import cache
 from typing import TYPE_CHECKING
 
+from sweepbench.credentials.keys import is_secret
 from sweepbench.credentials.named import PREFIXED_KEY, SHORTEST_KEY, is_named_secret, looks_random
-from sweepbench.keys import is_secret
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner

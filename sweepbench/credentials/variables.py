@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from sweepbench.credentials.keys import guard, is_secret
 from sweepbench.credentials.named import (
     SHORTEST_KEY,
     is_named_secret,
@@ -13,7 +14,6 @@ from sweepbench.credentials.named import (
     without_scheme,
 )
 from sweepbench.credentials.scanner import Sought, scan
-from sweepbench.keys import guard, is_secret
 
 # The variables, by name and with commas between, that the user says hold no secret.
 NOT_SECRET = "SWEEPBENCH_NOT_SECRET"

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from sweepbench.keys import redact
+from sweepbench.credentials.keys import redact
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

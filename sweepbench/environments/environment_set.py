@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sweepbench.credentials.keys import redact
+from sweepbench.credentials.variables import guard_environment
 from sweepbench.environments.arguments import argument_error
 from sweepbench.environments.journal import ToolJournal
 from sweepbench.environments.protocol import (
@@ -25,10 +27,6 @@ from sweepbench.environments.registry import (
 )
 from sweepbench.environments.state import copy_of, diff_files, start_states
 from sweepbench.records.runs import CallKind, ToolCall
-from sweepbench.secret_variables import guard_environment
-
-from sweepbench.credentials.variables import guard_environment
-from sweepbench.keys import redact
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task

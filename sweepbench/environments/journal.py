@@ -16,6 +16,10 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, TypeVar
 
+from xxhash import xxh3_128_hexdigest
+
+from sweepbench.db.storable import storable
+from sweepbench.db.tool_journal import ToolEntry, ToolJournalStore
 from sweepbench.environments.protocol import Environment, State, ToolResult
 from sweepbench.environments.state import copy_of
 from sweepbench.environments.state_changes import NO_CHANGES, changes_between, with_changes
@@ -25,12 +29,8 @@ from sweepbench.environments.varying import (
     with_new_uuids_numbered,
     without_test_durations,
 )
-from sweepbench.records.runs import Run
-from xxhash import xxh3_128_hexdigest
-
-from sweepbench.db.storable import storable
-from sweepbench.db.tool_journal import ToolEntry, ToolJournalStore
 from sweepbench.llm.request import encode
+from sweepbench.records.runs import Run
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.task import Task
 

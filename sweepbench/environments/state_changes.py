@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from sweepbench.credentials.keys import redact
 from sweepbench.environments.protocol import State
-from sweepbench.keys import redact
 
 NO_CHANGES = "{}"
 

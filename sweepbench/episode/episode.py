@@ -9,13 +9,13 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
+from sweepbench.credentials.keys import redact
 from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.draft import Draft
 from sweepbench.episode.limits import LimitCounter
 from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import SentRequests
-from sweepbench.keys import redact
 from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply

@@ -6,7 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
-from sweepbench.keys import redact
+from sweepbench.credentials.keys import redact
 from sweepbench.llm.messages import Message, TextPart
 from sweepbench.llm.request import Request
 

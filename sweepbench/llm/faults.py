@@ -2,7 +2,7 @@
 
 from typing import Literal, Protocol
 
-from sweepbench.keys import redact
+from sweepbench.credentials.keys import redact
 from sweepbench.records.runs import Ending
 
 

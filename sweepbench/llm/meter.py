@@ -9,8 +9,8 @@ from decimal import Decimal
 from typing import Any, Protocol
 from uuid import UUID, uuid4
 
+from sweepbench.credentials.keys import redact_bytes
 from sweepbench.db.journal import JournalEntry
-from sweepbench.keys import redact_bytes
 from sweepbench.llm import cost_bound, prices
 from sweepbench.llm.completion import Completion, ErrorInBody, Usage, parse_body
 from sweepbench.llm.errors.classify import classify

@@ -25,7 +25,7 @@ from sseclient import SSEClient
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLError
 
-from sweepbench.keys import read_key
+from sweepbench.credentials.keys import read_key
 from sweepbench.llm.faults import Blocked, Fault, TransientFault
 from sweepbench.llm.request import EncodedRequest, encode
 from sweepbench.llm.wire import wire_for

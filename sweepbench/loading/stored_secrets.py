@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
+from sweepbench.credentials.keys import REDACTED
 from sweepbench.credentials.named import secrets_in_command, secrets_in_setting
 from sweepbench.credentials.scanner import Find, Sought, line_at, scan
 from sweepbench.credentials.variables import NOT_SECRET, secret_values
 from sweepbench.errors import InputError, Problem
-from sweepbench.keys import REDACTED
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.roles import roles_of
 from sweepbench.spec.study import Resources, Study

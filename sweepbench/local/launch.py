@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from sweepbench.agents.provenance import resume_notices
+from sweepbench.credentials.keys import read_key
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.queue import pools
-from sweepbench.keys import read_key
 from sweepbench.local.connect import Connected, connect
 from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import SweepOptions
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import Submitted, submit
 from sweepbench.spec.study import Study
-from sweepbench.worker.provenance import resume_notices
 
 _NO_NAMED_POOLS = "On the local stack a sweep runs on its own project's workers, not in {!r}."
 

@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import IO, Any
 
-from sweepbench.loading.capture.command import program_path
-from sweepbench.secret_variables import guard_passwords_in
-
+from sweepbench.credentials.keys import guard, redact
 from sweepbench.credentials.named import (
     is_unnamed_key,
     may_name_secret,
@@ -16,7 +14,6 @@ from sweepbench.credentials.named import (
 )
 from sweepbench.credentials.variables import guard_environment, guard_passwords_in, is_exempt
 from sweepbench.errors import ToolUnavailable
-from sweepbench.keys import guard, redact
 from sweepbench.settings import DATABASE_URL, REDIS_URL, program_path
 from sweepbench.spec.domain import VARIABLE, McpSettings, Tool
 

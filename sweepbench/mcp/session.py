@@ -15,8 +15,8 @@ import mcp_types as types
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from sweepbench.credentials.keys import redact
 from sweepbench.errors import ToolUnavailable
-from sweepbench.keys import redact
 from sweepbench.mcp.pages import ToolPages
 from sweepbench.mcp.server import address_of, command_of, environment_of
 from sweepbench.spec.domain import McpSettings, Tool

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TextIO
 
+from sweepbench.credentials.keys import redact, redact_bytes
 from sweepbench.credentials.variables import guard_environment
-from sweepbench.keys import redact, redact_bytes
 
 _subject: ContextVar[str] = ContextVar("subject", default="")
 _LONGEST_LINE_BYTES = 2**20

@@ -11,9 +11,9 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from sweepbench.credentials.keys import redact
 from sweepbench.db.connection import advice_on
 from sweepbench.errors import SweepbenchError
-from sweepbench.keys import redact
 from sweepbench.web.access import Guard
 from sweepbench.web.cache import StillWorking
 from sweepbench.web.pages import compare, history, review, runs, side_by_side, sweeps, trace

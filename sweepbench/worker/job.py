@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Literal
 
 from sweepbench.agents import kinds
+from sweepbench.credentials.keys import redact
 from sweepbench.db import models
 from sweepbench.db.journal import Account
 from sweepbench.db.outcomes import results
@@ -17,7 +18,6 @@ from sweepbench.environments.registry import require_ready
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.errors import ToolUnavailable
-from sweepbench.keys import redact
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
 from sweepbench.records.runs import Checks, Outcome, Run

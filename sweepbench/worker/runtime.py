@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from sqlalchemy.exc import DBAPIError
 
+from sweepbench.agents.provenance import current
 from sweepbench.broker import redis_client, write_errors
 from sweepbench.credentials.variables import guard_environment, guard_passwords_in
 from sweepbench.db import models, provenance
@@ -17,7 +18,6 @@ from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases
 from sweepbench.worker.meters import MeterServices
-from sweepbench.worker.provenance import current
 
 log = logging.getLogger(__name__)
 

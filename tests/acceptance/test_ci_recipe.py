@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from sweepbench import binaries
+from sweepbench.system import binaries
 from tests.support.fleet import PATIENCE_SECONDS
 from tests.support.local import local_home
 from tests.support.provider import Provider, well_behaved, write_sweep

@@ -71,7 +71,7 @@ def test_it_sees_only_the_variables_that_it_names_and_its_log_hides_them(play, m
 
 
 def test_a_reply_is_rewritten_only_where_it_holds_a_secret(play, monkeypatch):
-    monkeypatch.setattr("sweepbench.keys._secrets", ())
+    monkeypatch.setattr("sweepbench.credentials.keys._secrets", ())
     values = {"TOKENIZER": "o200k_base", "KEYWORDS": "refund,late", "SEARCH_KEY": "tv-9f3k2m8x"}
     for name, value in values.items():
         monkeypatch.setenv(name, value)

@@ -3,9 +3,9 @@
 import pytest
 from typer.testing import CliRunner
 
+from sweepbench.agents import provenance
 from sweepbench.cli import build_app
 from sweepbench.db import sweeps
-from sweepbench.worker import provenance
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.replies import error
 

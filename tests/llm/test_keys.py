@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from sweepbench import keys
+from sweepbench.credentials import keys
 from tests.support.replies import error, text
 
 KEY = "sk-Zq81/hTw0vLp3Kd9xB"

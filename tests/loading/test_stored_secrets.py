@@ -7,10 +7,10 @@ import string
 
 import pytest
 
-from sweepbench.bundled import bundled
 from sweepbench.credentials.named import looks_random
 from sweepbench.loading.load import load_study
 from sweepbench.loading.stored_secrets import refuse_secrets
+from sweepbench.system.bundled import bundled
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 _draw = random.Random(7)

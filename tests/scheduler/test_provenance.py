@@ -2,13 +2,12 @@
 
 import pytest
 
-from sweepbench.agents import prompt
+from sweepbench.agents import prompt, provenance
 from sweepbench.db.provenance import of_sweep
 from sweepbench.scorers import judge_prompt
 from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.version import VERSION
-from sweepbench.worker import provenance
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 
 

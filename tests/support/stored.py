@@ -12,6 +12,7 @@ from uuid import uuid4
 from sqlalchemy import insert, select
 from sqlalchemy.dialects.postgresql import insert as upsert
 
+from sweepbench.agents.provenance import current
 from sweepbench.db import provenance as provenances
 from sweepbench.db import sweeps, tables
 from sweepbench.records.runs import ModelStep, Run
@@ -20,7 +21,6 @@ from sweepbench.spec.grid.cell import COLUMNS, Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
-from sweepbench.worker.provenance import current
 
 _OUTCOMES = {"P": "passed", "F": "failed", "E": "error", "J": "unjudged", "U": "unsupported"}
 _OUTCOMES |= {"S": "skipped", "C": "cancelled", "Q": "queued", "R": "running", ".": "pending"}

@@ -15,9 +15,9 @@ from langchain_core.runnables import RunnableConfig
 from sweepbench.agents.gateway.access import Access, open_gateway
 from sweepbench.agents.own.contract import agent_crashed, task_for
 from sweepbench.agents.own.variables import clean_environment, without_secrets
+from sweepbench.credentials.keys import redact
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
-from sweepbench.keys import redact
 from sweepbench.llm.completion import encodable
 from sweepbench.llm.messages import Message
 from sweepbench.spec.domain import Code

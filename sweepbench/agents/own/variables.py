@@ -3,9 +3,8 @@
 import os
 
 from sweepbench.agents.own.contract import agent_crashed
+from sweepbench.credentials.keys import redact
 from sweepbench.credentials.variables import guard_environment
-from sweepbench.keys import redact
-from sweepbench.loading.capture.command import program_path
 from sweepbench.settings import DATABASE_URL, REDIS_URL, program_path
 from sweepbench.spec.agent import AgentSpec
 

@@ -5,20 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import shorten
 
+from sweepbench.credentials.keys import REDACTED
 from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.mcp.listing import Listing, read_listing
 from sweepbench.integrations.mcp.live import live_settings, refused_if_not_live
 from sweepbench.integrations.mcp.secrets import Secrets
 from sweepbench.integrations.mcp.sources import McpServer, Unavailable
 from sweepbench.integrations.names import free_name, safe_name
 from sweepbench.integrations.output import as_yaml, write_new
-from sweepbench.system.bundled import bundled
-
-from sweepbench.errors import SweepbenchError
-from sweepbench.keys import REDACTED
 from sweepbench.loading.readers.domain import FixedTool, domain_file, read_domain
 from sweepbench.loading.readers.live import usable_schema
 from sweepbench.spec.domain import STUB_ANSWER, Tool
+from sweepbench.system.bundled import bundled
 
 _HEADING = """\
 # Imported from an MCP server, which no run contacts: each tool answers with its `returns`.

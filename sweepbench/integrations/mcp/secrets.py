@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, unquote
 
-from sweepbench.integrations.mcp.sources import McpServer
-
+from sweepbench.credentials.keys import REDACTED, is_secret
 from sweepbench.credentials.named import (
     is_named_secret,
     is_unnamed_key,
@@ -17,7 +16,7 @@ from sweepbench.credentials.named import (
     without_scheme,
 )
 from sweepbench.credentials.scanner import Sought, scan
-from sweepbench.keys import REDACTED, is_secret
+from sweepbench.integrations.mcp.sources import McpServer
 
 # A shorter value would garble the text, whatever it is called.
 _SHORTEST = 4

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from sweepbench.keys import redact_with_fragments
+from sweepbench.credentials.keys import redact_with_fragments
 from sweepbench.llm.errors.echo import OwnWords
 from sweepbench.llm.errors.reading import ProviderError
 from sweepbench.llm.errors.rules import RULES, Meaning, Rule

@@ -3,7 +3,7 @@
 import hashlib
 from functools import lru_cache
 
-from sweepbench.keys import read_key
+from sweepbench.credentials.keys import read_key
 from sweepbench.spec.model import ModelSpec
 
 

@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from sweepbench.credentials.keys import redact
 from sweepbench.credentials.named import secrets_in_command
 from sweepbench.credentials.scanner import Sought, scan
 from sweepbench.diagnostics import (
@@ -19,7 +20,6 @@ from sweepbench.diagnostics import (
 from sweepbench.errors import ToolUnavailable
 from sweepbench.json_schema.drafts import upgraded
 from sweepbench.json_schema.tool_schema import schema_problems
-from sweepbench.keys import redact
 from sweepbench.loading.capture.python import capture_file
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.json_text import json_data

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sweepbench.credentials.keys import redact
 from sweepbench.credentials.variables import guard_environment
 from sweepbench.errors import ToolUnavailable
-from sweepbench.keys import redact
 from sweepbench.loading.readers.mcp_folder import write_folder
 from sweepbench.mcp.server import SECONDS_TO_START, last_words
 from sweepbench.spec.domain import Domain, Tool

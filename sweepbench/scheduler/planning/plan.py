@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import product
 
 from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
+from sweepbench.credentials.keys import read_key
 from sweepbench.environments.registry import require_ready
 from sweepbench.errors import InputError, Problem, did_you_mean
-from sweepbench.keys import read_key
 from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.request import misfit

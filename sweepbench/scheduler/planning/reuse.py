@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from sweepbench import provenance
+from sweepbench.agents import provenance
 from sweepbench.db import provenance as stored_provenance
 from sweepbench.db import reuse, sweeps
 from sweepbench.db.connection import Database, Transaction

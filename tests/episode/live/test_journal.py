@@ -5,10 +5,10 @@ import random
 from uuid import uuid4
 
 import pytest
-from sweepbench.environments.state_changes import changes_between, with_changes
-from sweepbench.environments.varying import without_test_durations
 
 from sweepbench.db import sweeps
+from sweepbench.environments.state_changes import changes_between, with_changes
+from sweepbench.environments.varying import without_test_durations
 from tests.support.live import (
     address_fixture,  # noqa: F401
     evaluate,

@@ -8,10 +8,9 @@ import sys
 from urllib.parse import quote_plus, urlsplit
 
 import pytest
-from sweepbench.mcp.server import command_of
 
-from sweepbench import keys
-from sweepbench.credentials import variables
+from sweepbench.credentials import keys, variables
+from sweepbench.mcp.server import command_of
 from sweepbench.spec.domain import McpSettings
 from tests.support.live import finish, play, results_in, start
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
