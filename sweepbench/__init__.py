@@ -37,8 +37,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from sweepbench.analysis.comparing.compare import Comparison
-    from sweepbench.analysis.comparing.gates import Checked
     from sweepbench.analysis.explaining.explanation import Explanation
+    from sweepbench.analysis.gating.gates import Checked
     from sweepbench.analysis.history import SweepSummary
     from sweepbench.analysis.trace import Trace
     from sweepbench.api.planning import plan
@@ -53,7 +53,7 @@ else:
     # Loaded on first use, so that `sweepbench --help` imports nothing heavy.
     _HOMES = {
         **dict.fromkeys(__all__, "api.sweeps"),
-        "Checked": "analysis.comparing.gates",
+        "Checked": "analysis.gating.gates",
         "Comparison": "analysis.comparing.compare",
         "Estimate": "scheduler.planning.estimate",
         "Explanation": "analysis.explaining.explanation",

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from sweepbench.analysis.comparing.compare import Gap, compare
+from sweepbench.analysis.comparing.compare import compare
+from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.lookup import nearest
 from sweepbench.analysis.rates import CellRate, read_rates
@@ -72,8 +73,7 @@ def _change(db: Database, earlier: list[str], sweep: str) -> tuple[Gap | None, l
         comparison = compare(db, Side(earlier[0]), Side(sweep))
     except SweepbenchError as nothing_shared:
         return None, [str(nothing_shared)]
-    overall = min(comparison.gaps, key=lambda gap: (gap.cell_a is not None, bool(gap.task_class)))
-    return overall, [caveat.message for caveat in comparison.caveats]
+    return comparison.gaps[0], [caveat.message for caveat in comparison.caveats]
 
 
 _SUMMARIES = """

@@ -122,8 +122,7 @@ def detectable_difference(
     """
     tasks = _by_task(pairs)
     tail = alpha / 2 if alternative == "different" else alpha
-    # Even with no noise, a sign-flip test needs this many tasks to differ in the same direction.
-    must_move = math.ceil(-math.log2(tail))
+    must_move = tasks_needed(tail)
     if len(tasks) < max(2, must_move):
         return None
     # How far one run moves a task's difference.
@@ -137,6 +136,30 @@ def detectable_difference(
         added = (from_even**2 - max(0, from_even - gap) ** 2) * one_run
         gap = max(least, errors * math.sqrt((spread + added) / size) + one_run / size)
     return min(1.0, gap)
+
+
+def tasks_needed(tail: float) -> int:
+    """Even with no noise, a sign-flip test needs this many tasks to move in the same direction."""
+    return math.ceil(-math.log2(tail))
+
+
+def run_variance(pairs: Sequence[Pair]) -> float:
+    """The variance of one run's outcome, as far as a regression cannot have inflated it.
+
+    For an unchanged agent it is p(1 - p), the chance that a task fails in A and passes in B. One
+    such run and one other are added, so that a few runs with no rise do not prove that none varies.
+    """
+    runs = [min(pair.a.scored, pair.b.scored) for pair in pairs]
+    rises = (n * (1 - p.a.rate) * p.b.rate for n, p in zip(runs, pairs, strict=True))
+    return (math.fsum(rises) + 1) / (sum(runs) + 2)
+
+
+def chance_of_fall(pairs: Sequence[Pair], variance_of_a_run: float) -> float:
+    """About how often noise alone would lower these pairs as far, by the normal approximation."""
+    total = math.fsum(pair.b.rate - pair.a.rate for pair in pairs)
+    half_step = 0.5 / max(max(pair.a.scored, pair.b.scored) for pair in pairs)
+    spread = variance_of_a_run * math.fsum(1 / p.a.scored + 1 / p.b.scored for p in pairs)
+    return NormalDist(0, math.sqrt(spread)).cdf(total + half_step)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

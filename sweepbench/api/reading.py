@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sweepbench.analysis import history
-from sweepbench.analysis.comparing import gates
 from sweepbench.analysis.comparing.compare import Comparison
 from sweepbench.analysis.comparing.disagreement import compare_with_reasons
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.explaining.explanation import Explanation, read_explanation
+from sweepbench.analysis.gating.check import check as apply_gates
+from sweepbench.analysis.gating.gates import Checked, Gates
 from sweepbench.analysis.reporting.findings import find_findings
 from sweepbench.analysis.reporting.headline import find_headline
 from sweepbench.analysis.reporting.overview import read_overview
@@ -53,22 +54,26 @@ def check(
     min_pass_rate: float | None = None,
     max_p95_ms: float | None = None,
     max_tool_failure_rate: float | None = None,
+    max_cost_usd: float | None = None,
     baseline: Source | None = None,
     max_drop: float | None = None,
+    max_cost_rise: float | None = None,
     task_classes: str | Sequence[str] = (),
-) -> gates.Checked:
-    """Hold a sweep to gates. The result is true only if it is complete and every gate held."""
+) -> Checked:
+    """Hold a sweep to gates. The result is true only if every gate is shown to hold."""
     name = _name(sweep)
-    wanted = gates.Gates(
+    wanted = Gates(
         min_pass_rate=min_pass_rate,
         max_p95_ms=max_p95_ms,
         max_tool_failure_rate=max_tool_failure_rate,
+        max_cost_usd=max_cost_usd,
         baseline=None if baseline is None else _name(baseline),
         max_drop=max_drop,
+        max_cost_rise=max_cost_rise,
         task_classes=(task_classes,) if isinstance(task_classes, str) else tuple(task_classes),
     )
     with _database(name, wanted.baseline or name) as db:
-        return gates.check(db, name, wanted)
+        return apply_gates(db, name, wanted)
 
 
 def explain(

@@ -17,12 +17,19 @@ def check(
     max_tool_failure_rate: Annotated[
         float | None, typer.Option(help="The highest share of failed tool calls, from 0 to 1.")
     ] = None,
+    max_cost_usd: Annotated[
+        float | None, typer.Option(help="The highest mean cost of a run in any cell and class.")
+    ] = None,
     baseline: Annotated[
         str | None, typer.Option(help="Fail if significantly worse than this sweep or archive.")
     ] = None,
     max_drop: Annotated[
         float | None,
         typer.Option(help="Also fail on a larger drop from the baseline, significant or not."),
+    ] = None,
+    max_cost_rise: Annotated[
+        float | None,
+        typer.Option(help="The most that a cell's cost may rise over the baseline: 0.2 is 20%."),
     ] = None,
     task_class: Annotated[
         list[str] | None, typer.Option(help="Check only this class. May be repeated.")
@@ -31,9 +38,9 @@ def check(
     as_json: AsJson = False,
     as_markdown: AsMarkdown = False,
 ) -> None:
-    """Gate a sweep in CI: exit 1 on a breach, and 3 if the sweep is incomplete."""
-    from sweepbench.analysis.comparing.gates import Gates
-    from sweepbench.analysis.comparing.gates import check as apply_gates
+    """Gate a sweep in CI: exit 1 on a breach, and 3 if the evidence is missing."""
+    from sweepbench.analysis.gating.check import check as apply_gates
+    from sweepbench.analysis.gating.gates import Gates
     from sweepbench.archive.restoring import with_archives
     from sweepbench.cli.connect import database
     from sweepbench.render.formats import destination
@@ -45,8 +52,10 @@ def check(
         min_pass_rate=min_pass_rate,
         max_p95_ms=max_p95_ms,
         max_tool_failure_rate=max_tool_failure_rate,
+        max_cost_usd=max_cost_usd,
         baseline=baseline,
         max_drop=max_drop,
+        max_cost_rise=max_cost_rise,
         task_classes=tuple(task_class or ()),
     )
     with database() as stored, with_archives(stored, [sweep, baseline or sweep]) as db:

@@ -6,11 +6,13 @@ image, tag or @mention takes effect. The limits keep a comment under GitHub's 65
 
 from collections.abc import Iterable, Sequence
 
-from sweepbench.analysis.comparing.compare import Comparison, Gap
-from sweepbench.analysis.comparing.gates import Checked
+from sweepbench.analysis.comparing.compare import Comparison
+from sweepbench.analysis.comparing.gaps import Gap
+from sweepbench.analysis.gating.gates import Checked
 from sweepbench.analysis.numbers import counted, dollars, milliseconds, p_text, percent, points
 from sweepbench.render.terminal.compare import CellNames, nothing_significant
 from sweepbench.render.text import SIMULATED, plain, shortened
+from sweepbench.render.verdict import change_line, count_of_checks, verdict_line
 
 _MOST_ROWS = 30
 _MOST_NOTES = 10
@@ -42,7 +44,8 @@ def comparison_markdown(comparison: Comparison) -> str:
     ]
     cell = [header.title() for header in names.header]
     return _document(
-        f"### {_code(comparison.b)} (B) against {_code(comparison.a)} (A)",
+        f"### {_code(comparison.b)} (B) against {_code(comparison.a)} (A). "
+        + change_line(gaps[0], _code),
         verdict if clear else nothing_significant(gaps),
         comparison.simulated and f"_{SIMULATED}_",
         names.shared and f"In every row: {_code(names.shared)}",
@@ -54,24 +57,22 @@ def comparison_markdown(comparison: Comparison) -> str:
 
 def checked_markdown(checked: Checked) -> str:
     headers = ["Gate", "Cell", "Class", "Finding", "Unscored"]
-    failed, held = (
+    failed, unknown, held = (
         [
-            # A finding's message is made of figures and our own words.
             [*map(_code, (found.gate, *found.where)), found.message, str(found.unscored)]
             for found in checked.findings
-            if found.passed is passed
+            if found.status == status
         ]
-        for passed in (False, True)
+        for status in ("failed", "unknown", "passed")
     )
-    outcome = "Incomplete" if checked.incomplete else "Failed" if failed else "Passed"
-    against = f" against {_code(checked.baseline)}" if checked.baseline else ""
-    so_far = " so far" if checked.incomplete else ""
     notes = [checked.incomplete, *(caveat.message for caveat in checked.caveats)]
     return _document(
-        f"### {outcome}: {_code(checked.sweep)}{against}",
-        f"{len(failed)} of {counted(len(checked.findings), 'check')} failed{so_far}.",
+        f"### {verdict_line(checked, _code)}",
+        count_of_checks(checked),
         checked.simulated and f"_{SIMULATED}_",
         _table(headers, failed),
+        bool(unknown) and "The evidence is missing here:",
+        _table(headers, unknown),
         _folded(f"{counted(len(held), 'check')} held", headers, held),
         _notes(list(filter(None, notes))),
     )

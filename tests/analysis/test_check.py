@@ -3,8 +3,9 @@ import random
 from xml.etree import ElementTree
 
 import pytest
+from sweepbench.analysis.gating.check import check
+from sweepbench.analysis.gating.gates import Gates
 
-from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.cli.check import check as command
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
@@ -63,12 +64,18 @@ def test_a_near_miss_is_not_printed_as_a_tie(db, servers):
     assert "Simulated" in printed
 
 
-@pytest.mark.parametrize("gate", [("--max-p95-ms", 1), ("--baseline", "before")])
-@pytest.mark.parametrize("outcome", "US")
-def test_a_gated_cell_with_nothing_scored_fails(db, servers, outcome, gate):
+@pytest.mark.parametrize(
+    ("outcome", "gate", "code"),
+    [
+        *(("S", gate, 3) for gate in [("--max-p95-ms", 1), ("--baseline", "before")]),
+        ("U", ("--min-pass-rate", 0.1), 1),
+        ("U", ("--baseline", "before"), 3),
+    ],
+)
+def test_a_gated_cell_with_nothing_scored_does_not_pass(db, servers, outcome, gate, code):
     store_sweep(db, "before", [*runs_of("a", "P"), *runs_of("a", "P", domain_count=9)])
     store_sweep(db, "s", [*runs_of("a", "P"), *runs_of("a", outcome, domain_count=9)])
-    assert invoke(command, servers, "s", *gate).exit_code == 1
+    assert invoke(command, servers, "s", *gate).exit_code == code
 
 
 @pytest.mark.parametrize(
@@ -139,7 +146,7 @@ def test_a_class_whose_tasks_all_changed_does_not_pass_untested(db, servers):
         changed = task("b", task_class="edit", prompt=name)
         store_sweep(db, name, [*runs_of("a", "P"), *runs_of(changed, "P")])
     done = invoke(command, servers, "s", "--baseline", "before", "--json")
-    assert breaches(done) == [("baseline", "edit")]
+    assert (done.exit_code, breaches(done)) == (3, [("baseline", None)])
 
 
 def test_junit_is_well_formed_whatever_the_names(db, servers, tmp_path):
@@ -160,6 +167,8 @@ def test_junit_is_well_formed_whatever_the_names(db, servers, tmp_path):
         (["--max-tool-failure-rate", "nan"], "fraction from 0 to 1"),
         (["--max-p95-ms", -1], "milliseconds"),
         (["--max-drop", 0.1], "Add --baseline"),
+        (["--max-cost-rise", 0.1], "Add --baseline"),
+        (["--max-cost-usd", "inf"], "dollars for one run"),
         (["--baseline", "s"], "with themselves"),
         (["--min-pass-rate", 0, "--task-class", "edti"], "Did you mean 'edit'"),
     ],

@@ -52,7 +52,10 @@ def test_a_fall_from_a_baseline_is_explained(stored):
 
 
 def test_a_check_is_false_on_a_breach_and_on_an_incomplete_sweep(stored, db):
-    assert sweepbench.check("old", min_pass_rate=1)
+    assert sweepbench.check("old", min_pass_rate=1, max_cost_usd=0.01)
+    assert not sweepbench.check("old", max_cost_usd=0.009)
+    rises = sweepbench.check("old", baseline="new", max_cost_rise=0).findings
+    assert [found.value for found in rises if found.gate == "max_cost_rise"] == [0, 0]
     breached = sweepbench.check("new", min_pass_rate=0.5)
     assert not breached and [found.cell.model for found in breached.breaches] == ["small"]
     store_sweep(db, "partial", runs_of("t", "PE"))

@@ -28,7 +28,8 @@ def test_each_command_says_why_the_other_differs(db, servers):
     assert "`check --baseline` would report a regression (p 0.031)" in compared
     checked = invoke(check, servers, "new", "--baseline", "old", "--markdown")
     assert checked.exit_code == 1
-    assert checked.stdout.startswith("### Failed: `new` against `old`\n\n1 of 1 check failed.")
+    assert checked.stdout.startswith("### Failed: `new` against `old`. Pass rate 100.0% to 75.0%")
+    assert "1 of 1 check failed." in checked.stdout
     assert "`compare` finds no significant drop here. Its test is two-sided" in checked.stdout
 
 

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 import pytest
 
 from sweepbench.analysis.comparing.compare import compare
-from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.gating.check import check
+from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.query import VIEWS
 from sweepbench.analysis.reporting.findings import find_findings, method
 from sweepbench.analysis.reporting.overview import read_overview

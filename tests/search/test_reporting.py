@@ -5,8 +5,9 @@ import json
 import pytest
 
 from sweepbench.analysis.comparing.compare import compare
-from sweepbench.analysis.comparing.gates import Gates, check
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.gating.check import check
+from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.history import read_history
 from sweepbench.analysis.reporting.contrasts import find_contrasts
 from sweepbench.analysis.reporting.findings import method

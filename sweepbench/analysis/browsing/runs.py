@@ -128,23 +128,6 @@ def other_runs(db: Database, job_id: int, sweeps: Sequence[str], most: int) -> l
     return read_lines(db, [row.id for row in rows])
 
 
-def passed_counterpart(db: Database, job_id: int, cell_id: int) -> int | None:
-    """A run of this job's task that passed in the given cell."""
-    [(found,)] = db.run(
-        """
-        SELECT min(id) FROM (
-            SELECT id FROM store.jobs
-            WHERE cell_id = %(cell_id)s AND state = 'passed'
-              AND task_key = (SELECT task_key FROM store.jobs WHERE id = %(id)s)
-            OFFSET 0
-        ) AS passed
-        """,
-        id=job_id,
-        cell_id=cell_id,
-    )
-    return None if found is None else int(found)
-
-
 def _one_of(known: dict[str, str], name: str, what: str) -> str:
     if name not in known:
         raise SweepbenchError(f"`{what}` cannot be {name!r}.{nearest(name, known)}")

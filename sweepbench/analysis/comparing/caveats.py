@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from sweepbench.analysis.comparing.sides import Match, Results
+from sweepbench.analysis.comparing.pairing import Match, Pairing
+from sweepbench.analysis.comparing.sides import Results
 from sweepbench.analysis.lookup import FoundSweep, incompleteness
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.overruled import overruled_warning
@@ -31,14 +32,16 @@ class Caveat:
     message: str
 
 
-def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> list[Caveat]:
+def find_caveats(db: Database, pairing: Pairing) -> list[Caveat]:
+    a, b, matches = pairing.a, pairing.b, pairing.matches
     stored_a, stored_b = sweeps.load(db, a.sweep.id), sweeps.load(db, b.sweep.id)
     # Both sides may be parts of one sweep, which is then looked at once.
     involved = dict.fromkeys([a.sweep, b.sweep])
     messages: dict[str, Iterable[str | None]] = {
         "incomplete": (incompleteness(db, sweep) for sweep in involved),
-        "cells": _cells(a, b, matches),
+        "cells": _cells(pairing),
         "tasks": _tasks(a, b, matches),
+        "unsupported": _unsupported(a, b, matches),
         "domains": _domains(stored_a, stored_b),
         "distractors": _distractors(stored_a, stored_b, matches),
         **{role.name: _role(db, role, stored_a, stored_b) for role in ROLES},
@@ -56,6 +59,17 @@ def find_caveats(db: Database, a: Results, b: Results, matches: list[Match]) -> 
         for message in dict.fromkeys(found)
         if message
     ]
+
+
+def sweep_caveats(db: Database, sweep: FoundSweep) -> list[Caveat]:
+    """Those that apply to one sweep by itself."""
+    messages = {
+        "provenance": mixed_provenance(db, sweep),
+        "model_unused": unused_model_warning(db, sweep.name),
+        "stopped_early": stopped_early_warning(db, sweep.name),
+        "overruled": overruled_warning(db, sweep),
+    }
+    return [Caveat(topic, message) for topic, message in messages.items() if message]
 
 
 def mixed_provenance(db: Database, sweep: FoundSweep) -> str | None:
@@ -92,25 +106,32 @@ def _clauses(pairs: Iterable[tuple[Provenance, Provenance]]) -> str:
     return "; ".join(dict.fromkeys(clause for pair in pairs for clause in differences(*pair)))
 
 
-def _cells(a: Results, b: Results, matches: list[Match]) -> Iterator[str]:
-    for side, matched in ((a, {m.cell_a for m in matches}), (b, {m.cell_b for m in matches})):
-        if alone := [f"({cell})" for cell in side.cells if cell not in matched]:
-            yield f"Cells that only {side.side} has are left out: {_listed(alone)}."
+def _cells(pairing: Pairing) -> Iterator[str]:
+    for results, cells in ((pairing.a, pairing.only_a), (pairing.b, pairing.only_b)):
+        if alone := [f"({cell})" for cell in cells]:
+            yield f"Cells that only {results.side} has are left out: {_listed(alone)}."
 
 
 def _tasks(a: Results, b: Results, matches: list[Match]) -> Iterator[str]:
     groups: dict[str, set[str]] = defaultdict(set)
     for match in matches:
-        ids_a, ids_b = ({s.task_id for s in side} for side in (match.samples_a, match.samples_b))
-        identical = {sample.task_id for sample, _ in match.identical}
-        groups["that differ between the two"] |= (ids_a & ids_b) - identical
+        ids_a = {s.task_id for s in match.samples_a} - {s.task_id for s, _ in match.identical}
+        ids_b = {s.task_id for s in match.samples_b} - {s.task_id for _, s in match.identical}
+        groups["that differ between the two"] |= ids_a & ids_b
         groups[f"that only {a.side} has"] |= ids_a - ids_b
         groups[f"that only {b.side} has"] |= ids_b - ids_a
-        unscored = identical - {sample.task_id for sample, _ in match.paired}
+        unscored = {s.task_id for _, s in match.identical} - {s.task_id for _, s in match.compared}
         groups["with no scored run on one side of a cell"] |= unscored
     for which, task_ids in groups.items():
         if task_ids:
             yield f"Tasks {which} are left out: {_listed(sorted(task_ids))}."
+
+
+def _unsupported(a: Results, b: Results, matches: list[Match]) -> Iterator[str]:
+    for index, results in enumerate((a, b)):
+        samples = (pair[index] for match in matches for pair in match.compared)
+        if task_ids := sorted({sample.task_id for sample in samples if sample.unsupported}):
+            yield f"Tasks that do not fit {results.side} count as failed: {_listed(task_ids)}."
 
 
 def _domains(a: StoredSweep, b: StoredSweep) -> Iterator[str]:

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from sweepbench.analysis.comparing.caveats import Caveat
-from sweepbench.analysis.comparing.compare import Comparison, compare
-from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.comparing.compare import Comparison, compare_paired
+from sweepbench.analysis.comparing.gaps import measure_rows
+from sweepbench.analysis.comparing.pairing import pair_sides
+from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.numbers import counted, p_text
 from sweepbench.db.connection import Database
 
@@ -13,11 +15,13 @@ _TOPIC = "test"
 
 def compare_with_reasons(db: Database, a: Side, b: Side) -> Comparison:
     """The two-sided comparison, with a note if it finds no drop where a gate would find one."""
-    comparison = compare(db, a, b)
+    pairing = pair_sides(read_side(db, a), read_side(db, b))
+    comparison = compare_paired(db, pairing)
     has_drop = any((gap.difference or 0) < 0 for gap in comparison.gaps)
-    if not has_drop or _significant_drops(comparison):
+    if not has_drop or any(gap.is_regression for gap in comparison.gaps):
         return comparison
-    if not (found := _significant_drops(compare(db, a, b, alternative="worse"))):
+    one_sided = (row.gap for row in measure_rows(pairing, "worse"))
+    if not (found := [gap.p_corrected or 0.0 for gap in one_sided if gap.is_regression]):
         return comparison
     message = (
         f"`check --baseline` would report a regression (p {p_text(min(found))}). "
@@ -27,18 +31,16 @@ def compare_with_reasons(db: Database, a: Side, b: Side) -> Comparison:
     return replace(comparison, caveats=[*comparison.caveats, Caveat(_TOPIC, message)])
 
 
-def why_compare_differs(
-    db: Database, baseline: str, sweep: str, breached: set[str]
-) -> list[Caveat]:
+def why_compare_differs(baseline: Results, candidate: Results, breached: set[str]) -> list[Caveat]:
     """Notes for `check`, given the gates that were breached, if `compare` finds no drop."""
     if not breached:
         return []
-    comparison = compare(db, Side(baseline), Side(sweep))
-    if _significant_drops(comparison):
+    gaps = [row.gap for row in measure_rows(pair_sides(baseline, candidate), "different")]
+    if not any(gap.tasks for gap in gaps) or any(gap.is_regression for gap in gaps):
         return []
     reasons = []
     if "baseline" in breached:
-        rows = counted(sum(gap.p_value is not None for gap in comparison.gaps), "row")
+        rows = counted(sum(gap.p_value is not None for gap in gaps), "row")
         reasons.append(
             f"Its test is two-sided, over all its {rows}, while --baseline asks only whether the "
             "checked rows are worse, which about halves each p."
@@ -49,9 +51,3 @@ def why_compare_differs(
             "chance alone can breach it."
         )
     return [Caveat(_TOPIC, " ".join(["`compare` finds no significant drop here.", *reasons]))]
-
-
-def _significant_drops(comparison: Comparison) -> list[float]:
-    """The corrected p-value of each."""
-    drops = (gap for gap in comparison.gaps if gap.significant and (gap.difference or 0) < 0)
-    return [gap.p_corrected or 0.0 for gap in drops]

@@ -1,17 +1,19 @@
-"""Reads two sides of a comparison, and matches their cells and their identical tasks."""
+"""Reads one side of a comparison: each task's results in each cell."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
-from sweepbench.analysis.cells import CELL_COLUMNS, compared_axes, split_cells
+from sweepbench.analysis.cells import CELL_COLUMNS, split_cells
+from sweepbench.analysis.comparing.identity import task_identity
 from sweepbench.analysis.lookup import FoundSweep, nearest, require_sweep
+from sweepbench.analysis.reporting.goals import count_looks
 from sweepbench.analysis.statistics import Tally
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.spec.grid.cell import AXES, UNSET, Cell, Label
+from sweepbench.spec.grid.cell import UNSET, Cell, Label
+from sweepbench.spec.record import restore
+from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True)
@@ -36,18 +38,27 @@ class Side:
 
 @dataclass(frozen=True)
 class Sample:
-    """One task's jobs in one cell. Cost and latency are those of the scored runs."""
+    """One task's jobs in one cell. Cost, latency and calls are those of the scored runs."""
 
+    # Equal for tasks that ask and check the same. The fingerprint also covers their labels.
+    identity: str
     fingerprint: str
     task_id: str
     task_class: str
     passed: int
     scored: int
     unscored: int
+    # These two are among the unscored.
+    unsupported: int
+    skipped: int
+    skipped_by_goal: bool
     cost_per_run_usd: float | None
     latencies_ms: list[float]
+    tool_calls: int
+    failed_tool_calls: int
     served_models: list[str]
     failed_job_id: int | None
+    passed_job_id: int | None
     simulated: bool
     is_control: bool
 
@@ -55,51 +66,46 @@ class Sample:
     def tally(self) -> Tally:
         return Tally(self.passed, self.scored)
 
+    @property
+    def decided(self) -> int:
+        """The runs that are known to pass or not: a task that does not fit cannot pass."""
+        return self.scored + self.unsupported
+
+    @property
+    def decided_tally(self) -> Tally:
+        return Tally(self.passed, self.decided)
+
+    @property
+    def without_result(self) -> int:
+        """The runs that should have a result, but met a fault or have not ended."""
+        return self.unscored - self.unsupported - self.skipped
+
 
 @dataclass(frozen=True)
 class Results:
     side: Side
     sweep: FoundSweep
     cells: dict[Cell, list[Sample]]
+    # At how many points a goal could have stopped a cell.
+    looks: int = 1
+
+    @property
+    def was_stopped_early(self) -> bool:
+        return any(sample.skipped_by_goal for samples in self.cells.values() for sample in samples)
 
 
-@dataclass(frozen=True)
-class Match:
-    """A cell of side A and its counterpart in side B."""
-
-    cell_a: Cell
-    cell_b: Cell
-    samples_a: list[Sample]
-    samples_b: list[Sample]
-
-    @cached_property
-    def identical(self) -> list[tuple[Sample, Sample]]:
-        in_b = {sample.fingerprint: sample for sample in self.samples_b}
-        return [(a, in_b[a.fingerprint]) for a in self.samples_a if a.fingerprint in in_b]
-
-    @cached_property
-    def paired(self) -> list[tuple[Sample, Sample]]:
-        return [(a, b) for a, b in self.identical if a.scored and b.scored]
-
-    def of_class(self, task_class: str) -> "Match":
-        return replace(
-            self,
-            samples_a=[sample for sample in self.samples_a if sample.task_class == task_class],
-            samples_b=[sample for sample in self.samples_b if sample.task_class == task_class],
-        )
-
-
-def read_side(db: Database, side: Side, task_classes: Iterable[str] = ()) -> Results:
-    """The side's samples by cell, of the given classes or else of all."""
-    sweep, wanted = require_sweep(db, side.sweep), set(task_classes)
+def read_side(db: Database, side: Side) -> Results:
+    sweep = require_sweep(db, side.sweep)
     chosen = _choose_cells(db, side)
     models, agents = (list({cell[axis] for cell in chosen}) for axis in ("model", "agent"))
+    rows = db.run(_SAMPLES, sweep=sweep.name, models=models, agents=agents)
+    tasks = db.run(_TASKS, fingerprints=list({row.fingerprint for row in rows}))
+    identities = {row.fingerprint: task_identity(restore(Task, row.content)) for row in tasks}
     cells = defaultdict(list)
-    for cell, rest in split_cells(db.run(_SAMPLES, sweep=sweep.name, models=models, agents=agents)):
-        sample = Sample(*rest)
-        if cell in chosen and (not wanted or sample.task_class in wanted):
-            cells[cell].append(sample)
-    return Results(side, sweep, dict(sorted(cells.items())))
+    for cell, (fingerprint, *rest) in split_cells(rows):
+        if cell in chosen:
+            cells[cell].append(Sample(identities[fingerprint], fingerprint, *rest))
+    return Results(side, sweep, dict(sorted(cells.items())), count_looks(db, sweep.id))
 
 
 def _choose_cells(db: Database, side: Side) -> set[Cell]:
@@ -118,72 +124,40 @@ def _as_typed(label: Label) -> str:
     return label if isinstance(label, str) else json.dumps(label)
 
 
-def match_cells(a: Results, b: Results) -> list[Match]:
-    """Pairs the cells that agree on every axis.
-
-    If each side has just one model, the two are paired whatever their names. So are agents, and
-    the values of the spec's axes.
-    """
-    axes = [axis.name for axis in compared_axes([*a.cells, *b.cells]) if axis not in AXES]
-    in_b = {axis: _counterparts(a, b, axis) for axis in axes}
-    dataset_in_b = _renamed_datasets(a, b)
-    matches = []
-    for cell, samples in a.cells.items():
-        other = cell.replace(
-            dataset=dataset_in_b.get(cell.dataset, cell.dataset),
-            **{axis: in_b[axis].get(cell[axis], cell[axis]) for axis in axes},
-        )
-        if other in b.cells:
-            matches.append(Match(cell, other, samples, b.cells[other]))
-    return matches
-
-
-def _counterparts(a: Results, b: Results, axis: str) -> dict[Label, Label]:
-    in_a, in_b = ({cell[axis] for cell in side.cells} for side in (a, b))
-    return {in_a.pop(): in_b.pop()} if len(in_a) == len(in_b) == 1 else {}
-
-
-def _renamed_datasets(a: Results, b: Results) -> dict[str, str]:
-    """Pairs each dataset that only A has with the one, only in B, that shares most of its tasks."""
-    in_a, in_b = _tasks_by_dataset(a), _tasks_by_dataset(b)
-    new = [name for name in in_b if name not in in_a]
-    renamed = {}
-    for name in [name for name in in_a if name not in in_b]:
-        shared, best = max(((len(in_a[name] & in_b[n]), n) for n in new), default=(0, ""))
-        if shared:
-            renamed[name] = best
-            new.remove(best)
-    return renamed
-
-
-def _tasks_by_dataset(results: Results) -> dict[str, set[str]]:
-    tasks: dict[str, set[str]] = defaultdict(set)
-    for cell, samples in results.cells.items():
-        tasks[cell.dataset].update(sample.fingerprint for sample in samples)
-    return dict(tasks)
-
-
 _CELLS = f"""
     SELECT {CELL_COLUMNS} FROM store.named_cells AS c
     WHERE sweep = %(sweep)s AND EXISTS (SELECT FROM store.jobs WHERE cell_id = c.cell_id)
 """
 _SAMPLES = f"""
     SELECT
-        {CELL_COLUMNS}, task_fingerprint, task_id, task_class,
-        count(*) FILTER (WHERE outcome = 'passed'),
+        {CELL_COLUMNS}, t.fingerprint, t.task_id, t.task_class,
+        count(*) FILTER (WHERE j.state = 'passed'),
         count(*) FILTER (WHERE is_scored),
         count(*) FILTER (WHERE NOT is_scored),
-        CASE WHEN every(cost_usd IS NOT NULL OR NOT is_scored)
-            THEN (avg(cost_usd) FILTER (WHERE is_scored))::float8 END,
-        coalesce(array_agg(latency_ms) FILTER (WHERE is_scored AND latency_ms IS NOT NULL), '{{}}'),
+        count(*) FILTER (WHERE j.state = 'unsupported'),
+        count(*) FILTER (WHERE j.state = 'skipped'),
+        bool_or(j.state = 'skipped' AND j.reason IS NOT DISTINCT FROM 'goal'),
+        CASE WHEN every(r.cost_usd IS NOT NULL OR NOT is_scored) THEN avg(r.cost_usd)::float8 END,
+        coalesce(array_agg(r.latency_ms) FILTER (WHERE r.latency_ms IS NOT NULL), '{{}}'),
+        coalesce(sum(r.calls_total), 0), coalesce(sum(r.calls_failed), 0),
         coalesce(
-            array_agg(DISTINCT served_model) FILTER (WHERE is_scored AND served_model IS NOT NULL),
-            '{{}}'
+            array_agg(DISTINCT r.served_model) FILTER (WHERE r.served_model IS NOT NULL), '{{}}'
         ),
-        min(job_id) FILTER (WHERE outcome = 'failed'),
+        min(j.id) FILTER (WHERE j.state = 'failed'),
+        min(j.id) FILTER (WHERE j.state = 'passed'),
         simulated, is_control
-    FROM public.runs, LATERAL (VALUES (outcome IN ('passed', 'failed'))) AS run (is_scored)
+    FROM store.named_cells AS c
+    JOIN store.jobs AS j ON j.cell_id = c.cell_id
+    JOIN store.tasks AS t ON t.key = j.task_key
+    CROSS JOIN LATERAL (VALUES (j.state IN ('passed', 'failed'))) AS job (is_scored)
+    LEFT JOIN LATERAL (
+        SELECT cost_usd, latency_ms, calls_total, calls_failed, served_model
+        FROM store.results WHERE job_id = j.id AND is_scored OFFSET 0
+    ) AS r ON true
     WHERE sweep = %(sweep)s AND model = ANY (%(models)s) AND agent = ANY (%(agents)s)
-    GROUP BY {CELL_COLUMNS}, task_id, task_fingerprint, task_class, simulated, is_control
-    ORDER BY task_id, task_fingerprint
+    GROUP BY {CELL_COLUMNS}, t.task_id, t.fingerprint, t.task_class, simulated, is_control
+    ORDER BY t.task_id, t.fingerprint
+"""
+_TASKS = """
+    SELECT fingerprint, content FROM store.tasks WHERE fingerprint = ANY (%(fingerprints)s::text[])
 """

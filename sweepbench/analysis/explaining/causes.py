@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from sweepbench.analysis.comparing.sides import Match
+from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.explaining.new_failures import NewFailure, NewFailures
 from sweepbench.analysis.numbers import counted
 from sweepbench.db import sweeps

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sweepbench.analysis.comparing.sides import Match, Results, Side, match_cells, read_side
+from sweepbench.analysis.comparing.pairing import Match, match_cells
+from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.explaining.causes import Breakdown, find_causes
 from sweepbench.analysis.explaining.falls import (
     Change,
@@ -14,7 +15,6 @@ from sweepbench.analysis.explaining.falls import (
 )
 from sweepbench.analysis.lookup import incompleteness
 from sweepbench.analysis.overruled import overruled_warning
-from sweepbench.analysis.reporting.goals import count_looks
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
@@ -49,7 +49,7 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
     reference = results if baseline is None else _read_baseline(db, baseline, results)
     matches = _own_matches(results) if baseline is None else _shared_matches(reference, results)
     involved = dict.fromkeys([reference.sweep, results.sweep])
-    changes = find_changes(matches, max(count_looks(db, sweep.id) for sweep in involved))
+    changes = find_changes(matches, max(reference.looks, results.looks))
     falling = [m for m, change in zip(matches, changes, strict=True) if change.is_significant_fall]
     ablated = ablation = None
     if baseline is None and (fall := _fall_to_ablate(db, side.sweep, matches, stored_only=True)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sweepbench.analysis.comparing.sides import Match
+from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.reporting.contrasts import Contrasts, Overload, Samples, find_series
 from sweepbench.analysis.statistics import ALPHA, Difference, Pair, holm, paired_difference
 from sweepbench.spec.grid.cell import Cell

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sweepbench.analysis.cells import CELL_COLUMNS, split_cells
-from sweepbench.analysis.comparing.sides import Match
+from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.explaining.divergence import Divergence, first_divergence
 from sweepbench.db.connection import Database
 from sweepbench.records.runs import Step, steps_of

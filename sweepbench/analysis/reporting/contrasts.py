@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from sweepbench.analysis.cells import compared_axes
-from sweepbench.analysis.comparing.sides import Match, Sample
+from sweepbench.analysis.comparing.pairing import Match
+from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.statistics import (
     ALPHA,
     Difference,

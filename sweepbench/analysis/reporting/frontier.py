@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sweepbench.analysis.comparing.sides import Match, Sample
+from sweepbench.analysis.comparing.pairing import Match
+from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.rates import CellRate
 from sweepbench.analysis.reporting.overview import Metrics, Overview

@@ -71,8 +71,8 @@ def stopped_early_warning(db: Database, sweep: str) -> str | None:
         return None
     return (
         f"The goal of {sweep} stopped {counted(cells, 'cell')} early, so their figures rest on "
-        "few runs. A comparison pairs only the tasks that both sides ran, but its p-value does not "
-        "allow for the stopping. The same spec without `goal` fills the cells in."
+        "few runs. A comparison pairs only the tasks that both sides ran, and its p-values allow "
+        "for the stopping. The same spec without `goal` fills the cells in."
     )
 
 

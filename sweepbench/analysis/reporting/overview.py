@@ -26,7 +26,7 @@ from sweepbench.analysis.reporting.contrasts import (
     find_series,
 )
 from sweepbench.analysis.reporting.failures import MissedCriterion, read_missed_criteria
-from sweepbench.analysis.reporting.goals import GoalAnswer, count_looks, read_answers
+from sweepbench.analysis.reporting.goals import GoalAnswer, read_answers
 from sweepbench.analysis.statistics import Rate, Tally, pass_rate
 from sweepbench.analysis.unknown_errors import UnknownError, read_unknown_errors
 from sweepbench.analysis.unused_model import unused_model_warning
@@ -140,7 +140,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
     rates, series = read_rates(db, sweep), find_series(results.cells)
     setbacks = [Setback(cell, *rest) for cell, rest in _by_cell(db, _SETBACKS, sweep)]
     [(last_finished_at, spent_usd)] = db.run(_TOTALS, sweep=sweep)
-    names, looks = Names(rates), count_looks(db, results.sweep.id)
+    names, looks = Names(rates), results.looks
     contrasts = find_contrasts(results.cells, series, looks)
     [marked], answers = db.run(_MARKED, sweep=sweep), read_answers(db, sweep, names)
     warnings = (

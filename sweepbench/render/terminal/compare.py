@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable
 from itertools import compress
 
 from sweepbench.analysis.comparing.caveats import Caveat
-from sweepbench.analysis.comparing.compare import Comparison, Flip, Gap, sensitivity
+from sweepbench.analysis.comparing.compare import Comparison, Flip
+from sweepbench.analysis.comparing.gaps import Gap, sensitivity
 from sweepbench.analysis.numbers import UNKNOWN, dollars, milliseconds, p_text, percent, points
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED
+from sweepbench.render.verdict import change_line
 from sweepbench.spec.grid.cell import Cell
 
 _MOST_FLIPS = 20
@@ -35,7 +37,8 @@ def _joined(parts: Iterable[str]) -> str:
 
 def print_comparison(comparison: Comparison) -> None:
     names = CellNames(comparison.gaps)
-    say(f"A: {comparison.a}\nB: {comparison.b}", style="bold")
+    say(f"From A to B: {change_line(comparison.gaps[0])}", style="bold")
+    say(f"A: {comparison.a}\nB: {comparison.b}")
     if names.shared:
         say(f"In every row: {names.shared}")
     if comparison.simulated:
@@ -75,7 +78,7 @@ def _print_rates(gaps: list[Gap], names: CellNames) -> None:
         ]
         for gap in gaps
     ]
-    title = "Pass rates on the tasks scored on both sides (gaps in points)"
+    title = "Pass rates on the tasks that both sides have (gaps in points)"
     print_table([*names.header, "class", "tasks", *figures], rows, title=title, right=figures)
 
 

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from sweepbench.analysis.comparing.sides import Match
+from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.explaining.causes import KINDS, Breakdown, Cause
 from sweepbench.analysis.explaining.explanation import Explanation
 from sweepbench.analysis.explaining.falls import find_changes

@@ -3,47 +3,53 @@
 import re
 from xml.etree import ElementTree
 
-from sweepbench.analysis.comparing.gates import Checked
+from sweepbench.analysis.gating.gates import Checked
+from sweepbench.errors import Exit
 from sweepbench.render.formats import to_json
 from sweepbench.render.terminal.compare import print_caveats
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED, plain
+from sweepbench.render.verdict import count_of_checks, verdict_line
+
+_MARKS = {"passed": "ok", "failed": "FAIL", "unknown": "CANNOT TELL"}
+_STYLES = {Exit.DONE: "bold green", Exit.GATE_FAILED: "bold red", Exit.INCOMPLETE: "bold yellow"}
 
 
 def print_checked(checked: Checked) -> None:
-    title = checked.sweep + (f" against {checked.baseline}" if checked.baseline else "")
+    style = _STYLES[checked.exit_code]
+    say(verdict_line(checked), style=style)
+    say()
     rows = [
-        ["ok" if found.passed else "FAIL", found.gate, *found.where, found.unscored, found.message]
+        [_MARKS[found.status], found.gate, *found.where, found.unscored, found.message]
         for found in checked.findings
     ]
-    print_table(["", "gate", "cell", "class", "unscored", "finding"], rows, title=title)
+    print_table(["", "gate", "cell", "class", "unscored", "finding"], rows)
     say()
     if checked.simulated:
         say(SIMULATED, style="yellow")
     print_caveats(checked.caveats)
-    failed = f"{len(checked.breaches)} of {len(checked.findings)} checks failed"
     if checked.incomplete:
-        say(f"{checked.incomplete} So far, {failed}.", style="bold yellow")
-        say("`sweepbench status` says what it waits for.")
-    elif checked.breaches:
-        say(f"{failed}.", style="bold red")
-    else:
-        say("Every check passed.", style="bold green")
+        say(f"{checked.incomplete} `sweepbench status` says what it waits for.", style=style)
+    say("Every check passed." if checked.passed else count_of_checks(checked), style=style)
 
 
 def checked_json(checked: Checked) -> str:
-    verdict = {"passed": checked.passed, "exit_code": int(checked.exit_code)}
+    verdict = {
+        "verdict": verdict_line(checked),
+        "passed": checked.passed,
+        "exit_code": int(checked.exit_code),
+    }
     return to_json(verdict | vars(checked), indent=2)
 
 
 def checked_junit(checked: Checked) -> str:
-    """A test case for each gate result, and one in error if the sweep is incomplete."""
+    """A test case for each gate result, in error if it cannot tell or the sweep is incomplete."""
     name = checked.sweep + (" (simulated)" if checked.simulated else "")
-    errors = 1 if checked.incomplete else 0
+    incomplete = 1 if checked.incomplete else 0
     counts = {
-        "tests": str(len(checked.findings) + errors),
+        "tests": str(len(checked.findings) + incomplete),
         "failures": str(len(checked.breaches)),
-        "errors": str(errors),
+        "errors": str(len(checked.unknowns) + incomplete),
     }
     root = ElementTree.Element("testsuites", counts)
     suite = _child(root, "testsuite", name=name, **counts)
@@ -53,11 +59,11 @@ def checked_junit(checked: Checked) -> str:
     for result in checked.findings:
         case = _child(suite, "testcase", classname=result.gate, name=": ".join(result.where))
         if not result.passed:
-            _child(case, "failure", message=result.message)
+            tag = "failure" if result.status == "failed" else "error"
+            _child(case, tag, message=result.message)
         _child(case, "system-out").text = _for_xml(f"{result.message}; {result.unscored} unscored")
-    if checked.caveats:
-        notes = "\n".join(caveat.message for caveat in checked.caveats)
-        _child(suite, "system-out").text = _for_xml(notes)
+    notes = [verdict_line(checked), *(caveat.message for caveat in checked.caveats)]
+    _child(suite, "system-out").text = _for_xml("\n".join(notes))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

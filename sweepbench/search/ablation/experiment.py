@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sweepbench.analysis.comparing.sides import Match
+from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.statistics import Tally
 from sweepbench.db import sweeps

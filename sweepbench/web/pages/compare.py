@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from sweepbench.analysis.browsing.grid import Grid
-from sweepbench.analysis.browsing.runs import passed_counterpart
-from sweepbench.analysis.comparing.compare import Comparison, Flip, compare, sensitivity
+from sweepbench.analysis.comparing.compare import Comparison, Flip, compare
+from sweepbench.analysis.comparing.gaps import sensitivity
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
@@ -65,15 +65,11 @@ def _side(visit: Visit, key: str, axes: dict[str, list[str]]) -> Side:
 
 
 def _compare(db: Database, a: Side, b: Side) -> _Compared:
-    comparison, grid_a, grid_b = compare(db, a, b), Grid(db, a.sweep), Grid(db, b.sweep)
-
-    def passed(flip: Flip, cell_id: int) -> int | None:
-        return flip.failed_job_id and passed_counterpart(db, flip.failed_job_id, cell_id)
-
+    comparison = compare(db, a, b)
     worse = [f for f in comparison.flips if f.b.rate < f.a.rate][:_MOST_FLIPS_EACH_WAY]
     better = [f for f in reversed(comparison.flips) if f.b.rate > f.a.rate][:_MOST_FLIPS_EACH_WAY]
     return _Compared(
         comparison,
-        [_ShownFlip(f, passed(f, grid_a.ids[f.cell_a]), f.failed_job_id) for f in worse],
-        [_ShownFlip(f, f.failed_job_id, passed(f, grid_b.ids[f.cell_b])) for f in better],
+        [_ShownFlip(f, f.passed_job_id, f.failed_job_id) for f in worse],
+        [_ShownFlip(f, f.failed_job_id, f.passed_job_id) for f in better],
     )

@@ -27,7 +27,8 @@ def show(visit: Visit) -> Response:
     if (job_a := visit.number("a")) is None or (job_b := visit.number("b")) is None:
         raise SweepbenchError("Name two jobs, as in /side-by-side?a=1&b=2.")
     a, b = read_trace(visit.db, job_a), read_trace(visit.db, job_b)
-    if a.task_id != b.task_id:
+    # A task that was given a new id is still the same task.
+    if a.task_id != b.task_id and not (a.prompt and a.prompt == b.prompt):
         raise SweepbenchError(
             f"Job {job_a} is a run of {a.task_id!r} and job {job_b} of {b.task_id!r}. "
             "Choose two runs of one task."

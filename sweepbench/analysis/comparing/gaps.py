@@ -1,0 +1,164 @@
+"""The rows of a comparison: B against A in all cells, in each cell, and in each class."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from statistics import fmean, quantiles
+
+from sweepbench.analysis.comparing.pairing import Match, Pairing
+from sweepbench.analysis.comparing.sides import Sample
+from sweepbench.analysis.statistics import (
+    ALPHA,
+    Alternative,
+    Pair,
+    detectable_difference,
+    holm,
+    paired_difference,
+)
+from sweepbench.spec.grid.cell import Cell
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap:
+    """B against A in one group of tasks. With no task to pair, the figures are None."""
+
+    # None in the row for all cells, and for all classes.
+    cell_a: Cell | None
+    cell_b: Cell | None
+    task_class: str | None
+    tasks: int
+    unscored_a: int
+    unscored_b: int
+    pass_rate_a: float | None = None
+    pass_rate_b: float | None = None
+    difference: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    p_value: float | None = None
+    p_corrected: float | None = None
+    significant: bool = False
+    # Also None when there are too few tasks for any result to be significant.
+    detectable_difference: float | None = None
+    cost_per_run_usd_a: float | None = None
+    cost_per_run_usd_b: float | None = None
+    latency_p95_ms_a: float | None = None
+    latency_p95_ms_b: float | None = None
+
+    @property
+    def cell_label(self) -> str:
+        return self.cell_a.label(self.cell_b) if self.cell_a and self.cell_b else "all cells"
+
+    @property
+    def class_label(self) -> str:
+        return "all classes" if self.task_class is None else self.task_class
+
+    @property
+    def is_regression(self) -> bool:
+        return self.significant and (self.difference or 0) < 0
+
+
+@dataclass(frozen=True)
+class Row:
+    """A gap with what it was measured on."""
+
+    gap: Gap
+    matches: list[Match]
+    # The level that its p-value must reach if it is the only real gap.
+    alpha: float
+
+
+def measure_rows(pairing: Pairing, alternative: Alternative) -> list[Row]:
+    """The p-values of all rows are corrected together, by Holm's method.
+
+    A goal stops a cell when its results look clear, which makes chance gaps likelier. Where it did,
+    each p-value is first multiplied by the number of points at which it could have.
+    """
+    groups = list(_groups(pairing.matches))
+    looks = max(side.looks if side.was_stopped_early else 1 for side in (pairing.a, pairing.b))
+    tested = sum(any(match.compared for match in matches) for matches, _ in groups)
+    alpha = ALPHA / (max(1, tested) * looks)
+    gaps = _corrected([_gap(*group, alternative, alpha) for group in groups], looks)
+    return [Row(gap, matches, alpha) for gap, (matches, _) in zip(gaps, groups, strict=True)]
+
+
+def task_pairs(matches: list[Match]) -> list[Pair]:
+    """A task that does not fit one side has failed there."""
+    return [
+        Pair((a.identity, a.task_id), a.decided_tally, b.decided_tally)
+        for match in matches
+        for a, b in match.compared
+    ]
+
+
+def mean_cost(samples: list[Sample]) -> float | None:
+    """Of a run, with tasks weighted equally. None if any is unknown."""
+    known = [s.cost_per_run_usd for s in samples if s.cost_per_run_usd is not None]
+    return fmean(known) if known and len(known) == len(samples) else None
+
+
+def latency_p95(samples: list[Sample]) -> float | None:
+    """Interpolated, as in the views."""
+    latencies = [latency for sample in samples for latency in sample.latencies_ms]
+    if len(latencies) < 2:
+        return next(iter(latencies), None)
+    return quantiles(latencies, n=20, method="inclusive")[-1]
+
+
+def sensitivity(gap: Gap) -> str:
+    if gap.detectable_difference is None:
+        return "there are too few tasks to detect any gap"
+    return f"the smallest detectable gap is about {gap.detectable_difference * 100:.0f} points"
+
+
+def _groups(matches: list[Match]) -> Iterator[tuple[list[Match], str | None]]:
+    """All cells, each cell, and each class in a cell. No group repeats another."""
+    if len(matches) > 1:
+        yield matches, None
+    for match in matches:
+        in_a, in_b = ({s.task_class for s in side} for side in (match.samples_a, match.samples_b))
+        classes = sorted(in_a & in_b)
+        if len(classes) != 1:
+            yield [match], None
+        yield from (([match.of_classes([name])], name) for name in classes)
+
+
+def _gap(
+    matches: list[Match], task_class: str | None, alternative: Alternative, alpha: float
+) -> Gap:
+    is_one_cell = len(matches) == 1
+    gap = Gap(
+        cell_a=matches[0].cell_a if is_one_cell else None,
+        cell_b=matches[0].cell_b if is_one_cell else None,
+        task_class=task_class,
+        tasks=0,
+        unscored_a=sum(s.unscored for match in matches for s in match.samples_a),
+        unscored_b=sum(s.unscored for match in matches for s in match.samples_b),
+    )
+    if not (pairs := task_pairs(matches)):
+        return gap
+    found = paired_difference(pairs, alternative)
+    samples_a = [a for match in matches for a, _ in match.paired]
+    samples_b = [b for match in matches for _, b in match.paired]
+    return replace(
+        gap,
+        tasks=found.tasks,
+        pass_rate_a=found.rate_a,
+        pass_rate_b=found.rate_b,
+        difference=found.value,
+        ci_low=found.low,
+        ci_high=found.high,
+        p_value=found.p_value,
+        detectable_difference=detectable_difference(pairs, alternative, alpha),
+        cost_per_run_usd_a=mean_cost(samples_a),
+        cost_per_run_usd_b=mean_cost(samples_b),
+        latency_p95_ms_a=latency_p95(samples_a),
+        latency_p95_ms_b=latency_p95(samples_b),
+    )
+
+
+def _corrected(gaps: list[Gap], looks: int) -> list[Gap]:
+    tested = {index: gap.p_value for index, gap in enumerate(gaps) if gap.p_value is not None}
+    p_values = holm([min(1.0, p_value * looks) for p_value in tested.values()])
+    corrected = list(gaps)
+    for index, p_value in zip(tested, p_values, strict=True):
+        corrected[index] = replace(gaps[index], p_corrected=p_value, significant=p_value <= ALPHA)
+    return corrected

@@ -1,0 +1,1 @@
+"""Holds a sweep to limits and to a baseline, for CI."""
