@@ -13,7 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from sweepbench.analysis.statistics import Tally
+from sweepbench.stats.rates import Tally
+
 from sweepbench.search.ablation.conclusion import Conclusion, conclude
 from sweepbench.search.ablation.design import choose_tasks, subset_size
 from sweepbench.search.ablation.evidence import ArmRun

@@ -4,11 +4,12 @@ import math
 import random
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 from sweepbench.search.evidence import Evidence, TaskMeans
 from sweepbench.search.policy import Answer, CellResults, Decision
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.distributions import normal_quantile
+from sweepbench.stats.permutation import sign_flip_z
 
 # The most that the chance of dropping the truly best set-up may be, over the whole race.
 RISK = 0.05
@@ -30,7 +31,7 @@ class Race:
             return Decision(next_looks, {only.cell: _answer(only, [only], only.cell)})
         # The best set-up could lose by chance to any rival at any look. Each gets a share of the
         # risk, which is Bonferroni's correction.
-        bar = NormalDist().inv_cdf(1 - RISK / (last_look * (len(cells) - 1)))
+        bar = normal_quantile(1 - RISK / (last_look * (len(cells) - 1)))
         alive, next_looks, leader = sorted(cells, key=lambda one: one.cell), {}, None
         for look in range(1, last_look + 1):
             behind = [one for one in alive if len(one.looks) < min(look, one.last_look)]
@@ -61,10 +62,9 @@ def _is_out(one: CellResults, seen: Mapping[Cell, Evidence], leader: Cell, bar: 
 
 
 def _lead(ahead: TaskMeans, behind: TaskMeans) -> float:
-    """The z of a sign-flip test on the tasks that both have run. With one repeat, McNemar's."""
+    """The z of a sign-flip test on the tasks that both have run."""
     gaps = [mean - behind.by_task[t] for t, mean in ahead.by_task.items() if t in behind.by_task]
-    spread = math.sqrt(math.fsum(gap * gap for gap in gaps))
-    return math.fsum(gaps) / spread if spread else 0.0
+    return sign_flip_z(gaps)
 
 
 def _answer(one: CellResults, alive: Sequence[CellResults], leader: Cell | None) -> Answer:

@@ -17,6 +17,7 @@ from functools import cached_property
 from sweepbench.search.evidence import TaskMeans
 from sweepbench.search.policy import Answer, CellResults, Decision
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.rates import distance_from
 
 # In standard errors. The first decides when a count has had enough runs. The second makes a claim
 # about its true rate, and is above the usual 1.96 because each count is looked at several times.
@@ -82,15 +83,11 @@ class _Point:
 
     @cached_property
     def _distance(self) -> float:
-        """From the threshold, in the standard errors of one run.
-
-        This is the root of the likelihood ratio, which stays accurate near a rate of 0 or 1.
-        """
+        """From the threshold, in the standard errors of one run."""
         rate, threshold = self._means.rate, self.threshold
         if (rate < threshold) != self.is_under:
             return 0.0
-        sides = ((rate, threshold), (1 - rate, 1 - threshold))
-        return math.sqrt(max(0.0, 2 * sum(p * math.log(p / q) for p, q in sides if p)))
+        return distance_from(rate, threshold)
 
 
 class _Curve:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from sweepbench.stats.rates import Tally, effective_sample_size
+
 # A task's key, and the outcome of one job of that task.
 TaskOutcome = tuple[int, str]
 
@@ -16,8 +18,15 @@ FAULTS = frozenset({"error", "unjudged"})
 class TaskMeans:
     """Each task's share of passes. The task is the sample, as it is in every report."""
 
-    by_task: Mapping[int, float]
-    runs: int
+    tallies: Mapping[int, Tally]
+
+    @cached_property
+    def by_task(self) -> dict[int, float]:
+        return {task: tally.passed / tally.scored for task, tally in self.tallies.items()}
+
+    @cached_property
+    def runs(self) -> int:
+        return sum(tally.scored for tally in self.tallies.values())
 
     @cached_property
     def rate(self) -> float:
@@ -27,16 +36,7 @@ class TaskMeans:
 
     @cached_property
     def effective_size(self) -> float:
-        """How many independent runs these are worth: between one a task and all of them."""
-        tasks = len(self.by_task)
-        if tasks == self.runs or tasks == 1 or self.rate in (0, 1):
-            return tasks
-        variance = math.fsum((mean - self.rate) ** 2 for mean in self.by_task.values()) / (
-            tasks - 1
-        )
-        if not variance:
-            return self.runs
-        return min(self.runs, max(tasks, self.rate * (1 - self.rate) * tasks / variance))
+        return effective_sample_size(list(self.tallies.values()))
 
 
 class Evidence:
@@ -71,5 +71,4 @@ def _means(passes: Iterable[tuple[int, bool]]) -> TaskMeans:
     by_task: dict[int, list[bool]] = {}
     for task, passed in passes:
         by_task.setdefault(task, []).append(passed)
-    means = {task: sum(runs) / len(runs) for task, runs in by_task.items()}
-    return TaskMeans(means, sum(map(len, by_task.values())))
+    return TaskMeans({task: Tally(sum(runs), len(runs)) for task, runs in by_task.items()})

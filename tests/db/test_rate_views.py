@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from sweepbench.analysis.statistics import Tally, pass_rate, student_t
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
+from sweepbench.stats.distributions import t_quantile
+from sweepbench.stats.rates import Tally, effective_sample_size, pass_rate
 from tests.support.stored import StoredRun, runs_of, store_sweep, task
 
 TAU_BENCH = Path(__file__).parents[3] / "shared/data/tau-bench/gpt-4o-airline.json.gz"
@@ -119,10 +120,34 @@ def test_a_round_rate_is_exactly_that(db):
     assert rows(db, "SELECT pass_rate FROM pass_rates") == [(0.8,)]
 
 
+def test_the_views_use_the_same_effective_sample_size_as_python(db):
+    dice = random.Random(0)
+    cells = {
+        "all": [Tally(3, 3)] * 4,
+        "even": [Tally(1, 2)] * 5,
+        "split": [Tally(0, 3), Tally(3, 3)],
+    }
+    for number in range(20):
+        repeats = dice.choices([1, 2, 3, 10], k=dice.randint(2, 8))
+        cells[f"m{number}"] = [Tally(dice.randint(0, n), n) for n in repeats]
+    runs = [
+        run
+        for model, tallies in cells.items()
+        for n, one in enumerate(tallies)
+        for run in runs_of(f"t{n}", ("P" * one.passed).ljust(one.scored, "F"), model=model)
+    ]
+    store_sweep(db, "s", runs)
+    for row in db.run("SELECT * FROM pass_rates"):
+        # Each end of Wilson's interval is t standard errors from the rate, which gives n.
+        end = row.ci_low if row.pass_rate else row.ci_high
+        size = t_quantile(row.tasks - 1) ** 2 * end * (1 - end) / (row.pass_rate - end) ** 2
+        assert size == pytest.approx(effective_sample_size(cells[row.model]))
+
+
 def test_student_t_in_sql_is_accurate_for_every_df(db):
     for df in [*range(1, 80), 500, 2000, 2001, 10**6]:
         [(found,)] = db.run("SELECT store.student_t(%(df)s)", df=df)
-        assert found == pytest.approx(student_t(df), abs=1e-9)
+        assert found == pytest.approx(t_quantile(df), abs=1e-9)
 
 
 def test_the_interval_in_sql_equals_the_one_in_python(db):

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sweepbench.analysis.statistics import Rate, Tally, pass_rate
 from sweepbench.db.connection import Database
+from sweepbench.stats.rates import Rate, Tally, pass_rate
 
 
 class _Verdicts(NamedTuple):

@@ -9,10 +9,11 @@ from sweepbench.analysis.comparing.gaps import Gap, Row, measure_rows
 from sweepbench.analysis.comparing.pairing import Match, Pairing, pair_sides
 from sweepbench.analysis.comparing.sides import Side, read_side
 from sweepbench.analysis.explaining.causes import find_causes
-from sweepbench.analysis.statistics import Alternative, Tally
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.rates import Tally
+from sweepbench.stats.significance import Alternative
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,9 @@ from statistics import fmean, quantiles
 
 from sweepbench.analysis.comparing.pairing import Match, Pairing
 from sweepbench.analysis.comparing.sides import Sample
-from sweepbench.analysis.statistics import (
-    ALPHA,
-    Alternative,
-    Pair,
-    detectable_difference,
-    holm,
-    paired_difference,
-)
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.paired import Pair, detectable_difference, paired_difference
+from sweepbench.stats.significance import ALPHA, Alternative, holm
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,11 +61,7 @@ class Row:
 
 
 def measure_rows(pairing: Pairing, alternative: Alternative) -> list[Row]:
-    """The p-values of all rows are corrected together, by Holm's method.
-
-    A goal stops a cell when its results look clear, which makes chance gaps likelier. Where it did,
-    each p-value is first multiplied by the number of points at which it could have.
-    """
+    """The p-values of all rows are corrected together, by Holm's method."""
     groups = list(_groups(pairing.matches))
     looks = max(side.looks if side.was_stopped_early else 1 for side in (pairing.a, pairing.b))
     tested = sum(any(match.compared for match in matches) for matches, _ in groups)
@@ -157,7 +147,7 @@ def _gap(
 
 def _corrected(gaps: list[Gap], looks: int) -> list[Gap]:
     tested = {index: gap.p_value for index, gap in enumerate(gaps) if gap.p_value is not None}
-    p_values = holm([min(1.0, p_value * looks) for p_value in tested.values()])
+    p_values = holm(list(tested.values()), looks)
     corrected = list(gaps)
     for index, p_value in zip(tested, p_values, strict=True):
         corrected[index] = replace(gaps[index], p_corrected=p_value, significant=p_value <= ALPHA)

@@ -8,12 +8,12 @@ from sweepbench.analysis.cells import CELL_COLUMNS, split_cells
 from sweepbench.analysis.comparing.identity import task_identity
 from sweepbench.analysis.lookup import FoundSweep, nearest, require_sweep
 from sweepbench.analysis.reporting.goals import count_looks
-from sweepbench.analysis.statistics import Tally
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.spec.grid.cell import UNSET, Cell, Label
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
+from sweepbench.stats.rates import Tally
 
 
 @dataclass(frozen=True)

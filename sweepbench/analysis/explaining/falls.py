@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.reporting.contrasts import Contrasts, Overload, Samples, find_series
-from sweepbench.analysis.statistics import ALPHA, Difference, Pair, holm, paired_difference
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.paired import Difference, Pair, paired_difference
+from sweepbench.stats.significance import ALPHA, holm
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def against_controls(samples: Samples) -> list[Match]:
 def find_changes(matches: Sequence[Match], looks: int = 1) -> list[Change]:
     """One for each match. `looks` is at how many points a goal could have stopped a cell."""
     differences = [difference_in(match) for match in matches]
-    corrected = holm([min(1.0, found.p_value * looks) for found in differences])
+    corrected = holm([found.p_value for found in differences], looks)
     return [
         Change(match.cell_a, match.cell_b, found, p, found.value < 0 and p <= ALPHA)
         for match, found, p in zip(matches, differences, corrected, strict=True)

@@ -10,7 +10,7 @@ from sweepbench.analysis.gating.coverage import missing_evidence
 from sweepbench.analysis.gating.gates import GateResult, Gates, Status
 from sweepbench.analysis.gating.limits import UNKNOWN_COST, against
 from sweepbench.analysis.numbers import counted, p_text, percent, points
-from sweepbench.analysis.statistics import chance_of_fall, run_variance, tasks_needed
+from sweepbench.stats.paired import chance_of_fall, run_variance, tasks_needed
 
 # A quarter of the runs: one task of four.
 _LARGE_FALL = 0.25

@@ -8,15 +8,9 @@ from itertools import combinations
 from sweepbench.analysis.cells import compared_axes
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.comparing.sides import Sample
-from sweepbench.analysis.statistics import (
-    ALPHA,
-    Difference,
-    Pair,
-    detectable_difference,
-    holm,
-    paired_difference,
-)
 from sweepbench.spec.grid.cell import Axis, Cell, Label
+from sweepbench.stats.paired import Difference, Pair, detectable_difference, paired_difference
+from sweepbench.stats.significance import ALPHA, holm
 
 Samples = dict[Cell, list[Sample]]
 
@@ -83,17 +77,14 @@ def find_series(samples: Samples) -> list[Series]:
 
 
 def find_contrasts(samples: Samples, series: list[Series], looks: int = 1) -> Contrasts:
-    """`looks` is at how many points a goal could have stopped a cell.
-
-    Stopping when a result looks clear makes chance gaps likelier, so each look counts as a test.
-    """
+    """`looks` is at how many points a goal could have stopped a cell."""
     questions = dict([*_overloads(samples, series), *_rivals(samples)])
     pairs = {
         question: [Pair(a.fingerprint, a.tally, b.tally) for m in matches for a, b in m.paired]
         for question, matches in questions.items()
     }
     differences = {question: paired_difference(found) for question, found in pairs.items() if found}
-    corrected = holm([min(1.0, found.p_value * looks) for found in differences.values()])
+    corrected = holm([found.p_value for found in differences.values()], looks)
     return {
         question: Contrast(
             difference,

@@ -9,7 +9,8 @@ from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.rates import CellRate
 from sweepbench.analysis.reporting.overview import Metrics, Overview
-from sweepbench.analysis.statistics import ALPHA, Pair, paired_difference
+from sweepbench.stats.paired import Pair, paired_difference
+from sweepbench.stats.significance import ALPHA
 
 # With fewer tasks, not even a loss on every one of them is significant.
 _FEWEST_TASKS = 5

@@ -9,7 +9,8 @@ from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.numbers import counted, dollars, listed
 from sweepbench.analysis.reporting.contrasts import Overload, Series
 from sweepbench.analysis.reporting.overview import Overview
-from sweepbench.analysis.statistics import ALPHA, Pair, holm, paired_difference
+from sweepbench.stats.paired import Pair, paired_difference
+from sweepbench.stats.significance import ALPHA, holm
 
 # Scored samples, by dataset and task fingerprint.
 _Tasks = dict[tuple[str, str], Sample]

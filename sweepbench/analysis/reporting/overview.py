@@ -27,11 +27,11 @@ from sweepbench.analysis.reporting.contrasts import (
 )
 from sweepbench.analysis.reporting.failures import MissedCriterion, read_missed_criteria
 from sweepbench.analysis.reporting.goals import GoalAnswer, read_answers
-from sweepbench.analysis.statistics import Rate, Tally, pass_rate
 from sweepbench.analysis.unknown_errors import UnknownError, read_unknown_errors
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.rates import Rate, Tally, pass_rate
 
 _WEAKEST_TAGS = 3
 # A tag on fewer tasks says more about those tasks than about the tag.

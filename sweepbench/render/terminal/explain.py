@@ -8,12 +8,12 @@ from sweepbench.analysis.explaining.causes import KINDS, Breakdown, Cause
 from sweepbench.analysis.explaining.explanation import Explanation
 from sweepbench.analysis.explaining.falls import find_changes
 from sweepbench.analysis.numbers import counted, dollars, listed, p_text, percent, points
-from sweepbench.analysis.statistics import Difference
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.search.ablation.conclusion import Conclusion, Suspect
 from sweepbench.search.ablation.experiment import Experiment
 from sweepbench.search.ablation.policy import PARTS, Design
 from sweepbench.search.ablation.running import Ablation, AblationEstimate
+from sweepbench.stats.paired import Difference
 
 _CAUSES_OF_A_KIND = 5
 _KIND_NAMES = {

@@ -3,10 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Literal
 
-from sweepbench.analysis.statistics import ALPHA, POWER, Difference
 from sweepbench.search.ablation.evidence import ArmRun, difference
 from sweepbench.search.ablation.policy import (
     SCREENS,
@@ -17,6 +15,9 @@ from sweepbench.search.ablation.policy import (
     suspect_tests,
 )
 from sweepbench.spec.grid.arm import Arm, Part
+from sweepbench.stats.distributions import normal_quantile
+from sweepbench.stats.paired import Difference
+from sweepbench.stats.significance import ALPHA, POWER
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def _suspect(test: ArmTest, arms: Sequence[Arm], runs: Sequence[ArmRun]) -> Susp
 
 def _detectable_cost(design: Design) -> float:
     """About the smallest cost that both stages catch four times in five, at the noisiest rates."""
-    quantile, runs = NormalDist().inv_cdf, design.runs_per_arm
+    quantile, runs = normal_quantile, design.runs_per_arm
     margin = quantile(POWER)
     to_confirm = (quantile(1 - ALPHA / 2 / SUSPECTS_PER_ROUND) + margin) * math.sqrt(0.5 / runs)
     # To become a suspect, a culprit must outscore all but a few of the harmless distractors.

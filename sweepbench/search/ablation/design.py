@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from sweepbench.analysis.statistics import Tally
 from sweepbench.search.ablation.policy import MOST_TASKS
 from sweepbench.spec.seeded import seeded_order
+from sweepbench.stats.rates import Tally
 
 
 def choose_tasks(tallies: Mapping[str, tuple[Tally, Tally]], seed: int) -> tuple[str, ...]:

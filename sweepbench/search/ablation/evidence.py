@@ -6,8 +6,9 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from sweepbench.analysis.statistics import Difference, Pair, Tally, paired_difference
 from sweepbench.spec.grid.arm import Arm
+from sweepbench.stats.paired import Difference, Pair, paired_difference
+from sweepbench.stats.rates import Tally
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.analysis.statistics import Tally
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
@@ -25,6 +24,7 @@ from sweepbench.spec.roles import ROLES
 from sweepbench.spec.study import Dataset, Study
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
+from sweepbench.stats.rates import Tally
 
 
 @dataclass(frozen=True)

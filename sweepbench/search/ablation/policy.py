@@ -11,9 +11,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from sweepbench.analysis.statistics import ALPHA, Difference, holm
 from sweepbench.search.ablation.evidence import ArmRun, difference, rank_suspects
 from sweepbench.spec.grid.arm import Arm, Part
+from sweepbench.stats.paired import Difference
+from sweepbench.stats.significance import ALPHA, holm
 
 RUNS_PER_ARM = 50
 MOST_TASKS = 25

@@ -1,23 +1,18 @@
 import math
 import random
+import subprocess
+import sys
 from fractions import Fraction
 from itertools import cycle, islice, product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
-from sweepbench.analysis import statistics
-from sweepbench.analysis.statistics import (
-    Pair,
-    Rate,
-    Tally,
-    detectable_difference,
-    holm,
-    paired_difference,
-    pass_rate,
-    student_t,
-)
+from sweepbench.stats.paired import Pair, detectable_difference, paired_difference
+from sweepbench.stats.rates import Rate, Tally, pass_rate
+from sweepbench.stats.significance import holm
 
 
 def pairs_of(*counts, repeats=1):
@@ -34,22 +29,6 @@ def task_chance(rng, rate, correlation):
         return rate
     weight = 1 / correlation - 1
     return rng.betavariate(rate * weight, (1 - rate) * weight)
-
-
-@pytest.mark.parametrize(
-    ("df", "quantile", "expected"),
-    [
-        (1, 0.975, math.tan(math.pi * 0.475)),
-        (2, 0.975, 0.95 * math.sqrt(2 / (1 - 0.95**2))),
-        (9, 0.975, 2.262157),
-        (29, 0.975, 2.045230),
-        (29, 0.8, 0.854192),
-        (120, 0.975, 1.979930),
-        (10**9, 0.975, 1.959964),
-    ],
-)
-def test_student_t_matches_the_tables(df, quantile, expected):
-    assert student_t(df, quantile) == pytest.approx(expected, abs=1e-6)
 
 
 def test_an_interval_worked_out_by_hand():
@@ -105,17 +84,46 @@ def test_the_sign_flip_test_equals_trying_every_flip(counts):
     assert -1 <= found.low <= found.value <= found.high <= 1
 
 
+def scipy_p_value(pairs, alternative, draws=9999):
+    differences = [float(pair.b.rate - pair.a.rate) for pair in pairs]
+    return stats.permutation_test(
+        [differences],
+        lambda values, axis: values.sum(axis=axis),
+        permutation_type="samples",
+        alternative={"worse": "less", "different": "two-sided"}[alternative],
+        n_resamples=draws,
+        rng=0,
+    ).pvalue
+
+
 @pytest.mark.parametrize("alternative", ["different", "worse"])
-@pytest.mark.parametrize("tasks", [60, 400], ids=["drawn", "normal"])
-def test_approximations_agree_with_the_exact_test(monkeypatch, tasks, alternative):
+@pytest.mark.parametrize(("tasks", "most_repeats"), [(12, 3), (400, 3), (60, 40)])
+def test_the_sign_flip_test_agrees_with_scipys(tasks, most_repeats, alternative):
     rng = random.Random(1)
-    pairs = [Pair(n, draw(rng, 0.53, 3), draw(rng, 0.48, 3)) for n in range(tasks)]
-    exact = paired_difference(pairs, alternative).p_value
-    monkeypatch.setattr(statistics, "_EXACT_STEPS", 0)
-    approximate = paired_difference(pairs, alternative).p_value
-    assert approximate != exact
-    assert approximate == pytest.approx(exact, rel=0.1)
-    assert paired_difference(reversed(pairs), alternative).p_value == approximate
+    repeats = [rng.randint(1, most_repeats) for _ in range(tasks)]
+    pairs = [Pair(n, draw(rng, 0.53, k), draw(rng, 0.49, k)) for n, k in enumerate(repeats)]
+    found = paired_difference(pairs, alternative).p_value
+    assert found == pytest.approx(scipy_p_value(pairs, alternative), abs=0.02)
+    assert paired_difference(reversed(pairs), alternative).p_value == found
+
+
+@pytest.mark.parametrize(("fell", "rose"), [(30, 0), (300, 200), (5200, 4800)])
+def test_small_p_values_are_exact_on_many_tasks(fell, rose):
+    found = paired_difference(pairs_of(*[(1, 0)] * fell, *[(0, 1)] * rose), "worse")
+    assert found.p_value == pytest.approx(stats.binom.cdf(rose, fell + rose, 0.5), rel=1e-6)
+
+
+def test_a_collapse_is_significant_among_many_rows_where_scipys_draws_would_miss_it():
+    pairs, others = pairs_of(*[(1, 0)] * 30), [1.0] * 299
+    assert holm([paired_difference(pairs).p_value, *others])[0] < 1e-6
+    assert holm([scipy_p_value(pairs, "different"), *others])[0] > 0.05
+
+
+def test_importing_the_package_and_its_readers_does_not_load_scipy():
+    modules = ["cli", "api.reading", "api.sweeps", "scheduler.service", "worker.app", "web.app"]
+    code = "".join(f"import sweepbench.{name}\n" for name in modules)
+    code += "import sys; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_a_task_met_in_many_cells_is_still_one_sample():
@@ -168,6 +176,7 @@ def test_five_tasks_can_show_a_regression_but_no_two_sided_difference():
 
 def test_holm_worked_out_by_hand():
     assert holm([0.04, 0.01, 0.03, 0.6, 0.9]) == pytest.approx([0.12, 0.05, 0.12, 1, 1])
+    assert holm([0.01, 0.3], looks=4) == [0.08, 1]
     assert holm([]) == []
 
 

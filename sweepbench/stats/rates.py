@@ -1,0 +1,66 @@
+"""A pass rate and its interval."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from statistics import mean
+
+from sweepbench.stats.distributions import bernoulli_divergence, t_quantile
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The scored runs of one task in one cell."""
+
+    passed: int
+    scored: int
+
+    @property
+    def rate(self) -> Fraction:
+        return Fraction(self.passed, self.scored)
+
+
+@dataclass(frozen=True)
+class Rate:
+    value: float
+    low: float
+    high: float
+
+
+def pass_rate(tallies: Iterable[Tally]) -> Rate | None:
+    """The mean of task means with its 95% interval, as in the views; None if nothing is scored."""
+    if not (scored := [tally for tally in tallies if tally.scored]):
+        return None
+    rate = float(mean(tally.rate for tally in scored))
+    if len(scored) == 1:
+        return Rate(rate, 0.0, 1.0)
+    # Wilson's interval, with Student's t in place of the normal quantile.
+    weight = t_quantile(len(scored) - 1) ** 2 / effective_sample_size(scored)
+    margin = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4)
+    low, high = ((rate + weight / 2 + side * margin) / (1 + weight) for side in (-1, 1))
+    return Rate(rate, 0.0 if rate == 0 else low, 1.0 if rate == 1 else high)
+
+
+def effective_sample_size(tallies: Sequence[Tally]) -> float:
+    """How many independent runs these tasks are worth. Each needs a scored run.
+
+    It is at least the number of tasks. With equal repeats it is at most the number of runs, and
+    with unequal ones less, since a task with 20 repeats weighs no more than a task with one.
+    `store.rate_interval` computes the same for the views.
+    """
+    tasks, rates = len(tallies), [tally.passed / tally.scored for tally in tallies]
+    rate = math.fsum(rates) / tasks
+    if tasks == 1 or rate in (0, 1):
+        return tasks
+    most = tasks**2 / math.fsum(1 / tally.scored for tally in tallies)
+    variance = math.fsum((one - rate) ** 2 for one in rates) / (tasks - 1)
+    return min(most, max(tasks, rate * (1 - rate) * tasks / variance)) if variance else most
+
+
+def distance_from(rate: float, threshold: float) -> float:
+    """How far the rate is from the threshold, in the standard errors of one run.
+
+    This is the root of the likelihood ratio, which stays accurate near a rate of 0 or 1.
+    """
+    return math.sqrt(2 * bernoulli_divergence(rate, threshold))
