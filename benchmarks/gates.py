@@ -19,10 +19,10 @@ from sweepbench.analysis.gating.baseline import apply_baseline
 from sweepbench.analysis.gating.gates import Gates, exit_code_of
 from sweepbench.analysis.lookup import FoundSweep
 from sweepbench.errors import Exit
-from sweepbench.scheduler.goals.best import Race
-from sweepbench.scheduler.goals.evidence import TaskOutcome
-from sweepbench.scheduler.goals.policy import look_ends
-from sweepbench.scheduler.goals.rehearsal import rehearse
+from sweepbench.search.best import Race
+from sweepbench.search.evidence import TaskOutcome
+from sweepbench.search.policy import look_ends
+from sweepbench.search.simulation import rehearse
 from sweepbench.spec.grid.cell import Cell
 
 
