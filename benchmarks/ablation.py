@@ -13,13 +13,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from sweepbench.stats.rates import Tally
-
 from sweepbench.search.ablation.conclusion import Conclusion, conclude
 from sweepbench.search.ablation.design import choose_tasks, subset_size
 from sweepbench.search.ablation.evidence import ArmRun
 from sweepbench.search.ablation.policy import Design, next_arms
 from sweepbench.spec.grid.arm import Arm
+from sweepbench.stats.rates import Tally
 
 DISTRACTORS = tuple(f"domain_{number:02}" for number in range(42))
 TASKS = 30

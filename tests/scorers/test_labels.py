@@ -1,12 +1,12 @@
 """People's verdicts count in the rates, and the machine's come back when they are cleared."""
 
 import pytest
-from sweepbench.analysis.gating.check import check
-from sweepbench.analysis.gating.gates import Gates
 
 from sweepbench.analysis.browsing.review import read_review
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.explaining.explanation import read_explanation
+from sweepbench.analysis.gating.check import check
+from sweepbench.analysis.gating.gates import Gates
 from sweepbench.cli.label import label
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import Label
