@@ -3,9 +3,9 @@ import random
 from xml.etree import ElementTree
 
 import pytest
+
 from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
-
 from sweepbench.cli.check import check as command
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall

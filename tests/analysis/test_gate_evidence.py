@@ -8,7 +8,7 @@ import pytest
 from benchmarks.gates import RACES, Suite, exit_codes
 from sweepbench.cli.check import check
 from sweepbench.errors import Exit
-from sweepbench.runs import ModelStep, ToolCall
+from sweepbench.records.runs import ModelStep, ToolCall
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
 
