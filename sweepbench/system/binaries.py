@@ -91,13 +91,17 @@ async def _install(prefix: Path, packages: list[str]) -> None:
 
     downloads = prefix.with_name(f"{prefix.name}.downloads")
     shutil.rmtree(prefix, ignore_errors=True)
+    # Mirrors, proxies and credentials come from the files that rattler's other tools read.
+    config = rattler.Config.load_from_default_locations("sweepbench")
     records = await rattler.solve(
         ["conda-forge"],
         packages,
-        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        gateway=rattler.Gateway.from_config(config, cache_dir=downloads / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
+    await rattler.install(
+        records, prefix, cache_dir=downloads / "packages", show_progress=False, config=config
+    )
     shutil.rmtree(downloads, ignore_errors=True)
 
 
