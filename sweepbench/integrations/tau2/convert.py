@@ -20,8 +20,8 @@ _SPEC = """\
 # Imported from tau2-bench, by Sierra Research (sierra-research/tau2-bench, MIT).
 # Version {version}, commit {commit}.
 name: {name}
-# These models are simulated. By default, tau2 gives every part to
-#   {{provider: openai, model: gpt-4.1, params: {{temperature: 0}}}}
+# These models are simulated. For real runs, tau2's leaderboard advises this user model:
+#   {{provider: openai, model: gpt-5.2}}
 models:
   - {{name: dry, provider: sim, simulate: {{pass_rate: 0.85, decay: 0.01}}}}
 user_model: {{name: dry-user, provider: sim}}
