@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import rattler
 
-from sweepbench import binaries
+from sweepbench.system import binaries
 
 PACKAGE = {"name": "mirrored", "version": "1", "build": "0", "build_number": 0, "subdir": "noarch"}
 
