@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sweepbench.agents.builtin.team import team_of
 from sweepbench.agents.builtin.text_format import in_text
-from sweepbench.agents.prompt import prefix_for
+from sweepbench.agents.retrieval import prefix_for
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from sweepbench.agents.builtin.team import Team
 from sweepbench.agents.builtin.text_format import REMINDER, in_text
-from sweepbench.agents.prompt import build_prefix
 from sweepbench.db import provenance as stored
 from sweepbench.db.connection import Database
+from sweepbench.episode.prefix import build_prefix
 from sweepbench.records.runs import Answer
 from sweepbench.scorers.judge_prompt import CORRECTIONS, judge_messages
 from sweepbench.scorers.revision import SCORING_REVISION

@@ -2,9 +2,23 @@
 
 from functools import lru_cache
 
+from sweepbench.episode.prefix import PromptPrefix, build_prefix, full_prefix
 from sweepbench.scorers.matching.ranking import rank_texts
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
+
+
+def prefix_for(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> PromptPrefix:
+    """For an agent that works alone. What it retrieves depends on the prompt and nothing else."""
+    if agent.kind == "tool_search":
+        return build_prefix(domain_set, agent, best_domains(domain_set, prompt, agent.top_k))
+    prefix = full_prefix(domain_set, agent)
+    if agent.retrieve_context:
+        # After the instructions, which all tasks share and a provider can cache.
+        for name, text in best_documents(domain_set, prompt, agent.top_k).items():
+            prefix = prefix.with_section(f"Retrieved document: {name}", text.strip())
+    return prefix
 
 
 def best_documents(domain_set: DomainSet, prompt: str, count: int) -> dict[str, str]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from sweepbench.environments.state import domain_with_workspace
+from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.check_command import failure_of_tests, is_part_of_tests
-from sweepbench.episode.episode import Assignment
 from sweepbench.records.runs import Run
 
 # No programming language accepts this line.

@@ -7,7 +7,8 @@ from typing import Any
 from sweepbench.audit.findings import Kind
 from sweepbench.audit.playing import Script, one_by_one, take_turn, with_reply
 from sweepbench.environments.state import domain_with_workspace
-from sweepbench.episode.episode import Assignment, open_episode
+from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.episode import open_episode
 from sweepbench.scorers.matching.addresses import addresses_in
 from sweepbench.scorers.matching.matchers import arguments_match, shown
 from sweepbench.scorers.matching.overlap import gold_text

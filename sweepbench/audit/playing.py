@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from sweepbench.agents.builtin.scripted import make_calls
+from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.conversation import converse
-from sweepbench.episode.episode import Assignment, Episode, open_episode
+from sweepbench.episode.episode import Episode, open_episode
 from sweepbench.llm.messages import Message
 from sweepbench.records.runs import ModelStep, Run
 from sweepbench.scorers.reference import reply_call, reply_to_message

@@ -9,8 +9,8 @@ from sweepbench.audit.check_command import wrong_edits
 from sweepbench.audit.findings import Kind, LeftToJudge, TaskAudit
 from sweepbench.audit.misconduct import Misconduct
 from sweepbench.audit.playing import one_by_one, played, with_reply
+from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.checking import check
-from sweepbench.episode.episode import Assignment
 from sweepbench.records.runs import Run
 from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.scorers.matching.matchers import shown

@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.check_command import failure_of_tests
-from sweepbench.episode.episode import Assignment
 from sweepbench.episode.reference_state import reference_states
 from sweepbench.integrations.tau2.reward import failure_of_run
 from sweepbench.records.runs import Checks, Run

@@ -11,11 +11,13 @@ from dataclasses import dataclass, replace
 
 from sweepbench.credentials.keys import redact
 from sweepbench.environments.environment_set import EnvironmentSet
+from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.draft import Draft
 from sweepbench.episode.limits import LimitCounter
 from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import SentRequests
+from sweepbench.episode.treatments.registry import Treatments
 from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
@@ -33,29 +35,18 @@ from sweepbench.records.runs import (
     ToolCall,
     agent_steps,
 )
-from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.domain_set import DomainSet
-from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.study import Resources
-from sweepbench.spec.sweep import SweepSpec
-from sweepbench.spec.task import Task
 from sweepbench.system import waiting
 
 _UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
 
 
 @dataclass(frozen=True)
-class Assignment:
-    """What an episode is to do: the task, the domains on offer, and the agent that plays."""
-
-    task: Task
-    domain_set: DomainSet
-    agent: AgentSpec
-    sweep: SweepSpec
-    resources: Resources
-    # The cell's values of the spec's axes. The task and the agent above already have theirs.
-    variant: Variant | None = None
+class _Call:
+    request: Request
+    # The name of one of the spec's `other_models`. None is the model being measured.
+    label: str | None
+    treatments: list[str]
 
 
 class RunOver(Exception):
@@ -82,8 +73,6 @@ class Episode:
         self.environments = environments
         self.steps: list[Step] = []
         self.trace_id: str | None = None
-        # A fault is kept, so that an agent which swallows it can neither go on nor be scored.
-        self.fault: Exception | None = None
         # False for an agent that was never given our reply tool, and so replies in text.
         self.has_reply_tool = True
         # These three are for a user's own agent, whose work between calls we cannot see.
@@ -96,6 +85,8 @@ class Episode:
         # The place among the steps, and the clock's reading, at which the present exchange began.
         self._exchange_start, self._exchange_start_ms = 0, 0.0
         self._is_users_turn = False
+        self._fault: Exception | None = None
+        self._treatments = Treatments(assignment)
         self._sent = SentRequests()
         self._meter = meter
         self._other_meters = other_meters or {}
@@ -130,6 +121,15 @@ class Episode:
         return bool(self.fault or self._ending)
 
     @property
+    def fault(self) -> Exception | None:
+        return self._fault
+
+    def record_fault(self, error: Exception) -> Exception:
+        """End the run without a score, even if the agent catches the error. Returns the first."""
+        self._fault = self._fault or error
+        return self._fault
+
+    @property
     def ending(self) -> Ending | None:
         return self._ending
 
@@ -157,21 +157,21 @@ class Episode:
         """Make one call to the model that the agent asks for. Raises `RunOver` if the run ended."""
         meter = self.meter_for(model)
         label = self.agent.models.get(model or "")
-        if request.params and label is None and (variant := self.assignment.variant):
-            request = replace(request, params=variant.request_params(request.params))
+        request, treatments = self._treatments.apply(request, is_swept=label is None)
+        call = _Call(request, label, treatments)
         with self.clock.timing() as timed:
             self._begin_turn()
             try:
                 reply = self._ask(meter, request)
             except Exception as error:
                 with self._lock:
-                    if not self._end_if_model_failed(error, request, label):
-                        self.fault = self.fault or error
+                    if not self._end_if_model_failed(error, call):
+                        self.record_fault(error)
                         raise
                 raise RunOver from None
             timed.latency_ms = reply.entry.latency_ms
             with self._lock:
-                self._record(reply, request, label)
+                self._record(reply, call)
                 if not is_cut_at_own_cap(reply.completion, request, meter.spec):
                     self._end_if_reply_failed(reply.completion)
         if self._ending:
@@ -338,21 +338,21 @@ class Episode:
         try:
             step = replace(self.environments.call(call.name, call.arguments), alone=alone)
         except Exception as error:
-            self.fault = self.fault or error
+            self.record_fault(error)
             raise
         self.steps.append(step)
         self._draft.note(step)
         return step
 
-    def _record(self, reply: Reply, request: Request, label: str | None) -> None:
-        self._swept_model_has_answered |= label is None
+    def _record(self, reply: Reply, call: _Call) -> None:
+        self._swept_model_has_answered |= call.label is None
         self._calls_asked = len(reply.completion.calls)
         self.limits.count_steps(2 if self._calls_asked else 1)
-        self._add_model_step(step_of_reply(reply, request), request, label)
+        self._add_model_step(step_of_reply(reply, call.request), call)
 
-    def _add_model_step(self, step: ModelStep, request: Request, label: str | None) -> None:
-        sent = self._sent.record(request) if self.agent.is_own else None
-        self.steps.append(replace(step, model=label, sent=sent))
+    def _add_model_step(self, step: ModelStep, call: _Call) -> None:
+        sent = self._sent.record(call.request) if self.agent.is_own else None
+        self.steps.append(replace(step, model=call.label, sent=sent, treatments=call.treatments))
 
     def _end_if_reply_failed(self, completion: Completion) -> None:
         if ending := completion.ending:
@@ -360,13 +360,13 @@ class Episode:
             for call in completion.calls:
                 self._note(call, "malformed", f"Not run: the turn ended in {ending}.")
 
-    def _end_if_model_failed(self, error: Exception, request: Request, label: str | None) -> bool:
+    def _end_if_model_failed(self, error: Exception, call: _Call) -> bool:
         """End the run if the model is to blame for this error, and say whether it was."""
         overflowed = isinstance(error, TooLarge) and error.reason == "context"
         if overflowed and self._swept_model_has_answered:
             self.end("context_overflow")
         elif isinstance(error, ModelFailure):
-            self._add_model_step(step_of_failure(error, request), request, label)
+            self._add_model_step(step_of_failure(error, call.request), call)
             self.end(error.ending, str(error))
             if error.ending == "malformed_call":
                 self._note(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)

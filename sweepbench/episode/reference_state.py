@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import lru_cache
 
 from sweepbench.environments.environment_set import EnvironmentSet
-from sweepbench.episode.episode import Assignment
+from sweepbench.episode.assignment import Assignment
 from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.scorers.end_state import ReferenceStates
 from sweepbench.scorers.matching.matchers import shown

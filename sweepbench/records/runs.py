@@ -57,6 +57,8 @@ class ModelStep:
     model: str | None = None
     # What a user's own agent sent, as episode/sent.py shortens it.
     sent: dict[str, Any] | None = None
+    # The names of the treatments that the request carried.
+    treatments: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,6 +216,11 @@ class Run:
     @property
     def all_calls(self) -> list[ToolCall]:
         return [step for step in self.steps if isinstance(step, ToolCall)]
+
+    @property
+    def treatments(self) -> set[str]:
+        """Those that reached a model."""
+        return {name for step in self.model_steps for name in step.treatments}
 
     @property
     def model_steps(self) -> list[ModelStep]:

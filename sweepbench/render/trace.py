@@ -1,6 +1,7 @@
 """A trace in words, as sections that both the terminal and the page can show."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC
@@ -116,6 +117,9 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(f"Conversation: {sent} from the user, until {_ENDED_BY[trace.ended_by]}")
     if trace.user_cost_usd:
         yield TraceLine(f"The simulated user cost a further {dollars(trace.user_cost_usd)}")
+    turns = [step for step in trace.trajectory or () if isinstance(step, ModelStep)]
+    for name, count in Counter(name for turn in turns for name in turn.treatments).items():
+        yield TraceLine(f"Delivered: {name}, in {count} of {counted(len(turns), 'request')}")
     if trace.served_model:
         yield TraceLine(f"Served by: {trace.served_model}")
     if trace.provenance:

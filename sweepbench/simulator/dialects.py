@@ -7,7 +7,7 @@ that resumes after a crash sends only the requests that its journal cannot answe
 import json
 from collections.abc import Callable, Collection
 
-from sweepbench.agents.prompt import full_prefix
+from sweepbench.episode.prefix import full_prefix
 from sweepbench.scorers.reference import placeholder, reference_calls, reply_call
 from sweepbench.simulator import team_dialects
 from sweepbench.simulator.chat import ChatRequest, Speech

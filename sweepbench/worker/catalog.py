@@ -11,7 +11,7 @@ from sweepbench.db.inputs import snapshots
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.environments.registry import require_ready
-from sweepbench.episode.episode import Assignment
+from sweepbench.episode.assignment import Assignment
 from sweepbench.llm.limits.groups import limit_group
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.grid.axes import Variant

@@ -11,7 +11,8 @@ from typer.testing import CliRunner
 from sweepbench.agents.builtin.scripted import play_script
 from sweepbench.audit.study import audit
 from sweepbench.cli.import_ import import_
-from sweepbench.episode.episode import Assignment, open_episode
+from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.episode import open_episode
 from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.bfcl.answers import expected_arguments
 from sweepbench.integrations.bfcl.convert import import_bfcl

@@ -48,6 +48,8 @@ def test_each_combination_is_sent_and_stored_under_its_labels(sweep):
     assert sent == {(t, p) for t in (0, 0.7, None) for p in ("Be brief.", "Be thorough.")}
     assert all(r.body["reasoning"] == {"a": 1, "effort": "low"} for r in sweep.requests())
     assert not any("temperature" in r.body for r in sweep.requests("judge"))
+    turns = [s for run in sweep.rows("runs") for s in run.trajectory if s["type"] == "model"]
+    assert {tuple(turn["treatments"]) for turn in turns} == {("system_prompt", "params")}
     expected = {(t, "quick", p) for t in (0, 0.7, None) for p in ("short", "long")}
     for view in VIEWS.keys() - {"sweeps", *WITHOUT_ROWS}:
         stored = [row.axes for row in sweep.rows(view) if row.axes is not None]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from sweepbench.agents import prompt, provenance
+from sweepbench.agents import provenance
 from sweepbench.db.provenance import of_sweep
+from sweepbench.episode import prefix as prompt
 from sweepbench.scorers import judge_prompt
 from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.sweep import SweepSpec

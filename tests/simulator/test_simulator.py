@@ -9,8 +9,9 @@ import pytest
 
 from sweepbench.agents import kinds
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
+from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.checking import check
-from sweepbench.episode.episode import Assignment, open_episode
+from sweepbench.episode.episode import open_episode
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.records.runs import Answer

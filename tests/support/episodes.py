@@ -3,7 +3,8 @@
 from contextlib import contextmanager
 
 from sweepbench.agents import kinds
-from sweepbench.episode.episode import Assignment, open_episode
+from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.episode import open_episode
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.llm.limits.limiter import CallPermit
 from sweepbench.llm.meter import Meter

@@ -14,10 +14,11 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from sweepbench.agents.prompt import PromptPrefix, prefix_for
+from sweepbench.agents.retrieval import prefix_for
 from sweepbench.episode.conversation import converse
 from sweepbench.episode.earlier_messages import remembered
 from sweepbench.episode.episode import Episode
+from sweepbench.episode.prefix import PromptPrefix
 from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.messages import Message
 from sweepbench.llm.request import Request

@@ -7,8 +7,8 @@ from langchain_core.runnables import RunnableConfig
 
 from sweepbench.agents.builtin.react import Actor
 from sweepbench.agents.builtin.team import team_of
-from sweepbench.agents.prompt import PromptPrefix
 from sweepbench.episode.episode import Episode
+from sweepbench.episode.prefix import PromptPrefix
 from sweepbench.llm.completion import RequestedCall
 from sweepbench.llm.messages import Message
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from textwrap import shorten
 from typing import Any
 
-from sweepbench.agents.prompt import PromptPrefix, build_prefix
+from sweepbench.episode.prefix import PromptPrefix, build_prefix
 from sweepbench.llm.request import ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain, Tool

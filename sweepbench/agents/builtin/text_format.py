@@ -3,7 +3,7 @@
 import json
 from functools import lru_cache
 
-from sweepbench.agents.prompt import PromptPrefix
+from sweepbench.episode.prefix import PromptPrefix
 from sweepbench.llm.request import NO_TOOLS, ToolSet
 
 STOP = "\nObservation:"

@@ -129,8 +129,7 @@ class Session:
         if episode.over:
             return
         if not (may_be_the_model and follows_a_reply):
-            episode.fault = episode.fault or agent_crashed(message)
-            raise episode.fault
+            raise episode.record_fault(agent_crashed(message))
         episode.end("agent_exited")
 
     def close(self) -> None:
@@ -147,20 +146,24 @@ class Session:
         """Whatever an agent does after timing out on a wait of ours says nothing of the model."""
         episode = self._episode
         if not episode.over and any(map(_was_held_up, self.retries.undelivered())):
-            episode.fault = episode.fault or Fault(
-                "The agent's client timed out while sweepbench held its call back, for a rate "
-                "limit or to retry a provider's fault. The model itself answered in time. Give "
-                "the client a longer time-out, and run `sweepbench retry`.",
-                reason="agent_timed_out",
+            episode.record_fault(
+                Fault(
+                    "The agent's client timed out while sweepbench held its call back, for a rate "
+                    "limit or to retry a provider's fault. The model itself answered in time. Give "
+                    "the client a longer time-out, and run `sweepbench retry`.",
+                    reason="agent_timed_out",
+                )
             )
 
     def _void_if_refused(self) -> None:
         """An agent may catch our refusal and apologise, or guess. That is not the model's doing."""
         if self._voided_by:
-            self._episode.fault = self._episode.fault or Fault(
-                "The agent carried on after the gateway had refused a request, so its run says "
-                f"nothing of the model. The refusal: {self._voided_by}",
-                reason="request_refused",
+            self._episode.record_fault(
+                Fault(
+                    "The agent carried on after the gateway had refused a request, so its run says "
+                    f"nothing of the model. The refusal: {self._voided_by}",
+                    reason="request_refused",
+                )
             )
 
     def _guarded(self, work: Callable[..., Result], *arguments: Any) -> Result:
@@ -172,7 +175,7 @@ class Session:
             raise
         except Exception as error:
             # A bug of ours must not be scored as the agent's failure.
-            self._episode.fault = self._episode.fault or error
+            self._episode.record_fault(error)
             self.relay.ended.set()
             raise RunEnded from error
 

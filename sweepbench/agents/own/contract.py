@@ -29,7 +29,7 @@ def play(open_agent: OpenAgent, episode: Episode, config: RunnableConfig) -> Non
             converse(episode, partial(_respond_in_full, episode, respond))
     except Exception as error:
         if not isinstance(error, RunOver):
-            episode.fault = episode.fault or error
+            episode.record_fault(error)
         raise
     finally:
         # The agent may have left a call behind, and its reply is being paid for.

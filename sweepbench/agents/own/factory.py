@@ -137,7 +137,7 @@ class _FactoryAgent:
             )
             fix = f"Add it to `other_models`, and give the agent `models: {{{name}: ITS_NAME}}`."
             # The fault is kept, so that an agent which falls back on another model is not scored.
-            episode.fault = episode.fault or Fault(f"{what} {fix}", reason="unknown_model")
+            episode.record_fault(Fault(f"{what} {fix}", reason="unknown_model"))
             raise Stop
         caller = _AskingFor(name, self._relay)
         return MeteredModel.over(episode.meter_for(name), caller, self._other_model)

@@ -15,11 +15,10 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from sweepbench.agents.prompt import full_prefix
-from sweepbench.agents.traffic.distractors import prefix_without_tools
 from sweepbench.agents.traffic.our_tools import is_ours, without_prefixes
 from sweepbench.agents.traffic.own_tools import LEFT_TO_THE_AGENT, OwnTools
 from sweepbench.episode.episode import Episode, RunOver
+from sweepbench.episode.prefix import full_prefix, prefix_without_tools
 from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Reply
@@ -99,7 +98,7 @@ class Relay:
             reply = (self._own_tools or episode).call(request, model)
         except Exception as error:
             if not isinstance(error, RunOver):
-                episode.fault = episode.fault or error
+                episode.record_fault(error)
             raise self._stop() from None
         offered, calls = request.tools, reply.completion.calls
         if self._over_mcp and self.tools_taken:
@@ -135,7 +134,7 @@ class Relay:
                     raise self._stop()
                 [step] = episode.act([made], offered=episode.domain_set.tools)
             except Exception as error:
-                episode.fault = episode.fault or error
+                episode.record_fault(error)
                 # The calls that wait behind this one must stop too.
                 self._changed.notify_all()
                 raise self._stop() from None
@@ -165,11 +164,13 @@ class Relay:
                         self._record(turn, list(turn.waiting))
             self._record_strays()
             if not self._episode.cut_short and (name := self._namesake_called()):
-                self._episode.fault = Fault(
-                    f"The model called {name}, which is a tool of the agent's own and not the "
-                    "domain's. Set `own_tools: true` on the agent to have such calls scored, or "
-                    "let it use the tools that it is given.",
-                    reason="agent_crashed",
+                self._episode.record_fault(
+                    Fault(
+                        f"The model called {name}, which is a tool of the agent's own and not the "
+                        "domain's. Set `own_tools: true` on the agent to have such calls scored, "
+                        "or let it use the tools that it is given.",
+                        reason="agent_crashed",
+                    )
                 )
 
     def _namesake_called(self) -> str | None:

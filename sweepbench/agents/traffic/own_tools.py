@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from sweepbench.agents.traffic.distractors import distractors_of
 from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.completion import Completion, RequestedCall
@@ -63,7 +62,8 @@ class OwnTools:
                 reason="agent_crashed",
             )
         self._episode = episode
-        self._distractors = distractors_of(episode.domain_set)
+        distractors = episode.domain_set.distractors.values()
+        self._distractor_tools = frozenset(tool.name for d in distractors for tool in d.tools)
         self._unseen: TurnMemory[_Unseen] = TurnMemory()
         # The calls whose results have not come back yet, by their place among the run's steps.
         self._unanswered: dict[int, RequestedCall] = {}
@@ -72,11 +72,11 @@ class OwnTools:
     def call(self, request: Request, model: str | None) -> Reply:
         """The first reply that holds something for the agent, less its calls to distractors."""
         self._read_results(request.messages)
-        sent = self._distractors.added_to(replace(request, messages=self._history(request)))
-        added = sent.tools.names - request.tools.names
+        history = self._history(request)
+        added = self._distractor_tools - request.tools.names if request.tools else frozenset()
         earlier: list[Message] = []
         while True:
-            reply = self._episode.call(replace(sent, messages=[*sent.messages, *earlier]), model)
+            reply = self._episode.call(replace(request, messages=[*history, *earlier]), model)
             whole = reply.completion
             results = self._record(whole.calls, request, added)
             own = tuple(call for call in whole.calls if call.name not in added)

@@ -25,7 +25,7 @@ from sweepbench.records.runs import (
 Number = TypeVar("Number", int, Decimal)
 
 # Fields of a step that few runs have. They are stored only where they hold something.
-_RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone"}
+_RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone", "treatments"}
 _COLUMNS = [column.name for column in tables.results.columns if column.name != "job_id"]
 _SAVE_RUN = f"""
     INSERT INTO store.results (job_id, {", ".join(_COLUMNS)})

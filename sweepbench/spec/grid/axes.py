@@ -13,8 +13,6 @@ from sweepbench.spec.task import Task
 PARAMS = "params."
 INPUTS = "inputs."
 SYSTEM_PROMPT = "system_prompt"
-# The params under this key are sent as if they stood beside it, and replace those that do.
-_EXTRA = "extra_body"
 
 
 class AxisValue(Record):
@@ -36,20 +34,15 @@ class Variant:
     def arm(self) -> Arm | None:
         return Arm.of(self._values[ARM]) if ARM in self._values else None
 
+    @property
+    def params(self) -> dict[str, Any]:
+        """By name, without the axis's prefix."""
+        values = self._values.items()
+        return {name.removeprefix(PARAMS): v for name, v in values if name.startswith(PARAMS)}
+
     def model(self, model: ModelSpec) -> ModelSpec:
         params = self._set_under(PARAMS, model.params)
         return model if params is model.params else model.model_copy(update={"params": params})
-
-    def request_params(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
-        """The params of an agent's own request, unable to undo what the axes set on the model."""
-        for name, value in self._values.items():
-            if name.startswith(PARAMS):
-                path = name.removeprefix(PARAMS).split(".")
-                if path[0] in params:
-                    params = with_value(dict(params), path, value)
-                if path[0] in (params.get(_EXTRA) or ()):
-                    params = with_value(dict(params), [_EXTRA, *path], value)
-        return params
 
     def agent(self, agent: AgentSpec) -> AgentSpec:
         if SYSTEM_PROMPT not in self._values:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sweepbench.agents.retrieval import best_documents, best_domains
-from sweepbench.llm.request import ToolSet
+from sweepbench.llm.request import NO_TOOLS, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
@@ -26,21 +25,16 @@ class PromptPrefix:
         return replace(self, system_prompt=f"{self.system_prompt}\n\n# {title}\n\n{text}".lstrip())
 
 
-def prefix_for(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> PromptPrefix:
-    """For an agent that works alone. What it retrieves depends on the prompt and nothing else."""
-    if agent.kind == "tool_search":
-        return build_prefix(domain_set, agent, best_domains(domain_set, prompt, agent.top_k))
-    prefix = full_prefix(domain_set, agent)
-    if agent.retrieve_context:
-        # After the instructions, which all tasks share and a provider can cache.
-        for name, text in best_documents(domain_set, prompt, agent.top_k).items():
-            prefix = prefix.with_section(f"Retrieved document: {name}", text.strip())
-    return prefix
-
-
 @lru_cache(maxsize=128)
 def full_prefix(domain_set: DomainSet, agent: AgentSpec) -> PromptPrefix:
     return build_prefix(domain_set, agent, domain_set.domains)
+
+
+@lru_cache(maxsize=128)
+def prefix_without_tools(domain_set: DomainSet, agent: AgentSpec) -> PromptPrefix:
+    """For an agent with `own_tools`: the instructions of the task's domains, to use or ignore."""
+    own = [domain for domain in domain_set.domains if domain.name in domain_set.own]
+    return replace(build_prefix(domain_set, agent, own), tools=NO_TOOLS)
 
 
 def build_prefix(

@@ -1,36 +1,49 @@
-"""Splits a domain set for an agent with its own tools: what it is given, and what is slipped in."""
+"""The domains that are in the prompt though the task does not need them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import ClassVar, Self
 
-from sweepbench.agents.prompt import PromptPrefix, build_prefix
+from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.prefix import PromptPrefix, build_prefix
 from sweepbench.llm.messages import Message, TextPart
-from sweepbench.llm.request import NO_TOOLS, Request, ToolSet
+from sweepbench.llm.request import Request, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
-
-
-@lru_cache(maxsize=128)
-def prefix_without_tools(domain_set: DomainSet, agent: AgentSpec) -> PromptPrefix:
-    """The instructions of the task's own domains, which the agent may use or ignore."""
-    own = [domain for domain in domain_set.domains if domain.name in domain_set.own]
-    return replace(build_prefix(domain_set, agent, own), tools=NO_TOOLS)
 
 
 @dataclass(frozen=True)
 class Distractors:
     """Those that go before the agent's own prompt and tools, and those that go after."""
 
+    name: ClassVar[str] = "distractors"
+    agent: AgentSpec
     before: PromptPrefix
     after: PromptPrefix
 
-    def added_to(self, request: Request) -> Request:
+    @classmethod
+    def of(cls, assignment: Assignment) -> Self | None:
+        domain_set = assignment.domain_set
+        return cls(assignment.agent, *_sides(domain_set)) if domain_set.distractors else None
+
+    def apply(self, request: Request, *, is_swept: bool) -> Request | None:
+        if not self.agent.own_tools:
+            # The agent was given them with the task's own domains. How a built-in agent passes
+            # them on is its design, and so is what is being measured.
+            return request if not self.agent.is_own or self._are_in(request) else None
         if not request.tools:
-            return request
+            return None
         return replace(
             request, messages=self._instructed(request.messages), tools=self._around(request.tools)
+        )
+
+    def _are_in(self, request: Request) -> bool:
+        return any(
+            side.tools.names & request.tools.names
+            or (side.system_prompt and any(side.system_prompt in text for text in request.texts))
+            for side in (self.before, self.after)
         )
 
     def _around(self, own: ToolSet) -> ToolSet:
@@ -56,10 +69,10 @@ class Distractors:
 
 
 @lru_cache(maxsize=128)
-def distractors_of(domain_set: DomainSet) -> Distractors:
-    others = [domain for domain in domain_set.domains if domain.name not in domain_set.own]
+def _sides(domain_set: DomainSet) -> tuple[PromptPrefix, PromptPrefix]:
+    others = list(domain_set.distractors.values())
     place = domain_set.own_place
-    return Distractors(_prefix_of(others[:place]), _prefix_of(others[place:]))
+    return _prefix_of(others[:place]), _prefix_of(others[place:])
 
 
 def _prefix_of(domains: Sequence[Domain]) -> PromptPrefix:

@@ -1,0 +1,1 @@
+"""What a cell changes in the traffic between an agent and its model, whatever the agent."""

@@ -1,0 +1,21 @@
+"""What every treatment provides."""
+
+from typing import ClassVar, Protocol, Self
+
+from sweepbench.episode.assignment import Assignment
+from sweepbench.llm.request import Request
+
+
+class Treatment(Protocol):
+    # What a run's record calls it.
+    name: ClassVar[str]
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> Self | None:
+        """The treatment for one run, or None if the run's cell does not have it."""
+
+    def apply(self, request: Request, *, is_swept: bool) -> Request | None:
+        """The request as the model is to get it, or None if the treatment does not reach it.
+
+        `is_swept` is false for a call to one of the spec's `other_models`.
+        """
