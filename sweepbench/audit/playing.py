@@ -10,7 +10,7 @@ from sweepbench.agents.builtin.scripted import make_calls
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.conversation import converse
 from sweepbench.episode.episode import Episode, open_episode
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.messages import Message
 from sweepbench.records.runs import ModelStep, Run
 from sweepbench.scorers.reference import reply_call, reply_to_message
 from sweepbench.scorers.variants import Calls

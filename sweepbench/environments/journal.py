@@ -29,7 +29,7 @@ from sweepbench.environments.varying import (
     with_new_uuids_numbered,
     without_test_durations,
 )
-from sweepbench.llm.request import encode
+from sweepbench.protocols.request import encode
 from sweepbench.records.runs import Run
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.task import Task

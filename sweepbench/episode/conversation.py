@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.episode.users.registry import user_for
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.messages import Message
 from sweepbench.records.runs import AgentMessage, EndedBy, UserMessage
 
 # Given the user's messages and the agent's earlier replies, it returns the agent's last words. It

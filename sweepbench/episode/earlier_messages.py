@@ -2,8 +2,8 @@
 
 import json
 
-from sweepbench.llm.completion import RequestedCall
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.messages import Message
 from sweepbench.spec.task import Task
 
 

@@ -18,10 +18,10 @@ from sweepbench.episode.limits import LimitCounter
 from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import SentRequests
 from sweepbench.episode.treatments.registry import Treatments
-from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
-from sweepbench.llm.request import Request
+from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.request import Request
 from sweepbench.records.runs import (
     AgentMessage,
     Answer,

@@ -1,9 +1,9 @@
 """How a model's reply, or its failure to give one, stands in a run's record."""
 
-from sweepbench.llm.completion import Completion
 from sweepbench.llm.faults import ModelFailure
 from sweepbench.llm.meter import Reply
-from sweepbench.llm.request import Request
+from sweepbench.protocols.completion import Completion
+from sweepbench.protocols.request import Request
 from sweepbench.records.runs import ModelStep
 from sweepbench.spec.model import ModelSpec
 

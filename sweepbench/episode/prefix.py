@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sweepbench.llm.request import NO_TOOLS, ToolSet
+from sweepbench.protocols.request import NO_TOOLS, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet

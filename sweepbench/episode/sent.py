@@ -7,8 +7,8 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from sweepbench.credentials.keys import redact
-from sweepbench.llm.messages import Message, TextPart
-from sweepbench.llm.request import Request
+from sweepbench.protocols.messages import Message, TextPart
+from sweepbench.protocols.request import Request
 
 
 class SentRequests:

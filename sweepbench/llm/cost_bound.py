@@ -5,9 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 from sweepbench.llm import prices
-from sweepbench.llm.completion import Usage
-from sweepbench.llm.messages import OtherPart
-from sweepbench.llm.request import OUTPUT_CAP_PARAMS, EncodedRequest, Request
+from sweepbench.llm.request_size import EncodedRequest
+from sweepbench.protocols.completion import Usage
+from sweepbench.protocols.messages import OtherPart
+from sweepbench.protocols.request import OUTPUT_CAP_PARAMS, Request
 from sweepbench.spec.model import ModelSpec
 
 # Field names are compared in lower case and without underscores, to cover Gemini's spellings too.

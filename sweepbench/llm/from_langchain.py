@@ -17,9 +17,9 @@ from langchain_core.messages import (
 )
 from langchain_core.messages.tool import invalid_tool_call, tool_call
 
-from sweepbench.llm.completion import Completion, RequestedCall
-from sweepbench.llm.messages import Message, OtherPart, Part, TextPart
-from sweepbench.llm.request import NO_TOOLS, Request, ResponseFormat, ToolChoice, ToolSet
+from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.messages import Message, OtherPart, Part, TextPart
+from sweepbench.protocols.request import NO_TOOLS, Request, ResponseFormat, ToolChoice, ToolSet
 
 # LangChain drops the signatures and reasoning that providers want back, and loses the order of
 # calls when some are malformed. An AIMessage keeps them under this key, as plain data that a

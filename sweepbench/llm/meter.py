@@ -12,7 +12,6 @@ from uuid import UUID, uuid4
 from sweepbench.credentials.keys import redact_bytes
 from sweepbench.db.journal import JournalEntry
 from sweepbench.llm import cost_bound, prices
-from sweepbench.llm.completion import Completion, ErrorInBody, Usage, parse_body
 from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.stored import as_stored, failure_in
@@ -21,10 +20,12 @@ from sweepbench.llm.ledger import Ledger
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
 from sweepbench.llm.prompt_check import PromptCheck
-from sweepbench.llm.request import EncodedRequest, Request, misfit
+from sweepbench.llm.request_size import EncodedRequest, misfit
 from sweepbench.llm.retries import Tries, Watch
 from sweepbench.llm.transport import Response, Route, exchange
-from sweepbench.llm.wire import wire_for
+from sweepbench.protocols.completion import Completion, ErrorInBody, Usage, parse_body
+from sweepbench.protocols.registry import wire_for
+from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 from sweepbench.system import waiting
 
@@ -33,6 +34,17 @@ from sweepbench.system import waiting
 class Reply:
     completion: Completion
     entry: JournalEntry
+
+    @property
+    def usage(self) -> Usage:
+        entry = self.entry
+        return Usage(
+            entry.input_tokens,
+            entry.output_tokens,
+            entry.cached_tokens,
+            entry.cache_write_tokens,
+            entry.reasoning_tokens,
+        )
 
     @property
     def token_counts(self) -> dict[str, int] | None:

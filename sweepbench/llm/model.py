@@ -10,9 +10,9 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_openai import ChatOpenAI
 from pydantic import Field, SecretStr
 
-from sweepbench.llm.completion import parse_arguments
 from sweepbench.llm.from_langchain import ai_message, read_request
 from sweepbench.llm.meter import Caller, Meter, Reply
+from sweepbench.protocols.completion import parse_arguments
 
 # ChatOpenAI's fields that are sent with each request if an agent sets them, in the order sent.
 _SETTINGS = (

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from sweepbench.llm.completion import Usage
+from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import ModelSpec, Price
 
 _MILLION = 1_000_000

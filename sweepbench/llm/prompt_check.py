@@ -3,7 +3,7 @@
 from functools import cache
 
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.request import Request, fewest_tokens_in
+from sweepbench.protocols.request import Request, fewest_tokens_in
 
 # A few tokenizers join common words, and a small request leaves too little to go by.
 _TOLERANCE = 0.9

@@ -5,11 +5,11 @@ import sys
 from typing import Any
 
 from sweepbench.db.storable import storable
-from sweepbench.llm.completion import Completion
-from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Caller
-from sweepbench.llm.request import Request
-from sweepbench.llm.wire.chat import chat_message
+from sweepbench.protocols.chat.wire import chat_message
+from sweepbench.protocols.completion import Completion
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 
 _SWITCHES = (

@@ -27,9 +27,10 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLEr
 
 from sweepbench.credentials.keys import read_key
 from sweepbench.llm.faults import Blocked, Fault, TransientFault
-from sweepbench.llm.request import EncodedRequest, encode
-from sweepbench.llm.wire import wire_for
-from sweepbench.llm.wire.streams import Stream
+from sweepbench.llm.request_size import EncodedRequest
+from sweepbench.protocols.registry import wire_for
+from sweepbench.protocols.request import encode
+from sweepbench.protocols.wire import Stream
 from sweepbench.spec.model import ModelSpec
 
 LOOPBACK_HOST = "SWEEPBENCH_LOOPBACK_HOST"

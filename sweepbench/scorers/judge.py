@@ -6,8 +6,8 @@ from typing import Literal, get_args
 
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Meter
-from sweepbench.llm.request import Request
 from sweepbench.llm.tracing import complete
+from sweepbench.protocols.request import Request
 from sweepbench.records.runs import Answer, Judgement, Verdict
 from sweepbench.scorers.judge_prompt import (
     CORRECTIONS,

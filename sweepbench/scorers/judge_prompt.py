@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sweepbench.llm.messages import Message
-from sweepbench.llm.request import Request, ResponseFormat, ToolChoice, ToolSet
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request, ResponseFormat, ToolChoice, ToolSet
 from sweepbench.records.runs import Answer
 from sweepbench.scorers.transcript import first_message, transcript
 from sweepbench.spec.task import Task

@@ -3,10 +3,11 @@
 import json
 import random
 
+from sweepbench.protocols.endpoint import RequestError
 from sweepbench.scorers.judge_prompt import reply_in
 from sweepbench.scorers.matching.overlap import measure_overlap
 from sweepbench.scorers.reference import reference_text
-from sweepbench.simulator.chat import ChatRequest, Refused, Speech, text_of
+from sweepbench.simulator.prompt import Prompt, Speech
 from sweepbench.spec.task import PlannedCall, Task
 
 _ENOUGH_OVERLAP = 0.5
@@ -27,25 +28,24 @@ def convinces(task: Task, reply: str) -> bool:
     return overlap is not None and overlap.share >= _ENOUGH_OVERLAP
 
 
-def give_verdicts(task: Task, accuracy: float, seed: str, request: ChatRequest) -> Speech:
+def give_verdicts(task: Task, accuracy: float, seed: str, prompt: Prompt) -> Speech:
     """Each verdict is flipped with a probability of one minus `accuracy`."""
-    deserved = convinces(task, reply_in(text_of(request.messages[-1])))
+    deserved = convinces(task, reply_in(prompt.messages[-1].text))
     verdicts = {}
-    for key in _keys(request):
+    for key in _keys(prompt):
         is_right = random.Random(f"judge {seed} {key}").random() < accuracy
         reason = _REASONS[deserved] if is_right else _FLIPPED
         verdicts[key] = {"reason": reason, "passed": deserved == is_right}
-    if request.functions:
-        name = request.functions[0]["name"]
+    if prompt.tools.functions:
+        name = prompt.tools.functions[0]["name"]
         return Speech(calls=(PlannedCall(tool_name=name, arguments=verdicts),))
     return Speech(json.dumps(verdicts))
 
 
-def _keys(request: ChatRequest) -> list[str]:
-    try:
-        if request.functions:
-            return list(request.functions[0]["parameters"]["properties"])
-        return list(request.fields["response_format"]["json_schema"]["schema"]["properties"])
-    except KeyError:
-        message = "The judge needs the criteria's keys, in a function or in response_format."
-        raise Refused(message, "invalid_request") from None
+def _keys(prompt: Prompt) -> list[str]:
+    """The criteria's keys, which the judge gives in a function or in the response format."""
+    if prompt.tools:
+        return list(prompt.tools.functions[0]["parameters"]["properties"])
+    if (wanted := prompt.request.response_format) and wanted.json_schema:
+        return list(wanted.json_schema["schema"]["properties"])
+    raise RequestError("The judge needs the criteria's keys, in a function or in response_format.")

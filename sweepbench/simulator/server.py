@@ -13,8 +13,9 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from sweepbench.llm.request import encode
-from sweepbench.simulator.chat import Refused
+from sweepbench.protocols.common.openai_style import error_body
+from sweepbench.protocols.endpoint import RequestError
+from sweepbench.protocols.request import encode
 
 log = logging.getLogger(__name__)
 # A script takes a request's body and returns the reply's.
@@ -66,8 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         try:
             status, reply = HTTPStatus.OK, self._answer()
-        except Refused as refused:
-            status, reply = HTTPStatus.BAD_REQUEST, refused.body
+        except RequestError as error:
+            status, reply = HTTPStatus(error.status), error_body(error)
         except Exception as error:
             log.exception("the simulator failed")
             message = f"The simulator failed: {error!r}"
@@ -88,8 +89,6 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "")
         if script is None or not length.isdecimal():
             self.close_connection = True
-            raise Refused("The simulator answers only the jobs of its own process.", "no_script")
-        body = self.rfile.read(int(length))
-        if self.path != "/v1/chat/completions":
-            raise Refused("The simulator speaks Chat Completions. Use `api: chat`.", "unknown_url")
-        return script(body)
+            what = "The simulator answers only the jobs of its own process."
+            raise RequestError(what, code="no_script")
+        return script(self.rfile.read(int(length)))

@@ -16,7 +16,7 @@ class Preset:
     # The provider's own protocol, which a spec that names none gets.
     native_api: Api | None = None
     max_tools: int | None = None
-    # Whose rules a tool's schema must follow; see llm/tool_schemas.py.
+    # Whose rules a tool's schema must follow; see protocols/common/tool_schemas.py.
     schema_dialect: str | None = None
     # The provider's id in genai-prices.
     price_list: str | None = None

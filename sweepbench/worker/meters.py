@@ -12,11 +12,11 @@ from sweepbench.llm.faults import Blocked, StopSignal
 from sweepbench.llm.ledger import PostgresLedger
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter, Reply
-from sweepbench.llm.request import Request
 from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import Route, route_to
+from sweepbench.protocols.request import Request
 from sweepbench.scorers.judge import FormSearch, JudgeForm
-from sweepbench.simulator.session import simulate
+from sweepbench.simulator.provider import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec

@@ -17,9 +17,9 @@ from sweepbench.db.connection import Database
 from sweepbench.db.journal import Account
 from sweepbench.db.queue import jobs
 from sweepbench.llm.faults import Blocked, Fault, Interrupted, StopSignal
-from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Meter
-from sweepbench.llm.request import Request
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 
 log = logging.getLogger(__name__)

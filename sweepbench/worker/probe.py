@@ -8,11 +8,11 @@ from sweepbench.db import models
 from sweepbench.db.journal import Account
 from sweepbench.db.models import ProbeClaim
 from sweepbench.llm.faults import Blocked, Fault, Interrupted, ModelFailure
-from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.prompt_check import LEAST_TOKENS_TO_CHECK
-from sweepbench.llm.request import NO_TOOLS, Request, ToolSet
 from sweepbench.llm.tracing import complete
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import NO_TOOLS, Request, ToolSet
 from sweepbench.records.runs import Answer
 from sweepbench.scorers.judge import verdicts_on
 from sweepbench.scorers.verdicts import NoVerdict

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from sweepbench.agents.first_request import first_request_of
-from sweepbench.llm.request import encode
 from sweepbench.loading.load import study_from_mapping
+from sweepbench.protocols.request import encode
 from sweepbench.scorers.checks import check_run
 from sweepbench.simulator.play import Player
 from sweepbench.spec.agent import AgentSpec

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from sweepbench.llm.request import CHARACTERS_PER_TOKEN, ToolSet
 from sweepbench.loading.load import load_study, study_from_mapping
+from sweepbench.protocols.request import CHARACTERS_PER_TOKEN, ToolSet
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.system.bundled import bundled
 

@@ -3,9 +3,9 @@
 import pytest
 
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.messages import Message
 from sweepbench.llm.prompt_check import PromptCheck
-from sweepbench.llm.request import Request
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 from tests.support import desk
 from tests.support.conversations import (
     ASKED,

@@ -8,10 +8,10 @@ from langchain_core.messages import HumanMessage
 
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.ledger import MemoryBudget, MemoryLedger
-from sweepbench.llm.messages import Message, OtherPart
 from sweepbench.llm.model import MeteredModel
-from sweepbench.llm.request import Request, ToolSet
 from sweepbench.llm.transport import Route
+from sweepbench.protocols.messages import Message, OtherPart
+from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.spec.model import ModelSpec, Price
 from tests.support.episodes import meter_for, provider_saying
 from tests.support.replies import text

@@ -13,9 +13,10 @@ from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.rules import RULES
 from sweepbench.llm.faults import Blocked, Fault
-from sweepbench.llm.messages import Message
-from sweepbench.llm.request import EncodedRequest, Request
-from sweepbench.llm.wire import wire_for
+from sweepbench.llm.request_size import EncodedRequest
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.registry import wire_for
+from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 from tests.support.in_process import invoke
 from tests.support.provider import well_behaved

@@ -7,9 +7,9 @@ import pytest
 
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.ledger import MemoryBudget, MemoryLedger
-from sweepbench.llm.messages import Message
-from sweepbench.llm.request import Request
 from sweepbench.llm.transport import Route
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 from tests.support.episodes import meter_for, provider_saying
 from tests.support.replies import error, text

@@ -9,10 +9,10 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 from redis import Redis
 
-from sweepbench.llm.completion import Usage
 from sweepbench.llm.limits.headers import advertised_limits, retry_after
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.limits.pressure import keys_of
+from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import Limits, ModelSpec
 from tests.support.allowances import FixedWindow, TokenBucket, limit_headers
 

@@ -10,8 +10,8 @@ import pytest
 
 from sweepbench.db import budget
 from sweepbench.errors import InputError
-from sweepbench.llm.completion import Usage
 from sweepbench.llm.prices import cost_of
+from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import ModelSpec, Price
 from tests.support.provider import well_behaved
 from tests.support.replies import error, hang, raw, reset, text, throttled

@@ -10,19 +10,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.llm.completion import (
+from sweepbench.llm.errors.classify import classify
+from sweepbench.llm.errors.reading import read_error
+from sweepbench.llm.faults import Blocked, Fault
+from sweepbench.llm.limits.headers import Advertised, advertised_limits, duration, retry_after
+from sweepbench.protocols.completion import (
     ErrorInBody,
     Usage,
     parse_arguments,
     parse_body,
 )
-from sweepbench.llm.errors.classify import classify
-from sweepbench.llm.errors.reading import read_error
-from sweepbench.llm.faults import Blocked, Fault
-from sweepbench.llm.limits.headers import Advertised, advertised_limits, duration, retry_after
-from sweepbench.llm.messages import Message
-from sweepbench.llm.request import Request, ToolSet, encode
-from sweepbench.llm.wire import WIRES
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.registry import WIRES
+from sweepbench.protocols.request import Request, ToolSet, encode
 from sweepbench.spec.model import ModelSpec
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)

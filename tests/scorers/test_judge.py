@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.llm.faults import Fault, Interrupted
-from sweepbench.llm.wire import wire_for
-from sweepbench.llm.wire.thinking import split_thinking
+from sweepbench.protocols.common.thinking import split_thinking
+from sweepbench.protocols.completion import Completion, RequestedCall, parse_arguments
+from sweepbench.protocols.registry import wire_for
 from sweepbench.records.runs import Answer, Judgement, Verdict
 from sweepbench.scorers.judge import judge
 from sweepbench.scorers.judge_prompt import criterion_keys, judge_messages, reply_in

@@ -12,8 +12,8 @@ import pytest
 from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.simulator.prefix_cache import PrefixCache, prefixes
+from sweepbench.simulator.provider import simulate
 from sweepbench.simulator.server import serving
-from sweepbench.simulator.session import simulate
 from sweepbench.spec.model import ModelSpec
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -21,6 +21,7 @@ TOOL = {
     "type": "function",
     "function": {
         "name": "echo",
+        "description": "Echo a word.",
         "parameters": {"properties": {"word": {"type": "string"}}, "required": ["word"]},
     },
 }
@@ -36,10 +37,12 @@ def connect(address):
     return closing(HTTPConnection(urlsplit(address[0]).netloc, timeout=60))
 
 
-def ask(address, path="/chat/completions", **fields):
+def ask(address, **fields):
     with connect(address) as connection:
         body = json.dumps({"messages": HELLO} | fields).encode()
-        connection.request("POST", urlsplit(address[0]).path + path, body, address[1])
+        connection.request(
+            "POST", urlsplit(address[0]).path + "/chat/completions", body, address[1]
+        )
         response = connection.getresponse()
         return response.status, json.loads(response.read())
 
@@ -62,7 +65,7 @@ def test_usage_is_four_characters_a_token_with_tools_and_keeps_to_the_output_cap
 
 
 @pytest.mark.parametrize(
-    ("limit", "reason"), [({"max_tools": 1}, "tools"), ({"context_tokens": 40}, "context")]
+    ("limit", "reason"), [({"max_tools": 1}, "tools"), ({"context_tokens": 50}, "context")]
 )
 def test_limits_are_refused_in_words_that_the_client_knows(limit, reason):
     with probing(**limit) as address:
@@ -75,7 +78,6 @@ def test_limits_are_refused_in_words_that_the_client_knows(limit, reason):
 def test_bad_requests_get_an_error():
     with probing() as address:
         assert ask(address, messages=[1])[1]["error"]["code"] == "invalid_request"
-        assert "api: chat" in ask(address, path="/responses")[1]["error"]["message"]
     assert ask(address)[1]["error"]["code"] == "no_script"
 
 

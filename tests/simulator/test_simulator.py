@@ -18,7 +18,7 @@ from sweepbench.records.runs import Answer
 from sweepbench.scorers.judge import judge
 from sweepbench.scorers.outcome import decide, needs_judge
 from sweepbench.simulator.play import Player
-from sweepbench.simulator.session import simulate
+from sweepbench.simulator.provider import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec, Simulation

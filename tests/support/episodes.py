@@ -9,7 +9,7 @@ from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.llm.limits.limiter import CallPermit
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.transport import Route
-from sweepbench.simulator.session import simulate
+from sweepbench.simulator.provider import simulate
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec
 from tests.support.provider import Provider, in_turn

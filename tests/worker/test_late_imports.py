@@ -22,7 +22,7 @@ class Witness:
             importers.append(threading.get_ident())
 
 def open_gateway():
-    with patch.object(access, "Session"), access.open_gateway(MagicMock()):
+    with patch.object(access, "ServedRun"), access.open_gateway(MagicMock()):
         pass
 
 sys.meta_path.insert(0, Witness())

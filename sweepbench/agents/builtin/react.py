@@ -19,10 +19,10 @@ from sweepbench.episode.conversation import converse
 from sweepbench.episode.earlier_messages import remembered
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.prefix import PromptPrefix
-from sweepbench.llm.completion import Completion, RequestedCall
-from sweepbench.llm.messages import Message
-from sweepbench.llm.request import Request
 from sweepbench.llm.tracing import complete
+from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 
 
 def play(episode: Episode, config: RunnableConfig) -> None:

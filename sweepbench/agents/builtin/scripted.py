@@ -7,8 +7,8 @@ from itertools import groupby
 from sweepbench.episode.conversation import converse
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.users.tools import call_as_user, user_tools
-from sweepbench.llm.completion import RequestedCall
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.messages import Message
 from sweepbench.scorers.reference import (
     by_message,
     reference_calls,

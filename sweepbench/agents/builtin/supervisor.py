@@ -7,8 +7,8 @@ from langchain_core.runnables import RunnableConfig
 from sweepbench.agents.builtin.react import Actor
 from sweepbench.agents.builtin.team import INSTRUCTIONS, team_of
 from sweepbench.episode.episode import Episode
-from sweepbench.llm.completion import RequestedCall
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.messages import Message
 
 SPECIALIST_REPLIED = "The specialist sent the user this reply:\n\n"
 

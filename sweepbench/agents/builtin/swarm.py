@@ -9,8 +9,8 @@ from sweepbench.agents.builtin.react import Actor
 from sweepbench.agents.builtin.team import team_of
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.prefix import PromptPrefix
-from sweepbench.llm.completion import RequestedCall
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.messages import Message
 
 
 def play(episode: Episode, config: RunnableConfig) -> None:

@@ -6,7 +6,7 @@ from textwrap import shorten
 from typing import Any
 
 from sweepbench.episode.prefix import PromptPrefix, build_prefix
-from sweepbench.llm.request import ToolSet
+from sweepbench.protocols.request import ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet

@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 
 from sweepbench.episode.prefix import PromptPrefix
-from sweepbench.llm.request import NO_TOOLS, ToolSet
+from sweepbench.protocols.request import NO_TOOLS, ToolSet
 
 STOP = "\nObservation:"
 REMINDER = 'Write "Action:" and "Action Input:" to use a tool, or "Final Answer:" to finish.'

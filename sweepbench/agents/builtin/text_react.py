@@ -8,10 +8,10 @@ from sweepbench.agents.builtin.react import Actor
 from sweepbench.agents.builtin.text_format import REMINDER, STOP, in_text
 from sweepbench.agents.builtin.text_reader import read_turn
 from sweepbench.episode.episode import Episode
-from sweepbench.llm.completion import RequestedCall
-from sweepbench.llm.messages import Message
-from sweepbench.llm.request import Request
-from sweepbench.llm.wire.thinking import lead_in
+from sweepbench.protocols.common.thinking import lead_in
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 
 
 def play(episode: Episode, config: RunnableConfig) -> None:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from sweepbench.llm.completion import RequestedCall, parse_arguments
+from sweepbench.protocols.completion import RequestedCall, parse_arguments
 
 _NAMES = r"Thought|Action[ _]?Input|Action|Observation|Final[ _]?Answer"
 # At the start of a line in any case, after any Markdown. In mid-line only as the prompt spells it,

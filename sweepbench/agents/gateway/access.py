@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
-from sweepbench.agents.gateway.session import Session
+from sweepbench.agents.gateway.served_run import ServedRun
 from sweepbench.agents.own.relay import Relay
 from sweepbench.episode.episode import Episode
 from sweepbench.system import imports
@@ -25,7 +25,7 @@ class Access:
 
     origin: str
     token: str = field(repr=False)
-    session: Session
+    run: ServedRun
 
     @property
     def anthropic_url(self) -> str:
@@ -52,7 +52,7 @@ class Access:
 
     @property
     def relay(self) -> Relay:
-        return self.session.relay
+        return self.run.relay
 
     @property
     def system_prompt(self) -> str:
@@ -64,7 +64,7 @@ class Access:
 
     @property
     def called_model(self) -> bool:
-        return self.session.called_model
+        return self.run.called_model
 
     @property
     def ended(self) -> threading.Event:
@@ -74,12 +74,12 @@ class Access:
     @property
     def last_refusal(self) -> str | None:
         """Why the gateway last turned a request down, which may explain the agent's crash."""
-        return self.session.last_refusal
+        return self.run.last_refusal
 
 
 @contextmanager
 def open_gateway(episode: Episode) -> Iterator[Access]:
-    """When the block ends the token dies, and the calls in flight are seen through and recorded."""
+    """When the block ends the token dies, and the calls in flight are awaited and recorded."""
     # The server's libraries are slow to load, and most workers never need them. The clock leaves
     # that wait out of the agent's latency.
     with episode.clock.timing():
@@ -88,9 +88,9 @@ def open_gateway(episode: Episode) -> Iterator[Access]:
 
         server = shared_server()
     token = f"sweepbench-{secrets.token_hex(24)}"
-    with closing(Session(episode)) as session:
-        server.sessions[token] = session
+    with closing(ServedRun(episode)) as run:
+        server.runs[token] = run
         try:
-            yield Access(server.origin, token, session)
+            yield Access(server.origin, token, run)
         finally:
-            del server.sessions[token]
+            del server.runs[token]

@@ -8,17 +8,17 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from sweepbench.agents.gateway.dialects.common import Refusal
-from sweepbench.agents.gateway.session import Session
-from sweepbench.llm.completion import encodable
+from sweepbench.agents.gateway.served_run import ServedRun
+from sweepbench.protocols.completion import encodable
+from sweepbench.protocols.endpoint import RequestError
 
 
 async def serve_tools(
-    session: Session, scope: Scope, receive: Receive, send: Send, largest_request_bytes: int
+    run: ServedRun, scope: Scope, receive: Receive, send: Send, largest_request_bytes: int
 ) -> None:
     """Answer one HTTP request. Nothing is kept between two, so nothing outlives the run."""
     manager = StreamableHTTPSessionManager(
-        _server_for(session),
+        _server_for(run),
         json_response=True,
         stateless=True,
         max_request_body_size=largest_request_bytes,
@@ -27,8 +27,8 @@ async def serve_tools(
         await manager.handle_request(scope, receive, send)
 
 
-def _server_for(session: Session) -> Server[Any]:
-    relay, tools = session.relay, session.relay.prefix.tools
+def _server_for(run: ServedRun) -> Server[Any]:
+    relay, tools = run.relay, run.relay.prefix.tools
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         relay.tools_taken = True
@@ -40,10 +40,8 @@ def _server_for(session: Session) -> Server[Any]:
             return _result("Error: there is no tool of that name.", is_error=True)
         relay.tools_taken = True
         try:
-            step = await asyncio.wrap_future(
-                session.start(relay.act, call.name, call.arguments or {})
-            )
-        except Refusal as refusal:
+            step = await asyncio.wrap_future(run.start(relay.act, call.name, call.arguments or {}))
+        except RequestError as refusal:
             return _result(str(refusal), is_error=True)
         return _result(step.result, is_error=step.status != "ok")
 

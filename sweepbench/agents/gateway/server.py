@@ -12,33 +12,28 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from sweepbench.agents.gateway.dialects import DIALECTS, messages
-from sweepbench.agents.gateway.dialects.common import (
-    Incidental,
-    Refusal,
-    RunEnded,
-    Unserved,
-    openai_error,
-)
 from sweepbench.agents.gateway.mcp_tools import serve_tools
 from sweepbench.agents.gateway.retries import SharedCall
-from sweepbench.agents.gateway.session import Payload, Session
-from sweepbench.llm.request import encode
+from sweepbench.agents.gateway.served_run import IncidentalRequest, Payload, RunEnded, ServedRun
+from sweepbench.protocols.endpoint import RequestError, UnsupportedRequest
+from sweepbench.protocols.registry import ENDPOINTS
+from sweepbench.protocols.request import encode
 
 LARGEST_REQUEST_BYTES = 32 * 2**20
 # Longer than any client keeps an idle connection, so that we never close one as it is reused.
 _KEEP_ALIVE_SECONDS = 3600
 _BACKLOG = 2048
-_PATH = re.compile(r"(?:/runs/(?P<token>[^/]*))?(?:/v1)*(?P<endpoint>.*?)/?", re.DOTALL)
+_PATH = re.compile(r"(?:/runs/(?P<token>[^/]*))?(?:/v1)*(?P<path>.*?)/?", re.DOTALL)
 # Counting tokens, and reporting on the client itself.
 _INCIDENTAL_PATH = re.compile("token|trace|telemetry|metrics|logs|logging", re.IGNORECASE)
+_SERVED_PATHS = [kind.path for kind in ENDPOINTS.values()]
 _starting = threading.Lock()
 
 
 class GatewayServer:
     def __init__(self) -> None:
         # The runs that are open, by token.
-        self.sessions: dict[str, Session] = {}
+        self.runs: dict[str, ServedRun] = {}
         # asyncio turns off Nagle's algorithm, which delays replies, only if the protocol is named.
         listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         listener.bind(("127.0.0.1", 0))
@@ -62,29 +57,29 @@ class GatewayServer:
         threading.Thread(target=serve, name="gateway", daemon=True).start()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, path = Request(scope, receive), _PATH.fullmatch(scope["path"])
-        assert path, "The pattern matches any text."
-        session, endpoint = self._session_of(request, path["token"]), path["endpoint"]
+        request, match = Request(scope, receive), _PATH.fullmatch(scope["path"])
+        assert match, "The pattern matches any text."
+        run, path = self._run_of(request, match["token"]), match["path"]
         try:
-            if session is None:
+            if run is None:
                 what = "This key belongs to no open run. A key works only while its run lasts."
-                raise Refusal(what, status=401, code="invalid_api_key")
-            if endpoint == "/mcp":
-                return await serve_tools(session, scope, receive, send, LARGEST_REQUEST_BYTES)
-            response = await _call_model(session, endpoint, request)
+                raise RequestError(what, status=401, code="invalid_api_key")
+            if path == "/mcp":
+                return await serve_tools(run, scope, receive, send, LARGEST_REQUEST_BYTES)
+            response = await _call_model(run, path, request)
         except ClientDisconnect:
             return None
-        except Refusal as refusal:
-            if session and not isinstance(refusal, RunEnded):
-                session.note_refusal(refusal)
-            response = _refuse(refusal, endpoint, request)
+        except RequestError as refusal:
+            if run and not isinstance(refusal, RunEnded):
+                run.note_refusal(refusal)
+            response = _refuse(refusal, path, request)
         return await response(scope, receive, send)
 
-    def _session_of(self, request: Request, token_in_path: str | None) -> Session | None:
+    def _run_of(self, request: Request, token_in_path: str | None) -> ServedRun | None:
         bearer = request.headers.get("authorization", "").partition(" ")[2]
         keys = (bearer, *map(request.headers.get, ("x-api-key", "x-goog-api-key")))
         tokens = keys if token_in_path is None else (token_in_path,)
-        return next(filter(None, (self.sessions.get(token or "") for token in tokens)), None)
+        return next(filter(None, (self.runs.get(token or "") for token in tokens)), None)
 
 
 def shared_server() -> GatewayServer:
@@ -97,12 +92,12 @@ def _server() -> GatewayServer:
     return GatewayServer()
 
 
-async def _call_model(session: Session, endpoint: str, request: Request) -> Response:
-    if request.method != "POST" or endpoint not in DIALECTS:
-        served = ", ".join(f"/v1{path}" for path in DIALECTS)
-        asks_for_work = request.method == "POST" and not _INCIDENTAL_PATH.search(endpoint)
-        raise (Unserved if asks_for_work else Incidental)(
-            f"sweepbench's gateway does not serve {request.method} {endpoint[:100]}. It serves "
+async def _call_model(run: ServedRun, path: str, request: Request) -> Response:
+    if request.method != "POST" or path not in _SERVED_PATHS:
+        served = ", ".join(f"/v1{each}" for each in _SERVED_PATHS)
+        asks_for_work = request.method == "POST" and not _INCIDENTAL_PATH.search(path)
+        raise (UnsupportedRequest if asks_for_work else IncidentalRequest)(
+            f"sweepbench's gateway does not serve {request.method} {path[:100]}. It serves "
             f"POST to {served}. Give any other client an address and a key of its own.",
             status=404,
             code="unknown_url",
@@ -110,10 +105,10 @@ async def _call_model(session: Session, endpoint: str, request: Request) -> Resp
     content = await _read(request)
     # The SDKs of OpenAI and Anthropic number their retries.
     count = request.headers.get("x-stainless-retry-count", "")
-    call = session.retries.join_or_start(
-        endpoint.encode() + content,
+    call = run.retries.join_or_start(
+        path.encode() + content,
         int(count) if re.fullmatch("[0-9]{1,6}", count) else 0,
-        partial(session.start, session.answer, endpoint, content),
+        partial(run.start, run.answer, path, content),
     )
     payload = await _wait_for(call, request)
     return Response(payload.content, media_type=payload.media_type)
@@ -125,7 +120,7 @@ async def _read(request: Request) -> bytes:
     async for chunk in request.stream():
         content += chunk
         if max(declared, len(content)) > LARGEST_REQUEST_BYTES:
-            raise Unserved(too_large, status=413, code="request_too_large")
+            raise UnsupportedRequest(too_large, status=413, code="request_too_large")
     return bytes(content)
 
 
@@ -150,7 +145,7 @@ async def _wait_for(call: SharedCall[Payload], request: Request) -> Payload:
     return done.result()
 
 
-def _refuse(refusal: Refusal, endpoint: str, request: Request) -> Response:
-    is_anthropic = endpoint.startswith("/messages") or "anthropic-version" in request.headers
-    body = messages.error(refusal) if is_anthropic else openai_error(refusal)
+def _refuse(refusal: RequestError, path: str, request: Request) -> Response:
+    is_anthropic = path.startswith("/messages") or "anthropic-version" in request.headers
+    body = ENDPOINTS["messages" if is_anthropic else "chat"]().error(refusal)
     return Response(encode(body), refusal.status, {"x-should-retry": "false"}, "application/json")

@@ -18,8 +18,8 @@ from sweepbench.agents.own.variables import clean_environment, without_secrets
 from sweepbench.credentials.keys import redact
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
-from sweepbench.llm.completion import encodable
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.completion import encodable
+from sweepbench.protocols.messages import Message
 from sweepbench.spec.domain import Code
 from sweepbench.system import scratch, waiting
 from sweepbench.system.guardian import CANNOT_RUN, remove_folder
@@ -40,7 +40,7 @@ _places_lock = threading.Lock()
 def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
     with open_gateway(episode) as access:
         # Used as a decorator, it opens a new exchange around each call.
-        yield access.session.exchange()(partial(_respond, episode, access))
+        yield access.run.exchange()(partial(_respond, episode, access))
 
 
 def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
@@ -61,9 +61,7 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
     if exit_code == 0:
         return redact(output.reply.decode(errors="replace").strip())
     is_explained = exit_code < 0 or exit_code in _NOT_THE_MODEL or access.last_refusal
-    access.session.give_up(
-        _failure(exit_code, episode.log, access), may_be_the_model=not is_explained
-    )
+    access.run.give_up(_failure(exit_code, episode.log, access), may_be_the_model=not is_explained)
     return None
 
 

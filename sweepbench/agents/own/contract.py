@@ -13,7 +13,7 @@ from langchain_core.runnables import RunnableConfig
 from sweepbench.episode.conversation import Respond, converse
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.messages import Message
 from sweepbench.usercode.time_limit import OutOfTime, while_time_is_left
 
 T = TypeVar("T")

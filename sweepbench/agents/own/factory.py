@@ -27,11 +27,11 @@ from sweepbench.agents.own.tools import relayed_tools
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.model import MeteredModel
-from sweepbench.llm.request import Request
 from sweepbench.loading.capture.references import factory_extras
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 from sweepbench.usercode.code import CodeError, resolve
 from sweepbench.usercode.time_limit import OutOfTime, within
 

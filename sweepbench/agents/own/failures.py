@@ -17,8 +17,8 @@ from pydantic import ValidationError
 from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.agents.own.fallbacks import FailedOnBothInputs
 from sweepbench.agents.own.relay import Exchange
-from sweepbench.llm.completion import parse_arguments
 from sweepbench.llm.faults import Fault
+from sweepbench.protocols.completion import parse_arguments
 from sweepbench.records.runs import Ending
 from sweepbench.usercode.code import CodeError, blame
 

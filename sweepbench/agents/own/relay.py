@@ -19,10 +19,10 @@ from sweepbench.agents.traffic.our_tools import is_ours, without_prefixes
 from sweepbench.agents.traffic.own_tools import LEFT_TO_THE_AGENT, OwnTools
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.episode.prefix import full_prefix, prefix_without_tools
-from sweepbench.llm.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Reply
-from sweepbench.llm.request import Request, ToolSet
+from sweepbench.protocols.completion import Completion, RequestedCall, parse_arguments
+from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.records.runs import ToolCall
 from sweepbench.system import waiting
 

@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 from pydantic import Field
 
 from sweepbench.agents.own.relay import Relay
-from sweepbench.llm.request import ToolSet
+from sweepbench.protocols.request import ToolSet
 
 # LangChain gives `_run` neither the call's id nor an input that is not a mapping. The relay needs
 # both, so `run` leaves them here.

@@ -18,7 +18,7 @@ from sweepbench.agents.own.url_answers import ServiceAnswer, read_answer
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.messages import Message
 from sweepbench.spec.agent import checks_of_state
 
 LONGEST_ANSWER_BYTES = 16 * 1024 * 1024
@@ -36,7 +36,7 @@ class _Response:
 def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
     with open_gateway(episode) as access:
         # Used as a decorator, it opens a new exchange around each call.
-        yield access.session.exchange()(partial(_respond, episode, access))
+        yield access.run.exchange()(partial(_respond, episode, access))
 
 
 def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
@@ -61,9 +61,7 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
         # Only this status comes from an exception in the agent's own code. Any other is from its
         # routing, its limits or a proxy.
         raised = response.status == HTTPStatus.INTERNAL_SERVER_ERROR and not access.last_refusal
-        access.session.give_up(
-            f"{episode.log} {access.last_refusal or ''}", may_be_the_model=raised
-        )
+        access.run.give_up(f"{episode.log} {access.last_refusal or ''}", may_be_the_model=raised)
         return None
     if not response.is_json:
         return response.text.strip()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sweepbench.agents.own.contract import agent_crashed
-from sweepbench.llm.completion import RequestedCall, parse_arguments
+from sweepbench.protocols.completion import RequestedCall, parse_arguments
 
 Item = dict[str, Any]
 

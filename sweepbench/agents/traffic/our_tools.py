@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sweepbench.llm.completion import RequestedCall
-from sweepbench.llm.request import ToolSet
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.request import ToolSet
 
 
 def is_ours(name: str, offered: ToolSet, ours: ToolSet) -> bool:

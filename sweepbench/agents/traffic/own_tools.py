@@ -13,11 +13,11 @@ from itertools import groupby
 
 from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
 from sweepbench.episode.episode import Episode
-from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Reply
-from sweepbench.llm.request import Request
+from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 from sweepbench.records.runs import CallStatus
 from sweepbench.spec.agent import checks_of_state
 

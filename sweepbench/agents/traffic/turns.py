@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from sweepbench.llm.completion import Completion, RequestedCall
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.messages import Message
 
 Note = TypeVar("Note")
 # These parts of an echo repeat the turn word for word, and so would undo an agent's edit.

@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.prefix import PromptPrefix, build_prefix
-from sweepbench.llm.messages import Message, TextPart
-from sweepbench.llm.request import Request, ToolSet
+from sweepbench.protocols.messages import Message, TextPart
+from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet

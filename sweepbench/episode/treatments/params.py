@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from sweepbench.episode.assignment import Assignment
-from sweepbench.llm.request import Request
+from sweepbench.protocols.request import Request
 from sweepbench.spec.grid.axes import with_value
 
 # The params under this key are sent as if they stood beside it, and replace those that do.

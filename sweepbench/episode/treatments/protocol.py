@@ -3,7 +3,7 @@
 from typing import ClassVar, Protocol, Self
 
 from sweepbench.episode.assignment import Assignment
-from sweepbench.llm.request import Request
+from sweepbench.protocols.request import Request
 
 
 class Treatment(Protocol):

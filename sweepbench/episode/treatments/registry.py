@@ -5,7 +5,7 @@ from sweepbench.episode.treatments.distractors import Distractors
 from sweepbench.episode.treatments.params import Params
 from sweepbench.episode.treatments.protocol import Treatment
 from sweepbench.episode.treatments.system_prompt import SystemPrompt
-from sweepbench.llm.request import Request
+from sweepbench.protocols.request import Request
 
 # In the order in which they are applied: distractors go around the prompt that is being tried.
 TREATMENTS: tuple[type[Treatment], ...] = (SystemPrompt, Distractors, Params)

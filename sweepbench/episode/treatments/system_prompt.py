@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from sweepbench.episode.assignment import Assignment
-from sweepbench.llm.request import Request
+from sweepbench.protocols.request import Request
 
 
 @dataclass(frozen=True)

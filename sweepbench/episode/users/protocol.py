@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.messages import Message
 from sweepbench.records.runs import EndedBy, UserMessage
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sweepbench.llm.messages import Message
+from sweepbench.protocols.messages import Message
 from sweepbench.records.runs import EndedBy, UserMessage
 
 

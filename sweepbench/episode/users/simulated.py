@@ -6,12 +6,12 @@ from sweepbench.episode.earlier_messages import remembered
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.users.prompt import OPENING_CUE, system_prompt
 from sweepbench.episode.users.tools import call_as_user, user_tools
-from sweepbench.llm.completion import Completion, RequestedCall
 from sweepbench.llm.faults import Fault
-from sweepbench.llm.messages import Message
 from sweepbench.llm.meter import Meter
-from sweepbench.llm.request import Request, ToolSet
 from sweepbench.llm.tracing import complete
+from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.records.runs import EndedBy, UserMessage
 from sweepbench.spec.task import SimulatedUser
 

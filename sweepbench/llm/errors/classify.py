@@ -10,7 +10,7 @@ from sweepbench.llm.errors.reading import ProviderError
 from sweepbench.llm.errors.rules import RULES, Meaning, Rule
 from sweepbench.llm.faults import Blocked, Fault, ModelFailure, TooLarge, TransientFault
 from sweepbench.llm.limits.headers import duration, retry_after
-from sweepbench.llm.request import EncodedRequest
+from sweepbench.llm.request_size import EncodedRequest
 from sweepbench.spec.model import ModelSpec
 
 # A provider that asks for a longer wait has run out of an hourly or daily allowance.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from sweepbench.llm.request import EncodedRequest
+from sweepbench.llm.request_size import EncodedRequest
 
 _ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[bfnrt])|&#?\w{1,8};")
 _WORD = re.compile(r"[a-z0-9]+")

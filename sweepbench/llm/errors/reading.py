@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sweepbench.llm.completion import parse_body
+from sweepbench.protocols.completion import parse_body
 
 _LONGEST_TEXT = 100_000
 # Gateways wrap the error of the provider behind them, and a gateway may stand behind another.

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sweepbench.llm.faults import ModelFailure
-from sweepbench.llm.request import encode
+from sweepbench.protocols.request import encode
 
 _KEY = "sweepbench_model_failure"
 

@@ -14,12 +14,12 @@ from uuid import uuid4
 import orjson
 from redis import Redis, RedisError
 
-from sweepbench.llm.completion import Usage
 from sweepbench.llm.faults import Interrupted, StopSignal
 from sweepbench.llm.limits.groups import limit_group
 from sweepbench.llm.limits.headers import Advertised
 from sweepbench.llm.limits.pressure import GroupKeys, keys_of
 from sweepbench.llm.limits.tokens import Forecast, Tokens, tokens_taken
+from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import Limits, ModelSpec
 
 log = logging.getLogger(__name__)

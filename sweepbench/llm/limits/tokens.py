@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sweepbench.llm.completion import Usage
+from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import ModelSpec
 
 # What a model is expected to write until it has answered once, unless its cap is lower.

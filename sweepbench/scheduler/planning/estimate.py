@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from sweepbench.llm import prices
-from sweepbench.llm.completion import Usage
-from sweepbench.llm.request import CHARACTERS_PER_TOKEN
+from sweepbench.protocols.completion import Usage
+from sweepbench.protocols.request import CHARACTERS_PER_TOKEN
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving

@@ -12,7 +12,7 @@ from sweepbench.environments.registry import require_ready
 from sweepbench.errors import InputError, Problem, did_you_mean
 from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
-from sweepbench.llm.request import misfit
+from sweepbench.llm.request_size import misfit
 from sweepbench.scheduler.planning.protocols import schema_problems
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell

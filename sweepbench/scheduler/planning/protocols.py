@@ -6,7 +6,7 @@ from typing import Any
 from sweepbench.agents.first_request import uses_native_tools
 from sweepbench.db.models import identity
 from sweepbench.errors import Problem
-from sweepbench.llm.tool_schemas import refusals
+from sweepbench.protocols.common.tool_schemas import refusals
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec

@@ -14,7 +14,7 @@ import openai
 import pytest
 import urllib3
 
-from sweepbench.agents.gateway import server, session
+from sweepbench.agents.gateway import served_run, server
 from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.system import waiting
@@ -254,7 +254,7 @@ def test_a_call_in_flight_when_the_agent_ends_is_recorded(job):
 @pytest.mark.parametrize("exits", [False, True])
 @pytest.mark.parametrize(("slow", "reason"), [("limiter", "agent_timed_out"), ("model", None)])
 def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, reason, exits):
-    monkeypatch.setattr(session, "SHORTEST_TIME_OUT_SECONDS", 0)
+    monkeypatch.setattr(served_run, "SHORTEST_TIME_OUT_SECONDS", 0)
     is_held, release = threading.Event(), threading.Event()
 
     def hold(place):
@@ -273,17 +273,17 @@ def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, re
             return replace(reply, entry=at_once) if slow == "limiter" else reply
 
         monkeypatch.setattr(meter, "_send", send_after_a_wait)
-        with served.access.session.exchange():
+        with served.access.run.exchange():
             served.chat()
             address = urlsplit(served.access.openai_url)
             with closing(HTTPConnection(address.netloc)) as client:
                 client.request("POST", f"{address.path}/responses", b'{"input": "Hi"}')
                 assert is_held.wait(PATIENCE_SECONDS)
-            undelivered = served.access.session.retries.undelivered
+            undelivered = served.access.run.retries.undelivered
             wait_until(lambda: any(call.hung_up_at for call in undelivered()), what="the hang-up")
             threading.Timer(0.2, release.set).start()
             if exits:
-                served.access.session.give_up("It raised.", may_be_the_model=True)
+                served.access.run.give_up("It raised.", may_be_the_model=True)
     assert getattr(served.episode.fault, "reason", None) == reason
     assert served.run.ending == ("agent_exited" if exits else None)
 

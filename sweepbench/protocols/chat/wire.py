@@ -1,0 +1,124 @@
+"""Calls a provider over Chat Completions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sweepbench.protocols.chat.stream import ChatStream
+from sweepbench.protocols.common import openai_style
+from sweepbench.protocols.common.endings import checked
+from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
+from sweepbench.protocols.common.thinking import AS_WRITTEN, join_thinking, split_thinking
+from sweepbench.protocols.common.tool_schemas import tools_for
+from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
+from sweepbench.spec.model import ModelSpec
+
+# Reasoning that the provider wants back on the next turn.
+_ECHOED_FIELDS = ("reasoning_details", "reasoning_content", "extra_content")
+_THINKING_PARTS = ("thinking", "reasoning")
+
+
+class ChatWire:
+    headers: Mapping[str, str] = {}
+    auth_headers = staticmethod(openai_style.auth_headers)
+    usage = staticmethod(openai_style.read_usage)
+    served_model = staticmethod(openai_style.read_served_model)
+
+    def path(self, model: ModelSpec) -> str:
+        return "/chat/completions"
+
+    def must_stream(self, model: ModelSpec, request: Request) -> bool:
+        return False
+
+    def stream(self, model: ModelSpec) -> ChatStream:
+        asked = {"stream_options": {"include_usage": True}}
+        options = asked if model.preset.accepts_stream_options else {}
+        return ChatStream(self.path(model), {"stream": True, **options})
+
+    def encode(self, model: ModelSpec, request: Request) -> bytes:
+        named = model.preset.accepts_message_names
+        messages = [chat_message(message, named=named) for message in request.messages]
+        fields = openai_style.chat_fields(model, request, messages)
+        if cap := request.output_cap(model):
+            fields[model.preset.output_cap_field] = cap
+        return openai_style.with_tools(fields, tools_for(model, request.tools).as_json)
+
+    def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
+        if not isinstance(body, dict) or body.get("error"):
+            raise ErrorInBody(body)
+        choice = next(iter(as_objects(body.get("choices"))), {})
+        message = choice.get("message")
+        finish_reason = as_text(choice.get("finish_reason")) or None
+        if choice.get("error"):
+            raise ErrorInBody(choice["error"])
+        if not isinstance(message, dict) and finish_reason in (None, "stop"):
+            raise openai_style.no_message_in(body)
+        message = as_object(message)
+        calls = [as_object(c.get("function")) | c for c in as_objects(message.get("tool_calls"))]
+        completion = Completion(
+            text=_text(message),
+            calls=openai_style.read_calls(calls, "id", id_stem),
+            refusal=as_text(message.get("refusal")) or None,
+            finish_reason=finish_reason,
+            echo=_echo(message),
+            thinking=_thinking(message),
+        )
+        completion = checked(completion, as_text(choice.get("native_finish_reason")))
+        usage = as_object(body.get("usage"))
+        is_unread = usage.get("prompt_tokens") == 0 == usage.get("completion_tokens")
+        if is_unread and completion.is_empty and not (completion.ending or completion.thinking):
+            raise ErrorInBody("the reply is empty, and the server counted no tokens")
+        return completion
+
+
+def chat_message(message: Message, *, named: bool = True) -> dict[str, Any]:
+    content = message.content
+    written = as_text(message.echo.get(AS_WRITTEN))
+    if written and split_thinking(written)[1] == content:
+        content = written
+    sent: dict[str, Any] = {
+        "content": content if isinstance(content, str) else [*map(openai_style.chat_part, content)]
+    }
+    if named and message.name is not None:
+        sent["name"] = message.name
+    sent["role"] = message.role
+    if message.calls:
+        sent["content"] = sent["content"] or None
+        sent["tool_calls"] = [_tool_call(call) for call in message.calls]
+    if message.call_id is not None:
+        sent["tool_call_id"] = message.call_id
+    echoed = (*_ECHOED_FIELDS, "reasoning")
+    return sent | {name: message.echo[name] for name in echoed if name in message.echo}
+
+
+def _echo(message: dict[str, Any]) -> dict[str, Any]:
+    echo = {name: message[name] for name in _ECHOED_FIELDS if message.get(name)}
+    # vLLM, Ollama and Groq say `reasoning`, and a model needs it to go on from its own calls.
+    # Beside one of the other fields it only repeats that field.
+    if not echo and message.get("reasoning") and message.get("tool_calls"):
+        echo["reasoning"] = message["reasoning"]
+    return echo
+
+
+def _text(message: dict[str, Any]) -> str:
+    content = message.get("content")
+    parts = [part for part in as_objects(content) if part.get("type") not in _THINKING_PARTS]
+    return as_text(parts if isinstance(content, list) else content)
+
+
+def _thinking(message: dict[str, Any]) -> str:
+    """A server that gives it in several fields gives the same in each."""
+    parts = [p for p in as_objects(message.get("content")) if p.get("type") in _THINKING_PARTS]
+    details = as_objects(message.get("reasoning_details"))
+    return join_thinking(
+        as_text(message.get("reasoning_content"))
+        or as_text(message.get("reasoning"))
+        or "".join(as_text(detail.get("text") or detail.get("summary")) for detail in details)
+        or "".join(as_text(part.get("thinking") or part.get("text")) for part in parts)
+    )
+
+
+def _tool_call(call: RequestedCall) -> dict[str, Any]:
+    sent = {"type": "function", "id": call.id, "function": openai_style.function_of(call)}
+    return sent | {"extra_content": call.echo} if call.echo else sent

@@ -1,0 +1,82 @@
+"""A protocol's server side, through which the gateway and the simulator answer a client."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from sweepbench.protocols.completion import Completion, Usage
+from sweepbench.protocols.request import Request, encode
+
+Body = dict[str, Any]
+# A server-sent event: its name, if the protocol names them, and its data.
+Event = tuple[str | None, Body | str]
+# Every reply bears this time, since the real one would differ when the run is replayed.
+CREATED_AT = 1_700_000_000
+
+
+class RequestError(Exception):
+    """An error for the client, with a status that no SDK retries."""
+
+    def __init__(self, message: str, *, status: int = 400, code: str = "invalid_request") -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+
+class UnsupportedRequest(RequestError):
+    """The agent's own provider would have served it. Without that, it is not the same agent."""
+
+
+@dataclass(frozen=True)
+class Incoming:
+    request: Request
+    # The model that the client asked for, and the settings that may suit no other model.
+    model: str | None
+    tuning: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    id: str
+    model: str
+    completion: Completion
+    usage: Usage
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.completion.ending == "truncation"
+
+
+class Endpoint(Protocol):
+    """Serves one run. `body` is always the client's request.
+
+    What it writes may depend only on the request and the `Outgoing`. An agent can quote any of it
+    in a later request, which must be the same when the run is replayed.
+    """
+
+    # What follows /v1.
+    path: str
+
+    def check_settings(self, body: Body) -> None:
+        """Raises `UnsupportedRequest` for a setting that matters, and that `read` leaves out."""
+
+    def read(self, body: Body) -> Incoming:
+        """Raises `RequestError` for what is malformed, or has no neutral form."""
+
+    def write(self, reply: Outgoing, body: Body) -> Body: ...
+
+    def events(self, written: Body, body: Body) -> Iterator[Event]:
+        """What `write` returned, as a stream."""
+
+    def error(self, error: RequestError) -> Body: ...
+
+
+def event(name: str, /, **fields: Any) -> Event:
+    return name, {"type": name, **fields}
+
+
+def event_stream(events: Iterator[Event]) -> bytes:
+    lines = []
+    for name, data in events:
+        lines += [f"event: {name}\n".encode()] if name else []
+        lines += [b"data: ", data.encode() if isinstance(data, str) else encode(data), b"\n\n"]
+    return b"".join(lines)

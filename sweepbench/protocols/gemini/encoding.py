@@ -1,0 +1,161 @@
+"""Writes a request for Gemini's generateContent."""
+
+import mimetypes
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from sweepbench.protocols.common import native
+from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
+from sweepbench.protocols.common.openai_style import repaired_name, with_tools
+from sweepbench.protocols.common.tool_schemas import tools_for
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.messages import Message, Part, TextPart
+from sweepbench.protocols.request import Request, ToolChoice, ToolSet, encode
+from sweepbench.protocols.wire import Json
+from sweepbench.spec.model import ModelSpec
+
+# The key in `Completion.echo` for the reply's parts.
+PARTS = "parts"
+SIGNATURE = "thoughtSignature"
+
+# Google's stand-in for the signature of a call that the model did not make itself.
+_UNSIGNED = "skip_thought_signature_validator"
+# Any other setting belongs in `generationConfig`.
+_TOP_LEVEL = ("safetySettings", "toolConfig", "cachedContent", "serviceTier", "labels")
+_MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
+
+
+def encode_request(model: ModelSpec, request: Request) -> bytes:
+    fields = _settings(model, request)
+    start = native.count_system_messages(request.messages)
+    if system := [part for message in request.messages[:start] for part in _content(message)]:
+        fields["systemInstruction"] = {"parts": system}
+    fields["contents"] = _contents(request.messages[start:])
+    return with_tools(fields, tools_for(model, request.tools).encoded_by(_encode_tools))
+
+
+def _settings(model: ModelSpec, request: Request) -> Json:
+    settings = native.settings_of(model, request)
+    # The model is named in the address, and a caller may not choose another.
+    settings.pop("model", None)
+    stop = native.take_stop(settings, request)
+    choice = native.take_tool_choice(settings, request)
+    wanted = native.take_response_format(settings, request)
+    effort = settings.pop("reasoning_effort", None)
+    config = _in_camel_case(settings)
+    config |= _in_camel_case(as_object(config.pop("generationConfig", None)))
+    fields = {name: config.pop(name) for name in _TOP_LEVEL if name in config}
+    # Either would let a caller spend more than the budget has set aside.
+    for name in ("candidateCount", "maxOutputTokens"):
+        config.pop(name, None)
+    if cap := request.output_cap(model):
+        config["maxOutputTokens"] = cap
+    if stop:
+        config["stopSequences"] = [*config.get("stopSequences", ()), *stop]
+    if effort:
+        level = {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": effort.upper()}
+        config.setdefault("thinkingConfig", level)
+    if wanted:
+        config["responseMimeType"] = "application/json"
+        if wanted.json_schema:
+            config["responseJsonSchema"] = wanted.json_schema.get("schema")
+    if choice and request.tools:
+        fields["toolConfig"] = {"functionCallingConfig": _tool_choice(choice)}
+    return fields | {"generationConfig": config} if config else fields
+
+
+def _in_camel_case(settings: Json) -> Json:
+    return {to_camel(name) if "_" in name else name: value for name, value in settings.items()}
+
+
+def _tool_choice(choice: ToolChoice) -> Json:
+    named = {} if choice.name is None else {"allowedFunctionNames": [choice.name]}
+    return {"mode": _MODES[choice.mode], **named}
+
+
+def _encode_tools(tools: ToolSet) -> bytes:
+    # The older field, `parameters`, takes only a part of JSON Schema.
+    names = {"name": "name", "description": "description", "parameters": "parametersJsonSchema"}
+    declared = [
+        {theirs: function[ours] for ours, theirs in names.items() if function.get(ours)}
+        for function in tools.functions
+    ]
+    return encode([{"functionDeclarations": declared}]) if declared else b""
+
+
+def _contents(messages: Sequence[Message]) -> list[Json]:
+    contents: list[Json] = []
+    # The latest turn's calls as they were sent, by our id. A result must repeat the call's name.
+    sent: dict[str | None, Json] = {}
+    for message in messages:
+        role = "model" if message.role == "assistant" else "user"
+        if role == "model":
+            parts = _assistant_turn(message)
+            made = (part["functionCall"] for part in parts if "functionCall" in part)
+            sent = {call.id: each for call, each in zip(message.calls, made, strict=True)}
+        elif message.role == "tool":
+            parts = _result(message, sent.get(message.call_id, {"name": "unnamed"}))
+        else:
+            parts = _content(message)
+        if contents and contents[-1]["role"] == role:
+            contents[-1]["parts"] += parts
+        elif parts:
+            contents.append({"role": role, "parts": parts})
+    for content in contents:
+        content["parts"].sort(key=lambda part: "functionResponse" not in part)
+    return contents
+
+
+def _assistant_turn(message: Message) -> list[Json]:
+    """A model's turn with each signature on its own part, unless the agent has edited it."""
+    echoed = as_objects(message.echo.get(PARTS))
+    written = as_text([part for part in echoed if not part.get("thought")])
+    call_count = sum("functionCall" in part for part in echoed)
+    if echoed and native.is_unedited(message, written, call_count):
+        calls = iter(message.calls)
+        parts = [
+            part | _function_call(next(calls), as_object(part["functionCall"]).get("id"))
+            if "functionCall" in part
+            else part
+            for part in echoed
+            if part.keys() - {"text", "thought"} or part.get("text")
+        ]
+    else:
+        parts = [*_content(message), *map(_function_call, message.calls)]
+        if first := next((part for part in parts if "functionCall" in part), None):
+            first.setdefault(SIGNATURE, _UNSIGNED)
+    return parts
+
+
+def _function_call(call: RequestedCall, given_id: Any = None) -> Json:
+    """An id is sent back only if it is the provider's own."""
+    function = {"name": repaired_name(call.name), "args": call.arguments or {}}
+    part: Json = {"functionCall": function | ({"id": given_id} if given_id else {})}
+    signature = as_object(as_object(call.echo).get("google")).get("thought_signature")
+    return part | {SIGNATURE: signature} if signature else part
+
+
+def _result(message: Message, call: Json) -> list[Json]:
+    answer: Json = {name: call[name] for name in ("id", "name") if name in call}
+    answer["response"] = {"error" if message.is_error else "output": message.text}
+    attached = [part for part in _content(message) if "text" not in part]
+    return [{"functionResponse": answer}, *attached]
+
+
+def _content(message: Message) -> list[Json]:
+    return [*map(_part, native.parts_of(message))]
+
+
+def _part(part: Part) -> Json:
+    if isinstance(part, TextPart):
+        return {"text": part.text}
+    if (attached := native.attachment_in(part.block)) is None:
+        return dict(part.block)
+    if not attached.url:
+        return {"inlineData": {"mimeType": attached.media_type, "data": attached.data}}
+    media_type, _ = mimetypes.guess_type(attached.url)
+    return {
+        "fileData": {"fileUri": attached.url} | ({"mimeType": media_type} if media_type else {})
+    }

@@ -1,0 +1,50 @@
+"""The messages of a conversation, in a form that belongs to no protocol."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sweepbench.protocols.completion import Completion, RequestedCall
+
+
+@dataclass(frozen=True)
+class TextPart:
+    text: str
+    # The caller's own spelling of the part, which may hold more than text, such as a cache marker.
+    original: Mapping[str, Any] | str | None = None
+
+
+@dataclass(frozen=True)
+class OtherPart:
+    """An image, a file or the like, described as a Chat Completions content part."""
+
+    block: Mapping[str, Any]
+
+
+Part = TextPart | OtherPart
+
+
+@dataclass(frozen=True)
+class Message:
+    # Usually system, user, assistant or tool. A user's agent may name another, such as developer.
+    role: str
+    content: str | tuple[Part, ...]
+    # The speaker, in a conversation with several.
+    name: str | None = None
+    # In an assistant's message: the tools that it called, and its `Completion.echo`.
+    calls: tuple[RequestedCall, ...] = ()
+    echo: Mapping[str, Any] = field(default_factory=dict)
+    # In a tool's message: the call that it answers.
+    call_id: str | None = None
+    # In a tool's message: the call failed. Only some protocols can say so.
+    is_error: bool = False
+
+    @classmethod
+    def from_completion(cls, completion: Completion) -> "Message":
+        return cls("assistant", completion.text, calls=completion.calls, echo=completion.echo)
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "".join(part.text for part in self.content if isinstance(part, TextPart))

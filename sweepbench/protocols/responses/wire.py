@@ -1,0 +1,188 @@
+"""Calls a provider over the Responses API."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sweepbench.protocols.common import openai_style
+from sweepbench.protocols.common.endings import checked
+from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
+from sweepbench.protocols.common.thinking import join_thinking
+from sweepbench.protocols.common.tool_schemas import tools_for
+from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall
+from sweepbench.protocols.messages import Message, Part, TextPart
+from sweepbench.protocols.request import Request, ToolSet, encode
+from sweepbench.protocols.wire import Json, Stream
+from sweepbench.spec.model import ModelSpec
+
+_WITHOUT_OUTPUT = ("failed", "cancelled", "queued", "in_progress")
+_PARTS_OF_A_RESULT = ("text", "image_url", "file", "input_text", "input_image", "input_file")
+
+
+class ResponsesStream(Stream):
+    def _add(self, event: Json) -> None:
+        kind = as_text(event.get("type"))
+        self.has_output |= kind.endswith(".delta")
+        if kind in ("response.completed", "response.incomplete", "response.failed"):
+            self._body, self._has_ended = as_object(event.get("response")), True
+            self.is_closed = True
+
+
+class ResponsesWire:
+    headers: Mapping[str, str] = {}
+    auth_headers = staticmethod(openai_style.auth_headers)
+    usage = staticmethod(openai_style.read_usage)
+    served_model = staticmethod(openai_style.read_served_model)
+
+    def path(self, model: ModelSpec) -> str:
+        return "/responses"
+
+    def must_stream(self, model: ModelSpec, request: Request) -> bool:
+        return False
+
+    def stream(self, model: ModelSpec) -> ResponsesStream:
+        return ResponsesStream(self.path(model), {"stream": True})
+
+    def encode(self, model: ModelSpec, request: Request) -> bytes:
+        """Settings are written under their Chat Completions names, so they are translated here."""
+        fields = openai_style.chat_fields(model, request, messages=None)
+        del fields["messages"]
+        fields.pop("stop", None)
+        if fields.get("store") is False:
+            # The provider keeps nothing, so the reasoning must come with the reply to be sent back.
+            fields.setdefault("include", ["reasoning.encrypted_content"])
+        if cap := request.output_cap(model):
+            fields["max_output_tokens"] = cap
+        if "reasoning_effort" in fields and "reasoning" not in fields:
+            fields["reasoning"] = {"effort": fields.pop("reasoning_effort")}
+        fields["input"] = [item for message in request.messages for item in _items(message)]
+        if choice := fields.pop("tool_choice", None):
+            function = as_object(choice).get("function")
+            fields["tool_choice"] = {"type": "function", **function} if function else choice
+        if wanted := fields.pop("response_format", None):
+            fields.pop("strict", None)
+            fields["text"] = as_object(fields.get("text")) | {"format": _format(wanted)}
+        if (verbosity := fields.pop("verbosity", None)) is not None:
+            fields["text"] = as_object(fields.get("text")) | {"verbosity": verbosity}
+        if "temperature" in fields and _has_temperature_last(fields):
+            fields["temperature"] = fields.pop("temperature")
+        tools = tools_for(model, request.tools).encoded_by(_encode_tools)
+        return openai_style.with_tools(fields, tools)
+
+    def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
+        if not isinstance(body, dict) or body.get("error"):
+            raise ErrorInBody(body)
+        if not isinstance(body.get("output"), list):
+            raise openai_style.no_message_in(body)
+        if body.get("status") in _WITHOUT_OUTPUT:
+            raise ErrorInBody(f"the response's status is {body['status']}")
+        items = as_objects(body["output"])
+        parts = [
+            part
+            for item in items
+            if item.get("type") == "message"
+            for part in as_objects(item.get("content"))
+        ]
+        calls = openai_style.read_calls([*filter(_is_call, items)], "call_id", id_stem)
+        why_incomplete = as_object(body.get("incomplete_details")).get("reason")
+        completion = Completion(
+            text=as_text(parts),
+            calls=calls,
+            refusal="".join(as_text(part.get("refusal")) for part in parts) or None,
+            finish_reason=as_text(why_incomplete or body.get("status")) or None,
+            echo={"output": [*_repaired(items, iter(calls))]},
+            thinking=join_thinking(*(_thinking(i) for i in items if i.get("type") == "reasoning")),
+        )
+        return checked(completion)
+
+
+def _encode_tools(tools: ToolSet) -> bytes:
+    # Left unset, `strict` is turned on, and the model must then fill in optional arguments.
+    flat = [{"type": "function", "strict": False} | function for function in tools.functions]
+    return encode(flat) if flat else b""
+
+
+def _format(wanted: dict[str, Any]) -> dict[str, Any]:
+    if "json_schema" in wanted:
+        return {"type": "json_schema", **wanted["json_schema"]}
+    return wanted if "type" in wanted else {"type": "json_schema", **wanted}
+
+
+def _has_temperature_last(fields: dict[str, Any]) -> bool:
+    """Release 1 put it last for these models, and its journals are keyed by the same bytes."""
+    name, effort = fields["model"], as_object(fields.get("reasoning")).get("effort")
+    return name.startswith("gpt-5") and "chat" not in name and effort != "none"
+
+
+def _items(message: Message) -> Iterator[Mapping[str, Any]]:
+    content = message.content
+    if "output" in message.echo:
+        yield from message.echo["output"]
+    elif message.role == "assistant":
+        yield from _assistant_items(message)
+    elif message.role == "tool":
+        output = content if isinstance(content, str) else _result(content)
+        yield {"type": "function_call_output", "output": output, "call_id": message.call_id}
+    elif content != ():
+        said = content if isinstance(content, str) else [*map(_input_part, content)]
+        typed = {"type": "message"} if message.role in ("system", "developer", "user") else {}
+        yield {"content": said, "role": message.role} | typed
+
+
+def _assistant_items(message: Message) -> Iterator[dict[str, Any]]:
+    """For a turn that the agent wrote itself, and so has no items of the provider's."""
+
+    def output(text: str) -> list[dict[str, Any]]:
+        return [{"type": "output_text", "text": text, "annotations": []}]
+
+    if not isinstance(message.content, str):
+        for part in message.content:
+            if isinstance(part, TextPart):
+                yield {"type": "message", "content": output(part.text), "role": "assistant"}
+    elif message.content or not message.calls:
+        yield {"type": "message", "role": "assistant", "content": output(message.content)}
+    for call in message.calls:
+        yield {"type": "function_call", **openai_style.function_of(call), "call_id": call.id}
+
+
+def _result(parts: tuple[Part, ...]) -> Any:
+    """A tool's result as parts, or as JSON text if the protocol has no such parts."""
+    blocks = [openai_style.chat_part(part) for part in parts]
+    if all(as_object(block).get("type") in _PARTS_OF_A_RESULT for block in blocks):
+        return [*map(_input_part, parts)]
+    return json.dumps(blocks, ensure_ascii=False)
+
+
+def _input_part(part: Part) -> Mapping[str, Any]:
+    block = as_object(openai_style.chat_part(part))
+    marker = {name: block[name] for name in ("prompt_cache_breakpoint",) if name in block}
+    if isinstance(part, TextPart):
+        return {"type": "input_text", "text": part.text} | marker
+    if block.get("type") == "image_url":
+        image = block["image_url"]
+        detail = {"detail": image["detail"]} if image.get("detail") else {}
+        return {"type": "input_image", "image_url": image["url"]} | detail | marker
+    if block.get("type") == "file":
+        return {"type": "input_file", **block["file"]} | marker
+    return block
+
+
+def _thinking(item: dict[str, Any]) -> str:
+    parts = as_objects(item.get("content")) or as_objects(item.get("summary"))
+    return join_thinking(*(as_text(part.get("text")) for part in parts))
+
+
+def _is_call(item: dict[str, Any]) -> bool:
+    return item.get("type") == "function_call"
+
+
+def _repaired(
+    items: list[dict[str, Any]], calls: Iterator[RequestedCall]
+) -> Iterator[dict[str, Any]]:
+    """The reply's items, in a form that the provider accepts back on the next turn."""
+    for item in items:
+        if _is_call(item):
+            function = openai_style.repaired_function(item.get("name"), item.get("arguments"))
+            yield item | function | {"call_id": next(calls).id}
+        else:
+            yield item
