@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from benchmarks.goals import draw
 from sweepbench.analysis.comparing.gaps import measure_rows
 from sweepbench.analysis.comparing.pairing import pair_sides
-from sweepbench.analysis.comparing.sides import Results, Sample, Side
+from sweepbench.analysis.comparing.sides import Results, Side
 from sweepbench.analysis.gating.baseline import apply_baseline
 from sweepbench.analysis.gating.gates import Gates, exit_code_of
-from sweepbench.analysis.lookup import FoundSweep
+from sweepbench.db.reading.samples import Sample
+from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import Exit
 from sweepbench.search.best import Race
 from sweepbench.search.evidence import TaskOutcome

@@ -39,12 +39,12 @@ if TYPE_CHECKING:
     from sweepbench.analysis.comparing.compare import Comparison
     from sweepbench.analysis.explaining.explanation import Explanation
     from sweepbench.analysis.gating.gates import Checked
-    from sweepbench.analysis.history import SweepSummary
     from sweepbench.analysis.trace import Trace
     from sweepbench.api.planning import plan
     from sweepbench.api.reading import check, compare, explain, list_sweeps, report, trace
     from sweepbench.api.results import IncompleteSweep, Report, Sweep
     from sweepbench.api.sweeps import run, status, submit, wait
+    from sweepbench.db.reading.sweeps import SweepSummary
     from sweepbench.errors import InputError, SweepbenchError, ToolUnavailable
     from sweepbench.records.runs import Run, ToolCall
     from sweepbench.scheduler.planning.estimate import Estimate
@@ -62,7 +62,7 @@ else:
         "Report": "api.results",
         "Run": "records.runs",
         "Sweep": "api.results",
-        "SweepSummary": "analysis.history",
+        "SweepSummary": "db.reading.sweeps",
         "SweepbenchError": "errors",
         "ToolCall": "records.runs",
         "ToolUnavailable": "errors",

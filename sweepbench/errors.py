@@ -1,9 +1,11 @@
 """Errors that reach the user as a message and an exit code, never as a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
+
+_MOST_LISTED = 8
 
 
 class Exit(IntEnum):
@@ -43,3 +45,17 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, with a leading space; empty if nothing is close."""
     close = get_close_matches(name, list(known), n=3)
     return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence to append, with a leading space: the names that are close, or else the first."""
+    names = list(known)
+    # `--fresh` adds a timestamp to a name. A fuzzy match would miss that, so prefixes come first.
+    if longer := [other for other in names if name and other.startswith(name)]:
+        return f" Did you mean {' or '.join(map(repr, longer[:3]))}?"
+    return did_you_mean(name, names) or (f" Choose from {_listed(names)}." if names else "")
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_LISTED
+    return ", ".join(map(repr, names[:_MOST_LISTED])) + (f" and {more} more" if more > 0 else "")

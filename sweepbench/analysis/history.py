@@ -2,34 +2,18 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
-from decimal import Decimal
 
 from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.lookup import nearest
-from sweepbench.analysis.rates import CellRate, read_rates
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
-from sweepbench.errors import SweepbenchError
+from sweepbench.db.reading.rates import CellRate, read_rates
+from sweepbench.db.reading.sweeps import SweepSummary, list_sweeps
+from sweepbench.errors import SweepbenchError, nearest
 
 # What `--fresh` adds to a name.
 _TIMESTAMP = re.compile(r"-\d{8}-\d{6}-\d{3}$")
-
-
-@dataclass(frozen=True)
-class SweepSummary:
-    sweep: str
-    state: str
-    simulated: bool
-    created_at: datetime
-    models: list[str]
-    jobs: int
-    scored: int
-    passed: int
-    # None if the price of any call is unknown.
-    spent_usd: Decimal | None
 
 
 @dataclass(frozen=True)
@@ -40,11 +24,6 @@ class Rerun:
     change: Gap | None
     # What else differs between the two, and could explain that change.
     caveats: list[str]
-
-
-def list_sweeps(db: Database, names: list[str] | None = None) -> list[SweepSummary]:
-    """The newest first."""
-    return [SweepSummary(*row) for row in db.run(_SUMMARIES, names=names)]
 
 
 def family_of(name: str) -> str:
@@ -74,30 +53,3 @@ def _change(db: Database, earlier: list[str], sweep: str) -> tuple[Gap | None, l
     except SweepbenchError as nothing_shared:
         return None, [str(nothing_shared)]
     return comparison.gaps[0], [caveat.message for caveat in comparison.caveats]
-
-
-_SUMMARIES = """
-    SELECT v.sweep, v.state, v.simulated, v.created_at, coalesce(counts.models, '{}'),
-           coalesce(counts.jobs, 0), coalesce(counts.scored, 0), coalesce(counts.passed, 0),
-           (
-               -- Not the view's column, which goes job by job and is slow over many sweeps.
-               SELECT CASE WHEN count(*) = count(k.cost_usd) THEN coalesce(sum(k.cost_usd), 0) END
-               FROM store.models m JOIN store.calls k ON k.model_id = m.id
-               WHERE m.sweep_id = s.id AND k.reused_from IS NULL
-           )
-    FROM public.sweeps v
-    JOIN store.sweeps s ON s.name = v.sweep
-    CROSS JOIN LATERAL (
-        SELECT array_agg(DISTINCT m.name) AS models, sum(j.jobs)::bigint AS jobs,
-               sum(j.scored)::bigint AS scored, sum(j.passed)::bigint AS passed
-        FROM store.cells c JOIN store.models m ON m.id = c.model_id, LATERAL (
-            SELECT count(*) AS jobs,
-                   count(*) FILTER (WHERE state IN ('passed', 'failed')) AS scored,
-                   count(*) FILTER (WHERE state = 'passed') AS passed
-            FROM store.jobs WHERE cell_id = c.id
-        ) AS j
-        WHERE c.sweep_id = s.id
-    ) AS counts
-    WHERE %(names)s::text[] IS NULL OR v.sweep = ANY (%(names)s)
-    ORDER BY v.created_at DESC, s.id DESC
-"""

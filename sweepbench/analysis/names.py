@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 
 from sweepbench.analysis.cells import MODEL, compared_axes
 from sweepbench.analysis.numbers import counted
-from sweepbench.analysis.rates import CellRate
+from sweepbench.db.reading.rates import CellRate
 from sweepbench.spec.grid.cell import Axis, Cell, Label
 
 

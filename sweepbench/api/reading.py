@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sweepbench.analysis import history
 from sweepbench.analysis.comparing.compare import Comparison
 from sweepbench.analysis.comparing.disagreement import compare_with_reasons
 from sweepbench.analysis.comparing.sides import Side
@@ -22,17 +21,18 @@ from sweepbench.api.calling import session
 from sweepbench.api.results import Report, Sweep
 from sweepbench.archive.restoring import with_archives
 from sweepbench.db.connection import Database
+from sweepbench.db.reading import sweeps
 from sweepbench.local.connect import connect
 from sweepbench.spec.grid.cell import Label
 
 # A sweep, its name, or the path of its archive.
-Source = Sweep | history.SweepSummary | str | os.PathLike[str]
+Source = Sweep | sweeps.SweepSummary | str | os.PathLike[str]
 
 
-def list_sweeps() -> list[history.SweepSummary]:
+def list_sweeps() -> list[sweeps.SweepSummary]:
     """Every stored sweep, the newest first."""
     with _database() as db:
-        return history.list_sweeps(db)
+        return sweeps.list_sweeps(db)
 
 
 def compare(
@@ -120,7 +120,7 @@ def _database(*names: str) -> Iterator[Database]:
 def _name(source: Source) -> str:
     if isinstance(source, Sweep):
         return source.name
-    return source.sweep if isinstance(source, history.SweepSummary) else os.fspath(source)
+    return source.sweep if isinstance(source, sweeps.SweepSummary) else os.fspath(source)
 
 
 def _side(source: Source, where: Mapping[str, Label]) -> Side:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from sweepbench.analysis.query import read_view
+from sweepbench.analysis.lookup import read_view
 from sweepbench.analysis.status import counts
 from sweepbench.api.calling import session
 from sweepbench.errors import SweepbenchError

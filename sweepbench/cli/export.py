@@ -18,7 +18,7 @@ def export(
     out: Annotated[Path | None, typer.Option(help="Write this file, not standard output.")] = None,
 ) -> None:
     """Write a sweep's runs, or its rows of another view, as CSV or JSON."""
-    from sweepbench.analysis.query import read_view
+    from sweepbench.analysis.lookup import read_view
     from sweepbench.cli.connect import database
     from sweepbench.render.formats import destination, write_result
     from sweepbench.render.terminal.printing import say

@@ -12,8 +12,8 @@ def sql(
     ] = "table",
 ) -> None:
     """Run a read-only query on the results, such as "SELECT * FROM pass_rates"."""
-    from sweepbench.analysis.query import read_only
     from sweepbench.cli.connect import database
+    from sweepbench.db.reading.query import read_only
     from sweepbench.render.formats import destination, write_result
 
     if query == "-":

@@ -16,7 +16,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, TextIO
 
-from sweepbench.analysis.query import Result
+from sweepbench.db.reading.query import Result
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import plain

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from sweepbench.analysis.numbers import counted
 
 if TYPE_CHECKING:  # Every command imports this file, and most have no need of the database driver.
-    from sweepbench.analysis.rates import CellRate
+    from sweepbench.db.reading.rates import CellRate
 
 SIMULATED = "Simulated results: they say nothing about a real model."
 LONGEST_TEXT = 800

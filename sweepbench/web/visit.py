@@ -11,9 +11,10 @@ from urllib.parse import quote, unquote
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from sweepbench.analysis.browsing.changes import last_change
-from sweepbench.analysis.lookup import FoundSweep, require_sweep
+from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.changes import last_change
+from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.web.cache import AnalysisCache
 from sweepbench.web.rendering import render

@@ -10,6 +10,7 @@ from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.history import read_history
+from sweepbench.db.reading.runs import other_runs
 from sweepbench.errors import Exit
 from tests.support.stored import runs_of, store_sweep, task
 
@@ -35,7 +36,7 @@ def runs(letters, dataset="tasks", **fields):
     ],
 )
 def test_relabelled_tasks_that_now_fail_are_a_regression(db, dataset, labels):
-    store_sweep(db, "s", runs("P" * 20))
+    [first, *_] = store_sweep(db, "s", runs("P" * 20))
     store_sweep(db, LATER, runs("F" * 18, dataset, **labels) + runs("P" * 20, dataset)[18:])
     assert check(db, LATER, Gates(baseline="s")).exit_code == Exit.GATE_FAILED
     narrowed = Gates(baseline="s", task_classes=(labels.get("task_class", "general"),))
@@ -45,6 +46,7 @@ def test_relabelled_tasks_that_now_fail_are_a_regression(db, dataset, labels):
     assert "18 of 18 runs" in compared.top_causes[0]
     assert all(flip.passed_job_id and flip.failed_job_id for flip in compared.flips)
     assert read_history(db, "s")[-1].change == compared.gaps[0]
+    assert [run.sweep for run in other_runs(db, first, ["s", LATER], 9)] == [LATER]
 
 
 @pytest.mark.parametrize(

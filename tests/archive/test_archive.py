@@ -7,7 +7,6 @@ from contextlib import closing
 
 import pytest
 
-from sweepbench.analysis.query import VIEWS
 from sweepbench.archive.layout import archived_tables
 from sweepbench.archive.ownership import owned_tables
 from sweepbench.cli.archive import archive
@@ -19,6 +18,7 @@ from sweepbench.cli.restore import restore
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import Label
+from sweepbench.db.reading.query import VIEWS
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import load_study
 from sweepbench.review import labels

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sweepbench.analysis.query import read_only
+from sweepbench.db.reading.query import read_only
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.stored import runs_of, store_sweep
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from alembic import command
 
-from sweepbench.analysis.query import VIEWS
+from sweepbench.db.reading.query import VIEWS
 from sweepbench.db.schema import alembic_config, migrate
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.stored import StoredRun, runs_of, store_sweep, task

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.analysis.unknown_errors import read_unknown_errors
 from sweepbench.cli.report import report
 from sweepbench.cli.status import status
+from sweepbench.db.reading.unknown_errors import read_unknown_errors
 from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.rules import RULES

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.analysis.query import Result
+from sweepbench.db.reading.query import Result
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.formats import destination, spreadsheet_safe, write_result
 

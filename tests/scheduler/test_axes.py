@@ -9,9 +9,9 @@ from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
-from sweepbench.analysis.query import VIEWS
 from sweepbench.analysis.reporting.findings import find_findings, method
 from sweepbench.analysis.reporting.overview import read_overview
+from sweepbench.db.reading.query import VIEWS
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
 from sweepbench.scheduler.planning.estimate import estimate

@@ -2,11 +2,12 @@
 
 import pytest
 
-from sweepbench.analysis.browsing.activity import seconds_left
-from sweepbench.analysis.browsing.review import deal, read_review
+from sweepbench.analysis.browsing.review import read_review
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.outcomes.labels import Label
 from sweepbench.db.queue.progress import read_progress
+from sweepbench.db.reading.activity import seconds_left
+from sweepbench.db.reading.review import next_to_review
 from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
 from tests.support.stored import runs_of, store_sweep, task
@@ -29,7 +30,7 @@ def test_every_judged_run_is_dealt_once_in_a_shuffled_order(db):
     sweep_id, dealt = require_sweep(db, "s").id, []
     # Leaving out the runs that someone has already corrected would flatter the judge.
     labels.give(db, jobs[0], Label(False, "bob", criterion="kind"))
-    while job := deal(db, sweep_id, dealt[-1] if dealt else None):
+    while job := next_to_review(db, sweep_id, dealt[-1] if dealt else None):
         review(db, job, True)
         dealt.append(job)
     assert sorted(dealt) == jobs[:12] != dealt

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
-from sweepbench.analysis.cells import CELL_COLUMNS, compared_axes, split_cell
-from sweepbench.analysis.lookup import nearest
+from sweepbench.analysis.cells import compared_axes
 from sweepbench.db.connection import Database
-from sweepbench.errors import SweepbenchError
+from sweepbench.db.reading.cells import cell_ids
+from sweepbench.db.reading.runs import FoundRuns, RunFilter, find_runs
+from sweepbench.errors import SweepbenchError, nearest
 from sweepbench.spec.grid.cell import UNSET, Cell, Label
 
 # The model's place in `Cell.label_parts`.
@@ -16,8 +18,7 @@ _MODEL_PART = 1
 
 class Grid:
     def __init__(self, db: Database, sweep: str) -> None:
-        rows = map(split_cell, db.run(_CELLS, sweep=sweep))
-        self.ids: dict[Cell, int] = dict(sorted((cell, rest[0]) for cell, rest in rows))
+        self.ids = cell_ids(db, sweep)
         names = ["dataset", *(axis.name for axis in compared_axes(self.ids)), "domain_count"]
         self.values = {name: self._values_of(name) for name in names}
         self.varying = [name for name, values in self.values.items() if len(values) > 1]
@@ -34,6 +35,11 @@ class Grid:
             for cell, cell_id in self.ids.items()
             if all(as_typed(cell[name]) == value for name, value in chosen.items())
         ]
+
+    def find_runs(self, db: Database, wanted: RunFilter) -> FoundRuns:
+        found = find_runs(db, wanted, self.matching(dict(wanted.axes)), list(self.ids.values()))
+        axes = {name: self.values[name] for name in self.varying}
+        return replace(found, choices=axes | found.choices)
 
     def choices_for(self, cell: Cell) -> dict[str, str]:
         """The choice that matches this cell alone."""
@@ -59,6 +65,3 @@ def as_typed(label: Label) -> str:
     if label == UNSET:
         return "(not varied)"
     return label if isinstance(label, str) else json.dumps(label)
-
-
-_CELLS = f"SELECT {CELL_COLUMNS}, cell_id FROM store.named_cells WHERE sweep = %(sweep)s"

@@ -1,4 +1,4 @@
-"""Deals a random sample of judged runs, and measures the judge by people's blind labels on it."""
+"""Measures the judge by people's blind labels on a random sample of its runs."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.review import read_blind_labels
 from sweepbench.stats.rates import Rate, Tally, pass_rate
 
 
@@ -42,22 +43,12 @@ class Review:
     disputed: list[int]
 
 
-def deal(db: Database, sweep_id: int, after: int | None = None) -> int | None:
-    """The next judged run that is not reviewed yet, or None if there is none.
-
-    The order is random but fixed, so that loading the page again does not deal an easier run.
-    With `after`, it goes on from that job and comes round to the skipped ones last.
-    """
-    rows = db.run(_DEAL, sweep_id=sweep_id, after=after)
-    return rows[0].id if rows else None
-
-
 def read_review(db: Database, sweep: str) -> Review:
     """Only blind labels count. People give the others where they already suspect a mistake."""
     by_job: dict[int, list[_Verdicts]] = defaultdict(list)
     by_criterion: dict[str, list[_Verdicts]] = defaultdict(list)
     criteria_judged = {}
-    for row in db.run(_BLIND, sweep=sweep):
+    for row in read_blind_labels(db, sweep):
         verdicts = _Verdicts(row.passed, row.machine_passed)
         by_job[row.job_id].append(verdicts)
         by_criterion[row.criterion].append(verdicts)
@@ -85,30 +76,3 @@ def _errors(verdicts: list[_Verdicts]) -> JudgeErrors:
 def _mistakes(were_wrong: Iterable[bool]) -> Mistakes:
     tallies = [Tally(int(was_wrong), 1) for was_wrong in were_wrong]
     return Mistakes(sum(tally.passed for tally in tallies), len(tallies), pass_rate(tallies))
-
-
-_DEAL = """
-    SELECT j.id
-    FROM (
-        SELECT j.id, md5(j.id::text)::uuid AS place
-        FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id
-        WHERE c.sweep_id = %(sweep_id)s AND j.state IN ('passed', 'failed')
-    ) AS j
-    JOIN store.judgements g ON g.job_id = j.id AND g.judge_id = (
-        SELECT model_id FROM store.roles WHERE sweep_id = %(sweep_id)s AND role = 'judge'
-    )
-    LEFT JOIN (
-        SELECT job_id, count(*) AS criteria FROM store.labels
-        WHERE blind AND criterion <> '' GROUP BY job_id
-    ) AS reviewed ON reviewed.job_id = j.id
-    WHERE jsonb_array_length(g.verdicts) > coalesce(reviewed.criteria, 0)
-    ORDER BY j.place <= md5(%(after)s::bigint::text)::uuid, j.place
-    LIMIT 1
-"""
-_BLIND = """
-    SELECT job_id, criterion, passed, machine_passed,
-           (SELECT count(*) FROM public.verdicts v WHERE v.job_id = l.job_id) AS criteria
-    FROM public.labels l
-    WHERE sweep = %(sweep)s AND blind AND criterion IS NOT NULL AND machine_passed IS NOT NULL
-    ORDER BY labelled_at DESC
-"""

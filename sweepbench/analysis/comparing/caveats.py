@@ -7,13 +7,14 @@ from itertools import combinations, product
 
 from sweepbench.analysis.comparing.pairing import Match, Pairing
 from sweepbench.analysis.comparing.sides import Results
-from sweepbench.analysis.lookup import FoundSweep, incompleteness
+from sweepbench.analysis.lookup import incompleteness
 from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.overruled import overruled_warning
 from sweepbench.analysis.reporting.goals import stopped_early_warning
 from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db import provenance, reuse, sweeps
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.sweeps import FoundSweep, served_models
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.provenance import Provenance, differences
@@ -176,10 +177,7 @@ def _role(db: Database, role: Role, a: StoredSweep, b: StoredSweep) -> Iterator[
     elif changed := _changed_fields(model_a, model_b):
         yield f"The {role.noun} differs in its settings: {_listed(changed)}.{advice}"
     else:
-        served_a, served_b = (
-            [row.served_model for row in db.run(_SERVED, id=model_id, role=role.name)]
-            for model_id in (id_a, id_b)
-        )
+        served_a, served_b = (served_models(db, id_, role.name) for id_ in (id_a, id_b))
         if served_a and served_b and served_a != served_b:
             yield (
                 f"The {role.noun}'s served model differs: {_listed(served_a)} in {a.spec.name}, "
@@ -240,10 +238,3 @@ def _changed_fields(a: Record, b: Record) -> list[str]:
 def _listed(names: list[str]) -> str:
     more = len(names) - _MOST_LISTED
     return (", ".join(names[:_MOST_LISTED]) or "none") + (f" and {more} more" if more > 0 else "")
-
-
-_SERVED = """
-    SELECT DISTINCT served_model FROM store.calls
-    WHERE model_id = %(id)s AND role = %(role)s AND served_model IS NOT NULL
-    ORDER BY served_model
-"""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean, quantiles
 
 from sweepbench.analysis.comparing.pairing import Match, Pairing
-from sweepbench.analysis.comparing.sides import Sample
+from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.paired import Pair, detectable_difference, paired_difference
 from sweepbench.stats.significance import ALPHA, Alternative, holm

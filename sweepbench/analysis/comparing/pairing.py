@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sweepbench.analysis.cells import compared_axes
-from sweepbench.analysis.comparing.sides import Results, Sample
+from sweepbench.analysis.comparing.sides import Results
+from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import AXES, Cell, Label
 
 SamplePair = tuple[Sample, Sample]

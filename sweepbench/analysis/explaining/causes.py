@@ -12,6 +12,8 @@ from sweepbench.analysis.numbers import counted
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
+from sweepbench.db.reading.samples import read_tasks
+from sweepbench.db.reading.sweeps import find_sweep
 from sweepbench.records.runs import Ending, ToolCall
 
 CauseKind = Literal["distractor_tool", "distractor", "divergence", "criterion", "tag"]
@@ -131,7 +133,7 @@ def _traits(failure: NewFailure, owners: dict[str, str]) -> Iterator[tuple[Cause
 
 
 def _tool_owners(db: Database, sweep: str) -> dict[str, str]:
-    [(sweep_id,)] = db.run("SELECT id FROM store.sweeps WHERE name = %(name)s", name=sweep)
+    sweep_id = find_sweep(db, sweep).id
     resources = snapshots.load_resources(db, sweeps.load(db, sweep_id).manifest)
     owners = defaultdict(list)
     for name, domain in resources.domains.items():
@@ -141,9 +143,5 @@ def _tool_owners(db: Database, sweep: str) -> dict[str, str]:
 
 
 def _count_tags(db: Database, matches: Sequence[Match]) -> Counter[str]:
-    tasks = {after.fingerprint for match in matches for _, after in match.paired}
-    rows = db.run(
-        "SELECT tags FROM store.tasks WHERE fingerprint = ANY (%(tasks)s::text[])",
-        tasks=list(tasks),
-    )
-    return Counter(tag for row in rows for tag in set(row.tags))
+    tasks = read_tasks(db, (after.fingerprint for match in matches for _, after in match.paired))
+    return Counter(tag for task in tasks.values() for tag in set(task.tags))

@@ -5,13 +5,14 @@ from sweepbench.analysis.comparing.compare import require_two_sides
 from sweepbench.analysis.comparing.disagreement import why_compare_differs
 from sweepbench.analysis.comparing.gaps import Row, measure_rows
 from sweepbench.analysis.comparing.pairing import pair_sides
-from sweepbench.analysis.comparing.sides import Results, Sample, Side, read_side
+from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.gating.baseline import apply_baseline
 from sweepbench.analysis.gating.gates import Checked, Gates, Totals
 from sweepbench.analysis.gating.limits import apply_limits, decided_pass_rate, mean_run_cost
-from sweepbench.analysis.lookup import incompleteness, nearest, require_sweep
+from sweepbench.analysis.lookup import incompleteness, require_sweep
 from sweepbench.db.connection import Database
-from sweepbench.errors import SweepbenchError
+from sweepbench.db.reading.samples import Sample
+from sweepbench.errors import SweepbenchError, nearest
 
 _ABOUT_PASS_RATES = {"baseline", "max_drop", "min_pass_rate"}
 

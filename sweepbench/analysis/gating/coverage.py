@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sweepbench.analysis.comparing.pairing import Match, Pairing
-from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.gating.gates import GateResult
 from sweepbench.analysis.numbers import counted, listed
+from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
 
 # Editing a task or two needs no new baseline. But five tasks that all fall are a significant

@@ -7,9 +7,10 @@ from statistics import fmean, mean
 from typing import Literal
 
 from sweepbench.analysis.comparing.gaps import latency_p95
-from sweepbench.analysis.comparing.sides import Results, Sample
+from sweepbench.analysis.comparing.sides import Results
 from sweepbench.analysis.gating.gates import GateResult, Gates, Status
 from sweepbench.analysis.numbers import counted
+from sweepbench.db.reading.samples import Sample
 
 Unit = Literal["%", " points", " ms", " USD"]
 

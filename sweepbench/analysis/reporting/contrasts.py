@@ -7,7 +7,7 @@ from itertools import combinations
 
 from sweepbench.analysis.cells import compared_axes
 from sweepbench.analysis.comparing.pairing import Match
-from sweepbench.analysis.comparing.sides import Sample
+from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Axis, Cell, Label
 from sweepbench.stats.paired import Difference, Pair, detectable_difference, paired_difference
 from sweepbench.stats.significance import ALPHA, holm

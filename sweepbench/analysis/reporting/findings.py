@@ -7,7 +7,8 @@ from statistics import fmean
 
 from sweepbench.analysis.numbers import counted, interval, listed
 from sweepbench.analysis.reporting.contrasts import Contrast, Overload, Rivals, Series
-from sweepbench.analysis.reporting.overview import Overview, Setback
+from sweepbench.analysis.reporting.overview import Overview
+from sweepbench.db.reading.summaries import Setback
 from sweepbench.spec.grid.cell import Axis, Cell
 
 # More series than this without a result are summed up in one sentence.

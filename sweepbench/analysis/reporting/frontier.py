@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from sweepbench.analysis.comparing.pairing import Match
-from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.numbers import counted
-from sweepbench.analysis.rates import CellRate
-from sweepbench.analysis.reporting.overview import Metrics, Overview
+from sweepbench.analysis.reporting.overview import Overview
+from sweepbench.db.reading.rates import CellRate
+from sweepbench.db.reading.samples import Sample
+from sweepbench.db.reading.summaries import Metrics
 from sweepbench.stats.paired import Pair, paired_difference
 from sweepbench.stats.significance import ALPHA
 

@@ -8,6 +8,7 @@ from typing import Any
 from sweepbench.analysis.names import Names
 from sweepbench.analysis.numbers import counted, interval, listed
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.goals import count_stopped_cells, read_goal_view
 from sweepbench.spec.grid.cell import Cell
 
 STOPPED_EARLY = (
@@ -30,44 +31,20 @@ class GoalAnswer:
 
 def read_answers(db: Database, sweep: str, names: Names) -> list[GoalAnswer]:
     """One for each curve or race. A sweep without a goal has none."""
-
-    def rows(view: str) -> list[tuple[Cell, Any]]:
-        found = db.run(f"SELECT * FROM public.{view} WHERE sweep = %(sweep)s", sweep=sweep)
-        cells = [(Cell.of({"domain_count": -1} | row._asdict()), row) for row in found]
-        return sorted(cells, key=lambda pair: pair[0])
-
     races = defaultdict(list)
-    for cell, row in rows("standings"):
+    for cell, row in read_goal_view(db, "standings", sweep):
         races[cell.dataset, cell.domain_count].append((cell, row))
     return [
-        *(_breaking_point(names.subject(cell), row) for cell, row in rows("breaking_points")),
+        *(
+            _breaking_point(names.subject(cell), row)
+            for cell, row in read_goal_view(db, "breaking_points", sweep)
+        ),
         *(_race(races[key], names) for key in sorted(races)),
     ]
 
 
-def count_looks(db: Database, sweep_id: int) -> int:
-    """At how many points the sweep's goal could have stopped a cell; 1 without a goal."""
-    [(looks,)] = db.run(
-        """
-        SELECT max((SELECT max(look) FROM store.jobs WHERE cell_id = c.id))
-        FROM store.cells c WHERE c.sweep_id = %(sweep_id)s AND c.search IS NOT NULL
-        """,
-        sweep_id=sweep_id,
-    )
-    return int(looks or 1)
-
-
 def stopped_early_warning(db: Database, sweep: str) -> str | None:
-    [(cells,)] = db.run(
-        """
-        SELECT count(*) FROM store.named_cells c WHERE c.sweep = %(sweep)s AND EXISTS (
-            SELECT FROM store.jobs
-            WHERE cell_id = c.cell_id AND state = 'skipped' AND reason = 'goal'
-        )
-        """,
-        sweep=sweep,
-    )
-    if not cells:
+    if not (cells := count_stopped_cells(db, sweep)):
         return None
     return (
         f"The goal of {sweep} stopped {counted(cells, 'cell')} early, so their figures rest on "

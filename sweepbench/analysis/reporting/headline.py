@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 
-from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.numbers import counted, dollars, listed
 from sweepbench.analysis.reporting.contrasts import Overload, Series
 from sweepbench.analysis.reporting.overview import Overview
+from sweepbench.db.reading.samples import Sample
 from sweepbench.stats.paired import Pair, paired_difference
 from sweepbench.stats.significance import ALPHA, holm
 

@@ -8,8 +8,8 @@ from typing import Literal
 
 from sweepbench.analysis.cells import MODEL
 from sweepbench.analysis.numbers import counted, dollars, interval, listed, milliseconds, percent
-from sweepbench.analysis.rates import LENGTHS, CellRate, CellUsage
 from sweepbench.analysis.reporting.overview import Overview
+from sweepbench.db.reading.rates import LENGTHS, CellRate, CellUsage
 from sweepbench.spec.grid.cell import Axis, Cell
 
 # More lines than this in one chart cannot be told apart, so further axes get charts of their own.

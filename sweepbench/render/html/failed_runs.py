@@ -7,9 +7,9 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from sweepbench.analysis.reporting.failures import FailedRun
 from sweepbench.analysis.trace import Trace, read_traces
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.failures import FailedRun
 from sweepbench.render.text import plain
 from sweepbench.render.trace import describe
 from sweepbench.spec.grid.cell import Cell

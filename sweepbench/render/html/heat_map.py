@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from sweepbench.analysis.comparing.sides import Sample
 from sweepbench.analysis.reporting.overview import Overview
+from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
 
 MOST_TASKS = 60

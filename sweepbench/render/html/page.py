@@ -11,15 +11,15 @@ from typing import Any
 from jinja2 import PackageLoader
 from markupsafe import Markup
 
-from sweepbench.analysis.rates import LENGTHS, read_usage
 from sweepbench.analysis.reporting.contrasts import Overload, Rivals
-from sweepbench.analysis.reporting.failures import read_failed_runs
 from sweepbench.analysis.reporting.findings import find_findings, method
 from sweepbench.analysis.reporting.frontier import frontiers
 from sweepbench.analysis.reporting.goals import STOPPED_EARLY
 from sweepbench.analysis.reporting.headline import find_headline
 from sweepbench.analysis.reporting.overview import Overview, by_model, read_overview
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.failures import read_failed_runs
+from sweepbench.db.reading.rates import LENGTHS, read_usage
 from sweepbench.render.formats import destination
 from sweepbench.render.glossary import REASONS, TERMS
 from sweepbench.render.html.assets import SCRIPTS, STYLES, read_asset

@@ -8,10 +8,11 @@ from itertools import groupby
 from textwrap import fill
 
 from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
-from sweepbench.analysis.rates import LENGTHS
 from sweepbench.analysis.reporting.findings import find_findings, method
 from sweepbench.analysis.reporting.headline import find_headline
-from sweepbench.analysis.reporting.overview import Metrics, Overview, Setback, by_model
+from sweepbench.analysis.reporting.overview import Overview, by_model
+from sweepbench.db.reading.rates import LENGTHS
+from sweepbench.db.reading.summaries import Metrics, Setback
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.terminal.status import print_unknown_errors
 from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates

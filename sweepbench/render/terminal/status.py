@@ -6,8 +6,8 @@ from typing import Any
 
 from sweepbench.analysis.numbers import counted, dollars
 from sweepbench.analysis.status import OUTCOMES, counts
-from sweepbench.analysis.unknown_errors import UnknownError
 from sweepbench.db.queue.progress import Progress
+from sweepbench.db.reading.unknown_errors import UnknownError
 from sweepbench.render.terminal.printing import print_table, say
 
 

@@ -7,8 +7,8 @@ from starlette.responses import Response
 from sweepbench.analysis.history import family_of, read_history
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.names import Names
-from sweepbench.analysis.rates import CellRate
 from sweepbench.db import sweeps
+from sweepbench.db.reading.rates import CellRate
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.web.visit import Visit
 

@@ -5,9 +5,10 @@ from functools import partial
 
 from starlette.responses import RedirectResponse, Response
 
-from sweepbench.analysis.browsing.review import deal, read_review
+from sweepbench.analysis.browsing.review import read_review
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db.outcomes.labels import Label
+from sweepbench.db.reading.review import next_to_review
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import describe
 from sweepbench.review import labels
@@ -18,7 +19,9 @@ from sweepbench.web.visit import Visit
 
 def show(visit: Visit) -> Response:
     db, sweep = visit.db, visit.sweep
-    if visit.number("job") is None and (dealt := deal(db, sweep.id, visit.number("after"))):
+    if visit.number("job") is None and (
+        dealt := next_to_review(db, sweep.id, visit.number("after"))
+    ):
         # Each run has an address of its own, so that Back returns to it.
         return RedirectResponse(address("/review", visit.query, job=dealt, after=None), 303)
     page = partial(

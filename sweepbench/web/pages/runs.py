@@ -5,7 +5,7 @@ from dataclasses import fields
 from starlette.responses import Response
 
 from sweepbench.analysis.browsing.grid import Grid
-from sweepbench.analysis.browsing.runs import ORDERS, FoundRuns, RunFilter, find_runs, read_lines
+from sweepbench.db.reading.runs import ORDERS, FoundRuns, RunFilter, read_lines
 from sweepbench.web.visit import Visit
 
 _PAGE_SIZE = 50
@@ -37,7 +37,7 @@ def listed_jobs(visit: Visit) -> list[int]:
 
 def _find(visit: Visit, grid: Grid) -> FoundRuns:
     sweep, wanted = visit.sweep, _filter(visit)
-    return visit.cached((sweep.id, wanted), [sweep.name], lambda: find_runs(visit.db, grid, wanted))
+    return visit.cached((sweep.id, wanted), [sweep.name], lambda: grid.find_runs(visit.db, wanted))
 
 
 def _filter(visit: Visit) -> RunFilter:

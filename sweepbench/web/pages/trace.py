@@ -5,13 +5,13 @@ from functools import partial
 
 from starlette.responses import Response
 
-from sweepbench.analysis.browsing.runs import RunLine, other_runs
 from sweepbench.analysis.history import family_of
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import WHOLE_RUN, Label
+from sweepbench.db.reading.runs import RunLine, other_runs
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import LABELS, PROMPTS_SENT, VERDICTS, Section, describe
 from sweepbench.review import labels

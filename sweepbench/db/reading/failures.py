@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sweepbench.analysis.cells import CELL_COLUMNS, split_cells
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.cells import CELL_COLUMNS, split_cells
 from sweepbench.spec.grid.cell import Cell
 
 

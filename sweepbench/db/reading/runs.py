@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sweepbench.analysis.browsing.grid import Grid
-from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
-from sweepbench.analysis.lookup import nearest
 from sweepbench.db.connection import Database
-from sweepbench.errors import SweepbenchError
+from sweepbench.db.reading.cells import CELL_COLUMNS, split_cell
+from sweepbench.errors import SweepbenchError, nearest
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.record import restore
+from sweepbench.spec.task import Task
+from sweepbench.spec.task_identity import task_identity
 
 _OUTCOME = "CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END"
 _RESULT = "(SELECT {} FROM store.results r WHERE r.job_id = j.id)"
@@ -93,7 +94,8 @@ class RunLine:
     excerpt: str | None
 
 
-def find_runs(db: Database, grid: Grid, wanted: RunFilter) -> FoundRuns:
+def find_runs(db: Database, wanted: RunFilter, cells: list[int], all_cells: list[int]) -> FoundRuns:
+    """`cells` are the ids of those that match the filter's axes."""
     conditions = [sql for name, sql in _CONDITIONS.items() if getattr(wanted, name)]
     if wanted.labels:
         conditions.append(_one_of(_LABELS, wanted.labels, "labels"))
@@ -105,13 +107,12 @@ def find_runs(db: Database, grid: Grid, wanted: RunFilter) -> FoundRuns:
         FROM store.jobs j JOIN store.tasks t ON t.key = j.task_key
         WHERE {" AND ".join(["j.cell_id = ANY (%(cells)s)", *conditions])}
         """,
-        cells=grid.matching(dict(wanted.axes)),
+        cells=cells,
         pattern=f"%{literal}%",
         **vars(wanted),
     )
-    [known] = db.run(_CHOICES, cells=list(grid.ids.values()))
-    choices = {name: grid.values[name] for name in grid.varying}
-    choices |= {name: sorted(values or ()) for name, values in known._asdict().items()}
+    [known] = db.run(_CHOICES, cells=all_cells)
+    choices = {name: sorted(values or ()) for name, values in known._asdict().items()}
     return FoundRuns(job_ids or [], Counter(outcomes), choices | {"labels": list(_LABELS)})
 
 
@@ -123,8 +124,12 @@ def read_lines(db: Database, job_ids: Sequence[int]) -> list[RunLine]:
 
 
 def other_runs(db: Database, job_id: int, sweeps: Sequence[str], most: int) -> list[RunLine]:
-    """Runs of the very same task. First come those that ended otherwise, the most alike first."""
-    rows = db.run(_OTHERS, id=job_id, sweeps=list(sweeps), most=most)
+    """Runs of the same task. First come those that ended otherwise, the most alike first."""
+    versions = db.run(_VERSIONS, id=job_id)
+    identities = {row.key: task_identity(restore(Task, row.content)) for row in versions}
+    own = next(identities[row.key] for row in versions if row.is_own)
+    keys = [key for key, identity in identities.items() if identity == own]
+    rows = db.run(_OTHERS, id=job_id, sweeps=list(sweeps), task_keys=keys, most=most)
     return read_lines(db, [row.id for row in rows])
 
 
@@ -152,6 +157,14 @@ _LINES = f"""
            cost_usd, latency_ms, left(coalesce(detail, reply), 240)
     FROM public.runs WHERE job_id = ANY (%(ids)s::bigint[])
 """
+# The stored tasks that have the id of this job's task.
+_VERSIONS = """
+    SELECT t.key, t.content, t.key = own.key AS is_own
+    FROM store.jobs j
+    JOIN store.tasks own ON own.key = j.task_key
+    JOIN store.tasks t ON t.task_id = own.task_id
+    WHERE j.id = %(id)s
+"""
 _OTHERS = """
     SELECT j.id
     FROM store.jobs own
@@ -159,7 +172,7 @@ _OTHERS = """
     JOIN store.named_cells c ON c.sweep = ANY (%(sweeps)s)
     CROSS JOIN LATERAL (
         SELECT id, state FROM store.jobs
-        WHERE cell_id = c.cell_id AND task_key = own.task_key OFFSET 0
+        WHERE cell_id = c.cell_id AND task_key = ANY (%(task_keys)s) OFFSET 0
     ) AS j
     WHERE own.id = %(id)s AND j.id <> own.id AND j.state IN ('passed', 'failed')
     ORDER BY j.state = own.state,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sweepbench.analysis.cells import CELL_COLUMNS, split_cell
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.cells import CELL_COLUMNS, split_cell
 from sweepbench.spec.grid.cell import Cell
 
 LENGTHS = {"<3": "under 3 calls", ">=3": "3 or more calls"}

@@ -8,9 +8,8 @@ from typing import Any, cast
 import psycopg
 from psycopg import pq, sql
 
-from sweepbench.analysis.cells import CELL_COLUMNS
-from sweepbench.analysis.lookup import nearest, require_sweep
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.cells import CELL_COLUMNS
 from sweepbench.errors import SweepbenchError, did_you_mean
 
 _Connection = psycopg.Connection[tuple[Any, ...]]
@@ -66,11 +65,9 @@ def read_only(db: Database, query: str) -> Iterator[Result]:
             raise SweepbenchError(_explained(error, query)) from None
 
 
-def read_view(db: Database, view: str, sweep: str) -> AbstractContextManager[Result]:
-    """One sweep's rows of a view, in a fixed order."""
-    if view not in VIEWS:
-        raise SweepbenchError(f"There is no view named {view!r}.{nearest(view, VIEWS)}")
-    name = sql.Literal(require_sweep(db, sweep).name).as_string()
+def view_rows(db: Database, view: str, sweep: str) -> AbstractContextManager[Result]:
+    """One sweep's rows of one of `VIEWS`, in a fixed order."""
+    name = sql.Literal(sweep).as_string()
     return read_only(db, f"SELECT * FROM public.{view} WHERE sweep = {name} ORDER BY {VIEWS[view]}")
 
 

@@ -1,0 +1,1 @@
+"""The queries behind reports, comparisons and the viewer. None of them writes."""
