@@ -24,6 +24,10 @@ def release():
 def test_the_released_interface_is_kept(release):
     released, now = release.read("surface.json"), surface.facts(CHECKOUT)
     assert released
+    for name, command in released.items():
+        # A service may gain options, after those that it had.
+        if name.startswith("compose") and command and now.get(name):
+            now[name] = now[name][: len(command)]
     assert {name: now.get(name, "missing") for name in released} == released
 
 
