@@ -18,7 +18,7 @@ Kind = Literal[
     "broken_edit_passes",
     "judge_fails_oracle",
     "judge_error",
-    # These are warnings unless the audit is strict, so that release 1's gates keep their result.
+    # These are warnings unless the audit is strict.
     "wrong_recipient_passes",
     "extra_reply_passes",
     "early_reply_passes",

@@ -109,7 +109,7 @@ class Database:
         )
         event.listen(self.engine, "connect", _adapt_to_a_pooler, insert=True)
         # Called with the server's words each time that a statement has to be tried again.
-        self.on_trouble: Callable[[str], None] = lambda _: None
+        self.on_retry: Callable[[str], None] = lambda _: None
         # Threads queue here rather than in the pool, where a stopped job could not leave the queue.
         self._free_connections = threading.Semaphore(connections)
 
@@ -151,14 +151,14 @@ class Database:
             retry=retry_if_exception(may_pass),
             wait=wait_exponential(multiplier=0.05, max=1),
             sleep=waiting.sleep if _only_reads(statement) else time.sleep,
-            before_sleep=self._tell_of_trouble,
+            before_sleep=self._report_retry,
         )
-        with waiting.seen_through():
+        with waiting.shield():
             return retrying(self.run, statement, **values)
 
-    def _tell_of_trouble(self, retry: RetryCallState) -> None:
+    def _report_retry(self, retry: RetryCallState) -> None:
         log_outage(retry)
-        self.on_trouble(_words_of(retry))
+        self.on_retry(_words_of(retry))
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -232,7 +232,7 @@ def _rows(cursor: _Cursor) -> Rows:
 def _only_reads(statement: str) -> bool:
     """Whether a job that is told to stop may give up on the statement.
 
-    A write is always seen through, since it may hold a paid reply, a result or a refund.
+    A write is never interrupted, since it may hold a paid reply, a result or a refund.
     """
     return statement.lstrip().startswith("SELECT")
 

@@ -22,8 +22,9 @@ from sweepbench.environments.protocol import (
 )
 from sweepbench.environments.registry import (
     environment_for,
-    opens_with_the_run,
+    opens_eagerly,
     recovery_of,
+    runs_programs,
 )
 from sweepbench.environments.state import copy_of, diff_files, start_states
 from sweepbench.records.runs import CallKind, ToolCall
@@ -72,7 +73,7 @@ class EnvironmentSet:
         if self._started or self._closed:
             return
         self._started, self._journal = True, journal
-        for domain in filter(opens_with_the_run, self._domain_set.needed.values()):
+        for domain in filter(opens_eagerly, self._domain_set.needed.values()):
             self.get(domain)
 
     def get(self, domain: Domain) -> Environment:
@@ -104,7 +105,7 @@ class EnvironmentSet:
 
         def run() -> ToolResult:
             # The tool gets its own copy, so that the trajectory shows what the model sent.
-            return _screened(environment.call(tool, copy.deepcopy(arguments)))
+            return _redacted(environment.call(tool, copy.deepcopy(arguments)))
 
         if self._journal:
             recovery = recovery_of(domain, tool)
@@ -140,7 +141,7 @@ class EnvironmentSet:
             diff_files(
                 self.start_workspaces[name],
                 end_states[name].get(key, {}),
-                _LONGEST_DIFF_OF_PROGRAMS if domain.shell or domain.mcp else None,
+                _LONGEST_DIFF_OF_PROGRAMS if runs_programs(domain) else None,
             )
             for name, domain in self._domain_set.needed.items()
             if (key := domain.workspace)
@@ -155,7 +156,7 @@ class EnvironmentSet:
 
     def _open(self, domain: Domain) -> Environment:
         state = self._start_states.get(domain.name, domain.state)
-        standing = self._journal.standing_setup(domain, state) if self._journal else None
+        standing = self._journal.leftover_setup(domain, state) if self._journal else None
         environment = self._build(
             EnvironmentConfig(
                 domain, standing or state, self._tool_timeout_seconds, runs_setup=standing is None
@@ -163,7 +164,7 @@ class EnvironmentSet:
         )
         try:
             environment.open()
-            if domain.workspace and opens_with_the_run(domain):
+            if domain.workspace and opens_eagerly(domain):
                 files = environment.end_state().get(domain.workspace, {})
                 self.start_workspaces[domain.name] = dict(files)
             if self._journal:
@@ -187,11 +188,11 @@ def _changed(tool: Tool, before: str, environment: Environment) -> bool | None:
     state = environment.end_state()
     if repr(state) != before:
         return True
-    # A stub, or a tool without state, may stand for a deed although it leaves no trace here.
+    # A stub, or a tool without state, may represent an action though it changes no state.
     return False if tool.in_code and state else None
 
 
-def _screened(result: ToolResult) -> ToolResult:
+def _redacted(result: ToolResult) -> ToolResult:
     """Every result passes through here before it is recorded or shown to a model."""
     if len(result.text) > LARGEST_RESULT_CHARACTERS:
         text = f"Error: the result of {len(result.text):,} characters is too long."

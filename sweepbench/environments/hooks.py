@@ -32,7 +32,7 @@ class Hooks:
             return
         seconds = max(_LEAST_SECONDS, self._config.tool_timeout_seconds)
         try:
-            # A stopped job sees these through, or it would leave behind what they made.
+            # Hooks finish even in a stopped job, which would otherwise leave behind what they made.
             with waiting.interruptible(lambda: None):
                 within(seconds, bound_hook(self._config.domain, reference, state, folder))
         except Exception as error:

@@ -76,7 +76,7 @@ class ToolJournal:
         # The ids that the model has been shown, and that the environments no longer know.
         self._lost_ids: set[str] = set()
 
-    def standing_setup(self, domain: Domain, start_state: State) -> State | None:
+    def leftover_setup(self, domain: Domain, start_state: State) -> State | None:
         """What `setup` left, if an earlier attempt ran it on a shared server and never undid it."""
         entry = self._own.get((domain.name, _SETUP))
         return with_changes(start_state, entry.changes) if entry and entry.changes else None

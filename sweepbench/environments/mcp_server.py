@@ -16,8 +16,8 @@ from sweepbench.environments.protocol import EnvironmentConfig, State, ToolResul
 from sweepbench.errors import ToolUnavailable
 from sweepbench.loading.readers.mcp_folder import texts_in, texts_of, write_folder
 from sweepbench.mcp import server
+from sweepbench.mcp.client import McpClient, Transport, over_http
 from sweepbench.mcp.pipes import over_pipes
-from sweepbench.mcp.session import Session, Transport, over_http
 from sweepbench.spec.domain import McpSettings, Tool
 from sweepbench.system import scratch, waiting
 from sweepbench.system.processes import supervised
@@ -30,7 +30,7 @@ class McpEnvironment:
     """The domain's other tools, its state and its hooks are those of any Python domain."""
 
     _local: InProcessEnvironment
-    _session: Session
+    _session: McpClient
 
     def __init__(self, config: EnvironmentConfig) -> None:
         self._config, self._domain = config, config.domain
@@ -51,7 +51,7 @@ class McpEnvironment:
             transport = self._start(settings) if settings.command else over_http(settings)
         except ToolUnavailable as error:
             raise self._unavailable(str(error)) from None
-        self._session = self._stack.enter_context(closing(Session(transport)))
+        self._session = self._stack.enter_context(closing(McpClient(transport)))
         self._require_same(self._await(self._session.tools, server.SECONDS_TO_START))
 
     def call(self, tool: Tool, arguments: State) -> ToolResult:
@@ -133,5 +133,5 @@ class McpEnvironment:
             )
 
     def _unavailable(self, why: str) -> ToolUnavailable:
-        name, said = self._domain.name, server.last_words(self._log)
+        name, said = self._domain.name, server.stderr_excerpt(self._log)
         return ToolUnavailable(f"The MCP server of the domain {name} failed: {why}{said}")

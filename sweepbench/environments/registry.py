@@ -44,11 +44,16 @@ def recovery_of(domain: Domain, tool: Tool) -> Recovery:
         return Recovery.SKIP if domain.is_shared else Recovery.RUN_AGAIN
     if tool.is_stub or domain.tau2:
         return Recovery.NOT_NEEDED
-    if domain.shell or domain.mcp or domain.setup:
+    if runs_programs(domain) or domain.setup:
         return Recovery.RUN_AGAIN
     return Recovery.RESTORE_STATE
 
 
-def opens_with_the_run(domain: Domain) -> bool:
+def runs_programs(domain: Domain) -> bool:
+    """Whether its tools run outside the worker, where they may read and write anything."""
+    return bool(domain.shell or domain.mcp)
+
+
+def opens_eagerly(domain: Domain) -> bool:
     """Whether a task's own domain opens before the agent starts, and not at its first call."""
     return bool(domain.mcp or domain.setup or domain.teardown)

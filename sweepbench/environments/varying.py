@@ -18,7 +18,7 @@ _TEST_DURATION = re.compile(
     re.MULTILINE,
 )
 _WORD = re.compile("[A-Za-z0-9]+")
-# As git shortens a hash.
+# Git shortens a hash to this length.
 _SHORTEST_PREFIX = 6
 _LONGEST_ORDINARY_WORD = 19
 

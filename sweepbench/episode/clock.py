@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 
 @dataclass
-class TimedCall:
+class CallTiming:
     """A model call or tool call. Its caller fills in how long the model or the tool took."""
 
     latency_ms: float = 0.0
@@ -56,13 +56,13 @@ class AgentClock:
             self.is_running = False
 
     @contextmanager
-    def timing(self) -> Iterator[TimedCall]:
+    def timing(self) -> Iterator[CallTiming]:
         with self._changed:
             self._catch_up()
             # While another call is under way, the agent may have worked on beside it.
             began_ms = self._reading_ms + (self._now() - self._read_at) * 1e3 * self.is_running
             self._in_flight += 1
-        call = TimedCall()
+        call = CallTiming()
         try:
             yield call
         finally:

@@ -17,7 +17,7 @@ def converse(episode: Episode, respond: Respond) -> None:
     if not episode.task.is_conversation:
         _let_respond(episode, respond, [Message("user", episode.task.prompt)])
         return
-    # This stays if anything raises.
+    # Replaced below, unless something raises.
     episode.ended_by = "error"
     ended_by = _take_turns(episode, respond)
     episode.ended_by = "limit" if episode.ending in ("step_limit", "tool_errors") else ended_by

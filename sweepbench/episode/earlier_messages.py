@@ -7,7 +7,7 @@ from sweepbench.protocols.messages import Message
 from sweepbench.spec.task import Task
 
 
-def remembered(task: Task, role: str) -> list[Message]:
+def history_of(task: Task, role: str) -> list[Message]:
     """Each side is the assistant in its own history, and sees none of the other's calls."""
     history = []
     for number, message in enumerate(task.earlier_messages):

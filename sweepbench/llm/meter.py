@@ -203,7 +203,7 @@ class Meter:
         try:
             # The lease may have run out while this call waited for the limiter or the budget.
             self._stop_signal.wait()
-            with waiting.seen_through():
+            with waiting.shield():
                 return self._send(call, call_id, permit)
         except (Fault, Interrupted) as fault:
             if isinstance(fault, TransientFault) and fault.throttled:

@@ -33,7 +33,7 @@ def _is_loopback(address: str) -> bool:
         return address == "localhost"
 
 
-def write_off_dead_workers(flower: Any, now: float) -> None:
+def mark_dead_workers_offline(flower: Any, now: float) -> None:
     """Give Flower the events that a killed worker could not send.
 
     Without them it would count that worker's jobs as active for ever. This changes only what
@@ -90,7 +90,7 @@ def serve_flower(redis_url: str, address: str, port: int) -> None:
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
     log.info("Flower is at http://%s:%d", f"[{address}]" if ":" in address else address, port)
     flower.io_loop.asyncio_loop.add_signal_handler(signal.SIGTERM, flower.stop)
-    PeriodicCallback(lambda: write_off_dead_workers(flower, time.time()), 1000).start()
+    PeriodicCallback(lambda: mark_dead_workers_offline(flower, time.time()), 1000).start()
     try:
         flower.start()
     finally:

@@ -85,7 +85,7 @@ def has_run_before() -> bool:
 def _migrate(
     home: Home, servers: Servers, notify: Callable[[str], None], *, refresh_analyst_role: bool
 ) -> None:
-    """The command migrates, because the supervisor may be running an older release."""
+    """The command migrates, because the supervisor may be another project's installation."""
     from sweepbench.db import schema
     from sweepbench.db.connection import Database
 

@@ -1,1 +1,1 @@
-"""The client side of MCP. The SDK is slow to import, so only `session` and `pages` import it."""
+"""The client side of MCP. The SDK is slow to import, so only `client` and `pages` import it."""

@@ -53,7 +53,7 @@ def hashes_of(tools: Iterable[Tool]) -> dict[str, str]:
     return {tool.name: tool.fingerprint() for tool in sorted(tools, key=lambda tool: tool.name)}
 
 
-def last_words(log: IO[Any] | None) -> str:
+def stderr_excerpt(log: IO[Any] | None) -> str:
     """A sentence to append to a message, with the end of a command's standard error."""
     if log is None:
         return ""

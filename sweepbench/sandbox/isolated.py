@@ -15,7 +15,7 @@ from typing import IO
 
 from sweepbench.sandbox import bubblewrap, pidfd
 from sweepbench.sandbox.command import SYSTEM_PATH, Command, SandboxUnavailable
-from sweepbench.sandbox.watching import Output, Usage, Watch, is_readable
+from sweepbench.sandbox.monitoring import LimitMonitor, Output, ResourceUsage, is_readable
 from sweepbench.settings import SandboxSettings
 from sweepbench.system import waiting
 from sweepbench.system.processes import blocking_pair
@@ -45,7 +45,7 @@ class Isolated:
         assert process.stdout is not None
         self.output = Output(process.stdout.fileno())
 
-    def wait(self, watch: Watch) -> str | None:
+    def wait(self, watch: LimitMonitor) -> str | None:
         return watch.until(lambda: self._process.poll() is not None, self._exit)
 
     def stop(self) -> int:
@@ -56,7 +56,7 @@ class Isolated:
         is_readable(self._init, None)
         return self._process.wait()
 
-    def usage(self) -> Usage:
+    def usage(self) -> ResourceUsage:
         """Read from the sandbox's own /proc, which lists just its processes."""
         ticks = pages = 0
         is_busy = False
@@ -68,7 +68,9 @@ class Isolated:
                 is_busy |= status[0] in (b"R", b"D")
                 _, resident, shared, *_ = map(int, self._read(f"{pid}/statm").split())
                 pages += resident - shared
-        return Usage(ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE"), is_busy)
+        return ResourceUsage(
+            ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE"), is_busy
+        )
 
     def _read(self, path: str) -> bytes:
         with os.fdopen(os.open(path, os.O_RDONLY, dir_fd=self._proc), "rb", buffering=0) as file:

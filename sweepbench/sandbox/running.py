@@ -10,7 +10,7 @@ from functools import cache
 
 from sweepbench.sandbox import isolated, unisolated
 from sweepbench.sandbox.command import Command, CommandResult, SandboxUnavailable
-from sweepbench.sandbox.watching import Watch
+from sweepbench.sandbox.monitoring import LimitMonitor
 from sweepbench.sandbox.workspace import BadWorkspace, pack, read_back
 from sweepbench.settings import SANDBOX, SandboxSettings
 from sweepbench.system import waiting
@@ -66,7 +66,7 @@ def _run(command: Command, settings: SandboxSettings) -> CommandResult:
         pack(command.files, archive, most_bytes)
         with start(command, archive, settings) as started:
             began = time.monotonic()
-            watch = Watch(started.output, started.usage, command.seconds, settings.memory_mb)
+            watch = LimitMonitor(started.output, started.usage, command.seconds, settings.memory_mb)
             limit = started.wait(watch)
             exit_code = started.stop()
             latency_ms = (time.monotonic() - began) * 1e3

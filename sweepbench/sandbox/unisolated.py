@@ -11,9 +11,9 @@ from typing import IO
 import psutil
 
 from sweepbench.sandbox.command import SYSTEM_PATH, VARIABLES, Command
+from sweepbench.sandbox.monitoring import LimitMonitor, Output, ResourceUsage, is_readable
 from sweepbench.sandbox.programs import fetched_folders
 from sweepbench.sandbox.python import default_environment
-from sweepbench.sandbox.watching import Output, Usage, Watch, is_readable
 from sweepbench.settings import SandboxSettings
 from sweepbench.system import scratch
 from sweepbench.system.guardian import remove_folder
@@ -29,7 +29,7 @@ class Unisolated:
         self.workspace = workspace
         self.output = Output(process.stdout.fileno())
 
-    def wait(self, watch: Watch) -> str | None:
+    def wait(self, watch: LimitMonitor) -> str | None:
         return watch.until(self._has_ended, self._process.fileno())
 
     def _has_ended(self) -> bool:
@@ -44,7 +44,7 @@ class Unisolated:
         code = self._process.wait()
         return code if code >= 0 else 128 - code
 
-    def usage(self) -> Usage:
+    def usage(self) -> ResourceUsage:
         seconds, memory, is_busy = 0.0, 0, False
         with suppress(psutil.Error):
             first = psutil.Process(self._process.pid)
@@ -53,7 +53,7 @@ class Unisolated:
                     seconds += sum(process.cpu_times()[:4])
                     memory += process.memory_info().rss
                     is_busy |= process.status() == psutil.STATUS_RUNNING
-        return Usage(seconds, memory, is_busy)
+        return ResourceUsage(seconds, memory, is_busy)
 
 
 @contextmanager

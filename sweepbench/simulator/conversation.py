@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sweepbench.episode.earlier_messages import remembered
+from sweepbench.episode.earlier_messages import history_of
 from sweepbench.protocols.messages import Message
 from sweepbench.scorers.reference import by_message
 from sweepbench.simulator.play import Player
@@ -39,7 +39,7 @@ def _is_reply(message: Message, reply_tool: str | None) -> bool:
 def as_user(task: Task, prompt: Prompt) -> Speech:
     """Says the task's script, makes the reference's calls to its own tools, and hangs up."""
     assert task.simulated_user is not None
-    present = prompt.messages[1 + len(remembered(task, "user")) :]
+    present = prompt.messages[1 + len(history_of(task, "user")) :]
     own = [message for message in present if message.role == "assistant"]
     calls_made = sum(bool(message.calls) for message in own)
     sent = len(own) - calls_made

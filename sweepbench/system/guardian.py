@@ -53,12 +53,12 @@ def _supervise(worker: int, command: list[str]) -> None:
         pid = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=defaults)
     except OSError as error:
         os.write(2, os.fsencode(f"{command[0]} cannot be run: {error.strerror}.\n"))
-        _let_go_of_streams()
-        _tell(worker, f"0\n{CANNOT_RUN}")
+        _close_streams()
+        _send_line(worker, f"0\n{CANNOT_RUN}")
         _wait_for_end(worker)
         return
-    _let_go_of_streams()
-    _tell(worker, str(pid))
+    _close_streams()
+    _send_line(worker, str(pid))
     has_exited = threading.Event()
 
     def kill_when_the_worker_leaves() -> None:
@@ -73,18 +73,18 @@ def _supervise(worker: int, command: list[str]) -> None:
     has_exited.set()
     _kill_group(pid)
     _kill_orphans()
-    _tell(worker, str(os.waitstatus_to_exitcode(ended[1])))
+    _send_line(worker, str(os.waitstatus_to_exitcode(ended[1])))
     watcher.join()
 
 
-def _let_go_of_streams() -> None:
+def _close_streams() -> None:
     """A pipe must end when the program and its children have gone."""
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nothing, stream)
 
 
-def _tell(worker: int, line: str) -> None:
+def _send_line(worker: int, line: str) -> None:
     with suppress(OSError):
         os.write(worker, f"{line}\n".encode())
 

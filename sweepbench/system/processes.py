@@ -32,7 +32,7 @@ class Process:
         if self._exit_code is None:
             self._exit_code = self._read_number()
         if self._exit_code is None:
-            # The guardian itself was killed, so the killing falls to us.
+            # The guardian itself was killed, so this process kills the program.
             self._exit_code = -signal.SIGKILL
             if self.pid:
                 with suppress(OSError):

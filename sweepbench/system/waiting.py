@@ -13,10 +13,10 @@ from typing import Protocol
 
 _SECONDS_BETWEEN_CHECKS = 0.2
 _check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
-_seen_through: set[object] = set()
+_shielded: set[object] = set()
 
 
-class Lock(Protocol):
+class Lockable(Protocol):
     def acquire(self, *, timeout: float) -> bool: ...
     def release(self) -> None: ...
 
@@ -50,21 +50,21 @@ def sleep(seconds: float) -> None:
 
 
 @contextmanager
-def seen_through() -> Iterator[None]:
+def shield() -> Iterator[None]:
     """Marks a wait that must not be abandoned: for a paid reply, or for Postgres to store one."""
-    _seen_through.add(mark := object())
+    _shielded.add(mark := object())
     try:
         yield
     finally:
-        _seen_through.discard(mark)
+        _shielded.discard(mark)
 
 
-def is_anything_seen_through() -> bool:
-    return bool(_seen_through)
+def is_anything_shielded() -> bool:
+    return bool(_shielded)
 
 
 @contextmanager
-def locked(lock: Lock) -> Iterator[None]:
+def locked(lock: Lockable) -> Iterator[None]:
     """`with lock:`, for a lock or semaphore that another thread may hold for long."""
     wait_for(lambda seconds: lock.acquire(timeout=seconds))
     try:

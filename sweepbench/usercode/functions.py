@@ -226,7 +226,7 @@ def _function_runner(function: Any, injections: Mapping[str, Injection]) -> _Run
         try:
             converted = model.model_validate(arguments)
         except ValidationError as error:
-            raise _in_brief(error) from None
+            raise _summarize(error) from None
         names = (*arguments, *(field_defaults - injections.keys()))
         keywords = {name: getattr(converted, f"argument_{name}") for name in names} | graph.values()
         first = [keywords.pop("state")] if state_is_first and "state" in keywords else []
@@ -253,7 +253,7 @@ def _langchain_runner(tool: Any, injections: Mapping[str, Injection]) -> _Runner
         except ValidationError as error:
             # pydantic's own message would show the injected values to the model.
             if injections:
-                raise _in_brief(error) from None
+                raise _summarize(error) from None
             raise
 
     return run
@@ -272,7 +272,7 @@ def _defaults(tool: Any, injections: Mapping[str, Injection]) -> dict[str, Any]:
     }
 
 
-def _in_brief(error: ValidationError) -> ValueError:
+def _summarize(error: ValidationError) -> ValueError:
     details = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
     return ValueError("; ".join(details))
 

@@ -30,12 +30,12 @@ def within(seconds: float, function: Callable[[], T]) -> T:
         return result
 
     try:
-        return while_time_is_left(allowance.seconds_left, counted)
+        return run_until_deadline(allowance.seconds_left, counted)
     except OutOfTime:
         raise OutOfTime(f"it did not finish within {seconds:g} seconds") from None
 
 
-def while_time_is_left(seconds_left: Callable[[], float], function: Callable[[], T]) -> T:
+def run_until_deadline(seconds_left: Callable[[], float], function: Callable[[], T]) -> T:
     """For a limit on a clock that may stand still."""
     future: Future[T] = Future()
 
@@ -58,7 +58,7 @@ def while_time_is_left(seconds_left: Callable[[], float], function: Callable[[],
         waiting.wait_for(is_settled)
     finally:
         if not (finished := future.done()):
-            # This stands if the clock itself is what raised.
+            # If `seconds_left` raises, the deadline stays at the present time.
             _abandoned[thread] = time.monotonic()
             _abandoned[thread] += seconds_left()
     if not finished:
@@ -66,7 +66,7 @@ def while_time_is_left(seconds_left: Callable[[], float], function: Callable[[],
     return future.result()
 
 
-def abandoned_threads() -> int:
+def count_abandoned_threads() -> int:
     """How many functions are still running past their limit."""
     for thread in _abandoned.copy():
         if not thread.is_alive():

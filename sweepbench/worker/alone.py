@@ -54,22 +54,22 @@ def _run_process(runtime: Runtime, claim: Claim, lease: Lease) -> int:
     with _folder_lock:
         # The server's socket is in this folder, which Python removes only at a normal exit.
         scratch.adopt(Path(get_temp_dir()))
-    orders, to_process = context.Pipe(duplex=False)
+    stop_reasons, to_process = context.Pipe(duplex=False)
     worker = (runtime.servers, runtime.timing, runtime.name, runtime.pool)
-    process = context.Process(target=_main, args=(*worker, claim, orders))
-    with orders, to_process:
+    process = context.Process(target=_main, args=(*worker, claim, stop_reasons))
+    with stop_reasons, to_process:
         process.start()
         while process.is_alive() and not lease.is_stopped:
             process.join(0.2)
         # The process now stops as any job does: at once, unless a paid reply is on its way.
         to_process.send("its worker stopped it")
-        with waiting.seen_through():
+        with waiting.shield():
             process.join()
     return process.exitcode or 0
 
 
 def _main(
-    servers: Servers, timing: Timing, name: str, pool: str, claim: Claim, orders: Connection
+    servers: Servers, timing: Timing, name: str, pool: str, claim: Claim, stop_reasons: Connection
 ) -> None:
     # Leave the worker's process group, so that a Ctrl-C meant for the worker does not arrive here,
     # and a job that signals its own group does not hit the worker.
@@ -77,7 +77,7 @@ def _main(
     log_to_stderr()
     stuck.die_if_stuck(timing)
     runtime = Runtime(servers, timing, name, pool, connections=1)
-    threading.Thread(target=_follow_worker, args=(orders, runtime), daemon=True).start()
+    threading.Thread(target=_follow_worker, args=(stop_reasons, runtime), daemon=True).start()
     with runtime.leases.holding(claim, time.monotonic()) as lease:
         runtime.start_heartbeat()
         attempt(runtime, claim, lease)
@@ -85,9 +85,9 @@ def _main(
     os._exit(0)  # A normal exit would wait for any thread that a tool left behind.
 
 
-def _follow_worker(orders: Connection, runtime: Runtime) -> None:
+def _follow_worker(stop_reasons: Connection, runtime: Runtime) -> None:
     """Stop when the worker says so, and die when it does."""
     with suppress(EOFError):
         while True:
-            runtime.leases.stop_all(orders.recv())
+            runtime.leases.stop_all(stop_reasons.recv())
     os.kill(os.getpid(), signal.SIGKILL)

@@ -26,7 +26,7 @@ from sweepbench.llm.faults import Interrupted
 from sweepbench.settings import DEFAULT_POOL, Servers, Timing
 from sweepbench.system import imports, scratch, waiting
 from sweepbench.system.logs import about
-from sweepbench.usercode.time_limit import abandoned_threads
+from sweepbench.usercode.time_limit import count_abandoned_threads
 from sweepbench.worker import stuck
 from sweepbench.worker.consumer import Consumer
 from sweepbench.worker.probe import probe_model
@@ -63,8 +63,8 @@ class Worker:
         self._ready = False
         self._draining_since: float | None = None
         self._restart = False
-        # Taken for good by whichever thread ends the process.
-        self._leaving = threading.Lock()
+        # Acquired, and never released, by whichever thread ends the process.
+        self._exiting = threading.Lock()
         self._mismatch: schema.SchemaMismatch | None = None
 
     def serve(self) -> None:
@@ -88,7 +88,7 @@ class Worker:
             without_gossip=True,
             quiet=True,
         )
-        runtime.start_heartbeat(self._announce, self._exit_if_unfit)
+        runtime.start_heartbeat(self._announce, self._drain_if_outdated)
         stuck.die_if_stuck(runtime.timing)
         celery_worker.start()
         if celery_worker.exitcode and self._draining_since is None:
@@ -96,11 +96,11 @@ class Worker:
             if not self._ready:
                 sys.exit(celery_worker.exitcode)
             self._restart = True
-        self._leave()
+        self._exit()
 
-    def _leave(self) -> NoReturn:
+    def _exit(self) -> NoReturn:
         """End or restart the process, without waiting for threads that users' code left behind."""
-        self._leaving.acquire()
+        self._exiting.acquire()
         self._ready = False
         with suppress(DBAPIError):
             workers.withdraw(self._runtime.db, self._runtime.name)
@@ -165,11 +165,11 @@ class Worker:
         self._draining_since = time.monotonic()
         log.info("%s is draining", self._runtime.name)
         # Jobs get the length of one lease to finish. After that they are told to stop.
-        stop = threading.Timer(self._runtime.timing.lease_seconds, self._hand_jobs_back)
+        stop = threading.Timer(self._runtime.timing.lease_seconds, self._release_jobs)
         stop.daemon = True
         stop.start()
 
-    def _hand_jobs_back(self) -> None:
+    def _release_jobs(self) -> None:
         self._runtime.leases.stop_all("the worker is shutting down")
         log.info("%s waits for its calls in flight, and hands its jobs back", self._runtime.name)
         self._wait_for_paid_work()
@@ -178,14 +178,14 @@ class Worker:
             with about(**claim.subject):
                 log.warning("did not stop when told to; handing it back")
                 jobs.release_if_held(self._runtime.db, claim)
-        self._leave()
+        self._exit()
 
     def _wait_for_paid_work(self) -> None:
         """Until no reply has been awaited or stored for the length of a lease."""
         quiet_since = time.monotonic()
         while time.monotonic() - quiet_since < self._runtime.timing.lease_seconds:
             time.sleep(0.1)
-            if waiting.is_anything_seen_through():
+            if waiting.is_anything_shielded():
                 quiet_since = time.monotonic()
 
     def _announce(self, db: Database) -> None:
@@ -195,7 +195,7 @@ class Worker:
         runtime = self._runtime
         workers.announce(db, runtime.name, runtime.pool, slots, runtime.timing.lease_seconds)
 
-    def _exit_if_unfit(self, db: Database) -> None:
+    def _drain_if_outdated(self, db: Database) -> None:
         """Drain if the schema has changed, or if too many tool calls have left threads behind."""
         if not self._ready or self._draining_since is not None:
             return
@@ -203,7 +203,7 @@ class Worker:
             schema.require_current(db)
         except schema.SchemaMismatch as mismatch:
             self._mismatch = mismatch
-        if (abandoned := abandoned_threads()) >= _RESTART_AT_ABANDONED_THREADS:
+        if (abandoned := count_abandoned_threads()) >= _RESTART_AT_ABANDONED_THREADS:
             log.warning("restarting, to be rid of %d tool calls that never returned", abandoned)
             self._restart = True
         if self._mismatch or self._restart:

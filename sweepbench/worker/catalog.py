@@ -35,7 +35,7 @@ class Job:
     def seed(self) -> str:
         """The same for this job in any database, whatever its id there."""
         spec, task = self.sweep.spec, self.assignment.task
-        # A cell without axes of the spec's own has the seeds that it had before there were any.
+        # Empty axes are left out, since the seeds of stored sweeps must not change.
         cell = [value for value in self.cell.columns.values() if value != {}]
         return json.dumps([spec.name, spec.seed, *cell, task.task_id, self.claim.repeat])
 

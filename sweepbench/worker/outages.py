@@ -108,11 +108,11 @@ class OutageWatch:
         health.turned_away.clear()
 
     def check(self, fault: Fault, since: float) -> None:
-        if fault.status in _UNAVAILABLE and self._others_are_turned_away():
+        if fault.status in _UNAVAILABLE and self._other_jobs_got_unavailable():
             raise self._hold_back(fault)
         if down := self._test(since):
             interruption = self._hold_back(down)
-            if not self._has_had_a_reply and self._has_met_too_many(fault):
+            if not self._has_had_a_reply and self._exceeds_outage_count(fault):
                 raise Fault(
                     f"{fault} (the model went down {MOST_OUTAGES_PER_JOB} times at this request)",
                     reason=fault.reason,
@@ -124,7 +124,7 @@ class OutageWatch:
         ):
             raise self._interruption()
 
-    def _others_are_turned_away(self) -> bool:
+    def _other_jobs_got_unavailable(self) -> bool:
         health = self.health
         self._note_failure()
         health.turned_away.add(self.account.job_id)
@@ -172,7 +172,7 @@ class OutageWatch:
     def _interruption(self) -> Interrupted:
         return Interrupted(f"{self.model.name} is not answering, so the job waits for it")
 
-    def _has_met_too_many(self, fault: Fault) -> bool:
+    def _exceeds_outage_count(self, fault: Fault) -> bool:
         assert self.account.job_id is not None
         met = jobs.note_outage(self.db, self.account.job_id, self.account.attempt, str(fault))
         # The count goes on after `sweepbench retry`, which grants as many again.

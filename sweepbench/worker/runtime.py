@@ -33,7 +33,7 @@ class Runtime:
         keep_secrets_out_of_traces()
         self.db = Database(servers.database_url, connections=connections)
         redis = redis_client(servers.redis_url)
-        self.db.on_trouble = partial(write_errors.report, redis)
+        self.db.on_retry = partial(write_errors.report, redis)
         limiter = Limiter(redis, timing.lease_seconds)
         self.services = MeterServices(self.db, limiter, timing.retry_seconds, pool)
         self.catalog = Catalog(self.db)
@@ -78,7 +78,7 @@ class Runtime:
                     log.warning("heartbeat failed: %s", explain(error))
                     # Any other failure may be a migration's doing, which a later step finds out.
                     if is_outage(error):
-                        self.db.on_trouble(explain(error))
+                        self.db.on_retry(explain(error))
                         break
                 except Exception:
                     log.exception("heartbeat failed")

@@ -16,7 +16,7 @@ from sweepbench.loading.load import load_study
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.system import waiting
-from sweepbench.usercode.time_limit import abandoned_threads, within
+from sweepbench.usercode.time_limit import count_abandoned_threads, within
 from tests.support.episodes import assign, play_scripted
 from tests.support.replies import call, text
 from tests.support.shop import ORDER, STOCK, write_shop
@@ -155,8 +155,8 @@ def test_a_stopped_job_does_not_wait_for_its_tool_or_count_it_as_stuck():
     def stop():
         raise Interrupted("paused")
 
-    release, before = threading.Event(), abandoned_threads()
+    release, before = threading.Event(), count_abandoned_threads()
     with waiting.interruptible(stop), pytest.raises(Interrupted):
         within(600, release.wait)
-    assert abandoned_threads() <= before
+    assert count_abandoned_threads() <= before
     release.set()

@@ -12,7 +12,7 @@ from flower.app import Flower
 from playwright.sync_api import expect
 
 from sweepbench.broker import QUEUE, RUN_JOB, celery_app
-from sweepbench.local.flower import write_off_dead_workers
+from sweepbench.local.flower import mark_dead_workers_offline
 from sweepbench.local.processes import free_port
 from tests.support.fleet import PATIENCE_SECONDS, cli, wait_until
 from tests.support.local import wait_for_text
@@ -77,7 +77,7 @@ def test_a_silent_workers_jobs_stop_counting_as_active(servers):
         state.event(event | {"type": "worker-heartbeat", "active": 1})
         state.event(event | {"type": "task-started", "uuid": f"{name} at work"})
         state.event(event | {"type": "task-succeeded", "uuid": f"{name} done"})
-    write_off_dead_workers(flower, now)
+    mark_dead_workers_offline(flower, now)
     assert {name: one.active for name, one in state.workers.items()} == {"dead": 0, "alive": 1}
     assert not state.workers["dead"].alive
     assert {name: task.state for name, task in state.tasks.items()} == {

@@ -11,7 +11,7 @@ from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.llm.faults import Interrupted
 from sweepbench.system import waiting
-from sweepbench.usercode.time_limit import abandoned_threads
+from sweepbench.usercode.time_limit import count_abandoned_threads
 from sweepbench.worker.leases import Leases
 from tests.support.fleet import PATIENCE_SECONDS, wait_until
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
@@ -74,14 +74,14 @@ def test_a_job_leaves_a_slow_tool_and_is_not_scored(sweep, threads, how, state):
     sweep.submit(domain={"tools": []}, tool_timeout_seconds=600)
     sweep.probe()
     [job_id] = sweep.queue()
-    abandoned = abandoned_threads()
+    abandoned = count_abandoned_threads()
     try:
         job = threads.submit(sweep.attempt, job_id)
         wait_until((sweep.folder / "started").exists)
         stop(sweep, how)
         assert job.result(PATIENCE_SECONDS) == "stopped"
         # The tool is still within its limit, so it is no reason to restart the worker.
-        assert abandoned_threads() <= abandoned
+        assert count_abandoned_threads() <= abandoned
     finally:
         (sweep.folder / "released").touch()
     assert job_states(sweep) == [state]

@@ -16,7 +16,7 @@ from langgraph.types import Command
 
 from sweepbench.agents.retrieval import prefix_for
 from sweepbench.episode.conversation import converse
-from sweepbench.episode.earlier_messages import remembered
+from sweepbench.episode.earlier_messages import history_of
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.prefix import PromptPrefix
 from sweepbench.llm.tracing import complete
@@ -28,7 +28,7 @@ from sweepbench.protocols.request import Request
 def play(episode: Episode, config: RunnableConfig) -> None:
     """Also `tool_search`, whose prompt holds only the domains that it retrieved."""
     # The dialogue, which every kind of agent is given, lacks the calls of earlier messages.
-    if history := remembered(episode.task, "assistant"):
+    if history := history_of(episode.task, "assistant"):
         history.append(Message("assistant", episode.task.agent_greeting or ""))
     Actor(episode, history=history).play(config)
 

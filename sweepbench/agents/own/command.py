@@ -72,7 +72,7 @@ def _run(
     agent, prompt = episode.agent, encodable(messages[-1].text)
     environment = clean_environment(agent, access.variables)
     with _places_lock:
-        places = _places()
+        places = _command_slots()
     with waiting.locked(places), ExitStack() as stack:
         folder = scratch.new_folder("agent")
         stack.callback(remove_folder, str(folder))
@@ -167,7 +167,7 @@ def _failure(exit_code: int, log: str, access: Access) -> str:
 
 
 @cache
-def _places() -> threading.Semaphore:
+def _command_slots() -> threading.Semaphore:
     """A worker has many more slots than its memory has room for agents."""
     written = os.environ.get(MAX_COMMANDS) or str(_DEFAULT_MAX_COMMANDS)
     if not (written.isdecimal() and int(written)):

@@ -14,7 +14,7 @@ from sweepbench.episode.conversation import Respond, converse
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.llm.faults import Fault
 from sweepbench.protocols.messages import Message
-from sweepbench.usercode.time_limit import OutOfTime, while_time_is_left
+from sweepbench.usercode.time_limit import OutOfTime, run_until_deadline
 
 T = TypeVar("T")
 OpenAgent = Callable[[Episode, RunnableConfig], AbstractContextManager[Respond]]
@@ -70,7 +70,7 @@ def within_time_limit(episode: Episode, work: Callable[[], T]) -> T:
     context = copy_context()
     with episode.clock.running(), suppress(OutOfTime):
         try:
-            return while_time_is_left(seconds_left, lambda: context.run(work))
+            return run_until_deadline(seconds_left, lambda: context.run(work))
         finally:
             episode.end_if_out_of_time()
     raise RunOver

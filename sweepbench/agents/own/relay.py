@@ -91,7 +91,7 @@ class Relay:
             self.used = True
             for exchange in self.exchanges:
                 exchange.is_latest = False
-            self._record_strays()
+            self._record_unrunnable_calls()
             if self._closed:
                 raise self._stop()
         try:
@@ -144,7 +144,7 @@ class Relay:
 
     @contextmanager
     def exchange(self) -> Iterator[None]:
-        """Lets the agent work on one message of the user. Afterwards, its calls are turned away."""
+        """Lets the agent work on one message of the user. Afterwards, its calls are refused."""
         with self._changed:
             self._turns, self.exchanges = [], []
             self._closed = self.used = False
@@ -162,8 +162,8 @@ class Relay:
                 for turn in self._turns:
                     if not self._episode.over:
                         self._record(turn, list(turn.waiting))
-            self._record_strays()
-            if not self._episode.cut_short and (name := self._namesake_called()):
+            self._record_unrunnable_calls()
+            if not self._episode.cut_short and (name := self._shadowed_tool_called()):
                 self._episode.record_fault(
                     Fault(
                         f"The model called {name}, which is a tool of the agent's own and not the "
@@ -173,7 +173,7 @@ class Relay:
                     )
                 )
 
-    def _namesake_called(self) -> str | None:
+    def _shadowed_tool_called(self) -> str | None:
         """The name of a tool of ours, if the agent ran one of its own by that name instead.
 
         Scoring such a run would blame the model for a call that it did make.
@@ -219,19 +219,21 @@ class Relay:
         )
 
     def _advance(self, turn: _Turn) -> None:
-        """Record the strays at the head of the turn, so that no call waits for them."""
-        while turn.waiting and self._is_stray(turn.waiting[0]):
+        """Record the turn's first calls while they are unrunnable, so that none waits for them."""
+        while turn.waiting and self._is_unrunnable(turn.waiting[0]):
             self._record(turn, turn.waiting[:1])
 
-    def _record_strays(self) -> None:
-        """Record every stray. The calls that remain are valid ones that the agent has not made."""
+    def _record_unrunnable_calls(self) -> None:
+        """The calls that remain afterwards are valid ones that the agent has not made."""
         for turn in self._turns:
             offered = turn.offered.names
-            strays = [c for c in turn.waiting if self._is_stray(c) or c.name not in offered]
-            self._record(turn, strays)
+            unrunnable = [
+                c for c in turn.waiting if self._is_unrunnable(c) or c.name not in offered
+            ]
+            self._record(turn, unrunnable)
 
-    def _is_stray(self, call: RequestedCall) -> bool:
-        """A stray never reaches our tools: it is unreadable, unknown, or for the agent's own."""
+    def _is_unrunnable(self, call: RequestedCall) -> bool:
+        """Whether it cannot reach our tools: it is unreadable, unknown, or for the agent's own."""
         return call.arguments is None or call.name not in self._episode.domain_set.tools
 
     def _record(self, turn: _Turn, calls: list[RequestedCall]) -> None:

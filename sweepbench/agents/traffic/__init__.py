@@ -1,1 +1,1 @@
-"""Reads an agent's own tool calls from its model traffic, and adds distractors to it."""
+"""Reads an agent's own tool calls from its model traffic."""

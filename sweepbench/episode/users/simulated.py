@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sweepbench.episode.earlier_messages import remembered
+from sweepbench.episode.earlier_messages import history_of
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.users.prompt import OPENING_CUE, system_prompt
 from sweepbench.episode.users.tools import call_as_user, user_tools
@@ -32,7 +32,7 @@ class ModelUser:
         tools = user_tools(episode).values()
         self._tools = ToolSet(tool.definition() for _, tool in tools)
         # The roles are swapped: the model's own messages are the assistant's.
-        self._history = [Message("system", system_prompt(part)), *remembered(episode.task, "user")]
+        self._history = [Message("system", system_prompt(part)), *history_of(episode.task, "user")]
         self._sent = 0
 
     def speak(self, dialogue: Sequence[Message]) -> UserMessage | EndedBy:

@@ -8,10 +8,10 @@ from sweepbench.integrations.bfcl.answers import AllowedCall, expected_arguments
 from sweepbench.integrations.bfcl.schema import Schema, json_schema
 from sweepbench.integrations.bfcl.source import (
     BfclAnswer,
+    BfclQuestion,
     Category,
     Function,
     LeftOut,
-    Question,
     parse,
 )
 from sweepbench.integrations.names import free_name, safe_name
@@ -34,7 +34,7 @@ class BfclEntry:
 
 def convert_entry(category: Category, task_id: str, *, keep_names: bool) -> BfclEntry:
     """Raises LeftOut."""
-    question = parse(Question, category.questions[task_id])
+    question = parse(BfclQuestion, category.questions[task_id])
     instructions, prompt = _texts(question)
     # Of two functions with one name, BFCL checks against the first.
     functions: dict[str, Function] = {}
@@ -72,7 +72,7 @@ def convert_entry(category: Category, task_id: str, *, keep_names: bool) -> Bfcl
     return BfclEntry(task, domain, frozenset(safe_name(name).lower() for name in functions))
 
 
-def _texts(question: Question) -> tuple[str, str]:
+def _texts(question: BfclQuestion) -> tuple[str, str]:
     """What the system says, and what the user does."""
     if len(question.turns) > 1:
         raise LeftOut(f"it is multi-turn ({len(question.turns)} turns), and a task is one prompt.")

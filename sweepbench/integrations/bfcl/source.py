@@ -22,7 +22,7 @@ class LeftOut(Exception):
     """Why one task cannot be imported."""
 
 
-class Message(BaseModel):
+class BfclMessage(BaseModel):
     role: str
     content: str
 
@@ -33,8 +33,8 @@ class Function(BaseModel):
     parameters: dict[str, Any] = Field(default_factory=dict)
 
 
-class Question(BaseModel):
-    turns: list[list[Message]] = Field(alias="question")
+class BfclQuestion(BaseModel):
+    turns: list[list[BfclMessage]] = Field(alias="question")
     functions: list[Function] = Field(alias="function")
 
     @field_validator("turns", mode="before")
@@ -56,7 +56,7 @@ class BfclAnswer(BaseModel):
     ground_truth: list[dict[str, dict[str, Any]]]
 
 
-Parsed = TypeVar("Parsed", Question, BfclAnswer)
+Parsed = TypeVar("Parsed", BfclQuestion, BfclAnswer)
 
 
 @dataclass(frozen=True)

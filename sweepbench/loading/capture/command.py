@@ -8,7 +8,7 @@ from pathlib import Path
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, close_names, shown
 from sweepbench.loading.capture.python import (
     files_under,
-    may_travel,
+    may_be_captured,
     reachable,
     read_within_limits,
 )
@@ -115,7 +115,7 @@ def _can_be_stored(path: Path, folder: Path) -> bool:
     if not path.is_relative_to(folder):
         return False
     on_the_way = [path, *path.parents][: len(path.relative_to(folder).parts)]
-    return all(may_travel(step) and not is_file(step / "pyvenv.cfg") for step in on_the_way)
+    return all(may_be_captured(step) and not is_file(step / "pyvenv.cfg") for step in on_the_way)
 
 
 def _normal(path: Path) -> Path:

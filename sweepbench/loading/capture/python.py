@@ -56,12 +56,12 @@ def files_under(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if may_travel(Path(parent, name)))
+        folders[:] = sorted(name for name in folders if may_be_captured(Path(parent, name)))
         paths = (Path(parent, name) for name in sorted(files))
-        yield from (path for path in paths if may_travel(path) and path.is_file())
+        yield from (path for path in paths if may_be_captured(path) and path.is_file())
 
 
-def may_travel(path: Path) -> bool:
+def may_be_captured(path: Path) -> bool:
     """Hidden files often hold secrets, so they and links to them are never captured."""
     names = [path.name]
     if path.is_symlink():
@@ -187,7 +187,9 @@ def _named(literal: str, as_path: bool, folders: Sequence[Path]) -> Iterator[Pat
     if len(literal) > 255 or not literal.isprintable():
         return
     if as_path and re.fullmatch(r"[\w-]*\*[\w-]*\.\w+", literal):
-        yield from (p for p in sorted(folders[0].glob(literal)) if may_travel(p) and p.is_file())
+        yield from (
+            p for p in sorted(folders[0].glob(literal)) if may_be_captured(p) and p.is_file()
+        )
         return
     # A pattern or a template, as in "prompts/{name}.txt", names the folder that it starts with.
     parts = [p for p in re.sub(r"[^/]*[*{%].*", "", literal).split("/") if p not in ("", ".")]
@@ -195,9 +197,14 @@ def _named(literal: str, as_path: bool, folders: Sequence[Path]) -> Iterator[Pat
         return
     for folder in folders:
         path = Path(os.path.normpath(folder.joinpath(*parts)))
-        if is_file(path) and may_travel(path):
+        if is_file(path) and may_be_captured(path):
             yield path
             return
-        if as_path and is_folder(path) and may_travel(path) and not folder.is_relative_to(path):
+        if (
+            as_path
+            and is_folder(path)
+            and may_be_captured(path)
+            and not folder.is_relative_to(path)
+        ):
             yield from files_under(path)
             return

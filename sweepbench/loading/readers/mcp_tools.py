@@ -13,7 +13,7 @@ from sweepbench.credentials.keys import redact
 from sweepbench.credentials.variables import guard_environment
 from sweepbench.errors import ToolUnavailable
 from sweepbench.loading.readers.mcp_folder import write_folder
-from sweepbench.mcp.server import SECONDS_TO_START, last_words
+from sweepbench.mcp.server import SECONDS_TO_START, stderr_excerpt
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.usercode.hooks import bound_hook
 
@@ -28,7 +28,7 @@ class ServerOffer:
 
 def ask_server(domain: Domain) -> ServerOffer:
     """The server meets what it will in a run: a copy of the folder, after `setup`."""
-    from sweepbench.mcp.session import Session, over_http, over_stdio
+    from sweepbench.mcp.client import McpClient, over_http, over_stdio
 
     assert domain.mcp is not None
     guard_environment()
@@ -42,12 +42,12 @@ def ask_server(domain: Domain) -> ServerOffer:
             log = stack.enter_context(tempfile.TemporaryFile("w+"))
         stack.enter_context(_prepared(domain, folder))
         transport = over_stdio(domain.mcp, folder, log) if folder and log else over_http(domain.mcp)
-        session = stack.enter_context(closing(Session(transport)))
+        session = stack.enter_context(closing(McpClient(transport)))
         try:
             tools = session.tools.result(SECONDS_TO_START)
         except (ToolUnavailable, TimeoutError) as error:
             why = str(error) or f"it did not answer within {SECONDS_TO_START} seconds."
-            raise ToolUnavailable(why + last_words(log)) from None
+            raise ToolUnavailable(why + stderr_excerpt(log)) from None
         return ServerOffer(tools, redact(session.instructions), session.pages.left_out)
 
 

@@ -3,6 +3,7 @@
 import ast
 from pathlib import PurePath
 
+from sweepbench.environments.registry import runs_programs
 from sweepbench.spec.domain import Code, Domain
 
 # Code that imports only these can reach no file, network, variable or source of randomness.
@@ -18,7 +19,7 @@ _IMPURE_NAMES = frozenset({"now", "utcnow", "today", "open", "eval", "exec", "__
 
 def is_deterministic(domain: Domain) -> bool:
     """False means only that it cannot be known without running the tools."""
-    if domain.shell or domain.mcp or domain.setup:
+    if runs_programs(domain) or domain.setup:
         return False
     return domain.code is None or _is_pure(domain.code)
 

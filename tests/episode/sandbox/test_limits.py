@@ -13,8 +13,8 @@ import pytest
 
 from sweepbench.llm.faults import Interrupted
 from sweepbench.sandbox.command import Command, shell_line
+from sweepbench.sandbox.monitoring import LimitMonitor, Output, ResourceUsage
 from sweepbench.sandbox.running import run
-from sweepbench.sandbox.watching import Output, Usage, Watch
 from sweepbench.settings import SandboxSettings
 from sweepbench.system import bundled, waiting
 from tests.support.sandbox_user import SECRET, worker_as
@@ -187,7 +187,9 @@ def is_alive(process):
 def test_waiting_for_a_core_is_not_held_against_a_command():
     reading, writing = os.pipe()
     end = time.monotonic() + 0.5
-    starved = Watch(Output(reading), lambda: Usage(0.01, 0, is_busy=True), 0.05, memory_mb=1)
+    starved = LimitMonitor(
+        Output(reading), lambda: ResourceUsage(0.01, 0, is_busy=True), 0.05, memory_mb=1
+    )
     assert starved.until(lambda: time.monotonic() > end, writing) is None
     os.close(reading), os.close(writing)
 

@@ -15,7 +15,7 @@ _SECONDS_BETWEEN_SAMPLES = 0.1
 _WALL_CLOCK_FACTOR, _WALL_CLOCK_EXTRA_SECONDS = 20, 60
 
 
-class Usage(NamedTuple):
+class ResourceUsage(NamedTuple):
     """What all the processes of a command have used so far."""
 
     cpu_seconds: float
@@ -58,11 +58,11 @@ class Output:
         return self._pipe
 
 
-class Watch:
+class LimitMonitor:
     """Time spent waiting for a core counts for nothing, so a busy worker fails no command."""
 
     def __init__(
-        self, output: Output, measure: Callable[[], Usage], seconds: float, memory_mb: int
+        self, output: Output, measure: Callable[[], ResourceUsage], seconds: float, memory_mb: int
     ) -> None:
         self._output, self._measure = output, measure
         self._seconds, self._memory_mb = seconds, memory_mb

@@ -30,7 +30,7 @@ _PROTOCOL_ERRORS = (
 )
 
 
-class Session:
+class McpClient:
     """Runs on a thread of its own. Each future fails only with `ToolUnavailable`."""
 
     def __init__(self, transport: Transport) -> None:
@@ -125,7 +125,7 @@ async def over_http(server: McpSettings) -> AsyncIterator[Any]:
     hooks = {"response": [require_success]}
     with anyio.CancelScope() as scope:
         async with AsyncExitStack() as stack:
-            # The caller keeps the time.
+            # The caller enforces the time limit.
             http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
             await stack.enter_async_context(http)
             yield await stack.enter_async_context(streamable_http_client(url, http_client=http))
