@@ -1,5 +1,6 @@
 """Checks a call's arguments against the schema that the model was shown."""
 
+import logging
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
@@ -9,9 +10,11 @@ from jsonschema.exceptions import best_match
 from jsonschema.validators import extend, validator_for
 from referencing import Registry
 
-from sweepbench.json_schema.patterns import matches
 from sweepbench.json_schema.tool_schema import current_schema
+from sweepbench.scorers.matching.regex_search import PatternTooSlow, is_found
 from sweepbench.spec.domain_set import DomainSet
+
+log = logging.getLogger(__name__)
 
 _LONGEST_ERROR = 500
 
@@ -42,7 +45,7 @@ def _with_our_patterns(kind: Any) -> Any:
 
     def additional_properties(validator: Any, allowed: Any, value: Any, schema: Any) -> Any:
         if isinstance(value, dict) and (patterns := schema.get("patternProperties")):
-            matched = [key for key in value if any(matches(one, key) for one in patterns)]
+            matched = [key for key in value if any(_matches(one, key) for one in patterns)]
             schema = {"properties": [*schema.get("properties", ()), *matched]}
         return kind.VALIDATORS["additionalProperties"](validator, allowed, value, schema)
 
@@ -54,8 +57,17 @@ def _with_our_patterns(kind: Any) -> Any:
     return extend(kind, keywords)  # type: ignore[no-untyped-call]
 
 
+def _matches(pattern: str, text: str) -> bool:
+    try:
+        return is_found(pattern, text)
+    except PatternTooSlow as error:
+        # A slow pattern is no fault of the model's, so the tool gets the value and decides.
+        log.warning("a value passed unchecked: %s", error)
+        return True
+
+
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not matches(pattern, value):
+    if isinstance(value, str) and not _matches(pattern, value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
@@ -64,5 +76,5 @@ def _pattern_properties(
 ) -> Iterator[ValidationError]:
     for pattern, part in patterns.items():
         for key in value if isinstance(value, dict) else ():
-            if matches(pattern, key):
+            if _matches(pattern, key):
                 yield from validator.descend(value[key], part, path=key, schema_path=pattern)

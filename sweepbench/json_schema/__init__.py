@@ -1,1 +1,1 @@
-"""JSON Schema as tools really use it: older drafts, and patterns from other languages."""
+"""JSON Schema as tools really use it, which includes older drafts."""

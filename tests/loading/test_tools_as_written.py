@@ -11,7 +11,6 @@ from jsonschema import Draft4Validator, Draft202012Validator
 
 from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.json_schema.drafts import upgraded
-from sweepbench.json_schema.patterns import matches
 from sweepbench.usercode.functions import tool_function
 from tests.support.episodes import assign
 from tests.support.spec_folder import spec_folder  # noqa: F401
@@ -233,21 +232,14 @@ def test_an_older_draft_with_unicode_keys(folder):
     assert statuses(folder, {"_at": [1], "É": 2}, *wrong) == ["ok"] + ["invalid"] * 4
 
 
-@pytest.mark.parametrize(
-    ("pattern", "text", "found"),
-    [
-        (r"^\p{Script=Greek}+$", "λόγος", True),
-        (r"^[\u{1F600}-\u{1F64F}]$", "😀", True),
-        (r"^(?<x>.)\k<x>[^]$", "aa\n", True),
-        (r"^\\u{2}$", r"\uu", True),
-        (r"^(a|aa)+$", "a" * 80 + "!", False),
-        (r"^(a|aa)+$|!", "a" * 80 + "!", True),
-        # No engine can decide this one in time, and the model gets the benefit of the doubt.
-        (r"^(?=a)(a|aa)+$", "a" * 80 + "!", True),
-    ],
-)
-def test_patterns(pattern, text, found):
-    assert matches(pattern, text) is found
+def test_a_slow_pattern_leaves_only_its_own_value_unchecked(folder, monkeypatch):
+    monkeypatch.setattr("sweepbench.scorers.matching.regex_search.LIMIT_SECONDS", 0.05)
+    properties = {"code": {"pattern": "^(a|aa)+$"}, "n": {"type": "integer"}}
+    shop(
+        folder, tools=[{"name": "act", "parameters": {"type": "object", "properties": properties}}]
+    )
+    slow = {"code": "a" * 80 + "!"}
+    assert statuses(folder, slow, slow | {"n": "x"}, {"code": "!"}) == ["ok", "invalid", "invalid"]
 
 
 NUMBERS = st.integers(0, 2)

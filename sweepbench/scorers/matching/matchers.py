@@ -14,7 +14,7 @@ from typing import Any
 from sweepbench.errors import did_you_mean
 from sweepbench.scorers.matching.addresses import addresses_in
 from sweepbench.scorers.matching.bipartite import pair_up
-from sweepbench.scorers.matching.regex_search import is_found
+from sweepbench.scorers.matching.regex_search import compiled, is_found
 
 # Each matcher's operand: its type, and how a message names that.
 _OPERANDS: dict[str, tuple[type, str]] = {
@@ -228,8 +228,8 @@ def _operand_problem(name: str, operand: Any) -> str | None:
         return f"{name} takes {wanted}, not {shown(operand)}."
     if name == "$regex":
         try:
-            re.compile(str(operand))
-        except (re.error, OverflowError, RecursionError) as error:
+            compiled(str(operand))
+        except ValueError as error:
             return f"$regex {shown(operand)} is not a regular expression: {error}."
     return None
 
