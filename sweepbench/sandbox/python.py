@@ -34,7 +34,7 @@ def default_environment() -> Path:
     home = Path(sys.base_prefix).resolve() / "bin"
     content = [str(interpreter), sys.version, *map(version, _DISTRIBUTIONS), ETC_FILES]
     name = f"sandbox-python-{fingerprint(content)[:12]}"
-    return cached_folder(name, lambda folder, _lock: _build(folder, interpreter, home))
+    return cached_folder(name, lambda folder: _build(folder, interpreter, home))
 
 
 def _build(folder: Path, interpreter: Path, home: Path) -> None:

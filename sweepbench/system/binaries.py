@@ -15,6 +15,7 @@ from sweepbench.errors import SweepbenchError
 
 _ROOTS_CACHE = Path("/var/cache/sweepbench")
 _FETCH_SECONDS = 900
+_COMPLETE = ".complete"
 
 
 class FetchFailed(SweepbenchError):
@@ -25,30 +26,29 @@ def fetch(
     name: str, packages: tuple[str, ...], *, on_download: Callable[[], None] = lambda: None
 ) -> Path:
     """Install the packages under this name unless that was done before. Returns their `bin`."""
-
-    def install(prefix: Path, lock: int) -> None:
+    folder = _folder(name)
+    if not (folder / _COMPLETE).exists():
         on_download()
-        _install_apart(prefix, packages, lock)
+        _install_in_child(name, packages)
+    return folder / "bin"
 
-    return cached_folder(name, install) / "bin"
 
+def cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
+    """A folder of the cache. One process fills it, once, while the others wait."""
+    folder = _folder(name)
+    if not (folder / _COMPLETE).exists():
+        from filelock import FileLock  # Here, because it is slow to import and seldom needed.
 
-def cached_folder(name: str, fill: Callable[[Path, int], None]) -> Path:
-    """A folder of the cache. One process fills it, once, and is given the lock's descriptor."""
-    import fcntl  # Here, because `plan` imports this module and must work without it, on Windows.
-
-    cache = _cache()
-    folder = cache / f"{name}-{platform.machine()}"
-    complete = folder / ".complete"
-    if complete.exists():
-        return folder
-    _make_reachable(cache)
-    with (cache / f"{name}.lock").open("ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not complete.exists():
-            fill(folder, lock.fileno())
-            complete.touch()
+        _make_reachable(folder.parent)
+        with FileLock(folder.with_name(f"{name}.lock")):
+            if not (folder / _COMPLETE).exists():
+                fill(folder)
+                (folder / _COMPLETE).touch()
     return folder
+
+
+def _folder(name: str) -> Path:
+    return _cache() / f"{name}-{platform.machine()}"
 
 
 def _cache() -> Path:
@@ -67,17 +67,15 @@ def _make_reachable(folder: Path) -> None:
         folder.chmod(0o755)
 
 
-def _install_apart(prefix: Path, packages: tuple[str, ...], lock: int) -> None:
-    """Install in a child process, so that its umask and rattler's threads do not affect us."""
+def _install_in_child(name: str, packages: tuple[str, ...]) -> None:
+    """A child has its own umask and threads, and keeps the lock even if this process is killed."""
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, str(prefix), *packages],
+            [sys.executable, "-P", "-m", __name__, name, *packages],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             umask=0o022,
-            # If this process is killed, the next one must still wait for the child.
-            pass_fds=[lock],
             timeout=_FETCH_SECONDS,
         )
     except subprocess.TimeoutExpired:
@@ -110,7 +108,7 @@ if __name__ == "__main__":
 
     status = 0
     try:
-        asyncio.run(_install(Path(sys.argv[1]), sys.argv[2:]))
+        cached_folder(sys.argv[1], lambda prefix: asyncio.run(_install(prefix, sys.argv[2:])))
     except Exception as error:
         print(" ".join(str(error).split()) or repr(error), file=sys.stderr, flush=True)
         status = 1
