@@ -1,7 +1,8 @@
 """The connection pool, and the one way in which a statement is run on it.
 
 SQLAlchemy keeps the pool and the transactions, and its exceptions are what callers catch.
-Statements go straight to psycopg: they are plain SQL, and that takes a third less CPU.
+Statements go straight to psycopg: they are plain SQL, and that takes a third less CPU. Their
+results are SQLAlchemy's rows.
 """
 
 import logging
@@ -10,8 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cache
-from operator import itemgetter
-from typing import Any, ClassVar, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import psycopg
 from sqlalchemy import (
@@ -19,9 +19,11 @@ from sqlalchemy import (
     Connection,
     Engine,
     PoolProxiedConnection,
+    Row,
     create_engine,
     event,
     make_url,
+    result_tuple,
 )
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from tenacity import (
@@ -49,27 +51,15 @@ _DEAD_PEER_TIMEOUTS = {
 }
 _READ_ONLY = "25006"
 _DISK_FULL = "53100"
-_OWNER_IS_GONE = "23503"
+_FOREIGN_KEY_VIOLATION = "23503"
 # SQLSTATEs and their classes: connection, read-only, rolled back (deadlock), out of resources,
 # lock time-out, shutting down, and a fault of the server's own disk.
 _TRANSIENT_STATES = ("08", _READ_ONLY, "40", "53", "55P03", "57", "58")
 
 
-class Row(tuple[Any, ...]):
-    """A tuple whose values can also be read by their columns' names, as attributes."""
-
-    __slots__ = ()
-    _fields: ClassVar[tuple[str, ...]] = ()
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"The row has no column {name!r}, only {self._fields}.")
-
-    def _asdict(self) -> dict[str, Any]:
-        return dict(zip(self._fields, self, strict=True))
-
-
-Rows: TypeAlias = Sequence[Row]
+Rows: TypeAlias = Sequence[Row[*tuple[Any, ...]]]
 _Cursor: TypeAlias = psycopg.Cursor[Any]
+_row_maker = cache(result_tuple)
 
 
 class Transaction:
@@ -108,7 +98,7 @@ class Database:
             hide_parameters=True,
         )
         event.listen(self.engine, "connect", _adapt_to_a_pooler, insert=True)
-        # Called with the server's words each time that a statement has to be tried again.
+        # Called with the server's message each time that a statement has to be tried again.
         self.on_retry: Callable[[str], None] = lambda _: None
         # Threads queue here rather than in the pool, where a stopped job could not leave the queue.
         self._free_connections = threading.Semaphore(connections)
@@ -133,22 +123,22 @@ class Database:
         Only a sweep that has been deleted ends the wait, since nobody wants its rows any more.
         """
 
-        def may_pass(error: BaseException) -> bool:
-            return isinstance(error, DBAPIError) and _sqlstate(error) != _OWNER_IS_GONE
+        def can_retry(error: BaseException) -> bool:
+            return isinstance(error, DBAPIError) and _sqlstate(error) != _FOREIGN_KEY_VIOLATION
 
-        return self._run_until_done(may_pass, statement, values)
+        return self._run_until_done(can_retry, statement, values)
 
     def _run_until_done(
-        self, may_pass: Callable[[BaseException], bool], statement: str, values: dict[str, Any]
+        self, can_retry: Callable[[BaseException], bool], statement: str, values: dict[str, Any]
     ) -> Rows:
         # Most statements succeed at once, and are spared the cost of setting up the retries.
         try:
             return self.run(statement, **values)
         except DBAPIError as error:
-            if not may_pass(error):
+            if not can_retry(error):
                 raise
         retrying = Retrying(
-            retry=retry_if_exception(may_pass),
+            retry=retry_if_exception(can_retry),
             wait=wait_exponential(multiplier=0.05, max=1),
             sleep=waiting.sleep if _only_reads(statement) else time.sleep,
             before_sleep=self._report_retry,
@@ -158,7 +148,7 @@ class Database:
 
     def _report_retry(self, retry: RetryCallState) -> None:
         log_outage(retry)
-        self.on_retry(_words_of(retry))
+        self.on_retry(_cause_of(retry))
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -226,7 +216,7 @@ def _driver(pooled: PoolProxiedConnection) -> psycopg.Connection[Any]:
 def _rows(cursor: _Cursor) -> Rows:
     if (columns := cursor.description) is None:
         return []
-    return list(map(_row_type(*[column.name for column in columns]), cursor.fetchall()))
+    return list(map(_row_maker(tuple(column.name for column in columns)), cursor.fetchall()))
 
 
 def _only_reads(statement: str) -> bool:
@@ -235,13 +225,6 @@ def _only_reads(statement: str) -> bool:
     A write is never interrupted, since it may hold a paid reply, a result or a refund.
     """
     return statement.lstrip().startswith("SELECT")
-
-
-@cache
-def _row_type(*columns: str) -> type[Row]:
-    # psycopg's own named rows refuse two columns of one name, after the statement has committed.
-    getters = {name: property(itemgetter(index)) for index, name in enumerate(columns)}
-    return type("Row", (Row,), {**getters, "__slots__": (), "_fields": columns})
 
 
 def _adapt_to_a_pooler(driver: psycopg.Connection[Any], _: object) -> None:
@@ -283,10 +266,10 @@ def _sqlstate(error: BaseException) -> str | None:
 
 def log_outage(retry: RetryCallState) -> None:
     if retry.attempt_number == 1:
-        log.warning("Postgres is not answering as it should (%s); holding on", _words_of(retry))
+        log.warning("Postgres is not answering as it should (%s); holding on", _cause_of(retry))
 
 
-def _words_of(retry: RetryCallState) -> str:
+def _cause_of(retry: RetryCallState) -> str:
     error = retry.outcome and retry.outcome.exception()
     return explain(error) if isinstance(error, DBAPIError) else ""
 

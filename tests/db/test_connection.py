@@ -4,9 +4,10 @@ import socket
 from contextlib import closing, nullcontext
 
 import pytest
+from sqlalchemy import Row
 from sqlalchemy.exc import IntegrityError, OperationalError
 
-from sweepbench.db.connection import Database, Row, is_outage
+from sweepbench.db.connection import Database, is_outage
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def test_a_column_is_found_by_any_name(db):
     [row] = db.run('SELECT 7 AS count, 8 AS index, 9 AS "class"')
     assert (row.count, row.index, row[2]) == (7, 8, 9)
     assert row._asdict() == {"count": 7, "index": 8, "class": 9}
-    with pytest.raises(AttributeError, match="no column 'cuont'"):
+    with pytest.raises(AttributeError, match="cuont"):
         _ = row.cuont
 
 
