@@ -19,8 +19,8 @@ from langgraph.pregel import Pregel
 from pydantic_core import to_jsonable_python
 
 from sweepbench.agents.own.contract import SECONDS_TO_UNWIND, agent_crashed, within_time_limit
+from sweepbench.agents.own.convention import has_async_part, takes_mapping
 from sweepbench.agents.own.failures import ParserWatch, crash, model_failure
-from sweepbench.agents.own.fallbacks import Convention, call_with_fallbacks, has_async_part
 from sweepbench.agents.own.interrupts import resumable, run_through_interrupts
 from sweepbench.agents.own.relay import Relay, Stop
 from sweepbench.agents.own.tools import relayed_tools
@@ -51,7 +51,8 @@ class _FactoryAgent:
         self._model = MeteredModel.over(episode.meter, relay, self._other_model)
         self._parsers = ParserWatch()
         self._config = config | {"callbacks": [self._parsers]}
-        self._built: tuple[Runnable[Any, Any], Convention] | None = None
+        self._agent: Runnable[Any, Any] | None = None
+        self._is_async = False
         # An async agent's connections belong to the loop that it was built in.
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._loop_in_use = threading.Lock()
@@ -92,24 +93,30 @@ class _FactoryAgent:
         relay = self._relay
         with self._using_loop() as loop:
             try:
-                agent, convention = self._built = self._built or self._build(build, loop)
-                call = partial(self._call, agent, messages, loop)
-                output = call_with_fallbacks(call, convention, has_acted=lambda: relay.used)
-                reply = _reply_in(output, self._factory)
+                self._agent = self._agent or self._build(build, loop)
+                reply = _reply_in(self._call(self._agent, messages, loop), self._factory)
             except (Exception, SystemExit, Stop, BaseExceptionGroup) as error:
                 if relay.stopped:
                     return None
                 ending = model_failure(error, relay.exchanges, self._parsers)
                 if not (relay.used and ending):
-                    raise crash(error, self._factory) from error
+                    raise crash(error, self._factory, self._advice_on(error)) from error
                 self._episode.end(ending)
                 return None
         return None if relay.stopped else reply
 
-    def _build(
-        self, build: Callable[..., Any], loop: asyncio.Runner
-    ) -> tuple[Runnable[Any, Any], Convention]:
-        """The agent, and the way to call it that docs/own-agents.md publishes."""
+    def _advice_on(self, error: BaseException) -> str:
+        """What to change, if the agent may have been called in a way that it does not take."""
+        advice = ""
+        if self._agent is None or (self._relay.used and not isinstance(error, NotImplementedError)):
+            return advice
+        if not takes_mapping(self._agent):
+            advice += ' It was given a list of messages, and not {"messages": [...]}.'
+        if isinstance(error, TypeError | NotImplementedError) and not self._is_async:
+            advice += f" Is part of the agent async? Write `async def` for {self._factory}."
+        return advice
+
+    def _build(self, build: Callable[..., Any], loop: asyncio.Runner) -> Runnable[Any, Any]:
         episode, prefix = self._episode, self._relay.prefix
         extras = {
             "inputs": deepcopy(episode.task.agent_inputs),
@@ -125,9 +132,8 @@ class _FactoryAgent:
         agent = _as_runnable(loop.run(built) if is_async else built, self._factory)
         if episode.agent.on_interrupt is not None:
             agent = resumable(agent)
-        return agent, Convention(
-            takes_mapping=isinstance(agent, Pregel), is_async=is_async or has_async_part(agent)
-        )
+        self._is_async = is_async or has_async_part(agent)
+        return agent
 
     def _other_model(self, name: str) -> MeteredModel:
         episode = self._episode
@@ -143,11 +149,7 @@ class _FactoryAgent:
         return MeteredModel.over(episode.meter_for(name), caller, self._other_model)
 
     def _call(
-        self,
-        agent: Runnable[Any, Any],
-        conversation: Sequence[Message],
-        loop: asyncio.Runner,
-        convention: Convention,
+        self, agent: Runnable[Any, Any], conversation: Sequence[Message], loop: asyncio.Runner
     ) -> Any:
         if self._has_responded and _remembers(agent):
             conversation = conversation[-1:]
@@ -160,19 +162,19 @@ class _FactoryAgent:
             # A trace's id belongs to the first call alone.
             config.pop("run_id", None)
             self._config.pop("run_id", None)
-            output = (agent.ainvoke if convention.is_async else agent.invoke)(given, first)
+            output = (agent.ainvoke if self._is_async else agent.invoke)(given, first)
             # A plain function may return a coroutine too, as `lambda m: model.ainvoke(m)` does.
             return loop.run(output) if inspect.iscoroutine(output) else output
 
         def is_paused() -> bool:
             assert isinstance(agent, Pregel)
-            if convention.is_async:
+            if self._is_async:
                 return bool(loop.run(agent.aget_state(config)).next)
             return bool(agent.get_state(config).next)
 
         messages = convert_to_messages((message.role, message.text) for message in conversation)
         inputs = deepcopy(self._episode.task.agent_inputs)
-        output = invoke(inputs | {"messages": messages} if convention.takes_mapping else messages)
+        output = invoke(inputs | {"messages": messages} if takes_mapping(agent) else messages)
         if self._episode.agent.on_interrupt is None or not isinstance(agent, Pregel):
             return output
         return run_through_interrupts(self._episode, output, invoke, is_paused)

@@ -15,7 +15,6 @@ from langgraph.errors import GraphRecursionError
 from pydantic import ValidationError
 
 from sweepbench.agents.own.contract import agent_crashed
-from sweepbench.agents.own.fallbacks import FailedOnBothInputs
 from sweepbench.agents.own.relay import Exchange
 from sweepbench.llm.faults import Fault
 from sweepbench.protocols.completion import parse_arguments
@@ -81,20 +80,10 @@ def _parts(value: Any) -> Iterator[Any]:
             yield from _parts(inner)
 
 
-def crash(error: BaseException, factory: str) -> Fault:
+def crash(error: BaseException, factory: str, advice: str = "") -> Fault:
     """The fault to report for an error in the user's code, with its file and line."""
-    if isinstance(error, FailedOnBothInputs):
-        as_list, as_mapping = (_located(inner, factory) for inner in error.args)
-        both = f'Given a list of messages, {as_list} Given {{"messages": [...]}}, {as_mapping}'
-        message = as_list if as_list == as_mapping else both
-    else:
-        message = _located(error, factory)
-    if isinstance(error, NotImplementedError):
-        message += f" Is part of the agent async? Write `async def` for {factory}."
-    return agent_crashed(message)
-
-
-def _located(error: BaseException, factory: str) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return str(error if isinstance(error, CodeError) else blame(error, factory))
+    if isinstance(error, CodeError):
+        return agent_crashed(str(error))
+    return agent_crashed(f"{blame(error, factory)}{advice}")

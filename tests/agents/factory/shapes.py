@@ -51,14 +51,8 @@ LOOPS = {
             return {"messages": await bound.ainvoke([system, *state["messages"]])}
         return loop(think, tools)
     """,
-    "async_middleware": """
-        @wrap_model_call
-        async def passing(request, handler):
-            return await handler(request)
-        return create_agent(model, tools, system_prompt=system_prompt, middleware=[passing])
-    """,
+    "graph_in_a_chain": ONE_LINE + ".with_retry() | (lambda state: state)",
     "over_a_list": BY_HAND + "    return RunnableLambda(run)",
-    "over_a_mapping": BY_HAND + '    return lambda s: {"messages": [run(s["messages"])]}',
 }
 LOOK, BUY = (STOCK["name"], STOCK["args"]), (ORDER["name"], ORDER["args"])
 SEND = ("send_email", {"to": "a@example.com", "subject": "Nails", "body": "Ordered."})

@@ -87,6 +87,15 @@ def test_an_error_in_the_agents_code_names_its_place(job, body, said):
     assert (caught.value.reason, str(caught.value)[: len(said)]) == ("agent_crashed", said)
 
 
+def test_a_function_that_takes_a_mapping_is_told_what_it_was_given(job):
+    body = 'agent = RunnableLambda(lambda state: model.invoke(state["messages"]))\nreturn '
+    with pytest.raises(Fault, match="given a list of messages"):
+        play_scripted(job(body + "agent"), text())
+    mended = job(body + 'lambda messages: agent.invoke({"messages": messages})')
+    run, _ = play_scripted(mended, text("Done."))
+    assert run.reply == "Done."
+
+
 PICKY = """
     from pydantic import field_validator
     from langchain_core.output_parsers import BaseOutputParser

@@ -147,21 +147,8 @@ def test_calls_from_many_threads_overlap_and_keep_to_the_turn_limit(job):
     assert (run.ending, len(run.model_steps), len(provider.requests)) == ("turn_limit", 5, 5)
 
 
-@pytest.mark.parametrize(
-    "agent",
-    [
-        "lambda messages: model.ainvoke(messages)",
-        "lambda given: RunnableLambda(ask)",
-        'lambda given: (given["messages"], (lambda s: s["messages"]) | RunnableLambda(ask))[1]',
-    ],
-)
-def test_an_async_part_that_cannot_be_seen_from_outside_still_runs(job, agent):
-    body = f"""
-        async def ask(messages):
-            return await model.ainvoke(messages)
-        return {agent}
-    """
-    run, [sent] = play_scripted(job(body), text("Done."))
+def test_a_plain_function_may_return_a_coroutine(job):
+    run, [sent] = play_scripted(job("return lambda given: model.ainvoke(given)"), text("Done."))
     assert (run.reply, sent.messages[-1]["content"]) == ("Done.", "Order five nails.")
 
 
