@@ -1,66 +1,56 @@
-"""A tool's description, and its arguments' descriptions, from its docstring.
-
-docstring-parser reads NumPy style. Other docstrings follow release 1's rules, because the text
-reaches prompts and stored hashes and so must not change. The library's Google and Sphinx parsers
-would change it: they drop text after a section, and take examples and `:param` lines out.
-"""
+"""A tool's description, and its arguments' descriptions, from a Google or NumPy docstring."""
 
 import inspect
 import re
+from contextlib import suppress
 
-from docstring_parser import DocstringParam
-from docstring_parser.numpydoc import NumpydocParser, Section
+from docstring_parser import DocstringMeta, DocstringParam, ParseError
+from docstring_parser.google import GoogleParser, Section, SectionType
+from docstring_parser.numpydoc import NumpydocParser
+from docstring_parser.numpydoc import Section as NumpySection
 
-_ARGUMENTS_HEADING = re.compile(r"(?:Args|Arguments|Parameters):")
-_OTHER_HEADING = re.compile(r"(?:Returns?|Yields?|Raises):")
-_ARGUMENT_ENTRY = re.compile(r"(\w+)(?: \(.*?\))?:(.*)")
-# NumPy sections that stay in the description, as their Google-style counterparts do.
-_PROSE_SECTIONS = ("Notes", "Note", "Warnings", "Warning", "Examples", "Example", "See Also")
+# The model needs notes and examples, so they stay in the description.
+_PROSE = ("Notes", "Note", "Warnings", "Warning", "Examples", "Example", "See Also")
+_ARGUMENTS = ("Args", "Arguments", "Parameters")
+_LEFT_OUT = ("Returns", "Return", "Yields", "Yield", "Raises")
 
+_GOOGLE = GoogleParser(
+    [Section(title, "param", SectionType.MULTIPLE) for title in _ARGUMENTS]
+    + [Section(title, "returns", SectionType.SINGULAR) for title in _LEFT_OUT]
+)
 _NUMPY = NumpydocParser()
-for _title in _PROSE_SECTIONS:
-    _NUMPY.add_section(Section(_title, _title))
+for _title in _PROSE:
+    _NUMPY.add_section(NumpySection(_title, _title))
 
 
 def read_docstring(docstring: str) -> tuple[str, dict[str, str]]:
     """The tool's description, and each argument's description by name."""
     numpy = _NUMPY.parse(docstring)
-    if not (numpy.params or numpy.many_returns or numpy.raises):
-        return _read_google_style(inspect.cleandoc(docstring))
-    paragraphs = [numpy.description or ""]
-    arguments: dict[str, str] = {}
-    for part in numpy.meta:
-        if isinstance(part, DocstringParam):
-            # `x, y : float` describes two arguments.
-            names = (name.strip() for name in part.arg_name.split(","))
-            arguments |= dict.fromkeys(names, " ".join((part.description or "").split()))
-        elif part.args[0] in _PROSE_SECTIONS and part.description:
-            paragraphs.append(f"{part.args[0]}: {part.description}")
-    description, others = _read_google_style("\n\n".join(text.strip() for text in paragraphs))
-    return description, others | arguments
-
-
-def _read_google_style(docstring: str) -> tuple[str, dict[str, str]]:
-    """Take out the Args, Returns, Yields and Raises sections. All else is the description."""
-    description: list[str] = []
-    notes: dict[str, str] = {}
-    section, name, entry_indent = "description", "", 0
-    for line in docstring.split("\n"):
-        text, indent = line.strip(), len(line) - len(line.lstrip())
-        if _ARGUMENTS_HEADING.fullmatch(text):
-            section, name = "arguments", ""
-        elif not indent and _OTHER_HEADING.match(text):
-            section = "other"
-        elif section == "description" or (
-            text and not indent and (entry_indent or section == "other")
-        ):
-            section = "description"
-            description.append(line)
-        elif section == "arguments" and text:
-            entry = _ARGUMENT_ENTRY.fullmatch(text)
-            if entry and (not name or indent <= entry_indent):
-                name, entry_indent, notes[entry[1]] = entry[1], indent, entry[2].strip()
-            elif name:
-                notes[name] = f"{notes[name]} {text}".strip()
+    if numpy.params or numpy.many_returns or numpy.raises:
+        parts = numpy.meta
+        notes = [f"{p.args[0]}: {p.description or ''}" for p in parts if p.args[0] in _PROSE]
+        description = "\n\n".join([(numpy.description or "").strip(), *notes])
+    else:
+        description, parts = _parse_google_style(docstring)
+    arguments = {
+        name.strip(): " ".join((part.description or "").split())
+        for part in parts
+        if isinstance(part, DocstringParam)
+        # `x, y : float` describes two arguments.
+        for name in part.arg_name.split(",")
+    }
     # Line breaks that only wrap a sentence would cost tokens in every request.
-    return re.sub(r"(?<=\S)\n(?=[^\s*-])", " ", "\n".join(description).strip()), notes
+    return re.sub(r"(?<=\S)\n(?=[^\s*-])", " ", description.strip()), arguments
+
+
+def _parse_google_style(docstring: str) -> tuple[str, list[DocstringMeta]]:
+    """The library drops any text after a section, so it is given one section at a time."""
+    description, parts = "", []
+    for block in re.split(r"(?m)^(?=\S)", inspect.cleandoc(docstring)):
+        with suppress(ParseError):
+            # After a blank first line, the library leaves the section's indentation as it is.
+            if found := _GOOGLE.parse(f"\n{block}").meta:
+                parts += found
+                continue
+        description += block
+    return description, parts

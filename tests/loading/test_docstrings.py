@@ -42,9 +42,11 @@ def test_numpy_style():
         ("Pay.\n\nNotes\n-----\nAsk.", "Pay.\n\nNotes\n----- Ask.", {}),
         ("Pay.\n\n:param a: Sum.\n:returns: Id.", "Pay.\n\n:param a: Sum. :returns: Id.", {}),
         ("Pay.\n\nArgs:\n  a (int): Sum,\n    net.\n\nAsk.", "Pay.\n\nAsk.", {"a": "Sum, net."}),
-        ("Pay.\n\nArgs:\na: Sum.\nb: Day.", "Pay.", {"a": "Sum.", "b": "Day."}),
-        ("Pay.\n\nReturns: Id.\n\nExample:\n  pay(1)", "Pay.\n\nExample:\n  pay(1)", {}),
+        ("Pay.\n\nArgs:\na: Sum.\nb: Day.", "Pay.\n\nArgs: a: Sum. b: Day.", {}),
+        ("Pay.\n\nArgs:\n  a - Sum.", "Pay.\n\nArgs:\n  a - Sum.", {}),
+        ("Pay.\n\nArgs:\n  a: Sum.\n  **more: Rest.", "Pay.", {"a": "Sum.", "**more": "Rest."}),
+        ("Pay.\n\nReturns:\n  Id.\n\nExample:\n  pay(1)", "Pay.\n\nExample:\n  pay(1)", {}),
     ],
 )
-def test_other_styles_read_as_in_release_1(docstring, description, arguments):
+def test_no_text_for_the_model_is_lost(docstring, description, arguments):
     assert read_docstring(docstring) == (description, arguments)
