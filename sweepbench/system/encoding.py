@@ -1,7 +1,5 @@
 """Turns the bytes of a user's file into text. chardet decides which encoding they are in."""
 
-from typing import NamedTuple
-
 # UTF-8, and the encodings that start with a byte-order mark.
 _UNAMBIGUOUS = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # What editors and spreadsheets save. Given all the encodings that it knows, chardet takes short
@@ -14,22 +12,20 @@ _CANDIDATES = (
 )
 
 
-class Decoded(NamedTuple):
-    text: str
-    # The encoding's name if it had to be guessed, in which case the user should be told.
-    guess: str | None
-
-
-def decode(content: bytes) -> Decoded:
-    """Raises UnicodeDecodeError if the bytes are not text in the encoding that was found."""
-    # Imported here, since most commands and workers read no file.
-    import chardet
+def decode(content: bytes) -> tuple[str, str | None]:
+    """The text, and its encoding if that is a guess. Raises UnicodeError, with the cause."""
+    import chardet  # Here, since most commands and workers read no file.
 
     found = chardet.detect(
         content, include_encodings=_CANDIDATES, max_bytes=len(content) + 1, prefer_superset=True
     )
-    # chardet names no encoding for text with control characters, such as a terminal's colours.
+    # chardet names no encoding for text that holds a terminal's colours, or starts with `ID3`.
     encoding = found["encoding"] or "utf-8"
-    text = content.decode(encoding)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        cause = f"byte 0x{error.object[error.start]:02X} on line {line} is not {encoding}"
+        raise UnicodeError(cause if found["encoding"] else f"it is {found['mime_type']}") from None
     is_certain = encoding.lower() in _UNAMBIGUOUS or text.encode() == content
-    return Decoded(text, None if is_certain else encoding.replace("utf", "UTF"))
+    return text, None if is_certain else encoding.replace("utf", "UTF")

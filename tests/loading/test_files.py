@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 
@@ -191,8 +192,13 @@ REFUSED = [
     ("csv", 'id,prompt\n1,"Hi\n2,Bye', ":2: a quoted cell is not closed"),
     ("csv", "id,prompt\n1,#NAME?", "a spreadsheet's error"),
     ("csv", "id,prompt,state\n1,a,{“a”: 1}", "straight double quotes"),
-    ("csv", b"PK\x03\x04", "a workbook"),
-    ("csv", "id,prompt\n1,é\n".encode() + "2,é".encode("cp1252"), ":3: byte 0xE9 does not fit"),
+    ("csv", gzip.compress(JSONL.encode(), mtime=0), "it is application/gzip"),
+    ("jsonl", r"{\rtf1\ansi {}}", "rich text"),
+    (
+        "csv",
+        "id,prompt\n1,é\n".encode() + "2,é".encode("cp1252"),
+        "byte 0xE9 on line 3 is not utf-8",
+    ),
 ]
 
 

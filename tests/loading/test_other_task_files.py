@@ -130,6 +130,12 @@ def test_other_workbooks_are_refused(folder, name, content, message):
     assert message in folder.problem()
 
 
+def test_a_workbook_under_another_suffix_is_not_read_as_text(folder):
+    (workbook(folder, A=[HEADER, ROW]).path / "t.xlsx").rename("t.csv")
+    folder.spec(datasets=["t.csv"])
+    assert "spreadsheetml" in folder.problem()
+
+
 def test_the_proposal_for_a_workbook_works_as_pasted(folder):
     workbook(folder, A=[["Quiz"], ["Question", "Expected answer"], ["Capital of France?", "Paris"]])
     task = paste_the_proposal(folder).task()

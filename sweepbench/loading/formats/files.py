@@ -13,15 +13,6 @@ DOCUMENT_SUFFIXES = (".md", ".txt", ".rst")
 MAX_NESTING = 64
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING} levels. Flatten them."
 
-# The first bytes of files that people mistake for text.
-_NOT_TEXT = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Office document",
-    b"\x1f\x8b": "compressed with gzip",
-    b"PAR1": "a Parquet file",
-    b"%PDF": "a PDF document",
-    b"{\\rtf": "rich text",
-}
 _CODE_FENCE = re.compile(r"\s*```")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
@@ -49,16 +40,11 @@ def read_text(
     is_prose: bool = False,
 ) -> str:
     """The file's text, with every line ending as a line feed."""
-    place, content = place_of(path), read_bytes(path, max_bytes)
-    for signature, kind in _NOT_TEXT.items():
-        if content.startswith(signature):
-            raise Unreadable(place, f"it is {kind}. Save it as UTF-8 text, such as CSV.")
+    place = place_of(path)
     try:
-        text, guess = decode(content)
-    except UnicodeDecodeError as error:
-        place = place_of(path, content.count(b"\n", 0, error.start) + 1)
-        what = f"byte 0x{error.object[error.start]:02X} does not fit the file's encoding."
-        raise Unreadable(place, f"{what} Save the file as UTF-8.") from None
+        text, guess = decode(read_bytes(path, max_bytes))
+    except UnicodeError as error:
+        raise Unreadable(place, f"{error}. Save the file as UTF-8 text.") from None
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if guess:
         # A guess can be wrong, and a sample lets the user see that.
@@ -70,6 +56,8 @@ def read_text(
     if (at := text.find("\0")) >= 0:
         place = place_of(path, text.count("\n", 0, at) + 1)
         raise Unreadable(place, "there is a NUL byte here. Save the file as UTF-8 text.")
+    if text.startswith(("{\\rtf", "%PDF")):
+        raise Unreadable(place, "it is rich text or PDF. Save the file as plain text.")
     if _CODE_FENCE.match(text) and not is_prose and path.suffix.lower() not in DOCUMENT_SUFFIXES:
         raise Unreadable(place, "it is wrapped in a Markdown code fence. Remove both ``` lines.")
     # DOS tools end a file with Ctrl-Z.
