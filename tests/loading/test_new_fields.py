@@ -1,4 +1,4 @@
-"""A field is declared on its record alone, and takes over no data of release 1."""
+"""A field is declared on its record alone."""
 
 import json
 from typing import Annotated
@@ -8,7 +8,6 @@ from jsonschema import Draft202012Validator
 
 from sweepbench.diagnostics import Diagnostics, place_of
 from sweepbench.loading import editor_schemas
-from sweepbench.loading.readers import task_fields
 from sweepbench.loading.readers.fields import read_record
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record, Written
@@ -36,17 +35,15 @@ def test_a_marker_reaches_the_reader_and_the_schema(monkeypatch, steps, is_valid
     assert script == (Script(steps=(Step(text="hi"),)) if is_valid else None)
 
 
-def test_metadata_that_resembles_a_later_field_still_loads(folder, monkeypatch):
-    monkeypatch.setattr(task_fields, "_KNOWN", (*task_fields._KNOWN, "follow_ups"))
-    folder.tasks({"follow_up": "call back"})
-    study = folder.load()
-    assert study.datasets[0].tasks[0].metadata == {"follow_up": "call back"}
-    assert study.notices == (
-        "tasks.jsonl: 'follow_up' is kept as metadata. Did you mean 'follow_ups'?",
-    )
+@pytest.mark.parametrize("key", ["follow_up", "check_comand", "expected_tool_call"])
+def test_a_misspelling_of_any_field_is_refused(folder, key):
+    folder.tasks({key: "call back"})
+    assert f"{key}: there is no such field. Did you mean" in folder.problem()
+    folder.tasks({"metadata": {key: "call back"}})
+    assert folder.task().metadata == {key: "call back"}
 
 
-def test_release_1s_adjustable_model_fields_stay_so():
+def test_only_fields_that_do_not_shape_results_are_adjustable():
     assert {
         *("api_key_env", "limits", "price", "max_tools", "context_tokens"),
         *("timeout_seconds", "max_retries", "check_prompt_tokens"),

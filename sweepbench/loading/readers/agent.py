@@ -53,8 +53,7 @@ def read_agent(
     fields = {key: item for key, item in value.items() if item is not None}
     if own := next((kind for kind, key in OWN_KINDS.items() if key in fields), None):
         fields.setdefault("kind", own)
-    elif fields.get("name") in KINDS and fields["name"] not in ("command", "url"):
-        # Those two have long been free to use as the name of a react agent.
+    elif fields.get("name") in KINDS:
         fields.setdefault("kind", fields["name"])
     default_name = str(fields.get("factory") or fields.get("kind", "react"))
     agent = read_valid_fields(AgentSpec, fields, {"name": default_name}, place, diagnostics)

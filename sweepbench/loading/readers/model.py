@@ -272,7 +272,7 @@ def _sign_of_chat(model: ModelSpec, native: Api) -> str | None:
     own = model.model_copy(update={"api": native}).preset.base_url
     address = (model.base_url or own or "").rstrip("/")
     ending = "/v1beta" if native == "gemini" else "/anthropic/v1"
-    # Release 1 spoke Chat Completions to any address, a proxy's too.
+    # Any other address is probably a proxy, and proxies speak Chat Completions.
     is_native = address.endswith(ending) and model.provider != "anthropic"
     return None if address == own or is_native else "its base_url"
 

@@ -21,23 +21,14 @@ from sweepbench.loading.readers.task_fields import (
     field_of,
     misspelt_field,
     plain_key,
-    similar_field,
 )
 from sweepbench.loading.readers.workspace import read_files
 from sweepbench.scorers.matching.matchers import matcher_problems
-from sweepbench.scorers.matching.overlap import adds_keywords, gold_texts
-from sweepbench.scorers.matching.ranking import keywords
+from sweepbench.scorers.matching.overlap import adds_keywords
 from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
-# Files written for release 1 may use these names for metadata.
-_NEWER_FIELDS = (
-    *("allow_rejected_calls", "reply_arguments", "reply_after", "judge_sees", "exact_state"),
-    *("check_command", "check_files", "workspace_files", "agent_inputs"),
-    *("follow_ups", "simulated_user", "agent_greeting", "conversation_limits", "reference_replies"),
-    *("earlier_messages", "tau2_criteria", "doing_nothing_passes"),
-)
 # These keys are kept as metadata, with a notice: their author probably expects a check.
 _SOUND_LIKE_CHECKS = {
     **dict.fromkeys(("criteria", "criterion", "rubric", "rubrics"), "acceptance_criteria"),
@@ -114,9 +105,6 @@ def _sort_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
             if check in fields:
                 fix = f"It is not checked: only {check} is."
             diagnostics.notice(Place(place.source), f"{shown(key)} is kept as metadata. {fix}")
-        elif (similar := similar_field(key)) and field_of(similar) not in fields:
-            what = f"{shown(key)} is kept as metadata. Did you mean {similar!r}?"
-            diagnostics.notice(Place(place.source), what)
     if others and isinstance(metadata := fields.get("metadata", {}), dict):
         fields["metadata"] = others | metadata
     return fields
@@ -142,10 +130,6 @@ def _validate(fields: dict[str, Any], folder: Path, place: Place, diagnostics: D
         if isinstance(value := fields.get(field), list) and all(isinstance(v, str) for v in value):
             fields[field] = list(dict.fromkeys(value))
     task = read_valid_fields(Task, fields, _UNSET, place, diagnostics)
-    for field in fields:
-        if field not in task.model_fields_set and field in _NEWER_FIELDS:
-            fix = "If this is data of your own, put it under `metadata`."
-            diagnostics.problem(place / field, f"{field} is now a field of a task. {fix}")
     for tag in task.tags:
         check_name(tag, place / "tags", diagnostics)
     for at, expected in _matched_values(task, place):
@@ -226,8 +210,9 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     has_gold = task.gold_end_state is not None
     if has_gold and not adds_keywords(task.gold_end_state, "\n".join(task.fixed_messages)):
         what = "it has no keyword that the prompt lacks, so echoing the question would pass."
-        report = diagnostics.notice if _loaded_in_release_1(task) else diagnostics.problem
-        report(place / "gold_end_state", f"{what} Give the answer in words or numbers.")
+        diagnostics.problem(
+            place / "gold_end_state", f"{what} Give the answer in words or numbers."
+        )
     if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
         what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
         diagnostics.problem(place / "acceptance_criteria", what)
@@ -256,9 +241,3 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     else:
         return
     diagnostics.problem(place, f"the task {shown(task.task_id)} has no check. {fix}")
-
-
-def _loaded_in_release_1(task: Task) -> bool:
-    """That release split words more crudely, and what it accepted is not refused now."""
-    answers = " ".join(gold_texts(task.gold_end_state))
-    return not task.is_conversation and not set(keywords(answers)) <= set(keywords(task.prompt))

@@ -13,14 +13,6 @@ NAME_LISTS = tuple(field for field, how in marked(Task, Written).items() if how.
 DEFAULTABLE = tuple(field for field in Task.model_fields if field not in ("task_id", "prompt"))
 _KNOWN = (*Task.model_fields, *ALIASES)
 _BY_LETTERS = {name.replace("_", ""): name for name in _KNOWN}
-# A key that resembles one of release 1's names is refused as a misspelling. This list never
-# grows: a key that resembles a later field was valid metadata in release 1, and must still load.
-_RELEASE_1_NAMES = (
-    *("task_id", "prompt", "task_class", "task_type", "tags", "domains", "state"),
-    *("expected_tool_calls", "match", "oracle_plan", "acceptance_criteria", "expected_state"),
-    *("check", "gold_end_state", "min_overlap", "should_refuse", "reference_reply"),
-    *("single_turn", "metadata", "id", "task_text", "category"),
-)
 # Just above the likeness of `stage` to `state`, which are different words.
 _MISSPELLING_LIKENESS = 0.82
 
@@ -37,22 +29,13 @@ def field_of(key: str) -> str | None:
     return ALIASES.get(plain, plain) if plain in _KNOWN else None
 
 
-def misspelt_field(key: str) -> str | None:
-    """The field that an unknown key was meant to be, if the key is to be refused."""
-    return _closest(key, _RELEASE_1_NAMES)
-
-
-def similar_field(key: str) -> str | None:
-    """The field, of any release, that an unknown key resembles."""
-    return _closest(key, _KNOWN)
-
-
 @lru_cache(maxsize=4096)
-def _closest(key: str, names: tuple[str, ...]) -> str | None:
+def misspelt_field(key: str) -> str | None:
+    """The field that an unknown key was meant to be, if it is close to one."""
     plain = plain_key(key)[:100]
     likeness = {
         name: 1 if sorted(name) == sorted(plain) else SequenceMatcher(None, plain, name).ratio()
-        for name in names
+        for name in _KNOWN
     }
     closest = max(likeness, key=likeness.__getitem__)
     return closest if likeness[closest] >= _MISSPELLING_LIKENESS else None
