@@ -1,6 +1,7 @@
 """Turns the text of a spreadsheet's cell into what the same task holds as JSON."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -58,8 +59,6 @@ def _metadata(text: str, place: Place) -> Any:
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     if _NUMBER.fullmatch(text) or _STARTS_AS_JSON.match(text):
-        try:
+        with suppress(Unreadable):
             return parse_json(text, place)
-        except Unreadable:
-            pass
     return text

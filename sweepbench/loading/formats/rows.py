@@ -17,7 +17,7 @@ _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 Row = tuple[Any, Place]
 
 # Files that were joined with `cat` have a byte-order mark where each one starts.
-_GAP = re.compile(r"[\s\ufeff]*")
+_CONTENT = re.compile(r"(?P<comment>(?:#|//).*)|[^\s\ufeff,]")
 _NEXT_OBJECT = re.compile(r"\n(?=[{\ufeff])")
 
 
@@ -32,16 +32,15 @@ def read_rows(path: Path, diagnostics: Diagnostics, layout: Layout | None = None
     if layout.sheet is not None:
         raise Unreadable(place, "only a workbook has sheets. Remove `sheet` from its entry.")
     text = read_text(path, diagnostics, MAX_DATASET_BYTES)
-    start = _skip_gap(text, 0)
-    if start == len(text):
+    if (first := _CONTENT.search(text)) is None:
         return
     if suffix in (".yaml", ".yml"):
         for document, document_place in parse_yaml(text, place, diagnostics):
             yield from _unwrap(document, document_place)
-    elif suffix in (".csv", ".tsv") or (suffix not in SUFFIXES and text[start] not in "[{"):
+    elif suffix in (".csv", ".tsv") or (suffix not in SUFFIXES and first[0] not in "[{"):
         yield from spreadsheet_rows(text, place, diagnostics, layout)
     else:
-        yield from _JsonRows(text, place, diagnostics).rows()
+        yield from _json_rows(text, place, diagnostics)
 
 
 def _unwrap(value: Any, place: Place) -> Iterator[Row]:
@@ -54,69 +53,26 @@ def _unwrap(value: Any, place: Place) -> Iterator[Row]:
         yield value, place
 
 
-def _skip_gap(text: str, index: int) -> int:
-    gap = _GAP.match(text, index)
-    return gap.end() if gap else index
-
-
-class _JsonRows:
-    """Steps from one row to the next. Python's own decoder parses each of them.
-
-    No library gives each row's line, carries on after a bad row, and accepts all that datasets
-    hold: rows over several lines, comment lines, trailing commas and files joined end to end.
-    """
-
-    def __init__(self, text: str, place: Place, diagnostics: Diagnostics) -> None:
-        self._text, self._source, self._diagnostics = text, place.source, diagnostics
-        self._index, self._line = 0, 1
-
-    def rows(self) -> Iterator[Row]:
-        self._advance(0)
-        while self._index < len(self._text) and not self._diagnostics.is_full(self._place):
-            if self._at("["):
-                yield from self._array()
-            elif self._at(("#", "//")):
-                self._diagnostics.notice(self._place, "passed over a comment line.")
-                self._advance((self._text.find("\n", self._index) + 1) or len(self._text))
-            else:
-                yield from self._object()
-
-    def _object(self) -> Iterator[Row]:
-        place = self._place
-        try:
-            value, end = parse_json_at(self._text, self._index, place)
-        except Unreadable as error:
-            self._diagnostics.unreadable(error)
-            following = _NEXT_OBJECT.search(self._text, self._index)
-            self._advance(following.end() if following else len(self._text))
-            return
-        yield from _unwrap(value, place)
-        self._advance(end)
-        if self._at(","):
-            self._advance(self._index + 1)
-
-    def _array(self) -> Iterator[Row]:
-        self._advance(self._index + 1)
-        while not self._at("]"):
-            if self._index == len(self._text):
-                raise Unreadable(self._place, "the JSON array is never closed. Add the last `]`.")
-            value, end = parse_json_at(self._text, self._index, self._place)
-            yield value, self._place
-            self._advance(end)
-            if self._at(","):
-                self._advance(self._index + 1)
-            elif self._index < len(self._text) and not self._at("]"):
-                raise Unreadable(self._place, "this is not valid JSON. Add a comma before it.")
-        self._advance(self._index + 1)
-
-    @property
-    def _place(self) -> Place:
-        return Place(self._source, line=self._line)
-
-    def _at(self, start: str | tuple[str, ...]) -> bool:
-        return self._text.startswith(start, self._index)
-
-    def _advance(self, index: int) -> None:
-        index = _skip_gap(self._text, index)
-        self._line += self._text.count("\n", self._index, index)
-        self._index = index
+def _json_rows(text: str, place: Place, diagnostics: Diagnostics) -> Iterator[Row]:
+    """Steps from one row to the next, so that each has its line. Python's decoder parses them."""
+    index, counted, line, in_array = 0, 0, 1, False
+    while (found := _CONTENT.search(text, index)) and not diagnostics.is_full(place):
+        line += text.count("\n", counted, found.start())
+        counted, index, place = found.start(), found.end(), place._replace(line=line)
+        if found[0] == ("]" if in_array else "["):
+            in_array = not in_array
+        elif found["comment"]:
+            diagnostics.notice(place, "passed over a comment line.")
+        elif in_array:
+            value, index = parse_json_at(text, found.start(), place)
+            yield value, place
+        else:
+            try:
+                value, index = parse_json_at(text, found.start(), place)
+                yield from _unwrap(value, place)
+            except Unreadable as error:
+                diagnostics.unreadable(error)
+                following = _NEXT_OBJECT.search(text, index)
+                index = following.end() if following else len(text)
+    if in_array and not found:
+        raise Unreadable(place, "the JSON array is never closed. Add the last `]`.")

@@ -6,17 +6,8 @@ from typing import Any
 
 import yaml
 
-from sweepbench.diagnostics import (
-    Diagnostics,
-    Place,
-    Unreadable,
-    place_of,
-)
-from sweepbench.loading.formats.files import (
-    MAX_FILE_BYTES,
-    TOO_DEEP,
-    read_text,
-)
+from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of
+from sweepbench.loading.formats.files import TOO_DEEP, read_text
 from sweepbench.loading.formats.json_text import parse_json
 from sweepbench.loading.formats.yaml_values import ValueBuilder
 
@@ -27,7 +18,7 @@ def read_mapping(
     path: Path, diagnostics: Diagnostics, example: str
 ) -> tuple[dict[str, Any], Place]:
     """A file that holds one mapping. `example` names some of its keys, for the error message."""
-    text = read_text(path, diagnostics, MAX_FILE_BYTES)
+    text = read_text(path, diagnostics)
     place = place_of(path)
     if path.suffix.lower() == ".json":
         documents = [(parse_json(text, place), place)]

@@ -1,19 +1,20 @@
 """Builds JSON data from the events of PyYAML's parser, and notes the line of every key.
 
-PyYAML does all the parsing. Only this last step is ours, because no library's loader reads every
-file as release 1 did. PyYAML's turns `no` into false and `10:30` into 630, and refuses an anchor
-that is defined twice, as in two dumps joined together. ruamel.yaml's turns `007` into 7, and
-refuses a tab after a colon. Neither limits how far aliases expand.
+PyYAML does all the parsing. This last step is ours, because the libraries' loaders misread ordinary
+files. PyYAML's turns `no` into false and `10:30` into 630, and refuses an anchor that is defined
+twice, as in two dumps joined together. ruamel.yaml's turns `007` into 7, and refuses a tab after a
+colon. Neither limits how far aliases expand.
 """
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from sweepbench.diagnostics import Diagnostics, KeyPath, Place, Source, Unreadable, shown
 from sweepbench.loading.formats.files import MAX_NESTING, MEGABYTE, TOO_DEEP
+from sweepbench.loading.formats.json_text import json_data
 
 MAX_ALIAS_BYTES = 100 * MEGABYTE
 # Each value counts for this much besides its text, so that aliases of empty lists add up too.
@@ -40,14 +41,6 @@ _SHOW_BREAKS = {hidden: character for character, hidden in _HIDE_BREAKS.items()}
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
 
-class _Anchored(NamedTuple):
-    """An anchor's value, with what each alias to it adds to the document's size and depth."""
-
-    value: Any
-    size: int
-    depth: int
-
-
 class ValueBuilder:
     def __init__(self, text: str, place: Place, diagnostics: Diagnostics) -> None:
         self._hides_breaks = any(chr(character) in text for character in _HIDE_BREAKS)
@@ -55,10 +48,10 @@ class ValueBuilder:
         self._text_lines = text.split("\n") if _CUT_BY_COMMENT.search(text) else []
         self._source = place.source
         self._diagnostics = diagnostics
-        self._anchors: dict[str, _Anchored] = {}
+        # Each anchor's value, and the bytes that an alias to it adds to the document.
+        self._anchors: dict[str, tuple[Any, int]] = {}
         self._bytes = 0
         self._alias_bytes = 0
-        self._deepest = 0
 
     def documents(self) -> list[tuple[Any, Place]]:
         found = []
@@ -66,25 +59,24 @@ class ValueBuilder:
             if isinstance(event, yaml.NodeEvent):
                 self._source = Source(self._source.name)
                 found.append((self._value(event, ()), self._place(event, ())))
+        if self._alias_bytes:
+            # Aliases can nest values deeper than the text does, which `json_data` refuses.
+            found = [(json_data(value, place), place) for value, place in found]
         return [(value, place) for value, place in found if value is not None]
 
     def _value(self, event: Any, path: KeyPath) -> Any:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, path)
-        if event.anchor is None:
-            return self._node(event, path)
-        bytes_before, deepest_before, self._deepest = self._bytes, self._deepest, 0
+        bytes_before = self._bytes
         value = self._node(event, path)
-        self._anchors[event.anchor] = _Anchored(
-            value, self._bytes - bytes_before, self._deepest - len(path)
-        )
-        self._deepest = max(self._deepest, deepest_before)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._bytes - bytes_before
         return value
 
     def _node(self, event: Any, path: KeyPath) -> Any:
         self._bytes += _VALUE_BYTES
-        if len(path) > self._deepest:
-            self._check_depth(len(path), event)
+        if len(path) > MAX_NESTING:
+            raise Unreadable(self._place(event, ()), TOO_DEEP)
         if event.tag and event.tag.removeprefix(_STANDARD_TAG) not in ("str", "map", "seq"):
             what = (
                 f"the YAML tag {shown(event.tag)} is not supported. Remove it, or quote the text."
@@ -139,12 +131,12 @@ class ValueBuilder:
         elif _FLOAT.fullmatch(text) and math.isfinite(float(text)):
             value = float(text)
         else:
-            self._notice_surprises(event, path, text)
+            self._notice_ambiguities(event, path, text)
             return text
         self._source.spellings[path] = text
         return value
 
-    def _notice_surprises(self, event: Any, path: KeyPath, text: str) -> None:
+    def _notice_ambiguities(self, event: Any, path: KeyPath, text: str) -> None:
         if len(text) < 4 and text.lower() in _OLD_BOOLEANS and _FREE_FORM.intersection(path):
             what = f"{text} was read as text. Write true or false for a boolean, or quote it."
             self._diagnostics.notice(self._place(event, path), what)
@@ -157,19 +149,13 @@ class ValueBuilder:
         if event.anchor not in self._anchors:
             what = f"no finished value has the anchor &{event.anchor}. If this is text, quote it."
             raise Unreadable(self._place(event, path), what)
-        value, size, depth = self._anchors[event.anchor]
-        self._check_depth(len(path) + depth, event)
+        value, size = self._anchors[event.anchor]
         self._bytes += size
         self._alias_bytes += size
         if self._alias_bytes > MAX_ALIAS_BYTES:
             what = f"aliases expand to more than the limit of {MAX_ALIAS_BYTES // MEGABYTE} MB."
             raise Unreadable(self._place(event, ()), f"{what} Use fewer of them.")
         return value
-
-    def _check_depth(self, depth: int, event: Any) -> None:
-        self._deepest = max(self._deepest, depth)
-        if depth > MAX_NESTING:
-            raise Unreadable(self._place(event, ()), TOO_DEEP)
 
     def _text(self, event: Any) -> str:
         text: str = event.value
