@@ -102,6 +102,13 @@ def test_a_formula_gives_its_result_and_never_its_text(folder):
     assert folder.task().gold_end_state == "42"
 
 
+def test_formatting_far_below_the_table_does_not_count_as_cells(folder):
+    def format_far_cell(book):
+        book["Tasks"]["ZZ100000"].number_format = "0.00"
+
+    assert workbook(folder, format_far_cell, Tasks=[HEADER, ROW]).task().task_id == "7"
+
+
 def test_several_sheets_of_tasks_need_a_choice(folder):
     sheets = {"A": [HEADER, ROW], "B": [HEADER, [9, *ROW[1:]]]}
     assert "'A', 'B' all hold tasks. Add `sheet: NAME`" in workbook(folder, **sheets).problem()

@@ -180,7 +180,7 @@ def _find_header(lines: list[tuple[int, list[str]]], layout: Layout) -> int | No
 
 
 def _find_foreign_header(lines: list[tuple[int, list[str]]]) -> int | None:
-    """A header in other people's words, for the error that proposes a mapping."""
+    """A header with other tools' column names, for the error that proposes a mapping."""
     known = {*PROMPT_COLUMNS, *ANSWER_COLUMNS}
     counts = [len(known.intersection(plain_key(c[:100]) for c in cells)) for _, cells in lines]
     return counts.index(max(counts)) if any(counts) else None
@@ -188,7 +188,7 @@ def _find_foreign_header(lines: list[tuple[int, list[str]]]) -> int | None:
 
 def _no_header(lines: Iterable[tuple[int, list[str]]], place: Place, layout: Layout) -> Unreadable:
     filled = ([cell.strip() for cell in cells if cell.strip()] for _, cells in lines)
-    # A title is narrower than the header, and a sentence is no heading.
+    # A title is narrower than the header, and a long cell is not a heading.
     likely = max((row for row in filled if all(len(c) <= 40 for c in row)), key=len, default=[])
     what = "no header row was found. Add one with task_id and prompt"
     entry = proposal([c for c in likely if not looks_like_key(c)], layout.written_path)

@@ -1,4 +1,8 @@
-"""The sheets of an .xlsx workbook, with each cell as the text that its author means."""
+"""The sheets of an .xlsx workbook, with each cell as text.
+
+openpyxl reads the file. Libraries that give only values, such as calamine, lose number formats and
+so turn `007` into 7, and cannot tell an empty cell from a formula that was never calculated.
+"""
 
 import io
 import re
@@ -113,7 +117,7 @@ class _Workbook:
         if text := rows.get(merged.min_row, {}).get(index):
             self._count(merged.max_row - merged.min_row)
             for number in range(merged.min_row + 1, merged.max_row + 1):
-                # A row with nothing of its own only makes the one above it taller.
+                # A row that is otherwise empty is not a task.
                 if number in rows:
                     rows[number][index] = text
 

@@ -33,7 +33,7 @@ def lettered(choices: Sequence[Any]) -> list[str]:
 
 
 def answers_by_position(questions: Sequence[Question], place: Place) -> list[str] | None:
-    """The lettered choice that each answer counts to. None if the answers are no positions.
+    """The lettered choice at each answer's position. None if the answers are not positions.
 
     MMLU counts from 0 and other files from 1, and a number may also be the choice itself. Only
     the whole file can tell these apart.

@@ -150,7 +150,7 @@ def _renamed(
             # Whatever its column is called, a choice is an answer and not a criterion.
             kind = "answer" if column in chosen else column
             for name, check in checks(kind, field, chosen.get(column, value), at).items():
-                task[name] = _both(name, task[name], check, at) if name in task else check
+                task[name] = _merge_checks(name, task[name], check, at) if name in task else check
         else:
             task[field] = value
     for key, value in row.items():
@@ -163,7 +163,7 @@ def _renamed(
         if own_field == "metadata" and isinstance(value, dict):
             metadata |= value
         elif own_field == "acceptance_criteria" and own_field in task:
-            task[own_field] = _both(own_field, task[own_field], value, place / key)
+            task[own_field] = _merge_checks(own_field, task[own_field], value, place / key)
         elif own_field in task or (own_field and own_field in field_map.fields.values()):
             metadata[key] = value
         else:
@@ -171,7 +171,7 @@ def _renamed(
     return task | ({"metadata": metadata} if metadata else {})
 
 
-def _both(field: str, first: Any, second: Any, place: Place) -> Any:
+def _merge_checks(field: str, first: Any, second: Any, place: Place) -> Any:
     """Two columns' checks as one, which asks for both."""
     if field == "min_overlap":
         return second
@@ -181,7 +181,7 @@ def _both(field: str, first: Any, second: Any, place: Place) -> Any:
 
 
 def _add_ids(rows: Sequence[Row], diagnostics: Diagnostics) -> None:
-    """An id follows from what the task asks, so it is the same wherever the row stands."""
+    """An id is a hash of what the task asks, so moving the row does not change it."""
     by_id: dict[str, list[Row]] = {}
     for row, place in rows:
         if row.get("task_id") is None or not str(row["task_id"]).strip():

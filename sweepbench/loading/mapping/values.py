@@ -23,7 +23,7 @@ _ASSERTION = re.compile(
     re.DOTALL,
 )
 _RUBRICS = ("llm-rubric", "grade", "model-graded-closedqa")
-# GSM8K and its kin give the working, and then a last line such as `#### 18`.
+# Datasets such as GSM8K give the working, and then a last line such as `#### 18`.
 _AFTER_WORKING = re.compile(r"\n#### *(-?[\d.,]+)\s*\Z")
 
 
@@ -80,7 +80,7 @@ def checks(column: str, field: str, value: Any, place: Place) -> dict[str, Any]:
 
 def _answer(value: Any, field: str, place: Place) -> dict[str, Any]:
     """In other tools' files, a list holds alternatives, of which one is enough."""
-    answers = [_final(as_text(answer, place)) for answer in as_list(value)]
+    answers = [_without_working(as_text(answer, place)) for answer in as_list(value)]
     if not answers:
         return {}
     if field == "gold_end_state":
@@ -89,7 +89,7 @@ def _answer(value: Any, field: str, place: Place) -> dict[str, Any]:
     return {field: [f"The reply's answer agrees with {quoted}."]}
 
 
-def _final(answer: Any) -> Any:
+def _without_working(answer: Any) -> Any:
     found = _AFTER_WORKING.search(answer) if isinstance(answer, str) else None
     return found[1] if found else answer
 

@@ -42,7 +42,9 @@ def read_agent(
         diagnostics.unknown(place, f"there is no agent kind {shown(value)}.", value, KINDS, fix)
         return None
     if isinstance(value, dict) and "command" in value:
-        value = value | {"command": _words(value["command"], place / "command", diagnostics)}
+        value = value | {
+            "command": _split_command(value["command"], place / "command", diagnostics)
+        }
     value = expand_shorthands(AgentSpec, value)
     if not isinstance(value, dict):
         diagnostics.problem(place, f"found {shown(value)}. Write a kind's name, or a mapping.")
@@ -90,7 +92,7 @@ def check_agent_tasks(
             )
 
 
-def _words(command: Any, place: Place, diagnostics: Diagnostics) -> Any:
+def _split_command(command: Any, place: Place, diagnostics: Diagnostics) -> Any:
     """A command as a list of words. One that is written as a line is split as a shell would."""
     if not isinstance(command, str):
         return command

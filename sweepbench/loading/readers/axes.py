@@ -37,7 +37,7 @@ def read_axes(
         at = place / name
         if _is_known(name, list(written), at, diagnostics):
             axes[name] = tuple(_read_values(name, values, folder, at, diagnostics))
-            _check_use(name, axes[name], models, agents, at, diagnostics)
+            _check_has_effect(name, axes[name], models, agents, at, diagnostics)
     return axes
 
 
@@ -66,7 +66,7 @@ def _read_values(
         items = [(label, value, place / label) for label, value in written.items()]
     else:
         listed = written if isinstance(written, list) else [written]
-        items = [(_own_label(value), value, place / n) for n, value in enumerate(listed)]
+        items = [(_default_label(value), value, place / n) for n, value in enumerate(listed)]
     if not items:
         diagnostics.problem(place, "it has no value. Add one, or leave the axis out.")
     seen: list[AxisValue] = []
@@ -75,9 +75,9 @@ def _read_values(
             value = _read_system_prompt(value, folder, at, diagnostics)
         if _is_usable_label(label, at, diagnostics):
             found = AxisValue(label=label, value=value)
-            if twin := next((old for old in seen if _is_twin(old, found)), None):
+            if same := next((old for old in seen if _is_duplicate(old, found)), None):
                 what = (
-                    f"it is the same as {shown(twin.label)}, so its runs would be paid for twice."
+                    f"it is the same as {shown(same.label)}, so its runs would be paid for twice."
                 )
                 diagnostics.problem(at, f"{what} Remove one, or use `repeats`.")
             else:
@@ -85,11 +85,11 @@ def _read_values(
     yield from seen
 
 
-def _own_label(value: Any) -> Any:
+def _default_label(value: Any) -> Any:
     return value["file"] if isinstance(value, dict) and list(value) == ["file"] else value
 
 
-def _is_twin(a: AxisValue, b: AxisValue) -> bool:
+def _is_duplicate(a: AxisValue, b: AxisValue) -> bool:
     return a.label == b.label or json.dumps(a.value) == json.dumps(b.value)
 
 
@@ -111,7 +111,7 @@ def _read_system_prompt(value: Any, folder: Path, place: Place, diagnostics: Dia
     return prompt
 
 
-def _check_use(
+def _check_has_effect(
     name: str,
     values: Sequence[AxisValue],
     models: Sequence[ModelSpec],

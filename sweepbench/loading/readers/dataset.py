@@ -152,7 +152,7 @@ def read_dataset(
     except Unreadable as error:
         diagnostics.unreadable(error)
     check_unique(ids, "task id", diagnostics)
-    _notice_split_groups(tasks, entry.tasks_place, diagnostics)
+    _notice_similar_labels(tasks, entry.tasks_place, diagnostics)
     if not tasks and diagnostics.count == before:
         diagnostics.problem(place_of(entry.path), "the file holds no task. Add one.")
     is_frozen = _FROZEN_NAME.fullmatch(entry.name) and diagnostics.count == before
@@ -166,11 +166,11 @@ def _rows(entry: DatasetEntry, diagnostics: Diagnostics) -> Iterable[Row]:
         rows = ((task, entry.tasks_place / index) for index, task in enumerate(entry.inline))
     if entry.layout.field_map:
         return mapped(rows, entry.layout.field_map, diagnostics)
-    # That check proposes an entry with a path.
+    # `with_our_names` proposes an entry with a path, which inline tasks do not have.
     return with_our_names(rows, entry.layout.written_path) if entry.inline is None else rows
 
 
-def _notice_split_groups(tasks: Sequence[Task], place: Place, diagnostics: Diagnostics) -> None:
+def _notice_similar_labels(tasks: Sequence[Task], place: Place, diagnostics: Diagnostics) -> None:
     """`Billing` and `billing` would be two rows of a report, each with part of the tasks."""
     for field, labels in (
         ("task_class", {task.task_class for task in tasks}),

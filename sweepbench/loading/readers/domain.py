@@ -112,7 +112,7 @@ def read_domain(
     fields |= live_fields
     del fields["workspace_folder"]
     if seed := written.workspace_folder:
-        fields |= _seeded(written, file.parent / seed, place / "workspace_folder", diagnostics)
+        fields |= _with_folder(written, file.parent / seed, place / "workspace_folder", diagnostics)
     domain = Domain(documents=documents, code=code, **fields)
     return (domain, place) if diagnostics.count == before else None
 
@@ -205,7 +205,7 @@ def _check_workspace(written: DomainFile, place: Place, diagnostics: Diagnostics
         diagnostics.problem(place / "sandbox_environment", what)
 
 
-def _seeded(
+def _with_folder(
     written: DomainFile, folder: Path, place: Place, diagnostics: Diagnostics
 ) -> dict[str, Any]:
     """The fields that a workspace's folder fills. A file written in the state wins."""

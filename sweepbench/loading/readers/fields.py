@@ -1,4 +1,4 @@
-"""Turns a mapping that a person wrote into a record, with a message for every field that is off."""
+"""Turns a mapping that a person wrote into a record, with a message for each invalid field."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping

@@ -77,7 +77,7 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
         fix = _OWNED_PARAMS.get(key, "Move it under `params`.")
         diagnostics.problem(place / key, f"there is no such key. {fix}")
         del fields[key]
-    _name(fields, place, diagnostics)
+    _fill_in_names(fields, place, diagnostics)
     model = read_valid_fields(ModelSpec, fields, {"name": "?", "model": "?"}, place, diagnostics)
     check_name(model.name, place / "name", diagnostics)
     if model.model != model.name:
@@ -90,11 +90,11 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
     if model.base_url is not None and (what := _url_problem(model.base_url)):
         diagnostics.problem(place / "base_url", what)
     if model.provider is not None and model.provider not in PRESETS:
-        _unknown_provider(model.provider, place / "provider", diagnostics)
+        _report_unknown_provider(model.provider, place / "provider", diagnostics)
         return None
     _check_simulation(model, place, diagnostics)
     if not (model.simulated or "base_url" in fields or model.preset.base_url):
-        _no_endpoint(model, place, diagnostics)
+        _report_no_endpoint(model, place, diagnostics)
     if diagnostics.count > before:
         return None
     model = _with_protocol(model, place, diagnostics)
@@ -123,7 +123,7 @@ def _expand_shorthand(text: str, place: Place, diagnostics: Diagnostics) -> dict
         what = f"{shown(text)} is not of the form provider/model, such as ollama/qwen3:8b."
         diagnostics.problem(place, f"{what} The providers are {listing(PRESETS)}.")
     elif _provider(provider) not in PRESETS:
-        _unknown_provider(provider, place, diagnostics)
+        _report_unknown_provider(provider, place, diagnostics)
     return {"name": text, "provider": provider, "model": model}
 
 
@@ -131,7 +131,7 @@ def _provider(written: str) -> str:
     return PROVIDER_ALIASES.get(written.lower(), written.lower())
 
 
-def _name(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> None:
+def _fill_in_names(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> None:
     """Fill in whichever of the name and the model's id follows from the rest."""
     if isinstance(fields.get("provider"), str):
         fields["provider"] = _provider(fields["provider"])
@@ -144,7 +144,7 @@ def _name(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> Non
         diagnostics.problem(place, "`model` is missing. Add the provider's id for the model.")
 
 
-def _unknown_provider(provider: str, place: Place, diagnostics: Diagnostics) -> None:
+def _report_unknown_provider(provider: str, place: Place, diagnostics: Diagnostics) -> None:
     diagnostics.problem(
         place,
         f"there is no provider {shown(provider)}.{close_names(provider, PRESETS)} The providers are"
@@ -152,7 +152,7 @@ def _unknown_provider(provider: str, place: Place, diagnostics: Diagnostics) -> 
     )
 
 
-def _no_endpoint(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+def _report_no_endpoint(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
     provider, _, rest = model.model.partition("/")
     if model.provider == "bedrock":
         fix = "Add your region's base_url, such as https://bedrock-mantle.us-east-1.api.aws/anthropic/v1."
@@ -254,19 +254,19 @@ def _with_protocol(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> 
     native = model.preset.native_api
     if native is None or "api" in model.model_fields_set:
         return model
-    if cause := _sign_of_chat(model, native):
+    if cause := _reason_for_chat(model, native):
         diagnostics.notice(
             place,
             f"{model.name} is called through the OpenAI-compatible layer, because of {cause}. "
             f"Write `api: {native}` for the provider's own API, or `api: chat` to stay.",
         )
         return model
-    # `api` stays out of the fields that were set, which is how submit knows that it may yield.
+    # `api` stays out of the fields that were set, so that submit knows it was not chosen.
     fields: dict[str, Any] = dict(model, api=native)
     return ModelSpec.model_construct(model.model_fields_set, **fields)
 
 
-def _sign_of_chat(model: ModelSpec, native: Api) -> str | None:
+def _reason_for_chat(model: ModelSpec, native: Api) -> str | None:
     if params := model.params.keys() & (_CHAT_PARAMS | PARAMS_WITHOUT_COUNTERPART[native]):
         return f"{listing(sorted(params))} in its params"
     own = model.model_copy(update={"api": native}).preset.base_url

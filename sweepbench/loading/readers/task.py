@@ -30,7 +30,7 @@ from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, T
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
 # These keys are kept as metadata, with a notice: their author probably expects a check.
-_SOUND_LIKE_CHECKS = {
+_CHECK_SYNONYMS = {
     **dict.fromkeys(("criteria", "criterion", "rubric", "rubrics"), "acceptance_criteria"),
     **dict.fromkeys(("answer", "answers", "gold", "ideal", "target", "targets"), "gold_end_state"),
     **dict.fromkeys(("expected", "reference", "ground_truth", "solution"), "gold_end_state"),
@@ -53,7 +53,7 @@ def read_written_task(
         )
         return Task.model_validate(_UNSET), False
     before = diagnostics.count
-    fields = _sort_fields(row, place, diagnostics)
+    fields = _group_fields(row, place, diagnostics)
     if "task_id" not in fields and diagnostics.count == before:
         diagnostics.problem(place, "the task has no task_id (or id). Give it one.")
     if fields.keys().isdisjoint(("prompt", "simulated_user")) and diagnostics.count == before:
@@ -72,14 +72,14 @@ def read_defaults(
             diagnostics.unknown(
                 place / key, "there is no such key.", key, [*DEFAULTABLE, "path", "name"], fix
             )
-    fields = _sort_fields(
+    fields = _group_fields(
         {k: v for k, v in entry.items() if field_of(k) in DEFAULTABLE}, place, diagnostics
     )
     task = _validate(fields, folder, place, diagnostics)
     return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
 
 
-def _sort_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
+def _group_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
     """Known fields under their own names, and the rest under `metadata`."""
     fields: dict[str, Any] = {}
     others: dict[str, Any] = {}
@@ -100,7 +100,7 @@ def _sort_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) ->
         if meant and field_of(meant) not in fields:
             fix = f"Did you mean {meant!r}? To keep it as it is, put it under `metadata`."
             diagnostics.problem(place / key, f"there is no such field. {fix}")
-        elif check := _SOUND_LIKE_CHECKS.get(plain_key(key)):
+        elif check := _CHECK_SYNONYMS.get(plain_key(key)):
             fix = f"To have it checked, call it {check}."
             if check in fields:
                 fix = f"It is not checked: only {check} is."

@@ -47,14 +47,14 @@ class _Available:
         )
 
 
-def _listed(args: dict[str, Any]) -> list[str]:
+def _argument_names_in(args: dict[str, Any]) -> list[str]:
     """The arguments' names. A matcher such as `$fields` may stand for all of them."""
     fields = args.get("$fields", args)
     return [name for name in fields if name[:1] != "$"] if isinstance(fields, dict) else []
 
 
-def _waiting_on_each_other(task: Task) -> list[str]:
-    """The tools of the required calls that no order of calls lets wait for their `after`."""
+def _calls_in_a_cycle(task: Task) -> list[str]:
+    """The tools of the required calls whose `after` cannot be met in any order of calls."""
     waiting = list(task.expected_tool_calls or ())
     if task.match not in CLOSED_MATCHES or not any(call.after for call in waiting):
         return []
@@ -123,13 +123,13 @@ class CallChecker:
                 fix = "Remove it; reply_arguments and acceptance_criteria check the reply."
                 self._diagnostics.problem(at, f"{call.name} is the reply tool. {fix}")
             else:
-                self._check_call(call.name, _listed(call.args), available, at)
+                self._check_call(call.name, _argument_names_in(call.args), available, at)
                 if task.match != "advisory":
                     self._notice_types(call, available, at)
         return task
 
     def _notice_types(self, call: ExpectedCall, available: _Available, place: Place) -> None:
-        """A call with "12" for a number breaks the schema, and one with 12 is not the expected."""
+        """With "12" expected for a number, 12 does not match and "12" breaks the schema."""
         schemas = available.schemas.get(call.name, {})
         for name, value in call.args.items():
             schema = schemas.get(name) if isinstance(schemas, dict) else None
@@ -165,7 +165,7 @@ class CallChecker:
     def _check_reply(self, task: Task, available: _Available, place: Place) -> None:
         if task.reply_arguments is None:
             return
-        at, listed = place / "reply_arguments", _listed(task.reply_arguments)
+        at, listed = place / "reply_arguments", _argument_names_in(task.reply_arguments)
         if available.reply_tool is None:
             fix = "Remove it, or if this is data of your own, put it under `metadata`."
             self._diagnostics.problem(at, f"none of the task's domains has a reply_tool. {fix}")
@@ -181,7 +181,7 @@ class CallChecker:
         is_closed = calls is not None and task.match in CLOSED_MATCHES
         for at, needed in prerequisites_of(task, place):
             before = self._diagnostics.count
-            self._check_call(needed.name, _listed(needed.args), available, at)
+            self._check_call(needed.name, _argument_names_in(needed.args), available, at)
             if self._diagnostics.count > before:
                 continue
             if needed.name == available.reply_tool:
@@ -193,7 +193,7 @@ class CallChecker:
         if task.single_turn and (task.reply_after or any(call.after for call in calls or ())):
             what = "`after` and reply_after need an earlier turn, and the task has only one."
             self._diagnostics.problem(place / "single_turn", f"{what} Remove one or the other.")
-        if cycle := _waiting_on_each_other(task):
+        if cycle := _calls_in_a_cycle(task):
             what = f"{listing(cycle)} must follow a call that cannot come first."
             fix = "Correct `after`, the order of the calls, or `match`."
             self._diagnostics.problem(place / "expected_tool_calls", f"{what} {fix}")
