@@ -59,7 +59,6 @@ _TRANSIENT_STATES = ("08", _READ_ONLY, "40", "53", "55P03", "57", "58")
 
 Rows: TypeAlias = Sequence[Row[*tuple[Any, ...]]]
 _Cursor: TypeAlias = psycopg.Cursor[Any]
-_row_maker = cache(result_tuple)
 
 
 class Transaction:
@@ -214,9 +213,16 @@ def _driver(pooled: PoolProxiedConnection) -> psycopg.Connection[Any]:
 
 
 def _rows(cursor: _Cursor) -> Rows:
-    if (columns := cursor.description) is None:
+    if cursor.rownumber is None or (result := cursor.pgresult) is None:
         return []
-    return list(map(_row_maker(tuple(column.name for column in columns)), cursor.fetchall()))
+    # `cursor.description` has the names too, but builds an object for each column every time.
+    names = tuple(map(result.fname, range(result.nfields)))
+    return list(map(_row_maker(names), cursor.fetchall()))
+
+
+@cache
+def _row_maker(names: tuple[bytes | None, ...]) -> Callable[[Iterable[Any]], Row[*tuple[Any, ...]]]:
+    return result_tuple([(name or b"").decode() for name in names])
 
 
 def _only_reads(statement: str) -> bool:
