@@ -4,12 +4,12 @@ from uuid import uuid4
 
 import pytest
 
-from sweepbench.binaries import cached_folder
+from sweepbench.system.binaries import cached_folder
 
 
 @pytest.fixture(autouse=True)
 def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("sweepbench.binaries._cache", lambda: tmp_path / "cache")
+    monkeypatch.setattr("sweepbench.system.binaries._cache", lambda: tmp_path / "cache")
 
 
 def fill(folder):
