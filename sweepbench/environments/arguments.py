@@ -11,8 +11,8 @@ from jsonschema.validators import extend, validator_for
 from referencing import Registry
 
 from sweepbench.json_schema.tool_schema import current_schema
-from sweepbench.scorers.matching.regex_search import PatternTooSlow, is_found
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.system.regex_search import PatternTooSlow, is_found
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sweepbench.diagnostics import KeyPath, shown
 from sweepbench.json_schema.drafts import upgraded
-from sweepbench.scorers.matching.regex_search import compiled
+from sweepbench.system.regex_search import compiled
 
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _HOLD_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")

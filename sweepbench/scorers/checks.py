@@ -11,10 +11,10 @@ from sweepbench.scorers.end_state import ReferenceStates, inexact_state, unexpec
 from sweepbench.scorers.hang_up import agreed_and_left
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.matching.overlap import Overlap, measure_overlap
-from sweepbench.scorers.matching.regex_search import PatternTooSlow
 from sweepbench.scorers.matching.trajectory import Failure
 from sweepbench.scorers.reply import wrong_reply
 from sweepbench.spec.task import Task
+from sweepbench.system.regex_search import PatternTooSlow
 
 PythonCheck = Callable[[Run], object]
 Reference = Callable[[], ReferenceStates]

@@ -233,7 +233,7 @@ def test_an_older_draft_with_unicode_keys(folder):
 
 
 def test_a_slow_pattern_leaves_only_its_own_value_unchecked(folder, monkeypatch):
-    monkeypatch.setattr("sweepbench.scorers.matching.regex_search.LIMIT_SECONDS", 0.05)
+    monkeypatch.setattr("sweepbench.system.regex_search.LIMIT_SECONDS", 0.05)
     properties = {"code": {"pattern": "^(a|aa)+$"}, "n": {"type": "integer"}}
     shop(
         folder, tools=[{"name": "act", "parameters": {"type": "object", "properties": properties}}]

@@ -8,9 +8,9 @@ import pytest
 
 from sweepbench.records.runs import Answer, Run
 from sweepbench.scorers.checks import CheckCrashed, check_run
-from sweepbench.scorers.matching import regex_search
-from sweepbench.scorers.matching.regex_search import is_found
 from sweepbench.spec.task import Task
+from sweepbench.system import regex_search
+from sweepbench.system.regex_search import is_found
 
 PARTS = r"a b É ß . ^ $ \b \w \W \d \s \Z [a-c] [^a\d] (a|b) (?=a) (?<!b) \1 | * + ? *? {2} {1,}"
 PARTS += " {,1} {e} { }"

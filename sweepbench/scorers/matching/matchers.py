@@ -14,7 +14,7 @@ from typing import Any
 from sweepbench.errors import did_you_mean
 from sweepbench.scorers.matching.addresses import addresses_in
 from sweepbench.scorers.matching.bipartite import pair_up
-from sweepbench.scorers.matching.regex_search import compiled, is_found
+from sweepbench.system.regex_search import compiled, is_found
 
 # Each matcher's operand: its type, and how a message names that.
 _OPERANDS: dict[str, tuple[type, str]] = {
