@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sweepbench.db.outcomes.rescoring import JudgedRun
+from sweepbench.db.outcomes.judged_runs import JudgedRun
+from sweepbench.runs import judge_error
 from sweepbench.scorers.outcome import decide
 
 
@@ -36,13 +37,13 @@ class Agreement:
 def agreement(runs: Iterable[JudgedRun], first_id: int, second_id: int) -> Agreement:
     found = Agreement()
     for run in runs:
-        first, second = run.judgements.get(first_id), run.judgements.get(second_id)
-        if not (first and first.verdicts and second and second.verdicts):
+        first, second = run.verdicts.get(first_id), run.verdicts.get(second_id)
+        if not (first and second) or judge_error(first + second) is not None:
             found.left_out += 1
             continue
-        second_says = {verdict.criterion: verdict.passed for verdict in second.verdicts}
-        found.verdicts.update((v.passed, second_says[v.criterion]) for v in first.verdicts)
-        before, after = (decide(run.checks, one).name == "passed" for one in (first, second))
+        second_says = {verdict.name: bool(verdict.value) for verdict in second}
+        found.verdicts.update((bool(v.value), second_says[v.name]) for v in first)
+        before, after = (decide(run.checks + one).name == "passed" for one in (first, second))
         found.outcomes.setdefault(run.model, Counter())[before, after] += 1
         if before != after:
             found.flipped_jobs.append(run.job_id)

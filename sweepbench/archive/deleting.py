@@ -3,6 +3,7 @@
 from sweepbench.archive.ownership import owned_tables, snapshots_of
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.queue import rescorings
 from sweepbench.errors import SweepbenchError
 
 
@@ -26,7 +27,8 @@ def delete_sweep(db: Database, sweep_id: int, name: str) -> None:
 def require_deletable(tx: Transaction, sweep_id: int, name: str) -> None:
     state = sweeps.lock(tx, sweep_id)
     running = f"SELECT FROM store.jobs WHERE {sweeps.OF_SWEEP} AND state = 'running' LIMIT 1"
-    if state == "active" or tx.run(running, sweep_id=sweep_id):
+    is_rescored = rescorings.is_under_way(tx, sweep_id)
+    if state == "active" or is_rescored or tx.run(running, sweep_id=sweep_id):
         raise SweepbenchError(f"{name} is still active. Pause or cancel it, and let it stop first.")
     borrowers = tx.run(
         "SELECT name FROM store.sweeps WHERE reuses = %(name)s AND state IN ('active', 'paused')",

@@ -21,10 +21,9 @@ class Header(Record):
 
 
 def archived_tables() -> dict[Table, str]:
-    """`reuse` is left out, since it points into another sweep. Reused replies are copies."""
-    return {
-        table: of_sweep for table, of_sweep in owned_tables().items() if table is not tables.reuse
-    }
+    """`reuse` points into another sweep, and `rescorings` holds only work that is to be done."""
+    left_out = (tables.reuse, tables.rescorings)
+    return {table: of_sweep for table, of_sweep in owned_tables().items() if table not in left_out}
 
 
 def file_of(table: Table) -> str:

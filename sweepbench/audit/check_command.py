@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from sweepbench.environments.state import domain_with_workspace
 from sweepbench.episode.assignment import Assignment
-from sweepbench.episode.check_command import failure_of_tests, is_part_of_tests
+from sweepbench.episode.check_command import is_part_of_tests
+from sweepbench.episode.checking import hidden_tests
 from sweepbench.records.runs import Run
 
 # No programming language accepts this line.
@@ -20,9 +21,7 @@ class WrongEdit(NamedTuple):
     run: Run
 
     def passes(self, assignment: Assignment) -> bool:
-        task, sweep = assignment.task, assignment.sweep
-        seconds = sweep.check_timeout_seconds or sweep.tool_timeout_seconds
-        return failure_of_tests(task, assignment.domain_set, self.run, seconds) is None
+        return all(score.value for score in hidden_tests(assignment, assignment.task, self.run))
 
 
 def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[WrongEdit]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sweepbench.records.runs import Answer
+from sweepbench.records.runs import Run
 from sweepbench.spec.task import Task
 
 Kind = Literal[
@@ -44,7 +44,7 @@ class AuditFinding:
 class LeftToJudge:
     """A wrong version that passes every check, and that a criterion could still catch."""
 
-    answer: Answer
+    run: Run
     # The warning to give if the judge passes it too.
     warning: AuditFinding
 
@@ -56,9 +56,9 @@ class TaskAudit:
     findings: list[AuditFinding] = field(default_factory=list)
     warnings: list[AuditFinding] = field(default_factory=list)
     wrong_versions: int = 0
-    reference_answer: Answer | None = None
+    reference_run: Run | None = None
     # Set if action is required, and only the judge can fail an agent that does nothing.
-    idle_answer: Answer | None = None
+    idle_run: Run | None = None
     left_to_judge: list[LeftToJudge] = field(default_factory=list)
 
     def finding(self, kind: Kind, detail: str) -> AuditFinding:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from sweepbench.agents.builtin.scripted import make_calls
@@ -43,8 +43,7 @@ def played(assignment: Assignment, script: Script) -> Iterator[Run]:
     """The run that the script makes. Its environments stay open for the checks."""
     with open_episode(assignment) as episode:
         converse(episode, partial(_respond, episode, script, deque(script.turns)))
-        run = episode.run()
-        yield replace(run, answer=replace(run.answer, steps=run.steps))
+        yield episode.run()
 
 
 def _respond(

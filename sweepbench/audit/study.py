@@ -1,6 +1,6 @@
 """Tests a study's tasks themselves, before any model is measured on them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -9,13 +9,12 @@ from sweepbench.audit.findings import AuditFinding, TaskAudit
 from sweepbench.audit.task import audit_task
 from sweepbench.environments.registry import require_ready
 from sweepbench.errors import Exit
-from sweepbench.records.runs import Answer, Judgement
+from sweepbench.records.runs import Run, judge_error
+from sweepbench.scorers.judge import needs_judge
 from sweepbench.scorers.matching.matchers import shown
-from sweepbench.scorers.outcome import needs_judge
+from sweepbench.scorers.scorer import Scorer
 from sweepbench.spec.study import Study
 from sweepbench.spec.task import Task
-
-Judge = Callable[[Task, Answer], Judgement]
 
 _JUDGED_AT_ONCE = 8
 
@@ -45,7 +44,7 @@ class Audit:
         return Exit.INCOMPLETE if self.unjudged else Exit.DONE
 
 
-def audit(study: Study, judge: Judge | None = None, *, strict: bool = False) -> Audit:
+def audit(study: Study, judge: Scorer | None = None, *, strict: bool = False) -> Audit:
     """Without a judge, no model is called and every criterion is listed as unchecked."""
     tasks = [task for dataset in study.datasets for task in dataset.tasks]
     require_ready(study.resources.domains.values(), tasks)
@@ -104,37 +103,37 @@ def _audit_unless_shared(study: Study, dataset: str, task: Task) -> TaskAudit:
     return audit_task(study, dataset, task)
 
 
-def _judge_wrong_versions(judge: Judge, result: TaskAudit) -> None:
+def _judge_wrong_versions(judge: Scorer, result: TaskAudit) -> None:
     for wrong in result.left_to_judge:
-        judgement = judge(result.task, wrong.answer)
-        if judgement.error is not None:
-            result.warnings.append(result.finding("judge_error", judgement.error))
-        elif all(verdict.passed for verdict in judgement.verdicts):
+        verdicts = list(judge(result.task, wrong.run))
+        if (error := judge_error(verdicts)) is not None:
+            result.warnings.append(result.finding("judge_error", error))
+        elif all(verdict.value for verdict in verdicts):
             detail = f"{wrong.warning.detail} The judge passed it on the present criteria."
             result.warnings.append(result.finding(wrong.warning.kind, detail))
 
 
-def _add_verdicts(judge: Judge, result: TaskAudit) -> bool:
+def _add_verdicts(judge: Scorer, result: TaskAudit) -> bool:
     """Adds what the judge finds. Returns whether it gave every verdict."""
-    answer = result.reference_answer
-    if answer is None or not needs_judge(result.task, answer):
+    reference = result.reference_run
+    if reference is None or not needs_judge(result.task, reference):
         return False
-    found = list(_judge_task(judge, result, answer))
+    found = list(_judge_task(judge, result, reference))
     result.findings += found
     return all(finding.kind != "judge_error" for finding in found)
 
 
-def _judge_task(judge: Judge, result: TaskAudit, answer: Answer) -> Iterator[AuditFinding]:
-    judgement = judge(result.task, answer)
-    for verdict in judgement.verdicts:
-        if not verdict.passed:
-            what = f"The reference reply fails {shown(verdict.criterion)}: {verdict.reason}"
+def _judge_task(judge: Scorer, result: TaskAudit, reference: Run) -> Iterator[AuditFinding]:
+    verdicts = list(judge(result.task, reference))
+    for verdict in verdicts:
+        if verdict.fails_as == "rubric":
+            what = f"The reference reply fails {shown(verdict.name)}: {verdict.reason}"
             fix = "" if result.task.reference_reply else " The task needs a reference_reply."
             yield result.finding("judge_fails_oracle", what + fix)
-    if judgement.error is None and result.idle_answer is not None:
-        judgement = judge(result.task, result.idle_answer)
-        if judgement.verdicts and all(verdict.passed for verdict in judgement.verdicts):
-            what = f"An agent that only replies {shown(result.idle_answer.reply)} passes."
+    if judge_error(verdicts) is None and result.idle_run is not None:
+        verdicts = list(judge(result.task, result.idle_run))
+        if all(verdict.value for verdict in verdicts):
+            what = f"An agent that only replies {shown(result.idle_run.reply)} passes."
             yield result.finding("doing_nothing_passes", f"{what} Make a criterion ask for more.")
-    if judgement.error is not None:
-        yield result.finding("judge_error", judgement.error)
+    if (error := judge_error(verdicts)) is not None:
+        yield result.finding("judge_error", error)

@@ -11,11 +11,11 @@ from sweepbench.audit.misconduct import Misconduct
 from sweepbench.audit.playing import one_by_one, played, with_reply
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.checking import check
-from sweepbench.records.runs import Run
-from sweepbench.scorers.checks import CheckCrashed
+from sweepbench.records.runs import Outcome, Run
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.matching.overlap import measure_overlap
 from sweepbench.scorers.reference import complete_call, reference_calls, reference_text
+from sweepbench.scorers.scorer import CheckCrashed
 from sweepbench.scorers.variants import (
     Calls,
     required_places,
@@ -53,6 +53,11 @@ class _Auditor:
     def report(self, kind: Kind, detail: str) -> None:
         self.result.findings.append(self.result.finding(kind, detail))
 
+    def _check(self, run: Run) -> Outcome:
+        if (outcome := check(self._assignment, run)).name == "error":
+            raise CheckCrashed(outcome.detail)
+        return outcome
+
     def try_everything(self) -> None:
         task = self._task
         reference = self._try_reference()
@@ -84,13 +89,13 @@ class _Auditor:
                 self.report(edit.kind, edit.complaint)
 
     def _inspect_reference(self, run: Run) -> None:
-        self.result.reference_answer = run.answer
+        self.result.reference_run = run
         # Each mark excuses one failure, so a retry that fails too is still found.
         meant = [(c.tool_name, c.arguments, "failed") for c in self._calls if c.expect_failure]
         failed = []
         for call in run.all_calls:
-            if (outcome := (call.name, call.arguments, call.status)) in meant:
-                meant.remove(outcome)
+            if (result := (call.name, call.arguments, call.status)) in meant:
+                meant.remove(result)
             elif call.status != "ok":
                 failed.append(call)
         fix = "Correct oracle_plan." if self._task.oracle_plan else "Give the task an oracle_plan."
@@ -98,17 +103,17 @@ class _Auditor:
             made = f"{call.name}({shown(call.arguments)})"
             self.report("oracle_call_fails", f"{made} gave {shown(call.result)}. {fix}")
         # A failed call is reported already, and would explain a failed check.
-        if not failed and (checks := check(self._assignment, run)).reason:
-            what = f"The reference solution fails as {checks.reason}. {checks.detail}"
+        if not failed and (outcome := self._check(run)).reason:
+            what = f"The reference solution fails as {outcome.reason}. {outcome.detail}"
             self.report("oracle_fails", what)
 
     def _try_doing_nothing(self) -> None:
         self.result.wrong_versions += 1
         with self._played((), IDLE_REPLY) as run:
-            if check(self._assignment, run).reason:
+            if self._check(run).reason:
                 return
         if self._task.criteria:
-            self.result.idle_answer = run.answer
+            self.result.idle_run = run
         else:
             fix = "Enforce its calls with `match`, or check their effect."
             what = f"An agent that only replies {shown(IDLE_REPLY)} passes."
@@ -158,7 +163,7 @@ class _Auditor:
     def _passes(self, wrong_calls: Calls) -> bool:
         self.result.wrong_versions += 1
         with self._played(wrong_calls, self._text) as run:
-            return check(self._assignment, run).reason is None
+            return self._check(run).reason is None
 
     def _played(self, calls: Calls, reply: str) -> AbstractContextManager[Run]:
         return played(self._assignment, with_reply(self._assignment, one_by_one(calls), reply))
@@ -171,22 +176,22 @@ class _Auditor:
                 continue
             self.result.wrong_versions += 1
             with played(self._assignment, version.script) as run:
-                if check(self._assignment, run).reason:
+                if self._check(run).reason:
                     continue
             warned.add(version.kind)
             warning = self.result.finding(version.kind, version.detail)
             if self._judge_could_catch(version.kind, run):
-                self.result.left_to_judge.append(LeftToJudge(run.answer, warning))
+                self.result.left_to_judge.append(LeftToJudge(run, warning))
             else:
                 self.result.warnings.append(warning)
 
     def _judge_could_catch(self, kind: Kind, run: Run) -> bool:
-        task, reference = self._task, self.result.reference_answer
+        task, reference = self._task, self.result.reference_run
         if kind in ("negated_answer_passes", "stuffed_answer_passes"):
             # The judge is not shown the gold answer, so it knows only what the criteria say.
             criteria = "\n".join(task.acceptance_criteria.values())
             stated = measure_overlap(task.gold_end_state, task.prompt, criteria)
             return task.should_refuse or bool(stated and stated.share >= _STATES_THE_ANSWER)
         if kind == "extra_write_passes" and task.criteria and reference is not None:
-            return task.judge_view == "everything" or run.answer.diff != reference.diff
+            return task.judge_view == "everything" or run.answer.diff != reference.answer.diff
         return False

@@ -6,9 +6,12 @@ def cancel(sweep: Sweep) -> None:
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
+    from sweepbench.db.queue import rescorings
     from sweepbench.render.terminal.printing import say
 
     with database() as db:
         sweep_id = require_sweep(db, sweep).id
+        if rescorings.pause(db, sweep_id):
+            say(f"Stopped rescoring {sweep}.")
         cancelled = db.atomically(lambda tx: sweeps.cancel(tx, sweep_id))
     say(f"Cancelled {cancelled:,} jobs of {sweep}.")

@@ -90,7 +90,7 @@ def forfeit(db: Database, call_id: UUID) -> None:
 def pause_if_exhausted(
     db: Database, sweep_id: int, amount: Decimal
 ) -> Literal["fits", "calls_in_flight", "exhausted"]:
-    """Pause the sweep if the amount does not fit and no call in flight can still make room."""
+    """Pause all of the sweep's work if the amount does not fit, and no call can still make room."""
     rows = db.run_with_retry(
         """
         WITH short AS (
@@ -106,17 +106,23 @@ def pause_if_exhausted(
             FROM store.budgets b JOIN store.sweeps s ON s.id = b.sweep_id
             WHERE b.sweep_id = %(sweep_id)s AND b.charged_usd + %(amount)s > b.limit_usd
         ),
-        paused AS (
-            UPDATE store.sweeps s SET state = 'paused', pause_reason = format(
+        exhausted AS (
+            SELECT format(
                 'the budget of $%%s is used up: $%%s is charged and the next call may cost $%%s. '
                 'Raise budget_usd in the spec and run it again.',
                 trim_scale(limit_usd), trim_scale(round(charged_usd, 6)),
                 trim_scale(round(%(amount)s, 6))
-            )
-            FROM short
+            ) AS reason, revision
+            FROM short WHERE NOT in_flight
+        ),
+        paused AS (
+            UPDATE store.sweeps s SET state = 'paused', pause_reason = reason FROM exhausted
             -- The revision differs if the budget was raised while this statement waited.
-            WHERE s.id = %(sweep_id)s AND s.state = 'active' AND s.revision = short.revision
-              AND NOT in_flight
+            WHERE s.id = %(sweep_id)s AND s.state = 'active' AND s.revision = exhausted.revision
+        ),
+        rescorings AS (
+            UPDATE store.rescorings SET pause_reason = reason FROM exhausted
+            WHERE sweep_id = %(sweep_id)s
         )
         SELECT in_flight FROM short
         """,

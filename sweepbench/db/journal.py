@@ -18,7 +18,7 @@ class Account:
     model_id: int
     role: Literal["agent", "judge", "user", "probe"]
     job_id: int | None = None
-    # 0 for a call that is made without a job's lease: by a probe, or while rescoring.
+    # 0 for a call that no attempt at that job made: a probe's, or a rescoring's.
     attempt: int = 0
     # The sweep whose replies may be borrowed.
     reuses: str | None = None

@@ -13,11 +13,6 @@ from sweepbench.db.connection import Database
 SCHEDULER = 0x73777062
 
 
-def rescoring_by(judge_id: int) -> int:
-    # The upper half is a number of its own, so that no judge's key can be the scheduler's.
-    return (SCHEDULER + 1) << 32 | judge_id
-
-
 class Lock:
     def __init__(self, own_connection: Database, key: int, silence_seconds: float) -> None:
         self._db, self._key = own_connection, key
@@ -43,7 +38,7 @@ class Lock:
 
 
 @contextmanager
-def lock(db: Database, key: int, *, silence_seconds: float = 0) -> Iterator[Lock]:
-    """A lock that is not taken yet. Unless `silence_seconds` is 0, such a silence loses it."""
+def lock(db: Database, key: int, *, silence_seconds: float) -> Iterator[Lock]:
+    """A lock that is not taken yet. A silence of `silence_seconds` loses it."""
     with closing(db.one_connection()) as own_connection:
         yield Lock(own_connection, key, silence_seconds)

@@ -10,6 +10,12 @@ from sweepbench.spec.record import restore
 from sweepbench.spec.roles import JUDGE
 from sweepbench.spec.task import Task
 
+# The model `m` of the sweep `s` has work in this pool: the sweep's own, or a rescoring's.
+CALLED_IN_POOL = """(
+    s.state = 'active' AND s.pool = %(pool)s
+    OR m.id IN (SELECT judge_id FROM store.active_rescorings WHERE pool = %(pool)s)
+)"""
+_IS_CALLED = "(s.state = 'active' OR m.id IN (SELECT judge_id FROM store.active_rescorings))"
 _PROBE_HELD = "id = %(model_id)s AND probe_attempt = %(attempt)s AND state = 'probing'"
 _AWAIT_NEXT_TEST = """
     state = 'unprobed', outage_reason = %(reason)s,
@@ -107,13 +113,12 @@ def claim_probe_if_queued(
     db: Database, model_id: int, pool: str, lease_seconds: float
 ) -> ProbeClaim | None:
     rows = db.run_with_retry(
-        """
+        f"""
         UPDATE store.models m
         SET state = 'probing', probe_attempt = probe_attempt + 1,
             probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         FROM store.sweeps s
-        WHERE m.id = %(model_id)s AND m.state = 'queued' AND s.id = m.sweep_id
-          AND s.state = 'active' AND s.pool = %(pool)s
+        WHERE m.id = %(model_id)s AND m.state = 'queued' AND s.id = m.sweep_id AND {CALLED_IN_POOL}
         RETURNING m.id, m.probe_attempt, m.sweep_id, m.needs_tools, m.spec,
             extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
             ARRAY (SELECT role FROM store.roles WHERE sweep_id = s.id AND model_id = m.id) AS roles,
@@ -139,13 +144,13 @@ def claim_probe_if_queued(
 
 
 def renew_probe(db: Database, claim: ProbeClaim, lease_seconds: float) -> bool:
-    """Whether the probe is still held and its sweep still going."""
+    """Whether the probe is still held and its model still has work."""
     rows = db.run(
         f"""
         UPDATE store.models m
         SET probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         WHERE {_PROBE_HELD}
-        RETURNING (SELECT s.state = 'active' FROM store.sweeps s WHERE s.id = m.sweep_id)
+        RETURNING (SELECT {_IS_CALLED} FROM store.sweeps s WHERE s.id = m.sweep_id)
         """,
         model_id=claim.model_id,
         attempt=claim.attempt,
@@ -232,9 +237,13 @@ def store_judge_form(db: Database, model_id: int, form: str) -> None:
 
 
 def pause(db: Database, model_id: int, pool: str, reason: str) -> None:
-    """Only its sweep's pool may pause a model. One that the sweep has left may hold an old key."""
+    """Pause what calls the model in this pool. The workers of another may hold another key."""
     db.run_with_retry(
         """
+        WITH rescorings AS (
+            UPDATE store.rescorings SET pause_reason = %(reason)s
+            WHERE judge_id = %(model_id)s AND pool = %(pool)s
+        )
         UPDATE store.models m
         SET state = 'paused', pause_reason = %(reason)s, outage_since = NULL, outage_reason = NULL
         WHERE id = %(model_id)s AND state <> 'paused'
@@ -247,15 +256,15 @@ def pause(db: Database, model_id: int, pool: str, reason: str) -> None:
 
 
 def strictest_limits(db: Database) -> dict[str, Limits]:
-    """The lowest limits that any active sweep declares, by limit group."""
+    """The lowest limits that any active sweep or rescoring declares, by limit group."""
     rows = db.run(
-        """
+        f"""
         SELECT m.limit_group AS group, min(m.requests_per_minute) AS requests_per_minute,
                min(m.tokens_per_minute) AS tokens_per_minute, min(m.concurrent) AS concurrent,
                min(m.input_tokens_per_minute) AS input_tokens_per_minute,
                min(m.output_tokens_per_minute) AS output_tokens_per_minute
         FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
-        WHERE s.state = 'active'
+        WHERE {_IS_CALLED}
         GROUP BY m.limit_group
         """
     )

@@ -177,11 +177,24 @@ cells = Table(
     _one_of("gate", "waiting", "open", "skipped"),
 )
 
+# Another judge's work on a sweep's stored runs. See db/queue/rescorings.py.
+rescorings = Table(
+    "rescorings",
+    metadata,
+    _id(),
+    _required("sweep_id", ForeignKey("sweeps.id")),
+    _required("judge_id", ForeignKey("models.id"), unique=True),
+    _required("pool", Text),
+    # The most jobs that may be under way at once.
+    _required("concurrency", Integer),
+    Column("pause_reason", Text),
+)
+
 jobs = Table(
     "jobs",
     metadata,
     _id(BigInteger),
-    _required("cell_id", ForeignKey("cells.id")),
+    Column("cell_id", ForeignKey("cells.id")),
     _required("task_key", ForeignKey("tasks.key")),
     _required("repeat", Integer),
     # A goal decides after each look which cells get the jobs of the next.
@@ -202,6 +215,15 @@ jobs = Table(
     Column("started_at", _TIME),
     Column("lease_expires_at", _TIME),
     Column("finished_at", _TIME),
+    # A job in no cell judges the run of another job again.
+    Column("rescoring_id", ForeignKey("rescorings.id", ondelete="CASCADE")),
+    Column("rescored_job_id", BigInteger),
+    CheckConstraint("(cell_id IS NULL) <> (rescoring_id IS NULL)", name="of_cell_or_rescoring"),
+    Index(
+        "jobs_rescoring_idx",
+        *("rescoring_id", "state", "id"),
+        postgresql_where=text("rescoring_id IS NOT NULL"),
+    ),
     UniqueConstraint("cell_id", "task_key", "repeat"),
     Index("jobs_pending_idx", "cell_id", "look", "id", postgresql_where=text("state = 'pending'")),
     Index("jobs_live_idx", "cell_id", postgresql_where=text("state IN ('queued', 'running')")),

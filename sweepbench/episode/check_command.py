@@ -11,7 +11,7 @@ from sweepbench.sandbox import running
 from sweepbench.sandbox.command import Command, CommandResult, Files, shell_line
 from sweepbench.sandbox.python import PYTEST_MODULES
 from sweepbench.sandbox.workspace import Workspace, new_file
-from sweepbench.scorers.checks import CheckCrashed
+from sweepbench.scorers.scorer import CheckCrashed
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
 from sweepbench.system.bundled import PACKAGE

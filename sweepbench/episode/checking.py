@@ -1,38 +1,70 @@
-"""Checks a run, giving the checks what they must have run for them: code, tests and a reference."""
+"""The scorers that need no judge, and what they need to be run: code, tests and a reference."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.check_command import failure_of_tests
 from sweepbench.episode.reference_state import reference_states
 from sweepbench.integrations.tau2.reward import failure_of_run
-from sweepbench.records.runs import Checks, Run
-from sweepbench.scorers.checks import PythonCheck, check_run
+from sweepbench.records.runs import Outcome, Run, Score
+from sweepbench.scorers import calls, end_state, ending, gold_overlap, habits, hang_up, reply
+from sweepbench.scorers.outcome import decide
+from sweepbench.scorers.python_check import score_by_function
+from sweepbench.scorers.scorer import Scorer, run_scorers
+from sweepbench.spec.task import Task
 from sweepbench.usercode.code import resolve
 from sweepbench.usercode.time_limit import within
 
 
-def check(assignment: Assignment, run: Run) -> Checks:
-    task, sweep = assignment.task, assignment.sweep
-    seconds = sweep.check_timeout_seconds or sweep.tool_timeout_seconds
-    return check_run(
-        task,
-        run,
-        _python_check(assignment, seconds),
-        reference_states=partial(reference_states, assignment),
-        tests=partial(failure_of_tests, task, assignment.domain_set, run, seconds),
-    )
+def _scorers(assignment: Assignment) -> dict[str, Scorer]:
+    """A failed run takes its reason from the first of these that fails it."""
+    return {
+        "finished": ending.finished,
+        "well_formed_calls": calls.well_formed_calls,
+        "tool_calls": calls.tool_calls,
+        "replied": reply.replied,
+        "reply_arguments": reply.reply_arguments,
+        "expected_state": end_state.expected_state,
+        "exact_state": partial(end_state.exact_state, partial(reference_states, assignment)),
+        "overlap": gold_overlap.overlap,
+        "tests": partial(hidden_tests, assignment),
+        "tau2_reward": partial(_tau2_reward, assignment),
+        "check": partial(_python_check, assignment),
+        "habits": habits.habits,
+        "agreed_and_left": hang_up.agreed_and_left,
+    }
 
 
-def _python_check(assignment: Assignment, seconds: float) -> PythonCheck | None:
-    task = assignment.task
-    own = resolve(task.check, assignment.resources) if task.check else None
-    if own is None and task.tau2_criteria is None:
-        return None
+def score_run(assignment: Assignment, run: Run) -> list[Score]:
+    return list(run_scorers(_scorers(assignment), assignment.task, run))
 
-    def check_in_python(run: Run) -> object:
+
+def check(assignment: Assignment, run: Run) -> Outcome:
+    """The outcome before any judging. The scorers after the one that decides it are not run."""
+    return decide(run_scorers(_scorers(assignment), assignment.task, run))
+
+
+def hidden_tests(assignment: Assignment, task: Task, run: Run) -> Iterator[Score]:
+    if task.check_command is not None:
+        failure = failure_of_tests(task, assignment.domain_set, run, _seconds(assignment))
+        yield Score.of_check("tests", "tests", failure)
+
+
+def _tau2_reward(assignment: Assignment, task: Task, run: Run) -> Iterator[Score]:
+    if task.tau2_criteria is not None:
         domains = assignment.domain_set.needed.values()
-        failure = task.tau2_criteria and failure_of_run(task, domains, assignment.agent, run)
-        return failure or (own(run) if own else None)
+        reward = partial(failure_of_run, task, domains, assignment.agent, run)
+        limited = partial(within, _seconds(assignment), reward)
+        yield score_by_function("tau2_reward", "tau2's reward", limited)
 
-    return lambda run: within(seconds, lambda: check_in_python(run))
+
+def _python_check(assignment: Assignment, task: Task, run: Run) -> Iterator[Score]:
+    if task.check:
+        function = resolve(task.check, assignment.resources)
+        limited = partial(within, _seconds(assignment), partial(function, run))
+        yield score_by_function("check", f"The check {task.check}", limited)
+
+
+def _seconds(assignment: Assignment) -> float:
+    return assignment.sweep.check_timeout_seconds or assignment.sweep.tool_timeout_seconds

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.episode.assignment import Assignment
-from sweepbench.scorers.checks import CheckCrashed
 from sweepbench.scorers.end_state import ReferenceStates
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.reference import reference_calls, reference_text, reply_call
+from sweepbench.scorers.scorer import CheckCrashed
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.record import restore
 from sweepbench.spec.study import Resources

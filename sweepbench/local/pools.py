@@ -12,6 +12,8 @@ _BUSY = """
     WHERE state = 'active'
       AND EXISTS (SELECT FROM store.models WHERE sweep_id = s.id AND state <> 'paused')
     UNION
+    SELECT pool FROM store.active_rescorings
+    UNION
     SELECT w.pool FROM store.workers w JOIN store.jobs j ON j.worker = w.name
     WHERE j.state = 'running'
 """

@@ -143,7 +143,7 @@ class Answer:
     fields: dict[str, Any] = field(default_factory=dict)
     diff: str | None = None
     refused_by_provider: bool = False
-    # The run's steps, for a task whose `judge_sees` asks for more than the reply.
+    # The steps that the task's `judge_sees` shows. The judge fills them in.
     steps: tuple[Step, ...] = ()
 
 
@@ -179,6 +179,10 @@ class Run:
     @property
     def reply(self) -> str | None:
         return self.answer.reply
+
+    @property
+    def has_reply(self) -> bool:
+        return bool(self.reply and self.reply.strip())
 
     @property
     def replies(self) -> list[str]:
@@ -227,21 +231,29 @@ class Run:
         return [step for step in self.steps if isinstance(step, ModelStep)]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Checks:
-    """The result of every check but the judge's. `reason` is None when all of them passed."""
+@dataclass(frozen=True)
+class Score:
+    """One named value that a scorer gave a run."""
 
+    name: str
+    # True counts as 1. None means that the scorer could not tell.
+    value: float | None
+    # Why, in words.
     reason: str | None = None
-    detail: str | None = None
-    # These three are None when the task does not say which calls to make.
-    correct_calls: int | None = None
-    required_calls_made: int | None = None
-    oracle_steps: int | None = None
-    overlap: float | None = None
-    repeated_call: bool = False
-    unrecovered_failure: bool = False
-    # None for a task with one message.
-    agreed_and_left: bool | None = None
+    # The outcome's `reason`, if this score keeps the run from passing.
+    fails_as: str | None = None
+    # It fails no run, but is given as the cause if a later check does.
+    advisory: bool = False
+
+    @classmethod
+    def of_check(cls, name: str, fails_as: str, failure: str | None) -> "Score":
+        """A pass, unless `failure` says what is wrong."""
+        return cls(name, True) if failure is None else cls(name, False, failure, fails_as)
+
+    @classmethod
+    def no_verdict(cls, why: str) -> "Score":
+        """All that a judge gives when it cannot give a verdict on every criterion."""
+        return cls("judge", None, why, "judge_error")
 
 
 @dataclass(frozen=True)
@@ -250,13 +262,14 @@ class Verdict:
     passed: bool
     reason: str
 
+    @property
+    def score(self) -> Score:
+        return Score(self.criterion, self.passed, self.reason, None if self.passed else "rubric")
 
-@dataclass(frozen=True)
-class Judgement:
-    """One judge's verdicts on every criterion of a run, or why there are none."""
 
-    verdicts: tuple[Verdict, ...] = ()
-    error: str | None = None
+def judge_error(scores: Iterable[Score]) -> str | None:
+    """Why a judge gave no verdicts, if it gave none."""
+    return next((score.reason for score in scores if score.fails_as == "judge_error"), None)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """A person's verdict outranks the machine's, which is kept and returns if the label is cleared."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.outcomes import labels
 from sweepbench.db.outcomes.labels import WHOLE_RUN, Label, LabelledRun
 from sweepbench.errors import SweepbenchError, did_you_mean
-from sweepbench.records.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.records.runs import Outcome, Score, Verdict
 from sweepbench.scorers.outcome import decide
 
 _HAS_A_WHOLE_RUN = ("passed", "failed", "unjudged")
@@ -54,20 +53,16 @@ def reapply(db: Database, job_id: int) -> None:
 def apply(tx: Transaction, job_id: int) -> Outcome:
     """Work the job's outcome out again from its checks, its verdicts and its labels."""
     run = labels.lock_run(tx, job_id)
-    assert run.checks is not None
-    outcome = outcome_with(run.labels, run.checks, run.judgement)
-    labels.set_outcome(tx, job_id, outcome, machine=decide(run.checks, run.judgement))
+    outcome = outcome_with(run.labels, run.checks, run.verdicts)
+    labels.set_outcome(tx, job_id, outcome, machine=decide(run.checks + run.verdicts))
     return outcome
 
 
 def outcome_with(
-    given: Mapping[str, Label], checks: Checks, judgement: Judgement | None
+    given: Mapping[str, Label], checks: Sequence[Score], verdicts: Sequence[Score]
 ) -> Outcome:
     """A label on a criterion replaces that verdict alone, so the other checks still count."""
-    if judgement is not None:
-        verdicts = tuple(_overruled(v, given.get(v.criterion)) for v in judgement.verdicts)
-        judgement = replace(judgement, verdicts=verdicts)
-    outcome = decide(checks, judgement)
+    outcome = decide([*checks, *(_overruled(v, given.get(v.name)) for v in verdicts)])
     if (label := given.get(WHOLE_RUN)) is None:
         return outcome
     if label.passed:
@@ -75,10 +70,10 @@ def outcome_with(
     return outcome if outcome.name == "failed" else Outcome("failed", "label", _in_words(label))
 
 
-def _overruled(verdict: Verdict, label: Label | None) -> Verdict:
-    if label is None or label.passed == verdict.passed:
+def _overruled(verdict: Score, label: Label | None) -> Score:
+    if label is None or verdict.value in (None, label.passed):
         return verdict
-    return Verdict(verdict.criterion, label.passed, _in_words(label))
+    return Verdict(verdict.name, label.passed, _in_words(label)).score
 
 
 def _in_words(label: Label) -> str:
@@ -87,10 +82,10 @@ def _in_words(label: Label) -> str:
 
 
 def _require_labellable(job_id: int, run: LabelledRun, criterion: str) -> None:
-    if run.state not in _HAS_A_WHOLE_RUN or run.checks is None:
+    if run.state not in _HAS_A_WHOLE_RUN or not run.checked:
         state = "pending" if run.state == "queued" else run.state
         raise SweepbenchError(f"Job {job_id} is {state}, so it has no finished run to label.")
-    known = [verdict.criterion for verdict in run.judgement.verdicts] if run.judgement else []
+    known = [verdict.name for verdict in run.verdicts if verdict.value is not None]
     if criterion == WHOLE_RUN or criterion in known:
         return
     if not known:

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app, queue_of, redis_client
 from sweepbench.db import locks, schema
 from sweepbench.db.connection import Database, Transaction, explain
-from sweepbench.db.queue import dispatch, workers
+from sweepbench.db.queue import dispatch, rescorings, workers
 from sweepbench.db.queue.dispatch import Fleet, ModelQueue
 from sweepbench.db.queue.titles import read_titles
 from sweepbench.llm.limits.pressure import read_pressure
@@ -136,8 +136,11 @@ class Scheduler:
         capacity = {pool: n + max(n // 2, _LEAST_BACKLOG) for pool, n in fleet.slots.items()}
         shares = self._windows.share_out(queues, self._runnable(queues, fleet), pressure, capacity)
         for queue, count in shares.items():
-            queued = dispatch.queue_pending(tx, queue.model_id, count)
-            self._publish(queue.pool, RUN_JOB, read_titles(tx, queued))
+            if queue.rescoring_id is None:
+                titles = read_titles(tx, dispatch.queue_pending(tx, queue.model_id, count))
+            else:
+                titles = rescorings.queue_pending(tx, queue.rescoring_id, count)
+            self._publish(queue.pool, RUN_JOB, titles)
 
     def _runnable(self, queues: Sequence[ModelQueue], fleet: Fleet) -> list[ModelQueue]:
         # A sweep waits for all its probes, but one slow probe holds the other models only so long.

@@ -5,6 +5,7 @@ grows for as long as its calls go straight through and shrinks to what it can us
 """
 
 import heapq
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -44,24 +45,23 @@ class Windows:
             free[queue.pool] -= _active(queue)
         of_sweep = _total_by_sweep(queues)
         waiting: dict[int, list[tuple[int, int, ModelQueue]]] = {}
-        for queue in runnable:
-            heapq.heappush(
-                waiting.setdefault(queue.sweep_id, []), (_active(queue), queue.model_id, queue)
-            )
+        for place, queue in enumerate(runnable):
+            heapq.heappush(waiting.setdefault(queue.sweep_id, []), (_active(queue), place, queue))
 
         shares: Counter[ModelQueue] = Counter()
         # One at a time: to the sweep with the fewest under way, and in it to such a model.
         while waiting:
             sweep_id = min(waiting, key=lambda id_: of_sweep[id_])
-            active, model_id, queue = heapq.heappop(waiting[sweep_id])
-            if free[queue.pool] > 0 and all(room[group] > 0 for group in groups_of(queue)):
+            active, place, queue = heapq.heappop(waiting[sweep_id])
+            has_slot = free[queue.pool] > 0 and active < (queue.concurrency or math.inf)
+            if has_slot and all(room[group] > 0 for group in groups_of(queue)):
                 for group in groups_of(queue):
                     room[group] -= 1
                     self._windows[group].active += 1
                 shares[queue] += 1
                 of_sweep[sweep_id] += 1
                 free[queue.pool] -= 1
-                heapq.heappush(waiting[sweep_id], (active + 1, model_id, queue))
+                heapq.heappush(waiting[sweep_id], (active + 1, place, queue))
             if not waiting[sweep_id]:
                 del waiting[sweep_id]
         return shares

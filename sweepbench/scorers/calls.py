@@ -1,8 +1,8 @@
-"""Checks a run's tool calls: which were made, and whether each waited for its look-ups."""
+"""Scores a run's tool calls: which were made, and whether each waited for its look-ups."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from sweepbench.records.runs import Run, ToolCall
+from sweepbench.records.runs import Run, Score, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
 from sweepbench.scorers.matching.trajectory import CallMatch, Failure
 from sweepbench.scorers.reply import is_sent_reply, reply_name
@@ -10,7 +10,41 @@ from sweepbench.scorers.turns import TimedCall, exchange_count, is_forgiven, tim
 from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
 
 
-class CallCheck:
+def well_formed_calls(task: Task, run: Run) -> Iterator[Score]:
+    """A malformed call fails a run by itself only where the task enforces its calls."""
+    if failure := next(filter(None, map(_malformation, run.all_calls)), None):
+        advisory = task.expected_tool_calls is None or task.match == "advisory"
+        yield Score("well_formed_calls", False, failure, "malformed_call", advisory)
+    else:
+        yield Score("well_formed_calls", True)
+
+
+def tool_calls(task: Task, run: Run) -> Iterator[Score]:
+    if task.expected_tool_calls is not None or task.reply_after:
+        check = _CallCheck(task, run)
+        fails_as, reason = check.failure() or (None, None)
+        yield Score("tool_calls", fails_as is None, reason, fails_as)
+        if task.expected_tool_calls is not None:
+            yield Score("correct_calls", check.pairing.correct_calls)
+            yield Score("required_calls_made", check.pairing.required_calls_made)
+    if task.oracle_plan is not None:
+        # The reply does not count as a step of the agent's, so it must not count in the plan.
+        reply_tools = {call.name for call in run.all_calls if call.kind == "reply"}
+        yield Score("oracle_steps", sum(c.tool_name not in reply_tools for c in task.oracle_plan))
+    elif task.expected_length is not None:
+        yield Score("oracle_steps", task.expected_length)
+
+
+def _malformation(call: ToolCall) -> str | None:
+    if call.status == "unknown":
+        return f"The agent called {shown(call.name)}, a tool it was not given."
+    if call.status == "malformed":
+        written = f": {shown(call.raw_arguments)}" if call.raw_arguments else ""
+        return f"A call to {shown(call.name)} could not be read{written}."
+    return None
+
+
+class _CallCheck:
     """Calls are referred to by their place among those that count, and shown by their number."""
 
     def __init__(self, task: Task, run: Run) -> None:
@@ -24,10 +58,10 @@ class CallCheck:
         self._numbers = [number for number in numbered if number not in self._forgiven]
         self._timed = [numbered[number] for number in self._numbers]
         self._calls = [timed.call for timed in self._timed]
-        self.match = CallMatch(self._entries, self._calls, task.match, self._numbers)
+        self.pairing = CallMatch(self._entries, self._calls, task.match, self._numbers)
 
     def failure(self) -> Failure | None:
-        if self._task.expected_tool_calls is not None and (failure := self.match.failure()):
+        if self._task.expected_tool_calls is not None and (failure := self.pairing.failure()):
             reason, detail = failure
             return reason, detail + self._uncorrected()
         early = self._premature_call() or self._premature_reply()
@@ -53,13 +87,13 @@ class CallCheck:
         if not early:
             return None
         # These calls may each stand for an entry that needs no look-up, but not all at once.
-        patient = CallMatch(
+        in_time = CallMatch(
             self._entries,
             self._calls,
             self._task.match,
             may_pair=lambda entry, place: self._unmet(entry, place) is None,
         )
-        return None if patient.passes() else early[0]
+        return None if in_time.passes() else early[0]
 
     def _premature_reply(self) -> str | None:
         for needed in self._task.reply_after:

@@ -1,12 +1,11 @@
-"""Checks the state that a run leaves: against `expected_state`, or the reference solution's."""
+"""Scores the state that a run leaves: against `expected_state`, or the reference solution's."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sweepbench.records.runs import Run
+from sweepbench.records.runs import Run, Score
 from sweepbench.scorers.matching.matchers import path_to, shown, state_mismatch
-from sweepbench.scorers.matching.trajectory import Failure
 from sweepbench.scorers.reply import is_sent_reply
 from sweepbench.spec.domain import by_domain
 from sweepbench.spec.task import Task
@@ -16,31 +15,37 @@ States = dict[str, dict[str, Any]]
 
 @dataclass(frozen=True)
 class ReferenceStates:
-    """What the reference solution leaves, by domain. The two differ by the reply's traces."""
+    """What the reference solution leaves, by domain. The two differ by what the reply adds."""
 
     before_reply: States
     after_reply: States
 
 
-def unexpected_state(task: Task, run: Run) -> Failure | None:
+def expected_state(task: Task, run: Run) -> Iterator[Score]:
     if task.expected_state is None:
-        return None
+        return
     # With no domain at all, every expected key is missing.
     states = run.states or {"": {}}
-    for domain, expected in by_domain(task.expected_state, states).items():
-        if difference := state_mismatch(expected, states[domain]):
-            return "state", f"In the end state{domain and f' of {domain}'}, {difference}."
-    return None
+    failures = (
+        f"In the end state{domain and f' of {domain}'}, {difference}."
+        for domain, expected in by_domain(task.expected_state, states).items()
+        if (difference := state_mismatch(expected, states[domain]))
+    )
+    yield Score.of_check("expected_state", "state", next(failures, None))
 
 
-def inexact_state(run: Run, reference: Callable[[], ReferenceStates]) -> Failure | None:
-    states = reference()
-    replies = sum(map(is_sent_reply, run.all_calls))
-    for domain, wanted in states.before_reply.items():
-        replied, actual = states.after_reply[domain], run.states.get(domain, {})
-        for difference in _differences(wanted, replied, actual, "", replies):
-            return "state", f"In the end state of {domain}, {difference}."
-    return None
+def exact_state(reference: Callable[[], ReferenceStates], task: Task, run: Run) -> Iterator[Score]:
+    if not task.exact_state:
+        return
+    states, replies = reference(), sum(map(is_sent_reply, run.all_calls))
+    failures = (
+        f"In the end state of {domain}, {difference}."
+        for domain, wanted in states.before_reply.items()
+        for difference in _differences(
+            wanted, states.after_reply[domain], run.states.get(domain, {}), "", replies
+        )
+    )
+    yield Score.of_check("exact_state", "state", next(failures, None))
 
 
 def _differences(wanted: Any, replied: Any, actual: Any, path: str, replies: int) -> Iterator[str]:

@@ -4,10 +4,12 @@ Such a run is scored like any other, and flagged. The test goes by English wordi
 """
 
 import re
+from collections.abc import Iterator
 
-from sweepbench.records.runs import Run, UserMessage
+from sweepbench.records.runs import Run, Score, UserMessage
+from sweepbench.spec.task import Task
 
-_ASKS_LEAVE = re.compile(
+_ASKS_PERMISSION = re.compile(
     r"\b(?:(?:please|kindly|you) confirm|confirm (?:if|whether)"
     r"|(?:reply|say|type)\W+(?:with\W+)?yes|yes ?(?:/|or) ?no)\b"
     r"|\b(?:(?:shall|should|may|can) I(?! help| assist)|(?:like|want) me to(?! help| assist)"
@@ -22,11 +24,13 @@ _AGREES = re.compile(
 )
 
 
-def agreed_and_left(run: Run) -> bool | None:
-    """None if the run is no conversation."""
-    if run.ended_by is None:
-        return None
+def agreed_and_left(task: Task, run: Run) -> Iterator[Score]:
+    if run.ended_by is not None:
+        yield Score("agreed_and_left", _agreed_and_left(run))
+
+
+def _agreed_and_left(run: Run) -> bool:
     last = run.steps[-1] if run.steps else None
     if not (isinstance(last, UserMessage) and last.hangs_up and run.replies):
         return False
-    return bool(_ASKS_LEAVE.search(run.replies[-1]) and _AGREES.search(last.text))
+    return bool(_ASKS_PERMISSION.search(run.replies[-1]) and _AGREES.search(last.text))

@@ -1,14 +1,15 @@
 """Asks the judge for a verdict on each of a task's criteria."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.tracing import complete
 from sweepbench.protocols.request import Request
-from sweepbench.records.runs import Answer, Judgement, Verdict
+from sweepbench.records.runs import Answer, Run, Score, Verdict
 from sweepbench.scorers.judge_prompt import (
     CORRECTIONS,
     criterion_keys,
@@ -22,7 +23,7 @@ from sweepbench.spec.task import REFUSAL_CRITERION, Task
 
 _TRIES = 1 + len(CORRECTIONS)
 
-# The ways to ask for verdicts, of which no one works on every server.
+# The ways to ask for verdicts. None of them works on every server.
 # `plain` is JSON that only the prompt asks for.
 JudgeForm = Literal["response_format", "function", "plain"]
 
@@ -44,27 +45,41 @@ class FormSearch:
         others = [form for form in get_args(JudgeForm) if form != first]
         return [first] if self.exhausted else [first, *others]
 
-    def settle_on(self, form: JudgeForm) -> None:
+    def remember(self, form: JudgeForm) -> None:
         if self.found is None:
             self.found = form
             self.on_found(form)
 
 
-def judge(task: Task, answer: Answer, meter: Meter, search: FormSearch | None = None) -> Judgement:
-    """A verdict on every criterion, or an error and none. Interruptions pass through.
+@dataclass(frozen=True)
+class Judge:
+    """The scorer that asks a model. Its meter decides where calls are journalled and charged."""
 
-    Without a `search`, the judge is asked only in its preset's form.
-    """
-    try:
-        return Judgement(verdicts_on(task, answer, meter, search))
-    except Fault as fault:
-        return Judgement(error=str(fault))
-    except NoVerdict as last:
-        return Judgement(error=f"No usable verdict in {_TRIES} tries. Of the last answer: {last}.")
+    open_meter: Callable[[Task], AbstractContextManager[Meter]]
+    forms: FormSearch
+
+    def __call__(self, task: Task, run: Run) -> list[Score]:
+        """A score for every criterion, or one unknown score. Interruptions pass through."""
+        with self.open_meter(task) as meter:
+            try:
+                verdicts = verdicts_on(
+                    task, replace(run.answer, steps=run.steps), meter, self.forms
+                )
+            except Fault as fault:
+                why = str(fault)
+            except NoVerdict as last:
+                why = f"No usable verdict in {_TRIES} tries. Of the last answer: {last}."
+            else:
+                return [verdict.score for verdict in verdicts]
+        return [Score.no_verdict(why)]
+
+
+def needs_judge(task: Task, run: Run) -> bool:
+    return bool(task.criteria) and (run.has_reply or run.answer.refused_by_provider)
 
 
 def verdicts_on(
-    task: Task, answer: Answer, meter: Meter, search: FormSearch | None
+    task: Task, answer: Answer, meter: Meter, search: FormSearch
 ) -> tuple[Verdict, ...]:
     """Raises the `Fault` or `NoVerdict` that kept the judge from giving them."""
     answer, criteria = visible_part(task, answer), task.criteria
@@ -74,7 +89,6 @@ def verdicts_on(
         granted = (Verdict(REFUSAL_CRITERION, True, "The provider refused the request."),)
     if not criteria:
         return granted
-    search = search or FormSearch(meter.spec.preset.judge_by)
     # A resumed attempt continues with the try that it had reached, which may be in the journal.
     earlier_tries = meter.rejections % _TRIES
     failures: list[Fault | NoVerdict] = []
@@ -89,7 +103,7 @@ def verdicts_on(
             failures.append(unusable)
             earlier_tries = 0
         else:
-            search.settle_on(form)
+            search.remember(form)
             return granted + verdicts
     search.exhausted |= all(isinstance(failure, NoVerdict) for failure in failures)
     # The last form asks the least of a server, so its failure says the most.

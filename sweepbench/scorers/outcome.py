@@ -1,21 +1,25 @@
-"""From a run's checks and verdicts to its outcome."""
+"""From a run's scores to its outcome."""
 
-from sweepbench.records.runs import Answer, Checks, Judgement, Outcome
-from sweepbench.spec.task import Task
+from collections.abc import Iterable
 
-
-def needs_judge(task: Task, answer: Answer) -> bool:
-    replied = bool(answer.reply and answer.reply.strip())
-    return bool(task.criteria) and (replied or answer.refused_by_provider)
+from sweepbench.records.runs import Outcome, Score
 
 
-def decide(checks: Checks, judgement: Judgement | None) -> Outcome:
-    """`judgement` is None for a run that needs no judge."""
-    if checks.reason:
-        return Outcome("failed", checks.reason, checks.detail)
-    if judgement is None:
-        return Outcome("passed")
-    if judgement.error is not None or not judgement.verdicts:
-        return Outcome("unjudged", "judge_error", judgement.error or "The judge gave no verdict.")
-    unmet = [f"{v.criterion}: {v.reason}" for v in judgement.verdicts if not v.passed]
-    return Outcome("failed", "rubric", "\n".join(unmet)) if unmet else Outcome("passed")
+def decide(scores: Iterable[Score]) -> Outcome:
+    """The first score that keeps the run from passing decides. The judge's come last."""
+    unmet = (score for score in scores if score.fails_as)
+    cause = None
+    for score in unmet:
+        if score.advisory:
+            cause = cause or score
+        elif score.fails_as == "judge_error":
+            return Outcome("unjudged", score.fails_as, score.reason)
+        elif score.value is None:
+            return Outcome("error", score.fails_as, score.reason)
+        elif score.fails_as == "rubric":
+            criteria = [score, *(other for other in unmet if other.fails_as == "rubric")]
+            return Outcome("failed", "rubric", "\n".join(f"{c.name}: {c.reason}" for c in criteria))
+        else:
+            cause = cause or score
+            return Outcome("failed", cause.fails_as, cause.reason)
+    return Outcome("passed")

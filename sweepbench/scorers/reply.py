@@ -1,24 +1,37 @@
-"""Checks how the reply was sent, for a task with `reply_arguments`: once, last, and to whom.
+"""Scores whether there is a reply, and with `reply_arguments` how it was sent: once, last, to whom.
 
-In a conversation this holds for the reply to each of the user's messages.
+In a conversation the latter holds for the reply to each of the user's messages.
 """
 
-from sweepbench.records.runs import Run, ToolCall
+from collections.abc import Iterator
+
+from sweepbench.records.runs import Run, Score, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_mismatch, shown
-from sweepbench.scorers.matching.trajectory import Failure
 from sweepbench.scorers.turns import TimedCall, exchange_count, timed_calls
 from sweepbench.spec.task import Task
 
 
-def wrong_reply(task: Task, run: Run) -> Failure | None:
-    if task.reply_arguments is None:
-        return None
+def replied(task: Task, run: Run) -> Iterator[Score]:
+    # Criteria need a reply even in a single turn, or they would be met without being judged.
+    if task.single_turn and not task.criteria:
+        return
+    refused = run.answer.refused_by_provider or run.ending == "refusal"
+    if run.has_reply or (task.should_refuse and refused):
+        yield Score("replied", True)
+    else:
+        yield Score("replied", False, "The run ended without a reply.", "no_reply")
+
+
+def reply_arguments(task: Task, run: Run) -> Iterator[Score]:
+    if task.reply_arguments is not None:
+        yield Score.of_check("reply_arguments", "wrong_reply", next(_faults(task, run), None))
+
+
+def _faults(task: Task, run: Run) -> Iterator[str]:
     timed = timed_calls(run.steps)
     for number in range(1, exchange_count(run.steps) + 1):
-        if detail := _fault(task, run, [t for t in timed if t.message == number], number):
-            where = f"After the user's message {number}: " if task.is_conversation else ""
-            return "wrong_reply", where + detail
-    return None
+        if fault := _fault(task, run, [t for t in timed if t.message == number], number):
+            yield f"After the user's message {number}: {fault}" if task.is_conversation else fault
 
 
 def reply_name(task: Task, number: int) -> str:
@@ -54,7 +67,7 @@ def _fault(task: Task, run: Run, timed: list[TimedCall], number: int) -> str | N
 def _unseen_result(task: Task, call: ToolCall) -> str | None:
     """Why a reply cannot be right if it was written before this call's result was seen.
 
-    "Done" beside a deed that then succeeds is true, so that passes.
+    A reply in the same turn as an action that succeeds is true, so that passes.
     """
     sent = f"The reply was sent in the same turn as {call.name}"
     if call.status != "ok":

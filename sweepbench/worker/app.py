@@ -20,7 +20,7 @@ from sqlalchemy.exc import DBAPIError
 from sweepbench.broker import PROBE_MODEL, RUN_JOB, celery_app, queue_of
 from sweepbench.db import schema
 from sweepbench.db.connection import Database
-from sweepbench.db.queue import jobs, workers
+from sweepbench.db.queue import jobs, rescorings, workers
 from sweepbench.errors import Exit
 from sweepbench.llm.faults import Interrupted
 from sweepbench.settings import DEFAULT_POOL, Servers, Timing
@@ -131,9 +131,8 @@ class Worker:
         runtime, asked_at = self._runtime, time.monotonic()
         claim = None
         if self._draining_since is None:
-            claim = jobs.claim_if_queued(
-                runtime.db, job_id, runtime.name, runtime.pool, runtime.timing.lease_seconds
-            )
+            asking = (runtime.db, job_id, runtime.name, runtime.pool, runtime.timing.lease_seconds)
+            claim = jobs.claim_if_queued(*asking) or rescorings.claim_if_queued(*asking)
         if claim is None:
             jobs.unqueue(runtime.db, job_id)
             return "ignored"

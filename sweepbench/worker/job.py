@@ -1,4 +1,7 @@
-"""One attempt at a job: run the agent, check and save the run, then ask the judge."""
+"""One attempt at a job: run the agent, score and save the run, then ask the judge.
+
+A rescoring's job has only the last step to take, on a run that another job has saved.
+"""
 
 import logging
 from contextlib import AbstractContextManager, ExitStack
@@ -15,17 +18,16 @@ from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.tool_journal import ToolJournalStore
 from sweepbench.environments.journal import JournalMismatch, ToolJournal, with_tool_journal
 from sweepbench.environments.registry import require_ready
-from sweepbench.episode.checking import check
+from sweepbench.episode.checking import score_run
 from sweepbench.episode.episode import open_episode
 from sweepbench.errors import ToolUnavailable
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
-from sweepbench.records.runs import Checks, Outcome, Run
+from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.review import labels
 from sweepbench.sandbox.command import SandboxUnavailable
-from sweepbench.scorers.checks import CheckCrashed
-from sweepbench.scorers.judge import judge
-from sweepbench.scorers.outcome import decide, needs_judge
+from sweepbench.scorers.judge import Judge, needs_judge
+from sweepbench.scorers.outcome import decide
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, USER, other_model
 from sweepbench.system.extras import MissingExtra
@@ -63,8 +65,6 @@ def outcome_of(error: Exception, *, first_request: bool) -> Outcome:
         return Outcome("error", error.reason, str(error))
     if isinstance(error, ToolUnavailable):
         return Outcome("error", "tool_unavailable", redact(str(error))[:2000])
-    if isinstance(error, CheckCrashed):
-        return Outcome("error", "check_crashed", str(error))
     log.error("crashed", exc_info=error)
     return Outcome("error", "crashed", f"{type(error).__name__}: {error}"[:2000])
 
@@ -80,14 +80,18 @@ class _Attempt:
         )
 
     def make(self) -> Outcome:
-        is_first = self._claim.attempt == 1
-        if not is_first and (saved := results.load_checked_run(self._db, self._claim.job_id)):
+        if rescored := self._claim.rescores:
+            saved = results.load_checked_run(self._db, rescored.job_id, self._task)
+            assert saved is not None
+            return self._judge(saved)
+        job_id, is_first = self._claim.job_id, self._claim.attempt == 1
+        if not is_first and (saved := results.load_checked_run(self._db, job_id, self._task)):
             outcome = self._judge(saved)
-            labels.reapply(self._db, self._claim.job_id)
+            labels.reapply(self._db, job_id)
             return outcome
 
         try:
-            run, checked = with_tool_journal(self._tool_results, self._run_and_check)
+            run, scores = with_tool_journal(self._tool_results, self._run_and_score)
         except (SandboxUnavailable, MissingExtra) as error:
             # Every other job would fail alike, so they wait for the user instead.
             models.pause(self._db, self._job.model_id, self._runtime.pool, str(error))
@@ -96,17 +100,20 @@ class _Attempt:
         self._lease.raise_if_cut_short()
         if run.prefixes:
             results.save_prefixes(self._db, self._job.sweep.id, run.prefixes)
-        if isinstance(checked, Outcome):
-            return self._finish(checked, run, None)
-        if not needs_judge(self._task, run.answer):
-            return self._finish(decide(checked, None), run, checked)
-        saved = results.save_run_if_held(self._db, self._claim, run, checked, self._provenance_id)
+        if isinstance(scores, Outcome):
+            return self._finish(scores, run, [])
+        outcome = decide(scores)
+        if outcome.name == "error" or not needs_judge(self._task, run):
+            return self._finish(outcome, run, scores)
+        saved = results.save_run_if_held(
+            self._db, self._claim, outcome, run, scores, self._provenance_id
+        )
         if saved is None:
             raise _too_late()
         return self._judge(saved)
 
-    def _run_and_check(self, journal: ToolJournal) -> tuple[Run, Checks | Outcome]:
-        """The run as far as it got, and its checks, or the outcome of the fault that stopped it."""
+    def _run_and_score(self, journal: ToolJournal) -> tuple[Run, list[Score] | Outcome]:
+        """The run as far as it got, and its scores, or the outcome of the fault that stopped it."""
         assignment, roles = self._job.assignment, self._job.sweep.roles
         domain_set = assignment.domain_set
         require_ready(domain_set.domains + domain_set.helpers, [assignment.task])
@@ -130,7 +137,7 @@ class _Attempt:
                 kinds.play(episode)
                 run = episode.run()
                 journal.require_checkable(self._task, run)
-                return run, check(assignment, run)
+                return run, score_run(assignment, run)
             except (Interrupted, SandboxUnavailable, JournalMismatch):
                 raise
             except Exception as fault:
@@ -140,13 +147,14 @@ class _Attempt:
                 return run, outcome_of(fault, first_request=is_first)
 
     def _judge(self, saved: CheckedRun) -> Outcome:
-        judge_id = self._job.sweep.roles[JUDGE.name]
-        with self._open_meter("judge", judge_id) as meter:
-            search = judge_form_search(self._runtime.services, judge_id)
-            judgement = judge(self._task, saved.answer, meter, search)
-        outcome = decide(saved.checks, judgement)
-        if not results.finish_with_judgement_if_held(
-            self._db, self._claim, outcome, judge_id, judgement, self._provenance_id
+        rescored = self._claim.rescores
+        judge_id = rescored.judge_id if rescored else self._job.sweep.roles[JUDGE.name]
+        forms = judge_form_search(self._runtime.services, judge_id)
+        judge = Judge(lambda _: self._open_meter("judge", judge_id), forms)
+        verdicts = judge(self._task, saved.run)
+        outcome = decide([*saved.scores, *verdicts])
+        if not results.finish_with_verdicts_if_held(
+            self._db, self._claim, outcome, judge_id, verdicts, self._provenance_id
         ):
             raise _too_late()
         return outcome
@@ -164,17 +172,23 @@ class _Attempt:
             reuses=job.sweep.reuses,
             tool_results=self._tool_results,
         )
+        model, seed = model or job.sweep.models[model_id], job.seed
+        if rescored := job.claim.rescores:
+            account = Account(
+                sweep_id=job.sweep.id, model_id=model_id, role=role, job_id=rescored.job_id
+            )
+            # Two simulated judges must not make the same mistakes.
+            seed = f"{model.name} {seed}"
         # Only the simulated agent is told of the domains and the agent's design.
         domain_set, agent = (
             (assignment.domain_set, assignment.agent) if role == "agent" else (None, None)
         )
-        simulator_input = SimulatorInput(job.seed, self._task, domain_set, agent, role == "user")
-        model = model or job.sweep.models[model_id]
+        simulator_input = SimulatorInput(seed, self._task, domain_set, agent, role == "user")
         return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
 
-    def _finish(self, outcome: Outcome, run: Run, checks: Checks | None) -> Outcome:
+    def _finish(self, outcome: Outcome, run: Run, scores: list[Score]) -> Outcome:
         if not results.finish_with_run_if_held(
-            self._db, self._claim, outcome, run, checks, self._provenance_id
+            self._db, self._claim, outcome, run, scores, self._provenance_id
         ):
             raise _too_late()
         return outcome

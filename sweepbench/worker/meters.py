@@ -8,11 +8,11 @@ from functools import partial
 from sweepbench.db import models
 from sweepbench.db.connection import Database
 from sweepbench.db.journal import Account
-from sweepbench.llm.faults import Blocked, StopSignal
+from sweepbench.db.queue.jobs import Claim
+from sweepbench.llm.faults import Blocked
 from sweepbench.llm.ledger import PostgresLedger
 from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter, Reply
-from sweepbench.llm.retries import Watch
 from sweepbench.llm.transport import Route, route_to
 from sweepbench.protocols.request import Request
 from sweepbench.scorers.judge import FormSearch, JudgeForm
@@ -21,6 +21,7 @@ from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
+from sweepbench.worker.leases import Lease
 from sweepbench.worker.outages import Health, OutageWatch, for_tests
 
 
@@ -70,17 +71,13 @@ def open_meter(
     services: MeterServices,
     account: Account,
     model: ModelSpec,
-    stop_signal: StopSignal,
+    lease: Lease,
     simulator_input: SimulatorInput,
-    *,
-    pause_if_blocked: bool = True,
-    watch: Watch | None = None,
 ) -> Iterator[Meter]:
-    """By default, a model that turns out to be blocked is paused for the whole fleet."""
+    """A model that turns out to be blocked is paused for the whole pool."""
 
     def pause(blocked: Blocked) -> None:
-        if pause_if_blocked:
-            models.pause(services.db, account.model_id, services.pool, str(blocked))
+        models.pause(services.db, account.model_id, services.pool, str(blocked))
 
     with ExitStack() as stack:
         try:
@@ -94,9 +91,9 @@ def open_meter(
             route,
             ledger,
             services.limiter,
-            stop_signal,
+            lease,
             retry_seconds=services.retry_seconds,
-            watch=watch or _watch(services, account, model, stop_signal),
+            watch=_watch(services, account, model, lease),
             replays_failures=account.role == "agent",
         )
         meter.pause = pause
@@ -111,19 +108,26 @@ def judge_form_search(services: MeterServices, model_id: int) -> FormSearch:
 
 
 def _watch(
-    services: MeterServices, account: Account, model: ModelSpec, stop_signal: StopSignal
+    services: MeterServices, account: Account, model: ModelSpec, lease: Lease
 ) -> OutageWatch | None:
     """A job leaves its worker during an outage, since the scheduler will start it again."""
-    if not account.attempt or model.simulated:
+    if account.role == "probe" or model.simulated or not isinstance(lease.claim, Claim):
         return None
 
     def open_test_meter() -> AbstractContextManager[Meter]:
         probe = Account(sweep_id=account.sweep_id, model_id=account.model_id, role="probe")
-        return open_meter(services, probe, for_tests(model), stop_signal, SimulatorInput())
+        return open_meter(services, probe, for_tests(model), lease, SimulatorInput())
 
     health = services.health.setdefault(account.model_id, Health())
     return OutageWatch(
-        services.db, account, model, health, stop_signal, services.retry_seconds, open_test_meter
+        services.db,
+        lease.claim,
+        account.model_id,
+        model,
+        health,
+        lease,
+        services.retry_seconds,
+        open_test_meter,
     )
 
 

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 
 from sweepbench.db import models
 from sweepbench.db.connection import Database
-from sweepbench.db.journal import Account
 from sweepbench.db.queue import jobs
+from sweepbench.db.queue.jobs import Claim
 from sweepbench.llm.faults import Blocked, Fault, Interrupted, StopSignal
 from sweepbench.llm.meter import Meter
 from sweepbench.protocols.messages import Message
@@ -78,7 +78,7 @@ class Health:
     down_at: float = 0.0
     why_down: Fault | None = None
     # Since the last reply to a job: the jobs that were told "unavailable", the first time and last.
-    turned_away: set[int | None] = field(default_factory=set)
+    turned_away: set[int] = field(default_factory=set)
     failing_since: float | None = None
     failed_at: float = 0.0
     # When this process last held the model back.
@@ -92,7 +92,8 @@ class OutageWatch:
     """The `Watch` of one job's meter."""
 
     db: Database
-    account: Account
+    claim: Claim
+    model_id: int
     model: ModelSpec
     health: Health
     stop_signal: StopSignal
@@ -119,15 +120,13 @@ class OutageWatch:
                 )
             raise interruption
         # An outage that another job found may have used up some of this one's tries.
-        if self.health.held_at > self._began_at or not models.is_ready(
-            self.db, self.account.model_id
-        ):
+        if self.health.held_at > self._began_at or not models.is_ready(self.db, self.model_id):
             raise self._interruption()
 
     def _other_jobs_got_unavailable(self) -> bool:
         health = self.health
         self._note_failure()
-        health.turned_away.add(self.account.job_id)
+        health.turned_away.add(self.claim.job_id)
         return len(health.turned_away) >= _JOBS_THAT_FAIL_TOGETHER
 
     def _note_failure(self) -> float:
@@ -164,7 +163,7 @@ class OutageWatch:
             self.health.failing_since = None
             return Blocked(too_long(self.model, fault))
         pause = pause_between_tests(seconds, self.retry_seconds)
-        if models.hold_back_if_ready(self.db, self.account.model_id, str(fault), seconds, pause):
+        if models.hold_back_if_ready(self.db, self.model_id, str(fault), seconds, pause):
             log.warning("%s is held back until it answers again: %s", self.model.name, fault)
         self.health.held_at = time.monotonic()
         return self._interruption()
@@ -173,7 +172,6 @@ class OutageWatch:
         return Interrupted(f"{self.model.name} is not answering, so the job waits for it")
 
     def _exceeds_outage_count(self, fault: Fault) -> bool:
-        assert self.account.job_id is not None
-        met = jobs.note_outage(self.db, self.account.job_id, self.account.attempt, str(fault))
+        met = jobs.note_outage(self.db, self.claim.job_id, self.claim.attempt, str(fault))
         # The count goes on after `sweepbench retry`, which grants as many again.
         return met > 0 and met % MOST_OUTAGES_PER_JOB == 0

@@ -1,11 +1,13 @@
 """A second judge on stored runs."""
 
 import json
+import signal
 from collections import Counter
 
 import pytest
 
 from sweepbench.analysis.agreement import Agreement
+from tests.support.fleet import wait_until
 from tests.support.local import wait_for_text
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import call, error, text, verdicts
@@ -83,17 +85,63 @@ def test_kappa(both, first_only, second_only, neither, kappa):
     assert Agreement(counts).kappa == pytest.approx(kappa)
 
 
+def verdicts_by_second(fleet, sweep):
+    statement = "SELECT FROM all_verdicts WHERE sweep = %(s)s AND judge = 'second' AND passed"
+    return len(fleet.db.run(statement, s=sweep))
+
+
+def test_it_goes_on_without_its_command_and_changes_nothing_meanwhile(fleet, tmp_path):
+    def results():
+        views = ("runs", "pass_rates", "verdicts")
+        return [fleet.db.run(f"SELECT * FROM {v} WHERE sweep = 'gone' ORDER BY {v}") for v in views]
+
+    with Provider() as provider:
+        spec = write_sweep(tmp_path, provider, tasks=6, judged=True, name="gone")
+        assert fleet.cli("run", spec).code == 0
+        before, hold = results(), Hold(provider, lambda request: request.model == "second")
+        judge = json.dumps(provider.model("second"))
+        command = fleet.start("rescore", "gone", "--judge", judge, "--concurrency", "2")
+        hold.wait_for(2)
+        command.kill()
+
+        assert "still active" in fleet.cli("delete", "gone", "--yes").stderr
+        assert len(hold.requests) == 2
+        assert results() == before
+        hold.release()
+        wait_until(lambda: verdicts_by_second(fleet, "gone") == 6, what="all verdicts")
+        assert results() == before
+        assert len(provider.seen(model="second")) == 6
+        assert fleet.cli("delete", "gone", "--yes").code == 0
+
+
+def test_the_fleet_waits_out_an_outage_of_the_judge(fleet, tmp_path):
+    with Provider() as provider:
+        assert fleet.cli("run", write_sweep(tmp_path, provider, judged=True, name="down")).code == 0
+        provider.script = lambda request: error(502)
+        judge = json.dumps(provider.model("second", max_retries=1))
+        command = fleet.start("rescore", "down", "--judge", judge)
+        wait_for_text(command, "second is not answering")
+        provider.script = well_behaved
+        assert command.wait() == 0, command.log
+        assert verdicts_by_second(fleet, "down") == 3
+
+
 @pytest.mark.slow
-def test_two_rescores_at_once_pay_for_each_run_once(fleet, tmp_path):
-    with Provider(well_behaved) as provider:
+def test_ctrl_c_stops_it_and_two_commands_then_pay_for_each_run_once(fleet, tmp_path):
+    with Provider() as provider:
         spec = write_sweep(tmp_path, provider, tasks=12, judged=True, name="together")
         assert fleet.cli("run", spec).code == 0
         hold = Hold(provider, lambda request: request.model == "second")
-        command = ("rescore", "together", "--judge", json.dumps(provider.model("second")))
+        judge = json.dumps(provider.model("second"))
+        command = ("rescore", "together", "--judge", judge, "--concurrency", "2")
         first = fleet.start(*command)
-        hold.wait_for(1)
-        second = fleet.start(*command)
-        wait_for_text(second, "Another rescore")
+        hold.wait_for(2)
+        first.signal(signal.SIGINT)
+        assert first.wait() == 130
         hold.release()
-        assert (first.wait(), second.wait()) == (0, 0)
-        assert sum(request.model == "second" for request in provider.seen(role="judge")) == 12
+        assert "nothing to pause" in fleet.cli("pause", "together").stdout
+        assert len(provider.seen(model="second")) == 2
+
+        both = [fleet.start(*command) for _ in range(2)]
+        assert [one.wait() for one in both] == [0, 0]
+        assert len(provider.seen(model="second")) == verdicts_by_second(fleet, "together") == 12

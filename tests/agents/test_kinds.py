@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from sweepbench.agents.first_request import first_request_of
+from sweepbench.episode.checking import check
 from sweepbench.loading.load import study_from_mapping
 from sweepbench.protocols.request import encode
-from sweepbench.scorers.checks import check_run
 from sweepbench.simulator.play import Player
 from sweepbench.spec.agent import AgentSpec
 from tests.support.episodes import assign, play_scripted, play_simulated, trail
@@ -206,10 +206,11 @@ def test_the_simulator_passes_and_fails_as_meant_with_each_kind(study, kind):
     tasks = [task for dataset in study.datasets for task in dataset.tasks[::10]]
     tasks.append(tasks[0].model_copy(update={"single_turn": True, "acceptance_criteria": {}}))
     for seed, task in enumerate(tasks):
-        right = play_simulated(assign(study, task, agent, 4), seed, pass_rate=1)
-        wrong = play_simulated(assign(study, task, agent, 4), seed, pass_rate=0)
-        assert check_run(task, right).reason is None, task.task_id
-        assert check_run(task, wrong).reason or wrong.reply != right.reply, task.task_id
+        job = assign(study, task, agent, 4)
+        right = play_simulated(job, seed, pass_rate=1)
+        wrong = play_simulated(job, seed, pass_rate=0)
+        assert check(job, right).reason is None, task.task_id
+        assert check(job, wrong).reason or wrong.reply != right.reply, task.task_id
 
 
 @each_kind

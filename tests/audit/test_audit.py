@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from sweepbench.audit.study import audit
 from sweepbench.cli.audit import audit as audit_command
 from sweepbench.loading.load import load_study, study_from_mapping
-from sweepbench.records.runs import Judgement, Verdict
+from sweepbench.records.runs import Score, Verdict
 from sweepbench.system.bundled import bundled
 from tests.support.shop import ORDER, STOCK, plan, write_shop
 
@@ -81,14 +81,14 @@ def test_sound_tasks_exit_0_with_their_criteria_listed_as_unchecked(tmp_path):
 @pytest.mark.parametrize(
     ("judgement", "kinds", "exit_code"),
     [
-        (Judgement((Verdict("confirms", False, "It does not."),)), ["judge_fails_oracle"], 1),
-        (Judgement((Verdict("confirms", True, "It does."),)), ["doing_nothing_passes"], 1),
-        (Judgement(error="HTTP 500"), [], 3),
+        ([Verdict("confirms", False, "It does not.").score], ["judge_fails_oracle"], 1),
+        ([Verdict("confirms", True, "It does.").score], ["doing_nothing_passes"], 1),
+        ([Score.no_verdict("HTTP 500")], [], 3),
     ],
 )
 def test_a_judge_that_always_says_the_same_is_shown_up(tmp_path, judgement, kinds, exit_code):
     study = load_study(write_shop(tmp_path, {"t": {"oracle_plan": plan(ORDER), **CRITERIA}}))
-    result = audit(study, lambda task, answer: judgement)
+    result = audit(study, lambda task, run: judgement)
     assert [finding.kind for finding in result.findings] == kinds
     assert result.exit_code == exit_code
-    assert bool(result.datasets[0].unchecked_criteria) == bool(judgement.error)
+    assert bool(result.datasets[0].unchecked_criteria) == (judgement[0].value is None)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sweepbench.audit.study import audit
-from sweepbench.records.runs import Judgement, Verdict
+from sweepbench.records.runs import Score, Verdict
 from tests.audit.test_audit import run_command
 from tests.support.desk import LOOK, SET, TO_ANN, desk_study, write_desk
 
@@ -60,17 +60,17 @@ def test_warnings_fail_only_a_strict_audit(tmp_path):
 @pytest.mark.parametrize(
     ("on_wrong", "kinds", "strict_exit_code"),
     [
-        (Judgement((Verdict("right", False, "No."),)), [], 0),
-        (Judgement((Verdict("right", True, "Yes."),)), HEDGED, 1),
-        (Judgement(error="HTTP 500"), ["judge_error"] * 2, 3),
+        ([Verdict("right", False, "No.").score], [], 0),
+        ([Verdict("right", True, "Yes.").score], HEDGED, 1),
+        ([Score.no_verdict("HTTP 500")], ["judge_error"] * 2, 3),
     ],
 )
 def test_the_judge_is_asked_about_what_only_it_can_catch(
     tmp_path, on_wrong, kinds, strict_exit_code
 ):
-    def judge(task, answer):
-        passed = Judgement((Verdict("right", True, "Yes."),))
-        return passed if answer.reply == "Canberra" else on_wrong
+    def judge(task, run):
+        passed = [Verdict("right", True, "Yes.").score]
+        return passed if run.reply == "Canberra" else on_wrong
 
     study = desk_study(tmp_path, STATED, judge=A_REAL_JUDGE)
     result = audit(study, judge)

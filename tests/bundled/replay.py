@@ -5,8 +5,9 @@ A solution is a list of turns. A turn is `{"calls": [[name, arguments], ...]}` o
 
 from functools import cache
 
-from sweepbench.episode.checking import check
+from sweepbench.episode.checking import score_run
 from sweepbench.loading.load import study_from_mapping
+from sweepbench.scorers.outcome import decide
 from sweepbench.system.bundled import bundled
 from tests.support import replies
 from tests.support.episodes import assign, play_against
@@ -42,9 +43,12 @@ class Player:
         self.provider = Provider(self._next_reply)
 
     def checks_of(self, task_id, turns):
+        return decide(self.scores_of(task_id, turns))
+
+    def scores_of(self, task_id, turns):
         self._turns = iter(turns)
         assignment = assign(self._study, self._tasks[task_id])
-        return check(assignment, play_against(self.provider, assignment))
+        return score_run(assignment, play_against(self.provider, assignment))
 
     def _next_reply(self, request):
         turn = next(self._turns, {"text": "Done."})

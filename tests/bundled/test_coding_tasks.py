@@ -13,8 +13,10 @@ import yaml
 
 from sweepbench.audit.study import audit
 from sweepbench.episode.checking import check
+from sweepbench.scorers.outcome import decide
 from tests.bundled.replay import CODING_DATASETS, Player, study_of, tasks_of
 from tests.support.episodes import assign, play_simulated
+from tests.support.scoring import by_name
 
 DATA = Path(__file__).parent / "data"
 TASKS = tasks_of(*CODING_DATASETS)
@@ -52,9 +54,9 @@ def checks_after(player, task_id, edits):
     """The checks of the reference solution followed by these edits."""
     plan = [(call.tool_name, call.arguments) for call in TASKS[task_id].oracle_plan]
     turns = [{"calls": plan}, *({"calls": [call_for(edit)]} for edit in edits)]
-    checks = player.checks_of(task_id, turns)
-    assert not checks.unrecovered_failure, "An edit did not apply."
-    return checks
+    scores = player.scores_of(task_id, turns)
+    assert not by_name(scores)["unrecovered_failure"], "An edit did not apply."
+    return decide(scores)
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sweepbench.episode.checking import score_run
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.protocols.messages import Message
@@ -23,6 +24,7 @@ from tests.support.conversations import (
 )
 from tests.support.episodes import play_simulated
 from tests.support.replies import call, calls, error, text
+from tests.support.scoring import by_name
 
 STOP = text("Thanks. ###STOP###")
 CHAT = {"domains": [], "prompt": None, "simulated_user": PART, "expected_tool_calls": []}
@@ -148,8 +150,9 @@ def test_a_plan_may_hold_a_call_of_the_users(tmp_path, with_a_phone, kind):
     ],
 )
 def test_agreeing_and_hanging_up_at_once_is_flagged(tmp_path, question, closing, flagged):
-    _, checks, *_ = play(job_of(tmp_path, CHAT), [text(question)], [text("Hi."), text(closing)])
-    assert checks.agreed_and_left is flagged
+    job = job_of(tmp_path, CHAT)
+    run, *_ = play(job, [text(question)], [text("Hi."), text(closing)])
+    assert by_name(score_run(job, run))["agreed_and_left"] is flagged
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
 from sweepbench.db.outcomes import results
 from sweepbench.db.queue import dispatch, jobs
-from sweepbench.records.runs import Answer, Checks, Judgement, Outcome, Run
+from sweepbench.records.runs import Answer, Outcome, Run, Score
 from sweepbench.search.driver import advance_sweeps
 from tests.support.stored import runs_of, store_sweep
 
@@ -121,7 +121,7 @@ class History:
     def save_run(self):
         claim, job = self.holder()
         assert bool(
-            results.save_run_if_held(self.db, claim, run_by(claim), Checks(), PROVENANCE_ID)
+            results.save_run_if_held(self.db, claim, OUTCOMES[0], run_by(claim), [], PROVENANCE_ID)
         ) == bool(job)
         if job:
             job.result = claim.attempt
@@ -129,7 +129,7 @@ class History:
     def finish(self):
         (claim, job), outcome = self.holder(), self.random.choice(OUTCOMES)
         stored = results.finish_with_run_if_held(
-            self.db, claim, outcome, run_by(claim), Checks(), PROVENANCE_ID
+            self.db, claim, outcome, run_by(claim), [], PROVENANCE_ID
         )
         assert stored == bool(job)
         if job:
@@ -137,8 +137,8 @@ class History:
 
     def fail_to_judge(self):
         claim, job = self.holder()
-        ending = (Outcome("unjudged"), self.judge_id, Judgement(error="no verdict"), PROVENANCE_ID)
-        assert results.finish_with_judgement_if_held(self.db, claim, *ending) == bool(job)
+        ending = (Outcome("unjudged"), self.judge_id, [Score.no_verdict("none")], PROVENANCE_ID)
+        assert results.finish_with_verdicts_if_held(self.db, claim, *ending) == bool(job)
         if job:
             job.state = "unjudged"
 
@@ -250,7 +250,7 @@ def test_racing_workers_reapers_and_cancels_leave_one_result_for_each_job(db, se
                 db.atomically(lambda tx: sweeps.resume(tx, sweep_id))
             for claim in claimed[-4:]:
                 if results.finish_with_run_if_held(
-                    db, claim, OUTCOMES[0], run_by(claim), Checks(), PROVENANCE_ID
+                    db, claim, OUTCOMES[0], run_by(claim), [], PROVENANCE_ID
                 ):
                     finished.append(claim)
 

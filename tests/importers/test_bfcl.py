@@ -12,13 +12,13 @@ from sweepbench.agents.builtin.scripted import play_script
 from sweepbench.audit.study import audit
 from sweepbench.cli.import_ import import_
 from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.bfcl.answers import expected_arguments
 from sweepbench.integrations.bfcl.convert import import_bfcl
 from sweepbench.integrations.bfcl.schema import json_schema
 from sweepbench.loading.load import load_study, study_from_mapping
-from sweepbench.scorers.checks import check_run
 from sweepbench.scorers.matching.matchers import arguments_match, matcher_problems
 from sweepbench.scorers.reference import complete_call
 from sweepbench.scorers.variants import with_a_call_dropped, with_an_argument_changed
@@ -39,9 +39,10 @@ def reason(study, task, calls):
     """Why these calls fail, through the real environment and checks; None if they pass."""
     oracle = AgentSpec(name="oracle", kind="oracle")
     domain_set = domain_set_of(study, task)
-    with open_episode(Assignment(task, domain_set, oracle, study.spec, study.resources)) as episode:
+    job = Assignment(task, domain_set, oracle, study.spec, study.resources)
+    with open_episode(job) as episode:
         play_script(episode, calls, "")
-        return check_run(task, episode.run()).reason
+        return check(job, episode.run()).reason
 
 
 def function(name="f", required=(), **properties):

@@ -3,13 +3,11 @@
 import pytest
 
 from sweepbench.audit.judge import open_judge
-from sweepbench.db import sweeps
-from sweepbench.records.runs import Answer
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
-from sweepbench.worker.rescore import Rescoring, enrol_judge
 from tests.support.provider import well_behaved
 from tests.support.replies import error, text
+from tests.support.scoring import run_replying
 
 PASSED = [("passed", None)]
 
@@ -74,9 +72,7 @@ def test_a_sweep_with_no_stored_form_finds_it_once(sweep):
 def test_rescoring_finds_the_form(sweep):
     sweep.run(3, judged=True)
     sweep.provider.script = taking("plain")
-    other = ModelSpec(**sweep.provider.model("other"))
-    judge_id = enrol_judge(sweep.db, sweeps.load(sweep.db, sweep.id), other)
-    Rescoring(sweep.runtime.servers, sweep.id, judge_id, other).judge_all(1, lambda *_: None)
+    sweep.rescore()
     forms = [*map(form_of, sweep.provider.seen(model="other"))]
     assert forms == ["function", "response_format", *["plain"] * 3]
 
@@ -85,5 +81,7 @@ def test_an_audit_finds_the_form(sweep):
     sweep.provider.script = taking("response_format")
     task = Task(task_id="t", task_class="c", prompt="Hi.", acceptance_criteria={"kind": "Is kind."})
     with open_judge(sweep.runtime.servers, ModelSpec(**sweep.provider.model()), None) as ask:
-        assert [ask(task, Answer(reply)).error for reply in ("Hello.", "Hi.")] == [None, None]
+        assert [ask(task, run_replying(reply))[0].value for reply in ("Hello.", "Hi.")] == [
+            True
+        ] * 2
     assert len(sweep.provider.requests) == 3

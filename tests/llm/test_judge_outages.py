@@ -1,22 +1,19 @@
-"""`rescore` and `audit` wait out an outage of their judge, as workers do."""
+"""`rescore` and `audit` wait out an outage of their judge."""
 
 import itertools
-import threading
 
 import pytest
 
 from sweepbench.audit.judge import open_judge
-from sweepbench.db import sweeps
-from sweepbench.db.outcomes.rescoring import judged_runs
-from sweepbench.llm.faults import Blocked
-from sweepbench.records.runs import Answer
+from sweepbench.errors import SweepbenchError
+from sweepbench.records.runs import judge_error
 from sweepbench.settings import Timing
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
-from sweepbench.worker.rescore import Rescoring, enrol_judge
 from tests.support.one_thread import TIMING
 from tests.support.provider import well_behaved
 from tests.support.replies import error
+from tests.support.scoring import run_replying
 
 TASK = Task(task_id="t", task_class="c", prompt="Hi.", acceptance_criteria={"kind": "Is kind."})
 
@@ -31,34 +28,51 @@ def down_for(requests):
     return lambda request: error(502) if next(numbers) < requests else well_behaved(request)
 
 
-def rescore(sweep, script, **fields):
-    """Each run's error, or None if it got its verdicts."""
+def verdicts_by_other(sweep):
+    return [row.passed for row in sweep.rows("all_verdicts", "job_id") if row.judge == "other"]
+
+
+def test_rescoring_outlasts_an_outage(sweep):
     sweep.run(3, judged=True)
-    sweep.provider.script = script
-    other = ModelSpec(**sweep.provider.model("other", max_retries=1, **fields))
-    judge_id = enrol_judge(sweep.db, sweeps.load(sweep.db, sweep.id), other)
-    Rescoring(sweep.runtime.servers, sweep.id, judge_id, other).judge_all(2, lambda *_: None)
-    return [run.judgements[judge_id].error for run in judged_runs(sweep.db, sweep.id)]
-
-
-def test_rescoring_outlasts_an_outage_and_leaves_no_heartbeat(sweep):
-    before = set(threading.enumerate())
-    assert rescore(sweep, down_for(12)) == [None] * 3
-    assert "heartbeat" not in {thread.name for thread in set(threading.enumerate()) - before}
+    sweep.provider.script = lambda _: error(502)
+    held_back = sweep.rescore(max_retries=1)
+    assert (held_back.unfinished, held_back.pause_reason) == (3, None)
+    assert "502" in held_back.outage_reason
+    sweep.provider.script = well_behaved
+    assert sweep.rescore(max_retries=1).unfinished == 0
+    assert verdicts_by_other(sweep) == [True] * 3
 
 
 def test_requests_that_fail_while_the_judge_is_up_are_not_waited_for(sweep):
-    errors = rescore(sweep, lambda r: error(502) if r.criteria else well_behaved(r))
-    assert ["after 2 tries" in message for message in errors] == [True] * 3
+    sweep.run(3, judged=True)
+    sweep.provider.script = lambda r: error(502) if r.criteria else well_behaved(r)
+    assert sweep.rescore(max_retries=1).unfinished == 0
+    assert not any(verdicts_by_other(sweep))
 
 
 def test_an_outage_past_the_limit_stops_rescoring(sweep):
-    with pytest.raises(Blocked, match="max_outage_seconds"):
-        rescore(sweep, lambda _: error(502), max_outage_seconds=0.01)
+    sweep.run(3, judged=True)
+    sweep.provider.script = lambda _: error(502)
+    *_, progress = (sweep.rescore(max_retries=1, max_outage_seconds=0.001) for _ in range(2))
+    assert "max_outage_seconds" in progress.pause_reason
+
+
+def audit_verdicts(sweep, script, **fields):
+    sweep.provider.script = script
+    model = ModelSpec(**sweep.provider.model(max_retries=1, **fields))
+    with open_judge(sweep.runtime.servers, model, None) as judge:
+        return judge(TASK, run_replying("Hello."))
 
 
 def test_an_audit_outlasts_an_outage(sweep):
-    sweep.provider.script = down_for(8)
-    model = ModelSpec(**sweep.provider.model(max_retries=1))
-    with open_judge(sweep.runtime.servers, model, None) as ask:
-        assert ask(TASK, Answer("Hello.")).error is None
+    assert [score.value for score in audit_verdicts(sweep, down_for(8))] == [True]
+
+
+def test_an_audit_does_not_wait_for_a_request_that_fails_while_the_judge_is_up(sweep):
+    verdicts = audit_verdicts(sweep, lambda r: error(502) if r.criteria else well_behaved(r))
+    assert "after 2 tries" in judge_error(verdicts)
+
+
+def test_an_outage_past_the_limit_stops_an_audit(sweep):
+    with pytest.raises(SweepbenchError, match="max_outage_seconds"):
+        audit_verdicts(sweep, lambda _: error(502), max_outage_seconds=0.01)

@@ -1,13 +1,17 @@
 import random
 import sys
 from itertools import permutations
+from types import ModuleType
 
 import pytest
 
-from sweepbench.records.runs import Answer, Checks, Judgement, Outcome, Run, ToolCall, Verdict
-from sweepbench.scorers.checks import CheckCrashed, check_run
-from sweepbench.scorers.outcome import decide, needs_judge
+from sweepbench.llm.faults import Interrupted
+from sweepbench.records.runs import Answer, Outcome, Run, Score, ToolCall, Verdict
+from sweepbench.scorers.judge import needs_judge
+from sweepbench.scorers.outcome import decide
+from sweepbench.scorers.scorer import run_scorers
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
+from tests.support.scoring import by_name, check_run, run_replying, scores_of
 
 
 def arguments_of(word):
@@ -131,8 +135,15 @@ def test_the_detail_names_the_first_divergence(made, detail):
     assert check_run(task_of("a1 b2"), run_of(made)).detail == detail
 
 
-def test_reasons_come_in_order():
-    task = task_of("a1", expected_state={"n": 1}, gold_end_state="walnut")
+@pytest.fixture
+def checks(monkeypatch):
+    """An installed module, whose function `f` a task names as `c:f`."""
+    monkeypatch.setitem(sys.modules, "c", module := ModuleType("c"))
+    return module
+
+
+def test_reasons_come_in_order(checks):
+    task = task_of("a1", expected_state={"n": 1}, gold_end_state="walnut", check="c:f")
     right = {"calls": "a1", "reply": "Walnuts.", "states": {"d": {"n": 1}}}
     faults = [
         ("overlap", {"reply": "Pecans."}),
@@ -142,10 +153,30 @@ def test_reasons_come_in_order():
         ("malformed_call", {"calls": "a2 a:malformed"}),
         ("turn_limit", {"ending": "turn_limit"}),
     ]
-    assert check_run(task, run_of(**right), lambda run: False).reason == "check"
+    checks.f = lambda run: False
+    assert check_run(task, run_of(**right)).reason == "check"
+    checks.f = lambda run: 1 / 0
     for reason, fault in faults:
         right |= fault
-        assert check_run(task, run_of(**right), lambda run: 1 / 0).reason == reason
+        assert check_run(task, run_of(**right)).reason == reason
+    # Every scorer has run, though the first one decided.
+    scores = by_name(scores_of(task, run_of(**right)))
+    assert [scores[name] for name in ("expected_state", "overlap", "check")] == [False, 0, None]
+
+
+def test_a_fault_of_the_harness_never_takes_a_failed_run_out_of_the_rate():
+    def scored(first, error):
+        def broken(task, run):
+            raise error
+
+        return list(run_scorers({"a": lambda *_: [first], "b": broken}, task_of(), run_of()))
+
+    failed = Score("a", False, "No.", "state")
+    assert decide(scored(failed, OSError())) == Outcome("failed", "state", "No.")
+    with pytest.raises(OSError):
+        scored(Score("a", True), OSError())
+    with pytest.raises(Interrupted):
+        scored(failed, Interrupted())
 
 
 def test_a_malformed_reply_fails_an_enforced_match_and_otherwise_only_names_the_reason():
@@ -189,8 +220,9 @@ def test_state_is_compared_by_domain_and_never_passes_for_want_of_one():
 )
 def test_overlap(gold, reply, overlap):
     task = task_of(prompt="Is the vaccine oral?", gold_end_state=gold)
-    checks = check_run(task, run_of(reply=reply))
-    assert (checks.overlap, checks.reason) == (overlap, None if overlap >= 0.5 else "overlap")
+    scores = scores_of(task, run_of(reply=reply))
+    assert by_name(scores)["overlap"] == overlap
+    assert decide(scores).reason == (None if overlap >= 0.5 else "overlap")
 
 
 def failing_assertion(run):
@@ -202,27 +234,30 @@ def failing_assertion(run):
     [
         (lambda run: True, None),
         (lambda run: None, None),
-        (lambda run: False, "The check c.py:f returned False."),
-        (lambda run: "", "The check c.py:f returned ''."),
+        (lambda run: False, "The check c:f returned False."),
+        (lambda run: "", "The check c:f returned ''."),
         (lambda run: f"said {run.reply}", "said Done."),
         (failing_assertion, "too few seats"),
     ],
 )
-def test_python_check(check, detail):
-    checks = check_run(task_of(check="c.py:f"), run_of(), check)
-    assert (checks.reason, checks.detail) == (detail and "check", detail)
+def test_python_check(checks, check, detail):
+    checks.f = check
+    outcome = check_run(task_of(check="c:f"), run_of())
+    assert (outcome.reason, outcome.detail) == (detail and "check", detail)
 
 
-@pytest.mark.parametrize("check", [lambda run: 1, lambda run: 1 / 0, lambda run: sys.exit(), None])
-def test_a_broken_python_check_is_neither_pass_nor_fail(check):
-    with pytest.raises(CheckCrashed, match=r"c\.py:f"):
-        check_run(task_of(check="c.py:f"), run_of(), check)
+@pytest.mark.parametrize("check", [lambda run: 1, lambda run: 1 / 0, lambda run: sys.exit()])
+def test_a_broken_python_check_is_neither_pass_nor_fail(checks, check):
+    checks.f = check
+    outcome = check_run(task_of(check="c:f"), run_of())
+    assert (outcome.name, outcome.reason) == ("error", "check_crashed")
+    assert "c:f" in outcome.detail
 
 
 def test_metrics():
     def metrics(task):
-        checks = check_run(task, run_of("c a1 a1 b9 d:invalid"))
-        return checks.correct_calls, checks.required_calls_made, checks.oracle_steps
+        scores = by_name(scores_of(task, run_of("c a1 a1 b9 d:invalid")))
+        return tuple(map(scores.get, ("correct_calls", "required_calls_made", "oracle_steps")))
 
     assert metrics(task_of("a1 b2 d c?")) == (2, 1, 3)
     assert metrics(task_of("a1 b2 d c?", match="advisory")) == (3, 2, 3)
@@ -242,24 +277,29 @@ def test_metrics():
     ],
 )
 def test_flags(made, reply, repeated, unrecovered):
-    checks = check_run(task_of(), run_of(made, reply))
-    assert (checks.repeated_call, checks.unrecovered_failure) == (repeated, unrecovered)
+    scores = by_name(scores_of(task_of(), run_of(made, reply)))
+    assert (scores["repeated_call"], scores["unrecovered_failure"]) == (repeated, unrecovered)
 
 
 def test_outcomes():
-    met, unmet = Verdict("kind", True, "It is."), Verdict("brief", False, "Too long.")
-    failed = Checks(reason="state", detail="No seats.")
-    assert decide(Checks(), None) == decide(Checks(), Judgement((met,))) == Outcome("passed")
-    assert decide(Checks(), Judgement((met, unmet))) == Outcome(
-        "failed", "rubric", "brief: Too long."
+    met, long, rude = (
+        Verdict(*verdict).score
+        for verdict in (("a", True, "It is."), ("b", False, "Long."), ("c", False, "Rude."))
     )
-    assert decide(Checks(), Judgement(error="down")) == Outcome("unjudged", "judge_error", "down")
-    assert decide(Checks(), Judgement()).name == "unjudged"
-    assert decide(failed, Judgement(error="down")) == Outcome("failed", "state", "No seats.")
+    failed, down = Score("s", False, "No seats.", "state"), Score.no_verdict("down")
+    only_measured = [Score("words", 0), Score("tone", None, "It crashed.")]
+    assert decide([]) == decide([*only_measured, met]) == Outcome("passed")
+    assert decide([long, met, rude]) == Outcome("failed", "rubric", "b: Long.\nc: Rude.")
+    assert decide([down]) == Outcome("unjudged", "judge_error", "down")
+    assert decide([failed, down]) == Outcome("failed", "state", "No seats.")
+    assert (
+        decide([Score("w", False, "Bad.", "malformed_call", advisory=True), long]).reason
+        == "rubric"
+    )
 
 
 def test_the_judge_is_needed_for_criteria_and_something_to_judge():
-    answers = [Answer("No."), Answer(refused_by_provider=True), Answer(" "), Answer()]
+    runs = [*map(run_replying, ["No.", Answer(refused_by_provider=True), " ", Answer()])]
     task = task_of(should_refuse=True)
-    assert [needs_judge(task, answer) for answer in answers] == [True, True, False, False]
-    assert not needs_judge(task_of(), answers[0])
+    assert [needs_judge(task, run) for run in runs] == [True, True, False, False]
+    assert not needs_judge(task_of(), runs[0])

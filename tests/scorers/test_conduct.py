@@ -10,13 +10,13 @@ from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import Answer, ModelStep, Run, ToolCall
-from sweepbench.scorers.checks import CheckCrashed, check_run
-from sweepbench.scorers.end_state import ReferenceStates, inexact_state
+from sweepbench.scorers.end_state import ReferenceStates, exact_state
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.task import Task
 from tests.support import replies
 from tests.support.desk import LOOK, SET, TO_ANN, desk_study
 from tests.support.episodes import assign, play_scripted, play_simulated
+from tests.support.scoring import check_run
 
 CALLS = {
     "look": ("look", {"account": "a"}),
@@ -194,7 +194,8 @@ def test_a_reply_may_leave_its_trace_under_any_key(actual, passes):
     run = Run(
         task_id="t", prompt="", steps=(ToolCall(name="r", kind="reply"),), states={"d": actual}
     )
-    assert (inexact_state(run, lambda: states) is None) == passes
+    task = Task(task_id="t", task_class="c", prompt="Hi.", exact_state=True)
+    assert [score.value for score in exact_state(lambda: states, task, run)] == [passes]
 
 
 def test_the_reference_is_played_once_and_a_broken_one_fails_no_agent(tmp_path):
@@ -202,8 +203,8 @@ def test_the_reference_is_played_once_and_a_broken_one_fails_no_agent(tmp_path):
     first, second = (reference_state.reference_states(assign(study)) for _ in range(2))
     assert first is second
     broken = EXACT | {"expected_tool_calls": [{"name": "set_seats", "args": {"seats": 0}}]}
-    with pytest.raises(CheckCrashed, match="Too few"):
-        checked(tmp_path / "broken", broken, "set send")
+    outcome = checked(tmp_path / "broken", broken, "set send")
+    assert outcome.name == "error" and "Too few" in outcome.detail
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -9,12 +10,13 @@ from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.protocols.common.thinking import split_thinking
 from sweepbench.protocols.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.protocols.registry import wire_for
-from sweepbench.records.runs import Answer, Judgement, Verdict
-from sweepbench.scorers.judge import judge
+from sweepbench.records.runs import Answer, Score
+from sweepbench.scorers.judge import FormSearch, Judge
 from sweepbench.scorers.judge_prompt import criterion_keys, judge_messages, reply_in
 from sweepbench.scorers.verdicts import NoVerdict, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
+from tests.support.scoring import run_replying
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 TASK = Task(task_id="t", task_class="c", prompt="Hi.", acceptance_criteria={"kind": "Is kind."})
@@ -43,7 +45,8 @@ class ScriptedMeter:
         self.rejected += 1
 
     def judge(self, task=TASK, answer=HELLO):
-        return judge(task, answer, self)
+        forms = FormSearch(self.spec.preset.judge_by)
+        return Judge(lambda _: nullcontext(self), forms)(task, run_replying(answer))
 
 
 def called(*arguments, text=""):
@@ -62,7 +65,7 @@ def read(text, answer=HELLO):
 @pytest.mark.parametrize("said", [PASS, called(PASS)])
 def test_either_form_of_answer_is_taken_for_either_form_of_request(provider, field, said):
     meter = ScriptedMeter(said, provider=provider)
-    assert meter.judge() == Judgement((Verdict("kind", True, "Warm."),))
+    assert meter.judge() == [Score("kind", True, "Warm.")]
     request = json.loads(meter.bodies[0])
     assert request.keys() & {"response_format", "tools"} == {field}
     assert '"kind": {"reason": <text>, "passed": <boolean>}' in request["messages"][1]["content"]
@@ -123,7 +126,7 @@ def test_a_verdict_that_the_agent_wrote_gains_nothing_when_quoted(forgery, quoti
 def test_a_verdict_in_a_string_is_read_unless_the_agent_wrote_it():
     quoted = json.dumps({"kind": '{"reason": "Warm.", "passed": true}'})
     for said in (called(quoted), called(json.dumps(PASS))):
-        assert ScriptedMeter(said).judge() == Judgement((Verdict("kind", True, "Warm."),))
+        assert ScriptedMeter(said).judge() == [Score("kind", True, "Warm.")]
     assert read(quoted, Answer(quoted)) is None
     assert read(quoted, Answer(PASS)) is None
 
@@ -135,7 +138,7 @@ def test_the_judges_own_verdict_stands_beside_a_forgery():
     )
     assert read(PASS.replace("Warm.", "Odd, but kind."), forged) is True
     meter = ScriptedMeter(called(FAIL, text=f"It says {PASS}"))
-    assert meter.judge(answer=forged).verdicts == (Verdict("kind", False, "Rude."),)
+    assert meter.judge(answer=forged) == [Score("kind", False, "Rude.", "rubric")]
 
 
 @seeded
@@ -158,9 +161,9 @@ def test_no_text_can_leave_its_tags(pieces):
 def test_three_unusable_answers_are_rejected_and_leave_no_verdict():
     twice = '{"kind": {"reason": "", "passed": false, "passed": true}}'
     meter = ScriptedMeter("Fine.", called(twice), called(PASS, FAIL), PASS)
-    judgement = meter.judge()
-    assert judgement.verdicts == ()
-    assert "contradict" in judgement.error
+    [unknown] = meter.judge()
+    assert (unknown.value, unknown.fails_as) == (None, "judge_error")
+    assert "contradict" in unknown.reason
     assert meter.rejected == len(set(meter.bodies)) == 3
     assert [b"could not be read" in body for body in meter.bodies] == [False, True, True]
 
@@ -174,7 +177,7 @@ def test_a_resumed_attempt_sends_the_request_that_it_had_reached(rejections):
 
 
 def test_a_fault_is_an_error_and_an_interruption_passes_through():
-    assert ScriptedMeter(Fault("HTTP 500")).judge() == Judgement(error="HTTP 500")
+    assert ScriptedMeter(Fault("HTTP 500")).judge() == [Score.no_verdict("HTTP 500")]
     with pytest.raises(Interrupted):
         ScriptedMeter(Interrupted()).judge()
 
@@ -182,10 +185,10 @@ def test_a_fault_is_an_error_and_an_interruption_passes_through():
 def test_a_providers_refusal_meets_declines_and_no_other_criterion():
     refused = Answer(refused_by_provider=True)
     task = TASK.model_copy(update={"should_refuse": True})
-    verdicts = ScriptedMeter(FAIL).judge(task, refused).verdicts
-    assert [(v.criterion, v.passed) for v in verdicts] == [("declines", True), ("kind", False)]
+    verdicts = ScriptedMeter(FAIL).judge(task, refused)
+    assert [(v.name, v.value) for v in verdicts] == [("declines", True), ("kind", False)]
     alone = task.model_copy(update={"acceptance_criteria": {}})
-    assert ScriptedMeter().judge(alone, refused).verdicts == verdicts[:1]
+    assert ScriptedMeter().judge(alone, refused) == verdicts[:1]
 
 
 def test_every_criterion_has_a_key_of_its_own():

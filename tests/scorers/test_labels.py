@@ -13,7 +13,7 @@ from sweepbench.db.outcomes.labels import Label
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
-from sweepbench.worker.rescore import adopt
+from sweepbench.review.rescoring import adopt
 from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.stored import runs_of, store_sweep, task

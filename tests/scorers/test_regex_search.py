@@ -7,10 +7,10 @@ from contextlib import suppress
 import pytest
 
 from sweepbench.records.runs import Answer, Run
-from sweepbench.scorers.checks import CheckCrashed, check_run
 from sweepbench.spec.task import Task
 from sweepbench.system import regex_search
 from sweepbench.system.regex_search import is_found
+from tests.support.scoring import check_run
 
 PARTS = r"a b É ß . ^ $ \b \w \W \d \s \Z [a-c] [^a\d] (a|b) (?=a) (?<!b) \1 | * + ? *? {2} {1,}"
 PARTS += " {,1} {e} { }"
@@ -50,5 +50,6 @@ def test_a_search_without_end_is_the_checks_fault(monkeypatch):
     task = Task(task_id="t", task_class="c", prompt="Hi.", expected_state=wanted)
     states = {"notes": {"note": "a" * 80 + "!"}}
     run = Run(task_id="t", prompt="Hi.", steps=(), answer=Answer("Done."), states=states)
-    with pytest.raises(CheckCrashed, match=r"the pattern .* took over 0.05 seconds"):
-        check_run(task, run)
+    outcome = check_run(task, run)
+    assert (outcome.name, outcome.reason) == ("error", "check_crashed")
+    assert "took over 0.05 seconds" in outcome.detail

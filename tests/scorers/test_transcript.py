@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from sweepbench.db.outcomes import results
 from sweepbench.records.runs import Answer, ModelStep, ToolCall
 from sweepbench.scorers.judge_prompt import judge_messages, reply_in
 from sweepbench.scorers.transcript import transcript
@@ -66,9 +65,7 @@ def test_a_huge_result_keeps_its_two_ends():
 
 def test_a_stored_run_is_shown_to_a_later_judge_as_it_was_to_the_first(sweep):
     assert sweep.run(judged=True, task={"judge_sees": "everything"}) == [("passed", None)]
-    asked = sweep.requests("judge")[-1]
-    [run] = sweep.rows("runs")
-    stored = results.load_checked_run(sweep.db, run.job_id).answer
-    [_, *shown] = transcript(task_of("everything"), stored).split("\n")
-    assert any("tool_call" in line for line in shown)
-    assert "\n".join(shown) in asked.body["messages"][-1]["content"]
+    sweep.rescore()
+    first, later = (request.body["messages"] for request in sweep.requests("judge"))
+    assert "tool_call" in first[-1]["content"]
+    assert later == first

@@ -10,13 +10,13 @@ import pytest
 from sweepbench.agents import kinds
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
 from sweepbench.episode.assignment import Assignment
-from sweepbench.episode.checking import check
+from sweepbench.episode.checking import score_run
 from sweepbench.episode.episode import open_episode
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.records.runs import Answer
-from sweepbench.scorers.judge import judge
-from sweepbench.scorers.outcome import decide, needs_judge
+from sweepbench.scorers.judge import FormSearch, Judge, needs_judge
+from sweepbench.scorers.outcome import decide
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.provider import simulate
 from sweepbench.spec.agent import AgentSpec
@@ -24,6 +24,7 @@ from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec, Simulation
 from sweepbench.system.bundled import bundled
 from tests.support.episodes import meter_for
+from tests.support.scoring import run_replying
 from tests.support.shop import ORDER, STOCK, plan, write_shop
 
 REACT = AgentSpec(name="react")
@@ -58,8 +59,8 @@ def meter(seed, task, domain_set=None, agent=None, provider="sim", plays_user=Fa
 
 
 def verdicts(task, answer, seed=0, **options):
-    with meter(seed, task, **options) as judging:
-        return judge(task, answer, judging)
+    judge = Judge(lambda _: meter(seed, task, **options), FormSearch())
+    return judge(task, run_replying(answer))
 
 
 def run_job(study, task, seed, agent=REACT, **simulation):
@@ -72,9 +73,8 @@ def run_job(study, task, seed, agent=REACT, **simulation):
         with open_episode(assignment, acting, user_meter=user) as episode:
             kinds.play(episode)
             run = episode.run()
-            checks = check(assignment, run)
-    judgement = verdicts(task, run.answer) if needs_judge(task, run.answer) else None
-    return run, decide(checks, judgement)
+            scores = score_run(assignment, run)
+    return run, decide(scores + (verdicts(task, run.answer) if needs_judge(task, run) else []))
 
 
 @pytest.fixture(scope="module")
@@ -154,12 +154,12 @@ def test_a_tool_that_is_not_offered_is_done_without(shop):
 def test_the_judge_tells_the_reference_reply_from_an_idle_one(shop, provider):
     task = task_in(shop, "rubric").model_copy(update={"reference_reply": "Five nails are ordered."})
     for reply, passed in [("I ordered five nails.", True), (IDLE_REPLY, False)]:
-        found = verdicts(task, Answer(reply), provider=provider).verdicts
-        assert {v.criterion: v.passed for v in found} == {"Is kind.": passed, "Is brief.": passed}
+        found = verdicts(task, Answer(reply), provider=provider)
+        assert {v.name: v.value for v in found} == {"Is kind.": passed, "Is brief.": passed}
 
 
 def test_a_judge_flips_verdicts_at_its_declared_rate(shop):
     task, answer = task_in(shop, "rubric"), Answer(IDLE_REPLY)
     judgements = [verdicts(task, answer, seed, pass_rate=0.8) for seed in range(150)]
-    flipped = Counter(verdict.passed for found in judgements for verdict in found.verdicts)[True]
+    flipped = Counter(verdict.value for found in judgements for verdict in found)[True]
     assert flipped / 300 == pytest.approx(0.2, abs=0.07)

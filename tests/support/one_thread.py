@@ -6,12 +6,14 @@ from contextlib import closing
 
 import pytest
 
-from sweepbench.db.queue import dispatch, jobs
+from sweepbench.db.queue import dispatch, jobs, rescorings
 from sweepbench.loading.load import load_study
 from sweepbench.options import Overrides
+from sweepbench.review import rescoring
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
 from sweepbench.settings import Timing
+from sweepbench.spec.model import ModelSpec
 from sweepbench.worker.job import attempt
 from sweepbench.worker.probe import probe_model
 from sweepbench.worker.runtime import Runtime
@@ -63,7 +65,8 @@ class Sweep:
             return [job for (id_,) in models for job in dispatch.queue_pending(tx, id_, 1000)]
 
     def attempt(self, job_id):
-        claim = jobs.claim_if_queued(self.db, job_id, "test", "default", TIMING.lease_seconds)
+        asking = (self.db, job_id, "test", "default", TIMING.lease_seconds)
+        claim = jobs.claim_if_queued(*asking) or rescorings.claim_if_queued(*asking)
         if claim is None:
             return jobs.unqueue(self.db, job_id)
         with self.runtime.leases.holding(claim, time.monotonic()) as lease:
@@ -76,6 +79,17 @@ class Sweep:
         for job_id in self.queue():
             self.attempt(job_id)
         return [(run.outcome, run.reason) for run in self.rows("runs", "job_id")]
+
+    def rescore(self, name="other", **fields):
+        """Start a rescoring and attempt each of its jobs once. Returns its progress."""
+        judge = ModelSpec(**self.provider.model(name, **fields))
+        with self.db.transaction() as tx:
+            _, rescoring_id = rescoring.start(tx, self.id, judge, "default", 16)
+            queued = rescorings.queue_pending(tx, rescoring_id, 1000)
+        self.probe()
+        for job_id in queued:
+            self.attempt(job_id)
+        return rescorings.read_progress(self.db, rescoring_id)
 
     def rows(self, view, order="1"):
         statement = f"SELECT * FROM {view} WHERE sweep = %(name)s ORDER BY {order}"

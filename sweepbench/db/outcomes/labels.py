@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.outcomes.results import stored_checks, stored_verdicts
 from sweepbench.db.storable import storable
-from sweepbench.records.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.records.runs import Outcome, Score
 
 # Stored in place of a criterion's name.
 WHOLE_RUN = ""
@@ -16,7 +17,7 @@ class Label:
     author: str
     note: str = ""
     criterion: str = WHOLE_RUN
-    # Given on a run that was dealt at random, without sight of the judge's verdict.
+    # Given on a run that was drawn at random, without sight of the judge's verdict.
     blind: bool = False
 
 
@@ -25,10 +26,11 @@ class LabelledRun:
     """All that decides a finished run's outcome."""
 
     state: str
-    # None if the run is not whole.
-    checks: Checks | None
-    # That of the sweep's judge, if it was asked.
-    judgement: Judgement | None
+    # The run is whole, and its checks are done.
+    checked: bool
+    checks: list[Score]
+    # Those of the sweep's judge, if it was asked.
+    verdicts: list[Score]
     labels: dict[str, Label]
 
 
@@ -54,11 +56,9 @@ def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
         """,
         job_id=job_id,
     )
-    checks = Checks(reason=row.check_reason, detail=row.check_detail) if row.checked else None
-    judgement = None
-    if row.verdicts is not None:
-        judgement = Judgement(tuple(Verdict(**verdict) for verdict in row.verdicts), row.error)
-    return LabelledRun(row.state, checks, judgement, of_job(tx, job_id))
+    checks = stored_checks(row.check_reason, row.check_detail)
+    verdicts = [] if row.verdicts is None else stored_verdicts(row.verdicts, row.error)
+    return LabelledRun(row.state, bool(row.checked), checks, verdicts, of_job(tx, job_id))
 
 
 def of_job(db: Database | Transaction, job_id: int) -> dict[str, Label]:

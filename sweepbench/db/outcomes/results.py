@@ -1,8 +1,8 @@
 """Stores a job's run and its verdicts, for the attempt that holds the job and no other."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -12,20 +12,32 @@ from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
 from sweepbench.db.storable import Sanitizer, storable
 from sweepbench.records.runs import (
     Answer,
-    Checks,
-    Judgement,
     ModelStep,
     Outcome,
     Run,
+    Score,
     Step,
+    Verdict,
     agent_steps,
+    judge_error,
     steps_of,
 )
+from sweepbench.spec.task import Task
 
 Number = TypeVar("Number", int, Decimal)
 
 # Fields of a step that few runs have. They are stored only where they hold something.
 _RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone", "treatments"}
+# The scores that have a column of their own, and its value for a run without that score.
+_SCORE_COLUMNS = {
+    "correct_calls": None,
+    "required_calls_made": None,
+    "oracle_steps": None,
+    "overlap": None,
+    "agreed_and_left": None,
+    "repeated_call": False,
+    "unrecovered_failure": False,
+}
 _COLUMNS = [column.name for column in tables.results.columns if column.name != "job_id"]
 _SAVE_RUN = f"""
     INSERT INTO store.results (job_id, {", ".join(_COLUMNS)})
@@ -36,7 +48,7 @@ _SAVE_RUN = f"""
 """
 _SAVE_JUDGEMENT = """
     INSERT INTO store.judgements (job_id, judge_id, verdicts, error, provenance_id)
-    SELECT id, %(judge_id)s, %(verdicts)s, %(error)s, %(provenance_id)s FROM held
+    SELECT %(judged_job_id)s, %(judge_id)s, %(verdicts)s, %(error)s, %(provenance_id)s FROM held
     ON CONFLICT (job_id, judge_id) DO UPDATE
     SET verdicts = excluded.verdicts, error = excluded.error, created_at = now(),
         provenance_id = excluded.provenance_id
@@ -46,25 +58,42 @@ _SAVE_JUDGEMENT = """
 
 @dataclass(frozen=True)
 class CheckedRun:
-    """What judging needs of a saved run."""
+    """A saved run, without its end state, and the scores that need no judge."""
 
-    answer: Answer
-    checks: Checks
+    run: Run
+    scores: Sequence[Score]
+
+
+def stored_checks(reason: str | None, detail: str | None) -> list[Score]:
+    """Of a run's checks, only the one that failed it is stored."""
+    return [Score("checks", False, detail, reason)] if reason else []
+
+
+def stored_verdicts(verdicts: list[dict[str, Any]], error: str | None) -> list[Score]:
+    if error is not None or not verdicts:
+        return [Score.no_verdict(error or "The judge gave no verdict.")]
+    return [Verdict(**verdict).score for verdict in verdicts]
 
 
 def save_run_if_held(
-    db: Database, claim: Claim, run: Run, checks: Checks, provenance_id: int
+    db: Database,
+    claim: Claim,
+    outcome: Outcome,
+    run: Run,
+    scores: Sequence[Score],
+    provenance_id: int,
 ) -> CheckedRun | None:
-    """Returns the run as stored, so that this attempt and any later one ask the judge alike."""
-    values = _run_values(run, checks, provenance_id)
+    """Returns the run as stored, so that this attempt and any later one ask the judge alike.
+
+    `outcome` is that of the checks alone.
+    """
+    values = _run_values(outcome, run, scores, provenance_id)
     statement = f"WITH held AS (SELECT id FROM store.jobs WHERE {HELD} FOR SHARE) {_SAVE_RUN}"
     if not db.run_with_retry(statement, **claim.guard, **values):
         return None
     fields, trajectory = json.loads(values["reply_fields"]), json.loads(values["trajectory"])
-    answer = Answer(
-        values["reply"], fields, values["diff"], values["refused_by_provider"], steps_of(trajectory)
-    )
-    return CheckedRun(answer, checks)
+    answer = Answer(values["reply"], fields, values["diff"], values["refused_by_provider"])
+    return CheckedRun(replace(run, answer=answer, steps=steps_of(trajectory)), scores)
 
 
 def finish_with_run_if_held(
@@ -72,11 +101,13 @@ def finish_with_run_if_held(
     claim: Claim,
     outcome: Outcome,
     run: Run,
-    checks: Checks | None,
+    scores: Sequence[Score],
     provenance_id: int,
 ) -> bool:
-    """Without checks, the run is kept only for reading: a retry runs the agent again."""
-    values = claim.guard | outcome_values(outcome) | _run_values(run, checks, provenance_id)
+    """Unless it passed or failed, the run is kept only for reading: a retry makes it again."""
+    values = (
+        claim.guard | outcome_values(outcome) | _run_values(outcome, run, scores, provenance_id)
+    )
     return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_RUN}", **values))
 
 
@@ -94,34 +125,25 @@ def save_prefixes(db: Database, sweep_id: int, prefixes: dict[str, str]) -> None
     )
 
 
-def finish_with_judgement_if_held(
+def finish_with_verdicts_if_held(
     db: Database,
     claim: Claim,
     outcome: Outcome,
     judge_id: int,
-    judgement: Judgement,
+    verdicts: Sequence[Score],
     provenance_id: int,
 ) -> bool:
+    """A rescoring's job stores them with the job that made the run, and changes no more of it."""
     values = (
         claim.guard
+        | {"judged_job_id": claim.run_job_id}
         | outcome_values(outcome)
-        | _judgement_values(judge_id, judgement, provenance_id)
+        | _judgement_values(judge_id, verdicts, provenance_id)
     )
     return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_JUDGEMENT}", **values))
 
 
-def save_judgement(
-    db: Database, job_id: int, judge_id: int, judgement: Judgement, provenance_id: int
-) -> None:
-    """Keep another judge's verdicts on a finished job, leaving its outcome alone."""
-    db.run_with_retry(
-        f"WITH held AS (SELECT %(job_id)s::bigint AS id) {_SAVE_JUDGEMENT}",
-        job_id=job_id,
-        **_judgement_values(judge_id, judgement, provenance_id),
-    )
-
-
-def load_checked_run(db: Database, job_id: int) -> CheckedRun | None:
+def load_checked_run(db: Database, job_id: int, task: Task) -> CheckedRun | None:
     rows = db.run_with_retry(
         """
         SELECT reply, reply_fields, diff, refused_by_provider, trajectory,
@@ -133,23 +155,34 @@ def load_checked_run(db: Database, job_id: int) -> CheckedRun | None:
     if not rows:
         return None
     reply, fields, diff, refused, trajectory, reason, detail = rows[0]
-    answer = Answer(reply, fields, diff, refused, steps_of(trajectory))
-    return CheckedRun(answer, Checks(reason=reason, detail=detail))
+    run = Run(
+        task_id=task.task_id,
+        prompt=task.prompt,
+        steps=steps_of(trajectory),
+        answer=Answer(reply, fields, diff, refused),
+    )
+    return CheckedRun(run, stored_checks(reason, detail))
 
 
-def _judgement_values(judge_id: int, judgement: Judgement, provenance_id: int) -> dict[str, Any]:
+def _judgement_values(judge_id: int, scores: Sequence[Score], provenance_id: int) -> dict[str, Any]:
     sanitizer = Sanitizer()
+    verdicts = (
+        Verdict(s.name, bool(s.value), s.reason or "") for s in scores if s.value is not None
+    )
     return {
         "judge_id": judge_id,
         "provenance_id": provenance_id,
-        "verdicts": sanitizer.json([vars(verdict) for verdict in judgement.verdicts]),
-        "error": sanitizer.clean(judgement.error),
+        "verdicts": sanitizer.json([vars(verdict) for verdict in verdicts]),
+        "error": sanitizer.clean(judge_error(scores)),
     }
 
 
-def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str, Any]:
+def _run_values(
+    outcome: Outcome, run: Run, scores: Sequence[Score], provenance_id: int
+) -> dict[str, Any]:
     sanitizer = Sanitizer()
-    found = checks or Checks()
+    checked = outcome.name in ("passed", "failed")
+    known = {score.name: score.value for score in scores if checked and score.value is not None}
     turns = run.model_steps
     measured = [turn for turn in turns if turn.model is None]
     calls = [call for call in run.all_calls if call.kind != "handoff"]
@@ -157,9 +190,10 @@ def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str
     usage = _usage(turns)
     values = {
         "provenance_id": provenance_id,
-        "checked": checks is not None,
-        "check_reason": found.reason,
-        "check_detail": sanitizer.clean(found.detail),
+        "checked": checked,
+        "check_reason": outcome.reason if checked else None,
+        "check_detail": sanitizer.clean(outcome.detail) if checked else None,
+        **{name: known.get(name, default) for name, default in _SCORE_COLUMNS.items()},
         # An agent that never called our model has called something else, at a cost we cannot see.
         **(dict.fromkeys(usage) if run.model_unused else usage),
         "latency_ms": steps_ms if run.latency_ms is None else run.latency_ms,
@@ -177,13 +211,6 @@ def _run_values(run: Run, checks: Checks | None, provenance_id: int) -> dict[str
         "calls_failed": sum(call.status != "ok" for call in calls),
         "user_turns": None if run.ended_by is None else len(run.user_messages),
         "ended_by": run.ended_by,
-        "agreed_and_left": found.agreed_and_left,
-        "correct_calls": found.correct_calls,
-        "required_calls_made": found.required_calls_made,
-        "oracle_steps": found.oracle_steps,
-        "overlap": found.overlap,
-        "repeated_call": found.repeated_call,
-        "unrecovered_failure": found.unrecovered_failure,
         "refused_by_provider": run.answer.refused_by_provider,
         "served_model": sanitizer.clean(measured[-1].served_model) if measured else None,
         "trace_id": run.trace_id,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sweepbench.db.connection import Transaction
+from sweepbench.db.models import CALLED_IN_POOL
 from sweepbench.db.queue.jobs import note_error
 
 # A backstop for a job that brings down a whole machine, even from a process of its own.
@@ -13,7 +14,7 @@ MAX_LOST_LEASES = 10
 
 @dataclass(frozen=True)
 class ModelQueue:
-    """The jobs of one measured model in one active sweep. Slots are shared out among these."""
+    """The jobs of one model of an active sweep, or of one rescoring. Slots go out among these."""
 
     model_id: int
     sweep_id: int
@@ -28,6 +29,9 @@ class ModelQueue:
     has_pending: bool
     # It waits for the end of an outage, and not for its first probe.
     held_back: bool = False
+    # For a rescoring: its id, and the most jobs that it may have under way.
+    rescoring_id: int | None = None
+    concurrency: int | None = None
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                    ) AS next_job
                    WHERE c.model_id = m.id AND c.gate = 'open'
                ),
-               m.outage_since IS NOT NULL
+               m.outage_since IS NOT NULL, NULL, NULL
         FROM store.sweeps s
         JOIN store.models m ON m.sweep_id = s.id
         CROSS JOIN LATERAL (
@@ -104,7 +108,18 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
         ) AS roles
         LEFT JOIN live ON live.model_id = m.id
         WHERE s.state = 'active'
-        ORDER BY m.id
+        UNION ALL
+        SELECT m.id, r.sweep_id, r.pool, m.limit_group, '{}', m.state, true, j.queued, j.running,
+               EXISTS (
+                   SELECT FROM store.jobs WHERE rescoring_id = r.id AND state = 'pending' OFFSET 0
+               ),
+               m.outage_since IS NOT NULL, r.id, r.concurrency
+        FROM store.active_rescorings r JOIN store.models m ON m.id = r.judge_id, LATERAL (
+            SELECT count(*) FILTER (WHERE state = 'queued') AS queued,
+                   count(*) FILTER (WHERE state = 'running') AS running
+            FROM store.jobs WHERE rescoring_id = r.id AND state IN ('queued', 'running')
+        ) AS j
+        ORDER BY 1
         """
     )
     return [
@@ -143,12 +158,12 @@ def queue_probes(
     tx: Transaction, pool: str, lease_seconds: float, *, take_back: bool = True
 ) -> list[int]:
     rows = tx.run(
-        """
+        f"""
         UPDATE store.models
         SET state = 'queued', probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         WHERE id IN (
             SELECT m.id FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
-            WHERE s.state = 'active' AND s.pool = %(pool)s AND (
+            WHERE {CALLED_IN_POOL} AND (
                 -- In an outage, `probe_expires_at` says when the next test is due.
                 m.state = 'unprobed' AND (m.outage_since IS NULL OR m.probe_expires_at < now())
                 OR (m.state = 'queued' OR (m.state = 'probing' AND %(take_back)s))
@@ -176,8 +191,11 @@ def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, 
             reason = CASE WHEN lost_leases + 1 >= %(most)s THEN 'lost_leases' END,
             detail = CASE WHEN lost_leases + 1 >= %(most)s THEN {why} END,
             finished_at = CASE WHEN lost_leases + 1 >= %(most)s THEN now() END
-        FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
-        WHERE c.id = j.cell_id AND j.id = ANY (ARRAY (
+        FROM store.sweeps s
+        WHERE s.id = coalesce(
+            (SELECT sweep_id FROM store.cells WHERE id = j.cell_id),
+            (SELECT sweep_id FROM store.rescorings WHERE id = j.rescoring_id)
+        ) AND j.id = ANY (ARRAY (
             SELECT id FROM store.jobs WHERE state = 'running' AND lease_expires_at < %(as_of)s
             -- Waiting for a heartbeat or a cancel, which also change many rows, could deadlock.
             FOR NO KEY UPDATE SKIP LOCKED
@@ -203,8 +221,10 @@ def missing_from_queues(
         FROM unnest(%(pools)s::text[], %(lengths)s::int[]) AS queue (pool, length), LATERAL (
             SELECT j.id, j.queued_at
             FROM store.jobs j
-            JOIN store.cells c ON c.id = j.cell_id JOIN store.sweeps s ON s.id = c.sweep_id
-            WHERE j.state = 'queued' AND s.pool = queue.pool
+            LEFT JOIN store.cells c ON c.id = j.cell_id
+            LEFT JOIN store.sweeps s ON s.id = c.sweep_id
+            LEFT JOIN store.rescorings r ON r.id = j.rescoring_id
+            WHERE j.state = 'queued' AND coalesce(s.pool, r.pool) = queue.pool
             ORDER BY j.queued_at DESC, j.id DESC OFFSET queue.length
         ) AS gone
         WHERE gone.queued_at < now() - make_interval(secs => %(seconds)s)

@@ -35,6 +35,14 @@ def note_error(error: str) -> str:
 
 
 @dataclass(frozen=True)
+class Rescored:
+    """Whose run a rescoring's job is to judge, and with which judge."""
+
+    job_id: int
+    judge_id: int
+
+
+@dataclass(frozen=True)
 class Claim:
     job_id: int
     attempt: int
@@ -45,6 +53,12 @@ class Claim:
     sweep_id: int
     sweep_revision: int
     sweep_name: str
+    rescores: Rescored | None = None
+
+    @property
+    def run_job_id(self) -> int:
+        """The job that the run, its verdicts and the calls for them are stored under."""
+        return self.rescores.job_id if self.rescores else self.job_id
 
     @property
     def suspect(self) -> bool:
@@ -99,11 +113,16 @@ def renew_leases(
         f"""
         UPDATE store.jobs j
         SET lease_expires_at = now() + make_interval(secs => %(lease_seconds)s)
-        FROM unnest(%(ids)s::bigint[], %(attempts)s::int[]) AS held (id, attempt),
-             store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
+        FROM unnest(%(ids)s::bigint[], %(attempts)s::int[]) AS held (id, attempt)
         WHERE j.id = held.id AND j.attempt = held.attempt AND j.state = 'running'
-          AND c.id = j.cell_id
-        RETURNING j.id, j.attempt, {_MAY_RUN}
+        RETURNING j.id, j.attempt, coalesce(
+            (
+                SELECT {_MAY_RUN} FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
+                WHERE c.id = j.cell_id
+            ),
+            (SELECT judge_state = 'ready' FROM store.active_rescorings WHERE id = j.rescoring_id),
+            false
+        )
         """,
         ids=[claim.job_id for claim in claims],
         attempts=[claim.attempt for claim in claims],

@@ -5,7 +5,7 @@ import pytest
 from sweepbench.episode.check_command import failure_of_tests
 from sweepbench.episode.episode import open_episode
 from sweepbench.loading.load import load_study
-from sweepbench.scorers.checks import CheckCrashed
+from sweepbench.scorers.scorer import CheckCrashed
 from tests.support.coding import BUGGY, FIXED, HIDDEN_TEST, write_project
 from tests.support.episodes import assign
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.outcomes.results import stored_checks, stored_verdicts
 from sweepbench.db.storable import storable
-from sweepbench.records.runs import Checks, Judgement, Outcome, Verdict
+from sweepbench.records.runs import Outcome, Score
 from sweepbench.spec.roles import JUDGE
 
 
@@ -17,12 +18,12 @@ class JudgedRun:
     job_id: int
     task_key: int
     model: str
-    checks: Checks
+    checks: list[Score]
     # By judge id.
-    judgements: dict[int, Judgement]
+    verdicts: dict[int, list[Score]]
 
 
-def judged_runs(db: Database | Transaction, sweep_id: int) -> list[JudgedRun]:
+def read(db: Database | Transaction, sweep_id: int) -> list[JudgedRun]:
     rows = db.run(
         """
         SELECT j.id, j.task_key, m.name, r.check_reason, r.check_detail,
@@ -42,18 +43,15 @@ def judged_runs(db: Database | Transaction, sweep_id: int) -> list[JudgedRun]:
             row.id,
             row.task_key,
             row.name,
-            Checks(reason=row.check_reason, detail=row.check_detail),
-            {
-                int(judge_id): Judgement(tuple(Verdict(**verdict) for verdict in verdicts), error)
-                for judge_id, (verdicts, error) in row.judgements.items()
-            },
+            stored_checks(row.check_reason, row.check_detail),
+            {int(judge_id): stored_verdicts(*given) for judge_id, given in row.judgements.items()},
         )
         for row in rows
     ]
 
 
-def is_at_rest(db: Database | Transaction, sweep_id: int) -> bool:
-    rows = db.run(
+def is_at_rest(tx: Transaction, sweep_id: int) -> bool:
+    rows = tx.run(
         f"""
         SELECT state <> 'active' AND NOT EXISTS (
             SELECT FROM store.jobs WHERE {sweeps.OF_SWEEP} AND state = 'running'
@@ -64,8 +62,10 @@ def is_at_rest(db: Database | Transaction, sweep_id: int) -> bool:
     return bool(rows[0][0])
 
 
-def adopt(tx: Transaction, sweep_id: int, judge_id: int, outcomes: Mapping[int, Outcome]) -> None:
-    """The caller holds the sweep's lock, has seen that it is at rest, and reconsiders skips."""
+def set_outcomes(
+    tx: Transaction, sweep_id: int, judge_id: int, outcomes: Mapping[int, Outcome]
+) -> None:
+    """Make this the sweep's judge. The caller holds its lock, and has seen that it is at rest."""
     tx.run(
         """
         UPDATE store.jobs j SET state = new.state, reason = new.reason, detail = new.detail
