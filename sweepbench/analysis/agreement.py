@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sweepbench.db.outcomes.judged_runs import JudgedRun
-from sweepbench.runs import judge_error
+from sweepbench.records.runs import judge_error
 from sweepbench.scorers.outcome import decide
 
 

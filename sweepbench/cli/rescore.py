@@ -27,18 +27,18 @@ def rescore(
     """Judge a sweep's stored runs again, with no agent call, and say how far the judges agree."""
     from sweepbench.analysis.agreement import agreement
     from sweepbench.analysis.lookup import require_sweep
+    from sweepbench.credentials.keys import read_key
     from sweepbench.db import sweeps
     from sweepbench.db.outcomes import judged_runs
     from sweepbench.db.queue import rescorings
-    from sweepbench.keys import read_key
     from sweepbench.loading.readers.judge_option import read_judge_option
     from sweepbench.local.connect import connect
     from sweepbench.local.launch import pool_for_more_work
     from sweepbench.local.project import pool_request
+    from sweepbench.records.runs import judge_error
     from sweepbench.render.terminal.agreement import print_agreement
     from sweepbench.render.terminal.printing import say
     from sweepbench.review import rescoring
-    from sweepbench.runs import judge_error
 
     with connect() as connected:
         db = connected.db

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sweepbench.runs import Ending, Run, Score
+from sweepbench.records.runs import Ending, Run, Score
 from sweepbench.spec.task import Task
 
 _ENDINGS: dict[Ending, str] = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sweepbench.runs import Run, Score
+from sweepbench.records.runs import Run, Score
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.matching.overlap import measure_overlap
 from sweepbench.scorers.scorer import CheckCrashed

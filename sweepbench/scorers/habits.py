@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sweepbench.runs import Run, Score, ToolCall
+from sweepbench.records.runs import Run, Score, ToolCall
 from sweepbench.spec.task import Task
 
 

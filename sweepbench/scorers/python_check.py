@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from sweepbench.llm.faults import Interrupted
-from sweepbench.runs import Score
+from sweepbench.records.runs import Score
 from sweepbench.scorers.scorer import CheckCrashed
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from sweepbench.llm.faults import Interrupted
-from sweepbench.runs import Run, Score
+from sweepbench.records.runs import Run, Score
 from sweepbench.spec.task import Task
 from sweepbench.system.regex_search import PatternTooSlow
 

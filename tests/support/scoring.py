@@ -1,9 +1,8 @@
 """Scores a run that a test has written, for a task that needs no domain."""
 
-from sweepbench.runs import Answer, Run
-
 from sweepbench.episode.checking import score_run
 from sweepbench.episode.episode import Assignment
+from sweepbench.records.runs import Answer, Run
 from sweepbench.scorers.outcome import decide
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
