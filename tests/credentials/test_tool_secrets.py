@@ -13,7 +13,6 @@ from sweepbench.credentials import keys, variables
 from sweepbench.mcp.server import command_of
 from sweepbench.spec.domain import McpSettings
 from tests.support.live import finish, play, results_in, start
-from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.replies import calls
 
 SECRET = 'tv9/Xq+7 "Lm"é2Zk4'
