@@ -1,5 +1,6 @@
 """Real servers for every test, and an environment that can spend no money."""
 
+import gc
 import os
 import shutil
 import sys
@@ -11,7 +12,7 @@ import pytest
 from sweepbench.db.connection import Database
 from sweepbench.settings import Servers
 from sweepbench.spec.providers import PRESETS
-from tests.support.fleet import SHORT_TIMINGS, Fleet
+from tests.support.fleet import SHORT_TIMINGS, Fleet, forking_commands
 from tests.support.servers import PrivateServers
 
 _KEYS = {preset.api_key_env for preset in PRESETS.values()}
@@ -23,6 +24,8 @@ _SETTINGS = (
 
 
 def pytest_configure():
+    # As the program does. At Python's default, collecting garbage is much of importing.
+    gc.set_threshold(20_000)
     # SWEEPBENCH_TEST_API_KEY and its like are how a user opts in to a real endpoint.
     for name in list(os.environ):
         is_risky = name in _KEYS or name.startswith(_SETTINGS) or name.endswith("_API_KEY")
@@ -32,10 +35,21 @@ def pytest_configure():
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
 
 
+def pytest_collection_finish():
+    # The modules and the tests live to the end, so no later collection need look at them.
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_own_stack(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SWEEPBENCH_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forking_commands():
+    with forking_commands():
         yield
 
 

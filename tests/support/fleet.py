@@ -11,16 +11,17 @@ with Fleet(servers, logs=tmp_path, environment=SHORT_TIMINGS) as fleet:
 import os
 import signal
 import subprocess
-import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import psutil
 
 from sweepbench.db.connection import Database
+from tests.support.forking import SWEEPBENCH, ForkServer
 
-SWEEPBENCH = (sys.executable, "-m", "sweepbench")
 # Generous, because it only bounds a failure: a busy machine takes many seconds to start a worker.
 PATIENCE_SECONDS = 120
 SHORT_TIMINGS = {
@@ -28,6 +29,7 @@ SHORT_TIMINGS = {
     "SWEEPBENCH_TICK_SECONDS": "0.05",
     "SWEEPBENCH_RETRY_SECONDS": "0.02",
 }
+_fork_server = None
 
 
 class Finished(NamedTuple):
@@ -46,41 +48,55 @@ def wait_until(predicate, timeout=PATIENCE_SECONDS, *, what=None):
     return value
 
 
+@contextmanager
+def forking_commands():
+    """Meanwhile, `cli` and `Fleet` fork their commands. See tests/support/forking.py."""
+    global _fork_server
+    with closing(ForkServer()) as _fork_server:
+        yield
+    _fork_server = None
+
+
 def cli(*args, environment=None, cwd=None, input="", timeout=PATIENCE_SECONDS):
     """Run the command line to its end. A variable given as None is removed."""
-    done = subprocess.run(
-        [*SWEEPBENCH, *map(str, args)],
-        env=_with(environment),
-        cwd=cwd,
-        input=input,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=timeout,
-    )
-    return Finished(done.returncode, done.stdout, done.stderr)
+    with (
+        TemporaryFile("w+", encoding="utf-8") as stdin,
+        TemporaryFile("w+", encoding="utf-8") as stdout,
+        TemporaryFile("w+", encoding="utf-8") as stderr,
+    ):
+        stdin.write(input)
+        stdin.seek(0)
+        streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+        process = _start([*SWEEPBENCH, *args], environment, may_fork=True, cwd=cwd, **streams)
+        try:
+            code = process.wait(timeout)
+        finally:
+            process.kill()
+            process.wait()
+        stdout.seek(0)
+        stderr.seek(0)
+        return Finished(code, stdout.read(), stderr.read())
 
 
-def _with(environment):
+def _start(command, environment, *, may_fork, **options):
+    command = list(map(str, command))
     merged = {**os.environ, **(environment or {})}
-    return {name: str(value) for name, value in merged.items() if value is not None}
+    env = {name: str(value) for name, value in merged.items() if value is not None}
+    if may_fork and _fork_server and _fork_server.can_start(command, env):
+        return _fork_server.start(command, env=env, **options)
+    # A shell has its background jobs ignore SIGINT, and children inherit that.
+    heed_sigint = _heed_sigint if _ignores_sigint() else None
+    return subprocess.Popen(command, env=env, preexec_fn=heed_sigint, **options)
 
 
 class Process:
     """A command in the background, with both of its output streams in one file."""
 
-    def __init__(self, command, log_path, environment=None, cwd=None):
+    def __init__(self, command, log_path, environment=None, cwd=None, *, may_fork=False):
         self.log_path = log_path
-        with log_path.open("ab") as log:
-            self._popen = subprocess.Popen(
-                list(map(str, command)),
-                env=_with(environment),
-                cwd=cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                # A shell has its background jobs ignore SIGINT, and children inherit that.
-                preexec_fn=_heed_sigint if _ignores_sigint() else None,
-            )
+        with log_path.open("ab") as log, Path(os.devnull).open("rb") as nothing:
+            streams = {"stdin": nothing, "stdout": log, "stderr": log}
+            self._popen = _start(command, environment, may_fork=may_fork, cwd=cwd, **streams)
         self.pid = self._popen.pid
 
     @property
@@ -99,8 +115,7 @@ class Process:
         self.signal(signal.SIGSTOP)
         try:
             # Its threads run on until one of them takes the signal.
-            _, status = os.waitpid(self.pid, os.WUNTRACED)
-            assert os.WIFSTOPPED(status)
+            wait_until(lambda: psutil.Process(self.pid).status() == psutil.STATUS_STOPPED)
             yield
         finally:
             self.signal(signal.SIGCONT)
@@ -167,6 +182,7 @@ class Fleet:
             {**self.environment, **(environment or {})},
             # Away from any `.env` in the checkout.
             cwd or self.logs,
+            may_fork=True,
         )
         self.processes.append(process)
         return process
