@@ -1,8 +1,8 @@
 """The tutorial and the Python API."""
 
 import asyncio
+import logging
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -98,12 +98,17 @@ def test_partial_results_are_given_only_on_request(configured, tmp_path):
         assert sweepbench.wait("refused", allow_incomplete=True) == caught.value.sweep
 
 
-def test_an_interrupt_pauses_the_sweep(configured, tmp_path, monkeypatch):
+def interrupt_at_progress(record):
+    if record.levelno == logging.INFO:
+        raise KeyboardInterrupt
+    return True
+
+
+def test_an_interrupt_pauses_the_sweep(configured, tmp_path, monkeypatch, caplog):
     released = threading.Event()
     # Progress is logged only once the sweep is being followed.
-    monkeypatch.setattr(
-        "sweepbench.api.sweeps._log.info", lambda *_: signal.default_int_handler(2, None)
-    )
+    caplog.set_level(logging.INFO, "sweepbench.api")
+    monkeypatch.setattr(logging.getLogger("sweepbench.api"), "filters", [interrupt_at_progress])
     with Provider(lambda request: released.wait() and well_behaved(request)) as provider:
         try:
             with pytest.raises(KeyboardInterrupt):

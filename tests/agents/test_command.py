@@ -18,6 +18,7 @@ from sweepbench.settings import DATABASE_URL
 from sweepbench.system import waiting
 from tests.support.commands import command_agent
 from tests.support.episodes import assign, play_scripted, trail
+from tests.support.fleet import wait_until
 from tests.support.replies import error, text
 from tests.support.shop import STOCK, write_shop
 
@@ -248,10 +249,11 @@ def test_a_cancel_leaves_no_process(tmp_path, play):
     assert not any(map(psutil.pid_exists, json.loads(noted.read_text())))
 
 
-def test_the_wait_for_a_place_is_neither_latency_nor_part_of_the_time_limit(study, monkeypatch):
-    places = threading.Semaphore(0)
-    monkeypatch.setattr(command, "_places", lambda: places)
-    job = assign(study({"command": ["echo", "Done."]}))
+def test_the_wait_for_a_slot_is_not_latency(study, monkeypatch, tmp_path):
+    monkeypatch.setenv(command.MAX_COMMANDS, "1")
+    started, released = tmp_path / "started", tmp_path / "released"
+    hold = f"touch {started}; until [ -e {released} ]; do sleep 0.02; done; echo Done."
+    ahead, job = (assign(study({"command": ["sh", "-c", line]})) for line in (hold, "echo Done."))
     is_waiting = threading.Event()
 
     def play_job():
@@ -259,10 +261,15 @@ def test_the_wait_for_a_place_is_neither_latency_nor_part_of_the_time_limit(stud
             return play_scripted(job, text())[0]
 
     with ThreadPoolExecutor() as pool:
-        future = pool.submit(play_job)
-        assert is_waiting.wait(60)
-        let_in = time.monotonic()
-        places.release()
+        try:
+            pool.submit(play_scripted, ahead, text())
+            wait_until(started.exists)
+            future = pool.submit(play_job)
+            assert is_waiting.wait(60)
+            assert not future.done()
+            let_in = time.monotonic()
+        finally:
+            released.touch()
         run = future.result()
     assert run.reply == "Done."
     assert run.latency_ms <= (time.monotonic() - let_in) * 1e3

@@ -65,7 +65,7 @@ def test_random_ids_in_a_state_are_put_back_and_no_call_is_paid_twice(sweep, fai
     assert turns_asked(sweep) == sorted([0, 1, 2, 3, fails_at])
 
 
-def test_python_tools_cost_no_statement_of_their_own(sweep, monkeypatch):
+def test_python_tools_cost_no_commit_of_their_own(sweep):
     play(sweep, *OPEN_AND_CLOSE)
     start(
         sweep,
@@ -73,11 +73,13 @@ def test_python_tools_cost_no_statement_of_their_own(sweep, monkeypatch):
         budget_usd=1,
         models=[sweep.provider.model(price={"input": 1, "output": 1}, max_output_tokens=99)],
     )
-    statements, run = [], sweep.db.run
-    monkeypatch.setattr(sweep.db, "run", lambda s, **v: statements.append(s) or run(s, **v))
     assert finish(sweep) == PASSED
-    writes = [statement for statement in statements if "tool_journal" in statement]
-    assert ["INSERT INTO store.calls" in statement for statement in writes] == [True, True]
+    [(job_id,)] = sweep.db.run("SELECT job_id FROM runs WHERE sweep = %(name)s", name=sweep.name)
+    # A row's xmin is the transaction that wrote it.
+    with_a_reply = """
+        SELECT xmin IN (SELECT xmin FROM store.calls) FROM store.tool_journal WHERE job_id = %(id)s
+    """
+    assert sweep.db.run(with_a_reply, id=job_id) == [(True,), (True,)]
 
 
 def test_a_private_server_is_rebuilt_and_the_model_sees_its_first_results(sweep):

@@ -5,7 +5,9 @@ import socket
 import ssl
 import subprocess
 from dataclasses import replace
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -140,16 +142,9 @@ def test_a_stream_that_breaks_is_tried_again(sweep, api):
 
 
 @each_api
-def test_a_whole_reply_is_kept_if_the_connection_then_breaks(api, monkeypatch):
-    read = transport._chunks
-
-    def breaking_at_the_end(response):
-        yield from read(response)
-        raise ConnectionResetError
-
-    monkeypatch.setattr(transport, "_chunks", breaking_at_the_end)
+def test_a_whole_reply_is_kept_if_the_connection_then_breaks(api):
     model = MODEL.model_copy(update={"api": api, "stream": True})
-    with provider_saying(text("Whole.")) as provider:
+    with provider_saying(text("Whole.", reset_after=1000)) as provider:
         reply = meter_for(model, Route(provider.url)).call(HELLO)
     assert (reply.completion.text, len(provider.requests)) == ("Whole.", 1)
 
@@ -186,23 +181,25 @@ def test_a_long_reply_from_anthropic_is_streamed_unasked(sweep, cap, streams):
     assert {request.streams for request in sweep.requests()} == {streams}
 
 
-def test_a_server_that_only_streams_is_asked_for_streams(sweep, monkeypatch):
-    monkeypatch.setattr(transport, "_stream_only", set())
+def test_a_server_that_only_streams_is_asked_for_streams(sweep):
     refusal = error(400, "This model only support stream mode, please enable the stream parameter.")
     sweep.provider.script = lambda request: well_behaved(request) if request.streams else refusal
-    assert sweep.run() == PASSED
+    # The process remembers this of an address and a model, and a later test may get the address.
+    assert sweep.run(model={"model": "only-streams"}) == PASSED
     assert [request.status for request in sweep.provider.requests] == [400, 200, 200, 200]
 
 
-def test_connections_are_kept_alive(monkeypatch):
-    kept, read = [], transport._chunks
+def test_connections_are_kept_alive():
+    kept = []
 
-    def watching(response):
-        kept.append(response.connection.sock.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE))
-        return read(response)
+    def look_at_the_client(request):
+        for connection in psutil.Process().net_connections("tcp4"):
+            if connection.raddr and connection.raddr.port == urlsplit(provider.url).port:
+                with socket.fromfd(connection.fd, connection.family, connection.type) as client:
+                    kept.append(client.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE))
+        return text()
 
-    monkeypatch.setattr(transport, "_chunks", watching)
-    with provider_saying(text()) as provider:
+    with Provider(look_at_the_client) as provider:
         meter_for(MODEL, Route(provider.url)).call(HELLO)
     assert kept == [1]
 

@@ -1,16 +1,19 @@
 """Hidden tests in a whole sweep and in the audit, and a worker whose sandbox does not work."""
 
+import itertools
+
 import pytest
 
 from sweepbench.audit.study import audit
 from sweepbench.loading.load import load_study
-from sweepbench.sandbox import bubblewrap, readiness
+from sweepbench.sandbox import bubblewrap
 from sweepbench.sandbox.command import SandboxUnavailable
 from tests.support.coding import DOMAIN, FIXED, TASK, write_project
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.replies import call, text
 
 REFUSAL = "bwrap: No permissions to create new namespace"
+_PROCESS_LIMITS = itertools.count(200)
 CODING = {
     "domain": DOMAIN,
     "task": {key: TASK[key] for key in ("state", "check_command", "check_files")}
@@ -21,7 +24,8 @@ CODING = {
 @pytest.fixture
 def break_sandbox(monkeypatch):
     def break_it():
-        readiness._try.cache_clear()
+        # A sandbox that has worked is not tried again with the same settings.
+        monkeypatch.setenv("SWEEPBENCH_SANDBOX_PROCESSES", str(next(_PROCESS_LIMITS)))
         refusing = ("sh", "-c", f"echo {REFUSAL} >&2; exit 1")
         monkeypatch.setattr(bubblewrap, "command_line", lambda *args: refusing)
 

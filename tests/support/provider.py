@@ -337,6 +337,8 @@ class _Handler(BaseHTTPRequestHandler):
             data = server_sent(event)
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
             closing.wait(reply.seconds_per_event)
+        if reply.reset_after is not None:
+            raise ConnectionResetError
         self.wfile.write(b"0\r\n\r\n")
 
     def _hung_up(self):

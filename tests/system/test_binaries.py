@@ -1,5 +1,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import pytest
@@ -8,8 +10,12 @@ from sweepbench.system.binaries import cached_folder
 
 
 @pytest.fixture(autouse=True)
-def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("sweepbench.system.binaries._cache", lambda: tmp_path / "cache")
+def empty_cache(monkeypatch):
+    # Root uses only a cache that other users can reach, which pytest's folders are not.
+    with TemporaryDirectory() as cache:
+        Path(cache).chmod(0o755)
+        monkeypatch.setenv("XDG_CACHE_HOME", cache)
+        yield
 
 
 def fill(folder):

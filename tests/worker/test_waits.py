@@ -101,7 +101,7 @@ def test_a_reply_on_its_way_is_stored_while_a_job_behind_it_leaves_the_limiter(s
     paying = threads.submit(sweep.attempt, first)
     sweep.provider.wait_for(role="agent")
     behind = threads.submit(sweep.attempt, second)
-    wait_until(lambda: len(sweep.runtime.leases._held) == 2)
+    wait_until(lambda: len(sweep.runtime.leases.claims()) == 2)
     stop(sweep, "pause")
     assert behind.result(PATIENCE_SECONDS) == "stopped"
     assert not paying.done()
@@ -149,15 +149,23 @@ def test_a_read_gives_up_on_an_outage_and_a_write_outlasts_it(runtime, threads):
 
 
 def test_a_job_leaves_the_queue_for_the_catalog(sweep, threads):
-    sweep.submit()
+    sweep.submit(tasks=2)
     sweep.probe()
-    [job_id] = sweep.queue()
-    with sweep.runtime.catalog._lock:
-        job = threads.submit(sweep.attempt, job_id)
-        wait_until(lambda: sweep.runtime.leases._held)
+    first, second = sorted(sweep.queue())
+    # A new revision is read afresh, and the first job cannot finish reading it.
+    sweep.db.run("UPDATE store.sweeps SET revision = revision + 1 WHERE id = %(id)s", id=sweep.id)
+    blocked = "SELECT FROM pg_locks WHERE relation = 'store.snapshots'::regclass AND NOT granted"
+    with sweep.db.transaction() as tx:
+        tx.run("LOCK store.snapshots")
+        reading = threads.submit(sweep.attempt, first)
+        wait_until(lambda: sweep.db.run(blocked))
+        behind = threads.submit(sweep.attempt, second)
+        wait_until(lambda: len(sweep.runtime.leases.claims()) == 2)
         stop(sweep, "pause")
-        assert job.result(PATIENCE_SECONDS) == "stopped"
-    assert job_states(sweep) == ["pending"]
+        assert behind.result(PATIENCE_SECONDS) == "stopped"
+        assert not reading.done()
+    assert reading.result(PATIENCE_SECONDS) == "stopped"
+    assert job_states(sweep) == ["pending", "pending"]
 
 
 def test_an_interruption_that_was_swallowed_still_keeps_the_result_from_being_stored():

@@ -33,7 +33,7 @@ _DEFAULT_MAX_COMMANDS = 8
 # These exits are never the model's doing: the agent says so itself with EX_TEMPFAIL, a shell could
 # not run or find a program, or a shell's child was killed, as for lack of memory.
 _NOT_THE_MODEL = (os.EX_TEMPFAIL, CANNOT_RUN, 127, 128 + signal.SIGKILL, 128 + signal.SIGTERM)
-_places_lock = threading.Lock()
+_slots_lock = threading.Lock()
 
 
 @contextmanager
@@ -71,9 +71,9 @@ def _run(
     """The exit code, or None if the command had to be stopped."""
     agent, prompt = episode.agent, encodable(messages[-1].text)
     environment = clean_environment(agent, access.variables)
-    with _places_lock:
-        places = _command_slots()
-    with waiting.locked(places), ExitStack() as stack:
+    with _slots_lock:
+        slots = _command_slots(os.environ.get(MAX_COMMANDS) or str(_DEFAULT_MAX_COMMANDS))
+    with waiting.locked(slots), ExitStack() as stack:
         folder = scratch.new_folder("agent")
         stack.callback(remove_folder, str(folder))
         task, work, temporary = folder / "task.json", folder / "work", folder / "tmp"
@@ -167,9 +167,8 @@ def _failure(exit_code: int, log: str, access: Access) -> str:
 
 
 @cache
-def _command_slots() -> threading.Semaphore:
+def _command_slots(written: str) -> threading.Semaphore:
     """A worker has many more slots than its memory has room for agents."""
-    written = os.environ.get(MAX_COMMANDS) or str(_DEFAULT_MAX_COMMANDS)
     if not (written.isdecimal() and int(written)):
         raise agent_crashed(f"{MAX_COMMANDS} is {written!r}. Set it to a whole number from 1 up.")
     return threading.Semaphore(int(written))

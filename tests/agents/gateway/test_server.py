@@ -263,7 +263,7 @@ def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, re
             release.wait(PATIENCE_SECONDS)
 
     with serving(job, lambda _: hold("model") or text()) as served:
-        meter, send = served.episode.meter, served.episode.meter._send
+        meter, send = served.episode.meter, served.episode.meter.call
 
         def send_after_a_wait(*arguments):
             hold("limiter")
@@ -272,7 +272,7 @@ def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, re
             at_once = replace(reply.entry, latency_ms=0, wait_ms=1e6)
             return replace(reply, entry=at_once) if slow == "limiter" else reply
 
-        monkeypatch.setattr(meter, "_send", send_after_a_wait)
+        monkeypatch.setattr(meter, "call", send_after_a_wait)
         with served.access.run.exchange():
             served.chat()
             address = urlsplit(served.access.openai_url)
