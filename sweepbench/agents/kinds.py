@@ -30,7 +30,7 @@ class Agent(Protocol):
 
 def _open_factory(episode: Episode, config: RunnableConfig) -> AbstractContextManager[Respond]:
     # Imported only when needed, since it loads OpenAI's client, which is slow and large.
-    with imports.one_at_a_time:
+    with imports.lock:
         from sweepbench.agents.own import factory
 
     return factory.open_agent(episode, config)

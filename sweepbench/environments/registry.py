@@ -17,7 +17,7 @@ def environment_for(config: EnvironmentConfig) -> Environment:
     """Build the environment that `config.domain` asks for, without opening it."""
     if config.domain.mcp:
         # The SDK takes a second to import.
-        with imports.one_at_a_time:
+        with imports.lock:
             from sweepbench.environments.mcp_server import McpEnvironment
 
         return McpEnvironment(config)

@@ -6,4 +6,4 @@ is loading. Python then fails one of the imports, and the job would end as an er
 
 import threading
 
-one_at_a_time = threading.RLock()
+lock = threading.RLock()

@@ -68,7 +68,7 @@ def marked_injection(name: str, hint: Any, *, has_default: bool) -> Injection | 
     if not any(map(_is_from_langchain, (*classes, *markers))):
         return None
     # Imported here: it takes most of a second, and few domains need it.
-    with imports.one_at_a_time:
+    with imports.lock:
         # A call will need the store. Loading it now keeps that out of the tool's latency.
         import langgraph.store.memory  # noqa: F401
         from langchain_core.runnables import RunnableConfig

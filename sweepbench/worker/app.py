@@ -45,7 +45,7 @@ def _load_job_code() -> None:
 
     Every job waits for this before it begins, so the time is in no run's latency.
     """
-    with imports.one_at_a_time:
+    with imports.lock:
         import_module("sweepbench.worker.job")
         import_module("sweepbench.worker.alone")
 

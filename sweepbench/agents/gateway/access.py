@@ -83,7 +83,7 @@ def open_gateway(episode: Episode) -> Iterator[Access]:
     # The server's libraries are slow to load, and most workers never need them. The clock leaves
     # that wait out of the agent's latency.
     with episode.clock.timing():
-        with imports.one_at_a_time:
+        with imports.lock:
             from sweepbench.agents.gateway.server import shared_server
 
         server = shared_server()
