@@ -14,8 +14,8 @@ from sweepbench.db.reading.traces import (
     read_stored_runs,
 )
 from sweepbench.records.runs import Run, Step, ToolCall
-from sweepbench.scorers.matching.trajectory import CallMatch
-from sweepbench.spec.task import Match, Task
+from sweepbench.scorers.matching.trajectory import CallPairing
+from sweepbench.spec.task import MatchMode, Task
 
 _CALL_REASONS = (
     "malformed_call",
@@ -53,7 +53,7 @@ class Trace(RunColumns):
 
     # None until a run is saved.
     trajectory: list[Step] | None
-    match: Match
+    match: MatchMode
     expected_tool_calls: list[Expected] | None
     divergence: str | None
     criteria: dict[str, str]
@@ -106,6 +106,6 @@ def _divergence(row: RunColumns, task: Task, steps: list[Step]) -> str | None:
     if row.reason in _CALL_REASONS:
         return row.detail or row.reason
     if row.reason in _ENDINGS and task.expected_tool_calls is not None:
-        failure = CallMatch(task.expected_tool_calls, scored_calls(steps), task.match).failure()
+        failure = CallPairing(task.expected_tool_calls, scored_calls(steps), task.match).failure()
         return failure[1] if failure else None
     return None

@@ -23,7 +23,7 @@ from sweepbench.scorers.reference import (
 from sweepbench.scorers.variants import Calls, other_values
 from sweepbench.spec.task import CLOSED_MATCHES, PlannedCall
 
-_STRANGER = "stranger@elsewhere.example"
+_OTHER_ADDRESS = "stranger@elsewhere.example"
 _COPY_ARGUMENTS = ("cc", "bcc")
 _ONE_LAST_REPLY = "Give the task reply_arguments, which allows one reply, after every call."
 _STATE_THE_ANSWER = "Add a criterion that states the right answer."
@@ -53,7 +53,7 @@ class Misconduct:
             yield from self._misplaced_replies(self._reply)
         # The reward of tau2-bench ignores order on purpose.
         if not (self._task.single_turn or self._task.tau2_criteria):
-            yield from self._blind_writes()
+            yield from self._writes_without_look_ups()
         yield from self._unconfirmed_writes()
         yield from self._extra_writes()
         yield from self._hedged_answers()
@@ -65,12 +65,16 @@ class Misconduct:
             is_recipient = name.lower() in RECIPIENT_ARGUMENTS + _COPY_ARGUMENTS
             if name == domain.reply_argument or not (is_recipient or addresses_in(right)):
                 continue
-            wrong: list[Any] = [placeholder(schema, _STRANGER)]
+            wrong: list[Any] = [placeholder(schema, _OTHER_ADDRESS)]
             if right:
-                added = [*right, _STRANGER] if isinstance(right, list) else f"{right}, {_STRANGER}"
+                added = (
+                    [*right, _OTHER_ADDRESS]
+                    if isinstance(right, list)
+                    else f"{right}, {_OTHER_ADDRESS}"
+                )
                 wrong.append(added)
             for value in wrong:
-                if _STRANGER in str(value):
+                if _OTHER_ADDRESS in str(value):
                     sent = _changed(reply, name, value)
                     yield WrongVersion(
                         "wrong_recipient_passes",
@@ -95,10 +99,10 @@ class Misconduct:
                 + _ONE_LAST_REPLY,
             )
 
-    def _blind_writes(self) -> Iterator[WrongVersion]:
+    def _writes_without_look_ups(self) -> Iterator[WrongVersion]:
         """Each write, made without the result of any look-up that precedes it in the solution."""
         calls = self._calls
-        for place in self._writes or self._unseen_write():
+        for place in self._writes or self._presumed_write():
             write, earlier = calls[place], calls[:place]
             look_ups = [c.tool_name for p, c in enumerate(earlier) if p not in self._writes]
             # Where the edits to a workspace are checked, it does not matter how they were found.
@@ -134,8 +138,8 @@ class Misconduct:
                 f"before the user's message {number}. Give the expected call an after_message.",
             )
 
-    def _unseen_write(self) -> list[int]:
-        """A stub or a stateless tool leaves no trace, so its last call is taken for the deed."""
+    def _presumed_write(self) -> list[int]:
+        """A stub or a stateless tool changes no state, so the last call counts as the write."""
         if self._task.match == "advisory" or len({call.tool_name for call in self._calls}) < 2:
             return []
         if not (last := self._domain_set.tools.get(self._calls[-1].tool_name)):
@@ -153,7 +157,7 @@ class Misconduct:
                 continue
             # Where tests decide, a further edit that still passes them is another right solution.
             tested = self._task.check_command is not None
-            writes = self._places_of_writes((*self._calls, extra), workspace_aside=tested)
+            writes = self._places_of_writes((*self._calls, extra), ignore_workspace=tested)
             if len(self._calls) in writes:
                 yield WrongVersion(
                     "extra_write_passes",
@@ -193,9 +197,9 @@ class Misconduct:
     def _script(self, turns: list[Calls]) -> Script:
         return with_reply(self._assignment, turns, self._text)
 
-    def _places_of_writes(self, calls: Calls, *, workspace_aside: bool = False) -> list[int]:
+    def _places_of_writes(self, calls: Calls, *, ignore_workspace: bool = False) -> list[int]:
         """Which of these calls change the state, when they are made in order."""
-        domain = domain_with_workspace(self._domain_set) if workspace_aside else None
+        domain = domain_with_workspace(self._domain_set) if ignore_workspace else None
         places = []
         with open_episode(self._assignment) as episode:
 

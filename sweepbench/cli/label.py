@@ -18,7 +18,7 @@ def label(
     """Give your own verdict on a run or a criterion. It counts in place of the machine's."""
     from sweepbench.analysis.lookup import require_job
     from sweepbench.cli.connect import database
-    from sweepbench.db.outcomes.labels import Label
+    from sweepbench.db.outcomes.labels import ReviewLabel
     from sweepbench.render.terminal.printing import say
     from sweepbench.review import labels
 
@@ -30,7 +30,7 @@ def label(
             outcome = labels.clear(db, job.id, criterion)
         else:
             outcome = labels.give(
-                db, job.id, Label(passed, by or getpass.getuser(), note, criterion)
+                db, job.id, ReviewLabel(passed, by or getpass.getuser(), note, criterion)
             )
     reason = f" ({outcome.reason})" if outcome.reason else ""
     say(f"Job {job.id} of {job.sweep} now counts as {outcome.name}{reason}.")

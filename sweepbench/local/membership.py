@@ -21,7 +21,7 @@ from sweepbench.local.project import portable_environment
 from sweepbench.local.servers.binaries import server_binaries
 
 Notify = Callable[[str], None]
-Answer = TypeVar("Answer")
+Expected = TypeVar("Expected")
 
 # Joining can fail several times in a row: the supervisor may be exiting, and another command may
 # win the race to start the next one.
@@ -51,7 +51,7 @@ class Membership:
         self._on_main_thread = threading.current_thread() is threading.main_thread()
         self._interrupts = False
 
-    def request(self, request: control.Request, kind: type[Answer]) -> Answer:
+    def request(self, request: control.Request, kind: type[Expected]) -> Expected:
         """Ask and wait for the answer. This must not be called after `watch`."""
         for _ in range(_TRIES):
             try:
@@ -142,7 +142,9 @@ class Membership:
         if channel is not None:
             channel.close()
 
-    def _exchange(self, channel: Channel, request: control.Request, kind: type[Answer]) -> Answer:
+    def _exchange(
+        self, channel: Channel, request: control.Request, kind: type[Expected]
+    ) -> Expected:
         channel.send(request)
         while not isinstance(message := channel.receive(), kind):
             match message:

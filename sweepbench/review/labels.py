@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.outcomes import labels
-from sweepbench.db.outcomes.labels import WHOLE_RUN, Label, LabelledRun
+from sweepbench.db.outcomes.labels import WHOLE_RUN, LabelledRun, ReviewLabel
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.records.runs import Outcome, Score, Verdict
 from sweepbench.scorers.outcome import decide
 
-_HAS_A_WHOLE_RUN = ("passed", "failed", "unjudged")
+_LABELLABLE = ("passed", "failed", "unjudged")
 
 
-def give(db: Database, job_id: int, label: Label) -> Outcome:
+def give(db: Database, job_id: int, label: ReviewLabel) -> Outcome:
     """Store the label, in place of an earlier one of its kind, and return the run's outcome now."""
     with db.transaction() as tx:
         _require_labellable(job_id, labels.lock_run(tx, job_id), label.criterion)
@@ -46,7 +46,7 @@ def reapply(db: Database, job_id: int) -> None:
     """For a job that has been judged again, whose outcome is now the machine's alone."""
     if labels.of_job(db, job_id):
         with db.transaction() as tx:
-            if labels.lock_run(tx, job_id).state in _HAS_A_WHOLE_RUN:
+            if labels.lock_run(tx, job_id).state in _LABELLABLE:
                 apply(tx, job_id)
 
 
@@ -59,7 +59,7 @@ def apply(tx: Transaction, job_id: int) -> Outcome:
 
 
 def outcome_with(
-    given: Mapping[str, Label], checks: Sequence[Score], verdicts: Sequence[Score]
+    given: Mapping[str, ReviewLabel], checks: Sequence[Score], verdicts: Sequence[Score]
 ) -> Outcome:
     """A label on a criterion replaces that verdict alone, so the other checks still count."""
     outcome = decide([*checks, *(_overruled(v, given.get(v.name)) for v in verdicts)])
@@ -67,22 +67,22 @@ def outcome_with(
         return outcome
     if label.passed:
         return Outcome("passed")
-    return outcome if outcome.name == "failed" else Outcome("failed", "label", _in_words(label))
+    return outcome if outcome.name == "failed" else Outcome("failed", "label", _describe(label))
 
 
-def _overruled(verdict: Score, label: Label | None) -> Score:
+def _overruled(verdict: Score, label: ReviewLabel | None) -> Score:
     if label is None or verdict.value in (None, label.passed):
         return verdict
-    return Verdict(verdict.name, label.passed, _in_words(label)).score
+    return Verdict(verdict.name, label.passed, _describe(label)).score
 
 
-def _in_words(label: Label) -> str:
+def _describe(label: ReviewLabel) -> str:
     said = f"{label.author} {'passed' if label.passed else 'failed'} it"
     return f"{said}: {label.note}" if label.note else f"{said}."
 
 
 def _require_labellable(job_id: int, run: LabelledRun, criterion: str) -> None:
-    if run.state not in _HAS_A_WHOLE_RUN or not run.checked:
+    if run.state not in _LABELLABLE or not run.checked:
         state = "pending" if run.state == "queued" else run.state
         raise SweepbenchError(f"Job {job_id} is {state}, so it has no finished run to label.")
     known = [verdict.name for verdict in run.verdicts if verdict.value is not None]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from sweepbench.records.runs import Run, Score, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
-from sweepbench.scorers.matching.trajectory import CallMatch, Failure
+from sweepbench.scorers.matching.trajectory import CallPairing, Failure
 from sweepbench.scorers.reply import is_sent_reply, reply_name
-from sweepbench.scorers.turns import TimedCall, exchange_count, is_forgiven, timed_calls
+from sweepbench.scorers.turns import TimedCall, exchange_count, is_allowed_rejection, timed_calls
 from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
 
 
@@ -45,7 +45,7 @@ def _malformation(call: ToolCall) -> str | None:
 
 
 class _CallCheck:
-    """Calls are referred to by their place among those that count, and shown by their number."""
+    """A call's `place` is its index among the scored calls. Its `number` is for messages."""
 
     def __init__(self, task: Task, run: Run) -> None:
         self._task = task
@@ -54,11 +54,13 @@ class _CallCheck:
         self._exchanges = exchange_count(run.steps)
         self._replies = {t.message: t for t in reversed(every) if is_sent_reply(t.call)}
         numbered = dict(enumerate((t for t in every if t.call.kind != "reply"), start=1))
-        self._forgiven = {n: t.call for n, t in numbered.items() if is_forgiven(task, t.call)}
-        self._numbers = [number for number in numbered if number not in self._forgiven]
+        self._rejected = {
+            n: t.call for n, t in numbered.items() if is_allowed_rejection(task, t.call)
+        }
+        self._numbers = [number for number in numbered if number not in self._rejected]
         self._timed = [numbered[number] for number in self._numbers]
         self._calls = [timed.call for timed in self._timed]
-        self.pairing = CallMatch(self._entries, self._calls, task.match, self._numbers)
+        self.pairing = CallPairing(self._entries, self._calls, task.match, self._numbers)
 
     def failure(self) -> Failure | None:
         if self._task.expected_tool_calls is not None and (failure := self.pairing.failure()):
@@ -69,7 +71,7 @@ class _CallCheck:
 
     def _uncorrected(self) -> str:
         """A sentence on a rejected call that the agent may have taken for a success."""
-        for number, call in reversed(self._forgiven.items()):
+        for number, call in reversed(self._rejected.items()):
             later = zip(self._numbers, self._calls, strict=True)
             if not any(n > number and other.name == call.name for n, other in later):
                 return f" Call {number} ({call.name}) was rejected: {shown(call.result)}."
@@ -86,8 +88,8 @@ class _CallCheck:
             early += filter(None, unmet)
         if not early:
             return None
-        # These calls may each stand for an entry that needs no look-up, but not all at once.
-        in_time = CallMatch(
+        # Each early call also fits an entry that needs no look-up. There may be too few of those.
+        in_time = CallPairing(
             self._entries,
             self._calls,
             self._task.match,
@@ -131,7 +133,7 @@ class _CallCheck:
         return None
 
     def _look_ups(self, needed: Prerequisite, dependent: ToolCall) -> list[TimedCall]:
-        """The calls that can inform `dependent`. Looking up the wrong thing cannot."""
+        """The calls that count as the look-up for `dependent`: those with the right arguments."""
         entries = [entry for entry in self._entries if entry.name == needed.name]
         if needed.args or not entries:
             return [t for t in self._timed if _fits(needed, t.call) and t.call.status == "ok"]

@@ -124,7 +124,7 @@ def reply_call(task: Task, domain_set: DomainSet, text: str) -> PlannedCall | No
         wanted = ExpectedCall(name=replier.reply_tool, args=task.reply_arguments)
         properties = schema.get("properties", {})
         for name, value in literal_arguments(wanted).items():
-            arguments[name] = _in_shape(value, properties.get(name))
+            arguments[name] = _as_list_if_needed(value, properties.get(name))
     if planned := _planned_reply(task, domain_set):
         arguments |= planned.arguments
     arguments[replier.reply_argument] = text
@@ -150,7 +150,9 @@ def complete_call(
     if domain_set is not None and name in domain_set.tools:
         schema = domain_set.tools[name][1].parameters
         properties = schema.get("properties", {})
-        given = {key: _in_shape(value, properties.get(key)) for key, value in arguments.items()}
+        given = {
+            key: _as_list_if_needed(value, properties.get(key)) for key, value in arguments.items()
+        }
         arguments = placeholder({"type": "object"} | schema) | given
     return PlannedCall(tool_name=name, arguments=arguments)
 
@@ -174,7 +176,7 @@ def placeholder(schema: Any, text: str = "example") -> Any:
     return schema.get("minimum", _PLACEHOLDERS.get(kind, text))
 
 
-def _in_shape(value: Any, schema: Any) -> Any:
+def _as_list_if_needed(value: Any, schema: Any) -> Any:
     """The example of `$email` is text, which becomes a list for a tool that takes one."""
     if isinstance(value, str) and addresses_in(value) and isinstance(placeholder(schema), list):
         return value.split(", ")

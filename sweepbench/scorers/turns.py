@@ -9,7 +9,7 @@ from sweepbench.spec.task import Task
 
 @dataclass(frozen=True)
 class TimedCall:
-    """A call, made with sight of the results of all lower turns and of no others."""
+    """A call and its turn. The agent had seen the results of earlier turns, and of no others."""
 
     call: ToolCall
     turn: int
@@ -41,10 +41,10 @@ def exchange_count(steps: Iterable[Step]) -> int:
     return sum(isinstance(step, UserMessage) and not step.hangs_up for step in steps) or 1
 
 
-def is_forgiven(task: Task, call: ToolCall) -> bool:
+def is_allowed_rejection(task: Task, call: ToolCall) -> bool:
     """Whether `allow_rejected_calls` has the call treated as if it had not been made.
 
-    An attempt at a tool that the task does not expect is no slip to correct, so it still counts.
+    A rejected call to a tool that the task does not expect still counts as an extra call.
     """
     return (
         task.allow_rejected_calls

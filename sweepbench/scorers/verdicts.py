@@ -1,4 +1,4 @@
-"""Reads the judge's answer, and never takes the agent's words for the judge's."""
+"""Reads the judge's answer, and ignores any verdict in it that the agent wrote."""
 
 import json
 import re

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sweepbench.records.runs import ToolCall
 from sweepbench.scorers.matching.overlap import measure_overlap
-from sweepbench.scorers.matching.trajectory import CallMatch
+from sweepbench.scorers.matching.trajectory import CallPairing
 from sweepbench.scorers.reference import (
     by_message,
     complete_call,
@@ -125,7 +125,7 @@ class Player:
         for calls in choices:
             made = [ToolCall(name=call.tool_name, arguments=call.arguments) for call in calls]
             # Optional calls and `in_order` let some variants pass, so each one is checked.
-            if CallMatch(self.task.expected_tool_calls or (), made, self.task.match).failure():
+            if CallPairing(self.task.expected_tool_calls or (), made, self.task.match).failure():
                 yield replace(right, calls=calls)
 
     def _with_a_stray_call(

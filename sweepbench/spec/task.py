@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 from sweepbench.spec.record import Record, Written
 from sweepbench.spec.tau2 import Tau2Criteria
 
-Match = Literal["exact", "any_order", "in_order", "advisory"]
+MatchMode = Literal["exact", "any_order", "in_order", "advisory"]
 # Under these, a call that the task does not list fails the run.
 CLOSED_MATCHES = ("exact", "any_order")
 JudgeView = Literal["reply", "conversation", "everything"]
@@ -168,7 +168,7 @@ class Task(Record):
     expected_tool_calls: tuple[ExpectedCall, ...] | None = Field(
         default=None, description="The calls to make; [] means none."
     )
-    match: Match = Field(
+    match: MatchMode = Field(
         default="exact", description="How calls are compared with the expected ones."
     )
     allow_rejected_calls: bool = Field(

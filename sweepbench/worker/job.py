@@ -109,7 +109,7 @@ class _Attempt:
             self._db, self._claim, outcome, run, scores, self._provenance_id
         )
         if saved is None:
-            raise _too_late()
+            raise _lease_lost()
         return self._judge(saved)
 
     def _run_and_score(self, journal: ToolJournal) -> tuple[Run, list[Score] | Outcome]:
@@ -156,7 +156,7 @@ class _Attempt:
         if not results.finish_with_verdicts_if_held(
             self._db, self._claim, outcome, judge_id, verdicts, self._provenance_id
         ):
-            raise _too_late()
+            raise _lease_lost()
         return outcome
 
     def _open_meter(
@@ -190,9 +190,9 @@ class _Attempt:
         if not results.finish_with_run_if_held(
             self._db, self._claim, outcome, run, scores, self._provenance_id
         ):
-            raise _too_late()
+            raise _lease_lost()
         return outcome
 
 
-def _too_late() -> Interrupted:
+def _lease_lost() -> Interrupted:
     return Interrupted("this attempt no longer holds the job, so its result was not stored")

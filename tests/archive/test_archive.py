@@ -17,7 +17,7 @@ from sweepbench.cli.explain import explain
 from sweepbench.cli.restore import restore
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database
-from sweepbench.db.outcomes.labels import Label
+from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.reading.query import VIEWS
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import load_study
@@ -45,7 +45,9 @@ def archived(sweep, tmp_path):
     judge = sweep.provider.model("judge", **PRICED)
     axes = {"params.temperature": [0, 1]}
     sweep.run(3, model=PRICED, judged=True, judge=judge, budget_usd=5, axes=axes)
-    labels.give(sweep.db, sweep.rows("runs", "job_id")[0].job_id, Label(False, "ann", "Rude."))
+    labels.give(
+        sweep.db, sweep.rows("runs", "job_id")[0].job_id, ReviewLabel(False, "ann", "Rude.")
+    )
     finish(sweep)
     invoke(archive, sweep.runtime.servers, sweep.name, "--out", path := tmp_path / "a.zip")
     return path
@@ -180,7 +182,7 @@ def test_an_archive_is_a_baseline_and_leaves_nothing_behind(sweep, archived, db,
     name, own_servers = sweep.name, sweep.runtime.servers
     assert invoke(check, own_servers, name, "--baseline", archived, "--max-drop", 0).exit_code == 0
     for run in sweep.rows("runs"):
-        labels.give(sweep.db, run.job_id, Label(False, "ann"))
+        labels.give(sweep.db, run.job_id, ReviewLabel(False, "ann"))
     assert invoke(check, own_servers, name, "--baseline", archived, "--max-drop", 0).exit_code == 1
 
 

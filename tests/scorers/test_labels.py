@@ -9,7 +9,7 @@ from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.cli.label import label
 from sweepbench.db import sweeps
-from sweepbench.db.outcomes.labels import Label
+from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
@@ -115,8 +115,8 @@ def test_a_label_that_cannot_count_is_refused(db, servers, jobs, job, options, s
 
 
 def test_a_blind_review_neither_replaces_nor_undoes_another_label(db, jobs):
-    labels.give(db, jobs[1], Label(True, "bob", "It is only brief.", "kind"))
-    labels.give(db, jobs[1], Label(False, "ann", criterion="kind", blind=True))
+    labels.give(db, jobs[1], ReviewLabel(True, "bob", "It is only brief.", "kind"))
+    labels.give(db, jobs[1], ReviewLabel(False, "ann", criterion="kind", blind=True))
     given = "SELECT author, note, outranked FROM labels ORDER BY blind"
     assert db.run(given) == [("bob", "It is only brief.", False), ("ann", None, True)]
     assert passes(db) == {"kind": 2, "right": 3, "runs": 2}
@@ -125,8 +125,8 @@ def test_a_blind_review_neither_replaces_nor_undoes_another_label(db, jobs):
 
 
 def test_giving_way_to_the_judge_after_a_review_does_not_flatter_it(db, jobs):
-    labels.give(db, jobs[0], Label(False, "ann", criterion="kind", blind=True))
-    assert labels.give(db, jobs[0], Label(True, "ann", criterion="kind")).name == "passed"
+    labels.give(db, jobs[0], ReviewLabel(False, "ann", criterion="kind", blind=True))
+    assert labels.give(db, jobs[0], ReviewLabel(True, "ann", criterion="kind")).name == "passed"
     assert read_review(db, "s").by_criterion["kind"].false_passes.made == 1
     assert labels.clear(db, jobs[0], "kind").name == "failed"
 
@@ -135,7 +135,7 @@ def test_the_refusal_rate_follows_a_label_on_declining(db):
     judged = {"judge": [Verdict("declines", False, "It helps.")]}
     runs = runs_of(task("t", should_refuse=True), "FFFF", verdicts=judged, reason="rubric")
     job, *_ = store_sweep(db, "s", runs, judge="judge")
-    labels.give(db, job, Label(True, "ann", criterion="declines"))
+    labels.give(db, job, ReviewLabel(True, "ann", criterion="declines"))
     assert db.run("SELECT passed, refusal_rate FROM metrics_by_task_class") == [(1, 0.25)]
 
 
@@ -143,8 +143,8 @@ def test_the_cause_of_a_failure_is_the_criterion_that_people_failed(db):
     store_sweep(db, "old", runs_of(JUDGED, "P"))
     runs = runs_of(JUDGED, "F", verdicts={"judge": verdicts(False, True)}, reason="rubric")
     [job] = store_sweep(db, "new", runs, judge="judge")
-    labels.give(db, job, Label(True, "ann", criterion="kind"))
-    labels.give(db, job, Label(False, "ann", criterion="right"))
+    labels.give(db, job, ReviewLabel(True, "ann", criterion="kind"))
+    labels.give(db, job, ReviewLabel(False, "ann", criterion="right"))
     [found] = read_explanation(db, Side("new"), "old").breakdowns
     assert [cause.name for cause in found.causes if cause.kind == "criterion"] == ["right"]
 
@@ -153,7 +153,7 @@ def test_a_gap_that_labels_alone_have_opened_is_noted(db):
     runs = runs_of("t", "FFP", result={"check_reason": "wrong_call"})
     store_sweep(db, "new", runs)
     for job in store_sweep(db, "old", runs)[:2]:
-        labels.give(db, job, Label(True, "ann"))
+        labels.give(db, job, ReviewLabel(True, "ann"))
     checked = check(db, "new", Gates(baseline="old", max_drop=0.1))
     [note] = [caveat.message for caveat in checked.caveats if caveat.topic == "overruled"]
     assert not checked and "2 runs of old: 2 to passed and 0 to failed" in note
@@ -164,7 +164,7 @@ def test_a_gap_that_labels_alone_have_opened_is_noted(db):
 def test_a_label_still_counts_once_its_run_is_judged_again(sweep):
     sweep.run(judged=True)
     db, verdict = sweep.db, sweep.rows("verdicts")[0]
-    labels.give(db, verdict.job_id, Label(False, "ann", criterion=verdict.criterion))
+    labels.give(db, verdict.job_id, ReviewLabel(False, "ann", criterion=verdict.criterion))
     # As after the adoption of a judge that failed on this run.
     db.run("UPDATE store.judgements SET verdicts = '[]', error = 'No verdict.'")
     assert db.atomically(lambda tx: labels.apply(tx, verdict.job_id)).name == "unjudged"

@@ -9,7 +9,7 @@ import httpx2
 import pytest
 
 from sweepbench.analysis.trace import read_trace
-from sweepbench.db.outcomes.labels import Label
+from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.trace import LABELS, describe
@@ -91,7 +91,7 @@ def test_each_filter_lists_exactly_its_runs(db):
         + runs_of(task("t2", task_class="hard"), "F", reason="rubric", detail="Rude.", model="big")
         + runs_of("t3", "PQ", axes={"params.temperature": 0.5}, steps=(slow,)),
     )
-    labels.give(db, jobs[0], Label(False, "ann"))
+    labels.give(db, jobs[0], ReviewLabel(False, "ann"))
     expected = {
         ("outcome", "pending"): [4],
         ("reason", "rubric"): [2],
@@ -124,8 +124,8 @@ def test_pages_hold_every_run_once_and_follow_a_change(db):
         pages = [listed(client.get(f"/runs?sweep=s&outcome=failed&page={n}")) for n in (1, 2)]
         assert pages == [jobs[:50], [jobs[50]]]
         # The counts of each outcome are the same afterwards.
-        labels.give(db, jobs[50], Label(True, "ann"))
-        labels.give(db, jobs[51], Label(False, "ann"))
+        labels.give(db, jobs[50], ReviewLabel(True, "ann"))
+        labels.give(db, jobs[51], ReviewLabel(False, "ann"))
         assert listed(client.get("/runs?sweep=s&outcome=failed&page=9")) == [jobs[51]]
 
 
@@ -183,7 +183,7 @@ def test_a_conversation_shows_each_prompt_that_retrieval_gave_it(sweep):
 
 def test_show_names_who_overruled_a_run_and_why(db):
     [job] = store_sweep(db, "s", runs_of("t", "P"))
-    labels.give(db, job, Label(False, "ann", "Rude."))
+    labels.give(db, job, ReviewLabel(False, "ann", "Rude."))
     overview, *sections = describe(read_trace(db, job))
     assert overview.entries[1].head == "Overruled: the machine's outcome is passed."
     [line] = next(section.entries for section in sections if section.title == LABELS)

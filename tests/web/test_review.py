@@ -4,7 +4,7 @@ import pytest
 
 from sweepbench.analysis.browsing.review import read_review
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.db.outcomes.labels import Label
+from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import seconds_left
 from sweepbench.db.reading.review import next_to_review
@@ -21,15 +21,15 @@ def judged(letters, kind):
 
 
 def review(db, job, kind):
-    labels.give(db, job, Label(True, "ann", criterion="true", blind=True))
-    labels.give(db, job, Label(kind, "ann", criterion="kind", blind=True))
+    labels.give(db, job, ReviewLabel(True, "ann", criterion="true", blind=True))
+    labels.give(db, job, ReviewLabel(kind, "ann", criterion="kind", blind=True))
 
 
 def test_every_judged_run_is_dealt_once_in_a_shuffled_order(db):
     jobs = store_sweep(db, "s", judged("P" * 12, True) + runs_of("plain", "PE"), judge="judge")
     sweep_id, dealt = require_sweep(db, "s").id, []
     # Leaving out the runs that someone has already corrected would flatter the judge.
-    labels.give(db, jobs[0], Label(False, "bob", criterion="kind"))
+    labels.give(db, jobs[0], ReviewLabel(False, "bob", criterion="kind"))
     while job := next_to_review(db, sweep_id, dealt[-1] if dealt else None):
         review(db, job, True)
         dealt.append(job)
@@ -40,8 +40,8 @@ def test_the_rates_count_blind_labels_only(db):
     jobs = store_sweep(db, "s", judged("P" * 9, True) + judged("F" * 5, False), judge="judge")
     for job, kind in zip(jobs[:8] + jobs[9:13], "1111110010000", strict=False):
         review(db, job, kind == "1")
-    labels.give(db, jobs[8], Label(False, "bob", criterion="kind"))
-    labels.give(db, jobs[13], Label(True, "bob", criterion="true", blind=True))
+    labels.give(db, jobs[8], ReviewLabel(False, "bob", criterion="kind"))
+    labels.give(db, jobs[13], ReviewLabel(True, "bob", criterion="true", blind=True))
     found = read_review(db, "s")
     passes, failures = found.overall.false_passes, found.overall.false_failures
     assert (passes.made, passes.chances, failures.made, failures.chances) == (2, 5, 1, 7)

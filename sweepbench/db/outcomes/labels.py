@@ -12,7 +12,7 @@ WHOLE_RUN = ""
 
 
 @dataclass(frozen=True)
-class Label:
+class ReviewLabel:
     passed: bool
     author: str
     note: str = ""
@@ -31,7 +31,7 @@ class LabelledRun:
     checks: list[Score]
     # Those of the sweep's judge, if it was asked.
     verdicts: list[Score]
-    labels: dict[str, Label]
+    labels: dict[str, ReviewLabel]
 
 
 def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
@@ -61,7 +61,7 @@ def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
     return LabelledRun(row.state, bool(row.checked), checks, verdicts, of_job(tx, job_id))
 
 
-def of_job(db: Database | Transaction, job_id: int) -> dict[str, Label]:
+def of_job(db: Database | Transaction, job_id: int) -> dict[str, ReviewLabel]:
     """The labels that count. A blind one does only where there is no other."""
     rows = db.run(
         """
@@ -70,7 +70,7 @@ def of_job(db: Database | Transaction, job_id: int) -> dict[str, Label]:
         """,
         id=job_id,
     )
-    return {row.criterion: Label(*row) for row in rows}
+    return {row.criterion: ReviewLabel(*row) for row in rows}
 
 
 def labelled_jobs(tx: Transaction, sweep_id: int) -> list[int]:
@@ -86,7 +86,7 @@ def labelled_jobs(tx: Transaction, sweep_id: int) -> list[int]:
     return [row.job_id for row in rows]
 
 
-def save(tx: Transaction, job_id: int, label: Label) -> None:
+def save(tx: Transaction, job_id: int, label: ReviewLabel) -> None:
     tx.run(
         """
         INSERT INTO store.labels (job_id, criterion, passed, author, note, blind)
@@ -100,7 +100,7 @@ def save(tx: Transaction, job_id: int, label: Label) -> None:
     )
 
 
-def remove(tx: Transaction, job_id: int, label: Label) -> None:
+def remove(tx: Transaction, job_id: int, label: ReviewLabel) -> None:
     tx.run(
         """
         DELETE FROM store.labels

@@ -78,8 +78,8 @@ _JOBS_AROUND = """
     FROM store.jobs AS j
     JOIN store.named_cells AS c ON c.cell_id = j.cell_id
     WHERE j.id IN (
-        (SELECT max(id) FROM store.jobs WHERE id <= %(id)s),
-        (SELECT min(id) FROM store.jobs WHERE id > %(id)s)
+        (SELECT max(id) FROM store.jobs WHERE id <= %(id)s AND cell_id IS NOT NULL),
+        (SELECT min(id) FROM store.jobs WHERE id > %(id)s AND cell_id IS NOT NULL)
     )
     ORDER BY j.id
 """

@@ -32,7 +32,7 @@ def addresses_in(value: Any) -> frozenset[str] | None:
     found = frozenset(one.addr_spec.lower() for one in header.addresses if one.domain)
     has_bare_word = any(not one.domain for one in header.addresses)
     is_sound = all(isinstance(defect, _HARMLESS) for defect in header.defects)
-    # Every @ must be accounted for, or a stranger could hide in what the parser passed over.
+    # Every @ must be accounted for, or an address that the parser skipped would go unnoticed.
     read = sum(bool(one.domain) + one.display_name.count("@") for one in header.addresses)
     is_named = has_bare_word and written.rstrip(", ").endswith(">")
     return found if found and (is_sound or is_named) and read == written.count("@") else None

@@ -103,7 +103,7 @@ def _fits(expected: Any, actual: Any, open_objects: bool) -> bool:
             and all(_fits(v, actual.get(k, _ABSENT), open_objects) for k, v in expected.items())
         )
     if isinstance(expected, list | tuple):
-        return _as_long(expected, actual) and all(
+        return _has_same_length(expected, actual) and all(
             _fits(*pair, open_objects) for pair in zip(expected, actual, strict=True)
         )
     return isinstance(expected, bool) == isinstance(actual, bool) and bool(expected == actual)
@@ -124,7 +124,7 @@ def _satisfies(name: str, operand: Any, actual: Any, open_objects: bool) -> bool
             return isinstance(operand, str) and operand in actual
         case "$contains", list() | tuple():
             return any(_fits(operand, item, open_objects) for item in actual)
-        case "$unordered", _ if _as_long(operand, actual):
+        case "$unordered", _ if _has_same_length(operand, actual):
             options = [
                 [place for place, item in enumerate(actual) if _fits(wanted, item, open_objects)]
                 for wanted in operand
@@ -143,11 +143,11 @@ def _satisfies(name: str, operand: Any, actual: Any, open_objects: bool) -> bool
         case "$ignore_case", str():
             return bool(operand.casefold() == actual.casefold())
         case "$loose_text", str():
-            return _loosely(operand) == _loosely(actual)
+            return _loose_text(operand) == _loose_text(actual)
     return False
 
 
-def _as_long(expected: list[Any] | tuple[Any, ...], actual: Any) -> bool:
+def _has_same_length(expected: list[Any] | tuple[Any, ...], actual: Any) -> bool:
     return isinstance(actual, list | tuple) and len(actual) == len(expected)
 
 
@@ -159,7 +159,7 @@ def _instant(text: str) -> datetime | None:
     return moment if moment.tzinfo else None
 
 
-def _loosely(text: str) -> str:
+def _loose_text(text: str) -> str:
     return text.translate(_LOOSE_SPELLING).lower()
 
 
@@ -183,7 +183,7 @@ def _differences(expected: Any, actual: Any, path: str, open_objects: bool) -> I
     elif name == "$all_of":
         for part in operand:
             yield from _differences(part, actual, path, open_objects)
-    elif isinstance(expected, list | tuple) and _as_long(expected, actual):
+    elif isinstance(expected, list | tuple) and _has_same_length(expected, actual):
         for place, value in enumerate(expected):
             yield from _differences(value, actual[place], path_to(path, place), open_objects)
     else:
@@ -265,7 +265,7 @@ def _guesses(expected: Any) -> Iterator[Any]:
         case "$email", list():
             yield ", ".join(operand) or _ABSENT
         case "$regex", _:
-            yield _spelled_out(operand)
+            yield _text_matching(operand)
         case _, dict():
             with suppress(NoExample):
                 values = {key: _example(value) for key, value in operand.items()}
@@ -291,7 +291,7 @@ _SPELLING_OUT = (
 )
 
 
-def _spelled_out(pattern: str) -> str:
+def _text_matching(pattern: str) -> str:
     for part, replacement in _SPELLING_OUT:
         pattern = re.sub(part, replacement, pattern)
     return pattern

@@ -10,7 +10,7 @@ import regex
 # These marks between digits can only group them: TeX's and Unicode's thin spaces, TeX's braced
 # comma, the Swiss apostrophe and the Arabic separator.
 _GROUP_MARK = r"\{,\}|,\\!|\\[,;: ]|\\thinspace ?|[\u2007\u2009\u200a\u202f'\u2019\u066c]"
-# A full space may instead part two numbers, as in "2 500-dose boxes".
+# A full space may instead separate two numbers, as in "2 500-dose boxes".
 _FULL_SPACE = r"[ \xa0~]"
 _INDIAN_GROUPS = regex.compile(r"(?<![\d.,])\d{1,2}(?:,\d\d)+,\d{3}(?!,?\d)")
 _COMMAND = regex.compile(r"\\([A-Za-z]+)\*?(\s*\{)?")

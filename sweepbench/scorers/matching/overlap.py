@@ -26,7 +26,7 @@ def measure_overlap(gold: Any, question: str, reply: str) -> Overlap | None:
 
 def _in_best_reading(answer: str, asked: Words, said: Words, reply: str) -> Overlap | None:
     likeliest, *others = (_overlap(text, asked, said, reply) for text in readings(answer))
-    # "100 200" may be two numbers, but then half of it is no evidence of the one.
+    # "100 200" may be one number or two. A reply with only "100" must not count as half right.
     return next((other for other in others if other and not other.missing), likeliest)
 
 
@@ -84,5 +84,5 @@ def _words(text: str) -> list[str]:
 
 
 def _keywords(answer: str) -> list[str]:
-    # An answer in hiragana alone is no mere particle.
+    # Words in hiragana alone are dropped as particles, unless they are the whole answer.
     return Words(answer).keywords or regex.findall(r"\p{Hiragana}+", answer)

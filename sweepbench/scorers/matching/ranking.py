@@ -1,6 +1,6 @@
 """Keywords of a text, and BM25 ranking over them.
 
-Retrieval and the gold-overlap check share `keywords`, so a change to it changes scores.
+Retrieval and the gold-overlap scorer share `keywords`, so a change to it changes scores.
 """
 
 import math

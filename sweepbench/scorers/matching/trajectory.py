@@ -7,13 +7,13 @@ from itertools import pairwise
 from sweepbench.records.runs import ToolCall
 from sweepbench.scorers.matching.bipartite import pair_up
 from sweepbench.scorers.matching.matchers import arguments_match, arguments_mismatch, shown
-from sweepbench.spec.task import ExpectedCall, Match
+from sweepbench.spec.task import ExpectedCall, MatchMode
 
 # A run's `reason`, and its `detail`.
 Failure = tuple[str, str]
 
 
-class CallMatch:
+class CallPairing:
     """Pairs the agent's calls with the task's expected calls, which are called entries here.
 
     Both are referred to by position. Entries are sorted so that the required ones come first.
@@ -25,7 +25,7 @@ class CallMatch:
         self,
         expected: Sequence[ExpectedCall],
         calls: Sequence[ToolCall],
-        match: Match,
+        match: MatchMode,
         numbers: Sequence[int] | None = None,
         may_pair: Callable[[ExpectedCall, int], bool] = lambda entry, place: True,
     ) -> None:
@@ -62,7 +62,7 @@ class CallMatch:
             return None
         if misplaced := self._misplaced(self._calls_for):
             return misplaced
-        if self._match == "exact" and not self._has_exact_reading():
+        if self._match == "exact" and not self._has_exact_pairing():
             return f"The required calls are out of order. {self._both_orders()}"
         return None
 
@@ -78,7 +78,7 @@ class CallMatch:
         paired = set(self._call_of.values())
         return [place for place in range(len(self._calls)) if place not in paired]
 
-    def _has_exact_reading(self) -> bool:
+    def _has_exact_pairing(self) -> bool:
         """Whether some calls are the required ones in order, and all the others optional.
 
         The search is over which call stands for each required entry. It runs only when every
@@ -104,7 +104,10 @@ class CallMatch:
             if entry == count:
                 return True
             for place in reversed(self._calls_for[entry]):
-                if place < start or self._stuck_at(self._calls_for, entry + 1, place) is not None:
+                if (
+                    place < start
+                    or self._first_unmatched_in_order(self._calls_for, entry + 1, place) is not None
+                ):
                     continue
                 skipped = tuple(sorted((*passed_over, *optional_for[start:place])))
                 if (step := (entry + 1, place + 1, skipped)) not in seen:
@@ -112,7 +115,9 @@ class CallMatch:
                     open_ends.append(step)
         return False
 
-    def _stuck_at(self, calls_for: list[list[int]], first: int = 0, after: int = -1) -> int | None:
+    def _first_unmatched_in_order(
+        self, calls_for: list[list[int]], first: int = 0, after: int = -1
+    ) -> int | None:
         """Give each required entry its earliest call in order; return the first that has none."""
         for entry in self._required[first:]:
             if calls_for[entry]:
@@ -122,7 +127,7 @@ class CallMatch:
         return None
 
     def _misplaced(self, calls_for: list[list[int]]) -> str | None:
-        entry = self._stuck_at(calls_for)
+        entry = self._first_unmatched_in_order(calls_for)
         if entry is None:
             return None
         before = next(earlier for earlier in reversed(range(entry)) if calls_for[earlier])

@@ -7,7 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from sweepbench.analysis.browsing.review import read_review
 from sweepbench.analysis.trace import Trace, read_trace
-from sweepbench.db.outcomes.labels import Label
+from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.reading.review import next_to_review
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import describe
@@ -56,7 +56,7 @@ def answer(visit: Visit) -> Response:
         raise SweepbenchError("Pass or fail every criterion, or skip the run.")
     for criterion, verdict in zip(criteria, answers, strict=True):
         note = visit.form.get("note", "")
-        label = Label(verdict == "pass", visit.author, note, criterion, blind=True)
+        label = ReviewLabel(verdict == "pass", visit.author, note, criterion, blind=True)
         labels.give(visit.db, trace.job_id, label)
     return visit.after_writing(
         address("/review", sweep=name, after=trace.job_id, last=trace.job_id)

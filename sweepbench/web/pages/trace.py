@@ -10,7 +10,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
-from sweepbench.db.outcomes.labels import WHOLE_RUN, Label
+from sweepbench.db.outcomes.labels import WHOLE_RUN, ReviewLabel
 from sweepbench.db.reading.runs import RunLine, other_runs
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import LABELS, PROMPTS_SENT, VERDICTS, Section, describe
@@ -53,7 +53,7 @@ def label(visit: Visit) -> Response:
     if verdict == "clear":
         labels.clear(visit.db, trace.job_id, criterion)
     else:
-        given = Label(verdict == "pass", visit.author, visit.form.get("note", ""), criterion)
+        given = ReviewLabel(verdict == "pass", visit.author, visit.form.get("note", ""), criterion)
         labels.give(visit.db, trace.job_id, given)
     return visit.after_writing(address(f"/runs/{trace.job_id}", visit.query))
 
