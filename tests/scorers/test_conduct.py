@@ -219,7 +219,7 @@ def test_the_reference_is_played_once_and_a_broken_one_fails_no_agent(tmp_path):
         ({"expected_tool_calls": [SET | {"after": "look"}, LOOK]}, "cannot come first"),
         (CAREFUL | {"single_turn": True}, "need an earlier turn"),
         ({"exact_state": True}, "it needs a reference solution"),
-        (CAREFUL | {"judge_sees": "my notes"}, "put it under `metadata`"),
+        (CAREFUL | {"judge_sees": "my notes"}, "but it must be 'reply'"),
         (CAREFUL | {"check_files": {"a.py": ""}}, "Add check_command"),
         ({"check_command": "true"}, "has a `workspace`"),
     ],
