@@ -22,6 +22,7 @@ from sweepbench.loading.capture.references import References
 from sweepbench.loading.formats.files import is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
+from sweepbench.loading.in_place.fingerprint import fingerprints
 from sweepbench.loading.library import Library
 from sweepbench.loading.readers.agent import check_agent_models, check_agent_tasks, read_agent
 from sweepbench.loading.readers.axes import read_axes
@@ -188,11 +189,14 @@ def _study(
         "axes": axes,
         "agents": tuple(agent for agent, _ in agents),
     }
+    in_place = fingerprints(
+        (a for a, _ in agents), references.functions, domains.values(), references.code
+    )
     study = Study(
         source=place.source.name,
         spec=spec.model_copy(update=parts),
         datasets=tuple(datasets),
-        resources=Resources(domains, tuple(pool), references.code),
+        resources=Resources(domains, tuple(pool), references.code | in_place),
         notices=diagnostics.notices,
         reuse=overrides.reuse,
     )

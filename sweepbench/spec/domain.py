@@ -14,6 +14,15 @@ STUB_ANSWER = "Done."
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
+class InPlace(Record):
+    """The fingerprint of files that are not stored, and that each worker runs where they are."""
+
+    # By anchor, such as `module shop`, and then by the path from it.
+    digests: dict[str, dict[str, str]]
+    # The program whose Python finds the modules. None for code that runs inside a worker.
+    launcher: str | None = None
+
+
 class Code(Record):
     """A user's Python file with its local imports and data files, by relative path."""
 
@@ -23,6 +32,7 @@ class Code(Record):
     search_path: tuple[str, ...] = (".",)
     # The names in `files` that may be run as programs.
     executables: tuple[str, ...] = ()
+    in_place: InPlace | None = None
 
 
 class Tool(Record):

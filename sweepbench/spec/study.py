@@ -26,7 +26,7 @@ class Resources:
     # set is always part of a larger one.
     distractors: tuple[str, ...] = ()
     # The source of agents' factories and tasks' checks, keyed by the reference that names them.
-    # Code in an installed package is not stored, and has no entry.
+    # Code that runs in place is not stored. Its fingerprint is an entry of its own.
     code: dict[str, Code] = field(default_factory=dict)
 
     def helpers(self, own: Sequence[str]) -> list[str]:

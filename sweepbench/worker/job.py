@@ -23,6 +23,7 @@ from sweepbench.episode.episode import open_episode
 from sweepbench.errors import ToolUnavailable
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
+from sweepbench.loading.in_place.edits import CodeEdited
 from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.review import labels
 from sweepbench.sandbox.command import SandboxUnavailable
@@ -36,6 +37,7 @@ from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
+from sweepbench.worker.same_code import require_same_code
 
 log = logging.getLogger(__name__)
 
@@ -91,8 +93,11 @@ class _Attempt:
             return outcome
 
         try:
+            require_same_code(self._job.assignment)
             run, scores = with_tool_journal(self._tool_results, self._run_and_score)
-        except (SandboxUnavailable, MissingExtra) as error:
+            # Code that was edited during the run may have run in either version.
+            require_same_code(self._job.assignment)
+        except (SandboxUnavailable, MissingExtra, CodeEdited) as error:
             # Every other job would fail alike, so they wait for the user instead.
             models.pause(self._db, self._job.model_id, self._runtime.pool, str(error))
             raise Interrupted(str(error)) from None

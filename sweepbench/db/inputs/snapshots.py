@@ -70,6 +70,11 @@ def load_domain(tx: Transaction, content_hash: str) -> Domain:
     return restore(Domain, rows[0].content)
 
 
+def load_code(tx: Transaction, content_hash: str) -> Code:
+    rows = tx.run("SELECT content FROM store.snapshots WHERE hash = %(hash)s", hash=content_hash)
+    return restore(Code, rows[0].content)
+
+
 def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
     """The key of each task, in order."""
     tx.run(

@@ -17,9 +17,9 @@ from sweepbench.settings import program_path
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Code
 
-_NODE = (".js", ".mjs", ".cjs", ".ts")
+NODE = (".js", ".mjs", ".cjs", ".ts")
 # An argument with one of these endings is taken for a script, which must then exist.
-_SCRIPTS = (".py", *_NODE, ".sh", ".rb", ".jar")
+SCRIPTS = (".py", *NODE, ".sh", ".rb", ".jar")
 
 
 def capture_command(agent: AgentSpec, folder: Path, place: Place, diagnostics: Diagnostics) -> Code:
@@ -32,7 +32,7 @@ def capture_command(agent: AgentSpec, folder: Path, place: Place, diagnostics: D
     if unset := [name for name in agent.env if name.isidentifier() and name not in os.environ]:
         what = f"{' and '.join(unset)} must be set where the workers run, and is not set here."
         diagnostics.notice(place / "env", f"{what} Export it, or put it in a .env file.")
-    scripts = [word for word in agent.command if word.endswith(_NODE) and folder / word in contents]
+    scripts = [word for word in agent.command if word.endswith(NODE) and folder / word in contents]
     if scripts and is_folder(folder / "node_modules"):
         what = f"{scripts[0]} runs in a copy without node_modules. If it imports a package, give"
         diagnostics.notice(place / "command", f"{what} its absolute path here, or bundle it.")
@@ -66,7 +66,7 @@ def _scripts(agent: AgentSpec, folder: Path, place: Place) -> Iterator[Path]:
         if index and agent.command[index - 1] == "-m":
             yield from _module(word, folder)
         path = _normal(folder / word)
-        is_script = word.endswith(_SCRIPTS) and not any(mark in word for mark in " ={\n")
+        is_script = word.endswith(SCRIPTS) and not any(mark in word for mark in " ={\n")
         if not (is_file(path) or is_script):
             continue
         # This raises if the file is missing or cannot be stored.

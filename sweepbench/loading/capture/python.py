@@ -103,11 +103,11 @@ def _pack(entry: Path, folders: Sequence[Path], paths: Iterable[Path]) -> Captur
 def reachable(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) -> Iterator[Path]:
     """A Python file, the local modules that it imports, and the data files that they name."""
     home = next(folder for folder in folders if entry.is_relative_to(folder))
-    modules = [entry, *_module_files(home, entry.relative_to(home).parts[:-1])]
+    modules = [entry, *module_files(home, entry.relative_to(home).parts[:-1])]
     for module in modules:
         yield module
-        for node in ast.walk(_parse(module)):
-            modules += [p for p in _imported(node, module, folders) if p not in modules]
+        for node in ast.walk(parse(module.read_bytes())):
+            modules += [p for p in imported_files(node, module, folders) if p not in modules]
             for literal, as_path in _literals(node):
                 named = list(_named(literal, as_path, [module.parent, *folders]))
                 yield from named
@@ -119,16 +119,16 @@ def reachable(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) ->
                     )
 
 
-def _parse(module: Path) -> ast.AST:
+def parse(source: bytes) -> ast.AST:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(module.read_bytes())
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         # Importing it reports the mistake, with its line.
         return ast.Module([], [])
 
 
-def _imported(node: ast.AST, module: Path, folders: Sequence[Path]) -> Iterator[Path]:
+def imported_files(node: ast.AST, module: Path, folders: Sequence[Path]) -> Iterator[Path]:
     if isinstance(node, ast.Import):
         names, level = [alias.name for alias in node.names], 0
     elif isinstance(node, ast.ImportFrom):
@@ -138,12 +138,12 @@ def _imported(node: ast.AST, module: Path, folders: Sequence[Path]) -> Iterator[
     for name in names:
         parts = name.strip(".").split(".")
         if level:
-            yield from _module_files(module.parents[min(level, len(module.parents)) - 1], parts)
+            yield from module_files(module.parents[min(level, len(module.parents)) - 1], parts)
         elif local := find_local(parts[0], folders):
-            yield from _module_files(local.parent, parts)
+            yield from module_files(local.parent, parts)
 
 
-def _module_files(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
+def module_files(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
     """The files that importing a dotted name runs."""
     for part in parts:
         if part == "*":
@@ -156,6 +156,11 @@ def _module_files(folder: Path, parts: Sequence[str]) -> Iterator[Path]:
         folder /= part
 
 
+def named_files(node: ast.AST, module: Path, folders: Sequence[Path]) -> Iterator[Path]:
+    for literal, as_path in _literals(node):
+        yield from _named(literal, as_path, [module.parent, *folders])
+
+
 def _literals(node: ast.AST) -> Iterator[tuple[str, bool]]:
     """The node's own strings, and whether each is used as a path.
 
@@ -164,21 +169,21 @@ def _literals(node: ast.AST) -> Iterator[tuple[str, bool]]:
     as_path = (
         isinstance(node, ast.Assign | ast.AnnAssign | ast.arguments)
         or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div))
-        or _called(node) in _PATH_CALLS
+        or called_name(node) in _PATH_CALLS
     )
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Constant) and isinstance(child.value, str):
             yield child.value, as_path or "/" in child.value
 
 
-def _called(node: ast.AST) -> str | None:
+def called_name(node: ast.AST) -> str | None:
     if not isinstance(node, ast.Call):
         return None
     return getattr(node.func, "attr", None) or getattr(node.func, "id", None)
 
 
 def _opens_from_working_folder(node: ast.AST) -> bool:
-    if not (isinstance(node, ast.Call) and _called(node) in ("open", "Path") and node.args):
+    if not (isinstance(node, ast.Call) and called_name(node) in ("open", "Path") and node.args):
         return False
     return isinstance(node.func, ast.Name) and isinstance(node.args[0], ast.Constant)
 

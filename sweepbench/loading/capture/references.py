@@ -36,6 +36,11 @@ class References:
         self._diagnostics = diagnostics
         self._keys: dict[tuple[str, Path, Sequence[str]], str] = {}
 
+    @property
+    def functions(self) -> list[str]:
+        """The key of each function that was named, whether it was captured or is installed."""
+        return list(dict.fromkeys(self._keys.values()))
+
     def add_agent(self, agent: AgentSpec, place: Place) -> None:
         """Capture the factory or the files of a user's own agent."""
         if agent.factory:

@@ -10,6 +10,7 @@ from sweepbench.db.inputs import snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
+from sweepbench.loading.in_place.edits import first_edit
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.protocols import keep_stored_protocols
 from sweepbench.spec.domain import Domain
@@ -147,8 +148,12 @@ def _in_resources(tx: Transaction, stored: StoredSweep, new: Manifest) -> Iterat
         if old["domains"].get(name, content_hash) != content_hash:
             yield "domains", f"the domain {name} has changed"
     for reference, content_hash in new["code"].items():
-        if old["code"].get(reference, content_hash) != content_hash:
+        if old["code"].get(reference, content_hash) == content_hash:
+            continue
+        if not (in_place := snapshots.load_code(tx, old["code"][reference]).in_place):
             yield reference, "its code or data files have changed"
+        elif edit := first_edit(in_place):
+            yield reference, edit
     pool_changed = new["distractors"] and new["distractors"] != old["distractors"]
     if pool_changed and submission.has_distractor_cells(tx, stored.id):
         differing = sorted(set(old["distractors"]) ^ set(new["distractors"]))

@@ -13,6 +13,7 @@ from sweepbench.db.inputs import snapshots
 from sweepbench.db.reuse import Source
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError, did_you_mean
+from sweepbench.loading.in_place.edits import IN_PLACE
 from sweepbench.scheduler.planning.determinism import is_deterministic
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.spec.agent import AgentSpec
@@ -218,7 +219,7 @@ class _Forecast:
             and all(
                 manifest["code"].get(reference) == content_hash
                 for reference, content_hash in self._hashes["code"].items()
-                if reference in (new.agent.factory, new.agent.files_key)
+                if reference.removesuffix(IN_PLACE) in (new.agent.factory, new.agent.files_key)
             )
         )
 
