@@ -32,7 +32,7 @@ _ASSIGNED = re.compile(r"(?<![\w-])([\w-]+)(?:=|\"?: \"?)([^&;\s\"]+)")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]+", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_LONGEST_WORD = 19
+_LONGEST_WORD = 23
 _MOST_FRAGMENTS = 3
 
 

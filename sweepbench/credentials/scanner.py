@@ -105,4 +105,5 @@ def _is_password(name: str, value: str, is_quoted: bool) -> bool:
     # Without quotation marks, `password=args.db2_password` is code.
     is_code = not is_quoted and re.fullmatch(r"[a-z_][\w.]*[._]\w+", value, re.IGNORECASE)
     is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
-    return bool(re.search("(?i)pass|pwd", name) and is_mixed and not is_code)
+    is_path = value.startswith("/") or ":/" in value
+    return bool(re.search("(?i)pass|pwd", name) and is_mixed and not (is_code or is_path))

@@ -163,6 +163,7 @@ def test_ordinary_code_and_made_up_data_are_stored(folder, monkeypatch):
         connect(password=args.db2_password, token=oauth2Client.accessToken4User())
         URL = f"postgres://{{user}}:{{password}}@db.shop.io/orders"
         ROW = {{"key": "{drawn(32)}", "sha256": "{drawn(64, "0123456789abcdef")}"}}
+        ROUTES, META_KEY = {{"password": "/reset/1"}}, "io.modelcontextprotocol/subscription"
         order, certificate, prompt = "created_at_descending", "ca.pem", "Password: "
     """
     folder.write("ca.pem", f"-----BEGIN CERTIFICATE-----\n{drawn(64)}\n-----END CERTIFICATE-----")
