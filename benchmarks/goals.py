@@ -13,10 +13,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
+from sweepbench.db.searches import EndedJob
 from sweepbench.search.best import Race
 from sweepbench.search.breaking_point import BreakingPointSearch
-from sweepbench.search.evidence import Evidence, TaskOutcome
-from sweepbench.search.simulation import rehearse
+from sweepbench.search.evidence import Evidence
+from sweepbench.search.simulation import simulate
 from sweepbench.spec.grid.cell import Cell
 
 COUNTS = (1, 2, 3, 5, 7, 10, 14, 20, 28, 35, 43)
@@ -28,46 +29,46 @@ _FROM_TASK, _FROM_TASK_IN_CELL = 0.35, 0.15
 Curve = Callable[[random.Random], list[float]]
 
 
-def cliff(dice: random.Random) -> list[float]:
+def cliff(rng: random.Random) -> list[float]:
     """From about 90% to about 20% between two counts."""
-    edge, high, low = dice.uniform(1, 43), dice.uniform(0.8, 0.97), dice.uniform(0.05, 0.35)
+    edge, high, low = rng.uniform(1, 43), rng.uniform(0.8, 0.97), rng.uniform(0.05, 0.35)
     return [high if count < edge else low for count in COUNTS]
 
 
-def slope(dice: random.Random) -> list[float]:
+def slope(rng: random.Random) -> list[float]:
     """An S-shaped fall from 92% to 10%, with about 15 points between counts at its steepest."""
-    middle = dice.uniform(4, 28)
+    middle = rng.uniform(4, 28)
     return [0.1 + 0.82 / (1 + (count / middle) ** 2) for count in COUNTS]
 
 
-def decay(dice: random.Random) -> list[float]:
+def decay(rng: random.Random) -> list[float]:
     """The simulator's own shape. The slowest of these only just reach the threshold."""
-    per_domain = math.exp(dice.uniform(math.log(0.01), math.log(0.15)))
+    per_domain = math.exp(rng.uniform(math.log(0.01), math.log(0.15)))
     return [0.92 * math.exp(-per_domain * (count - 1)) for count in COUNTS]
 
 
-def dip(dice: random.Random) -> list[float]:
+def dip(rng: random.Random) -> list[float]:
     """90% everywhere, but for one count at 20%."""
-    place = dice.randrange(1, len(COUNTS) - 1)
+    place = rng.randrange(1, len(COUNTS) - 1)
     return [0.2 if index == place else 0.9 for index in range(len(COUNTS))]
 
 
 def draw(
-    dice: random.Random, rates: Mapping[Cell, float], tasks: int, repeats: int
-) -> dict[Cell, list[TaskOutcome]]:
+    rng: random.Random, rates: Mapping[Cell, float], tasks: int, repeats: int
+) -> dict[Cell, list[EndedJob]]:
     """The outcome of every job of the grid. Over all possible tasks, each cell has its rate."""
     normal = NormalDist()
     noise = math.sqrt(1 - _FROM_TASK - _FROM_TASK_IN_CELL)
-    difficulties = [dice.gauss(0, math.sqrt(_FROM_TASK)) for _ in range(tasks)]
+    difficulties = [rng.gauss(0, math.sqrt(_FROM_TASK)) for _ in range(tasks)]
     outcomes = {}
     for cell, rate in rates.items():
         skill = normal.inv_cdf(rate)
         chances = [
-            normal.cdf((skill - difficulty - dice.gauss(0, math.sqrt(_FROM_TASK_IN_CELL))) / noise)
+            normal.cdf((skill - difficulty - rng.gauss(0, math.sqrt(_FROM_TASK_IN_CELL))) / noise)
             for difficulty in difficulties
         ]
         outcomes[cell] = [
-            (task, "passed" if dice.random() < chance else "failed")
+            EndedJob(str(task), "passed" if rng.random() < chance else "failed")
             for _ in range(repeats)
             for task, chance in enumerate(chances)
         ]
@@ -89,10 +90,10 @@ def search_figures(curve: Curve, trials: int, tasks: int = 30, repeats: int = 3)
     cells = [Cell("tasks", "model", "react", count) for count in COUNTS]
     rows = []
     for trial in range(trials):
-        dice = random.Random(f"{curve.__name__} {trial}")
-        rates = curve(dice)
-        outcomes = draw(dice, dict(zip(cells, rates, strict=True)), tasks, repeats)
-        played = rehearse(BreakingPointSearch(THRESHOLD), outcomes)
+        rng = random.Random(f"{curve.__name__} {trial}")
+        rates = curve(rng)
+        outcomes = draw(rng, dict(zip(cells, rates, strict=True)), tasks, repeats)
+        played = simulate(BreakingPointSearch(THRESHOLD), outcomes)
         answer = played.answers[cells[-1]]
         found, first, last = (_place(answer[f"breaks_{end}"]) for end in ("at", "from", "to"))
         truth = _first_under(rates)
@@ -118,10 +119,10 @@ def race_figures(
 ) -> RaceFigures:
     rows = []
     for trial in range(trials):
-        dice = random.Random(f"race {trial}")
+        rng = random.Random(f"race {trial}")
         # Names break ties, so they are dealt at random.
-        cells = [Cell("tasks", f"m{n}", "react", 1) for n in dice.sample(range(99), len(rates))]
-        played = rehearse(Race(), draw(dice, dict(zip(cells, rates, strict=True)), tasks, repeats))
+        cells = [Cell("tasks", f"m{n}", "react", 1) for n in rng.sample(range(99), len(rates))]
+        played = simulate(Race(), draw(rng, dict(zip(cells, rates, strict=True)), tasks, repeats))
         standings = [played.answers[cell]["standing"] for cell in cells]
         runs = sum(played.jobs_run.values()) / (len(cells) * tasks * repeats)
         rows.append(

@@ -157,15 +157,10 @@ def _why_model_waits(model: ModelProgress, pressure: "Pressure") -> Iterator[str
         )
     elif pressure.waiting:
         yield f"{_label(model)} is held to its rate limit; {pressure.waiting} calls wait."
-    if model.held_by_stop_rule:
+    if model.held_by_policy:
         yield (
-            f"{_label(model)} has {model.held_by_stop_rule:,} jobs that wait for a smaller "
-            "domain count to finish (stop_below)."
-        )
-    if model.held_by_goal:
-        yield (
-            f"{_label(model)} has {model.held_by_goal:,} jobs that will run only if the goal "
-            "needs them."
+            f"{_label(model)} has {model.held_by_policy:,} jobs that wait for earlier results, "
+            "and will run only if its goal or stop_below needs them."
         )
 
 

@@ -8,7 +8,7 @@ from sweepbench.spec.record import Record
 
 # An archive holds the tables as they are now. A migration that renames or reshapes a column must
 # raise this, and teach `restoring` to read the earlier rows. A new column needs neither.
-FORMAT = 1
+FORMAT = 2
 HEADER_FILE = "sweepbench.json"
 
 

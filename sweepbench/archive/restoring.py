@@ -13,6 +13,7 @@ from sqlalchemy import Column, Table, Uuid
 from sqlalchemy.exc import DataError, IntegrityError
 
 from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tables, file_of
+from sweepbench.archive.upgrading import upgrade_searches
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import snapshots, submission
@@ -255,6 +256,7 @@ class _Restorer:
         needed = {*manifest["domains"].values(), *manifest["code"].values()}
         if not needed <= self._snapshot_hashes:
             raise ValueError("a domain or a file of code is missing, or was altered")
+        upgrade_searches(self._tx, sweep_id, self._header.sweep)
 
 
 def _new_value(column: Column[object]) -> str:

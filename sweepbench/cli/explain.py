@@ -1,4 +1,5 @@
 import math
+import shlex
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,10 +36,8 @@ def explain(
     """Say what newly fails in a sweep and how, and with --ablate, which distractor is to blame."""
     from sweepbench.analysis.comparing.sides import Side
     from sweepbench.analysis.explaining.explanation import read_explanation
-    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database
-    from sweepbench.local.launch import pool_for_more_work
     from sweepbench.render.formats import to_json
     from sweepbench.render.terminal.explain import print_explanation
 
@@ -49,9 +48,7 @@ def explain(
     side = Side(sweep, model, agent, () if dataset is None else (("dataset", dataset),))
     with database() as db:
         if ablate:
-            pool = pool_for_more_work(db, require_sweep(db, sweep).id)
-            workers = workers or DEFAULT_WORKERS
-            options = SweepOptions(workers=workers, concurrency=concurrency, pool=pool)
+            options = SweepOptions(workers=workers or DEFAULT_WORKERS, concurrency=concurrency)
             _ablate(db, side, budget_usd, options, asks=not yes and _has_terminal())
         with with_archives(db, [sweep] if baseline is None else [sweep, baseline]) as readable:
             found = read_explanation(readable, side, baseline)
@@ -71,37 +68,52 @@ def _ablate(
     db: "Database", side: "Side", budget_usd: float | None, options: SweepOptions, *, asks: bool
 ) -> None:
     from sweepbench.analysis.explaining.explanation import prepare_ablation
+    from sweepbench.local.launch import launch
     from sweepbench.render.terminal.explain import describe_plan
-    from sweepbench.search.ablation.running import estimate_ablation, read_stage, run_ablation
+    from sweepbench.scheduler.planning.ablation import estimate_ablation
 
     if (prepared := prepare_ablation(db, side, budget_usd)) is None:
         _tell(f"Nothing ran: {side} passes no less often at its largest domain count.")
         return
-    experiment, fall = prepared
-    if read_stage(db, experiment).to_submit is None:
-        stored = f"these are the stored results of {experiment.name}"
+    if not prepared.has_jobs_to_run:
+        stored = f"these are the stored results of {prepared.study.spec.name}"
         _tell(f"Nothing ran: {stored}. To start over, delete that sweep.")
         return
-    estimate = estimate_ablation(experiment, options.slots)
-    for line in describe_plan(experiment, fall, estimate):
+    estimate = estimate_ablation(prepared.study, options.slots)
+    for line in describe_plan(prepared, estimate):
         _tell(line)
     if asks and estimate.most_cost_usd != 0 and not typer.confirm("Run it?", err=True):
         raise typer.Exit(Exit.INTERRUPTED)
-    try:
-        run_ablation(db, experiment, options, _follow_stage)
-    except KeyboardInterrupt:
-        _tell(f"Interrupted: {experiment.name} is paused. Run the same command again to go on.")
-        raise
+    with launch(prepared.study, options) as launched:
+        _follow(launched)
 
 
-def _follow_stage(launched: "Launched", purpose: str) -> None:
+def _follow(launched: "Launched") -> None:
+    """The scheduler starts each stage. This only shows them."""
     from sweepbench.cli.follow import show_progress, stop_on_signals
+    from sweepbench.db import sweeps
+    from sweepbench.db.inputs.stored_study import StoredStudy
+    from sweepbench.render.terminal.explain import describe_stage
+    from sweepbench.search.ablation.policy import AblationPolicy
+
+    db, submitted = launched.connected.db, launched.submitted
+
+    def tell_stage() -> None:
+        policy = AblationPolicy(StoredStudy.load(db, submitted.sweep_id))
+        _tell(f"Ablation: {describe_stage(policy.design, policy.arms)}.")
 
     stop_on_signals(launched)
-    for notice in launched.notices:
-        _tell(f"Warning: {notice}")
-    _tell(f"Ablation: {purpose}.")
-    show_progress(launched)
+    try:
+        for notice in launched.notices:
+            _tell(f"Warning: {notice}")
+        show_progress(launched, on_new_jobs=tell_stage)
+    except KeyboardInterrupt:
+        sweeps.pause_if_active(db, submitted.sweep_id)
+        _tell(
+            f"Interrupted: {submitted.name} is paused. To go on, run the same command again, or "
+            f"`sweepbench resume {shlex.quote(submitted.name)}`."
+        )
+        raise
 
 
 def _has_terminal() -> bool:

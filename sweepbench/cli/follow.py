@@ -3,6 +3,7 @@
 import shlex
 import signal
 import time
+from collections.abc import Callable
 from urllib.parse import urlencode
 
 from rich.console import Console
@@ -86,7 +87,8 @@ def stop_on_signals(launched: Launched) -> None:
                 signal.signal(ending, signal.default_int_handler)
 
 
-def show_progress(launched: Launched) -> Progress:
+def show_progress(launched: Launched, on_new_jobs: Callable[[], None] = lambda: None) -> Progress:
+    """`on_new_jobs` is called at the start, and whenever the sweep has grown."""
     console = Console(stderr=True)
     columns = (
         BarColumn(),
@@ -94,10 +96,12 @@ def show_progress(launched: Launched) -> Progress:
         TimeElapsedColumn(),
         TextColumn("{task.description}"),
     )
-    connected, last_line = launched.connected, time.monotonic()
+    connected, last_line, total = launched.connected, time.monotonic(), 0
     with Bar(*columns, console=console, refresh_per_second=2) as bar:
         row = bar.add_task("starting")
         for progress in watch(connected.db, launched.submitted.sweep_id, connected.logs, _tell):
+            if progress.jobs.total() > total:
+                on_new_jobs()
             total, summary = progress.jobs.total(), counts(progress.jobs)
             bar.update(row, total=total, completed=total - progress.unfinished, description=summary)
             # A log file gets a line now and then in place of the bar.

@@ -1,4 +1,4 @@
-"""What a goal's policy reads, and the changes that carry out its decisions.
+"""What a policy reads, and the changes that carry out its decisions.
 
 Whoever calls these holds the sweep's lock. A search is a set of cells that are decided together.
 """
@@ -6,17 +6,12 @@ Whoever calls these holds the sweep's lock. A search is a set of cells that are 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from sweepbench.db.connection import Transaction
-from sweepbench.db.sweeps import OF_SWEEP, reopen_jobs
+from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.sweeps import reopen_jobs
 from sweepbench.spec.grid.cell import Cell
-
-_CELLS = """
-    SELECT c.id, c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.is_control
-    FROM store.cells c JOIN store.models m ON m.id = c.model_id
-    WHERE c.sweep_id = %(sweep_id)s
-"""
 
 
 @dataclass(frozen=True)
@@ -26,12 +21,11 @@ class StoredCell:
     is_control: bool
 
 
-@dataclass(frozen=True)
-class StoredLook:
-    """The jobs of one look, as a list for each column."""
-
-    task_keys: list[int]
-    states: list[str]
+class EndedJob(NamedTuple):
+    task_id: str
+    outcome: str
+    repeat: int = 1
+    id: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,13 +48,24 @@ def look_of(repeat: str, rank: str) -> str:
     return f"width_bucket(({repeat} - 1) * %(ranked_tasks)s::int + {rank}, %(starts)s::int[])"
 
 
-def cells_of(tx: Transaction, sweep_id: int, search: int | None = None) -> list[StoredCell]:
-    which = "" if search is None else "AND c.search = %(search)s"
-    rows = tx.run(f"{_CELLS} {which} ORDER BY c.id", sweep_id=sweep_id, search=search)
+def cells_of(
+    db: Database | Transaction, sweep_id: int, search: int | None = None
+) -> list[StoredCell]:
+    """All of a sweep's cells, or those that one of its searches has yet to decide."""
+    which = "" if search is None else "AND c.search = %(search)s AND c.searching"
+    rows = db.run(
+        f"""
+        SELECT c.id, c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.is_control
+        FROM store.cells c JOIN store.models m ON m.id = c.model_id
+        WHERE c.sweep_id = %(sweep_id)s {which} ORDER BY c.id
+        """,
+        sweep_id=sweep_id,
+        search=search,
+    )
     return [StoredCell(row.id, Cell.of(row._asdict()), row.is_control) for row in rows]
 
 
-def begin_searches(tx: Transaction, searches: Mapping[int, int]) -> None:
+def begin(tx: Transaction, searches: Mapping[int, int]) -> None:
     """`searches` gives each cell's id the number of its search. No look is open at first."""
     tx.run(
         """
@@ -69,6 +74,21 @@ def begin_searches(tx: Transaction, searches: Mapping[int, int]) -> None:
         """,
         ids=list(searches),
         searches=list(searches.values()),
+    )
+
+
+def has_any(tx: Transaction, sweep_id: int) -> bool:
+    statement = "SELECT FROM store.cells WHERE sweep_id = %(id)s AND search IS NOT NULL LIMIT 1"
+    return bool(tx.run(statement, id=sweep_id))
+
+
+def end_if_finished(tx: Transaction, sweep_id: int) -> None:
+    tx.run(
+        """
+        UPDATE store.cells SET searching = false
+        WHERE sweep_id = (SELECT id FROM store.sweeps WHERE id = %(id)s AND state = 'finished')
+        """,
+        id=sweep_id,
     )
 
 
@@ -101,18 +121,20 @@ def assign_looks(tx: Transaction, sweep_id: int, dataset: str, order: JobOrder) 
 
 
 def forget(tx: Transaction, sweep_id: int) -> None:
-    """The sweep no longer has a goal, so all of its jobs may run."""
-    tx.run(f"UPDATE store.jobs SET look = 0 WHERE {OF_SWEEP} AND look > 0", sweep_id=sweep_id)
+    """The sweep no longer has a policy, so all of its jobs may run."""
     tx.run(
         """
-        UPDATE store.cells SET search = NULL, searching = false, open_look = 0, answer = NULL
-        WHERE sweep_id = %(sweep_id)s
+        WITH searched AS (
+            UPDATE store.cells SET search = NULL, searching = false, open_look = 0, answer = NULL
+            WHERE sweep_id = %(sweep_id)s AND search IS NOT NULL RETURNING id
+        )
+        UPDATE store.jobs SET look = 0 WHERE cell_id = ANY (ARRAY (TABLE searched))
         """,
         sweep_id=sweep_id,
     )
 
 
-def due_searches(tx: Transaction, sweep_ids: list[int]) -> list[tuple[int, int]]:
+def due(tx: Transaction, sweep_ids: list[int]) -> list[tuple[int, int]]:
     """The sweep and number of each search whose open jobs have all ended.
 
     This runs on every tick. It costs two index look-ups for each cell that is being searched.
@@ -137,56 +159,90 @@ def due_searches(tx: Transaction, sweep_ids: list[int]) -> list[tuple[int, int]]
     return [(row.sweep_id, row.search) for row in rows]
 
 
-def complete_looks(tx: Transaction, cell_id: int) -> tuple[list[StoredLook], int, int]:
-    """The cell's looks up to the first with a job to run, its last look, and its count of jobs."""
+def complete_looks(
+    db: Database | Transaction, cell_ids: list[int]
+) -> dict[int, tuple[list[list[EndedJob]], int, int]]:
+    """Each cell's looks up to the first with a job to run, its last look, and its count of jobs."""
     # Most jobs are pending, and are counted in their index without reading their rows.
-    waiting = tx.run(
+    rows = db.run(
         """
-        SELECT look, count(*) AS jobs FROM store.jobs
-        WHERE cell_id = %(cell_id)s AND state = 'pending' GROUP BY look
-        UNION ALL
-        SELECT look, count(*) FROM store.jobs
-        WHERE cell_id = %(cell_id)s AND state = 'skipped' GROUP BY look
+        SELECT c.id, part.* FROM unnest(%(cell_ids)b::int[]) AS c (id), LATERAL (
+            SELECT look, count(*), array_agg(t.task_id), array_agg(state), array_agg(repeat),
+                   array_agg(j.id)
+            FROM store.jobs j JOIN store.tasks t ON t.key = j.task_key
+            WHERE cell_id = c.id AND state NOT IN ('pending', 'queued', 'running')
+              AND state <> 'skipped'
+            GROUP BY look
+            UNION ALL
+            SELECT look, count(*), NULL, NULL, NULL, NULL FROM store.jobs
+            WHERE cell_id = c.id AND state = 'pending' GROUP BY look
+            UNION ALL
+            SELECT look, count(*), NULL, NULL, NULL, NULL FROM store.jobs
+            WHERE cell_id = c.id AND state = 'skipped' GROUP BY look
+        ) AS part ORDER BY c.id
         """,
-        cell_id=cell_id,
+        cell_ids=cell_ids,
     )
-    rows = tx.run(
-        """
-        SELECT look, array_agg(task_key), array_agg(state) FROM store.jobs
-        WHERE cell_id = %(cell_id)s AND state NOT IN ('pending', 'queued', 'running')
-          AND state <> 'skipped'
-        GROUP BY look
-        """,
-        cell_id=cell_id,
-    )
-    ended = {look: StoredLook(task_keys, states) for look, task_keys, states in rows}
-    last_look = max([*ended, *(row.look for row in waiting)])
-    first_incomplete = min((row.look for row in waiting), default=last_look + 1)
-    # A cell that lacks some of its dataset's tasks may have a look with no job.
-    looks = [ended.get(look, StoredLook([], [])) for look in range(1, first_incomplete)]
-    jobs = sum(row.jobs for row in waiting) + sum(len(look.states) for look in ended.values())
-    return looks, last_look, jobs
+    found = {}
+    for cell_id, parts in groupby(rows, lambda row: row.id):
+        ended, incomplete, jobs = {}, [], 0
+        for _, look, count, *columns in parts:
+            jobs += count
+            if columns[0] is None:
+                incomplete.append(look)
+            else:
+                ended[look] = list(map(EndedJob, *columns))
+        last_look = max([*ended, *incomplete])
+        # A cell that lacks some of its dataset's tasks may have a look with no job.
+        looks = [ended.get(look, []) for look in range(1, min(incomplete, default=last_look + 1))]
+        found[cell_id] = looks, last_look, jobs
+    return found
 
 
-def update_cell(
+def copy_cell(tx: Transaction, like_id: int, cell: Cell) -> int:
+    """Add a cell that differs from another only in its axes, with that one's jobs still to run."""
+    [(cell_id,)] = tx.run(
+        """
+        WITH cell AS (
+            INSERT INTO store.cells
+                (sweep_id, model_id, dataset, agent, domain_count, axes, is_control, search)
+            SELECT sweep_id, model_id, dataset, agent, domain_count, %(axes)s, is_control, search
+            FROM store.cells WHERE id = %(like_id)s RETURNING id
+        ), jobs AS (
+            INSERT INTO store.jobs (cell_id, task_key, repeat, look)
+            SELECT cell.id, task_key, repeat, look FROM cell, store.jobs j
+            WHERE j.cell_id = %(like_id)s ORDER BY j.id
+        )
+        TABLE cell
+        """,
+        like_id=like_id,
+        axes=cell.axes_key,
+    )
+    return int(cell_id)
+
+
+def update_cells(
     tx: Transaction,
-    cell_id: int,
+    cell_ids: list[int],
     *,
-    open_look: int,
-    searching: bool,
-    answer: Mapping[str, Any] | None,
+    open_looks: list[int],
+    searching: list[bool],
+    answers: list[Mapping[str, Any] | None],
 ) -> None:
     tx.run(
         """
-        UPDATE store.cells
-        SET open_look = greatest(open_look, %(open_look)s), searching = %(searching)s,
-            answer = %(answer)s
-        WHERE id = %(cell_id)s
+        UPDATE store.cells c
+        SET open_look = greatest(c.open_look, new.open_look), searching = new.searching,
+            answer = new.answer::jsonb
+        FROM unnest(
+            %(cell_ids)b::int[], %(open_looks)b::int[], %(searching)b::bool[], %(answers)s::text[]
+        ) AS new (id, open_look, searching, answer)
+        WHERE c.id = new.id
         """,
-        cell_id=cell_id,
-        open_look=open_look,
+        cell_ids=cell_ids,
+        open_looks=open_looks,
         searching=searching,
-        answer=None if answer is None else json.dumps(answer),
+        answers=[None if answer is None else json.dumps(answer) for answer in answers],
     )
 
 
@@ -194,13 +250,14 @@ def reopen_skipped(tx: Transaction, sweep_id: int, cell_ids: list[int]) -> None:
     reopen_jobs(tx, sweep_id, "state = 'skipped' AND cell_id = ANY (%(ids)s)", ids=cell_ids)
 
 
-def skip_pending(tx: Transaction, cell_ids: list[int]) -> None:
+def skip_pending(tx: Transaction, cell_ids: list[int], reason: str, detail: str) -> None:
     tx.run(
         """
         UPDATE store.jobs
-        SET state = 'skipped', reason = 'goal', finished_at = now(),
-            detail = 'the goal was answered without it; the same spec without goal runs it'
+        SET state = 'skipped', reason = %(reason)s, detail = %(detail)s, finished_at = now()
         WHERE state = 'pending' AND cell_id = ANY (%(cell_ids)s)
         """,
         cell_ids=cell_ids,
+        reason=reason,
+        detail=detail,
     )

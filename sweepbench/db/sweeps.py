@@ -1,7 +1,7 @@
 """A sweep as stored, and the changes that a user makes to it.
 
-Each change holds the sweep's row lock. So does the scheduler while it applies a goal or the
-stop rule, or declares the sweep finished, so neither acts on what the other is halfway through.
+Each change holds the sweep's row lock. So does the scheduler while it applies a policy or
+declares the sweep finished, so neither acts on what the other is halfway through.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.queue.jobs import note_error
+from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import restore
@@ -87,6 +88,47 @@ def lock(tx: Transaction, sweep_id: int) -> str:
     return str(rows[0].state)
 
 
+def lock_active(tx: Transaction) -> list[int]:
+    """A sweep that a user is changing is left for the next tick."""
+    rows = tx.run(
+        "SELECT id FROM store.sweeps WHERE state = 'active' FOR NO KEY UPDATE SKIP LOCKED"
+    )
+    return [row.id for row in rows]
+
+
+def finish_if_done(tx: Transaction, sweep_ids: list[int]) -> list[str]:
+    """Returns the names of the sweeps that have just finished."""
+    # Pending and live jobs are tested apart, since each has its own partial index.
+    rows = tx.run(
+        """
+        UPDATE store.sweeps s SET state = 'finished'
+        WHERE s.id = ANY (%(sweep_ids)s) AND NOT EXISTS (
+            SELECT FROM store.cells c WHERE c.sweep_id = s.id AND (
+                c.searching
+                OR EXISTS (SELECT FROM store.jobs WHERE cell_id = c.id AND state = 'pending')
+                OR EXISTS (
+                    SELECT FROM store.jobs WHERE cell_id = c.id AND state IN ('queued', 'running')
+                )
+            )
+        )
+        RETURNING name
+        """,
+        sweep_ids=sweep_ids,
+    )
+    return [row.name for row in rows]
+
+
+def add_axis_value(tx: Transaction, sweep_id: int, axis: str, value: AxisValue) -> None:
+    """The caller holds the lock."""
+    spec = load(tx, sweep_id).spec
+    if value not in (values := spec.axes.get(axis, ())):
+        tx.run(
+            "UPDATE store.sweeps SET spec = %(spec)s, revision = revision + 1 WHERE id = %(id)s",
+            id=sweep_id,
+            spec=spec.model_copy(update={"axes": spec.axes | {axis: (*values, value)}}).stored(),
+        )
+
+
 def pause_if_active(db: Database, sweep_id: int) -> bool:
     """Workers stop before their next call; replies on their way are still journalled."""
     rows = db.run_with_retry(
@@ -98,6 +140,14 @@ def pause_if_active(db: Database, sweep_id: int) -> bool:
         sweep_id=sweep_id,
     )
     return bool(rows)
+
+
+def pause(tx: Transaction, sweep_id: int, reason: str) -> None:
+    tx.run(
+        "UPDATE store.sweeps SET state = 'paused', pause_reason = %(reason)s WHERE id = %(id)s",
+        id=sweep_id,
+        reason=reason,
+    )
 
 
 def cancel(tx: Transaction, sweep_id: int) -> int:
@@ -146,7 +196,7 @@ def unpause(tx: Transaction, sweep_id: int) -> None:
                 WHERE {OF_SWEEP} AND state IN ('pending', 'queued', 'running')
             ) THEN 'active'
             WHEN state = 'cancelled' THEN state
-            -- Every job has ended, but the goal has yet to give its answer.
+            -- Every job has ended, but the policy has yet to give its answer.
             WHEN EXISTS (SELECT FROM store.cells WHERE sweep_id = %(sweep_id)s AND searching)
                 THEN 'active'
             ELSE 'finished'
@@ -185,14 +235,16 @@ def activate_if_done(tx: Transaction, sweep_id: int) -> None:
 
 
 def reconsider_skips(tx: Transaction, sweep_id: int) -> None:
-    """Undo the decisions of the stop rule or the goal. The scheduler makes them afresh."""
+    """Undo the decisions of the sweep's policy. The scheduler has it make them afresh.
+
+    A first look is closed again, since the policy may no longer want the cell to run at all.
+    """
     reopen_jobs(tx, sweep_id, "state = 'skipped'")
     tx.run(
         """
-        UPDATE store.cells c
-        SET gate = CASE WHEN s.stop_below IS NULL THEN 'open' ELSE 'waiting' END,
-            searching = c.search IS NOT NULL
-        FROM store.sweeps s WHERE s.id = %(sweep_id)s AND c.sweep_id = s.id
+        UPDATE store.cells
+        SET searching = true, open_look = CASE WHEN open_look > 1 THEN open_look ELSE 0 END
+        WHERE sweep_id = %(sweep_id)s AND search IS NOT NULL
         """,
         sweep_id=sweep_id,
     )

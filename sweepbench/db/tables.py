@@ -82,11 +82,14 @@ sweeps = Table(
     _required("revision", Integer, "1"),
     _required("state", Text, "'active'"),
     Column("pause_reason", Text),
-    Column("stop_below", Double),
     # The sweep whose replies this one borrows. It is a name, since that sweep may be deleted.
     Column("reuses", Text),
     _required("pool", Text, "'default'"),
     _required("created_at", _TIME, "now()"),
+    # The sweep that this one is derived from, and the cell that it is about. See db/parents.py.
+    Column("parent", Text),
+    Column("parent_created_at", _TIME),
+    Column("parent_cell", JSONB),
     _one_of("state", "active", "paused", "cancelled", "finished"),
     CheckConstraint("(state = 'paused') = (pause_reason IS NOT NULL)", name="paused_with_reason"),
 )
@@ -164,17 +167,14 @@ cells = Table(
     _required("axes", JSONB),
     # No task in the cell has a distractor.
     _required("is_control", Boolean),
-    # The stop rule holds a cell `waiting` until the smaller domain count has finished.
-    _required("gate", Text, "'open'"),
-    # For a goal. Jobs up to this look may run.
+    # Jobs up to this look may run.
     _required("open_look", SmallInteger, "0"),
-    # The cells with one number are searched or raced together.
+    # The cells with one number are decided together, by the sweep's policy.
     Column("search", Integer),
     _required("searching", Boolean, "false"),
     # What the search has found out about this cell.
     Column("answer", JSONB),
     UniqueConstraint("model_id", "dataset", "agent", "domain_count", "axes"),
-    _one_of("gate", "waiting", "open", "skipped"),
 )
 
 # Another judge's work on a sweep's stored runs. See db/queue/rescorings.py.
@@ -197,7 +197,7 @@ jobs = Table(
     Column("cell_id", ForeignKey("cells.id")),
     _required("task_key", ForeignKey("tasks.key")),
     _required("repeat", Integer),
-    # A goal decides after each look which cells get the jobs of the next.
+    # A policy decides after each look which cells get the jobs of the next.
     _required("look", SmallInteger, "0"),
     _required("attempt", Integer, "0"),
     _required("lost_leases", Integer, "0"),

@@ -1,1 +1,1 @@
-"""Policies that choose a sweep's next jobs from its results so far: the goals and `stop_below`."""
+"""Policies that choose a sweep's next jobs from its results: goals, the stop rule and ablation."""

@@ -4,10 +4,13 @@ import math
 import random
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.search.evidence import Evidence, TaskMeans
-from sweepbench.search.policy import Answer, CellResults, Decision
+from sweepbench.search.policy import CellAnswer, CellResults, Decision, GoalPolicy
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.study import Study
 from sweepbench.stats.distributions import normal_quantile
 from sweepbench.stats.permutation import sign_flip_z
 
@@ -16,8 +19,12 @@ RISK = 0.05
 
 
 @dataclass(frozen=True)
-class Race:
-    first_look_jobs: int = 12
+class Race(GoalPolicy):
+    first_look_jobs = 12
+
+    @classmethod
+    def of(cls, study: Study | StoredStudy) -> Self | None:
+        return cls() if study.spec.goal == "best" else None
 
     def search_of(self, cell: Cell) -> Hashable:
         return cell.dataset, cell.domain_count
@@ -45,11 +52,11 @@ class Race:
         answers = {one.cell: _answer(one, alive, leader) for one in cells}
         return Decision(next_looks, answers, frozenset(answers) - {one.cell for one in alive})
 
-    def typical_rates(self, cells: Sequence[Cell], dice: random.Random) -> list[float]:
+    def typical_rates(self, cells: Sequence[Cell], rng: random.Random) -> list[float]:
         """One close rival, and the others evenly spread well behind."""
         others = len(cells) - 2
         rates = [0.8, 0.73, *(0.7 - 0.4 * (place + 1) / others for place in range(others))]
-        return dice.sample(rates, len(cells))
+        return rng.sample(rates, len(cells))
 
 
 def _passes(evidence: Evidence) -> float:
@@ -67,7 +74,7 @@ def _lead(ahead: TaskMeans, behind: TaskMeans) -> float:
     return sign_flip_z(gaps)
 
 
-def _answer(one: CellResults, alive: Sequence[CellResults], leader: Cell | None) -> Answer:
+def _answer(one: CellResults, alive: Sequence[CellResults], leader: Cell | None) -> CellAnswer:
     is_alive = any(one is other for other in alive)
     has_result = bool(one.evidence.scored.runs)
     standing = "best" if len(alive) == 1 and has_result else "contender"

@@ -13,10 +13,14 @@ import random
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
+from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.search.evidence import TaskMeans
-from sweepbench.search.policy import Answer, CellResults, Decision
+from sweepbench.search.policy import CellAnswer, CellResults, Decision, GoalPolicy
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.grid.goal import BreakingPoint
+from sweepbench.spec.study import Study
 from sweepbench.stats.rates import distance_from
 
 # In standard errors. The first decides when a count has had enough runs. The second makes a claim
@@ -49,7 +53,7 @@ class _Point:
         return bool(scored.runs) and scored.rate >= self.threshold
 
     @property
-    def has_had_enough(self) -> bool:
+    def has_enough_runs(self) -> bool:
         """Whether all of its jobs would most likely leave it on the same side."""
         if self.results.is_complete:
             return True
@@ -66,8 +70,8 @@ class _Point:
     @property
     def is_clear(self) -> bool:
         """Whether its true rate is on the side that it shows."""
-        has_looked = len(self.results.looks) >= min(_LEAST_LOOKS, self.results.last_look)
-        return has_looked and self._distance * math.sqrt(self._means.effective_size) >= _CLEAR
+        has_enough_looks = len(self.results.looks) >= min(_LEAST_LOOKS, self.results.last_look)
+        return has_enough_looks and self._distance * math.sqrt(self._means.effective_size) >= _CLEAR
 
     @property
     def may_soon_be_clear(self) -> bool:
@@ -103,7 +107,7 @@ class _Curve:
         if unseen := [c for c in self._cells if not c.evidence.runs and not c.is_complete]:
             return unseen
         for point in (*self._from_break[:1], *self._before[-1:]):
-            if not point.has_had_enough:
+            if not point.has_enough_runs:
                 return [point.results]
         if doubtful := [point.results for point in self._before if point.may_be_a_dip]:
             return doubtful
@@ -114,7 +118,7 @@ class _Curve:
             wanted += [nearest] if nearest and not nearest.is_clear else []
         return [point.results for point in wanted if not point.results.is_complete]
 
-    def answer(self) -> Answer:
+    def answer(self) -> CellAnswer:
         points = [*self._before, *self._from_break]
         surely_holds = _counts([p for p in self._before if p.is_clear])
         breaks_to = min(_counts([p for p in points if p.is_under and p.is_clear]), default=None)
@@ -137,9 +141,15 @@ class _Curve:
 
 
 @dataclass(frozen=True)
-class BreakingPointSearch:
+class BreakingPointSearch(GoalPolicy):
     threshold: float
-    first_look_jobs: int = 4
+
+    first_look_jobs = 4
+
+    @classmethod
+    def of(cls, study: Study | StoredStudy) -> Self | None:
+        goal = study.spec.goal
+        return cls(goal.breaking_point) if isinstance(goal, BreakingPoint) else None
 
     def search_of(self, cell: Cell) -> Hashable:
         """The curves of every position and choice of parts are together: they share a control."""
@@ -155,10 +165,10 @@ class BreakingPointSearch:
                 answers[members[-1].cell] = curve.answer()
         return Decision(next_looks, answers)
 
-    def typical_rates(self, cells: Sequence[Cell], dice: random.Random) -> list[float]:
+    def typical_rates(self, cells: Sequence[Cell], rng: random.Random) -> list[float]:
         """An even fall from well above the threshold to well under it."""
         counts = sorted({cell.domain_count for cell in cells})
-        top, bottom = 1 - (1 - self.threshold) / 8, self.threshold * dice.uniform(0, 0.5)
+        top, bottom = 1 - (1 - self.threshold) / 8, self.threshold * rng.uniform(0, 0.5)
         step = (top - bottom) / max(len(counts) - 1, 1)
         return [top - step * counts.index(cell.domain_count) for cell in cells]
 

@@ -1,20 +1,22 @@
-"""Hands stored results to the policies, and carries out what they decide."""
+"""Hands stored results to a sweep's policy, and carries out what it decides."""
 
+import logging
+import math
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
-from sweepbench.db import searches as goals
-from sweepbench.db import sweeps
-from sweepbench.db.connection import Transaction
+from sqlalchemy.exc import DBAPIError
+
+from sweepbench.db import searches, sweeps
+from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import submission
-from sweepbench.db.queue import stop_rule
-from sweepbench.db.queue.stop_rule import DueGate
+from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.searches import JobOrder, StoredCell
-from sweepbench.search.policy import CellResults, Policy, look_ends
+from sweepbench.search.policy import CellResults, Policy
 from sweepbench.search.registry import policy_of
-from sweepbench.search.stop_below import stops_larger_counts
-from sweepbench.spec.grid.goal import Goal
 from sweepbench.spec.seeded import seeded_order
+
+log = logging.getLogger(__name__)
 
 # When many searches are due at once, the rest wait a tick, so that other sweeps' jobs are sent.
 _SECONDS_TO_DECIDE = 0.25
@@ -23,9 +25,9 @@ _SECONDS_TO_DECIDE = 0.25
 def advance_sweeps(tx: Transaction) -> list[str]:
     """One tick's decisions. Returns the sweeps that have just finished. `tx` is in autocommit."""
     tx.run("BEGIN")
-    sweep_ids = stop_rule.lock_active_sweeps(tx)
-    _decide(tx, sweep_ids, until=time.monotonic() + _SECONDS_TO_DECIDE)
-    finished = stop_rule.finish_if_done(tx, sweep_ids)
+    sweep_ids = sweeps.lock_active(tx)
+    _decide_due_searches(tx, sweep_ids, until=time.monotonic() + _SECONDS_TO_DECIDE)
+    finished = sweeps.finish_if_done(tx, sweep_ids)
     tx.run("COMMIT")
     return finished
 
@@ -33,94 +35,95 @@ def advance_sweeps(tx: Transaction) -> list[str]:
 def reconsider(tx: Transaction, sweep_id: int, cause: str) -> None:
     """Decide afresh, because outcomes have changed. The caller holds the sweep's lock.
 
-    Jobs that are no longer skipped cost money, so a finished sweep is paused to wait for the
-    user's word. `cause` begins its reason, as in "under the adopted judge".
+    Jobs that are no longer skipped cost money, so a finished sweep is paused until the user
+    resumes it. `cause` begins its reason, as in "under the adopted judge".
     """
+    if policy := policy_of(StoredStudy.load(tx, sweep_id)):
+        sweeps.reconsider_skips(tx, sweep_id)
+        _decide_due_searches(tx, [sweep_id])
+        sweeps.pause_if_reopened(tx, sweep_id, f"{cause}, {policy.noun} skips fewer jobs.")
+
+
+def restart_searches(tx: Transaction, sweep_id: int) -> None:
+    """For a sweep that has new jobs or another policy. The caller holds the sweep's lock."""
     sweeps.reconsider_skips(tx, sweep_id)
-    _decide(tx, [sweep_id])
-    rule = "stop_below" if sweeps.load(tx, sweep_id).spec.goal is None else "the goal"
-    sweeps.pause_if_reopened(tx, sweep_id, f"{cause}, {rule} skips fewer jobs.")
+    assign_searches(tx, StoredStudy.load(tx, sweep_id))
+    _decide_due_searches(tx, [sweep_id])
 
 
-def set_goal(tx: Transaction, sweep_id: int, goal: Goal | None, seed: int) -> None:
-    """Put every cell in a search and every job in a look. The caller holds the sweep's lock.
+def assign_searches(tx: Transaction, study: StoredStudy) -> None:
+    """Put every cell in a search and every job in a look.
 
     A sweep that has grown has more tasks or repeats to order, so older jobs may change looks.
     """
-    if goal is None:
-        goals.forget(tx, sweep_id)
+    if (policy := policy_of(study)) is None:
+        searches.forget(tx, study.id)
         return
-    policy = policy_of(goal)
     numbers: dict[Hashable, int] = {}
-    searches = {
+    number_by_cell = {
         stored.id: numbers.setdefault(policy.search_of(stored.cell), len(numbers))
-        for stored in goals.cells_of(tx, sweep_id)
+        for stored in searches.cells_of(tx, study.id)
     }
-    goals.begin_searches(tx, searches)
+    searches.begin(tx, number_by_cell)
     datasets: dict[str, dict[str, int]] = {}
-    for dataset, task_id, key in submission.tasks_of(tx, sweep_id):
+    for dataset, task_id, key in submission.tasks_of(tx, study.id):
         datasets.setdefault(dataset, {})[task_id] = key
     for dataset, keys in datasets.items():
-        order = job_order(goal, keys, goals.count_repeats(tx, sweep_id, dataset), seed)
-        goals.assign_looks(tx, sweep_id, dataset, order)
-    _decide(tx, [sweep_id])
+        repeats = searches.count_repeats(tx, study.id, dataset)
+        order = job_order(policy, keys, repeats, study.spec.seed)
+        searches.assign_looks(tx, study.id, dataset, order)
 
 
-def job_order(goal: Goal | None, keys: Mapping[str, int], repeats: int, seed: int) -> JobOrder:
+def job_order(policy: Policy | None, keys: Mapping[str, int], repeats: int, seed: int) -> JobOrder:
     """`keys` holds the key of each of a dataset's tasks, by its id."""
-    if goal is None:
+    if policy is None:
         return JobOrder()
     ranks = {keys[task_id]: rank for rank, task_id in enumerate(seeded_order(keys, seed))}
-    return JobOrder(ranks, [0, *look_ends(policy_of(goal), len(keys) * repeats)[:-1]])
+    return JobOrder(ranks, [0, *policy.look_ends(len(keys) * repeats)[:-1]])
 
 
-def _decide(tx: Transaction, sweep_ids: list[int], until: float = float("inf")) -> None:
-    # Each pass decides one more domain count.
-    while due := stop_rule.due_gates(tx, sweep_ids):
-        for gate in due:
-            stop_rule.set_gate(tx, gate.cell_id, "skipped" if _is_stopped(tx, gate) else "open")
-    # On every tick, since a job that was under way when its cell was skipped may come back.
-    stop_rule.skip_behind_gates(tx, sweep_ids)
+def read_results(db: Database | Transaction, cells: Sequence[StoredCell]) -> list[CellResults]:
+    """Only right while none of their jobs is queued or running."""
+    looks = searches.complete_looks(db, [stored.id for stored in cells])
+    return [CellResults(stored.cell, stored.is_control, *looks[stored.id]) for stored in cells]
 
-    policies: dict[int, Policy] = {}
-    for sweep_id, search in goals.due_searches(tx, sweep_ids):
-        if sweep_id not in policies:
-            goal = sweeps.load(tx, sweep_id).spec.goal
-            assert goal is not None
-            policies[sweep_id] = policy_of(goal)
-        _take_a_look(tx, policies[sweep_id], sweep_id, search)
+
+def _decide_due_searches(tx: Transaction, sweep_ids: list[int], until: float = math.inf) -> None:
+    study = None
+    for sweep_id, search in searches.due(tx, sweep_ids):
+        if study is None or study.id != sweep_id:
+            study = StoredStudy.load(tx, sweep_id)
+        _decide(tx, study, search)
         if time.monotonic() > until:
             break
 
 
-def _is_stopped(tx: Transaction, gate: DueGate) -> bool:
-    if gate.before_id is None:
-        return False
-    return gate.before_gate == "skipped" or stops_larger_counts(
-        stop_rule.outcomes_of(tx, gate.before_id), gate.stop_below
-    )
-
-
-def _take_a_look(tx: Transaction, policy: Policy, sweep_id: int, search: int) -> None:
-    cells = goals.cells_of(tx, sweep_id, search)
-    decision = policy.decide([_results(tx, stored) for stored in cells])
+def _decide(tx: Transaction, study: StoredStudy, search: int) -> None:
+    policy, cells = policy_of(study), searches.cells_of(tx, study.id, search)
+    assert policy is not None
+    try:
+        decision = policy.decide(read_results(tx, cells))
+    except DBAPIError:
+        raise
+    except Exception as error:
+        # One sweep's unreadable data must not stop the scheduler of every sweep.
+        log.exception("%s of %s could not decide", policy.noun, study.spec.name)
+        sweeps.pause(tx, study.id, f"{policy.noun} could not decide ({error!r:.200}).")
+        return
+    ids = {stored.cell: stored.id for stored in cells}
+    for new in decision.new_cells:
+        sweeps.add_axis_value(tx, study.id, new.axis, new.value)
+        ids[new.cell] = searches.copy_cell(tx, ids[new.like], new.cell)
     goes_on = bool(decision.next_looks)
-    for stored in cells:
-        goals.update_cell(
-            tx,
-            stored.id,
-            open_look=decision.next_looks.get(stored.cell, 0),
-            searching=goes_on,
-            answer=decision.answers.get(stored.cell),
-        )
+    searches.update_cells(
+        tx,
+        list(ids.values()),
+        open_looks=[decision.next_looks.get(cell, 0) for cell in ids],
+        searching=[goes_on and cell not in decision.retired for cell in ids],
+        answers=[decision.answers.get(cell) for cell in ids],
+    )
     # A label given in mid-race can bring back a set-up that was dropped.
-    if wanted := [one.id for one in cells if one.cell in decision.next_looks]:
-        goals.reopen_skipped(tx, sweep_id, wanted)
-    if stopped := [one.id for one in cells if not goes_on or one.cell in decision.stopped]:
-        goals.skip_pending(tx, stopped)
-
-
-def _results(tx: Transaction, stored: StoredCell) -> CellResults:
-    looks, last_look, jobs = goals.complete_looks(tx, stored.id)
-    outcomes = [list(zip(look.task_keys, look.states, strict=True)) for look in looks]
-    return CellResults(stored.cell, stored.is_control, outcomes, last_look, jobs)
+    if goes_on:
+        searches.reopen_skipped(tx, study.id, [ids[cell] for cell in decision.next_looks])
+    if stopped := [ids[cell] for cell in (decision.stopped if goes_on else ids)]:
+        searches.skip_pending(tx, stopped, policy.skip_reason, policy.skip_detail)

@@ -5,23 +5,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from sweepbench.db.searches import EndedJob
 from sweepbench.stats.rates import Tally, effective_sample_size
-
-# A task's key, and the outcome of one job of that task.
-TaskOutcome = tuple[int, str]
 
 # Outcomes that are no fault of the model's, and that might have been passes.
 FAULTS = frozenset({"error", "unjudged"})
+_COUNTED = FAULTS | {"passed", "failed"}
 
 
 @dataclass(frozen=True)
 class TaskMeans:
     """Each task's share of passes. The task is the sample, as it is in every report."""
 
-    tallies: Mapping[int, Tally]
+    tallies: Mapping[str, Tally]
 
     @cached_property
-    def by_task(self) -> dict[int, float]:
+    def by_task(self) -> dict[str, float]:
         return {task: tally.passed / tally.scored for task, tally in self.tallies.items()}
 
     @cached_property
@@ -42,8 +41,8 @@ class TaskMeans:
 class Evidence:
     """Unsupported and cancelled jobs say nothing about a pass rate, and are left out."""
 
-    def __init__(self, outcomes: Iterable[TaskOutcome]) -> None:
-        self._outcomes = [(t, o) for t, o in outcomes if o in FAULTS or o in ("passed", "failed")]
+    def __init__(self, jobs: Iterable[EndedJob]) -> None:
+        self._outcomes = [(job.task_id, job.outcome) for job in jobs if job.outcome in _COUNTED]
         self.runs = len(self._outcomes)
         self.faults = sum(outcome in FAULTS for _, outcome in self._outcomes)
 
@@ -67,8 +66,8 @@ class Evidence:
         return _means((task, o == "passed") for task, o in self._outcomes if o not in FAULTS)
 
 
-def _means(passes: Iterable[tuple[int, bool]]) -> TaskMeans:
-    by_task: dict[int, list[bool]] = {}
+def _means(passes: Iterable[tuple[str, bool]]) -> TaskMeans:
+    by_task: dict[str, list[bool]] = {}
     for task, passed in passes:
         by_task.setdefault(task, []).append(passed)
     return TaskMeans({task: Tally(sum(runs), len(runs)) for task, runs in by_task.items()})

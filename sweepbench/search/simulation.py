@@ -1,4 +1,4 @@
-"""Plays a search through on outcomes that are known beforehand, with no database or model."""
+"""Simulates a search on outcomes that are known beforehand, with no database or model."""
 
 import random
 from collections.abc import Container, Hashable, Mapping, Sequence
@@ -6,27 +6,27 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from sweepbench.search.evidence import TaskOutcome
-from sweepbench.search.policy import Answer, CellResults, Policy, look_ends
+from sweepbench.db.searches import EndedJob
+from sweepbench.search.policy import CellAnswer, CellResults, GoalPolicy
 from sweepbench.spec.grid.cell import Cell
 
-# `plan` averages over several rehearsals, but over fewer when each is large.
-_MOST_REHEARSALS = 20
-_JOBS_TO_REHEARSE = 50_000
+# `plan` averages over several simulations, but over fewer when each is large.
+_MOST_SIMULATIONS = 20
+_JOBS_TO_SIMULATE = 50_000
 
 
 @dataclass(frozen=True)
-class Rehearsed:
-    answers: Mapping[Cell, Answer]
+class SimulatedSearch:
+    answers: Mapping[Cell, CellAnswer]
     jobs_run: Mapping[Cell, int]
 
 
-def rehearse(
-    policy: Policy, outcomes: Mapping[Cell, Sequence[TaskOutcome]], controls: Container[Cell] = ()
-) -> Rehearsed:
+def simulate(
+    policy: GoalPolicy, outcomes: Mapping[Cell, Sequence[EndedJob]], controls: Container[Cell] = ()
+) -> SimulatedSearch:
     """`outcomes` holds every job of one search, each cell's in the order in which they run."""
     looks = {
-        cell: [jobs[start:end] for start, end in pairwise([0, *look_ends(policy, len(jobs))])]
+        cell: [jobs[start:end] for start, end in pairwise([0, *policy.look_ends(len(jobs))])]
         for cell, jobs in outcomes.items()
     }
 
@@ -37,17 +37,17 @@ def rehearse(
     seen = {cell: results(cell, 0) for cell in outcomes}
     while (decision := policy.decide(list(seen.values()))).next_looks:
         seen |= {cell: results(cell, look) for cell, look in decision.next_looks.items()}
-    return Rehearsed(decision.answers, {c: sum(map(len, one.looks)) for c, one in seen.items()})
+    return SimulatedSearch(decision.answers, {c: len(one.ended) for c, one in seen.items()})
 
 
 def likely_shares(
-    policy: Policy, tasks: Mapping[Cell, int], repeats: int, controls: Container[Cell]
+    policy: GoalPolicy, tasks: Mapping[Cell, int], repeats: int, controls: Container[Cell]
 ) -> dict[Cell, float]:
     """The share of each cell's jobs that the goal would run, if pass rates were typical."""
     searches: dict[Hashable, list[Cell]] = {}
     for cell in sorted(tasks):
         searches.setdefault(policy.search_of(cell), []).append(cell)
-    # Searches of one shape, such as those of several models, are rehearsed only once.
+    # Searches of one shape, such as those of several models, are simulated only once.
     by_shape: dict[Hashable, list[float]] = {}
     shares: dict[Cell, float] = {}
     for cells in searches.values():
@@ -59,17 +59,17 @@ def likely_shares(
 
 
 def _shares(
-    policy: Policy, tasks: Mapping[Cell, int], repeats: int, controls: Container[Cell]
+    policy: GoalPolicy, tasks: Mapping[Cell, int], repeats: int, controls: Container[Cell]
 ) -> list[float]:
-    dice, jobs = random.Random(0), sum(tasks.values()) * repeats
+    rng, jobs = random.Random(0), sum(tasks.values()) * repeats
     jobs_run = []
-    for _ in range(max(1, min(_MOST_REHEARSALS, _JOBS_TO_REHEARSE // jobs))):
+    for _ in range(max(1, min(_MOST_SIMULATIONS, _JOBS_TO_SIMULATE // jobs))):
         outcomes = {
             cell: [
-                (job % tasks[cell], "passed" if dice.random() < rate else "failed")
+                EndedJob(str(job % tasks[cell]), "passed" if rng.random() < rate else "failed")
                 for job in range(tasks[cell] * repeats)
             ]
-            for cell, rate in zip(tasks, policy.typical_rates(list(tasks), dice), strict=True)
+            for cell, rate in zip(tasks, policy.typical_rates(list(tasks), rng), strict=True)
         }
-        jobs_run.append(rehearse(policy, outcomes, controls).jobs_run)
+        jobs_run.append(simulate(policy, outcomes, controls).jobs_run)
     return [fmean(run[cell] for run in jobs_run) / (tasks[cell] * repeats) for cell in tasks]

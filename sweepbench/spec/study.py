@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sweepbench.spec.domain import Code, Domain
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.sweep import DomainCount, SweepSpec
 from sweepbench.spec.task import Task
 
@@ -48,6 +49,15 @@ class Resources:
 
 
 @dataclass(frozen=True)
+class Parent:
+    """The stored sweep that another is derived from, and whose pool and keys it runs with."""
+
+    name: str
+    # The cell that the derived sweep is about, if it is about one.
+    cell: Cell | None = None
+
+
+@dataclass(frozen=True)
 class Study:
     # The spec's path, as messages show it.
     source: str
@@ -58,3 +68,4 @@ class Study:
     notices: tuple[str, ...] = ()
     # The stored sweep whose replies are to be reused.
     reuse: str | None = None
+    parent: Parent | None = None

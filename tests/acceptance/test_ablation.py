@@ -1,4 +1,4 @@
-"""`explain --ablate` as a script runs it, through its budget and the scheduler's death."""
+"""`explain --ablate` as a script runs it, through its budget, its death and the scheduler's."""
 
 import json
 
@@ -33,9 +33,12 @@ def test_a_culprit_is_found_and_no_run_is_paid_for_twice(fleet, tmp_path):
         live = "SELECT FROM store.jobs WHERE state = 'running'"
         wait_until(lambda: not fleet.db.run(live), what="the jobs in flight to end")
         assert ablation.is_running
+        ablation.kill()
         staff(fleet)
-        assert ablation.wait(timeout=600) == 0
-        assert "payroll is a culprit: it costs these tasks 100 points, by its instr" in ablation.log
+        unfinished = "SELECT FROM sweeps WHERE state <> 'finished'"
+        wait_until(lambda: not fleet.db.run(unfinished), timeout=600, what="every stage to run")
+        said = " ".join(fleet.cli("explain", "fall").stdout.split())
+        assert "payroll is a culprit: it costs these tasks 100 points, by its instructions" in said
 
         again = fleet.cli("explain", "fall", "--ablate", "--json")
         assert (again.code, json.loads(again.stdout)["culprits"]) == (0, ["payroll"])

@@ -197,7 +197,7 @@ def edited(path, name, change):
 @pytest.mark.parametrize(
     ("name", "change", "said"),
     [
-        ("sweepbench.json", lambda c: c.replace(b'"format": 1', b'"format": 9'), "Upgrade"),
+        ("sweepbench.json", lambda c: c.replace(b'"format": 2', b'"format": 9'), "Upgrade"),
         ("sweepbench.json", lambda c: b"[]", "damaged"),
         ("results.jsonl", lambda c: c.partition(b"\n")[2], "damaged"),
         ("jobs.jsonl", lambda c: c.replace(b'"cell_id": ', b'"cell_id": 9'), "damaged"),

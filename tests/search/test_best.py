@@ -79,7 +79,7 @@ def test_a_race_rests_while_a_rival_is_paused_but_not_between_looks(sweep, db):
     sweep.submit(**race("a", "b"))
     sweep.step(by_model(a="passed", b="passed"))
     assert not sweep.progress.at_rest
-    assert [model.held_by_goal for model in sweep.progress.models] == [48, 48]
+    assert [model.held_by_policy for model in sweep.progress.models] == [48, 48]
 
     db.run("UPDATE store.models SET state = 'paused', pause_reason = 'No key.' WHERE name = 'b'")
     sweep.play(by_model(a="passed"))

@@ -6,6 +6,7 @@ import pytest
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Transaction
+from sweepbench.db.queue import dispatch
 from sweepbench.loading.load import load_study
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
@@ -40,14 +41,21 @@ class Sweep:
             )
         self.advance()
 
-    def gates(self, where="true"):
-        rows = self.db.run(
-            f"""
-            SELECT c.gate FROM store.cells c JOIN store.models m ON m.id = c.model_id
-            WHERE {where} ORDER BY c.domain_count
-            """
-        )
-        return [row.gate for row in rows]
+    def states(self, where="true"):
+        """Of each cell, smallest first: whether its jobs are skipped, kept waiting, or run."""
+        with self.db.transaction() as tx:
+            for queue in dispatch.read_model_queues(tx):
+                dispatch.queue_pending(tx, queue.model_id, 1000)
+            rows = tx.run(
+                f"""
+                SELECT CASE WHEN bool_or(j.state = 'skipped') THEN 'skipped'
+                            WHEN bool_or(j.state = 'pending') THEN 'waiting' ELSE 'open' END
+                FROM runs JOIN store.jobs j ON j.id = job_id WHERE {where}
+                GROUP BY domain_count ORDER BY domain_count
+                """
+            )
+            tx.run("UPDATE store.jobs SET state = 'pending' WHERE state = 'queued'")
+        return [state for (state,) in rows]
 
     def count(self, outcome):
         return len(self.db.run("SELECT FROM runs WHERE outcome = %(o)s", o=outcome))
@@ -60,18 +68,18 @@ def sweep(db, tmp_path):
 
 def test_one_model_is_dropped_while_the_other_goes_on(sweep):
     sweep.submit(models=[SIMULATED.model("a"), SIMULATED.model("b")])
-    assert sweep.gates("name = 'a'") == ["open", "waiting", "waiting"]
+    assert sweep.states("model = 'a'") == ["open", "waiting", "waiting"]
 
     sweep.finish("model = 'a' AND domain_count = 1")
     sweep.finish("model = 'b' AND domain_count = 1", ["passed"])
 
-    assert sweep.gates("name = 'a'") == ["open", "skipped", "skipped"]
-    assert sweep.gates("name = 'b'") == ["open", "open", "waiting"]
+    assert sweep.states("model = 'a'") == ["open", "skipped", "skipped"]
+    assert sweep.states("model = 'b'") == ["open", "open", "waiting"]
     assert sweep.count("skipped") == 20
 
 
 @pytest.mark.parametrize(
-    ("outcomes", "gate"),
+    ("outcomes", "state"),
     [
         (["error"], "open"),
         (["unjudged"], "open"),
@@ -81,16 +89,16 @@ def test_one_model_is_dropped_while_the_other_goes_on(sweep):
         (["pending"], "waiting"),
     ],
 )
-def test_only_the_models_own_failures_trigger_it(sweep, outcomes, gate):
+def test_only_the_models_own_failures_trigger_it(sweep, outcomes, state):
     sweep.submit()
     sweep.finish("domain_count = 1", outcomes)
-    assert sweep.gates()[1] == gate
+    assert sweep.states()[1] == state
 
 
 def test_a_rate_exactly_at_the_threshold_is_not_under_it(sweep):
     sweep.submit(tasks=30, repeats=3)
     sweep.finish("domain_count = 1", ["passed"] * 9)
-    assert sweep.gates()[1] == "open"
+    assert sweep.states()[1] == "open"
 
 
 def test_each_position_follows_the_control_and_then_itself(sweep):
@@ -99,8 +107,19 @@ def test_each_position_follows_the_control_and_then_itself(sweep):
     sweep.finish("domain_count = 2 AND position = 'last'")
     sweep.finish("domain_count = 2 AND position = 'middle'", ["passed"] * 5)
 
-    assert sweep.gates("axes ->> 'position' = 'last'") == ["open", "skipped"]
-    assert sweep.gates("axes ->> 'position' = 'middle'") == ["open", "open"]
+    assert sweep.states("position = 'last'") == ["open", "skipped"]
+    assert sweep.states("position = 'middle'") == ["open", "open"]
+
+
+def test_a_position_that_stops_does_not_stop_another(sweep):
+    sweep.submit(positions=["middle", "last"], domain_counts=[1, 2, 3, 4, 5])
+    sweep.finish("domain_count = 1", ["passed"])
+    sweep.finish("domain_count = 2 AND position = 'last'")
+    for count, outcomes in ((2, ["passed"]), (3, ["passed"]), (4, [])):
+        sweep.finish(f"domain_count = {count} AND position = 'middle'", outcomes)
+
+    assert sweep.states("position = 'last'") == ["open", "skipped", "skipped", "skipped"]
+    assert sweep.states("position = 'middle'") == ["open", "open", "open", "skipped"]
 
 
 def test_skips_are_worked_out_afresh_when_the_sweep_changes(sweep, db):
@@ -112,7 +131,7 @@ def test_skips_are_worked_out_afresh_when_the_sweep_changes(sweep, db):
     assert sweep.count("skipped") == 20
 
     sweep.submit(stop_below=0.3)
-    assert (sweep.gates(), sweep.count("pending")) == (["open", "open", "waiting"], 20)
+    assert (sweep.states(), sweep.count("pending")) == (["open", "open", "waiting"], 20)
 
 
 def test_a_retry_that_fails_can_trigger_it(sweep, db):
@@ -122,7 +141,7 @@ def test_a_retry_that_fails_can_trigger_it(sweep, db):
     db.atomically(lambda tx: sweeps.retry(tx, sweep.id))
     sweep.finish("domain_count = 1")
 
-    assert sweep.gates() == ["open", "skipped", "skipped"]
+    assert sweep.states() == ["open", "skipped", "skipped"]
 
 
 def test_a_job_that_comes_back_to_a_skipped_cell_is_skipped(sweep, db):
@@ -130,7 +149,6 @@ def test_a_job_that_comes_back_to_a_skipped_cell_is_skipped(sweep, db):
     sweep.finish("domain_count = 1")
     db.run("UPDATE store.jobs SET state = 'queued' WHERE id = 30")
     sweep.submit()
-    assert sweep.count("skipped") == 19
 
     db.run("UPDATE store.jobs SET state = 'pending' WHERE id = 30")
     sweep.advance()

@@ -2,9 +2,10 @@
 
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.explaining.explanation import prepare_ablation, read_explanation
+from sweepbench.db.connection import Transaction
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
-from sweepbench.search.ablation.running import read_stage
+from sweepbench.search.driver import advance_sweeps
 from tests.support.provider import well_behaved
 from tests.support.replies import text
 
@@ -26,25 +27,35 @@ def fails_if(is_misled):
     return script
 
 
-def run_stage(sweep, experiment, jobs=None):
-    """Submits and runs the next stage, or so many of its jobs. False if there is none."""
-    if (arms := read_stage(sweep.db, experiment).to_submit) is None:
-        return False
-    sweep.id = submit(sweep.db, make_plan(experiment.with_arms(arms))).sweep_id
-    sweep.probe()
-    queued = "SELECT id FROM store.jobs WHERE state = 'queued' ORDER BY id"
-    sweep.queue()
-    for (job_id,) in sweep.db.run(queued)[:jobs]:
-        sweep.attempt(job_id)
-    return True
-
-
 def prepared(sweep, **options):
-    return prepare_ablation(sweep.db, Side(sweep.name), **options)[0]
+    return prepare_ablation(sweep.db, Side(sweep.name), **options)
+
+
+def start(sweep, **options):
+    """Submits the ablation, as its command does. From now on `sweep.id` is the ablation's."""
+    study = prepared(sweep, **options).study
+    sweep.id = submit(sweep.db, make_plan(study)).sweep_id
+    sweep.probe()
+    return study
+
+
+def run_stage(sweep, jobs=None):
+    """One tick of the scheduler, and then the open jobs, or so many. False if there are none."""
+    with sweep.db.engine.connect() as connection:
+        advance_sweeps(Transaction(connection))
+    sweep.queue()
+    queued = sweep.db.run("SELECT id FROM store.jobs WHERE state = 'queued' ORDER BY id")
+    for (job_id,) in queued[:jobs]:
+        sweep.attempt(job_id)
+    return bool(queued)
+
+
+def run_stages(sweep):
+    while run_stage(sweep):
+        pass
+    return read_explanation(sweep.db, Side(sweep.name))
 
 
 def ablate(sweep):
-    """Builds the experiment anew for each stage, as a command that takes over would."""
-    while run_stage(sweep, prepared(sweep)):
-        pass
-    return read_explanation(sweep.db, Side(sweep.name))
+    start(sweep)
+    return run_stages(sweep)

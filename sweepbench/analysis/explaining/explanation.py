@@ -1,11 +1,12 @@
 """All that `explain` says of a sweep: what newly fails, and what an ablation found."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 
 from sweepbench.analysis.comparing.pairing import Match, match_cells
 from sweepbench.analysis.comparing.sides import Results, Side, read_side
+from sweepbench.analysis.explaining.ablation import Ablation, read_ablation
 from sweepbench.analysis.explaining.causes import Breakdown, find_causes
 from sweepbench.analysis.explaining.falls import (
     Change,
@@ -15,14 +16,16 @@ from sweepbench.analysis.explaining.falls import (
 )
 from sweepbench.analysis.lookup import incompleteness
 from sweepbench.analysis.overruled import overruled_warning
-from sweepbench.db import sweeps
+from sweepbench.stats.rates import Tally
+from sweepbench.db import parents
 from sweepbench.db.connection import Database
+from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.errors import SweepbenchError
-from sweepbench.search.ablation.experiment import Experiment, ablation_name, experiment_for
+from sweepbench.search.ablation.experiment import continued_ablation, new_ablation
 from sweepbench.search.ablation.policy import FEWEST_TASKS
-from sweepbench.search.ablation.running import Ablation, read_ablation
 from sweepbench.spec.grid.arm import ARM
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.study import Study
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,16 +50,17 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
     """Only reads. Without a baseline, each cell is held against the sweep's own control."""
     results = read_side(db, side)
     reference = results if baseline is None else _read_baseline(db, baseline, results)
-    matches = _own_matches(results) if baseline is None else _shared_matches(reference, results)
+    matches = _own_matches(db, results) if baseline is None else _shared_matches(reference, results)
     involved = dict.fromkeys([reference.sweep, results.sweep])
     changes = find_changes(matches, max(reference.looks, results.looks))
     falling = [m for m, change in zip(matches, changes, strict=True) if change.is_significant_fall]
     ablated = ablation = None
-    if baseline is None and (fall := _fall_to_ablate(db, side.sweep, matches, stored_only=True)):
+    stored = parents.derived_from_cells(db, results.sweep.id)
+    if baseline is None and (fall := _ablated_fall(matches, stored)):
         ablated = fall.cell_b
         # A fall that may be chance is no evidence that length does harm.
         size = _size_of(fall) if fall in falling else 0.0
-        ablation = read_ablation(db, experiment_for(db, side.sweep, fall), size)
+        ablation = read_ablation(db, stored[ablated], size)
     warnings = [warn(db, s) for s in involved for warn in (incompleteness, overruled_warning)]
     return Explanation(
         sweep=side.sweep,
@@ -71,21 +75,54 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
     )
 
 
+@dataclass(frozen=True)
+class PreparedAblation:
+    # Submitting it starts or continues the ablation.
+    study: Study
+    fall: Match
+    has_jobs_to_run: bool
+
+
 def prepare_ablation(
     db: Database, side: Side, budget_usd: float | None = None
-) -> tuple[Experiment, Match] | None:
-    """The experiment and the fall that it would explain. None if no pass rate falls."""
-    fall = _fall_to_ablate(db, side.sweep, _own_matches(read_side(db, side)), stored_only=False)
-    if fall is None:
+) -> PreparedAblation | None:
+    """The stored ablation, or else a new one. None if no pass rate falls."""
+    results = read_side(db, side)
+    matches, stored = _own_matches(db, results), parents.derived_from_cells(db, results.sweep.id)
+    parent = StoredStudy.load(db, results.sweep.id)
+    if fall := _ablated_fall(matches, stored):
+        sweep_id = stored[fall.cell_b]
+        study = continued_ablation(parent, fall.cell_b, StoredStudy.load(db, sweep_id))
+        has_jobs_to_run = read_ablation(db, sweep_id, _size_of(fall)).has_jobs_to_run
+    elif fall := _largest_fall(matches):
+        tallies = _tallies(fall, has_goal=parent.spec.goal is not None)
+        study, has_jobs_to_run = new_ablation(parent, fall.cell_b, tallies), True
+    else:
         return None
-    experiment = experiment_for(db, side.sweep, fall)
-    return experiment if budget_usd is None else experiment.with_budget(budget_usd), fall
+    if budget_usd is not None:
+        study = replace(study, spec=study.spec.model_copy(update={"budget_usd": budget_usd}))
+    return PreparedAblation(study, fall, has_jobs_to_run)
 
 
-def _fall_to_ablate(
-    db: Database, sweep: str, matches: Sequence[Match], *, stored_only: bool
-) -> Match | None:
-    """The cell whose ablation is stored, or else the set-up that falls furthest."""
+def _tallies(fall: Match, *, has_goal: bool) -> dict[str, tuple[Tally, Tally]]:
+    """Each task's before and after the fall."""
+    tallies = {after.task_id: (before.tally, after.tally) for before, after in fall.paired}
+    if not has_goal:
+        return tallies
+    # A goal may leave a cell with four tasks. Those that it skipped are taken to be average.
+    before, after = (
+        Tally(sum(one.passed for one in side), sum(one.scored for one in side))
+        for side in zip(*tallies.values(), strict=True)
+    )
+    return {sample.task_id: (before, after) for _, sample in fall.identical} | tallies
+
+
+def _ablated_fall(matches: Sequence[Match], ablated: Container[Cell]) -> Match | None:
+    return max((match for match in matches if match.cell_b in ablated), key=_size_of, default=None)
+
+
+def _largest_fall(matches: Sequence[Match]) -> Match | None:
+    """That of the set-up which falls furthest."""
     by_set_up = defaultdict(list)
     for match in matches:
         by_set_up[match.cell_b.replace(domain_count=0)].append(match)
@@ -95,20 +132,17 @@ def _fall_to_ablate(
         max(alike, key=lambda m: (len(m.paired) >= FEWEST_TASKS, m.cell_b.domain_count))
         for alike in by_set_up.values()
     ]
-    names = set(sweeps.all_names(db))
-    stored = [match for match in matches if ablation_name(db, sweep, match.cell_b) in names]
-    falling = [] if stored_only else [match for match in largest if _size_of(match) > 0]
-    return max(stored or falling, key=_size_of, default=None)
+    return max((match for match in largest if _size_of(match) > 0), key=_size_of, default=None)
 
 
 def _size_of(fall: Match) -> float:
     return -difference_in(fall).value
 
 
-def _own_matches(results: Results) -> list[Match]:
+def _own_matches(db: Database, results: Results) -> list[Match]:
     name = results.sweep.name
     if any(ARM in cell.spec_axes for cell in results.cells):
-        source = name.rpartition("-ablation-")[0]
+        source = parents.parent_name(db, results.sweep.id)
         raise SweepbenchError(f"{name} is itself an ablation. Explain its sweep, {source!r}.")
     if matches := against_controls(results.cells):
         return matches

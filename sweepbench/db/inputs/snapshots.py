@@ -52,8 +52,9 @@ def store_resources(tx: Transaction, resources: Resources) -> Manifest:
     return copy.deepcopy(hashes_of(resources))
 
 
-def load_resources(db: Database, manifest: Manifest) -> Resources:
-    rows = db.run_with_retry(
+def load_resources(db: Database | Transaction, manifest: Manifest) -> Resources:
+    run = db.run_with_retry if isinstance(db, Database) else db.run
+    rows = run(
         "SELECT hash, content FROM store.snapshots WHERE hash = ANY(%(hashes)s)",
         hashes=[*manifest["domains"].values(), *manifest["code"].values()],
     )

@@ -40,15 +40,10 @@ def create_or_lock(tx: Transaction, spec: SweepSpec) -> tuple[int, bool]:
 
 def update(tx: Transaction, sweep_id: int, spec: SweepSpec, manifest: Manifest) -> None:
     tx.run(
-        """
-        UPDATE store.sweeps
-        SET spec = %(spec)s, manifest = %(manifest)s, stop_below = %(stop_below)s
-        WHERE id = %(sweep_id)s
-        """,
+        "UPDATE store.sweeps SET spec = %(spec)s, manifest = %(manifest)s WHERE id = %(sweep_id)s",
         sweep_id=sweep_id,
         spec=spec.stored(),
         manifest=json.dumps(manifest),
-        stop_below=spec.stop_below,
     )
 
 

@@ -96,7 +96,7 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                        WHERE cell_id = c.id AND state = 'pending' AND look <= c.open_look
                        ORDER BY look, id LIMIT 1
                    ) AS next_job
-                   WHERE c.model_id = m.id AND c.gate = 'open'
+                   WHERE c.model_id = m.id
                ),
                m.outage_since IS NOT NULL, NULL, NULL
         FROM store.sweeps s
@@ -136,8 +136,7 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
         WHERE id = ANY (ARRAY (
             SELECT next_jobs.id
             FROM (
-                SELECT id, open_look FROM store.cells
-                WHERE model_id = %(model_id)s AND gate = 'open'
+                SELECT id, open_look FROM store.cells WHERE model_id = %(model_id)s
                 ORDER BY id OFFSET 0
             ) AS c, LATERAL (
                 SELECT id FROM store.jobs

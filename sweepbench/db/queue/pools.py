@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+from sweepbench.db import parents
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import ENV_FILE, Project
@@ -59,9 +60,13 @@ def project_of(db: Database | Transaction, sweep_id: int) -> Project | None:
 
 
 def require_same_project(db: Database | Transaction, sweep_id: int, project: Project) -> None:
-    """Another folder will do only if it adds nothing to the shell: no `.env`, and no Python."""
-    owner = project_of(db, sweep_id)
-    if owner is None or owner.folder == project.folder:
+    """Another folder will do only if it adds nothing to the shell: no `.env`, and no Python.
+
+    A derived sweep belongs to its parent's project.
+    """
+    parent_id = parents.parent_id(db, sweep_id)
+    owner = (parent_id and project_of(db, parent_id)) or project_of(db, sweep_id)
+    if not owner or owner.folder == project.folder:
         return
     has_env_file = any(Path(each.folder, ENV_FILE).is_file() for each in (owner, project))
     if has_env_file or owner.python != project.python:

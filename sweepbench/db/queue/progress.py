@@ -10,7 +10,7 @@ from sweepbench.db.connection import Database
 
 _UNFINISHED = ("pending", "running")
 _INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
-_HELD_BY_GOAL = """
+_HELD_BY_POLICY = """
     SELECT c.model_id, sum(held.jobs)::bigint AS held, sum(held.jobs) FILTER (WHERE c.search IN (
         SELECT rival.search FROM store.cells rival JOIN store.models m ON m.id = rival.model_id
         WHERE rival.sweep_id = %(sweep_id)s AND m.state = 'paused' AND EXISTS (
@@ -36,13 +36,12 @@ class ModelProgress:
     role: str | None
     # By outcome.
     jobs: Counter[str]
-    held_by_stop_rule: int
     # While it is held back: for how long, and how its last call failed.
     outage_seconds: float | None = None
     outage_reason: str | None = None
-    # Pending jobs that a goal has not asked for yet, and those of them in a race that cannot go
-    # on because one of its models is paused.
-    held_by_goal: int = 0
+    # Pending jobs that the sweep's policy has not asked for yet, and those of them in a race that
+    # cannot go on because one of its models is paused.
+    held_by_policy: int = 0
     held_by_paused_rival: int = 0
 
     @property
@@ -108,8 +107,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                b.limit_usd, b.charged_usd, m.name, m.state, m.pause_reason, m.limit_group,
                m.simulated, roles.role, m.outage_reason,
                extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
-               counts.by_state, counts.held, counts.last_finished_at,
-               goal.held AS held_by_goal, goal.stuck AS held_by_paused_rival,
+               counts.by_state, counts.last_finished_at,
+               policy.held AS held_by_policy, policy.stuck AS held_by_paused_rival,
                s.pool, (SELECT folder FROM store.projects WHERE pool = s.pool) AS folder,
                (
                    SELECT count(*) FROM store.workers WHERE pool = s.pool AND expires_at > now()
@@ -127,11 +126,10 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         ) AS roles
         LEFT JOIN store.budgets b ON b.sweep_id = s.id
         LEFT JOIN (
-            SELECT model_id, json_object_agg(state, jobs) AS by_state, sum(held)::bigint AS held,
+            SELECT model_id, json_object_agg(state, jobs) AS by_state,
                    max(finished_at) AS last_finished_at
             FROM (
-                SELECT c.model_id, j.state, sum(jobs) AS jobs, max(j.finished_at) AS finished_at,
-                       sum(jobs) FILTER (WHERE c.gate = 'waiting' AND j.state = 'pending') AS held
+                SELECT c.model_id, j.state, sum(jobs) AS jobs, max(j.finished_at) AS finished_at
                 -- Cell by cell: after one huge sweep, a plain join scans every job for any sweep.
                 -- Each part is counted in a partial index of its own.
                 FROM store.cells c, LATERAL (
@@ -149,7 +147,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
             ) AS by_model_and_state
             GROUP BY model_id
         ) AS counts ON counts.model_id = m.id
-        LEFT JOIN ({_HELD_BY_GOAL}) AS goal ON goal.model_id = m.id
+        LEFT JOIN ({_HELD_BY_POLICY}) AS policy ON policy.model_id = m.id
         WHERE s.id = %(sweep_id)s AND (counts.by_state IS NOT NULL OR roles.role IS NOT NULL)
         ORDER BY m.id
         """,
@@ -170,10 +168,9 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                 row.limit_group,
                 row.role,
                 _by_outcome(row.by_state or {}),
-                row.held or 0,
                 row.outage_seconds,
                 row.outage_reason,
-                row.held_by_goal or 0,
+                row.held_by_policy or 0,
                 row.held_by_paused_rival or 0,
             )
             for row in rows

@@ -1,18 +1,18 @@
 """Prints why a sweep's runs fail, and what an ablation will cost and has found."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from sweepbench.analysis.comparing.pairing import Match
+from sweepbench.analysis.explaining.ablation import Ablation
 from sweepbench.analysis.explaining.causes import KINDS, Breakdown, Cause
-from sweepbench.analysis.explaining.explanation import Explanation
+from sweepbench.analysis.explaining.explanation import Explanation, PreparedAblation
 from sweepbench.analysis.explaining.falls import find_changes
 from sweepbench.analysis.numbers import counted, dollars, listed, p_text, percent, points
 from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.scheduler.planning.ablation import AblationEstimate
 from sweepbench.search.ablation.conclusion import Conclusion, Suspect
-from sweepbench.search.ablation.experiment import Experiment
-from sweepbench.search.ablation.policy import PARTS, Design
-from sweepbench.search.ablation.running import Ablation, AblationEstimate
+from sweepbench.search.ablation.policy import PARTS, AblationPolicy, Design
+from sweepbench.spec.grid.arm import Arm
 from sweepbench.stats.paired import Difference
 
 _CAUSES_OF_A_KIND = 5
@@ -62,20 +62,31 @@ def print_explanation(found: Explanation) -> None:
         say("Simulated results: they say nothing about a real model.")
 
 
-def describe_plan(experiment: Experiment, fall: Match, estimate: AblationEstimate) -> Iterator[str]:
-    design, [change] = experiment.design, find_changes([fall])
+def describe_plan(prepared: PreparedAblation, estimate: AblationEstimate) -> Iterator[str]:
+    spec, fall = prepared.study.spec, prepared.fall
+    design, [change] = AblationPolicy(prepared.study).design, find_changes([fall])
     before, now, _ = _rates(change.difference)
     yield f"To explain: {fall.cell_b} passes {now}, down from {before}."
     if not change.is_significant_fall:
         yield "Warning: that fall is not significant, so there may be nothing to find."
-    yield f"The sweep {experiment.name} tries {_subsets(design)}."
+    yield f"The sweep {spec.name} tries {_subsets(design)}."
     runs = f"about {estimate.likely_runs:,} runs (at most {estimate.most_runs:,})"
     if estimate.likely_cost_usd is None:
         cost = "unknown (add `price`)"
     else:
         cost = f"{dollars(estimate.likely_cost_usd)} (at most {dollars(estimate.most_cost_usd)})"
-    budget = "none" if estimate.budget_usd is None else dollars(estimate.budget_usd)
+    budget = "none" if spec.budget_usd is None else dollars(spec.budget_usd)
     yield f"Estimated cost in all: {cost}, for {runs}. Budget: {budget}."
+
+
+def describe_stage(design: Design, arms: Sequence[Arm]) -> str:
+    """What the arms that were added last are for."""
+    last = arms[-1]
+    if last.suspect is None:
+        return f"screening {len(design.candidates)} distractors, {design.size} in each run"
+    stage = [arm for arm in arms if (arm.part if last.part else arm.draw == last.draw)]
+    names = ", ".join(dict.fromkeys(arm.suspect for arm in stage if arm.suspect))
+    return f"splitting {names} by part" if last.part else f"testing {names} on fresh runs"
 
 
 def _print_breakdown(breakdown: Breakdown) -> None:

@@ -11,6 +11,7 @@ from sweepbench.protocols.request import CHARACTERS_PER_TOKEN
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
+from sweepbench.search.policy import GoalPolicy
 from sweepbench.search.registry import policy_of
 from sweepbench.search.simulation import likely_shares
 from sweepbench.spec.grid.axes import Variant
@@ -218,15 +219,15 @@ def estimate(
 
 
 def _likely(plan: Plan, cells: list[CellEstimate]) -> tuple[int | None, float | None]:
-    """The jobs and the cost of the goal, from rehearsals of its policy on made-up outcomes."""
-    spec = plan.study.spec
-    if spec.goal is None:
+    """The jobs and the cost of the goal, from simulations of its policy on made-up outcomes."""
+    spec, policy = plan.study.spec, policy_of(plan.study)
+    if not isinstance(policy, GoalPolicy):
         return None, None
     runnable = {one.cell: one for one in cells if one.jobs > one.unsupported_jobs}
     jobs = {cell: one.jobs - one.unsupported_jobs for cell, one in runnable.items()}
     controls = {c for c in jobs if not any(batch.has_distractors for batch in plan.cells[c])}
     tasks = {cell: count // spec.repeats for cell, count in jobs.items()}
-    shares = likely_shares(policy_of(spec.goal), tasks, spec.repeats, controls)
+    shares = likely_shares(policy, tasks, spec.repeats, controls)
     likely_jobs = round(sum(share * jobs[cell] for cell, share in shares.items()))
     if any(one.cost_usd is None for one in cells):
         return likely_jobs, None

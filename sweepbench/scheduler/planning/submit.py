@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from sweepbench.agents.first_request import uses_native_tools
-from sweepbench.db import budget, models, reuse, sweeps
+from sweepbench.db import budget, models, parents, reuse, sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
+from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.inputs.submission import PlannedJobs
 from sweepbench.db.queue import pools
 from sweepbench.db.reuse import Source
@@ -25,14 +26,15 @@ from sweepbench.scheduler.planning.changes import (
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
-from sweepbench.search.driver import job_order, set_goal
+from sweepbench.search.driver import job_order, restart_searches
+from sweepbench.search.registry import policy_of
 from sweepbench.settings import Project
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
-from sweepbench.spec.study import Dataset
+from sweepbench.spec.study import Dataset, Study
 from sweepbench.spec.sweep import SweepSpec
 
 Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
@@ -87,7 +89,7 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
         model_id = models.upsert(tx, sweep_id, model, needs_tools=False)
         # A judge that `rescore --adopt` has put in the role keeps it.
         sweeps.assign_role(tx, sweep_id, role.name, stored.roles.get(role.name, model_id))
-    orders = {dataset.name: _job_order(spec, dataset, task_keys) for dataset in study.datasets}
+    orders = {dataset.name: _job_order(study, dataset, task_keys) for dataset in study.datasets}
     added = reopened = 0
     for model in spec.models:
         model_id = _store_model(tx, sweep_id, model, plan)
@@ -128,16 +130,17 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
         }
     )
     submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest))
-    has_new_rule = (stored.spec.stop_below, stored.spec.goal) != (spec.stop_below, spec.goal)
-    if added or reopened or has_new_rule:
-        sweeps.reconsider_skips(tx, sweep_id)
-        if spec.goal or stored.spec.goal:
-            set_goal(tx, sweep_id, spec.goal, spec.seed)
+    if study.parent:
+        parents.link(tx, sweep_id, study.parent)
+    if added or reopened or study.parent or policy_of(study) != policy_of(StoredStudy(tx, stored)):
+        restart_searches(tx, sweep_id)
     sweeps.unpause(tx, sweep_id)
     budget.set_limit(tx, sweep_id, spec.budget_usd)
     has_work = sweeps.lock(tx, sweep_id) == "active"
     if has_work:
-        other_jobs = 0 if is_new else submission.count_jobs(tx, sweep_id) - plan.jobs
+        # A derived sweep has no spec file that could leave jobs out.
+        names_all = is_new or study.parent
+        other_jobs = 0 if names_all else submission.count_jobs(tx, sweep_id) - plan.jobs
         _assign_pool(tx, sweep_id, plan, project, has_other_jobs=other_jobs > 0)
         if other_jobs:
             notices.append(
@@ -155,6 +158,9 @@ def _assign_pool(
 ) -> None:
     """Two teams may choose one name for their sweeps, and neither's keys may run the other's."""
     spec = plan.study.spec
+    if not project and (parent_id := parents.parent_id(tx, sweep_id)):
+        pools.move(tx, sweep_id, pools.pool_of(tx, parent_id))
+        return
     if project:
         owner = pools.project_of(tx, sweep_id)
         old, new = (owner or project).folder, project.folder
@@ -189,9 +195,9 @@ def _store_model(tx: Transaction, sweep_id: int, model: ModelSpec, plan: Plan) -
     return models.upsert(tx, sweep_id, model, needs_tools=needs_tools, called=called)
 
 
-def _job_order(spec: SweepSpec, dataset: Dataset, task_keys: TaskKeys) -> JobOrder:
+def _job_order(study: Study, dataset: Dataset, task_keys: TaskKeys) -> JobOrder:
     keys = {task.task_id: task_keys[dataset.name, task.task_id] for task in dataset.tasks}
-    return job_order(spec.goal, keys, spec.repeats, spec.seed)
+    return job_order(policy_of(study), keys, study.spec.repeats, study.spec.seed)
 
 
 def _planned_jobs(

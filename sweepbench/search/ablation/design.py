@@ -13,11 +13,11 @@ def choose_tasks(tallies: Mapping[str, tuple[Tally, Tally]], seed: int) -> tuple
     A distractor often harms only some kinds of task, and runs of the others would dilute it.
     """
 
-    def promise(task_id: str) -> tuple[float, float]:
+    def priority(task_id: str) -> tuple[float, float]:
         before, after = tallies[task_id]
         return float(before.rate - after.rate), float(before.rate)
 
-    ranked = sorted(seeded_order(tallies, seed), key=promise, reverse=True)
+    ranked = sorted(seeded_order(tallies, seed), key=priority, reverse=True)
     return tuple(sorted(ranked[:MOST_TASKS]))
 
 
