@@ -18,7 +18,7 @@ from pathlib import Path
 import sweepbench
 from tests.release import script, surface
 from tests.release.releases import PROVIDER_URL, RELEASE_1, RELEASES
-from tests.release.user import REQUEST_SPECS, User
+from tests.release.user import ABLATION, REQUEST_SPECS, User
 from tests.support.fleet import wait_until
 from tests.support.provider import Provider
 from tests.support.servers import PrivateServers
@@ -51,6 +51,8 @@ def main(checkout):
                 user.run(sweep, arguments)
             user.rescore_strictly()
             (record_release_1 if release is RELEASE_1 else record_release_2)(user, release)
+    if release is not RELEASE_1:
+        record_searches(release)
 
 
 def _start_again_in(checkout):
@@ -108,17 +110,44 @@ def record_release_2(user, release):
     release.write("outcomes.json", outcomes)
 
 
+def record_searches(release):
+    """In a database of their own: a paused stop rule, and an ablation between two stages."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        PrivateServers() as private,
+        Provider(script.answer) as provider,
+    ):
+        user = User(Path(folder) / "project", private.servers, provider)
+        with user.running_a_fleet(Path(folder) / "logs"):
+            pause_midway(user, "stopping", "stopping.yaml")
+            user.run("misled", "misled.yaml")
+            command = user.fleet.start("explain", "misled", "--ablate")
+            wait_until(lambda: user.query(ABLATION))
+            command.kill()
+            [ablation] = (row["sweep"] for row in user.query(ABLATION))
+            user.wait_for(ablation)
+            release.write("searches.sql.xz", dump(user))
+            for sweep, file in (("stopping",) * 2, ("misled",) * 2, (ablation, "ablation")):
+                record_archive(user, release, sweep, file)
+
+            user.resume("stopping")
+            user.cli("explain", "misled", "--ablate")
+            release.write(
+                "searches.json", {s: user.cell_outcomes(s) for s in ("stopping", ablation)}
+            )
+
+
 def record_database(user, release):
     release.write("database.sql.xz", dump(user))
     commands = release.json_commands.items()
     release.write("json_keys.json", {name: user.json_keys(name, code) for name, code in commands})
 
 
-def record_archive(user, release, sweep):
-    user.cli("archive", sweep, "--out", "archive.zip")
+def record_archive(user, release, sweep, file=None):
+    user.cli("archive", sweep, "--out", f"{sweep}.zip")
     with (
-        zipfile.ZipFile(user.folder / "archive.zip") as written,
-        zipfile.ZipFile(release.path(f"{sweep}.zip"), "w") as kept,
+        zipfile.ZipFile(user.folder / f"{sweep}.zip") as written,
+        zipfile.ZipFile(release.path(f"{file or sweep}.zip"), "w") as kept,
     ):
         for member in written.infolist():
             kept.writestr(member, _without_this_machine(user, written.read(member).decode()))
@@ -159,6 +188,8 @@ def pause_midway(user, sweep, arguments):
         "program": (_is_about_one_item(), 1),
         # The first look, which is four runs at each count, ends.
         "breaking": (_after_requests(16), 1),
+        # The first count ends, and the second is under way.
+        "stopping": (_after_requests(14), 1),
     }[sweep.partition("-then-")[0]]
     held, paused = [], threading.Event()
 

@@ -48,10 +48,10 @@ class Release:
         content = value.encode()
         self.path(name).write_bytes(lzma.compress(content) if name.endswith(".xz") else content)
 
-    def restore_database(self, database_url, provider_url):
+    def restore_database(self, database_url, provider_url, dump="database.sql.xz"):
         """Fill an empty database as the release would have, with a provider at this address."""
         with psycopg.connect(database_url) as connection:
-            connection.execute(self.read("database.sql.xz").replace(PROVIDER_URL, provider_url))
+            connection.execute(self.read(dump).replace(PROVIDER_URL, provider_url))
             # A model's fingerprint covers its address. These are the release's tables, not today's.
             for id_, spec in connection.execute("SELECT id, spec FROM store.models").fetchall():
                 kept = {k: value for k, value in json.loads(spec).items() if k not in _ADJUSTABLE}

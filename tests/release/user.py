@@ -21,6 +21,7 @@ REQUEST_SPECS = {
     "judge-by-format-on-responses": (),
     "bundled": ("--max-tasks", "1"),
 }
+ABLATION = "SELECT sweep FROM sweeps WHERE starts_with(sweep, 'misled-ablation-')"
 _JOB = "dataset, model, agent, domain_count, position, distractor_parts, task_id, repeat"
 
 
@@ -113,6 +114,17 @@ class User:
             sweep,
         )
         return {row.pop("job"): list(row.values()) for row in rows}
+
+    def cell_outcomes(self, sweep):
+        """How many jobs of each cell ended in each way."""
+        rows = self.query(
+            """
+            SELECT concat_ws(', ', domain_count, axes ->> 'arm', outcome, reason) AS kind, count(*)
+            FROM runs WHERE sweep = %s GROUP BY 1 ORDER BY 1
+            """,
+            sweep,
+        )
+        return {row["kind"]: row["count"] for row in rows}
 
     def simulate(self):
         self.cli("run", "simulated.yaml", "--max-tasks", "5")

@@ -16,7 +16,6 @@ from sweepbench.analysis.explaining.falls import (
 )
 from sweepbench.analysis.lookup import incompleteness
 from sweepbench.analysis.overruled import overruled_warning
-from sweepbench.stats.rates import Tally
 from sweepbench.db import parents
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs.stored_study import StoredStudy
@@ -26,6 +25,7 @@ from sweepbench.search.ablation.policy import FEWEST_TASKS
 from sweepbench.spec.grid.arm import ARM
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.study import Study
+from sweepbench.stats.rates import Tally
 
 
 @dataclass(frozen=True, kw_only=True)

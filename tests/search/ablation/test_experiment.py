@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -168,9 +169,12 @@ def test_an_arm_that_mostly_erred_holds_the_ablation_until_it_is_retried(sweep):
     run_stage(sweep)
     sweep.db.run(
         """
-        UPDATE store.jobs SET state = 'error' WHERE id IN (
-            SELECT job_id FROM runs WHERE sweep = %(name)s AND axes ->> 'arm' = 'draw 2' LIMIT 4
+        WITH erred AS (
+            DELETE FROM store.results WHERE job_id IN (
+                SELECT job_id FROM runs WHERE sweep = %(name)s AND axes ->> 'arm' = 'draw 2' LIMIT 4
+            ) RETURNING job_id
         )
+        UPDATE store.jobs SET state = 'error' WHERE id IN (TABLE erred)
         """,
         name=name,
     )
@@ -287,10 +291,12 @@ def test_a_person_sees_the_estimate_and_may_decline(sweep):
             [sys.executable, "-m", "sweepbench", "explain", sweep.name, "--ablate"],
             stdin=theirs,
             stderr=theirs,
-            env=os.environ | sweep.runtime.servers.environment() | {"NO_COLOR": "1"},
+            env=os.environ | sweep.runtime.servers.environment() | {"TERM": "dumb"},
             timeout=60,
         )
-        said = keyboard.read(4096).decode()
+        said = ""
+        while select.select([keyboard], [], [], 0)[0]:
+            said += keyboard.read(4096).decode()
 
     assert done.returncode == 130
     assert said.index("Estimated cost in all: $0.") < said.index("Run it?")
