@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from sweepbench.search.ablation.conclusion import Conclusion, conclude
-from sweepbench.search.ablation.design import choose_tasks, subset_size
 from sweepbench.search.ablation.evidence import ArmRun
+from sweepbench.search.ablation.experiment import choose_tasks, subset_size
 from sweepbench.search.ablation.policy import Design, next_arms
 from sweepbench.spec.grid.arm import Arm
 from sweepbench.stats.rates import Tally

@@ -6,7 +6,7 @@ and restoring both, and a sweep that is deleted and run anew does not inherit it
 
 import json
 
-from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.connection import Database, Rows, Transaction
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.record import fingerprint
 from sweepbench.spec.study import Parent
@@ -53,16 +53,15 @@ def derived_from_cells(db: Database, sweep_id: int) -> dict[Cell, int]:
     return {Cell.of(row.parent_cell): row.id for row in rows}
 
 
-def links_without_a_cell(tx: Transaction) -> list[tuple[int, str, int, str]]:
+def links_without_a_cell(tx: Transaction) -> Rows:
     """The id and name of each such sweep, and of the sweep that has its parent's name."""
-    rows = tx.run(
+    return tx.run(
         """
         SELECT child.id, child.name, parent.id, parent.name
         FROM store.sweeps child JOIN store.sweeps parent ON parent.name = child.parent
         WHERE child.parent_cell IS NULL
         """
     )
-    return [(row[0], row[1], row[2], row[3]) for row in rows]
 
 
 def name_for(db: Database | Transaction, parent: str, kind: str, cell: Cell) -> str:

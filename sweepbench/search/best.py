@@ -4,13 +4,10 @@ import math
 import random
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
 
-from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.search.evidence import Evidence, TaskMeans
 from sweepbench.search.policy import CellAnswer, CellResults, Decision, GoalPolicy
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.spec.study import Study
 from sweepbench.stats.distributions import normal_quantile
 from sweepbench.stats.permutation import sign_flip_z
 
@@ -21,10 +18,6 @@ RISK = 0.05
 @dataclass(frozen=True)
 class Race(GoalPolicy):
     first_look_jobs = 12
-
-    @classmethod
-    def of(cls, study: Study | StoredStudy) -> Self | None:
-        return cls() if study.spec.goal == "best" else None
 
     def search_of(self, cell: Cell) -> Hashable:
         return cell.dataset, cell.domain_count
@@ -38,7 +31,7 @@ class Race(GoalPolicy):
             return Decision(next_looks, {only.cell: _answer(only, [only], only.cell)})
         # The best set-up could lose by chance to any rival at any look. Each gets a share of the
         # risk, which is Bonferroni's correction.
-        bar = normal_quantile(1 - RISK / (last_look * (len(cells) - 1)))
+        critical_z = normal_quantile(1 - RISK / (last_look * (len(cells) - 1)))
         alive, next_looks, leader = sorted(cells, key=lambda one: one.cell), {}, None
         for look in range(1, last_look + 1):
             behind = [one for one in alive if len(one.looks) < min(look, one.last_look)]
@@ -46,7 +39,7 @@ class Race(GoalPolicy):
                 break
             seen = {one.cell: one.up_to(look) for one in alive}
             leader = max(seen, key=lambda cell: _passes(seen[cell]))
-            alive = [one for one in alive if not _is_out(one, seen, leader, bar)]
+            alive = [one for one in alive if not _is_dropped(one, seen, leader, critical_z)]
             if len(alive) <= 1:
                 break
         answers = {one.cell: _answer(one, alive, leader) for one in cells}
@@ -64,8 +57,10 @@ def _passes(evidence: Evidence) -> float:
     return math.fsum(evidence.at_worst.by_task.values())
 
 
-def _is_out(one: CellResults, seen: Mapping[Cell, Evidence], leader: Cell, bar: float) -> bool:
-    return one.is_unsupported or _lead(seen[leader].at_worst, seen[one.cell].at_best) >= bar
+def _is_dropped(
+    one: CellResults, seen: Mapping[Cell, Evidence], leader: Cell, critical_z: float
+) -> bool:
+    return one.is_unsupported or _lead(seen[leader].at_worst, seen[one.cell].at_best) >= critical_z
 
 
 def _lead(ahead: TaskMeans, behind: TaskMeans) -> float:

@@ -13,14 +13,10 @@ import random
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
-from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.search.evidence import TaskMeans
 from sweepbench.search.policy import CellAnswer, CellResults, Decision, GoalPolicy
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.spec.grid.goal import BreakingPoint
-from sweepbench.spec.study import Study
 from sweepbench.stats.rates import distance_from
 
 # In standard errors. The first decides when a count has had enough runs. The second makes a claim
@@ -145,11 +141,6 @@ class BreakingPointSearch(GoalPolicy):
     threshold: float
 
     first_look_jobs = 4
-
-    @classmethod
-    def of(cls, study: Study | StoredStudy) -> Self | None:
-        goal = study.spec.goal
-        return cls(goal.breaking_point) if isinstance(goal, BreakingPoint) else None
 
     def search_of(self, cell: Cell) -> Hashable:
         """The curves of every position and choice of parts are together: they share a control."""

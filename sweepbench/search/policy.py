@@ -14,14 +14,12 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import ClassVar, Self
+from typing import ClassVar
 
-from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.searches import EndedJob
 from sweepbench.search.evidence import Evidence
 from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.spec.study import Study
 
 # The columns that a policy's view gives for one cell.
 CellAnswer = Mapping[str, str | float | bool | None]
@@ -89,11 +87,6 @@ class Policy(ABC):
     noun: ClassVar[str]
     skip_reason: ClassVar[str]
     skip_detail: ClassVar[str]
-
-    @classmethod
-    @abstractmethod
-    def of(cls, study: Study | StoredStudy) -> Self | None:
-        """None unless the sweep asks for this policy."""
 
     @abstractmethod
     def search_of(self, cell: Cell) -> Hashable:

@@ -2,12 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
-from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.search.policy import CellResults, Decision, Policy
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.spec.study import Study
 
 
 @dataclass(frozen=True)
@@ -16,10 +13,6 @@ class StopBelow(Policy):
 
     noun = skip_reason = "stop_below"
     skip_detail = "a smaller domain count passed less often than stop_below"
-
-    @classmethod
-    def of(cls, study: Study | StoredStudy) -> Self | None:
-        return None if study.spec.stop_below is None else cls(study.spec.stop_below)
 
     def search_of(self, cell: Cell) -> Hashable:
         """Every position and choice of parts is in one search, since they share a control."""

@@ -61,14 +61,14 @@ def conclude(
     if length and length.p_value <= ALPHA:
         fall = max(fall, -length.value)
     detectable = _detectable_cost(design)
-    is_close = any(t.difference.value < 0 and t.difference.p_value <= ALPHA for t in tests)
+    nearly_confirmed = any(t.difference.value < 0 and t.difference.p_value <= ALPHA for t in tests)
     suspects = [_suspect(test, arms, runs) for test in tests]
     if any(test.shows_harm for test in tests):
         return Conclusion("culprits", suspects, length, detectable)
     # Finding nobody points to length only if a culprit as large as the fall would have been found.
     # That takes tasks which still pass without distractors, or there is nothing to lose.
-    has_room = length is not None and length.rate_a >= detectable
-    is_length = fall >= detectable and has_room and not is_close
+    control_passes = length is not None and length.rate_a >= detectable
+    is_length = fall >= detectable and control_passes and not nearly_confirmed
     return Conclusion("length" if is_length else "unclear", suspects, length, detectable)
 
 

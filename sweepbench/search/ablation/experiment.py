@@ -7,13 +7,19 @@ from dataclasses import replace
 from sweepbench.db import parents
 from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.errors import SweepbenchError
-from sweepbench.search.ablation.design import choose_tasks, subset_size
-from sweepbench.search.ablation.policy import FEWEST_TASKS, AblationPolicy, axis_value, next_arms
+from sweepbench.search.ablation.policy import (
+    FEWEST_TASKS,
+    MOST_TASKS,
+    AblationPolicy,
+    axis_value,
+    next_arms,
+)
 from sweepbench.spec.domain_set import domains_of_cell
 from sweepbench.spec.grid.arm import ARM
 from sweepbench.spec.grid.cell import DISTRACTOR_PARTS, POSITION, Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import ROLES
+from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Dataset, Parent, Study
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.stats.rates import Tally
@@ -68,6 +74,25 @@ def continued_ablation(parent: StoredStudy, cell: Cell, stored: StoredStudy) -> 
     return Study(
         f"the sweep {sweep}", spec, stored.datasets, stored.resources, parent=Parent(sweep, cell)
     )
+
+
+def choose_tasks(tallies: Mapping[str, tuple[Tally, Tally]], seed: int) -> tuple[str, ...]:
+    """The tasks that fell furthest, given each one's tally before and after the fall.
+
+    A distractor often harms only some kinds of task, and runs of the others would dilute it.
+    """
+
+    def priority(task_id: str) -> tuple[float, float]:
+        before, after = tallies[task_id]
+        return float(before.rate - after.rate), float(before.rate)
+
+    ranked = sorted(seeded_order(tallies, seed), key=priority, reverse=True)
+    return tuple(sorted(ranked[:MOST_TASKS]))
+
+
+def subset_size(candidates: int, in_the_sweep: int) -> int:
+    """A half tells most about each distractor. No prompt is to be longer than the sweep's were."""
+    return min(candidates // 2, in_the_sweep)
 
 
 def _spec_for(parent: StoredStudy, cell: Cell, domain_count: int) -> SweepSpec:

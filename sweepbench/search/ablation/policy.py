@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, get_args
+from typing import get_args
 
 from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.search.ablation.evidence import ArmRun, difference, rank_suspects
@@ -89,10 +89,6 @@ class AblationPolicy(Policy):
     noun = "the ablation"
     skip_reason = "ablation"
     skip_detail = "the ablation was over without it"
-
-    @classmethod
-    def of(cls, study: Study | StoredStudy) -> Self | None:
-        return cls(study) if ARM in study.spec.axes else None
 
     @cached_property
     def design(self) -> Design:
