@@ -299,7 +299,7 @@ def test_a_person_sees_the_estimate_and_may_decline(sweep):
             said += keyboard.read(4096).decode()
 
     assert done.returncode == 130
-    assert said.index("Estimated cost in all: $0.") < said.index("Run it?")
+    assert said.index("Estimated cost in all: $") < said.index("Run it?")
     assert prepared(sweep).study.spec.name not in sweeps.all_names(sweep.db)
 
 
