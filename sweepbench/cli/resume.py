@@ -16,7 +16,7 @@ def resume(
     from sweepbench.agents.provenance import resume_notices
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
-    from sweepbench.db import sweeps
+    from sweepbench.db import searches, sweeps
     from sweepbench.db.queue.progress import read_progress
     from sweepbench.local.launch import continue_sweep
     from sweepbench.render.terminal.printing import say
@@ -25,7 +25,9 @@ def resume(
     with database() as db:
         found = require_sweep(db, sweep)
         # `retry` takes a cancelled sweep to its finish, and leaves the cancelled jobs as they are.
-        if found.state == "finished" and not read_progress(db, found.id).jobs["cancelled"]:
+        if found.state == "finished" and not (
+            read_progress(db, found.id).jobs["cancelled"] or searches.is_undecided(db, found.id)
+        ):
             say(f"{sweep} is finished, so there is nothing to resume.")
             return
         for notice in resume_notices(db, found.id):

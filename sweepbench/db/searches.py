@@ -82,6 +82,11 @@ def has_any(tx: Transaction, sweep_id: int) -> bool:
     return bool(tx.run(statement, id=sweep_id))
 
 
+def is_undecided(db: Database, sweep_id: int) -> bool:
+    statement = "SELECT FROM store.cells WHERE sweep_id = %(id)s AND searching LIMIT 1"
+    return bool(db.run(statement, id=sweep_id))
+
+
 def end_if_finished(tx: Transaction, sweep_id: int) -> None:
     tx.run(
         """
