@@ -19,11 +19,10 @@ from sweepbench.analysis.gating.baseline import apply_baseline
 from sweepbench.analysis.gating.gates import Gates, exit_code_of
 from sweepbench.db.reading.samples import Sample
 from sweepbench.db.reading.sweeps import FoundSweep
+from sweepbench.db.searches import EndedJob
 from sweepbench.errors import Exit
 from sweepbench.search.best import Race
-from sweepbench.search.evidence import TaskOutcome
-from sweepbench.search.policy import look_ends
-from sweepbench.search.simulation import rehearse
+from sweepbench.search.simulation import simulate
 from sweepbench.spec.grid.cell import Cell
 
 
@@ -58,7 +57,8 @@ def exit_codes(suite: Suite, trials: int, drop: float = 0.0) -> Counter[Exit]:
         before = {cell: runs[:jobs] for cell, runs in both.items()}
         after = {
             cell: [
-                (t, "failed" if dice.random() < drop / cells[cell] else o) for t, o in runs[jobs:]
+                job._replace(outcome="failed") if dice.random() < drop / cells[cell] else job
+                for job in runs[jobs:]
             ]
             for cell, runs in both.items()
         }
@@ -68,11 +68,11 @@ def exit_codes(suite: Suite, trials: int, drop: float = 0.0) -> Counter[Exit]:
     return codes
 
 
-def _results(number: int, suite: Suite, outcomes: Mapping[Cell, Sequence[TaskOutcome]]) -> Results:
+def _results(number: int, suite: Suite, outcomes: Mapping[Cell, Sequence[EndedJob]]) -> Results:
     looks = 1
     if len(outcomes) > 1:
-        looks = len(look_ends(Race(), suite.tasks * suite.repeats))
-        jobs_run = rehearse(Race(), outcomes).jobs_run
+        looks = len(Race().look_ends(suite.tasks * suite.repeats))
+        jobs_run = simulate(Race(), outcomes).jobs_run
         outcomes = {cell: runs[: jobs_run[cell]] for cell, runs in outcomes.items()}
     cells = {
         cell: [_sample(suite, task, runs[task :: suite.tasks]) for task in range(suite.tasks)]
@@ -82,14 +82,14 @@ def _results(number: int, suite: Suite, outcomes: Mapping[Cell, Sequence[TaskOut
     return Results(Side(name), FoundSweep(number, name, "finished", None, None, True), cells, looks)
 
 
-def _sample(suite: Suite, task: int, runs: Sequence[TaskOutcome]) -> Sample:
+def _sample(suite: Suite, task: int, runs: Sequence[EndedJob]) -> Sample:
     skipped = suite.repeats - len(runs)
     return Sample(
         identity=str(task),
         fingerprint=str(task),
         task_id=str(task),
         task_class=str(task % suite.classes),
-        passed=sum(outcome == "passed" for _, outcome in runs),
+        passed=sum(job.outcome == "passed" for job in runs),
         scored=len(runs),
         unscored=skipped,
         unsupported=0,
