@@ -1,10 +1,11 @@
 """What can be known of an agent's first request without running it, for `plan`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sweepbench.agents.builtin.team import team_of
 from sweepbench.agents.builtin.text_format import in_text
 from sweepbench.agents.retrieval import prefix_for
+from sweepbench.episode.treatments.distractors import sides_of
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
 
@@ -19,6 +20,8 @@ class FirstRequest:
     # In a team: the prompt of the specialist who does the work, and the turns spent handing over.
     specialist_characters: int = 0
     hand_off_turns: int = 0
+    # For an agent with its own tools: the distractors, which are sent whatever else it sends.
+    added: "FirstRequest | None" = None
 
 
 def first_request_of(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> FirstRequest:
@@ -37,7 +40,12 @@ def first_request_of(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> Fi
     prefix = prefix_for(domain_set, agent, prompt)
     if agent.kind == "text_react":
         prefix = in_text(prefix)
-    return FirstRequest(prefix.characters, len(prefix.tools), certain=not agent.is_own)
+    first = FirstRequest(prefix.characters, len(prefix.tools), certain=not agent.is_own)
+    if not agent.own_tools:
+        return first
+    sides = sides_of(domain_set)
+    added = FirstRequest(sum(s.characters for s in sides), sum(len(s.tools) for s in sides))
+    return replace(first, added=added)
 
 
 def shares_first_request(agent: AgentSpec) -> bool:

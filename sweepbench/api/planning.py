@@ -11,6 +11,7 @@ from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.local.connect import connect
 from sweepbench.options import Overrides, SweepOptions
 from sweepbench.scheduler.planning.changes import with_stored_protocols
+from sweepbench.scheduler.planning.contexts import with_served_contexts
 from sweepbench.scheduler.planning.estimate import Estimate, estimate
 from sweepbench.scheduler.planning.plan import make_plan, missing_keys
 from sweepbench.scheduler.planning.reuse import find_reuse, source_of
@@ -35,7 +36,7 @@ def plan(spec: Spec, options: SweepOptions) -> Estimate:
 
 
 def plan_sweep(spec: Spec, options: SweepOptions) -> Preview:
-    planned = make_plan(read_study(spec, options))
+    planned = make_plan(with_served_contexts(read_study(spec, options)))
     warnings = [*planned.notices, *map(str, missing_keys(planned))]
     reused = None
     if options.reuse is not None:

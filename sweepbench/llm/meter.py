@@ -11,7 +11,7 @@ from uuid import UUID, uuid4
 
 from sweepbench.credentials.keys import redact_bytes
 from sweepbench.db.journal import JournalEntry
-from sweepbench.llm import cost_bound, prices
+from sweepbench.llm import cost_bound, local_servers, prices
 from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.stored import as_stored, failure_in
@@ -19,7 +19,8 @@ from sweepbench.llm.faults import Fault, Interrupted, ModelFailure, StopSignal, 
 from sweepbench.llm.ledger import Ledger
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
-from sweepbench.llm.prompt_check import PromptCheck
+from sweepbench.llm.limits.servers import may_queue
+from sweepbench.llm.prompt_check import PromptCheck, overflow_in
 from sweepbench.llm.request_size import EncodedRequest, misfit
 from sweepbench.llm.retries import Tries, Watch
 from sweepbench.llm.transport import Response, Route, exchange
@@ -89,13 +90,17 @@ class Meter:
         retry_seconds: float,
         watch: Watch | None = None,
         replays_failures: bool = False,
+        is_probe: bool = False,
     ) -> None:
-        """`replays_failures` is for an agent, whose failures must not get a second sample."""
+        """`replays_failures` is for an agent, whose failures must not get a second sample.
+
+        A probe's time says nothing of other calls: it is tiny, and may have to load the model.
+        """
         self.spec = spec
         self._wire, self._route = wire_for(spec), route
         self._ledger, self._limiter, self._stop_signal = ledger, limiter, stop_signal
         self._retry_seconds, self._watch = retry_seconds, watch
-        self._replays_failures = replays_failures
+        self._replays_failures, self._is_probe = replays_failures, is_probe
         self._prompt_check = PromptCheck()
         self._lock = threading.Lock()
         self._occurrences: Counter[str] = Counter()
@@ -187,9 +192,10 @@ class Meter:
                 encoded.request.prefix,
                 self._stop_signal,
                 may_step_aside=is_fresh,
+                learns_level=may_queue(self.spec),
             ) as permit:
                 if not bound or self._ledger.reserve(
-                    call_id, bound, self.spec.timeout_seconds + 60
+                    call_id, bound, permit.turns * self.spec.timeout_seconds + 60
                 ):
                     return self._send_or_release(call, call_id, permit, reserved=bool(bound))
                 permit.sent = False
@@ -220,7 +226,7 @@ class Meter:
 
     def _send(self, call: _Call, call_id: UUID, permit: CallPermit) -> Reply:
         request, sent_at = call.encoded.request, time.monotonic()
-        response = exchange(self.spec, self._route, call.encoded)
+        response = exchange(self.spec, self._route, call.encoded, permit.turns)
         permit.advertised = advertised_limits(
             response.headers, trust_requests=self.spec.preset.request_header_is_per_minute
         )
@@ -242,12 +248,36 @@ class Meter:
         permit.answered = True
         if self._watch:
             self._watch.answered(sent_at)
-        checked = self.spec.check_prompt_tokens and not self.spec.simulated
-        if checked and (cut := self._prompt_check.fault_in(request, usage.input_tokens)):
-            self._record(replace(entry, rejected=True))
+        cut = self._cut_in(request, usage, permit)
+        queued_ms = 1e3 * permit.seconds_queued(entry.latency_ms / 1e3, not self._is_probe)
+        entry = _without_queue(entry, queued_ms)
+        if isinstance(cut, ModelFailure) and self._replays_failures:
+            self._record_failure(entry, cut)
+        else:
+            self._record(replace(entry, rejected=cut is not None))
+        if cut:
             raise cut
-        self._record(entry)
         return Reply(completion, entry)
+
+    def _cut_in(self, request: Request, usage: Usage, permit: CallPermit) -> Fault | None:
+        """The fault, if the server has answered without reading the whole request."""
+        spec, route = self.spec, self._route
+        if spec.simulated or not spec.check_prompt_tokens:
+            return None
+
+        def count(other: Request) -> int | None:
+            encoded = EncodedRequest(other, self._wire.encode(spec, other))
+            response = exchange(spec, route, encoded, permit.turns)
+            if response.status != 200:
+                error = read_error(response.status, parse_body(response.body))
+                raise classify(spec, error, response.headers, encoded)
+            return self._wire.usage(parse_body(response.body)).input_tokens
+
+        # The other local servers refuse a request that is too long.
+        cuts = local_servers.kind_of(spec) in ("ollama", "lmstudio")
+        context = cuts and (local_servers.recent_context(spec, route) or spec.context_tokens)
+        overflow = overflow_in(request, usage, context, count) if context else None
+        return overflow or self._prompt_check.fault_in(request, usage.input_tokens)
 
     def _entry(
         self, call: _Call, call_id: UUID, response: Response, body: Any, usage: Usage
@@ -290,3 +320,13 @@ class Meter:
         self._ledger.write(entry, settle=costs_money and known)
         if costs_money and not known and self.spec.max_output_tokens:
             self._ledger.forfeit(entry.id)
+
+
+def _without_queue(entry: JournalEntry, queued_ms: float) -> JournalEntry:
+    """Time in the server's queue is a wait, and no part of the model's latency."""
+    return replace(
+        entry,
+        latency_ms=entry.latency_ms - queued_ms,
+        wait_ms=entry.wait_ms + queued_ms,
+        first_token_ms=entry.first_token_ms and max(0.0, entry.first_token_ms - queued_ms),
+    )

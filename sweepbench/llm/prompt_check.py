@@ -1,8 +1,13 @@
 """Catches a server that answers HTTP 200 after dropping the tools or cutting the prompt."""
 
+import re
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
-from sweepbench.llm.faults import Fault
+from sweepbench.llm.faults import Fault, ModelFailure, TooLarge
+from sweepbench.protocols.completion import Usage
+from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, fewest_tokens_in
 
 # A few tokenizers join common words, and a small request leaves too little to go by.
@@ -10,6 +15,13 @@ _TOLERANCE = 0.9
 LEAST_TOKENS_TO_CHECK = 150
 # No server's context is smaller, so a count that stalls below this has another cause.
 _SMALLEST_CONTEXT = 2000
+# What a chat template may add to a message.
+_TOKENS_AROUND_A_MESSAGE = 30
+# At worst, a token is two letters, or one other byte.
+_SMALLEST_TOKEN = re.compile(rb"[A-Za-z]{1,2}| *[^ ]")
+
+# Asks the server how many tokens of a request it reads.
+Count = Callable[[Request], int | None]
 
 
 class PromptCheck:
@@ -39,6 +51,50 @@ class PromptCheck:
                 f"tokens to {counted:,}"
             )
         return None
+
+
+def overflow_in(request: Request, usage: Usage, context: int, count: Count) -> Fault | None:
+    """For a server that cuts what does not fit: the fault that any other server would have sent."""
+    if usage.input_tokens is None:
+        return None
+    size = f"the server's context of {context:,} tokens"
+    if _was_cut(request, usage.input_tokens, context, count):
+        return TooLarge(f"the request does not fit {size}, so the server cut it", "context")
+    if (usage.total or 0) > context:
+        # The server has forgotten part of the prompt to let the model write on.
+        return ModelFailure(f"The reply ran past {size}.", "truncation")
+    return None
+
+
+def _was_cut(request: Request, counted: int, context: int, count: Count) -> bool:
+    """Ollama drops the oldest messages, other than the system's, until the rest fits.
+
+    If that is still too long, it keeps a whole context of it, or in later versions half of one.
+    """
+    if counted >= context - 1:
+        return True
+    spoken = [message for message in request.messages if message.role != "system"]
+    may_have_dropped = any(counted + _most_tokens(message) > context for message in spoken[:-1])
+    may_have_halved = 0 <= counted - context // 2 < _TOKENS_AROUND_A_MESSAGE
+    if not (spoken and (may_have_dropped or may_have_halved)):
+        return False
+    # The count rises with a longer first message only if the server still reads all of it.
+    messages = [_longer(each) if each is spoken[0] else each for each in request.messages]
+    recounted = count(replace(request, messages=messages, max_output_tokens=1))
+    return recounted is not None and recounted <= counted
+
+
+def _most_tokens(message: Message) -> int:
+    calls = (f"{call.name} {call.raw_arguments}" for call in message.calls)
+    text = " ".join([message.text, *calls, str(message.echo or "")]).encode(errors="replace")
+    return len(_SMALLEST_TOKEN.findall(text)) + _TOKENS_AROUND_A_MESSAGE * (1 + len(message.calls))
+
+
+def _longer(message: Message) -> Message:
+    content, more = message.content, " and so on"
+    return replace(
+        message, content=content + more if isinstance(content, str) else (*content, TextPart(more))
+    )
 
 
 def _extends(request: Request, earlier: Request) -> bool:

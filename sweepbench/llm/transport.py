@@ -105,15 +105,17 @@ def _as_reached_from_here(model: ModelSpec) -> str:
     return parts._replace(netloc=f"{host}:{parts.port}" if parts.port else host).geturl()
 
 
-def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest) -> Response:
+def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest, turns: int = 1) -> Response:
     """Sends a request, for a stream if the spec or the provider asks for one.
 
     What asks for a stream is added only here, so the journal finds a reply in either case.
+    A call that may have to queue at the server gets the time-out once for each of its `turns`.
     """
+    timeout_seconds = turns * model.timeout_seconds
     wire, body, endpoint = wire_for(model), encoded.body, (route.base_url, model.model)
     route = route.also_sending(wire.headers)
     if not (model.stream or endpoint in _stream_only or wire.must_stream(model, encoded.request)):
-        response = post(route, wire.path(model), body, model.timeout_seconds)
+        response = send(route, wire.path(model), body, timeout_seconds)
         refusal = response.status in (400, 422) and _ASKS_FOR_A_STREAM.search(response.body)
         # An error may quote the request, whose words are not the provider's.
         if not refusal or refusal[0] in body:
@@ -124,19 +126,24 @@ def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest) -> Respons
     route = route.also_sending({"Connection": "close"})
     if stream.fields:
         body = b"".join((body[:-1], b",", encode(stream.fields)[1:]))
-    return post(route, stream.path, body, model.timeout_seconds, stream)
+    return send(route, stream.path, body, timeout_seconds, stream)
 
 
-def post(
-    route: Route, path: str, body: bytes, timeout_seconds: float, stream: Stream | None = None
+def send(
+    route: Route,
+    path: str,
+    body: bytes | None,
+    timeout_seconds: float,
+    stream: Stream | None = None,
 ) -> Response:
+    """A POST, or a GET if there is no body."""
     pool, target = _pool(route.base_url, path, route.direct)
     started = time.monotonic()
     watched = _exchanges[threading.get_ident()] = _Exchange(started + timeout_seconds)
     first_token_ms = None
     try:
         response = pool.urlopen(
-            "POST",
+            "GET" if body is None else "POST",
             target,
             body=body,
             headers={**_HEADERS, **route.headers},

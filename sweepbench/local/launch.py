@@ -12,6 +12,7 @@ from sweepbench.db.queue import pools
 from sweepbench.local.connect import Connected, connect
 from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import SweepOptions
+from sweepbench.scheduler.planning.contexts import with_served_contexts
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import Submitted, submit
 from sweepbench.spec.study import Study
@@ -32,7 +33,7 @@ def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterat
     if options.pool:
         study = replace(study, spec=study.spec.model_copy(update={"pool": options.pool}))
     project, request = local_project(), pool_request(options.workers, options.concurrency)
-    plan = make_plan(study, needs_keys=project is not None)
+    plan = make_plan(with_served_contexts(study), needs_keys=project is not None)
     with connect() as connected:
         # Submit before starting workers, since a refused or finished sweep needs none.
         submitted = submit(connected.db, plan, project)

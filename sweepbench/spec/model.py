@@ -6,7 +6,15 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from sweepbench.spec.providers import COMPATIBLE, PRESETS, SIMULATOR, Api, Preset, preset_on
+from sweepbench.spec.providers import (
+    COMPATIBLE,
+    LOCAL_PORTS,
+    PRESETS,
+    SIMULATOR,
+    Api,
+    Preset,
+    preset_on,
+)
 from sweepbench.spec.record import Record, Written, marked
 
 PROVIDER_ALIASES = {"llama.cpp": "llamacpp", "llama-cpp": "llamacpp"}
@@ -113,6 +121,11 @@ class ModelSpec(Record):
     @property
     def simulated(self) -> bool:
         return self.provider == SIMULATOR
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its preset is that of a server which users run themselves."""
+        return self.provider in LOCAL_PORTS
 
     @property
     def on_loopback(self) -> bool:

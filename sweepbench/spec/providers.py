@@ -36,6 +36,8 @@ class Preset:
 
 
 SIMULATOR = "sim"
+# The servers that users run themselves, each with the port on which it listens by default.
+LOCAL_PORTS = {"ollama": 11434, "vllm": 8000, "llamacpp": 8080, "lmstudio": 1234}
 
 # What a model with a base_url and no provider gets.
 COMPATIBLE = Preset()
@@ -117,10 +119,10 @@ PRESETS = {
         accepts_message_names=False,
         schema_dialect="groq",
     ),
-    "ollama": Preset(base_url="http://127.0.0.1:11434/v1", free=True, judge_by="response_format"),
-    "vllm": Preset(base_url="http://127.0.0.1:8000/v1", free=True, judge_by="response_format"),
-    "llamacpp": Preset(base_url="http://127.0.0.1:8080/v1", free=True, judge_by="response_format"),
-    "lmstudio": Preset(base_url="http://127.0.0.1:1234/v1", free=True, judge_by="response_format"),
+    **{
+        name: Preset(base_url=f"http://127.0.0.1:{port}/v1", free=True, judge_by="response_format")
+        for name, port in LOCAL_PORTS.items()
+    },
     SIMULATOR: Preset(free=True),
 }
 

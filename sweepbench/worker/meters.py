@@ -95,6 +95,7 @@ def open_meter(
             retry_seconds=services.retry_seconds,
             watch=_watch(services, account, model, lease),
             replays_failures=account.role == "agent",
+            is_probe=account.role == "probe",
         )
         meter.pause = pause
         yield meter

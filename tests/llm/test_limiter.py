@@ -7,7 +7,6 @@ import random
 from contextlib import ExitStack, closing, suppress
 
 import pytest
-from redis import Redis
 
 from sweepbench.llm.limits.headers import advertised_limits, retry_after
 from sweepbench.llm.limits.limiter import Limiter
@@ -15,32 +14,9 @@ from sweepbench.llm.limits.pressure import keys_of
 from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import Limits, ModelSpec
 from tests.support.allowances import FixedWindow, TokenBucket, limit_headers
+from tests.support.queueing import START, Impatient, MustWait, RedisOnOurClock
 
-START = 1_800_000_000.3
 HOLD_SECONDS = 15
-
-
-class RedisOnOurClock(Redis):
-    now = START
-
-    def register_script(self, script):
-        ours = script.replace("redis.call('TIME')", "{table.remove(ARGV), 0}")
-        assert ours != script
-        run = super().register_script(ours)
-        return lambda keys, arguments: run(keys, [*arguments, self.now])
-
-    def time(self):
-        return int(self.now), 0
-
-
-class MustWait(Exception):
-    pass
-
-
-class Impatient:
-    def wait(self, seconds=0):
-        if seconds:
-            raise MustWait(seconds)
 
 
 class Worker:

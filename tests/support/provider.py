@@ -158,6 +158,8 @@ class Provider:
     def __init__(self, script=well_behaved, host="127.0.0.1", port=0, tls=None):
         self.script = script
         self.requests = []
+        # By path: functions that give the JSON of a local server's own pages.
+        self.pages = {}
         self.closing = threading.Event()
         self._changed = threading.Condition()
         self._server = _Server((host, port), self)
@@ -276,11 +278,21 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             self.server.connections.discard(self.connection)
 
+    def do_GET(self):
+        page = self.server.provider.pages.get(self.path)
+        content = json.dumps(page() if page else {}).encode()
+        self.send_response(200 if page else 404)
+        self.send_header("content-length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
     def do_POST(self):
         provider = self.server.provider
         length = int(self.headers["Content-Length"])
         if len(raw := self.rfile.read(length)) < length:
             raise ConnectionResetError
+        if self.path in provider.pages:
+            return self.do_GET()
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = provider._receive(self.path, headers, raw, self.client_address[0])
         try:

@@ -96,6 +96,8 @@ class Trial:
 
     def start_and_hold(self, in_flight, tasks=24, chosen=midway, **spec):
         hold = Hold(self.provider, chosen)
+        # Calls that are held never show that the server has room for more.
+        spec.setdefault("models", [self.provider.model(limits={"concurrent": 1000}, **PRICED)])
         self.start(tasks, **spec)
         hold.wait_for(in_flight)
         return hold

@@ -26,7 +26,7 @@ class Distractors:
     @classmethod
     def of(cls, assignment: Assignment) -> Self | None:
         domain_set = assignment.domain_set
-        return cls(assignment.agent, *_sides(domain_set)) if domain_set.distractors else None
+        return cls(assignment.agent, *sides_of(domain_set)) if domain_set.distractors else None
 
     def apply(self, request: Request, *, is_swept: bool) -> Request | None:
         if not self.agent.own_tools:
@@ -69,7 +69,7 @@ class Distractors:
 
 
 @lru_cache(maxsize=128)
-def _sides(domain_set: DomainSet) -> tuple[PromptPrefix, PromptPrefix]:
+def sides_of(domain_set: DomainSet) -> tuple[PromptPrefix, PromptPrefix]:
     others = list(domain_set.distractors.values())
     place = domain_set.own_place
     return _prefix_of(others[:place]), _prefix_of(others[place:])

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.resources import files
 from typing import Any
 from uuid import uuid4
@@ -18,6 +18,7 @@ from sweepbench.llm.faults import Interrupted, StopSignal
 from sweepbench.llm.limits.groups import limit_group
 from sweepbench.llm.limits.headers import Advertised
 from sweepbench.llm.limits.pressure import GroupKeys, keys_of
+from sweepbench.llm.limits.servers import ServerKeys, server_keys, sizes_of
 from sweepbench.llm.limits.tokens import Forecast, Tokens, tokens_taken
 from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import Limits, ModelSpec
@@ -49,6 +50,11 @@ class CallPermit:
     # The server had no room for the calls in flight, so fewer are let through from now on.
     server_full: bool = False
     advertised: Advertised = field(default_factory=Advertised)
+    # In a trial of more calls at once: how many calls' time it may need, its own included.
+    turns: int = 1
+    # Call it once the reply is in, with its seconds and whether its time is typical of the model.
+    # It frees the call's place, and says how many of those seconds were the server's queue.
+    seconds_queued: Callable[[float, bool], float] = lambda seconds, is_typical: 0.0
 
     def has_news(self, known_limits: Mapping[str, int]) -> bool:
         said = self.advertised
@@ -67,6 +73,8 @@ class _Grant:
     holds_place: bool
     # How often the group's room has been cut because its server was full.
     cuts: int
+    # Where the call stands among those at its server, if the server's level is being learned.
+    turn: dict[str, Any] | None = None
 
 
 @dataclass
@@ -76,7 +84,7 @@ class _Line:
     name: str
     length: int = 0
     front: threading.Lock = field(default_factory=threading.Lock)
-    # Whether it waits for a prefix to be cached, which is soon over, and not for a limit.
+    # Whether it waits for a prefix to be cached or for a first trial, which are soon over.
     warming: bool = False
 
 
@@ -84,14 +92,15 @@ class Limiter:
     def __init__(self, redis: Redis, hold_seconds: float) -> None:
         self._redis = redis
         self._hold_seconds = hold_seconds
-        self._acquire = redis.register_script(_lua("state", "pace", "acquire"))
+        self._acquire = redis.register_script(_lua("state", "pace", "server", "acquire"))
+        self._take_in = redis.register_script(_lua("state", "server", "measure"))
         self._settle = redis.register_script(_lua("state", "settle"))
         self._name = uuid4().hex[:12]
         self._lock = threading.Lock()
         self._lines: dict[str, _Line] = {}
-        # This process's calls by holder: all of them, and those that have a place in Redis.
+        # This process's calls by holder: all of them, and the sets in Redis where they have places.
         self._in_flight: dict[str, GroupKeys] = {}
-        self._held: dict[str, GroupKeys] = {}
+        self._held: dict[str, list[str]] = {}
         self._forecast = Forecast()
         # What all active sweeps declare, by group. Whoever owns the limiter keeps it fresh.
         self.fleet_limits: dict[str, Limits] = {}
@@ -105,14 +114,17 @@ class Limiter:
         stop_signal: StopSignal,
         *,
         may_step_aside: bool = False,
+        learns_level: bool = False,
     ) -> Iterator[CallPermit]:
         """`tokens` is the request's size and the model's output cap, together.
 
         A caller that `may_step_aside` is interrupted if it is stuck in a crowd of waiters.
+        With `learns_level` and no declared `concurrent`, only as many calls are in flight as raise
+        the server's throughput.
         """
         keys = keys_of(group := limit_group(model))
         prefix_keys = [keys.prefix(f"{model.model} {prefix}")] if prefix else []
-        holder = uuid4().hex
+        server, holder = server_keys(model, keys), uuid4().hex
         input_tokens = max(0, tokens - (model.max_output_tokens or 0))
 
         def ask(line: str, behind: int) -> list[Any]:
@@ -123,9 +135,17 @@ class Limiter:
                 "uncached_tokens": self._forecast.uncached(model, prefix, input_tokens),
                 "holder": holder,
                 "hold_seconds": self._hold_seconds,
+                "learns_level": learns_level,
             }
             answer: list[Any] = self._acquire(
-                [keys.state, keys.holders, keys.waiters, *prefix_keys],
+                [
+                    keys.state,
+                    server.state,
+                    server.in_flight,
+                    keys.holders,
+                    keys.waiters,
+                    *prefix_keys,
+                ],
                 [orjson.dumps(question), line, behind],
             )
             return answer
@@ -134,8 +154,11 @@ class Limiter:
             f"{keys.state} {prefix}", ask, stop_signal, may_step_aside
         )
         grant, permit, leads = _Grant(**orjson.loads(granted)), CallPermit(), answer == "lead"
-        if grant.holds_place:
-            self._held[holder] = keys
+        places = self._held[holder] = [keys.holders] if grant.holds_place else []
+        if turn := grant.turn:
+            places.append(server.in_flight)
+            permit.turns = turn["ahead"] // turn["level"] + 1
+            permit.seconds_queued = partial(self._measure, keys, server, holder, turn, permit)
         self._in_flight[holder] = keys
         try:
             yield permit
@@ -143,17 +166,43 @@ class Limiter:
             if permit.usage:
                 self._forecast.learn(model, prefix, permit.usage)
             # Most calls to a model with no limits have nothing to report.
-            is_due = grant.holds_place or grant.reserved or leads
+            is_due = places or grant.reserved or leads
             report = None
             if is_due or permit.has_news(grant.advertised):
                 report = self._report(model, holder, grant, permit)
-            self._held.pop(holder, None)
+            del self._held[holder]
             del self._in_flight[holder]
             if report:
                 with suppress(RedisError):  # The place expires, and the tokens stay reserved.
-                    self._settle(
-                        [keys.state, keys.holders, *(prefix_keys if leads else [])], [report]
-                    )
+                    led = prefix_keys if leads else []
+                    self._settle([keys.state, server.in_flight, keys.holders, *led], [report])
+
+    def _measure(
+        self,
+        keys: GroupKeys,
+        server: ServerKeys,
+        holder: str,
+        turn: dict[str, Any],
+        permit: CallPermit,
+        seconds: float,
+        is_typical: bool,
+    ) -> float:
+        call = {
+            "holder": holder,
+            "turn": turn,
+            "seconds": seconds,
+            "sizes": sizes_of(permit.usage or Usage()),
+            "is_typical": is_typical,
+            "is_local": server.is_local,
+        }
+        self._held[holder].remove(server.in_flight)
+        try:
+            microseconds: Any = self._take_in(
+                [keys.state, server.state, server.in_flight, server.ends], [orjson.dumps(call)]
+            )
+        except RedisError:  # The place expires.
+            return 0.0
+        return float(microseconds) / 1e6
 
     def _report(self, model: ModelSpec, holder: str, grant: _Grant, permit: CallPermit) -> bytes:
         used = tokens_taken(model, permit.usage or Usage()) if permit.sent else Tokens(0, 0, 0)
@@ -178,16 +227,17 @@ class Limiter:
 
     def renew_places(self) -> None:
         """Keep the places of this process's calls from expiring, as a dead worker's do."""
-        if not (held := self._held.copy()):
+        held = [(holder, key) for holder, keys in self._held.copy().items() for key in keys.copy()]
+        if not held:
             return
         with suppress(RedisError):
             clock: Any = self._redis.time()
             expiry = clock[0] + 1 + self._hold_seconds
-            for holder, keys in held.items():
+            for holder, key in held:
                 # This also puts a place back after Redis was wiped.
-                self._redis.zadd(keys.holders, {holder: expiry})
-                if holder not in self._held:
-                    self._redis.zrem(keys.holders, holder)
+                self._redis.zadd(key, {holder: expiry})
+                if key not in self._held.get(holder, ()):
+                    self._redis.zrem(key, holder)
 
     def _take_turn(
         self, what: str, ask: _Ask, stop_signal: StopSignal, may_step_aside: bool
@@ -209,7 +259,7 @@ class Limiter:
                     continue
                 if answer[0] in ("go", "lead"):
                     return answer
-                line.warming = answer[0] == "cold"
+                line.warming = answer[0] in ("cold", "trial")
                 # A place can take minutes to come free, so a long wait is looked at less often.
                 seconds = max(answer[1] / 1e6, (time.monotonic() - at_front_since) / 100)
                 stop_signal.wait(min(seconds, _LONGEST_SLEEP_SECONDS))

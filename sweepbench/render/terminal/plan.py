@@ -4,13 +4,16 @@ import json
 from collections import defaultdict
 
 from sweepbench.analysis.numbers import dollars
+from sweepbench.llm.local_servers import is_on_a_desktop, kind_of
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.scheduler.planning.estimate import (
     OUTPUT_TOKENS_PER_CALL,
     SECONDS_PER_CALL,
+    SECONDS_PER_LOCAL_CALL,
     CellEstimate,
     Estimate,
 )
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import SweepSpec
 
 
@@ -47,7 +50,10 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
     say(f"Estimated time{worst}: {_duration(estimate.duration_seconds)} with {slots} jobs at once.")
     for name, seconds in estimate.measured_seconds.items():
         say(f"{name} took {seconds:.1f} s a call in its last sweep, and is reckoned so.")
-    untimed = "any other real call" if estimate.measured_seconds else "a real call"
+    for local in filter(kind_of, spec.models):
+        say(_about_local(local, is_timed=local.name in estimate.measured_seconds))
+    has_own_time = estimate.measured_seconds or any(map(is_on_a_desktop, spec.models))
+    untimed = "any other real call" if has_own_time else "a real call"
     say(
         f"This assumes four characters a token, {OUTPUT_TOKENS_PER_CALL} output tokens a call, "
         f"{SECONDS_PER_CALL:g} seconds for {untimed}, no skipped cell, and a cache discount only "
@@ -91,6 +97,15 @@ def _print_cost_of_drawing(estimate: Estimate) -> None:
         f"Each task has its own distractors, so {estimate.uncached_prompt_tokens:,} prompt tokens "
         f"cannot come from a provider's cache, against about {shared:,} with a shared draw."
     )
+
+
+def _about_local(model: ModelSpec, *, is_timed: bool) -> str:
+    size = model.context_tokens
+    said = f"has a context of {size:,} tokens." if size else "has not said what its context is."
+    if is_on_a_desktop(model):
+        seconds = "" if is_timed else f"{SECONDS_PER_LOCAL_CALL:g} seconds a call and "
+        said += f" It is reckoned at {seconds}{model.limits.concurrent or 1} at a time."
+    return f"{model.name} {said}"
 
 
 def _figures(cells: list[CellEstimate]) -> list[object]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from sweepbench.llm import prices
+from sweepbench.llm.local_servers import is_on_a_desktop
 from sweepbench.protocols.completion import Usage
 from sweepbench.protocols.request import CHARACTERS_PER_TOKEN
 from sweepbench.scheduler.planning.caching import cache_use
@@ -27,6 +28,7 @@ Latencies = Mapping[str, float]
 # Guesses, which `plan` prints beside its estimate.
 OUTPUT_TOKENS_PER_CALL = 150
 SECONDS_PER_CALL = 3.0
+SECONDS_PER_LOCAL_CALL = 20.0
 _HISTORY_TOKENS_PER_TURN = 250
 _HARNESS_SECONDS_PER_JOB = 0.02
 
@@ -107,7 +109,8 @@ class _Load:
     def seconds(self, latencies: Latencies) -> float:
         if self.model.simulated:
             return self.calls * self.model.simulate.latency_ms / 1000
-        return self.calls * latencies.get(self.model.name, SECONDS_PER_CALL)
+        guess = SECONDS_PER_LOCAL_CALL if is_on_a_desktop(self.model) else SECONDS_PER_CALL
+        return self.calls * latencies.get(self.model.name, guess)
 
     @property
     def cost(self) -> Decimal | None:
@@ -204,6 +207,7 @@ def estimate(
             # A job makes its calls one after another, however many slots are free.
             sum(load.seconds(latencies) for load in loads) / min(slots, plan.jobs or 1),
             *(_seconds_at_limits(group, latencies) for group in by_group.values()),
+            _seconds_one_at_a_time(loads, latencies),
         ),
         cells=cells,
         notices=plan.notices,
@@ -256,6 +260,15 @@ def _seconds_at_limits(loads: list[_Load], latencies: Latencies) -> float:
             (busy_seconds, limits.concurrent),
         )
     )
+
+
+def _seconds_one_at_a_time(loads: list[_Load], latencies: Latencies) -> float:
+    """Unless the spec says otherwise, a desktop server takes one call at a time, of any model."""
+    by_server: dict[str | None, float] = defaultdict(float)
+    for load in loads:
+        if is_on_a_desktop(load.model) and not load.model.limits.concurrent:
+            by_server[load.model.base_url] += load.seconds(latencies)
+    return max(by_server.values(), default=0.0)
 
 
 def _total_cost(loads: list[_Load]) -> float | None:

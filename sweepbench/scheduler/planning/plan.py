@@ -12,6 +12,7 @@ from sweepbench.environments.registry import require_ready
 from sweepbench.errors import InputError, Problem, did_you_mean
 from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
+from sweepbench.llm.local_servers import HOW_TO_RAISE, kind_of
 from sweepbench.llm.request_size import misfit
 from sweepbench.scheduler.planning.protocols import schema_problems
 from sweepbench.spec.agent import AgentSpec
@@ -41,8 +42,9 @@ class Batch:
 
     def misfits(self, model: ModelSpec) -> list[TooLarge | None]:
         """For each task, why its first request can never fit the model, if it cannot."""
-        size, tools = self.first_request.characters, self.first_request.tool_count
-        if not self.first_request.certain:
+        least = self.first_request.added or self.first_request
+        size, tools = least.characters, least.tool_count
+        if not least.certain:
             return [None] * len(self.tasks)
         return [misfit(model, size + len(task.prompt), tools) for task in self.tasks]
 
@@ -85,6 +87,7 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
         for cell in sorted(grid, key=lambda cell: cell.domain_count)
     }
     plan = Plan(study, cells, notices)
+    notices += _small_contexts(plan)
     problems = [*_budget_problems(plan), *(missing_keys(plan) if needs_keys else ())]
     offered = {(batch.agent, batch.domain_set) for batches in grid.values() for batch in batches}
     for place, model in enumerate(study.spec.models):
@@ -128,6 +131,25 @@ def _budget_problems(plan: Plan) -> Iterator[Problem]:
         for key, model in called_models(plan):
             yield from (
                 Problem(f"{plan.study.source}: {key}", why) for why in prices.why_no_budget(model)
+            )
+
+
+def _small_contexts(plan: Plan) -> Iterator[str]:
+    """A local server's context is a setting, so the user can make these jobs fit."""
+    for model in plan.study.spec.models:
+        if not (model.context_tokens and (kind := kind_of(model))):
+            continue
+        counts = {
+            cell.domain_count
+            for cell, batches in plan.cells_of(model).items()
+            for batch in batches
+            if any(misfit and misfit.reason == "context" for misfit in batch.misfits(model))
+        }
+        if counts:
+            yield (
+                f"{model.name} has a context of {model.context_tokens:,} tokens, which is too "
+                f"small for jobs at {', '.join(map(str, sorted(counts)))} domains. They are "
+                f"unsupported. {HOW_TO_RAISE[kind]}, and run the spec again."
             )
 
 

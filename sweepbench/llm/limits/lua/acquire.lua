@@ -1,7 +1,7 @@
--- Grants one call, or says how long to wait. Runs after state.lua and pace.lua.
+-- Grants one call, or says how long to wait. Runs after state.lua, pace.lua and server.lua.
 -- ARGV[1] is the question that `Limiter.permit` writes.
--- Returns {wait or cold, microseconds}, or {go or lead, the grant as JSON}.
-local holders_key, waiters_key, prefix_key = KEYS[2], KEYS[3], KEYS[4]
+-- Returns {wait, trial or cold, microseconds}, or {go or lead, the grant as JSON}.
+local holders_key, waiters_key, prefix_key = KEYS[4], KEYS[5], KEYS[6]
 local call, line, behind = cjson.decode(ARGV[1]), ARGV[2], tonumber(ARGV[3])
 
 -- A little under the limit, so that jitter on the way does not push a second over it.
@@ -15,9 +15,9 @@ local function report_waiting(count)
   redis.call('EXPIRE', waiters_key, 10)
 end
 
-local function wait(seconds)
+local function wait(seconds, why)
   report_waiting(behind + 1)
-  return {'wait', math.ceil(seconds * 1e6)}
+  return {why or 'wait', math.ceil(seconds * 1e6)}
 end
 
 if (s.cool_until or 0) > now then return wait(s.cool_until - now) end
@@ -48,11 +48,18 @@ for _, kind in ipairs(TOKEN_KINDS) do
   end
 end
 
-local places = math.min(call.declared.concurrent or math.huge, learned_room() or math.huge)
-local concurrent = places < math.huge and places
+local most_at_once = math.min(call.declared.concurrent or math.huge, learned_room() or math.huge)
+local concurrent = most_at_once < math.huge and most_at_once
 if concurrent then
   redis.call('ZREMRANGEBYSCORE', holders_key, '-inf', now)
   if redis.call('ZCARD', holders_key) >= concurrent then return wait(0.01) end
+end
+
+local server, ahead = call.learns_level and not call.declared.concurrent and read_server(), 0
+if server then
+  redis.call('ZREMRANGEBYSCORE', IN_FLIGHT_KEY, '-inf', now)
+  ahead = redis.call('ZCARD', IN_FLIGHT_KEY)
+  if not has_room(server, ahead) then return wait(0.01, server.failures == 0 and 'trial') end
 end
 
 -- A provider caches a prefix only once it has answered it, so one call leads and the rest follow.
@@ -73,6 +80,17 @@ if concurrent then
   redis.call('ZADD', holders_key, now + call.hold_seconds, call.holder)
   redis.call('EXPIRE', holders_key, 3600)
 end
+local turn
+if server then
+  turn = {
+    ahead = ahead, level = server.level, ends = server.ends,
+    trial = server.trial and server.trial.number or 0, head_start = now - server.sent_at,
+  }
+  server.sent_at = now
+  write_server(server)
+  redis.call('ZADD', IN_FLIGHT_KEY, now + call.hold_seconds, call.holder)
+  redis.call('EXPIRE', IN_FLIGHT_KEY, 3600)
+end
 if prefix_key and answer == 'go' then call.tokens.input_tokens = call.uncached_tokens end
 local reserved = {}
 for kind, balance in pairs(balances) do
@@ -84,5 +102,5 @@ save('paced_at', math.max(due_at, now - SLACK_SECONDS), 'granted', (s.granted or
 if redis.call('HDEL', waiters_key, line) == 1 and behind > 0 then report_waiting(behind) end
 return {answer, cjson.encode({
   reserved = reserved, advertised = advertised, holds_place = concurrent ~= false,
-  cuts = s.cuts or 0,
+  cuts = s.cuts or 0, turn = turn,
 })}

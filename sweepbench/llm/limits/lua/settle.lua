@@ -1,6 +1,6 @@
 -- Ends one call: frees its place, corrects its tokens and takes in what the provider said.
 -- Runs after state.lua. ARGV[1] is the report that `Limiter._report` writes.
-local holders_key, prefix_key = KEYS[2], KEYS[3]
+local in_flight_key, holders_key, prefix_key = KEYS[2], KEYS[3], KEYS[4]
 local call = cjson.decode(ARGV[1])
 
 -- A full server fails all its calls at once. Only those sent since the last cut bring another.
@@ -14,6 +14,7 @@ elseif call.answered and learned_room() then
 end
 
 redis.call('ZREM', holders_key, call.holder)
+redis.call('ZREM', in_flight_key, call.holder)
 
 -- Only the call that led names the prefix. If it failed, the next one leads.
 if prefix_key and call.answered then

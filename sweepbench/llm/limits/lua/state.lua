@@ -1,4 +1,4 @@
--- The start of both scripts: Redis's clock, and a limit group's state as the table `s`.
+-- The start of every script: Redis's clock, and a limit group's state as the table `s`.
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
 
