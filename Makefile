@@ -8,12 +8,14 @@ BIN := .venv/bin
 install = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt $(1) \
 	|| $(BIN)/python -m pip install --quiet --constraint constraints.txt $(1)
 
+pytest = $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadgroup -ra -m "$(1)"
+
 download_pgbouncer = apt-get download -qq pgbouncer 'libevent-2.1-7*' 'libc*ares2'
 
 # Some Python images set this, and uv compiles nothing: each process would then compile every library.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-full lint style types pytest browser servers
+.PHONY: demo test test-unit test-full lint style types pytest browser servers
 
 demo: .venv/.runtime
 	@$(BIN)/sweepbench demo
@@ -22,11 +24,14 @@ demo: .venv/.runtime
 test: style
 	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS="not slow"
 
+test-unit: .venv/.dev
+	$(call pytest,not slow and not server)
+
 test-full: style
 	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS=
 
 pytest: servers browser .venv/pgbouncer
-	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile -ra -m "$(MARKS)"
+	$(call pytest,$(MARKS))
 
 lint: style types
 

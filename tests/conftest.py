@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from sweepbench.db.connection import Database
+from sweepbench.local.servers.binaries import server_binaries
 from sweepbench.settings import Servers
 from sweepbench.spec.providers import PRESETS
 from tests.support.fleet import SHORT_TIMINGS, Fleet, forking_commands
@@ -21,6 +22,9 @@ _SETTINGS = (
     *("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_"),
     *("LANGSMITH_", "LANGCHAIN_", "LANGFUSE_", "OTEL_"),
 )
+_SERVER_FIXTURES = {"server_programs", "browser"}
+# The modules in each of these folders share something costly: a fleet, libraries or loaded studies.
+_FOLDERS_FOR_ONE_PROCESS = ("tests/release", "tests/bundled", "tests/agents/gateway")
 
 
 def pytest_configure():
@@ -33,6 +37,16 @@ def pytest_configure():
             del os.environ[name]
     # As if the environment were activated, so that an agent's `python` has the agent's libraries.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SERVER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("server")
+        module = item.nodeid.partition("::")[0]
+        group = next(filter(module.startswith, _FOLDERS_FOR_ONE_PROCESS), module)
+        item.add_marker(pytest.mark.xdist_group(group.replace("/", ".")))
 
 
 def pytest_collection_finish():
@@ -62,14 +76,20 @@ def _away_from_other_modules_stacks(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def session_servers():
+def server_programs():
+    """Whatever starts Postgres or Redis asks for this, which keeps it out of `make test-unit`."""
+    server_binaries()
+
+
+@pytest.fixture(scope="session")
+def session_servers(server_programs):
     """One Postgres and one Redis for each pytest process. Never stop these."""
     with PrivateServers() as private:
         yield private
 
 
 @pytest.fixture
-def private_servers():
+def private_servers(server_programs):
     """A Postgres and a Redis that this test may stop, kill and restart."""
     with PrivateServers() as private:
         yield private

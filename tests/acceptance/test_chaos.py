@@ -28,14 +28,14 @@ def outcomes_after(setup, faults, folder):
     return {result[0] for result in storm.results.values()}
 
 
-def test_a_short_storm_ends_like_a_calm_run(tmp_path):
+def test_a_short_storm_ends_like_a_calm_run(server_programs, tmp_path):
     setup = Setup(jobs=100, faults_per_round=1, slots=8, schedulers=1, durable=False)
     faults = draw_faults(Random(1), len(QUICK_FAULTS), QUICK_FAULTS)
     assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed"}
 
 
 @pytest.mark.slow
-def test_every_kind_of_work_ends_like_a_calm_run(tmp_path):
+def test_every_kind_of_work_ends_like_a_calm_run(server_programs, tmp_path):
     setup = Setup(jobs=60, mix=tuple(MIX), faults_per_round=1, schedulers=1, durable=False)
     faults = ["break_off_replies", "submit_a_job_that_kills", "make_postgres_read_only"]
     assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed", "skipped", "error"}
@@ -48,6 +48,6 @@ def test_work_resumes_in_the_promised_time_at_the_default_settings(servers, tmp_
 
 
 @pytest.mark.slow
-def test_run_goes_on_after_it_was_killed_with_all_that_it_started(tmp_path):
+def test_run_goes_on_after_it_was_killed_with_all_that_it_started(server_programs, tmp_path):
     # Asserts that every job passed, and that just the calls in flight were repeated.
-    chaos_resume.after_killing_run(tmp_path)
+    chaos_resume.after_killing_run(server_programs, tmp_path)

@@ -13,7 +13,9 @@ from tests.support.trial import Hold, Trial
 pytestmark = pytest.mark.slow
 
 
-def test_a_host_that_is_cut_off_loses_its_jobs_and_works_again_when_it_is_back(tmp_path):
+def test_a_host_that_is_cut_off_loses_its_jobs_and_works_again_when_it_is_back(
+    server_programs, tmp_path
+):
     if not can_make_hosts():
         pytest.skip("network namespaces cannot be made here")
     with (

@@ -15,7 +15,7 @@ LEASE_SECONDS = float(SHORT_TIMINGS["SWEEPBENCH_LEASE_SECONDS"])
 
 
 @pytest.fixture(scope="module")
-def private():
+def private(server_programs):
     with PrivateServers() as private:
         yield private
 

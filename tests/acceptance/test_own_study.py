@@ -153,7 +153,7 @@ def test_type_checkers_see_the_real_types(tmp_path):
 
 
 @pytest.mark.slow
-def test_on_the_local_stack_only_submit_leaves_anything_running(tmp_path):
+def test_on_the_local_stack_only_submit_leaves_anything_running(server_programs, tmp_path):
     with local_home(tmp_path / "home") as home:
         sweep = sweepbench.run(SPEC, max_tasks=3, workers=1)
         assert [row["passed"] for row in sweep.rows()] == [3]

@@ -7,7 +7,6 @@ import pytest
 
 from sweepbench.local.head_start import head_start
 from sweepbench.local.project import pool_request
-from sweepbench.local.servers.binaries import server_binaries
 from sweepbench.local.stack import local_stack
 from sweepbench.options import SweepOptions
 from tests.support.fleet import cli, wait_until
@@ -19,8 +18,7 @@ STATUS = "analysis.lookup analysis.status analysis.unknown_errors local.connect"
 
 
 @pytest.fixture
-def home(tmp_path):
-    server_binaries()
+def home(server_programs, tmp_path):
     with local_home(tmp_path / "home") as home:
         yield home
 

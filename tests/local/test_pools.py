@@ -68,7 +68,7 @@ class Project:
 
 
 @pytest.fixture
-def home(tmp_path):
+def home(server_programs, tmp_path):
     with local_home(tmp_path / "home") as home:
         yield home
 

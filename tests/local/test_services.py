@@ -25,7 +25,7 @@ WORKER = "sweepbench worker"
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def home(server_programs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with local_home(tmp_path / "home") as home:
         yield home

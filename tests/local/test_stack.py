@@ -27,7 +27,7 @@ from tests.support.local import Home, local_home, query, wait_for_text
 
 
 @pytest.fixture
-def home(tmp_path):
+def home(server_programs, tmp_path):
     # Closed to other users, and too deep for a socket's address.
     tmp_path.chmod(0o700)
     with local_home(tmp_path / f"a home with {'a very ' * 12}long name") as home:
