@@ -46,6 +46,9 @@ class PrivateServers:
             for server in (self.postgres, self.redis):
                 undo.callback(server.stop)
                 server.start()
+            self._administrator = undo.enter_context(
+                closing(Database(self.postgres.url("postgres"), connections=1))
+            )
             self._undo = undo.pop_all()
         return self
 
@@ -100,5 +103,6 @@ class PrivateServers:
         return TEMPLATE
 
     def _administer(self, statement):
-        with closing(Database(self.postgres.url("postgres"))) as db:
-            db.run(statement)
+        # The connection is kept, and the server may have been restarted since it was last used.
+        self._administrator.run_with_retry("SELECT")
+        self._administrator.run(statement)

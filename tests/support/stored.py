@@ -127,7 +127,8 @@ def _model_row(sweep_id, model):
 
 
 def _store_jobs(sql, sweep_id, model_ids, runs):
-    cell_ids, task_keys, repeats, rows = {}, {}, Counter(), []
+    cell_ids, repeats, rows = {}, Counter(), []
+    task_keys = _store_tasks(sql, [run.task for run in runs])
     now = datetime.now(UTC)
     for run in runs:
         cell, content = (
@@ -140,8 +141,6 @@ def _store_jobs(sql, sweep_id, model_ids, runs):
             row |= {"sweep_id": sweep_id, "model_id": model_ids[run.model]}
             row["is_control"] = run.domain_count <= max(1, len(run.task.domains))
             [cell_ids[cell]] = _insert(sql, tables.cells, [row])
-        if content not in task_keys:
-            task_keys[content] = _store_task(sql, run.task)
         repeats[cell, content] += 1
         unfinished = run.outcome in ("pending", "queued", "running")
         rows.append(
@@ -160,13 +159,19 @@ def _store_jobs(sql, sweep_id, model_ids, runs):
     return _insert(sql, tables.jobs, rows)
 
 
-def _store_task(sql, what):
+def _store_tasks(sql, tasks):
+    """Each task's key, by its content."""
     copied = ("task_id", "task_class", "task_type", "expected_length", "should_refuse")
     copied += ("doing_nothing_passes",)
-    row = {column: getattr(what, column) for column in copied}
-    row |= {"fingerprint": what.fingerprint(), "tags": list(what.tags), "content": what.stored()}
-    sql.execute(upsert(tables.tasks).values(row).on_conflict_do_nothing())
-    return sql.scalar(select(tables.tasks.c.key).filter_by(fingerprint=row["fingerprint"]))
+    rows = [
+        {column: getattr(what, column) for column in copied}
+        | {"fingerprint": what.fingerprint(), "tags": list(what.tags), "content": content}
+        for content, what in {what.stored(): what for what in tasks}.items()
+    ]
+    if rows:
+        sql.execute(upsert(tables.tasks).on_conflict_do_nothing(), rows)
+    keys = dict(sql.execute(select(tables.tasks.c.fingerprint, tables.tasks.c.key)).all())
+    return {row["content"]: keys[row["fingerprint"]] for row in rows}
 
 
 def _as_run(stored):
