@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -185,7 +186,8 @@ def test_the_judge_is_shown_a_wrong_reply_and_the_fact_that_it_contradicts(task,
     run, _ = solve(task.model_copy(update={"reference_replies": tuple(replies)}), task.oracle_plan)
     criterion = task.criteria[mistake["contradicts"]]
 
-    _, question = judge_messages(task, run.answer, task.criteria, by_function=True, earlier_tries=0)
+    answer = replace(run.answer, steps=run.steps)
+    _, question = judge_messages(task, answer, task.criteria, by_function=True, earlier_tries=0)
 
     assert mistake["says"] in question.text
     assert criterion in question.text

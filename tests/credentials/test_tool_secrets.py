@@ -56,7 +56,9 @@ def test_results_exceptions_and_end_states_are_redacted(sweep, monkeypatch):
     sent = results_in(sweep.requests()[-1])
     assert all(keys.REDACTED in result for result in sent)
     tables = sweep.db.run("SELECT tablename FROM pg_tables WHERE schemaname = 'store'")
-    stored = [sweep.db.run(f"SELECT t::text FROM store.{name} t") for (name,) in tables]
+    # A row's own repr shortens its values.
+    read = "SELECT t::text FROM store.{} t"
+    stored = [text for (name,) in tables for (text,) in sweep.db.run(read.format(name))]
     assert "SEARCH_API_KEY" in str(stored)
     for secret in (MARK, urlsplit(url).password):
         assert secret not in str([sent, stored])

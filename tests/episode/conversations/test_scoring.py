@@ -132,7 +132,7 @@ def test_the_audit_finds_a_confirmation_that_nothing_enforces(tmp_path):
         (SIMULATED, "--user-model"),
         (FIXED | {"prompt": None}, "has no prompt"),
         (FIXED | {"follow_ups": [" "]}, "it is empty"),
-        (FIXED | {"follow_ups": {"mine": 1}}, "put it under `metadata`"),
+        (FIXED | {"follow_ups": {"mine": 1}}, "found a mapping, but it must be text"),
         (FIXED | {"single_turn": True}, "a conversation has several turns"),
         (FIXED | {"reference_replies": ["One."]}, "Give one for each"),
         (CHECKS | {"reference_replies": None}, "the user sends only 1"),
