@@ -1,20 +1,12 @@
 """One small agent in each client, written as its manual would. Each reads only the environment.
 
 Each returns its final text, and the input and output tokens that the client counted.
+The libraries take many seconds to import, which a process that only collects the tests is spared.
 """
 
 import asyncio
 import json
 import os
-
-import agents
-import anthropic
-import openai
-import pydantic_ai
-from agents.mcp import MCPServerStreamableHttp
-from langchain.agents import create_agent
-from langchain_openai import ChatOpenAI
-from pydantic_ai.mcp import MCPToolset
 
 from tests.agents.gateway.harness import ASK, CHAT_TOOLS, PROMPT, SCHEMA, STOCK_TOOL
 
@@ -27,6 +19,8 @@ def stock(item: str) -> str:
 
 
 def openai_chat(stream):
+    import openai
+
     messages, usages = [{"role": "developer", "content": INSTRUCTIONS}, *ASK], []
     with openai.OpenAI() as client:
         while True:
@@ -48,6 +42,8 @@ def openai_chat(stream):
 
 def openai_responses(stream):
     """Sends only what is new, and leaves the history to the server."""
+    import openai
+
     request = {"model": "gpt-4o", "instructions": INSTRUCTIONS, "input": PROMPT}
     request["tools"], usages = [{"type": "function", **STOCK_TOOL}], []
     with openai.OpenAI() as client:
@@ -72,6 +68,8 @@ def openai_responses(stream):
 
 
 def anthropic_messages(stream):
+    import anthropic
+
     tools = [{"name": "stock", "description": "Count an item.", "input_schema": SCHEMA}]
     request = {"model": "claude", "max_tokens": 500, "system": INSTRUCTIONS, "tools": tools}
     messages, usages = list(ASK), []
@@ -95,6 +93,10 @@ def anthropic_messages(stream):
 
 
 def langchain_agent(stream):
+    import openai
+    from langchain.agents import create_agent
+    from langchain_openai import ChatOpenAI
+
     with openai.DefaultHttpxClient() as http:
         model = ChatOpenAI(model="gpt-4o", streaming=stream, stream_usage=True, http_client=http)
         graph = create_agent(model, [stock], system_prompt=INSTRUCTIONS)
@@ -104,12 +106,16 @@ def langchain_agent(stream):
 
 
 def agents_sdk(stream, **equipment):
+    import agents
+
     return asyncio.run(
         _run_agents_sdk(stream, equipment or {"tools": [agents.function_tool(stock)]})
     )
 
 
 def agents_sdk_over_mcp():
+    from agents.mcp import MCPServerStreamableHttp
+
     async def run():
         async with MCPServerStreamableHttp({"url": os.environ["SWEEPBENCH_MCP_URL"]}) as server:
             return await _run_agents_sdk(False, {"mcp_servers": [server]})
@@ -118,6 +124,9 @@ def agents_sdk_over_mcp():
 
 
 async def _run_agents_sdk(stream, equipment):
+    import agents
+    import openai
+
     agent = agents.Agent(name="keeper", instructions=INSTRUCTIONS, **equipment)
     # The SDK's default client outlives a run, and a test's token and event loop do not.
     async with openai.AsyncOpenAI() as client:
@@ -134,6 +143,8 @@ async def _run_agents_sdk(stream, equipment):
 
 
 def pydantic_agent(model, stream, **equipment):
+    import pydantic_ai
+
     async def run():
         options = equipment or {"tools": [stock]}
         async with pydantic_ai.Agent(model, instructions=INSTRUCTIONS, **options) as agent:
@@ -145,6 +156,8 @@ def pydantic_agent(model, stream, **equipment):
 
 
 def pydantic_agent_over_mcp():
+    from pydantic_ai.mcp import MCPToolset
+
     toolset = MCPToolset(os.environ["SWEEPBENCH_MCP_URL"])
     return pydantic_agent("openai:gpt-4o", False, toolsets=[toolset])
 

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import anthropic
-import openai
 import urllib3
 import yaml
 
@@ -56,10 +54,14 @@ class Served:
         return self.provider.requests
 
     def openai(self, **options):
+        import openai
+
         url, key = (self.access.variables[f"OPENAI_{name}"] for name in ("BASE_URL", "API_KEY"))
         return openai.OpenAI(**{"base_url": url, "api_key": key} | options)
 
     def anthropic(self, **options):
+        import anthropic
+
         url, key = (self.access.variables[f"ANTHROPIC_{name}"] for name in ("BASE_URL", "API_KEY"))
         return anthropic.Anthropic(**{"base_url": url, "api_key": key} | options)
 

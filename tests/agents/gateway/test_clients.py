@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 from functools import partial
 
-import agents
 import pytest
 from pydantic import BaseModel
 
@@ -138,6 +137,8 @@ def test_pydantic_ais_final_answer_is_no_scored_call(job, play):
 
 
 def test_the_agents_sdk_hands_off_and_asks_for_a_schema(job, play):
+    import agents
+
     counter = agents.Agent(name="counter", output_type=Count)
     script = (call("transfer_to_counter"), text(json.dumps({"count": 3})))
     reply, _, served = play(partial(clients.agents_sdk, False, handoffs=[counter]), job, *script)

@@ -9,8 +9,6 @@ from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
-import anthropic
-import openai
 import pytest
 import urllib3
 
@@ -127,6 +125,9 @@ def test_a_damaged_request_is_served_or_refused_and_never_ends_the_run(job, path
 
 
 def test_a_wrong_or_dead_key_is_refused(job):
+    import anthropic
+    import openai
+
     with serving(job, text()) as served:
         with served.openai(api_key="sk-wrong") as client, pytest.raises(openai.AuthenticationError):
             client.chat.completions.create(model="m", messages=ASK)
@@ -173,6 +174,9 @@ def test_what_cannot_be_served_gets_a_clear_error(job, monkeypatch, path, body, 
 
 
 def test_the_turn_limit_is_an_error_that_no_sdk_retries(tmp_path):
+    import anthropic
+    import openai
+
     with serving(shop_job(tmp_path, max_turns=1), text()) as served:
         served.chat()
         with served.openai() as client, pytest.raises(openai.BadRequestError) as first:
@@ -206,6 +210,8 @@ def test_a_call_that_waits_is_ended_by_the_jobs_lease(job, monkeypatch):
 
 
 def test_an_sdks_retry_after_its_time_out_is_paid_once(job):
+    import openai
+
     retried = threading.Event()
 
     def on_request(request):
