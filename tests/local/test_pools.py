@@ -1,7 +1,6 @@
 """On the local stack, each project's sweeps run with its own keys, variables and Python."""
 
 import os
-import subprocess
 import sys
 import sysconfig
 import venv
@@ -12,7 +11,7 @@ import pytest
 from sweepbench.local.project import pool_request
 from sweepbench.local.stack import local_stack
 from sweepbench.settings import load_env_file
-from tests.support.fleet import PATIENCE_SECONDS, SWEEPBENCH, wait_until
+from tests.support.fleet import SWEEPBENCH, cli, wait_until
 from tests.support.local import local_home, query
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import error
@@ -52,14 +51,8 @@ class Project:
         self.command = (prefix / "bin/python", "-m", "sweepbench")
 
     def cli(self, *arguments, code=0):
-        done = subprocess.run(
-            [*self.command, *arguments],
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE_SECONDS,
-        )
-        assert done.returncode == code, done.stderr
+        done = cli(*arguments, cwd=self.folder, program=self.command)
+        assert done.code == code, done.stderr
         return " ".join((done.stdout + done.stderr).split())
 
     @property

@@ -57,7 +57,7 @@ def forking_commands():
     _fork_server = None
 
 
-def cli(*args, environment=None, cwd=None, input="", timeout=PATIENCE_SECONDS):
+def cli(*args, environment=None, cwd=None, input="", timeout=PATIENCE_SECONDS, program=SWEEPBENCH):
     """Run the command line to its end. A variable given as None is removed."""
     with (
         TemporaryFile("w+", encoding="utf-8") as stdin,
@@ -67,7 +67,7 @@ def cli(*args, environment=None, cwd=None, input="", timeout=PATIENCE_SECONDS):
         stdin.write(input)
         stdin.seek(0)
         streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
-        process = _start([*SWEEPBENCH, *args], environment, may_fork=True, cwd=cwd, **streams)
+        process = _start([*program, *args], environment, may_fork=True, cwd=cwd, **streams)
         try:
             code = process.wait(timeout)
         finally:
