@@ -1,15 +1,9 @@
 """Temporary folders that do not pile up, even when the processes that made them are killed.
 
-<<<<<<< main
-Each process makes its folders inside one of its own, on which it holds a lock. The system drops
-the lock when the process ends in any way, and the next process to start or end removes the folder.
-A folder in which a program runs goes sooner: `guardian.py` removes it with the program.
-=======
 `tempfile` cleans up only at a normal exit. So each process makes its folders inside one of its own,
 on which it holds a lock. The system drops the lock when the process ends in any way, and the next
 process to start or end removes the folder.
-A folder in which a program runs goes sooner: `episode/guardian.py` removes it with the program.
->>>>>>> yours
+A folder in which a program runs goes sooner: `guardian.py` removes it with the program.
 """
 
 import atexit
