@@ -24,8 +24,11 @@ demo: .venv/.runtime
 test: style
 	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS="not slow"
 
+# These folders test installations, old releases, the bundled data and the machine's sandbox.
+test-unit: TEST_PROCESSES = 2
 test-unit: .venv/.dev
-	$(call pytest,not slow and not server)
+	$(call pytest,not slow and not server) \
+		$(addprefix --ignore tests/,acceptance release bundled sandbox)
 
 test-full: style
 	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS=

@@ -6,9 +6,8 @@ from typer.testing import CliRunner
 
 from sweepbench.audit.study import audit
 from sweepbench.cli.audit import audit as audit_command
-from sweepbench.loading.load import load_study, study_from_mapping
+from sweepbench.loading.load import load_study
 from sweepbench.records.runs import Score, Verdict
-from sweepbench.system.bundled import bundled
 from tests.support.shop import ORDER, STOCK, plan, write_shop
 
 CRITERIA = {"acceptance_criteria": {"confirms": "Confirms the order."}}
@@ -39,21 +38,6 @@ def run_command(*arguments):
     return CliRunner().invoke(
         app, [str(argument) for argument in arguments], catch_exceptions=False
     )
-
-
-def bundled_datasets():
-    for path in sorted(bundled("datasets").glob("*.jsonl")):
-        # Each wrong version of these runs hidden tests in the sandbox, or a whole conversation.
-        is_slow = any(field in path.read_text() for field in ('"check_command"', '"follow_ups"'))
-        yield pytest.param(path.stem, marks=[pytest.mark.slow] * is_slow)
-
-
-@pytest.mark.parametrize("name", list(bundled_datasets()))
-def test_every_bundled_dataset_is_clean(name, tmp_path):
-    spec = {"models": ["sim/dry"], "judge": "sim/judge", "datasets": [name], "distractors": []}
-    result = audit(study_from_mapping(spec | {"user_model": "sim/user"}, tmp_path))
-    assert result.findings == ()
-    assert result.datasets[0].wrong_versions > 0
 
 
 def test_each_planted_fault_is_found_and_nothing_else(tmp_path):
