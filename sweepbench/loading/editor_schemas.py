@@ -26,13 +26,14 @@ Schema = dict[str, Any]
 
 def editor_schemas() -> dict[str, Schema]:
     """Each schema by the name of its file."""
+    return {f"{name}.schema.json": editor_schema(name, record) for name, record in _RECORDS.items()}
+
+
+def editor_schema(name: str, record: type[Record]) -> Schema:
     return {
-        f"{name}.schema.json": {
-            "$schema": GenerateJsonSchema.schema_dialect,
-            **record.model_json_schema(schema_generator=_WithShorthands),
-            "title": f"sweepbench {name}",
-        }
-        for name, record in _RECORDS.items()
+        "$schema": GenerateJsonSchema.schema_dialect,
+        **record.model_json_schema(schema_generator=_WithShorthands),
+        "title": f"sweepbench {name}",
     }
 
 

@@ -7,7 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from sweepbench.diagnostics import Diagnostics, place_of
-from sweepbench.loading import editor_schemas
+from sweepbench.loading.editor_schemas import editor_schema
 from sweepbench.loading.readers.fields import read_record
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record, Written
@@ -27,9 +27,8 @@ class Script(Record):
     ("steps", "is_valid"),
     [("hi", True), (["hi"], True), ({"say": "hi"}, True), ([{}], False), ({"sai": "hi"}, False)],
 )
-def test_a_marker_reaches_the_reader_and_the_schema(monkeypatch, steps, is_valid):
-    monkeypatch.setattr(editor_schemas, "_RECORDS", {"script": Script})
-    [schema] = editor_schemas.editor_schemas().values()
+def test_a_marker_reaches_the_reader_and_the_schema(steps, is_valid):
+    schema = editor_schema("script", Script)
     assert Draft202012Validator(schema).is_valid({"steps": steps}) == is_valid
     script = read_record(Script, {"steps": steps}, place_of("f"), Diagnostics())
     assert script == (Script(steps=(Step(text="hi"),)) if is_valid else None)

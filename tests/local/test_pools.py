@@ -1,6 +1,7 @@
 """On the local stack, each project's sweeps run with its own keys, variables and Python."""
 
 import os
+import subprocess
 import sys
 import sysconfig
 import venv
@@ -11,7 +12,7 @@ import pytest
 from sweepbench.local.project import pool_request
 from sweepbench.local.stack import local_stack
 from sweepbench.settings import load_env_file
-from tests.support.fleet import SWEEPBENCH, cli, wait_until
+from tests.support.fleet import PATIENCE_SECONDS, SWEEPBENCH, cli, wait_until
 from tests.support.local import local_home, query
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import error
@@ -76,7 +77,11 @@ def test_two_projects_at_once_keep_their_keys_variables_and_pythons(home, new_pr
     alpha, beta = new_project("alpha"), new_project("beta")
     beta.use_own_python()
     hold = Hold(alpha.provider, lambda request: request.item == 1)
-    alpha.cli("submit", "spec.yaml", *ONE_WORKER)
+    # Through a pipe, which would never close if the stack that stays behind had inherited it.
+    submit = [*SWEEPBENCH, "submit", "spec.yaml", *ONE_WORKER]
+    subprocess.check_output(
+        submit, cwd=alpha.folder, stderr=subprocess.STDOUT, timeout=PATIENCE_SECONDS
+    )
     wait_until(lambda: hold.requests)
 
     beta.cli("run", "spec.yaml", *ONE_WORKER)
