@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt
 
+from sweepbench.spec.attachment import Attachment
 from sweepbench.spec.record import Record, Written
 from sweepbench.spec.tau2 import Tau2Criteria
 
@@ -132,6 +133,9 @@ class Task(Record):
     )
     prompt: Annotated[str, Written(aliases=("task_text",))] = Field(
         default="", description="What the agent is asked. Without it, a simulated user opens."
+    )
+    attachments: Annotated[tuple[Attachment, ...], Written(form=list[str] | str)] = Field(
+        default=(), description="Paths of images and PDFs that go with the prompt."
     )
     follow_ups: tuple[str, ...] = Field(
         default=(), description="Fixed user messages, one after each reply."

@@ -36,7 +36,8 @@ def cell_value(field: str | None, cell: str, place: Place) -> Any:
     shape = shapes_of(Task)[field]
     if field == "acceptance_criteria" or (shape.is_list and not shape.record):
         return parse_json(text, place) if _STARTS_AS_JSON.match(text) else _items(field, text)
-    if shape.item is Any or (shape.record and bare_field(shape.record) and not shape.is_list):
+    may_be_text = shape.record and bare_field(shape.record) and not shape.is_list
+    if shape.item is Any or may_be_text or field == "attachments":
         return parse_json(text, place) if _STARTS_AS_JSON.match(text) else text
     if shape.item is dict or shape.record:
         return parse_json(text, place)

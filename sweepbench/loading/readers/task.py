@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
+from sweepbench.loading.readers.attachments import read_attachments
 from sweepbench.loading.readers.conversation import check_conversation
 from sweepbench.loading.readers.fields import (
     as_list,
@@ -114,6 +115,9 @@ def _validate(fields: dict[str, Any], folder: Path, place: Place, diagnostics: D
     for field in ("check_files", "workspace_files"):
         if field in fields:
             fields[field] = read_files(fields[field], folder, place / field, diagnostics)
+    if "attachments" in fields:
+        at = place / "attachments"
+        fields["attachments"] = read_attachments(fields["attachments"], folder, at, diagnostics)
     if "oracle_plan" in fields:
         steps = as_list(fields["oracle_plan"])
         fields["oracle_plan"] = [_plan_step(step, place, diagnostics) for step in steps]
