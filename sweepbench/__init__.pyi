@@ -1,6 +1,3 @@
-from .analysis.comparing.compare import Comparison as Comparison
-from .analysis.explaining.explanation import Explanation as Explanation
-from .analysis.gating.gates import Checked as Checked
 from .analysis.trace import Trace as Trace
 from .api.planning import plan as plan
 from .api.reading import check as check
@@ -22,5 +19,8 @@ from .errors import SweepbenchError as SweepbenchError
 from .errors import ToolUnavailable as ToolUnavailable
 from .records.runs import Run as Run
 from .records.runs import ToolCall as ToolCall
+from .render.comparing.comparison import Comparison as Comparison
+from .render.explanation import Explanation as Explanation
+from .render.gating.checked import Checked as Checked
 from .scheduler.planning.estimate import Estimate as Estimate
 from .scorers.matching.ranking import rank_texts as rank_texts

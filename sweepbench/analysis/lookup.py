@@ -3,7 +3,6 @@
 from contextlib import AbstractContextManager
 
 from sweepbench.db.connection import Database
-from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.query import VIEWS, Result, view_rows
 from sweepbench.db.reading.sweeps import FoundJob, FoundSweep, find_sweep, jobs_around, newest_names
 from sweepbench.errors import SweepbenchError, nearest
@@ -41,15 +40,3 @@ def read_view(db: Database, view: str, sweep: str) -> AbstractContextManager[Res
     if view not in VIEWS:
         raise SweepbenchError(f"There is no view named {view!r}.{nearest(view, VIEWS)}")
     return view_rows(db, view, require_sweep(db, sweep).name)
-
-
-def incompleteness(db: Database, sweep: FoundSweep) -> str | None:
-    """A sentence on why the sweep's results are not final, or None if they are."""
-    without_result = read_progress(db, sweep.id).without_result
-    left = [f"{jobs:,} {outcome}" for outcome, jobs in sorted(without_result.items())]
-    is_stopped = sweep.state in ("paused", "cancelled")
-    if not left and not is_stopped:
-        return None
-    causes = [f"it is {sweep.state}"] if is_stopped else []
-    causes += [f"some jobs have no result ({', '.join(left)})"] if left else []
-    return f"The sweep {sweep.name} is incomplete: {' and '.join(causes)}."

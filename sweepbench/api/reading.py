@@ -7,15 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sweepbench.analysis.comparing.compare import Comparison
-from sweepbench.analysis.comparing.disagreement import compare_with_reasons
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.explaining.explanation import Explanation, read_explanation
-from sweepbench.analysis.gating.check import check as apply_gates
-from sweepbench.analysis.gating.gates import Checked, Gates
-from sweepbench.analysis.reporting.findings import find_findings
-from sweepbench.analysis.reporting.headline import find_headline
-from sweepbench.analysis.reporting.overview import read_overview
+from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.api.calling import session
 from sweepbench.api.results import Report, Sweep
@@ -23,6 +16,14 @@ from sweepbench.archive.restoring import with_archives
 from sweepbench.db.connection import Database
 from sweepbench.db.reading import sweeps
 from sweepbench.local.connect import connect
+from sweepbench.render.comparing.comparison import Comparison
+from sweepbench.render.comparing.comparison import compare as compare_sides
+from sweepbench.render.explanation import Explanation, read_explanation
+from sweepbench.render.gating.checked import Checked
+from sweepbench.render.gating.checked import check as apply_gates
+from sweepbench.render.reporting.findings import find_findings
+from sweepbench.render.reporting.headline import find_headline
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.spec.grid.cell import Label
 
 # A sweep, its name, or the path of its archive.
@@ -45,7 +46,7 @@ def compare(
     """Test B against A, task by task. `where_a={"model": "small"}` narrows a side."""
     sides = _side(a, where_a or {}), _side(a if b is None else b, where_b or {})
     with _database(*(side.sweep for side in sides)) as db:
-        return compare_with_reasons(db, *sides)
+        return compare_sides(db, *sides)
 
 
 def check(
@@ -89,7 +90,7 @@ def report(sweep: Source, *, html: str | os.PathLike[str] | None = None) -> Repo
     """A sweep's findings. With `html`, also write the offline page to that file."""
     name = _name(sweep)
     with _database(name) as db:
-        overview = read_overview(db, name)
+        overview = describe_sweep(db, name)
         if html is not None:
             from sweepbench.render.html.page import write_html  # Plotly is slow to import.
 

@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from sweepbench.analysis.lookup import read_view
-from sweepbench.analysis.status import counts
 from sweepbench.api.calling import session
 from sweepbench.errors import SweepbenchError
 from sweepbench.local.connect import connect
+from sweepbench.render.status import counts
 from sweepbench.system import extras
 
 if TYPE_CHECKING:

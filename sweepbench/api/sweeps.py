@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.analysis.status import OUTCOMES, counts, retry_advice, watch, why_waiting
 from sweepbench.api.calling import Spec, session, with_keywords_of
 from sweepbench.api.planning import read_study
 from sweepbench.api.results import IncompleteSweep, Sweep
@@ -19,6 +18,7 @@ from sweepbench.local.connect import Connected, connect
 from sweepbench.local.launch import Launched, launch
 from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import SweepOptions
+from sweepbench.render.status import OUTCOMES, counts, retry_advice, watch, why_waiting
 from sweepbench.render.text import plain
 
 _log = logging.getLogger("sweepbench.api")

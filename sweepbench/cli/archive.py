@@ -15,10 +15,11 @@ def archive(
     ] = None,
 ) -> None:
     """Write a sweep to one file, to keep, to share, or to be a baseline on another machine."""
-    from sweepbench.analysis.lookup import incompleteness, require_sweep
+    from sweepbench.analysis.lookup import require_sweep
     from sweepbench.archive.writing import write_archive
     from sweepbench.cli.connect import database
     from sweepbench.render.terminal.printing import say
+    from sweepbench.render.warnings import incompleteness
 
     with database() as db:
         found = require_sweep(db, sweep)

@@ -39,11 +39,11 @@ def check(
     as_markdown: AsMarkdown = False,
 ) -> None:
     """Gate a sweep in CI: exit 1 on a breach, and 3 if the evidence is missing."""
-    from sweepbench.analysis.gating.check import check as apply_gates
     from sweepbench.analysis.gating.gates import Gates
     from sweepbench.archive.restoring import with_archives
     from sweepbench.cli.connect import database
     from sweepbench.render.formats import destination
+    from sweepbench.render.gating.checked import check as apply_gates
     from sweepbench.render.markdown import checked_markdown
     from sweepbench.render.terminal.gates import checked_json, checked_junit, print_checked
 

@@ -24,10 +24,10 @@ def compare(
     as_markdown: AsMarkdown = False,
 ) -> None:
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
-    from sweepbench.analysis.comparing.disagreement import compare_with_reasons
     from sweepbench.analysis.comparing.sides import Side
     from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database
+    from sweepbench.render.comparing.comparison import compare as compare_sides
     from sweepbench.render.markdown import comparison_markdown
     from sweepbench.render.terminal.compare import comparison_json, print_comparison
     from sweepbench.render.terminal.printing import say
@@ -38,7 +38,7 @@ def compare(
         Side(a if b is None else b, model_b, agent_b, _choices(axis_b)),
     )
     with database() as stored, with_archives(stored, [side.sweep for side in sides]) as db:
-        comparison = compare_with_reasons(db, *sides)
+        comparison = compare_sides(db, *sides)
     if as_json:
         print(comparison_json(comparison))
     elif as_markdown:

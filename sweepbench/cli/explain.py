@@ -35,9 +35,9 @@ def explain(
 ) -> None:
     """Say what newly fails in a sweep and how, and with --ablate, which distractor is to blame."""
     from sweepbench.analysis.comparing.sides import Side
-    from sweepbench.analysis.explaining.explanation import read_explanation
     from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database
+    from sweepbench.render.explanation import read_explanation
     from sweepbench.render.formats import to_json
     from sweepbench.render.terminal.explain import print_explanation
 

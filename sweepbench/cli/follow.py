@@ -10,17 +10,17 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
-from sweepbench.analysis.status import (
+from sweepbench.db import sweeps
+from sweepbench.db.queue.progress import Progress, read_progress
+from sweepbench.errors import Exit
+from sweepbench.local.launch import Launched
+from sweepbench.render.status import (
     counts,
     missing_services,
     needs_attention,
     retry_advice,
     watch,
 )
-from sweepbench.db import sweeps
-from sweepbench.db.queue.progress import Progress, read_progress
-from sweepbench.errors import Exit
-from sweepbench.local.launch import Launched
 from sweepbench.render.terminal.printing import say
 from sweepbench.render.terminal.summary import print_summary
 

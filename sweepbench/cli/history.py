@@ -10,8 +10,8 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Show the trend over a sweep and its --fresh reruns."""
-    from sweepbench.analysis.history import read_history
     from sweepbench.cli.connect import database
+    from sweepbench.render.comparing.history import read_history
     from sweepbench.render.formats import to_json
     from sweepbench.render.terminal.history import print_history
 

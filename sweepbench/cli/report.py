@@ -14,15 +14,15 @@ def report(
     ] = None,
 ) -> None:
     """Report a sweep's findings, pass rates, failures, latency and cost."""
-    from sweepbench.analysis.reporting.overview import read_overview
     from sweepbench.cli.connect import database
     from sweepbench.render.html.page import write_html
+    from sweepbench.render.reporting.overview import describe_sweep
     from sweepbench.render.terminal.printing import say
     from sweepbench.render.terminal.report import print_overview
 
     with database() as db:
         if html is None:
-            print_overview(read_overview(db, sweep))
+            print_overview(describe_sweep(db, sweep))
         else:
             write_html(db, sweep, html)
             say(f"Report: {html.absolute()}")

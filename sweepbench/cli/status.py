@@ -15,10 +15,10 @@ def status(
     import json
 
     from sweepbench.analysis.lookup import require_sweep
-    from sweepbench.analysis.status import why_waiting
     from sweepbench.db.queue.progress import read_progress, recent_sweep_ids
     from sweepbench.db.reading.unknown_errors import read_unknown_errors
     from sweepbench.local.connect import connect
+    from sweepbench.render.status import why_waiting
     from sweepbench.render.terminal.printing import say
     from sweepbench.render.terminal.status import as_record, print_status, print_unknown_errors
 

@@ -6,13 +6,13 @@ image, tag or @mention takes effect. The limits keep a comment under GitHub's 65
 
 from collections.abc import Iterable, Sequence
 
-from sweepbench.analysis.comparing.compare import Comparison
 from sweepbench.analysis.comparing.gaps import Gap
-from sweepbench.analysis.gating.gates import Checked
-from sweepbench.analysis.numbers import counted, dollars, milliseconds, p_text, percent, points
+from sweepbench.render.comparing.comparison import Comparison
+from sweepbench.render.gating.checked import Checked
+from sweepbench.render.gating.verdict import change_line, count_of_checks, verdict_line
+from sweepbench.render.numbers import counted, dollars, milliseconds, p_text, percent, points
 from sweepbench.render.terminal.compare import CellNames, nothing_significant
 from sweepbench.render.text import SIMULATED, plain, shortened
-from sweepbench.render.verdict import change_line, count_of_checks, verdict_line
 
 _MOST_ROWS = 30
 _MOST_NOTES = 10

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sweepbench.analysis.numbers import counted
+from sweepbench.render.numbers import counted
 
 if TYPE_CHECKING:  # Every command imports this file, and most have no need of the database driver.
     from sweepbench.db.reading.rates import CellRate

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC
 from typing import Any, Literal
 
-from sweepbench.analysis.numbers import counted, dollars, milliseconds
 from sweepbench.analysis.trace import Trace, scored_calls
 from sweepbench.records.runs import AgentMessage, ModelStep, Step, ToolCall, UserCall, UserMessage
 from sweepbench.render.formats import to_json
+from sweepbench.render.numbers import counted, dollars, milliseconds
 from sweepbench.render.text import SIMULATED, shortened
 
 Tone = Literal["", "good", "bad", "note"]

@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader
 
-from sweepbench.analysis.status import OUTCOMES
 from sweepbench.render.glossary import REASONS, TERMS
 from sweepbench.render.html import assets
 from sweepbench.render.html.templates import environment
+from sweepbench.render.status import OUTCOMES
 from sweepbench.render.text import SIMULATED
 from sweepbench.render.trace import PROMPTS_SENT
 

@@ -8,13 +8,13 @@ import json
 from sweepbench.agents.builtin.team import team_of
 from sweepbench.agents.builtin.text_format import in_text
 from sweepbench.agents.retrieval import prefix_for
-from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.trace import Trace
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.prefix import PromptPrefix
 from sweepbench.records.runs import ToolCall, UserMessage
+from sweepbench.render.numbers import counted
 from sweepbench.render.trace import TraceLine
 from sweepbench.version import VERSION
 from sweepbench.worker.catalog import Catalog

@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.cli.check import check as command
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
+from sweepbench.render.gating.checked import check
 from tests.support.in_process import invoke
 from tests.support.stored import StoredRun, runs_of, store_sweep, task
 

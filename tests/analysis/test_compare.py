@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.cli.compare import compare as command
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep
+from sweepbench.render.comparing.comparison import compare
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
 from tests.support.in_process import invoke

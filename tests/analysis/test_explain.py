@@ -2,12 +2,12 @@
 
 import pytest
 
-from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.explaining.divergence import first_divergence
-from sweepbench.analysis.explaining.explanation import read_explanation
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
+from sweepbench.render.comparing.comparison import compare
+from sweepbench.render.explanation import read_explanation
 from sweepbench.render.terminal.explain import print_explanation
 from sweepbench.spec.task import ExpectedCall
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401

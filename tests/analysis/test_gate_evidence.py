@@ -149,7 +149,8 @@ def test_a_class_may_need_no_tool(gate):
 @pytest.mark.parametrize(("limit", "code"), [(0.2, 0), (0.19999, 1)])
 def test_the_cost_limit_is_on_the_mean_run(gate, limit, code):
     new = suite("PFP", cost=0.1) + suite("- F", cost=0.5)
-    assert gate(None, new, "--max-cost-usd", limit).exit_code == code
+    done = gate(None, new, "--max-cost-usd", limit)
+    assert done.exit_code == code and "cost per run 0.200" in done.stdout
 
 
 @pytest.mark.parametrize(

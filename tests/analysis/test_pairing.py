@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
-from sweepbench.analysis.history import read_history
 from sweepbench.db.reading.runs import other_runs
 from sweepbench.errors import Exit
+from sweepbench.render.comparing.comparison import compare
+from sweepbench.render.comparing.history import read_history
+from sweepbench.render.gating.checked import check
 from tests.support.stored import runs_of, store_sweep, task
 
 LATER = "s-20300101-000000-000"

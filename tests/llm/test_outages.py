@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sweepbench.analysis.status import why_waiting
 from sweepbench.db.queue.progress import read_progress
+from sweepbench.render.status import why_waiting
 from sweepbench.worker.outages import MOST_OUTAGES_PER_JOB
 from tests.support.provider import well_behaved
 from tests.support.replies import error, hang, raw, reset, throttled

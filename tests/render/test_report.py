@@ -4,14 +4,14 @@ from pathlib import Path
 import pytest
 
 from sweepbench.analysis.reporting.contrasts import Overload
-from sweepbench.analysis.reporting.findings import find_findings
-from sweepbench.analysis.reporting.frontier import frontiers
-from sweepbench.analysis.reporting.headline import find_headline
-from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.cli.report import report
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.glossary import REASONS
+from sweepbench.render.reporting.choices import frontiers
+from sweepbench.render.reporting.findings import find_findings
+from sweepbench.render.reporting.headline import find_headline
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.terminal.summary import print_summary
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
@@ -28,7 +28,7 @@ def using(cost, latency):
 
 def findings(db, runs):
     store_sweep(db, "s", runs)
-    return list(map(str, find_findings(read_overview(db, "s"))["tasks"]))
+    return list(map(str, find_findings(describe_sweep(db, "s"))["tasks"]))
 
 
 def rows(output):
@@ -78,7 +78,7 @@ def test_the_first_significant_drop_is_named_with_its_corrected_p_value(db):
 def test_a_drop_that_only_an_uncorrected_test_would_find_is_not_claimed(db):
     runs = cell("P" * 10) + cell("P" * 10, domain_count=2) + cell("FFFFFFPPPP", domain_count=4)
     first = findings(db, runs)[0]
-    contrasts = read_overview(db, "s").contrasts
+    contrasts = describe_sweep(db, "s").contrasts
     assert min(found.difference.p_value for found in contrasts.values()) < 0.05
     assert first.startswith("small is not significantly worse than its control up to 4 domains.")
     assert "The data cannot tell" in first
@@ -100,7 +100,7 @@ def test_every_position_is_tested_against_the_one_control(db):
     assert found[0].startswith("small (middle position) is first significantly worse")
     assert found[1].startswith("small (first position) is not significantly worse")
     assert found[2].startswith("Of the positions, first is significantly better than middle.")
-    assert sum(isinstance(q, Overload) for q in read_overview(db, "s").contrasts) == 2
+    assert sum(isinstance(q, Overload) for q in describe_sweep(db, "s").contrasts) == 2
 
 
 def test_models_are_ranked_only_as_far_as_the_data_allows(db):
@@ -135,7 +135,7 @@ def test_a_sweep_with_nothing_scored_concludes_nothing(db, servers):
 
 def choices(db, runs):
     store_sweep(db, "s", runs)
-    [frontier] = frontiers(read_overview(db, "s"))
+    [frontier] = frontiers(describe_sweep(db, "s"))
     return [name for name, _ in frontier.choices], frontier.contests["1 domain"]
 
 
@@ -188,7 +188,7 @@ def test_the_headline_pools_datasets_and_says_what_holds_up_at_what_cost(db, ser
         )
     ]
     store_sweep(db, "s", runs)
-    headline = find_headline(read_overview(db, "s"))
+    headline = find_headline(describe_sweep(db, "s"))
     assert headline.claim == (
         "At 9 domains, swarm agent passes most: it goes from 100% to 100%, at $0.0200 a run. "
         "The steepest fall is that of react agent: from 100% to 17%, at $0.0800 a run."
@@ -206,7 +206,7 @@ def test_the_headline_claims_no_lead_that_may_be_chance(db):
     runs = [run for model in "ab" for run in cell("PPP", model=model)]
     runs += cell("PPF", model="a", domain_count=4) + cell("PFF", model="b", domain_count=4)
     store_sweep(db, "s", runs)
-    evidence = find_headline(read_overview(db, "s")).evidence
+    evidence = find_headline(describe_sweep(db, "s")).evidence
     assert evidence.startswith("No fall is significant. The data cannot separate a from b.")
 
 
@@ -215,7 +215,7 @@ def test_on_one_dataset_the_headline_agrees_with_the_findings(db):
     runs = [r for m in "ab" for n in (1, 2, 3) for r in cell("P" * 7, model=m, domain_count=n)]
     runs += cell("P" * 7, model="a", domain_count=4) + cell("F" * 7, model="b", domain_count=4)
     assert "b is not significantly worse" in " ".join(findings(db, runs))
-    assert find_headline(read_overview(db, "s")).evidence.startswith("No fall is significant.")
+    assert find_headline(describe_sweep(db, "s")).evidence.startswith("No fall is significant.")
 
 
 def test_every_reason_in_the_manual_is_explained():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.analysis.numbers import dollars, points
+from sweepbench.render.numbers import dollars, points
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import plain
 

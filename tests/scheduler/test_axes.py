@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
-from sweepbench.analysis.reporting.findings import find_findings, method
-from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.db.reading.query import VIEWS
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
+from sweepbench.render.comparing.comparison import compare
+from sweepbench.render.gating.checked import check
+from sweepbench.render.reporting.findings import find_findings, method
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
@@ -118,7 +118,7 @@ def test_findings_compare_and_check_tell_the_values_apart(sweep):
     sweep.script(fails_when_hot)
     sweep.run(12, axes={TEMPERATURE: [0, 0.7]})
 
-    said = " ".join(map(str, find_findings(read_overview(sweep.db, sweep.name))["tasks"]))
+    said = " ".join(map(str, find_findings(describe_sweep(sweep.db, sweep.name))["tasks"]))
     assert "temperature 0 is significantly better than temperature 0.7" in said
     cold, hot = (Side(sweep.name, axes=((TEMPERATURE, value),)) for value in ("0", "0.7"))
     gap = compare(sweep.db, cold, hot).gaps[0]
@@ -169,7 +169,7 @@ def test_each_task_draws_its_own_distractors_and_they_nest(sweep):
         assert few == few_again
         assert (control, few) == (many[: len(control)], many[: len(few)])
     assert len({json.dumps(lists[-1]) for lists in offered.values()}) == 6
-    assert "unlucky" not in method(read_overview(sweep.db, sweep.name))
+    assert "unlucky" not in method(describe_sweep(sweep.db, sweep.name))
     with pytest.raises(InputError, match="distractor_draw: it has changed"):
         sweep.submit(6, domain_counts=[1, 2, 4])
 
@@ -177,7 +177,7 @@ def test_each_task_draws_its_own_distractors_and_they_nest(sweep):
 def test_a_shared_draw_says_what_it_cannot_tell(sweep):
     sweep.run(3, domain_counts=[1, 4])
     assert len(Counter(json.dumps(lists) for lists in distractors_by_task(sweep).values())) == 1
-    assert "one unlucky distractor" in method(read_overview(sweep.db, sweep.name))
+    assert "one unlucky distractor" in method(describe_sweep(sweep.db, sweep.name))
 
 
 def test_the_estimate_shows_what_a_draw_per_task_costs_in_caching(sweep):

@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.errors import InputError, SweepbenchError
 from sweepbench.loading.load import load_study
 from sweepbench.options import Overrides
+from sweepbench.render.comparing.comparison import compare
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.reuse import find_reuse

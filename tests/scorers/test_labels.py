@@ -2,16 +2,16 @@
 
 import pytest
 
-from sweepbench.analysis.browsing.review import read_review
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.explaining.explanation import read_explanation
-from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
+from sweepbench.analysis.judge_errors import read_review
 from sweepbench.cli.label import label
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import Verdict
+from sweepbench.render.explanation import read_explanation
+from sweepbench.render.gating.checked import check
 from sweepbench.review import labels
 from sweepbench.review.rescoring import adopt
 from tests.support.in_process import invoke

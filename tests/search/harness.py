@@ -3,12 +3,12 @@
 import random
 from types import SimpleNamespace
 
-from sweepbench.analysis.reporting.findings import find_findings
-from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.db.connection import Transaction
 from sweepbench.db.queue import dispatch
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.loading.load import load_study
+from sweepbench.render.reporting.findings import find_findings
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
 from sweepbench.search.driver import advance_sweeps
@@ -96,5 +96,5 @@ class Sweep:
 
     @property
     def findings(self):
-        [findings] = find_findings(read_overview(self.db, self.name)).values()
+        [findings] = find_findings(describe_sweep(self.db, self.name)).values()
         return [str(finding) for finding in findings]

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from sweepbench.analysis.status import needs_attention
 from sweepbench.errors import InputError
+from sweepbench.render.status import needs_attention
 from sweepbench.search.driver import reconsider
 from tests.search.harness import Sweep, by_model, race
 

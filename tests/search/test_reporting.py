@@ -4,18 +4,18 @@ import json
 
 import pytest
 
-from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.gating.check import check
 from sweepbench.analysis.gating.gates import Gates
-from sweepbench.analysis.history import read_history
 from sweepbench.analysis.reporting.contrasts import find_contrasts
-from sweepbench.analysis.reporting.findings import method
-from sweepbench.analysis.reporting.frontier import frontiers
-from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
+from sweepbench.render.comparing.comparison import compare
+from sweepbench.render.comparing.history import read_history
+from sweepbench.render.gating.checked import check
 from sweepbench.render.html.page import write_html
+from sweepbench.render.reporting.choices import frontiers
+from sweepbench.render.reporting.findings import method
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.terminal.history import print_history
 from sweepbench.render.terminal.summary import print_summary
 from sweepbench.scheduler.planning.estimate import estimate
@@ -41,14 +41,14 @@ def test_a_dropped_model_is_not_recommended_for_the_few_tasks_that_it_ran(sweep,
     sweep.play(outcome)
 
     assert sweep.standings["c"] == "dropped"
-    chosen = [sorted(dict(one.choices)) for one in frontiers(read_overview(db, "s"))]
+    chosen = [sorted(dict(one.choices)) for one in frontiers(describe_sweep(db, "s"))]
     assert chosen == [["a", "b"], ["a", "b"]]
 
 
 def test_nothing_is_recommended_on_the_few_runs_of_a_search(sweep, db):
     sweep.run(falls_at(5), **race("a", "b") | SEARCH)
 
-    assert frontiers(read_overview(db, "s")) == []
+    assert frontiers(describe_sweep(db, "s")) == []
 
 
 def test_what_stopped_early_is_marked_and_its_tests_allow_for_it(sweep, db, tmp_path, capsys):
@@ -63,7 +63,7 @@ def test_what_stopped_early_is_marked_and_its_tests_allow_for_it(sweep, db, tmp_
     write_html(db, "s", tmp_path / "page.html")
     assert "Hollow points were stopped early." in (tmp_path / "page.html").read_text()
 
-    overview = read_overview(db, "s")
+    overview = describe_sweep(db, "s")
     [corrected] = overview.contrasts.values()
     [plain] = find_contrasts(overview.samples, overview.series).values()
     assert corrected.p_corrected == 4 * plain.p_corrected

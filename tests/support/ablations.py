@@ -1,8 +1,9 @@
 """A sweep whose model is misled by chosen distractors, and a way to ablate it in one thread."""
 
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.explaining.explanation import prepare_ablation, read_explanation
+from sweepbench.analysis.explaining.explanation import prepare_ablation
 from sweepbench.db.connection import Transaction
+from sweepbench.render.explanation import read_explanation
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
 from sweepbench.search.driver import advance_sweeps

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sweepbench.analysis.browsing.review import read_review
+from sweepbench.analysis.judge_errors import read_review
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress

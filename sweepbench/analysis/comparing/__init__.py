@@ -1,1 +1,1 @@
-"""Compares two sets of results, and holds a sweep to thresholds for CI."""
+"""Compares two sets of results, task by task."""

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from sweepbench.analysis.comparing.caveats import Caveat, find_caveats
 from sweepbench.analysis.comparing.gaps import Gap, Row, measure_rows
 from sweepbench.analysis.comparing.pairing import Match, Pairing, pair_sides
 from sweepbench.analysis.comparing.sides import Side, read_side
-from sweepbench.analysis.explaining.causes import find_causes
+from sweepbench.analysis.explaining.causes import Breakdown, find_causes
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.rates import Tally
-from sweepbench.stats.significance import Alternative
 
 
 @dataclass(frozen=True)
@@ -33,37 +31,26 @@ class Flip:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    a: Side
-    b: Side
-    simulated: bool
-    alternative: Alternative
+class Differences:
+    pairing: Pairing
     # The first covers all the others.
     gaps: list[Gap]
     flips: list[Flip]
-    caveats: list[Caveat]
-    # A sentence for each dataset and model in which B is significantly worse.
-    top_causes: list[str]
+    # For each dataset and model in which B is significantly worse.
+    breakdowns: list[Breakdown]
 
 
-def compare(db: Database, a: Side, b: Side) -> Comparison:
+def find_differences(db: Database, a: Side, b: Side) -> Differences:
     """Tests whether B differs from A."""
-    return compare_paired(db, pair_sides(read_side(db, a), read_side(db, b)))
-
-
-def compare_paired(db: Database, pairing: Pairing) -> Comparison:
+    pairing = pair_sides(read_side(db, a), read_side(db, b))
     require_two_sides(pairing)
     _require_shared_tasks(pairing)
-    rows, matches = measure_rows(pairing, "different"), pairing.matches
-    return Comparison(
-        a=pairing.a.side,
-        b=pairing.b.side,
-        simulated=any(s.simulated for m in matches for s in (m.samples_a[0], m.samples_b[0])),
-        alternative="different",
-        gaps=[row.gap for row in rows],
-        flips=sorted(_flips(matches), key=lambda flip: flip.b.rate - flip.a.rate),
-        caveats=find_caveats(db, pairing),
-        top_causes=_top_causes(db, pairing, rows),
+    rows = measure_rows(pairing, "different")
+    return Differences(
+        pairing,
+        [row.gap for row in rows],
+        sorted(_flips(pairing.matches), key=lambda flip: flip.b.rate - flip.a.rate),
+        _breakdowns(db, pairing, rows),
     )
 
 
@@ -93,11 +80,11 @@ def _require_shared_tasks(pairing: Pairing) -> None:
         )
 
 
-def _top_causes(db: Database, pairing: Pairing, rows: list[Row]) -> list[str]:
+def _breakdowns(db: Database, pairing: Pairing, rows: list[Row]) -> list[Breakdown]:
     worse = {match.cell_b for row in rows if row.gap.is_regression for match in row.matches}
     matches = [match for match in pairing.matches if match.cell_b in worse]
     causes = find_causes(db, pairing.a.sweep.name, pairing.b.sweep.name, matches)
-    return [breakdown.headline for breakdown in causes if breakdown.runs]
+    return [breakdown for breakdown in causes if breakdown.runs]
 
 
 def _flips(matches: list[Match]) -> Iterator[Flip]:

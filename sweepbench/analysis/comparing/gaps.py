@@ -93,12 +93,6 @@ def latency_p95(samples: list[Sample]) -> float | None:
     return quantiles(latencies, n=20, method="inclusive")[-1]
 
 
-def sensitivity(gap: Gap) -> str:
-    if gap.detectable_difference is None:
-        return "there are too few tasks to detect any gap"
-    return f"the smallest detectable gap is about {gap.detectable_difference * 100:.0f} points"
-
-
 def _groups(matches: list[Match]) -> Iterator[tuple[list[Match], str | None]]:
     """All cells, each cell, and each class in a cell. No group repeats another."""
     if len(matches) > 1:

@@ -1,9 +1,7 @@
 """Where a stored ablation stands, and what it has found."""
 
-import shlex
 from dataclasses import dataclass
 
-from sweepbench.analysis.status import needs_attention
 from sweepbench.db import searches
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs.stored_study import StoredStudy
@@ -21,8 +19,7 @@ class Ablation:
     scored: int
     # None until its last stage has run.
     conclusion: Conclusion | None
-    # What the user must do before it can go on.
-    notes: tuple[str, ...]
+    has_too_few_scored: bool
     has_jobs_to_run: bool
 
 
@@ -31,19 +28,16 @@ def read_ablation(db: Database, sweep_id: int, fall: float) -> Ablation:
     # The arms are read first, so that each of them is complete if no job is left.
     policy = AblationPolicy(StoredStudy.load(db, sweep_id))
     progress = read_progress(db, sweep_id)
-    conclusion, notes = None, needs_attention(progress)
+    conclusion, has_too_few_scored = None, False
     has_jobs_to_run = bool(progress.unfinished or progress.jobs["cancelled"])
     if not has_jobs_to_run:
         cells = read_results(db, searches.cells_of(db, sweep_id))
         runs = policy.scored_runs(cells)
-        if not policy.has_enough(runs):
-            report = f"`sweepbench report {shlex.quote(progress.sweep)}`"
-            notes.insert(0, f"Too few runs are scored to decide anything. {report} says why.")
-        elif not (has_jobs_to_run := bool(policy.decide(cells).next_looks)):
-            conclusion, notes = conclude(policy.design, policy.arms, runs, fall), []
-    elif progress.state == "paused" and progress.budget_usd is not None:
-        notes.append("An ablation has no spec: its budget is raised with --budget-usd.")
+        has_too_few_scored = not policy.has_enough(runs)
+        has_jobs_to_run = not has_too_few_scored and bool(policy.decide(cells).next_looks)
+        if not (has_too_few_scored or has_jobs_to_run):
+            conclusion = conclude(policy.design, policy.arms, runs, fall)
     scored = progress.jobs["passed"] + progress.jobs["failed"]
     return Ablation(
-        progress.sweep, policy.design, scored, conclusion, tuple(notes), has_jobs_to_run
+        progress.sweep, policy.design, scored, conclusion, has_too_few_scored, has_jobs_to_run
     )

@@ -8,7 +8,6 @@ from typing import Literal, get_args
 
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.explaining.new_failures import NewFailure, NewFailures
-from sweepbench.analysis.numbers import counted
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
@@ -57,21 +56,6 @@ class Breakdown:
         ways = (cause for cause in self.causes if cause.kind != "tag")
         # Among equals, a distractor's tool or a criterion says more than a divergence.
         return max(ways, key=lambda cause: (cause.runs, cause.kind != "divergence"), default=None)
-
-    @property
-    def headline(self) -> str:
-        if (cause := self.top_cause) is None:
-            return f"No run of {self.model} newly fails."
-        what = {
-            "distractor_tool": f"calls {cause.name}, a tool of the distractor {cause.domain}",
-            "distractor": f"calls a tool of the distractor {cause.name}",
-            "divergence": cause.name,
-            "criterion": f"misses the criterion {cause.name}",
-        }[cause.kind]
-        share = f"{cause.runs:,} of {counted(self.examined, 'run')}"
-        return (
-            f"Where {self.model} newly fails, it most often {what} ({share}; job {cause.job_id})."
-        )
 
 
 def find_causes(

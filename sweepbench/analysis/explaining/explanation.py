@@ -1,4 +1,4 @@
-"""All that `explain` says of a sweep: what newly fails, and what an ablation found."""
+"""What newly fails in a sweep, and what an ablation of it found."""
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
@@ -14,8 +14,6 @@ from sweepbench.analysis.explaining.falls import (
     difference_in,
     find_changes,
 )
-from sweepbench.analysis.lookup import incompleteness
-from sweepbench.analysis.overruled import overruled_warning
 from sweepbench.db import parents
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs.stored_study import StoredStudy
@@ -29,9 +27,7 @@ from sweepbench.stats.rates import Tally
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
-    """Its fields are the keys of `explain --json`."""
-
+class Diagnosis:
     sweep: str
     baseline: str | None
     simulated: bool
@@ -39,19 +35,17 @@ class Explanation:
     culprits: list[str]
     changes: list[Change]
     # Of the cells that fall significantly, or of all cells where none does.
-    breakdowns: list[Breakdown]
+    breakdowns: Sequence[Breakdown]
     # The cell whose fall the ablation explains. Both are None until one is started.
     ablated: Cell | None
     ablation: Ablation | None
-    warnings: list[str]
 
 
-def read_explanation(db: Database, side: Side, baseline: str | None = None) -> Explanation:
+def diagnose(db: Database, side: Side, baseline: str | None = None) -> Diagnosis:
     """Only reads. Without a baseline, each cell is held against the sweep's own control."""
     results = read_side(db, side)
     reference = results if baseline is None else _read_baseline(db, baseline, results)
     matches = _own_matches(db, results) if baseline is None else _shared_matches(reference, results)
-    involved = dict.fromkeys([reference.sweep, results.sweep])
     changes = find_changes(matches, max(reference.looks, results.looks))
     falling = [m for m, change in zip(matches, changes, strict=True) if change.is_significant_fall]
     ablated = ablation = None
@@ -61,8 +55,7 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
         # A fall that may be chance is no evidence that length does harm.
         size = _size_of(fall) if fall in falling else 0.0
         ablation = read_ablation(db, stored[ablated], size)
-    warnings = [warn(db, s) for s in involved for warn in (incompleteness, overruled_warning)]
-    return Explanation(
+    return Diagnosis(
         sweep=side.sweep,
         baseline=baseline,
         simulated=any(s.simulated for m in matches for s in (m.samples_a[0], m.samples_b[0])),
@@ -71,7 +64,6 @@ def read_explanation(db: Database, side: Side, baseline: str | None = None) -> E
         breakdowns=find_causes(db, reference.sweep.name, side.sweep, falling or matches),
         ablated=ablated,
         ablation=ablation,
-        warnings=list(filter(None, warnings)),
     )
 
 

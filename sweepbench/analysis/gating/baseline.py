@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from sweepbench.analysis.comparing.gaps import Row, mean_cost, sensitivity, task_pairs
+from sweepbench.analysis.comparing.gaps import Row, mean_cost, task_pairs
 from sweepbench.analysis.comparing.pairing import Match, Pairing
+from sweepbench.analysis.gating.basis import (
+    Observed,
+    Tested,
+)
 from sweepbench.analysis.gating.coverage import missing_evidence
-from sweepbench.analysis.gating.gates import GateResult, Gates, Status
-from sweepbench.analysis.gating.limits import UNKNOWN_COST, against
-from sweepbench.analysis.numbers import counted, p_text, percent, points
+from sweepbench.analysis.gating.gates import GateResult, Gates
 from sweepbench.stats.paired import chance_of_fall, run_variance, tasks_needed
 
 # A quarter of the runs: one task of four.
@@ -57,30 +59,18 @@ def _pass_rate_gates(
         p_corrected=gap.p_corrected,
         detectable_difference=gap.detectable_difference,
     )
-    status: Status
-    if gap.significant:
-        status, verdict = "failed", "a regression"
-    elif is_doubtful:
-        status = "unknown"
-        verdict = (
-            f"too few tasks fell to tell this from chance, which takes at least "
-            f"{tasks_needed(row.alpha)}; add tasks, or accept such a fall with --max-drop"
-        )
-    else:
-        status, verdict = "passed", sensitivity(gap)
-    message = (
-        f"{percent(gap.pass_rate_a)} to {percent(gap.pass_rate_b)} "
-        f"({points(gap.difference)} points, p {p_text(gap.p_corrected)}); {verdict}"
+    unsupported = {b.fingerprint for m in row.matches for _, b in m.compared if b.unsupported}
+    yield result(
+        gate="baseline",
+        status="failed" if gap.significant else "unknown" if is_doubtful else "passed",
+        basis=Tested(gap, tasks_needed(row.alpha), len(unsupported)),
     )
-    if unfit := len({b.fingerprint for m in row.matches for _, b in m.compared if b.unsupported}):
-        message += f"; counted as failed: {counted(unfit, 'task')} that the model cannot fit"
-    yield result(gate="baseline", status=status, message=message)
     if max_drop is not None:
         yield result(
             gate="max_drop",
             status="passed" if drop <= max_drop else "failed",
             limit=max_drop,
-            message=f"drop {against(max(0.0, drop), max_drop, ' points')}",
+            basis=Observed(),
         )
 
 
@@ -93,16 +83,10 @@ def _cost_rise(match: Match, limit: float) -> GateResult:
         unscored=sum(sample.unscored for sample in match.samples_b),
     )
     if 2 * len(match.paired) < len(match.compared):
-        return result(status="unknown", message="most tasks fit only one sweep, and have no cost")
+        return result(status="unknown", basis="costed_tasks")
     before, after = mean_cost([a for a, _ in match.paired]), mean_cost([b for _, b in match.paired])
     if before is None or after is None:
-        where = "this sweep" if after is None else "the baseline"
-        return result(status="unknown", message=f"in {where}, {UNKNOWN_COST}")
+        return result(status="unknown", basis="cost" if after is None else "baseline_cost")
     # Rounded, or a rise that equals its limit could exceed it in the last bit.
     rise = round(after / before - 1, 9) if before else math.inf if after else 0.0
-    message = f"cost rise {against(rise, limit, '%')}"
-    return result(
-        status="passed" if rise <= limit else "failed",
-        value=rise,
-        message="the cost rose from zero" if math.isinf(rise) else message,
-    )
+    return result(status="passed" if rise <= limit else "failed", value=rise, basis=Observed())

@@ -4,8 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sweepbench.analysis.comparing.pairing import Match, Pairing
+from sweepbench.analysis.gating.basis import (
+    Basis,
+    FewSharedTasks,
+    UnfinishedBaseline,
+    Unpaired,
+    UnpairedTasks,
+)
 from sweepbench.analysis.gating.gates import GateResult
-from sweepbench.analysis.numbers import counted, listed
 from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
 
@@ -15,17 +21,11 @@ _TASKS_THAT_HIDE_A_REGRESSION = 5
 _SHARE_OF_A_CELL = 0.1
 _SHARE_OF_A_CLASS = 0.5
 
-_GONE = "gone from this sweep"
-_CHANGED = "changed in what they ask or check"
-_NO_BASELINE = "not scored in the baseline"
-_NO_CANDIDATE = "not scored in this sweep"
-_ADVICE = "run both sweeps in full on the same tasks, or make a new baseline"
-
 
 def missing_evidence(pairing: Pairing) -> Iterator[GateResult]:
     """A result with the status "unknown" for each place where a regression could be hidden."""
     found = [
-        _unknown(cell, None, "the baseline has results here, and this sweep has no such cell", [])
+        _unknown(cell, None, "cell", [])
         for cell, samples in pairing.only_a.items()
         if any(sample.scored for sample in samples)
     ]
@@ -38,7 +38,7 @@ def _in_cell(match: Match) -> Iterator[GateResult]:
         yield _unknown(match.cell_b, None, problem, match.samples_b)
         return
     if not match.compared and any(sample.scored for sample in match.samples_a):
-        yield _unknown(match.cell_b, None, f"no task is scored in both; {_ADVICE}", match.samples_b)
+        yield _unknown(match.cell_b, None, "scored_pairs", match.samples_b)
         return
     for name in sorted({sample.task_class for sample in match.samples_a}):
         part = match.of_classes([name])
@@ -46,37 +46,30 @@ def _in_cell(match: Match) -> Iterator[GateResult]:
             yield _unknown(match.cell_b, name, problem, part.samples_b)
 
 
-def _problem(match: Match, allowed_share: float) -> str | None:
+def _problem(match: Match, allowed_share: float) -> Basis | None:
     lost = sum(sample.without_result for sample in match.samples_a)
     if lost > (decided := sum(sample.decided for sample in match.samples_a)):
-        return (
-            f"the baseline has no result for {lost:,} of {counted(lost + decided, 'run')}; "
-            "finish it with `sweepbench retry` or `resume`"
-        )
+        return UnfinishedBaseline(lost, lost + decided)
     missing = list(_uncompared(match))
     is_too_many = len(missing) >= _TASKS_THAT_HIDE_A_REGRESSION
     is_too_many |= len(missing) > allowed_share * len(match.samples_a)
     # Deleting a task that used to pass is the easiest way to hide its failure.
-    if is_too_many or any(why == _GONE and sample.passed for sample, why in missing):
-        reasons = Counter(why for _, why in missing)
-        return (
-            f"{len(missing):,} of the baseline's {counted(len(match.samples_a), 'task')} cannot be "
-            f"compared ({listed(f'{count:,} {why}' for why, count in reasons.items())}); {_ADVICE}"
-        )
+    if is_too_many or any(why == "gone" and sample.passed for sample, why in missing):
+        return UnpairedTasks(Counter(why for _, why in missing), len(match.samples_a))
     return None
 
 
-def _uncompared(match: Match) -> Iterator[tuple[Sample, str]]:
+def _uncompared(match: Match) -> Iterator[tuple[Sample, Unpaired]]:
     """The baseline's tasks that could have fallen unseen, each with the reason."""
     partners = {a.fingerprint: b for a, b in match.identical}
     unpaired_ids = {b.task_id for b in match.samples_b} - {b.task_id for b in partners.values()}
     for a in match.samples_a:
         if (b := partners.get(a.fingerprint)) is None:
-            yield a, _CHANGED if a.task_id in unpaired_ids else _GONE
+            yield a, "changed" if a.task_id in unpaired_ids else "gone"
         elif a.scored and not b.decided and not b.skipped_by_goal:
-            yield a, _NO_CANDIDATE
+            yield a, "unscored_in_candidate"
         elif a.without_result and not a.decided and not 0 < b.passed == b.decided:
-            yield a, _NO_BASELINE
+            yield a, "unscored_in_baseline"
 
 
 def _in_sweep(pairing: Pairing) -> Iterator[GateResult]:
@@ -92,12 +85,11 @@ def _in_sweep(pairing: Pairing) -> Iterator[GateResult]:
     }
     tasks = {sample.fingerprint for sample in samples} - (left_by_goal - compared)
     if not compared or 2 * len(compared) < len(tasks):
-        share = f"{len(compared):,} of this sweep's {counted(len(tasks), 'task')}"
-        yield _unknown(None, None, f"the baseline scored only {share}; {_ADVICE}", samples)
+        yield _unknown(None, None, FewSharedTasks(len(compared), len(tasks)), samples)
 
 
 def _unknown(
-    cell: Cell | None, task_class: str | None, message: str, samples: list[Sample]
+    cell: Cell | None, task_class: str | None, basis: Basis, samples: list[Sample]
 ) -> GateResult:
     return GateResult(
         gate="baseline",
@@ -105,5 +97,5 @@ def _unknown(
         task_class=task_class,
         status="unknown",
         unscored=sum(sample.unscored for sample in samples),
-        message=message,
+        basis=basis,
     )

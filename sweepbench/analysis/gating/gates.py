@@ -1,10 +1,13 @@
 """The gates that `check` can apply, and what it answers."""
 
 import math
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Literal
 
-from sweepbench.analysis.comparing.caveats import Caveat
+from sweepbench.analysis.gating.basis import (
+    Basis,
+)
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.spec.grid.cell import Cell
 
@@ -44,7 +47,7 @@ class Gates:
                 raise SweepbenchError(
                     f"{_option(name)} needs a sweep to compare with. Add --baseline SWEEP."
                 )
-        if all(getattr(self, one.name) is None for one in fields(self)[:-1]):
+        if all(getattr(self, name) is None for name in (*_LIMITS, "baseline")):
             raise SweepbenchError(
                 "There is nothing to check. Give --min-pass-rate, --max-p95-ms, "
                 "--max-tool-failure-rate, --max-cost-usd or --baseline."
@@ -56,7 +59,7 @@ def _option(name: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GateResult:
+class GateFigures:
     """One gate applied to one group of runs."""
 
     gate: str
@@ -68,18 +71,16 @@ class GateResult:
     value: float | None = None
     limit: float | None = None
     unscored: int
-    # Made of figures and our own words only, so Markdown can show it as it is.
-    message: str
     p_corrected: float | None = None
     detectable_difference: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "passed", self.status == "passed")
 
-    @property
-    def where(self) -> tuple[str, str]:
-        task_class = "all classes" if self.task_class is None else self.task_class
-        return str(self.cell or "all cells"), task_class
+
+@dataclass(frozen=True, kw_only=True)
+class GateResult(GateFigures):
+    basis: Basis
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,41 +94,7 @@ class Totals:
     baseline_cost_per_run_usd: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Checked:
-    sweep: str
-    baseline: str | None
-    simulated: bool
-    # Why the results are not final, if they are not.
-    incomplete: str | None
-    totals: Totals
-    # The name is a key of `check --json`.
-    findings: list[GateResult]
-    caveats: list[Caveat] = field(default_factory=list)
-
-    @property
-    def breaches(self) -> list[GateResult]:
-        return [result for result in self.findings if result.status == "failed"]
-
-    @property
-    def unknowns(self) -> list[GateResult]:
-        return [result for result in self.findings if result.status == "unknown"]
-
-    @property
-    def exit_code(self) -> Exit:
-        """An incomplete sweep neither passes nor fails: its missing runs could change a result."""
-        return Exit.INCOMPLETE if self.incomplete else exit_code_of(self.findings)
-
-    @property
-    def passed(self) -> bool:
-        return self.exit_code == Exit.DONE
-
-    def __bool__(self) -> bool:
-        """So that `assert sweepbench.check(...)` can fail."""
-        return self.passed
-
-
-def exit_code_of(results: list[GateResult]) -> Exit:
+def exit_code_of(results: Iterable[GateFigures]) -> Exit:
     statuses = {result.status for result in results}
     if "failed" in statuses:
         return Exit.GATE_FAILED

@@ -2,30 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from statistics import fmean, mean
-from typing import Literal
 
 from sweepbench.analysis.comparing.gaps import latency_p95
 from sweepbench.analysis.comparing.sides import Results
-from sweepbench.analysis.gating.gates import GateResult, Gates, Status
-from sweepbench.analysis.numbers import counted
-from sweepbench.db.reading.samples import Sample
-
-Unit = Literal["%", " points", " ms", " USD"]
-
-UNKNOWN_COST = (
-    "the cost of some runs is unknown; give the model a `price`, and have the agent call it"
+from sweepbench.analysis.gating.basis import (
+    Basis,
+    Missing,
+    Observed,
 )
-
-
-@dataclass(frozen=True)
-class _Figure:
-    label: str
-    unit: Unit
-    value: float | None
-    # What is missing if the value is None.
-    why_unknown: str = "nothing was scored"
+from sweepbench.analysis.gating.gates import GateResult, Gates, Status
+from sweepbench.db.reading.samples import Sample
 
 
 def apply_limits(results: Results, gates: Gates) -> Iterator[GateResult]:
@@ -38,16 +25,16 @@ def apply_limits(results: Results, gates: Gates) -> Iterator[GateResult]:
         for task_class, group in sorted(by_class.items()):
             for gate, figure in _figures(group, calls_tools).items():
                 if (limit := getattr(gates, gate)) is not None:
-                    status, message = _judge(figure, limit, group, gate == "min_pass_rate")
+                    status, basis = _hold_to_limit(figure, limit, group, gate == "min_pass_rate")
                     yield GateResult(
                         gate=gate,
                         cell=cell,
                         task_class=task_class,
                         status=status,
-                        value=figure.value,
+                        value=None if isinstance(figure, str) else figure,
                         limit=limit,
                         unscored=sum(sample.unscored for sample in group),
-                        message=message,
+                        basis=basis,
                     )
 
 
@@ -67,43 +54,34 @@ def mean_run_cost(samples: list[Sample]) -> float | None:
     return round(fmean(costs, [sample.scored for sample in scored]), 12)
 
 
-def against(value: float, limit: float, unit: Unit, *, is_floor: bool = False) -> str:
-    """Shows as many decimals as it takes to tell the value from the limit."""
-    scale = 100 if unit in ("%", " points") else 1
-    fewest = 4 if unit == " USD" else 1
-    apart = (n for n in range(fewest, 13) if round(value * scale, n) != round(limit * scale, n))
-    shown, bound = f"{value * scale:.{next(apart, fewest)}f}", "least" if is_floor else "most"
-    return f"{shown}{unit}, must be at {bound} {limit * scale:.10g}{unit}"
-
-
-def _figures(samples: list[Sample], cell_calls_tools: bool) -> dict[str, _Figure]:
+def _figures(samples: list[Sample], cell_calls_tools: bool) -> dict[str, float | Missing]:
+    """Each gate's figure, or else what it lacks."""
+    rate, latency, cost = decided_pass_rate(samples), latency_p95(samples), mean_run_cost(samples)
+    pass_rate: dict[str, float | Missing] = {"min_pass_rate": "scores" if rate is None else rate}
+    if latency is None:
+        unscored: Missing = "scores"
+        others = ("max_p95_ms", "max_tool_failure_rate", "max_cost_usd")
+        return pass_rate | dict.fromkeys(others, unscored)
     calls = sum(sample.tool_calls for sample in samples)
     failed = sum(sample.failed_tool_calls for sample in samples)
-    # A class may need no tool. If the whole cell shows no call, its calls may just be unseen.
-    failure_rate = failed / max(1, calls) if cell_calls_tools else None
-    figures = {
-        "max_p95_ms": _Figure("p95", " ms", latency_p95(samples)),
-        "max_tool_failure_rate": _Figure(
-            "tool failure rate", "%", failure_rate, "no tool call was seen in this cell"
-        ),
-        "max_cost_usd": _Figure("cost per run", " USD", mean_run_cost(samples), UNKNOWN_COST),
+    return {
+        **pass_rate,
+        "max_p95_ms": latency,
+        # A class may need no tool. If the whole cell shows no call, its calls may just be unseen.
+        "max_tool_failure_rate": failed / max(1, calls) if cell_calls_tools else "tool_calls",
+        "max_cost_usd": "cost" if cost is None else cost,
     }
-    if not any(sample.scored for sample in samples):
-        figures = {gate: _Figure(one.label, one.unit, None) for gate, one in figures.items()}
-    return {"min_pass_rate": _Figure("pass rate", "%", decided_pass_rate(samples))} | figures
 
 
-def _judge(
-    figure: _Figure, limit: float, samples: list[Sample], is_pass_rate: bool
-) -> tuple[Status, str]:
-    if figure.value is None:
-        return "unknown", figure.why_unknown
-    message = f"{figure.label} {against(figure.value, limit, figure.unit, is_floor=is_pass_rate)}"
-    if is_pass_rate and (unfit := sum(bool(sample.unsupported) for sample in samples)):
-        message += f"; counted as failed: {counted(unfit, 'task')} that the model cannot fit"
-    if figure.value < limit if is_pass_rate else figure.value > limit:
-        return "failed", message
+def _hold_to_limit(
+    figure: float | Missing, limit: float, samples: list[Sample], is_pass_rate: bool
+) -> tuple[Status, Basis]:
+    if isinstance(figure, str):
+        return "unknown", figure
+    unsupported = sum(bool(sample.unsupported) for sample in samples) if is_pass_rate else 0
+    if figure < limit if is_pass_rate else figure > limit:
+        return "failed", Observed(unsupported)
     measured = sum(bool(s.decided if is_pass_rate else s.scored) for s in samples)
     if 2 * measured < len(samples):
-        return "unknown", f"{message}; but only {measured:,} of {len(samples):,} tasks are scored"
-    return "passed", message
+        return "unknown", Observed(unsupported, (measured, len(samples)))
+    return "passed", Observed(unsupported)

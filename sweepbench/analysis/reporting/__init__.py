@@ -1,1 +1,1 @@
-"""What a report says about one sweep: its headline, findings, best choices and failures."""
+"""The figures and tests behind the report of one sweep."""

@@ -1,20 +1,15 @@
-"""Everything that a report says about a sweep, read once for the terminal or the page."""
+"""Everything that a report shows of a sweep, read and tested once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from itertools import groupby, islice
 from statistics import fmean
 
-from sweepbench.analysis.comparing.caveats import mixed_provenance
 from sweepbench.analysis.comparing.sides import Side, read_side
 from sweepbench.analysis.explaining.causes import Breakdown, find_causes
 from sweepbench.analysis.explaining.falls import significant_falls
-from sweepbench.analysis.lookup import incompleteness
-from sweepbench.analysis.names import Names
-from sweepbench.analysis.numbers import counted
 from sweepbench.analysis.reporting.contrasts import (
     Contrasts,
     Samples,
@@ -22,11 +17,9 @@ from sweepbench.analysis.reporting.contrasts import (
     find_contrasts,
     find_series,
 )
-from sweepbench.analysis.reporting.goals import GoalAnswer, read_answers
-from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.failures import MissedCriterion, read_missed_criteria
-from sweepbench.db.reading.marked_runs import Conversations, count_conversations, count_overruled
+from sweepbench.db.reading.marked_runs import count_overruled
 from sweepbench.db.reading.rates import CellRate, read_rates
 from sweepbench.db.reading.samples import Sample
 from sweepbench.db.reading.summaries import (
@@ -61,13 +54,10 @@ class WeakTag:
 @dataclass(frozen=True, kw_only=True)
 class Overview:
     sweep: FoundSweep
-    # What a reader must know before trusting the rates, each in a sentence or two.
-    warnings: list[str]
     # The runs whose outcome people's labels have changed.
     overruled: int
     last_finished_at: datetime | None
     spent_usd: Decimal | None
-    names: Names
     rates: list[CellRate]
     by_class: list[CellRate]
     by_length: list[CellRate]
@@ -82,8 +72,7 @@ class Overview:
     contrasts: Contrasts
     # What the new failures share, in the cells that are significantly worse than their control.
     breakdowns: list[Breakdown]
-    # The answers to the sweep's goal, and at how many points it could have stopped a cell.
-    answers: list[GoalAnswer]
+    # At how many points the sweep's goal could have stopped a cell.
     looks: int
 
     @property
@@ -114,22 +103,12 @@ def read_overview(db: Database, sweep: str) -> Overview:
     rates, series = read_rates(db, sweep), find_series(results.cells)
     setbacks = read_setbacks(db, sweep)
     last_finished_at, spent_usd = read_totals(db, sweep)
-    names, looks = Names(rates), results.looks
-    contrasts = find_contrasts(results.cells, series, looks)
-    answers, overruled = read_answers(db, sweep, names), sum(count_overruled(db, results.sweep.id))
-    warnings = (
-        incompleteness(db, results.sweep),
-        mixed_provenance(db, results.sweep),
-        unused_model_warning(db, sweep),
-        *_about_marked(overruled, count_conversations(db, sweep), has_answers=bool(answers)),
-    )
+    contrasts = find_contrasts(results.cells, series, results.looks)
     return Overview(
         sweep=results.sweep,
-        warnings=list(filter(None, warnings)),
-        overruled=overruled,
+        overruled=sum(count_overruled(db, results.sweep.id)),
         last_finished_at=last_finished_at,
         spent_usd=spent_usd,
-        names=names,
         rates=rates,
         by_class=read_rates(db, sweep, "task_class"),
         by_length=read_rates(db, sweep, "length"),
@@ -143,8 +122,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         series=series,
         contrasts=contrasts,
         breakdowns=find_causes(db, sweep, sweep, significant_falls(results.cells, contrasts)),
-        answers=answers,
-        looks=looks,
+        looks=results.looks,
     )
 
 
@@ -155,23 +133,6 @@ def by_model(setbacks: list[Setback]) -> list[Setback]:
         alike[setback.cell.model, setback.outcome, setback.reason].append(setback)
     summed = [replace(group[0], jobs=sum(s.jobs for s in group)) for group in alike.values()]
     return sorted(summed, key=lambda s: (s.cell.model, -s.jobs, s.outcome, s.reason or ""))
-
-
-def _about_marked(overruled: int, marked: Conversations, *, has_answers: bool) -> Iterator[str]:
-    if overruled:
-        yield (
-            f"People have overruled the outcome of {counted(overruled, 'run')}, and the "
-            "rates follow them. The view `labels` says who and why."
-        )
-        if has_answers:
-            yield "The goal's answer does not follow labels that were given after it was reached."
-    if marked.hung_up:
-        yield (
-            f"In {marked.hung_up:,} of {counted(marked.total, 'conversation')} "
-            f"({marked.hung_up_failed:,} of them failed) the simulated user agreed and hung up in "
-            "one message, so the agent could not act. They count in the rates; "
-            "`runs.agreed_and_left` marks them."
-        )
 
 
 def _weak_tags(db: Database, sweep: str) -> list[WeakTag]:

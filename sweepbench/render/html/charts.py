@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Literal
 
 from sweepbench.analysis.cells import MODEL
-from sweepbench.analysis.numbers import counted, dollars, interval, listed, milliseconds, percent
-from sweepbench.analysis.reporting.overview import Overview
 from sweepbench.db.reading.rates import LENGTHS, CellRate, CellUsage
+from sweepbench.render.numbers import counted, dollars, interval, listed, milliseconds, percent
+from sweepbench.render.reporting.overview import DescribedOverview
 from sweepbench.spec.grid.cell import Axis, Cell
 
 # More lines than this in one chart cannot be told apart, so further axes get charts of their own.
@@ -73,7 +73,7 @@ _RATE = ChartAxis("Pass rate", "rate")
 class Charts:
     """Lays a sweep's series out as lines in panels, the same way in every chart."""
 
-    def __init__(self, overview: Overview, usage: Mapping[Cell, CellUsage]) -> None:
+    def __init__(self, overview: DescribedOverview, usage: Mapping[Cell, CellUsage]) -> None:
         self._overview, self._names = overview, overview.names
         self._rates = {rate.cell: rate for rate in overview.rates}
         self._usage = defaultdict(CellUsage, usage)

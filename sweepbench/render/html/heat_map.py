@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from sweepbench.analysis.reporting.overview import Overview
 from sweepbench.db.reading.samples import Sample
+from sweepbench.render.reporting.overview import DescribedOverview
 from sweepbench.spec.grid.cell import Cell
 
 MOST_TASKS = 60
@@ -27,11 +27,11 @@ class HeatMap:
     counts: list[list[tuple[int, int, int] | None]]
 
 
-def heat_maps(overview: Overview) -> list[HeatMap]:
+def heat_maps(overview: DescribedOverview) -> list[HeatMap]:
     return [_heat_map(overview, dataset) for dataset in overview.names.datasets]
 
 
-def _heat_map(overview: Overview, dataset: str) -> HeatMap:
+def _heat_map(overview: DescribedOverview, dataset: str) -> HeatMap:
     cells = [cell for cell in overview.samples if cell.dataset == dataset]
     names = overview.names
     columns = [Column(cell, names.along(cell, names.axes), cell.domain_count) for cell in cells]

@@ -12,11 +12,7 @@ from jinja2 import PackageLoader
 from markupsafe import Markup
 
 from sweepbench.analysis.reporting.contrasts import Overload, Rivals
-from sweepbench.analysis.reporting.findings import find_findings, method
-from sweepbench.analysis.reporting.frontier import frontiers
-from sweepbench.analysis.reporting.goals import STOPPED_EARLY
-from sweepbench.analysis.reporting.headline import find_headline
-from sweepbench.analysis.reporting.overview import Overview, by_model, read_overview
+from sweepbench.analysis.reporting.overview import by_model
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.failures import read_failed_runs
 from sweepbench.db.reading.rates import LENGTHS, read_usage
@@ -27,6 +23,11 @@ from sweepbench.render.html.charts import Charts
 from sweepbench.render.html.failed_runs import FailedRuns, pack_failed_runs
 from sweepbench.render.html.heat_map import heat_maps
 from sweepbench.render.html.templates import environment, visible
+from sweepbench.render.reporting.choices import frontiers
+from sweepbench.render.reporting.findings import find_findings, method
+from sweepbench.render.reporting.goals import STOPPED_EARLY
+from sweepbench.render.reporting.headline import find_headline
+from sweepbench.render.reporting.overview import DescribedOverview, describe_sweep
 from sweepbench.render.text import simulated_notice
 from sweepbench.spec.grid.cell import Cell
 
@@ -67,7 +68,7 @@ def report_body(db: Database, sweep: str, *, trace_url: str) -> Markup:
 class _Report:
     def __init__(self, db: Database, sweep: str, trace_url: str | None) -> None:
         self._db = db
-        self.overview = overview = read_overview(db, sweep)
+        self.overview = overview = describe_sweep(db, sweep)
         self._cell_numbers = {cell: number for number, cell in enumerate(overview.samples)}
         charts = Charts(overview, read_usage(db, sweep))
         figures = {
@@ -114,7 +115,7 @@ class _Report:
         return visible(value)
 
 
-def _in_words(overview: Overview) -> dict[str, Any]:
+def _in_words(overview: DescribedOverview) -> dict[str, Any]:
     """What the template shows without the help of a script."""
     finished, met = overview.last_finished_at, {failure.reason for failure in overview.failures}
     is_stopped = any(rate.stopped_early for rate in overview.rates)
@@ -136,7 +137,7 @@ def _in_words(overview: Overview) -> dict[str, Any]:
     }
 
 
-def _question(overview: Overview, question: Overload | Rivals) -> str:
+def _question(overview: DescribedOverview, question: Overload | Rivals) -> str:
     if isinstance(question, Overload):
         return f"{overview.names.whole(question.cell)}, against its baseline"
     a, b = (overview.names.value(question.axis, name) for name in (question.a, question.b))

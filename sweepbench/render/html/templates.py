@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import BaseLoader, Environment, StrictUndefined
 from markupsafe import Markup
 
-from sweepbench.analysis import numbers
+from sweepbench.render import numbers
 from sweepbench.render.text import plain
 
 

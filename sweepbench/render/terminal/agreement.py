@@ -1,7 +1,7 @@
 """Two judges' agreement, for the terminal."""
 
 from sweepbench.analysis.agreement import Agreement, passes
-from sweepbench.analysis.numbers import UNKNOWN, percent
+from sweepbench.render.numbers import UNKNOWN, percent
 from sweepbench.render.terminal.printing import print_table, say
 
 _MOST_JOBS_LISTED = 10

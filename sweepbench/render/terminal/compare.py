@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 from itertools import compress
 
-from sweepbench.analysis.comparing.caveats import Caveat
-from sweepbench.analysis.comparing.compare import Comparison, Flip
-from sweepbench.analysis.comparing.gaps import Gap, sensitivity
-from sweepbench.analysis.numbers import UNKNOWN, dollars, milliseconds, p_text, percent, points
+from sweepbench.analysis.comparing.compare import Flip
+from sweepbench.analysis.comparing.gaps import Gap
+from sweepbench.render.comparing.caveats import Caveat
+from sweepbench.render.comparing.comparison import Comparison, sensitivity
 from sweepbench.render.formats import to_json
+from sweepbench.render.gating.verdict import change_line
+from sweepbench.render.numbers import UNKNOWN, dollars, milliseconds, p_text, percent, points
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED
-from sweepbench.render.verdict import change_line
 from sweepbench.spec.grid.cell import Cell
 
 _MOST_FLIPS = 20

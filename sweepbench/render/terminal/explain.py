@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from sweepbench.analysis.explaining.ablation import Ablation
 from sweepbench.analysis.explaining.causes import KINDS, Breakdown, Cause
-from sweepbench.analysis.explaining.explanation import Explanation, PreparedAblation
+from sweepbench.analysis.explaining.explanation import PreparedAblation
 from sweepbench.analysis.explaining.falls import find_changes
-from sweepbench.analysis.numbers import counted, dollars, listed, p_text, percent, points
+from sweepbench.render.causes import top_cause_sentence
+from sweepbench.render.explanation import DescribedAblation, Explanation
+from sweepbench.render.numbers import counted, dollars, listed, p_text, percent, points
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.scheduler.planning.ablation import AblationEstimate
 from sweepbench.search.ablation.conclusion import Conclusion, Suspect
@@ -102,7 +103,7 @@ def _print_breakdown(breakdown: Breakdown) -> None:
         [_cause_row(cause) for causes in by_kind for cause in causes[:_CAUSES_OF_A_KIND]],
         right=["tasks"],
     )
-    say(breakdown.headline)
+    say(top_cause_sentence(breakdown))
 
 
 def _cause_row(cause: Cause) -> list[object]:
@@ -111,7 +112,7 @@ def _cause_row(cause: Cause) -> list[object]:
     return [_KIND_NAMES[cause.kind], name, cause.runs, tasks, cause.job_id, cause.passed_job_id]
 
 
-def _print_ablation(ablation: Ablation, command: str) -> None:
+def _print_ablation(ablation: DescribedAblation, command: str) -> None:
     runs = counted(ablation.scored, "scored run")
     say(f"The sweep {ablation.sweep} has {runs} on {_subsets(ablation.design)}.")
     if (conclusion := ablation.conclusion) is None:

@@ -3,13 +3,13 @@
 import re
 from xml.etree import ElementTree
 
-from sweepbench.analysis.gating.gates import Checked
 from sweepbench.errors import Exit
 from sweepbench.render.formats import to_json
+from sweepbench.render.gating.checked import Checked
+from sweepbench.render.gating.verdict import count_of_checks, verdict_line
 from sweepbench.render.terminal.compare import print_caveats
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED, plain
-from sweepbench.render.verdict import count_of_checks, verdict_line
 
 _MARKS = {"passed": "ok", "failed": "FAIL", "unknown": "CANNOT TELL"}
 _STYLES = {Exit.DONE: "bold green", Exit.GATE_FAILED: "bold red", Exit.INCOMPLETE: "bold yellow"}

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC
 
-from sweepbench.analysis.history import Rerun
-from sweepbench.analysis.names import Names
-from sweepbench.analysis.numbers import dollars, interval, p_text, percent, points
 from sweepbench.db.reading.rates import CellRate
 from sweepbench.db.reading.sweeps import SweepSummary
+from sweepbench.render.comparing.history import Rerun
+from sweepbench.render.names import Names
+from sweepbench.render.numbers import dollars, interval, p_text, percent, points
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.spec.grid.cell import Cell
 

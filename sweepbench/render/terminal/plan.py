@@ -3,8 +3,8 @@
 import json
 from collections import defaultdict
 
-from sweepbench.analysis.numbers import dollars
 from sweepbench.llm.local_servers import is_on_a_desktop, kind_of
+from sweepbench.render.numbers import dollars
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.scheduler.planning.estimate import (
     OUTPUT_TOKENS_PER_CALL,

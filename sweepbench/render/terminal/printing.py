@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sweepbench.analysis.numbers import UNKNOWN
+from sweepbench.render.numbers import UNKNOWN
 from sweepbench.render.text import plain
 
 # A column may be folded down to this many characters, and no further.

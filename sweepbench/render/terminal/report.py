@@ -7,12 +7,13 @@ from dataclasses import replace
 from itertools import groupby
 from textwrap import fill
 
-from sweepbench.analysis.numbers import counted, dollars, interval, milliseconds, percent
-from sweepbench.analysis.reporting.findings import find_findings, method
-from sweepbench.analysis.reporting.headline import find_headline
-from sweepbench.analysis.reporting.overview import Overview, by_model
+from sweepbench.analysis.reporting.overview import by_model
 from sweepbench.db.reading.rates import LENGTHS
 from sweepbench.db.reading.summaries import Metrics, Setback
+from sweepbench.render.numbers import counted, dollars, interval, milliseconds, percent
+from sweepbench.render.reporting.findings import find_findings, method
+from sweepbench.render.reporting.headline import find_headline
+from sweepbench.render.reporting.overview import DescribedOverview
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.terminal.status import print_unknown_errors
 from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates
@@ -23,7 +24,7 @@ _LONGEST_DETAIL = 300
 _WIDEST_PARAGRAPH = 100
 
 
-def print_overview(overview: Overview) -> None:
+def print_overview(overview: DescribedOverview) -> None:
     sweep = overview.sweep
     say(f"Sweep {sweep.name}", style="bold")
     spent = "cost unknown" if overview.spent_usd is None else f"{dollars(overview.spent_usd)} spent"
@@ -43,7 +44,7 @@ def print_overview(overview: Overview) -> None:
     _print_examples(overview)
 
 
-def _print_findings(overview: Overview) -> None:
+def _print_findings(overview: DescribedOverview) -> None:
     if headline := find_headline(overview):
         say()
         _paragraph(headline.claim, style="bold")
@@ -56,7 +57,7 @@ def _print_findings(overview: Overview) -> None:
     _paragraph(f"{method(overview)} A dash means unknown.")
 
 
-def _print_rates(overview: Overview) -> None:
+def _print_rates(overview: DescribedOverview) -> None:
     print_rates("\nPass rates", overview.rates, overview.names)
     if len(overview.by_class) > len(overview.rates):
         print_rates("\nPass rates by task class", overview.by_class, overview.names)
@@ -65,7 +66,7 @@ def _print_rates(overview: Overview) -> None:
             print_rates(f"\nPass rates by trajectory length: {words}", rates, overview.names)
 
 
-def _print_weak_tags(overview: Overview) -> None:
+def _print_weak_tags(overview: DescribedOverview) -> None:
     figures = ["tasks", "pass rate", "95% CI", "left out"]
     rows = [
         [
@@ -79,7 +80,7 @@ def _print_weak_tags(overview: Overview) -> None:
         print_table(["model", "tag", *figures], rows, title=title, right=figures)
 
 
-def _print_missed_criteria(overview: Overview) -> None:
+def _print_missed_criteria(overview: DescribedOverview) -> None:
     rows = [
         [one.dataset, shortened(one.criterion, _LONGEST_DETAIL), one.missed, one.judged]
         for one in overview.missed_criteria[:_MOST_EXAMPLES]
@@ -89,7 +90,7 @@ def _print_missed_criteria(overview: Overview) -> None:
         print_table(headers, rows, title="\nCriteria missed most often")
 
 
-def _print_setbacks(overview: Overview) -> None:
+def _print_setbacks(overview: DescribedOverview) -> None:
     def model(setback: Setback) -> str:
         return overview.names.model(setback.cell.model)
 
@@ -103,7 +104,7 @@ def _print_setbacks(overview: Overview) -> None:
     print_unknown_errors(overview.unknown_errors)
 
 
-def _print_metrics(overview: Overview) -> None:
+def _print_metrics(overview: DescribedOverview) -> None:
     metrics, names = overview.metrics, overview.names
     has_classes = len(overview.by_class) > len(overview.rates)
 
@@ -137,7 +138,7 @@ def _print_metrics(overview: Overview) -> None:
         table("Tasks that should be refused", {"refused": lambda m: percent(m.refusal_rate)})
 
 
-def _print_examples(overview: Overview) -> None:
+def _print_examples(overview: DescribedOverview) -> None:
     """Each model's commonest failure, then each one's second commonest, and so on."""
     ranked = [
         (rank, setback)

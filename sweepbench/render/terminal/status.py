@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from sweepbench.analysis.numbers import counted, dollars
-from sweepbench.analysis.status import OUTCOMES, counts
 from sweepbench.db.queue.progress import Progress
 from sweepbench.db.reading.unknown_errors import UnknownError
+from sweepbench.render.numbers import counted, dollars
+from sweepbench.render.status import OUTCOMES, counts
 from sweepbench.render.terminal.printing import print_table, say
 
 

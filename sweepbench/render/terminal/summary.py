@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.analysis.names import Names
-from sweepbench.analysis.numbers import interval, percent
-from sweepbench.analysis.reporting.goals import STOPPED_EARLY, read_answers
-from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.rates import CellRate, read_rates
+from sweepbench.render.names import Names
+from sweepbench.render.numbers import interval, percent
+from sweepbench.render.reporting.goals import STOPPED_EARLY, read_answers
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import simulated_notice
+from sweepbench.render.warnings import unused_model_warning
 from sweepbench.spec.grid.cell import Cell
 
 # The room that an 80-column terminal has for a name, beside the figures.

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from sweepbench.analysis.browsing.grid import Grid
-from sweepbench.analysis.comparing.compare import Comparison, Flip, compare
-from sweepbench.analysis.comparing.gaps import sensitivity
+from sweepbench.analysis.comparing.compare import Flip
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
+from sweepbench.render.comparing.comparison import Comparison, compare, sensitivity
+from sweepbench.web.grid import Grid
 from sweepbench.web.visit import Visit
 
 _MOST_FLIPS_EACH_WAY = 50

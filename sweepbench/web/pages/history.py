@@ -4,11 +4,12 @@ from collections import defaultdict
 
 from starlette.responses import Response
 
-from sweepbench.analysis.history import family_of, read_history
+from sweepbench.analysis.history import family_of
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.analysis.names import Names
 from sweepbench.db import sweeps
 from sweepbench.db.reading.rates import CellRate
+from sweepbench.render.comparing.history import read_history
+from sweepbench.render.names import Names
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.web.visit import Visit
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from starlette.responses import RedirectResponse, Response
 
-from sweepbench.analysis.browsing.review import read_review
+from sweepbench.analysis.judge_errors import read_review
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.reading.review import next_to_review

@@ -4,8 +4,8 @@ from dataclasses import fields
 
 from starlette.responses import Response
 
-from sweepbench.analysis.browsing.grid import Grid
 from sweepbench.db.reading.runs import ORDERS, FoundRuns, RunFilter, read_lines
+from sweepbench.web.grid import Grid
 from sweepbench.web.visit import Visit
 
 _PAGE_SIZE = 50

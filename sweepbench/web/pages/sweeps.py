@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from sweepbench.analysis.browsing.grid import Grid
 from sweepbench.analysis.history import family_of
-from sweepbench.analysis.names import Names
-from sweepbench.analysis.reporting.goals import GoalAnswer, read_answers
-from sweepbench.analysis.status import why_waiting
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import read_workers, seconds_left
 from sweepbench.db.reading.rates import CellRate, read_rates
 from sweepbench.db.reading.sweeps import SweepSummary, list_sweeps
 from sweepbench.render.html.page import report_body
+from sweepbench.render.names import Names
+from sweepbench.render.reporting.goals import GoalAnswer, read_answers
+from sweepbench.render.status import why_waiting
 from sweepbench.web.access import POLICY
 from sweepbench.web.cache import StillWorking
+from sweepbench.web.grid import Grid
 from sweepbench.web.visit import Visit
 
 

@@ -5,13 +5,13 @@ from decimal import Decimal
 
 import pytest
 
-from sweepbench.analysis.comparing.compare import compare
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.trace import read_trace
 from sweepbench.db import sweeps
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import load_study
 from sweepbench.options import Overrides
+from sweepbench.render.comparing.comparison import compare
 from sweepbench.render.trace import describe
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan

@@ -7,13 +7,13 @@ import pytest
 import yaml
 
 from sweepbench.agents import kinds
-from sweepbench.analysis.reporting.overview import read_overview
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.integrations.tau2.convert import import_tau2
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.terminal.report import print_overview
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit
@@ -217,7 +217,7 @@ def test_the_report_shows_what_doing_nothing_scores(fleet, tmp_path, capsys):
     ran = fleet.cli("run", tmp_path / "spec.yaml")
     assert ran.code == 0, ran.stderr
     runs = fleet.db.run("SELECT * FROM runs WHERE sweep = 'idle' AND task_id <> 'judged'")
-    overview = read_overview(fleet.db, "idle")
+    overview = describe_sweep(fleet.db, "idle")
     assert {(r.agent, r.task_id) for r in runs if r.outcome != "passed"} == {
         ("do_nothing", "hire"),
         ("do_nothing", "unlock"),

@@ -10,9 +10,7 @@ from pathlib import Path
 import pytest
 
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.explaining.explanation import prepare_ablation, read_explanation
-from sweepbench.analysis.reporting.findings import find_findings
-from sweepbench.analysis.reporting.overview import read_overview
+from sweepbench.analysis.explaining.explanation import prepare_ablation
 from sweepbench.archive.deleting import delete_sweep
 from sweepbench.archive.restoring import restore_archive
 from sweepbench.archive.writing import write_archive
@@ -20,7 +18,10 @@ from sweepbench.db import sweeps
 from sweepbench.db.queue import pools
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.errors import SweepbenchError
+from sweepbench.render.explanation import read_explanation
 from sweepbench.render.formats import to_json
+from sweepbench.render.reporting.findings import find_findings
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.terminal.explain import print_explanation
 from sweepbench.scheduler.planning.ablation import estimate_ablation
 from sweepbench.scheduler.planning.plan import make_plan
@@ -80,7 +81,7 @@ def test_a_culprit_whose_tools_are_never_called_is_found(sweep, capsys):
     print_explanation(found)
     said = "payroll is a culprit: it costs these tasks 100 points, by its instructions."
     assert said in capsys.readouterr().out
-    assert find_findings(read_overview(sweep.db, found.ablation.sweep))
+    assert find_findings(describe_sweep(sweep.db, found.ablation.sweep))
     with pytest.raises(SweepbenchError, match="is itself an ablation"):
         read_explanation(sweep.db, Side(found.ablation.sweep))
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from sweepbench.analysis.comparing.gaps import Gap
-from sweepbench.analysis.gating.gates import Checked
-from sweepbench.analysis.numbers import counted, dollars, percent, points
 from sweepbench.errors import Exit
+from sweepbench.render.gating.checked import Checked
+from sweepbench.render.numbers import counted, dollars, percent, points
 
 _OUTCOMES = {Exit.DONE: "Passed", Exit.GATE_FAILED: "Failed", Exit.INCOMPLETE: "Cannot tell"}
 

@@ -3,21 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import product
 
 from sweepbench.analysis.comparing.pairing import Match, Pairing
 from sweepbench.analysis.comparing.sides import Results
-from sweepbench.analysis.lookup import incompleteness
-from sweepbench.analysis.numbers import counted
-from sweepbench.analysis.overruled import overruled_warning
-from sweepbench.analysis.reporting.goals import stopped_early_warning
-from sweepbench.analysis.unused_model import unused_model_warning
 from sweepbench.db import provenance, reuse, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.sweeps import FoundSweep, served_models
 from sweepbench.db.sweeps import StoredSweep
+from sweepbench.render.numbers import counted
+from sweepbench.render.warnings import (
+    incompleteness,
+    mixed_provenance,
+    mixture_warning,
+    overruled_warning,
+    provenance_clauses,
+    stopped_early_warning,
+    unused_model_warning,
+)
 from sweepbench.spec.model import ADJUSTABLE
-from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.record import Record
 from sweepbench.spec.roles import JUDGE, ROLES, Role
 
@@ -73,18 +77,13 @@ def sweep_caveats(db: Database, sweep: FoundSweep) -> list[Caveat]:
     return [Caveat(topic, message) for topic, message in messages.items() if message]
 
 
-def mixed_provenance(db: Database, sweep: FoundSweep) -> str | None:
-    """A warning if the sweep's results come from several versions, defaults, prompts or rules."""
-    return _mixture(sweep, provenance.of_sweep(db, sweep.id))
-
-
 def _provenance(db: Database, a: FoundSweep, b: FoundSweep) -> Iterator[str | None]:
     found = {sweep_id: provenance.of_sweep(db, sweep_id) for sweep_id in {a.id, b.id}}
     in_a, in_b = found[a.id], found[b.id]
-    yield from (_mixture(a, in_a), _mixture(b, in_b))
+    yield from (mixture_warning(a, in_a), mixture_warning(b, in_b))
     # If both hold the same mixture, the warnings above have said all that there is to say.
     is_same = all(one in in_b for one in in_a) and all(one in in_a for one in in_b)
-    if not is_same and (clauses := _clauses(product(in_a, in_b))):
+    if not is_same and (clauses := provenance_clauses(product(in_a, in_b))):
         yield f"The sweeps {a.name} and {b.name} differ in what made their results: {clauses}."
 
 
@@ -95,16 +94,6 @@ def _reused(db: Database, sweep: StoredSweep) -> str | None:
             "Those are no fresh sample: they show a change of checks, not of the model."
         )
     return None
-
-
-def _mixture(sweep: FoundSweep, found: list[Provenance]) -> str | None:
-    if clauses := _clauses(combinations(found, 2)):
-        return f"The sweep {sweep.name} mixes results that differ in what made them: {clauses}."
-    return None
-
-
-def _clauses(pairs: Iterable[tuple[Provenance, Provenance]]) -> str:
-    return "; ".join(dict.fromkeys(clause for pair in pairs for clause in differences(*pair)))
 
 
 def _cells(pairing: Pairing) -> Iterator[str]:

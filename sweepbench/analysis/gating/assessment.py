@@ -1,53 +1,38 @@
 """Applies every gate to a stored sweep."""
 
-from sweepbench.analysis.comparing.caveats import Caveat, find_caveats, sweep_caveats
+from dataclasses import dataclass
+
 from sweepbench.analysis.comparing.compare import require_two_sides
-from sweepbench.analysis.comparing.disagreement import why_compare_differs
 from sweepbench.analysis.comparing.gaps import Row, measure_rows
-from sweepbench.analysis.comparing.pairing import pair_sides
+from sweepbench.analysis.comparing.pairing import Pairing, pair_sides
 from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.gating.baseline import apply_baseline
-from sweepbench.analysis.gating.gates import Checked, Gates, Totals
+from sweepbench.analysis.gating.gates import GateResult, Gates, Totals
 from sweepbench.analysis.gating.limits import apply_limits, decided_pass_rate, mean_run_cost
-from sweepbench.analysis.lookup import incompleteness, require_sweep
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.samples import Sample
 from sweepbench.errors import SweepbenchError, nearest
 
-_ABOUT_PASS_RATES = {"baseline", "max_drop", "min_pass_rate"}
+
+@dataclass(frozen=True)
+class Assessment:
+    results: list[GateResult]
+    totals: Totals
+    # None without a baseline.
+    pairing: Pairing | None
 
 
-def check(db: Database, name: str, gates: Gates) -> Checked:
-    # Read before the results. In the other order, a sweep that finished between the two reads
-    # could pass on the strength of only some of its runs.
-    incomplete = incompleteness(db, require_sweep(db, name))
-    candidate = read_side(db, Side(name))
+def assess(db: Database, sweep: str, gates: Gates) -> Assessment:
+    candidate = read_side(db, Side(sweep))
     samples = _checked_samples(candidate, gates.task_classes)
     results = list(apply_limits(candidate, gates))
-    simulated = candidate.sweep.simulated
-    caveats: list[Caveat]
     if gates.baseline is None:
-        totals, caveats = _own_totals(samples), sweep_caveats(db, candidate.sweep)
-    else:
-        baseline = read_side(db, Side(gates.baseline))
-        pairing = pair_sides(baseline, candidate, gates.task_classes)
-        require_two_sides(pairing)
-        rows = measure_rows(pairing, "worse")
-        results += apply_baseline(pairing, rows, gates)
-        simulated |= any(match.samples_a[0].simulated for match in pairing.matches)
-        totals = _compared_totals(rows) or _own_totals(samples)
-        caveats = [caveat for caveat in find_caveats(db, pairing) if caveat.message != incomplete]
-        breached = {result.gate for result in results if result.status == "failed"}
-        caveats += why_compare_differs(baseline, candidate, breached & _ABOUT_PASS_RATES)
-    return Checked(
-        sweep=name,
-        baseline=gates.baseline,
-        simulated=simulated,
-        incomplete=incomplete,
-        totals=totals,
-        findings=results,
-        caveats=caveats,
-    )
+        return Assessment(results, _own_totals(samples), None)
+    pairing = pair_sides(read_side(db, Side(gates.baseline)), candidate, gates.task_classes)
+    require_two_sides(pairing)
+    rows = measure_rows(pairing, "worse")
+    results += apply_baseline(pairing, rows, gates)
+    return Assessment(results, _compared_totals(rows) or _own_totals(samples), pairing)
 
 
 def _checked_samples(results: Results, task_classes: tuple[str, ...]) -> list[Sample]:

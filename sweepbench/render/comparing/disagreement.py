@@ -1,34 +1,29 @@
 """Says why `compare` and `check` can answer differently about the same two sweeps."""
 
-from dataclasses import replace
-
-from sweepbench.analysis.comparing.caveats import Caveat
-from sweepbench.analysis.comparing.compare import Comparison, compare_paired
+from sweepbench.analysis.comparing.compare import Differences
 from sweepbench.analysis.comparing.gaps import measure_rows
 from sweepbench.analysis.comparing.pairing import pair_sides
-from sweepbench.analysis.comparing.sides import Results, Side, read_side
-from sweepbench.analysis.numbers import counted, p_text
-from sweepbench.db.connection import Database
+from sweepbench.analysis.comparing.sides import Results
+from sweepbench.render.comparing.caveats import Caveat
+from sweepbench.render.numbers import counted, p_text
 
 _TOPIC = "test"
 
 
-def compare_with_reasons(db: Database, a: Side, b: Side) -> Comparison:
-    """The two-sided comparison, with a note if it finds no drop where a gate would find one."""
-    pairing = pair_sides(read_side(db, a), read_side(db, b))
-    comparison = compare_paired(db, pairing)
-    has_drop = any((gap.difference or 0) < 0 for gap in comparison.gaps)
-    if not has_drop or any(gap.is_regression for gap in comparison.gaps):
-        return comparison
-    one_sided = (row.gap for row in measure_rows(pairing, "worse"))
-    if not (found := [gap.p_corrected or 0.0 for gap in one_sided if gap.is_regression]):
-        return comparison
+def why_check_differs(found: Differences) -> list[Caveat]:
+    """A note for `compare`, if it finds no drop where a gate would find one."""
+    has_drop = any((gap.difference or 0) < 0 for gap in found.gaps)
+    if not has_drop or any(gap.is_regression for gap in found.gaps):
+        return []
+    one_sided = (row.gap for row in measure_rows(found.pairing, "worse"))
+    if not (p_values := [gap.p_corrected or 0.0 for gap in one_sided if gap.is_regression]):
+        return []
     message = (
-        f"`check --baseline` would report a regression (p {p_text(min(found))}). "
+        f"`check --baseline` would report a regression (p {p_text(min(p_values))}). "
         "It asks only whether B is worse, by a one-sided test. This comparison is two-sided, "
         "which about doubles each p."
     )
-    return replace(comparison, caveats=[*comparison.caveats, Caveat(_TOPIC, message)])
+    return [Caveat(_TOPIC, message)]
 
 
 def why_compare_differs(baseline: Results, candidate: Results, breached: set[str]) -> list[Caveat]:

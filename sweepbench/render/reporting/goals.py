@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sweepbench.analysis.names import Names
-from sweepbench.analysis.numbers import counted, interval, listed
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.goals import count_stopped_cells, read_goal_view
+from sweepbench.db.reading.goals import read_goal_view
+from sweepbench.render.names import Names
+from sweepbench.render.numbers import counted, interval, listed
 from sweepbench.spec.grid.cell import Cell
 
 STOPPED_EARLY = (
@@ -41,16 +41,6 @@ def read_answers(db: Database, sweep: str, names: Names) -> list[GoalAnswer]:
         ),
         *(_race(races[key], names) for key in sorted(races)),
     ]
-
-
-def stopped_early_warning(db: Database, sweep: str) -> str | None:
-    if not (cells := count_stopped_cells(db, sweep)):
-        return None
-    return (
-        f"The goal of {sweep} stopped {counted(cells, 'cell')} early, so their figures rest on "
-        "few runs. A comparison pairs only the tasks that both sides ran, and its p-values allow "
-        "for the stopping. The same spec without `goal` fills the cells in."
-    )
 
 
 def _breaking_point(name: str, row: Any) -> GoalAnswer:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from sweepbench.analysis.numbers import counted, interval, listed
 from sweepbench.analysis.reporting.contrasts import Contrast, Overload, Rivals, Series
-from sweepbench.analysis.reporting.overview import Overview
 from sweepbench.db.reading.summaries import Setback
+from sweepbench.render.causes import top_cause_sentence
+from sweepbench.render.numbers import counted, interval, listed
+from sweepbench.render.reporting.overview import DescribedOverview
 from sweepbench.spec.grid.cell import Axis, Cell
 
 # More series than this without a result are summed up in one sentence.
@@ -27,12 +28,12 @@ class Finding:
         return f"{self.claim} {self.evidence}".rstrip()
 
 
-def find_findings(overview: Overview) -> dict[str, list[Finding]]:
+def find_findings(overview: DescribedOverview) -> dict[str, list[Finding]]:
     """Each dataset's findings, in the order in which a report gives them."""
     return {dataset: list(_of_dataset(overview, dataset)) for dataset in overview.names.datasets}
 
 
-def method(overview: Overview) -> str:
+def method(overview: DescribedOverview) -> str:
     intervals = "Intervals are 95% and count tasks, not runs, as the samples."
     if not overview.contrasts:
         return intervals
@@ -53,7 +54,7 @@ def method(overview: Overview) -> str:
     )
 
 
-def _of_dataset(overview: Overview, dataset: str) -> Iterator[Finding]:
+def _of_dataset(overview: DescribedOverview, dataset: str) -> Iterator[Finding]:
     answers = [answer for answer in overview.answers if answer.dataset == dataset]
     yield from (Finding(answer.claim, answer.evidence, answer.is_clear) for answer in answers)
     if not any(rate.scored for rate in overview.rates if rate.cell.dataset == dataset):
@@ -61,12 +62,12 @@ def _of_dataset(overview: Overview, dataset: str) -> Iterator[Finding]:
     else:
         # A goal leaves most cells with few runs, so that a test which finds nothing is no news.
         yield from (f for f in _comparisons(overview, dataset) if f.significant or not answers)
-    causes = [one.headline for one in overview.breakdowns if one.dataset == dataset]
+    causes = [top_cause_sentence(one) for one in overview.breakdowns if one.dataset == dataset]
     yield from (Finding(cause, is_cause=True) for cause in causes)
     yield from _setbacks(overview, dataset)
 
 
-def _comparisons(overview: Overview, dataset: str) -> Iterator[Finding]:
+def _comparisons(overview: DescribedOverview, dataset: str) -> Iterator[Finding]:
     series = [one for one in overview.series if one.name.dataset == dataset]
     yield from (_alone(overview, one) for one in series if not one.later)
     yield from _overloads(overview, [one for one in series if one.later])
@@ -76,7 +77,7 @@ def _comparisons(overview: Overview, dataset: str) -> Iterator[Finding]:
             yield from _leader(overview, dataset, axis)
 
 
-def _alone(overview: Overview, series: Series) -> Finding:
+def _alone(overview: DescribedOverview, series: Series) -> Finding:
     name = overview.names.subject(series.name)
     rates = [r for r in overview.rates if r.cell in series.baseline and r.rate is not None]
     if not rates:
@@ -90,7 +91,7 @@ def _alone(overview: Overview, series: Series) -> Finding:
     return Finding(f"{name} passes {listed(claims)}.", f"Interval {'; '.join(evidence)}.")
 
 
-def _overloads(overview: Overview, series: list[Series]) -> Iterator[Finding]:
+def _overloads(overview: DescribedOverview, series: list[Series]) -> Iterator[Finding]:
     findings = [(_overload(overview, one), _tested(overview, one)) for one in series]
     yield from (finding for finding, tested in findings if finding.significant or not tested)
     rest = [(finding, tested) for finding, tested in findings if tested and not finding.significant]
@@ -103,15 +104,15 @@ def _overloads(overview: Overview, series: list[Series]) -> Iterator[Finding]:
     yield Finding(
         f"In {len(rest)}{other} set-ups, no change with more domains is significant.",
         f"Changes range from {min(gaps):+z.0f} to {max(gaps):+z.0f} points. "
-        + _blind_spot(contrasts),
+        + _sensitivity(contrasts),
     )
 
 
-def _tested(overview: Overview, series: Series) -> dict[Cell, Contrast]:
+def _tested(overview: DescribedOverview, series: Series) -> dict[Cell, Contrast]:
     return {c: found for c in series.later if (found := overview.contrasts.get(Overload(c)))}
 
 
-def _overload(overview: Overview, series: Series) -> Finding:
+def _overload(overview: DescribedOverview, series: Series) -> Finding:
     name, first = overview.names.subject(series.name), series.baseline[0]
     has_control = overview.samples[first][0].is_control
     base = "its control" if has_control else f"its result at {_domains([first])}"
@@ -131,7 +132,7 @@ def _overload(overview: Overview, series: Series) -> Finding:
         claim = f"{name} is not significantly worse than {base} up to {_domains([cell])}."
     evidence = [_change(tested[cell])]
     if cell not in clear:
-        evidence.append(_blind_spot([tested[cell]]))
+        evidence.append(_sensitivity([tested[cell]]))
     if better := [cell for cell in clear if cell not in worse]:
         evidence.append(f"It is significantly better at {_domains(better)}.")
     if untested := [cell for cell in series.later if cell not in tested]:
@@ -139,7 +140,7 @@ def _overload(overview: Overview, series: Series) -> Finding:
     return Finding(claim, " ".join(evidence), significant=bool(clear))
 
 
-def _leader(overview: Overview, dataset: str, axis: Axis) -> Iterator[Finding]:
+def _leader(overview: DescribedOverview, dataset: str, axis: Axis) -> Iterator[Finding]:
     """Compares the axis's leading value with each of the others.
 
     Picking the leader after the fact is safe, because the correction covers every pair.
@@ -170,12 +171,12 @@ def _leader(overview: Overview, dataset: str, axis: Axis) -> Iterator[Finding]:
     evidence = f"Its lead in points, over the cells that they share: {', '.join(gaps)}."
     yield Finding(
         f"Of the {axis.plural}, {leader} {', and '.join(claims)}.",
-        f"{evidence} {_blind_spot(level.values())}" if level else evidence,
+        f"{evidence} {_sensitivity(level.values())}" if level else evidence,
         significant=bool(ahead or behind),
     )
 
 
-def _setbacks(overview: Overview, dataset: str) -> Iterator[Finding]:
+def _setbacks(overview: DescribedOverview, dataset: str) -> Iterator[Finding]:
     def counts(setbacks: list[Setback], by: str) -> Counter[str]:
         total = Counter[str]()
         for setback in setbacks:
@@ -202,7 +203,7 @@ def _left_out(runs: int) -> str:
     return f", {counted(runs, 'run')} left out" if runs else ""
 
 
-def _blind_spot(contrasts: Iterable[Contrast]) -> str:
+def _sensitivity(contrasts: Iterable[Contrast]) -> str:
     """Says how large a gap these tests could have missed."""
     gaps = [contrast.detectable for contrast in contrasts]
     known = [gap for gap in gaps if gap is not None]

@@ -7,9 +7,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sweepbench.analysis.numbers import counted
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
+from sweepbench.render.numbers import counted
 from sweepbench.settings import DEFAULT_POOL
 from sweepbench.spec.roles import ROLES
 

@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterable
 
 from sweepbench.analysis.cells import MODEL, compared_axes
-from sweepbench.analysis.numbers import counted
 from sweepbench.db.reading.rates import CellRate
+from sweepbench.render.numbers import counted
 from sweepbench.spec.grid.cell import Axis, Cell, Label
 
 

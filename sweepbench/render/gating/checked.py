@@ -1,0 +1,88 @@
+"""The answer of `check`, with its messages and notes."""
+
+from dataclasses import dataclass, field, fields
+
+from sweepbench.analysis.gating.assessment import assess
+from sweepbench.analysis.gating.gates import GateFigures, GateResult, Gates, Totals, exit_code_of
+from sweepbench.analysis.lookup import require_sweep
+from sweepbench.db.connection import Database
+from sweepbench.errors import Exit
+from sweepbench.render.comparing.caveats import Caveat, find_caveats, sweep_caveats
+from sweepbench.render.comparing.disagreement import why_compare_differs
+from sweepbench.render.gating.messages import message_of
+from sweepbench.render.warnings import incompleteness
+
+_ABOUT_PASS_RATES = {"baseline", "max_drop", "min_pass_rate"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateFinding(GateFigures):
+    message: str
+
+    @property
+    def where(self) -> tuple[str, str]:
+        task_class = "all classes" if self.task_class is None else self.task_class
+        return str(self.cell or "all cells"), task_class
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    sweep: str
+    baseline: str | None
+    simulated: bool
+    # Why the results are not final, if they are not.
+    incomplete: str | None
+    totals: Totals
+    # The name is a key of `check --json`.
+    findings: list[GateFinding]
+    caveats: list[Caveat] = field(default_factory=list)
+
+    @property
+    def breaches(self) -> list[GateFinding]:
+        return [result for result in self.findings if result.status == "failed"]
+
+    @property
+    def unknowns(self) -> list[GateFinding]:
+        return [result for result in self.findings if result.status == "unknown"]
+
+    @property
+    def exit_code(self) -> Exit:
+        """An incomplete sweep neither passes nor fails: its missing runs could change a result."""
+        return Exit.INCOMPLETE if self.incomplete else exit_code_of(self.findings)
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == Exit.DONE
+
+    def __bool__(self) -> bool:
+        """So that `assert sweepbench.check(...)` can fail."""
+        return self.passed
+
+
+def check(db: Database, name: str, gates: Gates) -> Checked:
+    sweep = require_sweep(db, name)
+    # Read before the results. In the other order, a sweep that finished between the two reads
+    # could pass on the strength of only some of its runs.
+    incomplete = incompleteness(db, sweep)
+    found, simulated = assess(db, name, gates), sweep.simulated
+    if (pairing := found.pairing) is None:
+        caveats = sweep_caveats(db, sweep)
+    else:
+        simulated |= any(match.samples_a[0].simulated for match in pairing.matches)
+        caveats = [caveat for caveat in find_caveats(db, pairing) if caveat.message != incomplete]
+        breached = {result.gate for result in found.results if result.status == "failed"}
+        caveats += why_compare_differs(pairing.a, pairing.b, breached & _ABOUT_PASS_RATES)
+    return Checked(
+        sweep=name,
+        baseline=gates.baseline,
+        simulated=simulated,
+        incomplete=incomplete,
+        totals=found.totals,
+        findings=list(map(_finding, found.results)),
+        caveats=caveats,
+    )
+
+
+def _finding(result: GateResult) -> GateFinding:
+    figures = {one.name: getattr(result, one.name) for one in fields(GateFigures) if one.init}
+    return GateFinding(**figures, message=message_of(result))

@@ -1,0 +1,1 @@
+"""A report's sentences, for the terminal, the page and the Python API."""
