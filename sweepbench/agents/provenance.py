@@ -7,6 +7,7 @@ from typing import Any
 
 from sweepbench.agents.builtin.team import Team
 from sweepbench.agents.builtin.text_format import REMINDER, in_text
+from sweepbench.db import journal
 from sweepbench.db import provenance as stored
 from sweepbench.db.connection import Database
 from sweepbench.episode.prefix import build_prefix
@@ -43,12 +44,23 @@ def current() -> Provenance:
 
 
 def resume_notices(db: Database, sweep_id: int) -> list[str]:
-    """A warning if more runs from this installation would be made unlike the stored ones."""
-    if not (found := differences_from(stored.of_sweep(db, sweep_id), current())):
+    """Warnings for a sweep that another installation began."""
+    notices = replay_notices(db, sweep_id)
+    if found := differences_from(stored.of_sweep(db, sweep_id), current()):
+        notices.append(
+            "The sweep's stored runs and its new ones differ in what made them: "
+            f"{'; '.join(found)}. `runs.provenance` tells them apart. To measure everything alike, "
+            "run it with --fresh."
+        )
+    return notices
+
+
+def replay_notices(db: Database, sweep_id: int) -> list[str]:
+    if not (count := journal.count_unreplayable_jobs(db, sweep_id)):
         return []
     return [
-        f"The sweep's stored runs and its new ones differ in what made them: {'; '.join(found)}. "
-        "`runs.provenance` tells them apart. To measure everything alike, run it with --fresh."
+        f"An older sweepbench left {count:,} of the sweep's runs halfway. They start over, and pay "
+        "again for the replies that they had. Finished runs stay as they are."
     ]
 
 

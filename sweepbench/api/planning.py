@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweepbench.api.calling import Spec, session, with_keywords_of
-from sweepbench.api.latencies import stored_latencies
+from sweepbench.api.earlier_sweeps import latencies_and_notices
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.local.connect import connect
 from sweepbench.options import Overrides, SweepOptions
-from sweepbench.scheduler.planning.changes import with_stored_protocols
 from sweepbench.scheduler.planning.contexts import with_served_contexts
 from sweepbench.scheduler.planning.estimate import Estimate, estimate
 from sweepbench.scheduler.planning.plan import make_plan, missing_keys
-from sweepbench.scheduler.planning.reuse import find_reuse, source_of
+from sweepbench.scheduler.planning.reuse import find_reuse
 from sweepbench.spec.study import Study
 from sweepbench.spec.sweep import SweepSpec
 
@@ -37,14 +36,14 @@ def plan(spec: Spec, options: SweepOptions) -> Estimate:
 
 def plan_sweep(spec: Spec, options: SweepOptions) -> Preview:
     planned = make_plan(with_served_contexts(read_study(spec, options)))
-    warnings = [*planned.notices, *map(str, missing_keys(planned))]
     reused = None
     if options.reuse is not None:
         with connect() as connected:
-            planned, notices = with_stored_protocols(planned, source_of(connected.db, planned))
-            warnings += notices
             reused = find_reuse(connected.db, planned)
-    estimated = estimate(planned, options.slots, reused, stored_latencies(planned))
+    latencies, notices = latencies_and_notices(planned)
+    notices = [*planned.notices, *notices, *(reused.notices if reused else ())]
+    estimated = replace(estimate(planned, options.slots, reused, latencies), notices=notices)
+    warnings = [*notices, *map(str, missing_keys(planned))]
     return Preview(planned.study.spec, estimated, warnings)
 
 

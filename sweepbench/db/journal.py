@@ -9,6 +9,13 @@ from sweepbench.db import tool_journal
 from sweepbench.db.connection import Database
 from sweepbench.db.storable import storable
 
+# The end of every `request_hash`. Raise it with any change to how requests are hashed.
+KEY_VERSION = "-2"
+# Whether the job `j` has replies that no request can find, and so would pay for them again.
+HAS_OUTDATED_KEYS = f"""
+    EXISTS (SELECT FROM store.calls WHERE job_id = j.id AND request_hash !~ '{KEY_VERSION}$')
+"""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
@@ -92,6 +99,20 @@ def read(db: Database, account: Account) -> list[JournalEntry]:
         **vars(account),
     )
     return [JournalEntry(**row._asdict()) for row in rows]
+
+
+def count_unreplayable_jobs(db: Database, sweep_id: int) -> int:
+    """The jobs that stopped halfway, with outdated keys."""
+    rows = db.run(
+        f"""
+        SELECT count(*) FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id
+        WHERE c.sweep_id = %(sweep_id)s AND j.attempt > 0
+          AND j.state IN ('pending', 'queued', 'running', 'cancelled') AND {HAS_OUTDATED_KEYS}
+          AND NOT EXISTS (SELECT FROM store.results WHERE job_id = j.id AND checked)
+        """,
+        sweep_id=sweep_id,
+    )
+    return int(rows[0][0])
 
 
 def reject(db: Database, call_id: UUID) -> None:

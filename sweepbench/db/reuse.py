@@ -9,16 +9,11 @@ from dataclasses import dataclass, fields, replace
 from uuid import uuid5
 
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.journal import Account, JournalEntry
+from sweepbench.db.journal import HAS_OUTDATED_KEYS, Account, JournalEntry
+from sweepbench.db.tool_journal import SOURCE_JOB
 from sweepbench.spec.grid.cell import Cell
 
-_SOURCE_JOB = """
-    store.jobs job
-    JOIN store.reuse pair ON (pair.cell_id, pair.task_key) = (job.cell_id, job.task_key)
-    JOIN store.jobs source ON (source.cell_id, source.task_key, source.repeat)
-                            = (pair.source_cell_id, pair.source_task_key, job.repeat)
-"""
-# The request's own bytes hold the model's id and every parameter, so only the server must match.
+# The journal's key holds the model's id and every parameter, so only the server must match.
 _SAME_SERVER = """(
     SELECT (a -> 'base_url', a -> 'model', a -> 'simulate')
            IS NOT DISTINCT FROM (b -> 'base_url', b -> 'model', b -> 'simulate')
@@ -38,6 +33,7 @@ class Source:
     finished_repeats: tuple[int, ...]
     has_unjudged_run: bool
     called_distractor: bool
+    has_outdated_keys: bool
 
 
 def find_sweep(db: Database | Transaction, name: str) -> int | None:
@@ -47,13 +43,14 @@ def find_sweep(db: Database | Transaction, name: str) -> int | None:
 
 def sources_in(db: Database | Transaction, sweep_id: int) -> list[Source]:
     rows = db.run(
-        """
+        f"""
         SELECT c.id, c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.model_id,
                j.task_key,
                array_agg(j.repeat) FILTER (WHERE j.state IN ('passed', 'failed', 'unjudged'))
                    AS finished,
                bool_or(j.state = 'unjudged') AS has_unjudged_run,
-               bool_or(r.distractor_calls > 0) IS TRUE AS called_distractor
+               bool_or(r.distractor_calls > 0) IS TRUE AS called_distractor,
+               bool_or({HAS_OUTDATED_KEYS}) AS has_outdated_keys
         FROM store.cells c
         JOIN store.models m ON m.id = c.model_id
         JOIN store.jobs j ON j.cell_id = c.id AND j.attempt > 0
@@ -72,6 +69,7 @@ def sources_in(db: Database | Transaction, sweep_id: int) -> list[Source]:
             finished_repeats=tuple(row.finished or ()),
             has_unjudged_run=row.has_unjudged_run,
             called_distractor=row.called_distractor,
+            has_outdated_keys=row.has_outdated_keys,
         )
         for row in rows
     ]
@@ -123,7 +121,7 @@ def borrowed_entries(db: Database, account: Account, source_name: str) -> list[J
     columns = ", ".join(f"k.{field.name}" for field in fields(JournalEntry))
     rows = db.run_with_retry(
         f"""
-        SELECT {columns} FROM {_SOURCE_JOB}
+        SELECT {columns} FROM {SOURCE_JOB}
         JOIN store.calls k ON k.job_id = source.id AND k.role = %(role)s
         JOIN store.models theirs ON theirs.id = k.model_id
         JOIN store.models mine ON mine.id = %(model_id)s

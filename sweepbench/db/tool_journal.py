@@ -15,12 +15,12 @@ _INSERT = """
     ON CONFLICT (id) DO NOTHING
 """
 _READ = "SELECT entries FROM store.tool_journal WHERE job_id = ({}) ORDER BY attempt, written_at"
-_SOURCE_JOB = """
-    SELECT source.id FROM store.jobs job
+# Each `job`, with the `source` that lends it replies and results under `--reuse`.
+SOURCE_JOB = """
+    store.jobs job
     JOIN store.reuse pair ON (pair.cell_id, pair.task_key) = (job.cell_id, job.task_key)
     JOIN store.jobs source ON (source.cell_id, source.task_key, source.repeat)
                             = (pair.source_cell_id, pair.source_task_key, job.repeat)
-    WHERE job.id = %(job_id)s
 """
 
 
@@ -59,7 +59,8 @@ class ToolJournalStore:
 
     def borrowed_entries(self) -> list[ToolEntry]:
         """Those of the job that lends this one its replies."""
-        return self._read(_SOURCE_JOB) if self._reuses else []
+        source = f"SELECT source.id FROM {SOURCE_JOB} WHERE job.id = %(job_id)s"
+        return self._read(source) if self._reuses else []
 
     def add(self, entry: ToolEntry, *, at_once: bool) -> None:
         """An entry that can wait is written with the next reply, which is the first to need it."""

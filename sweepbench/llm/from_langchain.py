@@ -46,7 +46,6 @@ def read_request(messages: Sequence[BaseMessage], settings: dict[str, Any]) -> R
         response_format=wanted,
         stop=stop,
         params=params,
-        field_order=tuple(settings),
     )
 
 

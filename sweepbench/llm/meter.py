@@ -16,6 +16,7 @@ from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.stored import as_stored, failure_in
 from sweepbench.llm.faults import Fault, Interrupted, ModelFailure, StopSignal, TransientFault
+from sweepbench.llm.journal_key import journal_key
 from sweepbench.llm.ledger import Ledger
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
@@ -67,13 +68,14 @@ class _Call:
     """One request, and the tries that have been made at it."""
 
     encoded: EncodedRequest
+    key: str
     # How many identical requests the job made before this one.
     occurrence: int
     tries: Tries
 
     @property
     def id_stem(self) -> str:
-        return f"{self.encoded.hash[:12]}{self.occurrence}"
+        return f"{self.key[:12]}{self.occurrence}"
 
 
 class Meter:
@@ -112,10 +114,11 @@ class Meter:
     def call(self, request: Request) -> Reply:
         """The reply, from the journal if an earlier attempt has already paid for it."""
         encoded = EncodedRequest(request, self._wire.encode(self.spec, request))
+        key = journal_key(self.spec, request)
         tries = Tries(self.spec, self._retry_seconds, self._watch)
         with self._lock:
-            call = _Call(encoded, self._occurrences[encoded.hash], tries)
-            self._occurrences[encoded.hash] += 1
+            call = _Call(encoded, key, self._occurrences[key], tries)
+            self._occurrences[key] += 1
         reply = self._replay(call) or self._call_provider(call)
         self._last = reply.entry
         return reply
@@ -128,7 +131,7 @@ class Meter:
 
     def _replay(self, call: _Call) -> Reply | None:
         request = call.encoded.request
-        entry = self._replayable.pop((call.encoded.hash, call.occurrence), None)
+        entry = self._replayable.pop((call.key, call.occurrence), None)
         if entry is None:
             return None
         body = parse_body(entry.response)
@@ -138,7 +141,7 @@ class Meter:
         try:
             completion = self._wire.decode(body, call.id_stem, request)
         except ErrorInBody:
-            # An earlier release took some of a provider's failures for replies.
+            # The wire has been mended since, and now reads this as the provider's failure.
             if not entry.reused_from:
                 self._ledger.reject(entry.id)
             return None
@@ -284,7 +287,7 @@ class Meter:
     ) -> JournalEntry:
         return JournalEntry(
             id=call_id,
-            request_hash=call.encoded.hash,
+            request_hash=call.key,
             occurrence=call.occurrence,
             rejected=False,
             input_tokens=usage.input_tokens,

@@ -14,7 +14,7 @@ from sweepbench.llm.from_langchain import ai_message, read_request
 from sweepbench.llm.meter import Caller, Meter, Reply
 from sweepbench.protocols.completion import parse_arguments
 
-# ChatOpenAI's fields that are sent with each request if an agent sets them, in the order sent.
+# ChatOpenAI's fields that are sent with each request if an agent sets them.
 _SETTINGS = (
     *("presence_penalty", "frequency_penalty", "seed", "top_p", "logprobs", "top_logprobs"),
     *("logit_bias", "stop", "extra_body", "n", "temperature", "reasoning_effort", "reasoning"),

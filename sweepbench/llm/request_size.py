@@ -1,9 +1,6 @@
 """How large a request is, for the limiter and the budget, and whether a model can take it."""
 
 from dataclasses import dataclass
-from functools import cached_property
-
-from xxhash import xxh3_128_hexdigest
 
 from sweepbench.llm.faults import TooLarge
 from sweepbench.protocols.request import CHARACTERS_PER_TOKEN, Request
@@ -15,14 +12,10 @@ _MOST_CHARACTERS_PER_TOKEN = 5
 
 @dataclass(frozen=True)
 class EncodedRequest:
-    """A request as it is sent, measured for the journal, the limiter and the budget."""
+    """A request as it is sent, measured for the limiter and the budget."""
 
     request: Request
     body: bytes
-
-    @cached_property
-    def hash(self) -> str:
-        return xxh3_128_hexdigest(self.body)
 
     @property
     def estimated_tokens(self) -> int:

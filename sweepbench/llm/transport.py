@@ -108,7 +108,6 @@ def _as_reached_from_here(model: ModelSpec) -> str:
 def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest, turns: int = 1) -> Response:
     """Sends a request, for a stream if the spec or the provider asks for one.
 
-    What asks for a stream is added only here, so the journal finds a reply in either case.
     A call that may have to queue at the server gets the time-out once for each of its `turns`.
     """
     timeout_seconds = turns * model.timeout_seconds

@@ -19,7 +19,7 @@ CHARACTERS_PER_TOKEN = 4
 # Below this, what a provider's prefix cache saves is not worth waiting for.
 _CACHEABLE_CHARACTERS = 2000 * CHARACTERS_PER_TOKEN
 # Tokenizers split text into words, numbers and runs of punctuation, and never join those again.
-# One mark may cling to the word after it. All that is not ASCII counts as letters, to be safe.
+# One mark may join the word after it. All that is not ASCII counts as letters, to be safe.
 _PIECE = re.compile(r"[!-/:-@\[-`{-~]?[^\x00-@\[-`{-\x7f]+(?:'[a-z]+)?|[0-9]+|[!-/:-@\[-`{-~]+")
 # The tersest rendering is OpenAI's: `type name = (_: { parameter: string, }) => any;`.
 _SYNTAX_TOKENS_PER_TOOL = 5
@@ -66,6 +66,10 @@ class ToolSet:
     @cached_property
     def as_json(self) -> bytes:
         return encode(self.definitions) if self.definitions else b""
+
+    @cached_property
+    def hash(self) -> str:
+        return xxh3_128_hexdigest(self.as_json)
 
     def encoded_by(self, encoder: Callable[["ToolSet"], Encoding]) -> Encoding:
         """A wire's own encoding of these tools, which is computed once."""
@@ -130,9 +134,6 @@ class Request:
     stop: Sequence[str] | None = None
     # Passed on to the provider. They override the model's own `params`.
     params: Mapping[str, Any] = field(default_factory=dict)
-    # The order in which a user's agent named its settings. The journal finds a reply by the bytes
-    # of its request, so a stored sweep is replayed only if this order is kept.
-    field_order: Sequence[str] = ()
 
     def output_cap(self, model: ModelSpec) -> int | None:
         """A caller may lower the model's cap but not raise it, or the budget would not hold."""
@@ -155,7 +156,7 @@ class Request:
     @cached_property
     def history_hashes(self) -> list[str]:
         """Item n is a hash of the tools and the first n messages."""
-        running = xxh3_128(self.tools.as_json)
+        running = xxh3_128(self.tools.hash.encode())
         hashes = [running.hexdigest()]
         for message, text in zip(self.messages, self.texts, strict=True):
             parts = () if isinstance(message.content, str) else message.content
@@ -176,12 +177,13 @@ class Request:
         system_prompt = self.texts[0] if len(self.texts) > 1 else ""
         if len(system_prompt) + len(self.tools.as_json) < _CACHEABLE_CHARACTERS:
             return None
-        return _name_prefix(system_prompt, self.tools.as_json)
+        return xxh3_128_hexdigest(f"{self.tools.hash}{hash_of_prompt(system_prompt)}".encode())
 
 
+# Thousands of requests share a system prompt, which may be 300 kB long.
 _fewest_tokens_of_prompt = lru_cache(maxsize=128)(fewest_tokens_in)
 
 
 @lru_cache(maxsize=128)
-def _name_prefix(system_prompt: str, tools: bytes) -> str:
-    return xxh3_128_hexdigest(encode(system_prompt) + tools)
+def hash_of_prompt(system_prompt: str) -> str:
+    return xxh3_128_hexdigest(encode(system_prompt))

@@ -68,8 +68,7 @@ class Wire(Protocol):
 
     def auth_headers(self, model: ModelSpec, key: str) -> Mapping[str, str]: ...
 
-    def encode(self, model: ModelSpec, request: Request) -> bytes:
-        """The journal finds a reply by these bytes, so they must not change between releases."""
+    def encode(self, model: ModelSpec, request: Request) -> bytes: ...
 
     def must_stream(self, model: ModelSpec, request: Request) -> bool: ...
 

@@ -14,7 +14,6 @@ from sweepbench.protocols.messages import Message
 from sweepbench.protocols.registry import wire_for
 from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.scheduler.planning.plan import make_plan
-from sweepbench.scheduler.planning.submit import submit
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.providers import PRESETS
 from tests.support.provider import DOMAIN, write_sweep
@@ -72,25 +71,19 @@ def test_a_price_that_leaves_out_the_cache_gets_a_notice(tmp_path, cached, param
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "gemini"])
-def test_a_stored_sweep_keeps_its_protocol(sweep, monkeypatch, provider):
+def test_a_sweep_that_began_on_chat_is_told_how_to_stay_on_it(sweep, monkeypatch, provider):
     address = sweep.provider.url + "/openai" * (provider == "gemini")
     monkeypatch.setitem(PRESETS, provider, replace(PRESETS[provider], base_url=address))
     monkeypatch.setenv(PRESETS[provider].api_key_env, "made-up-0123456789")
-    # Release 1 stored no `api`, just as `api: chat` stores none.
     model, judge = ({"provider": provider, "model": name} for name in ("agent", "judge"))
     as_chat = {"api": "chat"}
     sweep.run(models=[model | as_chat], judged=True, judge=judge | as_chat)
 
-    settings = {"models": [model], "judged": True, "judge": judge}
-    plan = make_plan(
-        load_study(str(write_sweep(sweep.folder, sweep.provider, 2, **settings)), Overrides())
-    )
-    notices = submit(sweep.db, plan).notices
-    assert sum("stays on the OpenAI-compatible layer" in notice for notice in notices) == 2
-    assert sweep.run(2, **settings) == [("passed", None)] * 2
+    with pytest.raises(InputError, match="which `api: chat` prevents"):
+        sweep.submit(2, models=[model], judged=True, judge=judge)
+    outcomes = sweep.run(2, models=[model | as_chat], judged=True, judge=judge | as_chat)
+    assert outcomes == [("passed", None)] * 2
     assert {request.api for request in sweep.provider.requests} == {"chat"}
-    with pytest.raises(InputError, match="api from 'chat'"):
-        sweep.submit(**settings | {"models": [model | {"api": PRESETS[provider].native_api}]})
 
 
 @pytest.mark.parametrize(

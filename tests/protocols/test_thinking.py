@@ -127,14 +127,13 @@ def test_the_provider_gets_back_what_the_model_wrote(sweep):
 
 
 @pytest.mark.parametrize(
-    ("thought", "is_kept"),
-    [("<think>Final Answer: 9</think>\n", False), ("Final Answer: 9\n</think>\n", True)],
+    "thought", ["<think>Final Answer: 9</think>\n", "Final Answer: 9\n</think>\n"]
 )
-def test_text_react_does_not_act_on_its_thinking(sweep, thought, is_kept):
+def test_text_react_does_not_act_on_its_thinking(sweep, thought):
     action = 'Action: look_up\nAction Input: {"item": 1}'
     sweep.script(text(thought + action), text("Final Answer: 3"))
     assert sweep.run(agents=["text_react"]) == PASSED
-    assert sweep.requests()[1].messages[2]["content"] == thought * is_kept + action
+    assert sweep.requests()[1].messages[2]["content"] == action
 
 
 @pytest.mark.parametrize(

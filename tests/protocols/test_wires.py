@@ -90,11 +90,11 @@ def test_responses_translates_settings_and_parts():
     }
 
 
-def test_an_agents_settings_are_typed_and_keep_their_order():
+def test_an_agents_settings_are_typed_and_reach_the_provider():
     settings = {"seed": 1, "tool_choice": "required", "top_p": 0.5, "stop": ["x"]}
     request = read_request([HumanMessage("Hello.")], settings)
     assert (request.messages, request.tool_choice) == ([HELLO], ToolChoice("required"))
-    assert list(body_of(request)) == ["model", *settings, "messages"]
+    assert settings.items() <= body_of(request).items()
 
 
 @each_api

@@ -18,7 +18,7 @@ from pathlib import Path
 import sweepbench
 from tests.release import script, surface
 from tests.release.releases import PROVIDER_URL, RELEASE_1, RELEASES
-from tests.release.user import ABLATION, REQUEST_SPECS, User
+from tests.release.user import ABLATION, RERUN_SPECS, User
 from tests.support.fleet import wait_until
 from tests.support.provider import Provider
 from tests.support.servers import PrivateServers
@@ -71,16 +71,12 @@ def record_release_1(user, release):
         pause_midway(user, sweep, arguments)
     record_database(user, release)
 
-    requests, outcomes = {}, {}
+    outcomes = {}
     for sweep in release.stopped:
-        with user.watching_requests() as requests[sweep]:
-            user.resume(sweep)
+        user.resume(sweep)
         outcomes[sweep] = user.outcomes(sweep)
-    for spec in REQUEST_SPECS:
-        requests[spec] = user.requests_of(spec)
-        outcomes[spec] = user.outcomes(f"new-{spec}")
+    outcomes |= {spec: user.run_anew(spec) for spec in RERUN_SPECS}
     outcomes["simulated"] = user.simulate()
-    release.write("requests.json.xz", requests)
     release.write("outcomes.json", outcomes)
 
 

@@ -1,6 +1,6 @@
 """What the provider answers. A reply depends on its request alone, so every run is the same.
 
-The bodies are written out here because the next request repeats them byte for byte.
+The bodies are written out here because the recorded counts of tokens depend on them.
 """
 
 import json

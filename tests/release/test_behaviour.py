@@ -1,11 +1,9 @@
-"""A new sweep that uses nothing new sends the requests and gets the results of release 1."""
+"""A new sweep that uses nothing new gets the results of release 1."""
 
 import pytest
 
-from tests.release.corrections import corrected
-from tests.release.differences import assert_same_requests
 from tests.release.releases import RELEASE_1, RELEASES
-from tests.release.user import REQUEST_SPECS
+from tests.release.user import RERUN_SPECS
 
 
 @pytest.fixture
@@ -15,13 +13,11 @@ def release():
 
 @pytest.mark.parametrize(
     "spec",
-    [pytest.param(s, marks=[pytest.mark.slow] * s.endswith("on-responses")) for s in REQUEST_SPECS],
+    [pytest.param(s, marks=[pytest.mark.slow] * s.endswith("on-responses")) for s in RERUN_SPECS],
 )
-def test_requests_are_the_same_byte_for_byte(release, user, fleet, spec):
-    released = release.read("requests.json.xz")[spec]
-    assert_same_requests(user.requests_of(spec), list(map(corrected, released)))
-    outcomes = user.outcomes(f"new-{spec}"), release.read("outcomes.json")[spec]
-    # The provider counts input tokens from a request's length, which the corrections change.
+def test_each_job_has_the_same_outcome_from_as_many_replies(release, user, fleet, spec):
+    outcomes = user.run_anew(spec), release.read("outcomes.json")[spec]
+    # The provider counts input tokens from a request's length, which may change.
     now, then = ({job: row[:2] + row[3:] for job, row in each.items()} for each in outcomes)
     assert now == then
 

@@ -5,11 +5,9 @@ import re
 
 import pytest
 
-from tests.release.differences import assert_same_requests
 from tests.release.releases import RELEASE_1, RELEASE_2, RELEASES
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=str)
-in_release_1 = pytest.mark.parametrize("release", [RELEASE_1], ids=str)
 in_release_2 = pytest.mark.parametrize("release", [RELEASE_2], ids=str)
 
 
@@ -49,34 +47,17 @@ def test_a_second_judges_verdicts_are_not_bought_again(user):
     assert requests == []
 
 
-@in_release_1
 @pytest.mark.parametrize(
-    "sweep",
+    ("release", "sweep"),
     [
-        "paused-then-run",
-        "half-judged-then-resume",
-        pytest.param("paused-then-resume", marks=pytest.mark.slow),
-        pytest.param("half-judged-then-run", marks=pytest.mark.slow),
+        (RELEASE_1, "paused-then-run"),
+        (RELEASE_1, "half-judged-then-resume"),
+        pytest.param(RELEASE_1, "paused-then-resume", marks=pytest.mark.slow),
+        pytest.param(RELEASE_1, "half-judged-then-run", marks=pytest.mark.slow),
+        *((RELEASE_2, sweep) for sweep in RELEASE_2.stopped),
     ],
+    ids=str,
 )
-def test_a_stopped_sweep_buys_only_the_replies_that_it_lacks(release, user, fleet, sweep):
-    unfinished = [row for row in user.outcomes(sweep).values() if row[0] == "pending"]
-    assert unfinished and all(replies > 0 for *_, replies in unfinished)
-    replies_before = _count_replies(user, sweep)
-
-    with user.watching_requests() as requests:
-        user.go_on(sweep, release.stopped[sweep])
-
-    assert user.state(sweep) == "finished"
-    assert_same_requests(requests, release.read("requests.json.xz")[sweep])
-    assert user.outcomes(sweep) == release.read("outcomes.json")[sweep]
-    # The same runs, when nothing stops them, take these many replies each.
-    assert {replies for *_, replies in user.outcomes(sweep).values()} == {4, 5}
-    assert _count_replies(user, sweep) == replies_before + len(requests)
-
-
-@in_release_2
-@pytest.mark.parametrize("sweep", RELEASE_2.stopped)
 def test_a_stopped_sweep_keeps_its_ended_runs_and_finishes_the_rest(release, user, fleet, sweep):
     """A run that was halfway may buy its replies again, so only its outcome is held."""
     before = user.outcomes(sweep)
@@ -158,7 +139,3 @@ def test_an_archive_restores_whole(release, user, servers, rows_around_migration
 
 def _verdicts(outcomes):
     return {job: (outcome, reason) for job, (outcome, reason, *_) in outcomes.items()}
-
-
-def _count_replies(user, sweep):
-    return sum(replies for *_, replies in user.outcomes(sweep).values())

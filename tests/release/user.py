@@ -1,6 +1,5 @@
 """What a user does and sees. The recorder does it with a release, and the tests with this code."""
 
-import hashlib
 import json
 import shutil
 from contextlib import contextmanager
@@ -13,8 +12,8 @@ from tests.release.releases import PROVIDER_URL
 from tests.support.fleet import SHORT_TIMINGS, Fleet, cli, wait_until
 
 ENVIRONMENT = {**SHORT_TIMINGS, "SHOP_KEY": "not-a-real-key"}
-# Each spec whose requests release 1 recorded, with its options.
-REQUEST_SPECS = {
+# Each spec whose outcomes release 1 recorded, with its options.
+RERUN_SPECS = {
     "agent-kinds": (),
     "judge-by-format": (),
     "judge-on-responses": (),
@@ -88,16 +87,11 @@ class User:
         """Yield a list that is filled at the end. Probes are left out: they may change."""
         start, requests = len(self.provider.requests), []
         yield requests
-        requests += sorted(
-            [seen.path, hashlib.sha256(seen.raw).hexdigest(), seen.raw.decode()]
-            for seen in self.provider.requests[start:]
-            if seen.role != "probe"
-        )
+        requests += [seen for seen in self.provider.requests[start:] if seen.role != "probe"]
 
-    def requests_of(self, spec):
-        with self.watching_requests() as requests:
-            self.cli("run", f"{spec}.yaml", "--name", f"new-{spec}", *REQUEST_SPECS[spec])
-        return requests
+    def run_anew(self, spec):
+        self.cli("run", f"{spec}.yaml", "--name", f"new-{spec}", *RERUN_SPECS[spec])
+        return self.outcomes(f"new-{spec}")
 
     def outcomes(self, sweep):
         """By job: the outcome, its reason, the agent's tokens and cost, and the replies bought."""

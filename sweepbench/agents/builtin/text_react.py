@@ -8,7 +8,6 @@ from sweepbench.agents.builtin.react import Actor
 from sweepbench.agents.builtin.text_format import REMINDER, STOP, in_text
 from sweepbench.agents.builtin.text_reader import read_turn
 from sweepbench.episode.episode import Episode
-from sweepbench.protocols.common.thinking import lead_in
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
@@ -37,7 +36,7 @@ class _TextActor(Actor):
         completion = self.ask(Request([self._system, *history], stop=self._stop))
         turn = read_turn(completion.text)
         self.calls, self.said = turn.calls, turn.answer
-        return Message("assistant", lead_in(completion) + turn.kept)
+        return Message("assistant", turn.kept)
 
     def act(self) -> list[Message]:
         observations = (f"Observation: {self.carry_out(call)}" for call in self.calls)

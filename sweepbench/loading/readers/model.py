@@ -261,9 +261,7 @@ def _with_protocol(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> 
             f"Write `api: {native}` for the provider's own API, or `api: chat` to stay.",
         )
         return model
-    # `api` stays out of the fields that were set, so that submit knows it was not chosen.
-    fields: dict[str, Any] = dict(model, api=native)
-    return ModelSpec.model_construct(model.model_fields_set, **fields)
+    return model.model_copy(update={"api": native})
 
 
 def _reason_for_chat(model: ModelSpec, native: Api) -> str | None:
@@ -272,7 +270,7 @@ def _reason_for_chat(model: ModelSpec, native: Api) -> str | None:
     own = model.model_copy(update={"api": native}).preset.base_url
     address = (model.base_url or own or "").rstrip("/")
     ending = "/v1beta" if native == "gemini" else "/anthropic/v1"
-    # Any other address is probably a proxy, and proxies speak Chat Completions.
+    # Any other address may be a proxy that speaks only Chat Completions.
     is_native = address.endswith(ending) and model.provider != "anthropic"
     return None if address == own or is_native else "its base_url"
 

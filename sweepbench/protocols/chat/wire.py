@@ -77,12 +77,10 @@ def chat_message(message: Message, *, named: bool = True) -> dict[str, Any]:
     written = as_text(message.echo.get(AS_WRITTEN))
     if written and split_thinking(written)[1] == content:
         content = written
-    sent: dict[str, Any] = {
-        "content": content if isinstance(content, str) else [*map(openai_style.chat_part, content)]
-    }
+    said = content if isinstance(content, str) else [*map(openai_style.chat_part, content)]
+    sent: dict[str, Any] = {"role": message.role, "content": said}
     if named and message.name is not None:
         sent["name"] = message.name
-    sent["role"] = message.role
     if message.calls:
         sent["content"] = sent["content"] or None
         sent["tool_calls"] = [_tool_call(call) for call in message.calls]

@@ -36,9 +36,6 @@ def chat_fields(model: ModelSpec, request: Request, messages: object) -> dict[st
         fields["response_format"] = _response_format(request.response_format)
     if request.stop is not None:
         fields["stop"] = request.stop
-    if request.field_order:
-        first = ("model", *request.field_order)
-        fields = {name: fields[name] for name in first if name in fields} | fields
     fields["messages"] = messages
     fields |= fields.pop("extra_body", None) or {}
     for name in ("stream", "stream_options", *OUTPUT_CAP_PARAMS):

@@ -22,7 +22,6 @@ _TAG_OR_QUOTATION = re.compile(
 _END_OF_SENTENCE = tuple(".!?>]\n\u3002\uff01\uff1f")
 _WORD_IN_A_SENTENCE = re.compile(r"(?<=\w )[^>\]]+[>\]](?: [a-z]|[.,])")
 _ANY_TAG = re.compile(rf"[<\[]/?(?:{_NAMES})[>\]]", re.IGNORECASE)
-_LEADING_PAIR = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class _Block(NamedTuple):
@@ -68,18 +67,8 @@ def without_thinking(completion: Completion) -> Completion:
     )
 
 
-def lead_in(completion: Completion) -> str:
-    """What stays before the reply in a history that an agent writes as plain text.
-
-    That is all thinking but a leading <think> block, as in release 1, whose journals are keyed by
-    the bytes of each request.
-    """
-    written = _LEADING_PAIR.sub("", completion.echo.get(AS_WRITTEN, "")).strip()
-    return written.removesuffix(completion.text) if written.endswith(completion.text) else ""
-
-
 def _blocks(written: str) -> Iterator[_Block]:
-    """A tag in code, in quotation marks or in mid-sentence is only being talked about."""
+    """A tag in code, in quotation marks or in mid-sentence is quoted, and marks no thinking."""
     position = 0
     # Closing tags that the rest of the text lacks, so that they are looked for only once.
     absent: set[str] = set()

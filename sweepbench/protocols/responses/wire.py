@@ -64,8 +64,6 @@ class ResponsesWire:
             fields["text"] = as_object(fields.get("text")) | {"format": _format(wanted)}
         if (verbosity := fields.pop("verbosity", None)) is not None:
             fields["text"] = as_object(fields.get("text")) | {"verbosity": verbosity}
-        if "temperature" in fields and _has_temperature_last(fields):
-            fields["temperature"] = fields.pop("temperature")
         tools = tools_for(model, request.tools).encoded_by(_encode_tools)
         return openai_style.with_tools(fields, tools)
 
@@ -108,12 +106,6 @@ def _format(wanted: dict[str, Any]) -> dict[str, Any]:
     return wanted if "type" in wanted else {"type": "json_schema", **wanted}
 
 
-def _has_temperature_last(fields: dict[str, Any]) -> bool:
-    """Release 1 put it last for these models, and its journals are keyed by the same bytes."""
-    name, effort = fields["model"], as_object(fields.get("reasoning")).get("effort")
-    return name.startswith("gpt-5") and "chat" not in name and effort != "none"
-
-
 def _items(message: Message) -> Iterator[Mapping[str, Any]]:
     content = message.content
     if "output" in message.echo:
@@ -125,22 +117,18 @@ def _items(message: Message) -> Iterator[Mapping[str, Any]]:
         yield {"type": "function_call_output", "output": output, "call_id": message.call_id}
     elif content != ():
         said = content if isinstance(content, str) else [*map(_input_part, content)]
-        typed = {"type": "message"} if message.role in ("system", "developer", "user") else {}
-        yield {"content": said, "role": message.role} | typed
+        yield {"type": "message", "role": message.role, "content": said}
 
 
 def _assistant_items(message: Message) -> Iterator[dict[str, Any]]:
     """For a turn that the agent wrote itself, and so has no items of the provider's."""
-
-    def output(text: str) -> list[dict[str, Any]]:
-        return [{"type": "output_text", "text": text, "annotations": []}]
-
-    if not isinstance(message.content, str):
-        for part in message.content:
-            if isinstance(part, TextPart):
-                yield {"type": "message", "content": output(part.text), "role": "assistant"}
-    elif message.content or not message.calls:
-        yield {"type": "message", "role": "assistant", "content": output(message.content)}
+    if isinstance(message.content, str):
+        texts = [message.content] if message.content or not message.calls else []
+    else:
+        texts = [part.text for part in message.content if isinstance(part, TextPart)]
+    for text in texts:
+        content = [{"type": "output_text", "text": text, "annotations": []}]
+        yield {"type": "message", "role": "assistant", "content": content}
     for call in message.calls:
         yield {"type": "function_call", **openai_style.function_of(call), "call_id": call.id}
 

@@ -1,8 +1,7 @@
 """Refuses a submit that would mix, under one name, results that were made in different ways."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 
 from sweepbench.db import models
 from sweepbench.db.connection import Transaction
@@ -12,7 +11,6 @@ from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
 from sweepbench.loading.in_place.edits import first_edit
 from sweepbench.scheduler.planning.plan import Plan
-from sweepbench.scheduler.planning.protocols import keep_stored_protocols
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
@@ -42,17 +40,6 @@ def frozen_problems(tx: Transaction, plan: Plan) -> Iterator[Problem]:
                 "tasks have changed. Save them under the next version number, or under a name "
                 "without _vN while they are a draft.",
             )
-
-
-def with_stored_protocols(plan: Plan, stored: Iterable[StoredSweep]) -> tuple[Plan, list[str]]:
-    """The plan, with each model on the protocol that these sweeps called it by, and notices."""
-    earlier = [
-        model
-        for sweep in stored
-        for model in (*sweep.spec.models, *roles_of(sweep.spec).values(), *sweep.models.values())
-    ]
-    spec, notices = keep_stored_protocols(earlier, plan.study.spec)
-    return replace(plan, study=replace(plan.study, spec=spec)), list(notices)
 
 
 def keep_stored_schemas(
@@ -134,12 +121,17 @@ def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
 
 def _changed_fields(old: Record, new: Record) -> str:
     before, after = (r.model_dump(mode="json", exclude=set(ADJUSTABLE)) for r in (old, new))
-    return "; ".join(
-        # A command that an earlier release stored may hold a key.
-        name if name == "command" else f"{name} from {before[name]!r:.80} to {after[name]!r:.80}"
-        for name in before
-        if before[name] != after[name]
-    )
+    changed = (name for name in before if before[name] != after[name])
+    return "; ".join(_change(name, before[name], after[name]) for name in changed)
+
+
+def _change(name: str, old: object, new: object) -> str:
+    if name == "command":
+        # A stored command may hold a key.
+        return name
+    # A spec need not name its `api`, and so may have nothing to undo.
+    advice = f", which `api: {old}` prevents" if name == "api" else ""
+    return f"{name} from {old!r:.80} to {new!r:.80}{advice}"
 
 
 def _in_resources(tx: Transaction, stored: StoredSweep, new: Manifest) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,7 @@ from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.local_servers import HOW_TO_RAISE, kind_of
 from sweepbench.llm.request_size import misfit
-from sweepbench.scheduler.planning.protocols import schema_problems
+from sweepbench.scheduler.planning.refused_tools import schema_problems
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
 from sweepbench.spec.grid.arm import ARM

@@ -62,6 +62,16 @@ class Reuse:
     def doubts(self) -> list[str]:
         return sorted({saving.doubt for saving in self.savings.values() if saving.doubt})
 
+    @property
+    def notices(self) -> list[str]:
+        lost = sum(len(s.finished_repeats) for s in self.pairs.values() if s.has_outdated_keys)
+        if not lost:
+            return []
+        return [
+            f"An older sweepbench stored {lost:,} runs of {self.source.spec.name}. Their replies "
+            "cannot be matched to this version's requests, and are paid for again."
+        ]
+
 
 @dataclass(frozen=True)
 class _Side:
@@ -92,10 +102,9 @@ _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
 )
 
 
-def source_of(db: Database | Transaction, plan: Plan) -> list[StoredSweep]:
-    """The sweep that the study reuses, if it names one."""
+def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
     if (name := plan.study.reuse) is None:
-        return []
+        return None
     if name == plan.study.spec.name:
         raise SweepbenchError(
             f"The sweep {name!r} cannot reuse itself. Name the new one with --name or --fresh."
@@ -103,13 +112,7 @@ def source_of(db: Database | Transaction, plan: Plan) -> list[StoredSweep]:
     if (source_id := reuse.find_sweep(db, name)) is None:
         near = did_you_mean(name, sweeps.all_names(db))
         raise SweepbenchError(f"--reuse: there is no sweep named {name!r}.{near}")
-    return [sweeps.load(db, source_id)]
-
-
-def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
-    if not (sources := source_of(db, plan)):
-        return None
-    found = Reuse(sources[0])
+    found = Reuse(sweeps.load(db, source_id))
     forecast = _Forecast(db, plan, found.source)
     for new, old, source in _pair_up(_sides_of_plan(plan), _sides_of_source(db, found.source)):
         found.pairs[new.cell, new.task.task_id] = source
@@ -193,7 +196,7 @@ class _Forecast:
 
     def saving(self, new: _Side, old: _Side, source: Source) -> Saving | None:
         domain_set = domains_of_cell(self._resources, self._spec, new.task, new.cell)
-        if not self._starts_alike(new, old, domain_set):
+        if source.has_outdated_keys or not self._starts_alike(new, old, domain_set):
             return None
         roles = self._unchanged_roles(new.task, old.task)
         if USER in self._plan.roles and USER not in roles:

@@ -22,10 +22,9 @@ from sweepbench.scheduler.planning.changes import (
     change_problems,
     frozen_problems,
     keep_stored_schemas,
-    with_stored_protocols,
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
-from sweepbench.scheduler.planning.reuse import Reuse, find_reuse, source_of
+from sweepbench.scheduler.planning.reuse import Reuse, find_reuse
 from sweepbench.search.driver import job_order, restart_searches
 from sweepbench.search.registry import policy_of
 from sweepbench.settings import Project
@@ -65,15 +64,12 @@ def submit(db: Database, plan: Plan, project: Project | None = None) -> Submitte
 def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
     sweep_id, is_new = submission.create_or_lock(tx, plan.study.spec)
     stored = sweeps.load(tx, sweep_id)
-    plan, notices = with_stored_protocols(
-        plan, [*(() if is_new else [stored]), *source_of(tx, plan)]
-    )
     study, spec = plan.study, plan.study.spec
     manifest = snapshots.store_resources(tx, study.resources)
     tasks = {(dataset.name, t.task_id): t for dataset in study.datasets for t in dataset.tasks}
     task_keys = dict(zip(tasks, snapshots.store_tasks(tx, tasks.values()), strict=True))
 
-    notices += keep_stored_schemas(tx, stored, plan, manifest)
+    notices = list(keep_stored_schemas(tx, stored, plan, manifest))
     problems = list(frozen_problems(tx, plan))
     if not is_new:
         problems += change_problems(tx, stored, plan, manifest, task_keys)
@@ -117,6 +113,7 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
             f"Up to {reused.runs:,} of {plan.jobs:,} runs will reuse the replies of "
             f"{plan.study.reuse}. Those are no fresh sample."
         )
+        notices += reused.notices
 
     # What an earlier submit named and this one leaves out stays part of the sweep.
     merged = spec.model_copy(

@@ -1,0 +1,46 @@
+"""The key under which the journal keeps a reply: a hash of the neutral request.
+
+The bytes that a wire sends are no part of it, so mending a wire costs no stored reply.
+"""
+
+from xxhash import xxh3_128_hexdigest
+
+from sweepbench.db.journal import KEY_VERSION
+from sweepbench.protocols.messages import Message, TextPart
+from sweepbench.protocols.request import Request, encode, hash_of_prompt
+from sweepbench.spec.model import ModelSpec
+
+
+def journal_key(model: ModelSpec, request: Request) -> str:
+    """The tools and the system prompt are most of a large request, and each is hashed only once."""
+    choice, wanted = request.tool_choice, request.response_format
+    asked = [
+        # A reply is stored as its protocol wrote it.
+        model.api,
+        model.model,
+        sorted({**model.params, **request.params}.items()),
+        request.output_cap(model),
+        request.stop,
+        choice and [choice.mode, choice.name],
+        wanted and [wanted.json_schema],
+        request.tools.hash,
+        [*map(_plain, request.messages)],
+    ]
+    return xxh3_128_hexdigest(encode(asked)) + KEY_VERSION
+
+
+def _plain(message: Message) -> list[object]:
+    """Without the echoes. A wire shapes them, and they follow from the replies before."""
+    content: object = message.content
+    if not isinstance(message.content, str):
+        content = [
+            [part.text, part.original] if isinstance(part, TextPart) else part.block
+            for part in message.content
+        ]
+    elif message.role == "system":
+        content = hash_of_prompt(message.content)
+    calls = [
+        [call.id, call.name, call.raw_arguments if call.arguments is None else call.arguments]
+        for call in message.calls
+    ]
+    return [message.role, content, message.name, calls, message.call_id, message.is_error]
