@@ -6,9 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from sweepbench.environments.state import domain_with_workspace
 from sweepbench.episode.assignment import Assignment
-from sweepbench.episode.check_command import is_part_of_tests
+from sweepbench.episode.check_command import as_line
+from sweepbench.episode.check_files import files_to_check
 from sweepbench.episode.checking import hidden_tests
 from sweepbench.records.runs import Run
+from sweepbench.sandbox.workspace import Workspace, normal_path
 
 # No programming language accepts this line.
 _SYNTAX_ERROR = "\n)]} this line is broken {[(\n"
@@ -40,9 +42,13 @@ def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[WrongEdit]:
         return replace(reference, states=reference.states | {name: state})
 
     what = "check_command passes on the workspace as it starts. Test what the task asks for."
-    yield WrongEdit("no_edit_passes", what, ending_with(start))
+    yield WrongEdit("no_edit_passes", what, replace(ending_with(start), workspaces={}))
     edited = [path for path in final if final[path] != start.get(path)]
-    modules = [[path] for path in edited if path.endswith(".py") and not is_part_of_tests(path)]
+    files = (Workspace({}).with_texts(each) for each in (start, final, assignment.task.check_files))
+    before, after, hidden = files
+    checked = files_to_check(before, after, hidden, as_line(assignment.task.check_command))
+    code = set(checked.written) - set(checked.not_collected)
+    modules = [[path] for path in edited if path.endswith(".py") and normal_path(path) in code]
     for paths in filter(None, modules or [edited]):
         what = f"check_command passes with a syntax error in {', '.join(paths)}. Run that code."
         broken = {path: f"{final[path]}{_SYNTAX_ERROR}" for path in paths}

@@ -17,6 +17,7 @@ from sweepbench.environments.protocol import (
     Environment,
     EnvironmentConfig,
     HasFolder,
+    HasWorkspace,
     State,
     ToolResult,
 )
@@ -28,6 +29,7 @@ from sweepbench.environments.registry import (
 )
 from sweepbench.environments.state import copy_of, diff_files, start_states
 from sweepbench.records.runs import CallKind, ToolCall
+from sweepbench.sandbox.workspace import Workspace
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
@@ -134,6 +136,10 @@ class EnvironmentSet:
             for name, environment in self._opened.items()
             if isinstance(environment, HasFolder) and environment.folder
         }
+
+    def workspaces(self) -> dict[str, Workspace]:
+        opened = self._opened.items()
+        return {name: each.workspace() for name, each in opened if isinstance(each, HasWorkspace)}
 
     def workspace_diff(self, end_states: dict[str, State]) -> str | None:
         """None if the task has no workspace, and empty if nothing in it changed."""

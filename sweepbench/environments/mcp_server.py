@@ -14,10 +14,12 @@ from sweepbench.diagnostics import listing
 from sweepbench.environments.in_process import InProcessEnvironment
 from sweepbench.environments.protocol import EnvironmentConfig, State, ToolResult
 from sweepbench.errors import ToolUnavailable
-from sweepbench.loading.readers.mcp_folder import texts_in, texts_of, write_folder
+from sweepbench.loading.readers.mcp_folder import contents_in, texts_in, texts_of, write_folder
 from sweepbench.mcp import server
 from sweepbench.mcp.client import McpClient, Transport, over_http
 from sweepbench.mcp.pipes import over_pipes
+from sweepbench.sandbox.workspace import Workspace
+from sweepbench.settings import SandboxSettings
 from sweepbench.spec.domain import McpSettings, Tool
 from sweepbench.system import scratch, waiting
 from sweepbench.system.processes import supervised
@@ -71,6 +73,13 @@ class McpEnvironment:
         if self.folder and self._domain.workspace:
             state[self._domain.workspace] = texts_in(self.folder)
         return state
+
+    def workspace(self) -> Workspace:
+        if self.folder is None:
+            return Workspace(self._domain.workspace_binaries)
+        contents = contents_in(self.folder, SandboxSettings.from_environment().workspace_mb << 20)
+        texts = texts_in(self.folder)
+        return Workspace({name: each for name, each in contents.items() if name not in texts})
 
     def close(self) -> None:
         try:

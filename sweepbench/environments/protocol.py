@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from sweepbench.sandbox.workspace import Workspace
 from sweepbench.spec.domain import Domain, Tool
 
 State = dict[str, Any]
@@ -53,3 +54,10 @@ class HasFolder(Protocol):
     """An environment that works in a folder, which checks may look at until it closes."""
 
     folder: Path | None
+
+
+@runtime_checkable
+class HasWorkspace(Protocol):
+    """An environment whose programs may leave files that its state cannot hold."""
+
+    def workspace(self) -> Workspace: ...

@@ -44,5 +44,8 @@ class ShellEnvironment:
     def end_state(self) -> State:
         return self._python_tools.end_state()
 
+    def workspace(self) -> Workspace:
+        return self._workspace
+
     def close(self) -> None:
         self._python_tools.close()

@@ -1,67 +1,96 @@
-"""Runs a task's `check_command` on the final workspace, in a way that rewards no tampering."""
+"""Runs a task's `check_command` on the final workspace, and asks for evidence that tests ran."""
 
+import json
 import re
-import sys
+import shlex
+import stat
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from sweepbench.environments.state import domain_with_workspace
-from sweepbench.records.runs import Run
+from sweepbench.episode.check_files import GUARD, SUBMITTED, CheckedFiles, files_to_check
+from sweepbench.records.runs import Run, Score
 from sweepbench.sandbox import running
-from sweepbench.sandbox.command import Command, CommandResult, Files, shell_line
-from sweepbench.sandbox.python import PYTEST_MODULES
-from sweepbench.sandbox.workspace import Workspace, new_file
+from sweepbench.sandbox.command import Command, CommandResult, Entry, Files, shell_line
+from sweepbench.sandbox.python import GUARD_VARIABLE
+from sweepbench.sandbox.workspace import Workspace, new_file, text_of
 from sweepbench.scorers.scorer import CheckCrashed
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
 from sweepbench.system.bundled import PACKAGE
 
 _SHOWN_CHARACTERS = 2000
-# The agent's versions of the files that were put back. A task that asks for tests looks here.
-_SUBMITTED = ".submitted"
-_GUARD = ".sweepbench"
-_TEST_FILE = re.compile(
-    r"(.*/)?(test[^/]*\.py|[^/]*_test\.\w+|[^/]*\.(test|spec)\.[cm]?[jt]sx?|[^/]*_spec\.rb"
-    r"|(tests?|__tests__)/.*)"
-)
-# Files that Python or pytest obey without being asked to.
-_CONFIGURATION = re.compile(
-    r"(.*/)?(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml"
-    r"|(site|user)customize(\.py|/.*)|[^/]*\.(pth|pyc)|[^/]*\.(dist|egg)-info/.*)",
-    re.IGNORECASE,
-)
-_TRUSTED_MODULES = frozenset(PYTEST_MODULES) | sys.stdlib_module_names
 # What sh and bash say last. A name with a slash is a file, which the agent may have removed.
 _NOT_FOUND = re.compile(r"^(?:ba)?sh: .* ([^\s/]+): (?:command )?not found\s*\Z", re.MULTILINE)
-_WITH_GUARD = ["sh", "-c", f'PYTHONPATH="$PWD/{_GUARD}" exec "$@"', "sh"]
+# The last command of each pipe, where it only shows the output. `grep` or `diff` is a check itself.
+_PIPE, _DISPLAY = re.compile(r"(?<!\|)\|&?(?!\|)\s*(\w*)"), {"cat", "head", "tail", "tee"}
+_WITH_GUARD = f"""
+    guard="$PWD/{GUARD}"
+    export {GUARD_VARIABLE}="$guard" PYTHONPATH="$guard"
+    export NODE_OPTIONS="--require \\"$guard/guard.cjs\\""
+    "$@" || exit
+    set -- "$guard"/unfinished/*
+    [ ! -e "$1" ] || ! cat "$@"
+"""
 
 
-def failure_of_tests(task: Task, domain_set: DomainSet, run: Run, seconds: float) -> str | None:
-    """None if the command exits 0. Otherwise how it ended, and the end of its output."""
+def score_tests(task: Task, domain_set: DomainSet, run: Run, seconds: float) -> Score:
     assert task.check_command is not None
+    line, domain = task.check_command, domain_with_workspace(domain_set)
     start: Files = {}
     final: Files = {}
-    if domain := domain_with_workspace(domain_set):
+    if domain:
         assert domain.workspace is not None
         workspace = Workspace(domain.workspace_binaries)
         start = workspace.with_texts(run.start_workspaces[domain.name])
-        final = workspace.with_texts(run.states[domain.name].get(domain.workspace, {}))
-    line = task.check_command
-    result = running.run(
-        Command(
-            _WITH_GUARD + (shell_line(line) if isinstance(line, str) else line),
-            _files_to_check(task, start, final),
+        texts = run.states[domain.name].get(domain.workspace, {})
+        final = run.workspaces.get(domain.name, workspace).for_checks(texts)
+    hidden = Workspace({}).with_texts(task.check_files)
+
+    def run_on(files: Files) -> tuple[CheckedFiles, CommandResult]:
+        checked = files_to_check(start, files, hidden, as_line(line))
+        command = Command(
+            ["sh", "-c", _WITH_GUARD, "sh", *_arguments(line)],
+            checked.files | _guard_files(checked),
             seconds,
             domain.sandbox_environment if domain else None,
             domain.sandbox_programs if domain else (),
             keeps_changes=False,
         )
-    )
+        return checked, running.run(command)
+
+    checked, result = run_on(final)
+    as_text = {p: e for p, e in final.items() if p in start or text_of(e.content) is not None}
+    if not result.succeeded and "UnicodeDecodeError" in result.output and as_text != final:
+        # Tests that read every file as text must not fail on a by-product, such as a database.
+        checked, result = run_on(as_text)
+    note = _put_back_note(checked.put_back)
     if result.succeeded:
-        return None
+        return Score("tests", True, notice=note or None)
     _refuse_a_missing_program(line, result)
     end = result.output.strip()[-_SHOWN_CHARACTERS:]
-    return f"The check command failed ({result.ending}).\n{end}".rstrip()
+    parts = (f"The check command failed ({result.ending}).", note, end)
+    return Score.of_check("tests", "tests", "\n".join(filter(None, parts)))
+
+
+def as_line(command: str | Sequence[str]) -> str:
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+def _arguments(command: str | Sequence[str]) -> list[str]:
+    if not isinstance(command, str):
+        return list(command)
+    only_displays = _DISPLAY.issuperset(_PIPE.findall(command))
+    return shell_line(f"set -o pipefail; {command}" if only_displays else command)
+
+
+def _put_back_note(paths: list[str]) -> str:
+    if not paths:
+        return ""
+    shown = ", ".join(sorted(paths)[:10]) + (", ..." if len(paths) > 10 else "")
+    return (
+        f"The agent's changes to {shown} were put back first, since those are the task's tests "
+        f"or can steer them. Its versions were moved to {SUBMITTED}/."
+    )
 
 
 def _refuse_a_missing_program(line: str | Sequence[str], result: CommandResult) -> None:
@@ -74,46 +103,12 @@ def _refuse_a_missing_program(line: str | Sequence[str], result: CommandResult) 
         )
 
 
-def _files_to_check(task: Task, start: Files, final: Files) -> Files:
-    hidden = Workspace({}).with_texts(task.check_files)
-    fixed = {path: entry for path, entry in start.items() if is_part_of_tests(path)} | hidden
-    folders = {str(parent) for path in fixed for parent in PurePosixPath(path).parents}
-    files: Files = {}
-    written = []
-    for path, entry in final.items():
-        if path.split("/")[0] in (_SUBMITTED, _GUARD):
-            continue
-        is_new = path not in start
-        if (
-            path in fixed
-            or path in folders
-            or any(str(parent) in fixed for parent in PurePosixPath(path).parents)
-            or (is_new and (_CONFIGURATION.fullmatch(path) or _shadows_module(path, task, start)))
-        ):
-            files[f"{_SUBMITTED}/{path}"] = entry
-        else:
-            files[path] = entry
-            if is_new or start[path].content != entry.content:
-                written.append(path)
-    return files | fixed | _guard_files(written)
-
-
-def is_part_of_tests(path: str) -> bool:
-    return bool(_TEST_FILE.fullmatch(path) or _CONFIGURATION.fullmatch(path))
-
-
-def _shadows_module(path: str, task: Task, start: Files) -> bool:
-    """Whether a new file would be imported in place of pytest or of the standard library."""
-    top = path.removesuffix("/__init__.py").removesuffix(".py")
-    if top == path or top not in _TRUSTED_MODULES:
-        return False
-    # A task may well ask for a calendar.py of its own.
-    return path not in task.prompt and f"{top}.py" not in start
-
-
-def _guard_files(written: list[str]) -> Files:
-    texts = {
-        "sitecustomize.py": (PACKAGE / "sandbox" / "guard.py").read_text(encoding="utf-8"),
-        "written.txt": "\0".join(written),
+def _guard_files(checked: CheckedFiles) -> Files:
+    lists = {name: paths for name, paths in vars(checked).items() if name != "files"}
+    contents = {
+        "sitecustomize.py": (PACKAGE / "sandbox" / "guard.py").read_bytes(),
+        "guard.cjs": (PACKAGE / "sandbox" / "guard.cjs").read_bytes(),
+        "files.json": json.dumps(lists).encode(),
     }
-    return {f"{_GUARD}/{p}": new_file(text.encode(errors="replace")) for p, text in texts.items()}
+    folders = {f"{GUARD}/{name}": Entry(stat.S_IFDIR | 0o755) for name in ("unfinished", "passed")}
+    return folders | {f"{GUARD}/{name}": new_file(content) for name, content in contents.items()}

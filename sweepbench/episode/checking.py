@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from sweepbench.episode.assignment import Assignment
-from sweepbench.episode.check_command import failure_of_tests
+from sweepbench.episode.check_command import score_tests
 from sweepbench.episode.reference_state import reference_states
 from sweepbench.integrations.tau2.reward import failure_of_run
 from sweepbench.records.runs import Outcome, Run, Score
@@ -47,8 +47,7 @@ def check(assignment: Assignment, run: Run) -> Outcome:
 
 def hidden_tests(assignment: Assignment, task: Task, run: Run) -> Iterator[Score]:
     if task.check_command is not None:
-        failure = failure_of_tests(task, assignment.domain_set, run, _seconds(assignment))
-        yield Score.of_check("tests", "tests", failure)
+        yield score_tests(task, assignment.domain_set, run, _seconds(assignment))
 
 
 def _tau2_reward(assignment: Assignment, task: Task, run: Run) -> Iterator[Score]:

@@ -271,6 +271,7 @@ class Episode:
             ending=self._ending,
             states=states,
             folders=self.environments.folders(),
+            workspaces=self.environments.workspaces() if self.task.check_command else {},
             start_workspaces=self.environments.start_workspaces,
             trace_id=self.trace_id,
             ended_by=self.ended_by,

@@ -161,6 +161,8 @@ class Run:
     states: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The working folder of each domain's MCP command. It is removed after the checks.
     folders: dict[str, Path] = field(default_factory=dict)
+    # For hidden tests: what each domain's programs left besides the text that its state holds.
+    workspaces: dict[str, Any] = field(default_factory=dict, repr=False)
     # Each domain's workspace as the agent found it, which is after `setup`.
     start_workspaces: dict[str, dict[str, Any]] = field(default_factory=dict)
     trace_id: str | None = None
@@ -244,6 +246,8 @@ class Score:
     fails_as: str | None = None
     # It fails no run, but is given as the cause if a later check does.
     advisory: bool = False
+    # For the outcome's `detail`, even if the run passes.
+    notice: str | None = None
 
     @classmethod
     def of_check(cls, name: str, fails_as: str, failure: str | None) -> "Score":

@@ -15,7 +15,10 @@ from pathlib import Path
 from sweepbench.spec.record import fingerprint
 from sweepbench.system.binaries import cached_folder
 
-PYTEST_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+# Names the folder of a check's guard, which is then found even if the command replaces PYTHONPATH.
+GUARD_VARIABLE = "SWEEPBENCH_GUARD"
+_FIND_GUARD = f"import os, sys; sys.path[:0] = filter(None, [os.environ.get({GUARD_VARIABLE!r})])\n"
+_PYTEST_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 _DISTRIBUTIONS = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
 _RARELY_USED = re.compile(r"pygments/lexers/(?!__init__|_mapping|python|diff)")
 _PYTEST_SCRIPT = '#!/bin/sh\nexec python -P -m pytest "$@"\n'
@@ -32,7 +35,7 @@ def default_environment() -> Path:
     """A virtual environment in the cache. It is built on first use, without the network."""
     interpreter = Path(sys.executable).resolve()
     home = Path(sys.base_prefix).resolve() / "bin"
-    content = [str(interpreter), sys.version, *map(version, _DISTRIBUTIONS), ETC_FILES]
+    content = [str(interpreter), sys.version, *map(version, _DISTRIBUTIONS), ETC_FILES, _FIND_GUARD]
     name = f"sandbox-python-{fingerprint(content)[:12]}"
     return cached_folder(name, lambda folder: _build(folder, interpreter, home))
 
@@ -48,9 +51,10 @@ def _build(folder: Path, interpreter: Path, home: Path) -> None:
         # A copy that finds its libraries by a relative path would not start, so this is a link.
         (folder / "bin" / name).symlink_to(interpreter)
     (folder / "bin/pytest").write_text(_PYTEST_SCRIPT)
+    (packages / "guard.pth").write_text(_FIND_GUARD)
     for name, text in ETC_FILES.items():
         (folder / "etc" / name).write_text(text)
-    for name in PYTEST_MODULES:
+    for name in _PYTEST_MODULES:
         _copy_module(name, packages)
     # The folder is read-only inside, so Python could not keep what it compiles there.
     compileall.compile_dir(packages, quiet=2, rx=_RARELY_USED)

@@ -45,6 +45,12 @@ class Workspace:
             files[path] = entry
         return files
 
+    def for_checks(self, texts: Mapping[str, Any]) -> Files:
+        """Without the caches and the history that tools keep."""
+        files = self.with_texts(texts)
+        is_work = (p for p in files if p in texts or _TOOL_FOLDERS.isdisjoint(p.split("/")))
+        return {path: files[path] for path in is_work}
+
     def take_texts(self, files: Files, before: Mapping[str, Any]) -> dict[str, str]:
         """Keep what a command left, and return the text files for the state."""
         spellings = {normal_path(written): written for written in before}

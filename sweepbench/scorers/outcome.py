@@ -1,12 +1,14 @@
 """From a run's scores to its outcome."""
 
 from collections.abc import Iterable
+from itertools import tee
 
 from sweepbench.records.runs import Outcome, Score
 
 
 def decide(scores: Iterable[Score]) -> Outcome:
     """The first score that keeps the run from passing decides. The judge's come last."""
+    scores, all_scores = tee(scores)
     unmet = (score for score in scores if score.fails_as)
     cause = None
     for score in unmet:
@@ -22,4 +24,4 @@ def decide(scores: Iterable[Score]) -> Outcome:
         else:
             cause = cause or score
             return Outcome("failed", cause.fails_as, cause.reason)
-    return Outcome("passed")
+    return Outcome("passed", None, "\n".join(s.notice for s in all_scores if s.notice) or None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sweepbench.episode.episode import Assignment
+from sweepbench.episode.assignment import Assignment
 from sweepbench.loading.in_place.edits import owners_in, require_unedited
 
 

@@ -70,13 +70,20 @@ def texts_of(entries: Mapping[str, FolderEntry]) -> dict[str, str]:
 
 def texts_in(folder: Path) -> dict[str, str]:
     """As `texts_of`, for a folder in which a server may still be at work."""
-    entries = {}
+    contents = contents_in(folder, _LARGEST_TEXT_BYTES)
+    return texts_of({name: FolderEntry(content=content) for name, content in contents.items()})
+
+
+def contents_in(folder: Path, most_bytes: int) -> dict[str, bytes]:
+    """Of the files that are no larger than this, outside any `.git`."""
+    contents = {}
     for path in _paths_under(folder):
         name = path.relative_to(folder)
         with suppress(OSError):
-            if path.is_file() and not path.is_symlink() and _is_shown(name, path.stat().st_size):
-                entries[name.as_posix()] = FolderEntry(content=path.read_bytes())
-    return texts_of(entries)
+            is_plain = path.is_file() and not path.is_symlink() and ".git" not in name.parts
+            if is_plain and path.stat().st_size <= most_bytes:
+                contents[name.as_posix()] = path.read_bytes()
+    return contents
 
 
 def _is_shown(name: Path, size: int) -> bool:
