@@ -98,7 +98,7 @@ class _AuditJudge:
     @contextmanager
     def _open_meter(self, task: Task | None) -> Iterator[Meter]:
         """Without a task, the meter is for testing whether the judge is up."""
-        model = self._model if task else outages.for_tests(self._model)
+        model = self._model if task else outages.with_one_retry(self._model)
         with open_route(model, SimulatorInput(task.task_id if task else "", task)) as route:
             ledger = MemoryLedger(self._budget)
             yield Meter(

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from redis import Redis, RedisError
 
-_KEY = "sweepbench:database-trouble"
-# Workers try again at least this often, so the note outlives the trouble by no more.
+_KEY = "sweepbench:database-write-error"
+# Workers try again at least this often, so the note expires soon after writes work again.
 _LIFETIME_SECONDS = 5
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs.snapshots import Manifest
-from sweepbench.db.queue.jobs import note_error
+from sweepbench.db.queue.jobs import SUSPECT_AFTER_LOST_LEASES, note_error
 from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
@@ -214,7 +214,7 @@ def retry(tx: Transaction, sweep_id: int) -> int:
         tx,
         sweep_id,
         f"""{note_error("concat_ws(': ', reason, detail)")}, {_REOPEN}, deaths_alone = 0,
-            lost_leases = least(lost_leases, 2)""",
+            lost_leases = least(lost_leases, {SUSPECT_AFTER_LOST_LEASES})""",
         "state IN ('error', 'unjudged')",
     )
     if retried:

@@ -194,7 +194,7 @@ class Meter:
                 tokens,
                 encoded.request.prefix,
                 self._stop_signal,
-                may_step_aside=is_fresh,
+                can_requeue=is_fresh,
                 learns_level=may_queue(self.spec),
             ) as permit:
                 if not bound or self._ledger.reserve(

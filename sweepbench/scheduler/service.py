@@ -15,7 +15,6 @@ from sweepbench.db import locks, schema
 from sweepbench.db.connection import Database, Transaction, explain
 from sweepbench.db.queue import dispatch, rescorings, workers
 from sweepbench.db.queue.dispatch import Fleet, ModelQueue
-from sweepbench.db.queue.titles import read_titles
 from sweepbench.llm.limits.pressure import read_pressure
 from sweepbench.scheduler.windows import Windows, groups_of
 from sweepbench.search.driver import advance_sweeps
@@ -42,14 +41,14 @@ class Scheduler:
 
     def serve(self) -> None:
         schema.await_current(self._db)
-        patience = max(self._timing.lease_seconds, 5)
+        silence_seconds = max(self._timing.lease_seconds, 5)
         while True:
             try:
                 with (
-                    locks.lock(self._db, locks.SCHEDULER, silence_seconds=patience) as lead,
+                    locks.lock(self._db, locks.SCHEDULER, silence_seconds=silence_seconds) as lead,
                     self._db.engine.connect() as connection,
                 ):
-                    dispatch.tune_session(tx := Transaction(connection), patience)
+                    dispatch.tune_session(tx := Transaction(connection), silence_seconds)
                     self._lead_when_free(tx, lead)
             except DBAPIError as error:
                 log.warning("Postgres failed (%s); trying again", explain(error))
@@ -69,15 +68,15 @@ class Scheduler:
         # A migration may be why the last connection failed.
         schema.require_current(tx)
         log.info("this scheduler is the active one")
-        in_touch_since = last_tick = last_repair = dispatch.read_fleet(tx).now
+        connected_since = last_tick = last_repair = dispatch.read_fleet(tx).now
         while True:
             lead.renew()
             fleet = dispatch.read_fleet(tx)
             if _seconds(last_tick, fleet.now) > timing.lease_seconds / 2:
-                in_touch_since = fleet.now
+                connected_since = fleet.now
             last_tick = fleet.now
             # After an outage every lease has run out. Living workers get time to renew theirs.
-            take_back = _seconds(in_touch_since, fleet.now) > timing.lease_seconds
+            take_back = _seconds(connected_since, fleet.now) > timing.lease_seconds
             try:
                 if _seconds(last_repair, fleet.now) > timing.heartbeat_seconds / 2:
                     last_repair = fleet.now
@@ -137,7 +136,8 @@ class Scheduler:
         shares = self._windows.share_out(queues, self._runnable(queues, fleet), pressure, capacity)
         for queue, count in shares.items():
             if queue.rescoring_id is None:
-                titles = read_titles(tx, dispatch.queue_pending(tx, queue.model_id, count))
+                job_ids = dispatch.queue_pending(tx, queue.model_id, count)
+                titles = dispatch.read_titles(tx, job_ids)
             else:
                 titles = rescorings.queue_pending(tx, queue.rescoring_id, count)
             self._publish(queue.pool, RUN_JOB, titles)

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
-from sweepbench.llm.faults import Interrupted
 from sweepbench.settings import Servers, Timing
 from sweepbench.system import scratch, waiting
 from sweepbench.system.logs import log_to_stderr
@@ -32,12 +31,8 @@ _folder_lock = threading.Lock()
 
 
 def attempt_alone(runtime: Runtime, claim: Claim, lease: Lease) -> str:
-    try:
-        with waiting.locked(_process_slots):
-            exit_code = _run_process(runtime, claim, lease)
-    except Interrupted:
-        jobs.release_if_held(runtime.db, claim)
-        return "stopped"
+    with waiting.locked(_process_slots):
+        exit_code = _run_process(runtime, claim, lease)
     # This changes nothing if the process finished the job or handed it back. Otherwise the job
     # ended the process, even if the exit code is 0.
     how = f"signal {-exit_code}" if exit_code < 0 else f"exit code {exit_code}"

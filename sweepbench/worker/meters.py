@@ -22,7 +22,7 @@ from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from sweepbench.worker.leases import Lease
-from sweepbench.worker.outages import Health, OutageWatch, for_tests
+from sweepbench.worker.outages import Health, OutageWatch, with_one_retry
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _watch(
 
     def open_test_meter() -> AbstractContextManager[Meter]:
         probe = Account(sweep_id=account.sweep_id, model_id=account.model_id, role="probe")
-        return open_meter(services, probe, for_tests(model), lease, SimulatorInput())
+        return open_meter(services, probe, with_one_retry(model), lease, SimulatorInput())
 
     health = services.health.setdefault(account.model_id, Health())
     return OutageWatch(

@@ -36,8 +36,8 @@ _FORGET_SECONDS = 600
 _LONGEST_PAUSE_IN_RETRIES = 15
 
 
-def for_tests(model: ModelSpec) -> ModelSpec:
-    """Two tries, so that a provider which merely fails often is seldom taken to be down."""
+def with_one_retry(model: ModelSpec) -> ModelSpec:
+    """For a test, so that a provider which merely fails often is seldom taken to be down."""
     return model.model_copy(update={"max_retries": 1})
 
 
@@ -78,7 +78,7 @@ class Health:
     down_at: float = 0.0
     why_down: Fault | None = None
     # Since the last reply to a job: the jobs that were told "unavailable", the first time and last.
-    turned_away: set[int] = field(default_factory=set)
+    unavailable_for: set[int] = field(default_factory=set)
     failing_since: float | None = None
     failed_at: float = 0.0
     # When this process last held the model back.
@@ -106,7 +106,7 @@ class OutageWatch:
     def answered(self, sent_at: float) -> None:
         health, self._has_had_a_reply = self.health, True
         health.up_at, health.failing_since = max(health.up_at, sent_at), None
-        health.turned_away.clear()
+        health.unavailable_for.clear()
 
     def check(self, fault: Fault, since: float) -> None:
         if fault.status in _UNAVAILABLE and self._other_jobs_got_unavailable():
@@ -126,8 +126,8 @@ class OutageWatch:
     def _other_jobs_got_unavailable(self) -> bool:
         health = self.health
         self._note_failure()
-        health.turned_away.add(self.claim.job_id)
-        return len(health.turned_away) >= _JOBS_THAT_FAIL_TOGETHER
+        health.unavailable_for.add(self.claim.job_id)
+        return len(health.unavailable_for) >= _JOBS_THAT_FAIL_TOGETHER
 
     def _note_failure(self) -> float:
         """Returns for how many seconds no job of this process has had a reply."""
@@ -135,7 +135,7 @@ class OutageWatch:
         since = health.failing_since
         if since is None or now - health.failed_at > _FORGET_SECONDS:
             since = now
-            health.turned_away.clear()
+            health.unavailable_for.clear()
         health.failing_since, health.failed_at = since, now
         return now - since
 
@@ -158,7 +158,7 @@ class OutageWatch:
 
     def _hold_back(self, fault: Fault) -> Interrupted:
         seconds = self._note_failure()
-        self.health.turned_away.clear()
+        self.health.unavailable_for.clear()
         if seconds > self.model.max_outage_seconds:
             self.health.failing_since = None
             return Blocked(too_long(self.model, fault))

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -38,39 +39,26 @@ class Runtime:
         self.services = MeterServices(self.db, limiter, timing.retry_seconds, pool)
         self.catalog = Catalog(self.db)
         self.leases = Leases(timing.lease_seconds)
-        self._closed = threading.Event()
-        self._heartbeats: list[threading.Thread] = []
-        # Its own connection, so that busy job threads cannot starve the heartbeat of one.
-        self._heartbeat_db = Database(servers.database_url, connections=1)
 
     @cached_property
     def provenance_id(self) -> int:
         return provenance.store(self.db, current())
 
     def start_heartbeat(self, *also: Callable[[Database], None]) -> None:
-        db, limiter = self._heartbeat_db, self.services.limiter
+        # Its own connection, so that busy job threads cannot starve the heartbeat of one.
+        db = Database(self.servers.database_url, connections=1)
+        limiter = self.services.limiter
 
         def read_limits(db: Database) -> None:
             limiter.fleet_limits = models.strictest_limits(db)
 
         on_postgres = [partial(step, db) for step in (self.leases.renew, read_limits, *also)]
-        # Two threads, so that trouble with one server does not lose what is held on the other.
+        # Two threads, so that an outage of one server does not lose what is held on the other.
         for steps in (on_postgres, [limiter.renew_places]):
-            thread = threading.Thread(target=self._beat, args=steps, name="heartbeat", daemon=True)
-            thread.start()
-            self._heartbeats.append(thread)
-
-    def close(self) -> None:
-        """For a process that goes on afterwards. A worker's heartbeat lasts until it exits."""
-        self._closed.set()
-        for thread in self._heartbeats:
-            # One that is waiting for a server must not hold the command up.
-            thread.join(self.timing.heartbeat_seconds)
-        self._heartbeat_db.close()
-        self.db.close()
+            threading.Thread(target=self._beat, args=steps, name="heartbeat", daemon=True).start()
 
     def _beat(self, *steps: Callable[[], None]) -> None:
-        while not self._closed.is_set():
+        while True:
             for step in steps:
                 try:
                     step()
@@ -82,4 +70,4 @@ class Runtime:
                         break
                 except Exception:
                     log.exception("heartbeat failed")
-            self._closed.wait(self.timing.heartbeat_seconds)
+            time.sleep(self.timing.heartbeat_seconds)

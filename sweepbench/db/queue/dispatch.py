@@ -44,13 +44,13 @@ class Fleet:
     running: int
 
 
-def tune_session(tx: Transaction, patience_seconds: float) -> None:
+def tune_session(tx: Transaction, silence_seconds: float) -> None:
     """Settings for the scheduler's own connection. Behind a pooler it does without them."""
     if not tx.has_own_session:
         return
     for name, value in {
         # A frozen scheduler must not keep the locks of the sweeps that it was advancing.
-        "idle_in_transaction_session_timeout": str(int(patience_seconds * 1000)),
+        "idle_in_transaction_session_timeout": str(int(silence_seconds * 1000)),
         # Whatever a crash loses of our writes, the next tick writes again.
         "synchronous_commit": "off",
         # The partial indexes are always right here, however stale the statistics are.
@@ -151,6 +151,28 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
         count=count,
     )
     return sorted(row.id for row in rows)
+
+
+def read_titles(tx: Transaction, job_ids: list[int]) -> dict[int, str]:
+    """The words that Flower shows for each job: its sweep, model and task. In the order of ids."""
+    if not job_ids:
+        return {}
+    rows = tx.run(
+        """
+        SELECT j.id, concat_ws(
+            ' · ',
+            (SELECT left(name, 80) FROM store.sweeps WHERE id = c.sweep_id),
+            (SELECT left(name, 80) FROM store.models WHERE id = c.model_id),
+            (SELECT left(task_id, 80) FROM store.tasks WHERE key = j.task_key)
+        )
+        FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
+        -- If Postgres could see how many ids there are, it would plan this again at every tick.
+        WHERE j.id = ANY (ARRAY (SELECT unnest((SELECT %(job_ids)s::bigint[]))))
+        ORDER BY j.id
+        """,
+        job_ids=job_ids,
+    )
+    return dict(rows)
 
 
 def queue_probes(

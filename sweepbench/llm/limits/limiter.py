@@ -113,12 +113,12 @@ class Limiter:
         prefix: str | None,
         stop_signal: StopSignal,
         *,
-        may_step_aside: bool = False,
+        can_requeue: bool = False,
         learns_level: bool = False,
     ) -> Iterator[CallPermit]:
         """`tokens` is the request's size and the model's output cap, together.
 
-        A caller that `may_step_aside` is interrupted if it is stuck in a crowd of waiters.
+        With `can_requeue`, a caller that has waited long in a long line is interrupted.
         With `learns_level` and no declared `concurrent`, only as many calls are in flight as raise
         the server's throughput.
         """
@@ -150,9 +150,7 @@ class Limiter:
             )
             return answer
 
-        answer, granted = self._take_turn(
-            f"{keys.state} {prefix}", ask, stop_signal, may_step_aside
-        )
+        answer, granted = self._take_turn(f"{keys.state} {prefix}", ask, stop_signal, can_requeue)
         grant, permit, leads = _Grant(**orjson.loads(granted)), CallPermit(), answer == "lead"
         places = self._held[holder] = [keys.holders] if grant.holds_place else []
         if turn := grant.turn:
@@ -240,14 +238,14 @@ class Limiter:
                     self._redis.zrem(key, holder)
 
     def _take_turn(
-        self, what: str, ask: _Ask, stop_signal: StopSignal, may_step_aside: bool
+        self, what: str, ask: _Ask, stop_signal: StopSignal, can_requeue: bool
     ) -> list[Any]:
         if what not in self._lines:
             with suppress(RedisError):
                 answer: list[Any] = ask(f"{self._name} {what}", 0)
                 if answer[0] in ("go", "lead"):
                     return answer
-        with self._in_line(what, stop_signal, may_step_aside) as line:
+        with self._in_line(what, stop_signal, can_requeue) as line:
             at_front_since = time.monotonic()
             while True:
                 try:
@@ -265,7 +263,7 @@ class Limiter:
                 stop_signal.wait(min(seconds, _LONGEST_SLEEP_SECONDS))
 
     @contextmanager
-    def _in_line(self, what: str, stop_signal: StopSignal, may_step_aside: bool) -> Iterator[_Line]:
+    def _in_line(self, what: str, stop_signal: StopSignal, can_requeue: bool) -> Iterator[_Line]:
         patient_until = time.monotonic() + _PATIENCE_IN_A_CROWD_SECONDS
         with self._lock:
             line = self._lines.setdefault(what, _Line(f"{self._name} {what}"))
@@ -274,7 +272,7 @@ class Limiter:
             while not line.front.acquire(timeout=1):
                 stop_signal.wait()
                 crowded = line.length > _CROWD and not line.warming
-                if may_step_aside and crowded and time.monotonic() > patient_until:
+                if can_requeue and crowded and time.monotonic() > patient_until:
                     raise Interrupted("its model is throttled, so it leaves its slot to others")
             try:
                 stop_signal.wait()
