@@ -11,14 +11,14 @@ from pydantic import PydanticUserError, TypeAdapter
 
 from sweepbench.system import imports
 
-Source = Literal["state", "call_id", "config", "store", "runtime"]
+InjectionSource = Literal["state", "call_id", "config", "store", "runtime"]
 
 
 @dataclass(frozen=True)
 class Injection:
     """Where one parameter's value comes from."""
 
-    source: Source
+    source: InjectionSource
     # The parameter's type, without its markers.
     kind: Any = Any
     # For a part of the state, its key.

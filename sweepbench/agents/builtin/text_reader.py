@@ -38,7 +38,7 @@ _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
 @dataclass(frozen=True)
-class Turn:
+class TextTurn:
     # Several, if the model wrote them with no observation between.
     calls: tuple[RequestedCall, ...]
     # Counts only where there are no calls.
@@ -48,44 +48,44 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Section:
     label: str
     start: int
     body: str
 
 
-def read_turn(written: str) -> Turn:
+def read_turn(written: str) -> TextTurn:
     text = written.strip()
     parts = _split(text)
     calls: list[RequestedCall] = []
     for place, part in enumerate(parts):
         if calls and part.label in ("observation", "finalanswer"):
-            return Turn(tuple(calls), "", text[: part.start].rstrip())
+            return TextTurn(tuple(calls), "", text[: part.start].rstrip())
         found = _read_part(parts, place)
         if isinstance(found, RequestedCall):
             calls.append(found)
         elif found is not None and not calls:
-            return Turn((), found, text)
+            return TextTurn((), found, text)
     if calls:
-        return Turn(tuple(calls), "", text)
+        return TextTurn(tuple(calls), "", text)
     # Plain prose is an answer. A turn in the format, with neither action nor answer, is not.
     is_prose = not text or parts[0].body.strip(" \t\r\n`")
-    return Turn((), text, text) if is_prose else Turn((_unreadable("", text),), "", text)
+    return TextTurn((), text, text) if is_prose else TextTurn((_unreadable("", text),), "", text)
 
 
-def _split(text: str) -> list[_Part]:
+def _split(text: str) -> list[_Section]:
     """The first part has no label. A label inside arguments or the final answer is only text."""
-    parts: list[_Part] = []
+    parts: list[_Section] = []
     label, start, body = "", 0, 0
     while label != "finalanswer" and (found := _LABEL.search(text, _past_arguments(text, body))):
-        parts.append(_Part(label, start, text[body : found.start()]))
+        parts.append(_Section(label, start, text[body : found.start()]))
         label = re.sub(r"[ _]", "", found[found.lastgroup or 0].lower())
         start, body = found.span()
     rest = text[body:]
     # A fence around the whole turn closes after the answer.
     if text.count("```", 0, body) % 2:
         rest = rest.removesuffix("```")
-    return [*parts, _Part(label, start, rest)]
+    return [*parts, _Section(label, start, rest)]
 
 
 def _past_arguments(text: str, start: int) -> int:
@@ -95,7 +95,7 @@ def _past_arguments(text: str, start: int) -> int:
     return start
 
 
-def _read_part(parts: list[_Part], place: int) -> RequestedCall | str | None:
+def _read_part(parts: list[_Section], place: int) -> RequestedCall | str | None:
     """A call, the final answer, or neither."""
     part, following = parts[place], parts[place + 1 : place + 2]
     if part.label == "finalanswer":

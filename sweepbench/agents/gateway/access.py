@@ -1,7 +1,6 @@
 """Opens the gateway to one run, and tells its agent where to find it."""
 
 import secrets
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -53,28 +52,6 @@ class Access:
     @property
     def relay(self) -> Relay:
         return self.run.relay
-
-    @property
-    def system_prompt(self) -> str:
-        return self.relay.prefix.system_prompt
-
-    @property
-    def used(self) -> bool:
-        return self.relay.used
-
-    @property
-    def called_model(self) -> bool:
-        return self.run.called_model
-
-    @property
-    def ended(self) -> threading.Event:
-        """Set when the run has ended under the agent, which has been told to stop."""
-        return self.relay.ended
-
-    @property
-    def last_refusal(self) -> str | None:
-        """Why the gateway last turned a request down, which may explain the agent's crash."""
-        return self.run.last_refusal
 
 
 @contextmanager

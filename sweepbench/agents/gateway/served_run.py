@@ -59,7 +59,7 @@ class ServedRun:
     def __init__(self, episode: Episode) -> None:
         self.relay = Relay(episode, over_mcp=True)
         self.retries: Retries[Payload] = Retries()
-        self.called_model = False
+        # Why the gateway last refused a request, which may explain the agent's crash.
         self.last_refusal: str | None = None
         # The refusal that keeps the run from being scored, whatever the agent does about it.
         self._blocking_refusal: RequestError | None = None
@@ -89,7 +89,6 @@ class ServedRun:
         incoming = endpoint.read(body)
         model = self._episode.meter_for(incoming.model).spec
         request, turns = _request_for(model, incoming), self._turns[model.name]
-        self.called_model = True
         restored = replace(request, messages=[*_restored(request, turns)])
         reply = self.relay.call(restored, incoming.model)
         # The agent has recovered from any earlier refusal, so that cannot explain a later crash.
@@ -188,7 +187,7 @@ class ServedRun:
         except Exception as error:
             # A bug of ours must not be scored as the agent's failure.
             self._episode.record_fault(error)
-            self.relay.ended.set()
+            self.relay.stopped = True
             raise RunEnded from error
 
 

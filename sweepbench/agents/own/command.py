@@ -56,12 +56,13 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
         raise agent_crashed(
             f"The command printed over {limit}. Print only the reply, and log to standard error."
         )
-    if exit_code is None or access.ended.is_set():
+    if exit_code is None or access.relay.stopped:
         return None
     if exit_code == 0:
         return redact(output.reply.decode(errors="replace").strip())
-    is_explained = exit_code < 0 or exit_code in _NOT_THE_MODEL or access.last_refusal
-    access.run.give_up(_failure(exit_code, episode.log, access), may_be_the_model=not is_explained)
+    refusal = access.run.last_refusal
+    is_explained = exit_code < 0 or exit_code in _NOT_THE_MODEL or refusal
+    access.run.give_up(_failure(exit_code, episode.log, refusal), may_be_the_model=not is_explained)
     return None
 
 
@@ -77,7 +78,7 @@ def _run(
         folder = scratch.new_folder("agent")
         stack.callback(remove_folder, str(folder))
         task, work, temporary = folder / "task.json", folder / "work", folder / "tmp"
-        task.write_text(json.dumps(task_for(episode, messages, access.system_prompt)))
+        task.write_text(json.dumps(task_for(episode, messages, access.relay.prefix)))
         (folder / "prompt").write_bytes(prompt.encode())
         temporary.mkdir()
         _copy(episode.assignment.resources.code[agent.files_key], work)
@@ -114,7 +115,7 @@ def _watch(episode: Episode, access: Access, process: Process, output: "_Output"
                     selector.unregister(key.fileobj)
                     if key.fileobj is process:
                         process.wait()
-            must_stop = episode.end_if_out_of_time() or access.ended.is_set() or output.is_too_long
+            must_stop = episode.end_if_out_of_time() or access.relay.stopped or output.is_too_long
             return must_stop or not selector.get_map()
 
         waiting.wait_for(is_done)
@@ -157,11 +158,9 @@ def _copy(code: Code, folder: Path) -> None:
         (folder / name).chmod(0o700)
 
 
-def _failure(exit_code: int, log: str, access: Access) -> str:
+def _failure(exit_code: int, log: str, refusal: str | None) -> str:
     how = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with code {exit_code}"
-    refused = (
-        f" The gateway had refused a request: {access.last_refusal}" if access.last_refusal else ""
-    )
+    refused = f" The gateway had refused a request: {refusal}" if refusal else ""
     ending = f" Its log ends:\n{log.strip()[-1000:]}" if log.strip() else " Its log is empty."
     return f"The command {how}.{refused}{ending}"
 

@@ -12,6 +12,7 @@ from langchain_core.runnables import RunnableConfig
 
 from sweepbench.episode.conversation import Respond, converse
 from sweepbench.episode.episode import Episode, RunOver
+from sweepbench.episode.prefix import PromptPrefix
 from sweepbench.llm.faults import Fault
 from sweepbench.protocols.messages import Message
 from sweepbench.usercode.time_limit import OutOfTime, run_until_deadline
@@ -44,12 +45,12 @@ def _respond_in_full(episode: Episode, respond: Respond, messages: Sequence[Mess
         episode.clock.wait_for_calls()
 
 
-def task_for(episode: Episode, messages: Sequence[Message], system_prompt: str) -> dict[str, Any]:
+def task_for(episode: Episode, messages: Sequence[Message], prefix: PromptPrefix) -> dict[str, Any]:
     """All that an agent in another process is told. It holds no check and no answer."""
     return {
         "prompt": messages[-1].text,
         "messages": [{"role": message.role, "content": message.text} for message in messages],
-        "system_prompt": system_prompt,
+        "system_prompt": prefix.system_prompt,
         "inputs": episode.task.agent_inputs,
     }
 

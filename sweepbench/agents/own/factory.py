@@ -98,7 +98,7 @@ class _FactoryAgent:
             except (Exception, SystemExit, Stop, BaseExceptionGroup) as error:
                 if relay.stopped:
                     return None
-                ending = model_failure(error, relay.exchanges, self._parsers)
+                ending = model_failure(error, relay.model_calls, self._parsers)
                 if not (relay.used and ending):
                     raise crash(error, self._factory, self._advice_on(error)) from error
                 self._episode.end(ending)

@@ -15,7 +15,7 @@ from langgraph.errors import GraphRecursionError
 from pydantic import ValidationError
 
 from sweepbench.agents.own.contract import agent_crashed
-from sweepbench.agents.own.relay import Exchange
+from sweepbench.agents.own.relay import ModelCall
 from sweepbench.llm.faults import Fault
 from sweepbench.protocols.completion import parse_arguments
 from sweepbench.records.runs import Ending
@@ -41,7 +41,7 @@ class ParserWatch(BaseCallbackHandler):
 
 
 def model_failure(
-    error: BaseException, exchanges: Sequence[Exchange], parsers: ParserWatch
+    error: BaseException, model_calls: Sequence[ModelCall], parsers: ParserWatch
 ) -> Ending | None:
     """How the run ends if the model caused this error, or None if the user's code did."""
     if isinstance(error, GraphRecursionError):
@@ -49,20 +49,22 @@ def model_failure(
     if isinstance(error, OutputParserException | StructuredOutputError):
         return "malformed_call"
     if isinstance(error, ValueError) and (
-        error in parsers.errors or any(_explains(exchange, error) for exchange in exchanges)
+        error in parsers.errors or any(_explains(model_call, error) for model_call in model_calls)
     ):
         return "malformed_call"
     return None
 
 
-def _explains(exchange: Exchange, error: ValueError) -> bool:
+def _explains(model_call: ModelCall, error: ValueError) -> bool:
     """Whether the model was asked for structured output, and what it wrote caused this error."""
-    request, completion = exchange.request, exchange.completion
+    request, completion = model_call.request, model_call.completion
     asked = request.response_format
     written = parse_arguments(completion.text)
     if not isinstance(error, ValidationError):
         # A reply that the agent has moved on from, by asking again, is not the cause.
-        return asked is not None and written is None and exchange.is_latest and not completion.calls
+        return (
+            asked is not None and written is None and model_call.is_latest and not completion.calls
+        )
     # The class that rejected a value is the one that was asked for, and the model wrote the value.
     objects = [written] if asked and asked.name in (error.title, "") else []
     if request.tool_choice and request.tool_choice.name == error.title:

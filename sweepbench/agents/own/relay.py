@@ -37,7 +37,7 @@ class Stop(BaseException):
 
 
 @dataclass
-class Exchange:
+class ModelCall:
     """A request of the agent's and the model's reply, kept to explain a later exception."""
 
     request: Request
@@ -74,23 +74,19 @@ class Relay:
         self._changed = threading.Condition()
         self._turns: list[_Turn] = []
         self._closed = False
-        self.exchanges: list[Exchange] = []
+        self.model_calls: list[ModelCall] = []
         # Whether the agent has called the model or a tool.
         self.used = False
-        # Set once the agent has been told to stop. What it returns or raises after that is ignored.
-        self.ended = threading.Event()
-
-    @property
-    def stopped(self) -> bool:
-        return self.ended.is_set()
+        # True once the agent has been told to stop. What it then returns or raises is ignored.
+        self.stopped = False
 
     def call(self, request: Request, model: str | None = None) -> Reply:
         """Make one model call. `model` is the name that the agent asked for."""
         episode = self._episode
         with self._changed:
             self.used = True
-            for exchange in self.exchanges:
-                exchange.is_latest = False
+            for earlier in self.model_calls:
+                earlier.is_latest = False
             self._record_unrunnable_calls()
             if self._closed:
                 raise self._stop()
@@ -105,7 +101,7 @@ class Relay:
             offered, calls = without_prefixes(offered, calls, self.prefix.tools)
         scored = offered if self._own_tools else offered.names & episode.domain_set.tools.keys()
         with self._changed:
-            self.exchanges.append(Exchange(request, reply.completion))
+            self.model_calls.append(ModelCall(request, reply.completion))
             if episode.over or self._closed:
                 raise self._stop()
             if episode.task.single_turn and scored and not calls:
@@ -116,9 +112,6 @@ class Relay:
                 self._turns.append(turn := _Turn(offered, list(calls)))
                 self._advance(turn)
         return reply
-
-    def run_tool(self, name: str, arguments: Any, call_id: str | None) -> str:
-        return self.act(name, arguments, call_id).result
 
     def act(self, name: str, arguments: Any, call_id: str | None = None) -> ToolCall:
         """Run one of our tools for the agent, once the calls that the model put first have run."""
@@ -146,9 +139,9 @@ class Relay:
     def exchange(self) -> Iterator[None]:
         """Lets the agent work on one message of the user. Afterwards, its calls are refused."""
         with self._changed:
-            self._turns, self.exchanges = [], []
+            self._turns, self.model_calls = [], []
             self._closed = self.used = False
-            self.ended.clear()
+            self.stopped = False
         try:
             yield
         finally:
@@ -246,5 +239,5 @@ class Relay:
         self._changed.notify_all()
 
     def _stop(self) -> Stop:
-        self.ended.set()
+        self.stopped = True
         return Stop()

@@ -53,7 +53,7 @@ class _RelayedTool(BaseTool):
     # `self` is positional only, since a tool may have an argument of that name.
     def _run(self, /, *_args: Any, **_arguments: Any) -> str:
         relay: Relay = self.relay
-        return relay.run_tool(self.name, *_current_call.get())
+        return relay.act(self.name, *_current_call.get()).result
 
     async def _arun(self, /, *_args: Any, **_arguments: Any) -> str:
         return await asyncio.to_thread(self._run)

@@ -40,7 +40,7 @@ def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
 
 
 def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
-    task = task_for(episode, messages, access.system_prompt) | {
+    task = task_for(episode, messages, access.relay.prefix) | {
         "openai_base_url": access.openai_url,
         "anthropic_base_url": access.anthropic_url,
         "mcp_url": access.mcp_url,
@@ -49,24 +49,25 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
     try:
         response = _post(episode, json.dumps(task).encode())
     except (OSError, HTTPException) as error:
-        if access.ended.is_set():
+        if access.relay.stopped:
             return None
         what = f"The agent at {episode.agent.url} gave no answer: {error}. Is it running?"
         raise Fault(what, reason="agent_unreachable") from None
-    if access.ended.is_set():
+    if access.relay.stopped:
         return None
     if not 200 <= response.status < 300:
         said = response.text.replace(access.token, "[redacted]")[:1000]
         episode.log = f"The service answered HTTP {response.status}: {said}"
+        refusal = access.run.last_refusal or ""
         # Only this status comes from an exception in the agent's own code. Any other is from its
         # routing, its limits or a proxy.
-        raised = response.status == HTTPStatus.INTERNAL_SERVER_ERROR and not access.last_refusal
-        access.run.give_up(f"{episode.log} {access.last_refusal or ''}", may_be_the_model=raised)
+        raised = response.status == HTTPStatus.INTERNAL_SERVER_ERROR and not refusal
+        access.run.give_up(f"{episode.log} {refusal}", may_be_the_model=raised)
         return None
     if not response.is_json:
         return response.text.strip()
     answer = read_answer(response.text, messages[-1].text)
-    if not access.used:
+    if not access.relay.used:
         _record_calls(episode, answer)
     return answer.reply
 
@@ -80,14 +81,14 @@ def _post(episode: Episode, body: bytes) -> _Response:
         link.settimeout(None)
         target = urlunsplit(("", "", address.path or "/", address.query, ""))
         try:
-            return within_time_limit(episode, partial(_exchange, connection, target, body))
+            return within_time_limit(episode, partial(_send, connection, target, body))
         finally:
             # This wakes the thread if it still waits, and tells the service that nobody does.
             with suppress(OSError):
                 link.shutdown(socket.SHUT_RDWR)
 
 
-def _exchange(connection: HTTPConnection, target: str, body: bytes) -> _Response:
+def _send(connection: HTTPConnection, target: str, body: bytes) -> _Response:
     connection.request("POST", target, body, {"Content-Type": "application/json"})
     with connection.getresponse() as response:
         content = response.read(LONGEST_ANSWER_BYTES + 1)

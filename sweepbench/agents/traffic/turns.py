@@ -15,7 +15,7 @@ _VERBATIM_ECHOES = ("output", "content_as_written")
 
 
 @dataclass(frozen=True)
-class _Turn(Generic[Note]):
+class _ShownTurn(Generic[Note]):
     shown: Completion
     # How many turns of the model came before it, and the text of the message that it answered.
     depth: int
@@ -31,12 +31,12 @@ class TurnMemory(Generic[Note]):
     """
 
     def __init__(self) -> None:
-        self._turns: dict[tuple[str, ...], list[_Turn[Note]]] = defaultdict(list)
+        self._turns: dict[tuple[str, ...], list[_ShownTurn[Note]]] = defaultdict(list)
         self._lock = threading.Lock()
 
     def remember(self, history: Sequence[Message], shown: Completion, note: Note) -> None:
         depth = sum(message.role == "assistant" for message in history)
-        turn = _Turn(shown, depth, history[-1].text if history else "", note)
+        turn = _ShownTurn(shown, depth, history[-1].text if history else "", note)
         with self._lock:
             for key in _keys(shown):
                 self._turns[key].append(turn)
@@ -50,7 +50,7 @@ class TurnMemory(Generic[Note]):
             depth, answered = depth + is_turn, message.text
 
     def _find(self, message: Message, depth: int, answered: str) -> Note | None:
-        def likeness(turn: _Turn[Note]) -> tuple[bool, ...]:
+        def likeness(turn: _ShownTurn[Note]) -> tuple[bool, ...]:
             return is_unchanged(message, turn.shown), turn.answered == answered, turn.depth == depth
 
         with self._lock:

@@ -49,8 +49,8 @@ def test_tools_are_listed_validated_and_run(tmp_path, mode):
     assert [r.content[0].text for r in results[:4]] == [c.result for c in served.run.all_calls]
     assert trail(served.run) == ["order", "order:invalid", "order:failed", "fleet_report"]
     assert served.run.state["orders"] == [ORDER["args"]]
-    assert served.access.used
-    assert not served.access.called_model
+    assert served.access.relay.used
+    assert not served.run.model_steps
 
 
 def test_an_agent_with_own_tools_is_offered_none(tmp_path):
@@ -126,7 +126,7 @@ def test_the_reply_tool_ends_the_run(replying_job):
     with serving(replying_job(False), call("stock", {"item": "The answer."})) as served:
         late = with_client(served, work)
     assert (served.run.reply, trail(served.run), late.is_error) == ("The answer.", ["stock"], True)
-    assert served.access.ended.is_set()
+    assert served.access.relay.stopped
 
 
 @pytest.mark.parametrize(

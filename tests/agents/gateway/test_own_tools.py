@@ -97,7 +97,7 @@ def test_distractors_go_around_the_agents_prompt_and_tools(tmp_path, position, p
     assert with_tools.tool_names == names
     assert with_tools.messages[0]["content"] == "\n\n".join(sections)
     assert (without.messages, without.tool_names) == (ASK, [])
-    assert "Mind the" not in served.access.system_prompt
+    assert "Mind the" not in served.access.relay.prefix.system_prompt
     assert [step.treatments for step in served.run.model_steps] == [["distractors"], []]
 
 

@@ -168,9 +168,9 @@ def test_what_cannot_be_served_gets_a_clear_error(job, monkeypatch, path, body, 
     with serving(job, text()) as served:
         response = served.post(path, body)
     assert (response.status, served.requests) == (status, [])
-    assert words in response.json()["error"]["message"] == served.access.last_refusal
+    assert words in response.json()["error"]["message"] == served.access.run.last_refusal
     assert (response.json().get("type") == "error") == path.startswith("/messages")
-    assert not (served.access.ended.is_set() or served.access.used)
+    assert not (served.access.relay.stopped or served.access.relay.used)
 
 
 def test_the_turn_limit_is_an_error_that_no_sdk_retries(tmp_path):
@@ -187,8 +187,8 @@ def test_the_turn_limit_is_an_error_that_no_sdk_retries(tmp_path):
         assert "ended this run" in ended.message
         assert ended.request.headers["x-stainless-retry-count"] == "0"
     assert (served.run.ending, len(served.requests)) == ("turn_limit", 1)
-    assert served.access.ended.is_set()
-    assert served.access.last_refusal is None
+    assert served.access.relay.stopped
+    assert served.access.run.last_refusal is None
 
 
 def test_a_providers_fault_ends_the_run_and_is_kept_from_the_agent(job):
@@ -388,7 +388,7 @@ def test_a_refusal_that_the_agent_got_over_is_forgotten(job):
     with serving(job, text()) as served:
         served.post("/messages/count_tokens", {"messages": ASK})
         served.chat()
-    assert served.access.last_refusal is None
+    assert served.access.run.last_refusal is None
 
 
 def test_text_cut_off_by_the_agents_own_cap_is_passed_on(job):
