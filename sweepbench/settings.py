@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass, fields
+from ipaddress import ip_address
 from pathlib import Path
 
 from sweepbench.errors import SweepbenchError
@@ -136,6 +137,13 @@ def _count(variable: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise SweepbenchError(f"{variable} is {text!r}. Set it to a positive whole number.")
     return int(text)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def program_path() -> str:

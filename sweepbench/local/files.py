@@ -43,5 +43,5 @@ def open_log(path: Path) -> BinaryIO:
     return open(path, "ab", opener=_owner_only)
 
 
-def last_lines(path: Path, count: int = 5) -> str:
-    return "\n".join(path.read_text(errors="replace").splitlines()[-count:])
+def last_lines(path: Path) -> str:
+    return "\n".join(path.read_text(errors="replace").splitlines()[-5:])

@@ -1,6 +1,5 @@
 """Flower, read-only, and open to other machines only behind a password."""
 
-import ipaddress
 import logging
 import os
 import signal
@@ -9,6 +8,7 @@ import time
 from typing import Any
 
 from sweepbench.errors import SweepbenchError
+from sweepbench.settings import is_loopback
 
 log = logging.getLogger(__name__)
 
@@ -19,18 +19,11 @@ _SILENT_SECONDS = 10
 
 
 def require_password_off_loopback(address: str) -> None:
-    if not os.environ.get(FLOWER_PASSWORD) and not _is_loopback(address):
+    if not os.environ.get(FLOWER_PASSWORD) and not is_loopback(address):
         raise SweepbenchError(
             f"--address {address!r} would open Flower to other machines. "
             f"Set {FLOWER_PASSWORD} (the user is {FLOWER_USER}), or leave --address out."
         )
-
-
-def _is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"
 
 
 def mark_dead_workers_offline(flower: Any, now: float) -> None:

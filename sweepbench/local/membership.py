@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -20,7 +19,6 @@ from sweepbench.local.processes import is_alive
 from sweepbench.local.project import portable_environment
 from sweepbench.local.servers.binaries import server_binaries
 
-Notify = Callable[[str], None]
 Expected = TypeVar("Expected")
 
 # Joining can fail several times in a row: the supervisor may be exiting, and another command may
@@ -29,24 +27,27 @@ _TRIES = 5
 _STOPPED = "The local stack was stopped."
 # A command may join more than once, and a second interrupt would cut its clean-up short. So only
 # the main thread's outermost membership, which holds this lock, interrupts it.
-_right_to_interrupt = threading.Lock()
+_interrupt_lock = threading.Lock()
 
 
-class _Gone(Exception):
+def notify(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+class _Disconnected(Exception):
     """The supervisor closed the connection without an answer."""
 
 
 class Membership:
     """Makes this process a user of the stack, and starts a new supervisor if the old one dies."""
 
-    def __init__(self, home: Home, notify: Notify) -> None:
+    def __init__(self, home: Home) -> None:
         self._home = home
-        self._notify = notify
         self._granted: list[tuple[control.Request, type]] = []
         self._channel: Channel | None = None
         self._changing = threading.Lock()
         self._watcher: threading.Thread | None = None
-        self._parting: control.Request | None = None
+        self._is_leaving = False
         self._closed = False
         self._on_main_thread = threading.current_thread() is threading.main_thread()
         self._interrupts = False
@@ -56,7 +57,7 @@ class Membership:
         for _ in range(_TRIES):
             try:
                 answer = self._exchange(self._channel or self._connect(), request, kind)
-            except _Gone:
+            except _Disconnected:
                 self._disconnect()
             else:
                 self._granted.append((request, kind))
@@ -66,7 +67,7 @@ class Membership:
 
     def watch(self) -> None:
         """From now on, pass on the supervisor's notes, and replace it if it dies."""
-        self._interrupts = self._on_main_thread and _right_to_interrupt.acquire(blocking=False)
+        self._interrupts = self._on_main_thread and _interrupt_lock.acquire(blocking=False)
         self._watcher = threading.Thread(target=self._watch, name="local stack", daemon=True)
         self._watcher.start()
 
@@ -74,17 +75,17 @@ class Membership:
         """Leave, and wait until the processes that no other command needs have stopped."""
         try:
             with self._changing:
-                self._parting = control.Leave()
+                self._is_leaving = True
                 if self._channel is None:
                     return
-                self._channel.send(self._parting)
+                self._channel.send(control.Leave())
             if self._watcher is None:
                 self._watch()
             else:
                 self._watcher.join()
         finally:
             if self._interrupts:
-                _right_to_interrupt.release()
+                _interrupt_lock.release()
             self._closed = True
             self._disconnect()
 
@@ -98,7 +99,7 @@ class Membership:
         while (channel := self._channel) is not None:
             match channel.receive():
                 case control.Note(text):
-                    self._notify(text)
+                    notify(text)
                 case control.Down():
                     self._interrupt(_STOPPED)
                 case control.Failed(text):
@@ -115,24 +116,24 @@ class Membership:
     def _rejoin(self) -> None:
         """This is done even when leaving, since only a new supervisor stops the orphans."""
         with self._changing:
-            self._notify("The local stack's supervisor died; starting another.")
+            notify("The local stack's supervisor died; starting another.")
             self._disconnect()
             self.request(control.Ask(), control.Status)
-            if self._parting is not None and self._channel is not None:
-                self._channel.send(self._parting)
+            if self._is_leaving and self._channel is not None:
+                self._channel.send(control.Leave())
 
     def _interrupt(self, reason: str) -> None:
         """End the command, which would otherwise wait for ever on servers that are gone."""
-        if self._parting is not None:
+        if self._is_leaving:
             return
         if self._interrupts or not self._on_main_thread:
-            self._notify(reason)
+            notify(reason)
         if self._interrupts and (main := threading.main_thread().ident):
             signal.pthread_kill(main, signal.SIGINT)
 
     def _connect(self) -> Channel:
-        self._channel = channel = _reach_supervisor(self._home, self._notify)
-        if self._parting is None:
+        self._channel = channel = _reach_supervisor(self._home)
+        if not self._is_leaving:
             for request, kind in self._granted:
                 self._exchange(channel, request, kind)
         return channel
@@ -149,14 +150,14 @@ class Membership:
         while not isinstance(message := channel.receive(), kind):
             match message:
                 case control.Note(text):
-                    self._notify(text)
+                    notify(text)
                 case control.Failed(text):
                     self._disconnect()
                     raise SweepbenchError(text)
                 case control.Down():
                     raise SweepbenchError(_STOPPED)
                 case None:
-                    raise _Gone
+                    raise _Disconnected
         return message
 
 
@@ -168,7 +169,7 @@ def await_exit(farewell: control.Farewell) -> None:
                 time.sleep(0.002)
 
 
-def _reach_supervisor(home: Home, notify: Notify) -> Channel:
+def _reach_supervisor(home: Home) -> Channel:
     home.create()
     while (channel := control.connect(home.socket)) is None:
         server_binaries(notify)

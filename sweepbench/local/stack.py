@@ -1,8 +1,7 @@
 """The local stack, as commands use it: join it, starting it if need be, and leave."""
 
 import os
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +18,7 @@ if os.name != "posix":
 from sweepbench.local import control
 from sweepbench.local.files import locked
 from sweepbench.local.home import HOME, Home
-from sweepbench.local.membership import Membership
+from sweepbench.local.membership import Membership, notify
 from sweepbench.local.servers.binaries import USE_YOUR_OWN
 from sweepbench.local.services import ServiceKeeper
 
@@ -32,33 +31,23 @@ class Stack:
     viewer_url: str | None
 
 
-def _to_standard_error(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
 @contextmanager
-def local_stack(
-    pool: control.WantPool | None = None,
-    *,
-    keep: bool = False,
-    notify: Callable[[str], None] = _to_standard_error,
-) -> Iterator[Stack]:
+def local_stack(pool: control.WantPool | None = None, *, keep: bool = False) -> Iterator[Stack]:
     """Yield once Postgres is migrated and Redis answers; the services may still be starting.
 
     With `pool`, its workers run too, and so do a scheduler, Flower and the viewer.
     With `keep`, everything stays up after the block, until `stop_stack`. If the stack is stopped
-    during the block, the main thread is interrupted as by Ctrl-C. `notify` may be called from
-    another thread.
+    during the block, the main thread is interrupted as by Ctrl-C.
     """
     if pool is not None:
         Timing.from_environment()  # Report a bad setting here, and not in each service's log.
     home = Home.from_environment()
-    membership = Membership(home, notify)
+    membership = Membership(home)
     try:
         with _explained(home):
             joined = membership.request(control.Join(), control.Joined)
             servers = Servers(joined.database_url, joined.redis_url)
-            _migrate(home, servers, notify, refresh_analyst_role=keep)
+            _migrate(home, servers, refresh_analyst_role=keep)
             status = membership.request(pool or control.Ask(), control.Status)
             if keep:
                 membership.request(control.Keep(), control.Status)
@@ -68,13 +57,13 @@ def local_stack(
         membership.leave()
 
 
-def stop_stack(notify: Callable[[str], None] = _to_standard_error) -> bool:
+def stop_stack() -> bool:
     """Drain the workers and stop everything, orphans included. False if nothing was running."""
     home = Home.from_environment()
     with _explained(home):
         if not _has_supervisor(home) and not _has_orphans(home):
             return False
-        Membership(home, notify).stop_everything()
+        Membership(home).stop_everything()
     return True
 
 
@@ -82,9 +71,7 @@ def has_run_before() -> bool:
     return Home.from_environment().log("postgres").exists()
 
 
-def _migrate(
-    home: Home, servers: Servers, notify: Callable[[str], None], *, refresh_analyst_role: bool
-) -> None:
+def _migrate(home: Home, servers: Servers, *, refresh_analyst_role: bool) -> None:
     """The command migrates, because the supervisor may be another project's installation."""
     from sweepbench.db import schema
     from sweepbench.db.connection import Database
@@ -109,7 +96,7 @@ def _has_supervisor(home: Home) -> bool:
 def _has_orphans(home: Home) -> bool:
     if not home.run.is_dir():
         return False
-    parts = (home.postgres(), home.redis(), ServiceKeeper(home, _to_standard_error))
+    parts = (home.postgres(), home.redis(), ServiceKeeper(home, notify))
     return any(part.processes() for part in parts)
 
 

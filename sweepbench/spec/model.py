@@ -1,11 +1,11 @@
 """A model as a spec names it: agents and judges alike."""
 
-from ipaddress import ip_address
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from sweepbench.settings import is_loopback
 from sweepbench.spec.providers import (
     COMPATIBLE,
     LOCAL_PORTS,
@@ -129,11 +129,7 @@ class ModelSpec(Record):
 
     @property
     def on_loopback(self) -> bool:
-        host = urlsplit(self.base_url or "").hostname or ""
-        try:
-            return ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(self.base_url or "").hostname or "")
 
     @property
     def limit_group(self) -> str:

@@ -26,22 +26,25 @@ def fetch(
     name: str, packages: tuple[str, ...], *, on_download: Callable[[], None] = lambda: None
 ) -> Path:
     """Install the packages under this name unless that was done before. Returns their `bin`."""
-    folder = _folder(name)
-    if not (folder / _COMPLETE).exists():
+    if not is_cached(name):
         on_download()
         _install_in_child(name, packages)
-    return folder / "bin"
+    return _folder(name) / "bin"
+
+
+def is_cached(name: str) -> bool:
+    return (_folder(name) / _COMPLETE).exists()
 
 
 def cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
     """A folder of the cache. One process fills it, once, while the others wait."""
     folder = _folder(name)
-    if not (folder / _COMPLETE).exists():
+    if not is_cached(name):
         from filelock import FileLock  # Here, because it is slow to import and seldom needed.
 
         _make_reachable(folder.parent)
         with FileLock(folder.with_name(f"{name}.lock")):
-            if not (folder / _COMPLETE).exists():
+            if not is_cached(name):
                 fill(folder)
                 (folder / _COMPLETE).touch()
     return folder

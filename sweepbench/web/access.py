@@ -1,12 +1,13 @@
 """Who may read and write, and the headers that keep a page from loading anything foreign."""
 
-import ipaddress
 from base64 import b64encode
 from hmac import compare_digest
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sweepbench.settings import is_loopback
 
 VIEWER_USER = "sweepbench"
 VIEWER_PASSWORD = "SWEEPBENCH_VIEWER_PASSWORD"
@@ -23,13 +24,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-
-
-def is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address.lower() == "localhost"
 
 
 class Guard:

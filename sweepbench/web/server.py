@@ -10,8 +10,8 @@ from starlette.types import ASGIApp
 
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
-from sweepbench.settings import Servers
-from sweepbench.web.access import VIEWER_PASSWORD, VIEWER_USER, is_loopback
+from sweepbench.settings import Servers, is_loopback
+from sweepbench.web.access import VIEWER_PASSWORD, VIEWER_USER
 from sweepbench.web.app import build_app
 from sweepbench.web.visit import Site
 

@@ -124,14 +124,14 @@ def test_keep_outlasts_other_commands_until_it_is_stopped(home):
 
 
 @pytest.mark.slow
-def test_whatever_dies_under_a_command_comes_back_at_the_same_address(home):
-    notes = []
-    with local_stack(notify=notes.append) as stack:
+def test_whatever_dies_under_a_command_comes_back_at_the_same_address(home, capsys):
+    with local_stack() as stack:
         query(stack, "CREATE TABLE kept AS SELECT 7")
         for part in ("bin/postgres", "redis-server", "supervisor"):
             (victim,) = home.processes(part)
             victim.kill()
             wait_until(lambda: set(home.processes(part)) - {victim})  # noqa: B023
+    notes = capsys.readouterr().err.splitlines()
     assert [note.partition(";")[0] for note in notes] == [
         "The local Postgres stopped",
         "The local Redis stopped",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL, REDIS_URL
-from sweepbench.system.binaries import FetchFailed, fetch
+from sweepbench.system.binaries import FetchFailed, fetch, is_cached
 
 # A data folder belongs to one major version of Postgres, so the cache's folder names it too.
 _SERVERS_FOLDER = "postgres17-redis"
@@ -15,14 +15,7 @@ USE_YOUR_OWN = f"To use servers of your own instead, set {DATABASE_URL} and {RED
 
 
 def has_server_binaries() -> bool:
-    def decline() -> None:
-        raise FetchFailed("not downloaded yet")
-
-    try:
-        fetch(_SERVERS_FOLDER, _SERVERS, on_download=decline)
-    except FetchFailed:
-        return False
-    return True
+    return is_cached(_SERVERS_FOLDER)
 
 
 def server_binaries(notify: Callable[[str], None] = lambda message: None) -> Path:

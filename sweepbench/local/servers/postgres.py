@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     import pwd
 
 USER = DATABASE = "sweepbench"
-# Postgres refuses to run as root.
-_ROOTS_STAND_IN = "nobody"
+# Postgres refuses to run as root, so root runs it as this user.
+_USER_FOR_ROOT = "nobody"
 # Postgres starts inside its data folder and refers to it by this path. It then needs no access to
 # the folders above, which under root are usually closed to other users.
 _OWN_FOLDER = Path("/proc/self/cwd")
@@ -43,7 +43,7 @@ class Postgres(Server):
     def _prepare(self) -> None:
         if not self._data.exists():
             self._create()
-        _hand_over(self._data)
+        _give_to_postgres(self._data)
         # No Postgres is running here, but it would refuse to start if another program now has
         # the pid in this file.
         (self._data / "postmaster.pid").unlink(missing_ok=True)
@@ -55,7 +55,7 @@ class Postgres(Server):
         for abandoned in self.folder.glob("unfinished-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         draft = Path(tempfile.mkdtemp(prefix="unfinished-", dir=self.folder))
-        _hand_over(draft)
+        _give_to_postgres(draft)
         self._run(
             draft,
             "initdb",
@@ -92,7 +92,7 @@ class Postgres(Server):
                 input=f"{text}\n".encode(),
                 stdout=subprocess.DEVNULL,
                 stderr=log,
-                **_inside(data),
+                **_process_options(data),
             )
         if done.returncode != 0:
             raise self._failure()
@@ -119,7 +119,7 @@ class Postgres(Server):
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            **_inside(self._data),
+            **_process_options(self._data),
         )
 
     def _is_ready(self) -> bool:
@@ -137,34 +137,34 @@ class Postgres(Server):
         return f"--cluster_name={label}" in words or f"{label}:" in words
 
 
-def _stand_in() -> "pwd.struct_passwd | None":
+def _user_for_root() -> "pwd.struct_passwd | None":
     import pwd  # Here, because `plan` imports this module and must work on Windows.
 
     if os.geteuid() != 0:
         return None
     try:
-        return pwd.getpwnam(_ROOTS_STAND_IN)
+        return pwd.getpwnam(_USER_FOR_ROOT)
     except KeyError:
         raise SweepbenchError(
-            f"Postgres refuses to run as root, and there is no user {_ROOTS_STAND_IN!r} to run "
+            f"Postgres refuses to run as root, and there is no user {_USER_FOR_ROOT!r} to run "
             "it as. Add that user, or run sweepbench as an ordinary one."
         ) from None
 
 
-def _hand_over(data: Path) -> None:
+def _give_to_postgres(data: Path) -> None:
     """Give the folder to the user who runs Postgres. One restored from a copy is root's."""
-    user = _stand_in()
+    user = _user_for_root()
     if user is not None and data.stat().st_uid != user.pw_uid:
         for path in (*data.rglob("*"), data):
             os.chown(path, user.pw_uid, user.pw_gid, follow_symlinks=False)
     data.chmod(0o700)
 
 
-def _inside(data: Path) -> dict[str, Any]:
+def _process_options(data: Path) -> dict[str, Any]:
     """How to start one of Postgres's programs on this data folder."""
     environment = {"PGDATA": str(data), "PATH": os.defpath, "TZ": "UTC", "LC_ALL": "C"}
     options: dict[str, Any] = {"cwd": data, "env": environment}
-    if user := _stand_in():
+    if user := _user_for_root():
         options |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
         if _OWN_FOLDER.exists():
             environment["PGDATA"] = str(_OWN_FOLDER)

@@ -53,7 +53,7 @@ class Server(ABC):
                 self.port = remembered_port(self.folder / "port")
             with open_log(self.log) as log:
                 self.process = self._launch(log.fileno())
-            if self._comes_up():
+            if self._wait_until_ready():
                 return
             self.kill()
             lost_the_port = may_move and not is_free(self.port)
@@ -77,7 +77,7 @@ class Server(ABC):
         self.process = None
         end(self.processes(), number, _STOP_SECONDS)
 
-    def _comes_up(self) -> bool:
+    def _wait_until_ready(self) -> bool:
         deadline = time.monotonic() + _START_SECONDS
         while self.is_running and time.monotonic() < deadline:
             if self._is_ready():
