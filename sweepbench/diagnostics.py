@@ -53,11 +53,11 @@ def place_of(origin: Path | str, line: int | None = None) -> Place:
     return Place(Source(shown_path(origin) if isinstance(origin, Path) else origin), line=line)
 
 
-class Unreadable(Exception):
+class Unreadable(InputError):
     """A mistake after which the rest of a file or a value cannot be read."""
 
     def __init__(self, place: Place, what: str) -> None:
-        super().__init__(f"{place}: {what}")
+        super().__init__([Problem(str(place), what)])
         self.place = place
         self.what = what
 

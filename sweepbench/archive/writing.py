@@ -13,12 +13,10 @@ from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tabl
 from sweepbench.archive.ownership import snapshots_of
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.inputs import snapshots
+from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.stored_secrets import MOST_LISTED, SecretSearch, StoredSecret
-from sweepbench.spec.record import restore
-from sweepbench.spec.task import Task
 from sweepbench.version import VERSION
 
 _ROWS_AT_ONCE = 500
@@ -83,20 +81,9 @@ def _batches(tx: Transaction, table: Table, which: str, sweep_id: int) -> Iterat
 def _secrets_in_inputs(
     db: Database, sweep: StoredSweep, search: SecretSearch
 ) -> Iterator[StoredSecret]:
-    """Earlier releases stored these without looking, and this machine may know other keys."""
-    rows = db.run(
-        """
-        SELECT dataset, content FROM store.tasks JOIN (
-            SELECT DISTINCT c.dataset, j.task_key AS key
-            FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id WHERE c.sweep_id = %(sweep_id)s
-        ) used USING (key) ORDER BY dataset, key
-        """,
-        sweep_id=sweep.id,
-    )
-    datasets: dict[str, list[Task]] = {}
-    for dataset, content in rows:
-        datasets.setdefault(dataset, []).append(restore(Task, content))
-    return search.in_inputs(snapshots.load_resources(db, sweep.manifest), datasets)
+    """The inputs are searched again, since this machine may know other keys."""
+    study = StoredStudy(db, sweep)
+    return search.in_inputs(study.resources, {each.name: each.tasks for each in study.datasets})
 
 
 def _checked(

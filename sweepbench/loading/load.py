@@ -16,7 +16,6 @@ from sweepbench.diagnostics import (
     place_of,
     shown,
 )
-from sweepbench.errors import InputError, Problem
 from sweepbench.loading.assemble import check_agent, gather_domains
 from sweepbench.loading.capture.references import References
 from sweepbench.loading.formats.files import is_file, is_folder
@@ -61,11 +60,8 @@ Named = TypeVar("Named", ModelSpec, AgentSpec, DatasetEntry)
 def load_study(spec: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Study:
     """`spec` is a path or a bundled example's name."""
     diagnostics = Diagnostics()
-    try:
-        path = _find_spec(str(spec))
-        data, place = read_mapping(path, diagnostics, "`models` and `datasets`")
-    except Unreadable as error:
-        raise _input_error(error) from None
+    path = _find_spec(str(spec))
+    data, place = read_mapping(path, diagnostics, "`models` and `datasets`")
     return _study(data, path.parent.resolve(), path.stem, overrides, place, diagnostics)
 
 
@@ -74,27 +70,17 @@ def study_from_mapping(
 ) -> Study:
     """A spec given as Python data. Its paths start from the folder."""
     place = place_of("spec")
-    try:
-        fields = json_data(data, place)
-    except Unreadable as error:
-        raise _input_error(error) from None
+    fields = json_data(data, place)
     return _study(fields, Path(folder).resolve(), "sweep", overrides, place, Diagnostics())
 
 
 def read_model(value: str | Mapping[str, Any], where: str) -> ModelSpec:
     """One model, as a spec or an option gives it. `where` begins each message."""
     diagnostics, place = Diagnostics(), place_of(where)
-    try:
-        model = read_model_at(json_data(value, place), place, diagnostics)
-    except Unreadable as error:
-        raise _input_error(error) from None
+    model = read_model_at(json_data(value, place), place, diagnostics)
     diagnostics.raise_problems()
     assert model is not None
     return model
-
-
-def _input_error(error: Unreadable) -> InputError:
-    return InputError([Problem(str(error.place), error.what)])
 
 
 def _find_spec(spec: str) -> Path:

@@ -1,11 +1,8 @@
 """What the older versions of the bundled datasets cannot see."""
 
-import re
 from pathlib import Path
 
 from sweepbench.system.bundled import bundled
-
-_VERSIONED = re.compile(r"(?P<family>.+)_v(?P<version>\d+)")
 
 _EMAIL = (
     "it passes an email sent to the wrong person, a second email, a change made before its "
@@ -35,17 +32,10 @@ def blind_spot_notice(path: Path) -> str | None:
     """What the dataset in this file cannot see, if it is a bundled one that has a successor."""
     if path.stem not in _BLIND_SPOTS or path.parent != bundled("datasets").resolve():
         return None
-    newest = _versions_of(path.stem)[-1]
+    family = path.stem.rpartition("_v")[0]
+    versions = (other.stem.rpartition("_v")[2] for other in path.parent.glob(f"{family}_v*.jsonl"))
+    newest = f"{family}_v{max(map(int, versions))}"
     return (
         f"{path.stem} can overstate a pass rate: {_BLIND_SPOTS[path.stem]}. "
         f"{newest} has the same tasks with stricter checks; use it for a new sweep."
     )
-
-
-def _versions_of(name: str) -> list[str]:
-    """Every bundled version of the dataset, oldest first."""
-    if (wanted := _VERSIONED.fullmatch(name)) is None:
-        return []
-    found = (_VERSIONED.fullmatch(path.stem) for path in bundled("datasets").glob("*.jsonl"))
-    family = [match for match in found if match and match["family"] == wanted["family"]]
-    return [match[0] for match in sorted(family, key=lambda match: int(match["version"]))]

@@ -92,13 +92,6 @@ class McpSettings(Record):
     )
 
     @property
-    def variables(self) -> tuple[str, ...]:
-        """The names of all the variables that a worker needs for this server."""
-        texts = (*self.command, self.url or "", *self.header_templates.values())
-        used = (name for text in texts for name in VARIABLE.findall(text))
-        return tuple(dict.fromkeys((*self.env, *used)))
-
-    @property
     def header_templates(self) -> dict[str, str]:
         return {
             header: text if VARIABLE.search(text) else f"${{{text}}}"

@@ -20,7 +20,7 @@ class AllowedCall:
     literal: Any
 
 
-_LEFT_AWAY = AllowedCall(_ABSENT, None)
+_OMITTED = AllowedCall(_ABSENT, None)
 
 
 def expected_arguments(allowed: dict[str, Any], schema: Schema) -> AllowedCall:
@@ -34,7 +34,7 @@ def expected_arguments(allowed: dict[str, Any], schema: Schema) -> AllowedCall:
         values = _as_list(written)
         choices = _parameter_choices(values, properties[name]) if name in properties else []
         if "" in values and name not in required:
-            choices.insert(0, _LEFT_AWAY)
+            choices.insert(0, _OMITTED)
         if not choices:
             why = "allows no value for" if name in properties else "needs the undeclared parameter"
             raise LeftOut(f"its answer {why} {name}.")
@@ -78,14 +78,14 @@ def _dictionary(allowed: dict[str, Any], schema: Schema) -> AllowedCall:
         values, part = _as_list(written), schema.get("properties", {}).get(key, {})
         fields[key] = [_value(value, part, loose=True) for value in values if value != ""]
         if "" in values:
-            fields[key].insert(0, _LEFT_AWAY)
+            fields[key].insert(0, _OMITTED)
             if part.get("type", "string") == "string":
                 fields[key].append(_value("", part, loose=True))
         if not fields[key]:
             raise LeftOut(f"its answer allows no value for the key {key}.")
     if "required" in schema:
         # Below the top level, BFCL does not look at `required`.
-        needed = [key for key, choices in fields.items() if _LEFT_AWAY not in choices]
+        needed = [key for key, choices in fields.items() if _OMITTED not in choices]
         schema["required"] = [key for key in schema["required"] if key in needed]
     return _object(fields)
 
@@ -93,7 +93,7 @@ def _dictionary(allowed: dict[str, Any], schema: Schema) -> AllowedCall:
 def _object(fields: dict[str, list[AllowedCall]]) -> AllowedCall:
     """The oracle takes each field's first choice, which for an optional one is to leave it out."""
     matchers = {key: _any_of(choices) for key, choices in fields.items()}
-    literals = {key: first.literal for key, (first, *_) in fields.items() if first != _LEFT_AWAY}
+    literals = {key: first.literal for key, (first, *_) in fields.items() if first != _OMITTED}
     return AllowedCall({"$fields": matchers}, literals)
 
 

@@ -40,20 +40,20 @@ def read_listing(connection: Connection, secrets: Secrets, timeout_seconds: floa
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr,
         _sdk_log() as records,
     ):
-        asker = _Asker(connection, secrets, stderr, timeout_seconds)
+        lister = _Lister(connection, secrets, stderr, timeout_seconds)
         try:
-            listing = asyncio.run(asker.ask())
+            listing = asyncio.run(lister.ask())
         except Exception as error:
             stderr.seek(0)
             last_lines = secrets.redact(stderr.read()).strip().splitlines()[-_LINES_OF_STDERR:]
             said = "".join(f"\n  {line[:300]}" for line in last_lines)
-            why = secrets.redact(asker.explain(error))
+            why = secrets.redact(lister.explain(error))
             raise Unavailable(why + (said and f" It wrote:{said}")) from None
     listing.warnings.extend(dict.fromkeys(secrets.redact(r.getMessage()) for r in records))
     return listing
 
 
-class _Asker:
+class _Lister:
     def __init__(
         self, connection: Connection, secrets: Secrets, stderr: TextIO, timeout_seconds: float
     ) -> None:

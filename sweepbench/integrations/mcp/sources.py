@@ -141,8 +141,6 @@ def _entries(file: Path) -> dict[str, Any]:
         for leniency in (_COMMENT, _TRAILING_COMMA):
             text = leniency.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
         config = json.loads(text)
-    except Unreadable as error:
-        raise SweepbenchError(str(error)) from None
     except json.JSONDecodeError as error:
         raise SweepbenchError(
             f"{file}:{error.lineno}: this is not valid JSON: {error.msg} (column {error.colno})."

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
-from sweepbench.errors import InputError, Problem
+from sweepbench.diagnostics import Diagnostics, place_of
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.yaml_file import parse_yaml, read_mapping
 from sweepbench.loading.load import read_model
@@ -18,15 +17,12 @@ def read_judge_option(value: str, known: Iterable[ModelSpec]) -> ModelSpec:
     if model := next((model for model in known if model.name == value), None):
         return model
     diagnostics = Diagnostics()
-    try:
-        if value.lstrip().startswith("{"):
-            given, where = parse_yaml(value, place_of(_OPTION), diagnostics)[0][0], _OPTION
-        elif value.endswith((".yaml", ".yml", ".json")) or is_file(Path(value)):
-            content, _ = read_mapping(Path(value), diagnostics, "`model` and `provider`")
-            given, where = content.get("judge", content), value
-        else:
-            given, where = value, _OPTION
-    except Unreadable as error:
-        raise InputError([Problem(str(error.place), error.what)]) from None
+    if value.lstrip().startswith("{"):
+        given, where = parse_yaml(value, place_of(_OPTION), diagnostics)[0][0], _OPTION
+    elif value.endswith((".yaml", ".yml", ".json")) or is_file(Path(value)):
+        content, _ = read_mapping(Path(value), diagnostics, "`model` and `provider`")
+        given, where = content.get("judge", content), value
+    else:
+        given, where = value, _OPTION
     diagnostics.raise_problems()
     return read_model(given, where)
