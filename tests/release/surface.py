@@ -66,7 +66,8 @@ def _python_facts():
             yield from _signature_facts(name, value)
             continue
         for base in value.__mro__[1:-1]:
-            yield f"python {name} is a {base.__name__}", True
+            if not base.__name__.startswith("_"):
+                yield f"python {name} is a {base.__name__}", True
         if dataclasses.is_dataclass(value):
             for field in dataclasses.fields(value):
                 yield f"python {name}.{field.name}", True
