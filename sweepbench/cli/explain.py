@@ -68,10 +68,16 @@ def _ablate(
     db: "Database", side: "Side", budget_usd: float | None, options: SweepOptions, *, asks: bool
 ) -> None:
     from sweepbench.analysis.explaining.explanation import prepare_ablation
+    from sweepbench.analysis.lookup import require_sweep
+    from sweepbench.db.queue.pools import require_same_project
     from sweepbench.local.launch import launch
+    from sweepbench.local.project import local_project
     from sweepbench.render.terminal.explain import describe_plan
     from sweepbench.scheduler.planning.ablation import estimate_ablation
 
+    # The submit would refuse too, but only after the user had agreed to the cost.
+    if project := local_project():
+        require_same_project(db, require_sweep(db, side.sweep).id, project)
     if (prepared := prepare_ablation(db, side, budget_usd)) is None:
         _tell(f"Nothing ran: {side} passes no less often at its largest domain count.")
         return
