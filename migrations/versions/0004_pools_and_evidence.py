@@ -11,6 +11,7 @@ down_revision = "0003"
 
 # Each part has a script `0004_PART.sql`, and `0004_PART_downgrade.sql` to undo it.
 PARTS = [
+    "attachments",
     "pools",
     "rescoring",
     "search",

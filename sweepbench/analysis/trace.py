@@ -65,6 +65,8 @@ class Trace(RunColumns):
     # The system messages and tools that a user's own agent sent, by the key in each step's `sent`.
     prefixes: dict[str, Any]
     labels: list[GivenLabel]
+    # Each has its `name`, `media_type` and `sha256`.
+    attachments: list[dict[str, str]]
 
 
 def read_trace(db: Database, job_id: int) -> Trace:
@@ -99,6 +101,7 @@ def _trace(stored: StoredRun) -> Trace:
         attempt_errors=[AttemptError(e["attempt"], e["error"]) for e in stored.attempt_errors],
         provenance=stored.provenance,
         prefixes=stored.prefixes,
+        attachments=[each.model_dump() for each in task.attachments],
     )
 
 

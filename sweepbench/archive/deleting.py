@@ -3,6 +3,7 @@
 from sweepbench.archive.ownership import owned_tables, snapshots_of
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs import attachments
 from sweepbench.db.queue import rescorings
 from sweepbench.errors import SweepbenchError
 
@@ -49,6 +50,13 @@ def _delete_unshared(tx: Transaction, task_keys: list[int], datasets: list[str])
         )
         """,
         keys=task_keys,
+    )
+    tx.run(
+        f"""
+        DELETE FROM store.attachments WHERE sha256 IN (
+            SELECT sha256 FROM store.attachments EXCEPT {attachments.NAMED_BY_TASKS}
+        )
+        """
     )
     used = f"SELECT {snapshots_of('manifest')} FROM store.sweeps"
     tx.run(f"DELETE FROM store.snapshots WHERE hash NOT IN ({used})")

@@ -16,7 +16,7 @@ from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tabl
 from sweepbench.archive.upgrading import upgrade_searches
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.inputs import snapshots, submission
+from sweepbench.db.inputs import attachments, snapshots, submission
 from sweepbench.errors import SweepbenchError
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
@@ -181,7 +181,13 @@ class _Restorer:
 
     def _restore_tasks(self) -> None:
         rows = list(map(json.loads, self._lines(tables.tasks)))
-        keys = snapshots.store_tasks(self._tx, [restore(Task, row["content"]) for row in rows])
+        tasks = [restore(Task, row["content"]) for row in rows]
+        keys = snapshots.store_tasks(self._tx, tasks)
+        for line in self._lines(tables.attachments):
+            content = json.loads(line)["content"].removeprefix("\\x")
+            attachments.store(self._tx, bytes.fromhex(content))
+        if attachments.missing(self._tx, (a.sha256 for task in tasks for a in task.attachments)):
+            raise ValueError("an attachment is missing, or was altered")
         pairs = zip(rows, keys, strict=True)
         self._tx.copy("COPY ids FROM STDIN", (("tasks", row["key"], key) for row, key in pairs))
 

@@ -13,6 +13,7 @@ from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tabl
 from sweepbench.archive.ownership import snapshots_of
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs import attachments
 from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError
@@ -20,12 +21,14 @@ from sweepbench.loading.stored_secrets import MOST_LISTED, SecretSearch, StoredS
 from sweepbench.version import VERSION
 
 _ROWS_AT_ONCE = 500
+_OWN_TASKS = f"key IN (SELECT task_key FROM store.jobs WHERE {sweeps.OF_SWEEP})"
 # The rows that sweeps share, and that this one needs.
 _SHARED = {
     tables.snapshots: f"""hash IN (
         SELECT {snapshots_of("manifest")} FROM store.sweeps WHERE id = %(sweep_id)s
     )""",
-    tables.tasks: f"key IN (SELECT task_key FROM store.jobs WHERE {sweeps.OF_SWEEP})",
+    tables.tasks: _OWN_TASKS,
+    tables.attachments: f"sha256 IN ({attachments.NAMED_BY_TASKS} AND {_OWN_TASKS})",
     tables.provenances: "true",
     tables.frozen_datasets: "name IN (SELECT dataset FROM store.cells WHERE sweep_id=%(sweep_id)s)",
 }
@@ -73,7 +76,8 @@ def _write_table(archive: ZipFile, table: Table, lines: Iterator[str]) -> int:
 def _batches(tx: Transaction, table: Table, which: str, sweep_id: int) -> Iterator[list[str]]:
     select = f"SELECT to_jsonb(t)::text FROM {table} t WHERE {which}"
     tx.run(f"DECLARE rows NO SCROLL CURSOR FOR {select}" % {"sweep_id": int(sweep_id)})
-    while batch := tx.run(f"FETCH {_ROWS_AT_ONCE} FROM rows"):
+    count = 1 if table is tables.attachments else _ROWS_AT_ONCE
+    while batch := tx.run(f"FETCH {count} FROM rows"):
         yield [line for (line,) in batch]
     tx.run("CLOSE rows")
 
@@ -90,8 +94,9 @@ def _checked(
     batches: Iterator[list[str]], table: Table, sweep: StoredSweep, search: SecretSearch
 ) -> Iterator[str]:
     """A tool may have read a key from a file, which no worker knew to redact."""
+    is_searched = table not in _INPUTS and table is not tables.attachments
     for batch in batches:
-        if table not in _INPUTS and any(search.in_results("\n".join(batch), "")):
+        if is_searched and any(search.in_results("\n".join(batch), "")):
             for line in batch:
                 job_id = json.loads(line).get("job_id")
                 where = f"job {job_id}" if job_id else f"the table {table.name}"

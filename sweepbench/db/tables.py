@@ -62,6 +62,13 @@ snapshots = Table(
     _required("content", Text),
 )
 
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    _required("content", LargeBinary),
+)
+
 frozen_datasets = Table(
     "frozen_datasets",
     metadata,

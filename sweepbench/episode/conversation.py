@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.episode.users.registry import user_for
+from sweepbench.protocols.attachments import user_message
 from sweepbench.protocols.messages import Message
 from sweepbench.records.runs import AgentMessage, EndedBy, UserMessage
 
@@ -14,8 +15,8 @@ Respond = Callable[[Sequence[Message]], str | None]
 
 
 def converse(episode: Episode, respond: Respond) -> None:
-    if not episode.task.is_conversation:
-        _let_respond(episode, respond, [Message("user", episode.task.prompt)])
+    if not (task := episode.task).is_conversation:
+        _let_respond(episode, respond, [user_message(task.prompt, task.attachments)])
         return
     # Replaced below, unless something raises.
     episode.ended_by = "error"
@@ -29,12 +30,14 @@ def _take_turns(episode: Episode, respond: Respond) -> EndedBy:
     if greeting := episode.task.agent_greeting:
         episode.steps.append(AgentMessage(text=greeting))
         dialogue.append(Message("assistant", greeting))
+    attachments = episode.task.attachments
     while isinstance(said := user.speak(dialogue), UserMessage):
         episode.steps.append(said)
         episode.limits.count_steps(1)
         if episode.end_if_at_limit() or said.hangs_up:
             return "user"
-        dialogue.append(Message("user", said.text))
+        dialogue.append(user_message(said.text, attachments))
+        attachments = ()
         episode.begin_exchange()
         _let_respond(episode, respond, tuple(dialogue))
         reply = episode.end_exchange()

@@ -87,7 +87,7 @@ class Episode:
         self._is_users_turn = False
         self._fault: Exception | None = None
         self._treatments = Treatments(assignment)
-        self._sent = SentRequests()
+        self.sent = SentRequests()
         self._meter = meter
         self._other_meters = other_meters or {}
         self._lock = threading.RLock()
@@ -285,7 +285,7 @@ class Episode:
             latency_ms=self.clock.elapsed_ms,
             model_unused=not (called_swept_model or self.fault),
             log=self.log,
-            prefixes=dict(self._sent.prefixes),
+            prefixes=dict(self.sent.prefixes),
         )
 
     def _ask(self, meter: Meter, request: Request) -> Reply:
@@ -352,7 +352,7 @@ class Episode:
         self._add_model_step(step_of_reply(reply, call.request), call)
 
     def _add_model_step(self, step: ModelStep, call: _Call) -> None:
-        sent = self._sent.record(call.request) if self.agent.is_own else None
+        sent = self.sent.record(call.request) if self.agent.is_own else None
         self.steps.append(replace(step, model=call.label, sent=sent, treatments=call.treatments))
 
     def _end_if_reply_failed(self, completion: Completion) -> None:

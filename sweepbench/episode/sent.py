@@ -8,7 +8,7 @@ from xxhash import xxh3_128_hexdigest
 
 from sweepbench.credentials.keys import redact
 from sweepbench.protocols.messages import Message, TextPart
-from sweepbench.protocols.request import Request
+from sweepbench.protocols.request import Request, encode
 
 
 class SentRequests:
@@ -22,10 +22,14 @@ class SentRequests:
         # The opening system messages and the tools, as JSON. Runs share these, so they are stored
         # apart from the run.
         self.prefixes: dict[str, str] = {}
+        # A hash of each image or file that was sent.
+        self.files: set[str] = set()
         self._conversations: list[list[dict[str, Any]]] = []
 
     def record(self, request: Request) -> dict[str, Any]:
         messages = [_plain(message) for message in request.messages]
+        parts = (part for message in request.messages for part in message.other_parts)
+        self.files.update(xxh3_128_hexdigest(encode(part.block)) for part in parts)
         system = list(takewhile(lambda m: m["role"] in ("system", "developer"), messages))
         conversation = messages[len(system) :]
         prefix = json.dumps({"system": system, "tools": request.tools.functions}, default=str)

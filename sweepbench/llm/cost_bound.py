@@ -1,13 +1,14 @@
 """The most that one request can cost, whatever fields its caller has put in it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from sweepbench.llm import prices
+from sweepbench.llm import media_tokens, prices
 from sweepbench.llm.request_size import EncodedRequest
+from sweepbench.protocols.attachments import inline_media
 from sweepbench.protocols.completion import Usage
-from sweepbench.protocols.messages import OtherPart
 from sweepbench.protocols.request import OUTPUT_CAP_PARAMS, Request
 from sweepbench.spec.model import ModelSpec
 
@@ -25,8 +26,6 @@ _UNBOUNDED = {
 }
 # The objects in which providers nest their settings. Any other may be the caller's own data.
 _GROUPS = {"extrabody", "generationconfig", "options", "parameters", "samplingparams"}
-# An image is a short link in the request. The dearest known costs under 40,000 tokens.
-_TOKENS_PER_IMAGE = 50_000
 
 
 def upper_bound(model: ModelSpec, encoded: EncodedRequest) -> Decimal | None:
@@ -44,9 +43,11 @@ def upper_bound(model: ModelSpec, encoded: EncodedRequest) -> Decimal | None:
     output = max([model.max_output_tokens, *caps]) * max([1, *copies])
     if any(name == "prediction" for name, _, _ in settings):
         # A prediction that the model rejects is billed as output.
-        output += len(encoded.body)
-    images = sum(kind.endswith(("image", "image_url")) for kind in _attachments(request))
-    tokens = encoded.most_tokens + images * _TOKENS_PER_IMAGE
+        output += encoded.text_bytes
+    links = sum(kind.endswith(("image", "image_url")) for kind in _unmeasured_parts(request))
+    tokens = encoded.most_text_tokens + links * media_tokens.MOST_PER_IMAGE
+    if encoded.media:
+        tokens += media_tokens.most_tokens(encoded.media, media_tokens.most_per_page(model))
     for_an_hour = tokens if b'"1h"' in encoded.body else 0
     costs = [
         prices.cost_of(model, usage)
@@ -79,7 +80,7 @@ def unbounded_part(model: ModelSpec, request: Request) -> str | None:
     for tool in tools:
         if (kind := tool.get("type", "function")) not in ("function", "custom"):
             return f"the provider's own tool {kind}"
-    unsized = (kind for kind in _attachments(request) if "file" in kind or kind == "document")
+    unsized = (kind for kind in _unmeasured_parts(request) if "file" in kind or kind == "document")
     return next((f"an attached {kind}" for kind in unsized), None)
 
 
@@ -101,11 +102,12 @@ def _callers_own(model: ModelSpec, request: Request) -> list[tuple[str, Any]]:
     return [(n, value) for n, value, _ in _settings(request.params) if (n, value) not in of_spec]
 
 
-def _attachments(request: Request) -> Iterator[str]:
+def _unmeasured_parts(request: Request) -> Iterator[str]:
+    """The type of each part that is neither text nor an image or a PDF of a known size."""
     for message in request.messages:
-        if not isinstance(message.content, str):
-            parts = (part for part in message.content if isinstance(part, OtherPart))
-            yield from (str(part.block.get("type")) for part in parts)
+        if parts := message.other_parts:
+            kinds = Counter(str(part.block.get("type")) for part in parts)
+            yield from (kinds - Counter(each.kind for each in inline_media(message))).elements()
 
 
 def _spelling(name: str, params: Mapping[str, Any]) -> str:

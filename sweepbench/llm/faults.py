@@ -59,9 +59,11 @@ class TransientFault(Fault):
 
 
 class TooLarge(Fault):
-    """The request can never fit, so it is never tried again."""
+    """The model can never take the request, so it is never tried again."""
 
-    def __init__(self, message: str, limit: Literal["tools", "context", "token_limit"]) -> None:
+    def __init__(
+        self, message: str, limit: Literal["tools", "context", "token_limit", "attachments"]
+    ) -> None:
         super().__init__(message, reason=limit)
 
 

@@ -159,7 +159,8 @@ class Meter:
 
     def _call_provider(self, call: _Call) -> Reply:
         encoded = call.encoded
-        if too_large := misfit(self.spec, len(encoded.body), len(encoded.request.tools)):
+        tool_count = len(encoded.request.tools)
+        if too_large := misfit(self.spec, encoded.text_bytes, tool_count, encoded.media):
             raise too_large
         self._refuse_unpriced(encoded.request)
         return call.tries.make(lambda: self._try(call), self._stop_signal)
@@ -183,7 +184,7 @@ class Meter:
     def _try(self, call: _Call) -> Reply:
         encoded = call.encoded
         bound = cost_bound.upper_bound(self.spec, encoded)
-        tokens = encoded.estimated_tokens + (self.spec.max_output_tokens or 0)
+        tokens = encoded.estimated_tokens(self.spec) + (self.spec.max_output_tokens or 0)
         while True:
             self._stop_signal.wait()
             call_id = uuid4()

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+from sweepbench.llm import media_tokens
 from sweepbench.llm.faults import Fault, ModelFailure, TooLarge
+from sweepbench.protocols.attachments import inline_media
 from sweepbench.protocols.completion import Usage
 from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, fewest_tokens_in
@@ -87,7 +89,9 @@ def _was_cut(request: Request, counted: int, context: int, count: Count) -> bool
 def _most_tokens(message: Message) -> int:
     calls = (f"{call.name} {call.raw_arguments}" for call in message.calls)
     text = " ".join([message.text, *calls, str(message.echo or "")]).encode(errors="replace")
-    return len(_SMALLEST_TOKEN.findall(text)) + _TOKENS_AROUND_A_MESSAGE * (1 + len(message.calls))
+    around = _TOKENS_AROUND_A_MESSAGE * (1 + len(message.calls))
+    of_media = media_tokens.most_tokens(each.media for each in inline_media(message))
+    return len(_SMALLEST_TOKEN.findall(text)) + around + of_media
 
 
 def _longer(message: Message) -> Message:
@@ -103,6 +107,11 @@ def _extends(request: Request, earlier: Request) -> bool:
         len(request.texts) > shared
         and request.tools.names == earlier.tools.names
         and request.texts[:shared] == earlier.texts
+        # An agent may take an image out of its history, or shrink it.
+        and all(
+            now.other_parts == before.other_parts
+            for now, before in zip(request.messages, earlier.messages, strict=False)
+        )
     )
 
 

@@ -1,10 +1,15 @@
 """How large a request is, for the limiter and the budget, and whether a model can take it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from sweepbench.llm import media_tokens
 from sweepbench.llm.faults import TooLarge
+from sweepbench.protocols.attachments import InlineMedia, inline_media
 from sweepbench.protocols.request import CHARACTERS_PER_TOKEN, Request
 from sweepbench.spec.model import ModelSpec
+from sweepbench.system.media import Media
 
 # English prose has nearly five. A request is refused unsent only if it is too large at that rate.
 _MOST_CHARACTERS_PER_TOKEN = 5
@@ -17,22 +22,39 @@ class EncodedRequest:
     request: Request
     body: bytes
 
-    @property
-    def estimated_tokens(self) -> int:
-        return len(self.body) // CHARACTERS_PER_TOKEN
+    @cached_property
+    def _inline(self) -> list[InlineMedia]:
+        return [each for message in self.request.messages for each in inline_media(message)]
 
     @property
-    def most_tokens(self) -> int:
+    def media(self) -> list[Media]:
+        return [each.media for each in self._inline]
+
+    @property
+    def text_bytes(self) -> int:
+        """The body's size without `media`."""
+        return len(self.body) - sum(each.characters for each in self._inline)
+
+    def estimated_tokens(self, model: ModelSpec) -> int:
+        of_media = media_tokens.likely_tokens(model, self.media)
+        return self.text_bytes // CHARACTERS_PER_TOKEN + of_media
+
+    @property
+    def most_text_tokens(self) -> int:
         """A token is at least a byte. The margin allows for text that the provider adds."""
-        return len(self.body) + (600 if self.request.tools else 50)
+        return self.text_bytes + (600 if self.request.tools else 50)
 
 
-def misfit(model: ModelSpec, characters: int, tool_count: int) -> TooLarge | None:
+def misfit(
+    model: ModelSpec, characters: int, tool_count: int, media: Sequence[Media] = ()
+) -> TooLarge | None:
     """Why a request of this size can never be served, going by the limits that the spec knows."""
-    tokens = characters // CHARACTERS_PER_TOKEN
+    of_media = media_tokens.fewest_tokens(media)
+    tokens = characters // CHARACTERS_PER_TOKEN + of_media
     if model.max_tools is not None and tool_count > model.max_tools:
         return TooLarge(f"{tool_count} tools are over max_tools, {model.max_tools}", "tools")
-    if (context := model.context_tokens) and characters // _MOST_CHARACTERS_PER_TOKEN > context:
+    fewest = characters // _MOST_CHARACTERS_PER_TOKEN + of_media
+    if (context := model.context_tokens) and fewest > context:
         return TooLarge(f"about {tokens:,} tokens are over context_tokens, {context:,}", "context")
     reserved = tokens + (model.max_output_tokens or 0)
     if (allowed := model.limits.tokens_per_minute) and reserved > allowed:

@@ -44,6 +44,11 @@ class Message:
         return cls("assistant", completion.text, calls=completion.calls, echo=completion.echo)
 
     @property
+    def other_parts(self) -> list[OtherPart]:
+        parts = () if isinstance(self.content, str) else self.content
+        return [part for part in parts if isinstance(part, OtherPart)]
+
+    @property
     def text(self) -> str:
         if isinstance(self.content, str):
             return self.content

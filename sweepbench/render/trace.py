@@ -22,7 +22,7 @@ VERDICTS = "Verdicts"
 LABELS = "People's labels"
 
 _OUTCOMES = {
-    "unsupported": "The first request cannot fit the model.",
+    "unsupported": "The model cannot take the request.",
     "error": "The provider or the infrastructure failed. `sweepbench retry` runs it again.",
     "unjudged": "The judge gave no usable verdict. `sweepbench retry` asks again.",
     "skipped": "The stop rule or the goal skipped it.",
@@ -54,6 +54,8 @@ class TraceLine:
     tone: Tone = ""
     # The number of the step that it describes, from 1.
     step: int | None = None
+    # The task's attachment that it names, which a page can show.
+    attachment: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
     sections = {
         f"Job {trace.job_id}": _overview(trace),
         "Prompt": [TraceLine(body=trace.prompt)] if trace.prompt else [],
+        "Attachments": (
+            TraceLine(f"{a['name']} ({a['media_type']})", attachment=a) for a in trace.attachments
+        ),
         PROMPTS_SENT: _prefixes(trace, full),
         STEPS: _steps(trace),
         "Expected calls": _expected(trace),

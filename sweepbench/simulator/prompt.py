@@ -5,9 +5,14 @@ from copy import copy
 from dataclasses import dataclass
 from itertools import accumulate
 
+from xxhash import xxh3_64_hexdigest
+
+from sweepbench.llm.media_tokens import likely_tokens
+from sweepbench.protocols.attachments import inline_media
 from sweepbench.protocols.completion import Completion, RequestedCall, Usage
 from sweepbench.protocols.messages import Message
-from sweepbench.protocols.request import CHARACTERS_PER_TOKEN, Request
+from sweepbench.protocols.request import CHARACTERS_PER_TOKEN, Request, encode
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import PlannedCall
 
 
@@ -21,11 +26,13 @@ class Speech:
 
 
 class Prompt:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, model: ModelSpec) -> None:
         self.request, self.tools, self.messages = request, request.tools, list(request.messages)
         # In the order in which a provider lays a prompt out.
         self.parts = [request.tools.as_json.decode(), *map(_as_text, self.messages)]
-        self.tokens_through = [tokens_in(size) for size in accumulate(map(len, self.parts))]
+        attached = (likely_tokens(model, (i.media for i in inline_media(m))) for m in self.messages)
+        sizes = zip(accumulate(map(len, self.parts)), accumulate(attached, initial=0), strict=True)
+        self.tokens_through = [tokens_in(size) + of_media for size, of_media in sizes]
         # In a conversation: the messages before the exchange that `messages` holds.
         self.earlier: list[Message] = []
         roles = [message.role for message in self.messages]
@@ -73,4 +80,6 @@ def tokens_in(characters: int) -> int:
 
 def _as_text(message: Message) -> str:
     calls = "".join(call.name + call.raw_arguments for call in message.calls)
-    return f"{message.role}: {message.text}{calls}"
+    # Prompts that differ only in an image must not be served from one cache.
+    others = "".join(xxh3_64_hexdigest(encode(part.block)) for part in message.other_parts)
+    return f"{message.role}: {message.text}{calls}{others}"

@@ -58,7 +58,7 @@ def simulate(
 def _answer(model: ModelSpec, speak: Speaker, content: bytes) -> dict[str, Any]:
     due = time.monotonic() + model.simulate.latency_ms / 1000
     endpoint, body = ENDPOINTS[model.api](), as_object(parse_body(content))
-    prompt = Prompt(endpoint.read(body).request)
+    prompt = Prompt(endpoint.read(body).request, model)
     _check_size(model, prompt)
     hashes = prefixes(model.name, prompt.parts)
     completion = prompt.completion(speak(prompt))

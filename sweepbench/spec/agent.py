@@ -77,6 +77,9 @@ class AgentSpec(Record):
     own_tools: Annotated[bool, OnlyFor(_OWN)] = Field(
         default=False, description="Score the agent's own tools, read from its model calls."
     )
+    reads_attachments: Annotated[bool, OnlyFor(_OWN)] = Field(
+        default=False, description="It reads a task's attachments itself, and need not send them."
+    )
     models: Annotated[dict[str, str], OnlyFor(_OWN)] = Field(
         default={},
         description="Model names that the agent asks for, each with one of other_models.",

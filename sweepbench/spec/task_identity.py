@@ -23,4 +23,8 @@ def task_identity(task: Task) -> str:
     else:
         # A check's path changes when its dataset moves to another folder.
         task = task.model_copy(update={"check": PurePosixPath(task.check).name})
+    if task.attachments:
+        # A model is shown only their content.
+        unnamed = tuple(each.model_copy(update={"name": ""}) for each in task.attachments)
+        task = task.model_copy(update={"attachments": unnamed})
     return task.fingerprint(without=frozenset(ignored))

@@ -16,7 +16,16 @@ from sweepbench.db.connection import advice_on
 from sweepbench.errors import SweepbenchError
 from sweepbench.web.access import Guard
 from sweepbench.web.cache import StillWorking
-from sweepbench.web.pages import compare, history, review, runs, side_by_side, sweeps, trace
+from sweepbench.web.pages import (
+    attachments,
+    compare,
+    history,
+    review,
+    runs,
+    side_by_side,
+    sweeps,
+    trace,
+)
 from sweepbench.web.rendering import STATIC_FILES, static_file
 from sweepbench.web.visit import Site, Visit
 
@@ -34,6 +43,8 @@ def build_app(site: Site, password: str | None = None) -> ASGIApp:
         ("GET", "/runs", runs.list_runs),
         ("GET", "/runs/{job}", trace.show),
         ("POST", "/runs/{job}", trace.label),
+        ("GET", "/attachments/{sha256}", attachments.download),
+        ("GET", "/attachments/{sha256}/preview", attachments.preview),
         ("GET", "/side-by-side", side_by_side.show),
         ("GET", "/compare", compare.show),
         ("GET", "/history", history.show),

@@ -61,7 +61,7 @@ def attempt(runtime: Runtime, claim: Claim, lease: Lease) -> str:
 
 
 def outcome_of(error: Exception, *, first_request: bool) -> Outcome:
-    if isinstance(error, TooLarge) and (first_request or error.reason == "tools"):
+    if isinstance(error, TooLarge) and (first_request or error.reason in ("tools", "attachments")):
         return Outcome("unsupported", error.reason, str(error))
     if isinstance(error, Fault):
         return Outcome("error", error.reason, str(error))

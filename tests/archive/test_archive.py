@@ -75,7 +75,8 @@ def all_counts(db):
 
 def test_every_table_is_either_owned_by_sweeps_or_known_to_be_shared():
     shared = {table.name for table in tables.metadata.sorted_tables if table not in owned_tables()}
-    assert shared == {"snapshots", "tasks", "provenances", "frozen_datasets", "workers", "projects"}
+    inputs = {"snapshots", "tasks", "attachments", "frozen_datasets"}
+    assert shared == inputs | {"provenances", "workers", "projects"}
 
 
 def test_a_restored_sweep_has_the_same_rows_in_every_view(sweep, archived, db, servers):

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from sweepbench.llm.prompt_check import PromptCheck
+from sweepbench.protocols.messages import Message, OtherPart, TextPart
+from sweepbench.protocols.request import Request
 from tests.support.provider import well_behaved
 from tests.support.replies import error, raw, text
 
@@ -147,3 +150,12 @@ def test_llama_cpp_is_waited_for_while_it_loads(sweep):
     sweep.script(loading, loading, None, role="probe")
     assert sweep.run() == PASSED
     assert sweep.calls("probe")[0].tries == 3
+
+
+def test_an_agent_may_drop_an_image_from_its_history():
+    shown = Message("user", (TextPart("Look."), OtherPart({"type": "image_url", "image_url": "a"})))
+    later = [Message("assistant", "A cat."), Message("user", "Sure?")]
+    for first, is_cut in ((shown, True), (Message("user", "Look."), False)):
+        check = PromptCheck()
+        check.fault_in(Request([shown]), 3000)
+        assert bool(check.fault_in(Request([first, *later]), 30)) == is_cut

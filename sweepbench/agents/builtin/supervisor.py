@@ -7,6 +7,7 @@ from langchain_core.runnables import RunnableConfig
 from sweepbench.agents.builtin.react import Actor
 from sweepbench.agents.builtin.team import INSTRUCTIONS, team_of
 from sweepbench.episode.episode import Episode
+from sweepbench.protocols.attachments import user_message
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.messages import Message
 
@@ -46,7 +47,8 @@ class _Supervisor(Actor):
         if step.status != "ok":
             return step.result
         request = commission(_request_in(self.dialogue), step.arguments.get(INSTRUCTIONS))
-        report = Actor(episode, self._team.member(call.name)).respond([Message("user", request)])
+        asked = user_message(request, episode.task.attachments)
+        report = Actor(episode, self._team.member(call.name)).respond([asked])
         if report is None and (reply := episode.sent_reply) is not None:
             # The supervisor reads this when the user next writes.
             return SPECIALIST_REPLIED + reply

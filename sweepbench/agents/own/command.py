@@ -20,6 +20,7 @@ from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
 from sweepbench.protocols.completion import encodable
 from sweepbench.protocols.messages import Message
+from sweepbench.spec.attachment import Attachment
 from sweepbench.spec.domain import Code
 from sweepbench.system import scratch, waiting
 from sweepbench.system.guardian import CANNOT_RUN, remove_folder
@@ -78,10 +79,13 @@ def _run(
         folder = scratch.new_folder("agent")
         stack.callback(remove_folder, str(folder))
         task, work, temporary = folder / "task.json", folder / "work", folder / "tmp"
-        task.write_text(json.dumps(task_for(episode, messages, access.relay.prefix)))
         (folder / "prompt").write_bytes(prompt.encode())
         temporary.mkdir()
         _copy(episode.assignment.resources.code[agent.files_key], work)
+        told = task_for(episode, messages, access.relay.prefix)
+        if attachments := episode.task.attachments:
+            told["attachments"] = _write_attachments(attachments, work)
+        task.write_text(json.dumps(told))
         program, *arguments = agent.command
         running = supervised(
             [program, *(word.replace("{prompt}", prompt) for word in arguments)],
@@ -156,6 +160,16 @@ def _copy(code: Code, folder: Path) -> None:
         path.write_bytes(content)
     for name in code.files.keys() & code.executables:
         (folder / name).chmod(0o700)
+
+
+def _write_attachments(attachments: Sequence[Attachment], work: Path) -> list[str]:
+    """The paths are relative, so a request that quotes one is the same in every attempt."""
+    paths = []
+    for number, attachment in enumerate(attachments, 1):
+        paths.append(path := f"sweepbench-attachments/{number}/{attachment.name}")
+        (work / path).parent.mkdir(parents=True, exist_ok=True)
+        (work / path).write_bytes(attachment.read())
+    return paths
 
 
 def _failure(exit_code: int, log: str, refusal: str | None) -> str:

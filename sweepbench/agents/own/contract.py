@@ -28,6 +28,7 @@ def play(open_agent: OpenAgent, episode: Episode, config: RunnableConfig) -> Non
     try:
         with open_agent(episode, config) as respond:
             converse(episode, partial(_respond_in_full, episode, respond))
+        _require_attachments_sent(episode)
     except Exception as error:
         if not isinstance(error, RunOver):
             episode.record_fault(error)
@@ -43,6 +44,18 @@ def _respond_in_full(episode: Episode, respond: Respond, messages: Sequence[Mess
     finally:
         # A call that was left behind belongs to this exchange, and not to the next.
         episode.clock.wait_for_calls()
+
+
+def _require_attachments_sent(episode: Episode) -> None:
+    """Counts files, and does not compare them, since an agent may scale or convert one."""
+    given, sent = len({each.sha256 for each in episode.task.attachments}), len(episode.sent.files)
+    if sent < given and episode.sent.prefixes and not episode.agent.reads_attachments:
+        raise Fault(
+            f"The agent sent the model {sent} of the task's {given} attachments, so the run says "
+            "nothing of the model. Have it pass them on. If it reads them itself, or leaves that "
+            "choice to the model, give the agent `reads_attachments: true`.",
+            reason="attachments_unsent",
+        )
 
 
 def task_for(episode: Episode, messages: Sequence[Message], prefix: PromptPrefix) -> dict[str, Any]:

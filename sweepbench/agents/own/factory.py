@@ -30,6 +30,7 @@ from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Reply
 from sweepbench.llm.model import MeteredModel
 from sweepbench.loading.capture.references import factory_extras
+from sweepbench.protocols.chat.wire import chat_message
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
 from sweepbench.usercode.code import CodeError, resolve
@@ -172,7 +173,7 @@ class _FactoryAgent:
                 return bool(loop.run(agent.aget_state(config)).next)
             return bool(agent.get_state(config).next)
 
-        messages = convert_to_messages((message.role, message.text) for message in conversation)
+        messages = convert_to_messages(deepcopy(chat_message(message)) for message in conversation)
         inputs = deepcopy(self._episode.task.agent_inputs)
         output = invoke(inputs | {"messages": messages} if takes_mapping(agent) else messages)
         if self._episode.agent.on_interrupt is None or not isinstance(agent, Pregel):

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -46,6 +47,11 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
         "mcp_url": access.mcp_url,
         "api_key": access.token,
     }
+    if attachments := episode.task.attachments:
+        task["attachments"] = [
+            {"name": a.name, "media_type": a.media_type, "data": b64encode(a.read()).decode()}
+            for a in attachments
+        ]
     try:
         response = _post(episode, json.dumps(task).encode())
     except (OSError, HTTPException) as error:

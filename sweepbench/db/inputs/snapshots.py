@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TypedDict
 
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.inputs import attachments
 from sweepbench.db.storable import storable
 from sweepbench.spec.domain import Code, Domain
 from sweepbench.spec.record import Record, restore
@@ -123,7 +124,7 @@ def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
 def load_task(db: Database | Transaction, key: int) -> Task:
     run = db.run_with_retry if isinstance(db, Database) else db.run
     rows = run("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
-    return restore(Task, rows[0].content)
+    return attachments.restore_task(db, rows[0].content)
 
 
 def tasks_with_check_command(db: Database, sweep_id: int, *, most: int) -> list[Task]:

@@ -6,11 +6,9 @@ from itertools import groupby
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.inputs import snapshots
-from sweepbench.spec.record import restore
+from sweepbench.db.inputs import attachments, snapshots
 from sweepbench.spec.study import Dataset, Resources
 from sweepbench.spec.sweep import SweepSpec
-from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +50,8 @@ class StoredStudy:
             sweep_id=self.id,
         )
         return tuple(
-            Dataset(name, tuple(restore(Task, row.content) for row in of_dataset))
+            Dataset(
+                name, tuple(attachments.restore_task(self.db, row.content) for row in of_dataset)
+            )
             for name, of_dataset in groupby(rows, lambda row: row.dataset)
         )

@@ -42,7 +42,8 @@ def classify(
     status = error.named_status or 200 if error.status == 200 else error.status
     words = OwnWords(error.message, sent)
     wait = duration(error.retry_delay or "") or retry_after(headers, _wait_in(words))
-    rule = _find_rule(model, error, status, words)
+    has_attachments = bool(sent and any(message.other_parts for message in sent.request.messages))
+    rule = _find_rule(model, error, status, words, has_attachments)
     meaning = rule.meaning if rule else _meaning_of_status(status, headers, wait)
     if meaning in _PASSING and wait is not None and wait > _LONGEST_WAIT_SECONDS:
         return Blocked(f"the provider asks to wait {wait / 60:.0f} minutes ({_told(error)}).")
@@ -59,10 +60,13 @@ def classify(
     return fault
 
 
-def _find_rule(model: ModelSpec, error: ProviderError, status: int, words: OwnWords) -> Rule | None:
+def _find_rule(
+    model: ModelSpec, error: ProviderError, status: int, words: OwnWords, has_attachments: bool
+) -> Rule | None:
     for rule in RULES:
         applies = (
             rule.api in (None, model.api)
+            and (has_attachments or rule.meaning is not Meaning.NO_ATTACHMENTS)
             and rule.param in (None, error.param)
             and (not rule.statuses or status in rule.statuses or error.status in rule.statuses)
         )
@@ -105,6 +109,8 @@ def _fault(
             return TooLarge(told, "context")
         case Meaning.OVER_TOKEN_LIMIT:
             return TooLarge(told, "token_limit")
+        case Meaning.NO_ATTACHMENTS:
+            return TooLarge(f"the model does not take this image or file ({told})", "attachments")
         case Meaning.NO_MONEY:
             return Blocked(f"its quota or credit is used up ({told}). Add credit or raise the cap.")
         case Meaning.BAD_KEY:

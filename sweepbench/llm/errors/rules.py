@@ -18,6 +18,8 @@ class Meaning(Enum):
     TOO_MANY_TOOLS = auto()
     OVER_CONTEXT = auto()
     OVER_TOKEN_LIMIT = auto()
+    # It counts only for a request that holds an image or a file.
+    NO_ATTACHMENTS = auto()
     # Nothing will work until the user acts.
     NO_MONEY = auto()
     BAD_KEY = auto()
@@ -179,6 +181,21 @@ RULES = (
         code=r"unsupported_(country_)?region\w*|account_deactivated",
     ),
     Rule(_M.REFUSED, _GEMINI_ENDINGS, code="MISSING_THOUGHT_SIGNATURE"),
+    Rule(
+        _M.NO_ATTACHMENTS,
+        "OpenRouter, nexu#733; Ollama#17301; vLLM, openwiki#63; llama.cpp, users' reports",
+        says=r"(support|required for) (image|file|pdf|vision|multimodal)|part type"
+        r"|(image input|images|multimodal) (is |are )?not supported|unsupported content",
+        statuses=(200, 400, 404, 500, 501),
+    ),
+    Rule(
+        _M.NO_ATTACHMENTS,
+        "Ollama, kilocode#11878; and any refusal that speaks of such a part",
+        says=r"\b(image(s|_url)?|vision|multi-?modal|modalit\w+|pdfs?|documents?|files?|mime)\b"
+        r"|input_(image|file)|media.type|text.only|invalid message format"
+        r"|content.{0,20}(must|should) be a (valid )?string|(invalid|unsupported) content",
+        statuses=(400, 415, 422),
+    ),
     Rule(
         _M.REFUSED,
         "OpenRouter, which sends it as a 404; users' reports",

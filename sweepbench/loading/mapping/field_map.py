@@ -26,7 +26,7 @@ _CRITERIA_COLUMNS = ("criteria", "rubric")
 _ID_COLUMNS = ("uid", "uuid", "qid", "question_id", "sample_id", "case_id", "test_id")
 _NUMBERED_ASSERTION = re.compile(r"expected_?\d+")
 # Several columns may go into each of these fields.
-_JOINED = ("prompt", "gold_end_state", "acceptance_criteria", "metadata")
+_JOINED = ("prompt", "attachments", "gold_end_state", "acceptance_criteria", "metadata")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,10 @@ from sweepbench.loading.readers.task_fields import field_of, misspelt_field, pla
 
 # The fields that make a task a different question. Its checks and labels do not, so that
 # correcting them keeps its id. A change to this list or to the hash would change stored ids.
-_IDENTIFYING = ("prompt", "domains", "state", "agent_inputs", "follow_ups", "simulated_user")
+_IDENTIFYING = (
+    *("prompt", "domains", "state", "agent_inputs", "follow_ups", "simulated_user"),
+    "attachments",
+)
 _CHECKS = ("gold_end_state", "acceptance_criteria")
 _ID_LENGTH = 12
 _ROWS_SAMPLED = 20
@@ -146,6 +149,8 @@ def _renamed(
         elif field == "prompt":
             text = prompt_text(column, value, at, diagnostics)
             task[field] = f"{task[field]}\n\n{text}" if field in task else text
+        elif field == "attachments" and field in task:
+            task[field] = [*as_list(task[field]), *as_list(value)]
         elif field in _CHECKS:
             # Whatever its column is called, a choice is an answer and not a criterion.
             kind = "answer" if column in chosen else column

@@ -1,6 +1,8 @@
 """Calls a provider over Chat Completions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from sweepbench.protocols.chat.stream import ChatStream
@@ -10,7 +12,7 @@ from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
 from sweepbench.protocols.common.thinking import AS_WRITTEN, join_thinking, split_thinking
 from sweepbench.protocols.common.tool_schemas import tools_for
 from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall
-from sweepbench.protocols.messages import Message
+from sweepbench.protocols.messages import Message, Part
 from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 
@@ -38,7 +40,7 @@ class ChatWire:
 
     def encode(self, model: ModelSpec, request: Request) -> bytes:
         named = model.preset.accepts_message_names
-        messages = [chat_message(message, named=named) for message in request.messages]
+        messages = [chat_message(message, named=named) for message in _sendable(request.messages)]
         fields = openai_style.chat_fields(model, request, messages)
         if cap := request.output_cap(model):
             fields[model.preset.output_cap_field] = cap
@@ -70,6 +72,21 @@ class ChatWire:
         if is_unread and completion.is_empty and not (completion.ending or completion.thinking):
             raise ErrorInBody("the reply is empty, and the server counted no tokens")
         return completion
+
+
+def _sendable(messages: Sequence[Message]) -> Iterator[Message]:
+    """A tool's message may hold only text, so its images follow the turn's results."""
+    for role, group in groupby(messages, lambda message: message.role):
+        moved: list[Part] = []
+        for message in group:
+            parts = message.other_parts if role == "tool" else []
+            if parts and all(part.block.get("type") in ("image_url", "file") for part in parts):
+                moved += parts
+                yield replace(message, content=message.text or "See the next message.")
+            else:
+                yield message
+        if moved:
+            yield Message("user", tuple(moved))
 
 
 def chat_message(message: Message, *, named: bool = True) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART
 
 _DATA_URL = re.compile(r"data:([^;,]+)[^,]*;base64,", re.IGNORECASE)
+_PDF_IN_BASE64 = "JVBERi"
 
 
 class Attachment(NamedTuple):
@@ -89,4 +90,7 @@ def attachment_in(block: Mapping[str, Any]) -> Attachment | None:
             return None
     if inline := _DATA_URL.match(url):
         return Attachment(is_image, media_type=inline[1], data=url[inline.end() :])
+    if url.startswith(_PDF_IN_BASE64):
+        # OpenAI describes `file_data` as plain base64.
+        return Attachment(is_image, media_type="application/pdf", data=url)
     return Attachment(is_image, url)

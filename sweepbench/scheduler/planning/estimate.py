@@ -7,6 +7,8 @@ from decimal import Decimal
 
 from sweepbench.llm import prices
 from sweepbench.llm.local_servers import is_on_a_desktop
+from sweepbench.llm.media_tokens import likely_tokens
+from sweepbench.protocols.attachments import media_of
 from sweepbench.protocols.completion import Usage
 from sweepbench.protocols.request import CHARACTERS_PER_TOKEN
 from sweepbench.scheduler.planning.caching import cache_use
@@ -18,7 +20,7 @@ from sweepbench.search.simulation import likely_shares
 from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.roles import USER
+from sweepbench.spec.roles import JUDGE, USER
 from sweepbench.spec.task import Task
 
 Savings = Mapping[tuple[Cell, str], Saving]
@@ -141,7 +143,9 @@ def _estimate_cell(
         shared = _tokens(max(first.characters, first.specialist_characters))
         is_cached = False
         for task, misfit in zip(batch.tasks, batch.misfits(model), strict=True):
-            sizes.append(_tokens(first.characters + len(task.prompt)))
+            media = media_of(task.attachments)
+            attached = likely_tokens(model, media)
+            sizes.append(_tokens(first.characters + len(task.prompt)) + attached)
             if misfit:
                 reasons.append(str(misfit))
                 continue
@@ -151,7 +155,7 @@ def _estimate_cell(
                 exchanges if batch.agent.kind == "supervisor" else 1
             )
             turns = _turns(task) + exchanges - 1 + hand_offs if batch.agent.calls_model else 0
-            each = max(sizes[-1], _tokens(first.specialist_characters))
+            each = max(sizes[-1], _tokens(first.specialist_characters) + attached)
             inputs = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in range(turns)]
             saving = savings.get((cell, task.task_id), Saving())
             if runs := repeats - saving.runs:
@@ -166,6 +170,8 @@ def _estimate_cell(
                 calls = (repeats - saving.runs * (role in saving.roles)) * role.calls_for(task)
                 load.calls += calls
                 load.input_tokens += calls * (role.tokens_per_call + _tokens(len(task.prompt)))
+                if role is JUDGE:
+                    load.input_tokens += calls * likely_tokens(load.model, media)
     loads = [agent, *others.values()]
     estimated = CellEstimate(
         **cell.columns,

@@ -14,6 +14,7 @@ from sweepbench.llm import prices
 from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.local_servers import HOW_TO_RAISE, kind_of
 from sweepbench.llm.request_size import misfit
+from sweepbench.protocols.attachments import media_of
 from sweepbench.scheduler.planning.refused_tools import schema_problems
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
@@ -46,7 +47,12 @@ class Batch:
         size, tools = least.characters, least.tool_count
         if not least.certain:
             return [None] * len(self.tasks)
-        return [misfit(model, size + len(task.prompt), tools) for task in self.tasks]
+        return [
+            misfit(model, size + len(task.prompt), tools, media_of(task.attachments))
+            if not self.agent.reads_attachments
+            else misfit(model, size + len(task.prompt), tools)
+            for task in self.tasks
+        ]
 
 
 @dataclass(frozen=True)

@@ -176,7 +176,7 @@ def _behaviour(stored_model: str) -> str:
 def _request(task: Task) -> Hashable:
     # Without a prompt, it is the user's part that tells one task from another.
     opening = task.prompt or (task.simulated_user and task.simulated_user.instructions)
-    return opening, fingerprint(task.agent_inputs)
+    return opening, fingerprint(task.agent_inputs), *(each.sha256 for each in task.attachments)
 
 
 def _design(agent: AgentSpec) -> str:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from sweepbench.agents.first_request import uses_native_tools
 from sweepbench.db import budget, models, parents, reuse, sweeps
 from sweepbench.db.connection import Database, Transaction
-from sweepbench.db.inputs import snapshots, submission
+from sweepbench.db.inputs import attachments, snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.inputs.submission import PlannedJobs
@@ -68,6 +68,7 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
     manifest = snapshots.store_resources(tx, study.resources)
     tasks = {(dataset.name, t.task_id): t for dataset in study.datasets for t in dataset.tasks}
     task_keys = dict(zip(tasks, snapshots.store_tasks(tx, tasks.values()), strict=True))
+    attachments.store_missing(tx, tasks.values())
 
     notices = list(keep_stored_schemas(tx, stored, plan, manifest))
     problems = list(frozen_problems(tx, plan))

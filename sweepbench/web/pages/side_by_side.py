@@ -28,7 +28,8 @@ def show(visit: Visit) -> Response:
         raise SweepbenchError("Name two jobs, as in /side-by-side?a=1&b=2.")
     a, b = read_trace(visit.db, job_a), read_trace(visit.db, job_b)
     # A task that was given a new id is still the same task.
-    if a.task_id != b.task_id and not (a.prompt and a.prompt == b.prompt):
+    asks_the_same = (a.prompt, a.attachments) == (b.prompt, b.attachments)
+    if a.task_id != b.task_id and not (a.prompt and asks_the_same):
         raise SweepbenchError(
             f"Job {job_a} is a run of {a.task_id!r} and job {job_b} of {b.task_id!r}. "
             "Choose two runs of one task."
@@ -55,10 +56,11 @@ def _column(trace: Trace, shared_calls: int, differing_index: int | None) -> _Co
     ]
     last_shared, lines = [0, *calls][shared_calls], sections[STEPS].entries
     count = sum(1 for line in lines if line.step and line.step <= last_shared)
+    ending = ("Reply", VERDICTS, LABELS, "Attachments")
     return _Column(
         trace,
         lines[:count],
         lines[count:],
         None if differing_index is None else differing_index + 1,
-        [sections[title] for title in ("Reply", VERDICTS, LABELS) if title in sections],
+        [sections[title] for title in ending if title in sections],
     )
