@@ -27,7 +27,7 @@ from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.spec.grid.cell import Label
 
 # A sweep, its name, or the path of its archive.
-Source = Sweep | sweeps.SweepSummary | str | os.PathLike[str]
+SweepRef = Sweep | sweeps.SweepSummary | str | os.PathLike[str]
 
 
 def list_sweeps() -> list[sweeps.SweepSummary]:
@@ -37,8 +37,8 @@ def list_sweeps() -> list[sweeps.SweepSummary]:
 
 
 def compare(
-    a: Source,
-    b: Source | None = None,
+    a: SweepRef,
+    b: SweepRef | None = None,
     *,
     where_a: Mapping[str, Label] | None = None,
     where_b: Mapping[str, Label] | None = None,
@@ -50,13 +50,13 @@ def compare(
 
 
 def check(
-    sweep: Source,
+    sweep: SweepRef,
     *,
     min_pass_rate: float | None = None,
     max_p95_ms: float | None = None,
     max_tool_failure_rate: float | None = None,
     max_cost_usd: float | None = None,
-    baseline: Source | None = None,
+    baseline: SweepRef | None = None,
     max_drop: float | None = None,
     max_cost_rise: float | None = None,
     task_classes: str | Sequence[str] = (),
@@ -78,7 +78,7 @@ def check(
 
 
 def explain(
-    sweep: Source, *, baseline: Source | None = None, where: Mapping[str, Label] | None = None
+    sweep: SweepRef, *, baseline: SweepRef | None = None, where: Mapping[str, Label] | None = None
 ) -> Explanation:
     """What newly fails, against the sweep's control or a baseline. Calls no model."""
     side, against = _side(sweep, where or {}), None if baseline is None else _name(baseline)
@@ -86,7 +86,7 @@ def explain(
         return read_explanation(db, side, against)
 
 
-def report(sweep: Source, *, html: str | os.PathLike[str] | None = None) -> Report:
+def report(sweep: SweepRef, *, html: str | os.PathLike[str] | None = None) -> Report:
     """A sweep's findings. With `html`, also write the offline page to that file."""
     name = _name(sweep)
     with _database(name) as db:
@@ -118,16 +118,16 @@ def _database(*names: str) -> Iterator[Database]:
         yield db
 
 
-def _name(source: Source) -> str:
-    if isinstance(source, Sweep):
-        return source.name
-    return source.sweep if isinstance(source, sweeps.SweepSummary) else os.fspath(source)
+def _name(sweep: SweepRef) -> str:
+    if isinstance(sweep, Sweep):
+        return sweep.name
+    return sweep.sweep if isinstance(sweep, sweeps.SweepSummary) else os.fspath(sweep)
 
 
-def _side(source: Source, where: Mapping[str, Label]) -> Side:
+def _side(sweep: SweepRef, where: Mapping[str, Label]) -> Side:
     labels = {
         axis: label if isinstance(label, str) else json.dumps(label)
         for axis, label in where.items()
     }
     model, agent = labels.pop("model", None), labels.pop("agent", None)
-    return Side(_name(source), model, agent, tuple(labels.items()))
+    return Side(_name(sweep), model, agent, tuple(labels.items()))

@@ -18,7 +18,7 @@ def upgrade_searches(tx: Transaction, sweep_id: int, archived_name: str) -> None
             parents.link(tx, sweep_id, Parent(archived_name.rpartition("-ablation-")[0]))
         else:
             searches.end_if_finished(tx, sweep_id)
-    # Such an ablation's cell is known only by its name. Its parent may be restored after it.
+    # A link without a cell is completed from the ablation's name, once its parent is stored too.
     for child_id, name, parent_id, parent in parents.links_without_a_cell(tx):
         for stored in searches.cells_of(tx, parent_id):
             if parents.name_for(tx, parent, "ablation", stored.cell) == name:

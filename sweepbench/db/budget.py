@@ -65,7 +65,7 @@ def reserve_if_it_fits(
 
 
 def refund(db: Database, call_id: UUID) -> None:
-    """The provider turned the call away, so it cost nothing."""
+    """The provider refused the call, so it cost nothing."""
     db.run_with_retry(
         """
         WITH freed AS (

@@ -22,7 +22,7 @@ _SAME_SERVER = """(
 
 
 @dataclass(frozen=True)
-class Source:
+class ReuseSource:
     """One task in one cell of the earlier sweep."""
 
     cell_id: int
@@ -41,7 +41,7 @@ def find_sweep(db: Database | Transaction, name: str) -> int | None:
     return rows[0].id if rows else None
 
 
-def sources_in(db: Database | Transaction, sweep_id: int) -> list[Source]:
+def sources_in(db: Database | Transaction, sweep_id: int) -> list[ReuseSource]:
     rows = db.run(
         f"""
         SELECT c.id, c.dataset, m.name AS model, c.agent, c.domain_count, c.axes, c.model_id,
@@ -61,7 +61,7 @@ def sources_in(db: Database | Transaction, sweep_id: int) -> list[Source]:
         sweep_id=sweep_id,
     )
     return [
-        Source(
+        ReuseSource(
             cell_id=row.id,
             task_key=row.task_key,
             cell=Cell.of(row._asdict()),
@@ -75,7 +75,7 @@ def sources_in(db: Database | Transaction, sweep_id: int) -> list[Source]:
     ]
 
 
-def pair(tx: Transaction, cell_id: int, sources: Iterable[tuple[int, Source]]) -> None:
+def pair(tx: Transaction, cell_id: int, sources: Iterable[tuple[int, ReuseSource]]) -> None:
     """Give each task key its source. Pairs that an earlier submit made stay as they are."""
     pairs = list(sources)
     tx.run(

@@ -134,7 +134,7 @@ class McpEnvironment:
             raise self._unavailable(str(error)) from None
 
     def _require_same(self, listed: list[Tool]) -> None:
-        then, now = self._domain.server_listing, server.hashes_of(listed)
+        then, now = self._domain.server_listing, server.tool_hashes(listed)
         if differing := sorted({name for name, _ in then.items() ^ now.items()}):
             raise self._unavailable(
                 f"its tools are not those that it listed at submit ({listing(differing)}). "

@@ -1,8 +1,7 @@
 """Starts a stack that is down while the command that will need it still reads its spec.
 
-Each of the command, the servers and the services takes a good part of a second to start, and they
-need not take turns. The services are held until the command asks for them, so nothing is spent if
-the spec is refused.
+The command, the servers and the services each take most of a second to start, so they start at
+once. The services are held until the command asks for them, so a refused spec costs nothing.
 """
 
 import os

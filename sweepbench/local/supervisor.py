@@ -194,7 +194,7 @@ class Supervisor:
                 send(control.Status(*self._services.addresses()))
 
     def _take_over_head_start(self, user: _Peer) -> None:
-        """Otherwise the command would count twice, and have to leave twice."""
+        """A command that joins replaces its own head-start connection, so that it counts once."""
         for early in [peer for peer in self._peers if peer.pool and not peer.joined]:
             user.pool = early.pool
             self._drop(early)

@@ -49,7 +49,7 @@ def address_of(server: McpSettings) -> tuple[str, dict[str, str]]:
     return _filled(server.url), headers
 
 
-def hashes_of(tools: Iterable[Tool]) -> dict[str, str]:
+def tool_hashes(tools: Iterable[Tool]) -> dict[str, str]:
     return {tool.name: tool.fingerprint() for tool in sorted(tools, key=lambda tool: tool.name)}
 
 

@@ -111,7 +111,7 @@ class Scheduler:
                 pipeline.llen(queue_of(pool))
             in_redis = dict(zip(fleet.slots, pipeline.execute(), strict=True))
         missing = dispatch.missing_from_queues(tx, in_redis, self._timing.lease_seconds / 3)
-        # At one look, a job whose message a worker has only just taken is missing too.
+        # A message that a worker has only just taken is missing too, so it takes two checks.
         missed_twice, self._missing = missing & self._missing, missing
         if missed_twice and (lost := dispatch.take_back_if_queued(tx, missed_twice)):
             log.warning("%d messages were lost; their jobs will be sent again", lost)

@@ -77,8 +77,9 @@ class Health:
     # When the last test failed, and how.
     down_at: float = 0.0
     why_down: Fault | None = None
-    # Since the last reply to a job: the jobs that were told "unavailable", the first time and last.
+    # The jobs that were told "unavailable" since any job last got a reply.
     unavailable_for: set[int] = field(default_factory=set)
+    # When a call first and last failed since then.
     failing_since: float | None = None
     failed_at: float = 0.0
     # When this process last held the model back.

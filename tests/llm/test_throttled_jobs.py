@@ -11,7 +11,7 @@ from tests.support.replies import throttled
 
 
 def test_jobs_that_have_bought_nothing_leave_a_long_line(sweep, monkeypatch):
-    monkeypatch.setattr(limiter, "_PATIENCE_IN_A_CROWD_SECONDS", 0)
+    monkeypatch.setattr(limiter, "_REQUEUE_AFTER_SECONDS", 0)
     sweep.script(None, throttled(500), None)
     sweep.submit(8)
     sweep.probe()

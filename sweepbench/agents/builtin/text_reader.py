@@ -1,4 +1,4 @@
-"""Reads a `text_react` turn as models really write it. It forgives form, and guesses no content."""
+"""Reads a `text_react` turn in the many formats that models write. It never guesses content."""
 
 import ast
 import json

@@ -60,7 +60,7 @@ def project_of(db: Database | Transaction, sweep_id: int) -> Project | None:
 
 
 def require_same_project(db: Database | Transaction, sweep_id: int, project: Project) -> None:
-    """Another folder will do only if it adds nothing to the shell: no `.env`, and no Python.
+    """Another folder is accepted only if neither has a `.env`, and both use the same Python.
 
     A derived sweep belongs to its parent's project.
     """

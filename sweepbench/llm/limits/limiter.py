@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 _LONGEST_SLEEP_SECONDS = 0.5
 # The scheduler keeps few callers waiting, but a limit that is reached late finds every worker slot
 # taken. With more than this many waiting, jobs that have paid for nothing give up their slots.
-_CROWD = 4
-_PATIENCE_IN_A_CROWD_SECONDS = 5.0
+_LONG_LINE = 4
+_REQUEUE_AFTER_SECONDS = 5.0
 _LIMITS = [name for name in Limits.model_fields if name != "group"]
 
 # Runs acquire.lua for a line's name and the number of callers behind the one that asks.
@@ -264,15 +264,15 @@ class Limiter:
 
     @contextmanager
     def _in_line(self, what: str, stop_signal: StopSignal, can_requeue: bool) -> Iterator[_Line]:
-        patient_until = time.monotonic() + _PATIENCE_IN_A_CROWD_SECONDS
+        requeue_at = time.monotonic() + _REQUEUE_AFTER_SECONDS
         with self._lock:
             line = self._lines.setdefault(what, _Line(f"{self._name} {what}"))
             line.length += 1
         try:
             while not line.front.acquire(timeout=1):
                 stop_signal.wait()
-                crowded = line.length > _CROWD and not line.warming
-                if can_requeue and crowded and time.monotonic() > patient_until:
+                is_long = line.length > _LONG_LINE and not line.warming
+                if can_requeue and is_long and time.monotonic() > requeue_at:
                     raise Interrupted("its model is throttled, so it leaves its slot to others")
             try:
                 stop_signal.wait()

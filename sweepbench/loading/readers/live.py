@@ -23,9 +23,9 @@ from sweepbench.json_schema.tool_schema import schema_problems
 from sweepbench.loading.capture.python import capture_file
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.json_text import json_data
-from sweepbench.loading.readers.mcp_folder import capture_folder, texts_of
+from sweepbench.loading.readers.mcp_folder import capture_server_folder, texts_of
 from sweepbench.loading.readers.mcp_tools import ask_server
-from sweepbench.mcp.server import hashes_of
+from sweepbench.mcp.server import tool_hashes
 from sweepbench.spec.domain import VARIABLE, Code, Domain, DomainSettings, McpSettings, Tool
 from sweepbench.spec.record import restore
 from sweepbench.usercode.code import CodeError, find_function
@@ -53,7 +53,7 @@ def read_live_parts(
             what = "a domain has a shell or an MCP server, not both. Split it into two domains."
             diagnostics.problem(place / "shell", what)
         if written.mcp.command:
-            fields["server_folder"] = capture_folder(folder, place / "mcp", diagnostics)
+            fields["server_folder"] = capture_server_folder(folder, place / "mcp", diagnostics)
             if (where := written.workspace) and isinstance(written.state.get(where), dict):
                 files = texts_of(fields["server_folder"]) | written.state[where]
                 fields["state"] = written.state | {where: files}
@@ -69,7 +69,7 @@ def read_live_parts(
         return fields, []
     for why in offer.left_out:
         diagnostics.notice(place / "mcp", why)
-    fields["server_listing"] = hashes_of(offer.tools)
+    fields["server_listing"] = tool_hashes(offer.tools)
     fields["instructions"] = written.instructions or offer.instructions
     return fields, _offered(offer.tools, written.mcp, place / "mcp", diagnostics)
 

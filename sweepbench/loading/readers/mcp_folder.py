@@ -21,7 +21,9 @@ _URL_CREDENTIALS = re.compile(rb"(?<=://)[^/@\s]+@|^[ \t]*extraheader\b.*", re.M
 _LARGEST_TEXT_BYTES = MEGABYTE
 
 
-def capture_folder(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, FolderEntry]:
+def capture_server_folder(
+    folder: Path, place: Place, diagnostics: Diagnostics
+) -> dict[str, FolderEntry]:
     """With its repositories, its empty folders, and the links that stay inside it."""
     entries: dict[str, FolderEntry] = {}
     size = 0

@@ -10,7 +10,7 @@ from sweepbench.db import provenance as stored_provenance
 from sweepbench.db import reuse, sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import snapshots
-from sweepbench.db.reuse import Source
+from sweepbench.db.reuse import ReuseSource
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.loading.in_place.edits import IN_PLACE
@@ -43,7 +43,7 @@ class Saving:
 class Reuse:
     source: StoredSweep
     # Both by cell and task id.
-    pairs: dict[tuple[Cell, str], Source] = field(default_factory=dict)
+    pairs: dict[tuple[Cell, str], ReuseSource] = field(default_factory=dict)
     savings: dict[tuple[Cell, str], Saving] = field(default_factory=dict)
 
     @property
@@ -131,7 +131,9 @@ def _sides_of_plan(plan: Plan) -> list[_Side]:
     ]
 
 
-def _sides_of_source(db: Database | Transaction, old: StoredSweep) -> list[tuple[_Side, Source]]:
+def _sides_of_source(
+    db: Database | Transaction, old: StoredSweep
+) -> list[tuple[_Side, ReuseSource]]:
     task = cache(partial(snapshots.load_task, db))
     agents = {agent.name: agent for agent in old.spec.agents}
     return [
@@ -146,11 +148,11 @@ def _side(spec: SweepSpec, cell: Cell, model: ModelSpec, agent: AgentSpec, task:
 
 
 def _pair_up(
-    unpaired: list[_Side], free: list[tuple[_Side, Source]]
-) -> list[tuple[_Side, _Side, Source]]:
+    unpaired: list[_Side], free: list[tuple[_Side, ReuseSource]]
+) -> list[tuple[_Side, _Side, ReuseSource]]:
     pairs = []
     for likeness in _LIKENESSES:
-        by_key: dict[Hashable, deque[tuple[_Side, Source]]] = defaultdict(deque)
+        by_key: dict[Hashable, deque[tuple[_Side, ReuseSource]]] = defaultdict(deque)
         for old, source in free:
             by_key[_setting(old), likeness(old)].append((old, source))
         left_over = []
@@ -194,7 +196,7 @@ class _Forecast:
         made_by = stored_provenance.of_sweep(db, earlier.id)
         self._is_upgraded = bool(differences_from(made_by, provenance.current()))
 
-    def saving(self, new: _Side, old: _Side, source: Source) -> Saving | None:
+    def saving(self, new: _Side, old: _Side, source: ReuseSource) -> Saving | None:
         domain_set = domains_of_cell(self._resources, self._spec, new.task, new.cell)
         if source.has_outdated_keys or not self._starts_alike(new, old, domain_set):
             return None
@@ -241,7 +243,7 @@ class _Forecast:
             )
         )
 
-    def _doubt(self, new: _Side, domain_set: DomainSet, source: Source) -> str | None:
+    def _doubt(self, new: _Side, domain_set: DomainSet, source: ReuseSource) -> str | None:
         if new.agent.is_own:
             return f"the agent {new.agent.name} may send something new, such as the time"
         called = [*domain_set.needed, *(domain_set.distractors if source.called_distractor else ())]

@@ -12,7 +12,7 @@ from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.inputs.submission import PlannedJobs
 from sweepbench.db.queue import pools
-from sweepbench.db.reuse import Source
+from sweepbench.db.reuse import ReuseSource
 from sweepbench.db.searches import JobOrder
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
@@ -213,7 +213,7 @@ def _planned_jobs(
 
 def _sources(
     reused: Reuse, cell: Cell, batches: list[Batch], task_keys: TaskKeys
-) -> list[tuple[int, Source]]:
+) -> list[tuple[int, ReuseSource]]:
     task_ids = (task.task_id for batch in batches for task in batch.tasks)
     return [
         (task_keys[cell.dataset, task_id], source)

@@ -65,8 +65,8 @@ def conclude(
     suspects = [_suspect(test, arms, runs) for test in tests]
     if any(test.shows_harm for test in tests):
         return Conclusion("culprits", suspects, length, detectable)
-    # Finding nobody points to length only if a culprit as large as the fall would have been found.
-    # That takes tasks which still pass without distractors, or there is nothing to lose.
+    # With no culprit, the prompt's length is blamed only if a culprit as large as the fall would
+    # have been detected. That needs tasks which pass without distractors.
     control_passes = length is not None and length.rate_a >= detectable
     is_length = fall >= detectable and control_passes and not nearly_confirmed
     return Conclusion("length" if is_length else "unclear", suspects, length, detectable)
