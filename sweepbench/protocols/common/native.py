@@ -18,7 +18,7 @@ _DATA_URL = re.compile(r"data:([^;,]+)[^,]*;base64,", re.IGNORECASE)
 _PDF_IN_BASE64 = "JVBERi"
 
 
-class Attachment(NamedTuple):
+class PartSource(NamedTuple):
     """An image or a file. It has either an address, or a media type and data in base64."""
 
     is_image: bool
@@ -78,19 +78,19 @@ def is_unedited(message: Message, written: str, call_count: int) -> bool:
     )
 
 
-def attachment_in(block: Mapping[str, Any]) -> Attachment | None:
+def attachment_in(block: Mapping[str, Any]) -> PartSource | None:
     match block:
         case {"type": "image_url", "image_url": {"url": str(url)} | str(url)}:
             is_image = True
         case {"type": "file", "file": {"file_data": str(url)}} | {"file_url": str(url)}:
             is_image = False
         case {"type": "input_audio", "input_audio": {"data": str(data), "format": str(kind)}}:
-            return Attachment(is_image=False, media_type=f"audio/{kind}", data=data)
+            return PartSource(is_image=False, media_type=f"audio/{kind}", data=data)
         case _:
             return None
     if inline := _DATA_URL.match(url):
-        return Attachment(is_image, media_type=inline[1], data=url[inline.end() :])
+        return PartSource(is_image, media_type=inline[1], data=url[inline.end() :])
     if url.startswith(_PDF_IN_BASE64):
         # OpenAI describes `file_data` as plain base64.
-        return Attachment(is_image, media_type="application/pdf", data=url)
-    return Attachment(is_image, url)
+        return PartSource(is_image, media_type="application/pdf", data=url)
+    return PartSource(is_image, url)
