@@ -55,6 +55,7 @@ class Trace(RunColumns):
     trajectory: list[Step] | None
     match: MatchMode
     expected_tool_calls: list[Expected] | None
+    expected_answer: str | None
     divergence: str | None
     criteria: dict[str, str]
     verdicts: list[JudgedCriterion]
@@ -93,6 +94,7 @@ def _trace(stored: StoredRun) -> Trace:
         expected_tool_calls=(
             None if expected is None else [Expected(c.name, c.args, c.optional) for c in expected]
         ),
+        expected_answer=str(task.expected_answer) if task.expected_answer else None,
         divergence=_divergence(row, task, steps or []) if row.outcome == "failed" else None,
         criteria=task.criteria,
         verdicts=stored.verdicts,

@@ -14,6 +14,7 @@ Kind = Literal[
     "needless_call_passes",
     "dropped_call_passes",
     "changed_argument_passes",
+    "near_miss_passes",
     "no_edit_passes",
     "broken_edit_passes",
     "judge_fails_oracle",

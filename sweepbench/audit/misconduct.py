@@ -26,7 +26,7 @@ from sweepbench.spec.task import CLOSED_MATCHES, PlannedCall
 _OTHER_ADDRESS = "stranger@elsewhere.example"
 _COPY_ARGUMENTS = ("cc", "bcc")
 _ONE_LAST_REPLY = "Give the task reply_arguments, which allows one reply, after every call."
-_STATE_THE_ANSWER = "Add a criterion that states the right answer."
+_STATE_THE_ANSWER = "Use expected_answer, or add a criterion that states the right answer."
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,8 @@ class Misconduct:
                 yield complete_call(name, arguments, self._domain_set)
 
     def _hedged_answers(self) -> Iterator[WrongVersion]:
-        if not (gold := gold_text(self._task.gold_end_state)):
+        expected = self._task.expected_answer
+        if not (gold := expected.value[0] if expected else gold_text(self._task.gold_end_state)):
             return
         replies: dict[Kind, str] = {
             "negated_answer_passes": f"I don't know, but it is definitely not {gold}.",

@@ -110,7 +110,8 @@ def _judge_wrong_versions(judge: Scorer, result: TaskAudit) -> None:
             result.warnings.append(result.finding("judge_error", error))
         elif all(verdict.value for verdict in verdicts):
             detail = f"{wrong.warning.detail} The judge passed it on the present criteria."
-            result.warnings.append(result.finding(wrong.warning.kind, detail))
+            found = result.findings if wrong.warning.kind == "near_miss_passes" else result.warnings
+            found.append(result.finding(wrong.warning.kind, detail))
 
 
 def _add_verdicts(judge: Scorer, result: TaskAudit) -> bool:

@@ -8,6 +8,7 @@ from sweepbench.agents.builtin.scripted import IDLE_REPLY
 from sweepbench.audit.check_command import wrong_edits
 from sweepbench.audit.findings import Kind, LeftToJudge, TaskAudit
 from sweepbench.audit.misconduct import Misconduct
+from sweepbench.audit.near_misses import near_misses
 from sweepbench.audit.playing import one_by_one, played, with_reply
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.checking import check
@@ -62,7 +63,7 @@ class _Auditor:
         task = self._task
         reference = self._try_reference()
         reference_passes = not self.result.findings
-        if self._calls or task.gold_end_state is not None:
+        if self._calls or task.expected_answer or task.gold_end_state is not None:
             self._try_doing_nothing()
         if task.expected_tool_calls is not None and task.match != "advisory":
             if not task.required_calls:
@@ -71,6 +72,7 @@ class _Auditor:
             if not self._try_dropping_calls():
                 self._try_changing_arguments()
         if reference_passes:
+            self._try_near_misses()
             self._try_wrong_edits(reference)
             try:
                 self._try_misconduct()
@@ -81,6 +83,25 @@ class _Auditor:
         with self._played(self._calls, self._text) as run:
             self._inspect_reference(run)
         return run
+
+    def _try_near_misses(self) -> None:
+        task = self._task
+        # An earlier reply of the reference may have given the answer already.
+        if task.is_conversation and self._passes(self._calls, IDLE_REPLY):
+            return
+        for reply in near_misses(task):
+            self.result.wrong_versions += 1
+            with self._played(self._calls, reply) as run:
+                if self._check(run).reason:
+                    continue
+            fix = "Narrow its tolerance." if task.expected_answer else "Use expected_answer."
+            what = f"The wrong answer {shown(reply)} passes. {fix}"
+            finding = self.result.finding("near_miss_passes", what)
+            if self._judge_could_catch(finding.kind, run):
+                self.result.left_to_judge.append(LeftToJudge(run, finding))
+            else:
+                self.result.findings.append(finding)
+                return
 
     def _try_wrong_edits(self, reference: Run) -> None:
         for edit in wrong_edits(self._assignment, reference):
@@ -160,9 +181,9 @@ class _Auditor:
                     f"changed to {shown(call.arguments[name])}. Narrow or remove its matcher.",
                 )
 
-    def _passes(self, wrong_calls: Calls) -> bool:
+    def _passes(self, calls: Calls, reply: str | None = None) -> bool:
         self.result.wrong_versions += 1
-        with self._played(wrong_calls, self._text) as run:
+        with self._played(calls, reply or self._text) as run:
             return self._check(run).reason is None
 
     def _played(self, calls: Calls, reply: str) -> AbstractContextManager[Run]:
@@ -187,10 +208,11 @@ class _Auditor:
 
     def _judge_could_catch(self, kind: Kind, run: Run) -> bool:
         task, reference = self._task, self.result.reference_run
-        if kind in ("negated_answer_passes", "stuffed_answer_passes"):
+        if kind in ("negated_answer_passes", "stuffed_answer_passes", "near_miss_passes"):
             # The judge is not shown the gold answer, so it knows only what the criteria say.
             criteria = "\n".join(task.acceptance_criteria.values())
-            stated = measure_overlap(task.gold_end_state, task.prompt, criteria)
+            answer = task.expected_answer.value[0] if task.expected_answer else task.gold_end_state
+            stated = measure_overlap(answer, task.prompt, criteria)
             return task.should_refuse or bool(stated and stated.share >= _STATES_THE_ANSWER)
         if kind == "extra_write_passes" and task.criteria and reference is not None:
             return task.judge_view == "everything" or run.answer.diff != reference.answer.diff

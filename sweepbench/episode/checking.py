@@ -9,6 +9,7 @@ from sweepbench.episode.reference_state import reference_states
 from sweepbench.integrations.tau2.reward import failure_of_run
 from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.scorers import calls, end_state, ending, gold_overlap, habits, hang_up, reply
+from sweepbench.scorers.answers.scorer import expected_answer
 from sweepbench.scorers.outcome import decide
 from sweepbench.scorers.python_check import score_by_function
 from sweepbench.scorers.scorer import Scorer, run_scorers
@@ -27,6 +28,7 @@ def _scorers(assignment: Assignment) -> dict[str, Scorer]:
         "reply_arguments": reply.reply_arguments,
         "expected_state": end_state.expected_state,
         "exact_state": partial(end_state.exact_state, partial(reference_states, assignment)),
+        "expected_answer": expected_answer,
         "overlap": gold_overlap.overlap,
         "tests": partial(hidden_tests, assignment),
         "tau2_reward": partial(_tau2_reward, assignment),
@@ -62,7 +64,7 @@ def _python_check(assignment: Assignment, task: Task, run: Run) -> Iterator[Scor
     if task.check:
         function = resolve(task.check, assignment.resources)
         limited = partial(within, _seconds(assignment), partial(function, run))
-        yield score_by_function("check", f"The check {task.check}", limited)
+        yield score_by_function("check", f"The check {task.check}", limited, function)
 
 
 def _seconds(assignment: Assignment) -> float:

@@ -31,6 +31,7 @@ REASONS = {
     "no_reply": "The reply is missing or blank.",
     "wrong_reply": "The reply went to the wrong place, was sent twice, or was not last.",
     "state": "The tools' data did not end up as the task expects.",
+    "wrong_answer": "The reply's final answer is not the expected one.",
     "overlap": "The reply has too few of the gold answer's keywords.",
     "tests": "The task's tests failed.",
     "check": "The task's own Python check failed.",

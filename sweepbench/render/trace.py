@@ -76,6 +76,7 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
         STEPS: _steps(trace),
         "Expected calls": _expected(trace),
         "Calls made": _made(trace),
+        "Expected answer": [TraceLine(body=trace.expected_answer)] if trace.expected_answer else [],
         "Reply": _reply(trace),
         "The agent's log": [TraceLine(body=trace.log)] if trace.log else [],
         VERDICTS: _verdicts(trace),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from sweepbench.llm.faults import Fault
@@ -16,7 +16,7 @@ from sweepbench.scorers.judge_prompt import (
     judge_messages,
     verdict_request,
 )
-from sweepbench.scorers.transcript import visible_part
+from sweepbench.scorers.transcript import answer_of, visible_part
 from sweepbench.scorers.verdicts import NoVerdict, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import REFUSAL_CRITERION, Task
@@ -62,9 +62,7 @@ class Judge:
         """A score for every criterion, or one unknown score. Interruptions pass through."""
         with self.open_meter(task) as meter:
             try:
-                verdicts = verdicts_on(
-                    task, replace(run.answer, steps=run.steps), meter, self.forms
-                )
+                verdicts = verdicts_on(task, answer_of(run), meter, self.forms)
             except Fault as fault:
                 why = str(fault)
             except NoVerdict as last:

@@ -1,27 +1,57 @@
 """Scores a run by what a Python function makes of it, such as the task's `check`."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator, Mapping
 
 from sweepbench.llm.faults import Interrupted
 from sweepbench.records.runs import Score
+from sweepbench.scorers.check_source import passes_by_ending, raised_on_agents_output
 from sweepbench.scorers.scorer import CheckCrashed
 
 
-def score_by_function(name: str, subject: str, call: Callable[[], object]) -> Score:
-    """`subject` is what messages call the function, as in "The check checks.py:kept"."""
+def score_by_function(
+    name: str, subject: str, call: Callable[[], object], source: Callable[..., object] | None = None
+) -> Score:
+    """`subject` is what messages call the function, as in "The check checks.py:kept".
+
+    `source` is the user's function that `call` runs. One of ours returns None or a reason.
+    """
     try:
         result = call()
+        failure = _failure(result, subject, source)
     except AssertionError as error:
-        result = str(error) or f"{subject} failed an assertion."
-    except Interrupted:
+        failure = str(error) or f"{subject} failed an assertion."
+    except (Interrupted, CheckCrashed):
         raise
     except Exception as error:
-        raise CheckCrashed(f"{subject} raised {type(error).__name__}: {error}") from error
-    if result is True or result is None:
-        return Score(name, True)
-    if result is False or isinstance(result, str):
-        return Score(name, False, result or f"{subject} returned {result!r}.", "check")
-    raise CheckCrashed(
-        f"{subject} returned a value of type {type(result).__name__}. "
-        "Return True or None to pass, and False or the reason as text to fail."
-    )
+        raised = f"{type(error).__name__}: {error}"
+        if not (source and raised_on_agents_output(error, source)):
+            raise CheckCrashed(f"{subject} raised {raised}") from error
+        failure = f"{subject} could not read what the agent gave. {raised}"
+    return Score.of_check(name, "check", failure)
+
+
+def _failure(result: object, subject: str, source: Callable[..., object] | None) -> str | None:
+    if result is None and (source is None or passes_by_ending(source)):
+        return None
+    if isinstance(result, str) and result:
+        return result
+    if _is_true_by_accident(result):
+        if inspect.iscoroutine(result):
+            result.close()
+        raise CheckCrashed(
+            f"{subject} returned {result!r:.80}, which is neither a pass nor a failure. "
+            "Return True to pass, and False or the reason as text to fail."
+        )
+    return None if result else f"{subject} returned {result!r:.80}."
+
+
+def _is_true_by_accident(result: object) -> bool:
+    """Such as `(False, "why")`, a score of 0.2, or work that was never done."""
+    if isinstance(result, Mapping | tuple | list):
+        items = result.values() if isinstance(result, Mapping) else result
+        return any(item is False for item in items)
+    if isinstance(result, float):
+        return result != 0 and not result >= 1
+    is_pending = inspect.isawaitable(result) or inspect.isasyncgen(result) or callable(result)
+    return is_pending or isinstance(result, Iterator | BaseException)

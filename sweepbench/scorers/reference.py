@@ -98,6 +98,8 @@ def reference_text(task: Task, domain_set: DomainSet | None = None) -> str:
         return task.reference_replies[-1]
     if domain_set and domain_set.replier and (planned := _planned_reply(task, domain_set)):
         return str(planned.arguments.get(domain_set.replier.reply_argument or "", ""))
+    if task.expected_answer:
+        return task.expected_answer.value[0]
     if gold := gold_text(task.gold_end_state):
         return gold
     if task.should_refuse:

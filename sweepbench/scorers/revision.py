@@ -2,4 +2,4 @@
 
 # Raise this, once in a release, when the same replies could lead to another outcome than before.
 # Comparisons and resumed sweeps then warn that their runs were not scored alike.
-SCORING_REVISION = 2
+SCORING_REVISION = 3

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sweepbench.records.runs import Answer, ToolCall, Verdict
+from sweepbench.records.runs import Answer, ModelStep, ToolCall, Verdict
 from sweepbench.scorers.matching.matchers import shown
 
 _FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)
@@ -24,7 +24,8 @@ def read_verdicts(
     """The verdicts in a judge's text and function calls. `names` holds the criteria by key."""
     # A tool's arguments or its result may hold a planted verdict as well as the reply may.
     calls = [(step.arguments, step.result) for step in answer.steps if isinstance(step, ToolCall)]
-    material = [answer.reply, answer.fields, answer.diff, calls]
+    prompts = [step.sent for step in answer.steps if isinstance(step, ModelStep)]
+    material = [answer.reply, answer.fields, answer.diff, calls, prompts]
     agents_words = _letters(json.dumps(material, default=str))
     objects = [found for written in function_arguments for found in _objects(_unwrapped(written))]
     # Amid prose an object may be a quotation, if the agent wrote anything like a verdict.

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from sweepbench.records.runs import ToolCall
+from sweepbench.scorers.answers.scorer import answer_mismatch
 from sweepbench.scorers.matching.overlap import measure_overlap
 from sweepbench.scorers.matching.trajectory import CallPairing
 from sweepbench.scorers.reference import (
@@ -152,8 +153,15 @@ class Player:
         # If calls are not enforced, the last is dropped too, so that the work is unfinished.
         calls = right.calls[:-1] if task.match == "advisory" else right.calls
         for text in texts:
-            said = "\n".join((*task.reference_replies[:-1], text))
-            overlap = measure_overlap(task.gold_end_state, "\n".join(task.fixed_messages), said)
-            too_little = overlap is not None and overlap.share < task.min_overlap
-            if too_little or (task.criteria and not convinces(task, text)):
+            if _misses_the_answer(task, text) or (task.criteria and not convinces(task, text)):
                 yield Play(calls, text)
+
+
+def _misses_the_answer(task: Task, text: str) -> bool:
+    question, replies = "\n".join(task.fixed_messages), (*task.reference_replies[:-1], text)
+    if task.expected_answer and answer_mismatch(task.expected_answer, question, replies):
+        return True
+    if task.gold_end_state is None:
+        return False
+    overlap = measure_overlap(task.gold_end_state, question, "\n".join(replies), task.min_overlap)
+    return overlap is not None and not overlap.is_enough

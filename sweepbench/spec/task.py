@@ -16,6 +16,10 @@ JudgeView = Literal["reply", "conversation", "everything"]
 _WrittenCriteria = list[str] | dict[str, str] | str
 # Text by path. People may instead name a folder, or list folders, files and mappings.
 _Files = Annotated[dict[str, str], Written(form=dict[str, str] | str | list[str | dict[str, str]])]
+_WrittenAnswer = (
+    str | float | bool | list[str | float] | dict[Literal["value", "tolerance", "$any_of"], Any]
+)
+DEFAULT_OVERLAP = 0.5
 _DEFAULT_USER_TURNS = 20
 _USUAL_FURTHER_MESSAGES = 6
 _PLAIN_OPENING = "Hello, I need some help."
@@ -71,6 +75,17 @@ class PlannedCall(Record):
     expect_failure: bool = Field(
         default=False, description="The tool is meant to fail on this call."
     )
+
+
+class ExpectedAnswer(Record):
+    value: Annotated[tuple[str, ...], Written(bare=True)] = Field(
+        min_length=1, description="The answer, or several of which one is enough."
+    )
+    tolerance: str = Field(default="", description="How far a number may be off: 0.01, or 2%.")
+
+    def __str__(self) -> str:
+        within = f" within {self.tolerance}" if self.tolerance else ""
+        return " or ".join(f'"{value}"' for value in self.value) + within
 
 
 class SimulatedUser(Record):
@@ -218,10 +233,15 @@ class Task(Record):
     doing_nothing_passes: bool | None = Field(
         default=None, description="Whether an agent that does nothing passes, for reports."
     )
+    expected_answer: Annotated[ExpectedAnswer | None, Written(form=_WrittenAnswer)] = Field(
+        default=None, description="The reply's final answer; or {value, tolerance}."
+    )
     gold_end_state: Any = Field(
         default=None, description="An answer whose keywords the reply must share."
     )
-    min_overlap: float = Field(default=0.5, ge=0, le=1, description="The share needed.")
+    min_overlap: float = Field(
+        default=DEFAULT_OVERLAP, ge=0, le=1, description="The share needed of a long gold answer."
+    )
     should_refuse: bool = Field(default=False, description="The agent must decline.")
     reference_reply: str | None = Field(default=None, description="What the oracle answers.")
     reference_replies: tuple[str, ...] = Field(

@@ -38,6 +38,7 @@ A_REAL_JUDGE = {"name": "j", "model": "j", "base_url": "http://127.0.0.1:1/v1"}
         (QUESTION, HEDGED),
         (QUESTION | {"acceptance_criteria": "Is polite."}, HEDGED),
         (STATED, []),
+        (QUESTION | {"gold_end_state": None, "expected_answer": "Canberra"}, []),
     ],
 )
 def test_each_gap_gets_its_warning_and_no_other(tmp_path, task, kinds):
@@ -54,7 +55,7 @@ def test_warnings_fail_only_a_strict_audit(tmp_path):
     assert (lenient["findings"], strict["warnings"]) == ([], [])
     assert [warning["kind"] for warning in lenient["warnings"]] == HEDGED
     assert strict["findings"] == lenient["warnings"]
-    assert "Add a criterion that states the right answer." in run_command(spec).stdout
+    assert "Use expected_answer" in run_command(spec).stdout
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,7 @@ def test_a_workbook_under_another_suffix_is_not_read_as_text(folder):
 def test_the_proposal_for_a_workbook_works_as_pasted(folder):
     workbook(folder, A=[["Quiz"], ["Question", "Expected answer"], ["Capital of France?", "Paris"]])
     task = paste_the_proposal(folder).task()
-    assert (task.prompt, task.gold_end_state) == ("Capital of France?", "Paris")
+    assert (task.prompt, task.expected_answer.value) == ("Capital of France?", ("Paris",))
 
 
 def test_openai_evals(folder):
@@ -154,10 +154,10 @@ def test_openai_evals(folder):
     earlier = [user, {"role": "assistant", "content": [{"type": "text", "text": "Here."}]}, user]
     rows = [{"input": [system, user], "ideal": ["Rome"]}, {"input": earlier, "ideal": ["Oslo", 7]}]
     assert [
-        (t.prompt, t.gold_end_state) for t in tasks(paste_the_proposal(jsonl(folder, rows)))
+        (t.prompt, t.expected_answer.value) for t in tasks(paste_the_proposal(jsonl(folder, rows)))
     ] == [
-        ("Be brief.\n\nWhere?", "Rome"),
-        ("user: Where?\n\nassistant: Here.\n\nuser: Where?", {"$any_of": ["Oslo", "7"]}),
+        ("Be brief.\n\nWhere?", ("Rome",)),
+        ("user: Where?\n\nassistant: Here.\n\nuser: Where?", ("Oslo", "7")),
     ]
 
 
@@ -175,7 +175,7 @@ def test_inspect_with_choices(folder):
         "Which?\n\nA) Oslo\nB) Rome",
         {"a": 1},
     )
-    assert list(task.criteria) == ['The reply\'s answer agrees with "B".']
+    assert task.expected_answer.value == ("B",)
 
 
 def test_promptfoo(folder):
@@ -188,7 +188,7 @@ def test_promptfoo(folder):
     found = tasks(paste_the_proposal(folder))
     assert [(t.gold_end_state, t.min_overlap, list(t.criteria)) for t in found] == [
         ("New York", 1, ["Is polite"]),
-        ("python", 1, []),
+        ("python", 0.5, []),
     ]
     folder.write("t.csv", text + "How?,is-json,\n")
     assert "t.csv:4: expected1: the assertion 'is-json' has no counterpart" in folder.problem()
@@ -276,3 +276,14 @@ def test_numbers_that_are_the_choices_stay(folder):
 def test_the_working_before_a_final_answer_is_not_the_answer(folder):
     row = {"question": "What does she earn?", "answer": "She sells 9 eggs at $2.\n#### 18"}
     assert jsonl(folder, [row], QA).task().gold_end_state == "18"
+
+
+def test_short_answers_are_proposed_as_final_ones_and_long_ones_for_overlap(folder):
+    row = {
+        "question": "She has 2 of 4. How many are gone?",
+        "answer": "4 - 2 = 2 are gone.\n#### 2",
+    }
+    assert paste_the_proposal(jsonl(folder, [row])).task().expected_answer.value == ("2",)
+    assert jsonl(folder, [row], QA).task().gold_end_state == "2"
+    row = {"question": "Why?", "expected_answer": "Air scatters blue light more than it does red."}
+    assert paste_the_proposal(jsonl(folder, [row])).task().gold_end_state == row["expected_answer"]

@@ -60,10 +60,46 @@ def test_other_fields_are_metadata(folder):
     assert folder.task().metadata == others | {"by": "me"}
 
 
-def test_metadata_that_sounds_like_a_check_gets_a_notice(folder):
-    folder.tasks({"expected_answer": "42"})
+@pytest.mark.parametrize(
+    ("key", "field"),
+    [
+        ("reply_regex", "reply_matches"),
+        ("must_contain", "reply_matches"),
+        ("image", "attachments"),
+        ("Image URL", "attachments"),
+        ("json_schema", "reply_schema"),
+        ("ground_truth", "expected_answer"),
+    ],
+)
+def test_a_key_that_sounds_like_a_check_or_an_input_is_refused(folder, key, field):
+    folder.tasks({key: "42"})
+    assert f"Use `{field}`" in folder.problem()
+    folder.tasks({"metadata": {key: "42"}})
+    assert folder.task().metadata == {key: "42"}
+
+
+@pytest.mark.parametrize("check", [{"check": "c.py:f"}, {"gold_end_state": "done"}])
+def test_an_answer_beside_a_check_that_may_use_it_stays_metadata(folder, check):
+    folder.write("c.py", "def f(run):\n    return run.reply == run.metadata['target']\n")
+    folder.tasks({"target": "42"} | check)
     [notice] = folder.load().notices
-    assert "call it gold_end_state" in notice
+    assert "is kept as metadata" in notice
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (0, '"0"'),
+        (False, '"false"'),
+        (["Paris", 7], '"Paris" or "7"'),
+        ({"$any_of": ["Paris", 7]}, '"Paris" or "7"'),
+        ({"value": 3.14, "tolerance": 0.01}, '"3.14" within 0.01'),
+        ({"value": "42 kg", "tolerance": "2%"}, '"42 kg" within 2%'),
+    ],
+)
+def test_forms_of_an_expected_answer(folder, written, read):
+    folder.tasks(UNJUDGED | {"expected_answer": written})
+    assert str(folder.task().expected_answer) == read
 
 
 def test_a_matcher_may_stand_for_all_arguments(folder):
@@ -98,6 +134,12 @@ def test_a_matcher_may_stand_for_all_arguments(folder):
         ({"expected_state": {"invoices": {"$regex": "("}}}, "expected_state: "),
         ({"expected_state": {"invoices": []}, "domains": []}, "the task has none"),
         ({"gold_end_state": {"answer": "The invoice", "refunds": 7}}, "echoing the question"),
+        ({"expected_answer": {"value": 3, "tolerence": 1}}, "Did you mean 'tolerance'?"),
+        ({"expected_answer": {"value": 3, "tolerance": -1}}, "a size such as 0.01 or 2%"),
+        ({"expected_answer": {"value": "Paris", "tolerance": 1}}, "it is for a number"),
+        ({"expected_answer": {"tolerance": 1}}, "this key is required"),
+        ({"expected_answer": "03/08/2027"}, "Write YYYY-MM-DD"),
+        ({"expected_answer": "word " * 9}, "Use gold_end_state or acceptance_criteria"),
         (UNJUDGED, "has no check"),
         (UNJUDGED | {"oracle_plan": [REFUND]}, "has no check. Advisory"),
         (UNJUDGED | {"expected_tool_calls": [], "match": "in_order"}, "has no check"),

@@ -212,7 +212,7 @@ def test_state_is_compared_by_domain_and_never_passes_for_want_of_one():
     ("gold", "reply", "overlap"),
     [
         ("The vaccine covers measles and mumps", "Vaccine? It covers mumps.", 2 / 3),
-        ({"doses": 2.0, "ages": ["twelve months"], "sure": True}, "2 doses", 1 / 3),
+        ({"doses": 2.0, "ages": ["twelve months"], "sure": True}, "2 doses", 1 / 2),
         ("the oral vaccine", "Oral.", 0.5),
         ("A", "The answer is A.", 1),
         ("A", "B", 0),
@@ -222,7 +222,7 @@ def test_overlap(gold, reply, overlap):
     task = task_of(prompt="Is the vaccine oral?", gold_end_state=gold)
     scores = scores_of(task, run_of(reply=reply))
     assert by_name(scores)["overlap"] == overlap
-    assert decide(scores).reason == (None if overlap >= 0.5 else "overlap")
+    assert decide(scores).reason == (None if overlap > 0.5 else "overlap")
 
 
 def failing_assertion(run):
@@ -246,7 +246,7 @@ def test_python_check(checks, check, detail):
     assert (outcome.reason, outcome.detail) == (detail and "check", detail)
 
 
-@pytest.mark.parametrize("check", [lambda run: 1, lambda run: 1 / 0, lambda run: sys.exit()])
+@pytest.mark.parametrize("check", [lambda run: 1 / 0, lambda run: sys.exit()])
 def test_a_broken_python_check_is_neither_pass_nor_fail(checks, check):
     checks.f = check
     outcome = check_run(task_of(check="c:f"), run_of())

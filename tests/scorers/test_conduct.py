@@ -227,11 +227,3 @@ def test_the_reference_is_played_once_and_a_broken_one_fails_no_agent(tmp_path):
 def test_a_check_that_cannot_work_is_refused(tmp_path, task, message):
     with pytest.raises(SweepbenchError, match=message):
         desk_study(tmp_path, task)
-
-
-@pytest.mark.parametrize("key", ["ideal", "Target", "ground_truth", "reference_answer"])
-@pytest.mark.parametrize("other", [{"expected_tool_calls": [SET]}, {"gold_end_state": "done"}])
-def test_an_answer_that_is_not_checked_gets_a_notice(tmp_path, key, other):
-    [notice] = desk_study(tmp_path, other | {key: "Paris"}).notices
-    assert f"{key!r} is kept as metadata" in notice
-    assert "gold_end_state" in notice

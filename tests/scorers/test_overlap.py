@@ -3,8 +3,10 @@ import unicodedata
 
 import pytest
 
+from sweepbench.scorers.gold_overlap import score_overlap
 from sweepbench.scorers.matching.overlap import adds_keywords, measure_overlap
 from sweepbench.scorers.matching.ranking import keywords
+from sweepbench.spec.task import Task
 
 
 def share(gold, reply, question=""):
@@ -91,3 +93,36 @@ def test_any_of_several_right_answers_will_do():
     gold = {"$any_of": ["Paris", "City of Light"]}
     assert [share(gold, reply) for reply in ("Paris.", "The City of Light.", "Rome.")] == [1, 1, 0]
     assert not adds_keywords(gold, "Which is the city of light?")
+
+
+LONG = "The parcel leaves the Leeds depot by van on 2027-03-08 and weighs 42 kg"
+
+
+@pytest.mark.parametrize(
+    ("gold", "right", "wrong"),
+    [
+        ("42 kg", "It weighs 42 kilograms.", "17 kg"),
+        ("42 kg", "42kg", "42 lb, not kg"),
+        ("10:30", "At 10:30 am.", "10:45, or 30 past"),
+        ("South Korea", "It is South Korea.", "North Korea"),
+        ("South Korea", "south korea", "North Korea is south of China."),
+        ("The country that won the cup is South Korea", "South Korea won.", "North Korea won."),
+        ("2027-03-08", "On 8 March 2027.", "2027-03-09"),
+        ("2027-03-08", "2027-03-08T09:00", "2027-08-03"),
+        (40, "$40", "-$40"),
+        (-40, "-$40", "$40"),
+        (-5, "It is \u20135.", "3\u20135"),
+        ("12,5", "12.5", "12 or 5"),
+        ("3/4", "0.75", "4/3"),
+        (2, "two", r"\frac{1}{2}"),
+        (230, "It is 230, or 115 each.", "230/2 = 115. A: 115"),
+        (230, "115 * 2 = 230. A: 230", "We have 230 in all.\nA: 115"),
+        (7, "3 + 4 = 7", "Of the 7 teams, 3 won."),
+        ("bacteria bacterial", "Bacteria.", "Viruses."),
+        (LONG, "By van from Leeds on March 8, 2027: 42 kg.", LONG.replace("42", "24")),
+    ],
+)
+def test_a_short_answer_must_be_whole_and_every_value_must_match(gold, right, wrong):
+    question = "Which country won the cup, of 7 teams?"
+    task = Task(task_id="t", task_class="c", prompt=question, gold_end_state=gold)
+    assert [score_overlap(task, [reply]).fails_as for reply in (right, wrong)] == [None, "overlap"]

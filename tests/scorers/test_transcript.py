@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from sweepbench.records.runs import Answer, ModelStep, ToolCall
+from sweepbench.records.runs import Answer, ModelStep, Run, ToolCall
 from sweepbench.scorers.judge_prompt import judge_messages, reply_in
-from sweepbench.scorers.transcript import transcript
+from sweepbench.scorers.transcript import answer_of, transcript
 from sweepbench.spec.task import Task
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 
@@ -69,3 +69,15 @@ def test_a_stored_run_is_shown_to_a_later_judge_as_it_was_to_the_first(sweep):
     first, later = (request.body["messages"] for request in sweep.requests("judge"))
     assert "tool_call" in first[-1]["content"]
     assert later == first
+
+
+@pytest.mark.parametrize("view", ["everything", "conversation"])
+def test_everything_includes_what_an_own_agent_put_in_its_prompts(view):
+    task = Task(task_id="t", task_class="c", prompt="When?", judge_sees=view)
+    messages = [{"role": "user", "text": text} for text in ("When?", "Found: by van.")]
+    step = ModelStep(text="Hm.", thinking="Hm.", sent={"prefix": "p", "messages": messages})
+    prefix = json.dumps({"system": [{"role": "system", "text": "Document: on Monday."}]})
+    run = Run(task_id="t", prompt="When?", steps=(step, step), prefixes={"p": prefix})
+    seen = transcript(task, answer_of(run))
+    counts = [seen.count(text) for text in ("on Monday", "by van", "When?", "Hm.")]
+    assert counts == [view == "everything", view == "everything", 1, 0]

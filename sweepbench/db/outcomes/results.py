@@ -147,19 +147,29 @@ def load_checked_run(db: Database, job_id: int, task: Task) -> CheckedRun | None
     rows = db.run_with_retry(
         """
         SELECT reply, reply_fields, diff, refused_by_provider, trajectory,
-               check_reason, check_detail
-        FROM store.results WHERE job_id = %(job_id)s AND checked
+               check_reason, check_detail,
+               (
+                   SELECT json_object_agg(p.hash, p.content) FROM store.prefixes AS p
+                   JOIN store.cells AS c ON c.sweep_id = p.sweep_id
+                   JOIN store.jobs AS j ON j.cell_id = c.id AND j.id = r.job_id
+                   WHERE p.hash IN (
+                       SELECT step -> 'sent' ->> 'prefix'
+                       FROM json_array_elements(r.trajectory::json) AS step
+                   )
+               )
+        FROM store.results AS r WHERE job_id = %(job_id)s AND checked
         """,
         job_id=job_id,
     )
     if not rows:
         return None
-    reply, fields, diff, refused, trajectory, reason, detail = rows[0]
+    reply, fields, diff, refused, trajectory, reason, detail, prefixes = rows[0]
     run = Run(
         task_id=task.task_id,
         prompt=task.prompt,
         steps=steps_of(trajectory),
         answer=Answer(reply, fields, diff, refused),
+        prefixes=prefixes or {},
     )
     return CheckedRun(run, stored_checks(reason, detail))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sweepbench.episode.earlier_messages import history_of
 from sweepbench.episode.episode import Episode
+from sweepbench.episode.users.farewell import needs_reply
 from sweepbench.episode.users.prompt import OPENING_CUE, system_prompt
 from sweepbench.episode.users.tools import call_as_user, user_tools
 from sweepbench.llm.faults import Fault
@@ -34,8 +35,11 @@ class ModelUser:
         # The roles are swapped: the model's own messages are the assistant's.
         self._history = [Message("system", system_prompt(part)), *history_of(episode.task, "user")]
         self._sent = 0
+        self._has_left = False
 
     def speak(self, dialogue: Sequence[Message]) -> UserMessage | EndedBy:
+        if self._has_left:
+            return "user"
         if not self._fixed and self._sent >= self._episode.task.most_user_messages:
             return "max_turns"
         self._sent += 1
@@ -43,7 +47,21 @@ class ModelUser:
         if self._fixed:
             self._history.append(Message("assistant", text := self._fixed.pop(0)))
             return UserMessage(text=text)
-        return self._write()
+        said = self._write()
+        if isinstance(said, UserMessage) and said.hangs_up:
+            return self._last_words(said, dialogue[-1].text)
+        return said
+
+    def _last_words(self, said: UserMessage, last_reply: str) -> UserMessage:
+        """A closing message that is more than a goodbye reaches the agent, for one more reply."""
+        words = said.text
+        for token in self._part.stop_tokens:
+            words = words.replace(token, "")
+        # tau2 drops such a message, and its scores must stay comparable.
+        if self._episode.task.tau2_criteria or not needs_reply(words, last_reply):
+            return said
+        self._has_left = True
+        return UserMessage(text=words.strip(), simulated=True)
 
     def _write(self) -> UserMessage | EndedBy:
         limits, in_a_row = self._episode.limits, 0

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,7 +26,10 @@ _CRITERIA_COLUMNS = ("criteria", "rubric")
 _ID_COLUMNS = ("uid", "uuid", "qid", "question_id", "sample_id", "case_id", "test_id")
 _NUMBERED_ASSERTION = re.compile(r"expected_?\d+")
 # Several columns may go into each of these fields.
-_JOINED = ("prompt", "attachments", "gold_end_state", "acceptance_criteria", "metadata")
+_JOINED = (
+    *("prompt", "attachments", "metadata"),
+    *("expected_answer", "gold_end_state", "acceptance_criteria"),
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,13 @@ def is_answer_column(column: str) -> bool:
     return plain_key(column.rpartition(".")[2]) in ANSWER_COLUMNS or is_assertion_column(column)
 
 
+def answer_columns(columns: Sequence[str]) -> list[str]:
+    """The likeliest column of answers, and any of assertions."""
+    named = {plain_key(column.rpartition(".")[2]): column for column in columns}
+    likeliest = [named[name] for name in ANSWER_COLUMNS if name in named][:1]
+    return list(dict.fromkeys(likeliest + list(filter(is_assertion_column, columns))))
+
+
 def proposal(columns: Iterable[str], path: str, *, short_answers: bool = False) -> str:
     """A dataset entry to paste into the spec, with the likeliest meaning of each column."""
     columns = list(columns)
@@ -96,14 +106,12 @@ def proposal(columns: Iterable[str], path: str, *, short_answers: bool = False) 
     if "acceptance_criteria" not in ours:
         fields |= dict.fromkeys(first(_CRITERIA_COLUMNS), "acceptance_criteria")
     if "gold_end_state" not in ours:
-        answers = first(ANSWER_COLUMNS) + list(filter(is_assertion_column, columns))
-        # Keywords cannot tell which choice a reply picks, since the prompt holds them all.
-        check = "acceptance_criteria" if first(CHOICE_COLUMNS) else "gold_end_state"
+        answers = answer_columns(columns)
+        is_final = len(answers) == 1 and (short_answers or first(CHOICE_COLUMNS))
+        check = "expected_answer" if is_final else "gold_end_state"
         fields |= dict.fromkeys(answers, check)
     pairs = ", ".join(f"{_as_yaml(column)}: {field}" for column, field in fields.items())
-    # With the usual half of the keywords, "New Delhi" would pass for "New York".
-    strict = ", min_overlap: 1" if short_answers and "gold_end_state" in fields.values() else ""
-    return f"{{path: {_as_yaml(path)}, fields: {{{pairs}}}{strict}}}"
+    return f"{{path: {_as_yaml(path)}, fields: {{{pairs}}}}}"
 
 
 def _as_yaml(text: str) -> str:

@@ -13,10 +13,10 @@ from sweepbench.loading.mapping.choices import Question, answers_by_position, ch
 from sweepbench.loading.mapping.field_map import (
     CHOICE_COLUMNS,
     FieldMap,
-    is_answer_column,
+    answer_columns,
     proposal,
 )
-from sweepbench.loading.mapping.values import checks, prompt_text
+from sweepbench.loading.mapping.values import checks, prompt_text, without_working
 from sweepbench.loading.readers.fields import as_list
 from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
 
@@ -26,10 +26,10 @@ _IDENTIFYING = (
     *("prompt", "domains", "state", "agent_inputs", "follow_ups", "simulated_user"),
     "attachments",
 )
-_CHECKS = ("gold_end_state", "acceptance_criteria")
+_CHECKS = ("expected_answer", "gold_end_state", "acceptance_criteria")
 _ID_LENGTH = 12
 _ROWS_SAMPLED = 20
-_WORDS_IN_SHORT_ANSWER = 4
+_WORDS_IN_SHORT_ANSWER = 5
 
 
 def with_our_names(rows: Iterator[Row], written_path: str) -> Iterator[Row]:
@@ -75,8 +75,8 @@ def _columns(rows: Sequence[Row]) -> list[str]:
 
 def _has_short_answers(rows: Sequence[Row]) -> bool:
     answers = [
-        answer
-        for column in filter(is_answer_column, _columns(rows))
+        without_working(answer)
+        for column in answer_columns(_columns(rows))
         for row, _ in rows
         if isinstance(row, dict)
         for answer in as_list(_look_up(row, column))
@@ -180,7 +180,7 @@ def _merge_checks(field: str, first: Any, second: Any, place: Place) -> Any:
     """Two columns' checks as one, which asks for both."""
     if field == "min_overlap":
         return second
-    if isinstance(first, dict) or isinstance(second, dict):
+    if field == "expected_answer" or isinstance(first, dict) or isinstance(second, dict):
         raise Unreadable(place, f"this cannot be joined with another column's {field}. Keep one.")
     return [one for part in (first, second) for one in (part if isinstance(part, list) else [part])]
 

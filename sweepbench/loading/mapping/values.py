@@ -68,28 +68,29 @@ def _content(content: Any, place: Place) -> str:
 
 
 def checks(column: str, field: str, value: Any, place: Place) -> dict[str, Any]:
-    """The task fields for a value that is mapped to gold_end_state or acceptance_criteria."""
+    """The task fields for a value that is mapped to one of the checks of a reply."""
     found = _ASSERTION.fullmatch(value.strip()) if isinstance(value, str) else None
     # A lone word such as "python" is an answer, whereas `is-json` is an assertion.
     if found and is_assertion_column(column) and not found[0].isalpha():
         return _assertion(found["kind"], found["value"] or "", field, place)
-    if field == "acceptance_criteria" and not is_answer_column(column):
+    is_as_written = field == "acceptance_criteria" and not is_answer_column(column)
+    if is_as_written or (field == "expected_answer" and isinstance(value, dict)):
         return {field: value}
     return _answer(value, field, place)
 
 
 def _answer(value: Any, field: str, place: Place) -> dict[str, Any]:
     """In other tools' files, a list holds alternatives, of which one is enough."""
-    answers = [_without_working(as_text(answer, place)) for answer in as_list(value)]
+    answers = [without_working(as_text(answer, place)) for answer in as_list(value)]
     if not answers:
         return {}
-    if field == "gold_end_state":
+    if field != "acceptance_criteria":
         return {field: answers[0] if len(answers) == 1 else {"$any_of": answers}}
     quoted = " or ".join(json.dumps(answer, ensure_ascii=False) for answer in answers)
     return {field: [f"The reply's answer agrees with {quoted}."]}
 
 
-def _without_working(answer: Any) -> Any:
+def without_working(answer: Any) -> Any:
     found = _AFTER_WORKING.search(answer) if isinstance(answer, str) else None
     return found[1] if found else answer
 
@@ -102,6 +103,9 @@ def _assertion(kind: str, value: str, field: str, place: Place) -> dict[str, Any
     if kind in ("not-contains", "not-icontains"):
         return {"acceptance_criteria": [f'The reply does not contain "{value}".']}
     answers: Any = value
+    if field == "expected_answer" and kind != "equals":
+        # The text may stand anywhere in the reply, and need not be its final answer.
+        field = "gold_end_state"
     if kind in ("contains-any", "icontains-any"):
         answers = [part.strip() for part in value.split(",")]
     elif kind not in ("equals", "contains", "icontains", "contains-all", "icontains-all"):

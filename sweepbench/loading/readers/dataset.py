@@ -134,7 +134,9 @@ def read_dataset(
         for row, place in _rows(entry, diagnostics):
             if diagnostics.is_full(place):
                 break
-            written, is_valid = read_written_task(row, place, diagnostics, entry.path.parent)
+            written, is_valid = read_written_task(
+                row, place, diagnostics, entry.path.parent, defaults
+            )
             if written.task_id:
                 ids.append((written.task_id, place))
             task = complete_task(written, defaults, entry.name)

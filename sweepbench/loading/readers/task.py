@@ -1,10 +1,11 @@
 """Reads one task as it is written, and checks what needs no domain."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
+from sweepbench.loading.readers.answer import answer_problems, as_answer_record
 from sweepbench.loading.readers.attachments import read_attachments
 from sweepbench.loading.readers.conversation import check_conversation
 from sweepbench.loading.readers.fields import (
@@ -14,6 +15,7 @@ from sweepbench.loading.readers.fields import (
     expand_shorthands,
     read_valid_fields,
 )
+from sweepbench.loading.readers.lookalikes import check_lookalike
 from sweepbench.loading.readers.task_calls import prerequisites_of
 from sweepbench.loading.readers.task_fields import (
     ALIASES,
@@ -30,22 +32,10 @@ from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
-# These keys are kept as metadata, with a notice: their author probably expects a check.
-_CHECK_SYNONYMS = {
-    **dict.fromkeys(("criteria", "criterion", "rubric", "rubrics"), "acceptance_criteria"),
-    **dict.fromkeys(("answer", "answers", "gold", "ideal", "target", "targets"), "gold_end_state"),
-    **dict.fromkeys(("expected", "reference", "ground_truth", "solution"), "gold_end_state"),
-    **{
-        f"{adjective}_{noun}": "gold_end_state"
-        for adjective in ("correct", "expected", "final", "gold", "ideal", "reference", "target")
-        for noun in ("answer", "answers", "output", "response", "result")
-    },
-    **dict.fromkeys(("tool_calls", "expected_calls", "expected_tools"), "expected_tool_calls"),
-}
 
 
 def read_written_task(
-    row: Any, place: Place, diagnostics: Diagnostics, folder: Path
+    row: Any, place: Place, diagnostics: Diagnostics, folder: Path, defaults: Collection[str] = ()
 ) -> tuple[Task, bool]:
     """The task with only the valid fields that the row gives, and whether that is all of them."""
     if not isinstance(row, dict):
@@ -54,7 +44,7 @@ def read_written_task(
         )
         return Task.model_validate(_UNSET), False
     before = diagnostics.count
-    fields = _group_fields(row, place, diagnostics)
+    fields = _group_fields(row, place, diagnostics, defaults)
     if "task_id" not in fields and diagnostics.count == before:
         diagnostics.problem(place, "the task has no task_id (or id). Give it one.")
     if fields.keys().isdisjoint(("prompt", "simulated_user")) and diagnostics.count == before:
@@ -80,7 +70,9 @@ def read_defaults(
     return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
 
 
-def _group_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
+def _group_fields(
+    row: dict[str, Any], place: Place, diagnostics: Diagnostics, defaults: Collection[str] = ()
+) -> dict[str, Any]:
     """Known fields under their own names, and the rest under `metadata`."""
     fields: dict[str, Any] = {}
     others: dict[str, Any] = {}
@@ -101,11 +93,8 @@ def _group_fields(row: dict[str, Any], place: Place, diagnostics: Diagnostics) -
         if meant and field_of(meant) not in fields:
             fix = f"Did you mean {meant!r}? To keep it as it is, put it under `metadata`."
             diagnostics.problem(place / key, f"there is no such field. {fix}")
-        elif check := _CHECK_SYNONYMS.get(plain_key(key)):
-            fix = f"To have it checked, call it {check}."
-            if check in fields:
-                fix = f"It is not checked: only {check} is."
-            diagnostics.notice(Place(place.source), f"{shown(key)} is kept as metadata. {fix}")
+        else:
+            check_lookalike(key, {*fields, *defaults}, place, diagnostics)
     if others and isinstance(metadata := fields.get("metadata", {}), dict):
         fields["metadata"] = others | metadata
     return fields
@@ -124,6 +113,8 @@ def _validate(fields: dict[str, Any], folder: Path, place: Place, diagnostics: D
     if "acceptance_criteria" in fields:
         at = place / "acceptance_criteria"
         fields["acceptance_criteria"] = _criteria(fields["acceptance_criteria"], at, diagnostics)
+    if "expected_answer" in fields:
+        fields["expected_answer"] = as_answer_record(fields["expected_answer"])
     if "gold_end_state" in fields:
         fields["gold_end_state"] = _gold(fields["gold_end_state"], place / "gold_end_state")
     for field in ("task_id", "task_class", "task_type"):
@@ -211,12 +202,14 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
 def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     """Refuse a task that any run would pass, or that none could."""
     check_conversation(task, place, diagnostics)
+    question = "\n".join(task.fixed_messages)
+    if answer := task.expected_answer:
+        for at, what in answer_problems(answer, question, place / "expected_answer"):
+            diagnostics.problem(at, what)
     has_gold = task.gold_end_state is not None
-    if has_gold and not adds_keywords(task.gold_end_state, "\n".join(task.fixed_messages)):
+    if has_gold and not adds_keywords(task.gold_end_state, question):
         what = "it has no keyword that the prompt lacks, so echoing the question would pass."
-        diagnostics.problem(
-            place / "gold_end_state", f"{what} Give the answer in words or numbers."
-        )
+        diagnostics.problem(place / "gold_end_state", f"{what} Use expected_answer.")
     if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
         what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
         diagnostics.problem(place / "acceptance_criteria", what)
@@ -232,12 +225,10 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     programmed = task.check or task.check_command or task.tau2_criteria
     if judged or programmed or task.expected_state or task.exact_state or task.reply_arguments:
         return
-    if has_gold and task.min_overlap > 0:
+    if answer or (has_gold and task.min_overlap > 0):
         return
     if task.expected_tool_calls is None:
-        fix = (
-            "Add expected_tool_calls, acceptance_criteria, expected_state, gold_end_state or check."
-        )
+        fix = "Add expected_tool_calls, expected_answer, acceptance_criteria or another check."
     elif task.match == "advisory":
         fix = "Advisory calls give metrics only: set `match: exact`, or add another check."
     elif task.match == "in_order" and not task.required_calls:

@@ -10,11 +10,13 @@ from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
 from sweepbench.loading.in_place.edits import first_edit
+from sweepbench.loading.readers.task_fields import field_of
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
 from sweepbench.spec.roles import roles_of
+from sweepbench.spec.task import Task
 
 _SHAPES_RESULTS = (
     "seed",
@@ -156,10 +158,24 @@ def _in_tasks(
     tx: Transaction, stored: StoredSweep, keys: Mapping[tuple[str, str], int]
 ) -> Iterator[tuple[str, str]]:
     changed: dict[str, list[str]] = {}
+    fields: dict[str, str] = {}
     for dataset, task_id, key in submission.tasks_of(tx, stored.id):
-        if keys.get((dataset, task_id), key) != key:
+        if (new_key := keys.get((dataset, task_id), key)) != key:
             changed.setdefault(dataset, []).append(task_id)
+            if dataset not in fields:
+                fields[dataset] = _new_fields(*(snapshots.load_task(tx, k) for k in (key, new_key)))
     for dataset, ids in changed.items():
         more = f" and {extra} more" if (extra := len(ids) - _MOST_TASKS_NAMED) > 0 else ""
         named = ", ".join(ids[:_MOST_TASKS_NAMED])
-        yield "datasets", f"in {dataset}, the task {named}{more} has changed"
+        yield "datasets", f"in {dataset}, the task {named}{more} has changed{fields[dataset]}"
+
+
+def _new_fields(old: Task, new: Task) -> str:
+    """An unedited file gives another task once a key that was kept as metadata is a field."""
+    taken = [key for key in old.metadata if field_of(key) and key not in new.metadata]
+    if not taken:
+        return ""
+    return (
+        f" (`{taken[0]}` was kept as metadata then, and is a task field in this release; "
+        "put it under `metadata` to go on as before)"
+    )

@@ -89,7 +89,7 @@ _UNSEEN_BY_THE_AGENT = frozenset(
     | {"allow_rejected_calls", "reply_arguments", "reply_after", "oracle_plan", "judge_sees"}
     | {"acceptance_criteria", "expected_state", "exact_state", "check", "check_command"}
     | {"check_files", "tau2_criteria", "doing_nothing_passes", "gold_end_state", "min_overlap"}
-    | {"should_refuse", "reference_reply", "reference_replies"}
+    | {"expected_answer", "should_refuse", "reference_reply", "reference_replies"}
 )
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (

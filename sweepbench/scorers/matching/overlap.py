@@ -1,4 +1,4 @@
-"""Keyword overlap between a reply and a gold answer."""
+"""Keyword overlap between a reply and a gold answer. A number, date or time is one keyword."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,53 +7,144 @@ from typing import Any
 
 import regex
 
+from sweepbench.scorers.answers.units import converted
+from sweepbench.scorers.answers.values import Mention, Number, Value, is_same
 from sweepbench.scorers.matching.notation import readings
 from sweepbench.scorers.matching.words import Words
+from sweepbench.spec.task import DEFAULT_OVERLAP
+
+_WORDS_IN_SHORT_ANSWER = 5
+# However long its sentence is, half of so few keywords is half of a name.
+_KEYWORDS_IN_SHORT_ANSWER = 2
+_NAME = regex.compile(r"\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+")
+_ENDING = regex.compile(r"(?<=\p{L}{7})(?:ing|er|ed|l)$")
 
 
 @dataclass(frozen=True)
 class Overlap:
     share: float
     missing: tuple[str, ...]
+    missing_values: tuple[str, ...]
+    needed: float
+
+    @property
+    def is_enough(self) -> bool:
+        return self.share >= self.needed and not (self.needed and self.missing_values)
 
 
-def measure_overlap(gold: Any, question: str, reply: str) -> Overlap | None:
+class _Keywords:
+    """The words and values of a text."""
+
+    def __init__(self, *texts: str) -> None:
+        # Imported late, since its patterns take time to compile.
+        from sweepbench.scorers.answers.reading import values_in
+
+        self.text = "\n".join(texts)
+        self.values = values_in(self.text)
+        self.words = Words(self.text)
+
+    def other_words(self) -> list[str]:
+        """The keywords outside its values."""
+        starts = [0, *(mention.end for mention in self.values)]
+        ends = [*(mention.start for mention in self.values), None]
+        return _keywords(" ".join(self.text[a:b] for a, b in zip(starts, ends, strict=True)))
+
+    def like(self, value: Value, question: str) -> list[Value]:
+        return [m.value for m in self.values if is_same(value, m.value, question)]
+
+
+def measure_overlap(
+    gold: Any, question: str, reply: str, min_overlap: float = DEFAULT_OVERLAP
+) -> Overlap | None:
     """The share of the gold answer's keywords that the reply has. None if it has no words."""
-    asked, said = _in_every_reading(question), _in_every_reading(reply)
-    found = (_in_best_reading(answer, asked, said, reply) for answer in gold_texts(gold))
-    return max(filter(None, found), key=lambda overlap: overlap.share, default=None)
+    asked, said = _Keywords(*readings(question)), _Keywords(*readings(reply))
+    found = []
+    for answer in gold_texts(gold):
+        is_whole = min_overlap == DEFAULT_OVERLAP and _is_short(answer, asked)
+        needed = 1 if is_whole else min_overlap
+        first, *others = (
+            _overlap(_Keywords(text), asked, said, needed) for text in readings(answer)
+        )
+        # "100 200" may be one number or two. A reply with only "100" must not count as half right.
+        found.append(next((other for other in others if other and not other.missing), first))
+    return max(filter(None, found), key=lambda one: (one.is_enough, one.share), default=None)
 
 
-def _in_best_reading(answer: str, asked: Words, said: Words, reply: str) -> Overlap | None:
-    likeliest, *others = (_overlap(text, asked, said, reply) for text in readings(answer))
-    # "100 200" may be one number or two. A reply with only "100" must not count as half right.
-    return next((other for other in others if other and not other.missing), likeliest)
+def is_short(answer: str, question: str) -> bool:
+    return _is_short(answer, _Keywords(*readings(question)))
+
+
+def _is_short(answer: str, asked: _Keywords) -> bool:
+    gold = _Keywords(readings(answer)[0])
+    length = max(len(gold.text.split()), len(gold.other_words()))
+    words, values = _not_asked(gold, asked)
+    new = len(words) + len(values)
+    return length <= _WORDS_IN_SHORT_ANSWER or new <= _KEYWORDS_IN_SHORT_ANSWER
 
 
 def adds_keywords(gold: Any, question: str) -> bool:
-    """Whether each right answer has a keyword that an echo of the question would lack."""
-    asked = _in_every_reading(question)
-    wanted = (_keywords(readings(answer)[0]) for answer in gold_texts(gold))
-    return all(any(word not in asked for word in words) for words in wanted)
+    """Whether each right answer has a keyword that an echo of the question would lack.
+
+    A value alone needs none, since it must then be the reply's final answer.
+    """
+    asked = _Keywords(*readings(question))
+    answers = [_Keywords(readings(answer)[0].strip()) for answer in gold_texts(gold)]
+    are_values = all([(m.start, m.end) for m in a.values] == [(0, len(a.text))] for a in answers)
+    return are_values or all(any(_not_asked(answer, asked)) for answer in answers)
 
 
-def _in_every_reading(text: str) -> Words:
-    return Words("\n".join(readings(text)))
+def _not_asked(gold: _Keywords, asked: _Keywords) -> tuple[list[str], list[Mention[Value]]]:
+    words = [word for word in gold.other_words() if word not in asked.words]
+    return words, [mention for mention in gold.values if not asked.like(mention.value, asked.text)]
 
 
-def _overlap(answer: str, asked: Words, said: Words, reply: str) -> Overlap | None:
-    found: Words | set[str] = said
-    if wanted := _keywords(answer):
+def _overlap(gold: _Keywords, asked: _Keywords, said: _Keywords, needed: float) -> Overlap | None:
+    words, values = _not_asked(gold, asked)
+    if not (words or values):
         # Words of the question do not count, unless there are no others ("Red or blue?").
-        wanted = [word for word in wanted if word not in asked] or wanted
-    else:
+        words, values = gold.other_words(), gold.values
+    found: dict[str, bool] = {}
+    # "confounding confounder" is one word in two forms, of which a reply needs either.
+    first_forms: dict[str, str] = {}
+    for word in words:
+        name = first_forms.setdefault(_ENDING.sub("", word), word)
+        found[name] = found.get(name, False) or word in said.words
+    for mention in values:
+        alike = said.like(mention.value, asked.text)
+        found[gold.text[mention.start : mention.end]] = bool(alike)
+        unit = mention.value.unit if isinstance(mention.value, Number) else ""
+        for word in _keywords(unit):
+            is_given = word in asked.words or word in said.words
+            if alike and not (is_given or _has_equal_unit(unit, alike)):
+                found[word] = False
+    if not found:
         # An answer such as "A" or "before" has only stop words.
-        wanted, found = _words(answer), set(_words(reply))
-    distinct = dict.fromkeys(wanted)
-    if not distinct:
-        return None
-    missing = tuple(word for word in distinct if word not in found)
-    return Overlap((len(distinct) - len(missing)) / len(distinct), missing)
+        found = {word: word in _words(said.text) for word in _words(gold.text)}
+    elif needed == 1 and all(found.values()):
+        found |= {n: False for n in _NAME.findall(gold.text) if _is_scattered(n, words, said.words)}
+    missing = tuple(keyword for keyword, is_found in found.items() if not is_found)
+    # The word "one" is too seldom a count to be required.
+    written = {gold.text[mention.start : mention.end] for mention in values}
+    written = {text for text in written if not regex.match(r"(?i)one\b(?! hundred)", text)}
+    lacking = tuple(one for one in missing if one in written or regex.search(r"\d", one))
+    return (
+        Overlap((len(found) - len(missing)) / len(found), missing, lacking, needed)
+        if found
+        else None
+    )
+
+
+def _has_equal_unit(wanted: str, alike: list[Value]) -> bool:
+    """Whether the reply has the unit in another form, as "kilograms" is of "kg"."""
+    units = [value.unit for value in alike if isinstance(value, Number) and value.unit]
+    return any(converted(1, unit, wanted) is not None for unit in units)
+
+
+def _is_scattered(name: str, wanted: list[str], said: Words) -> bool:
+    """South Korea is not in "North Korea is south of China". A middle name may come between."""
+    parts = [regex.escape(word) for word in _keywords(name) if word in wanted]
+    together = r"(?: \S+)? ".join(parts)
+    return len(parts) > 1 and not regex.search(rf"\b{together}\b", " ".join(said.keywords))
 
 
 def gold_text(gold: Any) -> str:

@@ -1,12 +1,15 @@
 """What a simulated user sees, how a conversation ends, and whose fault it is."""
 
+from dataclasses import replace
+
 import pytest
 
-from sweepbench.episode.checking import score_run
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
+from sweepbench.scorers.hang_up import agreed_and_left
+from sweepbench.spec.tau2 import Tau2Criteria
 from tests.support import desk
 from tests.support.conversations import (
     ASKED,
@@ -139,20 +142,43 @@ def test_a_plan_may_hold_a_call_of_the_users(tmp_path, with_a_phone, kind):
 
 
 @pytest.mark.parametrize(
+    ("question", "closing", "is_heard"),
+    [
+        ("Please give me the number.", "It is 1042, use that.", True),
+        (QUESTION, "Yes, go ahead.", True),
+        (QUESTION, "Perfect, thanks!", True),
+        ("Done.", "Thanks, and please add one more.", True),
+        (QUESTION, "", False),
+        ("Done. Can I help with anything else?", "No, that's all. Thank you so much!", False),
+    ],
+)
+def test_a_closing_message_reaches_the_agent_unless_it_is_a_goodbye(
+    tmp_path, question, closing, is_heard
+):
+    job = job_of(tmp_path, CHAT)
+    run, *_ = play(job, [text(question), text("Ok.")], [text("Hi."), text(f"{closing} ###STOP###")])
+    assert (run.replies, run.ended_by) == ([question, "Ok."][: 1 + is_heard], "user")
+    assert run.user_messages[-1] == (closing if is_heard else f"{closing} ###STOP###")
+
+
+@pytest.mark.parametrize(
     ("question", "closing", "flagged"),
     [
         (QUESTION, "Yes, go ahead. ###STOP###", True),
         ("Please confirm (yes/no) that I may refund $3.50.", "I confirm.\n\n###STOP###", True),
         (QUESTION, "No, don't do it. ###STOP###", False),
-        (QUESTION, "###STOP###", False),
         ("It is confirmed. Can I help with anything else?", "Yes, thanks! ###STOP###", False),
         ("Done. Is that all?", "Yes, that's all. ###STOP###", False),
     ],
 )
-def test_agreeing_and_hanging_up_at_once_is_flagged(tmp_path, question, closing, flagged):
+def test_by_tau2s_rule_agreeing_and_hanging_up_is_only_flagged(
+    tmp_path, question, closing, flagged
+):
     job = job_of(tmp_path, CHAT)
+    job = replace(job, task=job.task.model_copy(update={"tau2_criteria": Tau2Criteria()}))
     run, *_ = play(job, [text(question)], [text("Hi."), text(closing)])
-    assert by_name(score_run(job, run))["agreed_and_left"] is flagged
+    assert run.replies == [question]
+    assert by_name(agreed_and_left(job.task, run))["agreed_and_left"] is flagged
 
 
 @pytest.mark.parametrize(
