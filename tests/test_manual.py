@@ -16,7 +16,13 @@ from sweepbench.render.glossary import REASONS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The supervisor marks its own processes with this. Nobody sets it.
-PRIVATE_SETTINGS = {"SWEEPBENCH_LOCAL_SERVICE", "SWEEPBENCH_LOCAL_HELD"}
+PRIVATE_SETTINGS = {
+    "SWEEPBENCH_GUARD",
+    "SWEEPBENCH_GUARD_NESTED",
+    "SWEEPBENCH_GUARD_RESTARTED",
+    "SWEEPBENCH_LOCAL_SERVICE",
+    "SWEEPBENCH_LOCAL_HELD",
+}
 
 
 def read(*pages):
