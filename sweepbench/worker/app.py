@@ -31,6 +31,7 @@ from sweepbench.worker import stuck
 from sweepbench.worker.consumer import Consumer
 from sweepbench.worker.probe import probe_model
 from sweepbench.worker.runtime import Runtime
+from sweepbench.worker.stale_code import stale_file
 
 log = logging.getLogger(__name__)
 
@@ -195,7 +196,7 @@ class Worker:
         workers.announce(db, runtime.name, runtime.pool, slots, runtime.timing.lease_seconds)
 
     def _drain_if_outdated(self, db: Database) -> None:
-        """Drain if the schema has changed, or if too many tool calls have left threads behind."""
+        """Drain if the schema or loaded code has changed, or tool calls have left many threads."""
         if not self._ready or self._draining_since is not None:
             return
         try:
@@ -204,6 +205,9 @@ class Worker:
             self._mismatch = mismatch
         if (abandoned := count_abandoned_threads()) >= _RESTART_AT_ABANDONED_THREADS:
             log.warning("restarting, to be rid of %d tool calls that never returned", abandoned)
+            self._restart = True
+        if edited := stale_file():
+            log.warning("restarting, to load the new version of %s", edited)
             self._restart = True
         if self._mismatch or self._restart:
             os.kill(os.getpid(), signal.SIGTERM)

@@ -3,12 +3,27 @@
 from collections.abc import Iterator
 
 from sweepbench.episode.assignment import Assignment
-from sweepbench.loading.in_place.edits import owners_in, require_unedited
+from sweepbench.llm.faults import Interrupted
+from sweepbench.loading.in_place.edits import current_digests, key_of, owners_in, require_unedited
+from sweepbench.worker.stale_code import note_versions
 
 
 def require_same_code(assignment: Assignment) -> None:
-    """Raise `CodeEdited` if code that this job runs in place is not what was submitted."""
-    require_unedited(assignment.resources.code, _unused_owners(assignment))
+    """Raise `CodeEdited` if code that this job runs in place is not what was submitted.
+
+    If only this worker's copy is old, raise `Interrupted`. The worker then restarts itself.
+    """
+    fingerprints = {k: c.in_place for k, c in assignment.resources.code.items() if c.in_place}
+    for owner in _unused_owners(assignment) if fingerprints else ():
+        fingerprints.pop(key_of(owner), None)
+    is_stale = False
+    for key, stored in fingerprints.items():
+        # This comes first, since an edit that is undone later may have been imported meanwhile.
+        if stored.launcher is None:
+            is_stale |= note_versions(current_digests(stored))
+        require_unedited(key, stored)
+    if is_stale:
+        raise Interrupted("this worker loaded the job's code before it was edited")
 
 
 def _unused_owners(assignment: Assignment) -> Iterator[str]:

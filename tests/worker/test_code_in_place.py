@@ -11,6 +11,7 @@ from sweepbench.db import sweeps
 from sweepbench.errors import InputError
 from tests.support.live import SERVER
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
+from tests.support.provider import Provider, write_sweep
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 NO_CALLS = {"expected_tool_calls": []}
@@ -184,7 +185,35 @@ def test_a_worker_never_runs_a_module_that_it_imported_before_the_edit(sweep, ho
         sweep.submit(task=task)
     sweep.submit(task=task, name=f"{sweep.name}-2")
     assert resume(sweep) == ["stopped"]
-    assert "before it was edited" in str(sweep.pauses())
+    assert not sweep.pauses()
+
+
+@pytest.mark.parametrize("edited", ["shop_py.py", "stock.md"])
+def test_a_fresh_sweep_gets_the_new_code_from_a_worker_that_ran_the_old(fleet, tmp_path, edited):
+    lib, study = tmp_path / "lib", tmp_path / "study"
+    module = f"shop_{edited[-2:]}"
+    source = (
+        "from pathlib import *\nSAID = 'old' + (Path(__file__).parent / 'stock.md').read_text()"
+    )
+    write(lib, {f"{module}.py": source, "stock.md": "old"})
+    tools = f"""
+        import sys
+        sys.path.insert(0, "{lib}")
+        import {module}
+
+        def look_up(item: int):
+            "Say how many of an item are in stock."
+            return {module}.SAID
+    """
+    with Provider() as provider:
+        spec = write_sweep(study, provider, 1, domain={"tools": []})
+        write(study, {"domains/stock/tools.py": tools})
+        assert fleet.cli("run", spec, "--fresh").code == 0
+        file = lib / edited
+        file.write_text(file.read_text().replace("old", "newer"))
+        assert fleet.cli("run", spec, "--fresh").code == 0
+    told = [request.messages[-1]["content"] for request in provider.seen(turn=1)]
+    assert ["newer" in result for result in told] == [False, True]
 
 
 def test_an_mcp_server_that_is_started_by_its_absolute_path_is_covered(folder, home):

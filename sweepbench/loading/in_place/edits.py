@@ -13,7 +13,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +22,7 @@ from sweepbench.errors import SweepbenchError
 from sweepbench.loading.capture.command import SCRIPTS
 from sweepbench.loading.capture.python import files_under
 from sweepbench.settings import program_path
-from sweepbench.spec.domain import Code, InPlace
+from sweepbench.spec.domain import InPlace
 
 IN_PLACE = " (in place)"
 PROGRAM, MODULE = "program ", "module "
@@ -42,9 +42,6 @@ print(json.dumps({s.name: [*(s.submodule_search_locations or ()), s.origin][0] f
 """
 _LOCATE_SECONDS = 60
 
-# The digest of each Python file as it was when this process was first to import it.
-_imported: dict[Path, str] = {}
-
 
 class CodeEdited(SweepbenchError):
     pass
@@ -60,20 +57,18 @@ def owners_in(domain: str) -> tuple[str, str]:
     return f"domain {domain}", f"server of {domain}"
 
 
-def require_unedited(code: Mapping[str, Code], unused: Iterable[str]) -> None:
-    """`unused` are the owners whose code will not run, and so may have been edited."""
-    fingerprints = {key: entry.in_place for key, entry in code.items() if entry.in_place}
-    for owner in unused if fingerprints else ():
-        fingerprints.pop(key_of(owner), None)
-    for key, stored in fingerprints.items():
-        if edit := first_edit(stored):
-            raise CodeEdited(
-                f"{key}: {edit} since the sweep was submitted, and that shapes results. Undo the "
-                "change and resume, or start a new sweep with --fresh or --name. If the code "
-                "writes this file itself, have it write to a temporary folder."
-            )
-        if stored.launcher is None:
-            _require_not_imported_earlier(stored)
+def require_unedited(key: str, stored: InPlace) -> None:
+    if edit := first_edit(stored):
+        raise CodeEdited(
+            f"{key}: {edit} since the sweep was submitted, and that shapes results. Undo the "
+            "change and resume, or start a new sweep with --fresh or --name. If the code "
+            "writes this file itself, have it write to a temporary folder."
+        )
+
+
+def current_digests(stored: InPlace) -> dict[Path, str]:
+    """Of the fingerprint's files that are on this machine, as they are now."""
+    return {path: found for _, path, _ in _files(stored) if path and (found := digest(path))}
 
 
 def first_edit(stored: InPlace) -> str | None:
@@ -171,17 +166,6 @@ def _edits(stored: InPlace) -> Iterator[str]:
             yield f"{path or f'the {anchor}'} has gone missing"
         elif found != expected:
             yield f"{path} has changed"
-
-
-def _require_not_imported_earlier(stored: InPlace) -> None:
-    """Python imports a module once, so a worker may hold an earlier version."""
-    for anchor, path, expected in _files(stored):
-        is_module = path and anchor.startswith(MODULE) and (path.suffix == ".py" or path.is_dir())
-        if path and is_module and _imported.setdefault(path, expected) != expected:
-            raise CodeEdited(
-                f"a worker imported {path} before it was edited, and would run the old code. "
-                "Restart the workers, which `sweepbench down` does on the local stack, and resume."
-            )
 
 
 @lru_cache(maxsize=2**16)

@@ -159,6 +159,8 @@ class _Search:
         for path, anchor in sorted((inputs | self._files).items()):
             if found := digest(path):
                 digests.setdefault(anchor.name, {})[os.path.relpath(path, anchor.path)] = found
+        if not self._in_process:
+            launcher = launcher or "python"
         return InPlace(digests=digests, launcher=launcher) if digests else None
 
     def _is_output(self, path: Path, anchor: _Anchor) -> bool:
