@@ -9,6 +9,7 @@ import pytest
 
 from sweepbench.db import sweeps
 from sweepbench.errors import InputError
+from tests.support.fleet import Fleet
 from tests.support.live import SERVER
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import Provider, write_sweep
@@ -214,6 +215,19 @@ def test_a_fresh_sweep_gets_the_new_code_from_a_worker_that_ran_the_old(fleet, t
         assert fleet.cli("run", spec, "--fresh").code == 0
     told = [request.messages[-1]["content"] for request in provider.seen(turn=1)]
     assert ["newer" in result for result in told] == [False, True]
+
+
+@pytest.mark.slow
+def test_a_worker_finds_a_module_that_was_installed_after_it_started(servers, tmp_path):
+    lib, study = tmp_path / "lib", tmp_path / "study"
+    with Fleet(servers, tmp_path, {"PYTHONPATH": str(lib)}) as fleet, Provider() as provider:
+        fleet.start_scheduler()
+        fleet.start_worker()
+        fleet.wait_for_workers()
+        write(lib, {"late.py": "def ok(run):\n    return True\n"})
+        spec = write_sweep(study, provider, 1, task={"check": "late:ok"})
+        done = fleet.cli("run", spec)
+    assert done.code == 0 and "1 passed" in done.stderr
 
 
 def test_an_mcp_server_that_is_started_by_its_absolute_path_is_covered(folder, home):

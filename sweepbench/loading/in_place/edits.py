@@ -11,6 +11,7 @@ import os
 import platform
 import re
 import shutil
+import site
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -75,7 +76,10 @@ def first_edit(stored: InPlace) -> str | None:
     """What differs on this machine, as in "/srv/agent.py has changed"."""
     if not any(_edits(stored)):
         return None
-    # A package may have been installed in another place since it was looked for.
+    # A package may have been installed or moved since this process started, or last looked.
+    for folder in site.getsitepackages():
+        site.addsitedir(folder)  # This reads the .pth file that an editable install leaves.
+    importlib.invalidate_caches()
     _remembered_modules.cache_clear()
     return next(_edits(stored), None)
 
