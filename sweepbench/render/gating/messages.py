@@ -25,7 +25,10 @@ _FIGURES = {
     "max_cost_rise": ("cost rise", "%"),
 }
 _RUN_AGAIN = "run both sweeps in full on the same tasks, or make a new baseline"
-_NO_COST = "the cost of some runs is unknown; give the model a `price`, and have the agent call it"
+_NO_COST = (
+    "the cost of some runs is unknown; the model needs a `price`, its server must report usage, "
+    "and the agent must call it"
+)
 _MISSING: dict[Missing, str] = {
     "scores": "nothing was scored",
     "tool_calls": "no tool call was seen in this cell",
