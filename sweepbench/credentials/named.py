@@ -11,7 +11,9 @@ from sweepbench.credentials.keys import is_secret
 
 SHORTEST_KEY = 16
 # Keys that agents often use, and that the scanner's rules lack or know only at one length.
-PREFIXED_KEY = re.compile(r"(?:sk|tvly|gsk|pplx|jina|GOCSPX)[-_][\w-]{8,}", re.ASCII)
+PREFIXED_KEY = re.compile(
+    r"(?:sk|tvly|gsk|pplx|jina|lsv2|GOCSPX)[-_][\w-]{8,}|fc-[0-9a-f]{32}", re.ASCII
+)
 
 # In each of these, the name's last word decides: TOKEN_URL and SECRET_NAME hold no secret.
 _CERTAIN = re.compile(
@@ -26,7 +28,7 @@ _POSSIBLE = re.compile(
 )
 _SCHEME = re.compile(r"(?i)^(bearer|basic|token)\s+")
 _REFERENCE = re.compile(r"\$\{?[A-Za-z_]\w*\}?|\$?\{.*\}|<.*>|%\(?\w+\)?[s%]")
-_LOGIN = re.compile(r"://([^/@:\s]*:([^/\s]+)@)")
+LOGIN = re.compile(r"://([^/@:\s]*:([^/\s]+)@)")
 _BEARER = re.compile(r"\bBearer +([\w.~+/=-]+)")
 _ASSIGNED = re.compile(r"(?<![\w-])([\w-]+)(?:=|\"?: \"?)([^&;\s\"]+)")
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
@@ -38,7 +40,7 @@ _MOST_FRAGMENTS = 3
 
 def looks_random(value: str) -> bool:
     """Whether some of it was drawn by a machine, and not put together from words and numbers."""
-    for run in _RUN.findall(value):
+    for run in set(_RUN.findall(value)):
         pieces = _PIECE.findall(run)
         fragments = sum(len(p) < 3 or p.isdigit() or p.isupper() for p in pieces)
         too_long = max(map(len, pieces)) > _LONGEST_WORD
@@ -83,7 +85,7 @@ def without_scheme(value: str) -> str:
 
 def secrets_in_setting(text: str) -> Iterator[str]:
     """Those in an address, a connection string or a header."""
-    for login, password in _LOGIN.findall(text):
+    for login, password in LOGIN.findall(text):
         if not is_reference(password):
             # A password that is an ordinary word is a secret only here, beside its user.
             yield from (login, password, unquote(password))
@@ -99,6 +101,8 @@ def secrets_in_command(command: Iterable[str]) -> Iterator[str]:
     for option, value in pairwise(words):
         if option.startswith("-") and not value.startswith("-") and is_named_secret(option, value):
             yield value
+        elif option in ("-u", "--user") and re.fullmatch(r"[\w.@-]+:[^/]+", value):
+            yield from (word for word in value.split(":")[1:] if is_named_secret("password", word))
     for word in words:
         yield from secrets_in_setting(word)
         for part in re.split(r"[/=\s]", word):

@@ -186,7 +186,7 @@ def _study(
         notices=diagnostics.notices,
         reuse=overrides.reuse,
     )
-    # The examples are searched by our tests, so a first demo need not compile the scanner's rules.
+    # The examples are searched by our tests, so a first demo need not wait for that.
     if folder != bundled("examples").resolve():
         refuse_secrets(study)
     return study

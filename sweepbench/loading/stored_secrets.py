@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from sweepbench.credentials.keys import REDACTED
-from sweepbench.credentials.named import secrets_in_command, secrets_in_setting
+from sweepbench.credentials.named import looks_random, secrets_in_command, secrets_in_setting
 from sweepbench.credentials.scanner import Find, Sought, line_at, scan
 from sweepbench.credentials.variables import NOT_SECRET, secret_values
 from sweepbench.errors import InputError, Problem
@@ -26,8 +26,13 @@ _TASKS_AT_ONCE = 500
 _CREDENTIAL_FILE = re.compile(
     r"(.*[-_.])?(credentials?|creds|secrets?|service[-_]?account([-_]key)?)"
     r"(\.(json|ya?ml|toml|ini|cfg|conf|txt|csv))?|client_secret.*\.json|token\.(json|txt|pickle)"
+    r"|(passwords?|cookies)\.txt|_?netrc|pgpass(\.conf)?"
     r"|id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|.*\.(pem|key|p12|pfx|jks|keystore|ppk)",
     re.IGNORECASE,
+)
+# These may as well hold an answer key or a vocabulary, so they count only with a random value.
+_KEY_FILE = re.compile(
+    r"(.*[-_.])?(api|access)?(keys?|tokens?)(\.(json|ya?ml|toml|ini|txt|csv))?", re.IGNORECASE
 )
 _PUBLIC_PEM = re.compile(rb"-----BEGIN [A-Z ]*(CERTIFICATE|PUBLIC KEY)")
 _FILES_OF_DOMAIN = {"code", "hook_code", "server_folder", "workspace_binaries"}
@@ -196,7 +201,10 @@ class SecretSearch:
 def _is_credential_file(name: str, content: bytes) -> bool:
     is_public = _PUBLIC_PEM.search(content) and b"PRIVATE KEY" not in content
     is_empty_or_script = content.strip() in (b"", b"{}") or content.startswith(b"#!")
-    is_named = _CREDENTIAL_FILE.fullmatch(PurePosixPath(name).name)
+    name = PurePosixPath(name).name
+    is_named = _CREDENTIAL_FILE.fullmatch(name) or (
+        _KEY_FILE.fullmatch(name) and looks_random(_text(content))
+    )
     return bool(is_named) and not (is_public or is_empty_or_script)
 
 

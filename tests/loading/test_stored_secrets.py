@@ -4,6 +4,9 @@ import base64
 import json
 import random
 import string
+import subprocess
+import sys
+import uuid
 
 import pytest
 
@@ -51,6 +54,13 @@ def refusal(folder):
         ("server.pem", "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----"),
         ("tls/client.p12", b"\x30\x82hunter2"),
         ("notes.txt", PEM),
+        ("openai_key.txt", KEY),
+        ("keys.json", json.dumps({"search": KEY})),
+        ("password.txt", "hunter2"),
+        ("config.xml", f"<apiKey>{KEY}</apiKey>"),
+        ("config.yaml", f"search:\n  key: {KEY}"),
+        ("config.yaml", f"api_key: >-\n  {KEY}"),
+        ("setup.ipynb", json.dumps({"source": [f'api_key = "{KEY}"']})),
         ("notes.txt", f"use {GITHUB}".encode("utf-16")),
         ("config.json", json.dumps({"search": {"apiKey": KEY}})),
         ("config.yaml", "db:\n  password: hunter2hunter2\n"),
@@ -82,6 +92,15 @@ def test_a_file_with_a_secret_is_refused_until_it_is_called_made_up(
         f'get("https://maps.shop.io/find?key={KEY}&q=1")',
         f'run("search --api-key {KEY}")',
         f"# {GITHUB}",
+        f'Client(key="{KEY}")',
+        f'api_key: str | None = "{KEY}"',
+        f'api_key = os.getenv("SEARCH") or "{KEY}"',
+        f'Chat(api_key=SecretStr("{KEY}"))',
+        f'SECRET_KEY = b"""{KEY}"""',
+        f'parser.add_argument("--api-key", default="{KEY}")',
+        f'get(url, auth=("ann", "{KEY}"))',
+        f'Client("lsv2_pt_{KEY}")',
+        'create_engine("postgresql+psycopg://app:hunter2x@db.shop.io/orders")',
     ],
 )
 def test_a_key_in_source_is_refused_with_its_line(folder, line):
@@ -96,6 +115,7 @@ def test_a_key_in_source_is_refused_with_its_line(folder, line):
         ["--api-key", "tvly-hunter2"],
         [f"--search-token={KEY}"],
         ["-k", TAVILY],
+        ["-u", "ann:hunter2x"],
         [f"SEARCH_KEY={KEY}"],
         ["--db", "mysql://app:hunter2@db/shop"],
         ["-c", "search --password hunter2x --verbose"],
@@ -164,10 +184,21 @@ def test_ordinary_code_and_made_up_data_are_stored(folder, monkeypatch):
         URL = f"postgres://{{user}}:{{password}}@db.shop.io/orders"
         ROW = {{"key": "{drawn(32)}", "sha256": "{drawn(64, "0123456789abcdef")}"}}
         ROUTES, META_KEY = {{"password": "/reset/1"}}, "io.modelcontextprotocol/subscription"
+        token, ANSWERS = look_up_token("{drawn(32)}"), "answer_key.json"
         order, certificate, prompt = "created_at_descending", "ca.pem", "Password: "
     """
     folder.write("ca.pem", f"-----BEGIN CERTIFICATE-----\n{drawn(64)}\n-----END CERTIFICATE-----")
-    options = ["--sort-key", "created_at_desc", "--api-key-env", "SEARCH_KEY", "--token", "$TOKEN"]
+    folder.write("answer_key.json", '{"first": "South Korea"}')
+    options = [
+        "-u",
+        "1000:1000",
+        "--sort-key",
+        "created_at_desc",
+        "--api-key-env",
+        "SEARCH_KEY",
+        "--token",
+        "$TOKEN",
+    ]
     agent(folder, source, *options, "--stop-token", "end_of_answer")
     folder.write("domains/billing/tools.py", 'USERS = {"ann": {"password": "Winter2024!"}}')
     made_up = {
@@ -178,6 +209,22 @@ def test_ordinary_code_and_made_up_data_are_stored(folder, monkeypatch):
     prompt = f"Log in to postgres://ann:hunter22@db.shop.io for task-{drawn(24)}."
     folder.tasks({"prompt": prompt, "domains": ["billing"], "state": made_up})
     assert "ca.pem" in folder.load().resources.code["agent mine"].files
+
+
+@pytest.mark.slow
+def test_the_rules_are_loaded_only_for_new_text_with_a_random_value(folder):
+    def loads_rules():
+        program = (
+            "import sys; from sweepbench.loading.load import load_study; "
+            "load_study(sys.argv[1]); print('kingfisher_sdk' in sys.modules)"
+        )
+        command = [sys.executable, "-c", program, "spec.yaml"]
+        return subprocess.check_output(command, env={}, text=True).strip() == "True"
+
+    folder.tasks({"prompt": "Find order 1042."})
+    assert not loads_rules()
+    folder.tasks({"prompt": f"Find order {uuid.uuid4().hex}."})
+    assert [loads_rules(), loads_rules()] == [True, False]
 
 
 @pytest.mark.slow
