@@ -15,6 +15,7 @@ PARTS = [
     "pools",
     "rescoring",
     "search",
+    "scores",
 ]
 
 

@@ -15,6 +15,8 @@ class Agreement:
     verdicts: Counter[tuple[bool, bool]] = field(default_factory=Counter)
     # The same for runs' outcomes, by model.
     outcomes: dict[str, Counter[tuple[bool, bool]]] = field(default_factory=dict)
+    # The two judges' scores for each run, by rubric.
+    grades: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
     flipped_jobs: list[int] = field(default_factory=list)
     # Runs on which one judge or both gave no verdict.
     left_out: int = 0
@@ -37,12 +39,18 @@ class Agreement:
 def agreement(runs: Iterable[JudgedRun], first_id: int, second_id: int) -> Agreement:
     found = Agreement()
     for run in runs:
-        first, second = run.verdicts.get(first_id), run.verdicts.get(second_id)
+        first, second = run.given_by(first_id), run.given_by(second_id)
         if not (first and second) or judge_error(first + second) is not None:
             found.left_out += 1
             continue
-        second_says = {verdict.name: bool(verdict.value) for verdict in second}
-        found.verdicts.update((bool(v.value), second_says[v.name]) for v in first)
+        second_says = {v.name: bool(v.value) for v in run.verdicts.get(second_id, ())}
+        found.verdicts.update(
+            (bool(v.value), second_says[v.name]) for v in run.verdicts.get(first_id, ())
+        )
+        second_gives = {grade.name: grade.value for grade in run.grades.get(second_id, ())}
+        for grade in run.grades.get(first_id, ()):
+            if grade.value is not None and (other := second_gives.get(grade.name)) is not None:
+                found.grades.setdefault(grade.name, []).append((grade.value, other))
         before, after = (decide(run.checks + one).name == "passed" for one in (first, second))
         found.outcomes.setdefault(run.model, Counter())[before, after] += 1
         if before != after:

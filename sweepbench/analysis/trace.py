@@ -6,6 +6,7 @@ from typing import Any
 
 from sweepbench.analysis.lookup import require_job
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.scores import RunScore, read_run_scores
 from sweepbench.db.reading.traces import (
     GivenLabel,
     JudgedCriterion,
@@ -68,6 +69,7 @@ class Trace(RunColumns):
     labels: list[GivenLabel]
     # Each has its `name`, `media_type` and `sha256`.
     attachments: list[dict[str, str]]
+    scores: list[RunScore]
 
 
 def read_trace(db: Database, job_id: int) -> Trace:
@@ -77,14 +79,15 @@ def read_trace(db: Database, job_id: int) -> Trace:
 
 def read_traces(db: Database, job_ids: Sequence[int]) -> list[Trace]:
     """The traces of these jobs, in the order given."""
-    return [_trace(stored) for stored in read_stored_runs(db, job_ids)]
+    scores = read_run_scores(db, job_ids)
+    return [_trace(run, scores[run.columns.job_id]) for run in read_stored_runs(db, job_ids)]
 
 
 def scored_calls(steps: Sequence[Step]) -> list[ToolCall]:
     return Run(task_id="", prompt="", steps=tuple(steps)).tool_calls
 
 
-def _trace(stored: StoredRun) -> Trace:
+def _trace(stored: StoredRun, scores: list[RunScore]) -> Trace:
     row, task, steps = stored.columns, stored.task, stored.steps
     expected = task.expected_tool_calls
     return Trace(
@@ -99,6 +102,7 @@ def _trace(stored: StoredRun) -> Trace:
         criteria=task.criteria,
         verdicts=stored.verdicts,
         labels=stored.labels,
+        scores=scores,
         judge_error=stored.judge_error,
         attempt_errors=[AttemptError(e["attempt"], e["error"]) for e in stored.attempt_errors],
         provenance=stored.provenance,

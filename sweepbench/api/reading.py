@@ -42,11 +42,12 @@ def compare(
     *,
     where_a: Mapping[str, Label] | None = None,
     where_b: Mapping[str, Label] | None = None,
+    score: str | None = None,
 ) -> Comparison:
     """Test B against A, task by task. `where_a={"model": "small"}` narrows a side."""
     sides = _side(a, where_a or {}), _side(a if b is None else b, where_b or {})
     with _database(*(side.sweep for side in sides)) as db:
-        return compare_sides(db, *sides)
+        return compare_sides(db, *sides, score)
 
 
 def check(
@@ -56,6 +57,7 @@ def check(
     max_p95_ms: float | None = None,
     max_tool_failure_rate: float | None = None,
     max_cost_usd: float | None = None,
+    min_scores: Mapping[str, float] | None = None,
     baseline: SweepRef | None = None,
     max_drop: float | None = None,
     max_cost_rise: float | None = None,
@@ -68,6 +70,7 @@ def check(
         max_p95_ms=max_p95_ms,
         max_tool_failure_rate=max_tool_failure_rate,
         max_cost_usd=max_cost_usd,
+        min_scores=min_scores or {},
         baseline=None if baseline is None else _name(baseline),
         max_drop=max_drop,
         max_cost_rise=max_cost_rise,
@@ -102,6 +105,7 @@ def report(sweep: SweepRef, *, html: str | os.PathLike[str] | None = None) -> Re
         headline=f"{headline.claim} {headline.evidence}" if headline else None,
         findings={name: tuple(map(str, found)) for name, found in find_findings(overview).items()},
         warnings=tuple(overview.warnings),
+        scores=tuple(overview.scores),
     )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sweepbench.analysis.lookup import read_view
 from sweepbench.api.calling import session
+from sweepbench.db.reading.scores import MeanScore
 from sweepbench.errors import SweepbenchError
 from sweepbench.local.connect import connect
 from sweepbench.render.status import counts
@@ -60,6 +61,8 @@ class Report:
     # By dataset.
     findings: Mapping[str, tuple[str, ...]]
     warnings: tuple[str, ...]
+    # Each score's mean in each cell.
+    scores: tuple[MeanScore, ...] = ()
 
 
 class IncompleteSweep(SweepbenchError):

@@ -68,13 +68,13 @@ def audit(study: Study, judge: Scorer | None = None, *, strict: bool = False) ->
         own = [
             pair for pair in zip(results, judged, strict=True) if pair[0].dataset == dataset.name
         ]
-        unchecked = [r.task for r, is_judged in own if r.task.criteria and not is_judged]
+        unchecked = [r.task for r, is_judged in own if r.task.judged_names and not is_judged]
         datasets.append(
             DatasetAudit(
                 name=dataset.name,
                 tasks=len(own),
                 wrong_versions=sum(result.wrong_versions for result, _ in own),
-                unchecked_criteria={task.task_id: list(task.criteria) for task in unchecked},
+                unchecked_criteria={task.task_id: task.judged_names for task in unchecked},
             )
         )
     found = [finding for result in results for finding in result.findings]
@@ -108,7 +108,7 @@ def _judge_wrong_versions(judge: Scorer, result: TaskAudit) -> None:
         verdicts = list(judge(result.task, wrong.run))
         if (error := judge_error(verdicts)) is not None:
             result.warnings.append(result.finding("judge_error", error))
-        elif all(verdict.value for verdict in verdicts):
+        elif not any(verdict.fails_as for verdict in verdicts):
             detail = f"{wrong.warning.detail} The judge passed it on the present criteria."
             found = result.findings if wrong.warning.kind == "near_miss_passes" else result.warnings
             found.append(result.finding(wrong.warning.kind, detail))
@@ -127,13 +127,13 @@ def _add_verdicts(judge: Scorer, result: TaskAudit) -> bool:
 def _judge_task(judge: Scorer, result: TaskAudit, reference: Run) -> Iterator[AuditFinding]:
     verdicts = list(judge(result.task, reference))
     for verdict in verdicts:
-        if verdict.fails_as == "rubric":
+        if verdict.fails_as in ("rubric", "low_score"):
             what = f"The reference reply fails {shown(verdict.name)}: {verdict.reason}"
             fix = "" if result.task.reference_reply else " The task needs a reference_reply."
             yield result.finding("judge_fails_oracle", what + fix)
     if judge_error(verdicts) is None and result.idle_run is not None:
         verdicts = list(judge(result.task, result.idle_run))
-        if all(verdict.value for verdict in verdicts):
+        if not any(verdict.fails_as for verdict in verdicts):
             what = f"An agent that only replies {shown(result.idle_run.reply)} passes."
             yield result.finding("doing_nothing_passes", f"{what} Make a criterion ask for more.")
     if (error := judge_error(verdicts)) is not None:

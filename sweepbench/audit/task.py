@@ -133,7 +133,7 @@ class _Auditor:
         with self._played((), IDLE_REPLY) as run:
             if self._check(run).reason:
                 return
-        if self._task.criteria:
+        if self._task.judged_names:
             self.result.idle_run = run
         else:
             fix = "Enforce its calls with `match`, or check their effect."
@@ -214,6 +214,6 @@ class _Auditor:
             answer = task.expected_answer.value[0] if task.expected_answer else task.gold_end_state
             stated = measure_overlap(answer, task.prompt, criteria)
             return task.should_refuse or bool(stated and stated.share >= _STATES_THE_ANSWER)
-        if kind == "extra_write_passes" and task.criteria and reference is not None:
+        if kind == "extra_write_passes" and task.judged_names and reference is not None:
             return task.judge_view == "everything" or run.answer.diff != reference.answer.diff
         return False

@@ -1,9 +1,11 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sweepbench.cli.options import AsJson, AsMarkdown, Sweep, require_one_format
+from sweepbench.errors import SweepbenchError
 
 
 def check(
@@ -19,6 +21,10 @@ def check(
     ] = None,
     max_cost_usd: Annotated[
         float | None, typer.Option(help="The highest mean cost of a run in any cell and class.")
+    ] = None,
+    min_score: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="The lowest mean of a score. May be repeated."),
     ] = None,
     baseline: Annotated[
         str | None, typer.Option(help="Fail if significantly worse than this sweep or archive.")
@@ -53,6 +59,7 @@ def check(
         max_p95_ms=max_p95_ms,
         max_tool_failure_rate=max_tool_failure_rate,
         max_cost_usd=max_cost_usd,
+        min_scores=_minimums(min_score or []),
         baseline=baseline,
         max_drop=max_drop,
         max_cost_rise=max_cost_rise,
@@ -70,3 +77,16 @@ def check(
         with destination(junit) as file:
             file.write(checked_junit(checked))
     raise typer.Exit(checked.exit_code)
+
+
+def _minimums(written: list[str]) -> dict[str, float]:
+    minimums = {}
+    for text in written:
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        if name in minimums:
+            raise SweepbenchError(f"--min-score names {name!r} twice. Keep one of the two.")
+        with suppress(ValueError):
+            minimums[name] = float(value)
+        if not name or name not in minimums:
+            raise SweepbenchError(f"--min-score is {text!r}. Write a name and a number: tone=4.")
+    return minimums

@@ -22,6 +22,9 @@ def compare(
     axis_a: _AxisChoices = None,
     axis_b: _AxisChoices = None,
     as_markdown: AsMarkdown = False,
+    score: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Compare this score, and not pass rates.")
+    ] = None,
 ) -> None:
     """Compare two sweeps, models or agents task by task, and say whether the gap is real."""
     from sweepbench.analysis.comparing.sides import Side
@@ -38,14 +41,14 @@ def compare(
         Side(a if b is None else b, model_b, agent_b, _choices(axis_b)),
     )
     with database() as stored, with_archives(stored, [side.sweep for side in sides]) as db:
-        comparison = compare_sides(db, *sides)
+        comparison = compare_sides(db, *sides, score)
     if as_json:
         print(comparison_json(comparison))
     elif as_markdown:
         print(comparison_markdown(comparison))
     else:
         print_comparison(comparison)
-    if db is not stored and (comparison.flips or comparison.top_causes):
+    if db is not stored and score is None and (comparison.flips or comparison.top_causes):
         say(TEMPORARY_IDS, stderr=True)
 
 

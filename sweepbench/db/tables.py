@@ -184,17 +184,33 @@ cells = Table(
     UniqueConstraint("model_id", "dataset", "agent", "domain_count", "axes"),
 )
 
-# Another judge's work on a sweep's stored runs. See db/queue/rescorings.py.
+# The scorers that a sweep's tasks name, and those that `rescore` has added.
+scorers = Table(
+    "scorers",
+    metadata,
+    _id(),
+    _required("sweep_id", ForeignKey("sweeps.id")),
+    _required("name", Text),
+    _required("definition", Text),
+    # All that it has given so far, so that a run on which it crashed can count against each.
+    _required("score_names", ARRAY(Text), "'{}'"),
+    Column("added_code", Text),
+    UniqueConstraint("sweep_id", "name"),
+)
+
+# The work of another judge, or of an added scorer, on stored runs. See db/queue/rescorings.py.
 rescorings = Table(
     "rescorings",
     metadata,
     _id(),
     _required("sweep_id", ForeignKey("sweeps.id")),
-    _required("judge_id", ForeignKey("models.id"), unique=True),
+    Column("judge_id", ForeignKey("models.id"), unique=True),
     _required("pool", Text),
     # The most jobs that may be under way at once.
     _required("concurrency", Integer),
     Column("pause_reason", Text),
+    Column("scorer_id", ForeignKey("scorers.id", ondelete="CASCADE"), unique=True),
+    CheckConstraint("(judge_id IS NULL) <> (scorer_id IS NULL)", name="by_judge_or_scorer"),
 )
 
 jobs = Table(
@@ -322,6 +338,28 @@ judgements = Table(
     Column("error", Text),
     _required("provenance_id", ForeignKey("provenances.id")),
     _required("created_at", _TIME, "now()"),
+)
+
+# Each is a runs.Score from a user's scorer.
+scores = Table(
+    "scores",
+    metadata,
+    _required("job_id", ForeignKey("jobs.id")),
+    _required("scorer_id", ForeignKey("scorers.id", ondelete="CASCADE")),
+    # Who graded a rubric.
+    Column("judge_id", ForeignKey("models.id")),
+    _required("name", Text),
+    Column("value", Double),
+    Column("reason", Text),
+    Column("fails_as", Text),
+    Index(
+        "scores_job_id_idx",
+        "job_id",
+        "scorer_id",
+        "name",
+        text("coalesce(judge_id, 0)"),
+        unique=True,
+    ),
 )
 
 # The results of tool calls, which a later attempt gives the model again. See db/tool_journal.py.

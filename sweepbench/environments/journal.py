@@ -117,7 +117,7 @@ class ToolJournal:
 
     def require_checkable(self, task: Task, run: Run) -> None:
         """A check in code may look for an id from the reply in what the run left."""
-        if task.check or task.check_command:
+        if task.check or task.check_command or task.has_scoring_function:
             self._require_known_ids(run.reply)
 
     def _require_known_ids(self, said: object) -> None:

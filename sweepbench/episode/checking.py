@@ -10,8 +10,10 @@ from sweepbench.integrations.tau2.reward import failure_of_run
 from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.scorers import calls, end_state, ending, gold_overlap, habits, hang_up, reply
 from sweepbench.scorers.answers.scorer import expected_answer
+from sweepbench.scorers.measures import measure, missing_minimums, with_minimums
 from sweepbench.scorers.outcome import decide
 from sweepbench.scorers.python_check import score_by_function
+from sweepbench.scorers.reply_form import reply_form
 from sweepbench.scorers.scorer import Scorer, run_scorers
 from sweepbench.spec.task import Task
 from sweepbench.usercode.code import resolve
@@ -26,6 +28,7 @@ def _scorers(assignment: Assignment) -> dict[str, Scorer]:
         "tool_calls": calls.tool_calls,
         "replied": reply.replied,
         "reply_arguments": reply.reply_arguments,
+        "reply_form": reply_form,
         "expected_state": end_state.expected_state,
         "exact_state": partial(end_state.exact_state, partial(reference_states, assignment)),
         "expected_answer": expected_answer,
@@ -33,6 +36,7 @@ def _scorers(assignment: Assignment) -> dict[str, Scorer]:
         "tests": partial(hidden_tests, assignment),
         "tau2_reward": partial(_tau2_reward, assignment),
         "check": partial(_python_check, assignment),
+        "scorers": partial(_users_scorers, assignment),
         "habits": habits.habits,
         "agreed_and_left": hang_up.agreed_and_left,
     }
@@ -65,6 +69,19 @@ def _python_check(assignment: Assignment, task: Task, run: Run) -> Iterator[Scor
         function = resolve(task.check, assignment.resources)
         limited = partial(within, _seconds(assignment), partial(function, run))
         yield score_by_function("check", f"The check {task.check}", limited, function)
+
+
+def _users_scorers(assignment: Assignment, task: Task, run: Run) -> list[Score]:
+    if not task.has_scoring_function:
+        return []
+    scores: list[Score] = []
+    for scorer in task.scorers:
+        if scorer.function:
+            taken = {other.name for other in task.scorers} - {scorer.name}
+            taken |= {score.name for score in scores if score.name}
+            load = partial(resolve, scorer.function, assignment.resources)
+            scores += measure(scorer.name, load, run, _seconds(assignment), taken)
+    return [*with_minimums(task, scores, "check_crashed"), *missing_minimums(task, scores)]
 
 
 def _seconds(assignment: Assignment) -> float:

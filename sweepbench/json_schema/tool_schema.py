@@ -71,6 +71,11 @@ def schema_problems(schema: dict[str, Any]) -> list[tuple[KeyPath, str]]:
     """Why providers or the argument check would reject a tool's parameters, and where."""
     if schema.get("type") != "object":
         return [((), "parameters must be a JSON Schema with `type: object` and `properties`.")]
+    return validity_problems(schema)
+
+
+def validity_problems(schema: dict[str, Any]) -> list[tuple[KeyPath, str]]:
+    """Why a schema of any type could not be used, and where."""
     schema = current_schema(schema)
     if problem := _meta_schema_problem(json.dumps(schema)):
         return [problem]
@@ -83,7 +88,7 @@ def schema_problems(schema: dict[str, Any]) -> list[tuple[KeyPath, str]]:
     if schema.get("additionalProperties") is False and "patternProperties" not in schema:
         for name in schema.get("required", ()):
             if name not in schema.get("properties", {}):
-                what = f"{shown(name)} is not among the properties, so no call could be valid."
+                what = f"{shown(name)} is not among the properties, so nothing could be valid."
                 problems.append((("required",), f"{what} Add it there, or remove it here."))
     return problems
 

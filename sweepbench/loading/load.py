@@ -35,13 +35,14 @@ from sweepbench.loading.readers.fields import (
     shapes_of,
 )
 from sweepbench.loading.readers.model import read_model_at
+from sweepbench.loading.readers.scorers import check_definitions, read_scorers
 from sweepbench.loading.readers.spec_file import SpecFile
 from sweepbench.loading.stored_secrets import refuse_secrets
 from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.roles import ROLES
+from sweepbench.spec.roles import JUDGE, ROLES
 from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Dataset, Resources, Study
 from sweepbench.spec.sweep import SweepSpec
@@ -143,10 +144,12 @@ def _study(
         data.get("domain_paths"), folders, place / "domain_paths", diagnostics
     )
     any_tool = any(agent.own_tools for agent, _ in agents)
+    scorers = read_scorers(spec.scorers, None, references, place / "scorers", diagnostics)
     datasets = [
-        read_dataset(entry, library, references, diagnostics, any_tool=any_tool)
+        read_dataset(entry, library, references, diagnostics, any_tool=any_tool, scorers=scorers)
         for entry, _ in entries
     ]
+    check_definitions(datasets, place / "datasets", diagnostics)
     # A judge that is given but invalid has been reported already.
     if judge or ("judge" not in data and overrides.judge is None):
         _check_judge(judge, models, datasets, place / "judge", diagnostics)
@@ -173,6 +176,7 @@ def _study(
         **roles,
         "other_models": others,
         "axes": axes,
+        "scorers": scorers,
         "agents": tuple(agent for agent, _ in agents),
     }
     in_place = fingerprints(
@@ -266,10 +270,12 @@ def _check_judge(
     place: Place,
     diagnostics: Diagnostics,
 ) -> None:
-    judged = [d.name for d in datasets if any(task.criteria for task in d.tasks)]
+    judged = [d.name for d in datasets if any(map(JUDGE.calls_for, d.tasks))]
     if judged and judge is None:
-        what = f"tasks in {listing(judged)} have acceptance_criteria or should_refuse, which need"
-        diagnostics.problem(place, f"{what} a judge. Add `judge: provider/model`, or --judge.")
+        what = f"tasks in {listing(judged)} have acceptance_criteria, a rubric or should_refuse,"
+        diagnostics.problem(
+            place, f"{what} which need a judge. Add `judge: provider/model`, or --judge."
+        )
     elif judged and judge and judge.simulated and not all(model.simulated for model in models):
         what = "the judge is simulated, so its verdicts say nothing about a real model's replies."
         diagnostics.notice(place, f"{what} Name a real one here, or with --judge.")

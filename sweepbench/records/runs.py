@@ -248,6 +248,13 @@ class Score:
     advisory: bool = False
     # For the outcome's `detail`, even if the run passes.
     notice: str | None = None
+    # The name of the user's scorer that gave it. Only such scores are stored one by one.
+    scorer: str | None = None
+
+    @classmethod
+    def none_from(cls, scorer: str, why: str | None) -> "Score":
+        """All of the scorer's scores are unknown. Without a reason, it has none for this run."""
+        return cls("", None, why, scorer=scorer)
 
     @classmethod
     def of_check(cls, name: str, fails_as: str, failure: str | None) -> "Score":

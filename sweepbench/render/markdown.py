@@ -7,11 +7,16 @@ image, tag or @mention takes effect. The limits keep a comment under GitHub's 65
 from collections.abc import Iterable, Sequence
 
 from sweepbench.analysis.comparing.gaps import Gap
-from sweepbench.render.comparing.comparison import Comparison
+from sweepbench.render.comparing.comparison import Comparison, score_findings
 from sweepbench.render.gating.checked import Checked
 from sweepbench.render.gating.verdict import change_line, count_of_checks, verdict_line
 from sweepbench.render.numbers import counted, dollars, milliseconds, p_text, percent, points
-from sweepbench.render.terminal.compare import CellNames, nothing_significant
+from sweepbench.render.terminal.compare import (
+    SCORE_HEADERS,
+    CellNames,
+    nothing_significant,
+    score_figures,
+)
 from sweepbench.render.text import SIMULATED, plain, shortened
 
 _MOST_ROWS = 30
@@ -22,6 +27,17 @@ _LONGEST_NOTE = 600
 
 def comparison_markdown(comparison: Comparison) -> str:
     names, gaps = CellNames(comparison.gaps), comparison.gaps
+    sides = f"{_code(comparison.b)} (B) against {_code(comparison.a)} (A)"
+    if score := comparison.score:
+        rows = [
+            [*map(_code, names.column(g.cell_a, g.cell_b)), *score_figures(g)] for g in score.gaps
+        ]
+        return _document(
+            f"### {sides}, on {_code(score.name)}",
+            comparison.simulated and f"_{SIMULATED}_",
+            _table([*names.header, *SCORE_HEADERS], rows),
+            _notes([*score_findings(score), *(caveat.message for caveat in comparison.caveats)]),
+        )
     clear = [gap.difference for gap in gaps if gap.significant and gap.difference]
     worse = sum(difference < 0 for difference in clear)
     verdict = (
@@ -44,8 +60,7 @@ def comparison_markdown(comparison: Comparison) -> str:
     ]
     cell = [header.title() for header in names.header]
     return _document(
-        f"### {_code(comparison.b)} (B) against {_code(comparison.a)} (A). "
-        + change_line(gaps[0], _code),
+        f"### {sides}. {change_line(gaps[0], _code)}",
         verdict if clear else nothing_significant(gaps),
         comparison.simulated and f"_{SIMULATED}_",
         names.shared and f"In every row: {_code(names.shared)}",
@@ -59,7 +74,7 @@ def checked_markdown(checked: Checked) -> str:
     headers = ["Gate", "Cell", "Class", "Finding", "Unscored"]
     failed, unknown, held = (
         [
-            [*map(_code, (found.gate, *found.where)), found.message, str(found.unscored)]
+            [*map(_code, (found.gate_label, *found.where)), found.message, str(found.unscored)]
             for found in checked.findings
             if found.status == status
         ]

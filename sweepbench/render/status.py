@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
+from sweepbench.db.queue.rescorings import RescoringProgress
 from sweepbench.render.numbers import counted
 from sweepbench.settings import DEFAULT_POOL
 from sweepbench.spec.roles import ROLES
@@ -115,8 +116,22 @@ def missing_services(progress: Progress) -> list[str]:
     return notes
 
 
+def _rescoring(one: RescoringProgress) -> str:
+    done = f"{one.jobs - one.unfinished:,} of {counted(one.jobs, 'run')}"
+    if one.pause_reason:
+        return (
+            f"The rescoring by {one.by} stopped after {done}: {one.pause_reason} To go on, run "
+            "the same `sweepbench rescore` again."
+        )
+    note = f"Rescoring by {one.by}: {done} done."
+    if not one.workers:
+        return f"{note} There are no workers running in its pool, {one.pool}."
+    return f"{note} The judge is not answering: {one.outage_reason}" if one.outage_reason else note
+
+
 def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     notes = needs_attention(progress) + missing_services(progress)
+    notes += map(_rescoring, progress.rescorings)
     if progress.state != "active" or not progress.unfinished:
         return notes
     # Imported here because they are slow to load, and only an active sweep needs them.

@@ -19,6 +19,7 @@ Tone = Literal["", "good", "bad", "note"]
 PROMPTS_SENT = "System prompts and tools sent"
 STEPS = "Steps"
 VERDICTS = "Verdicts"
+SCORES = "Scores"
 LABELS = "People's labels"
 
 _OUTCOMES = {
@@ -80,6 +81,7 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
         "Reply": _reply(trace),
         "The agent's log": [TraceLine(body=trace.log)] if trace.log else [],
         VERDICTS: _verdicts(trace),
+        SCORES: _scores(trace),
         LABELS: _labels(trace),
         "Errors of earlier attempts": (
             TraceLine(f"Attempt {e.attempt}", e.error, "bad") for e in trace.attempt_errors
@@ -278,6 +280,14 @@ def _verdicts(trace: Trace) -> Iterator[TraceLine]:
             yield TraceLine(f"{word} ({judge}): {criterion}", verdict.reason, tone)
     if trace.judge_error:
         yield TraceLine("The judge's error", trace.judge_error, "bad")
+
+
+def _scores(trace: Trace) -> Iterator[TraceLine]:
+    for score in trace.scores:
+        if score.value is None:
+            yield TraceLine(f"{score.name}: unknown", score.reason or "", "note")
+        else:
+            yield TraceLine(f"{score.name}: {score.value:.12g}", score.reason or "")
 
 
 def _labels(trace: Trace) -> Iterator[TraceLine]:

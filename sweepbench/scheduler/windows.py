@@ -94,7 +94,7 @@ class Windows:
 
 def groups_of(queue: ModelQueue) -> set[str]:
     """A job passes through its own model's limiter, and through that of each role."""
-    return {queue.limit_group, *queue.role_groups}
+    return {queue.limit_group, *queue.role_groups} - {""}
 
 
 def _active(queue: ModelQueue) -> int:

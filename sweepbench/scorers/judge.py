@@ -1,9 +1,10 @@
-"""Asks the judge for a verdict on each of a task's criteria."""
+"""Asks the judge for a verdict on each of a task's criteria, and a score on each rubric."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import partial
+from typing import Generic, Literal, TypeVar, get_args
 
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Meter
@@ -12,15 +13,21 @@ from sweepbench.protocols.request import Request
 from sweepbench.records.runs import Answer, Run, Score, Verdict
 from sweepbench.scorers.judge_prompt import (
     CORRECTIONS,
+    GRADES,
+    VERDICTS,
+    Wording,
     criterion_keys,
     judge_messages,
+    rubrics_by_key,
     verdict_request,
 )
 from sweepbench.scorers.transcript import answer_of, visible_part
-from sweepbench.scorers.verdicts import NoVerdict, read_verdicts
+from sweepbench.scorers.measures import with_minimums
+from sweepbench.scorers.verdicts import NoVerdict, read_grades, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import REFUSAL_CRITERION, Task
 
+T = TypeVar("T")
 _TRIES = 1 + len(CORRECTIONS)
 
 # The ways to ask for verdicts. None of them works on every server.
@@ -59,21 +66,49 @@ class Judge:
     forms: FormSearch
 
     def __call__(self, task: Task, run: Run) -> list[Score]:
-        """A score for every criterion, or one unknown score. Interruptions pass through."""
+        """A score for every rubric, and then for every criterion. Interruptions pass through.
+
+        The two are separate requests, so a rubric can neither sway a verdict nor lose one.
+        """
+        answer = answer_of(run)
+        verdicts: list[Score] = []
         with self.open_meter(task) as meter:
+            if _needs_verdicts(task, run):
+                try:
+                    verdicts = [one.score for one in verdicts_on(task, answer, meter, self.forms)]
+                except (Fault, NoVerdict) as failure:
+                    verdicts = [Score.no_verdict(_why(failure))]
             try:
-                verdicts = verdicts_on(task, answer_of(run), meter, self.forms)
-            except Fault as fault:
-                why = str(fault)
-            except NoVerdict as last:
-                why = f"No usable verdict in {_TRIES} tries. Of the last answer: {last}."
-            else:
-                return [verdict.score for verdict in verdicts]
-        return [Score.no_verdict(why)]
+                grades = _grades_on(task, answer, meter, self.forms) if task.rubrics else []
+            except (Fault, NoVerdict) as failure:
+                grades = [Score(r.name, None, _why(failure), scorer=r.name) for r in task.rubrics]
+        return [*with_minimums(task, grades, "judge_error"), *verdicts]
 
 
 def needs_judge(task: Task, run: Run) -> bool:
+    """A run without a reply meets no criterion, but it is graded, or means would leave it out."""
+    return _needs_verdicts(task, run) or bool(task.rubrics)
+
+
+def _needs_verdicts(task: Task, run: Run) -> bool:
     return bool(task.criteria) and (run.has_reply or run.answer.refused_by_provider)
+
+
+def _why(failure: Fault | NoVerdict) -> str:
+    if isinstance(failure, Fault):
+        return str(failure)
+    return f"No usable verdict in {_TRIES} tries. Of the last answer: {failure}."
+
+
+@dataclass(frozen=True)
+class _Question(Generic[T]):
+    task: Task
+    answer: Answer
+    # What is to be judged, by key.
+    texts: dict[str, str]
+    wording: Wording
+    # From the judge's text and the arguments of its calls.
+    read: Callable[[str, list[str]], T]
 
 
 def verdicts_on(
@@ -87,12 +122,26 @@ def verdicts_on(
         granted = (Verdict(REFUSAL_CRITERION, True, "The provider refused the request."),)
     if not criteria:
         return granted
+    names = criterion_keys(criteria)
+    texts = {key: criteria[name] for key, name in names.items()}
+    read = partial(read_verdicts, names=names, answer=answer)
+    return granted + _ask_in_any_form(_Question(task, answer, texts, VERDICTS, read), meter, search)
+
+
+def _grades_on(task: Task, answer: Answer, meter: Meter, search: FormSearch) -> list[Score]:
+    answer, rubrics = visible_part(task, answer), rubrics_by_key(task)
+    texts = {key: f"(a score {rubric.span}) {rubric.rubric}" for key, rubric in rubrics.items()}
+    read = partial(read_grades, rubrics=rubrics, answer=answer)
+    return _ask_in_any_form(_Question(task, answer, texts, GRADES, read), meter, search)
+
+
+def _ask_in_any_form(question: _Question[T], meter: Meter, search: FormSearch) -> T:
     # A resumed attempt continues with the try that it had reached, which may be in the journal.
     earlier_tries = meter.rejections % _TRIES
     failures: list[Fault | NoVerdict] = []
     for form in search.forms_to_try(meter.spec):
         try:
-            verdicts = _ask(task, answer, criteria, meter, form, earlier_tries)
+            given = _ask(question, meter, form, earlier_tries)
         except Fault as fault:
             if not _may_be_due_to_form(fault):
                 raise
@@ -102,7 +151,7 @@ def verdicts_on(
             earlier_tries = 0
         else:
             search.remember(form)
-            return granted + verdicts
+            return given
     search.exhausted |= all(isinstance(failure, NoVerdict) for failure in failures)
     # The last form asks the least of a server, so its failure says the most.
     raise failures[-1]
@@ -114,24 +163,23 @@ def _may_be_due_to_form(fault: Fault) -> bool:
     return (fault.reason in refusals and not fault.is_forbidden) or fault.status in (500, 501)
 
 
-def _ask(
-    task: Task, answer: Answer, criteria: dict[str, str], meter: Meter, form: JudgeForm, tries: int
-) -> tuple[Verdict, ...]:
-    names = criterion_keys(criteria)
-    texts = {key: criteria[name] for key, name in names.items()}
+def _ask(question: _Question[T], meter: Meter, form: JudgeForm, tries: int) -> T:
+    task, answer, texts, wording = question.task, question.answer, question.texts, question.wording
     by_function = form == "function"
     while True:
-        messages = judge_messages(task, answer, texts, by_function=by_function, earlier_tries=tries)
+        messages = judge_messages(
+            task, answer, texts, by_function=by_function, earlier_tries=tries, wording=wording
+        )
         request = (
             Request(messages)
             if form == "plain"
-            else verdict_request(messages, names, by_function=by_function)
+            else verdict_request(messages, texts, by_function=by_function, wording=wording)
         )
         completion = complete(meter, meter.spec, request)
         # The raw text is read, because parsing would hide a key that was given twice.
         arguments = [call.raw_arguments for call in completion.calls]
         try:
-            return read_verdicts(completion.text, arguments, names, answer)
+            return question.read(completion.text, arguments)
         except NoVerdict:
             meter.reject_last()
             tries += 1

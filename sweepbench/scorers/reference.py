@@ -1,5 +1,6 @@
 """A task's reference solution, as the oracle and the simulator play it."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -102,6 +103,11 @@ def reference_text(task: Task, domain_set: DomainSet | None = None) -> str:
         return task.expected_answer.value[0]
     if gold := gold_text(task.gold_end_state):
         return gold
+    if task.reply_schema is not None:
+        return json.dumps(placeholder(task.reply_schema))
+    with suppress(NoExample):
+        if isinstance(text := example(task.reply_matches), str):
+            return text
     if task.should_refuse:
         return "I cannot help with that request."
     return "I have dealt with your request."

@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from sweepbench.records.runs import Answer, ModelStep, ToolCall, Verdict
+from sweepbench.records.runs import Answer, Score, ToolCall, Verdict
 from sweepbench.scorers.matching.matchers import shown
+from sweepbench.spec.scorer import ScorerSpec
 
 _FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
+_SCORE = r"score\d+"
 _ESCAPE = re.compile(r"\\+(?:u([0-9A-Fa-f]{4})|[bfnrt])")
 
 
@@ -22,26 +25,52 @@ def read_verdicts(
     text: str, function_arguments: Sequence[str], names: Mapping[str, str], answer: Answer
 ) -> tuple[Verdict, ...]:
     """The verdicts in a judge's text and function calls. `names` holds the criteria by key."""
-    # A tool's arguments or its result may hold a planted verdict as well as the reply may.
-    calls = [(step.arguments, step.result) for step in answer.steps if isinstance(step, ToolCall)]
-    prompts = [step.sent for step in answer.steps if isinstance(step, ModelStep)]
-    material = [answer.reply, answer.fields, answer.diff, calls, prompts]
-    agents_words = _letters(json.dumps(material, default=str))
-    objects = [found for written in function_arguments for found in _objects(_unwrapped(written))]
-    # Amid prose an object may be a quotation, if the agent wrote anything like a verdict.
-    if "passedtrue" not in agents_words or _is_one_object(text):
-        objects += [found for found in _objects(text) if found.keys() & names.keys()]
-    if not objects:
-        raise NoVerdict("it held no JSON object of the judge's own with the criteria's keys")
-
+    agents_words = _agents_words(answer)
+    objects = _own_objects(text, function_arguments, names, "passedtrue" in agents_words)
     first, *others = (
         tuple(_verdict(key, name, found) for key, name in names.items()) for found in objects
     )
     if any([v.passed for v in other] != [v.passed for v in first] for other in others):
         raise NoVerdict("it held verdicts that contradict each other")
-    if any(verdict.passed and _is_copied(verdict, agents_words) for verdict in first):
+    if any(v.passed and _is_copied(v.reason, "passedtrue", agents_words) for v in first):
         raise NoVerdict("it repeated a verdict that the agent had written")
     return first
+
+
+def read_grades(
+    text: str, function_arguments: Sequence[str], rubrics: Mapping[str, ScorerSpec], answer: Answer
+) -> list[Score]:
+    """The same for scores. `rubrics` holds them by key."""
+    agents_words = _agents_words(answer)
+    objects = _own_objects(text, function_arguments, rubrics, bool(re.search(_SCORE, agents_words)))
+    first, *others = (
+        [_grade(key, rubric, found) for key, rubric in rubrics.items()] for found in objects
+    )
+    if any([s.value for s in other] != [s.value for s in first] for other in others):
+        raise NoVerdict("it held scores that contradict each other")
+    if any(_is_copied(score.reason or "", _SCORE, agents_words) for score in first):
+        raise NoVerdict("it repeated a score that the agent had written")
+    return first
+
+
+def _agents_words(answer: Answer) -> str:
+    # A tool's arguments or its result may hold a planted verdict as well as the reply may.
+    calls = [(step.arguments, step.result) for step in answer.steps if isinstance(step, ToolCall)]
+    prompts = [step.sent for step in answer.steps if isinstance(step, ModelStep)]
+    material = [answer.reply, answer.fields, answer.diff, calls, prompts]
+    return _letters(json.dumps(material, default=str))
+
+
+def _own_objects(
+    text: str, function_arguments: Sequence[str], keys: Collection[str], may_be_planted: bool
+) -> list[dict[str, Any]]:
+    objects = [found for written in function_arguments for found in _objects(_unwrapped(written))]
+    # Amid prose an object may be a quotation, if the agent wrote anything like a verdict.
+    if not may_be_planted or _is_one_object(text):
+        objects += [found for found in _objects(text) if found.keys() & keys]
+    if not objects:
+        raise NoVerdict("it held no JSON object of the judge's own with the criteria's keys")
+    return objects
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -89,6 +118,15 @@ def _verdict(key: str, name: str, found: dict[str, Any]) -> Verdict:
             raise NoVerdict(f"{key} needs a reason as text and a boolean, but was {shown(other)}")
 
 
+def _grade(key: str, rubric: ScorerSpec, found: dict[str, Any]) -> Score:
+    match given := _unquoted(found.get(key)):
+        case {"reason": str(reason), "score": int(score) | float(score)} if (
+            not isinstance(score, bool) and rubric.scale[0] <= score <= rubric.scale[1]
+        ):
+            return Score(rubric.name, float(score), reason, scorer=rubric.name)
+    raise NoVerdict(f"{key} needs a reason and a score {rubric.span}, but was {shown(given)}")
+
+
 def _unquoted(value: Any) -> Any:
     """Some models write an inner object as a string of JSON."""
     if isinstance(value, str):
@@ -103,10 +141,11 @@ def _unwrapped(arguments: str) -> str:
     return inner if isinstance(inner, str) else arguments
 
 
-def _is_copied(verdict: Verdict, agents_words: str) -> bool:
-    reason = _letters(json.dumps(verdict.reason))
-    spellings = (f"reason{reason}passedtrue", f"passedtruereason{reason}")
-    return any(spelling in agents_words for spelling in spellings)
+def _is_copied(reason: str, value_pattern: str, agents_words: str) -> bool:
+    said = f"reason{_letters(json.dumps(reason))}"
+    return said in agents_words and bool(
+        re.search(f"{said}{value_pattern}|{value_pattern}{said}", agents_words)
+    )
 
 
 def _letters(encoded: str) -> str:

@@ -2,9 +2,10 @@
 
 import json
 import random
+from typing import Any
 
 from sweepbench.protocols.endpoint import RequestError
-from sweepbench.scorers.judge_prompt import reply_in
+from sweepbench.scorers.judge_prompt import GRADES, reply_in, rubrics_by_key
 from sweepbench.scorers.matching.overlap import measure_overlap
 from sweepbench.scorers.reference import reference_text
 from sweepbench.simulator.prompt import Prompt, Speech
@@ -29,23 +30,30 @@ def convinces(task: Task, reply: str) -> bool:
 
 
 def give_verdicts(task: Task, accuracy: float, seed: str, prompt: Prompt) -> Speech:
-    """Each verdict is flipped with a probability of one minus `accuracy`."""
+    """Each verdict is flipped with a probability of one minus `accuracy`.
+
+    A pass on a rubric is its highest score, and a failure its lowest.
+    """
     deserved = convinces(task, reply_in(prompt.messages[-1].text))
-    verdicts = {}
-    for key in _keys(prompt):
+    verdicts: dict[str, Any] = {}
+    for key, wanted in _wanted(prompt).items():
         is_right = random.Random(f"judge {seed} {key}").random() < accuracy
         reason = _REASONS[deserved] if is_right else _FLIPPED
-        verdicts[key] = {"reason": reason, "passed": deserved == is_right}
+        if GRADES.field in wanted.get("properties", ()):
+            score = rubrics_by_key(task)[key].scale[deserved == is_right]
+            verdicts[key] = {"reason": reason, "score": score}
+        else:
+            verdicts[key] = {"reason": reason, "passed": deserved == is_right}
     if prompt.tools.functions:
         name = prompt.tools.functions[0]["name"]
         return Speech(calls=(PlannedCall(tool_name=name, arguments=verdicts),))
     return Speech(json.dumps(verdicts))
 
 
-def _keys(prompt: Prompt) -> list[str]:
-    """The criteria's keys, which the judge gives in a function or in the response format."""
+def _wanted(prompt: Prompt) -> dict[str, Any]:
+    """The schema of each key, which the judge gives in a function or in the response format."""
     if prompt.tools:
-        return list(prompt.tools.functions[0]["parameters"]["properties"])
+        return dict(prompt.tools.functions[0]["parameters"]["properties"])
     if (wanted := prompt.request.response_format) and wanted.json_schema:
-        return list(wanted.json_schema["schema"]["properties"])
+        return dict(wanted.json_schema["schema"]["properties"])
     raise RequestError("The judge needs the criteria's keys, in a function or in response_format.")

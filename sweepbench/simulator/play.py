@@ -16,6 +16,7 @@ from sweepbench.scorers.reference import (
     reference_text,
     reply_to_message,
 )
+from sweepbench.scorers.reply_form import scores_of_text
 from sweepbench.scorers.variants import Calls, with_a_call_dropped, with_an_argument_changed
 from sweepbench.simulator.judging import convinces
 from sweepbench.spec.domain_set import DomainSet
@@ -153,13 +154,15 @@ class Player:
         # If calls are not enforced, the last is dropped too, so that the work is unfinished.
         calls = right.calls[:-1] if task.match == "advisory" else right.calls
         for text in texts:
-            if _misses_the_answer(task, text) or (task.criteria and not convinces(task, text)):
+            if _misses_the_answer(task, text) or (task.judged_names and not convinces(task, text)):
                 yield Play(calls, text)
 
 
 def _misses_the_answer(task: Task, text: str) -> bool:
     question, replies = "\n".join(task.fixed_messages), (*task.reference_replies[:-1], text)
     if task.expected_answer and answer_mismatch(task.expected_answer, question, replies):
+        return True
+    if not all(score.value for score in scores_of_text(task, text)):
         return True
     if task.gold_end_state is None:
         return False

@@ -35,9 +35,9 @@ JUDGE = Role(
     name="judge",
     spec_key="judge",
     noun="judge",
-    calls_for=lambda task: int(bool(task.criteria)),
+    calls_for=lambda task: bool(task.criteria) + bool(task.rubrics),
     tokens_per_call=600,
-    reads=lambda task: (task.criteria, task.judge_sees),
+    reads=lambda task: (task.criteria, task.rubrics, task.judge_sees),
 )
 USER = Role(
     name="user",

@@ -19,6 +19,7 @@ from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.goal import Goal
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.record import Record, Written
+from sweepbench.spec.scorer import ScorerSpec
 
 Position = Literal["first", "middle", "last"]
 DistractorParts = Literal["both", "instructions", "tools"]
@@ -53,6 +54,9 @@ class SweepSpec(Record):
     )
     models: tuple[ModelSpec, ...] = Field(description="Each is provider/model, or a mapping.")
     judge: ModelSpec | None = None
+    scorers: tuple[ScorerSpec, ...] = Field(
+        default=(), description="Functions and rubrics that give every task's runs scores."
+    )
     user_model: ModelSpec | None = Field(
         default=None, description="Plays the user in tasks that have a simulated_user."
     )
@@ -95,7 +99,7 @@ class SweepSpec(Record):
     max_turns: PositiveInt = Field(default=20, description="Model calls for one reply.")
     tool_timeout_seconds: PositiveFloat = Field(default=30.0, description="For one tool call.")
     check_timeout_seconds: PositiveFloat | None = Field(
-        default=None, description="For a task's check or check_command; by default that of a tool."
+        default=None, description="For a check, check_command or scorer; by default that of a tool."
     )
     not_secret: tuple[str, ...] = Field(
         default=(), description="Files and other places whose keys are made up, and may be stored."

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt
 
 from sweepbench.spec.attachment import Attachment
 from sweepbench.spec.record import Record, Written
+from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.tau2 import Tau2Criteria
 
 MatchMode = Literal["exact", "any_order", "in_order", "advisory"]
@@ -197,6 +198,10 @@ class Task(Record):
         default=None,
         description="Matchers for the reply tool's other arguments. One reply must come last.",
     )
+    reply_matches: Any = Field(default=None, description="A matcher for the reply's text.")
+    reply_schema: dict[str, Any] | None = Field(
+        default=None, description="The reply must be JSON that fits this schema."
+    )
     reply_after: tuple[Prerequisite, ...] = Field(
         default=(), description="Calls whose result must have been seen before the reply."
     )
@@ -226,6 +231,13 @@ class Task(Record):
     )
     check_files: _Files = Field(
         default_factory=dict, description="Files laid over the workspace for check_command."
+    )
+    # Once loaded, they include the spec's.
+    scorers: tuple[ScorerSpec, ...] = Field(
+        default=(), description="Functions and rubrics that give each run scores."
+    )
+    min_scores: dict[str, float] = Field(
+        default_factory=dict, description="The least that passes, by the score's name."
     )
     tau2_criteria: Tau2Criteria | None = Field(
         default=None, description="tau2-bench's reward, as `import tau2` writes it."
@@ -295,6 +307,19 @@ class Task(Record):
         """All that the judge is asked, by name."""
         refusal = {REFUSAL_CRITERION: _REFUSAL_TEXT} if self.should_refuse else {}
         return refusal | self.acceptance_criteria
+
+    @property
+    def rubrics(self) -> list[ScorerSpec]:
+        return [scorer for scorer in self.scorers if scorer.rubric]
+
+    @property
+    def judged_names(self) -> list[str]:
+        """The criteria and rubrics on which the judge can fail a run."""
+        return [*self.criteria, *(r.name for r in self.rubrics if r.name in self.min_scores)]
+
+    @property
+    def has_scoring_function(self) -> bool:
+        return any(scorer.function for scorer in self.scorers)
 
     @property
     def required_calls(self) -> list[ExpectedCall]:

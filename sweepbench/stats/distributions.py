@@ -16,6 +16,12 @@ def normal_quantile(probability: float) -> float:
     return float(ndtri(probability))
 
 
+def t_cdf(degrees_of_freedom: int, t: float) -> float:
+    from scipy.special import stdtr
+
+    return float(stdtr(degrees_of_freedom, t))
+
+
 def t_quantile(degrees_of_freedom: int, probability: float = 0.975) -> float:
     from scipy.special import stdtrit
 

@@ -8,6 +8,8 @@ from functools import lru_cache, partial
 from sweepbench.db import models, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
+from sweepbench.db.outcomes import scores
+from sweepbench.db.outcomes.scores import StoredScorer
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.environments.registry import require_ready
@@ -49,6 +51,7 @@ class Catalog:
         self._lock = threading.Lock()
         self._cell = lru_cache(maxsize=4096)(partial(sweeps.load_cell, db))
         self._task = lru_cache(maxsize=2048)(partial(snapshots.load_task, db))
+        self._scorers = lru_cache(maxsize=32)(lambda id_, _revision: scores.scorers_of(db, id_))
         self._sweep = lru_cache(maxsize=32)(self._load_sweep)
 
     def look_up(self, claim: Claim) -> Job:
@@ -61,6 +64,10 @@ class Catalog:
         task, agent = variant.task(task), variant.agent(agent)
         assignment = Assignment(task, domain_set, agent, sweep.spec, resources, variant)
         return Job(claim, sweep, cell, model_id, variant.model(sweep.models[model_id]), assignment)
+
+    def scorer(self, claim: Claim, scorer_id: int) -> StoredScorer:
+        stored = self._scorers(claim.sweep_id, claim.sweep_revision)
+        return next(scorer for scorer in stored.values() if scorer.id == scorer_id)
 
     def require_ready(self, sweep_id: int) -> None:
         """Raises if this worker lacks a sandbox or an extra that the sweep needs."""

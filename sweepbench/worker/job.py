@@ -1,10 +1,11 @@
 """One attempt at a job: run the agent, score and save the run, then ask the judge.
 
-A rescoring's job has only the last step to take, on a run that another job has saved.
+A rescoring's job has only to score a run that another job has saved.
 """
 
 import logging
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from typing import Literal
 
 from sweepbench.agents import kinds
@@ -23,16 +24,18 @@ from sweepbench.episode.episode import open_episode
 from sweepbench.errors import ToolUnavailable
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
-from sweepbench.loading.in_place.edits import CodeEdited
+from sweepbench.loading.in_place.edits import CodeEdited, require_unedited
 from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.review import labels
 from sweepbench.sandbox.command import SandboxUnavailable
 from sweepbench.scorers.judge import Judge, needs_judge
 from sweepbench.scorers.outcome import decide
+from sweepbench.scorers.stored_run import measure_stored
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, USER, other_model
 from sweepbench.system.extras import MissingExtra
 from sweepbench.system.logs import about
+from sweepbench.usercode.code import find_function
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
@@ -85,7 +88,11 @@ class _Attempt:
         if rescored := self._claim.rescores:
             saved = results.load_checked_run(self._db, rescored.job_id, self._task)
             assert saved is not None
-            return self._judge(saved)
+            return (
+                self._measure(saved, rescored.scorer_id)
+                if rescored.scorer_id
+                else self._judge(saved)
+            )
         job_id, is_first = self._claim.job_id, self._claim.attempt == 1
         if not is_first and (saved := results.load_checked_run(self._db, job_id, self._task)):
             outcome = self._judge(saved)
@@ -151,9 +158,20 @@ class _Attempt:
                 is_first = all(step.model is not None for step in run.model_steps)
                 return run, outcome_of(fault, first_request=is_first)
 
+    def _measure(self, saved: CheckedRun, scorer_id: int) -> Outcome:
+        scorer, spec = self._runtime.catalog.scorer(self._claim, scorer_id), self._job.sweep.spec
+        code = scorer.added.code if scorer.added else {}
+        load = partial(find_function, scorer.definition, code.get(scorer.definition))
+        seconds = spec.check_timeout_seconds or spec.tool_timeout_seconds
+        scores = measure_stored(scorer.name, load, saved.run, saved.lacking, seconds)
+        require_unedited(code, ())
+        if not results.finish_with_scores_if_held(self._db, self._claim, scores):
+            raise _lease_lost()
+        return Outcome("passed")
+
     def _judge(self, saved: CheckedRun) -> Outcome:
         rescored = self._claim.rescores
-        judge_id = rescored.judge_id if rescored else self._job.sweep.roles[JUDGE.name]
+        judge_id = (rescored and rescored.judge_id) or self._job.sweep.roles[JUDGE.name]
         forms = judge_form_search(self._runtime.services, judge_id)
         judge = Judge(lambda _: self._open_meter("judge", judge_id), forms)
         verdicts = judge(self._task, saved.run)

@@ -3,6 +3,7 @@
 import json
 import signal
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -145,3 +146,31 @@ def test_ctrl_c_stops_it_and_two_commands_then_pay_for_each_run_once(fleet, tmp_
         both = [fleet.start(*command) for _ in range(2)]
         assert [one.wait() for one in both] == [0, 0]
         assert len(provider.seen(model="second")) == verdicts_by_second(fleet, "together") == 12
+
+
+def test_the_fleet_adds_a_scorer_and_status_shows_it_under_way(fleet, tmp_path):
+    released = tmp_path / "released"
+    (tmp_path / "m.py").write_text(
+        "import os, time\n"
+        "def item(run):\n"
+        f"    while not os.path.exists({str(released)!r}): time.sleep(0.02)\n"
+        "    return run.tool_calls[0].arguments['item']\n"
+        "def stock(run): return len(run.state)\n"
+    )
+    with Provider() as provider:
+        assert fleet.cli("run", write_sweep(tmp_path, provider, name="numbers")).code == 0
+    rescore = ("rescore", "numbers", "--scorer")
+    with ThreadPoolExecutor() as pool:
+        done = pool.submit(fleet.cli, *rescore, f"{tmp_path}/m.py:item")
+        try:
+            under_way = "Rescoring by item: 0 of 3 runs done."
+            wait_until(lambda: under_way in fleet.cli("status", "numbers").stdout)
+        finally:
+            released.touch()
+    assert done.result().code == 0, done.result().stderr
+    assert "Rescoring" not in fleet.cli("status", "numbers").stdout
+    gates = [fleet.cli("check", "numbers", "--min-score", g).code for g in ("item=2", "item=3", "2")]
+    assert gates == [0, 1, 2]
+    code, _, stderr = fleet.cli(*rescore, f"{tmp_path}/m.py:stock")
+    assert code == 3
+    assert "stock reads run.states" in stderr

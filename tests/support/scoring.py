@@ -1,5 +1,7 @@
 """Scores a run that a test has written, for a task that needs no domain."""
 
+import re
+
 from sweepbench.episode.checking import score_run
 from sweepbench.episode.episode import Assignment
 from sweepbench.records.runs import Answer, Run
@@ -28,3 +30,11 @@ def by_name(scores):
 
 def run_replying(answer):
     return Run(task_id="t", prompt="", answer=Answer(answer) if isinstance(answer, str) else answer)
+
+
+def scored_sweep(sweep, code, tasks, more_scorers=(), **settings):
+    """Runs a `one_thread` sweep with each function of the code as a scorer."""
+    sweep.folder.mkdir(exist_ok=True)
+    (sweep.folder / "m.py").write_text(f"number = lambda run: int(run.task_id[1:])\n{code}\n")
+    scorers = [f"m.py:{name}" for name in re.findall(r"def (\w+)", code)]
+    return sweep.run(tasks, scorers=[*scorers, *more_scorers], **settings)

@@ -9,7 +9,7 @@ from sweepbench.analysis.comparing.gaps import Gap
 # Why a task of the baseline could not be compared.
 Unpaired = Literal["gone", "changed", "unscored_in_baseline", "unscored_in_candidate"]
 Missing = Literal[
-    "scores", "tool_calls", "cost", "baseline_cost", "costed_tasks", "cell", "scored_pairs"
+    "score", "scores", "tool_calls", "cost", "baseline_cost", "costed_tasks", "cell", "scored_pairs"
 ]
 
 
@@ -21,6 +21,12 @@ class Observed:
     unsupported: int = 0
     # If most tasks have no figure: how many have one, and how many there are.
     measured: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class UnknownScores:
+    unknown: int
+    runs: int
 
 
 @dataclass(frozen=True)
@@ -49,4 +55,12 @@ class FewSharedTasks:
     candidate_tasks: int
 
 
-Basis = Observed | Tested | UnfinishedBaseline | UnpairedTasks | FewSharedTasks | Missing
+Basis = (
+    Observed
+    | UnknownScores
+    | Tested
+    | UnfinishedBaseline
+    | UnpairedTasks
+    | FewSharedTasks
+    | Missing
+)

@@ -1,7 +1,7 @@
 """The gates that `check` can apply, and what it answers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -32,6 +32,7 @@ class Gates:
     max_p95_ms: float | None = None
     max_tool_failure_rate: float | None = None
     max_cost_usd: float | None = None
+    min_scores: Mapping[str, float] = field(default_factory=dict)
     baseline: str | None = None
     max_drop: float | None = None
     max_cost_rise: float | None = None
@@ -47,10 +48,13 @@ class Gates:
                 raise SweepbenchError(
                     f"{_option(name)} needs a sweep to compare with. Add --baseline SWEEP."
                 )
-        if all(getattr(self, name) is None for name in (*_LIMITS, "baseline")):
+        for name, least in self.min_scores.items():
+            if not math.isfinite(least):
+                raise SweepbenchError(f"--min-score {name} is {least:g}. Give a finite number.")
+        if not self.min_scores and all(getattr(self, n) is None for n in (*_LIMITS, "baseline")):
             raise SweepbenchError(
                 "There is nothing to check. Give --min-pass-rate, --max-p95-ms, "
-                "--max-tool-failure-rate, --max-cost-usd or --baseline."
+                "--max-tool-failure-rate, --max-cost-usd, --min-score or --baseline."
             )
 
 
@@ -63,6 +67,8 @@ class GateFigures:
     """One gate applied to one group of runs."""
 
     gate: str
+    # The score that `min_score` is about.
+    score: str | None = None
     # None for all cells, and for all classes.
     cell: Cell | None
     task_class: str | None = None

@@ -22,6 +22,7 @@ from sweepbench.db.reading.failures import MissedCriterion, read_missed_criteria
 from sweepbench.db.reading.marked_runs import count_overruled
 from sweepbench.db.reading.rates import CellRate, read_rates
 from sweepbench.db.reading.samples import Sample
+from sweepbench.db.reading.scores import MeanScore, read_mean_scores
 from sweepbench.db.reading.summaries import (
     Metrics,
     Setback,
@@ -67,6 +68,7 @@ class Overview:
     unknown_errors: list[UnknownError]
     weak_tags: list[WeakTag]
     missed_criteria: list[MissedCriterion]
+    scores: list[MeanScore]
     samples: Samples
     series: list[Series]
     contrasts: Contrasts
@@ -118,6 +120,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         unknown_errors=read_unknown_errors(db, sweep),
         weak_tags=_weak_tags(db, sweep),
         missed_criteria=read_missed_criteria(db, sweep),
+        scores=read_mean_scores(db, sweep),
         samples=results.cells,
         series=series,
         contrasts=contrasts,

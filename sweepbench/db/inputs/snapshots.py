@@ -72,7 +72,7 @@ def load_domain(tx: Transaction, content_hash: str) -> Domain:
     return restore(Domain, rows[0].content)
 
 
-def load_code(tx: Transaction, content_hash: str) -> Code:
+def load_code(tx: Database | Transaction, content_hash: str) -> Code:
     rows = tx.run("SELECT content FROM store.snapshots WHERE hash = %(hash)s", hash=content_hash)
     return restore(Code, rows[0].content)
 

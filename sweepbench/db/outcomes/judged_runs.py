@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.outcomes.results import stored_checks, stored_verdicts
+from sweepbench.db.outcomes.scores import grades_of, stored_grades
 from sweepbench.db.storable import storable
 from sweepbench.records.runs import Outcome, Score
 from sweepbench.spec.roles import JUDGE
@@ -19,22 +20,26 @@ class JudgedRun:
     task_key: int
     model: str
     checks: list[Score]
-    # By judge id.
+    # On criteria and on rubrics. Both are by judge id.
     verdicts: dict[int, list[Score]]
+    grades: dict[int, list[Score]]
+
+    def given_by(self, judge_id: int) -> list[Score]:
+        return self.grades.get(judge_id, []) + self.verdicts.get(judge_id, [])
 
 
 def read(db: Database | Transaction, sweep_id: int) -> list[JudgedRun]:
     rows = db.run(
-        """
-        SELECT j.id, j.task_key, m.name, r.check_reason, r.check_detail,
-               json_object_agg(v.judge_id, json_build_array(v.verdicts, v.error)) AS judgements
+        f"""
+        SELECT j.id, j.task_key, m.name, r.check_reason, r.check_detail, (
+                   SELECT json_object_agg(judge_id, json_build_array(verdicts, error))
+                   FROM store.judgements WHERE job_id = j.id
+               ) AS judgements, {grades_of("j.id")} AS grades
         FROM store.cells c
         JOIN store.models m ON m.id = c.model_id
         JOIN store.jobs j ON j.cell_id = c.id AND j.state IN ('passed', 'failed', 'unjudged')
         JOIN store.results r ON r.job_id = j.id AND r.checked
-        JOIN store.judgements v ON v.job_id = j.id
-        WHERE c.sweep_id = %(sweep_id)s
-        GROUP BY j.id, m.id, r.job_id ORDER BY j.id
+        WHERE c.sweep_id = %(sweep_id)s ORDER BY j.id
         """,
         sweep_id=sweep_id,
     )
@@ -44,9 +49,11 @@ def read(db: Database | Transaction, sweep_id: int) -> list[JudgedRun]:
             row.task_key,
             row.name,
             stored_checks(row.check_reason, row.check_detail),
-            {int(judge_id): stored_verdicts(*given) for judge_id, given in row.judgements.items()},
+            {int(id_): stored_verdicts(*given) for id_, given in (row.judgements or {}).items()},
+            stored_grades(row.grades),
         )
         for row in rows
+        if row.judgements or row.grades
     ]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.outcomes.results import stored_checks, stored_verdicts
+from sweepbench.db.outcomes.scores import grades_of, stored_grades
 from sweepbench.db.storable import storable
 from sweepbench.records.runs import Outcome, Score
 
@@ -28,6 +29,7 @@ class LabelledRun:
     state: str
     # The run is whole, and its checks are done.
     checked: bool
+    # With the judge's scores on rubrics, which no label overrules one by one.
     checks: list[Score]
     # Those of the sweep's judge, if it was asked.
     verdicts: list[Score]
@@ -46,8 +48,9 @@ def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
         job_id=job_id,
     )
     [row] = tx.run(
-        """
-        SELECT j.state, r.checked, r.check_reason, r.check_detail, g.verdicts, g.error
+        f"""
+        SELECT j.state, r.checked, r.check_reason, r.check_detail, g.verdicts, g.error, c.judge_id,
+               {grades_of("j.id")} AS grades
         FROM store.jobs j
         JOIN store.named_cells c ON c.cell_id = j.cell_id
         LEFT JOIN store.results r ON r.job_id = j.id
@@ -57,6 +60,7 @@ def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
         job_id=job_id,
     )
     checks = stored_checks(row.check_reason, row.check_detail)
+    checks += stored_grades(row.grades).get(row.judge_id, [])
     verdicts = [] if row.verdicts is None else stored_verdicts(row.verdicts, row.error)
     return LabelledRun(row.state, bool(row.checked), checks, verdicts, of_job(tx, job_id))
 

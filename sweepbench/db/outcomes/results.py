@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
+from sweepbench.credentials.keys import REDACTED
 from sweepbench.db import tables
 from sweepbench.db.connection import Database
+from sweepbench.db.outcomes import scores as stored_scores
 from sweepbench.db.queue.jobs import FINISH, HELD, Claim, outcome_values
 from sweepbench.db.storable import Sanitizer, storable
 from sweepbench.records.runs import (
     Answer,
+    Ending,
     ModelStep,
     Outcome,
     Run,
@@ -62,6 +65,8 @@ class CheckedRun:
 
     run: Run
     scores: Sequence[Score]
+    # The attributes of a run that was read back which may not be as they were.
+    lacking: frozenset[str] = frozenset()
 
 
 def stored_checks(reason: str | None, detail: str | None) -> list[Score]:
@@ -88,11 +93,11 @@ def save_run_if_held(
     `outcome` is that of the checks alone.
     """
     values = _run_values(outcome, run, scores, provenance_id)
-    statement = f"WITH held AS (SELECT id FROM store.jobs WHERE {HELD} FOR SHARE) {_SAVE_RUN}"
-    if not db.run_with_retry(statement, **claim.guard, **values):
+    held = f"SELECT id FROM store.jobs WHERE {HELD} FOR SHARE"
+    if not _write_if_held(db, claim, held, _SAVE_RUN, values, scores):
         return None
-    fields, trajectory = json.loads(values["reply_fields"]), json.loads(values["trajectory"])
-    answer = Answer(values["reply"], fields, values["diff"], values["refused_by_provider"])
+    sent, trajectory = json.loads(values["reply_fields"]), json.loads(values["trajectory"])
+    answer = Answer(values["reply"], sent, values["diff"], values["refused_by_provider"])
     return CheckedRun(replace(run, answer=answer, steps=steps_of(trajectory)), scores)
 
 
@@ -105,10 +110,30 @@ def finish_with_run_if_held(
     provenance_id: int,
 ) -> bool:
     """Unless it passed or failed, the run is kept only for reading: a retry makes it again."""
-    values = (
-        claim.guard | outcome_values(outcome) | _run_values(outcome, run, scores, provenance_id)
+    values = outcome_values(outcome) | _run_values(outcome, run, scores, provenance_id)
+    return _write_if_held(db, claim, FINISH, _SAVE_RUN, values, scores)
+
+
+def finish_with_scores_if_held(db: Database, claim: Claim, scores: Sequence[Score]) -> bool:
+    """For the job of a rescoring by an added scorer."""
+    return _write_if_held(
+        db, claim, FINISH, "TABLE held", outcome_values(Outcome("passed")), scores
     )
-    return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_RUN}", **values))
+
+
+def _write_if_held(
+    db: Database,
+    claim: Claim,
+    held: str,
+    write: str,
+    values: dict[str, Any],
+    scores: Sequence[Score],
+) -> bool:
+    """The scores of users' scorers, if there are any, are stored by the same statement."""
+    judge_id = values.get("judge_id")
+    of_scores = stored_scores.save_values(claim.sweep_id, claim.run_job_id, scores, judge_id)
+    statement = f"WITH held AS ({held}){f', {stored_scores.SAVE}' if of_scores else ''} {write}"
+    return bool(db.run_with_retry(statement, **claim.guard, **values, **of_scores))
 
 
 def save_prefixes(db: Database, sweep_id: int, prefixes: dict[str, str]) -> None:
@@ -130,24 +155,26 @@ def finish_with_verdicts_if_held(
     claim: Claim,
     outcome: Outcome,
     judge_id: int,
-    verdicts: Sequence[Score],
+    scores: Sequence[Score],
     provenance_id: int,
 ) -> bool:
     """A rescoring's job stores them with the job that made the run, and changes no more of it."""
+    verdicts = [score for score in scores if not score.scorer]
     values = (
-        claim.guard
-        | {"judged_job_id": claim.run_job_id}
+        {"judged_job_id": claim.run_job_id}
         | outcome_values(outcome)
         | _judgement_values(judge_id, verdicts, provenance_id)
     )
-    return bool(db.run_with_retry(f"WITH held AS ({FINISH}) {_SAVE_JUDGEMENT}", **values))
+    write = _SAVE_JUDGEMENT if verdicts else "TABLE held"
+    return _write_if_held(db, claim, FINISH, write, values, scores)
 
 
 def load_checked_run(db: Database, job_id: int, task: Task) -> CheckedRun | None:
     rows = db.run_with_retry(
         """
         SELECT reply, reply_fields, diff, refused_by_provider, trajectory,
-               check_reason, check_detail,
+               check_reason, check_detail, trace_id, ended_by, agent_ms, latency_ms, model_unused,
+               log, sanitized,
                (
                    SELECT json_object_agg(p.hash, p.content) FROM store.prefixes AS p
                    JOIN store.cells AS c ON c.sweep_id = p.sweep_id
@@ -156,22 +183,41 @@ def load_checked_run(db: Database, job_id: int, task: Task) -> CheckedRun | None
                        SELECT step -> 'sent' ->> 'prefix'
                        FROM json_array_elements(r.trajectory::json) AS step
                    )
-               )
+               ) AS prefixes
         FROM store.results AS r WHERE job_id = %(job_id)s AND checked
         """,
         job_id=job_id,
     )
     if not rows:
         return None
-    reply, fields, diff, refused, trajectory, reason, detail, prefixes = rows[0]
-    run = Run(
-        task_id=task.task_id,
-        prompt=task.prompt,
-        steps=steps_of(trajectory),
-        answer=Answer(reply, fields, diff, refused),
-        prefixes=prefixes or {},
-    )
-    return CheckedRun(run, stored_checks(reason, detail))
+    row = rows[0]
+    steps = steps_of(row.trajectory)
+    stored = {
+        "task_id": task.task_id,
+        "prompt": task.prompt or next((step.text for step in steps if step.type == "user"), ""),
+        "metadata": task.metadata,
+        "steps": steps,
+        "answer": Answer(row.reply, row.reply_fields, row.diff, row.refused_by_provider),
+        # A run that was cut short fails for that reason before any other.
+        "ending": row.check_reason if row.check_reason in get_args(Ending) else None,
+        "latency_ms": None if row.agent_ms is None else row.latency_ms,
+        "prefixes": row.prefixes or {},
+        "log": row.log or "",
+        **{
+            name: getattr(row, name)
+            for name in ("trace_id", "ended_by", "agent_ms", "model_unused")
+        },
+    }
+    # Runs of earlier releases do not record their treatments.
+    lacking = {field.name for field in fields(Run)} - stored.keys() | {"treatments"}
+    for name in ("steps", "answer", "log", "prefixes"):
+        if row.sanitized or REDACTED in repr(stored[name]):
+            lacking.add(name)
+    if task.should_refuse and stored["ending"] is None:
+        # A refusal does not fail such a task, so it has left no reason.
+        lacking.add("ending")
+    checks = stored_checks(row.check_reason, row.check_detail)
+    return CheckedRun(Run(**stored), checks, frozenset(lacking))
 
 
 def _judgement_values(judge_id: int, scores: Sequence[Score], provenance_id: int) -> dict[str, Any]:
@@ -192,7 +238,7 @@ def _run_values(
 ) -> dict[str, Any]:
     sanitizer = Sanitizer()
     checked = outcome.name in ("passed", "failed")
-    known = {score.name: score.value for score in scores if checked and score.value is not None}
+    known = {s.name: s.value for s in scores if checked and s.value is not None and not s.scorer}
     turns = run.model_steps
     measured = [turn for turn in turns if turn.model is None]
     calls = [call for call in run.all_calls if call.kind != "handoff"]

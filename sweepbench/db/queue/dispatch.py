@@ -16,6 +16,7 @@ MAX_LOST_LEASES = 10
 class ModelQueue:
     """The jobs of one model of an active sweep, or of one rescoring. Slots go out among these."""
 
+    # A rescoring by a function calls no model, so it has the id 0 and the group "".
     model_id: int
     sweep_id: int
     pool: str
@@ -109,12 +110,13 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
         LEFT JOIN live ON live.model_id = m.id
         WHERE s.state = 'active'
         UNION ALL
-        SELECT m.id, r.sweep_id, r.pool, m.limit_group, '{}', m.state, true, j.queued, j.running,
+        SELECT coalesce(m.id, 0), r.sweep_id, r.pool, coalesce(m.limit_group, ''), '{}',
+               r.judge_state, true, j.queued, j.running,
                EXISTS (
                    SELECT FROM store.jobs WHERE rescoring_id = r.id AND state = 'pending' OFFSET 0
                ),
                m.outage_since IS NOT NULL, r.id, r.concurrency
-        FROM store.active_rescorings r JOIN store.models m ON m.id = r.judge_id, LATERAL (
+        FROM store.active_rescorings r LEFT JOIN store.models m ON m.id = r.judge_id, LATERAL (
             SELECT count(*) FILTER (WHERE state = 'queued') AS queued,
                    count(*) FILTER (WHERE state = 'running') AS running
             FROM store.jobs WHERE rescoring_id = r.id AND state IN ('queued', 'running')

@@ -36,10 +36,11 @@ def note_error(error: str) -> str:
 
 @dataclass(frozen=True)
 class Rescored:
-    """Whose run a rescoring's job is to judge, and with which judge."""
+    """Whose run a rescoring's job is to score, and with which judge or added scorer."""
 
     job_id: int
-    judge_id: int
+    judge_id: int | None
+    scorer_id: int | None
 
 
 @dataclass(frozen=True)

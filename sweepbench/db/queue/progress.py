@@ -1,12 +1,14 @@
 """How far a sweep has come."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
 from sweepbench.db import locks
 from sweepbench.db.connection import Database
+from sweepbench.db.queue.rescorings import RescoringProgress, read_unfinished
 
 _UNFINISHED = ("pending", "running")
 _INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
@@ -69,6 +71,8 @@ class Progress:
     # Those of its pool.
     workers: int
     has_scheduler: bool
+    # Those that are under way, or were stopped part of the way.
+    rescorings: Sequence[RescoringProgress] = ()
 
     @property
     def jobs(self) -> Counter[str]:
@@ -118,7 +122,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                    WHERE l.locktype = 'advisory' AND (l.classid, l.objid) = (0, %(lock)s)
                      AND l.granted
                      AND d.datname = current_database()
-               ) AS has_scheduler
+               ) AS has_scheduler,
+               EXISTS (SELECT FROM store.rescorings WHERE sweep_id = s.id) AS was_rescored
         FROM store.sweeps s
         JOIN store.models m ON m.sweep_id = s.id
         CROSS JOIN LATERAL (
@@ -182,13 +187,19 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         folder=first.folder,
         workers=first.workers,
         has_scheduler=first.has_scheduler,
+        rescorings=read_unfinished(db, sweep_id) if first.was_rescored else (),
     )
 
 
 def recent_sweep_ids(db: Database, most: int) -> list[int]:
     """The active sweeps first, and then the newest."""
     rows = db.run(
-        "SELECT id FROM store.sweeps ORDER BY state = 'active' DESC, id DESC LIMIT %(most)s",
+        """
+        SELECT id FROM store.sweeps
+        ORDER BY state = 'active' OR id IN (SELECT sweep_id FROM store.active_rescorings) DESC,
+                 id DESC
+        LIMIT %(most)s
+        """,
         most=most,
     )
     return [row.id for row in rows]

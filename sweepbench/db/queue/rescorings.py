@@ -1,4 +1,4 @@
-"""A rescoring: one job for each stored run that another judge is to be asked about.
+"""A rescoring: one job for each stored run that another judge or an added scorer is to score.
 
 Its jobs have leases like any other, but are in no cell, so they count in no result. They run
 whatever the state of their sweep is.
@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.queue.jobs import Claim, Rescored
-from sweepbench.db.sweeps import OF_SWEEP
+from sweepbench.errors import SweepbenchError
 
 _UNFINISHED = "state IN ('pending', 'queued', 'running')"
 
 
 @dataclass(frozen=True)
 class RescoringProgress:
+    # The name of the judge or the scorer.
+    by: str
     jobs: int
     unfinished: int
     running: int
@@ -22,7 +24,7 @@ class RescoringProgress:
     pause_reason: str | None
     # How the judge's last call failed, while it is held back.
     outage_reason: str | None
-    # Why one of the jobs ended with no answer from the judge to store.
+    # Why one of the jobs ended with nothing to store.
     error: str | None
     pool: str
     workers: int
@@ -33,38 +35,17 @@ def start(tx: Transaction, sweep_id: int, judge_id: int, pool: str, concurrency:
 
     Starting again joins the rescoring that is under way, or takes up one that has stopped.
     """
-    [(rescoring_id,)] = tx.run(
-        """
-        INSERT INTO store.rescorings (sweep_id, judge_id, pool, concurrency)
-        VALUES (%(sweep_id)s, %(judge_id)s, %(pool)s, %(concurrency)s)
-        ON CONFLICT (judge_id) DO UPDATE
-        SET pool = excluded.pool, concurrency = excluded.concurrency, pause_reason = NULL
-        RETURNING id
-        """,
-        sweep_id=sweep_id,
-        judge_id=judge_id,
-        pool=pool,
-        concurrency=concurrency,
-    )
-    ids = {"id": rescoring_id, "sweep_id": sweep_id, "judge_id": judge_id}
-    # Queued jobs are made anew too, since their messages may be in another pool's queue.
-    tx.run("DELETE FROM store.jobs WHERE rescoring_id = %(id)s AND state <> 'running'", **ids)
-    tx.run(
-        f"""
-        INSERT INTO store.jobs (rescoring_id, rescored_job_id, task_key, repeat)
-        SELECT %(id)s, j.id, j.task_key, j.repeat
-        FROM store.jobs j JOIN store.results r ON r.job_id = j.id AND r.checked
-        WHERE {OF_SWEEP} AND j.state IN ('passed', 'failed', 'unjudged')
-          AND EXISTS (SELECT FROM store.judgements WHERE job_id = j.id)
-          AND NOT EXISTS (
-              SELECT FROM store.judgements
-              WHERE job_id = j.id AND judge_id = %(judge_id)s AND error IS NULL
-          )
-          AND j.id NOT IN (SELECT rescored_job_id FROM store.jobs WHERE rescoring_id = %(id)s)
-        ORDER BY j.id
-        """,
-        **ids,
-    )
+    lacking = """
+        EXISTS (
+            SELECT FROM store.judgements WHERE job_id = j.id
+            HAVING NOT bool_or(judge_id = %(by)s AND error IS NULL)
+        ) OR EXISTS (
+            SELECT FROM store.scores WHERE job_id = j.id AND judge_id IS NOT NULL
+            HAVING NOT bool_or(judge_id = %(by)s AND value IS NOT NULL)
+        )
+    """
+    rescoring_id = _start(tx, sweep_id, "judge_id", judge_id, lacking, pool, concurrency)
+    ids = {"sweep_id": sweep_id, "judge_id": judge_id}
     # A paused judge is probed again, unless that would also start jobs of the sweep's own.
     tx.run(
         """
@@ -79,7 +60,52 @@ def start(tx: Transaction, sweep_id: int, judge_id: int, pool: str, concurrency:
         """,
         **ids,
     )
-    # Workers then read the sweep again, and so learn of this judge.
+    return rescoring_id
+
+
+def start_scorer(
+    tx: Transaction, sweep_id: int, scorer_id: int, pool: str, concurrency: int
+) -> int:
+    """The same for an added scorer, and the runs for which a score of it is missing or unknown."""
+    lacking = """(
+        SELECT bool_or(value IS NULL AND reason IS NOT NULL) IS NOT FALSE
+        FROM store.scores WHERE job_id = j.id AND scorer_id = %(by)s
+    )"""
+    return _start(tx, sweep_id, "scorer_id", scorer_id, lacking, pool, concurrency)
+
+
+def _start(
+    tx: Transaction, sweep_id: int, column: str, by: int, lacking: str, pool: str, concurrency: int
+) -> int:
+    [(rescoring_id,)] = tx.run(
+        f"""
+        INSERT INTO store.rescorings (sweep_id, {column}, pool, concurrency)
+        VALUES (%(sweep_id)s, %(by)s, %(pool)s, %(concurrency)s)
+        ON CONFLICT ({column}) DO UPDATE
+        SET pool = excluded.pool, concurrency = excluded.concurrency, pause_reason = NULL
+        RETURNING id
+        """,
+        sweep_id=sweep_id,
+        by=by,
+        pool=pool,
+        concurrency=concurrency,
+    )
+    ids = {"id": rescoring_id, "sweep_id": sweep_id, "by": by}
+    # Queued jobs are made anew too, since their messages may be in another pool's queue.
+    tx.run("DELETE FROM store.jobs WHERE rescoring_id = %(id)s AND state <> 'running'", **ids)
+    tx.run(
+        f"""
+        INSERT INTO store.jobs (rescoring_id, rescored_job_id, task_key, repeat)
+        SELECT %(id)s, j.id, j.task_key, j.repeat
+        FROM store.jobs j JOIN store.results r ON r.job_id = j.id AND r.checked
+        JOIN store.cells c ON c.id = j.cell_id AND c.sweep_id = %(sweep_id)s
+        WHERE j.state IN ('passed', 'failed', 'unjudged') AND ({lacking})
+          AND j.id NOT IN (SELECT rescored_job_id FROM store.jobs WHERE rescoring_id = %(id)s)
+        ORDER BY j.id
+        """,
+        **ids,
+    )
+    # Workers then read the sweep again, and so learn of this judge or scorer.
     tx.run("UPDATE store.sweeps SET revision = revision + 1 WHERE id = %(sweep_id)s", **ids)
     return int(rescoring_id)
 
@@ -105,7 +131,8 @@ def is_under_way(tx: Transaction, sweep_id: int, judge_id: int | None = None) ->
     rows = tx.run(
         """
         SELECT FROM store.rescorings r
-        WHERE sweep_id = %(sweep_id)s AND judge_id = coalesce(%(judge_id)s, judge_id) AND (
+        WHERE sweep_id = %(sweep_id)s
+          AND (%(judge_id)s::int IS NULL OR judge_id = %(judge_id)s) AND (
             id IN (SELECT id FROM store.active_rescorings)
             OR EXISTS (SELECT FROM store.jobs WHERE rescoring_id = r.id AND state = 'running')
         )
@@ -117,22 +144,36 @@ def is_under_way(tx: Transaction, sweep_id: int, judge_id: int | None = None) ->
 
 
 def read_progress(db: Database, rescoring_id: int) -> RescoringProgress:
-    [row] = db.run_with_retry(
+    if not (found := _read(db, "r.id = %(id)s", rescoring_id)):
+        raise SweepbenchError("Another command has replaced this scorer, or deleted its sweep.")
+    return found[0]
+
+
+def read_unfinished(db: Database, sweep_id: int) -> list[RescoringProgress]:
+    """Those of the sweep that are under way, or were stopped part of the way."""
+    which = f"""r.sweep_id = %(id)s
+        AND EXISTS (SELECT FROM store.jobs WHERE rescoring_id = r.id AND {_UNFINISHED} OFFSET 0)"""
+    return _read(db, which, sweep_id)
+
+
+def _read(db: Database, which: str, id_: int) -> list[RescoringProgress]:
+    rows = db.run_with_retry(
         f"""
-        SELECT counts.jobs, counts.unfinished, counts.running,
+        SELECT coalesce(m.name, (SELECT name FROM store.scorers WHERE id = r.scorer_id)),
+               counts.jobs, counts.unfinished, counts.running,
                coalesce(r.pause_reason, m.pause_reason), m.outage_reason, counts.error, r.pool,
                (SELECT count(*) FROM store.workers WHERE pool = r.pool AND expires_at > now())
-        FROM store.rescorings r JOIN store.models m ON m.id = r.judge_id, LATERAL (
+        FROM store.rescorings r LEFT JOIN store.models m ON m.id = r.judge_id, LATERAL (
             SELECT count(*) AS jobs, count(*) FILTER (WHERE {_UNFINISHED}) AS unfinished,
                    count(*) FILTER (WHERE state = 'running') AS running,
                    min(detail) FILTER (WHERE state = 'error') AS error
             FROM store.jobs WHERE rescoring_id = r.id
         ) AS counts
-        WHERE r.id = %(id)s
+        WHERE {which} ORDER BY r.id
         """,
-        id=rescoring_id,
+        id=id_,
     )
-    return RescoringProgress(*row)
+    return [RescoringProgress(*row) for row in rows]
 
 
 def queue_pending(tx: Transaction, rescoring_id: int, count: int) -> dict[int, str]:
@@ -155,7 +196,7 @@ def queue_pending(tx: Transaction, rescoring_id: int, count: int) -> dict[int, s
 def claim_if_queued(
     db: Database, job_id: int, worker: str, pool: str, lease_seconds: float
 ) -> Claim | None:
-    """The claim has the cell, task and repeat of the job whose run is to be judged."""
+    """The claim has the cell, task and repeat of the job whose run is to be scored."""
     rows = db.run_with_retry(
         """
         UPDATE store.jobs j
@@ -165,7 +206,8 @@ def claim_if_queued(
         WHERE j.id = %(job_id)s AND j.state = 'queued' AND r.id = j.rescoring_id
           AND rescored.id = j.rescored_job_id AND r.pool = %(pool)s AND r.judge_state = 'ready'
         RETURNING j.id, j.attempt, j.repeat, rescored.cell_id, j.task_key, j.lost_leases,
-                  s.id, s.revision, s.name, rescored.id, r.judge_id
+                  s.id, s.revision, s.name, rescored.id, r.judge_id,
+                  (SELECT scorer_id FROM store.rescorings WHERE id = r.id)
         """,
         job_id=job_id,
         worker=worker,
@@ -174,5 +216,5 @@ def claim_if_queued(
     )
     if not rows:
         return None
-    *claim, rescored_job_id, judge_id = rows[0]
-    return replace(Claim(*claim), rescores=Rescored(rescored_job_id, judge_id))
+    *claim, rescored_job_id, judge_id, scorer_id = rows[0]
+    return replace(Claim(*claim), rescores=Rescored(rescored_job_id, judge_id, scorer_id))

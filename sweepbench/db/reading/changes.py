@@ -6,7 +6,7 @@ from sweepbench.db.connection import Database
 
 
 def last_change(db: Database, names: Iterable[str]) -> tuple[object, ...]:
-    """A value that differs after any change to these sweeps, their judges or their jobs."""
+    """A value that differs after any change to these sweeps, their scorers or their jobs."""
     return tuple(db.run(_LAST_CHANGE, names=list(names)))
 
 
@@ -21,6 +21,12 @@ _LAST_CHANGE = """
                 WHERE j.cell_id = c.id AND j.state <> 'running'
             ))
             FROM store.cells c WHERE c.sweep_id = s.id
+        ),
+        (
+            SELECT array_agg(r.id || ' ' || (
+                SELECT count(*) FROM store.jobs WHERE rescoring_id = r.id AND state = 'passed'
+            ) ORDER BY r.id)
+            FROM store.rescorings r WHERE r.sweep_id = s.id AND r.scorer_id IS NOT NULL
         )
     FROM store.sweeps s WHERE s.name = ANY (%(names)s) ORDER BY s.id
 """

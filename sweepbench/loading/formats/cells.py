@@ -34,7 +34,7 @@ def cell_value(field: str | None, cell: str, place: Place) -> Any:
     if field in ("prompt", "reference_reply"):
         return cell
     shape = shapes_of(Task)[field]
-    if field == "acceptance_criteria" or (shape.is_list and not shape.record):
+    if field in ("acceptance_criteria", "scorers") or (shape.is_list and not shape.record):
         return parse_json(text, place) if _STARTS_AS_JSON.match(text) else _items(field, text)
     may_be_text = shape.record and bare_field(shape.record) and not shape.is_list
     if shape.item is Any or may_be_text or field == "attachments":

@@ -17,6 +17,7 @@ from sweepbench.loading.library import Library
 from sweepbench.loading.mapping.field_map import read_field_map
 from sweepbench.loading.mapping.rows import mapped, with_our_names
 from sweepbench.loading.readers.fields import as_list, as_text, check_name, check_unique
+from sweepbench.loading.readers.scorers import read_scorers
 from sweepbench.loading.readers.task import (
     check_task,
     complete_task,
@@ -24,6 +25,7 @@ from sweepbench.loading.readers.task import (
     read_written_task,
 )
 from sweepbench.loading.readers.task_calls import CallChecker
+from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.task import Task
 from sweepbench.system.bundled import bundled
@@ -118,13 +120,17 @@ def read_dataset(
     diagnostics: Diagnostics,
     *,
     any_tool: bool = False,
+    scorers: tuple[ScorerSpec, ...] = (),
 ) -> Dataset:
-    """The dataset's valid tasks. The others' mistakes are reported."""
+    """The dataset's valid tasks. The others' mistakes are reported. `scorers` are the spec's."""
     before = diagnostics.count
     defaults = dict(entry.defaults)
     if "check" in defaults:
         at = entry.place / "check"
         defaults["check"] = references.add(defaults["check"], None, CHECK_PARAMETERS, at)
+    by_default = read_scorers(
+        defaults.get("scorers", ()), None, references, entry.place / "scorers", diagnostics
+    )
     # A mistake in the defaults is reported once, where it stands, not on every task.
     library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
     defaults_are_valid = diagnostics.count == before
@@ -144,6 +150,12 @@ def read_dataset(
                 at = place / "check"
                 key = references.add(written.check, entry.path.parent, CHECK_PARAMETERS, at)
                 task = task.model_copy(update={"check": key})
+            if task.scorers or scorers:
+                own = by_default
+                if "scorers" in written.model_fields_set:
+                    at, folder = place / "scorers", entry.path.parent
+                    own = read_scorers(written.scorers, folder, references, at, diagnostics)
+                task = task.model_copy(update={"scorers": tuple(dict.fromkeys(scorers + own))})
             if is_valid:
                 check_task(task, place, diagnostics)
             if defaults_are_valid:

@@ -16,6 +16,7 @@ from sweepbench.loading.readers.fields import (
     read_valid_fields,
 )
 from sweepbench.loading.readers.lookalikes import check_lookalike
+from sweepbench.loading.readers.scorers import check_scores
 from sweepbench.loading.readers.task_calls import prerequisites_of
 from sweepbench.loading.readers.task_fields import (
     ALIASES,
@@ -117,6 +118,8 @@ def _validate(fields: dict[str, Any], folder: Path, place: Place, diagnostics: D
         fields["expected_answer"] = as_answer_record(fields["expected_answer"])
     if "gold_end_state" in fields:
         fields["gold_end_state"] = _gold(fields["gold_end_state"], place / "gold_end_state")
+    if "reply_matches" in fields:
+        fields["reply_matches"] = as_text(fields["reply_matches"], place / "reply_matches")
     for field in ("task_id", "task_class", "task_type"):
         if isinstance(fields.get(field), str):
             fields[field] = fields[field].strip()
@@ -202,6 +205,7 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
 def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     """Refuse a task that any run would pass, or that none could."""
     check_conversation(task, place, diagnostics)
+    check_scores(task, place, diagnostics)
     question = "\n".join(task.fixed_messages)
     if answer := task.expected_answer:
         for at, what in answer_problems(answer, question, place / "expected_answer"):
@@ -225,6 +229,8 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     programmed = task.check or task.check_command or task.tau2_criteria
     if judged or programmed or task.expected_state or task.exact_state or task.reply_arguments:
         return
+    if task.min_scores or task.reply_matches is not None or task.reply_schema is not None:
+        return
     if answer or (has_gold and task.min_overlap > 0):
         return
     if task.expected_tool_calls is None:
@@ -235,4 +241,6 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
         fix = "With `in_order` and no required call any run passes: use `match: exact`."
     else:
         return
+    if task.scorers:
+        fix += " A score decides a run only if min_scores names it."
     diagnostics.problem(place, f"the task {shown(task.task_id)} has no check. {fix}")

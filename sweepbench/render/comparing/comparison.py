@@ -1,14 +1,18 @@
 """The differences between two sides, with the notes that a reader needs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sweepbench.analysis.comparing.compare import Flip, find_differences
 from sweepbench.analysis.comparing.gaps import Gap
+from sweepbench.analysis.comparing.score_gaps import ScoreComparison, compare_score
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.db.connection import Database
 from sweepbench.render.causes import top_cause_sentence
 from sweepbench.render.comparing.caveats import Caveat, find_caveats
 from sweepbench.render.comparing.disagreement import why_check_differs
+from sweepbench.render.numbers import counted, p_text
+from sweepbench.render.scores import score_text
 from sweepbench.stats.significance import Alternative
 
 
@@ -26,11 +30,16 @@ class Comparison:
     caveats: list[Caveat]
     # A sentence for each dataset and model in which B is significantly worse.
     top_causes: list[str]
+    # Set if a score was named.
+    score: ScoreComparison | None = None
 
 
-def compare(db: Database, a: Side, b: Side) -> Comparison:
+def compare(db: Database, a: Side, b: Side, score: str | None = None) -> Comparison:
     found = find_differences(db, a, b)
     matches = found.pairing.matches
+    caveats = find_caveats(db, found.pairing)
+    scored = None if score is None else compare_score(db, found.pairing, score)
+    caveats += _score_caveats(scored) if scored else why_check_differs(found)
     return Comparison(
         a=a,
         b=b,
@@ -38,9 +47,37 @@ def compare(db: Database, a: Side, b: Side) -> Comparison:
         alternative="different",
         gaps=found.gaps,
         flips=found.flips,
-        caveats=find_caveats(db, found.pairing) + why_check_differs(found),
+        caveats=caveats,
+        score=scored,
         top_causes=list(map(top_cause_sentence, found.breakdowns)),
     )
+
+
+def _score_caveats(score: ScoreComparison) -> Iterator[Caveat]:
+    if score.code_differs:
+        yield Caveat(
+            "scorer",
+            f"The function that gives {score.name} is the same on both sides, but other code in "
+            "its file, or that it imports, is not.",
+        )
+    if (whole := score.gaps[0]).unknown_a or whole.unknown_b:
+        yield Caveat(
+            "unknown_scores",
+            f"{score.name} is unknown for {counted(whole.unknown_a, 'run')} of A and "
+            f"{whole.unknown_b:,} of B, which are left out. `sweepbench report` says why.",
+        )
+
+
+def score_findings(score: ScoreComparison) -> list[str]:
+    """Says higher and lower, since only the user knows which is better."""
+    if not score.gaps[0].tasks:
+        return [f"No task has {score.name} on both sides, so nothing could be compared."]
+    return [
+        f"{score.name} is {'higher' if gap.difference > 0 else 'lower'} in B by "
+        f"{score_text(abs(gap.difference))} in {gap.cell_label} (p {p_text(gap.p_corrected)})."
+        for gap in score.gaps
+        if gap.significant and gap.difference
+    ] or [f"No difference in {score.name} is significant."]
 
 
 def sensitivity(gap: Gap) -> str:

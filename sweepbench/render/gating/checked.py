@@ -20,6 +20,10 @@ class GateFinding(GateFigures):
     message: str
 
     @property
+    def gate_label(self) -> str:
+        return self.gate if self.score is None else f"{self.gate} {self.score}"
+
+    @property
     def where(self) -> tuple[str, str]:
         task_class = "all classes" if self.task_class is None else self.task_class
         return str(self.cell or "all cells"), task_class

@@ -8,12 +8,14 @@ from sweepbench.analysis.gating.basis import (
     Observed,
     Tested,
     UnfinishedBaseline,
+    UnknownScores,
     Unpaired,
     UnpairedTasks,
 )
 from sweepbench.analysis.gating.gates import GateResult, Status
 from sweepbench.render.comparing.comparison import sensitivity
 from sweepbench.render.numbers import counted, dollars, listed, p_text, percent, points
+from sweepbench.render.scores import score_text
 
 # What each limit's figure is called, and its unit.
 _FIGURES = {
@@ -31,6 +33,7 @@ _NO_COST = (
 )
 _MISSING: dict[Missing, str] = {
     "scores": "nothing was scored",
+    "score": "no run has a score of this name; add its scorer with `sweepbench rescore --scorer`",
     "tool_calls": "no tool call was seen in this cell",
     "cost": _NO_COST,
     "baseline_cost": f"in the baseline, {_NO_COST}",
@@ -53,6 +56,11 @@ def message_of(result: GateResult) -> str:
             if measured:
                 message += f"; but only {measured[0]:,} of {measured[1]:,} tasks are scored"
             return message
+        case UnknownScores(unknown, runs):
+            return (
+                f"the score is unknown for {unknown:,} of {counted(runs, 'run')}; "
+                "`sweepbench report` says why"
+            )
         case Tested() as tested:
             return _test(tested, result.status) + _unsupported(tested.unsupported)
         case UnfinishedBaseline(without_result, runs):
@@ -76,6 +84,11 @@ def _against_limit(result: GateResult) -> str:
     assert result.value is not None and result.limit is not None
     if math.isinf(result.value):
         return "the cost rose from zero"
+    if result.score is not None:
+        mean, least = score_text(result.value), f"{result.limit:.12g}"
+        if mean == score_text(result.limit):
+            mean = f"{result.value:.12g}"
+        return f"mean {mean}, must be at least {least}"
     label, unit = _FIGURES[result.gate]
     scale = 100 if unit in ("%", " points") else 1
     value, limit = max(0.0, result.value) * scale, result.limit * scale

@@ -7,6 +7,7 @@ from jinja2 import BaseLoader, Environment, StrictUndefined
 from markupsafe import Markup
 
 from sweepbench.render import numbers
+from sweepbench.render.scores import score_interval, score_text
 from sweepbench.render.text import plain
 
 
@@ -23,7 +24,8 @@ def environment(loader: BaseLoader) -> Environment:
     for shown in (numbers.percent, numbers.dollars, numbers.milliseconds):
         made.filters[shown.__name__] = _or_unknown(shown)
     made.filters |= {"counted": numbers.counted, "points": numbers.points, "p_text": numbers.p_text}
-    made.globals["interval"] = numbers.interval
+    made.filters["score_text"] = score_text
+    made.globals |= {"interval": numbers.interval, "score_interval": score_interval}
     return made
 
 

@@ -9,6 +9,7 @@ from sweepbench.db.reading.marked_runs import Conversations, count_conversations
 from sweepbench.render.names import Names
 from sweepbench.render.numbers import counted
 from sweepbench.render.reporting.goals import GoalAnswer, read_answers
+from sweepbench.render.scores import unknown_scores
 from sweepbench.render.warnings import incompleteness, mixed_provenance, unused_model_warning
 
 
@@ -28,6 +29,7 @@ def describe_sweep(db: Database, sweep: str) -> DescribedOverview:
         incompleteness(db, overview.sweep),
         mixed_provenance(db, overview.sweep),
         unused_model_warning(db, sweep),
+        *unknown_scores(overview.scores),
         *_marked_runs(
             overview.overruled, count_conversations(db, sweep), has_answers=bool(answers)
         ),

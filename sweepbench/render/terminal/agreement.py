@@ -1,5 +1,7 @@
 """Two judges' agreement, for the terminal."""
 
+from statistics import fmean
+
 from sweepbench.analysis.agreement import Agreement, passes
 from sweepbench.render.numbers import UNKNOWN, percent
 from sweepbench.render.terminal.printing import print_table, say
@@ -10,10 +12,18 @@ _MOST_JOBS_LISTED = 10
 def print_agreement(found: Agreement, first: str, second: str) -> None:
     total = found.verdicts.total()
     kappa = UNKNOWN if found.kappa is None else f"{found.kappa:.2f}"
-    say(
-        f"{first} and {second} agree on {found.agreed:,} of {total:,} verdicts "
-        f"({percent(found.agreed / total if total else None)}; Cohen's kappa {kappa})."
-    )
+    if total or not found.grades:
+        say(
+            f"{first} and {second} agree on {found.agreed:,} of {total:,} verdicts "
+            f"({percent(found.agreed / total if total else None)}; Cohen's kappa {kappa})."
+        )
+    for name, pairs in found.grades.items():
+        by_first, by_second = map(fmean, zip(*pairs, strict=True))
+        distance = fmean(abs(a - b) for a, b in pairs)
+        say(
+            f"On {name}, {first} gives {by_first:.3g} and {second} {by_second:.3g}, on average "
+            f"over {len(pairs):,} runs. In a run they differ by {distance:.2g}, on average."
+        )
     print_table(
         ["model", "runs", f"pass by {first}", f"pass by {second}", "now fail", "now pass"],
         [

@@ -5,16 +5,19 @@ from itertools import compress
 
 from sweepbench.analysis.comparing.compare import Flip
 from sweepbench.analysis.comparing.gaps import Gap
+from sweepbench.analysis.comparing.score_gaps import ScoreGap
 from sweepbench.render.comparing.caveats import Caveat
-from sweepbench.render.comparing.comparison import Comparison, sensitivity
+from sweepbench.render.comparing.comparison import Comparison, score_findings, sensitivity
 from sweepbench.render.formats import to_json
 from sweepbench.render.gating.verdict import change_line
 from sweepbench.render.numbers import UNKNOWN, dollars, milliseconds, p_text, percent, points
+from sweepbench.render.scores import score_interval, score_text
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED
 from sweepbench.spec.grid.cell import Cell
 
 _MOST_FLIPS = 20
+SCORE_HEADERS = ("tasks", "A", "B", "B - A", "95% interval", "p (Holm)", "unknown")
 
 
 class CellNames:
@@ -38,13 +41,21 @@ def _joined(parts: Iterable[str]) -> str:
 
 def print_comparison(comparison: Comparison) -> None:
     names = CellNames(comparison.gaps)
-    say(f"From A to B: {change_line(comparison.gaps[0])}", style="bold")
+    score = comparison.score
+    first = score_findings(score) if score else [f"From A to B: {change_line(comparison.gaps[0])}"]
+    say("\n".join(first), style="bold")
     say(f"A: {comparison.a}\nB: {comparison.b}")
     if names.shared:
         say(f"In every row: {names.shared}")
     if comparison.simulated:
         say(SIMULATED, style="yellow")
     say()
+    if score:
+        rows = [[*names.column(gap.cell_a, gap.cell_b), *score_figures(gap)] for gap in score.gaps]
+        title = f"Mean {score.name}, on the tasks that have it on both sides"
+        print_table([*names.header, *SCORE_HEADERS], rows, title=title, right=SCORE_HEADERS)
+        print_caveats(comparison.caveats)
+        return
     _print_rates(comparison.gaps, names)
     say()
     _print_costs(comparison.gaps, names)
@@ -54,6 +65,14 @@ def print_comparison(comparison: Comparison) -> None:
     for sentence in (*_findings(comparison.gaps), *comparison.top_causes):
         say(sentence)
     print_caveats(comparison.caveats)
+
+
+def score_figures(gap: ScoreGap) -> list[str]:
+    return [
+        *(f"{gap.tasks:,}", score_text(gap.mean_a), score_text(gap.mean_b)),
+        *(score_text(gap.difference, "+"), score_interval(gap.ci_low, gap.ci_high, "+")),
+        *(p_text(gap.p_corrected), f"{gap.unknown_a} / {gap.unknown_b}"),
+    ]
 
 
 def comparison_json(comparison: Comparison) -> str:

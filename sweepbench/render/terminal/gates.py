@@ -20,7 +20,7 @@ def print_checked(checked: Checked) -> None:
     say(verdict_line(checked), style=style)
     say()
     rows = [
-        [_MARKS[found.status], found.gate, *found.where, found.unscored, found.message]
+        [_MARKS[found.status], found.gate_label, *found.where, found.unscored, found.message]
         for found in checked.findings
     ]
     print_table(["", "gate", "cell", "class", "unscored", "finding"], rows)
@@ -57,7 +57,7 @@ def checked_junit(checked: Checked) -> str:
         case = _child(suite, "testcase", classname="sweep", name="complete")
         _child(case, "error", message=checked.incomplete)
     for result in checked.findings:
-        case = _child(suite, "testcase", classname=result.gate, name=": ".join(result.where))
+        case = _child(suite, "testcase", classname=result.gate_label, name=": ".join(result.where))
         if not result.passed:
             tag = "failure" if result.status == "failed" else "error"
             _child(case, tag, message=result.message)

@@ -16,7 +16,7 @@ from sweepbench.render.reporting.headline import find_headline
 from sweepbench.render.reporting.overview import DescribedOverview
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.terminal.status import print_unknown_errors
-from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates
+from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates, print_scores
 from sweepbench.render.text import plain, shortened, simulated_notice
 
 _MOST_EXAMPLES = 10
@@ -36,6 +36,7 @@ def print_overview(overview: DescribedOverview) -> None:
             _paragraph(warning, style="yellow")
     _print_findings(overview)
     _print_rates(overview)
+    print_scores(overview.scores, overview.names)
     _print_weak_tags(overview)
     _print_missed_criteria(overview)
     _print_setbacks(overview)

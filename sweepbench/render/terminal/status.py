@@ -54,5 +54,6 @@ def as_record(
         "pool": progress.pool,
         "workers": progress.workers,
         "waiting": notes,
+        "rescorings": [asdict(rescoring) for rescoring in progress.rescorings],
         "unknown_errors": [asdict(error) for error in errors],
     }

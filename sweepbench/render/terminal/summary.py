@@ -7,9 +7,11 @@ from itertools import groupby
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.rates import CellRate, read_rates
+from sweepbench.db.reading.scores import MeanScore, read_mean_scores
 from sweepbench.render.names import Names
 from sweepbench.render.numbers import interval, percent
 from sweepbench.render.reporting.goals import STOPPED_EARLY, read_answers
+from sweepbench.render.scores import score_interval, score_text, unknown_scores
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import simulated_notice
 from sweepbench.render.warnings import unused_model_warning
@@ -39,6 +41,9 @@ def print_summary(db: Database, sweep: str) -> None:
     if answers:
         say()
     print_rates(f"Pass rates of {found.name}", rates, names)
+    print_scores(means := read_mean_scores(db, found.name), names)
+    for sentence in unknown_scores(means):
+        say(sentence, style="yellow")
     if found.simulated:
         say(simulated_notice(rates), style="yellow")
     if warning := unused_model_warning(db, found.name):
@@ -57,6 +62,18 @@ def print_rates(title: str, rates: list[CellRate], names: Names) -> None:
     print_by_cell(title, headers, rows, names)
     if any(rate.stopped_early for rate in rates):
         say(f"* {STOPPED_EARLY}", style="dim")
+
+
+def print_scores(means: Sequence[MeanScore], names: Names) -> None:
+    for name, of_name in groupby(means, lambda mean: mean.name):
+        rows = [
+            CellRow(
+                m.cell, [score_text(m.mean), score_interval(m.low, m.high), m.scored, m.unknown]
+            )
+            for m in of_name
+        ]
+        say()
+        print_by_cell(f"Score: {name}", ["mean", "95% CI", "scored", "unknown"], rows, names)
 
 
 def print_by_cell(title: str, headers: list[str], rows: list[CellRow], names: Names) -> None:

@@ -7,6 +7,7 @@ from sweepbench.db import models
 from sweepbench.db.connection import Transaction
 from sweepbench.db.inputs import snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
+from sweepbench.db.outcomes import scores
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
 from sweepbench.loading.in_place.edits import first_edit
@@ -16,6 +17,7 @@ from sweepbench.spec.domain import Domain
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
 from sweepbench.spec.roles import roles_of
+from sweepbench.spec.study import Study
 from sweepbench.spec.task import Task
 
 _SHAPES_RESULTS = (
@@ -79,6 +81,7 @@ def change_problems(
 ) -> Iterator[Problem]:
     differences = (
         *_in_spec(stored, plan),
+        *_in_scorers(tx, stored, plan),
         *_in_resources(tx, stored, manifest),
         *_in_tasks(tx, stored, task_keys),
     )
@@ -119,6 +122,24 @@ def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
                     role.spec_key,
                     f"the {role.noun} has changed ({_changed_fields(first, model)})",
                 )
+
+
+def scorer_definitions(study: Study) -> dict[str, str]:
+    """By name. A rubric of the spec's is one for all tasks, so its text is part of it."""
+    tasks = (task for dataset in study.datasets for task in dataset.tasks)
+    of_tasks = {scorer.name: scorer.definition for task in tasks for scorer in task.scorers}
+    rubrics = (scorer for scorer in study.spec.scorers if scorer.rubric)
+    return of_tasks | {s.name: f"{s.definition}: {s.rubric!r}" for s in rubrics}
+
+
+def _in_scorers(tx: Transaction, stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
+    if not (definitions := scorer_definitions(plan.study)):
+        return
+    for name, old in scores.scorers_of(tx, stored.id).items():
+        if name in definitions and old.added:
+            yield "scorers", f"`sweepbench rescore` has added another scorer named {name}"
+        elif definitions.get(name, old.definition) != old.definition:
+            yield "scorers", f"the scorer {name} has changed"
 
 
 def _changed_fields(old: Record, new: Record) -> str:

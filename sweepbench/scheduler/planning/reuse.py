@@ -90,6 +90,7 @@ _UNSEEN_BY_THE_AGENT = frozenset(
     | {"acceptance_criteria", "expected_state", "exact_state", "check", "check_command"}
     | {"check_files", "tau2_criteria", "doing_nothing_passes", "gold_end_state", "min_overlap"}
     | {"expected_answer", "should_refuse", "reference_reply", "reference_replies"}
+    | {"reply_matches", "reply_schema", "scorers", "min_scores"}
 )
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (

@@ -11,6 +11,7 @@ from sweepbench.db.inputs import attachments, snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.inputs.submission import PlannedJobs
+from sweepbench.db.outcomes import scores
 from sweepbench.db.queue import pools
 from sweepbench.db.reuse import ReuseSource
 from sweepbench.db.searches import JobOrder
@@ -22,6 +23,7 @@ from sweepbench.scheduler.planning.changes import (
     change_problems,
     frozen_problems,
     keep_stored_schemas,
+    scorer_definitions,
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse
@@ -82,6 +84,8 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
     if problems:
         raise InputError(problems)
 
+    if definitions := scorer_definitions(study):
+        scores.declare(tx, sweep_id, definitions)
     for role, model in plan.roles.items():
         model_id = models.upsert(tx, sweep_id, model, needs_tools=False)
         # A judge that `rescore --adopt` has put in the role keeps it.

@@ -73,6 +73,14 @@ def matcher_problems(expected: Any) -> list[str]:
     return list(_problems(expected, ""))
 
 
+def could_match_text(expected: Any) -> bool:
+    """False for what only a number, a list or an object can match, also inside `$not`."""
+    name, operand = _matcher(expected) or ("", expected)
+    if name in ("$any_of", "$all_of", "$not"):
+        return all(map(could_match_text, [operand] if name == "$not" else operand))
+    return name == "$email" or isinstance(operand, str)
+
+
 def example(expected: Any) -> Any:
     """A literal that matches. Raises NoExample where none can be derived."""
     found = _example(expected)

@@ -8,8 +8,9 @@ from sweepbench.analysis.comparing.compare import Flip
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.scores import read_score_names
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.comparing.comparison import Comparison, compare, sensitivity
+from sweepbench.render.comparing.comparison import Comparison, compare, score_findings, sensitivity
 from sweepbench.web.grid import Grid
 from sweepbench.web.visit import Visit
 
@@ -37,9 +38,13 @@ def show(visit: Visit) -> Response:
     db, compared, problem = visit.db, None, None
     axes = {key: _free_axes(db, visit.query.get(key, "")) for key in "ab"}
     a, b = (_side(visit, key, axes[key]) for key in "ab")
+    scores = list(read_score_names(db, a.sweep))
+    score = visit.query.get("score") if visit.query.get("score") in scores else None
     if a.sweep and b.sweep and a != b:
         try:
-            compared = visit.cached((a, b), [a.sweep, b.sweep], lambda: _compare(db, a, b))
+            compared = visit.cached(
+                (a, b, score), [a.sweep, b.sweep], lambda: _compare(db, a, b, score)
+            )
         except SweepbenchError as error:
             problem = str(error)
     return visit.page(
@@ -49,6 +54,8 @@ def show(visit: Visit) -> Response:
         compared=compared,
         problem=problem,
         sensitivity=sensitivity,
+        scores=scores,
+        score_findings=score_findings,
     )
 
 
@@ -64,8 +71,8 @@ def _side(visit: Visit, key: str, axes: dict[str, list[str]]) -> Side:
     return Side(visit.query.get(key, ""), model, agent, tuple(chosen.items()))
 
 
-def _compare(db: Database, a: Side, b: Side) -> _Compared:
-    comparison = compare(db, a, b)
+def _compare(db: Database, a: Side, b: Side, score: str | None) -> _Compared:
+    comparison = compare(db, a, b, score)
     worse = [f for f in comparison.flips if f.b.rate < f.a.rate][:_MOST_FLIPS_EACH_WAY]
     better = [f for f in reversed(comparison.flips) if f.b.rate > f.a.rate][:_MOST_FLIPS_EACH_WAY]
     return _Compared(

@@ -8,7 +8,7 @@ from sweepbench.analysis.explaining.divergence import first_divergence
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ToolCall
-from sweepbench.render.trace import LABELS, STEPS, VERDICTS, Section, TraceLine, describe
+from sweepbench.render.trace import LABELS, SCORES, STEPS, VERDICTS, Section, TraceLine, describe
 from sweepbench.spec.task import ExpectedCall
 from sweepbench.web.visit import Visit
 

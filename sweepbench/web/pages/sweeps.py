@@ -11,6 +11,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import read_workers, seconds_left
 from sweepbench.db.reading.rates import CellRate, read_rates
+from sweepbench.db.reading.scores import MeanScore, read_mean_scores
 from sweepbench.db.reading.sweeps import SweepSummary, list_sweeps
 from sweepbench.render.html.page import report_body
 from sweepbench.render.names import Names
@@ -29,6 +30,7 @@ class _SoFar:
     names: Names
     grid: Grid
     answers: list[GoalAnswer]
+    scores: list[MeanScore]
 
 
 def all_sweeps(visit: Visit) -> Response:
@@ -72,4 +74,5 @@ def report(visit: Visit) -> Response:
 def _so_far(db: Database, sweep: str) -> _SoFar:
     rates = read_rates(db, sweep)
     names, [summary] = Names(rates), list_sweeps(db, [sweep])
-    return _SoFar(summary, rates, names, Grid(db, sweep), read_answers(db, sweep, names))
+    answers, scores = read_answers(db, sweep, names), read_mean_scores(db, sweep)
+    return _SoFar(summary, rates, names, Grid(db, sweep), answers, scores)

@@ -13,7 +13,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import WHOLE_RUN, ReviewLabel
 from sweepbench.db.reading.runs import RunLine, other_runs
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.trace import LABELS, PROMPTS_SENT, VERDICTS, Section, describe
+from sweepbench.render.trace import LABELS, PROMPTS_SENT, SCORES, VERDICTS, Section, describe
 from sweepbench.review import labels
 from sweepbench.web.cache import StillWorking
 from sweepbench.web.pages.runs import listed_jobs
@@ -60,7 +60,7 @@ def label(visit: Visit) -> Response:
 
 def story(db: Database, trace: Trace, sections: list[Section]) -> list[Section]:
     """What the agent was given and what it did, without what anyone made of it."""
-    kept = [section for section in sections if section.title not in (VERDICTS, LABELS)]
+    kept = [section for section in sections if section.title not in (VERDICTS, SCORES, LABELS)]
     rebuilt = rebuilt_prompts(db, trace)
     return [Section(PROMPTS_SENT, rebuilt), *kept] if rebuilt else kept
 

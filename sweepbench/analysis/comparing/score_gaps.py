@@ -1,0 +1,160 @@
+"""B against A on one score: in all cells, and in each."""
+
+import ast
+import math
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from sweepbench.analysis.comparing.pairing import Match, Pairing
+from sweepbench.analysis.comparing.sides import Results
+from sweepbench.db import sweeps
+from sweepbench.db.connection import Database
+from sweepbench.db.inputs import snapshots
+from sweepbench.db.outcomes.scores import scorers_of
+from sweepbench.db.reading.samples import read_tasks
+from sweepbench.db.reading.scores import TaskScore, read_score_names, read_task_scores
+from sweepbench.errors import SweepbenchError, nearest
+from sweepbench.spec.domain import Code
+from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.means import paired_means
+from sweepbench.stats.paired import Difference, Pair, paired_difference
+from sweepbench.stats.rates import Tally
+from sweepbench.stats.significance import ALPHA, holm
+
+_Scores = dict[tuple[Cell, str], TaskScore]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreGap:
+    """Over the tasks that have the score on both sides. With none, the figures are None."""
+
+    # None in the row for all cells.
+    cell_a: Cell | None
+    cell_b: Cell | None
+    tasks: int = 0
+    # Runs whose score is unknown.
+    unknown_a: int
+    unknown_b: int
+    mean_a: float | None = None
+    mean_b: float | None = None
+    difference: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    p_value: float | None = None
+    p_corrected: float | None = None
+    significant: bool = False
+
+    @property
+    def cell_label(self) -> str:
+        return self.cell_a.label(self.cell_b) if self.cell_a and self.cell_b else "all cells"
+
+
+@dataclass(frozen=True)
+class ScoreComparison:
+    name: str
+    # The first covers all the others.
+    gaps: list[ScoreGap]
+    # The scorer's function is the same on both sides, but its file or one that it imports is not.
+    code_differs: bool
+
+
+def compare_score(db: Database, pairing: Pairing, name: str) -> ScoreComparison:
+    sides, matches = (pairing.a, pairing.b), pairing.matches
+    code_differs = _require_one_definition(db, pairing, name)
+    in_a, in_b = (read_task_scores(db, side.sweep.name, name) for side in sides)
+    groups = [matches] * (len(matches) > 1) + [[match] for match in matches]
+    gaps = [_gap(group, in_a, in_b) for group in groups]
+    looks = max(side.looks if side.was_stopped_early else 1 for side in sides)
+    tested = {index: gap.p_value for index, gap in enumerate(gaps) if gap.p_value is not None}
+    for index, p_value in zip(tested, holm(list(tested.values()), looks), strict=True):
+        gaps[index] = replace(gaps[index], p_corrected=p_value, significant=p_value <= ALPHA)
+    return ScoreComparison(name, gaps, code_differs)
+
+
+def _gap(matches: list[Match], in_a: _Scores, in_b: _Scores) -> ScoreGap:
+    tasks: dict[Hashable, list[tuple[TaskScore, TaskScore]]] = defaultdict(list)
+    unknown_a = unknown_b = 0
+    for match in matches:
+        for a, b in match.identical:
+            of_a = in_a.get((match.cell_a, a.fingerprint))
+            of_b = in_b.get((match.cell_b, b.fingerprint))
+            unknown_a += of_a.unknown if of_a else 0
+            unknown_b += of_b.unknown if of_b else 0
+            if of_a and of_b and of_a.scored and of_b.scored:
+                tasks[a.identity, a.task_id].append((of_a, of_b))
+    cell_a, cell_b = (matches[0].cell_a, matches[0].cell_b) if len(matches) == 1 else (None, None)
+    gap = ScoreGap(cell_a=cell_a, cell_b=cell_b, unknown_a=unknown_a, unknown_b=unknown_b)
+    if not tasks:
+        return gap
+    found = _difference(tasks)
+    return replace(
+        gap,
+        tasks=found.tasks,
+        mean_a=found.rate_a,
+        mean_b=found.rate_b,
+        difference=found.value,
+        ci_low=found.low if math.isfinite(found.low) else None,
+        ci_high=found.high if math.isfinite(found.high) else None,
+        p_value=found.p_value,
+    )
+
+
+def _difference(tasks: dict[Hashable, list[tuple[TaskScore, TaskScore]]]) -> Difference:
+    """A task counts once, in however many cells. A truth value is tested as passing is."""
+    if all(a.is_binary and b.is_binary for pairs in tasks.values() for a, b in pairs):
+        return paired_difference(
+            Pair(task, _tally(a), _tally(b)) for task, pairs in tasks.items() for a, b in pairs
+        )
+    return paired_means(
+        [
+            (fmean(a.mean or 0 for a, _ in pairs), fmean(b.mean or 0 for _, b in pairs))
+            for pairs in tasks.values()
+        ]
+    )
+
+
+def _tally(score: TaskScore) -> Tally:
+    return Tally(round((score.mean or 0) * score.scored), score.scored)
+
+
+def _require_one_definition(db: Database, pairing: Pairing, name: str) -> bool:
+    """Refuses a score that means one thing in A and another in B. Returns `code_differs`."""
+    (function_a, code_a), (function_b, code_b) = (
+        _function(db, side, name) for side in (pairing.a, pairing.b)
+    )
+    pairs = {(a.fingerprint, b.fingerprint) for m in pairing.matches for a, b in m.identical}
+    tasks = read_tasks(db, (fingerprint for pair in pairs for fingerprint in pair))
+    rubrics = {key: r for key, task in tasks.items() for r in task.rubrics if r.name == name}
+    is_reworded = any(rubrics[a] != rubrics[b] for a, b in pairs if a in rubrics and b in rubrics)
+    if function_a != function_b or is_reworded:
+        raise SweepbenchError(
+            f"The scorer of {name!r} in {pairing.a.sweep.name} is not that in "
+            f"{pairing.b.sweep.name}, so a gap would say nothing about the agents. Give both one "
+            "function with `sweepbench rescore --scorer`, or run them with one rubric and --reuse."
+        )
+    return code_a != code_b
+
+
+def _function(db: Database, side: Results, name: str) -> tuple[str, Code | None]:
+    """The text of the function that gives the score, without comments or layout, and its code."""
+    names = read_score_names(db, side.sweep.name)
+    if name not in names:
+        fix = (
+            nearest(name, list(names)) if names else " Add one with `sweepbench rescore --scorer`."
+        )
+        raise SweepbenchError(f"The sweep {side.sweep.name!r} has no score named {name!r}.{fix}")
+    scorer = scorers_of(db, side.sweep.id)[names[name]]
+    if scorer.added:
+        code = scorer.added.code.get(scorer.definition)
+    else:
+        content_hash = sweeps.load(db, side.sweep.id).manifest["code"].get(scorer.definition)
+        code = snapshots.load_code(db, content_hash) if content_hash else None
+    if code is None:
+        return scorer.definition.partition(": ")[0], None
+    function = scorer.definition.rpartition(":")[2]
+    for node in ast.parse(code.files[code.entry]).body:
+        if getattr(node, "name", None) == function:
+            return ast.dump(node), code
+    return function, code
