@@ -70,7 +70,7 @@ CROSS JOIN LATERAL (
     FROM store.jobs AS j
     LEFT JOIN LATERAL (
         SELECT s.name, s.value, s.reason FROM store.scores AS s
-        WHERE s.job_id = j.id AND s.scorer_id = n.scorer_id
+        WHERE s.job_id = j.id AND s.scorer_id = n.scorer_id AND s.name IN (n.name, '')
           AND (s.judge_id IS NULL OR s.judge_id = judging.model_id)
         OFFSET 0
     ) AS s ON true
@@ -79,7 +79,9 @@ CROSS JOIN LATERAL (
         j.state IN ('passed', 'failed', 'unjudged') OR (j.state, j.reason) = ('error', 'check_crashed')
     ) AND (
         s.name = n.name OR (s.name = '' AND s.reason IS NOT NULL)
-        OR (s.name IS NULL AND n.is_added AND j.state <> 'error')
+        OR (n.is_added AND s.name IS NULL AND j.state <> 'error' AND NOT EXISTS (
+            SELECT FROM store.scores WHERE job_id = j.id AND scorer_id = n.scorer_id OFFSET 0
+        ))
     )
 ) AS run;
 

@@ -21,8 +21,8 @@ from sweepbench.scorers.judge_prompt import (
     rubrics_by_key,
     verdict_request,
 )
-from sweepbench.scorers.transcript import answer_of, visible_part
 from sweepbench.scorers.measures import with_minimums
+from sweepbench.scorers.transcript import answer_of, visible_part
 from sweepbench.scorers.verdicts import NoVerdict, read_grades, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import REFUSAL_CRITERION, Task

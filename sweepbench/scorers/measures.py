@@ -5,6 +5,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sweepbench.llm.faults import Interrupted
@@ -26,13 +27,12 @@ def measure(
 ) -> list[Score]:
     """A failure leaves only this scorer's scores unknown. `taken` are other scorers' names."""
 
-    def call() -> list[Score]:
+    def call(function: Callable[[Run], object]) -> list[Score]:
         result = function(run)
         return _scores(scorer, asyncio.run(result) if inspect.iscoroutine(result) else result)
 
     try:
-        function = load()
-        scores = within(seconds, call)
+        scores = within(seconds, partial(call, load()))
     except Interrupted:
         raise
     except OutOfTime:

@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sweepbench.records.runs import Answer, ModelStep, ToolCall, Verdict
-from sweepbench.records.runs import Answer, Score, ToolCall, Verdict
+from sweepbench.records.runs import Answer, ModelStep, Score, ToolCall, Verdict
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.spec.scorer import ScorerSpec
 

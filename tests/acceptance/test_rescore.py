@@ -169,7 +169,9 @@ def test_the_fleet_adds_a_scorer_and_status_shows_it_under_way(fleet, tmp_path):
             released.touch()
     assert done.result().code == 0, done.result().stderr
     assert "Rescoring" not in fleet.cli("status", "numbers").stdout
-    gates = [fleet.cli("check", "numbers", "--min-score", g).code for g in ("item=2", "item=3", "2")]
+    gates = [
+        fleet.cli("check", "numbers", "--min-score", g).code for g in ("item=2", "item=3", "2")
+    ]
     assert gates == [0, 1, 2]
     code, _, stderr = fleet.cli(*rescore, f"{tmp_path}/m.py:stock")
     assert code == 3

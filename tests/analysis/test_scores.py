@@ -44,7 +44,7 @@ def test_a_comparison_pairs_the_tasks_that_have_the_score_on_both_sides(sweep, c
     assert {"scorer", "unknown_scores"} <= {caveat.topic for caveat in found.caveats}
     print_comparison(found)
     for text in (capsys.readouterr().out, comparison_markdown(found)):
-        assert "No difference in size is significant." in text
+        assert "size is higher in B by 2 in" in text
 
     with pytest.raises(SweepbenchError, match="Did you mean 'size'"):
         compare(sweep.db, *sides, "sise")
@@ -70,7 +70,9 @@ def test_a_gate_needs_the_score_of_every_run(sweep):
 
 
 def test_reports_and_traces_show_scores_and_count_the_unknown(sweep, capsys):
-    finished(sweep, [1200, 1300, None], "def size(run): return {'<b>': VALUES[number(run) - 1] + 0}")
+    finished(
+        sweep, [1200, 1300, None], "def size(run): return {'<b>': VALUES[number(run) - 1] + 0}"
+    )
     print_overview(describe_sweep(sweep.db, sweep.name))
     page = report_body(sweep.db, sweep.name, trace_url="/runs/{job}")
     for text in (" ".join(capsys.readouterr().out.split()), page):

@@ -40,7 +40,7 @@ def add_call(db, model, role, job_id, cost):
 
 
 def fill_optional_views(db):
-    """Gives every sweep a label, a conversation and the answers of both goals."""
+    """Gives every sweep a label, a score, a conversation and the answers of both goals."""
     db.run(
         """
         INSERT INTO store.labels (job_id, criterion, passed, author, note, blind)
@@ -51,6 +51,15 @@ def fill_optional_views(db):
         """
         UPDATE store.results
         SET ended_by = 'user', trajectory = trajectory || '[{"type": "reply", "latency_ms": 1}]'
+        """
+    )
+    scorers = "store.scorers (sweep_id, name, definition)"
+    db.run(f"INSERT INTO {scorers} SELECT id, 'n', '' FROM store.sweeps")
+    db.run(
+        """
+        INSERT INTO store.scores (job_id, scorer_id, name, value)
+        SELECT j.id, s.id, 'n', 1 FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
+        JOIN store.scorers s USING (sweep_id)
         """
     )
     db.run("""UPDATE store.cells SET answer = '{"threshold": 0.5, "standing": "best"}'""")
@@ -239,7 +248,7 @@ def test_the_refusal_rate_covers_tasks_that_should_be_refused(db):
 
 def rows_read(plan):
     """How many rows a plan's scans took from the tables that grow with the jobs."""
-    is_large = plan.get("Relation Name") in ("jobs", "results", "judgements", "calls")
+    is_large = plan.get("Relation Name") in ("jobs", "results", "judgements", "calls", "scores")
     own = (plan["Actual Rows"] + plan.get("Rows Removed by Filter", 0)) * plan["Actual Loops"]
     return (own if is_large else 0) + sum(map(rows_read, plan.get("Plans", ())))
 

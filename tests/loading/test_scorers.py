@@ -23,6 +23,11 @@ def test_a_task_has_the_specs_scorers_and_its_own_from_its_folder(folder):
     ]
 
 
+def test_a_column_of_earlier_scores_is_still_metadata(folder):
+    folder.tasks({"score": 3, "scores": [1]})
+    assert folder.task().metadata == {"score": 3, "scores": [1]}
+
+
 def test_only_a_scorer_that_decides_makes_it_another_task(folder):
     def identity(**fields):
         folder.tasks({"metadata": {"a": 1}} | fields)

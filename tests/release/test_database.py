@@ -147,7 +147,9 @@ def test_a_scorer_is_added_to_its_stored_runs(release, user, fleet, tmp_path):
     (tmp_path / "m.py").write_text("def calls(run): return len(run.tool_calls)")
     with user.watching_requests() as requests:
         user.cli("rescore", sweep, "--scorer", f"{tmp_path}/m.py:calls")
-    made = "SELECT job_id, calls_made FROM runs WHERE sweep = %s AND outcome IN ('passed', 'failed')"
+    made = (
+        "SELECT job_id, calls_made FROM runs WHERE sweep = %s AND outcome IN ('passed', 'failed')"
+    )
     scores = user.query("SELECT job_id, value FROM scores WHERE sweep = %s ORDER BY 1", sweep)
     assert requests == []
     assert scores and scores == user.query(f"{made} ORDER BY 1", sweep)

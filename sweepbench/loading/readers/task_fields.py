@@ -15,6 +15,8 @@ _KNOWN = (*Task.model_fields, *ALIASES)
 _BY_LETTERS = {name.replace("_", ""): name for name in _KNOWN}
 # Just above the likeness of `stage` to `state`, which are different words.
 _MISSPELLING_LIKENESS = 0.82
+# Common columns that are close to a field, and mean something else.
+_NOT_MISSPELT = ("score", "scores")
 
 
 @lru_cache(maxsize=4096)
@@ -33,6 +35,8 @@ def field_of(key: str) -> str | None:
 def misspelt_field(key: str) -> str | None:
     """The field that an unknown key was meant to be, if it is close to one."""
     plain = plain_key(key)[:100]
+    if plain in _NOT_MISSPELT:
+        return None
     likeness = {
         name: 1 if sorted(name) == sorted(plain) else SequenceMatcher(None, plain, name).ratio()
         for name in _KNOWN

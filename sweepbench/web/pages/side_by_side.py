@@ -56,7 +56,7 @@ def _column(trace: Trace, shared_calls: int, differing_index: int | None) -> _Co
     ]
     last_shared, lines = [0, *calls][shared_calls], sections[STEPS].entries
     count = sum(1 for line in lines if line.step and line.step <= last_shared)
-    ending = ("Reply", VERDICTS, LABELS, "Attachments")
+    ending = ("Reply", VERDICTS, SCORES, LABELS, "Attachments")
     return _Column(
         trace,
         lines[:count],
