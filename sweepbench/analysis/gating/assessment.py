@@ -7,6 +7,7 @@ from sweepbench.analysis.comparing.gaps import Row, measure_rows
 from sweepbench.analysis.comparing.pairing import Pairing, pair_sides
 from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.gating.baseline import apply_baseline
+from sweepbench.analysis.gating.check_code import with_check_code
 from sweepbench.analysis.gating.gates import GateResult, Gates, Totals
 from sweepbench.analysis.gating.limits import apply_limits, decided_pass_rate, mean_run_cost
 from sweepbench.analysis.gating.min_scores import apply_min_scores
@@ -29,7 +30,8 @@ def assess(db: Database, sweep: str, gates: Gates) -> Assessment:
     results = [*apply_limits(candidate, gates), *apply_min_scores(db, candidate, gates)]
     if gates.baseline is None:
         return Assessment(results, _own_totals(samples), None)
-    pairing = pair_sides(read_side(db, Side(gates.baseline)), candidate, gates.task_classes)
+    baseline = with_check_code(db, read_side(db, Side(gates.baseline)))
+    pairing = pair_sides(baseline, with_check_code(db, candidate), gates.task_classes)
     require_two_sides(pairing)
     rows = measure_rows(pairing, "worse")
     results += apply_baseline(pairing, rows, gates)
