@@ -28,8 +28,8 @@ _FIGURES = {
 }
 _RUN_AGAIN = "run both sweeps in full on the same tasks, or make a new baseline"
 _NO_COST = (
-    "the cost of some runs is unknown; the model needs a `price`, its server must report usage, "
-    "and the agent must call it"
+    "the cost of some runs is unknown; give the model a `price`, see that its server reports "
+    "usage, and have the agent call it"
 )
 _MISSING: dict[Missing, str] = {
     "scores": "nothing was scored",
