@@ -160,6 +160,20 @@ def test_show_prints_what_was_sent_and_each_part_is_stored_once(sweep, capsys):
     assert len(stored) == 1
 
 
+def test_every_judge_that_sees_everything_sees_the_agents_system_prompt(sweep):
+    body = """
+        system = {"role": "system", "content": "Document: it ships on Monday."}
+        print(ask(messages=[system, {"role": "user", "content": "When?"}])["content"])
+    """
+    task = ANY_REPLY | {"judge_sees": "everything"}
+    sweep.script(text("On Monday."))
+    sweep.run(1, agents=[command_agent(sweep.folder, body)], task=task, judged=True)
+    assert [(run.outcome, run.detail) for run in sweep.rows("runs")] == [("passed", None)]
+    sweep.rescore()
+    for judge in ("judge", "other"):
+        assert any(b"it ships on Monday" in seen.raw for seen in sweep.provider.seen(model=judge))
+
+
 def test_the_simulator_plays_an_agent_with_its_own_tools_and_a_second_model(sweep):
     body = """
         ask("Route this.", model="router")

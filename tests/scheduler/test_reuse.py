@@ -162,6 +162,16 @@ def test_the_refusal_of_a_changed_sweep_offers_reuse(sweeps):
         sweeps.run("old")
 
 
+def test_a_key_that_has_become_a_field_is_named_in_the_refusal(sweeps):
+    as_stored_before = first_has(metadata={"expected_answer": 7})
+    sweeps.run("old", edit=as_stored_before)
+    with pytest.raises(InputError, match="`expected_answer` was kept as metadata then"):
+        sweeps.run("old", edit=first_has(expected_answer=7))
+    paid = len(sweeps.provider.seen())
+    sweeps.run("old", edit=as_stored_before)
+    assert len(sweeps.provider.seen()) == paid
+
+
 @pytest.mark.parametrize(
     ("name", "source", "said"),
     [("old", "old", "cannot reuse itself"), ("new", "olt", "Did you mean")],

@@ -17,7 +17,7 @@ Preference = Callable[[Sentence, Mention[Any]], object]
 _OPERATOR = r"(?:[-+*\u00d7·÷^]|/(?! ?10+,0)|\bx\b|(?<=\d)x)"
 _OPERATOR_AFTER = regex.compile(rf"[ )]*{_OPERATOR}[ (]*[$€£\d√π.]|[ )]*[+^]|!(?= ?[=/])")
 _OPERATOR_BEFORE = regex.compile(
-    rf"(?r)(?:\d[ \w%)]{{0,12}}{_OPERATOR}|[\w)] ?\+|[\u00d7÷^√]|\b[a-z] -)[ (]*"
+    rf"(?r)(?:\d[ \w%)]{{0,12}}{_OPERATOR}|[\w)] ?\+|[\u00d7÷^√±]|\b[a-z] -)[ (]*"
 )
 _REASON = regex.compile(
     r"(?i)(?<!and )\b(?:because|since|whereas|while|consisting|including)\b|, which"

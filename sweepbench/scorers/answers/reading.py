@@ -39,6 +39,7 @@ _TIME = r"""
   | (?:[01]?\d|2[0-3])(?::[0-5]\d){1,2} | (?:12(?::00)?\ )?(?:noon|midnight)\b"""
 _DIGITS = r"""
     (?P<comma> [1-9]\d{0,2}(?:\.\d{3}){1,20},\d{1,20} | [1-9]\d{0,2}(?:\.\d{3}){2,20}
+      | [1-9]\d{0,2}\.\d{3}(?=\ ?€)
       | (?<!\d,)(?:0,\d{1,20}|\d{1,20},\d\d?|\d{1,3},\d{4,20})(?!,?\d) )
   | (?P<point> (?:[1-9]\d{0,2}(?:,\d{3}){1,20}(?!\d)|\d{1,60})(?:\.\d{1,60})?
       | (?<![\w)\]])\.\d{1,60} )"""
@@ -69,6 +70,7 @@ _VALUE = regex.compile(
   | (?<=\dT)(?P<time>{_TIME})
   | (?<![\p{{Latin}}\d_](?<!\dx)|\d\.)(?:{_SIGN})?(?:{_CURRENCY}{_SIGN}?)?
     (?:(?=[\d.π√])(?:{_AMOUNT})|{_IN_WORDS})
+    (?P<half>\ and\ a\ half\b)?
     (?:\ (?P<scale>{_SCALE})|(?P<scale>(?-i:k)|(?(currency)(?:k|m|bn?)|(?!)))\b)?
     (?=[ ⟫⟧~]*+-?(?P<unit>{_UNIT}))?+
     """,
@@ -94,7 +96,8 @@ def _mention(match: regex.Match[str]) -> Mention[Value]:
         return Mention(_date(match["date"]), *match.span())
     if match["time"]:
         return Mention(_time(match["time"].lower()), *match.span())
-    amount = Fraction(math.prod(_factors(match)))
+    amount = Fraction(math.prod(_factors(match))) + Fraction(bool(match["half"]), 2)
+    amount *= _SCALES.get((match["scale"] or "").lower(), 1) * (-1 if match["minus"] else 1)
     float(amount)  # Raises if it is too large to compare.
     unit, end = _unit(match)
     if unit in ("h", "hr", "hrs", "hour", "hours") and (
@@ -116,8 +119,6 @@ def _factors(match: regex.Match[str]) -> Iterator[Fraction | int]:
         yield Fraction(Decimal(digits)) ** int(match["power"] or 1)
         yield Fraction(10) ** int(match["tens"] or 0)
         yield _root(match["times"]) / _root(match["by"]) / int(match["over"] or 1)
-    yield _SCALES.get((match["scale"] or "").lower(), 1)
-    yield -1 if match["minus"] else 1
 
 
 def _root(text: str | None) -> Fraction:

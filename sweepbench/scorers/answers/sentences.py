@@ -106,6 +106,7 @@ class Sentence:
             for mention in self.mentions
             if _DENIAL_BEFORE.match(self.before(mention))
             or _DENIAL_AFTER.match(self.after(mention))
+            or (isinstance(mention.value, str) and regex.match(r"(?ir)\bno ", self.before(mention)))
         ]
 
     @cached_property

@@ -155,7 +155,7 @@ def _listed_with(own: set[Span], text: str, asked: set[str]) -> Iterator[Span]:
     word, joint = r"\w[\w'-]{0,40}", r"[⟫,]* \(?or (?:maybe |perhaps |possibly |the |an? )*⟪?"
     for start, end in own:
         before = regex.match(rf"(?r)\b({word}){joint}", text, endpos=start)
-        after = regex.match(rf"(?:{joint}|/)({word})", text, pos=end)
+        after = regex.match(rf"(?:{joint}|/| and (?=\p{{Lu}}\w+\.?$))({word})", text, pos=end)
         yield from (found.span(1) for found in (before, after) if found)
     bare_list = rf"(?<=^|[:▶\n]|is |be )(?:({word}), ){{2,}}+(?:and )?({word})(?=\.|$)"
     for listed in regex.finditer(bare_list, text):

@@ -46,6 +46,8 @@ VALUES = [
     ("12,5", "12.5 | 12,50 | 12½ | 12 1/2 | 25/2", "125 | 12 | 5 | 12,500"),
     ("1234.5", r"1,234.50 | 1.234,5 | 1 234,5 | 1'234.5 | 1{,}234.5", "1.2345 | 234.5"),
     ("1,200,000", r"1.2 million | $1.2M | 1.2 \times 10^{6} | 1.200.000 | 120万", "1.2 | 1,200"),
+    ("1000", "1.000 € | 1000 ± 2", "1.000 | 1000 and a half"),
+    ("refund", "a refund | Refunds", "no refund"),
     ("105", "one hundred and five | a hundred five", "one hundred | five"),
     (
         "$18",
@@ -81,7 +83,7 @@ VALUES = [
     ("2027-03-08 10:30", "10:30 am on March 8, 2027 | 2027-03-08T10:30", "March 8, 2027 at 11:30"),
     ("2003, 2005", "2003 and 2005", "2005, 2003 | 2003 | 2003, 2005, 2007"),
     ("South Korea", "south korea | SOUTH KOREA!", "North Korea | Korea | South Africa"),
-    ("York", "York, England", "New York | Yorkshire"),
+    ("York", "York, England", "New York | Yorkshire | York and Leeds"),
     ("São Paulo", "Sao Paulo", "Paulo"),
     ("The Beatles", "Beatles", "The Who"),
     ("John F. Kennedy", "John F Kennedy | President John F. Kennedy", "Robert F. Kennedy"),
