@@ -24,7 +24,7 @@ from sweepbench.episode.episode import open_episode
 from sweepbench.errors import ToolUnavailable
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
-from sweepbench.loading.in_place.edits import CodeEdited, require_unedited
+from sweepbench.loading.in_place.edits import CodeEdited
 from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.review import labels
 from sweepbench.sandbox.command import SandboxUnavailable
@@ -40,7 +40,7 @@ from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
-from sweepbench.worker.same_code import require_same_code
+from sweepbench.worker.same_code import require_as_stored, require_same_code
 
 log = logging.getLogger(__name__)
 
@@ -163,8 +163,9 @@ class _Attempt:
         code = scorer.added.code if scorer.added else {}
         load = partial(find_function, scorer.definition, code.get(scorer.definition))
         seconds = spec.check_timeout_seconds or spec.tool_timeout_seconds
+        require_as_stored(code)
         scores = measure_stored(scorer.name, load, saved.run, saved.lacking, seconds)
-        require_unedited(code, ())
+        require_as_stored(code)
         if not results.finish_with_scores_if_held(self._db, self._claim, scores):
             raise _lease_lost()
         return Outcome("passed")

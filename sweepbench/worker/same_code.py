@@ -1,20 +1,25 @@
 """Keeps a job from running code that was edited after its sweep was submitted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from sweepbench.episode.assignment import Assignment
 from sweepbench.llm.faults import Interrupted
 from sweepbench.loading.in_place.edits import current_digests, key_of, owners_in, require_unedited
+from sweepbench.spec.domain import Code
 from sweepbench.worker.stale_code import note_versions
 
 
 def require_same_code(assignment: Assignment) -> None:
-    """Raise `CodeEdited` if code that this job runs in place is not what was submitted.
+    require_as_stored(assignment.resources.code, _unused_owners(assignment))
+
+
+def require_as_stored(code: Mapping[str, Code], unused_owners: Iterable[str] = ()) -> None:
+    """Raise `CodeEdited` if code that a job runs in place is not what was submitted.
 
     If only this worker's copy is old, raise `Interrupted`. The worker then restarts itself.
     """
-    fingerprints = {k: c.in_place for k, c in assignment.resources.code.items() if c.in_place}
-    for owner in _unused_owners(assignment) if fingerprints else ():
+    fingerprints = {key: entry.in_place for key, entry in code.items() if entry.in_place}
+    for owner in unused_owners if fingerprints else ():
         fingerprints.pop(key_of(owner), None)
     is_stale = False
     for key, stored in fingerprints.items():

@@ -78,7 +78,7 @@ def test_reports_and_traces_show_scores_and_count_the_unknown(sweep, capsys):
     for text in (" ".join(capsys.readouterr().out.split()), page):
         assert "1,250" in text
         assert "is unknown for 1 of 3 runs" in text
-    assert "<h3>&lt;b&gt;</h3>" in page
+    assert "<td>&lt;b&gt;</td>" in page
     for run in sweep.rows("runs", "job_id"):
         print_trace(read_trace(sweep.db, run.job_id))
     printed = capsys.readouterr().out

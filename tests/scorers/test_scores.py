@@ -100,6 +100,15 @@ def test_a_minimum_decides_and_an_unknown_score_never_passes(sweep):
     assert {run.overlap for run in sweep.rows("runs")} == {None}
 
 
+def test_a_retry_replaces_the_unknown_score_that_made_a_run_an_error(sweep):
+    code = "seen = []\ndef flaky(run): seen.append(1); return {'a': 1 / (len(seen) - 1)}"
+    outcomes = scored_sweep(sweep, code, 1, task={"min_scores": {"a": 1}})
+    assert outcomes == [("error", "check_crashed")]
+    sweep.db.atomically(lambda tx: sweeps.retry(tx, sweep.id))
+    assert [sweep.attempt(job_id) for job_id in sweep.queue()] == ["passed"]
+    assert [(row.name, row.value) for row in sweep.rows("scores")] == [("a", 1)]
+
+
 def test_a_rubric_is_graded_on_its_scale_and_an_unusable_grade_loses_no_verdict(sweep):
     def judge(request):
         if request.criteria != ["tone"]:

@@ -16,6 +16,7 @@ from sweepbench.db.outcomes.scores import scorers_of
 from sweepbench.db.reading.samples import read_tasks
 from sweepbench.db.reading.scores import TaskScore, read_score_names, read_task_scores
 from sweepbench.errors import SweepbenchError, nearest
+from sweepbench.loading.in_place.edits import key_of
 from sweepbench.spec.domain import Code
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.means import paired_means
@@ -56,7 +57,7 @@ class ScoreComparison:
     name: str
     # The first covers all the others.
     gaps: list[ScoreGap]
-    # The scorer's function is the same on both sides, but its file or one that it imports is not.
+    # The scorer's file, or code that it imports, differs between the sides.
     code_differs: bool
 
 
@@ -137,7 +138,7 @@ def _require_one_definition(db: Database, pairing: Pairing, name: str) -> bool:
     return code_a != code_b
 
 
-def _function(db: Database, side: Results, name: str) -> tuple[str, Code | None]:
+def _function(db: Database, side: Results, name: str) -> tuple[str, list[Code | None]]:
     """The text of the function that gives the score, without comments or layout, and its code."""
     names = read_score_names(db, side.sweep.name)
     if name not in names:
@@ -146,15 +147,17 @@ def _function(db: Database, side: Results, name: str) -> tuple[str, Code | None]
         )
         raise SweepbenchError(f"The sweep {side.sweep.name!r} has no score named {name!r}.{fix}")
     scorer = scorers_of(db, side.sweep.id)[names[name]]
+    keys = scorer.definition, key_of(scorer.definition)
     if scorer.added:
-        code = scorer.added.code.get(scorer.definition)
+        code = [scorer.added.code.get(key) for key in keys]
     else:
-        content_hash = sweeps.load(db, side.sweep.id).manifest["code"].get(scorer.definition)
-        code = snapshots.load_code(db, content_hash) if content_hash else None
-    if code is None:
-        return scorer.definition.partition(": ")[0], None
+        hashes = sweeps.load(db, side.sweep.id).manifest["code"]
+        code = [snapshots.load_code(db, hashes[key]) if key in hashes else None for key in keys]
+    if (captured := code[0]) is None:
+        # An installed function, or a rubric, whose text is compared task by task.
+        return scorer.definition.partition(": ")[0], code
     function = scorer.definition.rpartition(":")[2]
-    for node in ast.parse(code.files[code.entry]).body:
+    for node in ast.parse(captured.files[captured.entry]).body:
         if getattr(node, "name", None) == function:
             return ast.dump(node), code
     return function, code

@@ -57,8 +57,8 @@ def _score_caveats(score: ScoreComparison) -> Iterator[Caveat]:
     if score.code_differs:
         yield Caveat(
             "scorer",
-            f"The function that gives {score.name} is the same on both sides, but other code in "
-            "its file, or that it imports, is not.",
+            f"The file of the function that gives {score.name}, or code that it imports, differs "
+            "between the sweeps.",
         )
     if (whole := score.gaps[0]).unknown_a or whole.unknown_b:
         yield Caveat(
