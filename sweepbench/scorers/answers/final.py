@@ -33,6 +33,10 @@ _OFFERS_ANOTHER = regex.compile(
     r"(?:\W|\b(?:maybe|perhaps|possibly|else|even|about|it|is|could|might|be|option|the|in|on|at)\b)*"
 )
 _LISTS = regex.compile(r"[ ⟪⟫⟦⟧()]*(?:[,;/&]|,? ?and|to|-)?[ ⟪⟫⟦⟧(]*")
+_NEGATED_VERB = regex.compile(r"[⟫\"']* (?:never|(?:did|does|do)(?: not|n't))\b")
+_ASKS_FOR_A_NEGATIVE = regex.compile(
+    r"(?i)\b(?:not?|never|except|without|odd one|fail\w*|miss\w*|lack\w*|absent)\b|n't"
+)
 _EQUATES = regex.compile(r"(?r)[=≈][ ⟪⟦]*")
 
 
@@ -82,6 +86,9 @@ def final_answer(reply: str, question: str, kind: Kind) -> FinalAnswer | None:
         flaw = f"hedges between {words} and {rival}"
     elif any(m.value == chosen.value for later in said[place:] for m in later.denied):
         flaw = f"denies {words}"
+    elif _NEGATED_VERB.match(sentence.after(chosen)) and not sentence.is_announced(chosen):
+        # "Austen did not write it" answers only a question such as "Who did not?".
+        flaw = None if _ASKS_FOR_A_NEGATIVE.search(question) else f"denies {words}"
     forms = [m.value for m in _results(sentence) if kind.agree(chosen.value, m.value)]
     return FinalAnswer(words, forms, sentence.is_announced(chosen), flaw)
 

@@ -35,7 +35,7 @@ _ANNOUNCEMENT = regex.compile(
 _END = regex.compile(r"(?<!\b(?:Mrs?|Ms|Dr|St|Mt|approx|vs|e\.g|i\.e))[.!?]+[⟫\"')]*\s+|[\n。]\s*")
 
 _FILLERS = r"""(?:be|equal|to|exactly|really|actually|think|believe|say|sure|that|it|it's|is|was
-    |the|a|an|answer|correct|option|choice|in|on|at|would|could|called|\w+\ by)"""
+    |the|a|an|answer|correct|option|choice|in|on|at|would|could|called|\w+\ by|\w+\ or)"""
 _DENIAL_BEFORE = regex.compile(
     rf"""(?irx)(?: (?:\b(?:not|never|cannot|neither|nor|no\ way|wrong(?=\ to))|n't)
         (?:[\s▶⟪⟫⟦]+{_FILLERS})*

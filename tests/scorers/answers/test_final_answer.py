@@ -233,6 +233,12 @@ def test_tolerance(expected, tolerance, right, wrong):
     assert not passes(expected, wrong, tolerance=tolerance)
 
 
+def test_a_denial_covers_a_negated_verb_and_both_sides_of_an_or():
+    assert not passes("Jane Austen", "Jane Austen did not write it.", "Who wrote Emma?")
+    assert passes("Jane Austen", "Jane Austen did not write it.", "Who did not write Dune?")
+    assert not passes("no", "I can't say yes or no.", "Is it prime?")
+
+
 FRAMES = [
     "{}",
     "So it is {}.",
