@@ -50,4 +50,4 @@ def test_work_resumes_in_the_promised_time_at_the_default_settings(servers, tmp_
 @pytest.mark.slow
 def test_run_goes_on_after_it_was_killed_with_all_that_it_started(server_programs, tmp_path):
     # Asserts that every job passed, and that just the calls in flight were repeated.
-    chaos_resume.after_killing_run(server_programs, tmp_path)
+    chaos_resume.after_killing_run(tmp_path)

@@ -5,7 +5,6 @@ import pytest
 from sweepbench.agents import provenance
 from sweepbench.db.provenance import of_sweep
 from sweepbench.episode import prefix as prompt
-from sweepbench.scorers import judge_prompt
 from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.version import VERSION
@@ -33,7 +32,7 @@ def test_each_run_says_what_made_it(sweep):
     ("holder", "name", "value", "said"),
     [
         (prompt, "DEFAULT_OPENING", "Be brief.", "the built-in agents' prompts"),
-        (judge_prompt, "_INSTRUCTIONS", "Be harsh.", "the judge's prompt"),
+        (provenance, "CORRECTIONS", ("Be harsh.",), "the judge's prompt"),
         (provenance, "SCORING_REVISION", 99, "the scoring rules"),
         (provenance, "VERSION", "9.0", f"sweepbench {VERSION} and 9.0"),
         (SweepSpec.model_fields["max_turns"], "default", 30, "default of max_turns (20 and 30)"),
