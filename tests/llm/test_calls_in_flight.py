@@ -1,9 +1,11 @@
 """How many calls a server is sent at once when the spec does not say, and what its queue costs."""
 
+import heapq
+import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from statistics import median
 
 import pytest
@@ -63,6 +65,14 @@ def test_a_slow_first_call_does_not_make_a_queue_look_fast(redis):
     assert recorded_share(calls[1:]) == pytest.approx(1, abs=0.05)
 
 
+def test_a_queue_that_is_as_slow_as_the_first_call_is_still_a_queue(redis):
+    calls = calls_like(alike, 60)
+    calls[0].seconds *= 4
+    play(redis, [model()], calls, slots=1)
+    assert usual_in_flight(calls) == 1
+    assert recorded_share(calls) == pytest.approx(1, abs=0.01)
+
+
 def test_the_models_of_a_local_server_share_its_slot(redis):
     models = [model(name, provider="ollama") for name in "ab"]
     calls = play(redis, models, calls_like(sized, 100), slots=1)
@@ -95,6 +105,29 @@ def test_a_server_that_slows_down_gets_more_only_if_it_then_does_more(redis, pac
 def test_a_server_that_loses_slots_gets_fewer_calls(redis):
     play(redis, [model()], calls_like(alike, 100), slots=4)
     assert usual_in_flight(play(redis, [model()], calls_like(alike, 300), slots=1)) == 1
+
+
+@pytest.mark.parametrize(("seconds", "scatter"), [(0.2, 0.1), (0.39, 0), (1, 0.5)])
+def test_a_rate_limit_is_still_used_in_full(redis, seconds, scatter):
+    limiter, chance = Limiter(redis, hold_seconds=10**6), random.Random(0)
+    limited, until = model(limits=Limits(requests_per_minute=600)), redis.now + 60
+    ends, took, queued = [], [], 0
+    while redis.now < until:
+        redis.now += 0.015
+        while ends and ends[0][0] <= redis.now:
+            _, number, permit, call = heapq.heappop(ends)
+            queued += permit.seconds_queued(took[number], True)
+            call.close()
+        with suppress(MustWait):
+            asking = limiter.permit(limited, 100, None, Impatient(), learns_level=True)
+            permit = (call := ExitStack()).enter_context(asking)
+            took.append(seconds * chance.lognormvariate(0, scatter))
+            heapq.heappush(ends, (redis.now + took[-1], len(took) - 1, permit, call))
+    for *_, call in ends:
+        call.close()
+    # A slow model loses about two calls' time to the first trials.
+    assert len(took) >= 0.95 * 10 * (60 - 2 * seconds)
+    assert queued < 0.01 * sum(took)
 
 
 def test_a_declared_number_outranks_what_is_learned(redis):

@@ -63,6 +63,9 @@ local function wait_for_a_slot(slots)
   return began_at and math.max(0, call.seconds - (now - began_at)) or 0
 end
 
+-- The usual latency may rest on one slow first call, which a queue of fast ones could match.
+local function is_near_fastest() return seconds < 2 * (server.fastest or seconds) end
+
 -- Looks for proof that the server has worked on this call and on others at once.
 local function note_overlap(is_as_usual)
   local fastest = math.min(seconds, server.fastest or seconds)
@@ -110,15 +113,20 @@ local function judge_trial(slower, error)
   -- Short calls end first, so a verdict waits for most of those that filled the trial.
   local is_full = most >= trial.size and count >= 0.75 * (trial.size - level)
   -- A first call that found the server's cache empty makes a queue look fast, so one slot is ruled
-  -- out by overlaps and not by latency alone.
-  if level == 1 and trial.overlaps < 2 then
+  -- out by overlaps. Calls that a rate limit spaces evenly show none, but keep the usual latency.
+  local is_unchanged = has_enough and math.abs(slower) < SLOWER and is_near_fastest()
+                       and not call.is_local
+  if level == 1 and trial.overlaps < 2 and not is_unchanged then
     local is_slow = slower > math.log(2) and count >= 6 and trial.overlaps == 0
     if is_slow or (has_enough and (is_full or slower > MUCH_SLOWER)) then settle_on(1) end
     return
   end
   local is_proven = level == 1 or gain > 2 * error
   local has_risen = gain > GAIN + error
-  local has_no_queue = slower < SLOWER + (has_enough and error / 2 or error)
+  -- A trial that a rate limit kept far from full could show little gain, so only a plain queue counts.
+  local allowed = most < 0.75 * trial.size and MUCH_SLOWER + 2 * error
+                  or SLOWER + (has_enough and error / 2 or error)
+  local has_no_queue = slower < allowed
                        or (has_risen and trial.least_slots > 0.75 * most)
   if has_no_queue and (has_enough or (is_full and is_proven)) then
     adopt(most)
@@ -153,7 +161,7 @@ local function take_in()
     trial.in_flight_sum = trial.in_flight_sum + turn.ahead + 1
     trial.most_in_flight = math.max(trial.most_in_flight, turn.ahead + 1)
     local slower, error, usual_seconds = slowdown()
-    local is_as_usual = math.abs(math.log(seconds / usual_seconds)) < SLOWER
+    local is_as_usual = math.abs(math.log(seconds / usual_seconds)) < SLOWER and is_near_fastest()
     note_overlap(is_as_usual)
     local waited = goes_down and 0 or wait_in_trial(slower, error, is_as_usual)
     judge_trial(slower, error)
