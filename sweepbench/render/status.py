@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
-from sweepbench.db.queue.rescorings import RescoringProgress
 from sweepbench.render.numbers import counted
 from sweepbench.settings import DEFAULT_POOL
 from sweepbench.spec.roles import ROLES
 
 if TYPE_CHECKING:
+    from sweepbench.db.queue.rescorings import RescoringProgress
     from sweepbench.llm.limits.pressure import Pressure
 
 OUTCOMES = (
@@ -116,7 +116,7 @@ def missing_services(progress: Progress) -> list[str]:
     return notes
 
 
-def _rescoring(one: RescoringProgress) -> str:
+def _rescoring(one: "RescoringProgress") -> str:
     done = f"{one.jobs - one.unfinished:,} of {counted(one.jobs, 'run')}"
     if one.pause_reason:
         return (

@@ -114,7 +114,7 @@ def tables_of(db, name):
     """Every archived column, but for the ids, which a restore renews."""
     [(sweep_id,)] = db.run("SELECT id FROM store.sweeps WHERE name = %(name)s", name=name)
     renewed = "'{id, call_id, sweep_id, model_id, judge_id, cell_id, job_id, task_key}'::text[]"
-    row = f"to_jsonb(t) - {renewed} - 'provenance_id'"
+    row = f"to_jsonb(t) - {renewed} - 'provenance_id' - 'scorer_id'"
     return {
         table.name: db.run(f"SELECT {row} FROM {table} t WHERE {own} ORDER BY 1", sweep_id=sweep_id)
         for table, own in archived_tables().items()
@@ -128,6 +128,8 @@ def test_every_column_of_every_table_survives(sweep, archived, db, servers):
         "INSERT INTO store.tool_journal VALUES (gen_random_uuid(), %(job)s, 1, now(), '[]')",
         """INSERT INTO store.reservations
            VALUES (gen_random_uuid(), %(sweep)s, %(job)s, 1, 0.1, now())""",
+        "INSERT INTO store.scorers VALUES (-1, %(sweep)s, 'f', 'm.py:f', '{size}', 'code')",
+        "INSERT INTO store.scores VALUES (%(job)s, -1, NULL, 'size', 0.1, 'Small.', 'low_score')",
         "UPDATE store.jobs SET look = 2 WHERE id = %(job)s",
         """UPDATE store.cells SET search = 3, open_look = 2, answer = '{"standing": "best"}'
            WHERE sweep_id = %(sweep)s""",

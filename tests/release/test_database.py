@@ -143,13 +143,16 @@ def _verdicts(outcomes):
 
 @each_release
 def test_a_scorer_is_added_to_its_stored_runs(release, user, fleet, tmp_path):
-    sweep = next(iter(release.finished))
+    sweep, bill = next(iter(release.finished)), "SELECT count(*) FROM model_calls WHERE sweep = %s"
+    before = user.query(bill, sweep)
     (tmp_path / "m.py").write_text("def calls(run): return len(run.tool_calls)")
-    with user.watching_requests() as requests:
-        user.cli("rescore", sweep, "--scorer", f"{tmp_path}/m.py:calls")
-    made = (
-        "SELECT job_id, calls_made FROM runs WHERE sweep = %s AND outcome IN ('passed', 'failed')"
+    user.cli("rescore", sweep, "--scorer", f"{tmp_path}/m.py:calls")
+    rows = user.query(
+        """
+        SELECT calls_made, value FROM runs r LEFT JOIN scores USING (sweep, job_id)
+        WHERE sweep = %s AND r.outcome IN ('passed', 'failed')
+        """,
+        sweep,
     )
-    scores = user.query("SELECT job_id, value FROM scores WHERE sweep = %s ORDER BY 1", sweep)
-    assert requests == []
-    assert scores and scores == user.query(f"{made} ORDER BY 1", sweep)
+    assert rows and all(row["value"] == row["calls_made"] for row in rows)
+    assert user.query(bill, sweep) == before

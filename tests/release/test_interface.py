@@ -28,6 +28,9 @@ def test_the_released_interface_is_kept(release):
         # A service may gain options, after those that it had.
         if name.startswith("compose") and command and now.get(name):
             now[name] = now[name][: len(command)]
+        # What was required may become optional.
+        if name.endswith(" requires") and now.get(name, command) < command:
+            now[name] = command
     assert {name: now.get(name, "missing") for name in released} == released
 
 

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from sweepbench.db import locks
 from sweepbench.db.connection import Database
-from sweepbench.db.queue.rescorings import RescoringProgress, read_unfinished
+
+if TYPE_CHECKING:
+    from sweepbench.db.queue.rescorings import RescoringProgress
 
 _UNFINISHED = ("pending", "running")
 _INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
@@ -72,7 +75,7 @@ class Progress:
     workers: int
     has_scheduler: bool
     # Those that are under way, or were stopped part of the way.
-    rescorings: Sequence[RescoringProgress] = ()
+    rescorings: Sequence["RescoringProgress"] = ()
 
     @property
     def jobs(self) -> Counter[str]:
@@ -187,8 +190,15 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         folder=first.folder,
         workers=first.workers,
         has_scheduler=first.has_scheduler,
-        rescorings=read_unfinished(db, sweep_id) if first.was_rescored else (),
+        rescorings=_rescorings(db, sweep_id) if first.was_rescored else (),
     )
+
+
+def _rescorings(db: Database, sweep_id: int) -> list["RescoringProgress"]:
+    # Imported here, since `status` would otherwise build the records of runs for every sweep.
+    from sweepbench.db.queue.rescorings import read_unfinished
+
+    return read_unfinished(db, sweep_id)
 
 
 def recent_sweep_ids(db: Database, most: int) -> list[int]:
