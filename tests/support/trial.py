@@ -88,6 +88,11 @@ class Trial:
 
     def write(self, tasks, *, judged=True, **spec):
         self.tasks, self._calls_per_job = tasks, 2 + judged
+        # Calls that are held never show that the server has room for more.
+        settings = {"limits": {"concurrent": 1000}} | PRICED
+        spec.setdefault("models", [self.provider.model(**settings)])
+        if judged:
+            spec.setdefault("judge", self.provider.model("judge", **settings))
         self.spec = write_stock_sweep(self.folder, self.provider, tasks, judged=judged, **spec)
         return self.spec
 
@@ -96,8 +101,6 @@ class Trial:
 
     def start_and_hold(self, in_flight, tasks=24, chosen=midway, **spec):
         hold = Hold(self.provider, chosen)
-        # Calls that are held never show that the server has room for more.
-        spec.setdefault("models", [self.provider.model(limits={"concurrent": 1000}, **PRICED)])
         self.start(tasks, **spec)
         hold.wait_for(in_flight)
         return hold
