@@ -33,11 +33,12 @@ def build_wheel(source, folder):
     return wheel
 
 
-def install(requirement, folder, *options, python=sys.executable):
+def install(requirement, folder, *options, python=sys.executable, constrained=True):
     """Make an environment in the folder, with none of the test tools. Returns its `bin`."""
     run(python, "-m", "venv", "--without-pip", folder, cwd=folder.parent)
     target = ["--python", folder / "bin" / "python"]
-    what = ["install", "--constraint", ROOT / "constraints.txt", *options, requirement]
+    pins = ["--constraint", ROOT / "constraints.txt"] if constrained else []
+    what = ["install", *pins, *options, requirement]
     _with_uv_or_pip(["pip", *what, *target], [*target, *what], folder)
     return folder / "bin"
 
