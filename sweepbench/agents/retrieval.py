@@ -12,7 +12,7 @@ from sweepbench.spec.domain_set import DomainSet
 def prefix_for(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> PromptPrefix:
     """For an agent that works alone. What it retrieves depends on the prompt and nothing else."""
     if agent.kind == "tool_search":
-        return build_prefix(domain_set, agent, best_domains(domain_set, prompt, agent.top_k))
+        return build_prefix(domain_set, agent, best_domains(domain_set, agent, prompt))
     prefix = full_prefix(domain_set, agent)
     if agent.retrieve_context:
         # After the instructions, which all tasks share and a provider can cache.
@@ -27,11 +27,11 @@ def best_documents(domain_set: DomainSet, prompt: str, count: int) -> dict[str, 
     return {name: documents[name] for name, _ in rank_texts(prompt, documents)[:count]}
 
 
-def best_domains(domain_set: DomainSet, prompt: str, count: int) -> list[Domain]:
+def best_domains(domain_set: DomainSet, agent: AgentSpec, prompt: str) -> list[Domain]:
     """The best matches, in the domain set's order, so that `positions` still applies."""
-    texts = _domain_texts(domain_set)
+    texts = _domain_texts(domain_set, agent)
     scores = dict(rank_texts(prompt, texts))
-    chosen = sorted(texts, key=lambda name: (-scores.get(name, 0.0), name))[:count]
+    chosen = sorted(texts, key=lambda name: (-scores.get(name, 0.0), name))[: agent.top_k]
     return [domain for domain in domain_set.domains if domain.name in chosen]
 
 
@@ -45,10 +45,10 @@ def _documents(domain_set: DomainSet) -> dict[str, str]:
 
 
 @lru_cache(maxsize=128)
-def _domain_texts(domain_set: DomainSet) -> dict[str, str]:
-    return {domain.name: _text_of(domain) for domain in domain_set.domains}
+def _domain_texts(domain_set: DomainSet, agent: AgentSpec) -> dict[str, str]:
+    return {domain.name: _text_of(domain, agent.tool_descriptions) for domain in domain_set.domains}
 
 
-def _text_of(domain: Domain) -> str:
-    tools = (f"{tool.name} {tool.description}" for tool in domain.tools)
+def _text_of(domain: Domain, descriptions: dict[str, str]) -> str:
+    tools = (f"{t.name} {descriptions.get(t.name, t.description)}" for t in domain.tools)
     return "\n".join((domain.name, domain.description, domain.instructions, *tools))

@@ -8,6 +8,7 @@ from sweepbench.protocols.request import NO_TOOLS, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.tool_descriptions import described
 
 DEFAULT_OPENING = "You are an assistant. Follow the instructions that apply to the request."
 
@@ -48,7 +49,7 @@ def build_prefix(
     sections = [opening.strip(), *map(_section, included)]
     reply_tool = domain_set.replier and domain_set.replier.reply_tool
     tools = (
-        tool.definition()
+        described(tool.definition(), agent.tool_descriptions)
         for domain in included
         for tool in domain.tools
         if agent.tools is None or tool.name in agent.tools or tool.name == reply_tool

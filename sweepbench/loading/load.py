@@ -23,6 +23,7 @@ from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.in_place.fingerprint import fingerprints
 from sweepbench.loading.library import Library
+from sweepbench.loading.named_tools import check_named_tools
 from sweepbench.loading.readers.agent import check_agent_models, check_agent_tasks, read_agent
 from sweepbench.loading.readers.axes import read_axes
 from sweepbench.loading.readers.dataset import DatasetEntry, read_dataset, read_entry
@@ -168,6 +169,7 @@ def _study(
         for agent, at in agents:
             check_agent(agent, domains, at, diagnostics)
             check_agent_tasks(agent, datasets, at, diagnostics)
+        check_named_tools(axes, agents, domains.values(), place / "axes", diagnostics)
     diagnostics.raise_problems()
 
     parts = {

@@ -35,6 +35,9 @@ CallStatus = Literal[
     "unknown",  # The agent was offered no such tool.
 ]
 CallKind = Literal["task", "distractor", "reply", "handoff"]
+FaultKind = Literal["error", "timeout", "empty", "truncated", "text"]
+# These make a call fail, and keep a domain's tool from running. The others only change its result.
+FAILING_FAULTS = ("error", "timeout")
 
 
 @dataclass(frozen=True, kw_only=True)

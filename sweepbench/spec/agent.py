@@ -53,6 +53,13 @@ class AgentSpec(Record):
         default=None,
         description="Text, or {file: path}. It opens the prompt, before the domains' instructions.",
     )
+    tool_descriptions: Annotated[
+        dict[str, str],
+        OnlyFor(_PROMPTED),
+        Written(form=dict[str, str | dict[Literal["file"], str]]),
+    ] = Field(
+        default={}, description="Other descriptions, by TOOL or by TOOL.parameters.PARAMETER."
+    )
     retrieve_context: Annotated[bool, OnlyFor(SINGLE_LOOP)] = Field(
         default=False, description="Put the best-matching documents into the prompt."
     )

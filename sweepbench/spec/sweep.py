@@ -79,7 +79,7 @@ class SweepSpec(Record):
     )
     axes: Annotated[dict[str, tuple[AxisValue, ...]], Written(form=dict[str, Any])] = Field(
         default_factory=dict,
-        description="The values of params.NAME, system_prompt or inputs.NAME to try.",
+        description="Settings, each with the values to try, such as params.NAME or tool_faults.",
     )
     seed: int = Field(
         default=0, ge=-(2**63), lt=2**63, description="Ranks the distractors and samples the tasks."

@@ -150,6 +150,9 @@ class Task(Record):
     prompt: Annotated[str, Written(aliases=("task_text",))] = Field(
         default="", description="What the agent is asked. Without it, a simulated user opens."
     )
+    paraphrases: tuple[str, ...] = Field(
+        default=(), description="Other wordings of the prompt, for the `paraphrase` axis."
+    )
     attachments: Annotated[tuple[Attachment, ...], Written(form=list[str] | str)] = Field(
         default=(), description="Paths of images and PDFs that go with the prompt."
     )
@@ -268,6 +271,12 @@ class Task(Record):
     metadata: dict[str, Any] = Field(
         default_factory=dict, description="Kept, and given to the Python check."
     )
+
+    def reworded(self, wording: int) -> "Task":
+        """With that one of its `paraphrases`, from 1, as the prompt. 0 leaves it as it is."""
+        return (
+            self.model_copy(update={"prompt": self.paraphrases[wording - 1]}) if wording else self
+        )
 
     @property
     def is_conversation(self) -> bool:

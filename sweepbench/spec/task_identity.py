@@ -5,11 +5,11 @@ from pathlib import PurePosixPath
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.task import Task
 
-# These name, group or illustrate a task, and cannot change a run's outcome. Any other field,
+# These name, group, reword or illustrate a task, and leave it the same one. Any other field,
 # including one that is added later, is part of the identity.
 _DESCRIPTIVE = frozenset(
     {"task_id", "task_class", "task_type", "tags", "doing_nothing_passes"}
-    | {"reference_reply", "reference_replies"}
+    | {"reference_reply", "reference_replies", "paraphrases"}
 )
 
 

@@ -5,10 +5,11 @@ from sweepbench.episode.treatments.distractors import Distractors
 from sweepbench.episode.treatments.params import Params
 from sweepbench.episode.treatments.protocol import Treatment
 from sweepbench.episode.treatments.system_prompt import SystemPrompt
+from sweepbench.episode.treatments.tool_descriptions import ToolDescriptions
 from sweepbench.protocols.request import Request
 
 # In the order in which they are applied: distractors go around the prompt that is being tried.
-TREATMENTS: tuple[type[Treatment], ...] = (SystemPrompt, Distractors, Params)
+TREATMENTS: tuple[type[Treatment], ...] = (SystemPrompt, Distractors, ToolDescriptions, Params)
 
 
 class Treatments:

@@ -10,7 +10,7 @@ from pydantic import HttpUrl, ValidationError
 
 from sweepbench.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_valid_fields
-from sweepbench.loading.readers.prompt import read_prompt
+from sweepbench.loading.readers.prompt import read_descriptions, read_prompt
 from sweepbench.spec.agent import (
     OWN_KINDS,
     SINGLE_LOOP,
@@ -51,7 +51,9 @@ def read_agent(
         return None
 
     prompt = read_prompt(value.get("system_prompt"), folder, place / "system_prompt", diagnostics)
-    value = value | {"system_prompt": prompt}
+    at = place / "tool_descriptions"
+    descriptions = read_descriptions(value.get("tool_descriptions"), folder, at, diagnostics)
+    value = value | {"system_prompt": prompt, "tool_descriptions": descriptions}
     fields = {key: item for key, item in value.items() if item is not None}
     if own := next((kind for kind, key in OWN_KINDS.items() if key in fields), None):
         fields.setdefault("kind", own)

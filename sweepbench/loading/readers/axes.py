@@ -1,20 +1,33 @@
 """Reads a spec's `axes`. Each is a list of values, or a mapping from labels to values."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, shown
+from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
 from sweepbench.llm.prices import is_free, tier_in
-from sweepbench.loading.readers.fields import check_name
+from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_record
 from sweepbench.loading.readers.model import check_params_of, refuse_keys
-from sweepbench.loading.readers.prompt import read_prompt
+from sweepbench.loading.readers.prompt import read_description, read_descriptions, read_prompt
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.grid.axes import INPUTS, PARAMS, SYSTEM_PROMPT, AxisValue, with_value
+from sweepbench.spec.grid.axes import (
+    INPUTS,
+    PARAMS,
+    SYSTEM_PROMPT,
+    TOOL_DESCRIPTIONS,
+    TOOL_FAULTS,
+    AxisValue,
+    description_key,
+    with_value,
+)
+from sweepbench.spec.grid.faults import ToolFault
 from sweepbench.spec.model import ModelSpec
 
-_KINDS = "`params.NAME`, `system_prompt` or `inputs.NAME`"
+_KINDS = (
+    "`params.NAME`, `inputs.NAME`, `system_prompt`, `tools.NAME.description`, "
+    "`tool_descriptions`, `tool_faults` or `paraphrase`"
+)
 # A longer text would not fit a table's cell or a chart's legend.
 _LONGEST_LABEL = 60
 
@@ -42,9 +55,12 @@ def read_axes(
 
 
 def _is_known(name: str, names: list[str], place: Place, diagnostics: Diagnostics) -> bool:
-    if name != SYSTEM_PROMPT and not (name.startswith((PARAMS, INPUTS)) and all(name.split("."))):
-        fix = f"For a request parameter, write `{PARAMS}{name}`."
-        if name in ("params", "inputs"):
+    if not (_reader_of(name) or (name.startswith((PARAMS, INPUTS)) and all(name.split(".")))):
+        fix = close_names(name, _READERS).strip()
+        fix = fix or f"For a request parameter, write `{PARAMS}{name}`."
+        if name.partition(".")[0] == "tools":
+            fix = "For a tool's parameter, write `tools.NAME.parameters.PARAMETER.description`."
+        elif name in ("params", "inputs"):
             fix = f"Give each its own line, as in `{name}.NAME: [1, 2]`."
         elif name in ("models", "agents", "domain_counts", "positions", "distractor_parts"):
             fix = f"`{name}` is a key of the spec itself. Move it out of `axes`."
@@ -60,8 +76,13 @@ def _is_known(name: str, names: list[str], place: Place, diagnostics: Diagnostic
 def _read_values(
     name: str, written: Any, folder: Path, place: Place, diagnostics: Diagnostics
 ) -> Iterator[AxisValue]:
-    if name == SYSTEM_PROMPT and isinstance(written, dict) and list(written) == ["file"]:
+    read = _reader_of(name)
+    if read and isinstance(written, dict) and list(written) == ["file"]:
         written = [written]
+    if name == TOOL_FAULTS and isinstance(written, dict) and "kind" in written:
+        fix = "Write {none: null, flaky: {kind: error, rate: 0.3}}."
+        diagnostics.problem(place, f"results need a name for each fault. {fix}")
+        return
     if isinstance(written, dict):
         items = [(label, value, place / label) for label, value in written.items()]
     else:
@@ -71,9 +92,9 @@ def _read_values(
         diagnostics.problem(place, "it has no value. Add one, or leave the axis out.")
     seen: list[AxisValue] = []
     for label, value, at in items:
-        if name == SYSTEM_PROMPT:
-            value = _read_system_prompt(value, folder, at, diagnostics)
-        if _is_usable_label(label, at, diagnostics):
+        problems = diagnostics.count
+        value = read(value, folder, at, diagnostics) if read else value
+        if diagnostics.count == problems and _is_usable_label(label, at, diagnostics):
             found = AxisValue(label=label, value=value)
             if same := next((old for old in seen if _is_duplicate(old, found)), None):
                 what = (
@@ -111,6 +132,39 @@ def _read_system_prompt(value: Any, folder: Path, place: Place, diagnostics: Dia
     return prompt
 
 
+def _read_fault(value: Any, _folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+    if value is None:
+        return None
+    fault = read_record(ToolFault, expand_shorthands(ToolFault, value), place, diagnostics)
+    if fault is None:
+        return None
+    if fault.kind == "text" and not (fault.text or "").strip():
+        diagnostics.problem(place / "text", "this kind adds a text to each result. Give it.")
+    elif fault.kind in ("empty", "truncated") and fault.text is not None:
+        what = f"a fault of the kind {fault.kind} shows no text."
+        diagnostics.problem(place / "text", f"{what} Remove it, or use `kind: text`.")
+    return fault.model_dump(mode="json", exclude_defaults=True)
+
+
+def _read_wording(value: Any, _folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+    if not (value is None or (type(value) is int and value >= 0)):
+        fix = "Write [0, 1, 2]: 0 is the prompt, and 1 the first of each task's `paraphrases`."
+        diagnostics.problem(place, f"found {shown(value)}, but a wording is a whole number. {fix}")
+    return value or 0
+
+
+_Reader = Callable[[Any, Path, Place, Diagnostics], Any]
+_READERS: dict[str, _Reader] = {
+    SYSTEM_PROMPT: _read_system_prompt,
+    TOOL_DESCRIPTIONS: read_descriptions,
+}
+
+
+def _reader_of(name: str) -> _Reader | None:
+    """None for an axis that takes any value."""
+    return read_description if description_key(name) else _READERS.get(name)
+
+
 def _check_has_effect(
     name: str,
     values: Sequence[AxisValue],
@@ -130,6 +184,8 @@ def _check_has_effect(
             _check_price(
                 model, [with_value(model.params, path, v.value) for v in values], place, diagnostics
             )
+    if name == TOOL_FAULTS and values and all(each.value for each in values):
+        diagnostics.notice(place, "to see how far each fault lowers a pass rate, add `none: null`.")
     is_input = name.startswith(INPUTS)
     unaffected = [a.name for a in agents if not (a.is_own if is_input else a.calls_model)]
     if is_input and 0 < len(unaffected) == len(agents):

@@ -1,4 +1,4 @@
-"""Reads a system prompt, which a spec gives as text or as `{file: path}`."""
+"""Reads a system prompt or a tool's description, given as text or as `{file: path}`."""
 
 import re
 from pathlib import Path
@@ -38,6 +38,28 @@ def read_prompt(value: Any, folder: Path, place: Place, diagnostics: Diagnostics
     if not text:
         diagnostics.problem(place / "file", f"{shown(value['file'])} is empty. Write the prompt.")
     return text or None
+
+
+def read_description(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+    """Its text, or None if it is null or a mistake."""
+    if isinstance(value, str | None) or (isinstance(value, dict) and list(value) == ["file"]):
+        return read_prompt(value, folder, place, diagnostics)
+    what = f"found {shown(value)}, but a description is text or {{file: path}}."
+    diagnostics.problem(place, f"{what} Quote text that holds `: ` or starts with a bracket.")
+    return None
+
+
+def read_descriptions(
+    value: Any, folder: Path, place: Place, diagnostics: Diagnostics
+) -> dict[str, str] | None:
+    if not isinstance(value, dict | None):
+        what = f"found {shown(value)}, but it must map tools to descriptions, as in"
+        diagnostics.problem(place, f"{what} {{refund: Pays an invoice back.}}.")
+        return None
+    read = {
+        k: read_description(v, folder, place / k, diagnostics) for k, v in (value or {}).items()
+    }
+    return {key: text for key, text in read.items() if text is not None} or None
 
 
 def _notice_bare_path(text: str, folder: Path, place: Place, diagnostics: Diagnostics) -> None:

@@ -202,18 +202,36 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
     return written.model_copy(update=update)
 
 
+def _answer_problems(task: Task, place: Place) -> Iterator[tuple[Place, str]]:
+    question = "\n".join(task.fixed_messages)
+    if task.expected_answer:
+        yield from answer_problems(task.expected_answer, question, place / "expected_answer")
+    if task.gold_end_state is not None and not adds_keywords(task.gold_end_state, question):
+        what = "it has no keyword that the prompt lacks, so echoing the question would pass."
+        yield place / "gold_end_state", f"{what} Use expected_answer."
+
+
+def _check_paraphrases(task: Task, place: Place, diagnostics: Diagnostics) -> None:
+    for index, text in enumerate(task.paraphrases):
+        at = place / "paraphrases" / index
+        if not task.prompt:
+            diagnostics.problem(at, "it rewords the prompt, and the task has none. Give it one.")
+        elif not text.strip() or text in (task.prompt, *task.paraphrases[:index]):
+            diagnostics.problem(at, "it is empty, or repeats a wording. Write another.")
+        else:
+            for _, what in _answer_problems(task.reworded(index + 1), place):
+                diagnostics.problem(at, f"with this wording, the answer cannot be checked: {what}")
+
+
 def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
     """Refuse a task that any run would pass, or that none could."""
     check_conversation(task, place, diagnostics)
     check_scores(task, place, diagnostics)
-    question = "\n".join(task.fixed_messages)
-    if answer := task.expected_answer:
-        for at, what in answer_problems(answer, question, place / "expected_answer"):
-            diagnostics.problem(at, what)
-    has_gold = task.gold_end_state is not None
-    if has_gold and not adds_keywords(task.gold_end_state, question):
-        what = "it has no keyword that the prompt lacks, so echoing the question would pass."
-        diagnostics.problem(place / "gold_end_state", f"{what} Use expected_answer.")
+    before = diagnostics.count
+    for at, what in _answer_problems(task, place):
+        diagnostics.problem(at, what)
+    if diagnostics.count == before:
+        _check_paraphrases(task, place, diagnostics)
     if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
         what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
         diagnostics.problem(place / "acceptance_criteria", what)
@@ -231,7 +249,7 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
         return
     if task.min_scores or task.reply_matches is not None or task.reply_schema is not None:
         return
-    if answer or (has_gold and task.min_overlap > 0):
+    if task.expected_answer or (task.gold_end_state is not None and task.min_overlap > 0):
         return
     if task.expected_tool_calls is None:
         fix = "Add expected_tool_calls, expected_answer, acceptance_criteria or another check."

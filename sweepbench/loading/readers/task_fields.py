@@ -10,7 +10,7 @@ from sweepbench.spec.task import Task
 ALIASES = aliases_of(Task)
 NAME_LISTS = tuple(field for field, how in marked(Task, Written).items() if how.names)
 # The fields that a dataset's entry in the spec may set for all its tasks.
-DEFAULTABLE = tuple(field for field in Task.model_fields if field not in ("task_id", "prompt"))
+DEFAULTABLE = tuple(f for f in Task.model_fields if f not in ("task_id", "prompt", "paraphrases"))
 _KNOWN = (*Task.model_fields, *ALIASES)
 _BY_LETTERS = {name.replace("_", ""): name for name in _KNOWN}
 # Just above the likeness of `stage` to `state`, which are different words.

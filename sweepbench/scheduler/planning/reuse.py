@@ -81,6 +81,8 @@ class _Side:
     model: ModelSpec
     agent: AgentSpec
     task: Task
+    # All that decides which of its calls meet a fault. None in a cell without faults.
+    faults: Hashable
 
 
 # The fields of a task that only name it or score it. Any other may change what the agent sends.
@@ -90,7 +92,7 @@ _UNSEEN_BY_THE_AGENT = frozenset(
     | {"acceptance_criteria", "expected_state", "exact_state", "check", "check_command"}
     | {"check_files", "tau2_criteria", "doing_nothing_passes", "gold_end_state", "min_overlap"}
     | {"expected_answer", "should_refuse", "reference_reply", "reference_replies"}
-    | {"reply_matches", "reply_schema", "scorers", "min_scores"}
+    | {"reply_matches", "reply_schema", "scorers", "min_scores", "paraphrases"}
 )
 # Tried in this order, so that a renamed dataset, task or agent still finds its source.
 _LIKENESSES: tuple[Callable[[_Side], Hashable], ...] = (
@@ -145,7 +147,8 @@ def _sides_of_source(
 
 def _side(spec: SweepSpec, cell: Cell, model: ModelSpec, agent: AgentSpec, task: Task) -> _Side:
     variant = Variant(spec.axes, cell)
-    return _Side(cell, variant.model(model), variant.agent(agent), variant.task(task))
+    faults = variant.fault and (variant.fault, spec.seed, task.task_id)
+    return _Side(cell, variant.model(model), variant.agent(agent), variant.task(task), faults)
 
 
 def _pair_up(
@@ -167,7 +170,8 @@ def _pair_up(
 
 
 def _setting(side: _Side) -> Hashable:
-    return _behaviour(side.model.stored()), side.cell.domain_count, side.cell.axes[: len(AXES)]
+    cell = side.cell
+    return _behaviour(side.model.stored()), cell.domain_count, cell.axes[: len(AXES)], side.faults
 
 
 @cache

@@ -122,6 +122,10 @@ class Cell:
         fields = {name: values.pop(name, getattr(self, name)) for name in _FIELDS}
         return Cell.of(fields | {"axes": dict(self.axes) | values})
 
+    def without(self, axis: str) -> "Cell":
+        """This cell with no value on one of the spec's axes."""
+        return self.replace(**{axis: UNSET}) if axis in self.spec_axes else self
+
     def as_control(self) -> "Cell":
         """This cell with the default of every axis that applies only with distractors."""
         return self.replace(**{axis.name: axis.default for axis in AXES if axis.needs_distractors})

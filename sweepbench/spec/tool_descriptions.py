@@ -1,0 +1,38 @@
+"""Descriptions that stand in for those of tools and their parameters.
+
+Each has a key: `refund` for a tool, and `refund.parameters.amount` or `refund.amount` for one of
+its parameters. A tool's name may hold dots, so a key is matched against tools and never split.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+Function = dict[str, Any]
+
+
+def keys_of(function: Function) -> dict[str, str | None]:
+    """Every key that names a part of this tool, with the parameter that it means."""
+    name = function.get("name", "")
+    properties = (function.get("parameters") or {}).get("properties") or {}
+    parameters = [parameter for parameter, schema in properties.items() if isinstance(schema, dict)]
+    return {name: None} | {
+        f"{name}{dot}{p}": p for dot in (".parameters.", ".") for p in parameters
+    }
+
+
+def described(definition: dict[str, Any], descriptions: Mapping[str, str]) -> dict[str, Any]:
+    """A tool's definition with its new descriptions. The given one is not changed."""
+    if not descriptions or "function" not in definition:
+        return definition
+    function = definition["function"]
+    for key, parameter in keys_of(function).items():
+        if key not in descriptions:
+            continue
+        text = {"description": descriptions[key]}
+        if parameter is None:
+            function = function | text
+        else:
+            schema = function["parameters"]
+            properties = schema["properties"] | {parameter: schema["properties"][parameter] | text}
+            function = function | {"parameters": schema | {"properties": properties}}
+    return definition | {"function": function}
