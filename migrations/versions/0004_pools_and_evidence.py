@@ -12,6 +12,7 @@ down_revision = "0003"
 # Each part has a script `0004_PART.sql`, and `0004_PART_downgrade.sql` to undo it.
 PARTS = [
     "attachments",
+    "labels",
     "pools",
     "rescoring",
     "search",
@@ -28,6 +29,10 @@ def upgrade() -> None:
 def downgrade() -> None:
     for part in reversed(PARTS):
         _run(f"0004_{part}_downgrade")
+    # The views that read labels return to their earlier definitions.
+    for name in ("0003_summary_views", "0003_labels", "0003_comments"):
+        _run(name)
+    op.execute("DROP VIEW store.ranked_labels")
 
 
 def _run(name: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sweepbench.analysis.lookup import require_job
 from sweepbench.db.connection import Database
+from sweepbench.db.outcomes.labels import read_run
 from sweepbench.db.reading.scores import RunScore, read_run_scores
 from sweepbench.db.reading.traces import (
     GivenLabel,
@@ -14,8 +15,9 @@ from sweepbench.db.reading.traces import (
     StoredRun,
     read_stored_runs,
 )
-from sweepbench.records.runs import Run, Step, ToolCall
+from sweepbench.records.runs import Outcome, Run, Step, ToolCall
 from sweepbench.scorers.matching.trajectory import CallPairing
+from sweepbench.scorers.outcome import decide
 from sweepbench.spec.task import MatchMode, Task
 
 _CALL_REASONS = (
@@ -70,6 +72,11 @@ class Trace(RunColumns):
     # Each has its `name`, `media_type` and `sha256`.
     attachments: list[dict[str, str]]
     scores: list[RunScore]
+    # Each has its `role`, `text` and `calls`.
+    earlier_messages: list[dict[str, Any]]
+    # `reason` and `detail` as they would be without people's labels.
+    machine_reason: str | None
+    machine_detail: str | None
 
 
 def read_trace(db: Database, job_id: int) -> Trace:
@@ -80,16 +87,17 @@ def read_trace(db: Database, job_id: int) -> Trace:
 def read_traces(db: Database, job_ids: Sequence[int]) -> list[Trace]:
     """The traces of these jobs, in the order given."""
     scores = read_run_scores(db, job_ids)
-    return [_trace(run, scores[run.columns.job_id]) for run in read_stored_runs(db, job_ids)]
+    return [_trace(db, run, scores[run.columns.job_id]) for run in read_stored_runs(db, job_ids)]
 
 
 def scored_calls(steps: Sequence[Step]) -> list[ToolCall]:
     return Run(task_id="", prompt="", steps=tuple(steps)).tool_calls
 
 
-def _trace(stored: StoredRun, scores: list[RunScore]) -> Trace:
+def _trace(db: Database, stored: StoredRun, scores: list[RunScore]) -> Trace:
     row, task, steps = stored.columns, stored.task, stored.steps
     expected = task.expected_tool_calls
+    machine = _without_labels(db, row.job_id) if stored.labels and row.finished_at else row
     return Trace(
         **vars(row),
         trajectory=steps,
@@ -108,7 +116,15 @@ def _trace(stored: StoredRun, scores: list[RunScore]) -> Trace:
         provenance=stored.provenance,
         prefixes=stored.prefixes,
         attachments=[each.model_dump() for each in task.attachments],
+        earlier_messages=[each.model_dump(mode="json") for each in task.earlier_messages],
+        machine_reason=machine.reason,
+        machine_detail=machine.detail,
     )
+
+
+def _without_labels(db: Database, job_id: int) -> Outcome:
+    run = read_run(db, job_id)
+    return decide(run.checks + run.verdicts)
 
 
 def _divergence(row: RunColumns, task: Task, steps: list[Step]) -> str | None:

@@ -380,10 +380,10 @@ labels = Table(
     # Empty for the run as a whole.
     Column("criterion", Text, primary_key=True),
     _required("passed", Boolean),
-    _required("author", Text),
     _required("note", Text),
     # A blind label is kept beside one that was given in sight of the verdict, which outranks it.
     Column("blind", Boolean, primary_key=True),
+    Column("author", Text, primary_key=True),
     _required("created_at", _TIME, "now()"),
 )
 

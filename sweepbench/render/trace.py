@@ -17,7 +17,11 @@ Tone = Literal["", "good", "bad", "note"]
 
 # The titles of the sections that the viewer lays out in its own way.
 PROMPTS_SENT = "System prompts and tools sent"
+PROMPT = "Prompt"
+ATTACHMENTS = "Attachments"
+EARLIER = "Earlier messages"
 STEPS = "Steps"
+REPLY = "Reply"
 VERDICTS = "Verdicts"
 SCORES = "Scores"
 LABELS = "People's labels"
@@ -69,16 +73,17 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
     """Unless `full`, the middle of each long text is left out, and the text says so."""
     sections = {
         f"Job {trace.job_id}": _overview(trace),
-        "Prompt": [TraceLine(body=trace.prompt)] if trace.prompt else [],
-        "Attachments": (
+        PROMPT: [TraceLine(body=trace.prompt)] if trace.prompt else [],
+        ATTACHMENTS: (
             TraceLine(f"{a['name']} ({a['media_type']})", attachment=a) for a in trace.attachments
         ),
         PROMPTS_SENT: _prefixes(trace, full),
+        EARLIER: _earlier(trace),
         STEPS: _steps(trace),
         "Expected calls": _expected(trace),
         "Calls made": _made(trace),
         "Expected answer": [TraceLine(body=trace.expected_answer)] if trace.expected_answer else [],
-        "Reply": _reply(trace),
+        REPLY: _reply(trace),
         "The agent's log": [TraceLine(body=trace.log)] if trace.log else [],
         VERDICTS: _verdicts(trace),
         SCORES: _scores(trace),
@@ -94,6 +99,15 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
     ]
 
 
+def disputes(trace: Trace) -> list[str]:
+    return [
+        f"People disagree on {label.criterion or 'the run'}. It counts as "
+        f"{'passed' if label.passed else 'failed'}, by the label of {label.author}."
+        for label in trace.labels
+        if label.disputed and not label.outranked
+    ]
+
+
 def trace_json(trace: Trace) -> str:
     record: dict[str, Any] = {}
     for name, value in vars(trace).items():
@@ -106,9 +120,9 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
     outcome = trace.outcome + (f" ({trace.reason})" if trace.reason else "")
     yield TraceLine(f"Outcome: {outcome}", trace.detail or "", tones.get(trace.outcome, "note"))
     if trace.overruled:
-        yield TraceLine(
-            f"Overruled: the machine's outcome is {trace.machine_outcome}.", tone="note"
-        )
+        why = f" ({trace.machine_reason})" if trace.machine_reason else ""
+        head = f"Overruled: the machine's outcome is {trace.machine_outcome}{why}."
+        yield TraceLine(head, trace.machine_detail or "", "note")
     if trace.outcome in _OUTCOMES:
         yield TraceLine(f"{_OUTCOMES[trace.outcome]} It is left out of pass rates.")
     if trace.simulated:
@@ -193,6 +207,14 @@ def _sent(number: int, step: ModelStep, trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(body=f"{message['role']}: {said}")
 
 
+def _earlier(trace: Trace) -> Iterator[TraceLine]:
+    for message in trace.earlier_messages:
+        yield TraceLine("User" if message["role"] == "user" else "Agent", message["text"], "note")
+        for call in message["calls"]:
+            yield TraceLine(body=f"{call['name']} {_json(call['arguments'])}")
+            yield TraceLine(body=f"result: {call['result']}")
+
+
 def _steps(trace: Trace) -> Iterator[TraceLine]:
     if not trace.trajectory:
         yield TraceLine("No step is stored.")
@@ -225,9 +247,7 @@ def _step(number: int, step: Step, trace: Trace) -> Iterator[TraceLine]:
     else:
         facts = ", ".join(filter(None, [step.status, _KINDS[step.kind]]))
         head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"
-        yield TraceLine(
-            head, f"arguments: {_arguments(step)}", "" if step.status == "ok" else "bad"
-        )
+        yield TraceLine(head, _spread_arguments(step), "" if step.status == "ok" else "bad")
         yield TraceLine(body=f"result: {step.result}")
 
 
@@ -291,6 +311,7 @@ def _scores(trace: Trace) -> Iterator[TraceLine]:
 
 
 def _labels(trace: Trace) -> Iterator[TraceLine]:
+    yield from (TraceLine(dispute, tone="note") for dispute in disputes(trace))
     for label in trace.labels:
         word = "passed" if label.passed else "failed"
         facts = [label.author, f"{label.labelled_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"]
@@ -302,6 +323,13 @@ def _labels(trace: Trace) -> Iterator[TraceLine]:
 
 def _arguments(call: ToolCall) -> str:
     return _json(call.arguments) if call.raw_arguments is None else call.raw_arguments
+
+
+def _spread_arguments(call: ToolCall) -> str:
+    """A value of several lines, such as a file's contents, follows the rest as plain text."""
+    long = {k: v for k, v in call.arguments.items() if isinstance(v, str) and "\n" in v}
+    rest = replace(call, arguments={k: v for k, v in call.arguments.items() if k not in long})
+    return "\n".join([f"arguments: {_arguments(rest)}", *(f"{k}:\n{v}" for k, v in long.items())])
 
 
 def _json(value: Any) -> str:

@@ -12,33 +12,35 @@ from sweepbench.scorers.outcome import decide
 _LABELLABLE = ("passed", "failed", "unjudged")
 
 
-def give(db: Database, job_id: int, label: ReviewLabel) -> Outcome:
-    """Store the label, in place of an earlier one of its kind, and return the run's outcome now."""
-    with db.transaction() as tx:
-        _require_labellable(job_id, labels.lock_run(tx, job_id), label.criterion)
-        labels.save(tx, job_id, label)
-        return apply(tx, job_id)
-
-
-def clear(db: Database, job_id: int, criterion: str = WHOLE_RUN) -> Outcome:
-    """Remove the label that counts. A blind one that it outranked then counts again."""
+def give(db: Database, job_id: int, *given: ReviewLabel) -> Outcome:
+    """Store each label, in place of its author's earlier one, and return the run's outcome now."""
     with db.transaction() as tx:
         run = labels.lock_run(tx, job_id)
-        if criterion not in (given := run.labels):
-            others = ", ".join(repr(name) for name in given if name)
-            hint = f" Its labelled criteria are {others}: add --criterion." if others else ""
-            what = f"on {criterion!r}" if criterion else "on the run itself"
-            raise SweepbenchError(f"Job {job_id} has no label {what}.{hint}")
-        _require_labellable(job_id, run, WHOLE_RUN)
-        labels.remove(tx, job_id, given[criterion])
+        for label in given:
+            _require_labellable(job_id, run, label.criterion)
+            labels.save(tx, job_id, label)
         return apply(tx, job_id)
 
 
-def clear_blind(db: Database, job_id: int) -> Outcome:
-    """Take a run out of the review's sample. Other labels on it stay."""
+def clear(db: Database, job_id: int, author: str, criterion: str = WHOLE_RUN) -> Outcome:
+    """Remove the author's label. Everyone else's stay."""
+    with db.transaction() as tx:
+        run = labels.lock_run(tx, job_id)
+        if not labels.remove(tx, job_id, author, criterion):
+            others = [f"by {one.author} on {_subject(name)}" for name, one in run.labels.items()]
+            hint = f" The labels that count are {', '.join(others)}." if others else ""
+            raise SweepbenchError(
+                f"Job {job_id} has no label by {author} on {_subject(criterion)}.{hint}"
+            )
+        _require_labellable(job_id, run, WHOLE_RUN)
+        return apply(tx, job_id)
+
+
+def clear_blind(db: Database, job_id: int, author: str) -> Outcome:
+    """Take back the author's review of a run. Other labels on it stay."""
     with db.transaction() as tx:
         _require_labellable(job_id, labels.lock_run(tx, job_id), WHOLE_RUN)
-        labels.remove_blind(tx, job_id)
+        labels.remove_blind(tx, job_id, author)
         return apply(tx, job_id)
 
 
@@ -79,6 +81,10 @@ def _overruled(verdict: Score, label: ReviewLabel | None) -> Score:
 def _describe(label: ReviewLabel) -> str:
     said = f"{label.author} {'passed' if label.passed else 'failed'} it"
     return f"{said}: {label.note}" if label.note else f"{said}."
+
+
+def _subject(criterion: str) -> str:
+    return f"the criterion {criterion!r}" if criterion else "the run itself"
 
 
 def _require_labellable(job_id: int, run: LabelledRun, criterion: str) -> None:

@@ -8,6 +8,7 @@ from sweepbench.analysis.judge_errors import read_review
 from sweepbench.cli.label import label
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import ReviewLabel
+from sweepbench.db.reading.reviewers import read_agreement
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import Verdict
 from sweepbench.render.explanation import read_explanation
@@ -73,7 +74,8 @@ def test_a_label_on_a_run_counts_and_can_be_undone(db, servers, jobs):
     first = db.run("SELECT * FROM labels ORDER BY job_id")[0]
     assert (first.criterion, first.passed, first.machine_passed) == (None, False, True)
     assert (first.author, first.note) == ("ann", "Made it up.")
-    for job in jobs[:3]:
+    invoke(label, servers, jobs[0], "--clear", "--by", "ann")
+    for job in jobs[1:3]:
         invoke(label, servers, job, "--clear")
     assert (db.run("SELECT * FROM runs ORDER BY job_id"), passes(db)) == before
 
@@ -120,15 +122,67 @@ def test_a_blind_review_neither_replaces_nor_undoes_another_label(db, jobs):
     given = "SELECT author, note, outranked FROM labels ORDER BY blind"
     assert db.run(given) == [("bob", "It is only brief.", False), ("ann", None, True)]
     assert passes(db) == {"kind": 2, "right": 3, "runs": 2}
-    labels.clear_blind(db, jobs[1])
+    labels.clear_blind(db, jobs[1], "ann")
     assert db.run(given) == [("bob", "It is only brief.", False)]
+
+
+def test_each_person_keeps_their_label_and_clears_no_other(db, servers, jobs):
+    def labelled(*options):
+        return invoke(label, servers, jobs[0], *options).stdout
+
+    labelled("--fail", "--by", "ann", "--note", "Made it up.")
+    assert "disagree on the run. It counts as passed, by the label of bob" in labelled(
+        "--pass", "--by", "bob", "--note", "It is right."
+    )
+    # Saying the same again keeps the note, and does not win the tie.
+    assert "now counts as passed" in labelled("--fail", "--by", "ann")
+    given = "SELECT author, note, outranked, disputed FROM labels ORDER BY author"
+    assert db.run(given) == [
+        ("ann", "Made it up.", True, True),
+        ("bob", "It is right.", False, True),
+    ]
+    with pytest.raises(SweepbenchError, match=r"no label by cy .* by bob on the run"):
+        labelled("--clear", "--by", "cy")
+    assert labelled("--clear", "--by", "bob").endswith("now counts as failed (label).\n")
+    assert db.run(given) == [("ann", "Made it up.", False, False)]
+
+
+@pytest.mark.parametrize("blind", [True, False])
+def test_the_majority_counts_once_in_every_rate(db, blind):
+    judged = {"judge": [Verdict("declines", False, "It helps.")]}
+    runs = runs_of(task("t", should_refuse=True), "FF", verdicts=judged, reason="rubric")
+    job, _ = store_sweep(db, "s", runs, judge="judge")
+    for author, passed, counted in [
+        ("a", 0, 0),
+        ("b", 1, 1),
+        ("c", 1, 1),
+        ("d", 0, 0),
+        ("e", 1, 1),
+    ]:
+        labels.give(db, job, ReviewLabel(bool(passed), author, "", "declines", blind))
+        assert passes(db) == {"declines": counted, "runs": counted}
+    labels.give(db, job, ReviewLabel(True, "f", "", "declines", blind))
+    labels.give(db, job, ReviewLabel(False, "g", "", "declines", blind))
+    assert passes(db) == {"declines": 1, "runs": 1}
+    assert db.run("SELECT refusal_rate FROM metrics_by_task_class") == [(0.5,)]
+    failures = read_review(db, "s").overall.false_failures
+    assert (failures.made, failures.chances) == (blind, blind)
+
+
+def test_a_person_who_gives_way_ends_the_dispute(db, jobs):
+    for author, passed in {"ann": True, "bob": False}.items():
+        labels.give(db, jobs[0], ReviewLabel(passed, author, criterion="kind", blind=True))
+    assert db.run("SELECT DISTINCT disputed FROM labels") == [(True,)]
+    labels.give(db, jobs[0], ReviewLabel(True, "bob", criterion="kind"))
+    assert db.run("SELECT DISTINCT disputed FROM labels") == [(False,)]
+    assert read_agreement(db, "s") == [("ann", "bob", 1, 0)]
 
 
 def test_giving_way_to_the_judge_after_a_review_does_not_flatter_it(db, jobs):
     labels.give(db, jobs[0], ReviewLabel(False, "ann", criterion="kind", blind=True))
     assert labels.give(db, jobs[0], ReviewLabel(True, "ann", criterion="kind")).name == "passed"
     assert read_review(db, "s").by_criterion["kind"].false_passes.made == 1
-    assert labels.clear(db, jobs[0], "kind").name == "failed"
+    assert labels.clear(db, jobs[0], "ann", "kind").name == "failed"
 
 
 def test_the_refusal_rate_follows_a_label_on_declining(db):
@@ -170,6 +224,6 @@ def test_a_label_still_counts_once_its_run_is_judged_again(sweep):
     assert db.atomically(lambda tx: labels.apply(tx, verdict.job_id)).name == "unjudged"
     db.atomically(lambda tx: sweeps.retry(tx, sweep.id))
     with pytest.raises(SweepbenchError, match="is pending"):
-        labels.clear(db, verdict.job_id, verdict.criterion)
+        labels.clear(db, verdict.job_id, "ann", verdict.criterion)
     sweep.attempt(*sweep.queue())
     assert outcomes(db) == [("failed", "rubric", True, "passed")]

@@ -8,6 +8,7 @@ from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import seconds_left
 from sweepbench.db.reading.review import next_to_review
+from sweepbench.db.reading.reviewers import next_for_second_opinion, read_agreement
 from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
 from tests.support.stored import runs_of, store_sweep, task
@@ -20,9 +21,9 @@ def judged(letters, kind):
     return runs_of(JUDGED, letters, verdicts={"judge": given})
 
 
-def review(db, job, kind):
-    labels.give(db, job, ReviewLabel(True, "ann", criterion="true", blind=True))
-    labels.give(db, job, ReviewLabel(kind, "ann", criterion="kind", blind=True))
+def review(db, job, kind, author="ann"):
+    labels.give(db, job, ReviewLabel(True, author, criterion="true", blind=True))
+    labels.give(db, job, ReviewLabel(kind, author, criterion="kind", blind=True))
 
 
 def test_every_judged_run_is_dealt_once_in_a_shuffled_order(db):
@@ -49,6 +50,20 @@ def test_the_rates_count_blind_labels_only(db):
     true = found.by_criterion["true"]
     assert (true.false_passes.rate, true.false_failures.chances) == (None, 13)
     assert sorted(found.disputed) == [jobs[6], jobs[7], jobs[9]]
+
+
+def test_a_second_opinion_is_dealt_the_runs_that_others_reviewed(db):
+    jobs = store_sweep(db, "s", judged("P" * 6, True), judge="judge")
+    for job in jobs[:4]:
+        review(db, job, True)
+    assert next_for_second_opinion(db, "s", "ann") is None
+    dealt = []
+    while job := next_for_second_opinion(db, "s", "bob", dealt[-1] if dealt else None):
+        review(db, job, job != jobs[0], "bob")
+        dealt.append(job)
+    assert sorted(dealt) == jobs[:4]
+    assert read_agreement(db, "s") == [("ann", "bob", 4, 3)]
+    assert read_review(db, "s").overall.runs == 4
 
 
 def test_time_left_is_that_of_the_slowest_model(db):

@@ -47,7 +47,12 @@ def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
         """,
         job_id=job_id,
     )
-    [row] = tx.run(
+    tx.run("SELECT FROM store.jobs WHERE id = %(job_id)s FOR NO KEY UPDATE", job_id=job_id)
+    return read_run(tx, job_id)
+
+
+def read_run(db: Database | Transaction, job_id: int) -> LabelledRun:
+    [row] = db.run(
         f"""
         SELECT j.state, r.checked, r.check_reason, r.check_detail, g.verdicts, g.error, c.judge_id,
                {grades_of("j.id")} AS grades
@@ -55,22 +60,22 @@ def lock_run(tx: Transaction, job_id: int) -> LabelledRun:
         JOIN store.named_cells c ON c.cell_id = j.cell_id
         LEFT JOIN store.results r ON r.job_id = j.id
         LEFT JOIN store.judgements g ON g.job_id = j.id AND g.judge_id = c.judge_id
-        WHERE j.id = %(job_id)s FOR NO KEY UPDATE OF j
+        WHERE j.id = %(job_id)s
         """,
         job_id=job_id,
     )
     checks = stored_checks(row.check_reason, row.check_detail)
     checks += stored_grades(row.grades).get(row.judge_id, [])
     verdicts = [] if row.verdicts is None else stored_verdicts(row.verdicts, row.error)
-    return LabelledRun(row.state, bool(row.checked), checks, verdicts, of_job(tx, job_id))
+    return LabelledRun(row.state, bool(row.checked), checks, verdicts, of_job(db, job_id))
 
 
 def of_job(db: Database | Transaction, job_id: int) -> dict[str, ReviewLabel]:
-    """The labels that count. A blind one does only where there is no other."""
+    """The label that counts, on the run and on each criterion."""
     rows = db.run(
         """
-        SELECT DISTINCT ON (criterion) passed, author, note, criterion, blind
-        FROM store.labels WHERE job_id = %(id)s ORDER BY criterion, blind
+        SELECT passed, author, note, criterion, blind
+        FROM store.ranked_labels WHERE job_id = %(id)s AND NOT outranked
         """,
         id=job_id,
     )
@@ -91,33 +96,42 @@ def labelled_jobs(tx: Transaction, sweep_id: int) -> list[int]:
 
 
 def save(tx: Transaction, job_id: int, label: ReviewLabel) -> None:
+    """An empty note keeps the earlier one. The same verdict keeps its time, which breaks ties."""
     tx.run(
         """
-        INSERT INTO store.labels (job_id, criterion, passed, author, note, blind)
+        INSERT INTO store.labels AS old (job_id, criterion, passed, author, note, blind)
         VALUES (%(job_id)s, %(criterion)s, %(passed)s, %(author)s, %(note)s, %(blind)s)
-        ON CONFLICT (job_id, criterion, blind) DO UPDATE
-        SET passed = excluded.passed, author = excluded.author, note = excluded.note,
-            created_at = now()
+        ON CONFLICT (job_id, criterion, blind, author) DO UPDATE
+        SET passed = excluded.passed, note = coalesce(nullif(excluded.note, ''), old.note),
+            created_at = CASE WHEN old.passed = excluded.passed THEN old.created_at ELSE now() END
         """,
         job_id=job_id,
         **storable(vars(label)),
     )
 
 
-def remove(tx: Transaction, job_id: int, label: ReviewLabel) -> None:
-    tx.run(
+def remove(tx: Transaction, job_id: int, author: str, criterion: str) -> bool:
+    """Of an author who has both kinds, the blind label stays. False if they have neither."""
+    removed = tx.run(
         """
-        DELETE FROM store.labels
-        WHERE job_id = %(job_id)s AND criterion = %(criterion)s AND blind = %(blind)s
+        DELETE FROM store.labels WHERE (job_id, criterion, blind, author) = (
+            SELECT job_id, criterion, blind, author FROM store.labels
+            WHERE job_id = %(job_id)s AND author = %(author)s AND criterion = %(criterion)s
+            ORDER BY blind LIMIT 1
+        ) RETURNING 1
         """,
         job_id=job_id,
-        criterion=label.criterion,
-        blind=label.blind,
+        **storable({"author": author, "criterion": criterion}),
     )
+    return bool(removed)
 
 
-def remove_blind(tx: Transaction, job_id: int) -> None:
-    tx.run("DELETE FROM store.labels WHERE job_id = %(job_id)s AND blind", job_id=job_id)
+def remove_blind(tx: Transaction, job_id: int, author: str) -> None:
+    tx.run(
+        "DELETE FROM store.labels WHERE job_id = %(job_id)s AND author = %(author)s AND blind",
+        job_id=job_id,
+        author=storable(author),
+    )
 
 
 def set_outcome(tx: Transaction, job_id: int, outcome: Outcome, machine: Outcome) -> None:

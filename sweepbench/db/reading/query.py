@@ -20,7 +20,7 @@ VIEWS = {
     "tool_calls": "job_id, call_number",
     "verdicts": "job_id, criterion",
     "all_verdicts": "job_id, criterion, judge",
-    "labels": "job_id, criterion NULLS FIRST, blind",
+    "labels": "job_id, criterion NULLS FIRST, blind, author",
     "replies": "job_id, reply_number",
     "scores": "job_id, name",
     "sweeps": "sweep",

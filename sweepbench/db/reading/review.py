@@ -25,7 +25,7 @@ def next_to_review(db: Database, sweep_id: int, after: int | None = None) -> int
 
 
 def read_blind_labels(db: Database, sweep: str) -> list[BlindLabel]:
-    """The newest first."""
+    """One for each run and criterion: the majority's, or in a tie the latest. Newest first."""
     return [BlindLabel(*row) for row in db.run(_BLIND, sweep=sweep)]
 
 
@@ -40,7 +40,7 @@ _NEXT = """
         SELECT model_id FROM store.roles WHERE sweep_id = %(sweep_id)s AND role = 'judge'
     )
     LEFT JOIN (
-        SELECT job_id, count(*) AS criteria FROM store.labels
+        SELECT job_id, count(DISTINCT criterion) AS criteria FROM store.labels
         WHERE blind AND criterion <> '' GROUP BY job_id
     ) AS reviewed ON reviewed.job_id = j.id
     WHERE jsonb_array_length(g.verdicts) > coalesce(reviewed.criteria, 0)
@@ -52,5 +52,8 @@ _BLIND = """
            (SELECT count(*) FROM public.verdicts v WHERE v.job_id = l.job_id) AS criteria
     FROM public.labels l
     WHERE sweep = %(sweep)s AND blind AND criterion IS NOT NULL AND machine_passed IS NOT NULL
+      AND (job_id, criterion, author) IN (
+          SELECT job_id, criterion, author FROM store.ranked_labels WHERE blind AND NOT outvoted
+      )
     ORDER BY labelled_at DESC
 """

@@ -24,6 +24,7 @@ ORDERS = {
 _LABELS = {
     "labelled": "j.id IN (SELECT job_id FROM store.labels)",
     "overruled": "j.machine_state IS NOT NULL",
+    "disputed": "j.id IN (SELECT job_id FROM store.ranked_labels WHERE disputed)",
     "unlabelled": "NOT EXISTS (SELECT FROM store.labels l WHERE l.job_id = j.id)",
 }
 _CONDITIONS = {

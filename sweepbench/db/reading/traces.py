@@ -39,6 +39,7 @@ class GivenLabel:
     blind: bool
     labelled_at: datetime
     outranked: bool
+    disputed: bool
 
     @property
     def overrules(self) -> bool:
@@ -164,5 +165,5 @@ _LABELS = f"""
     SELECT job_id, {", ".join(field.name for field in fields(GivenLabel))}
     FROM public.labels
     WHERE job_id = ANY (%(ids)s::bigint[])
-    ORDER BY criterion NULLS FIRST, blind
+    ORDER BY criterion NULLS FIRST, blind, outranked, labelled_at DESC
 """

@@ -9,8 +9,9 @@ from sweepbench.analysis.judge_errors import read_review
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.reading.review import next_to_review
+from sweepbench.db.reading.reviewers import next_for_second_opinion, read_agreement
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.trace import describe
+from sweepbench.render.trace import ATTACHMENTS, EARLIER, PROMPT, REPLY, STEPS, describe
 from sweepbench.review import labels
 from sweepbench.web.pages.trace import story
 from sweepbench.web.rendering import address
@@ -18,10 +19,8 @@ from sweepbench.web.visit import Visit
 
 
 def show(visit: Visit) -> Response:
-    db, sweep = visit.db, visit.sweep
-    if visit.number("job") is None and (
-        dealt := next_to_review(db, sweep.id, visit.number("after"))
-    ):
+    db, sweep, author = visit.db, visit.sweep, visit.usual_author
+    if visit.number("job") is None and (dealt := _deal(visit)):
         # Each run has an address of its own, so that Back returns to it.
         return RedirectResponse(address("/review", visit.query, job=dealt, after=None), 303)
     page = partial(
@@ -29,38 +28,49 @@ def show(visit: Visit) -> Response:
         "review.html",
         sweep=sweep,
         review=read_review(db, sweep.name),
+        agreement=read_agreement(db, sweep.name),
+        has_second_opinions=next_for_second_opinion(db, sweep.name, author) is not None,
         last=visit.number("last"),
+        author=author,
     )
     if visit.number("job") is None:
         return page(job_id=None)
     trace = _dealt_run(visit)
     # The first section holds the outcome and the model's name.
     _, *sections = describe(replace(trace, divergence=None), full=True)
+    sections = story(db, trace, sections)
+    # In a conversation, the steps hold the replies.
+    judged = (PROMPT, ATTACHMENTS, EARLIER, REPLY, *([STEPS] if trace.ended_by else []))
     return page(
         job_id=trace.job_id,
-        sections=story(db, trace, sections),
+        sections=[section for section in sections if section.title in judged],
+        other_sections=[section for section in sections if section.title not in judged],
         criteria={name: trace.criteria[name] for name in _judged_criteria(trace)},
-        earlier={given.criterion: given.passed for given in trace.labels if given.blind},
-        author=visit.usual_author,
+        own={one.criterion: one for one in trace.labels if one.blind and one.author == author},
     )
 
 
 def answer(visit: Visit) -> Response:
-    trace, name = _dealt_run(visit), visit.sweep.name
+    trace, author = _dealt_run(visit), visit.author
+    going_on = partial(address, "/review", visit.query, job=None, last=None)
     if "undo" in visit.form:
-        labels.clear_blind(visit.db, trace.job_id)
-        return visit.after_writing(address("/review", sweep=name, job=trace.job_id))
-    criteria = _judged_criteria(trace)
-    answers = [visit.form.get(f"criterion-{place}") for place in range(len(criteria))]
-    if not set(answers) <= {"pass", "fail"}:
-        raise SweepbenchError("Pass or fail every criterion, or skip the run.")
-    for criterion, verdict in zip(criteria, answers, strict=True):
+        labels.clear_blind(visit.db, trace.job_id, author)
+        return visit.after_writing(going_on(job=trace.job_id))
+    given = []
+    for place, criterion in enumerate(_judged_criteria(trace)):
+        if (verdict := visit.form.get(f"criterion-{place}")) not in ("pass", "fail"):
+            raise SweepbenchError("Pass or fail every criterion, or skip the run.")
         note = visit.form.get("note", "")
-        label = ReviewLabel(verdict == "pass", visit.author, note, criterion, blind=True)
-        labels.give(visit.db, trace.job_id, label)
-    return visit.after_writing(
-        address("/review", sweep=name, after=trace.job_id, last=trace.job_id)
-    )
+        given.append(ReviewLabel(verdict == "pass", author, note, criterion, blind=True))
+    labels.give(visit.db, trace.job_id, *given)
+    return visit.after_writing(going_on(after=trace.job_id, last=trace.job_id))
+
+
+def _deal(visit: Visit) -> int | None:
+    after = visit.number("after")
+    if "second" in visit.query:
+        return next_for_second_opinion(visit.db, visit.sweep.name, visit.usual_author, after)
+    return next_to_review(visit.db, visit.sweep.id, after)
 
 
 def _dealt_run(visit: Visit) -> Trace:

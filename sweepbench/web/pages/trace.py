@@ -13,7 +13,15 @@ from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import WHOLE_RUN, ReviewLabel
 from sweepbench.db.reading.runs import RunLine, other_runs
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.trace import LABELS, PROMPTS_SENT, SCORES, VERDICTS, Section, describe
+from sweepbench.render.trace import (
+    LABELS,
+    PROMPTS_SENT,
+    SCORES,
+    VERDICTS,
+    Section,
+    describe,
+    disputes,
+)
 from sweepbench.review import labels
 from sweepbench.web.cache import StillWorking
 from sweepbench.web.pages.runs import listed_jobs
@@ -34,7 +42,7 @@ def show(visit: Visit) -> Response:
         trace=trace,
         overview=overview,
         sections=story(db, trace, sections),
-        labels={one.criterion or WHOLE_RUN: one for one in trace.labels if not one.outranked},
+        disputes=disputes(trace),
         author=visit.usual_author,
         others=other_runs(db, trace.job_id, family, _MOST_OTHER_RUNS),
         differences=partial(_differences, trace),
@@ -51,7 +59,7 @@ def label(visit: Visit) -> Response:
     if criterion is None or verdict not in ("pass", "fail", "clear"):
         raise SweepbenchError("The form names no verdict or no criterion. Load the page again.")
     if verdict == "clear":
-        labels.clear(visit.db, trace.job_id, criterion)
+        labels.clear(visit.db, trace.job_id, visit.author, criterion)
     else:
         given = ReviewLabel(verdict == "pass", visit.author, visit.form.get("note", ""), criterion)
         labels.give(visit.db, trace.job_id, given)

@@ -32,12 +32,12 @@
     }
   }
 
-  // P and F answer the criterion that has the focus, or else the first, and move on.
+  // P and F answer the criterion that has the focus, or else the first unanswered, and move on.
   function answerCriterion(form, verdict) {
     const criteria = [...form.querySelectorAll("fieldset")];
     const current = document.activeElement.closest("fieldset")
-      ?? criteria.find((criterion) => !criterion.querySelector(":checked"))
-      ?? criteria[0];
+      ?? criteria.find((criterion) => !criterion.querySelector(":checked"));
+    if (!current) return;
     current.querySelector(`[value=${verdict}]`).checked = true;
     const next = criteria[criteria.indexOf(current) + 1];
     (next?.querySelector("input") ?? form.querySelector("button")).focus({ preventScroll: true });
