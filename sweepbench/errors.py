@@ -19,6 +19,11 @@ class Exit(IntEnum):
 class SweepbenchError(Exception):
     """Something the user can put right. The message says what, where and how."""
 
+    def __init__(self, message: str, flags: str = "") -> None:
+        """`flags` is advice for the command line, which the viewer leaves out."""
+        super().__init__(f"{message} {flags}" if flags else message)
+        self.without_flags = message
+
 
 class ToolUnavailable(Exception):
     """A tool raises this for a fault that is not the agent's. The job ends `error`, unscored."""

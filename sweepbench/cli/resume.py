@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from sweepbench.cli.options import Sweep
+from sweepbench.errors import SweepbenchError
 from sweepbench.settings import check_pool_name
 
 
@@ -19,14 +20,18 @@ def resume(
     from sweepbench.db import searches, sweeps
     from sweepbench.db.queue.progress import read_progress
     from sweepbench.local.launch import continue_sweep
+    from sweepbench.render.status import spent_budget
     from sweepbench.render.terminal.printing import say
 
     check_pool_name(pool)
     with database() as db:
         found = require_sweep(db, sweep)
+        progress = read_progress(db, found.id)
+        if spent := spent_budget(progress):
+            raise SweepbenchError(spent)
         # `retry` takes a cancelled sweep to its finish, and leaves the cancelled jobs as they are.
         if found.state == "finished" and not (
-            read_progress(db, found.id).jobs["cancelled"] or searches.is_undecided(db, found.id)
+            progress.jobs["cancelled"] or searches.is_undecided(db, found.id)
         ):
             say(f"{sweep} is finished, so there is nothing to resume.")
             return

@@ -87,12 +87,18 @@ def forfeit(db: Database, call_id: UUID) -> None:
     )
 
 
+def _money(amount: str) -> str:
+    """SQL that writes an amount in cents, or more exactly if it is small."""
+    rounded = f"round({amount}, CASE WHEN {amount} < 0.1 THEN 6 ELSE 2 END)"
+    return f"to_char({rounded}, 'FM$999,999,990.009999')"
+
+
 def pause_if_exhausted(
     db: Database, sweep_id: int, amount: Decimal
 ) -> Literal["fits", "calls_in_flight", "exhausted"]:
     """Pause all of the sweep's work if the amount does not fit, and no call can still make room."""
     rows = db.run_with_retry(
-        """
+        f"""
         WITH short AS (
             SELECT b.limit_usd, b.charged_usd, s.revision, EXISTS (
                 SELECT FROM store.reservations r
@@ -108,10 +114,9 @@ def pause_if_exhausted(
         ),
         exhausted AS (
             SELECT format(
-                'the budget of $%%s is used up: $%%s is charged and the next call may cost $%%s. '
+                'the budget of %%s is used up: %%s is charged and the next call may cost %%s. '
                 'Raise budget_usd in the spec and run it again.',
-                trim_scale(limit_usd), trim_scale(round(charged_usd, 6)),
-                trim_scale(round(%(amount)s, 6))
+                {_money("limit_usd")}, {_money("charged_usd")}, {_money("%(amount)s")}
             ) AS reason, revision
             FROM short WHERE NOT in_flight
         ),

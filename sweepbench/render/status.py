@@ -67,12 +67,13 @@ def needs_attention(progress: Progress) -> list[str]:
     name, jobs = shlex.quote(progress.sweep), progress.jobs
     resume = f"`sweepbench resume {name}`"
     notes = []
-    if progress.state == "paused":
+    if spent := spent_budget(progress):
+        notes.append(spent)
+    elif progress.state == "paused":
         notes.append(f"The sweep is paused: {progress.pause_reason} To go on: {resume}.")
     notes += [
         f"{_label(model)} is paused: {model.pause_reason} Then run the spec again, or {resume}."
-        for model in progress.models
-        if model.state == "paused" and (model.unfinished or (model.role and progress.unfinished))
+        for model in _paused_models(progress)
     ]
     if rivals := [
         m.name for m in progress.models if m.held_by_paused_rival and m.state != "paused"
@@ -86,6 +87,36 @@ def needs_attention(progress: Progress) -> list[str]:
             f"and `sweepbench retry {name}` takes them up."
         )
     return notes
+
+
+def shown_state(progress: Progress) -> str:
+    """A sweep is stored as active even while it cannot go on."""
+    if progress.state != "active":
+        return progress.state
+    if _paused_models(progress) or missing_services(progress):
+        return "needs attention"
+    is_held_back = any(model.outage_seconds is not None for model in progress.models)
+    return "waiting" if is_held_back else "active"
+
+
+def spent_budget(progress: Progress) -> str | None:
+    """Why and how to go on, if the budget has paused the sweep. Resuming it would not help."""
+    reason = progress.pause_reason or ""
+    if not reason.startswith("the budget of "):
+        return None
+    # Under another name, as after --fresh, every run would be paid for again.
+    fix = f"Raise budget_usd in the spec and run it again, under the name {progress.sweep}."
+    if progress.is_derived:
+        fix = "Run the command that started it again, with a larger budget."
+    return f"The sweep is paused: {reason.partition(' Raise ')[0]} {fix}"
+
+
+def _paused_models(progress: Progress) -> list[ModelProgress]:
+    return [
+        model
+        for model in progress.models
+        if model.state == "paused" and (model.unfinished or (model.role and progress.unfinished))
+    ]
 
 
 def retry_advice(progress: Progress) -> str | None:

@@ -77,7 +77,7 @@ def _answer(page: Page, visit: Visit) -> Response:
     except StillWorking:
         return visit.page("working.html", 202, sweep="sweep" in visit.query and visit.sweep)
     except SweepbenchError as error:
-        return visit.page("error.html", 400, message=redact(str(error)))
+        return visit.page("error.html", 400, message=redact(error.without_flags))
     except DBAPIError as error:
         if (advice := advice_on(error)) is None:
             raise

@@ -9,7 +9,6 @@ from sweepbench.analysis.cells import compared_axes
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.cells import cell_ids
 from sweepbench.db.reading.runs import FoundRuns, RunFilter, find_runs
-from sweepbench.errors import SweepbenchError, nearest
 from sweepbench.spec.grid.cell import UNSET, Cell, Label
 
 # The model's place in `Cell.label_parts`.
@@ -25,11 +24,6 @@ class Grid:
 
     def matching(self, chosen: Mapping[str, str]) -> list[int]:
         """The ids of the cells that have all of the chosen values."""
-        for name in chosen:
-            if name not in self.values:
-                raise SweepbenchError(
-                    f"This sweep has no axis or filter named {name!r}.{nearest(name, self.values)}"
-                )
         return [
             cell_id
             for cell, cell_id in self.ids.items()

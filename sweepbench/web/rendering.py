@@ -1,5 +1,6 @@
 """The viewer's templates, on top of the report's, and the files that its pages load."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
@@ -9,12 +10,13 @@ from typing import Any
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader
+from markupsafe import Markup, escape
 
 from sweepbench.render.glossary import REASONS, TERMS
 from sweepbench.render.html import assets
 from sweepbench.render.html.templates import environment
 from sweepbench.render.status import OUTCOMES
-from sweepbench.render.text import SIMULATED
+from sweepbench.render.text import SIMULATED, plain
 from sweepbench.render.trace import PROMPTS_SENT
 
 _OWN_FILES = ("viewer.css", "viewer.js")
@@ -55,10 +57,21 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
+def _highlighted(text: str, phrase: str | None) -> Markup:
+    if not phrase:
+        return escape(plain(text))
+    parts = re.split(f"({re.escape(plain(phrase))})", plain(text), flags=re.IGNORECASE)
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(part) if place % 2 else part
+        for place, part in enumerate(parts)
+    )
+
+
 @cache
 def _environment() -> Environment:
     templates = environment(PackageLoader(__package__))
     templates.filters |= {"moment": _moment, "duration": _duration, "commas": "{:,}".format}
+    templates.filters["highlighted"] = _highlighted
     templates.globals |= {"address": address, "static": _static_address, "assets": assets}
     templates.globals |= {"SIMULATED": SIMULATED, "OUTCOMES": OUTCOMES}
     templates.globals |= {"REASONS": REASONS, "TERMS": TERMS, "PROMPTS_SENT": PROMPTS_SENT}

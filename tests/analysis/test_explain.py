@@ -25,6 +25,7 @@ OVERLOAD = {"distractors": ["payroll"], "domain_counts": [1, 2]}
     ("b", "summary", "steps"),
     [
         ([PAY], "calls pay in place of find", (1, 0)),
+        ([PAY, FIND], "calls pay before find", (1, 0)),
         ([REWORDED, PAY], "calls find with another note", (1, 0)),
         ([FIND, REPLY], "stops before calling pay", (2, None)),
         ([FIND, PAY, PAY], "goes on to call pay", (None, 2)),

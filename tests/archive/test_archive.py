@@ -45,9 +45,9 @@ def archived(sweep, tmp_path):
     judge = sweep.provider.model("judge", **PRICED)
     axes = {"params.temperature": [0, 1]}
     sweep.run(3, model=PRICED, judged=True, judge=judge, budget_usd=5, axes=axes)
-    labels.give(
-        sweep.db, sweep.rows("runs", "job_id")[0].job_id, ReviewLabel(False, "ann", "Rude.")
-    )
+    job_id = sweep.rows("runs", "job_id")[0].job_id
+    labels.give(sweep.db, job_id, ReviewLabel(True, "bob", "Fine."))
+    labels.give(sweep.db, job_id, ReviewLabel(False, "ann", "Rude."))
     finish(sweep)
     invoke(archive, sweep.runtime.servers, sweep.name, "--out", path := tmp_path / "a.zip")
     return path

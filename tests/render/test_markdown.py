@@ -25,7 +25,7 @@ def test_each_command_says_why_the_other_differs(db, servers):
     compared = invoke(compare, servers, "old", "new", "--markdown").stdout
     assert "No difference is significant." in compared
     assert "| 20 | 100.0% | 75.0% | -25.0 |" in compared and "| 0.062 |" in compared
-    assert "`check --baseline` would report a regression (p 0.031)" in compared
+    assert "`check` against A would report a regression (p 0.031)" in compared
     checked = invoke(check, servers, "new", "--baseline", "old", "--markdown")
     assert checked.exit_code == 1
     assert checked.stdout.startswith("### Failed: `new` against `old`. Pass rate 100.0% to 75.0%")

@@ -15,7 +15,7 @@ def test_the_sweeps_budget_stops_it(sweep):
     sweep.run(3, FREE, judged=True, judge=sweep.provider.model("judge", **FREE), budget_usd=0.5)
     progress = sweep.rescore(price={"input": 0, "output": 10_000}, max_output_tokens=100)
     assert (progress.unfinished, sweep.provider.seen(model="other")) == (3, [])
-    assert "budget of $0.5 is used up" in progress.pause_reason
+    assert "budget of $0.50 is used up" in progress.pause_reason
 
 
 def test_a_paused_sweep_is_rescored_and_none_of_its_own_jobs_runs(sweep):

@@ -154,6 +154,7 @@ def test_a_label_overrules_and_can_be_undone(browser, world):
         page.fill("#label-1 [name=author]", "Zoë")
         page.click("#label-1 [value=pass]")
         expect(page.locator("#outcome .pill")).to_have_text(["passed", "overruled"])
+        expect(page.locator(".failure")).to_contain_text("As scripted.")
         expect(page.locator(".given")).to_contain_text(SHOWN)
         stored = "SELECT job_id, criterion, passed, author, note, blind FROM labels"
         assert world.db.run(stored) == [(job, "polite", True, "Zoë", ODD, False)]
@@ -173,11 +174,14 @@ def test_a_review_works_from_the_keyboard(browser, world):
 
     with opened(browser, world) as page:
         page.goto(f"/review?sweep={FIRST}")
+        expect(page.locator(".part", has_text="Reply").locator("pre").first).to_be_in_viewport()
         skipped = page.inner_text("#review h2")
         press("s")
         dealt = page.inner_text("#review h2")
         assert dealt != skipped
-        press("f", "f", "Enter")
+        # One key more than there are criteria changes no answer.
+        press("f", "f", "p", "Enter")
+        assert world.db.run("SELECT passed FROM labels") == [(False,), (False,)]
         press("u")
         assert page.inner_text("#review h2") == dealt
         assert world.db.run("SELECT * FROM labels") == []

@@ -4,20 +4,24 @@ import html
 import re
 import socket
 from contextlib import contextmanager
+from functools import partial
 
 import httpx2
 import pytest
 
 from sweepbench.analysis.trace import read_trace
+from sweepbench.cli.resume import resume
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.errors import SweepbenchError
-from sweepbench.records.runs import ModelStep, ToolCall
+from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from sweepbench.render.trace import LABELS, describe
 from sweepbench.review import labels
 from sweepbench.web.sent_prompts import rebuilt_prompts
 from sweepbench.web.server import listen, url_of
 from tests.support.fleet import PATIENCE_SECONDS
+from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
+from tests.support.replies import error
 from tests.support.stored import runs_of, store_sweep, task
 from tests.web.serving import viewer
 
@@ -83,14 +87,22 @@ def test_it_listens_on_loopback_unless_it_has_a_password():
 def test_each_filter_lists_exactly_its_runs(db):
     looked = ToolCall(name="find", arguments={"order": 4711}, result='say "hi"', status="ok")
     slow = ModelStep(text="Émile has 100%", latency_ms=900)
+    wrote = ToolCall(name="write", arguments={"content": 'pass\nprint("done")\n'})
+    earlier = {
+        "earlier_messages": [{"role": "user", "text": "My old order."}],
+        "agent_greeting": "Yes?",
+    }
     name = "../a b&c?"
     jobs = store_sweep(
         db,
         name,
         runs_of(task("t1", tags=["red"]), "PF", steps=(looked,))
         + runs_of(task("t2", task_class="hard"), "F", reason="rubric", detail="Rude.", model="big")
-        + runs_of("t3", "PQ", axes={"params.temperature": 0.5}, steps=(slow,)),
+        + runs_of("t3", "PQ", axes={"params.temperature": 0.5}, steps=(slow,))
+        + runs_of(task("t4", **earlier), "P", steps=(wrote,), result={"diff": "+    return a - b"}),
     )
+    labels.give(db, jobs[5], ReviewLabel(False, "ann"))
+    labels.give(db, jobs[5], ReviewLabel(True, "bob"))
     labels.give(db, jobs[0], ReviewLabel(False, "ann"))
     expected = {
         ("outcome", "pending"): [4],
@@ -100,10 +112,10 @@ def test_each_filter_lists_exactly_its_runs(db):
         ("task", "t3"): [3, 4],
         ("model", "big"): [2],
         ("params.temperature", "0.5"): [3, 4],
-        ("params.temperature", "(not varied)"): [0, 1, 2],
+        ("params.temperature", "(not varied)"): [0, 1, 2, 5],
         ("labels", "overruled"): [0],
         ("labels", "unlabelled"): [1, 2, 3, 4],
-        ("order", "slowest"): [3, 0, 1, 2, 4],
+        ("order", "slowest"): [3, 0, 1, 2, 5, 4],
         ("text", "4711"): [0, 1],
         ("text", 'SAY "hi"'): [0, 1],
         ("text", "rude"): [2],
@@ -111,11 +123,21 @@ def test_each_filter_lists_exactly_its_runs(db):
         ("text", "émile"): [3],
         ("text", "%"): [3],
         ("text", "latency_ms"): [],
+        ("text", "+    return a - b"): [5],
+        ("text", 'print("done")'): [5],
+        ("text", "my old ORDER"): [5],
+        ("text", "role"): [],
+        ("labels", "disputed"): [5],
+        ("utm_source", "x"): [0, 1, 2, 3, 4, 5],
     }
     with client_of(db) as client:
         for (key, value), places in expected.items():
             found = listed(client.get("/runs", params={"sweep": name, key: value}))
             assert found == [jobs[place] for place in places], (key, value)
+        for phrase in ("+    return a - b", 'print("done")', "My old order"):
+            for path in ("/runs", f"/runs/{jobs[5]}"):
+                page = client.get(path, params={"sweep": name, "text": phrase.upper()}).text
+                assert f"<mark>{phrase}</mark>" in html.unescape(page), (path, phrase)
 
 
 def test_pages_hold_every_run_once_and_follow_a_change(db):
@@ -127,6 +149,76 @@ def test_pages_hold_every_run_once_and_follow_a_change(db):
         labels.give(db, jobs[50], ReviewLabel(True, "ann"))
         labels.give(db, jobs[51], ReviewLabel(False, "ann"))
         assert listed(client.get("/runs?sweep=s&outcome=failed&page=9")) == [jobs[51]]
+
+
+def test_an_overruled_run_keeps_its_reason_and_its_place_in_the_list(db):
+    wrong = {"check_reason": "tests", "check_detail": "E   assert 1 == 2"}
+    jobs = store_sweep(db, "s", runs_of("t", "FPFF", result=wrong))
+    labels.give(db, jobs[2], ReviewLabel(True, "ann"))
+    with client_of(db) as client:
+        assert listed(client.get("/runs?sweep=s&outcome=failed")) == [jobs[0], jobs[3]]
+        page = client.get(f"/runs/{jobs[2]}?sweep=s&outcome=failed").text
+    assert "<pre>E   assert 1 == 2</pre>" in page
+    keys = re.findall(r'href="/runs/(\d+)[^"]*" data-key="(\w)"', page)
+    assert keys == [(str(jobs[0]), "k"), (str(jobs[3]), "j")]
+
+
+def test_two_reviewers_see_and_undo_only_their_own_answers(db):
+    judged = {"verdicts": {"j": [Verdict("kind", True, "So.")]}}
+    runs = runs_of(task("t", acceptance_criteria={"kind": "Is kind."}), "P", **judged)
+    [job] = store_sweep(db, "s", runs, judge="j")
+    path, stored = (
+        f"/review?sweep=s&job={job}",
+        "SELECT author, passed, note FROM labels ORDER BY 1",
+    )
+    with client_of(db) as client:
+        send = partial(client.post, path, headers={"origin": str(client.base_url)})
+        send(data={"author": "ann", "criterion-0": "fail", "note": "Curt."})
+        assert "Curt." in client.get(path).text
+        client.cookies.clear()
+        assert not re.search("Curt| checked", client.get(path).text)
+        send(data={"author": "bob", "criterion-0": "pass", "note": "Warm."})
+        send(data={"author": "ann", "criterion-0": "fail"})
+        assert db.run(stored) == [("ann", False, "Curt."), ("bob", True, "Warm.")]
+        assert "agree on 0 of" in client.get(path).text
+        send(data={"author": "bob", "undo": "yes"})
+    assert db.run(stored) == [("ann", False, "Curt.")]
+    assert db.run("SELECT outcome FROM runs") == [("failed",)]
+
+
+def test_a_refused_key_needs_attention(sweep):
+    sweep.script(error(401, "Incorrect API key provided."), role="probe")
+    sweep.run()
+    sweep.db.run(
+        "INSERT INTO store.workers (name, slots, expires_at, pool) "
+        "VALUES ('w', 1, 'infinity', 'default')"
+    )
+    with client_of(sweep.db, redis_url=sweep.runtime.servers.redis_url) as client:
+        for path in (f"/?text={sweep.name}", f"/progress?sweep={sweep.name}"):
+            assert re.findall(r'class="pill \w+">([^<]+)', client.get(path).text) == [
+                "needs attention"
+            ]
+
+
+def test_a_spent_budget_has_one_instruction_which_works(sweep):
+    priced = {"price": {"input": 1e5, "output": 0}, "max_output_tokens": 10}
+    sweep.run(model=priced, budget_usd=0.5)
+    with pytest.raises(SweepbenchError, match=r"budget of \$0.50 is used up") as refusal:
+        invoke(resume, sweep.runtime.servers, sweep.name)
+    assert str(refusal.value).endswith(f"run it again, under the name {sweep.name}.")
+    with client_of(sweep.db) as client:
+        page = client.get(f"/progress?sweep={sweep.name}").text
+    assert (page.count("Raise budget_usd"), page.count("resume")) == (1, 0)
+    assert sweep.run(model=priced, budget_usd=5000) == [("passed", None)]
+
+
+def test_no_page_speaks_of_flags(db):
+    store_sweep(db, "s", runs_of("t", "PF") + runs_of("t", "F", model="big"))
+    store_sweep(db, "other", runs_of("t", "P", model="x") + runs_of("t", "P", model="y"))
+    pages = [f"/{page}?sweep=s" for page in ("progress", "report", "runs", "history")]
+    with client_of(db) as client:
+        for path in [*pages, "/compare?a=s&b=other", "/compare?a=s&b=s&a.model=big"]:
+            assert not re.findall(r"--[a-z]+", client.get(path).text), path
 
 
 def test_a_bad_address_is_explained(db):

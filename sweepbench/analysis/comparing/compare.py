@@ -58,8 +58,9 @@ def require_two_sides(pairing: Pairing) -> None:
     a, b = pairing.a.sweep, pairing.b.sweep
     if a.id == b.id and any(match.cell_a == match.cell_b for match in pairing.matches):
         raise SweepbenchError(
-            f"That would compare runs of {a.name!r} with themselves. Name two sweeps, or "
-            "give `sweepbench compare` both --model-a and --model-b, or --agent-a and --agent-b."
+            f"That would compare runs of {a.name!r} with themselves. "
+            "Name two sweeps, models or agents.",
+            "Give `sweepbench compare` both --model-a and --model-b, or --agent-a and --agent-b.",
         )
 
 
@@ -70,8 +71,9 @@ def _require_shared_tasks(pairing: Pairing) -> None:
         raise SweepbenchError(
             f"{a.side} and {b.side} have no cell in common: the first of one is ({example_a}), "
             f"and of the other ({example_b}). They need the same tasks and domain counts. "
+            "If their models or agents have different names, choose one on each side.",
             "`sweepbench compare` pairs differently named models with --model-a and --model-b, "
-            "and agents with --agent-a and --agent-b."
+            "and agents with --agent-a and --agent-b.",
         )
     if not any(match.identical for match in pairing.matches):
         raise SweepbenchError(

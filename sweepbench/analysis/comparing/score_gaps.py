@@ -132,8 +132,9 @@ def _require_one_definition(db: Database, pairing: Pairing, name: str) -> bool:
     if function_a != function_b or is_reworded:
         raise SweepbenchError(
             f"The scorer of {name!r} in {pairing.a.sweep.name} is not that in "
-            f"{pairing.b.sweep.name}, so a gap would say nothing about the agents. Give both one "
-            "function with `sweepbench rescore --scorer`, or run them with one rubric and --reuse."
+            f"{pairing.b.sweep.name}, so a gap would say nothing about the agents.",
+            "Give both one function with `sweepbench rescore --scorer`, or run them with one "
+            "rubric and --reuse.",
         )
     return code_a != code_b
 

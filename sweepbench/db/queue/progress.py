@@ -74,6 +74,8 @@ class Progress:
     # Those of its pool.
     workers: int
     has_scheduler: bool
+    # It was made from another sweep, and has no spec file.
+    is_derived: bool = False
     # Those that are under way, or were stopped part of the way.
     rescorings: Sequence["RescoringProgress"] = ()
 
@@ -116,6 +118,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
                counts.by_state, counts.last_finished_at,
                policy.held AS held_by_policy, policy.stuck AS held_by_paused_rival,
+               s.parent IS NOT NULL AS is_derived,
                s.pool, (SELECT folder FROM store.projects WHERE pool = s.pool) AS folder,
                (
                    SELECT count(*) FROM store.workers WHERE pool = s.pool AND expires_at > now()
@@ -190,6 +193,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         folder=first.folder,
         workers=first.workers,
         has_scheduler=first.has_scheduler,
+        is_derived=first.is_derived,
         rescorings=_rescorings(db, sweep_id) if first.was_rescored else (),
     )
 

@@ -1,5 +1,6 @@
 """Finds the runs of a sweep that match a filter, and reads a line about each."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,28 +28,37 @@ _LABELS = {
     "disputed": "j.id IN (SELECT job_id FROM store.ranked_labels WHERE disputed)",
     "unlabelled": "NOT EXISTS (SELECT FROM store.labels l WHERE l.job_id = j.id)",
 }
+# Whether any text within a JSON value has the phrase.
+_HOLDS = """EXISTS (
+    SELECT FROM jsonb_path_query({}, 'strict $.** ? (@.type() == "string")', silent => true) AS said
+    WHERE said #>> ARRAY[]::text[] ILIKE %(pattern)s
+)"""
 _CONDITIONS = {
     "outcome": f"{_OUTCOME} = %(outcome)s",
     "reason": "j.reason = %(reason)s",
     "task_class": "t.task_class = %(task_class)s",
     "tag": "%(tag)s = ANY (t.tags)",
     "task": "t.task_id = %(task)s",
-    # The values of each step, and not its JSON, whose keys would match every run.
-    "text": """(
+    "text": f"""(
         t.task_id ILIKE %(pattern)s OR j.detail ILIKE %(pattern)s
         OR j.task_key IN (
-            SELECT key FROM store.tasks
+            SELECT key FROM store.tasks, store.read_task(content) AS task
             WHERE key IN (SELECT task_key FROM store.jobs WHERE cell_id = ANY (%(cells)s))
-              AND store.read_task(content) ->> 'prompt' ILIKE %(pattern)s
+              AND (task ->> 'prompt' ILIKE %(pattern)s
+                   OR {_HOLDS.format("task -> 'earlier_messages'")})
         )
         OR (
-            SELECT r.reply ILIKE %(pattern)s OR EXISTS (
-                SELECT FROM jsonb_array_elements(r.trajectory) AS step
-                WHERE concat_ws(
-                    ' ', step ->> 'text', step ->> 'thinking', step ->> 'name',
-                    step ->> 'arguments', step ->> 'raw_arguments', step ->> 'result'
-                ) ILIKE %(pattern)s
-            )
+            SELECT concat_ws(' ', r.reply, r.diff, r.log, r.check_detail) ILIKE %(pattern)s
+                OR EXISTS (
+                    -- The values of each step, and not its JSON, whose keys would match every run.
+                    SELECT FROM jsonb_array_elements(r.trajectory) AS step
+                    WHERE concat_ws(
+                        ' ', step ->> 'text', step ->> 'thinking', step ->> 'name',
+                        step ->> 'arguments', step ->> 'raw_arguments', step ->> 'result'
+                    ) ILIKE %(pattern)s
+                    -- Only then do the arguments' JSON and their text differ.
+                    OR (%(has_escapes)s AND {_HOLDS.format("step -> 'arguments'")})
+                )
             FROM store.results r WHERE r.job_id = j.id
         )
     )""",
@@ -110,6 +120,7 @@ def find_runs(db: Database, wanted: RunFilter, cells: list[int], all_cells: list
         """,
         cells=cells,
         pattern=f"%{literal}%",
+        has_escapes=json.dumps(wanted.text, ensure_ascii=False)[1:-1] != wanted.text,
         **vars(wanted),
     )
     [known] = db.run(_CHOICES, cells=all_cells)

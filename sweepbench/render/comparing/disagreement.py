@@ -19,7 +19,7 @@ def why_check_differs(found: Differences) -> list[Caveat]:
     if not (p_values := [gap.p_corrected or 0.0 for gap in one_sided if gap.is_regression]):
         return []
     message = (
-        f"`check --baseline` would report a regression (p {p_text(min(p_values))}). "
+        f"`check` against A would report a regression (p {p_text(min(p_values))}). "
         "It asks only whether B is worse, by a one-sided test. This comparison is two-sided, "
         "which about doubles each p."
     )

@@ -46,7 +46,7 @@ def show(visit: Visit) -> Response:
                 (a, b, score), [a.sweep, b.sweep], lambda: _compare(db, a, b, score)
             )
         except SweepbenchError as error:
-            problem = str(error)
+            problem = error.without_flags
     return visit.page(
         "compare.html",
         known=sweeps.all_names(db),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from starlette.responses import Response
 
 from sweepbench.analysis.history import family_of
+from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import read_workers, seconds_left
@@ -16,7 +17,7 @@ from sweepbench.db.reading.sweeps import SweepSummary, list_sweeps
 from sweepbench.render.html.page import report_body
 from sweepbench.render.names import Names
 from sweepbench.render.reporting.goals import GoalAnswer, read_answers
-from sweepbench.render.status import why_waiting
+from sweepbench.render.status import shown_state, why_waiting
 from sweepbench.web.access import POLICY
 from sweepbench.web.cache import StillWorking
 from sweepbench.web.grid import Grid
@@ -38,7 +39,14 @@ def all_sweeps(visit: Visit) -> Response:
     reruns = Counter(family_of(summary.sweep) for summary in summaries)
     wanted = visit.query.get("text", "").casefold()
     shown = [s for s in summaries if any(wanted in n.casefold() for n in (s.sweep, *s.models))]
-    return visit.page("sweeps.html", rows=[(s, reruns[family_of(s.sweep)]) for s in shown])
+    rows = [(s, _state(visit.db, s), reruns[family_of(s.sweep)]) for s in shown]
+    return visit.page("sweeps.html", rows=rows)
+
+
+def _state(db: Database, summary: SweepSummary) -> str:
+    if summary.state != "active":
+        return summary.state
+    return shown_state(read_progress(db, require_sweep(db, summary.sweep).id))
 
 
 def progress(visit: Visit) -> Response:
@@ -51,6 +59,7 @@ def progress(visit: Visit) -> Response:
         "progress.html",
         sweep=sweep,
         progress=now,
+        state=shown_state(now),
         so_far=so_far,
         waiting=why_waiting(now, visit.site.redis_url),
         seconds_left=seconds_left(db, sweep.id, now),

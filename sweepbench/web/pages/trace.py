@@ -86,7 +86,7 @@ def _neighbours(visit: Visit, job_id: int) -> dict[str, int | None] | None:
     """The run's place in the list that the visitor came from."""
     if "sweep" in visit.query:
         with suppress(StillWorking):
-            if job_id in (listed := listed_jobs(visit)):
+            if job_id in (listed := listed_jobs(visit, job_id)):
                 place = listed.index(job_id)
                 padded = [None, *listed, None]
                 around = {"previous": padded[place], "next": padded[place + 2]}

@@ -6,30 +6,40 @@
   const isTyping = (element) => element?.matches("input:not([type=radio]), select, textarea");
 
   async function keepLive(pauseMs) {
-    const main = document.querySelector("main[data-live]");
-    if (!main) return;
+    const live = document.querySelector("[data-live]");
+    if (!live) return;
     await new Promise((resume) => setTimeout(resume, pauseMs));
     const started = performance.now();
     if (!document.hidden) {
-      const fresh = await fetchMain();
-      document.getElementById("offline").hidden = fresh !== null;
-      const isInUse = main.contains(document.activeElement) && document.activeElement.matches(":focus-visible");
-      if (fresh && !fresh.isEqualNode(main) && !isInUse && getSelection().isCollapsed) {
-        main.replaceWith(fresh);
-      }
+      const page = await fetchPage();
+      document.getElementById("offline").hidden = page !== null;
+      const fresh = page?.getElementById(live.id);
+      if (fresh && getSelection().isCollapsed) update(live, fresh);
     }
     // A slow page is asked for less often, which leaves the database to the workers.
     keepLive(Math.max(LEAST_PAUSE_MS, 5 * (performance.now() - started)));
   }
 
-  async function fetchMain() {
+  async function fetchPage() {
     try {
       const response = await fetch(location.origin + location.pathname + location.search);
       if (response.status >= 500) return null;
-      return new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
+      return new DOMParser().parseFromString(await response.text(), "text/html");
     } catch {
       return null;
     }
+  }
+
+  // What the visitor has opened stays open, and the focus stays where it is.
+  function update(live, fresh) {
+    for (const details of fresh.querySelectorAll("details[id]")) {
+      details.open = document.getElementById(details.id)?.open;
+    }
+    if (fresh.isEqualNode(live)) return;
+    const keyOf = (element) => element.getAttribute("href") ?? element.parentElement.id;
+    const focused = live.contains(document.activeElement) && keyOf(document.activeElement);
+    live.replaceWith(fresh);
+    [...fresh.querySelectorAll("a, summary")].find((each) => keyOf(each) === focused)?.focus({ preventScroll: true });
   }
 
   // P and F answer the criterion that has the focus, or else the first unanswered, and move on.
@@ -67,5 +77,8 @@
   });
   // On Back, a browser restores the choice that led away, which this page does not show.
   addEventListener("pageshow", () => setTimeout(() => document.querySelector(FILTERS)?.reset()));
-  document.addEventListener("DOMContentLoaded", () => keepLive(LEAST_PAUSE_MS));
+  document.addEventListener("DOMContentLoaded", () => {
+    document.querySelector(":is(.failure, .part[open]) mark")?.scrollIntoView({ block: "center" });
+    keepLive(LEAST_PAUSE_MS);
+  });
 })();

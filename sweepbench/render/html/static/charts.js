@@ -2,6 +2,7 @@
 
 const report = JSON.parse(document.getElementById("chart-data").textContent);
 const hiddenLines = new Set();
+let isSwiping = false;
 
 // The colours are in theme.css. Lines also differ in shape.
 const COLOURS = 7;
@@ -75,7 +76,9 @@ function axisLayout(axis) {
   const scale = axis.log ? { type: "log", dtick: "D2" } : { type: "linear", nticks: 7 };
   const lines = { gridcolor: themed("rule"), zerolinecolor: themed("edge") };
   const range = axis.top ? { range: [0, axis.top * 1.05] } : {};
-  return { title, ...EVERY_AXIS, ...lines, ...scale, ...UNITS[axis.unit], ...range };
+  // Ticks a cent or more apart read as $0.50, and not $0.5.
+  const cents = axis.unit === "dollars" && { tickformatstops: [{ dtickrange: [0.01, null], value: "$,.2f" }] };
+  return { title, ...EVERY_AXIS, ...lines, ...scale, ...UNITS[axis.unit], ...range, ...(!axis.log && cents) };
 }
 
 function lineTrace(chart, line, points, place, lines) {
@@ -223,7 +226,7 @@ function drawHeatMap(element) {
 async function plot(element, traces, layout, onClick) {
   await Plotly.react(element, traces, layout, { ...CONFIG, responsive: !layout.width });
   element.removeAllListeners("plotly_click");
-  element.on("plotly_click", (event) => onClick(event.points[0]));
+  element.on("plotly_click", (event) => isSwiping || onClick(event.points[0]));
 }
 
 async function drawAll(selector) {
@@ -233,9 +236,12 @@ async function drawAll(selector) {
   }
 }
 
-// A browser follows a tap with a click on whatever is then under the finger. By that time the page
-// has scrolled to the failed runs, so the click would open one of them.
-function swallowClicksAfterTaps() {
+function setUpTouch() {
+  // Plotly takes the end of any touch for a click. A browser cancels the pointer once it scrolls.
+  addEventListener("pointerdown", () => (isSwiping = false), true);
+  addEventListener("pointercancel", () => (isSwiping = true), true);
+  // A browser follows a tap with a click on whatever is then under the finger. By that time the
+  // page has scrolled to the failed runs, so the click would open one of them.
   for (const element of document.querySelectorAll(EVERY_PLOT)) {
     element.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
   }
@@ -258,6 +264,6 @@ function setUpLegends() {
 }
 
 setUpLegends();
-swallowClicksAfterTaps();
+setUpTouch();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll(EVERY_PLOT));
 const chartsDrawn = drawAll(EVERY_PLOT);

@@ -1,6 +1,7 @@
 "use strict";
 
 const ROWS_AT_A_TIME = 15;
+const SELECTION = "#failures?";
 const filters = document.querySelector("#failures form");
 const traces = new Map();
 let failedRuns = [];
@@ -26,26 +27,50 @@ async function unpack() {
 }
 
 function groupName(group) {
-  const [, kind, name] = group.match(/^(\w+):(.*)$/su);
+  const [, kind, name = group] = group.match(/^(\w+):(.*)$/su) ?? [];
   return kind === "length" ? report.lengths[name] : name;
 }
 
-function choose(select, value, text = value) {
+function choose(select, value) {
   if (![...select.options].some((option) => option.value === value)) {
-    select.add(new Option(text, value));
+    select.add(new Option(optionText(select.name, value), value));
   }
   select.value = value;
 }
 
-function listFailures({ cells, group = "", task = "", reason = "" }) {
+function optionText(name, value) {
+  if (name === "group") return groupName(value);
+  if (name !== "cell") return value;
+  const [first, ...others] = value.split(",");
+  return report.cells[first] + (others.length ? ` and ${others.length} more` : "");
+}
+
+// Filters that `chosen` does not name are cleared.
+function listFailures({ cells, ...chosen }, rows = ROWS_AT_A_TIME) {
   if (!filters) return;
-  const others = cells.length > 1 ? ` and ${cells.length - 1} more` : "";
-  choose(filters.elements.cell, cells.join(), report.cells[cells[0]] + others);
-  choose(filters.elements.group, group, group && groupName(group));
-  choose(filters.elements.task, task);
-  choose(filters.elements.reason, reason);
-  showRows(ROWS_AT_A_TIME);
+  chosen.cell = cells.join();
+  for (const select of filters.querySelectorAll("select")) choose(select, chosen[select.name] ?? "");
+  showRows(rows);
+  saveSelection();
   document.getElementById("failures").scrollIntoView();
+}
+
+// The address names the cells, since their numbers change when a sweep is extended.
+function saveSelection() {
+  const selection = new URLSearchParams();
+  for (const [name, value] of new FormData(filters)) {
+    if (value && name !== "cell") selection.append(name, value);
+    else if (value) for (const cell of value.split(",")) selection.append(name, report.cells[cell]);
+  }
+  if (rowsShown > ROWS_AT_A_TIME) selection.append("rows", rowsShown);
+  history.replaceState(null, "", SELECTION + selection);
+}
+
+function restoreSelection() {
+  if (!location.hash.startsWith(SELECTION)) return;
+  const selection = new URLSearchParams(location.hash.slice(SELECTION.length));
+  const cells = selection.getAll("cell").map((name) => report.cells.indexOf(name)).filter((cell) => cell >= 0);
+  listFailures({ ...Object.fromEntries(selection), cells }, Number(selection.get("rows")) || ROWS_AT_A_TIME);
 }
 
 function showRows(count) {
@@ -67,6 +92,7 @@ function row(run) {
   const columns = [opener, run.task, report.cells[run.cell], reason, run.detail];
   const made = element("tr", columns.map((content) => element("td", content)));
   made.addEventListener("click", (event) => {
+    saveSelection();
     if (!url) showTrace(run.job);
     else if (event.target !== opener) opener.click();
   });
@@ -92,17 +118,23 @@ function showTrace(job) {
 async function setUpFailures() {
   if (!filters) return;
   await unpack();
-  const nameIn = { cell: (cell) => report.cells[cell], group: groupName, task: String, reason: String };
   for (const select of filters.querySelectorAll("select")) {
     const values = [...new Set(failedRuns.flatMap((run) => run[select.name] ?? run.groups))];
     select.add(new Option("all", ""));
     for (const value of values.sort((a, b) => (a < b ? -1 : 1))) {
-      select.add(new Option(nameIn[select.name](value), value));
+      select.add(new Option(optionText(select.name, String(value)), value));
     }
   }
-  filters.addEventListener("change", () => showRows(ROWS_AT_A_TIME));
+  filters.addEventListener("change", () => {
+    showRows(ROWS_AT_A_TIME);
+    saveSelection();
+  });
   document.getElementById("more").addEventListener("click", () => showRows(rowsShown + 100));
   showRows(ROWS_AT_A_TIME);
+  // Drawing the charts moves the list down the page.
+  await chartsDrawn;
+  addEventListener("hashchange", restoreSelection);
+  restoreSelection();
 }
 
 // Lets a script that prints or tests the page wait until it is ready.
