@@ -226,7 +226,7 @@ def test_a_bad_address_is_explained(db):
     said = {
         "/progress?sweep=nighty": "Did you mean 'nightly'?",
         "/history?sweep=other": "No sweep is named 'other'",
-        "/runs?sweep=nightly&modle=x": "Did you mean 'model'?",
+        "/runs?sweep=nightly&modle=x": "it is ignored. Did you mean 'model'",
         "/runs?sweep=nightly&order=x": "`order` cannot be 'x'",
         "/runs?sweep=nightly&text=%00": "NUL",
         "/runs/9999": "There is no job 9999",
