@@ -19,10 +19,10 @@ class Exit(IntEnum):
 class SweepbenchError(Exception):
     """Something the user can put right. The message says what, where and how."""
 
-    def __init__(self, message: str, flags: str = "") -> None:
+    def __init__(self, message: object, flags: str = "") -> None:
         """`flags` is advice for the command line, which the viewer leaves out."""
         super().__init__(f"{message} {flags}" if flags else message)
-        self.without_flags = message
+        self.without_flags = str(message)
 
 
 class ToolUnavailable(Exception):

@@ -41,8 +41,15 @@ SELECT
         FROM store.judgements AS g WHERE g.job_id = j.id AND g.judge_id = c.judge_id
     ) END AS machine_passed,
     l.author, nullif(l.note, '') AS note, l.blind, l.created_at AS labelled_at,
-    c.axes, l.outranked, l.disputed
-FROM store.ranked_labels AS l
+    c.axes, ranked.outranked, ranked.disputed
+FROM store.labels AS l
+-- Label by label, or a query of one sweep would rank the labels of all.
+CROSS JOIN LATERAL (
+    SELECT r.outranked, r.disputed FROM store.ranked_labels AS r
+    WHERE r.job_id = l.job_id AND r.criterion = l.criterion AND r.blind = l.blind
+      AND r.author = l.author
+    OFFSET 0
+) AS ranked
 JOIN store.jobs AS j ON j.id = l.job_id
 JOIN store.named_cells AS c ON c.cell_id = j.cell_id
 JOIN store.tasks AS t ON t.key = j.task_key;

@@ -101,7 +101,7 @@ def describe(trace: Trace, *, full: bool = False) -> list[Section]:
 
 def disputes(trace: Trace) -> list[str]:
     return [
-        f"People disagree on {label.criterion or 'the run'}. It counts as "
+        f"People disagree on {label.criterion or 'the whole run'}. It counts as "
         f"{'passed' if label.passed else 'failed'}, by the label of {label.author}."
         for label in trace.labels
         if label.disputed and not label.outranked
@@ -312,10 +312,13 @@ def _scores(trace: Trace) -> Iterator[TraceLine]:
 
 def _labels(trace: Trace) -> Iterator[TraceLine]:
     yield from (TraceLine(dispute, tone="note") for dispute in disputes(trace))
+    counting = {label.criterion: label.passed for label in trace.labels if not label.outranked}
     for label in trace.labels:
         word = "passed" if label.passed else "failed"
         facts = [label.author, f"{label.labelled_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"]
-        facts += ["blind"] * label.blind + ["outranked"] * label.outranked
+        facts += ["blind"] * label.blind + ["outranked"] * (
+            label.passed != counting[label.criterion]
+        )
         facts += ["overrules the machine"] * label.overrules
         head = f"{word} ({', '.join(facts)}): {label.criterion or 'the whole run'}"
         yield TraceLine(head, label.note or "", "good" if label.passed else "bad")

@@ -131,7 +131,7 @@ def test_each_person_keeps_their_label_and_clears_no_other(db, servers, jobs):
         return invoke(label, servers, jobs[0], *options).stdout
 
     labelled("--fail", "--by", "ann", "--note", "Made it up.")
-    assert "disagree on the run. It counts as passed, by the label of bob" in labelled(
+    assert "disagree on the whole run. It counts as passed, by the label of bob" in labelled(
         "--pass", "--by", "bob", "--note", "It is right."
     )
     # Saying the same again keeps the note, and does not win the tie.

@@ -24,10 +24,8 @@ EXPECTED = [
 SINGLE = {"domain": SHOP, "task": {"expected_tool_calls": EXPECTED}}
 ASKED = [*EXPECTED[:2], {"name": "refund", "after_message": 2}]
 TALK = {"domain": SHOP, "task": {"expected_tool_calls": ASKED, "follow_ups": ["Yes."]}}
-CODING = {
-    "domain": {"tools": [], "workspace": "files", "state": {"files": {"calc.py": ""}}},
-    "task": {"expected_tool_calls": [{"name": "write_file", "args": {"path": "calc.py"}}]},
-}
+WRITE = [{"name": "write_file", "args": {"path": "calc.py"}}]
+CODING = {"task": {"domains": ["coding"], "expected_tool_calls": WRITE}}
 DONE, ASK = text("I refunded $30."), text("It cost $30. Shall I refund it?")
 GOOD, GOOD_TALK = [call(*FIND), call(*REFUND), DONE], [call(*FIND), ASK, call(*REFUND), DONE]
 

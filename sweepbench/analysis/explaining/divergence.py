@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from sweepbench.records.runs import AgentMessage, ModelStep, Step, ToolCall, UserMessage
 from sweepbench.scorers.matching.matchers import arguments_match
-from sweepbench.scorers.turns import timed_calls
+from sweepbench.scorers.turns import TimedCall, timed_calls
 from sweepbench.spec.task import ExpectedCall
 
 DivergenceKind = Literal[
@@ -107,7 +107,8 @@ def message_divergences(a: Sequence[Step], b: Sequence[Step]) -> Iterator[Diverg
 
 def _calls(steps: Sequence[Step]) -> list[_Call]:
     places = [i for i, s in enumerate(steps) if isinstance(s, ToolCall) and s.kind != "handoff"]
-    calls, before = [], None
+    calls: list[_Call] = []
+    before: TimedCall | None = None
     for place, timed in zip(places, timed_calls(steps), strict=True):
         if timed.call.kind != "reply":
             sent_with = before.call.name if before and before.turn == timed.turn else None

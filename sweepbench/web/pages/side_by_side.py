@@ -29,7 +29,7 @@ _ENDING = (shown.REPLY, shown.VERDICTS, shown.SCORES, shown.LABELS, shown.ATTACH
 class _Column:
     trace: Trace
     earlier: list[TraceLine]
-    # Up to the turn in which the runs first differ, and from there on.
+    # Up to the last turn whose calls the runs share, and from there on.
     shared: list[TraceLine]
     parted: list[TraceLine]
     # The numbers of the steps that differ.
@@ -88,7 +88,9 @@ def _column(trace: Trace, found: list[tuple[Divergence, int | None]]) -> _Column
         calls = (i for i, s in enumerate(steps) if isinstance(s, ToolCall) and s.kind != "reply")
         places.append(max(calls, default=-1) + 1)
     before = steps[: min(places, default=-1) + 1]
-    start = max((i for i, step in enumerate(before) if isinstance(step, ModelStep)), default=0)
+    turn = max((i for i, step in enumerate(before) if isinstance(step, ModelStep)), default=0)
+    # What was said since the last call stays in sight, since an early call skips it.
+    start = max((i + 1 for i, s in enumerate(steps[:turn]) if isinstance(s, ToolCall)), default=0)
     count = sum(1 for line in lines if line.step and line.step <= start)
     return _Column(
         trace,
