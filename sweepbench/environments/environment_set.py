@@ -29,6 +29,7 @@ from sweepbench.environments.registry import (
 )
 from sweepbench.environments.state import copy_of, diff_files, start_states
 from sweepbench.records.runs import CallKind, ToolCall
+from sweepbench.sandbox.command import Files
 from sweepbench.sandbox.workspace import Workspace
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
@@ -67,6 +68,8 @@ class EnvironmentSet:
         }
         self._opened: dict[str, Environment] = {}
         self._domains: dict[str, Domain] = {}
+        # By domain, what a user's program left: all but the text files, and the text files.
+        self._left: dict[str, tuple[Workspace, dict[str, str]]] = {}
         self._journal: ToolJournal | None = None
         self._started = self._closed = False
 
@@ -124,22 +127,39 @@ class EnvironmentSet:
     def end_states(self) -> dict[str, State]:
         """The state of each domain that the task needs. One that was never used is as it began."""
         self.start()
-        return {
+        states = {
             name: self._opened[name].end_state() if name in self._opened else copy_of(start)
             for name, start in self._start_states.items()
         }
+        for name, (_, texts) in self._left.items():
+            states[name] = states[name] | {str(self._domain_set.needed[name].workspace): texts}
+        return states
+
+    def files_of(self, domain: Domain) -> Files:
+        """The domain's workspace as it is now, for a user's program to work in."""
+        workspace, texts = self._workspace_of(domain)
+        return workspace.with_texts(texts)
+
+    def replace_files(self, domain: Domain, files: Files) -> None:
+        workspace, before = self._workspace_of(domain)
+        texts = workspace.take_texts(files, before)
+        guard_environment()
+        # The program has the variables in its `env`, and the diff is stored.
+        texts |= {path: redact(text) for path, text in texts.items() if text != before.get(path)}
+        self._left[domain.name] = workspace, texts
 
     def folders(self) -> dict[str, Path]:
         """The working folder of each open domain that has one."""
         return {
             name: environment.folder
             for name, environment in self._opened.items()
-            if isinstance(environment, HasFolder) and environment.folder
+            if isinstance(environment, HasFolder) and environment.folder and name not in self._left
         }
 
     def workspaces(self) -> dict[str, Workspace]:
         opened = self._opened.items()
-        return {name: each.workspace() for name, each in opened if isinstance(each, HasWorkspace)}
+        found = {name: each.workspace() for name, each in opened if isinstance(each, HasWorkspace)}
+        return found | {name: workspace for name, (workspace, _) in self._left.items()}
 
     def workspace_diff(self, end_states: dict[str, State]) -> str | None:
         """None if the task has no workspace, and empty if nothing in it changed."""
@@ -147,7 +167,7 @@ class EnvironmentSet:
             diff_files(
                 self.start_workspaces[name],
                 end_states[name].get(key, {}),
-                _LONGEST_DIFF_OF_PROGRAMS if runs_programs(domain) else None,
+                _LONGEST_DIFF_OF_PROGRAMS if runs_programs(domain) or name in self._left else None,
             )
             for name, domain in self._domain_set.needed.items()
             if (key := domain.workspace)
@@ -159,6 +179,10 @@ class EnvironmentSet:
             self._closed = True
             for name, environment in reversed(self._opened.items()):
                 self._close(self._domains[name], environment)
+
+    def _workspace_of(self, domain: Domain) -> tuple[Workspace, dict[str, Any]]:
+        texts = self.end_states()[domain.name].get(str(domain.workspace), {})
+        return self.workspaces().get(domain.name) or Workspace(domain.workspace_binaries), texts
 
     def _open(self, domain: Domain) -> Environment:
         state = self._start_states.get(domain.name, domain.state)

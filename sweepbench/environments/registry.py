@@ -8,6 +8,7 @@ from sweepbench.environments.protocol import Environment, EnvironmentConfig
 from sweepbench.environments.shell import ShellEnvironment
 from sweepbench.integrations.tau2.environment import Tau2Environment
 from sweepbench.sandbox.readiness import require_sandbox
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.task import Task
 from sweepbench.system import extras, imports
@@ -28,13 +29,21 @@ def environment_for(config: EnvironmentConfig) -> Environment:
     return InProcessEnvironment(config)
 
 
-def require_ready(domains: Collection[Domain], tasks: Iterable[Task]) -> None:
+def require_ready(
+    domains: Collection[Domain],
+    tasks: Collection[Task],
+    agents: Iterable[AgentSpec] = (),
+    distractors: Iterable[str] = (),
+) -> None:
     """Raise `MissingExtra` or `SandboxUnavailable` if this machine cannot run these."""
     if any(domain.tau2 for domain in domains):
         extras.TAU2.require()
     has_checks = any(task.check_command for task in tasks)
+    is_sandboxed = any(agent.works_in_workspace and agent.sandbox for agent in agents)
+    only_distract = set(distractors).difference(*(task.domains for task in tasks))
     for domain in domains:
-        if domain.shell or (has_checks and domain.workspace):
+        hosts_an_agent = is_sandboxed and domain.name not in only_distract
+        if domain.shell or (domain.workspace and (has_checks or hosts_an_agent)):
             require_sandbox(domain.sandbox_environment, domain.sandbox_programs)
 
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from sweepbench.environments.state import domain_with_workspace
 from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.study import Resources
@@ -21,3 +23,10 @@ class Assignment:
     resources: Resources
     # The cell's values of the spec's axes. The task and the agent above already have theirs.
     variant: Variant | None = None
+    # It tells a sweep's jobs apart, and is the same in each attempt and in a sweep that reuses it.
+    job_name: str = ""
+
+    @property
+    def workspace_of_program(self) -> Domain | None:
+        """The domain in whose workspace the agent is started, if any."""
+        return domain_with_workspace(self.domain_set) if self.agent.works_in_workspace else None

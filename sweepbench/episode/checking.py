@@ -15,6 +15,7 @@ from sweepbench.scorers.outcome import decide
 from sweepbench.scorers.python_check import score_by_function
 from sweepbench.scorers.reply_form import reply_form
 from sweepbench.scorers.scorer import Scorer, run_scorers
+from sweepbench.spec.agent import checks_of_state
 from sweepbench.spec.task import Task
 from sweepbench.usercode.code import resolve
 from sweepbench.usercode.time_limit import within
@@ -26,7 +27,7 @@ def _scorers(assignment: Assignment) -> dict[str, Scorer]:
         "finished": ending.finished,
         "well_formed_calls": calls.well_formed_calls,
         "tool_calls": calls.tool_calls,
-        "replied": reply.replied,
+        "replied": partial(_replied, assignment),
         "reply_arguments": reply.reply_arguments,
         "reply_form": reply_form,
         "expected_state": end_state.expected_state,
@@ -49,6 +50,13 @@ def score_run(assignment: Assignment, run: Run) -> list[Score]:
 def check(assignment: Assignment, run: Run) -> Outcome:
     """The outcome before any judging. The scorers after the one that decides it are not run."""
     return decide(run_scorers(_scorers(assignment), assignment.task, run))
+
+
+def _replied(assignment: Assignment, task: Task, run: Run) -> Iterator[Score]:
+    # Many coding agents end without a word, whatever the model does, and their files are the work.
+    is_optional = assignment.workspace_of_program and checks_of_state(task) and not task.criteria
+    if run.has_reply or not is_optional:
+        yield from reply.replied(task, run)
 
 
 def hidden_tests(assignment: Assignment, task: Task, run: Run) -> Iterator[Score]:

@@ -24,7 +24,12 @@ from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.in_place.fingerprint import fingerprints
 from sweepbench.loading.library import Library
 from sweepbench.loading.named_tools import check_named_tools
-from sweepbench.loading.readers.agent import check_agent_models, check_agent_tasks, read_agent
+from sweepbench.loading.readers.agent import (
+    check_agent_models,
+    check_agent_tasks,
+    check_tasks_hidden,
+    read_agent,
+)
 from sweepbench.loading.readers.axes import read_axes
 from sweepbench.loading.readers.dataset import DatasetEntry, read_dataset, read_entry
 from sweepbench.loading.readers.fields import (
@@ -168,7 +173,7 @@ def _study(
     ):
         for agent, at in agents:
             check_agent(agent, domains, at, diagnostics)
-            check_agent_tasks(agent, datasets, at, diagnostics)
+            check_agent_tasks(agent, datasets, domains, at, diagnostics)
         check_named_tools(axes, agents, domains.values(), place / "axes", diagnostics)
     diagnostics.raise_problems()
 
@@ -184,6 +189,12 @@ def _study(
     in_place = fingerprints(
         (a for a, _ in agents), references.functions, domains.values(), references.code
     )
+    if any(domain.workspace for domain in domains.values()):
+        for agent, at in agents:
+            check_tasks_hidden(
+                agent, in_place, [entry.path for entry, _ in entries], at, diagnostics
+            )
+        diagnostics.raise_problems()
     study = Study(
         source=place.source.name,
         spec=spec.model_copy(update=parts),

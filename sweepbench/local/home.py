@@ -8,8 +8,7 @@ from platformdirs import user_data_path
 
 from sweepbench.local.servers.postgres import Postgres
 from sweepbench.local.servers.redis import Redis
-
-HOME = "SWEEPBENCH_HOME"
+from sweepbench.settings import STACK_HOME
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> "Home":
-        chosen = os.environ.get(HOME)
+        chosen = os.environ.get(STACK_HOME)
         return cls(
             (Path(chosen).expanduser() if chosen else user_data_path("sweepbench")).resolve()
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sweepbench.errors import SweepbenchError
-from sweepbench.settings import DATABASE_URL, REDIS_URL, Servers, Timing
+from sweepbench.settings import DATABASE_URL, REDIS_URL, STACK_HOME, Servers, Timing
 
 if os.name != "posix":
     raise SweepbenchError(
@@ -17,7 +17,7 @@ if os.name != "posix":
 
 from sweepbench.local import control
 from sweepbench.local.files import locked
-from sweepbench.local.home import HOME, Home
+from sweepbench.local.home import Home
 from sweepbench.local.membership import Membership, notify
 from sweepbench.local.servers.binaries import USE_YOUR_OWN
 from sweepbench.local.services import ServiceKeeper
@@ -107,5 +107,5 @@ def _explained(home: Home) -> Iterator[None]:
     except OSError as error:
         raise SweepbenchError(
             f"The local stack cannot use {home.path}: {error}\n"
-            f"Set {HOME} to a folder of your own on a local disk. {USE_YOUR_OWN}"
+            f"Set {STACK_HOME} to a folder of your own on a local disk. {USE_YOUR_OWN}"
         ) from None

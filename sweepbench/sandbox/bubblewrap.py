@@ -4,20 +4,26 @@ import os
 import shutil
 import subprocess
 import sys
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from sweepbench.sandbox.command import SYSTEM_PATH, VARIABLES
 from sweepbench.sandbox.programs import fetched_folders
 from sweepbench.sandbox.python import ETC_FILES, default_environment, installation_of
-from sweepbench.settings import SandboxSettings
+from sweepbench.settings import STACK_HOME, SandboxSettings
 from sweepbench.system import bundled
 from sweepbench.system.binaries import fetch
 
 WORKSPACE = "/workspace"
+# A user's program has this for its stored files, its settings and its caches.
+HOME, HOME_MB = "/home/agent", 256
 _PYTHON = "/opt/python"
+PYTHON = f"{_PYTHON}/bin/python"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _NOBODY = "65534"
+_EMPTY_FOLDER = ["--size", "4096", "--perms", "555", "--tmpfs"]
+_EMPTY_FILE = ["--ro-bind", os.devnull]
 
 
 @cache
@@ -30,37 +36,94 @@ def program() -> str:
     return str(fetch("bubblewrap", ("bubblewrap >=0.11",)) / "bwrap")
 
 
-@cache
+class AgentFiles(NamedTuple):
+    """What a user's program needs besides a command's files, and what it may not see among them."""
+
+    shown: frozenset[Path]
+    hidden: frozenset[Path]
+
+
+@lru_cache(maxsize=256)
 def command_line(
-    settings: SandboxSettings, environment: str | None, programs: tuple[str, ...]
+    settings: SandboxSettings,
+    environment: str | None,
+    programs: tuple[str, ...],
+    agent: AgentFiles | None = None,
 ) -> tuple[str, ...]:
     """All but the command itself. More options of bubblewrap may follow."""
     mounts, links = _mounts(environment)
-    fetched = fetched_folders(programs, environment)
-    mounts |= {str(folder): str(folder) for folder in fetched}
-    hidden = _hidden(mounts, environment)
+    mounts |= {str(folder): str(folder) for folder in fetched_folders(programs, environment)}
+    hidden = _hidden(mounts, environment, hides_packages=agent is None)
+    megabytes = dict.fromkeys((WORKSPACE, "/tmp", "/dev/shm"), settings.workspace_mb)
+    if agent:
+        _add_agent(agent, mounts, links, hidden)
+        megabytes[HOME] = HOME_MB
     launcher = [program()]
     if os.geteuid() == 0:
         launcher, mounts = _as_nobody(mounts)
-    size = str(settings.workspace_mb * 2**20)
-    line = [*launcher, "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"]
-    line += ["--new-session", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"]
+    line = [*launcher, "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"]
+    # A coding agent may put each of the model's commands in a sandbox of its own.
+    line += [] if agent else ["--disable-userns"]
+    line += ["--uid", "1000", "--gid", "1000", "--hostname", "sandbox"]
     line += ["--proc", "/proc", "--dev", "/dev"]
-    for writable in (WORKSPACE, "/tmp", "/dev/shm"):
-        line += ["--size", size, "--tmpfs", writable]
-    for inside, outside in mounts.items():
-        line += ["--ro-bind", outside, inside]
-    for inside, target in links.items():
-        line += ["--symlink", target, inside]
-    for folder in hidden:
-        line += ["--size", "4096", "--perms", "555", "--tmpfs", folder]
+    for writable, size in megabytes.items():
+        line += ["--size", str(size * 2**20), "--tmpfs", writable]
+    options = {inside: ["--ro-bind", outside] for inside, outside in mounts.items()}
+    options |= {inside: ["--symlink", target] for inside, target in links.items()}
+    options |= {path: _EMPTY_FILE if Path(path).is_file() else _EMPTY_FOLDER for path in hidden}
+    # A folder comes before what is inside it, which it would otherwise cover.
+    for inside in sorted(options):
+        line += [*options[inside], inside]
     # These two are in memory as well, and have no size limit.
     line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKSPACE]
-    path = [f"{folder}/bin" for folder in (environment, _PYTHON, *fetched) if folder]
-    variables = VARIABLES | {"PATH": ":".join([*path, SYSTEM_PATH]), "HOME": "/tmp"}
-    for name, value in variables.items():
+    path = search_path(environment, programs)
+    for name, value in (VARIABLES | {"PATH": path, "HOME": HOME if agent else "/tmp"}).items():
         line += ["--setenv", name, value]
     return tuple(line)
+
+
+def search_path(environment: str | None, programs: tuple[str, ...]) -> str:
+    folders = (environment, _PYTHON, *fetched_folders(programs, environment))
+    return ":".join([*(f"{folder}/bin" for folder in folders if folder), SYSTEM_PATH])
+
+
+def limits(settings: SandboxSettings, more_threads: int = 0) -> list[str]:
+    """The words that go before a command, inside the sandbox."""
+    return [
+        "prlimit",
+        f"--nproc={settings.processes + more_threads}",
+        f"--data={settings.memory_mb * 2**20}",
+        f"--fsize={settings.workspace_mb * 2**20}",
+        "--core=0",
+        "--",
+    ]
+
+
+def _add_agent(
+    agent: AgentFiles, mounts: dict[str, str], links: dict[str, str], hidden: list[str]
+) -> None:
+    def is_visible(path: Path) -> bool:
+        steps = map(str, (path, *path.parents))
+        nearest = next((step for step in steps if step in (*mounts, *links, *hidden)), None)
+        return nearest is not None and nearest not in hidden
+
+    private = {*agent.hidden, *(p for p in _workers_own() if agent.shown.intersection(p.parents))}
+    for path in sorted(agent.shown):
+        private.update(path.glob("python3*/*-packages/sweepbench"))
+    for path in sorted(agent.shown | private):
+        if path not in agent.shown:
+            hidden += [str(path)] if is_visible(path) and path.exists() else []
+        elif is_visible(path) or not path.exists():
+            continue
+        elif path.is_symlink() and path.is_file():
+            links[str(path)] = str(path.readlink())
+        else:
+            mounts[str(path)] = str(path.resolve())
+
+
+def _workers_own() -> list[Path]:
+    stack = Path(os.environ.get(STACK_HOME) or Path.home())
+    return [Path.cwd(), Path.home(), stack.resolve(), bundled.PACKAGE]
 
 
 def _mounts(environment: str | None) -> tuple[dict[str, str], dict[str, str]]:
@@ -78,13 +141,13 @@ def _mounts(environment: str | None) -> tuple[dict[str, str], dict[str, str]]:
     return mounts | {_PYTHON: str(default_environment())}, links
 
 
-def _hidden(mounts: dict[str, str], environment: str | None) -> list[str]:
+def _hidden(mounts: dict[str, str], environment: str | None, *, hides_packages: bool) -> list[str]:
     """Where the worker's own files would show through a mount, as when it runs in /usr/src."""
-    private = [Path.cwd(), Path.home(), bundled.PACKAGE, Path(sys.prefix)]
+    private = [*_workers_own(), Path(sys.prefix)]
     installations = [*installation_of(default_environment()), Path("/usr/local/lib")]
     for folder in installations:
         if not (environment and folder.is_relative_to(environment)):
-            private += folder.glob("python3*/*-packages")
+            private += folder.glob(f"python3*/*-packages{'' if hides_packages else '/sweepbench'}")
     needed = [*installations, *([Path(environment)] if environment else [])]
     # Hiding a prefix such as /usr/local would hide the interpreter itself.
     real = {p.resolve() for p in private if not any(n.is_relative_to(p) for n in needed)}
@@ -92,7 +155,7 @@ def _hidden(mounts: dict[str, str], environment: str | None) -> list[str]:
         Path(inside, path.relative_to(outside))
         for path in real
         for inside, outside in mounts.items()
-        if path.is_dir() and Path(outside) in path.parents
+        if Path(outside) in path.parents and path.is_dir()
     }
     return sorted(str(path) for path in found if found.isdisjoint(path.parents))
 

@@ -79,19 +79,13 @@ class Isolated:
 
 @contextmanager
 def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> Iterator[Isolated]:
-    limits = [
-        f"--nproc={settings.processes}",
-        f"--data={settings.memory_mb * 2**20}",
-        f"--fsize={settings.workspace_mb * 2**20}",
-        "--core=0",
-    ]
     with ExitStack() as stack:
         control, their_control = map(stack.enter_context, blocking_pair())
         info, their_info = map(stack.enter_context, blocking_pair())
         line = [*bubblewrap.command_line(settings, command.environment, command.programs)]
         line += ["--info-fd", str(their_info.fileno()), "sh", "-c", _START, "sh"]
         process = subprocess.Popen(
-            [*line, "prlimit", *limits, "--", *command.arguments],
+            [*line, *bubblewrap.limits(settings), *command.arguments],
             stdin=archive,
             stdout=subprocess.PIPE,
             stderr=their_control.fileno(),

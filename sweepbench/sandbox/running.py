@@ -21,7 +21,8 @@ _LONGEST_ARGUMENT_BYTES = 128 * 1024 - 1
 _WHAT_TO_DO = (
     "Run the workers on Linux, as an ordinary user who may create user namespaces "
     "(docs/environments.md has the settings for Docker and Ubuntu). Or set "
-    f"{SANDBOX}=off on them, which gives models' code all of the worker's rights."
+    f"{SANDBOX}=off on them, which gives models' code all of the worker's rights. "
+    "`sandbox: false` on an agent does that for its program alone."
 )
 _IF_OFFLINE = (
     "A download from conda-forge failed. Let the workers reach it once, or install bubblewrap 0.8 "
@@ -50,7 +51,10 @@ def run(command: Command, settings: SandboxSettings | None = None) -> CommandRes
 
 
 def unavailable(cause: str, advice: str = _WHAT_TO_DO) -> SandboxUnavailable:
-    what = "`shell` and `check_command` need a sandbox, which does not work on this machine"
+    what = (
+        "`shell`, `check_command` and a program in a workspace need a sandbox, which does not "
+        "work on this machine"
+    )
     return SandboxUnavailable(f"{what}: {cause.rstrip('.')}. {advice}")
 
 

@@ -1,8 +1,6 @@
 """Runs one command with the worker's own rights, for a worker whose sandbox is switched off."""
 
 import os
-import signal
-import tarfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from subprocess import STDOUT
@@ -14,6 +12,7 @@ from sweepbench.sandbox.command import SYSTEM_PATH, VARIABLES, Command
 from sweepbench.sandbox.monitoring import LimitMonitor, Output, ResourceUsage, is_readable
 from sweepbench.sandbox.programs import fetched_folders
 from sweepbench.sandbox.python import default_environment
+from sweepbench.sandbox.workspace import unpack
 from sweepbench.settings import SandboxSettings
 from sweepbench.system import scratch
 from sweepbench.system.guardian import remove_folder
@@ -37,11 +36,7 @@ class Unisolated:
 
     def stop(self) -> int:
         """End every process, and return the command's exit code as a shell would give it."""
-        # `Process.kill` would also remove the workspace, which has yet to be read.
-        if self._process.pid and not self._has_ended():
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        code = self._process.wait()
+        code = self._process.stop()
         return code if code >= 0 else 128 - code
 
     def usage(self) -> ResourceUsage:
@@ -56,23 +51,21 @@ class Unisolated:
         return ResourceUsage(seconds, memory, is_busy)
 
 
+def search_path(environment: str | None, programs: tuple[str, ...]) -> str:
+    folders = (environment, default_environment(), *fetched_folders(programs, environment))
+    return ":".join([*(f"{folder}/bin" for folder in folders if folder), SYSTEM_PATH])
+
+
 @contextmanager
 def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> Iterator[Unisolated]:
-    fetched = fetched_folders(command.programs, command.environment)
-    environments = filter(None, [command.environment, default_environment(), *fetched])
-    programs = [*(f"{folder}/bin" for folder in environments), SYSTEM_PATH]
+    path = search_path(command.environment, command.programs)
     with ExitStack() as stack:
         folder = scratch.new_folder("command")
         stack.callback(remove_folder, str(folder))
         workspace = folder / "workspace"
-        workspace.mkdir()
-        with tarfile.open(fileobj=archive) as tar:
-            # The archive is our own, and `pack` has checked its paths.
-            tar.extraction_filter = lambda member, path: member
-            tar.extractall(workspace)
-        descriptor = os.open(workspace, os.O_RDONLY | os.O_DIRECTORY)
+        descriptor = unpack(archive, workspace)
         stack.callback(os.close, descriptor)
-        own = {"PATH": ":".join(programs), "HOME": str(folder), "TMPDIR": str(folder)}
+        own = {"PATH": path, "HOME": str(folder), "TMPDIR": str(folder)}
         running = supervised(
             command.arguments, VARIABLES | own, folder=folder, cwd=workspace, stderr=STDOUT
         )

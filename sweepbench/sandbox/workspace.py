@@ -7,7 +7,7 @@ import stat
 import tarfile
 import time
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from sweepbench.sandbox.command import Entry, Files
@@ -98,6 +98,16 @@ def pack(files: Files, archive: IO[bytes], most_bytes: int) -> None:
                 member.size = len(entry.content)
             tar.addfile(member, io.BytesIO(entry.content))
     archive.seek(0)
+
+
+def unpack(archive: IO[bytes], folder: Path) -> int:
+    """Make the folder from what `pack` wrote. Returns its descriptor, which the caller closes."""
+    folder.mkdir(parents=True)
+    with tarfile.open(fileobj=archive) as tar:
+        # The archive is our own, and `pack` has checked its paths.
+        tar.extraction_filter = lambda member, path: member
+        tar.extractall(folder)
+    return os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
 
 
 def _check_path(path: str, files: Files) -> None:

@@ -1,10 +1,12 @@
 """An agent as a spec describes it: a built-in design with its options, or the user's own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt
 
+from sweepbench.spec.domain import Domain, by_domain
 from sweepbench.spec.record import Record, Written
 from sweepbench.spec.task import Task
 
@@ -84,6 +86,9 @@ class AgentSpec(Record):
     own_tools: Annotated[bool, OnlyFor(_OWN)] = Field(
         default=False, description="Score the agent's own tools, read from its model calls."
     )
+    sandbox: Annotated[bool, OnlyFor(("command",))] = Field(
+        default=True, description="With own_tools, work on a task's workspace in the sandbox."
+    )
     reads_attachments: Annotated[bool, OnlyFor(_OWN)] = Field(
         default=False, description="It reads a task's attachments itself, and need not send them."
     )
@@ -107,6 +112,11 @@ class AgentSpec(Record):
         return self.kind in OWN_KINDS
 
     @property
+    def works_in_workspace(self) -> bool:
+        """Whether it is started in the workspace of a task that has one."""
+        return self.kind == "command" and self.own_tools
+
+    @property
     def files_key(self) -> str:
         """The key of a command's files in `Resources.code`."""
         return f"agent {self.name}"
@@ -119,3 +129,22 @@ class AgentSpec(Record):
 def checks_of_state(task: Task) -> list[str]:
     """The task's checks that only an agent which uses our tools can pass."""
     return [key for key in ("expected_state", "exact_state", "check_command") if getattr(task, key)]
+
+
+def checks_out_of_reach(agent: AgentSpec, task: Task, domains: Mapping[str, Domain]) -> list[str]:
+    """Those of them that this agent with `own_tools` cannot pass, given the task's domains."""
+    checks = checks_of_state(task)
+    home = next((domain for domain in domains.values() if domain.workspace), None)
+    if not (home and agent.works_in_workspace):
+        return checks
+    states = {name: domain.state for name, domain in domains.items()}
+    looked_at = {
+        "expected_state": by_domain(task.expected_state or {}, states),
+        "exact_state": states,
+    }
+    return [
+        check
+        for check in checks
+        for name, state in looked_at.get(check, {}).items()
+        if any((name, key) != (home.name, home.workspace) for key in state)
+    ]

@@ -1,6 +1,7 @@
 """Starts a program for a run, so that nothing of it outlives the run or the worker."""
 
 import os
+import selectors
 import signal
 import socket
 import subprocess
@@ -39,6 +40,14 @@ class Process:
                     os.killpg(self.pid, signal.SIGKILL)
         return self._exit_code
 
+    def stop(self) -> int:
+        """As `wait`, once the program has been killed. Unlike `kill`, this leaves its folder."""
+        with selectors.DefaultSelector() as selector, suppress(OSError):
+            selector.register(self, selectors.EVENT_READ)
+            if self.pid and self._exit_code is None and not selector.select(0):
+                os.killpg(self.pid, signal.SIGKILL)
+        return self.wait()
+
     def kill(self) -> None:
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_WR)
@@ -73,6 +82,7 @@ def supervised(
     stdin: Stream = subprocess.DEVNULL,
     stdout: Stream = subprocess.PIPE,
     stderr: Stream = subprocess.PIPE,
+    pass_fds: Sequence[int] = (),
 ) -> Iterator[Process]:
     """Run the command in a process group of its own, in `cwd` or else in the folder.
 
@@ -90,7 +100,7 @@ def supervised(
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), *pass_fds],
                 # A signal to the worker's whole group must not reach the guardian.
                 start_new_session=True,
             )

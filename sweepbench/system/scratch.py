@@ -7,11 +7,14 @@ A folder in which a program runs goes sooner: `guardian.py` removes it with the 
 """
 
 import atexit
+import errno
+import itertools
 import os
 import shutil
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +23,7 @@ _CAN_LOCK = find_spec("fcntl") is not None
 
 _PREFIX = "sweepbench-process-"
 _ADOPTED = "adopted-"
+_NAME_IS_TAKEN = (errno.EEXIST, errno.ENOTEMPTY, errno.ENOTDIR, errno.EPERM)
 _lock = threading.Lock()
 # By process id, since a forked child must leave its parent's alone, and by temporary directory.
 _own: dict[tuple[int, str], Path] = {}
@@ -28,6 +32,30 @@ _own: dict[tuple[int, str], Path] = {}
 def new_folder(kind: str) -> Path:
     """An empty folder that lasts no longer than this process. The caller may remove it sooner."""
     return Path(tempfile.mkdtemp(prefix=f"sweepbench-{kind}-", dir=_own_folder()))
+
+
+@contextmanager
+def named_folder(name: str) -> Iterator[Path]:
+    """A folder whose path is the same in any process, unless another has that name just now."""
+    draft = Path(tempfile.mkdtemp(prefix=".")).resolve()
+    descriptor = os.open(draft, os.O_RDONLY)
+    _take_lock(descriptor)
+    # Renaming would replace a folder that is empty.
+    (draft / "taken").touch()
+    for number in itertools.count():
+        folder = draft.with_name(f"{_PREFIX}{name}-{number}")
+        _remove_if_abandoned(folder)
+        try:
+            draft.rename(folder)
+            break
+        except OSError as error:
+            if error.errno not in _NAME_IS_TAKEN:
+                raise
+    try:
+        yield folder
+    finally:
+        _remove(folder)
+        os.close(descriptor)
 
 
 def adopt(folder: Path) -> None:
@@ -67,12 +95,18 @@ def _remove_abandoned() -> None:
         return
     with suppress(OSError):
         for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-            with suppress(OSError), ExitStack() as stack:
-                descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-                stack.callback(os.close, descriptor)
-                if os.fstat(descriptor).st_uid == os.getuid():
-                    _take_lock(descriptor)
-                    _remove(folder)
+            _remove_if_abandoned(folder)
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    with suppress(OSError), ExitStack() as stack:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        stack.callback(os.close, descriptor)
+        if (status := os.fstat(descriptor)).st_uid == os.getuid():
+            _take_lock(descriptor)
+            # Another process may have removed it meanwhile, and made a new one by that name.
+            if os.path.samestat(status, folder.stat()):
+                _remove(folder)
 
 
 def _take_lock(descriptor: int) -> None:

@@ -62,7 +62,10 @@ class Catalog:
         agent = next(agent for agent in sweep.spec.agents if agent.name == cell.agent)
         variant = Variant(sweep.spec.axes, cell)
         task, agent = variant.task(task), variant.agent(agent)
-        assignment = Assignment(task, domain_set, agent, sweep.spec, resources, variant)
+        name = json.dumps([cell.columns, task.task_id, claim.repeat], sort_keys=True)
+        assignment = Assignment(
+            task, domain_set, agent, sweep.spec, resources, variant, job_name=name
+        )
         return Job(claim, sweep, cell, model_id, variant.model(sweep.models[model_id]), assignment)
 
     def scorer(self, claim: Claim, scorer_id: int) -> StoredScorer:
@@ -71,9 +74,9 @@ class Catalog:
 
     def require_ready(self, sweep_id: int) -> None:
         """Raises if this worker lacks a sandbox or an extra that the sweep needs."""
-        _, resources = self._load_sweep(sweep_id, 0)
+        sweep, resources = self._load_sweep(sweep_id, 0)
         tasks = snapshots.tasks_with_check_command(self._db, sweep_id, most=1)
-        require_ready(resources.domains.values(), tasks)
+        require_ready(resources.domains.values(), tasks, sweep.spec.agents, resources.distractors)
 
     def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Resources]:
         sweep = sweeps.load(self._db, sweep_id)

@@ -128,7 +128,8 @@ class _Attempt:
         """The run as far as it got, and its scores, or the outcome of the fault that stopped it."""
         assignment, roles = self._job.assignment, self._job.sweep.roles
         domain_set = assignment.domain_set
-        require_ready(domain_set.domains + domain_set.helpers, [assignment.task])
+        domains = domain_set.domains + domain_set.helpers
+        require_ready(domains, [assignment.task], [assignment.agent], domain_set.distractors)
         with ExitStack() as stack:
             meter = None
             if assignment.agent.calls_model:

@@ -77,3 +77,16 @@ def test_the_audit_says_so_at_once(tmp_path, break_sandbox):
 def test_the_audit_tries_the_reference_edit_no_edit_and_a_broken_edit(tmp_path, command, found):
     study = load_study(write_project(tmp_path, {"check_command": command}))
     assert {finding.kind for finding in audit(study).findings} == found
+
+
+@pytest.mark.parametrize(("sandbox", "probed"), [(True, "paused"), (False, "ready")])
+def test_a_program_in_a_workspace_needs_one_unless_it_opts_out(
+    sweep, break_sandbox, sandbox, probed
+):
+    agent = {"command": ["true"], "own_tools": True, "sandbox": sandbox}
+    task = {"expected_state": {"files": {"calc.py": FIXED}}, "expected_tool_calls": None}
+    sweep.submit(domain=DOMAIN | {"shell": False}, task=task, agents=[agent])
+    break_sandbox()
+    assert sweep.probe() == [probed]
+    assert bool(sweep.provider.requests) != sandbox
+    assert ("sandbox: false" in str(sweep.pauses())) == sandbox

@@ -11,7 +11,17 @@ import pytest
 from tests.support.provider import Provider
 from tests.support.trial import write_stock_sweep
 
-_HOLDER = "from sweepbench import scratch; print(scratch.new_folder('test'), flush=True); input()"
+_HOLDER = """
+from sweepbench.system import scratch
+print(scratch.new_folder("test"), flush=True)
+input()
+"""
+_NAMER = """
+from sweepbench.system import scratch
+with scratch.named_folder("job") as folder:
+    print(folder, flush=True)
+    input()
+"""
 _ADOPTER = """
 import pathlib, tempfile
 from sweepbench.system import scratch
@@ -43,6 +53,19 @@ def test_a_killed_process_loses_its_folders_and_a_living_one_keeps_them(tmp_path
             newcomer.communicate("\n")
         assert kept.is_dir()
         survivor.communicate("\n")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_named_folder_is_never_shared_and_a_killed_holders_is_made_anew(tmp_path):
+    with holder(tmp_path, _NAMER) as (victim, first), holder(tmp_path, _NAMER) as (other, second):
+        (first / "work").touch()
+        victim.kill()
+        victim.wait()
+        with holder(tmp_path, _NAMER) as (heir, again):
+            assert (again, (again / "work").exists(), second.is_dir()) == (first, False, True)
+            heir.communicate("\n")
+        other.communicate("\n")
+    assert first != second
     assert list(tmp_path.iterdir()) == []
 
 

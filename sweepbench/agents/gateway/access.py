@@ -4,11 +4,15 @@ import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from sweepbench.agents.gateway.served_run import ServedRun
 from sweepbench.agents.own.relay import Relay
 from sweepbench.episode.episode import Episode
 from sweepbench.system import imports
+
+if TYPE_CHECKING:
+    from sweepbench.agents.gateway.server import GatewayServer
 
 # Each client has its own names for these, and prefers a different one.
 _OPENAI_ADDRESSES = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "BASE_URL")
@@ -22,9 +26,13 @@ _KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_
 class Access:
     """One run's way in. The three addresses hold the token, so they work with any API key."""
 
-    origin: str
+    server: "GatewayServer"
     token: str = field(repr=False)
     run: ServedRun
+
+    @property
+    def origin(self) -> str:
+        return self.server.origin
 
     @property
     def anthropic_url(self) -> str:
@@ -68,6 +76,6 @@ def open_gateway(episode: Episode) -> Iterator[Access]:
     with closing(ServedRun(episode)) as run:
         server.runs[token] = run
         try:
-            yield Access(server.origin, token, run)
+            yield Access(server, token, run)
         finally:
             del server.runs[token]

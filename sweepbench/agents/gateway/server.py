@@ -5,6 +5,8 @@ import re
 import socket
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 
 import uvicorn
@@ -38,7 +40,21 @@ class GatewayServer:
         listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         listener.bind(("127.0.0.1", 0))
         listener.listen(_BACKLOG)
-        self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.port: int = listener.getsockname()[1]
+        self.origin = f"http://127.0.0.1:{self.port}"
+        self._serve(listener)
+
+    @contextmanager
+    def also_serving(self, listener: socket.socket) -> Iterator[None]:
+        """Answers on a socket of another network too, such as the sandbox's."""
+        # The server closes its own copy, once it has stopped.
+        server = self._serve(listener.dup())
+        try:
+            yield
+        finally:
+            server.should_exit = True
+
+    def _serve(self, listener: socket.socket) -> uvicorn.Server:
         config = uvicorn.Config(
             self,
             interface="asgi3",
@@ -53,8 +69,9 @@ class GatewayServer:
             backlog=_BACKLOG,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         )
-        serve = partial(uvicorn.Server(config).run, [listener])
-        threading.Thread(target=serve, name="gateway", daemon=True).start()
+        server = uvicorn.Server(config)
+        threading.Thread(target=server.run, args=[[listener]], name="gateway", daemon=True).start()
+        return server
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, match = Request(scope, receive), _PATH.fullmatch(scope["path"])

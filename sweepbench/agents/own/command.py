@@ -1,30 +1,26 @@
 """A user's own agent as a program, which is started once for each reply."""
 
-import json
 import os
 import selectors
 import signal
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, partial
-from pathlib import Path
 
 from langchain_core.runnables import RunnableConfig
 
 from sweepbench.agents.gateway.access import Access, open_gateway
-from sweepbench.agents.own.contract import agent_crashed, task_for
-from sweepbench.agents.own.variables import clean_environment, without_secrets
+from sweepbench.agents.own.contract import agent_crashed
+from sweepbench.agents.own.launch import launch
+from sweepbench.agents.own.variables import without_secrets
 from sweepbench.credentials.keys import redact
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
-from sweepbench.protocols.completion import encodable
 from sweepbench.protocols.messages import Message
-from sweepbench.spec.attachment import Attachment
-from sweepbench.spec.domain import Code
-from sweepbench.system import scratch, waiting
-from sweepbench.system.guardian import CANNOT_RUN, remove_folder
-from sweepbench.system.processes import Process, supervised
+from sweepbench.system import waiting
+from sweepbench.system.guardian import CANNOT_RUN
+from sweepbench.system.processes import Process
 
 LONGEST_LOG_BYTES = 64 * 1024
 LONGEST_REPLY_BYTES = 4 * 1024 * 1024
@@ -71,36 +67,16 @@ def _run(
     episode: Episode, access: Access, messages: Sequence[Message], output: "_Output"
 ) -> int | None:
     """The exit code, or None if the command had to be stopped."""
-    agent, prompt = episode.agent, encodable(messages[-1].text)
-    environment = clean_environment(agent, access.variables)
     with _slots_lock:
         slots = _command_slots(os.environ.get(MAX_COMMANDS) or str(_DEFAULT_MAX_COMMANDS))
-    with waiting.locked(slots), ExitStack() as stack:
-        folder = scratch.new_folder("agent")
-        stack.callback(remove_folder, str(folder))
-        task, work, temporary = folder / "task.json", folder / "work", folder / "tmp"
-        (folder / "prompt").write_bytes(prompt.encode())
-        temporary.mkdir()
-        _copy(episode.assignment.resources.code[agent.files_key], work)
-        told = task_for(episode, messages, access.relay.prefix)
-        if attachments := episode.task.attachments:
-            told["attachments"] = _write_attachments(attachments, work)
-        task.write_text(json.dumps(told))
-        program, *arguments = agent.command
-        running = supervised(
-            [program, *(word.replace("{prompt}", prompt) for word in arguments)],
-            environment | {"SWEEPBENCH_TASK": str(task), "TMPDIR": str(temporary)},
-            folder=folder,
-            cwd=work,
-            stdin=stack.enter_context((folder / "prompt").open("rb")),
-        )
-        try:
-            process = stack.enter_context(running)
-        except (OSError, ValueError) as error:
-            fix = "A long prompt, or one with a NUL, must be read from standard input."
-            raise agent_crashed(f"The command could not be started: {error}. {fix}") from None
-        with episode.clock.running():
-            return _watch(episode, access, process, output)
+    with (
+        waiting.locked(slots),
+        launch(episode, access, messages) as started,
+        episode.clock.running(),
+    ):
+        exit_code = _watch(episode, access, started.process, output)
+    # The sandbox reports a signal as a shell does.
+    return 128 - exit_code if exit_code and exit_code > 128 and started.listener else exit_code
 
 
 def _watch(episode: Episode, access: Access, process: Process, output: "_Output") -> int | None:
@@ -148,28 +124,6 @@ class _Output:
     @property
     def log_text(self) -> str:
         return self._log.decode(errors="replace")
-
-
-def _copy(code: Code, folder: Path) -> None:
-    folder.mkdir()
-    for name, content in code.files.items():
-        path = folder / name
-        if not path.resolve().is_relative_to(folder.resolve()):
-            raise agent_crashed(f"The stored file {name!r} lies outside its folder.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    for name in code.files.keys() & code.executables:
-        (folder / name).chmod(0o700)
-
-
-def _write_attachments(attachments: Sequence[Attachment], work: Path) -> list[str]:
-    """The paths are relative, so a request that quotes one is the same in every attempt."""
-    paths = []
-    for number, attachment in enumerate(attachments, 1):
-        paths.append(path := f"sweepbench-attachments/{number}/{attachment.name}")
-        (work / path).parent.mkdir(parents=True, exist_ok=True)
-        (work / path).write_bytes(attachment.read())
-    return paths
 
 
 def _failure(exit_code: int, log: str, refusal: str | None) -> str:

@@ -1,6 +1,7 @@
 """The environment variables of a `command` agent."""
 
 import os
+from pathlib import PurePath
 
 from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.credentials.keys import redact
@@ -26,7 +27,22 @@ _NO_TELEMETRY = {
     "CREWAI_DISABLE_TELEMETRY": "true",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "ANONYMIZED_TELEMETRY": "false",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 }
+# mini-swe-agent would ask for its settings in an empty home, and stop at a model without a price.
+_MINI_SWE_AGENT = {"MSWEA_CONFIGURED": "true", "MSWEA_COST_TRACKING": "ignore_errors"}
+# Codex reads no address from the environment. Its web search is run by the provider.
+_CODEX_SETTINGS = """\
+model_provider = "sweepbench"
+web_search = "disabled"
+check_for_update_on_startup = false
+analytics.enabled = false
+
+[model_providers.sweepbench]
+name = "sweepbench"
+base_url = "{OPENAI_BASE_URL}"
+env_key = "OPENAI_API_KEY"
+"""
 # The prompt and the reply are UTF-8 in any locale, and a killed agent's last lines reach its log.
 _PYTHON = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
 # The gateway sets these too, but an agent that names one has another use for it.
@@ -41,6 +57,14 @@ def clean_environment(agent: AgentSpec, gateway: dict[str, str]) -> dict[str, st
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     named = {name: _read(name) for name in agent.env if name not in gateway or name in _GENERAL}
     return inherited | _NO_TELEMETRY | _PYTHON | gateway | named | {"PATH": program_path()}
+
+
+def private_settings(
+    home: PurePath, gateway: dict[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Files for a run's own home, and variables that keep coding agents from the user's logins."""
+    folders = {"CODEX_HOME": str(home / ".codex"), "CLAUDE_CONFIG_DIR": str(home / ".claude")}
+    return {".codex/config.toml": _CODEX_SETTINGS.format_map(gateway)}, folders | _MINI_SWE_AGENT
 
 
 def without_secrets(log: str, agent: AgentSpec, token: str) -> str:

@@ -19,7 +19,7 @@ from sweepbench.protocols.completion import Completion, RequestedCall
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
 from sweepbench.records.runs import CallStatus
-from sweepbench.spec.agent import checks_of_state
+from sweepbench.spec.agent import checks_out_of_reach
 
 RESULT_NOT_SEEN = "The agent never showed the model a result."
 LEFT_TO_THE_AGENT = "Left to the agent's own code."
@@ -55,7 +55,7 @@ class _Unseen:
 
 class OwnTools:
     def __init__(self, episode: Episode) -> None:
-        if checks := checks_of_state(episode.task):
+        if checks := checks_out_of_reach(episode.agent, episode.task, episode.domain_set.needed):
             raise Fault(
                 f"The task's {checks[0]} checks the state of our tools, which an agent with "
                 "own_tools never changes. Remove one of the two.",

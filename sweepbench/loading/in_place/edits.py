@@ -72,6 +72,17 @@ def current_digests(stored: InPlace) -> dict[Path, str]:
     return {path: found for _, path, _ in _files(stored) if path and (found := digest(path))}
 
 
+def code_in_place(stored: InPlace) -> list[Path]:
+    """The fingerprint's scripts and whole packages on this machine, but for installed packages."""
+    paths = {
+        start if anchor.startswith(MODULE) and start.is_dir() else Path(os.path.normpath(start / n))
+        for anchor, start in _anchors(stored).items()
+        if start and start.parent.name not in ("site-packages", "dist-packages")
+        for n in stored.digests[anchor]
+    }
+    return sorted(paths)
+
+
 def first_edit(stored: InPlace) -> str | None:
     """What differs on this machine, as in "/srv/agent.py has changed"."""
     if not any(_edits(stored)):
@@ -146,18 +157,25 @@ def _remembered_modules(names: tuple[str, ...], launcher: str | None) -> dict[st
     return find_modules(names, launcher)
 
 
-def _files(stored: InPlace) -> Iterator[tuple[str, Path | None, str]]:
-    """Each file's anchor, its path if that anchor is on this machine, and its digest."""
+def _anchors(stored: InPlace) -> dict[str, Path | None]:
+    """Each anchor's path, if it is on this machine."""
     names = tuple(a.removeprefix(MODULE) for a in stored.digests if a.startswith(MODULE))
     modules = _remembered_modules(names, stored.launcher)
-    for anchor, digests in stored.digests.items():
+
+    def path_of(anchor: str) -> Path | None:
         if anchor.startswith(MODULE):
-            start = modules.get(anchor.removeprefix(MODULE))
-        elif anchor.startswith(PROGRAM):
-            start = find_program(anchor.removeprefix(PROGRAM))
-        else:
-            start = Path(anchor).resolve()
-        for name, expected in digests.items():
+            return modules.get(anchor.removeprefix(MODULE))
+        if anchor.startswith(PROGRAM):
+            return find_program(anchor.removeprefix(PROGRAM))
+        return Path(anchor).resolve()
+
+    return {anchor: path_of(anchor) for anchor in stored.digests}
+
+
+def _files(stored: InPlace) -> Iterator[tuple[str, Path | None, str]]:
+    """Each file's anchor, its path if that anchor is on this machine, and its digest."""
+    for anchor, start in _anchors(stored).items():
+        for name, expected in stored.digests[anchor].items():
             yield anchor, start and Path(os.path.normpath(start / name)), expected
 
 

@@ -2,13 +2,15 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import HttpUrl, ValidationError
 
 from sweepbench.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.loading.in_place.edits import code_in_place, key_of
 from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_valid_fields
 from sweepbench.loading.readers.prompt import read_descriptions, read_prompt
 from sweepbench.spec.agent import (
@@ -17,8 +19,9 @@ from sweepbench.spec.agent import (
     AgentKind,
     AgentSpec,
     OnlyFor,
-    checks_of_state,
+    checks_out_of_reach,
 )
+from sweepbench.spec.domain import Code, Domain
 from sweepbench.spec.record import marked
 from sweepbench.spec.study import Dataset
 
@@ -81,10 +84,25 @@ def check_agent_models(
 
 
 def check_agent_tasks(
-    agent: AgentSpec, datasets: Sequence[Dataset], place: Place, diagnostics: Diagnostics
+    agent: AgentSpec,
+    datasets: Sequence[Dataset],
+    domains: Mapping[str, Domain],
+    place: Place,
+    diagnostics: Diagnostics,
 ) -> None:
+    has_workspace = agent.own_tools and any(domain.workspace for domain in domains.values())
+    if agent.sandbox and "sandbox" in agent.model_fields_set and not has_workspace:
+        what = "only a program with `own_tools`, on a task with a workspace, runs in the sandbox."
+        diagnostics.problem(place / "sandbox", f"{what} Remove this, or add what is missing.")
     for dataset in datasets if agent.own_tools else ():
-        if ids := [task.task_id for task in dataset.tasks if checks_of_state(task)]:
+        ids = [
+            task.task_id
+            for task in dataset.tasks
+            if checks_out_of_reach(
+                agent, task, {n: domains[n] for n in task.domains if n in domains}
+            )
+        ]
+        if ids:
             what = (
                 f"in {dataset.name}, the checks of {listing(ids)} look at the state of our tools,"
             )
@@ -92,6 +110,22 @@ def check_agent_tasks(
                 place / "own_tools",
                 f"{what} which this agent never changes. Those jobs will end `error`.",
             )
+
+
+def check_tasks_hidden(
+    agent: AgentSpec,
+    in_place: Mapping[str, Code],
+    task_files: Sequence[Path],
+    place: Place,
+    diagnostics: Diagnostics,
+) -> None:
+    """The sandbox shows the code that a program runs in place, so no task may be among it."""
+    code = in_place.get(key_of(agent.files_key))
+    if code and code.in_place and agent.works_in_workspace and agent.sandbox:
+        for source, file in product(code_in_place(code.in_place), task_files):
+            if file.is_relative_to(source):
+                what = f"it needs {source} in the sandbox, so it could read the checks in {file}."
+                diagnostics.problem(place / "command", f"{what} Keep the tasks apart from it.")
 
 
 def _split_command(command: Any, place: Place, diagnostics: Diagnostics) -> Any:

@@ -108,7 +108,8 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
         raise InputError(problems)
     if needs_keys:
         tasks = [task for dataset in study.datasets for task in dataset.tasks]
-        require_ready(study.resources.domains.values(), tasks)
+        resources = study.resources
+        require_ready(resources.domains.values(), tasks, study.spec.agents, resources.distractors)
     return plan
 
 
