@@ -102,6 +102,7 @@ def _sample(suite: Suite, task: int, runs: Sequence[EndedJob]) -> Sample:
         served_models=[],
         failed_job_id=None,
         passed_job_id=None,
+        prompt_tokens=[],
         simulated=True,
         is_control=True,
     )

@@ -2,13 +2,21 @@
 
 from collections.abc import Iterable
 
-from sweepbench.spec.grid.cell import AXES, Axis, Cell, axis_named
+from sweepbench.spec.grid.arm import ARM
+from sweepbench.spec.grid.cell import AXES, UNSET, Axis, Cell, axis_named
 
 # A report compares models and agents just as it compares the values of any other axis.
 MODEL = Axis(name="model", spec_key="models", default="", heading="model", plural="models")
 AGENT = Axis(
     name="agent", spec_key="agents", default="", heading="agent", plural="agents", phrase="{} agent"
 )
+# What a set-up is put through. Nobody chooses among their values.
+CONDITIONS = (*(axis.name for axis in AXES), "tool_faults", "paraphrase", ARM)
+
+
+def set_up_of(cell: Cell) -> Cell:
+    """What can be chosen: the model, the agent and the value of each axis that is no condition."""
+    return cell.replace(dataset="", domain_count=0, **dict.fromkeys(CONDITIONS, UNSET)).as_control()
 
 
 def compared_axes(cells: Iterable[Cell]) -> list[Axis]:

@@ -21,9 +21,8 @@ from sweepbench.render.comparing.comparison import compare as compare_sides
 from sweepbench.render.explanation import Explanation, read_explanation
 from sweepbench.render.gating.checked import Checked
 from sweepbench.render.gating.checked import check as apply_gates
-from sweepbench.render.reporting.findings import find_findings
-from sweepbench.render.reporting.headline import find_headline
 from sweepbench.render.reporting.overview import describe_sweep
+from sweepbench.render.reporting.record import as_record
 from sweepbench.spec.grid.cell import Label
 
 # A sweep, its name, or the path of its archive.
@@ -83,7 +82,7 @@ def check(
 def explain(
     sweep: SweepRef, *, baseline: SweepRef | None = None, where: Mapping[str, Label] | None = None
 ) -> Explanation:
-    """What newly fails, against the sweep's control or a baseline. Calls no model."""
+    """Why runs fail, and what newly fails against the control or a baseline. Calls no model."""
     side, against = _side(sweep, where or {}), None if baseline is None else _name(baseline)
     with _database(side.sweep, against or side.sweep) as db:
         return read_explanation(db, side, against)
@@ -98,14 +97,16 @@ def report(sweep: SweepRef, *, html: str | os.PathLike[str] | None = None) -> Re
             from sweepbench.render.html.page import write_html  # Plotly is slow to import.
 
             write_html(db, name, Path(html))
-    headline = find_headline(overview)
+    record = as_record(overview)
     return Report(
         sweep=name,
         simulated=overview.sweep.simulated,
-        headline=f"{headline.claim} {headline.evidence}" if headline else None,
-        findings={name: tuple(map(str, found)) for name, found in find_findings(overview).items()},
+        headline=" ".join(record["summary"]),
+        findings={name: tuple(found) for name, found in record["findings"].items()},
         warnings=tuple(overview.warnings),
         scores=tuple(overview.scores),
+        choice=record["choice"],
+        cells=tuple(record["cells"]),
     )
 
 

@@ -56,13 +56,16 @@ class Report:
 
     sweep: str
     simulated: bool
-    # Which set-up holds up as domains are added, if the sweep compares any.
-    headline: str | None
+    # The sentences that open the report.
+    headline: str
     # By dataset.
     findings: Mapping[str, tuple[str, ...]]
     warnings: tuple[str, ...]
     # Each score's mean in each cell.
     scores: tuple[MeanScore, ...] = ()
+    # As in `report --json`.
+    choice: Mapping[str, Any] | None = None
+    cells: tuple[Mapping[str, Any], ...] = ()
 
 
 class IncompleteSweep(SweepbenchError):

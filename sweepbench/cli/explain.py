@@ -33,7 +33,7 @@ def explain(
     concurrency: Concurrency = DEFAULT_CONCURRENCY,
     as_json: AsJson = False,
 ) -> None:
-    """Say what newly fails in a sweep and how, and with --ablate, which distractor is to blame."""
+    """Say why runs fail and what newly fails, and with --ablate, which distractor is to blame."""
     from sweepbench.analysis.comparing.sides import Side
     from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
     from sweepbench.cli.connect import database

@@ -87,6 +87,33 @@ def is_undecided(db: Database, sweep_id: int) -> bool:
     return bool(db.run(statement, id=sweep_id))
 
 
+def reopen_answered(tx: Transaction, job_id: int) -> list[tuple[int, int, bool]]:
+    """Mark the job's search as undecided, if it has given an answer.
+
+    Returns its sweep's id, its number, and whether none of its jobs is under way or about to be.
+    """
+    rows = tx.run(
+        """
+        WITH reopened AS (
+            UPDATE store.cells c SET searching = true
+            FROM store.jobs j JOIN store.cells own ON own.id = j.cell_id
+            WHERE j.id = %(job_id)s AND (c.sweep_id, c.search) = (own.sweep_id, own.search)
+              AND EXISTS (
+                  SELECT FROM store.cells
+                  WHERE sweep_id = own.sweep_id AND search = own.search AND answer IS NOT NULL
+              )
+            RETURNING c.id, c.sweep_id, c.search
+        )
+        SELECT sweep_id, search, every(s.state <> 'active' AND NOT EXISTS (
+            SELECT FROM store.jobs WHERE cell_id = c.id AND state IN ('queued', 'running')
+        ))
+        FROM reopened c JOIN store.sweeps s ON s.id = c.sweep_id GROUP BY sweep_id, search
+        """,
+        job_id=job_id,
+    )
+    return [(sweep_id, search, is_at_rest) for sweep_id, search, is_at_rest in rows]
+
+
 def end_if_finished(tx: Transaction, sweep_id: int) -> None:
     tx.run(
         """

@@ -12,7 +12,7 @@ from sweepbench.analysis.explaining.explanation import Diagnosis, diagnose
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.sweeps import find_sweep
-from sweepbench.render.causes import top_cause_sentence
+from sweepbench.render.causes import new_failures_sentence
 from sweepbench.render.status import needs_attention
 from sweepbench.render.warnings import incompleteness, overruled_warning
 
@@ -20,7 +20,7 @@ from sweepbench.render.warnings import incompleteness, overruled_warning
 class DescribedBreakdown(Breakdown):
     @property
     def headline(self) -> str:
-        return top_cause_sentence(self)
+        return str(new_failures_sentence(self))
 
 
 @dataclass(frozen=True)

@@ -59,13 +59,14 @@ def comparison_markdown(comparison: Comparison) -> str:
         for flip in comparison.flips
     ]
     cell = [header.title() for header in names.header]
+    flipped = f"{counted(comparison.flipped_tasks, 'task')} flipped"
     return _document(
         f"### {sides}. {change_line(gaps[0], _code)}",
         verdict if clear else nothing_significant(gaps),
         comparison.simulated and f"_{SIMULATED}_",
         names.shared and f"In every row: {_code(names.shared)}",
         _table([*cell, "Class", *figures, "Unscored"], rates),
-        _folded(f"{counted(len(flips), 'task')} flipped", [*cell, "Task", "A", "B"], flips),
+        _folded(flipped, [*cell, "Task", "A", "B"], flips),
         _notes([*(caveat.message for caveat in comparison.caveats), *comparison.top_causes]),
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable
 
-from sweepbench.analysis.cells import MODEL, compared_axes
+from sweepbench.analysis.cells import CONDITIONS, MODEL, compared_axes
 from sweepbench.db.reading.rates import CellRate
 from sweepbench.render.numbers import counted
 from sweepbench.spec.grid.cell import Axis, Cell, Label
@@ -45,6 +45,19 @@ class Names:
         """The row's name as the subject of a sentence."""
         others = self.spelled(cell, self._axes_of(cell)[1:])
         return self.model(cell.model) + (f" ({others})" if others else "")
+
+    def set_up(self, cell: Cell) -> str:
+        """Like `subject`, without the conditions that the set-up was put through."""
+        others = self.spelled(cell, (a for a in self.axes[1:] if a.name not in CONDITIONS))
+        return self.model(cell.model) + (f" ({others})" if others else "")
+
+    def place(self, cell: Cell) -> str:
+        """What `set_up` leaves out, as in "7 domains, middle position"."""
+        if not cell.dataset:
+            return "the largest count, over all datasets"
+        conditions = self.spelled(cell, (a for a in self._axes_of(cell) if a.name in CONDITIONS))
+        dataset = f" on {cell.dataset}" if len(self.datasets) > 1 else ""
+        return counted(cell.domain_count, "domain") + dataset + (conditions and f", {conditions}")
 
     def whole(self, cell: Cell) -> str:
         dataset = f"{cell.dataset}, " if len(self.datasets) > 1 else ""

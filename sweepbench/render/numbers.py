@@ -29,12 +29,11 @@ def points(difference: float | None) -> str:
 
 
 def dollars(amount: float | Decimal | None) -> str:
-    """Cents, or three digits for the fractions of a cent that one run costs."""
+    """Cents, or two digits of the small amounts that one run costs: $0.50, $0.02, $0.0012."""
     if amount is None:
         return UNKNOWN
-    if amount == 0 or amount >= 1:
-        return f"${amount:,.2f}"
-    return f"${Decimal(f'{float(amount):#.3g}'):f}"
+    digits = Decimal(f"{float(amount):.2g}").normalize()
+    return f"${digits:f}" if 0 < digits * 10 < 1 and digits * 100 % 1 else f"${amount:,.2f}"
 
 
 def milliseconds(duration: float | None) -> str:

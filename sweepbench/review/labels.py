@@ -8,6 +8,7 @@ from sweepbench.db.outcomes.labels import WHOLE_RUN, LabelledRun, ReviewLabel
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.records.runs import Outcome, Score, Verdict
 from sweepbench.scorers.outcome import decide
+from sweepbench.search.driver import revise_answer
 
 _LABELLABLE = ("passed", "failed", "unjudged")
 
@@ -57,6 +58,8 @@ def apply(tx: Transaction, job_id: int) -> Outcome:
     run = labels.lock_run(tx, job_id)
     outcome = outcome_with(run.labels, run.checks, run.verdicts)
     labels.set_outcome(tx, job_id, outcome, machine=decide(run.checks + run.verdicts))
+    if outcome.name != run.state:
+        revise_answer(tx, job_id)
     return outcome
 
 

@@ -37,7 +37,7 @@ class Race(GoalPolicy):
             behind = [one for one in alive if len(one.looks) < min(look, one.last_look)]
             if next_looks := {one.cell: look for one in behind}:
                 break
-            seen = {one.cell: one.up_to(look) for one in alive}
+            seen = {one.cell: _seen(one, look) for one in alive}
             leader = max(seen, key=lambda cell: _passes(seen[cell]))
             alive = [one for one in alive if not _is_dropped(one, seen, leader, critical_z)]
             if len(alive) <= 1:
@@ -55,6 +55,12 @@ class Race(GoalPolicy):
 def _passes(evidence: Evidence) -> float:
     """A sum and not a rate, or a set-up that fits only a few easy tasks would lead."""
     return math.fsum(evidence.at_worst.by_task.values())
+
+
+def _seen(one: CellResults, look: int) -> Evidence:
+    """A task that does not fit a set-up is one that it fails."""
+    jobs = (job for jobs in one.looks[:look] for job in jobs)
+    return Evidence(j._replace(outcome="failed") if j.outcome == "unsupported" else j for j in jobs)
 
 
 def _is_dropped(

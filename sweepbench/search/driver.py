@@ -44,6 +44,17 @@ def reconsider(tx: Transaction, sweep_id: int, cause: str) -> None:
         sweeps.pause_if_reopened(tx, sweep_id, f"{cause}, {policy.noun} skips fewer jobs.")
 
 
+def revise_answer(tx: Transaction, job_id: int) -> None:
+    """Work a goal's answer out again, since a label has changed this job's outcome.
+
+    It starts no job: if the answer needs more runs, it stays unsettled until the sweep is resumed.
+    The caller holds the sweep's lock.
+    """
+    for sweep_id, search, is_at_rest in searches.reopen_answered(tx, job_id):
+        if is_at_rest:  # Otherwise the scheduler decides, when the jobs under way have ended.
+            _decide(tx, StoredStudy.load(tx, sweep_id), search, opens_looks=False)
+
+
 def restart_searches(tx: Transaction, sweep_id: int) -> None:
     """For a sweep that has new jobs or another policy. The caller holds the sweep's lock."""
     sweeps.reconsider_skips(tx, sweep_id)
@@ -98,7 +109,7 @@ def _decide_due_searches(tx: Transaction, sweep_ids: list[int], until: float = m
             break
 
 
-def _decide(tx: Transaction, study: StoredStudy, search: int) -> None:
+def _decide(tx: Transaction, study: StoredStudy, search: int, *, opens_looks: bool = True) -> None:
     policy, cells = policy_of(study), searches.cells_of(tx, study.id, search)
     assert policy is not None
     try:
@@ -118,12 +129,12 @@ def _decide(tx: Transaction, study: StoredStudy, search: int) -> None:
     searches.update_cells(
         tx,
         list(ids.values()),
-        open_looks=[decision.next_looks.get(cell, 0) for cell in ids],
+        open_looks=[decision.next_looks.get(cell, 0) if opens_looks else 0 for cell in ids],
         searching=[goes_on and cell not in decision.retired for cell in ids],
         answers=[decision.answers.get(cell) for cell in ids],
     )
     # A label given in mid-race can bring back a set-up that was dropped.
-    if goes_on:
+    if goes_on and opens_looks:
         searches.reopen_skipped(tx, study.id, [ids[cell] for cell in decision.next_looks])
     if stopped := [ids[cell] for cell in (decision.stopped if goes_on else ids)]:
         searches.skip_pending(tx, stopped, policy.skip_reason, policy.skip_detail)

@@ -49,10 +49,7 @@ class CellResults:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return self.up_to(len(self.looks))
-
-    def up_to(self, look: int) -> Evidence:
-        return Evidence(chain.from_iterable(self.looks[:look]))
+        return Evidence(self.ended)
 
 
 @dataclass(frozen=True)

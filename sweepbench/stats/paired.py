@@ -1,11 +1,12 @@
 """Compares two sides on the same tasks."""
 
 import math
-from collections import defaultdict
+import operator
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from statistics import mean, variance
+from statistics import fmean
 
 from sweepbench.stats import permutation
 from sweepbench.stats.distributions import normal_cdf, normal_quantile, t_quantile
@@ -37,27 +38,26 @@ class Difference:
 
 def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "different") -> Difference:
     """Compare B with A by a sign-flip test on per-task differences. Needs at least one pair."""
-    tasks = _by_task(pairs)
-    differences = _differences(tasks)
-    total = sum(differences, Fraction())
-    p_value = permutation.p_value(map(permutation.sign_flip, differences), alternative)
-    if any(pair.a.scored != pair.b.scored for task in tasks for pair in task):
+    tasks = _Tasks(pairs)
+    flips = (permutation.sign_flip(*alike) for alike in tasks.differences.items())
+    p_value = permutation.p_value(flips, alternative)
+    if any(pair.a.scored != pair.b.scored for task in tasks.pairs for pair in task):
         # With unequal repeats, the two signs are not equally likely even for one and the same
         # model: if it mostly passes, one run usually beats the mean of ten. So the difference must
         # also pass a permutation test, which shuffles each task's runs between the two sides.
+        kinds = Counter((pair.a, pair.b, len(task)) for task in tasks.pairs for pair in task)
         shuffled = (
-            permutation.shuffled_runs(pair.a, pair.b, Fraction(1, len(task)))
-            for task in tasks
-            for pair in task
+            permutation.shuffled_runs(a, b, Fraction(1, size), times)
+            for (a, b, size), times in kinds.items()
         )
         p_value = max(p_value, permutation.p_value(shuffled, alternative))
-    value = float(total / len(tasks))
-    centre, error = _centre_and_error(differences)
-    margin = t_quantile(len(tasks) - 1) * error if len(tasks) > 1 else math.inf
+    size, value = len(tasks.pairs), float(tasks.rate_b - tasks.rate_a)
+    centre, spread = tasks.adjusted_centre_and_spread()
+    margin = t_quantile(size - 1) * math.sqrt(spread / (size + 2)) if size > 1 else math.inf
     return Difference(
-        tasks=len(tasks),
-        rate_a=float(mean(_mean_rate([pair.a for pair in task]) for task in tasks)),
-        rate_b=float(mean(_mean_rate([pair.b for pair in task]) for task in tasks)),
+        tasks=size,
+        rate_a=float(tasks.rate_a),
+        rate_b=float(tasks.rate_b),
         value=value,
         low=max(-1.0, min(value, centre - margin)),
         high=min(1.0, max(value, centre + margin)),
@@ -72,22 +72,33 @@ def detectable_difference(
 
     None if there are so few that no result at all could be significant.
     """
-    tasks = _by_task(pairs)
+    tasks = _Tasks(pairs)
     tail = alpha / 2 if alternative == "different" else alpha
-    needed = tasks_needed(tail)
-    if len(tasks) < max(2, needed):
+    needed, size = tasks_needed(tail), len(tasks.pairs)
+    if size < max(2, needed):
         return None
-    # How far one run moves a task's difference.
-    one_run = mean(1 / sum(min(p.a.scored, p.b.scored) for p in task) for task in tasks)
-    size, spread = len(tasks), float(variance(_differences(tasks)))
+    one_run, value = tasks.one_run(), tasks.rate_b - tasks.rate_a
+    spread = float(sum((d - value) ** 2 * n for d, n in tasks.differences.items()) / (size - 1))
     least = (needed + normal_quantile(POWER) * math.sqrt(needed)) * one_run / size
     errors = t_quantile(size - 1, 1 - tail) + t_quantile(size - 1, POWER)
-    from_half = abs(float(_mean_rate([p.b for task in tasks for p in task])) - 0.5)
+    from_half = abs(float(tasks.rate_b) - 0.5)
     gap = least
     for _ in range(5):  # A gap that brings B nearer to one half also makes its runs noisier.
         added = (from_half**2 - max(0, from_half - gap) ** 2) * one_run
         gap = max(least, errors * math.sqrt((spread + added) / size) + one_run / size)
     return min(1.0, gap)
+
+
+def tasks_to_detect(pairs: Iterable[Pair], gap: float, alpha: float = ALPHA) -> int:
+    """About how many tasks like these would show a true gap of that size four times in five."""
+    tasks = _Tasks(pairs)
+    one_run, (_, spread) = tasks.one_run(), tasks.adjusted_centre_and_spread()
+    # Even if these tasks all tie, a true gap would make some of them differ.
+    spread = max(spread, gap * (1 - gap) * one_run)
+    z = normal_quantile(1 - alpha / 2)
+    # The test takes the gap itself for spread too, since it allows only for a change of signs.
+    errors = z * math.sqrt(spread + gap**2) + normal_quantile(POWER) * math.sqrt(spread)
+    return max(tasks_needed(alpha / 2), math.ceil((errors / gap) ** 2 + 2 * one_run / gap))
 
 
 def tasks_needed(tail: float) -> int:
@@ -114,30 +125,33 @@ def chance_of_fall(pairs: Sequence[Pair], variance_of_a_run: float) -> float:
     return normal_cdf((total + half_step) / math.sqrt(spread))
 
 
-def _by_task(pairs: Iterable[Pair]) -> list[list[Pair]]:
-    tasks = defaultdict(list)
-    for pair in pairs:
-        tasks[pair.task].append(pair)
-    return list(tasks.values())
+class _Tasks:
+    """Pairs by task. Rates are exact, but are summed in whole numbers, which is far quicker."""
 
+    def __init__(self, pairs: Iterable[Pair]) -> None:
+        by_task = defaultdict(list)
+        for pair in pairs:
+            by_task[pair.task].append(pair)
+        self.pairs = tasks = list(by_task.values())
+        whole = math.lcm(*{len(t) * n for t in tasks for p in t for n in (p.a.scored, p.b.scored)})
+        in_a = [sum([whole * p.a.passed // p.a.scored for p in t]) // len(t) for t in tasks]
+        in_b = [sum([whole * p.b.passed // p.b.scored for p in t]) // len(t) for t in tasks]
+        self.rate_a = Fraction(sum(in_a), whole * len(tasks) or 1)
+        self.rate_b = Fraction(sum(in_b), whole * len(tasks) or 1)
+        counts = Counter(map(operator.sub, in_b, in_a))
+        # How many tasks have each difference.
+        self.differences = {Fraction(gap, whole): count for gap, count in counts.items()}
 
-def _differences(tasks: list[list[Pair]]) -> list[Fraction]:
-    return [_mean_rate([p.b for p in task]) - _mean_rate([p.a for p in task]) for task in tasks]
+    def one_run(self) -> float:
+        """How far one run moves a task's difference."""
+        return fmean([1 / sum([min(p.a.scored, p.b.scored) for p in task]) for task in self.pairs])
 
+    def adjusted_centre_and_spread(self) -> tuple[float, float]:
+        """The differences' mean and variance, after adding two pseudo-tasks as Agresti and Min do.
 
-def _mean_rate(tallies: list[Tally]) -> Fraction:
-    """Exact, but summed in whole numbers, which is several times as quick as adding fractions."""
-    common = math.lcm(*[tally.scored for tally in tallies])
-    passed = sum([tally.passed * (common // tally.scored) for tally in tallies])
-    return Fraction(passed, common * len(tallies))
-
-
-def _centre_and_error(differences: list[Fraction]) -> tuple[float, float]:
-    """The mean and its standard error, after adding two pseudo-tasks as Agresti and Min do.
-
-    Without them, tasks that all tie would give an interval of no width.
-    """
-    size = len(differences) + 2
-    centre = math.fsum(differences) / size
-    squares = math.fsum(float(d) ** 2 for d in differences) + 1
-    return centre, math.sqrt((squares / size - centre**2) / size)
+        Without them, tasks that all tie would give an interval of no width.
+        """
+        size = len(self.pairs) + 2
+        centre = (self.rate_b - self.rate_a) * len(self.pairs) / size
+        squares = sum(gap**2 * count for gap, count in self.differences.items()) + Fraction(1)
+        return float(centre), float(squares / size - centre**2)

@@ -25,13 +25,15 @@ class Term:
     observed: Fraction
     # Each value that it could have taken by chance, with its probability. Their mean is zero.
     chances: Mapping[Fraction, float]
+    # How often the sum has a term like this one.
+    times: int
 
 
-def sign_flip(difference: Fraction) -> Term:
-    return Term(difference, {difference: 0.5, -difference: 0.5})
+def sign_flip(difference: Fraction, times: int) -> Term:
+    return Term(difference, {difference: 0.5, -difference: 0.5}, times)
 
 
-def shuffled_runs(a: Tally, b: Tally, weight: Fraction) -> Term:
+def shuffled_runs(a: Tally, b: Tally, weight: Fraction, times: int) -> Term:
     """B's rate less A's, times the weight, if their runs were shuffled between the two."""
     passes = a.passed + b.passed
     ways = math.comb(a.scored + b.scored, passes)
@@ -41,7 +43,7 @@ def shuffled_runs(a: Tally, b: Tally, weight: Fraction) -> Term:
         )
         for in_b in range(max(0, passes - a.scored), min(b.scored, passes) + 1)
     }
-    return Term((b.rate - a.rate) * weight, chances)
+    return Term((b.rate - a.rate) * weight, chances, times)
 
 
 def p_value(terms: Iterable[Term], alternative: Alternative) -> float:
@@ -50,18 +52,21 @@ def p_value(terms: Iterable[Term], alternative: Alternative) -> float:
 
     if not (varying := [term for term in terms if len(term.chances) > 1]):
         return 1.0
-    ranges = [float(max(term.chances) - min(term.chances)) for term in varying]
+    ranges = [r for t in varying for r in [float(max(t.chances) - min(t.chances))] * t.times]
     width = min(math.fsum(ranges), _TRACKED_RANGES * math.hypot(*sorted(ranges)))
     exact_scale = math.lcm(*{value.denominator for term in varying for value in term.chances})
     scale = min(exact_scale, math.ceil(_GRID_POINTS / width))
     # Rounding moves each term by up to half a grid point.
-    reach = math.ceil(width * scale) + (0 if scale == exact_scale else len(varying))
+    reach = math.ceil(width * scale) + (0 if scale == exact_scale else len(ranges))
     sums = numpy.arange(-reach, reach + 1)
     chances = (sums == 0).astype(float)
     # Sorted, so that the order of the tasks cannot change even the last digit.
-    for steps in sorted([(round(v * scale), p) for v, p in t.chances.items()] for t in varying):
-        chances = sum(p * numpy.roll(chances, step) for step, p in steps)
-    observed = sum(round(term.observed * scale) for term in varying)
+    for term in sorted(varying, key=lambda term: (sorted(term.chances.items()), term.times)):
+        weights, places = numpy.array(list(term.chances.values())), numpy.arange(len(sums))
+        shifted = numpy.array([numpy.roll(places, round(value * scale)) for value in term.chances])
+        for _ in range(term.times):
+            chances = weights @ chances[shifted]
+    observed = sum(round(term.observed * scale) * term.times for term in varying)
     is_as_extreme = sums <= observed if alternative == "worse" else abs(sums) >= abs(observed)
     return min(1.0, float(chances[is_as_extreme].sum()))
 

@@ -1,10 +1,10 @@
 """A pass rate and its interval."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from statistics import mean
 
 from sweepbench.stats.distributions import bernoulli_divergence, t_quantile
 
@@ -32,7 +32,8 @@ def pass_rate(tallies: Iterable[Tally]) -> Rate | None:
     """The mean of task means with its 95% interval, as in the views; None if nothing is scored."""
     if not (scored := [tally for tally in tallies if tally.scored]):
         return None
-    rate = float(mean(tally.rate for tally in scored))
+    alike = Counter((tally.passed, tally.scored) for tally in scored)
+    rate = float(sum(Fraction(*tally) * tasks for tally, tasks in alike.items()) / len(scored))
     if len(scored) == 1:
         return Rate(rate, 0.0, 1.0)
     # Wilson's interval, with Student's t in place of the normal quantile.

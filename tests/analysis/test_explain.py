@@ -4,6 +4,7 @@ import pytest
 
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.explaining.divergence import first_divergence
+from sweepbench.analysis.explaining.explanation import prepare_ablation
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.comparing.comparison import compare
@@ -82,7 +83,7 @@ def test_new_failures_are_grouped_with_a_run_to_look_at(sweep, capsys):
     assert runs[gave_up.passed_job_id] == ("t8", 1, "passed")
     print_explanation(found)
     printed = capsys.readouterr().out
-    assert "calls compare_payslips, a tool of the distractor payroll (6 of 8 runs" in printed
+    assert "6 of 8 runs); in 6 of them it calls compare_payslips in place of look_up" in printed
     assert f"sweepbench explain {sweep.name} --ablate" in printed
 
 
@@ -94,7 +95,7 @@ def test_a_comparison_names_the_top_cause_where_b_is_worse(sweep):
 
     [cause] = compare(sweep.db, strong, weak).top_causes
 
-    assert cause.startswith("Where weak newly fails, it most often calls compare_payslips")
+    assert cause.startswith("Where weak newly fails") and "it calls compare_payslips" in cause
     assert compare(sweep.db, weak, strong).top_causes == []
 
 
@@ -105,10 +106,13 @@ def test_against_a_baseline_a_missed_criterion_is_named(sweep, capsys):
 
     found = read_explanation(sweep.db, Side(sweep.name), f"{sweep.name}-before")
 
-    assert "misses the criterion count (2 of 2 runs" in found.breakdowns[0].headline
+    assert (
+        '(rubric, 2 of 2 runs); in 2 of them it misses the criterion "'
+        in found.breakdowns[0].headline
+    )
     print_explanation(found)
     assert "may be chance" in capsys.readouterr().out
     with pytest.raises(SweepbenchError, match="Run it with a control"):
-        read_explanation(sweep.db, Side(sweep.name))
+        prepare_ablation(sweep.db, Side(sweep.name))
     with pytest.raises(SweepbenchError, match="its own baseline"):
         read_explanation(sweep.db, Side(sweep.name), sweep.name)

@@ -42,7 +42,7 @@ def gate(db, servers):
 def test_a_task_that_does_not_fit_counts_against_the_pass_rate(gate):
     done = gate(None, "U " * 18 + "P P", "--min-pass-rate", 0.95)
     assert done.exit_code == 1
-    assert done.stdout.startswith("Failed: new. Pass rate 10.0%; cost per run $0.0100.\n")
+    assert done.stdout.startswith("Failed: new. Pass rate 10.0%; cost per run $0.01.\n")
     assert "18 tasks that the model cannot fit" in done.stdout
 
 
@@ -150,7 +150,7 @@ def test_a_class_may_need_no_tool(gate):
 def test_the_cost_limit_is_on_the_mean_run(gate, limit, code):
     new = suite("PFP", cost=0.1) + suite("- F", cost=0.5)
     done = gate(None, new, "--max-cost-usd", limit)
-    assert done.exit_code == code and "cost per run 0.200" in done.stdout
+    assert done.exit_code == code and "cost per run 0.20" in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_every_format_opens_with_the_change_in_pass_rate_and_cost(gate, servers,
     done = gate("P P P P", suite("F F P P", cost=0.03), "--junit", junit := tmp_path / "j.xml")
     line = (
         "Cannot tell: new against old. Pass rate 100.0% to 50.0% (-50.0 points) on 4 tasks; "
-        "cost per run $0.0100 to $0.0300 (+200%)."
+        "cost per run $0.01 to $0.03 (+200%)."
     )
     assert done.stdout.splitlines()[0] == line
     markdown, as_json = (

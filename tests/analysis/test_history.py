@@ -1,9 +1,11 @@
 """`list` and `history`."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from sweepbench.cli.compare import compare
 from sweepbench.cli.history import history
 from sweepbench.cli.list_ import list_
 from sweepbench.errors import SweepbenchError
@@ -54,3 +56,20 @@ def test_history_follows_a_name_and_tells_a_real_fall_from_noise(stored, servers
     assert all(words in said for words in ("100.0%", "91.7%", "no clear change", "-100.0", "worse"))
     with pytest.raises(SweepbenchError, match="Did you mean 'weekly'"):
         invoke(history, servers, "weekli")
+
+
+def test_each_cell_has_its_own_verdict_and_a_task_flips_once(db, servers):
+    def sweep(a, b):
+        return [replace(r, model=m) for m, runs in (("a", a), ("b", b)) for r in each_once(runs)]
+
+    store_sweep(db, RERUNS[0], sweep("F" * 14 + "P" * 10, "P" * 24))
+    store_sweep(db, RERUNS[1], sweep("P" * 24, "F" * 13 + "P" * 11))
+
+    _, rerun = json.loads(invoke(history, servers, "weekly", "--json").stdout)
+
+    verdicts = {one["cell"]["model"]: one["verdict"] for one in rerun["cells"]}
+    assert verdicts == {"a": "better", "b": "worse"}
+    said = invoke(history, servers, "weekly").stdout
+    assert "better in 1 cell and worse in 1 cell" in said and "no clear change" not in said
+    for form in ([], ["--markdown"]):
+        assert "14 tasks flipped" in invoke(compare, servers, *RERUNS[:2], *form).stdout

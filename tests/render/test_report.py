@@ -1,3 +1,4 @@
+import random
 import re
 from pathlib import Path
 
@@ -8,9 +9,7 @@ from sweepbench.cli.report import report
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.glossary import REASONS
-from sweepbench.render.reporting.choices import frontiers
 from sweepbench.render.reporting.findings import find_findings
-from sweepbench.render.reporting.headline import find_headline
 from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.terminal.summary import print_summary
 from tests.support.in_process import invoke
@@ -105,9 +104,9 @@ def test_every_position_is_tested_against_the_one_control(db):
 
 def test_models_are_ranked_only_as_far_as_the_data_allows(db):
     runs = cell("P" * 10, model="z") + cell("F" + "P" * 9, model="b") + cell("F" * 10, model="c")
-    assert findings(db, runs)[3].startswith(
+    assert findings(db, runs)[0].startswith(
         "Of the models, z is significantly better than c, and does not differ significantly from b."
-        " Its lead in points, over the cells that they share: +10 on b (p = 1.000), +100 on c"
+        " Its lead in points: +10 on b (p = 1.000), +100 on c"
     )
 
 
@@ -129,93 +128,50 @@ def test_a_sweep_with_nothing_scored_concludes_nothing(db, servers):
     store_sweep(db, "s", cell("..RE"), state="active")
     output = invoke(report, servers, "s").output
     assert "No run is scored" in output and "is incomplete" in output
-    assert "The rates leave out 4 runs: 2 pending" in output
+    assert ["small", "pending", "-", "2"] in [row[:4] for row in rows(output)]
     assert "0.0%" not in output
 
 
-def choices(db, runs):
-    store_sweep(db, "s", runs)
-    [frontier] = frontiers(describe_sweep(db, "s"))
-    return [name for name, _ in frontier.choices], frontier.contests["1 domain"]
-
-
-def test_a_choice_is_level_with_the_best_and_not_matched_on_all_three(db):
-    good, close = "P" * 18 + "FF", "P" * 17 + "FFF"
-    runs = cell(good, model="top", **using(0.05, 900)) + cell(close, model="cheap", **using(0, 900))
-    runs += cell(close, model="twin", **using(0, 900)) + cell("UU", model="unfit")
-    runs += cell(close, model="dear", **using(0.05, 900))
-    runs += cell("PF" * 10, model="fast", **using(0, 5))
-    runs += cell(close, model="unpriced", **using(None, 1))
-    chosen, contest = choices(db, runs)
-    assert chosen == ["top", "cheap", "twin", "unpriced"]
-    assert contest["dear"].beaten_by == ("cheap", "top", "twin")
-    assert [contest[name].standing for name in ("fast", "unfit")] == ["worse", "unscored"]
-
-
-@pytest.mark.parametrize(
-    ("best", "cheap", "expected"),
-    [
-        ("PP", "FF", ["best"]),
-        ("PPPP", "PFFF", ["best"]),
-        ("PPPPPP", "PPFFFF", ["best"]),
-        ("PFFFFF", "FFFFFF", ["best"]),
-        ("FF", "FF", []),
-    ],
-)
-def test_too_few_tasks_to_separate_do_not_make_a_poor_model_a_choice(db, best, cheap, expected):
-    runs = cell(best, model="best", **using(1, 900)) + cell(cheap, model="cheap", **using(0, 5))
-    assert choices(db, runs)[0] == expected
-
-
-def test_the_headline_pools_datasets_and_says_what_holds_up_at_what_cost(db, servers):
+def test_the_reports_rates_are_those_of_the_views(db):
+    chance = random.Random(0)
+    tasks = [
+        task(
+            f"t{n}",
+            task_class=chance.choice("ab"),
+            expected_tool_calls=chance.choice([None, [], [{"name": "a"}] * 3]),
+            doing_nothing_passes=chance.choice([None, None, True, False]),
+        )
+        for n in range(14)
+    ]
     runs = [
         run
-        for dataset in ("one", "two")
-        for agent, late, cost in (
-            ("react", "PFFFFF", 0.08),
-            ("swarm", "PPPPPP", 0.02),
-            ("x", "U", 0),
-        )
-        for count, letters in ((1, "PPPPPP"), (4, "PPPPPP"), (9, late))
-        for n, letter in enumerate(letters)
+        for what in tasks
+        for count in (1, 2, 3)
         for run in runs_of(
-            f"{dataset}{n}",
-            letter,
-            dataset=dataset,
-            agent=agent,
+            what,
+            chance.choices("PPPFFEUS" if count < 3 else "EU", k=chance.randint(1, 4)),
             domain_count=count,
-            **using(cost, 1),
+            reason="goal" if count == 2 else None,
+            steps=(ModelStep(text="", input_tokens=chance.randint(1, 99)),),
         )
     ]
     store_sweep(db, "s", runs)
-    headline = find_headline(describe_sweep(db, "s"))
-    assert headline.claim == (
-        "At 9 domains, swarm agent passes most: it goes from 100% to 100%, at $0.0200 a run. "
-        "The steepest fall is that of react agent: from 100% to 17%, at $0.0800 a run."
-    )
-    assert headline.evidence.startswith(
-        "The fall is significant for react agent. The lead of swarm agent is significant. "
-        "Nothing could be compared there for x agent. This rests on the 12 tasks"
-    )
-    assert headline.set_ups[1].p_corrected == pytest.approx(3 * 2 / 2**10)
-    output = invoke(report, servers, "s").output
-    assert output.index(headline.claim) < output.index("Findings on one")
+    overview = describe_sweep(db, "s")
 
-
-def test_the_headline_claims_no_lead_that_may_be_chance(db):
-    runs = [run for model in "ab" for run in cell("PPP", model=model)]
-    runs += cell("PPF", model="a", domain_count=4) + cell("PFF", model="b", domain_count=4)
-    store_sweep(db, "s", runs)
-    evidence = find_headline(describe_sweep(db, "s")).evidence
-    assert evidence.startswith("No fall is significant. The data cannot separate a from b.")
-
-
-def test_on_one_dataset_the_headline_agrees_with_the_findings(db):
-    # Seven tasks fall, which is significant among three tests and not among seven.
-    runs = [r for m in "ab" for n in (1, 2, 3) for r in cell("P" * 7, model=m, domain_count=n)]
-    runs += cell("P" * 7, model="a", domain_count=4) + cell("F" * 7, model="b", domain_count=4)
-    assert "b is not significantly worse" in " ".join(findings(db, runs))
-    assert find_headline(describe_sweep(db, "s")).evidence.startswith("No fall is significant.")
+    for rates, view, group in (
+        (overview.rates, "pass_rates", "''"),
+        (overview.by_class, "pass_rates_by_task_class", "task_class"),
+        (overview.by_length, "pass_rates_by_trajectory_length", "length_group"),
+    ):
+        stored = db.run(
+            f"""
+            SELECT domain_count, {group}::text, simulated, is_control, tasks, scored, unscored,
+                   pass_rate, ci_low, ci_high, prompt_tokens, stopped_early, doing_nothing_rate
+            FROM {view} ORDER BY 1, ({group}::text) COLLATE "C"
+            """
+        )
+        own = [(rate.cell.domain_count, *list(vars(rate).values())[1:13]) for rate in rates]
+        assert own == [pytest.approx(tuple(row)) for row in stored]
 
 
 def test_every_reason_in_the_manual_is_explained():
@@ -240,13 +196,12 @@ def test_the_report_has_each_table_and_leads_to_the_failed_jobs(db, servers):
     table = rows(output)
     assert "3 runs scored, 1 left out, cost unknown" in output
     assert all(words in output for words in ("by task class", "under 3 calls", "3 or more calls"))
-    assert ["small", "dates", "1", "50.0%", "0-100%", "0"] in table
-    assert ["small", "missing_call", "1", f"sweepbench show {failed}"] in table
+    assert ["small", "dates", "1", "50.0%", "0-100%"] in table
+    assert ["missing_call", "1", "1", f"sweepbench show {failed}"] in table
     assert ["small", "error", "server_error", "1", f"sweepbench show {erred}"] in table
-    assert ["small", "1", "1,500 ms", "1,500 ms", "$0.0200", "$0.0400"] in table
+    assert ["small", "1", "1,500 ms", "1,500 ms", "$0.02", "$0.04"] in table
     assert ["small", "1", "10 ms", "10 ms", "-", "-"] in table
     assert ["small", "1", "50.0%", "-", "-", "-"] in table
-    assert output.endswith(f"missing_call. It never booked.\n  sweepbench show {failed}\n")
 
 
 def test_markup_and_escape_codes_stay_text(db, servers):

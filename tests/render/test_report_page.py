@@ -95,12 +95,11 @@ def test_charts_show_the_views_figures_and_lead_to_the_traces(db, view):
         assert drawn(page, "#tokens .chart", "x")[0] == [100, 900, None]
         assert drawn(page, "#length .chart", "y")[0] == [1, 0, None]
         assert drawn(page, "#latency .chart", "y")[0] == [200, 200, None]
-        assert drawn(page, "#reasons .chart", "x") == [[9 / 20], [pytest.approx(1 / 9)]]
+        assert "small 9 · unpriced 1" in page.inner_text("#reasons")
         assert drawn(page, "#cost .chart", "x") == [[0.01, 0.01, None], [None]]
         assert "unpriced" in page.inner_text("#cost figcaption")
         assert drawn(page, ".heat-map", "z")[0][0] == [1, 0, None, 0]
         assert page.locator(".heat-map .textpoint").count() == 11
-        assert "cost unknown" in page.inner_text("#frontier table")
         assert len(listed_tasks(page)) == 10
 
         tip = point_at(page, page.locator("#domains .point").nth(1))
@@ -125,6 +124,27 @@ def test_charts_show_the_views_figures_and_lead_to_the_traces(db, view):
         assert drawn(page, "#domains .chart", "visible") == [False, True]
 
 
+def test_a_criterion_a_tag_and_a_job_in_a_sentence_lead_to_their_runs(view):
+    criteria = {"c1": "Is polite & brief?", "c2": "Is true."}
+    runs = [
+        run
+        for n, missed in enumerate(["c1", "c1", "c2", *[None] * 5])
+        for run in runs_of(
+            task(f"t{n}", tags=["dates"] * (0 < n < 4), acceptance_criteria=criteria),
+            "F" if missed else "P",
+            reason=missed and "rubric",
+            verdicts={"j": [Verdict(name, name != missed, "") for name in criteria]},
+        )
+    ]
+    with view(runs, judge="j") as page:
+        for words, tasks in (("Is polite & brief?", ["t0", "t1"]), ("dates", ["t1", "t2"])):
+            page.locator("#summary a", has_text=words).click()
+            expect(page.locator("#failures tbody td:nth-child(2)")).to_have_text(tasks)
+        page.locator("#summary a", has_text="job").click()
+        assert "Do t0." in page.inner_text("dialog")
+        assert "--" not in page.inner_text("main")
+
+
 @pytest.mark.slow
 def test_on_a_dark_phone_a_tap_lists_one_class_and_opens_no_trace(view):
     criteria = {"polite": "Is polite.", "brief": "Is brief."}
@@ -144,10 +164,6 @@ def test_on_a_dark_phone_a_tap_lists_one_class_and_opens_no_trace(view):
     phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
     with view(runs, judge="j", device=phone | {"color_scheme": "dark"}) as page:
         assert page.locator("#cost, #tokens, nav [href='#cost']").count() == 0
-        assert page.locator("#weak-spots tbody tr").all_inner_texts() == [
-            "small\tdates\t0.0%\t0-15%\t24\t0",
-            "polite\t24 of 24",
-        ]
         assert REASONS["rubric"] in page.inner_text("#reasons")
         assert page.evaluate("getComputedStyle(document.body).color") == "rgb(227, 232, 238)"
         assert drawn(page, "#domains .chart", "line.color") == ["#3d9be0"]
@@ -222,7 +238,7 @@ def test_agents_share_a_chart_and_each_position_starts_at_the_control(view):
 
 def test_one_cell_with_nothing_scored_shows_unknown_and_no_zero(view):
     with view(cell("UU")) as page:
-        assert "No run is scored" in page.inner_text("#findings")
+        assert "No run is scored" in page.inner_text("#summary")
         assert page.locator(".chart").count() == 0
         assert page.locator("#tables tbody td").all_text_contents()[1] == "unknown"
         assert page.locator("#left-out tbody td").all_text_contents()[1] == "unsupported"

@@ -47,7 +47,7 @@ def test_a_failed_job_is_shown_from_prompt_to_verdicts(servers, job):
         "Simulated results",
         "LangSmith trace: abc-123",
         "Prompt\n    | Do seats.",
-        "1. Model: 1,200 tokens in, 30 out, $0.00200, 640 ms\n    | Looking.",
+        "1. Model: 1,200 tokens in, 30 out, $0.002, 640 ms\n    | Looking.",
         '2. Tool set_seats: ok, 3 ms\n    | arguments: {"seats": 52}\n    | result: start x',
         "3. Model: unknown tokens in, unknown out, cost unknown, 100 ms, and 2,000 ms of waiting",
         '  2. set_seats {"seats": 25}\n',

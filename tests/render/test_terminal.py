@@ -56,6 +56,9 @@ def test_text_that_the_terminal_cannot_encode_is_escaped(monkeypatch):
 
 
 def test_small_amounts_do_not_round_to_nothing():
-    amounts = [None, 0, 0.0000123, Decimal("0.5"), 1234.5]
-    assert [dollars(a) for a in amounts] == ["-", "$0.00", "$0.0000123", "$0.500", "$1,234.50"]
+    amounts = [None, 0, 0.0000123, 0.002, 0.02, 0.0983, 0.0996, 0.123, Decimal("0.5"), 1234.5]
+    assert [dollars(a) for a in amounts] == [
+        *("-", "$0.00", "$0.000012", "$0.002", "$0.02", "$0.098", "$0.10", "$0.12", "$0.50"),
+        "$1,234.50",
+    ]
     assert [points(d) for d in (-0.00001, -0.125)] == ["+0.0", "-12.5"]

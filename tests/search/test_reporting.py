@@ -13,9 +13,9 @@ from sweepbench.render.comparing.comparison import compare
 from sweepbench.render.comparing.history import read_history
 from sweepbench.render.gating.checked import check
 from sweepbench.render.html.page import write_html
-from sweepbench.render.reporting.choices import frontiers
 from sweepbench.render.reporting.findings import method
 from sweepbench.render.reporting.overview import describe_sweep
+from sweepbench.render.reporting.record import as_record
 from sweepbench.render.terminal.history import print_history
 from sweepbench.render.terminal.summary import print_summary
 from sweepbench.scheduler.planning.estimate import estimate
@@ -41,14 +41,33 @@ def test_a_dropped_model_is_not_recommended_for_the_few_tasks_that_it_ran(sweep,
     sweep.play(outcome)
 
     assert sweep.standings["c"] == "dropped"
-    chosen = [sorted(dict(one.choices)) for one in frontiers(describe_sweep(db, "s"))]
+    classes = describe_sweep(db, "s").choices_by_class.values()
+    chosen = [sorted(one.set_up.model for one in choice.contenders) for choice in classes]
     assert chosen == [["a", "b"], ["a", "b"]]
 
 
 def test_nothing_is_recommended_on_the_few_runs_of_a_search(sweep, db):
     sweep.run(falls_at(5), **race("a", "b") | SEARCH)
 
-    assert frontiers(describe_sweep(db, "s")) == []
+    found = as_record(describe_sweep(db, "s"))
+    assert (found["choice"], found["classes"]) == (None, [])
+
+
+def test_the_set_up_that_holds_furthest_is_chosen(sweep, db):
+    sweep.run(lambda run: falls_at(8 if run.model == "b" else 3)(run), **race("a", "b") | SEARCH)
+
+    decision, breaks, *_ = as_record(describe_sweep(db, "s"))["summary"]
+    assert decision.startswith("At 5 domains, choose b: it outlasted a")
+    assert breaks == "b holds 60% at 5 domains, and falls under it at 8."
+
+
+def test_a_race_counts_what_does_not_fit_as_failed(sweep, db):
+    def outcome(run):
+        return "unsupported" if run.model == "a" and int(run.task_id[1:]) > 5 else "passed"
+
+    sweep.run(outcome, **race("a", "b"))
+
+    assert sweep.standings == {"a": "dropped", "b": "best"}
 
 
 def test_what_stopped_early_is_marked_and_its_tests_allow_for_it(sweep, db, tmp_path, capsys):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from sweepbench.stats.paired import Pair, detectable_difference, paired_difference
+from sweepbench.stats.paired import Pair, detectable_difference, paired_difference, tasks_to_detect
 from sweepbench.stats.rates import Rate, Tally, pass_rate
 from sweepbench.stats.significance import holm
 
@@ -183,3 +183,18 @@ def test_holm_worked_out_by_hand():
 def test_rates_are_exact():
     assert Tally(1, 3).rate == Fraction(1, 3)
     assert pass_rate([Tally(1, 10), Tally(2, 10), Tally(3, 10)]).value == 0.2
+
+
+@pytest.mark.parametrize(("rate", "gap", "repeats"), [(0.9, 0.2, 1), (0.7, 0.2, 3), (1, 0.1, 1)])
+def test_as_many_tasks_as_are_asked_for_find_the_gap(rate, gap, repeats):
+    rng = random.Random(0)
+
+    def sample(size):
+        return [
+            Pair(n, draw(rng, rate, repeats), draw(rng, rate - gap, repeats)) for n in range(size)
+        ]
+
+    sizes = [tasks_to_detect(sample(20), gap) for _ in range(150)]
+    found = sum(paired_difference(sample(size)).p_value <= 0.05 for size in sizes) / len(sizes)
+    print(f"A gap of {gap} from {rate}, {repeats} repeats: found in {found:.0%}")
+    assert 0.72 < found < 0.99

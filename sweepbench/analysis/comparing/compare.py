@@ -1,13 +1,13 @@
 """Compares two sweeps, models or agents, task by task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
 from sweepbench.analysis.comparing.gaps import Gap, Row, measure_rows
 from sweepbench.analysis.comparing.pairing import Match, Pairing, pair_sides
 from sweepbench.analysis.comparing.sides import Side, read_side
-from sweepbench.analysis.explaining.causes import Breakdown, find_causes
+from sweepbench.analysis.explaining.causes import Breakdown, break_down
+from sweepbench.analysis.explaining.failures import read_failures
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.spec.grid.cell import Cell
@@ -16,7 +16,7 @@ from sweepbench.stats.rates import Tally
 
 @dataclass(frozen=True)
 class Flip:
-    """A task that moved between mostly passing, half and half, and mostly failing."""
+    """A task that moved between mostly passing, half and half, and mostly failing, in one cell."""
 
     cell_a: Cell
     cell_b: Cell
@@ -54,6 +54,11 @@ def find_differences(db: Database, a: Side, b: Side) -> Differences:
     )
 
 
+def count_tasks(flips: Iterable[Flip]) -> int:
+    """A task that flipped in several cells counts once."""
+    return len({(flip.cell_b.dataset, flip.task_id) for flip in flips})
+
+
 def require_two_sides(pairing: Pairing) -> None:
     a, b = pairing.a.sweep, pairing.b.sweep
     if a.id == b.id and any(match.cell_a == match.cell_b for match in pairing.matches):
@@ -85,17 +90,16 @@ def _require_shared_tasks(pairing: Pairing) -> None:
 def _breakdowns(db: Database, pairing: Pairing, rows: list[Row]) -> list[Breakdown]:
     worse = {match.cell_b for row in rows if row.gap.is_regression for match in row.matches}
     matches = [match for match in pairing.matches if match.cell_b in worse]
-    causes = find_causes(db, pairing.a.sweep.name, pairing.b.sweep.name, matches)
-    return [breakdown for breakdown in causes if breakdown.runs]
+    failures = read_failures(db, pairing.b) if matches else []
+    return [breakdown for breakdown in break_down(failures, matches) if breakdown.runs]
 
 
 def _flips(matches: list[Match]) -> Iterator[Flip]:
-    half = Fraction(1, 2)
     for match in matches:
         for a, b in match.compared:
-            worse, better = sorted((a, b), key=lambda sample: sample.decided_tally.rate)
-            low, high = worse.decided_tally.rate, better.decided_tally.rate
-            if low <= half <= high and low != high:
+            rate_a, rate_b = a.passed / a.decided, b.passed / b.decided
+            if min(rate_a, rate_b) <= 0.5 <= max(rate_a, rate_b) and rate_a != rate_b:
+                worse, better = (a, b) if rate_a < rate_b else (b, a)
                 names = (match.cell_a, match.cell_b, b.task_id, b.task_class)
                 jobs = (worse.failed_job_id, better.passed_job_id)
                 yield Flip(*names, a.decided_tally, b.decided_tally, *jobs)

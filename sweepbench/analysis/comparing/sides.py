@@ -1,7 +1,7 @@
 """Reads one side of a comparison: each task's results in each cell."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
@@ -11,6 +11,7 @@ from sweepbench.db.reading.samples import Sample, read_samples
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import SweepbenchError, nearest
 from sweepbench.spec.grid.cell import UNSET, Cell, Label
+from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class Results:
     cells: dict[Cell, list[Sample]]
     # At how many points a goal could have stopped a cell.
     looks: int = 1
+    cell_ids: dict[Cell, int] = field(default_factory=dict)
+    # By fingerprint.
+    tasks: dict[str, Task] = field(default_factory=dict)
 
     @property
     def was_stopped_early(self) -> bool:
@@ -48,20 +52,21 @@ class Results:
 
 def read_side(db: Database, side: Side) -> Results:
     sweep = require_sweep(db, side.sweep)
-    cells = read_samples(db, sweep.name, _choose_cells(db, side))
-    return Results(side, sweep, cells, count_looks(db, sweep.id))
+    ids = _choose_cells(db, side)
+    cells, tasks = read_samples(db, ids)
+    return Results(side, sweep, cells, count_looks(db, sweep.id), ids, tasks)
 
 
-def _choose_cells(db: Database, side: Side) -> set[Cell]:
-    cells = list(cell_ids(db, side.sweep))
+def _choose_cells(db: Database, side: Side) -> dict[Cell, int]:
+    cells = cell_ids(db, side.sweep)
     for axis, name in side.choices:
         known = sorted({_as_typed(cell[axis]) for cell in cells} - {UNSET})
         if name not in known:
             raise SweepbenchError(
                 f"The sweep {side.sweep!r} has no {axis} named {name!r}.{nearest(name, known)}"
             )
-        cells = [cell for cell in cells if _as_typed(cell[axis]) == name]
-    return set(cells)
+        cells = {cell: id_ for cell, id_ in cells.items() if _as_typed(cell[axis]) == name}
+    return cells
 
 
 def _as_typed(label: Label) -> str:

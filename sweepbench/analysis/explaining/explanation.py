@@ -1,4 +1,4 @@
-"""What newly fails in a sweep, and what an ablation of it found."""
+"""Why a sweep's runs fail, what newly fails in it, and what an ablation of it found."""
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
@@ -8,6 +8,7 @@ from sweepbench.analysis.comparing.pairing import Match, match_cells
 from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.explaining.ablation import Ablation, read_ablation
 from sweepbench.analysis.explaining.causes import Breakdown, find_causes
+from sweepbench.analysis.explaining.failures import FailureGroup, group_failures, read_failures
 from sweepbench.analysis.explaining.falls import (
     Change,
     against_controls,
@@ -33,6 +34,9 @@ class Diagnosis:
     simulated: bool
     # The distractors that an ablation has confirmed. Stored runs alone never name one.
     culprits: list[str]
+    # Of all failed runs.
+    failures: list[FailureGroup]
+    # Empty if there is neither a baseline nor a second domain count.
     changes: list[Change]
     # Of the cells that fall significantly, or of all cells where none does.
     breakdowns: Sequence[Breakdown]
@@ -55,13 +59,15 @@ def diagnose(db: Database, side: Side, baseline: str | None = None) -> Diagnosis
         # A fall that may be chance is no evidence that length does harm.
         size = _size_of(fall) if fall in falling else 0.0
         ablation = read_ablation(db, stored[ablated], size)
+    failures = read_failures(db, results)
     return Diagnosis(
         sweep=side.sweep,
         baseline=baseline,
-        simulated=any(s.simulated for m in matches for s in (m.samples_a[0], m.samples_b[0])),
+        simulated=any(cell[0].simulated for r in (reference, results) for cell in r.cells.values()),
         culprits=ablation.conclusion.culprits if ablation and ablation.conclusion else [],
+        failures=group_failures(failures),
         changes=changes,
-        breakdowns=find_causes(db, reference.sweep.name, side.sweep, falling or matches),
+        breakdowns=find_causes(db, reference, results, failures, falling or matches),
         ablated=ablated,
         ablation=ablation,
     )
@@ -81,6 +87,11 @@ def prepare_ablation(
     """The stored ablation, or else a new one. None if no pass rate falls."""
     results = read_side(db, side)
     matches, stored = _own_matches(db, results), parents.derived_from_cells(db, results.sweep.id)
+    if not matches:
+        raise SweepbenchError(
+            f"{side} has no task that is scored at two domain counts, so no distractor can be to "
+            "blame. Run it with a control, as in `domain_counts: [own, all]`."
+        )
     parent = StoredStudy.load(db, results.sweep.id)
     if fall := _ablated_fall(matches, stored):
         sweep_id = stored[fall.cell_b]
@@ -136,13 +147,7 @@ def _own_matches(db: Database, results: Results) -> list[Match]:
     if any(ARM in cell.spec_axes for cell in results.cells):
         source = parents.parent_name(db, results.sweep.id)
         raise SweepbenchError(f"{name} is itself an ablation. Explain its sweep, {source!r}.")
-    if matches := against_controls(results.cells):
-        return matches
-    raise SweepbenchError(
-        f"{results.side} has no task that is scored at two domain counts, so nothing can newly "
-        "fail. Run it with a control, as in `domain_counts: [own, all]`, or hold it against "
-        "another sweep with --baseline."
-    )
+    return against_controls(results.cells)
 
 
 def _read_baseline(db: Database, baseline: str, results: Results) -> Results:

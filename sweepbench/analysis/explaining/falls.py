@@ -47,10 +47,5 @@ def difference_in(match: Match) -> Difference:
 
 def significant_falls(samples: Samples, contrasts: Contrasts) -> list[Match]:
     """The cells that a report's own tests find worse than their control."""
-    return [
-        match
-        for match in against_controls(samples)
-        if (found := contrasts.get(Overload(match.cell_b)))
-        and found.significant
-        and found.difference.value < 0
-    ]
+    fallen = {q.cell for q, found in contrasts.items() if isinstance(q, Overload) and found.is_fall}
+    return [m for m in against_controls(samples) if m.cell_b in fallen] if fallen else []

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
-from sweepbench.analysis.cells import compared_axes
+from sweepbench.analysis.cells import compared_axes, set_up_of
+from sweepbench.analysis.comparing.gaps import task_pairs
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Axis, Cell, Label
@@ -28,7 +30,11 @@ class Series:
 
 @dataclass(frozen=True)
 class Overload:
-    """One cell (B) against the baseline of its series (A)."""
+    """One cell (B) against the baseline of its series (A).
+
+    A set-up in place of a cell stands for its largest counts in all datasets together, which can
+    show a fall that each has too few tasks to show.
+    """
 
     cell: Cell
 
@@ -47,14 +53,26 @@ class Rivals:
 class Contrast:
     difference: Difference
     p_corrected: float
-    # None when there are too few tasks for any result to be significant.
-    detectable: float | None
+    pairs: list[Pair]
+    # What its p-value must reach if it is the only real gap.
+    alpha: float
+    # Tasks that do not fit side B, and so have failed there.
+    unfit: int
     # Runs of the compared cells that are not scored.
     unscored: int
 
     @property
     def significant(self) -> bool:
         return self.p_corrected <= ALPHA
+
+    @property
+    def is_fall(self) -> bool:
+        return self.significant and self.difference.value < 0
+
+    @cached_property
+    def detectable(self) -> float | None:
+        """None when there are too few tasks for any result to be significant."""
+        return detectable_difference(self.pairs, alpha=self.alpha)
 
 
 Contrasts = dict[Overload | Rivals, Contrast]
@@ -79,17 +97,16 @@ def find_series(samples: Samples) -> list[Series]:
 def find_contrasts(samples: Samples, series: list[Series], looks: int = 1) -> Contrasts:
     """`looks` is at how many points a goal could have stopped a cell."""
     questions = dict([*_overloads(samples, series), *_rivals(samples)])
-    pairs = {
-        question: [Pair(a.fingerprint, a.tally, b.tally) for m in matches for a, b in m.paired]
-        for question, matches in questions.items()
-    }
+    pairs = {question: task_pairs(matches) for question, matches in questions.items()}
     differences = {question: paired_difference(found) for question, found in pairs.items() if found}
     corrected = holm([found.p_value for found in differences.values()], looks)
     return {
         question: Contrast(
             difference,
             p_corrected,
-            detectable_difference(pairs[question], alpha=ALPHA / (len(differences) * looks)),
+            pairs[question],
+            ALPHA / (len(differences) * looks),
+            len({b.identity for m in questions[question] for _, b in m.compared if b.unsupported}),
             sum(s.unscored for m in questions[question] for s in (*m.samples_a, *m.samples_b)),
         )
         for (question, difference), p_corrected in zip(differences.items(), corrected, strict=True)
@@ -99,9 +116,15 @@ def find_contrasts(samples: Samples, series: list[Series], looks: int = 1) -> Co
 def _overloads(
     samples: Samples, series: list[Series]
 ) -> Iterator[tuple[Overload | Rivals, list[Match]]]:
+    largest = defaultdict[Cell, list[Match]](list)
     for one in series:
-        for cell in one.later:
-            yield Overload(cell), [_match(samples, base, cell) for base in one.baseline]
+        steps = [[_match(samples, base, cell) for base in one.baseline] for cell in one.later]
+        yield from ((Overload(matches[0].cell_b), matches) for matches in steps)
+        compared = (matches for matches in reversed(steps) if any(m.compared for m in matches))
+        largest[set_up_of(one.name)] += next(compared, [])
+    for set_up, matches in largest.items():
+        if len({match.cell_b.dataset for match in matches}) > 1:
+            yield Overload(set_up), matches
 
 
 def _rivals(samples: Samples) -> Iterator[tuple[Overload | Rivals, list[Match]]]:

@@ -1,15 +1,18 @@
 """Everything that a report shows of a sweep, read and tested once."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from itertools import groupby, islice
 from statistics import fmean
 
 from sweepbench.analysis.comparing.sides import Side, read_side
-from sweepbench.analysis.explaining.causes import Breakdown, find_causes
+from sweepbench.analysis.explaining.causes import Breakdown, break_down
+from sweepbench.analysis.explaining.failures import Failure, read_failures
 from sweepbench.analysis.explaining.falls import significant_falls
+from sweepbench.analysis.reporting.choice import Choice
+from sweepbench.analysis.reporting.contests import find_choices
 from sweepbench.analysis.reporting.contrasts import (
     Contrasts,
     Samples,
@@ -17,39 +20,18 @@ from sweepbench.analysis.reporting.contrasts import (
     find_contrasts,
     find_series,
 )
+from sweepbench.analysis.reporting.rates import WeakTag, length_of, rates_by, weak_tags
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.failures import MissedCriterion, read_missed_criteria
+from sweepbench.db.reading.failures import LeftOut, read_left_out
 from sweepbench.db.reading.marked_runs import count_overruled
-from sweepbench.db.reading.rates import CellRate, read_rates
+from sweepbench.db.reading.rates import CellRate
 from sweepbench.db.reading.samples import Sample
 from sweepbench.db.reading.scores import MeanScore, read_mean_scores
-from sweepbench.db.reading.summaries import (
-    Metrics,
-    Setback,
-    read_metrics,
-    read_setbacks,
-    read_tagged_tasks,
-    read_totals,
-)
+from sweepbench.db.reading.summaries import Metrics, read_metrics, read_totals
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.db.reading.unknown_errors import UnknownError, read_unknown_errors
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.stats.rates import Rate, Tally, pass_rate
-
-_WEAKEST_TAGS = 3
-# A tag on fewer tasks says more about those tasks than about the tag.
-_TASKS_FOR_A_TAG = 3
-
-
-@dataclass(frozen=True)
-class WeakTag:
-    """One model's pass rate on a tag, over all of its cells."""
-
-    model: str
-    tag: str
-    tasks: int
-    rate: Rate
-    unscored: int
+from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,20 +41,23 @@ class Overview:
     overruled: int
     last_finished_at: datetime | None
     spent_usd: Decimal | None
+    samples: Samples
+    # By fingerprint.
+    tasks: dict[str, Task]
+    choice: Choice | None
+    choices_by_class: dict[str, Choice]
     rates: list[CellRate]
     by_class: list[CellRate]
     by_length: list[CellRate]
-    metrics: list[Metrics]
-    failures: list[Setback]
-    left_out: list[Setback]
-    unknown_errors: list[UnknownError]
     weak_tags: list[WeakTag]
-    missed_criteria: list[MissedCriterion]
+    metrics: list[Metrics]
     scores: list[MeanScore]
-    samples: Samples
+    failures: list[Failure]
+    left_out: list[LeftOut]
+    unknown_errors: list[UnknownError]
     series: list[Series]
     contrasts: Contrasts
-    # What the new failures share, in the cells that are significantly worse than their control.
+    # The new failures in the cells that are significantly worse than their control.
     breakdowns: list[Breakdown]
     # At how many points the sweep's goal could have stopped a cell.
     looks: int
@@ -102,53 +87,33 @@ class Overview:
 
 def read_overview(db: Database, sweep: str) -> Overview:
     results = read_side(db, Side(sweep))
-    rates, series = read_rates(db, sweep), find_series(results.cells)
-    setbacks = read_setbacks(db, sweep)
-    last_finished_at, spent_usd = read_totals(db, sweep)
-    contrasts = find_contrasts(results.cells, series, results.looks)
+    # Postgres sums these up while Python makes the tests.
+    with ThreadPoolExecutor(1) as pool:
+        totals, metrics = pool.submit(read_totals, db, sweep), pool.submit(read_metrics, db, sweep)
+        series, failures = find_series(results.cells), read_failures(db, results)
+        contrasts = find_contrasts(results.cells, series, results.looks)
+        choice, choices_by_class = find_choices(db, results)
+    last_finished_at, spent_usd = totals.result()
     return Overview(
         sweep=results.sweep,
         overruled=sum(count_overruled(db, results.sweep.id)),
         last_finished_at=last_finished_at,
         spent_usd=spent_usd,
-        rates=rates,
-        by_class=read_rates(db, sweep, "task_class"),
-        by_length=read_rates(db, sweep, "length"),
-        metrics=read_metrics(db, sweep),
-        failures=[setback for setback in setbacks if setback.outcome == "failed"],
-        left_out=[setback for setback in setbacks if setback.outcome != "failed"],
-        unknown_errors=read_unknown_errors(db, sweep),
-        weak_tags=_weak_tags(db, sweep),
-        missed_criteria=read_missed_criteria(db, sweep),
-        scores=read_mean_scores(db, sweep),
         samples=results.cells,
+        tasks=results.tasks,
+        choice=choice,
+        choices_by_class=choices_by_class,
+        rates=rates_by(results, lambda task: ""),
+        by_class=rates_by(results, lambda task: task.task_class),
+        by_length=rates_by(results, length_of),
+        weak_tags=list(weak_tags(results)),
+        metrics=metrics.result(),
+        scores=read_mean_scores(db, sweep),
+        failures=failures,
+        left_out=read_left_out(db, results.sweep.id),
+        unknown_errors=read_unknown_errors(db, sweep),
         series=series,
         contrasts=contrasts,
-        breakdowns=find_causes(db, sweep, sweep, significant_falls(results.cells, contrasts)),
+        breakdowns=break_down(failures, significant_falls(results.cells, contrasts)),
         looks=results.looks,
     )
-
-
-def by_model(setbacks: list[Setback]) -> list[Setback]:
-    """Summed over each model's cells, commonest first. The cell is that of the example."""
-    alike = defaultdict(list)
-    for setback in setbacks:
-        alike[setback.cell.model, setback.outcome, setback.reason].append(setback)
-    summed = [replace(group[0], jobs=sum(s.jobs for s in group)) for group in alike.values()]
-    return sorted(summed, key=lambda s: (s.cell.model, -s.jobs, s.outcome, s.reason or ""))
-
-
-def _weak_tags(db: Database, sweep: str) -> list[WeakTag]:
-    tallies, unscored = defaultdict(list), Counter[tuple[str, str]]()
-    for row in read_tagged_tasks(db, sweep):
-        unscored[row.model, row.tag] += row.unscored
-        if row.scored:
-            tallies[row.model, row.tag].append(Tally(row.passed, row.scored))
-    tags = [
-        WeakTag(model, tag, len(tasks), rate, unscored[model, tag])
-        for (model, tag), tasks in tallies.items()
-        if (rate := pass_rate(tasks)) and rate.value < 1
-    ]
-    tags.sort(key=lambda t: (t.model, t.tasks < _TASKS_FOR_A_TAG, t.rate.value, t.tag))
-    of_models = groupby(tags, key=lambda tag: tag.model)
-    return [tag for _, weakest in of_models for tag in islice(weakest, _WEAKEST_TAGS)]

@@ -1,77 +1,73 @@
-"""A sweep's failed runs, and the criteria that they miss most."""
+"""The jobs of some cells that failed, and those that have no score."""
 
-from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.cells import CELL_COLUMNS, split_cells
 from sweepbench.spec.grid.cell import Cell
 
 
-class FailedRun(NamedTuple):
-    cell: Cell
+class FailedJob(NamedTuple):
+    cell_id: int
     job_id: int
-    task_id: str
+    fingerprint: str
     reason: str
-    task_class: str
-    # A key of `LENGTHS`, or None if the task does not say which calls it requires.
-    length_group: str | None
     # Only its first few hundred characters.
     detail: str
+    # Those that it missed, if that is why it failed. A person's label outranks the judge.
+    criteria: list[str] | None
 
 
 @dataclass(frozen=True)
-class MissedCriterion:
-    dataset: str
-    criterion: str
-    # By model, over all of its cells: the runs that missed it, and those that have a verdict on it.
-    runs: dict[str, tuple[int, int]]
+class LeftOut:
+    """A model's unscored jobs that share an outcome and a reason."""
 
-    @property
-    def missed(self) -> int:
-        return sum(missed for missed, _ in self.runs.values())
-
-    @property
-    def judged(self) -> int:
-        return sum(judged for _, judged in self.runs.values())
+    model: str
+    outcome: str
+    reason: str | None
+    jobs: int
+    example_job_id: int
+    example_detail: str | None
 
 
-def read_failed_runs(db: Database, sweep: str, limit: int) -> list[FailedRun]:
-    """A sweep's failed runs, in an order that makes any first part of them a fair sample.
-
-    Each cell and reason takes its turn, and a task's first failure comes before its repeats.
-    """
-    rows = split_cells(db.run(_FAILED, sweep=sweep, most=limit))
-    return [FailedRun(cell, *rest) for cell, rest in rows]
+def read_failed_jobs(db: Database, cells: Mapping[Cell, int]) -> list[FailedJob]:
+    """Every first repeat comes before any second one."""
+    return list(map(FailedJob._make, db.run(_FAILED, cells=list(cells.values()))))
 
 
-def read_missed_criteria(db: Database, sweep: str) -> list[MissedCriterion]:
-    """The criteria that any run missed, the most often missed first."""
-    runs = defaultdict[tuple[str, str], dict[str, tuple[int, int]]](dict)
-    for row in db.run(_CRITERIA, sweep=sweep):
-        runs[row.dataset, row.criterion][row.model] = row.missed, row.scored
-    criteria = [MissedCriterion(*key, by_model) for key, by_model in sorted(runs.items())]
-    return sorted((one for one in criteria if one.missed), key=lambda one: -one.missed)
+def read_left_out(db: Database, sweep_id: int) -> list[LeftOut]:
+    return [LeftOut(*row) for row in db.run(_LEFT_OUT, sweep_id=sweep_id)]
 
 
-_FAILED = f"""
+_FAILED = """
     SELECT
-        {CELL_COLUMNS}, job_id, task_id, reason, task_class,
-        CASE WHEN expected_length < 3 THEN '<3' WHEN expected_length >= 3 THEN '>=3' END,
-        left(coalesce(detail, ''), 300)
-    FROM public.runs
-    WHERE sweep = %(sweep)s AND outcome = 'failed'
-    ORDER BY
-        row_number() OVER (PARTITION BY {CELL_COLUMNS}, task_id, reason ORDER BY job_id),
-        row_number() OVER (PARTITION BY {CELL_COLUMNS}, reason ORDER BY repeat, job_id),
-        job_id
-    LIMIT %(most)s
+        j.cell_id, j.id, t.fingerprint, j.reason, left(coalesce(j.detail, ''), 600),
+        CASE WHEN j.reason = 'rubric' THEN ARRAY(
+            SELECT v.criterion
+            FROM store.judgements AS g,
+                jsonb_to_recordset(g.verdicts) AS v (criterion text, passed boolean)
+            WHERE g.job_id = j.id AND g.judge_id = c.judge_id AND NOT coalesce((
+                SELECT l.passed FROM store.ranked_labels AS l
+                WHERE l.job_id = j.id AND l.criterion = v.criterion AND NOT l.outranked
+            ), v.passed)
+        ) END
+    FROM store.named_cells AS c
+    JOIN store.jobs AS j ON j.cell_id = c.cell_id AND j.state = 'failed'
+    JOIN store.tasks AS t ON t.key = j.task_key
+    WHERE c.cell_id = ANY (%(cells)s::int[])
+    ORDER BY j.repeat, j.id
 """
-_CRITERIA = """
-    SELECT dataset, criterion, model, sum(scored - passed)::int AS missed,
-           sum(scored)::int AS scored
-    FROM public.pass_rates_by_criterion
-    WHERE sweep = %(sweep)s AND scored > 0
-    GROUP BY dataset, criterion, model
+_LEFT_OUT = """
+    SELECT alike.*, (SELECT detail FROM store.jobs WHERE id = alike.example)
+    FROM (
+        SELECT m.name, replace(j.state, 'queued', 'pending') AS outcome, j.reason,
+               count(*) AS jobs, min(j.id) AS example
+        FROM store.cells AS c
+        JOIN store.models AS m ON m.id = c.model_id
+        JOIN store.jobs AS j ON j.cell_id = c.id AND j.state NOT IN ('passed', 'failed')
+        WHERE c.sweep_id = %(sweep_id)s
+        GROUP BY 1, 2, 3
+    ) AS alike
+    ORDER BY name, jobs DESC, outcome, reason
 """

@@ -1,11 +1,11 @@
 """Reads each task's results in each cell."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.cells import CELL_COLUMNS, split_cells
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
@@ -36,10 +36,12 @@ class Sample:
     served_models: list[str]
     failed_job_id: int | None
     passed_job_id: int | None
+    # Of each run's first request.
+    prompt_tokens: list[int]
     simulated: bool
     is_control: bool
 
-    @property
+    @cached_property
     def tally(self) -> Tally:
         return Tally(self.passed, self.scored)
 
@@ -48,7 +50,7 @@ class Sample:
         """The runs that are known to pass or not: a task that does not fit cannot pass."""
         return self.scored + self.unsupported
 
-    @property
+    @cached_property
     def decided_tally(self) -> Tally:
         return Tally(self.passed, self.decided)
 
@@ -58,16 +60,24 @@ class Sample:
         return self.unscored - self.unsupported - self.skipped
 
 
-def read_samples(db: Database, sweep: str, cells: set[Cell]) -> dict[Cell, list[Sample]]:
-    models, agents = (list({cell[axis] for cell in cells}) for axis in ("model", "agent"))
-    rows = db.run(_SAMPLES, sweep=sweep, models=models, agents=agents)
-    tasks = read_tasks(db, (row.fingerprint for row in rows))
-    identities = {fingerprint: task_identity(task) for fingerprint, task in tasks.items()}
-    samples = defaultdict(list)
-    for cell, (fingerprint, *rest) in split_cells(rows):
-        if cell in cells:
-            samples[cell].append(Sample(identities[fingerprint], fingerprint, *rest))
-    return dict(sorted(samples.items()))
+def read_samples(
+    db: Database, cells: Mapping[Cell, int]
+) -> tuple[dict[Cell, list[Sample]], dict[str, Task]]:
+    """One pass over the runs of the cells with these ids. Also gives the tasks, by fingerprint."""
+    ids = list(cells.values())
+    rows = db.run(_SAMPLES, cells=ids)
+    stored = db.run(_TASKS_BY_KEY, keys=list({row[1] for row in rows}))
+    tasks = {row.fingerprint: restore(Task, row.content) for row in stored}
+    names = {
+        key: (task_identity(tasks[fingerprint]), fingerprint, task_id, task_class)
+        for key, fingerprint, task_id, task_class, _ in stored
+    }
+    marks = {cell_id: rest for cell_id, *rest in db.run(_MARKS, cells=ids)}
+    samples: dict[int, list[Sample]] = {cell_id: [] for cell_id in ids}
+    for cell_id, key, *figures in rows:
+        samples[cell_id].append(Sample(*names[key], *figures, *marks[cell_id]))
+    in_order = attrgetter("task_id", "fingerprint")
+    return {cell: sorted(samples[cells[cell]], key=in_order) for cell in sorted(cells)}, tasks
 
 
 def read_tasks(db: Database, fingerprints: Iterable[str]) -> dict[str, Task]:
@@ -75,9 +85,9 @@ def read_tasks(db: Database, fingerprints: Iterable[str]) -> dict[str, Task]:
     return {row.fingerprint: restore(Task, row.content) for row in rows}
 
 
-_SAMPLES = f"""
+_SAMPLES = """
     SELECT
-        {CELL_COLUMNS}, t.fingerprint, t.task_id, t.task_class,
+        j.cell_id, j.task_key,
         count(*) FILTER (WHERE j.state = 'passed'),
         count(*) FILTER (WHERE is_scored),
         count(*) FILTER (WHERE NOT is_scored),
@@ -85,25 +95,30 @@ _SAMPLES = f"""
         count(*) FILTER (WHERE j.state = 'skipped'),
         bool_or(j.state = 'skipped' AND j.reason IS NOT DISTINCT FROM 'goal'),
         CASE WHEN every(r.cost_usd IS NOT NULL OR NOT is_scored) THEN avg(r.cost_usd)::float8 END,
-        coalesce(array_agg(r.latency_ms) FILTER (WHERE r.latency_ms IS NOT NULL), '{{}}'),
+        coalesce(array_agg(r.latency_ms) FILTER (WHERE r.latency_ms IS NOT NULL), '{}'),
         coalesce(sum(r.calls_total), 0), coalesce(sum(r.calls_failed), 0),
         coalesce(
-            array_agg(DISTINCT r.served_model) FILTER (WHERE r.served_model IS NOT NULL), '{{}}'
+            array_agg(DISTINCT r.served_model) FILTER (WHERE r.served_model IS NOT NULL), '{}'
         ),
         min(j.id) FILTER (WHERE j.state = 'failed'),
         min(j.id) FILTER (WHERE j.state = 'passed'),
-        simulated, is_control
-    FROM store.named_cells AS c
-    JOIN store.jobs AS j ON j.cell_id = c.cell_id
-    JOIN store.tasks AS t ON t.key = j.task_key
+        coalesce(array_agg(r.prompt_tokens) FILTER (WHERE r.prompt_tokens IS NOT NULL), '{}')
+    FROM store.jobs AS j
     CROSS JOIN LATERAL (VALUES (j.state IN ('passed', 'failed'))) AS job (is_scored)
     LEFT JOIN LATERAL (
-        SELECT cost_usd, latency_ms, calls_total, calls_failed, served_model
+        SELECT cost_usd, latency_ms, calls_total, calls_failed, served_model, prompt_tokens
         FROM store.results WHERE job_id = j.id AND is_scored OFFSET 0
     ) AS r ON true
-    WHERE sweep = %(sweep)s AND model = ANY (%(models)s) AND agent = ANY (%(agents)s)
-    GROUP BY {CELL_COLUMNS}, t.task_id, t.fingerprint, t.task_class, simulated, is_control
-    ORDER BY t.task_id, t.fingerprint
+    WHERE j.cell_id = ANY (%(cells)s::int[])
+    GROUP BY j.cell_id, j.task_key
+"""
+_MARKS = """
+    SELECT cell_id, simulated, is_control FROM store.named_cells
+    WHERE cell_id = ANY (%(cells)s::int[])
+"""
+_TASKS_BY_KEY = """
+    SELECT key, fingerprint, task_id, task_class, content FROM store.tasks
+    WHERE key = ANY (%(keys)s::int[])
 """
 _TASKS = """
     SELECT fingerprint, content FROM store.tasks WHERE fingerprint = ANY (%(fingerprints)s::text[])

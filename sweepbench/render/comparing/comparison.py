@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sweepbench.analysis.comparing.compare import Flip, find_differences
+from sweepbench.analysis.comparing.compare import Flip, count_tasks, find_differences
 from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.analysis.comparing.score_gaps import ScoreComparison, compare_score
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.db.connection import Database
-from sweepbench.render.causes import top_cause_sentence
+from sweepbench.render.causes import new_failures_sentence
 from sweepbench.render.comparing.caveats import Caveat, find_caveats
 from sweepbench.render.comparing.disagreement import why_check_differs
 from sweepbench.render.numbers import counted, p_text
@@ -26,7 +26,9 @@ class Comparison:
     alternative: Alternative
     # The first covers all the others.
     gaps: list[Gap]
+    # One for each cell in which a task flipped. `flipped_tasks` counts each task once.
     flips: list[Flip]
+    flipped_tasks: int
     caveats: list[Caveat]
     # A sentence for each dataset and model in which B is significantly worse.
     top_causes: list[str]
@@ -47,9 +49,10 @@ def compare(db: Database, a: Side, b: Side, score: str | None = None) -> Compari
         alternative="different",
         gaps=found.gaps,
         flips=found.flips,
+        flipped_tasks=count_tasks(found.flips),
         caveats=caveats,
         score=scored,
-        top_causes=list(map(top_cause_sentence, found.breakdowns)),
+        top_causes=[str(new_failures_sentence(one)) for one in found.breakdowns],
     )
 
 

@@ -1,6 +1,8 @@
 """The trend over a sweep and its reruns: each is compared with the one before it."""
 
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.analysis.comparing.sides import Side
@@ -10,6 +12,17 @@ from sweepbench.db.reading.rates import CellRate, read_rates
 from sweepbench.db.reading.sweeps import SweepSummary
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.comparing.comparison import compare
+from sweepbench.render.numbers import counted, listed
+from sweepbench.spec.grid.cell import Cell
+
+_NO_CHANGE = "no clear change"
+
+
+@dataclass(frozen=True)
+class CellChange:
+    cell: Cell
+    gap: Gap
+    verdict: str
 
 
 @dataclass(frozen=True)
@@ -17,9 +30,12 @@ class Rerun:
     summary: SweepSummary
     rates: list[CellRate]
     # Against the latest earlier rerun that has results, over all cells.
-    change: Gap | None
+    change: Gap | None = None
     # What else differs between the two, and could explain that change.
-    caveats: list[str]
+    caveats: Sequence[str] = ()
+    cells: Sequence[CellChange] = ()
+    # It sums up the cells' verdicts, since a rise in one can hide a fall in another.
+    verdict: str | None = None
 
 
 def read_history(db: Database, name: str) -> list[Rerun]:
@@ -27,16 +43,49 @@ def read_history(db: Database, name: str) -> list[Rerun]:
     history: list[Rerun] = []
     for summary in read_family(db, name):
         earlier = [rerun.summary.sweep for rerun in reversed(history) if rerun.summary.scored]
-        change, caveats = _change(db, earlier, summary.sweep)
-        history.append(Rerun(summary, read_rates(db, summary.sweep), change, caveats))
+        rerun = Rerun(summary, read_rates(db, summary.sweep))
+        history.append(_compared(db, earlier[0], rerun) if earlier else rerun)
     return history
 
 
-def _change(db: Database, earlier: list[str], sweep: str) -> tuple[Gap | None, list[str]]:
-    if not earlier:
-        return None, []
+def _compared(db: Database, before: str, rerun: Rerun) -> Rerun:
     try:
-        comparison = compare(db, Side(earlier[0]), Side(sweep))
+        comparison = compare(db, Side(before), Side(rerun.summary.sweep))
     except SweepbenchError as nothing_shared:
-        return None, [str(nothing_shared)]
-    return comparison.gaps[0], [caveat.message for caveat in comparison.caveats]
+        return replace(rerun, caveats=[nothing_shared.without_flags])
+    rows = defaultdict(list)
+    for gap in comparison.gaps:
+        if gap.cell_b and gap.tasks:
+            rows[gap.cell_a, gap.cell_b].append(gap)
+    # A cell's first row covers all its classes.
+    cells = [CellChange(cell, gaps[0], _verdict(*gaps)) for (_, cell), gaps in rows.items()]
+    return replace(
+        rerun,
+        change=comparison.gaps[0],
+        caveats=[caveat.message for caveat in comparison.caveats if caveat.topic != "test"],
+        cells=cells,
+        verdict=_summed_up(comparison.gaps[0], cells) if cells else None,
+    )
+
+
+def _verdict(whole: Gap, *classes: Gap) -> str:
+    """Also names the classes that clearly move when the whole does not, or against it."""
+    own = _direction(whole)
+    apart = [f"{way} in {g.task_class}" for g in classes if (way := _direction(g)) not in ("", own)]
+    return ", ".join(filter(None, [own, *apart])) or _NO_CHANGE
+
+
+def _summed_up(total: Gap, cells: list[CellChange]) -> str:
+    if len(cells) == 1:
+        return cells[0].verdict
+    verdicts = Counter(cell.verdict for cell in cells if cell.verdict != _NO_CHANGE)
+    parts = [f"{way} overall"] if (way := _direction(total)) else []
+    parts += [f"{verdict} in {counted(count, 'cell')}" for verdict, count in verdicts.items()]
+    if parts:
+        return listed(parts)
+    changes = [(cell.gap.difference or 0) * 100 for cell in cells]
+    return f"{_NO_CHANGE}; cells move by {min(changes):+z.0f} to {max(changes):+z.0f} points"
+
+
+def _direction(gap: Gap) -> str:
+    return "" if not gap.significant else "worse" if gap.is_regression else "better"

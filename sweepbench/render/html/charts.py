@@ -1,13 +1,17 @@
 """What each chart shows. The page's script only draws it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
+from statistics import median
 from typing import Literal
 
 from sweepbench.analysis.cells import MODEL
-from sweepbench.db.reading.rates import LENGTHS, CellRate, CellUsage
+from sweepbench.analysis.comparing.gaps import latency_p95, mean_cost
+from sweepbench.analysis.reporting.rates import LENGTHS
+from sweepbench.db.reading.rates import CellRate
+from sweepbench.db.reading.samples import Sample
 from sweepbench.render.numbers import counted, dollars, interval, listed, milliseconds, percent
 from sweepbench.render.reporting.overview import DescribedOverview
 from sweepbench.spec.grid.cell import Axis, Cell
@@ -24,7 +28,7 @@ _MOST_CLASS_CHARTS = 12
 @dataclass(frozen=True)
 class ChartAxis:
     title: str
-    unit: Literal["rate", "share", "count", "dollars", "ms"] = "count"
+    unit: Literal["rate", "count", "dollars", "ms"] = "count"
     # If given, a point's value is an index into this list.
     categories: list[str] | None = None
     # True if the categories are the names of the lines.
@@ -56,7 +60,6 @@ class Chart:
     # Each line's points, by the line's index in the legend.
     lines: dict[int, list[Point]]
     note: str = ""
-    kind: Literal["lines", "bars"] = "lines"
     # Set if it shows only one group of each cell's tasks, as "class:NAME" or "length:KEY".
     group: str = ""
 
@@ -73,10 +76,15 @@ _RATE = ChartAxis("Pass rate", "rate")
 class Charts:
     """Lays a sweep's series out as lines in panels, the same way in every chart."""
 
-    def __init__(self, overview: DescribedOverview, usage: Mapping[Cell, CellUsage]) -> None:
+    def __init__(self, overview: DescribedOverview) -> None:
         self._overview, self._names = overview, overview.names
         self._rates = {rate.cell: rate for rate in overview.rates}
-        self._usage = defaultdict(CellUsage, usage)
+        scored = {c: [s for s in samples if s.scored] for c, samples in overview.samples.items()}
+        self._costs = {cell: mean_cost(samples) for cell, samples in scored.items()}
+        self._latencies = {
+            "p50": {cell: _latency_p50(samples) for cell, samples in scored.items()},
+            "p95": {cell: latency_p95(samples) for cell, samples in scored.items()},
+        }
         line_axes = self._line_axes()
         panel_axes = [axis for axis in self._names.varying if axis not in line_axes]
         self.legend = sorted({self._names.along(s.name, line_axes) for s in overview.series})
@@ -101,9 +109,7 @@ class Charts:
     def by_cost(self) -> list[Chart]:
         """Leaves out a chart in which nothing is known to cost anything."""
         axis = ChartAxis("The agent's cost per run", "dollars")
-        charts = self._against(
-            axis, lambda c: self._usage[c].cost_per_run_usd, lambda cost: f"{dollars(cost)} a run"
-        )
+        charts = self._against(axis, self._costs.get, lambda cost: f"{dollars(cost)} a run")
         return [chart for chart in charts if any(_xs(chart.lines))]
 
     def by_class(self) -> list[Chart]:
@@ -122,19 +128,6 @@ class Charts:
         ]
         return [chart for chart in charts if chart.y.top]
 
-    def failure_reasons(self) -> list[Chart]:
-        failures: dict[Cell, Counter[str]] = defaultdict(Counter)
-        for setback in self._overview.failures:
-            failures[setback.cell][setback.reason or ""] += setback.jobs
-        charts, commonest = [], sum(failures.values(), Counter[str]()).most_common()
-        for title, panel in self._each():
-            counts = {n: sum((failures[c] for c in cells), Counter()) for n, cells in panel.items()}
-            reasons = [name for name, _ in commonest if any(c[name] for c in counts.values())]
-            lines = {n: list(self._bars(n, panel[n], counts[n], reasons)) for n in panel}
-            x, y = ChartAxis("Share of scored runs", "share"), ChartAxis("", categories=reasons)
-            charts.append(Chart(title, x, y, lines, kind="bars"))
-        return [chart for chart in charts if not chart.is_empty]
-
     def _by_group(
         self, rates: list[CellRate], kind: str, heading: Callable[[str], str]
     ) -> Iterator[Chart]:
@@ -148,14 +141,6 @@ class Charts:
                 for group, of_group in groups.items():
                     chart = self._rate_chart(f"{title}: {heading(group)}", panel, of_group)
                     yield replace(chart, group=f"{kind}:{group}")
-
-    def _bars(
-        self, line: int, cells: list[Cell], counts: Counter[str], reasons: list[str]
-    ) -> Iterator[Point]:
-        scored = sum(self._rates[cell].scored for cell in cells)
-        for place, reason in enumerate(reasons if scored else ()):
-            tip = [self.legend[line], f"{reason}: {counts[reason]:,} of {scored:,} scored runs"]
-            yield Point(counts[reason] / scored, place, tip, cells)
 
     def _each(self) -> list[tuple[str, _Panel]]:
         return sorted(self._panels.items())
@@ -176,11 +161,11 @@ class Charts:
 
     def _latency_chart(self, title: str, panel: _Panel, percentile: str) -> Chart:
         def point(cell: Cell) -> Point:
-            value = getattr(self._usage[cell], f"{percentile}_ms")
+            value = self._latencies[percentile][cell]
             tip = [self._names.whole(cell), f"{percentile}: {milliseconds(value)}"]
             return Point(None, value, tip, [cell])
 
-        slowest = max((self._usage[cell].p95_ms or 0 for cell in _cells(panel)), default=0)
+        slowest = max((self._latencies["p95"][cell] or 0 for cell in _cells(panel)), default=0)
         axis = ChartAxis(f"{percentile} latency", "ms", top=slowest or None)
         return self._along_counts(f"{title}: {percentile}", panel, axis, point)
 
@@ -245,6 +230,11 @@ def _with_left_out(chart: Chart, rates: Mapping[Cell, CellRate]) -> Chart:
     hollow = "Hollow points were stopped early. " if any(p.stopped_early for p in points) else ""
     note = f"{counted(runs, 'run')} left out. {hollow}{chart.note}".strip()
     return replace(chart, note=note) if runs or hollow else chart
+
+
+def _latency_p50(samples: list[Sample]) -> float | None:
+    latencies = [latency for sample in samples for latency in sample.latencies_ms]
+    return median(latencies) if latencies else None
 
 
 def _xs(lines: dict[int, list[Point]]) -> list[float]:

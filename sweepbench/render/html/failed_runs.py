@@ -4,16 +4,19 @@ import json
 import re
 import zlib
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from sweepbench.analysis.explaining.failures import Failure
+from sweepbench.analysis.reporting.rates import length_of
 from sweepbench.analysis.trace import Trace, read_traces
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.failures import FailedRun
 from sweepbench.render.text import plain
 from sweepbench.render.trace import describe
 from sweepbench.spec.grid.cell import Cell
 
+_MOST_LISTED = 50_000
 _LONGEST_DETAIL = 110
 # A test runner's output starts with long lines of these.
 _RULE = re.compile(r"([=_-])\1{3,}")
@@ -32,10 +35,10 @@ class FailedRuns:
 
 
 def pack_failed_runs(
-    db: Database, failed: list[FailedRun], cell_numbers: Mapping[Cell, int], room_bytes: int | None
+    db: Database, failed: list[Failure], cell_numbers: Mapping[Cell, int], room_bytes: int | None
 ) -> FailedRuns:
     """Without `room_bytes`, only the list is packed."""
-    runs = [run for run in failed if run.cell in cell_numbers]
+    runs = _taking_turns(failed)[:_MOST_LISTED]
     packer, packed, unpacked_bytes, traces = zlib.compressobj(), bytearray(), 0, 0
 
     def add(line: bytes) -> None:
@@ -55,11 +58,28 @@ def pack_failed_runs(
     return FailedRuns(len(runs), traces, b64encode(packed + packer.flush()).decode())
 
 
-def _row(run: FailedRun, cell_number: int) -> list[int | str | None]:
+def _taking_turns(failed: list[Failure]) -> list[Failure]:
+    """Any first part of this order is a fair sample.
+
+    Each cell and reason takes its turn, and a task's first failure comes before its repeats.
+    """
+    seen, turns = Counter[object](), []
+    for run in failed:
+        group = run.cell, run.reason
+        seen[group] += 1
+        seen[group, run.fingerprint] += 1
+        turns.append((seen[group, run.fingerprint], seen[group], run))
+    return [run for *_, run in sorted(turns)]
+
+
+def _row(run: Failure, cell_number: int) -> list[object]:
     whole = _RULE.sub(r"\1\1\1", run.detail)
     detail = whole[:_LONGEST_DETAIL] + ("…" if len(whole) > _LONGEST_DETAIL else "")
-    texts = map(plain, (run.task_id, run.reason, run.task_class, detail))
-    return [run.job_id, cell_number, *texts, run.length_group]
+    groups = [f"class:{run.task.task_class}", *(f"tag:{tag}" for tag in run.task.tags)]
+    groups += [f"cause:{subject.what}" for subject in run.subjects]
+    groups += [f"length:{length}"] if (length := length_of(run.task)) else []
+    texts = map(plain, (run.task.task_id, run.reason, detail))
+    return [run.job_id, cell_number, *texts, list(map(plain, groups))]
 
 
 def _batches(db: Database, job_ids: list[int]) -> Iterator[list[Trace]]:

@@ -7,15 +7,16 @@ from datetime import UTC
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from jinja2 import PackageLoader
 from markupsafe import Markup
 
+from sweepbench.analysis.explaining.failures import group_failures
 from sweepbench.analysis.reporting.contrasts import Overload, Rivals
-from sweepbench.analysis.reporting.overview import by_model
+from sweepbench.analysis.reporting.rates import LENGTHS
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.failures import read_failed_runs
-from sweepbench.db.reading.rates import LENGTHS, read_usage
+from sweepbench.render.causes import LONGEST_SUBJECT, MOST_SUBJECTS
 from sweepbench.render.formats import destination
 from sweepbench.render.glossary import REASONS, TERMS
 from sweepbench.render.html.assets import SCRIPTS, STYLES, read_asset
@@ -23,18 +24,20 @@ from sweepbench.render.html.charts import Charts
 from sweepbench.render.html.failed_runs import FailedRuns, pack_failed_runs
 from sweepbench.render.html.heat_map import heat_maps
 from sweepbench.render.html.templates import environment, visible
-from sweepbench.render.reporting.choices import frontiers
+from sweepbench.render.reporting.choices import why
 from sweepbench.render.reporting.findings import find_findings, method
 from sweepbench.render.reporting.goals import STOPPED_EARLY
-from sweepbench.render.reporting.headline import find_headline
+from sweepbench.render.reporting.lead import find_lead, scope
 from sweepbench.render.reporting.overview import DescribedOverview, describe_sweep
-from sweepbench.render.text import simulated_notice
+from sweepbench.render.sentence import Link, Sentence
+from sweepbench.render.text import plain, simulated_notice
 from sweepbench.spec.grid.cell import Cell
 
 # The page's size limit. Traces fill whatever room the rest of the page leaves.
 MOST_BYTES = 9_500_000
-_MOST_LISTED = 50_000
 _TEMPLATES = environment(PackageLoader(__package__, "pages"))
+_TEMPLATES.globals |= {"Link": Link, "Sentence": Sentence}
+_TEMPLATES.globals |= {"MOST_SUBJECTS": MOST_SUBJECTS, "LONGEST_SUBJECT": LONGEST_SUBJECT}
 
 
 def write_html(db: Database, sweep: str, path: Path) -> None:
@@ -67,16 +70,15 @@ def report_body(db: Database, sweep: str, *, trace_url: str) -> Markup:
 
 class _Report:
     def __init__(self, db: Database, sweep: str, trace_url: str | None) -> None:
-        self._db = db
+        self._db, self._trace_url = db, trace_url
         self.overview = overview = describe_sweep(db, sweep)
         self._cell_numbers = {cell: number for number, cell in enumerate(overview.samples)}
-        charts = Charts(overview, read_usage(db, sweep))
+        charts = Charts(overview)
         figures = {
             "domains": charts.by_domain_count(),
             "tokens": charts.by_prompt_tokens(),
             "classes": charts.by_class(),
             "length": charts.by_length(),
-            "reasons": charts.failure_reasons(),
             "latency": charts.latency(),
             "cost": charts.by_cost(),
             "tasks": heat_maps(overview),
@@ -93,6 +95,7 @@ class _Report:
             "figures": figures,
             "legend": charts.legend,
             "is_offline": trace_url is None,
+            "href": self._href,
             "data": Markup(json.dumps(self._for_script(data)).replace("<", "\\u003c")),
         }
 
@@ -100,8 +103,16 @@ class _Report:
         return Markup(_TEMPLATES.get_template("report.html").render(self._values, failed=failed))
 
     def failed_runs(self, room_bytes: int | None) -> FailedRuns:
-        runs = read_failed_runs(self._db, self.overview.sweep.name, _MOST_LISTED)
-        return pack_failed_runs(self._db, runs, self._cell_numbers, room_bytes)
+        return pack_failed_runs(self._db, self.overview.failures, self._cell_numbers, room_bytes)
+
+    def _href(self, link: Link) -> str:
+        """`failures.js` reads a selection from the address, and opens a job's trace."""
+        if link.job_id:
+            return (self._trace_url or "#failures").replace("{job}", str(link.job_id))
+        cells = [] if len(link.cells) == len(self._cell_numbers) else link.cells
+        chosen = [("cell", self.overview.names.whole(cell)) for cell in cells]
+        chosen += [("reason", link.reason), ("group", link.group)]
+        return "#failures?" + urlencode([(name, plain(value)) for name, value in chosen if value])
 
     def _for_script(self, value: Any) -> Any:
         if isinstance(value, Cell):
@@ -117,7 +128,7 @@ class _Report:
 
 def _in_words(overview: DescribedOverview) -> dict[str, Any]:
     """What the template shows without the help of a script."""
-    finished, met = overview.last_finished_at, {failure.reason for failure in overview.failures}
+    finished = overview.last_finished_at
     is_stopped = any(rate.stopped_early for rate in overview.rates)
     return {
         "overview": overview,
@@ -126,20 +137,23 @@ def _in_words(overview: DescribedOverview) -> dict[str, Any]:
         "finished": finished and f"{finished.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
         "simulated": overview.sweep.simulated and simulated_notice(overview.rates),
         "stopped_early": is_stopped and STOPPED_EARLY,
-        "headline": find_headline(overview),
+        "lead": find_lead(overview),
+        "scope": overview.choice and scope(overview, overview.choice),
+        "why": why,
+        "failure_groups": group_failures(overview.failures),
+        "has_models": len({cell.model for cell in overview.samples}) > 1,
         "findings": find_findings(overview),
         "method": method(overview),
-        "frontiers": frontiers(overview),
-        "left_out": by_model(overview.left_out),
         "tests": [(_question(overview, q), found) for q, found in overview.contrasts.items()],
         "terms": TERMS,
-        "reasons": {reason: meaning for reason, meaning in REASONS.items() if reason in met},
+        "reasons": REASONS,
     }
 
 
 def _question(overview: DescribedOverview, question: Overload | Rivals) -> str:
     if isinstance(question, Overload):
-        return f"{overview.names.whole(question.cell)}, against its baseline"
+        set_up, place = overview.names.set_up(question.cell), overview.names.place(question.cell)
+        return f"{set_up} at {place}, against its baseline"
     a, b = (overview.names.value(question.axis, name) for name in (question.a, question.b))
     return f"{question.dataset}, {b} against {a}"
 

@@ -1,51 +1,82 @@
-"""The report's tables of the set-ups worth choosing, one for each task class."""
+"""A choice among set-ups, and its reason, in words."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from sweepbench.analysis.reporting.choice import SMALL_GAP, Choice, Contender, Duel
+from sweepbench.render.names import Names
+from sweepbench.render.numbers import counted, dollars, listed, milliseconds
+from sweepbench.spec.grid.cell import Cell
 
-from sweepbench.analysis.reporting.frontier import Contender, comparable_rates, rank_contest
-from sweepbench.render.numbers import counted
-from sweepbench.render.reporting.overview import DescribedOverview
-
-
-@dataclass(frozen=True)
-class Frontier:
-    title: str
-    names: list[str]
-    # Only contenders that saw the same prompt compete. Keyed by that prompt, then by name.
-    contests: dict[str, dict[str, Contender]]
-
-    @property
-    def choices(self) -> list[tuple[str, int]]:
-        """Each choice, and in how many contests. The most often chosen, then the best, is first."""
-        chosen = [
-            (-(one.rate.rate or 0), name)
-            for contest in self.contests.values()
-            for name, one in contest.items()
-            if one.standing == "choice"
-        ]
-        return Counter(name for _, name in sorted(chosen)).most_common()
+_MOST_NAMED = 3
 
 
-def frontiers(overview: DescribedOverview) -> list[Frontier]:
-    names = overview.names
-    who = [axis for axis in names.axes if not axis.needs_distractors]
-    where = [axis for axis in names.axes if axis not in who]
-    metrics = {(m.cell, m.task_class): m for m in overview.metrics}
-    classes: dict[tuple[str, str], dict[str, dict[str, Contender]]] = defaultdict(dict)
-    rates = comparable_rates(overview, is_race=any(answer.is_race for answer in overview.answers))
-    for rate in sorted(rates, key=lambda rate: rate.cell.domain_count):
-        cell = rate.cell
-        prompt = [counted(cell.domain_count, "domain")]
-        prompt += [names.along(cell, where)] if where and not rate.is_control else []
-        contest = classes[cell.dataset, rate.group].setdefault(", ".join(prompt), {})
-        samples = [s for s in overview.samples[cell] if s.task_class == rate.group]
-        contest[names.along(cell, who)] = Contender(rate, metrics.get((cell, rate.group)), samples)
-    return [
-        Frontier(
-            title=": ".join(dict.fromkeys(key)),
-            names=sorted({name for contest in contests.values() for name in contest}),
-            contests={prompt: rank_contest(contest) for prompt, contest in contests.items()},
-        )
-        for key, contests in sorted(classes.items())
-    ]
+def verdict(choice: Choice, names: Names) -> str:
+    """A sentence without its capital and its full stop."""
+    leader, name = choice.leader, names.set_up(choice.leader.set_up)
+    passes = f"passes {leader.rate.value:.0%} of {counted(len(leader.tallies), 'task')}"
+    if choice.is_made:
+        return f"choose {name}: {_reason(choice, names)}{_figures(leader)}"
+    if not (choice.duels or choice.absent or choice.dropped):
+        return f"{name} {passes}{_figures(leader)}"
+    if not leader.rate.value:
+        return "there is nothing to choose: no set-up passes any task"
+    if choice.absent:
+        lacking = f"too few tasks have a result for {named(choice.absent, names)}"
+        return f"the data cannot choose, since {lacking}; {name} {passes}{_figures(leader)}"
+    level = [duel.rival for duel in choice.duels if not duel.advantage]
+    close = level[0]
+    out = len(choice.duels) + len(choice.dropped) - len(level)
+    return (
+        f"the data cannot choose between {named([o.set_up for o in (leader, *level)], names)}"
+        + (f", though it speaks against {counted(out, 'other')}" if out else "")
+        + f": {name} {passes}{_figures(leader)}; "
+        + f"{names.set_up(close.set_up)} passes {close.rate.value:.0%}{_figures(close)}"
+    )
+
+
+def why(choice: Choice, names: Names) -> str:
+    """A sentence on what speaks for the leader against its closest rival."""
+    reason = _reason(choice, names)
+    return f"{reason[0].upper()}{reason[1:]}."
+
+
+def _reason(choice: Choice, names: Names) -> str:
+    leader = choice.leader
+    passes = f"{leader.rate.value:.0%} of {counted(len(leader.tallies), 'task')}"
+    if not leader.rate.value:
+        return "no set-up passes any task"
+    if not choice.duels:
+        if choice.absent or not choice.dropped:
+            return f"it passes {passes}, and no other set-up has enough results"
+        return f"it outlasted {named(choice.dropped, names)}, and passes {passes}"
+    duel = next((duel for duel in choice.duels if not duel.advantage), choice.duels[0])
+    rival, name = duel.rival, names.set_up(duel.rival.set_up)
+    unfit = f"; {name} cannot take {rival.unfit_tasks:,} of them" if rival.unfit_tasks else ""
+    against = f"({passes}, against {rival.rate.value:.0%}{unfit})"
+    if duel.advantage == "better":
+        return f"it passes more often than {name} {against}"
+    if duel.advantage is None:
+        return f"the data cannot separate it from {name} {against}"
+    often = "at least as often" if duel.difference.value > SMALL_GAP else "about as often"
+    return f"it passes {often} as {name} {against} and {_saving(leader, duel)}"
+
+
+def named(set_ups: list[Cell], names: Names) -> str:
+    shown = list(map(names.set_up, set_ups))
+    if len(shown) > _MOST_NAMED + 1:
+        shown[_MOST_NAMED:] = [f"{len(shown) - _MOST_NAMED:,} more"]
+    return listed(shown)
+
+
+def _saving(leader: Contender, duel: Duel) -> str:
+    if duel.advantage == "faster":
+        return "is faster"
+    if not (share := (leader.cost_per_run_usd or 0) / (duel.rival.cost_per_run_usd or 1)):
+        return "is free"
+    return f"costs {1 - share:.0%} less" if share > 0.1 else f"costs 1/{1 / share:,.0f} as much"
+
+
+def _figures(one: Contender) -> str:
+    if one.p95_ms is None:
+        return ""
+    cost = one.cost_per_run_usd
+    price = "an unknown cost" if cost is None else f"{dollars(cost)} a run"
+    return f", at {price} and a p95 of {milliseconds(one.p95_ms)}"

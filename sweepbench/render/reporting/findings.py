@@ -1,15 +1,15 @@
 """What a sweep shows, in sentences that claim no more than the tests allow."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
 from sweepbench.analysis.reporting.contrasts import Contrast, Overload, Rivals, Series
-from sweepbench.db.reading.summaries import Setback
-from sweepbench.render.causes import top_cause_sentence
-from sweepbench.render.numbers import counted, interval, listed
+from sweepbench.render.causes import new_failures_sentence
+from sweepbench.render.numbers import counted, listed
 from sweepbench.render.reporting.overview import DescribedOverview
+from sweepbench.render.sentence import Sentence
 from sweepbench.spec.grid.cell import Axis, Cell
 
 # More series than this without a result are summed up in one sentence.
@@ -18,11 +18,10 @@ _MOST_INCONCLUSIVE = 5
 
 @dataclass(frozen=True)
 class Finding:
-    claim: str
+    claim: str | Sentence
     evidence: str = ""
-    significant: bool = False
-    # It says what the failures behind a significant fall have in common.
-    is_cause: bool = False
+    # It is significant, or answers the goal. A report folds the others away.
+    is_key: bool = False
 
     def __str__(self) -> str:
         return f"{self.claim} {self.evidence}".rstrip()
@@ -56,20 +55,23 @@ def method(overview: DescribedOverview) -> str:
 
 def _of_dataset(overview: DescribedOverview, dataset: str) -> Iterator[Finding]:
     answers = [answer for answer in overview.answers if answer.dataset == dataset]
-    yield from (Finding(answer.claim, answer.evidence, answer.is_clear) for answer in answers)
+    yield from (Finding(answer.claim, answer.evidence, True) for answer in answers)
     if not any(rate.scored for rate in overview.rates if rate.cell.dataset == dataset):
         yield Finding("No run is scored, so there is nothing to conclude.")
     else:
         # A goal leaves most cells with few runs, so that a test which finds nothing is no news.
-        yield from (f for f in _comparisons(overview, dataset) if f.significant or not answers)
-    causes = [top_cause_sentence(one) for one in overview.breakdowns if one.dataset == dataset]
-    yield from (Finding(cause, is_cause=True) for cause in causes)
-    yield from _setbacks(overview, dataset)
+        yield from (f for f in _comparisons(overview, dataset) if f.is_key or not answers)
+    tests = overview.contrasts.items()
+    fallen = [q.cell for q, found in tests if isinstance(q, Overload) and found.is_fall]
+    for one in (one for one in overview.breakdowns if one.dataset == dataset and one.runs):
+        cells = [cell for cell in fallen if (cell.dataset, cell.model) == (dataset, one.model)]
+        yield Finding(new_failures_sentence(one, cells), is_key=True)
 
 
 def _comparisons(overview: DescribedOverview, dataset: str) -> Iterator[Finding]:
     series = [one for one in overview.series if one.name.dataset == dataset]
-    yield from (_alone(overview, one) for one in series if not one.later)
+    if len(series) == 1 and not series[0].later:
+        yield _alone(overview, series[0])
     yield from _overloads(overview, [one for one in series if one.later])
     # A race has answered this already, by a test of its own.
     if not any(answer.is_race for answer in overview.answers):
@@ -78,23 +80,15 @@ def _comparisons(overview: DescribedOverview, dataset: str) -> Iterator[Finding]
 
 
 def _alone(overview: DescribedOverview, series: Series) -> Finding:
-    name = overview.names.subject(series.name)
     rates = [r for r in overview.rates if r.cell in series.baseline and r.rate is not None]
-    if not rates:
-        return Finding(f"{name} has no scored run.")
-    has_several = len(series.baseline) > 1
-    claims = [f"{r.rate:.0%}" + (f" at {_domains([r.cell])}" if has_several else "") for r in rates]
-    evidence = [
-        f"{interval(r.low, r.high)} on {counted(r.tasks, 'task')}{_left_out(r.unscored)}"
-        for r in rates
-    ]
-    return Finding(f"{name} passes {listed(claims)}.", f"Interval {'; '.join(evidence)}.")
+    claims = [f"{r.rate:.0%}" + (f" at {_domains([r.cell])}" * (len(rates) > 1)) for r in rates]
+    return Finding(f"{overview.names.subject(series.name)} passes {listed(claims)}.")
 
 
 def _overloads(overview: DescribedOverview, series: list[Series]) -> Iterator[Finding]:
     findings = [(_overload(overview, one), _tested(overview, one)) for one in series]
-    yield from (finding for finding, tested in findings if finding.significant or not tested)
-    rest = [(finding, tested) for finding, tested in findings if tested and not finding.significant]
+    yield from (finding for finding, tested in findings if finding.is_key or not tested)
+    rest = [(finding, tested) for finding, tested in findings if tested and not finding.is_key]
     if len(rest) <= _MOST_INCONCLUSIVE:
         yield from (finding for finding, _ in rest)
         return
@@ -137,7 +131,7 @@ def _overload(overview: DescribedOverview, series: Series) -> Finding:
         evidence.append(f"It is significantly better at {_domains(better)}.")
     if untested := [cell for cell in series.later if cell not in tested]:
         evidence.append(f"Nothing could be compared at {_domains(untested)}.")
-    return Finding(claim, " ".join(evidence), significant=bool(clear))
+    return Finding(claim, " ".join(evidence), is_key=bool(clear))
 
 
 def _leader(overview: DescribedOverview, dataset: str, axis: Axis) -> Iterator[Finding]:
@@ -168,39 +162,19 @@ def _leader(overview: DescribedOverview, dataset: str, axis: Axis) -> Iterator[F
         if names
     ]
     gaps = (f"{gap * 100:+z.0f} on {name} ({_p(found)})" for name, (gap, found) in rivals.items())
-    evidence = f"Its lead in points, over the cells that they share: {', '.join(gaps)}."
+    evidence = f"Its lead in points: {', '.join(gaps)}."
     yield Finding(
         f"Of the {axis.plural}, {leader} {', and '.join(claims)}.",
         f"{evidence} {_sensitivity(level.values())}" if level else evidence,
-        significant=bool(ahead or behind),
+        is_key=bool(ahead or behind),
     )
-
-
-def _setbacks(overview: DescribedOverview, dataset: str) -> Iterator[Finding]:
-    def counts(setbacks: list[Setback], by: str) -> Counter[str]:
-        total = Counter[str]()
-        for setback in setbacks:
-            if setback.cell.dataset == dataset:
-                total[getattr(setback, by)] += setback.jobs
-        return total
-
-    if reasons := counts(overview.failures, "reason"):
-        commonest = listed(f"{jobs:,} {reason}" for reason, jobs in reasons.most_common(3))
-        lead = "Most often" if len(reasons) > 3 else "Reasons"
-        yield Finding(f"{counted(reasons.total(), 'run')} failed.", f"{lead}: {commonest}.")
-    if outcomes := counts(overview.left_out, "outcome"):
-        parts = listed(f"{jobs:,} {outcome}" for outcome, jobs in outcomes.most_common())
-        yield Finding(f"The rates leave out {counted(outcomes.total(), 'run')}: {parts}.")
 
 
 def _change(contrast: Contrast) -> str:
     found = contrast.difference
-    facts = f"{counted(found.tasks, 'task')}, {_p(contrast)}{_left_out(contrast.unscored)}"
+    facts = f"{counted(found.tasks, 'task')}, {_p(contrast)}"
+    facts += f"; {contrast.unfit:,} do not fit, and count as failed" if contrast.unfit else ""
     return f"It passes {found.rate_b:.0%} against {found.rate_a:.0%} ({facts})."
-
-
-def _left_out(runs: int) -> str:
-    return f", {counted(runs, 'run')} left out" if runs else ""
 
 
 def _sensitivity(contrasts: Iterable[Contrast]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sweepbench.analysis.cells import set_up_of
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.goals import read_goal_view
 from sweepbench.render.names import Names
@@ -24,9 +25,15 @@ class GoalAnswer:
     dataset: str
     claim: str
     evidence: str
-    # Whether the data bear the claim out, and do not merely point that way.
-    is_clear: bool
-    is_race: bool = False
+    # False while more runs could change it.
+    is_settled: bool
+    # Of a breaking point: whose it is, and the first count that is under the threshold.
+    set_up: Cell | None = None
+    breaks_at: int | None = None
+
+    @property
+    def is_race(self) -> bool:
+        return self.set_up is None
 
 
 def read_answers(db: Database, sweep: str, names: Names) -> list[GoalAnswer]:
@@ -36,15 +43,15 @@ def read_answers(db: Database, sweep: str, names: Names) -> list[GoalAnswer]:
         races[cell.dataset, cell.domain_count].append((cell, row))
     return [
         *(
-            _breaking_point(names.subject(cell), row)
+            _breaking_point(cell, row, names)
             for cell, row in read_goal_view(db, "breaking_points", sweep)
         ),
         *(_race(races[key], names) for key in sorted(races)),
     ]
 
 
-def _breaking_point(name: str, row: Any) -> GoalAnswer:
-    threshold = f"{row.threshold * 100:g}%"
+def _breaking_point(cell: Cell, row: Any, names: Names) -> GoalAnswer:
+    name, threshold = names.subject(cell), f"{row.threshold * 100:g}%"
     if row.breaks_at is None and row.holds_at is None:
         claim = f"{name} has no count that is known to hold {threshold} or to fall under it."
     elif row.breaks_at is None:
@@ -56,9 +63,8 @@ def _breaking_point(name: str, row: Any) -> GoalAnswer:
             f"{name} holds {threshold} at {_domains(row.holds_at)}, "
             f"and falls under it at {row.breaks_at}."
         )
-    is_clear = row.breaks_from == row.breaks_to and (row.breaks_at, row.holds_at) != (None, None)
-    evidence = " ".join(_doubts(row))
-    return GoalAnswer(row.dataset, _so_far(claim, row), evidence, is_clear and row.settled)
+    words = row.dataset, _so_far(claim, row), " ".join(_doubts(row))
+    return GoalAnswer(*words, row.settled, set_up_of(cell), row.breaks_at)
 
 
 def _doubts(row: Any) -> Iterator[str]:
@@ -111,8 +117,7 @@ def _race(field: list[tuple[Cell, Any]], names: Names) -> GoalAnswer:
     if faults := sum(row.faults for _, row in field):
         evidence.append(f"{counted(faults, 'run')} ended in a fault, which never drops a set-up.")
     claim = _so_far(claim, first) if leader or not first.settled else claim.capitalize()
-    is_clear = bool(leader and beaten and leader[1].standing == "best")
-    return GoalAnswer(first_cell.dataset, claim, " ".join(evidence), is_clear, is_race=True)
+    return GoalAnswer(first_cell.dataset, claim, " ".join(evidence), first.settled)
 
 
 def _so_far(claim: str, row: Any) -> str:

@@ -1,11 +1,13 @@
 """A sweep's overview, with its cells' names, its warnings and its goal's answers."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.reporting.overview import Overview, read_overview
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.marked_runs import Conversations, count_conversations
+from sweepbench.db.reading.marked_runs import count_conversations
 from sweepbench.render.names import Names
 from sweepbench.render.numbers import counted
 from sweepbench.render.reporting.goals import GoalAnswer, read_answers
@@ -22,32 +24,34 @@ class DescribedOverview(Overview):
 
 
 def describe_sweep(db: Database, sweep: str) -> DescribedOverview:
-    overview = read_overview(db, sweep)
+    found = require_sweep(db, sweep)
+    with ThreadPoolExecutor(1) as pool:
+        mixture = pool.submit(mixed_provenance, db, found)
+        overview = read_overview(db, sweep)
     names = Names(overview.rates)
     answers = read_answers(db, sweep, names)
+    is_reopened = found.state == "finished" and not all(one.is_settled for one in answers)
     warnings = (
-        incompleteness(db, overview.sweep),
-        mixed_provenance(db, overview.sweep),
+        incompleteness(db, found),
+        is_reopened and "The goal needs more runs for its answer. Resume the sweep to make them.",
+        mixture.result(),
         unused_model_warning(db, sweep),
         *unknown_scores(overview.scores),
-        *_marked_runs(
-            overview.overruled, count_conversations(db, sweep), has_answers=bool(answers)
-        ),
+        *_marked_runs(db, overview),
     )
     return DescribedOverview(
-        **vars(overview), names=names, warnings=list(filter(None, warnings)), answers=answers
+        **vars(overview), names=names, warnings=[w for w in warnings if w], answers=answers
     )
 
 
-def _marked_runs(overruled: int, marked: Conversations, *, has_answers: bool) -> Iterator[str]:
-    if overruled:
+def _marked_runs(db: Database, overview: Overview) -> Iterator[str]:
+    if overview.overruled:
         yield (
-            f"People have overruled the outcome of {counted(overruled, 'run')}, and the "
+            f"People have overruled the outcome of {counted(overview.overruled, 'run')}, and the "
             "rates follow them. The view `labels` says who and why."
         )
-        if has_answers:
-            yield "The goal's answer does not follow labels that were given after it was reached."
-    if marked.hung_up:
+    has_conversations = any(task.is_conversation for task in overview.tasks.values())
+    if has_conversations and (marked := count_conversations(db, overview.sweep.name)).hung_up:
         yield (
             f"In {marked.hung_up:,} of {counted(marked.total, 'conversation')} "
             f"({marked.hung_up_failed:,} of them failed) the simulated user agreed and hung up in "

@@ -3,14 +3,22 @@
 from collections.abc import Callable, Iterable
 from itertools import compress
 
-from sweepbench.analysis.comparing.compare import Flip
+from sweepbench.analysis.comparing.compare import Flip, count_tasks
 from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.analysis.comparing.score_gaps import ScoreGap
 from sweepbench.render.comparing.caveats import Caveat
 from sweepbench.render.comparing.comparison import Comparison, score_findings, sensitivity
 from sweepbench.render.formats import to_json
 from sweepbench.render.gating.verdict import change_line
-from sweepbench.render.numbers import UNKNOWN, dollars, milliseconds, p_text, percent, points
+from sweepbench.render.numbers import (
+    UNKNOWN,
+    counted,
+    dollars,
+    milliseconds,
+    p_text,
+    percent,
+    points,
+)
 from sweepbench.render.scores import score_interval, score_text
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED
@@ -138,10 +146,13 @@ def _print_flips(flips: list[Flip], names: CellNames) -> None:
         ]
         for flip in shown
     ]
-    title = f"Tasks that flipped: {len(worse)} worse in B, {len(better)} better"
+    title = f"{counted(count_tasks(flips), 'task')} flipped: {count_tasks(worse)} worse in B"
+    title += f", {count_tasks(better)} better"
+    if both := count_tasks(worse) + count_tasks(better) - count_tasks(flips):
+        title += f" ({both} both ways, in different cells)"
     print_table([*names.header, "class", "task", "A", "B", "failed job"], rows, title=title)
     if len(shown) < len(flips):
-        say(f"{len(flips) - len(shown)} more are not shown; --json lists them all.")
+        say(f"{len(flips) - len(shown)} more rows are not shown; --json lists them all.")
     say("`sweepbench show JOB_ID` prints a failed job's trace.")
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from sweepbench.analysis.explaining.causes import KINDS, Breakdown, Cause
 from sweepbench.analysis.explaining.explanation import PreparedAblation
 from sweepbench.analysis.explaining.falls import find_changes
-from sweepbench.render.causes import top_cause_sentence
+from sweepbench.render.causes import new_failures_sentence, top_cause
 from sweepbench.render.explanation import DescribedAblation, Explanation
 from sweepbench.render.numbers import counted, dollars, listed, p_text, percent, points
 from sweepbench.render.terminal.printing import print_table, say
+from sweepbench.render.terminal.report import print_failures
 from sweepbench.scheduler.planning.ablation import AblationEstimate
 from sweepbench.search.ablation.conclusion import Conclusion, Suspect
 from sweepbench.search.ablation.policy import PARTS, AblationPolicy, Design
@@ -27,6 +28,22 @@ _KIND_NAMES = {
 
 
 def print_explanation(found: Explanation) -> None:
+    if found.failures:
+        say(
+            f"In {found.sweep}, an agent most often fails {top_cause(found.failures)}", style="bold"
+        )
+        print_failures("\nAll failed runs", found.failures)
+    else:
+        say(f"No run of {found.sweep} failed.")
+    if found.changes:
+        _print_changes(found)
+    for warning in found.warnings:
+        say(f"Warning: {warning}")
+    if found.simulated:
+        say("Simulated results: they say nothing about a real model.")
+
+
+def _print_changes(found: Explanation) -> None:
     against = "its control" if found.baseline is None else found.baseline
     print_table(
         ["cell", "tasks", "before", "now", "points", "p", ""],
@@ -40,7 +57,7 @@ def print_explanation(found: Explanation) -> None:
             ]
             for change in found.changes
         ],
-        title=f"{found.sweep} against {against}",
+        title=f"\n{found.sweep} against {against}",
         right=["before", "now", "points", "p"],
     )
     falls = any(change.is_significant_fall for change in found.changes)
@@ -57,10 +74,6 @@ def print_explanation(found: Explanation) -> None:
         _print_ablation(found.ablation, command)
     elif falls and found.baseline is None:
         say(f"To find which distractor does the harm, if any: `{_ablate(found.sweep)}`.")
-    for warning in found.warnings:
-        say(f"Warning: {warning}")
-    if found.simulated:
-        say("Simulated results: they say nothing about a real model.")
 
 
 def describe_plan(prepared: PreparedAblation, estimate: AblationEstimate) -> Iterator[str]:
@@ -97,13 +110,13 @@ def _print_breakdown(breakdown: Breakdown) -> None:
     say(title, style="bold")
     if not breakdown.causes:
         return
+    say(str(new_failures_sentence(breakdown)))
     by_kind = ([cause for cause in breakdown.causes if cause.kind == kind] for kind in KINDS)
     print_table(
         ["grouped by", "cause", "runs", "tasks", "failed job", "passed job"],
         [_cause_row(cause) for causes in by_kind for cause in causes[:_CAUSES_OF_A_KIND]],
         right=["tasks"],
     )
-    say(top_cause_sentence(breakdown))
 
 
 def _cause_row(cause: Cause) -> list[object]:

@@ -39,7 +39,7 @@ def print_history(history: list[Rerun]) -> None:
     names = Names([rate for rerun in history for rate in rerun.rates])
     rows: list[list[object]] = []
     for cell, rates in sorted(by_cell.items(), key=lambda item: item[0]):
-        rows.append([names.whole(cell), "", "", "", ""])
+        rows.append([names.whole(cell), *[""] * 6])
         rows += [
             [
                 f"  {_date(r.summary)}" + ", stopped early" * x.stopped_early,
@@ -47,11 +47,12 @@ def print_history(history: list[Rerun]) -> None:
                 interval(x.low, x.high),
                 x.scored,
                 x.unscored,
+                *_cell_change(r, cell),
             ]
             for r, x in rates
         ]
-    headers = ["pass rate", "95% CI", "scored", "left out"]
-    print_table(["started (UTC)", *headers], rows, right=headers)
+    headers = ["pass rate", "95% CI", "scored", "left out", "change"]
+    print_table(["started (UTC)", *headers, ""], rows, right=headers)
     say()
     headers = ["spent", "change", "p (Holm)"]
     print_table(
@@ -72,10 +73,12 @@ def print_history(history: list[Rerun]) -> None:
 def _change(rerun: Rerun) -> list[object]:
     if (gap := rerun.change) is None or gap.difference is None:
         return [None, None, ""]
-    verdict = (
-        ("better" if gap.difference > 0 else "worse") if gap.significant else "no clear change"
-    )
-    return [points(gap.difference), p_text(gap.p_corrected), verdict]
+    return [points(gap.difference), p_text(gap.p_corrected), rerun.verdict]
+
+
+def _cell_change(rerun: Rerun, cell: Cell) -> list[object]:
+    changes = ([points(c.gap.difference), c.verdict] for c in rerun.cells if c.cell == cell)
+    return [*next(changes, ["", ""])]
 
 
 def _name(summary: SweepSummary) -> str:

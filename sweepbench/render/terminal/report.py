@@ -2,77 +2,110 @@
 
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
 from textwrap import fill
 
-from sweepbench.analysis.reporting.overview import by_model
-from sweepbench.db.reading.rates import LENGTHS
-from sweepbench.db.reading.summaries import Metrics, Setback
+from sweepbench.analysis.explaining.failures import FailureGroup, group_failures
+from sweepbench.analysis.reporting.choice import Contender
+from sweepbench.analysis.reporting.rates import LENGTHS
+from sweepbench.db.reading.summaries import Metrics
+from sweepbench.render.causes import LONGEST_SUBJECT, MOST_SUBJECTS
 from sweepbench.render.numbers import counted, dollars, interval, milliseconds, percent
 from sweepbench.render.reporting.findings import find_findings, method
-from sweepbench.render.reporting.headline import find_headline
+from sweepbench.render.reporting.lead import find_lead, scope
 from sweepbench.render.reporting.overview import DescribedOverview
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.terminal.status import print_unknown_errors
 from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates, print_scores
 from sweepbench.render.text import plain, shortened, simulated_notice
 
-_MOST_EXAMPLES = 10
-_LONGEST_DETAIL = 300
 _WIDEST_PARAGRAPH = 100
 
 
 def print_overview(overview: DescribedOverview) -> None:
     sweep = overview.sweep
-    say(f"Sweep {sweep.name}", style="bold")
+    for place, sentence in enumerate(find_lead(overview)):
+        _paragraph(str(sentence), style="" if place else "bold")
     spent = "cost unknown" if overview.spent_usd is None else f"{dollars(overview.spent_usd)} spent"
     judge = f", judged by {sweep.judge}" if sweep.judge else ""
-    say(f"{counted(overview.scored, 'run')} scored, {overview.unscored:,} left out, {spent}{judge}")
+    runs = f"{counted(overview.scored, 'run')} scored, {overview.unscored:,} left out"
+    say(f"\nSweep {sweep.name}: {runs}, {spent}{judge}")
     simulated = sweep.simulated and simulated_notice(overview.rates)
     for warning in (simulated, *overview.warnings):
         if warning:
             _paragraph(warning, style="yellow")
+    _print_choices(overview)
+    print_failures("\nWhy runs fail", group_failures(overview.failures))
     _print_findings(overview)
     _print_rates(overview)
     print_scores(overview.scores, overview.names)
     _print_weak_tags(overview)
-    _print_missed_criteria(overview)
-    _print_setbacks(overview)
+    _print_left_out(overview)
     if overview.metrics:
         _print_metrics(overview)
-    _print_examples(overview)
+    say()
+    _paragraph(f"{method(overview)} A dash means unknown.", style="dim")
+
+
+def print_failures(title: str, groups: Sequence[FailureGroup]) -> None:
+    rows: list[list[object]] = []
+    for group in groups:
+        rows.append([group.reason, group.runs, group.tasks, f"sweepbench show {group.job_ids[0]}"])
+        for one in group.subjects[:MOST_SUBJECTS]:
+            what = f"  {shortened(one.what, LONGEST_SUBJECT)}"
+            rows.append([what, one.runs, one.tasks, f"sweepbench show {one.job_ids[0]}"])
+    if rows:
+        print_table(["what went wrong", "runs", "tasks", "example"], rows, title=title)
+
+
+def _print_choices(overview: DescribedOverview) -> None:
+    if (choice := overview.choice) is None:
+        return
+    figures = ["pass rate", "per run", "p95"]
+
+    def row(one: Contender, mark: str = "") -> list[str]:
+        shown = percent(one.rate.value), dollars(one.cost_per_run_usd), milliseconds(one.p95_ms)
+        return [overview.names.set_up(one.set_up) + mark, *shown]
+
+    where = (where := scope(overview, choice)) and f", {where}"
+    # With one cell for each and nothing left out, it would repeat the pass rates.
+    if choice.duels and (len(overview.rates) > len(choice.contenders) or overview.unscored):
+        title = f"\nSet-ups on the same {counted(len(choice.leader.tallies), 'task')}{where}"
+        print_table(["set-up", *figures], map(row, choice.contenders), title=title, right=figures)
+    if classes := overview.choices_by_class:
+        rows = [[name, *row(c.leader, "" if c.is_made else " ?")] for name, c in classes.items()]
+        title = f"\nThe choice for each class{where}"
+        print_table(["class", "set-up", *figures], rows, title=title, right=figures)
+        if not all(own.is_made for own in classes.values()):
+            say("? It leads, but the data cannot choose.", style="dim")
 
 
 def _print_findings(overview: DescribedOverview) -> None:
-    if headline := find_headline(overview):
-        say()
-        _paragraph(headline.claim, style="bold")
-        _paragraph(headline.evidence)
     for dataset, findings in find_findings(overview).items():
-        say(f"\nFindings on {dataset}", style="bold")
-        for finding in findings:
+        if key := [finding for finding in findings if finding.is_key]:
+            say(f"\nFindings on {dataset}", style="bold")
+        for finding in key:
             _paragraph(str(finding), first="- ", rest="  ")
-    say()
-    _paragraph(f"{method(overview)} A dash means unknown.")
 
 
 def _print_rates(overview: DescribedOverview) -> None:
     print_rates("\nPass rates", overview.rates, overview.names)
     if len(overview.by_class) > len(overview.rates):
         print_rates("\nPass rates by task class", overview.by_class, overview.names)
-    for group, words in LENGTHS.items():
-        if rates := [replace(r, group="") for r in overview.by_length if r.group == group]:
+    # If each cell has tasks of one length only, these would repeat its rate.
+    if len(overview.by_length) > len({rate.cell for rate in overview.by_length}):
+        for group, words in LENGTHS.items():
+            rates = [replace(rate, group="") for rate in overview.by_length if rate.group == group]
             print_rates(f"\nPass rates by trajectory length: {words}", rates, overview.names)
 
 
 def _print_weak_tags(overview: DescribedOverview) -> None:
-    figures = ["tasks", "pass rate", "95% CI", "left out"]
+    figures = ["tasks", "pass rate", "95% CI"]
     rows = [
         [
             *(overview.names.model(tag.model), tag.tag, tag.tasks),
-            *(percent(tag.rate.value), interval(tag.rate.low, tag.rate.high), tag.unscored),
+            *(percent(tag.rate.value), interval(tag.rate.low, tag.rate.high)),
         ]
         for tag in overview.weak_tags
     ]
@@ -81,27 +114,17 @@ def _print_weak_tags(overview: DescribedOverview) -> None:
         print_table(["model", "tag", *figures], rows, title=title, right=figures)
 
 
-def _print_missed_criteria(overview: DescribedOverview) -> None:
+def _print_left_out(overview: DescribedOverview) -> None:
     rows = [
-        [one.dataset, shortened(one.criterion, _LONGEST_DETAIL), one.missed, one.judged]
-        for one in overview.missed_criteria[:_MOST_EXAMPLES]
+        [
+            *(overview.names.model(one.model), one.outcome, one.reason, one.jobs),
+            f"sweepbench show {one.example_job_id}",
+        ]
+        for one in overview.left_out
     ]
     if rows:
-        headers = ["dataset", "criterion", "missed", "of"]
-        print_table(headers, rows, title="\nCriteria missed most often")
-
-
-def _print_setbacks(overview: DescribedOverview) -> None:
-    def model(setback: Setback) -> str:
-        return overview.names.model(setback.cell.model)
-
-    if failures := by_model(overview.failures):
-        rows = [[model(s), s.reason, s.jobs, _command(s)] for s in failures]
-        print_table(["model", "reason", "runs", "example"], rows, title="\nFailure reasons")
-    if left_out := by_model(overview.left_out):
-        rows = [[model(s), s.outcome, s.reason, s.jobs, _command(s)] for s in left_out]
         headers = ["model", "outcome", "reason", "runs", "example"]
-        print_table(headers, rows, title="\nLeft out of every rate")
+        print_table(headers, rows, title="\nLeft out of the cells' rates")
     print_unknown_errors(overview.unknown_errors)
 
 
@@ -137,26 +160,6 @@ def _print_metrics(overview: DescribedOverview) -> None:
         )
     if any(m.refusal_rate is not None for m in metrics):
         table("Tasks that should be refused", {"refused": lambda m: percent(m.refusal_rate)})
-
-
-def _print_examples(overview: DescribedOverview) -> None:
-    """Each model's commonest failure, then each one's second commonest, and so on."""
-    ranked = [
-        (rank, setback)
-        for _, setbacks in groupby(by_model(overview.failures), key=lambda s: s.cell.model)
-        for rank, setback in enumerate(setbacks)
-    ]
-    if ranked:
-        say("\nSome failed runs", style="bold")
-    for _, setback in sorted(ranked, key=lambda pair: pair[0])[:_MOST_EXAMPLES]:
-        where = f"{setback.example_task_id} ({overview.names.whole(setback.cell)})"
-        detail = shortened(setback.example_detail or "", _LONGEST_DETAIL)
-        _paragraph(f"{where}: {setback.reason}. {detail}", first="- ", rest="  ")
-        say(f"  {_command(setback)}", style="cyan")
-
-
-def _command(setback: Setback) -> str:
-    return f"sweepbench show {setback.example_job_id}"
 
 
 def _paragraph(text: str, *, first: str = "", rest: str = "", style: str = "") -> None:

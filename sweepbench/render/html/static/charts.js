@@ -16,7 +16,6 @@ const SHAPES = Object.entries({
 });
 const UNITS = {
   rate: { tickformat: ".0%", range: [-0.03, 1.03], dtick: 0.25 },
-  share: { tickformat: ".1~%", rangemode: "tozero" },
   count: { tickformat: "~s", rangemode: "tozero" },
   dollars: { tickformat: "$,.3~r", rangemode: "tozero" },
   ms: { tickformat: ",", ticksuffix: " ms", rangemode: "tozero" },
@@ -107,34 +106,25 @@ function lineTrace(chart, line, points, place, lines) {
   };
 }
 
-function barTrace(chart, line, points) {
-  const x = points.map((point) => point.x);
-  return { type: "bar", orientation: "h", x, marker: { color: colourOf(line) } };
-}
-
 function drawChart(element) {
   const chart = report.figures[element.dataset.figure][element.dataset.place];
   const lines = Object.entries(chart.lines).map(([line, points]) => [Number(line), points]);
-  const hasBars = chart.kind === "bars";
   const traces = lines.map(([line, points], place) => ({
-    ...(hasBars ? barTrace : lineTrace)(chart, line, points, place, lines.length),
+    ...lineTrace(chart, line, points, place, lines.length),
     y: points.map((point) => point.y),
     hovertext: points.map((point) => label(...point.tip)),
     hoverinfo: "text",
     visible: !hiddenLines.has(line),
   }));
   const layout = { ...baseLayout(), xaxis: axisLayout(chart.x), yaxis: axisLayout(chart.y) };
+  // Whole cents, unless the ticks lie closer together than that.
+  const costs = chart.x.unit === "dollars" ? traces.flatMap((trace) => trace.x).filter(Boolean) : [];
+  if ((chart.x.log ? Math.min(...costs) : Math.max(...costs)) >= 0.05 && costs.length) layout.xaxis.tickformat = "$,.2f";
   if (chart.x.log && element.clientWidth < NARROW_PX) layout.xaxis.tickangle = 45;
   if (chart.x.is_of_lines) turnOnItsSide(element, traces, layout);
-  if (hasBars) {
-    layout.yaxis.range.reverse();
-    layout.bargap = 0.3;
-    element.style.height = `${60 + chart.y.categories.length * (14 + 9 * lines.length)}px`;
-  }
   return plot(element, traces, layout, ({ curveNumber, pointIndex }) => {
     const point = lines[curveNumber][1][pointIndex];
-    const reason = hasBars ? chart.y.categories[point.y] : "";
-    listFailures({ cells: point.cells, group: chart.group, reason });
+    listFailures({ cells: point.cells, group: chart.group });
   });
 }
 

@@ -20,10 +20,8 @@ async function unpack() {
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const [list, ...lines] = (await new Response(stream).text()).split("\n");
   for (const line of lines) traces.set(...JSON.parse(line));
-  failedRuns = JSON.parse(list).map(([job, cell, task, reason, taskClass, detail, length]) => {
-    const groups = [`class:${taskClass}`, ...(length ? [`length:${length}`] : [])];
-    return { job, cell, task, reason, detail, groups };
-  });
+  failedRuns = JSON.parse(list).map(([job, cell, task, reason, detail, groups]) =>
+    ({ job, cell, task, reason, detail, groups }));
 }
 
 function groupName(group) {
@@ -101,7 +99,7 @@ function row(run) {
 
 function showTrace(job) {
   const absent = [[`Job ${job}`, [["This trace is left out of the page.", "", ""]]]];
-  const command = ["In a terminal", [["", `sweepbench show ${job} --full`, ""]]];
+  const command = ["In a terminal", [["", `sweepbench show ${job}`, ""]]];
   const parts = [...(traces.get(job) ?? absent), command].flatMap(([title, entries]) => [
     element("h3", title),
     ...entries.flatMap(([head, body, tone]) => [
@@ -135,6 +133,13 @@ async function setUpFailures() {
   await chartsDrawn;
   addEventListener("hashchange", restoreSelection);
   restoreSelection();
+}
+
+for (const link of report.trace_url ? [] : document.querySelectorAll("a[data-job]")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    showTrace(Number(link.dataset.job));
+  });
 }
 
 // Lets a script that prints or tests the page wait until it is ready.

@@ -1,0 +1,112 @@
+"""Groups failed runs by what went wrong: first by their reason, and then by its subject."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sweepbench.analysis.comparing.pairing import Match
+from sweepbench.analysis.comparing.sides import Results
+from sweepbench.analysis.explaining.subjects import Subject, subject_in
+from sweepbench.db.connection import Database
+from sweepbench.db.reading.failures import read_failed_jobs
+from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.task import Task
+
+
+class Failure(NamedTuple):
+    job_id: int
+    cell: Cell
+    fingerprint: str
+    task: Task
+    reason: str
+    detail: str
+    # Only a run that misses several criteria has more than one.
+    subjects: list[Subject]
+
+
+@dataclass(frozen=True)
+class SubjectGroup(Subject):
+    runs: int = 0
+    tasks: int = 0
+    job_ids: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class FailureGroup:
+    """Every failed run has one reason, so the groups can be ranked, and their runs add up."""
+
+    reason: str
+    runs: int
+    tasks: int
+    runs_by_model: dict[str, int]
+    job_ids: list[int]
+    # Largest first.
+    subjects: list[SubjectGroup]
+
+
+def read_failures(db: Database, results: Results) -> list[Failure]:
+    cells = {cell_id: cell for cell, cell_id in results.cell_ids.items()}
+    failures = []
+    for job in read_failed_jobs(db, results.cell_ids):
+        task = results.tasks.get(job.fingerprint)
+        if task is None:  # The sweep has grown since its results were read.
+            continue
+        if job.criteria is None:
+            subjects = subject_in(job.reason, job.detail)
+        else:
+            subjects = [Subject.of_criterion(name, task) for name in job.criteria]
+        where = (job.job_id, cells[job.cell_id], job.fingerprint, task)
+        failures.append(Failure(*where, job.reason, job.detail, subjects))
+    return failures
+
+
+def newly_failing(failures: Iterable[Failure], matches: Iterable[Match]) -> list[Failure]:
+    """The failures on side B whose task passes more often on side A."""
+    fallen = {
+        (match.cell_b, after.fingerprint)
+        for match in matches
+        for before, after in match.paired
+        if after.passed * before.scored < before.passed * after.scored
+    }
+    return [one for one in failures if (one.cell, one.fingerprint) in fallen] if fallen else []
+
+
+def group_failures(failures: Iterable[Failure]) -> list[FailureGroup]:
+    """Largest first."""
+    by_reason = defaultdict(list)
+    for failure in failures:
+        by_reason[failure.reason].append(failure)
+    groups = [
+        FailureGroup(
+            reason,
+            len(runs),
+            _count_tasks(runs),
+            dict(Counter(run.cell.model for run in runs).most_common()),
+            [run.job_id for run in runs],
+            _by_subject(runs),
+        )
+        for reason, runs in by_reason.items()
+    ]
+    return sorted(groups, key=lambda group: (-group.runs, group.reason))
+
+
+def _by_subject(failures: list[Failure]) -> list[SubjectGroup]:
+    alike = defaultdict(list)
+    for failure in failures:
+        for subject in failure.subjects:
+            alike[subject].append(failure)
+    groups = [
+        SubjectGroup(
+            **vars(subject),
+            runs=len(runs),
+            tasks=_count_tasks(runs),
+            job_ids=[run.job_id for run in runs],
+        )
+        for subject, runs in alike.items()
+    ]
+    return sorted(groups, key=lambda group: (-group.runs, group.what))
+
+
+def _count_tasks(failures: list[Failure]) -> int:
+    return len({failure.fingerprint for failure in failures})
