@@ -155,7 +155,8 @@ CROSS JOIN LATERAL (
             THEN sum(r.output_tokens)::bigint END AS output_tokens,
         CASE WHEN every(r.cost_usd IS NOT NULL OR NOT is_scored)
             THEN sum(r.cost_usd) END AS cost_usd,
-        sum(r.calls_failed) / nullif(sum(r.calls_total), 0)::float8 AS tool_failure_rate,
+        CASE WHEN count(r.calls_failed) = count(r.calls_total)
+            THEN sum(r.calls_failed) / nullif(sum(r.calls_total), 0)::float8 END AS tool_failure_rate,
         sum(r.correct_calls)
             / nullif(sum(r.calls_made) FILTER (WHERE r.correct_calls IS NOT NULL), 0)::float8
             AS tool_precision,

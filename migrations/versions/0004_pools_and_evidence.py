@@ -13,6 +13,8 @@ down_revision = "0003"
 PARTS = [
     "attachments",
     "labels",
+    "budgets",
+    "unknowns",
     "pools",
     "rescoring",
     "search",

@@ -7,6 +7,17 @@ from uuid import UUID
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.journal import Account
 
+# How many runs may be under way for the budget `b` to finish them all: a run that a pause cuts off
+# pays again if it does not repeat itself. Twice the costliest run is kept for each, and room for
+# one reservation. Until a run has ended, each may make 20 calls. Before any paid call the sum is
+# NULL, which `least` ignores.
+RUNS_THAT_FIT = """
+    greatest(1, least(1e6, floor(
+        (b.limit_usd - b.charged_usd - b.largest_reservation_usd)
+        / coalesce(2 * b.costliest_run_usd, 20 * b.largest_reservation_usd)
+    )))::int
+"""
+
 
 def set_limit(tx: Transaction, sweep_id: int, limit_usd: float | None) -> None:
     if limit_usd is None:
@@ -39,7 +50,10 @@ def reserve_if_it_fits(
         """
         WITH already AS (SELECT FROM store.reservations WHERE call_id = %(call_id)s),
         charged AS (
-            UPDATE store.budgets SET charged_usd = charged_usd + %(amount)s
+            UPDATE store.budgets
+            SET charged_usd = charged_usd + %(amount)s, largest_reservation_usd = greatest(
+                largest_reservation_usd, CASE WHEN %(attempt)s > 0 THEN %(amount)s END
+            )
             WHERE sweep_id = %(sweep_id)s AND charged_usd + %(amount)s <= limit_usd
               AND NOT EXISTS (SELECT FROM already)
             RETURNING 1
@@ -62,6 +76,17 @@ def reserve_if_it_fits(
         seconds=seconds,
     )
     return bool(rows)
+
+
+def note_run(db: Database, sweep_id: int, cost_usd: float) -> None:
+    db.run_with_retry(
+        """
+        UPDATE store.budgets SET costliest_run_usd = %(usd)s
+        WHERE sweep_id = %(sweep_id)s AND coalesce(costliest_run_usd, 0) < %(usd)s
+        """,
+        sweep_id=sweep_id,
+        usd=Decimal(repr(cost_usd)),
+    )
 
 
 def refund(db: Database, call_id: UUID) -> None:

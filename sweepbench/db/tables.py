@@ -289,13 +289,13 @@ results = Table(
     _required("distractor_calls", Integer),
     # All calls but hand-offs, and those of them whose status is not `ok`.
     _required("calls_total", Integer),
-    _required("calls_failed", Integer),
+    Column("calls_failed", Integer),
     Column("correct_calls", Integer),
     Column("required_calls_made", Integer),
     Column("oracle_steps", Integer),
     Column("overlap", Double),
     _required("repeated_call", Boolean),
-    _required("unrecovered_failure", Boolean),
+    Column("unrecovered_failure", Boolean),
     _required("refused_by_provider", Boolean),
     # Something that Postgres cannot hold (NUL, a lone surrogate, NaN) was replaced.
     _required("sanitized", Boolean),
@@ -438,6 +438,9 @@ budgets = Table(
     _required("limit_usd", Numeric),
     # The cost of the sweep's calls plus its reservations.
     _required("charged_usd", Numeric),
+    # From these two the scheduler works out how many runs the rest of the budget can finish.
+    Column("largest_reservation_usd", Numeric),
+    Column("costliest_run_usd", Numeric),
 )
 
 # The upper bound of each call whose cost is not known: in flight, or lost and so charged for good.

@@ -117,6 +117,7 @@ class McpEnvironment:
                 stderr=self._log,
             )
         )
+        self._stack.callback(process.ask_to_exit, server.SECONDS_TO_STOP)
         self._pid = process.pid
         assert process.stdin is not None
         assert process.stdout is not None
@@ -134,8 +135,7 @@ class McpEnvironment:
             raise self._unavailable(str(error)) from None
 
     def _require_same(self, listed: list[Tool]) -> None:
-        then, now = self._domain.server_listing, server.tool_hashes(listed)
-        if differing := sorted({name for name, _ in then.items() ^ now.items()}):
+        if differing := server.changed_tools(self._domain.server_listing, listed):
             raise self._unavailable(
                 f"its tools are not those that it listed at submit ({listing(differing)}). "
                 "Bring back that version and run `sweepbench retry`, or start anew with --fresh."

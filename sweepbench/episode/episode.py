@@ -14,7 +14,7 @@ from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.draft import Draft
-from sweepbench.episode.limits import LimitCounter
+from sweepbench.episode.limits import LimitCounter, TurnCounter
 from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import SentRequests
 from sweepbench.episode.treatments.registry import Treatments
@@ -91,7 +91,7 @@ class Episode:
         self._meter = meter
         self._other_meters = other_meters or {}
         self._lock = threading.RLock()
-        self._turns_begun = 0
+        self._turns = TurnCounter()
         self._swept_model_has_answered = False
         self._calls_asked = 0
         self._has_acted = False
@@ -159,8 +159,8 @@ class Episode:
         label = self.agent.models.get(model or "")
         request, treatments = self._treatments.apply(request, is_swept=label is None)
         call = _Call(request, label, treatments)
-        with self.clock.timing() as timed:
-            self._begin_turn()
+        with self.clock.timing() as timed, self._turns.counting(request) as turn:
+            self._begin_turn(turn)
             try:
                 reply = self._ask(meter, request)
             except Exception as error:
@@ -202,13 +202,19 @@ class Episode:
             is_reply = self.environments.kind_of(call.name) == "reply"
             step = self._note(call, "ok", redact(result), "reply" if is_reply else "task")
             self._draft.note(step)
+            self.steps[-1] = replace(step, own=True, status_unknown=not is_reply)
             return len(self.steps) - 1
 
-    def note_own_result(self, place: int, result: str, status: CallStatus) -> None:
+    def note_own_result(self, place: int, result: str, failed: bool | None) -> None:
         with self._lock:
             step = self.steps[place]
             assert isinstance(step, ToolCall)
-            self.steps[place] = replace(step, result=redact(result), status=status)
+            self.steps[place] = replace(
+                step,
+                result=redact(result),
+                status="failed" if failed else "ok",
+                status_unknown=failed is None,
+            )
 
     def conclude(self, text: str) -> None:
         """Record the agent's final text. It is the reply, unless the task has a reply tool."""
@@ -218,7 +224,7 @@ class Episode:
         """The user has spoken. The agent owes a new reply, and has its turns and time afresh."""
         with self._lock:
             self._exchange_start, self._exchange_start_ms = len(self.steps), self.clock.elapsed_ms
-            self._turns_begun = self._calls_asked = 0
+            self._turns, self._calls_asked = TurnCounter(), 0
             self._draft = Draft(refusal=self._draft.refusal)
             self._is_users_turn = False
 
@@ -298,11 +304,11 @@ class Episode:
             waiting.sleep(early_seconds)
         return reply
 
-    def _begin_turn(self) -> None:
+    def _begin_turn(self, turn: int) -> None:
         with self._lock:
             if self.fault:
                 raise self.fault
-            has_used_turns = self._turns_begun >= self.assignment.sweep.max_turns
+            has_used_turns = turn > self.assignment.sweep.max_turns
             if not self.over and has_used_turns and not self.limits.bounds_steps:
                 self.end("turn_limit")
             if not self.over:
@@ -313,7 +319,6 @@ class Episode:
                 # The agent now has to be stopped, and the time that this takes is not its own.
                 self.clock.stop()
                 raise RunOver
-            self._turns_begun += 1
 
     def _note(
         self, call: RequestedCall, status: CallStatus, result: str, kind: CallKind | None = None

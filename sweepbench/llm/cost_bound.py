@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -19,10 +20,32 @@ _CAPS = {
     *("npredict", "numpredict"),
 }
 _OTHER_MODELS = {"model", "models", "fallbacks"}
-# These bring in input that the request does not hold, or work that is billed apart from tokens.
-_UNBOUNDED = {
-    *("previousresponseid", "conversation", "prompt", "cachedcontent", "container", "preset"),
-    *("websearchoptions", "searchparameters", "plugins", "mcpservers", "datasources", "audio"),
+# Some servers bill this much thinking on top of the cap.
+_THINKING_BUDGETS = {"thinkingbudget", "thinkingtokenbudget", "reasoningbudget"}
+# Under a budget a caller may send only these, and the fields above. Any other may bring in input
+# that the request does not hold, or work that is billed apart from tokens.
+_BOUNDED = {
+    # How tokens are drawn
+    *("temperature", "topp", "topk", "minp", "topa", "typicalp", "seed", "randomseed"),
+    *("frequencypenalty", "presencepenalty", "repetitionpenalty", "repeatpenalty", "logitbias"),
+    *("stop", "stopsequences", "stoptokenids", "mintokens", "numctx"),
+    # The form of the reply
+    *("responseformat", "text", "verbosity", "outputconfig", "outputformat", "format", "grammar"),
+    *("responsemimetype", "responseschema", "responsejsonschema", "structuredoutputs"),
+    *("guidedjson", "guidedregex", "guidedchoice", "guidedgrammar"),
+    *("logprobs", "toplogprobs", "responselogprobs", "include", "stream", "streamoptions"),
+    *("dimensions", "encodingformat"),
+    # Thinking that counts towards the cap
+    *("reasoning", "reasoningeffort", "reasoningformat", "includereasoning"),
+    *("thinking", "thinkingconfig", "think", "chattemplatekwargs"),
+    # Tools, whose kinds are checked one by one
+    *("tools", "toolchoice", "toolconfig", "paralleltoolcalls", "maxtoolcalls"),
+    # What `upper_bound` prices
+    *("servicetier", "speed", "inferencegeo", "prediction", "contextmanagement", "truncation"),
+    *("cachecontrol", "promptcachekey", "promptcacheretention", "promptcacheoptions"),
+    # Labels and storage
+    *("user", "metadata", "clientmetadata", "labels", "safetyidentifier", "safetysettings"),
+    *("store", "keepalive", "usage"),
 }
 # The objects in which providers nest their settings. Any other may be the caller's own data.
 _GROUPS = {"extrabody", "generationconfig", "options", "parameters", "samplingparams"}
@@ -40,7 +63,8 @@ def upper_bound(model: ModelSpec, encoded: EncodedRequest) -> Decimal | None:
     # A wire lowers the usual caps to the model's. It passes any other spelling on as it is.
     caps = [_number(v) for name, v, is_lowered in settings if name in _CAPS and not is_lowered]
     copies = [_number(value) for name, value, _ in settings if name in _COPIES]
-    output = max([model.max_output_tokens, *caps]) * max([1, *copies])
+    thinking = [_number(value) for name, value, _ in settings if name in _THINKING_BUDGETS]
+    output = (max([model.max_output_tokens, *caps]) + max([0, *thinking])) * max([1, *copies])
     if any(name == "prediction" for name, _, _ in settings):
         # A prediction that the model rejects is billed as output.
         output += encoded.text_bytes
@@ -48,16 +72,18 @@ def upper_bound(model: ModelSpec, encoded: EncodedRequest) -> Decimal | None:
     tokens = encoded.most_text_tokens + links * media_tokens.MOST_PER_IMAGE
     if encoded.media:
         tokens += media_tokens.most_tokens(encoded.media, media_tokens.most_per_page(model))
-    for_an_hour = tokens if b'"1h"' in encoded.body else 0
+    kept_long = tokens if b'"1h"' in encoded.body or b'"12h"' in encoded.body else 0
+    # A workspace may send every call to the dearer region, whatever the request says.
+    region = "us" if model.api == "messages" else None
     costs = [
-        prices.cost_of(model, usage)
+        prices.cost_of(model, replace(usage, service_tier=tier, region=region))
         # A provider may serve a request at the standard tier whatever it asks for.
         for tier in {prices.tier_in(params) or "default", "default"}
         # Writing to a cache can cost more than plain input, and a spec may price reading higher.
         for usage in (
-            Usage(tokens, output, service_tier=tier),
-            Usage(tokens, output, cached_tokens=tokens, service_tier=tier),
-            Usage(tokens, output, 0, tokens, cache_write_1h_tokens=for_an_hour, service_tier=tier),
+            Usage(tokens, output),
+            Usage(tokens, output, cached_tokens=tokens),
+            Usage(tokens, output, cache_write_tokens=tokens, long_cache_write_tokens=kept_long),
         )
     ]
     return max((cost for cost in costs if cost is not None), default=None)
@@ -73,7 +99,7 @@ def unbounded_part(model: ModelSpec, request: Request) -> str | None:
     """What the caller has put in the request whose cost `upper_bound` cannot cover."""
     tools: list[Mapping[str, Any]] = list(request.tools.definitions)
     for name, value in _callers_own(model, request):
-        if name in _UNBOUNDED or (name in _CAPS and _number(value) < 0):
+        if not _is_bounded(name, value):
             return f"the field {_spelling(name, request.params)}"
         if name == "tools" and isinstance(value, list):
             tools += [tool for tool in value if isinstance(tool, Mapping)]
@@ -82,6 +108,19 @@ def unbounded_part(model: ModelSpec, request: Request) -> str | None:
             return f"the provider's own tool {kind}"
     unsized = (kind for kind in _unmeasured_parts(request) if "file" in kind or kind == "document")
     return next((f"an attached {kind}" for kind in unsized), None)
+
+
+def _is_bounded(name: str, value: Any) -> bool:
+    if name in _CAPS | _THINKING_BUDGETS:
+        # A negative number lifts the limit.
+        return _number(value) >= 0
+    if name == "contextmanagement":
+        # Compaction is a further call to the model, which is billed beside this one.
+        return "compact" not in str(value)
+    if name in ("modalities", "responsemodalities"):
+        return str(value).lower() == "['text']"
+    is_switched_off = value is False or value in ([], {})
+    return is_switched_off or name in _BOUNDED | _COPIES | _OTHER_MODELS
 
 
 def _settings(params: Mapping[str, Any], *, on_top: bool = True) -> Iterator[tuple[str, Any, bool]]:

@@ -43,4 +43,4 @@ def _plain(message: Message) -> list[object]:
         [call.id, call.name, call.raw_arguments if call.arguments is None else call.arguments]
         for call in message.calls
     ]
-    return [message.role, content, message.name, calls, message.call_id, message.is_error]
+    return [message.role, content, message.name, calls, message.call_id, bool(message.is_error)]

@@ -177,7 +177,8 @@ class Meter:
         if unbounded and self._ledger.has_budget():
             raise Fault(
                 f"budget_usd cannot be kept, because nothing bounds the cost of {unbounded}. "
-                "Leave it out of the request, or run without a budget",
+                "Leave it out of the request, or run without a budget. If it is a field that adds "
+                "nothing to the bill, give it the same value in the model's `params`",
                 reason="request_refused",
             )
 

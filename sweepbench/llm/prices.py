@@ -3,18 +3,24 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import ModelSpec, Price
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
 
 _MILLION = 1_000_000
 # What a service tier usually costs beside the standard one, for where its price is not known.
 _TIER_FACTORS = {"flex": "0.5", "priority": "2", "fast": "2", "ultrafast": "3"}
 # These sellers price every tier apart, but genai-prices has the tiers of only some of their models.
 _LISTS_WITH_TIERS = ("openai", "google")
-# What Anthropic bills for a write to the cache, beside the price of input.
-_WRITE_FACTOR, _HOUR_WRITE_FACTOR = 1.25, 2
+# What Anthropic and OpenAI bill for a write to the cache, beside the price of input.
+_WRITE_FACTOR, _LONG_WRITE_FACTOR = Decimal("1.25"), 2
+_REGION_FACTORS = {"us": Decimal("1.1")}
+# No seller's rates rise below this, so shorter calls need no look at the list.
+_SHORT_CONTEXT_TOKENS = 128_000
 
 
 def cost_of(model: ModelSpec, usage: Usage) -> Decimal | None:
@@ -31,14 +37,16 @@ def cost_of(model: ModelSpec, usage: Usage) -> Decimal | None:
         usage,
         cached_tokens=cached,
         cache_write_tokens=written,
-        cache_write_1h_tokens=min(usage.cache_write_1h_tokens or 0, written),
+        long_cache_write_tokens=min(usage.long_cache_write_tokens or 0, written),
         service_tier=usage.service_tier or tier_in(model.params),
     )
+    region = _REGION_FACTORS.get((usage.region or "").lower(), 1)
     if model.price is None:
-        return _at_list_price_of_tier(model, usage)
+        listed = _at_list_price_of_tier(model, usage)
+        return listed and listed * region
     # The spec's price is that of the tier which the spec asks for.
     scale = _factor(usage.service_tier) / _factor(tier_in(model.params))
-    return _at_price(_with_write_price(model, model.price), usage) * scale
+    return _at_price(model, model.price, usage) * scale * region
 
 
 def tier_in(params: Mapping[str, Any]) -> str | None:
@@ -79,26 +87,44 @@ def _factor(tier: str | None) -> Decimal:
     return Decimal(_TIER_FACTORS.get(tier or "", 1))
 
 
-def _with_write_price(model: ModelSpec, price: Price) -> Price:
-    """On Messages we ask for the writes ourselves, so the user may not know that they cost more."""
-    if price.cache_write is not None or model.api != "messages":
-        return price
-    return price.model_copy(update={"cache_write": round(_WRITE_FACTOR * price.input, 12)})
-
-
-def _at_price(price: Price, usage: Usage) -> Decimal:
-    cached, written = usage.cached_tokens or 0, usage.cache_write_tokens or 0
-    for_an_hour = usage.cache_write_1h_tokens or 0
-    read_price = price.input if price.cached_input is None else price.cached_input
-    write_price = price.input if price.cache_write is None else price.cache_write
-    parts = (
-        ((usage.input_tokens or 0) - cached - written, price.input),
-        (cached, read_price),
-        (written - for_an_hour, write_price),
-        (for_an_hour, max(write_price, _HOUR_WRITE_FACTOR * price.input)),
-        (usage.output_tokens or 0, price.output),
+def _at_price(model: ModelSpec, price: Price, usage: Usage) -> Decimal:
+    total, cached = usage.input_tokens or 0, usage.cached_tokens or 0
+    written, kept_long = usage.cache_write_tokens or 0, usage.long_cache_write_tokens or 0
+    plain = _usd(price.input)
+    read = plain if price.cached_input is None else _usd(price.cached_input)
+    write = _WRITE_FACTOR * plain if price.cache_write is None else _usd(price.cache_write)
+    input_cost = (
+        (total - cached - written) * plain
+        + cached * read
+        + (written - kept_long) * write
+        + kept_long * max(write, _LONG_WRITE_FACTOR * plain)
     )
-    return sum((tokens * Decimal(repr(usd)) for tokens, usd in parts), Decimal(0)) / _MILLION
+    input_rise, output_rate = _long_context(model, price, total)
+    return (input_cost * input_rise + (usage.output_tokens or 0) * output_rate) / _MILLION
+
+
+def _long_context(model: ModelSpec, price: Price, input_tokens: int) -> tuple[Decimal, Decimal]:
+    """The factor on the input prices, and the output price, for a call of this length.
+
+    Unless the spec states them, its prices rise as the model's list prices do.
+    """
+    flat = Decimal(1), _usd(price.output)
+    if stated := price.long_context:
+        rise = _usd(stated.input) / (_usd(price.input) or 1)
+        return (rise, _usd(stated.output)) if input_tokens > stated.above else flat
+    if input_tokens <= _SHORT_CONTEXT_TOKENS:
+        return flat
+    short, long = (_listed(model, Usage(tokens, 1)) for tokens in (1, input_tokens))
+    if not (short and long and short.input_price and short.output_price):
+        return flat
+    return (
+        long.input_price / input_tokens / short.input_price,
+        _usd(price.output) * long.output_price / short.output_price,
+    )
+
+
+def _usd(price: float) -> Decimal:
+    return Decimal(repr(price))
 
 
 def _at_list_price_of_tier(model: ModelSpec, usage: Usage) -> Decimal | None:
@@ -112,21 +138,30 @@ def _at_list_price_of_tier(model: ModelSpec, usage: Usage) -> Decimal | None:
 def _at_list_price(model: ModelSpec, usage: Usage) -> Decimal | None:
     if model.preset.price_list is None:
         return None
+    # The list has no price for OpenAI's long-lived writes, which are input at a multiple.
+    total, kept_long = usage.input_tokens or 0, usage.long_cache_write_tokens or 0
+    found = _listed(
+        model, replace(usage, cache_write_tokens=(usage.cache_write_tokens or 0) - kept_long)
+    )
+    plain = kept_long and _listed(model, Usage(total, 0, service_tier=usage.service_tier))
+    surcharge = (_LONG_WRITE_FACTOR - 1) * plain.input_price * kept_long / total if plain else 0
+    return found.total_price + surcharge if found else None
+
+
+def _listed(model: ModelSpec, usage: Usage) -> "PriceCalculation | None":
     import genai_prices  # Half a second, which a sweep of priced or free models need not pay.
 
     counts = genai_prices.Usage(
         input_tokens=usage.input_tokens,
         cache_read_tokens=usage.cached_tokens,
         cache_write_tokens=usage.cache_write_tokens,
-        cache_write_1h_tokens=usage.cache_write_1h_tokens or None,
         output_tokens=usage.output_tokens,
     )
     tier = usage.service_tier
     context: Any = tier and {"service_tier": tier, "speed": tier}
     try:
-        found = genai_prices.calc_price(
+        return genai_prices.calc_price(
             counts, model.model, provider_id=model.preset.price_list, price_context=context
         )
     except LookupError:
         return None
-    return found.total_price

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
@@ -16,9 +17,11 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from sweepbench.credentials.keys import redact
+from sweepbench.diagnostics import listing
 from sweepbench.errors import ToolUnavailable
 from sweepbench.mcp.pages import ToolPages
-from sweepbench.mcp.server import address_of, command_of, environment_of
+from sweepbench.mcp.server import address_of, changed_tools, command_of, environment_of, tool_hashes
+from sweepbench.protocols.completion import parse_body
 from sweepbench.spec.domain import McpSettings, Tool
 
 Transport = AbstractAsyncContextManager[Any]
@@ -26,7 +29,14 @@ _SECONDS_TO_CLOSE = 10
 # With these the server blames neither the tool nor its arguments.
 _PROTOCOL_ERRORS = (
     *(types.PARSE_ERROR, types.INVALID_REQUEST, types.METHOD_NOT_FOUND),
-    *(types.REQUEST_TIMEOUT, types.URL_ELICITATION_REQUIRED),
+    *(types.REQUEST_TIMEOUT, types.HEADER_MISMATCH, types.UNSUPPORTED_PROTOCOL_VERSION),
+)
+_NEEDS_THE_CLIENT = (types.MISSING_REQUIRED_CLIENT_CAPABILITY, types.URL_ELICITATION_REQUIRED)
+# Servers' SDKs turn the refusal of such a request into the tool's own error, in words like these.
+_UNSUPPORTED = re.compile(
+    r"\b(elicitation|sampling)( is)? not supported"
+    r"|client (does not|doesn't|did not) (support|declare)\b.{0,40}\b(elicitation|sampling)",
+    re.IGNORECASE,
 )
 
 
@@ -38,6 +48,7 @@ class McpClient:
         self.pages = ToolPages()
         self.instructions = ""
         self._requests: list[Future[Any]] = [self.tools]
+        self._list_may_change = False
         self._failure: ToolUnavailable | None = None
         self._lock = threading.Lock()
         self._loop = asyncio.new_event_loop()
@@ -51,7 +62,9 @@ class McpClient:
         future: Future[tuple[str, bool]] = Future()
 
         async def call(client: Client) -> None:
-            future.set_result(await _call(client, name, arguments))
+            result = await _call(client, name, arguments)
+            await self._require_same_tools(client, name)
+            future.set_result(result)
 
         with self._lock:
             if self._failure:
@@ -82,13 +95,33 @@ class McpClient:
     async def _serve(self, transport: Transport) -> None:
         # The model gets a result as it is, so one that misfits its output schema is no fault.
         async with Client(
-            transport, cache=None, middleware=[self.pages.intercept], validate_tool_results=False
+            transport,
+            cache=None,
+            middleware=[self.pages.intercept],
+            message_handler=self._notice,
+            validate_tool_results=False,
         ) as client:
             self.instructions = client.instructions or ""
-            has_tools = client.server_capabilities.tools is not None
-            self.tools.set_result(await self.pages.read(client) if has_tools else [])
+            tools = client.server_capabilities.tools
+            self._list_may_change = bool(tools and tools.list_changed)
+            self.tools.set_result([] if tools is None else await self.pages.read(client))
             while True:
                 await (await self._calls.get())(client)
+
+    async def _notice(self, message: object) -> None:
+        self._list_may_change |= isinstance(message, types.ToolListChangedNotification)
+
+    async def _require_same_tools(self, client: Client, called: str) -> None:
+        """The list is read again, since the server's notice of a change may come too late."""
+        if not self._list_may_change:
+            return
+        if changed := changed_tools(
+            tool_hashes(self.tools.result()), await self.pages.read(client)
+        ):
+            raise ToolUnavailable(
+                f"its tools changed after a call to {called} ({listing(changed)}), which the model "
+                "cannot be shown. Start the server with all the tools that the tasks need."
+            )
 
 
 def over_stdio(server: McpSettings, folder: Path, log: IO[str]) -> Transport:
@@ -137,14 +170,33 @@ async def _call(client: Client, name: str, arguments: dict[str, Any]) -> tuple[s
     try:
         result = await client.call_tool(name, arguments)
     except MCPError as error:
+        if error.code in _NEEDS_THE_CLIENT or _UNSUPPORTED.search(str(error)):
+            raise _needs_the_client(name) from None
         # A subclass means that the SDK raised it, and not the server.
         if type(error) is not MCPError or error.code in _PROTOCOL_ERRORS:
             raise
         return f"Error: {error}", True
-    text = "\n".join(map(_as_text, result.content))
-    if not text and result.structured_content is not None:
-        text = json.dumps(result.structured_content, ensure_ascii=False)
-    return text, bool(result.is_error)
+    texts = [_as_text(block) for block in result.content]
+    if result.is_error and any(map(_UNSUPPORTED.search, texts)):
+        raise _needs_the_client(name)
+    if (data := result.structured_content) is not None and not _holds(texts, data):
+        texts.append(json.dumps(data, ensure_ascii=False))
+    return "\n".join(filter(None, texts)), bool(result.is_error)
+
+
+def _needs_the_client(tool: str) -> ToolUnavailable:
+    return ToolUnavailable(
+        f"its tool {tool} asks the client for a person's input or a model's reply, which a sweep "
+        "cannot give. Start the server so that it does not ask, or leave that tool out."
+    )
+
+
+def _holds(texts: list[str], data: Any) -> bool:
+    """Whether the text is the structured result written out, and not just a summary of it."""
+    values = [parse_body(text.encode(errors="replace")) for text in texts]
+    # SDKs wrap a text, a number or a list in an object of one key, and give each item a block.
+    wrapped = [*data.values()] if isinstance(data, dict) and len(data) == 1 else []
+    return any(each in (*values, *texts, values, texts) for each in (data, *wrapped))
 
 
 def _as_text(block: types.ContentBlock) -> str:

@@ -1,5 +1,6 @@
 """Reads every page of a server's tool list, so that one odd tool costs only itself."""
 
+import json
 from typing import Any
 
 from mcp import Client, MCPError
@@ -9,6 +10,7 @@ from sweepbench.errors import ToolUnavailable
 from sweepbench.spec.domain import Tool
 
 _MOST_PAGES = 10_000
+_HEADER_MARK = '"x-mcp-header"'
 
 
 class ToolPages:
@@ -20,11 +22,18 @@ class ToolPages:
         self._page: list[Any] = []
 
     async def intercept(self, message: MCPMessage[Any], call_next: SendNext) -> dict[str, Any]:
-        """Take the tools out before the SDK sees them: it refuses a whole page for one of them."""
+        """Take the tools out before the SDK sees them: it refuses a whole page for one of them.
+
+        It gets back those with arguments that it must copy into headers.
+        """
         result = await call_next(message)
         if message.method == "tools/list" and isinstance(result.get("tools"), list):
             self._page = result["tools"]
-            return result | {"tools": []}
+            marked = (_tool(entry) for entry in self._page if _HEADER_MARK in json.dumps(entry))
+            tools = [tool for tool in marked if isinstance(tool, Tool)]
+            return result | {
+                "tools": [{"name": t.name, "inputSchema": t.parameters} for t in tools]
+            }
         return result
 
     async def read(self, client: Client) -> list[Tool]:
@@ -52,21 +61,23 @@ class ToolPages:
                     "the pages of its tool list never end. Report that to its makers."
                 )
             cursors.add(cursor)
-        return [tool for entry in entries if (tool := self._tool(entry))]
+        read = [_tool(entry) for entry in entries]
+        self.left_out = [why for why in read if isinstance(why, str)]
+        return [tool for tool in read if isinstance(tool, Tool)]
 
-    def _tool(self, entry: Any) -> Tool | None:
-        if not isinstance(entry, dict) or not isinstance(name := entry.get("name"), str):
-            self.left_out.append("left out a tool that has no name.")
-            return None
-        if not isinstance(schema := entry.get("inputSchema") or {}, dict):
-            self.left_out.append(f"left out {name!r}. Its inputSchema is not a JSON object.")
-            return None
-        texts = (entry.get("description"), entry.get("title"))
-        return Tool(
-            name=name,
-            description=next((text for text in texts if text and isinstance(text, str)), ""),
-            parameters=schema if "type" in schema else {"type": "object"} | schema,
-        )
+
+def _tool(entry: Any) -> Tool | str:
+    """The tool, or why the entry is left out."""
+    if not isinstance(entry, dict) or not isinstance(name := entry.get("name"), str):
+        return "left out a tool that has no name."
+    if not isinstance(schema := entry.get("inputSchema") or {}, dict):
+        return f"left out {name!r}. Its inputSchema is not a JSON object."
+    texts = (entry.get("description"), entry.get("title"))
+    return Tool(
+        name=name,
+        description=next((text for text in texts if text and isinstance(text, str)), ""),
+        parameters=schema if "type" in schema else {"type": "object"} | schema,
+    )
 
 
 def _is_refusal(error: MCPError) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 from sweepbench.credentials.keys import guard, redact
@@ -19,6 +19,8 @@ from sweepbench.spec.domain import VARIABLE, McpSettings, Tool
 
 # Enough for a package runner such as npx to fetch the server first.
 SECONDS_TO_START = 120
+# How long a server has to exit once its input is closed, and again after SIGTERM.
+SECONDS_TO_STOP = 2
 # What programs need in order to start. None of these holds a secret.
 _INHERITED = ("HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ")
 _LINES_OF_LOG, _BYTES_OF_LOG = 5, 2**16
@@ -51,6 +53,10 @@ def address_of(server: McpSettings) -> tuple[str, dict[str, str]]:
 
 def tool_hashes(tools: Iterable[Tool]) -> dict[str, str]:
     return {tool.name: tool.fingerprint() for tool in sorted(tools, key=lambda tool: tool.name)}
+
+
+def changed_tools(hashes: Mapping[str, str], listed: Iterable[Tool]) -> list[str]:
+    return sorted({name for name, _ in hashes.items() ^ tool_hashes(listed).items()})
 
 
 def stderr_excerpt(log: IO[Any] | None) -> str:

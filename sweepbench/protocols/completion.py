@@ -33,12 +33,14 @@ class Usage:
     cached_tokens: int | None = None
     cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
-    # The part of `cache_write_tokens` that is kept for an hour, at a higher price.
-    cache_write_1h_tokens: int | None = None
+    # The part of `cache_write_tokens` that is kept for an hour or more, at a higher price.
+    long_cache_write_tokens: int | None = None
     # The provider's own name for the tier that served the call, such as priority or flex.
     service_tier: str | None = None
     # What the provider says that the call cost.
     reported_cost_usd: float | None = None
+    # Where the call was served, if the provider says so. Some regions cost more.
+    region: str | None = None
 
     @property
     def total(self) -> int | None:

@@ -36,8 +36,8 @@ class Message:
     echo: Mapping[str, Any] = field(default_factory=dict)
     # In a tool's message: the call that it answers.
     call_id: str | None = None
-    # In a tool's message: the call failed. Only some protocols can say so.
-    is_error: bool = False
+    # In a tool's message: whether the call failed. None where the protocol cannot say.
+    is_error: bool | None = None
 
     @classmethod
     def from_completion(cls, completion: Completion) -> "Message":

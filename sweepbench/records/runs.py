@@ -81,6 +81,10 @@ class ToolCall:
     changed_state: bool | None = None
     # Sent by itself, once every earlier result was back, as when an agent's own code calls tools.
     alone: bool = False
+    # The agent ran the tool itself, so its latency is not known.
+    own: bool = False
+    # Nothing told us whether that tool failed. Checks take the call as `ok`, and rates as unknown.
+    status_unknown: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

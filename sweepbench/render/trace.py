@@ -245,7 +245,8 @@ def _step(number: int, step: Step, trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(head, f"arguments: {_json(step.arguments)}", tone)
         yield TraceLine(body=f"result: {step.result}")
     else:
-        facts = ", ".join(filter(None, [step.status, _KINDS[step.kind]]))
+        status = "run by the agent" if step.status_unknown else step.status
+        facts = ", ".join(filter(None, [status, _KINDS[step.kind]]))
         head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"
         yield TraceLine(head, _spread_arguments(step), "" if step.status == "ok" else "bad")
         yield TraceLine(body=f"result: {step.result}")

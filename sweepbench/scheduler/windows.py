@@ -54,7 +54,8 @@ class Windows:
             sweep_id = min(waiting, key=lambda id_: of_sweep[id_])
             active, place, queue = heapq.heappop(waiting[sweep_id])
             has_slot = free[queue.pool] > 0 and active < (queue.concurrency or math.inf)
-            if has_slot and all(room[group] > 0 for group in groups_of(queue)):
+            fits_budget = of_sweep[sweep_id] < (queue.runs_that_fit or math.inf)
+            if has_slot and fits_budget and all(room[group] > 0 for group in groups_of(queue)):
                 for group in groups_of(queue):
                     room[group] -= 1
                     self._windows[group].active += 1

@@ -89,6 +89,9 @@ class AgentSpec(Record):
     sandbox: Annotated[bool, OnlyFor(("command",))] = Field(
         default=True, description="With own_tools, work on a task's workspace in the sandbox."
     )
+    handoffs: Annotated[tuple[str, ...], OnlyFor(_OWN), Written(names=True)] = Field(
+        default=(), description="Its tools that only pass work to a sub-agent, and are not scored."
+    )
     reads_attachments: Annotated[bool, OnlyFor(_OWN)] = Field(
         default=False, description="It reads a task's attachments itself, and need not send them."
     )

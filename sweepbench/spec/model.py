@@ -36,6 +36,14 @@ class Limits(Record):
     group: str | None = Field(default=None, description="Models of one group share their limits.")
 
 
+class LongContext(Record):
+    """USD per million tokens, for the whole of a call whose input is longer than `above`."""
+
+    above: PositiveInt = Field(description="In input tokens.")
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
 class Price(Record):
     """USD per million tokens."""
 
@@ -44,6 +52,9 @@ class Price(Record):
     cached_input: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = Field(
         default=None, description="For input that is written to the prompt cache."
+    )
+    long_context: LongContext | None = Field(
+        default=None, description="The higher rates of long calls. Cache prices rise as input does."
     )
 
 

@@ -96,7 +96,7 @@ class SweepSpec(Record):
     pool: str | None = Field(
         default=None, pattern=POOL_NAME, description="The pool of a shared fleet that runs it."
     )
-    max_turns: PositiveInt = Field(default=20, description="Model calls for one reply.")
+    max_turns: PositiveInt = Field(default=20, description="Successive model calls for one reply.")
     tool_timeout_seconds: PositiveFloat = Field(default=30.0, description="For one tool call.")
     check_timeout_seconds: PositiveFloat | None = Field(
         default=None, description="For a check, check_command or scorer; by default that of a tool."

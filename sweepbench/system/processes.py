@@ -42,16 +42,27 @@ class Process:
 
     def stop(self) -> int:
         """As `wait`, once the program has been killed. Unlike `kill`, this leaves its folder."""
-        with selectors.DefaultSelector() as selector, suppress(OSError):
-            selector.register(self, selectors.EVENT_READ)
-            if self.pid and self._exit_code is None and not selector.select(0):
-                os.killpg(self.pid, signal.SIGKILL)
+        self._signal_unless_it_exits(signal.SIGKILL, within_seconds=0)
         return self.wait()
+
+    def ask_to_exit(self, seconds: float) -> None:
+        """Close its input, and wait. If it is still there, send SIGTERM, and wait again."""
+        assert self.stdin is not None
+        with suppress(OSError):
+            self.stdin.close()
+        self._signal_unless_it_exits(signal.SIGTERM, seconds)
+        self._signal_unless_it_exits(signal.SIGKILL, seconds)
 
     def kill(self) -> None:
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_WR)
         self.wait()
+
+    def _signal_unless_it_exits(self, number: int, within_seconds: float) -> None:
+        with selectors.DefaultSelector() as selector, suppress(OSError):
+            selector.register(self, selectors.EVENT_READ)
+            if self.pid and self._exit_code is None and not selector.select(within_seconds):
+                os.killpg(self.pid, number)
 
     def _read_number(self) -> int | None:
         # A byte at a time, since a buffer would hide the next line from a selector.

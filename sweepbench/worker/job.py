@@ -10,7 +10,7 @@ from typing import Literal
 
 from sweepbench.agents import kinds
 from sweepbench.credentials.keys import redact
-from sweepbench.db import models
+from sweepbench.db import budget, models
 from sweepbench.db.journal import Account
 from sweepbench.db.outcomes import results
 from sweepbench.db.outcomes.results import CheckedRun
@@ -114,6 +114,9 @@ class _Attempt:
             results.save_prefixes(self._db, self._job.sweep.id, run.prefixes)
         if isinstance(scores, Outcome):
             return self._finish(scores, run, [])
+        if self._job.sweep.spec.budget_usd is not None:
+            cost_usd = sum(step.cost_usd or 0 for step in run.model_steps)
+            budget.note_run(self._db, self._job.sweep.id, cost_usd)
         outcome = decide(scores)
         if outcome.name == "error" or not needs_judge(self._task, run):
             return self._finish(outcome, run, scores)

@@ -9,6 +9,7 @@ from sweepbench.cli.cancel import cancel
 from sweepbench.cli.pause import pause
 from sweepbench.cli.resume import resume
 from sweepbench.cli.retry import retry
+from tests.support.commands import command_agent
 from tests.support.fleet import wait_until
 from tests.support.local import wait_for_text
 from tests.support.provider import well_behaved
@@ -146,6 +147,31 @@ def test_status_names_the_budget(trial, fleet):
     assert trial.says_why_it_waits("budget of $0.01 is used up")
     trial.start(24, budget_usd=1)
     trial.assert_whole()
+
+
+WITH_THE_TIME = """
+    prompt = f"{input()} It is {time.time()}."
+    for _ in range(4):
+        said = ask(prompt)["content"]
+    print(said)
+"""
+
+
+@pytest.mark.slow
+def test_a_budget_pause_lets_runs_that_cannot_replay_finish(trial, fleet):
+    staff(fleet)
+    trial.provider.script = lambda request: text(usage={"completion_tokens": 100})
+    # A call costs a cent, and so a run four.
+    model = trial.provider.model(price={"input": 0, "output": 100}, max_output_tokens=100)
+    spec = {"agents": [command_agent(trial.folder, WITH_THE_TIME)], "models": [model]}
+    spec |= {"judged": False, "task": {"expected_tool_calls": []}}
+    trial.start(12, budget_usd=0.23, **spec)
+    wait_until(lambda: trial.state == "paused" and not trial.outcomes.get("running"))
+    assert trial.outcomes == {"passed": 5, "pending": 7}
+    trial.start(12, budget_usd=1, **spec)
+    wait_until(lambda: trial.outcomes == {"passed": 12})
+    # Only the sixth run was cut off.
+    assert sum(request.role != "probe" for request in trial.provider.requests) < 48 + 4
 
 
 def test_status_names_a_missing_key(trial, fleet):

@@ -17,7 +17,7 @@ from tests.support.episodes import assign, play_against
 from tests.support.in_process import invoke
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import write_sweep
-from tests.support.replies import error, slow, text
+from tests.support.replies import call, error, slow, text
 
 HEAD = "import time\n\ndef build(model, tools, system_prompt, models):\n"
 # The task passes with no call, so only the figures are in question.
@@ -49,6 +49,41 @@ def test_the_agents_own_time_is_latency_and_a_gate_sees_it(sweep, kind, body):
     assert (mine.model_unused, built_in.agent_ms) == (False, None)
     gate = invoke(check, sweep.runtime.servers, sweep.name, "--max-p95-ms", "250")
     assert gate.exit_code == 1, gate.output
+
+
+OWN_TOOL = """
+    from langchain.agents import create_agent
+
+    def stock(item: str) -> str:
+        "Count an item."
+        return "3"
+
+    return create_agent(model, [stock])
+"""
+OWN_TOOL_OVER_CHAT = """
+    tools = [{"type": "function", "function": {"name": "stock", "parameters": {"type": "object"}}}]
+    said = ask(input(), tools=tools)
+    result = {"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": "HTTP 503"}
+    history = [{"role": "user", "content": "Count."}, said, result]
+    print(ask(messages=history, tools=tools)["content"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "rate", "exit_code"),
+    [(factory_agent, OWN_TOOL, 0, 0), (command_agent, OWN_TOOL_OVER_CHAT, None, 3)],
+    ids=["langchain", "chat"],
+)
+def test_own_tools_have_a_failure_rate_only_if_failures_show(sweep, kind, body, rate, exit_code):
+    sweep.script(call("stock", {"item": "nails"}), text())
+    task = {"expected_tool_calls": ["stock"]}
+    agents = [kind(sweep.folder, body, own_tools=True)]
+    assert sweep.run(agents=agents, task=task) == [("passed", None)]
+    for view in ("tool_failures", "metrics_by_task_class"):
+        assert [row.tool_failure_rate for row in sweep.rows(view)] == [rate]
+    assert [row.latency_ms for row in sweep.rows("tool_calls")] == [None]
+    gate = invoke(check, sweep.runtime.servers, sweep.name, "--max-tool-failure-rate", "0.1")
+    assert gate.exit_code == exit_code, gate.output
 
 
 def test_a_wait_for_a_retry_is_not_latency_and_uses_up_no_time(sweep):

@@ -27,7 +27,7 @@ def greedy(request):
     nested = body.get("generationConfig", {})
     cap = body.get("n_predict") or nested.get("maxOutputTokens") or body["max_tokens"]
     copies = int(body.get("n") or body.get("best_of") or nested.get("candidateCount") or 1)
-    return text(usage={"completion_tokens": cap * copies})
+    return text(usage={"completion_tokens": (cap + body.get("thinking_budget", 0)) * copies})
 
 
 def meter_on(provider, limit_usd, price=PRICE):
@@ -52,6 +52,9 @@ def meter_on(provider, limit_usd, price=PRICE):
             {"extra_body": {"generationConfig": {"maxOutputTokens": 200, "candidateCount": 2}}},
             "0.08",
         ),
+        ({"extra_body": {"thinking_budget": 400}}, "0.1"),
+        ({"extra_body": {"thinking_budget": 30_000}}, "6.02"),
+        ({"temperature": 0, "extra_body": {"top_k": 5, "enable_thinking": False}}, "0.02"),
         ({"service_tier": "priority"}, "0.04"),
         ({"service_tier": "priority", "n": 2}, "0.08"),
     ],
@@ -81,10 +84,13 @@ def test_the_bound_allows_for_a_write_to_the_cache(cache_control, calls):
         Request(HELLO, params={"previous_response_id": "resp_1"}),
         Request(HELLO, params={"extra_body": {"web_search_options": {}}}),
         Request(HELLO, params={"max_tokens": -1}),
+        Request(HELLO, params={"extra_body": {"a_field_of_next_year": 3}}),
+        Request(HELLO, params={"extra_body": {"enable_thinking": True}}),
+        Request(HELLO, params={"modalities": ["text", "audio"]}),
         Request(HELLO, ToolSet([{"type": "web_search"}])),
         Request([Message("user", (OtherPart({"type": "file", "file": {"file_id": "f"}}),))]),
     ],
-    ids=["stored input", "search", "no cap", "hosted tool", "file"],
+    ids=["stored input", "search", "no cap", "unknown", "thinking", "audio", "hosted tool", "file"],
 )
 def test_what_nothing_bounds_is_refused_only_under_a_budget(request_):
     with provider_saying(text()) as provider:

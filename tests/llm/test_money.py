@@ -119,7 +119,7 @@ def test_the_cost_is_the_true_bill(sweep, model, reply, usd):
 
 
 def test_a_write_that_is_cached_for_an_hour_costs_twice_the_input():
-    usage = Usage(1000, 0, cache_write_tokens=1000, cache_write_1h_tokens=1000)
+    usage = Usage(1000, 0, cache_write_tokens=1000, long_cache_write_tokens=1000)
     listed = ModelSpec(name="m", model="claude-sonnet-4-5", provider="anthropic")
     priced = ModelSpec(name="m", model="m", price=Price(input=3, output=15, cache_write=3.75))
     assert cost_of(listed, usage) == cost_of(priced, usage) == Decimal("0.006")

@@ -1,6 +1,7 @@
 """MCP servers for tests to start.
 
 python mcp_servers.py stdio | http    The SDK's server. `http` prints its port.
+python mcp_servers.py modern stdio | http
 python mcp_servers.py plain JSON      The older handshake without the SDK, answering as told.
                                       Any tool evaluates its argument `python`.
 """
@@ -40,6 +41,40 @@ def sdk_server():
     return Server(
         "notes", instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
     )
+
+
+def serve_modern(transport):
+    """Tools that use what the newest protocol has. `http` prints its port."""
+    import socket
+    from typing import Annotated
+
+    import uvicorn
+    from mcp.server.mcpserver import Context, MCPServer
+    from pydantic import BaseModel, Field
+
+    server = MCPServer("modern", log_level="CRITICAL")
+
+    class Consent(BaseModel):
+        agreed: bool
+
+    @server.tool()
+    def issues(owner: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Owner"})]) -> str:
+        return f"{owner} has no issues."
+
+    @server.tool()
+    def names() -> list[str]:
+        return ["Ada", "Grace"]
+
+    @server.tool()
+    async def delete(context: Context) -> str:
+        return (await context.elicit("Delete it?", Consent)).action
+
+    if transport == "stdio":
+        return server.run()
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    config = uvicorn.Config(server.streamable_http_app(), log_level="critical")
+    return uvicorn.Server(config).run([listener])
 
 
 def serve_stdio():
@@ -103,15 +138,17 @@ def serve_plain(script):
         results = {
             "initialize": {
                 "protocolVersion": "2025-06-18",
-                "capabilities": {"tools": {}} if "tools" in told else {},
+                "capabilities": {"tools": told.get("capability", {})} if "tools" in told else {},
                 "serverInfo": {"name": told.get("name", "plain"), "version": "1"},
                 "instructions": told.get("instructions", ""),
             },
             "tools/list": {"tools": told.get("tools"), "nextCursor": told.get("cursor")},
         }
         if request["method"] == "tools/call":
-            text = str(eval(request["params"]["arguments"]["python"]))
-            results["tools/call"] = {"content": [{"type": "text", "text": text}]}
+            value = eval(request["params"]["arguments"]["python"])
+            is_whole = isinstance(value, dict) and "content" in value
+            said = {"content": [{"type": "text", "text": str(value)}]}
+            results["tools/call"] = value if is_whole else said
         if "pages" in told:
             cursor = (request.get("params") or {}).get("cursor")
             results["tools/list"] = told["pages"].get("first" if cursor is None else cursor)
@@ -122,4 +159,4 @@ def serve_plain(script):
 
 
 if __name__ == "__main__":
-    {"stdio": serve_stdio, "http": serve_http, "plain": serve_plain}[sys.argv[1]](*sys.argv[2:])
+    globals()[f"serve_{sys.argv[1]}"](*sys.argv[2:])

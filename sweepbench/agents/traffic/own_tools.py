@@ -5,12 +5,12 @@ to the model. Calls to distractors are answered here: the agent never sees them,
 back into the history of each later request.
 """
 
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from sweepbench.agents.traffic.handoffs import is_handoff
 from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
@@ -18,16 +18,10 @@ from sweepbench.llm.meter import Reply
 from sweepbench.protocols.completion import Completion, RequestedCall
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
-from sweepbench.records.runs import CallStatus
 from sweepbench.spec.agent import checks_out_of_reach
 
 RESULT_NOT_SEEN = "The agent never showed the model a result."
 LEFT_TO_THE_AGENT = "Left to the agent's own code."
-# Tools that frameworks add for their own use, matched as "name: description". They are the final
-# answers of pydantic-ai and smolagents, and the hand-offs of the Agents SDK and LangGraph.
-_FRAMEWORK_TOOL = re.compile(
-    r"final_result(_\w+)?: |final_answer: |transfer_to_\w+: (Handoff to the |Ask agent )"
-)
 
 
 @dataclass(frozen=True)
@@ -107,27 +101,13 @@ class OwnTools:
                 if call.name in added:
                     [step] = episode.act([call], added)
                     results.append(Message("tool", step.result, call_id=call.id))
-                elif self._is_internal(call.name, request):
+                elif is_handoff(call.name, request, episode.assignment):
                     episode.hand_off(call, LEFT_TO_THE_AGENT)
                 elif call.arguments is None or call.name not in request.tools.names:
                     episode.act([call], offered=())
                 else:
                     self._unanswered[episode.note_own_call(call, RESULT_NOT_SEEN)] = call
         return results
-
-    def _is_internal(self, name: str, request: Request) -> bool:
-        """Whether the tool is part of the agent's machinery, and so no action to be scored."""
-        expected = self._episode.task.expected_tool_calls or ()
-        if name in self._episode.domain_set.tools or any(call.name == name for call in expected):
-            return False
-        # A forced call is how many clients ask for structured output.
-        if request.tool_choice and request.tool_choice.name == name:
-            return True
-        return any(
-            _FRAMEWORK_TOOL.match(f"{name}: {function.get('description')}")
-            for function in request.tools.functions
-            if function.get("name") == name
-        )
 
     def _read_results(self, history: Sequence[Message]) -> None:
         # Where a server repeats an id, the latest call and the latest result belong together.
@@ -141,8 +121,7 @@ class OwnTools:
             for place, call in reversed(list(self._unanswered.items())):
                 if result := results.pop((call.id, call.name), None):
                     del self._unanswered[place]
-                    status: CallStatus = "failed" if result.is_error else "ok"
-                    self._episode.note_own_result(place, result.text, status)
+                    self._episode.note_own_result(place, result.text, result.is_error)
 
 
 def _results_in_order(history: Sequence[Message]) -> list[Message]:

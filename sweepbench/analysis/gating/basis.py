@@ -9,7 +9,15 @@ from sweepbench.analysis.comparing.gaps import Gap
 # Why a task of the baseline could not be compared.
 Unpaired = Literal["gone", "changed", "unscored_in_baseline", "unscored_in_candidate"]
 Missing = Literal[
-    "score", "scores", "tool_calls", "cost", "baseline_cost", "costed_tasks", "cell", "scored_pairs"
+    "score",
+    "scores",
+    "tool_calls",
+    "tool_results",
+    "cost",
+    "baseline_cost",
+    "costed_tasks",
+    "cell",
+    "scored_pairs",
 ]
 
 

@@ -62,15 +62,20 @@ def _figures(samples: list[Sample], cell_calls_tools: bool) -> dict[str, float |
         unscored: Missing = "scores"
         others = ("max_p95_ms", "max_tool_failure_rate", "max_cost_usd")
         return pass_rate | dict.fromkeys(others, unscored)
-    calls = sum(sample.tool_calls for sample in samples)
-    failed = sum(sample.failed_tool_calls for sample in samples)
     return {
         **pass_rate,
         "max_p95_ms": latency,
         # A class may need no tool. If the whole cell shows no call, its calls may just be unseen.
-        "max_tool_failure_rate": failed / max(1, calls) if cell_calls_tools else "tool_calls",
+        "max_tool_failure_rate": _tool_failure_rate(samples) if cell_calls_tools else "tool_calls",
         "max_cost_usd": "cost" if cost is None else cost,
     }
+
+
+def _tool_failure_rate(samples: list[Sample]) -> float | Missing:
+    failed = [s.failed_tool_calls for s in samples if s.failed_tool_calls is not None]
+    if len(failed) < len(samples):
+        return "tool_results"
+    return sum(failed) / max(1, sum(sample.tool_calls for sample in samples))
 
 
 def _hold_to_limit(

@@ -31,6 +31,7 @@ Number = TypeVar("Number", int, Decimal)
 
 # Fields of a step that few runs have. They are stored only where they hold something.
 _RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone", "treatments"}
+_RARE |= {"own", "status_unknown"}
 # The scores that have a column of their own, and its value for a run without that score.
 _SCORE_COLUMNS = {
     "correct_calls": None,
@@ -244,6 +245,7 @@ def _run_values(
     calls = [call for call in run.all_calls if call.kind != "handoff"]
     steps_ms = sum(step.latency_ms for step in agent_steps(run.steps))
     usage = _usage(turns)
+    knows_failures = not any(call.status_unknown for call in calls)
     values = {
         "provenance_id": provenance_id,
         "checked": checked,
@@ -264,7 +266,7 @@ def _run_values(
         "calls_made": len(run.tool_calls),
         "distractor_calls": sum(call.kind == "distractor" for call in calls),
         "calls_total": len(calls),
-        "calls_failed": sum(call.status != "ok" for call in calls),
+        "calls_failed": sum(call.status != "ok" for call in calls) if knows_failures else None,
         "user_turns": None if run.ended_by is None else len(run.user_messages),
         "ended_by": run.ended_by,
         "refused_by_provider": run.answer.refused_by_provider,
@@ -275,6 +277,8 @@ def _run_values(
         "diff": sanitizer.clean(run.answer.diff),
         "trajectory": sanitizer.json([_as_stored(step) for step in run.steps]),
     }
+    if not knows_failures:
+        values["unrecovered_failure"] = values["unrecovered_failure"] or None
     return values | {"sanitized": sanitizer.changed}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from sweepbench.db.budget import RUNS_THAT_FIT
 from sweepbench.db.connection import Transaction
 from sweepbench.db.models import CALLED_IN_POOL
 from sweepbench.db.queue.jobs import note_error
@@ -33,6 +34,8 @@ class ModelQueue:
     # For a rescoring: its id, and the most jobs that it may have under way.
     rescoring_id: int | None = None
     concurrency: int | None = None
+    # The most jobs that the sweep's budget lets it have under way, over all its models.
+    runs_that_fit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -81,14 +84,14 @@ def read_fleet(tx: Transaction) -> Fleet:
 
 def read_model_queues(tx: Transaction) -> list[ModelQueue]:
     rows = tx.run(
-        """
+        f"""
         WITH live AS MATERIALIZED (
             SELECT c.model_id, count(*) FILTER (WHERE j.state = 'queued') AS queued,
                    count(*) FILTER (WHERE j.state = 'running') AS running
             FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
             WHERE j.state IN ('queued', 'running') GROUP BY c.model_id
         )
-        SELECT m.id, s.id, s.pool, m.limit_group, coalesce(roles.groups, '{}'), m.state,
+        SELECT m.id, s.id, s.pool, m.limit_group, coalesce(roles.groups, '{{}}'), m.state,
                coalesce(roles.ready, true),
                coalesce(live.queued, 0), coalesce(live.running, 0),
                EXISTS (
@@ -99,7 +102,8 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                    ) AS next_job
                    WHERE c.model_id = m.id
                ),
-               m.outage_since IS NOT NULL, NULL, NULL
+               m.outage_since IS NOT NULL, NULL, NULL,
+               (SELECT {RUNS_THAT_FIT} FROM store.budgets b WHERE b.sweep_id = s.id)
         FROM store.sweeps s
         JOIN store.models m ON m.sweep_id = s.id
         CROSS JOIN LATERAL (
@@ -110,12 +114,12 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
         LEFT JOIN live ON live.model_id = m.id
         WHERE s.state = 'active'
         UNION ALL
-        SELECT coalesce(m.id, 0), r.sweep_id, r.pool, coalesce(m.limit_group, ''), '{}',
+        SELECT coalesce(m.id, 0), r.sweep_id, r.pool, coalesce(m.limit_group, ''), '{{}}',
                r.judge_state, true, j.queued, j.running,
                EXISTS (
                    SELECT FROM store.jobs WHERE rescoring_id = r.id AND state = 'pending' OFFSET 0
                ),
-               m.outage_since IS NOT NULL, r.id, r.concurrency
+               m.outage_since IS NOT NULL, r.id, r.concurrency, NULL
         FROM store.active_rescorings r LEFT JOIN store.models m ON m.id = r.judge_id, LATERAL (
             SELECT count(*) FILTER (WHERE state = 'queued') AS queued,
                    count(*) FILTER (WHERE state = 'running') AS running

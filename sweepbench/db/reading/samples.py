@@ -32,7 +32,8 @@ class Sample:
     cost_per_run_usd: float | None
     latencies_ms: list[float]
     tool_calls: int
-    failed_tool_calls: int
+    # None if it is not known of every call whether it failed.
+    failed_tool_calls: int | None
     served_models: list[str]
     failed_job_id: int | None
     passed_job_id: int | None
@@ -96,7 +97,9 @@ _SAMPLES = """
         bool_or(j.state = 'skipped' AND j.reason IS NOT DISTINCT FROM 'goal'),
         CASE WHEN every(r.cost_usd IS NOT NULL OR NOT is_scored) THEN avg(r.cost_usd)::float8 END,
         coalesce(array_agg(r.latency_ms) FILTER (WHERE r.latency_ms IS NOT NULL), '{}'),
-        coalesce(sum(r.calls_total), 0), coalesce(sum(r.calls_failed), 0),
+        coalesce(sum(r.calls_total), 0),
+        CASE WHEN count(r.calls_failed) = count(r.calls_total)
+            THEN coalesce(sum(r.calls_failed), 0) END,
         coalesce(
             array_agg(DISTINCT r.served_model) FILTER (WHERE r.served_model IS NOT NULL), '{}'
         ),

@@ -153,6 +153,9 @@ def _check_options(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> 
     if "top_k" in agent.model_fields_set and not retrieves:
         what = "this agent retrieves nothing. Add `retrieve_context: true`, or remove top_k."
         diagnostics.problem(place / "top_k", what)
+    if agent.handoffs and agent.is_own and not agent.own_tools:
+        what = "without `own_tools: true`, none of the agent's own tools is scored."
+        diagnostics.problem(place / "handoffs", f"{what} Add that, or remove handoffs.")
     if (key := OWN_KINDS.get(agent.kind)) and not getattr(agent, key):
         what = f"a {agent.kind} agent needs a {key}, such as `{key}: {_EXAMPLES[key]}`."
         diagnostics.problem(place, what)

@@ -72,7 +72,8 @@ class MessagesWire:
             read,
             written,
             as_count(as_object(usage.get("output_tokens_details")).get("thinking_tokens")),
-            cache_write_1h_tokens=as_count(for_an_hour),
+            long_cache_write_tokens=as_count(for_an_hour),
             service_tier=tier or None,
             reported_cost_usd=openai_style.reported_cost(usage),
+            region=as_text(usage.get("inference_geo")) or None,
         )

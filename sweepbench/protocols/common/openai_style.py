@@ -137,12 +137,14 @@ def read_usage(body: Any) -> Usage:
     if unlisted > 0:
         reasoning_tokens = reasoning_tokens or (None if output_tokens is None else unlisted)
         output_tokens = (output_tokens or 0) + unlisted
+    writes = as_object(inputs.get("cache_write_tokens_details"))
     return Usage(
         input_tokens,
         output_tokens,
         cached_tokens,
         as_count(inputs.get("cache_write_tokens")),
         reasoning_tokens,
+        long_cache_write_tokens=as_count(writes.get("ttl_12h_tokens")),
         service_tier=as_text(as_object(body).get("service_tier")) or None,
         reported_cost_usd=reported_cost(usage),
     )

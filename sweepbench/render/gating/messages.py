@@ -35,6 +35,7 @@ _MISSING: dict[Missing, str] = {
     "scores": "nothing was scored",
     "score": "no run has a score of this name; add its scorer with `sweepbench rescore --scorer`",
     "tool_calls": "no tool call was seen in this cell",
+    "tool_results": "the agent's protocol does not say whether its own tools failed",
     "cost": _NO_COST,
     "baseline_cost": f"in the baseline, {_NO_COST}",
     "costed_tasks": "most tasks fit only one sweep, and have no cost",

@@ -1,0 +1,3 @@
+ALTER TABLE store.budgets
+    ADD COLUMN largest_reservation_usd NUMERIC,
+    ADD COLUMN costliest_run_usd NUMERIC;
