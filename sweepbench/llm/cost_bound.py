@@ -119,7 +119,7 @@ def _is_bounded(name: str, value: Any) -> bool:
         return "compact" not in str(value)
     if name in ("modalities", "responsemodalities"):
         return str(value).lower() == "['text']"
-    is_switched_off = value is False or value in ([], {})
+    is_switched_off = value is False or value == []
     return is_switched_off or name in _BOUNDED | _COPIES | _OTHER_MODELS
 
 

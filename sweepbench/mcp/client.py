@@ -34,7 +34,7 @@ _PROTOCOL_ERRORS = (
 _NEEDS_THE_CLIENT = (types.MISSING_REQUIRED_CLIENT_CAPABILITY, types.URL_ELICITATION_REQUIRED)
 # Servers' SDKs turn the refusal of such a request into the tool's own error, in words like these.
 _UNSUPPORTED = re.compile(
-    r"\b(elicitation|sampling)( is)? not supported"
+    r"\b(elicitation|sampling)( is)? not supported|cannot send '(elicitation|sampling)/"
     r"|client (does not|doesn't|did not) (support|declare)\b.{0,40}\b(elicitation|sampling)",
     re.IGNORECASE,
 )

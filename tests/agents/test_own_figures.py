@@ -76,7 +76,7 @@ OWN_TOOL_OVER_CHAT = """
 )
 def test_own_tools_have_a_failure_rate_only_if_failures_show(sweep, kind, body, rate, exit_code):
     sweep.script(call("stock", {"item": "nails"}), text())
-    task = {"expected_tool_calls": ["stock"]}
+    task = {"expected_tool_calls": ["stock"], "domains": []}
     agents = [kind(sweep.folder, body, own_tools=True)]
     assert sweep.run(agents=agents, task=task) == [("passed", None)]
     for view in ("tool_failures", "metrics_by_task_class"):

@@ -13,7 +13,7 @@ from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 
 OWN = {"input": 8, "output": 40}
-# Listed at $4, $5 for a write and $20, and at $8, $10 and $30 above 272,000 tokens.
+# Listed at $5, $6.25 for a write and $30, and at $10, $12.50 and $45 above 272,000 tokens.
 LISTED = {"provider": "openai", "model": "gpt-5.6-sol"}
 WRITTEN = {"cache_write_tokens": 100_000}
 FOR_12_HOURS = WRITTEN | {"cache_write_tokens_details": {"ttl_12h_tokens": 100_000}}
@@ -32,9 +32,9 @@ def responses(input_tokens, output_tokens=0, details=None):
         ({"price": OWN}, responses(100_000, 0, WRITTEN), "1"),
         ({"price": OWN | {"cache_write": 8}}, responses(100_000, 0, WRITTEN), "0.8"),
         ({"price": OWN}, responses(100_000, 0, FOR_12_HOURS), "1.6"),
-        (LISTED, responses(100_000, 0, WRITTEN), "0.5"),
-        (LISTED, responses(100_000, 0, FOR_12_HOURS), "0.8"),
-        (LISTED, responses(300_000, 0, FOR_12_HOURS), "3.2"),
+        (LISTED, responses(100_000, 0, WRITTEN), "0.625"),
+        (LISTED, responses(100_000, 0, FOR_12_HOURS), "1"),
+        (LISTED, responses(300_000, 0, FOR_12_HOURS), "4"),
         (LISTED | {"price": OWN}, responses(300_000, 1000), "4.86"),
         (LISTED | {"price": OWN}, responses(272_000, 1000), "2.216"),
         ({"model": "gpt-5.6-sol", "price": OWN}, responses(300_000, 1000), "4.86"),

@@ -106,9 +106,9 @@ WRITTEN = {"usage": {"prompt_tokens_details": {"cache_write_tokens": 800}}}
         pytest.param(PRICED | PRIORITY, {"service_tier": "priority"}, "0.003", id="priced so"),
         pytest.param(PRICED, {"usage": {"cost": 0.5}}, "0.5", id="reported"),
         pytest.param({"provider": "openrouter"}, {"usage": {"cost": 0.5}}, "0.5", id="unlisted"),
-        pytest.param(PRICED, WRITTEN, "0.003", id="writes, unpriced"),
+        pytest.param(PRICED, WRITTEN, "0.0032", id="writes, unpriced"),
         pytest.param(
-            {"price": PRICED["price"] | {"cache_write": 1.25}}, WRITTEN, "0.0032", id="writes"
+            {"price": PRICED["price"] | {"cache_write": 1}}, WRITTEN, "0.003", id="writes"
         ),
     ],
 )
