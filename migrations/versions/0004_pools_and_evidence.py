@@ -15,6 +15,7 @@ PARTS = [
     "labels",
     "budgets",
     "unknowns",
+    "left_out",
     "pools",
     "rescoring",
     "search",

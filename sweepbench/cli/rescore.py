@@ -99,7 +99,6 @@ def _ask_judge(
     db: "Database", found: "FoundSweep", judge: str, concurrency: int, *, adopt: bool
 ) -> None:
     from sweepbench.analysis.agreement import agreement
-    from sweepbench.credentials.keys import read_key
     from sweepbench.db import sweeps
     from sweepbench.db.outcomes import judged_runs
     from sweepbench.loading.readers.judge_option import read_judge_option
@@ -108,6 +107,7 @@ def _ask_judge(
     from sweepbench.render.terminal.agreement import print_agreement
     from sweepbench.render.terminal.printing import say
     from sweepbench.review import rescoring
+    from sweepbench.scheduler.planning.plan import unset_variables
 
     stored = sweeps.load(db, found.id)
     if stored.judge_id is None:
@@ -116,11 +116,8 @@ def _ask_judge(
         )
     model = read_judge_option(judge, stored.models.values())
     shared_pool = pool_for_more_work(db, found.id)
-    if not shared_pool and model.api_key_env and read_key(model.api_key_env) is None:
-        raise SweepbenchError(
-            f"{model.name} needs an API key, but {model.api_key_env} is not set. "
-            "Export it, or put it in a .env file."
-        )
+    if not shared_pool and (unset := unset_variables(model)):
+        raise SweepbenchError(unset[0])
     if adopt:
         db.atomically(lambda tx: rescoring.require_at_rest(tx, stored))
     pool = shared_pool or pool_request().name

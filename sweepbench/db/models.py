@@ -7,7 +7,7 @@ from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.storable import storable
 from sweepbench.spec.model import ADJUSTABLE, Limits, ModelSpec
 from sweepbench.spec.record import restore
-from sweepbench.spec.roles import JUDGE
+from sweepbench.spec.roles import JUDGE, other_model
 from sweepbench.spec.task import Task
 
 # The model `m` of the sweep `s` has work in this pool: the sweep's own, or a rescoring's.
@@ -33,6 +33,8 @@ class ProbeClaim:
     is_judge: bool
     # Whether anything but judging is asked of it.
     has_other_work: bool
+    # Only an agent calls it, as one of `other_models`, so it may be a model for embeddings.
+    may_embed: bool
     # How long it has been held back, if this probe is to find out whether an outage is over.
     outage_seconds: float | None
 
@@ -119,7 +121,7 @@ def claim_probe_if_queued(
             probe_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         FROM store.sweeps s
         WHERE m.id = %(model_id)s AND m.state = 'queued' AND s.id = m.sweep_id AND {CALLED_IN_POOL}
-        RETURNING m.id, m.probe_attempt, m.sweep_id, m.needs_tools, m.spec,
+        RETURNING m.id, m.probe_attempt, m.sweep_id, m.needs_tools, m.spec, m.name,
             extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
             ARRAY (SELECT role FROM store.roles WHERE sweep_id = s.id AND model_id = m.id) AS roles,
             EXISTS (SELECT FROM store.cells WHERE sweep_id = s.id AND model_id = m.id) AS is_swept
@@ -139,6 +141,7 @@ def claim_probe_if_queued(
         restore(ModelSpec, row.spec),
         is_judge=JUDGE.name in row.roles,
         has_other_work=row.is_swept or row.roles != [JUDGE.name],
+        may_embed=not row.is_swept and row.roles == [other_model(row.name).name],
         outage_seconds=row.outage_seconds,
     )
 

@@ -314,6 +314,7 @@ results = Table(
     Column("ended_by", Text),
     Column("agreed_and_left", Boolean),
     Index("results_model_unused_idx", "job_id", postgresql_where=text("model_unused")),
+    Index("results_left_out_idx", "job_id", postgresql_where=text("trajectory @? '$[*].left_out'")),
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
     _required("provenance_id", ForeignKey("provenances.id")),

@@ -21,6 +21,8 @@ from sweepbench.episode.treatments.registry import Treatments
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.embeddings import vectors_in
+from sweepbench.protocols.omissions import left_out
 from sweepbench.protocols.request import Request
 from sweepbench.records.runs import (
     AgentMessage,
@@ -136,7 +138,8 @@ class Episode:
     @property
     def has_model_reply(self) -> bool:
         """Whether the model has answered since the user last spoke."""
-        return any(isinstance(step, ModelStep) for step in self.steps[self._exchange_start :])
+        steps = self.steps[self._exchange_start :]
+        return any(isinstance(step, ModelStep) and not step.embedded for step in steps)
 
     @property
     def sent_reply(self) -> str | None:
@@ -177,6 +180,25 @@ class Episode:
         if self._ending:
             self.clock.stop()
             raise RunOver
+        return reply
+
+    def embed(self, request: Request, model: str) -> Reply:
+        """Make a call for embeddings, to a model that the agent's `models` names. It is no turn."""
+        if self.fault or self.over:
+            raise RunOver
+        meter = self.meter_for(model)
+        with self.clock.timing() as timed:
+            reply = self._ask(meter, request)
+            timed.latency_ms = reply.entry.latency_ms
+        step = replace(
+            step_of_reply(reply, request),
+            model=self.agent.models[model],
+            left_out=left_out(meter.spec, request),
+            embedded=len(vectors_in(reply.body)),
+        )
+        with self._lock:
+            self.sent.skip()
+            self.steps.append(step)
         return reply
 
     def act(self, calls: Iterable[RequestedCall], offered: Container[str]) -> list[ToolCall]:
@@ -358,6 +380,8 @@ class Episode:
 
     def _add_model_step(self, step: ModelStep, call: _Call) -> None:
         sent = self.sent.record(call.request) if self.agent.is_own else None
+        model = (self._other_meters[call.label] if call.label else self.meter).spec
+        step = replace(step, left_out=left_out(model, call.request))
         self.steps.append(replace(step, model=call.label, sent=sent, treatments=call.treatments))
 
     def _end_if_reply_failed(self, completion: Completion) -> None:

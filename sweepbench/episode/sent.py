@@ -26,6 +26,10 @@ class SentRequests:
         self.files: set[str] = set()
         self._conversations: list[list[dict[str, Any]]] = []
 
+    def skip(self) -> None:
+        """For a model call that has no conversation, and still has its number."""
+        self._conversations.append([])
+
     def record(self, request: Request) -> dict[str, Any]:
         messages = [_plain(message) for message in request.messages]
         parts = (part for message in request.messages for part in message.other_parts)

@@ -55,7 +55,7 @@ def upper_bound(model: ModelSpec, encoded: EncodedRequest) -> Decimal | None:
     """None if the model's price or output cap is not known."""
     if prices.is_free(model):
         return Decimal(0)
-    if model.max_output_tokens is None:
+    if prices.needs_a_cap(model):
         return None
     request = encoded.request
     params = {**model.params, **request.params}
@@ -64,7 +64,8 @@ def upper_bound(model: ModelSpec, encoded: EncodedRequest) -> Decimal | None:
     caps = [_number(v) for name, v, is_lowered in settings if name in _CAPS and not is_lowered]
     copies = [_number(value) for name, value, _ in settings if name in _COPIES]
     thinking = [_number(value) for name, value, _ in settings if name in _THINKING_BUDGETS]
-    output = (max([model.max_output_tokens, *caps]) + max([0, *thinking])) * max([1, *copies])
+    cap = max([model.max_output_tokens or 0, *caps])
+    output = (cap + max([0, *thinking])) * max([1, *copies])
     if any(name == "prediction" for name, _, _ in settings):
         # A prediction that the model rejects is billed as output.
         output += encoded.text_bytes
@@ -98,6 +99,7 @@ def other_model_in(model: ModelSpec, request: Request) -> Any:
 def unbounded_part(model: ModelSpec, request: Request) -> str | None:
     """What the caller has put in the request whose cost `upper_bound` cannot cover."""
     tools: list[Mapping[str, Any]] = list(request.tools.definitions)
+    tools += [{"type": name} for name in request.source.hosted_tools] if request.source else []
     for name, value in _callers_own(model, request):
         if not _is_bounded(name, value):
             return f"the field {_spelling(name, request.params)}"

@@ -3,6 +3,9 @@
 The bytes that a wire sends are no part of it, so mending a wire costs no stored reply.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 from xxhash import xxh3_128_hexdigest
 
 from sweepbench.db.journal import KEY_VERSION
@@ -10,11 +13,13 @@ from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, encode, hash_of_prompt
 from sweepbench.spec.model import ModelSpec
 
+_LABELS = ("id", "user", "safety_identifier", "prompt_cache_key", "labels", "diagnostics")
+
 
 def journal_key(model: ModelSpec, request: Request) -> str:
     """The tools and the system prompt are most of a large request, and each is hashed only once."""
     choice, wanted = request.tool_choice, request.response_format
-    asked = [
+    asked: list[object] = [
         # A reply is stored as its protocol wrote it.
         model.api,
         model.model,
@@ -26,7 +31,20 @@ def journal_key(model: ModelSpec, request: Request) -> str:
         request.tools.hash,
         [*map(_plain, request.messages)],
     ]
-    return xxh3_128_hexdigest(encode(asked)) + KEY_VERSION
+    if source := request.passes_to(model):
+        asked[2] = sorted(_without_labels({**model.params, **request.params}).items())
+        asked += [
+            source.headers,
+            [declared.written for declared in source.declarations.values()],
+            source.hosted_tools,
+            [_without_labels(item) for message in request.messages for item in message.verbatim],
+        ]
+    return xxh3_128_hexdigest(encode(asked + ["embeds"] * request.embeds)) + KEY_VERSION
+
+
+def _without_labels(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Clients fill these with new ids each time they start, and no model reads them."""
+    return {k: v for k, v in fields.items() if k not in _LABELS and "metadata" not in k}
 
 
 def _plain(message: Message) -> list[object]:

@@ -4,7 +4,8 @@ import random
 import threading
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Protocol
 from uuid import UUID, uuid4
@@ -13,6 +14,7 @@ from sweepbench.credentials.keys import redact_bytes
 from sweepbench.db.journal import JournalEntry
 from sweepbench.llm import cost_bound, local_servers, prices
 from sweepbench.llm.errors.classify import classify
+from sweepbench.llm.errors.output_cap import smaller_cap
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.stored import as_stored, failure_in
 from sweepbench.llm.faults import Fault, Interrupted, ModelFailure, StopSignal, TransientFault
@@ -21,21 +23,25 @@ from sweepbench.llm.ledger import Ledger
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
 from sweepbench.llm.limits.servers import may_queue
-from sweepbench.llm.prompt_check import PromptCheck, overflow_in
+from sweepbench.llm.prompt_check import PromptCheck, hides_a_call, overflow_in
 from sweepbench.llm.request_size import EncodedRequest, misfit
 from sweepbench.llm.retries import Tries, Watch
-from sweepbench.llm.transport import Response, Route, exchange
+from sweepbench.llm.transport import Response, Route, exchange, send
 from sweepbench.protocols.completion import Completion, ErrorInBody, Usage, parse_body
 from sweepbench.protocols.registry import wire_for
 from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 from sweepbench.system import waiting
 
+_FREE_CALL_SECONDS = 20.0
+
 
 @dataclass(frozen=True)
 class Reply:
     completion: Completion
     entry: JournalEntry
+    # The provider's own, parsed.
+    body: Any = field(default=None, compare=False, repr=False)
 
     @property
     def usage(self) -> Usage:
@@ -99,7 +105,7 @@ class Meter:
         A probe's time says nothing of other calls: it is tiny, and may have to load the model.
         """
         self.spec = spec
-        self._wire, self._route = wire_for(spec), route
+        self._route = route
         self._ledger, self._limiter, self._stop_signal = ledger, limiter, stop_signal
         self._retry_seconds, self._watch = retry_seconds, watch
         self._replays_failures, self._is_probe = replays_failures, is_probe
@@ -113,7 +119,7 @@ class Meter:
 
     def call(self, request: Request) -> Reply:
         """The reply, from the journal if an earlier attempt has already paid for it."""
-        encoded = EncodedRequest(request, self._wire.encode(self.spec, request))
+        encoded = self._encoded(request)
         key = journal_key(self.spec, request)
         tries = Tries(self.spec, self._retry_seconds, self._watch)
         with self._lock:
@@ -123,11 +129,27 @@ class Meter:
         self._last = reply.entry
         return reply
 
+    def ask_for_free(self, path: str, body: bytes, headers: Mapping[str, str]) -> bytes:
+        """For what costs nothing and is no sample, such as a count of tokens."""
+        route = self._route.also_sending({**wire_for(self.spec).headers, **headers})
+        return send(route, path, body, _FREE_CALL_SECONDS).body
+
     def reject_last(self) -> None:
         """The last reply was of no use. It stays paid for, and is never replayed."""
         assert self._last is not None
         self._ledger.reject(self._last.id)
         self._occurrences[self._last.request_hash] -= 1
+
+    def _encoded(self, request: Request) -> EncodedRequest:
+        return EncodedRequest(request, wire_for(self.spec, request).encode(self.spec, request))
+
+    def _decode(self, body: Any, call: _Call) -> Completion:
+        request = call.encoded.request
+        wire = wire_for(self.spec, request)
+        completion = wire.decode(body, call.id_stem, request)
+        if completion.is_empty and hides_a_call(self.spec, request, completion, wire.usage(body)):
+            return replace(completion, finish_reason="malformed_function_call")
+        return completion
 
     def _replay(self, call: _Call) -> Reply | None:
         request = call.encoded.request
@@ -139,7 +161,7 @@ class Meter:
             self._adopt(entry)
             raise failure
         try:
-            completion = self._wire.decode(body, call.id_stem, request)
+            completion = self._decode(body, call)
         except ErrorInBody:
             # The wire has been mended since, and now reads this as the provider's failure.
             if not entry.reused_from:
@@ -147,10 +169,11 @@ class Meter:
             return None
         if entry.reused_from:
             # The price may have been corrected since the other sweep paid it.
-            entry = replace(entry, cost_usd=self._cost(request, self._wire.usage(body)))
+            usage = wire_for(self.spec, request).usage(body)
+            entry = replace(entry, cost_usd=self._cost(request, usage))
         self._adopt(entry)
         self._prompt_check.fault_in(request, entry.input_tokens)
-        return Reply(completion, entry)
+        return Reply(completion, entry, body)
 
     def _adopt(self, entry: JournalEntry) -> None:
         """A reply that another sweep bought joins this job's journal, at no charge."""
@@ -158,12 +181,20 @@ class Meter:
             self._ledger.write(entry, settle=False)
 
     def _call_provider(self, call: _Call) -> Reply:
-        encoded = call.encoded
-        tool_count = len(encoded.request.tools)
-        if too_large := misfit(self.spec, encoded.text_bytes, tool_count, encoded.media):
-            raise too_large
-        self._refuse_unpriced(encoded.request)
-        return call.tries.make(lambda: self._try(call), self._stop_signal)
+        encoded, request = call.encoded, call.encoded.request
+        if not request.embeds:
+            if too_large := misfit(
+                self.spec, encoded.text_bytes, len(request.tools), encoded.media
+            ):
+                raise too_large
+            self._refuse_unpriced(request)
+        try:
+            return call.tries.make(lambda: self._try(call), self._stop_signal)
+        except Fault as fault:
+            if (cap := smaller_cap(fault, request.output_cap(self.spec))) is None:
+                raise
+        lowered = self._encoded(replace(request, max_output_tokens=cap))
+        return self._call_provider(replace(call, encoded=lowered, tries=call.tries.afresh()))
 
     def _refuse_unpriced(self, request: Request) -> None:
         spec = self.spec
@@ -236,12 +267,12 @@ class Meter:
             response.headers, trust_requests=self.spec.preset.request_header_is_per_minute
         )
         body = parse_body(response.body)
-        usage = permit.usage = self._wire.usage(body)
+        usage = permit.usage = wire_for(self.spec, request).usage(body)
         entry = self._entry(call, call_id, response, body, usage)
         try:
             if response.status != 200:
                 raise ErrorInBody(body)
-            completion = self._wire.decode(body, call.id_stem, request)
+            completion = self._decode(body, call)
         except ErrorInBody as failed:
             error = read_error(response.status, failed.error)
             fault = classify(self.spec, error, response.headers, call.encoded)
@@ -262,21 +293,21 @@ class Meter:
             self._record(replace(entry, rejected=cut is not None))
         if cut:
             raise cut
-        return Reply(completion, entry)
+        return Reply(completion, entry, body)
 
     def _cut_in(self, request: Request, usage: Usage, permit: CallPermit) -> Fault | None:
         """The fault, if the server has answered without reading the whole request."""
         spec, route = self.spec, self._route
-        if spec.simulated or not spec.check_prompt_tokens:
+        if spec.simulated or request.embeds or not spec.check_prompt_tokens:
             return None
 
         def count(other: Request) -> int | None:
-            encoded = EncodedRequest(other, self._wire.encode(spec, other))
+            encoded = self._encoded(other)
             response = exchange(spec, route, encoded, permit.turns)
             if response.status != 200:
                 error = read_error(response.status, parse_body(response.body))
                 raise classify(spec, error, response.headers, encoded)
-            return self._wire.usage(parse_body(response.body)).input_tokens
+            return wire_for(spec).usage(parse_body(response.body)).input_tokens
 
         # The other local servers refuse a request that is too long.
         cuts = local_servers.kind_of(spec) in ("ollama", "lmstudio")
@@ -300,7 +331,7 @@ class Meter:
             latency_ms=response.latency_ms,
             wait_ms=max(0.0, (time.monotonic() - call.tries.started) * 1e3 - response.latency_ms),
             tries=call.tries.count,
-            served_model=self._wire.served_model(body),
+            served_model=wire_for(self.spec).served_model(body),
             # Only what is stored is redacted. The caller gets the reply as the model wrote it.
             response=redact_bytes(response.body),
             cache_write_tokens=usage.cache_write_tokens,
@@ -308,6 +339,9 @@ class Meter:
         )
 
     def _cost(self, request: Request, usage: Usage) -> Decimal | None:
+        is_billed_apart = usage.used_hosted_tool and usage.reported_cost_usd is None
+        if is_billed_apart and not prices.is_free(self.spec):
+            return None
         asked_for = prices.tier_in({**self.spec.params, **request.params})
         if asked_for and not usage.service_tier:
             usage = replace(usage, service_tier=asked_for)
@@ -323,7 +357,7 @@ class Meter:
         costs_money = not prices.is_free(self.spec)
         known = entry.cost_usd is not None
         self._ledger.write(entry, settle=costs_money and known)
-        if costs_money and not known and self.spec.max_output_tokens:
+        if costs_money and not known and not prices.needs_a_cap(self.spec):
             self._ledger.forfeit(entry.id)
 
 

@@ -70,13 +70,18 @@ def has_price(model: ModelSpec) -> bool:
     return cost_of(model, Usage(1, 1)) is not None
 
 
+def needs_a_cap(model: ModelSpec) -> bool:
+    """Whether nothing bounds the cost of its output. An embedding model's output is free."""
+    return model.max_output_tokens is None and cost_of(model, Usage(0, _MILLION)) != 0
+
+
 def why_no_budget(model: ModelSpec) -> Iterator[str]:
     if not has_price(model):
         yield (
             f"budget_usd cannot be kept, because the price of {model.name} is not known. "
             "Add `price: {input: ..., output: ...}` in USD per million tokens (0 if it is free)."
         )
-    if not is_free(model) and model.max_output_tokens is None:
+    if needs_a_cap(model):
         yield (
             f"budget_usd cannot be kept, because nothing bounds the cost of a call to "
             f"{model.name}. Add `max_output_tokens`."

@@ -8,9 +8,10 @@ from functools import cache
 from sweepbench.llm import media_tokens
 from sweepbench.llm.faults import Fault, ModelFailure, TooLarge
 from sweepbench.protocols.attachments import inline_media
-from sweepbench.protocols.completion import Usage
+from sweepbench.protocols.completion import Completion, Usage
 from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, fewest_tokens_in
+from sweepbench.spec.model import ModelSpec
 
 # A few tokenizers join common words, and a small request leaves too little to go by.
 _TOLERANCE = 0.9
@@ -19,6 +20,8 @@ LEAST_TOKENS_TO_CHECK = 150
 _SMALLEST_CONTEXT = 2000
 # What a chat template may add to a message.
 _TOKENS_AROUND_A_MESSAGE = 30
+# An empty reply takes fewer, even with empty tags for thinking.
+_SHORTEST_CALL_TOKENS = 10
 # At worst, a token is two letters, or one other byte.
 _SMALLEST_TOKEN = re.compile(rb"[A-Za-z]{1,2}| *[^ ]")
 
@@ -35,7 +38,7 @@ class PromptCheck:
         self._count = cache(fewest_tokens_in)
 
     def fault_in(self, request: Request, counted: int | None) -> Fault | None:
-        if counted is None:
+        if counted is None or _may_be_shortened(request):
             return None
         previous, self._previous = self._previous, (request, counted)
         fewest = request.fewest_tokens(self._count)
@@ -66,6 +69,31 @@ def overflow_in(request: Request, usage: Usage, context: int, count: Count) -> F
         # The server has forgotten part of the prompt to let the model write on.
         return ModelFailure(f"The reply ran past {size}.", "truncation")
     return None
+
+
+def hides_a_call(model: ModelSpec, request: Request, empty: Completion, usage: Usage) -> bool:
+    """Whether the model wrote a call that the server could not parse, and dropped without a word.
+
+    Ollama does that. Hosted providers are exempt, since some leave thinking out of their counts.
+    """
+    may_be_local = model.is_local or (model.provider is None and model.api == "chat")
+    if not (request.tools and may_be_local) or empty.ending:
+        return False
+    thought = usage.reasoning_tokens or len(
+        _SMALLEST_TOKEN.findall(empty.thinking.encode(errors="replace"))
+    )
+    return (usage.output_tokens or 0) - thought >= _SHORTEST_CALL_TOKENS
+
+
+def _may_be_shortened(request: Request) -> bool:
+    """Whether the caller has asked the provider to keep some of the request from the model."""
+    declarations = request.source.declarations.values() if request.source else ()
+    return (
+        request.embeds
+        or any(map(request.params.get, ("context_management", "compaction")))
+        or request.params.get("truncation") == "auto"
+        or any(declared.written.get("defer_loading") for declared in declarations)
+    )
 
 
 def _was_cut(request: Request, counted: int, context: int, count: Count) -> bool:

@@ -59,6 +59,12 @@ class Tries:
             fault.status = last.status
             raise fault from None
 
+    def afresh(self) -> "Tries":
+        """For the same call in another form. The time spent so far stays part of its wait."""
+        tries = Tries(self._model, self._retry_seconds, self._watch)
+        tries.started = self.started
+        return tries
+
     def cooldown(self, retry_after: float | None) -> float:
         """How long the whole group must wait after a 429."""
         if retry_after is None:

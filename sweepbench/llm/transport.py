@@ -25,18 +25,20 @@ from sseclient import SSEClient
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLError
 
-from sweepbench.credentials.keys import read_key
+from sweepbench.credentials.keys import guard, read_key
+from sweepbench.credentials.named import without_scheme
 from sweepbench.llm.faults import Blocked, Fault, TransientFault
 from sweepbench.llm.request_size import EncodedRequest
 from sweepbench.protocols.registry import wire_for
 from sweepbench.protocols.request import encode
 from sweepbench.protocols.wire import Stream
+from sweepbench.spec.domain import VARIABLE, header_templates
 from sweepbench.spec.model import ModelSpec
 
 LOOPBACK_HOST = "SWEEPBENCH_LOOPBACK_HOST"
 LARGEST_REPLY_BYTES = 64 * 2**20
 _CONNECT_SECONDS = 10.0
-_HEADERS = {"Content-Type": "application/json", "User-Agent": "sweepbench"}
+_HEADERS = {"content-type": "application/json", "user-agent": "sweepbench"}
 # A router forgets a connection that is silent for minutes, as one is while a model thinks.
 _KEEP_ALIVE_SECONDS = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 30}
 _SOCKET_OPTIONS = [
@@ -64,7 +66,12 @@ class Route:
     direct: bool = True
 
     def also_sending(self, headers: Mapping[str, str]) -> "Route":
-        return Route(self.base_url, {**headers, **self.headers}, self.direct)
+        """Its own headers win, but for lists of beta features, which are joined."""
+        own = {name.lower(): value for name, value in self.headers.items()}
+        added = {name.lower(): value for name, value in headers.items()}
+        both = (name for name in own.keys() & added.keys() if name.endswith("-beta"))
+        betas = {name: f"{added[name]},{own[name]}" for name in both}
+        return Route(self.base_url, added | own | betas, self.direct)
 
 
 @dataclass(frozen=True)
@@ -79,20 +86,26 @@ class Response:
 
 
 def route_to(model: ModelSpec) -> Route:
-    """A real model's address and headers. Only the key that its spec names is ever sent."""
-    assert model.base_url is not None
-    headers: Mapping[str, str] = {}
-    if variable := model.api_key_env:
-        key = read_key(variable)
-        if key is None:
-            raise Blocked(
-                f"its API key is missing: {variable} is not set on {socket.gethostname()}. "
-                "Set it where the workers run."
-            )
-        if not (key.isascii() and key.isprintable()):
-            raise Blocked(f"{variable} holds a character that no API key has. Paste it again.")
-        headers = wire_for(model).auth_headers(model, key)
-    return Route(_as_reached_from_here(model), headers, direct=model.on_loopback)
+    """A real model's address and headers. Only the variables that its spec names are ever sent."""
+    headers = {
+        name: VARIABLE.sub(lambda found: _read(found[1], "a header's value"), template)
+        for name, template in header_templates(model.headers).items()
+    }
+    key = model.api_key_env and _read(model.api_key_env, "its API key")
+    route = Route(_as_reached_from_here(model), headers, direct=model.on_loopback)
+    return route.also_sending(wire_for(model).auth_headers(model, key) if key else {})
+
+
+def _read(variable: str, what: str) -> str:
+    if (value := read_key(variable)) is None:
+        raise Blocked(
+            f"{what} is missing: {variable} is not set on {socket.gethostname()}. "
+            "Set it where the workers run."
+        )
+    if not (value.isascii() and value.isprintable()):
+        raise Blocked(f"{variable} holds a character that no API key has. Paste it again.")
+    guard(without_scheme(value))
+    return value
 
 
 def _as_reached_from_here(model: ModelSpec) -> str:
@@ -111,9 +124,11 @@ def exchange(model: ModelSpec, route: Route, encoded: EncodedRequest, turns: int
     A call that may have to queue at the server gets the time-out once for each of its `turns`.
     """
     timeout_seconds = turns * model.timeout_seconds
-    wire, body, endpoint = wire_for(model), encoded.body, (route.base_url, model.model)
-    route = route.also_sending(wire.headers)
-    if not (model.stream or endpoint in _stream_only or wire.must_stream(model, encoded.request)):
+    request, body, endpoint = encoded.request, encoded.body, (route.base_url, model.model)
+    wire, source = wire_for(model, request), request.passes_to(model)
+    route = route.also_sending({**wire.headers, **(source.headers if source else {})})
+    is_streamed = model.stream or endpoint in _stream_only or (source and source.streams)
+    if request.embeds or not (is_streamed or wire.must_stream(model, request)):
         response = send(route, wire.path(model), body, timeout_seconds)
         refusal = response.status in (400, 422) and _ASKS_FOR_A_STREAM.search(response.body)
         # An error may quote the request, whose words are not the provider's.

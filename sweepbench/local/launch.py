@@ -68,8 +68,8 @@ def continue_sweep(
     if not db.atomically(reopen_and_move) or project is None:
         return []
     notes = [_NO_NAMED_POOLS.format(pool)] if pool else []
-    variables = {model.api_key_env for model in sweeps.load(db, sweep_id).models.values()}
-    if missing := sorted(name for name in variables if name and read_key(name) is None):
+    variables = {name for m in sweeps.load(db, sweep_id).models.values() for name in m.variables}
+    if missing := sorted(name for name in variables if read_key(name) is None):
         notes.append(f"Whatever needs {' or '.join(missing)} will stop, since that is not set.")
     with connect(pool_request(), keep=True) as connected:
         kept = f"The local stack runs until `sweepbench down`. Flower: {connected.flower_url}"

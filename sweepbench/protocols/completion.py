@@ -41,6 +41,8 @@ class Usage:
     reported_cost_usd: float | None = None
     # Where the call was served, if the provider says so. Some regions cost more.
     region: str | None = None
+    # The provider ran a tool of its own, which it bills apart from the tokens.
+    used_hosted_tool: bool = False
 
     @property
     def total(self) -> int | None:

@@ -1,11 +1,12 @@
 """A protocol's server side, through which the gateway and the simulator answer a client."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from sweepbench.protocols.completion import Completion, Usage
 from sweepbench.protocols.request import Request, encode
+from sweepbench.protocols.source import Declarations, Source
 
 Body = dict[str, Any]
 # A server-sent event: its name, if the protocol names them, and its data.
@@ -28,10 +29,16 @@ class UnsupportedRequest(RequestError):
 
 @dataclass(frozen=True)
 class Incoming:
+    # Its settings are translated, as for a model of another protocol.
     request: Request
+    source: Source
     # The model that the client asked for, and the settings that may suit no other model.
     model: str | None
     tuning: Mapping[str, Any]
+    # The body without its model, messages, tools, output cap and streaming.
+    settings: Body
+    # What in the request only a model of the same protocol can be given, in words.
+    untranslatable: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,9 @@ class Outgoing:
     model: str
     completion: Completion
     usage: Usage
+    declarations: Declarations = field(default_factory=dict)
+    # The provider's own body, if it is in the client's protocol and nothing in it is held back.
+    native: Body = field(default_factory=dict)
 
     @property
     def is_cut_off(self) -> bool:
@@ -53,14 +63,14 @@ class Endpoint(Protocol):
     in a later request, which must be the same when the run is replayed.
     """
 
-    # What follows /v1.
-    path: str
+    # The settings that `read` translates. A dot leads into an object.
+    translated: frozenset[str]
 
     def check_settings(self, body: Body) -> None:
-        """Raises `UnsupportedRequest` for a setting that matters, and that `read` leaves out."""
+        """Raises `UnsupportedRequest` for a setting with which no run could be scored."""
 
     def read(self, body: Body) -> Incoming:
-        """Raises `RequestError` for what is malformed, or has no neutral form."""
+        """Raises `RequestError` for what is malformed."""
 
     def write(self, reply: Outgoing, body: Body) -> Body: ...
 

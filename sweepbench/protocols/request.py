@@ -12,6 +12,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from sweepbench.protocols.completion import encodable
 from sweepbench.protocols.messages import Message, OtherPart
+from sweepbench.protocols.source import Source
 from sweepbench.spec.model import ModelSpec
 
 OUTPUT_CAP_PARAMS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -134,6 +135,17 @@ class Request:
     stop: Sequence[str] | None = None
     # Passed on to the provider. They override the model's own `params`.
     params: Mapping[str, Any] = field(default_factory=dict)
+    # For a request that came through the gateway.
+    source: Source | None = None
+    # Asks for a vector for each message, in place of a reply.
+    embeds: bool = False
+
+    def passes_to(self, model: ModelSpec) -> Source | None:
+        """The source, if the model speaks its protocol.
+
+        Then `params` holds all the settings in that protocol's own form, the spec's included.
+        """
+        return self.source if self.source and self.source.api == model.api else None
 
     def output_cap(self, model: ModelSpec) -> int | None:
         """A caller may lower the model's cap but not raise it, or the budget would not hold."""
@@ -162,7 +174,7 @@ class Request:
             parts = () if isinstance(message.content, str) else message.content
             others = [dict(p.block) for p in parts if isinstance(p, OtherPart)]
             calls = [(call.id, call.name, call.arguments) for call in message.calls]
-            running.update(encode([message.role, text, others, calls, message.is_error]))
+            running.update(encode([message.role, text, others, calls, bool(message.is_error)]))
             hashes.append(running.hexdigest())
         return hashes
 

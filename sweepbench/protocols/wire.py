@@ -68,6 +68,9 @@ class Wire(Protocol):
 
     def auth_headers(self, model: ModelSpec, key: str) -> Mapping[str, str]: ...
 
+    def settings(self, model: ModelSpec, request: Request) -> Json:
+        """The model's and the request's settings in this protocol's form."""
+
     def encode(self, model: ModelSpec, request: Request) -> bytes: ...
 
     def must_stream(self, model: ModelSpec, request: Request) -> bool: ...

@@ -62,6 +62,10 @@ class ModelStep:
     sent: dict[str, Any] | None = None
     # The names of the treatments that the request carried.
     treatments: list[str] = field(default_factory=list)
+    # What a user's own agent asked for, and this model could not be given.
+    left_out: list[str] = field(default_factory=list)
+    # For a call that asked for embeddings, and so is no turn: how many it got.
+    embedded: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

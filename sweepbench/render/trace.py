@@ -142,6 +142,8 @@ def _overview(trace: Trace) -> Iterator[TraceLine]:
     turns = [step for step in trace.trajectory or () if isinstance(step, ModelStep)]
     for name, count in Counter(name for turn in turns for name in turn.treatments).items():
         yield TraceLine(f"Delivered: {name}, in {count} of {counted(len(turns), 'request')}")
+    if left_out := sorted({name for turn in turns for name in turn.left_out}):
+        yield TraceLine(f"Left out of the agent's requests: {', '.join(left_out)}", tone="note")
     if trace.served_model:
         yield TraceLine(f"Served by: {trace.served_model}")
     if trace.provenance:
@@ -228,7 +230,8 @@ def _step(number: int, step: Step, trace: Trace) -> Iterator[TraceLine]:
         ending = "" if is_usual else f", ended by {step.finish_reason}"
         yield from _sent(number, step, trace)
         model = "Model" if step.model is None else f"Model {step.model}"
-        head = f"{number}. {model}: {_usage(step)}{ending}"
+        made = f"{counted(step.embedded, 'embedding')}, " if step.embedded else ""
+        head = f"{number}. {model}: {made}{_usage(step)}{ending}"
         if step.thinking:
             yield TraceLine(head, f"thinking: {step.thinking}")
         if step.text or not step.thinking:

@@ -7,7 +7,7 @@ from sweepbench.db import provenance
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.goals import count_stopped_cells
-from sweepbench.db.reading.marked_runs import count_overruled, count_unused_model
+from sweepbench.db.reading.marked_runs import count_overruled, count_unused_model, read_left_out
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.render.numbers import counted
 from sweepbench.spec.provenance import Provenance, differences
@@ -34,6 +34,13 @@ def unused_model_warning(db: Database, sweep: str) -> str | None:
         "say nothing about that model, and their cost is unknown. An agent must use the model or "
         "the gateway address that it is given."
     )
+
+
+def left_out_warning(db: Database, sweep: str) -> str | None:
+    if not (rows := read_left_out(db, sweep)):
+        return None
+    lists = "; ".join(f"{row.agent} to {row.model}: {', '.join(row.names)}" for row in rows)
+    return f"In {sweep}, some of what an agent sent could not be given to its model ({lists})."
 
 
 def overruled_warning(db: Database, sweep: FoundSweep) -> str | None:

@@ -13,6 +13,7 @@ from sweepbench.protocols.registry import ENDPOINTS
 from sweepbench.scorers.reference import placeholder
 from sweepbench.simulator.agent_turns import next_turn
 from sweepbench.simulator.conversation import as_user
+from sweepbench.simulator.embedding import embed
 from sweepbench.simulator.judging import give_verdicts
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.prefix_cache import PrefixCache, prefixes
@@ -58,6 +59,8 @@ def simulate(
 def _answer(model: ModelSpec, speak: Speaker, content: bytes) -> dict[str, Any]:
     due = time.monotonic() + model.simulate.latency_ms / 1000
     endpoint, body = ENDPOINTS[model.api](), as_object(parse_body(content))
+    if "input" in body:
+        return embed(body)
     prompt = Prompt(endpoint.read(body).request, model)
     _check_size(model, prompt)
     hashes = prefixes(model.name, prompt.parts)

@@ -93,10 +93,15 @@ class McpSettings(Record):
 
     @property
     def header_templates(self) -> dict[str, str]:
-        return {
-            header: text if VARIABLE.search(text) else f"${{{text}}}"
-            for header, text in self.headers.items()
-        }
+        return header_templates(self.headers)
+
+
+def header_templates(headers: Mapping[str, str]) -> dict[str, str]:
+    """Each value with its variable written as ${NAME}."""
+    return {
+        header: text if VARIABLE.search(text) else f"${{{text}}}"
+        for header, text in headers.items()
+    }
 
 
 class FolderEntry(Record):

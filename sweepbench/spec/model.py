@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sweepbench.settings import is_loopback
+from sweepbench.spec.domain import VARIABLE, header_templates
 from sweepbench.spec.providers import (
     COMPATIBLE,
     LOCAL_PORTS,
@@ -93,6 +94,10 @@ class ModelSpec(Record):
     api_key_env: Annotated[str | None, Adjustable()] = Field(
         default=None, description="The variable that holds the key; never the key."
     )
+    headers: Annotated[dict[str, str], Adjustable()] = Field(
+        default_factory=dict,
+        description="Each header's variable: NAME, or text such as `Bearer ${NAME}`.",
+    )
     api: Api = Field(
         default="chat", description="The protocol. A preset with one of its own uses that."
     )
@@ -128,6 +133,12 @@ class ModelSpec(Record):
     @property
     def preset(self) -> Preset:
         return preset_on(PRESETS[self.provider] if self.provider else COMPATIBLE, self.api)
+
+    @property
+    def variables(self) -> list[str]:
+        """Those that a call to it needs: its key's, and its headers'."""
+        named = VARIABLE.findall(" ".join(header_templates(self.headers).values()))
+        return list(dict.fromkeys(filter(None, (self.api_key_env, *named))))
 
     @property
     def simulated(self) -> bool:

@@ -27,6 +27,9 @@ class Preset:
     # False where x-ratelimit-limit-requests counts a day, not a minute.
     request_header_is_per_minute: bool = True
     accepts_message_names: bool = True
+    # Whether it serves OpenAI's own models, which take more than most servers of their protocols.
+    is_openais: bool = False
+    seed_field: Literal["seed", "random_seed"] = "seed"
     # False where reasoning models refuse a request that has `stop`.
     accepts_stop: bool = True
     # False where a stream has its usage unasked, and asking is an error.
@@ -48,6 +51,7 @@ PRESETS = {
         api_key_env="OPENAI_API_KEY",
         max_tools=128,
         price_list="openai",
+        is_openais=True,
         output_cap_field="max_completion_tokens",
         judge_by="response_format",
         limit_counts="usage_or_cap",
@@ -59,6 +63,7 @@ PRESETS = {
         api_key_env="AZURE_OPENAI_API_KEY",
         max_tools=128,
         key_header="api-key",
+        is_openais=True,
         output_cap_field="max_completion_tokens",
         limit_counts="input_and_cap",
         schema_dialect="openai",
@@ -93,6 +98,7 @@ PRESETS = {
         base_url="https://api.mistral.ai/v1",
         api_key_env="MISTRAL_API_KEY",
         price_list="mistral",
+        seed_field="random_seed",
         judge_by="response_format",
         accepts_message_names=False,
         accepts_stream_options=False,
@@ -131,9 +137,11 @@ _OPENAI_ONLY = frozenset(
     | {"modalities", "audio", "reasoning", "include", "truncation", "safety_identifier"}
     | {"prompt_cache_key", "prompt_cache_options", "prompt_cache_retention", "web_search_options"}
 )
-# Settings of OpenAI's protocols that a native protocol has nothing for.
+_CHAT_SAMPLING = frozenset({"seed", "presence_penalty", "frequency_penalty"})
+# Settings of Chat Completions and its servers that another protocol has nothing for.
 PARAMS_WITHOUT_COUNTERPART: dict[Api, frozenset[str]] = {
-    "messages": _OPENAI_ONLY | {"seed", "presence_penalty", "frequency_penalty"},
+    "responses": _CHAT_SAMPLING | {"top_k"},
+    "messages": _OPENAI_ONLY | _CHAT_SAMPLING,
     "gemini": _OPENAI_ONLY | {"parallel_tool_calls", "metadata"},
 }
 
@@ -146,6 +154,8 @@ def preset_on(preset: Preset, api: Api) -> Preset:
         preset,
         # Gemini's compatibility layer lies under its own address.
         base_url=preset.base_url and preset.base_url.removesuffix("/openai"),
+        # Claude on Azure takes its key under Anthropic's name for the header.
+        key_header="x-api-key" if preset.key_header == "api-key" else preset.key_header,
         # Newer Claude models refuse a forced tool call.
         judge_by="response_format",
         # A local server speaks the protocol without its maker's rules for schemas.

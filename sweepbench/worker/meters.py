@@ -138,8 +138,12 @@ class _PausingMeter(Meter):
     pause: Callable[[Blocked], None]
 
     def call(self, request: Request) -> Reply:
+        if request.embeds and isinstance(self._watch, OutageWatch):
+            self._watch.may_embed = True
         try:
             return super().call(request)
         except Blocked as blocked:
-            self.pause(blocked)
+            # Whoever sends a test decides what its refusal means.
+            if not self._is_probe:
+                self.pause(blocked)
             raise

@@ -16,8 +16,9 @@ from sweepbench.db import models
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
-from sweepbench.llm.faults import Blocked, Fault, Interrupted, StopSignal
+from sweepbench.llm.faults import Blocked, Fault, Interrupted, ModelFailure, StopSignal
 from sweepbench.llm.meter import Meter
+from sweepbench.protocols.embeddings import request_for_texts
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
@@ -41,10 +42,30 @@ def with_one_retry(model: ModelSpec) -> ModelSpec:
     return model.model_copy(update={"max_retries": 1})
 
 
-def why_down(meter: Meter) -> Fault | None:
-    """Sends the test. Even a refusal shows that the model can be reached."""
+def chat_or_embed(meter: Meter, request: Request) -> None:
+    """Nothing in a spec says that a model only embeds, so one that refuses a chat is asked that."""
+    tests = [request, request_for_texts(meter.spec, [TEST_PROMPT])]
+    if "embed" in meter.spec.model.lower():
+        tests.reverse()
     try:
-        meter.call(Request([Message("user", TEST_PROMPT)]))
+        meter.call(tests[0])
+    except (Fault, Blocked) as refusal:
+        if isinstance(refusal, ModelFailure) or (isinstance(refusal, Fault) and refusal.may_pass):
+            raise
+        try:
+            meter.call(tests[1])
+        except (Fault, Blocked):
+            raise refusal from None
+
+
+def why_down(meter: Meter, *, may_embed: bool = False) -> Fault | None:
+    """Sends the test. Even a refusal shows that the model can be reached."""
+    request = Request([Message("user", TEST_PROMPT)])
+    try:
+        if may_embed:
+            chat_or_embed(meter, request)
+        else:
+            meter.call(request)
     except Fault as fault:
         if fault.is_forbidden:
             raise Blocked(forbidden(meter.spec, fault)) from None
@@ -101,6 +122,8 @@ class OutageWatch:
     retry_seconds: float
     # Its calls are recorded as probes, so that they count in no run's tokens or cost.
     open_test_meter: Callable[[], AbstractContextManager[Meter]]
+    # Whether the job has asked this model for embeddings.
+    may_embed: bool = False
     _began_at: float = field(default_factory=time.monotonic)
     _has_had_a_reply: bool = False
 
@@ -148,7 +171,7 @@ class OutageWatch:
             if max(health.up_at, health.down_at) < since:
                 started = time.monotonic()
                 with self.open_test_meter() as meter:
-                    health.why_down = why_down(meter)
+                    health.why_down = why_down(meter, may_embed=self.may_embed)
                 if health.why_down:
                     health.down_at = time.monotonic()
                 else:

@@ -93,9 +93,13 @@ class _Probe:
     def _ask_for_a_reply(self) -> None:
         model = self._claim.spec
         tools = _TOOLS if self._claim.needs_tools and model.max_tools != 0 else NO_TOOLS
+        request = Request([Message("user", outages.TEST_PROMPT)], tools)
         # A bad answer still shows that the model can be reached.
         with self._open_meter(model) as meter, suppress(ModelFailure):
-            complete(meter, model, Request([Message("user", outages.TEST_PROMPT)], tools))
+            if self._claim.may_embed:
+                outages.chat_or_embed(meter, request)
+            else:
+                complete(meter, model, request)
 
     def _ask_for_a_verdict(self) -> None:
         """A real judging request, in each form until one works. Either verdict will do."""
@@ -123,7 +127,7 @@ class _Probe:
     def _is_still_down(self, outage_seconds: float) -> bool:
         model = self._claim.spec
         with self._open_meter(model.model_copy(update={"max_retries": 0})) as meter:
-            fault = outages.why_down(meter)
+            fault = outages.why_down(meter, may_embed=self._claim.may_embed)
         if fault is None:
             return False
         if outage_seconds > model.max_outage_seconds:

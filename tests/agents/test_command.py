@@ -188,7 +188,7 @@ def attempt(path, **body):
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        ("ask(); attempt('/embeddings'); ask()", "does not serve POST /embeddings"),
+        ("ask(); attempt('/embeddings'); ask()", "`other_models`"),
         ("attempt('/responses', input='Hi', tools=[{'type': 'web_search'}]); ask()", "web_search"),
         ("ask(); attempt('/messages'); attempt('/messages/count_tokens')", "`messages`"),
     ],

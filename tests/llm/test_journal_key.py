@@ -12,6 +12,7 @@ from sweepbench.protocols.chat.wire import ChatWire
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.messages import Message, OtherPart, TextPart
 from sweepbench.protocols.request import Request, ResponseFormat, ToolChoice, ToolSet
+from sweepbench.protocols.source import Source
 from sweepbench.spec.model import ModelSpec
 from tests.scheduler.test_reuse import Sweeps
 from tests.support.in_process import invoke
@@ -30,6 +31,8 @@ OTHER_REQUESTS = {
     "max_output_tokens": [5],
     "stop": [["x"]],
     "params": [{"seed": 1}, {"seed": 2}],
+    "source": [Source("chat"), Source("chat", headers={"openai-beta": "a"})],
+    "embeds": [True],
 }
 OTHER_MESSAGES = {
     "role": ["assistant"],
@@ -47,7 +50,7 @@ OTHER_MODELS = {"model": "n", "api": "messages", "params": {"top_p": 1}, "max_ou
 
 def test_all_that_reaches_a_model_is_in_the_key():
     assert set(OTHER_REQUESTS) == {field.name for field in fields(Request)}
-    assert {*OTHER_MESSAGES, "echo"} == {field.name for field in fields(Message)}
+    assert {*OTHER_MESSAGES, "echo", "written"} == {field.name for field in fields(Message)}
     requests = [
         REQUEST,
         *(replace(REQUEST, **{k: v}) for k, values in OTHER_REQUESTS.items() for v in values),

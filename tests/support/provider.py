@@ -70,9 +70,13 @@ class Seen:
 
     @property
     def api(self):
-        if "enerateContent" in self.path:
+        if "enerateContent" in self.path or ":countTokens" in self.path:
             return "gemini"
         return next((api for api in ("responses", "messages") if f"/{api}" in self.path), "chat")
+
+    @property
+    def embeds(self):
+        return self.path.endswith(("/embeddings", ":batchEmbedContents"))
 
     @property
     def streams(self):
@@ -88,7 +92,10 @@ class Seen:
 
     @property
     def messages(self):
-        return self._asked.get("messages") or self.body.get("input") or []
+        given = self._asked.get("messages") or self.body.get("input") or []
+        system = [{"role": "system", "content": self.body.get("instructions")}]
+        said = [{"role": "user", "content": given}] if isinstance(given, str) else given
+        return system + said if self.body.get("instructions") else said
 
     @property
     def functions(self):
@@ -96,7 +103,7 @@ class Seen:
 
     @property
     def tool_names(self):
-        return [function["name"] for function in self.functions]
+        return [function.get("name") for function in self.functions]
 
     @cached_property
     def text(self):
@@ -127,6 +134,8 @@ class Seen:
 
     @property
     def role(self):
+        if self.embeds:
+            return "probe" if b"This is a connection test" in self.raw else "agent"
         if "This is a connection test" in self.text:
             return "probe"
         return "judge" if self.criteria else "agent"

@@ -118,3 +118,16 @@ def _as_verdicts(reply, request):
     if request.tool_names:
         return replace(reply, calls=((request.tool_names[0], found),))
     return replace(reply, text=json.dumps(found))
+
+
+def vectors(request, of=lambda text: [float(len(text)), 1.0]):
+    """Answers a request for embeddings, in either form, at five tokens for each text."""
+    body = request.body
+    if "requests" in body:
+        texts = [each["content"]["parts"][0]["text"] for each in body["requests"]]
+        usage = {"promptTokenCount": 5 * len(texts)}
+        return raw({"embeddings": [{"values": of(text)} for text in texts], "usageMetadata": usage})
+    texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+    data = [{"object": "embedding", "index": n, "embedding": of(t)} for n, t in enumerate(texts)]
+    usage = dict.fromkeys(("prompt_tokens", "total_tokens"), 5 * len(texts))
+    return raw({"object": "list", "model": body["model"], "data": data, "usage": usage})

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 # Each client has its own names for these, and prefers a different one.
 _OPENAI_ADDRESSES = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "BASE_URL")
 _ANTHROPIC_ADDRESSES = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE")
-# Gemini's protocol is not served. Its clients come here to be told so, and not to go unmetered.
 _GEMINI_ADDRESSES = ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE")
-_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY")
+_KEYS: tuple[str, ...] = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_KEYS += ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,11 @@ class Access:
         """The environment in which an unchanged program finds the gateway."""
         return (
             dict.fromkeys(_OPENAI_ADDRESSES, f"{self.origin}/v1")
-            | dict.fromkeys(_ANTHROPIC_ADDRESSES + _GEMINI_ADDRESSES, self.origin)
+            | dict.fromkeys(_ANTHROPIC_ADDRESSES, self.origin)
+            # With the token, since an agent may keep GOOGLE_API_KEY for another of Google's APIs.
+            | dict.fromkeys(_GEMINI_ADDRESSES, self.anthropic_url)
+            # Otherwise a .env file could send Google's client to Vertex, past the gateway.
+            | {"GOOGLE_GENAI_USE_VERTEXAI": "false"}
             | dict.fromkeys(_KEYS, self.token)
             | dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost")
             | {"SWEEPBENCH_MCP_URL": self.mcp_url}

@@ -9,17 +9,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from pydantic.alias_generators import to_camel
-
+from sweepbench.agents.gateway import token_counts
+from sweepbench.agents.gateway.reasoning import reasoning_in, restored, says_all
 from sweepbench.agents.gateway.retries import Retries, SharedCall
+from sweepbench.agents.gateway.routes import Asked
+from sweepbench.agents.gateway.translation import is_asked_for, request_for
 from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.agents.own.relay import Relay, Stop
-from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
-from sweepbench.episode.episode import Episode
+from sweepbench.agents.traffic.turns import TurnMemory, with_signatures
+from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.llm.faults import Fault
-from sweepbench.protocols.completion import Completion, parse_body
+from sweepbench.llm.meter import Reply
+from sweepbench.protocols import embeddings
+from sweepbench.protocols.common.strict import optional, unsupported
+from sweepbench.protocols.completion import Completion
 from sweepbench.protocols.endpoint import (
-    Incoming,
+    Body,
     Outgoing,
     RequestError,
     UnsupportedRequest,
@@ -28,7 +33,6 @@ from sweepbench.protocols.endpoint import (
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.registry import ENDPOINTS
 from sweepbench.protocols.request import Request, encode
-from sweepbench.spec.model import ModelSpec
 
 Result = TypeVar("Result")
 # Threads start only when needed. The bound stops a runaway agent from exhausting its worker.
@@ -38,7 +42,7 @@ SHORTEST_TIME_OUT_SECONDS = 4.0
 
 
 class IncidentalRequest(RequestError):
-    """Clients ask for this in passing, such as a count of tokens, and work the same without it."""
+    """Clients ask for this in passing, such as the list of models, and work the same without it."""
 
 
 class RunEnded(RequestError):
@@ -50,9 +54,9 @@ class RunEnded(RequestError):
 @dataclass(frozen=True)
 class Payload:
     content: bytes
-    media_type: str
     # The `time.monotonic()` at which it would have been ready without our waits and retries.
     due_at: float
+    media_type: str = "application/json"
 
 
 class ServedRun:
@@ -64,9 +68,11 @@ class ServedRun:
         # The refusal that keeps the run from being scored, whatever the agent does about it.
         self._blocking_refusal: RequestError | None = None
         self._episode = episode
-        self._endpoints = {kind.path: kind() for kind in ENDPOINTS.values()}
+        self._endpoints = {api: kind() for api, kind in ENDPOINTS.items()}
+        # For the record of each later call, once the agent has been told an estimate.
+        self._guessed: frozenset[str] = frozenset()
         # By model, since a signature is good only with the model that made it.
-        self._turns: dict[str, TurnMemory[Completion]] = defaultdict(TurnMemory)
+        self._turns: dict[str, TurnMemory[Completion | None]] = defaultdict(TurnMemory)
         # It holds the job's lease, which ends a call's waits when the job is cancelled or paused.
         self._context = contextvars.copy_context()
         self._threads = ThreadPoolExecutor(_MOST_CALLS_AT_ONCE, "gateway-call")
@@ -79,34 +85,60 @@ class ServedRun:
             # The run ended while the request was being received.
             raise RunEnded from None
 
-    def answer(self, path: str, content: bytes) -> Payload:
-        """Make one model call, and word the reply in the protocol that it was asked in."""
-        began = time.monotonic()
-        endpoint, body = self._endpoints[path], parse_body(content)
-        if not isinstance(body, dict):
-            raise RequestError("The request's body must be a JSON object.")
+    def answer(self, asked: Asked, content: bytes) -> Payload:
+        """Serve one request, and word the reply in the protocol that it was asked in."""
+        work = {"reply": self._reply, "embed": self._embed, "count": self._count}[asked.work]
+        return work(asked, asked.body(content), time.monotonic())
+
+    def _reply(self, asked: Asked, body: Body, began: float) -> Payload:
+        endpoint = self._endpoints[asked.api]
         endpoint.check_settings(body)
         incoming = endpoint.read(body)
+        source = replace(incoming.source, headers=asked.headers, left_out=self._guessed)
+        incoming = replace(incoming, source=source)
         model = self._episode.meter_for(incoming.model).spec
-        request, turns = _request_for(model, incoming), self._turns[model.name]
-        restored = replace(request, messages=[*_restored(request, turns)])
-        reply = self.relay.call(restored, incoming.model)
+        request, turns = request_for(model, incoming), self._turns[model.name]
+        reply = self.relay.call(restored(request, turns), incoming.model)
         # The agent has recovered from any earlier refusal, so that cannot explain a later crash.
         self.last_refusal = None
         if not isinstance(self._blocking_refusal, UnsupportedRequest):
             self._blocking_refusal = None
         completion = _up_to_stop(reply.completion, incoming.request)
-        turns.remember(request.messages, completion, completion)
-        entry = reply.entry
-        # A replayed reply has the wait of its first attempt, but never comes before its latency.
-        due_at = max(time.monotonic() - entry.wait_ms / 1e3, began + entry.latency_ms / 1e3)
-        reply_id = f"{entry.request_hash[:24]}{entry.occurrence}"
-        written = endpoint.write(Outgoing(reply_id, model.model, completion, reply.usage), body)
+        is_whole = model.api == asked.api and says_all(model, request, reply.body, completion)
+        # An agent that was written for another model may lose this one's reasoning unawares.
+        is_kept = not is_whole or (reasoning_in(completion) and not is_asked_for(model, incoming))
+        turns.remember(request.messages, completion, completion if is_kept else None)
+        reply_id = f"{reply.entry.request_hash[:24]}{reply.entry.occurrence}"
+        native = reply.body if is_whole else {}
+        written = endpoint.write(
+            Outgoing(reply_id, model.model, completion, reply.usage, source.declarations, native),
+            body,
+        )
         if body.get("stream"):
-            return Payload(
-                event_stream(endpoint.events(written, body)), "text/event-stream", due_at
+            events = event_stream(endpoint.events(written, body))
+            return Payload(events, _due_at(reply, began), "text/event-stream")
+        is_list = asked.path == ":streamGenerateContent"
+        return Payload(encode([written] if is_list else written), _due_at(reply, began))
+
+    def _embed(self, asked: Asked, body: Body, began: float) -> Payload:
+        name = optional(body, "model", str) or ""
+        if name not in self._episode.agent.models:
+            raise unsupported(
+                f"a request for embeddings from {name!r}",
+                "Add an embedding model to the spec's `other_models`, and give the agent "
+                f"`models: {{{name[:200]}: ITS_NAME}}`.",
             )
-        return Payload(encode(written), "application/json", due_at)
+        model = self._episode.meter_for(name).spec
+        reply = self._episode.embed(embeddings.read(asked.api, body, model), name)
+        written = embeddings.write(asked.api, body, model, reply.body, reply.entry.input_tokens)
+        return Payload(encode(written), _due_at(reply, began))
+
+    def _count(self, asked: Asked, body: Body, began: float) -> Payload:
+        meter = self._episode.meter_for(optional(body, "model", str))
+        if (count := token_counts.counted_by_provider(meter, asked, body)) is None:
+            count = token_counts.estimated(meter, asked, body, self._endpoints[asked.api])
+            self._guessed = frozenset({"exact token counts"})
+        return Payload(encode(count), time.monotonic())
 
     def note_refusal(self, refusal: RequestError) -> None:
         """A later answer makes up for a malformed request, but not for an unsupported one."""
@@ -180,12 +212,12 @@ class ServedRun:
     def _guarded(self, work: Callable[..., Result], *arguments: Any) -> Result:
         try:
             return work(*arguments)
-        except Stop:
+        except (Stop, RunOver):
             raise RunEnded from None
         except RequestError:
             raise
         except Exception as error:
-            # A bug of ours must not be scored as the agent's failure.
+            # A bug of ours, or a fault of the embedding model, is not the agent's failure.
             self._episode.record_fault(error)
             self.relay.stopped = True
             raise RunEnded from error
@@ -199,32 +231,10 @@ def _timed_out_on_our_wait(call: SharedCall[Payload]) -> bool:
     return has_reply and future.result().due_at < hung_up_at
 
 
-def _request_for(model: ModelSpec, incoming: Incoming) -> Request:
-    """The spec's `params` outrank the agent's, or a sweep over one of them would vary nothing."""
-    params, stop = dict(incoming.request.params), incoming.request.stop
-    if incoming.model in (model.model, model.name):
-        params |= incoming.tuning
-    elif not model.preset.accepts_stop:
-        # This model may refuse the request, and the reply is cut at the sequences in any case.
-        stop = None
-    if any(name in model.params for name in ("reasoning", "thinking", "output_config")):
-        params.pop("reasoning_effort", None)
-    # Gemini's settings may be written either way, as `top_p` or `topP`.
-    kept = {k: v for k, v in params.items() if not model.params.keys() & {k, to_camel(k)}}
-    if model.api != "messages":
-        kept.pop("thinking", None)
-    return replace(incoming.request, params=kept, stop=stop)
-
-
-def _restored(request: Request, turns: TurnMemory[Completion]) -> Iterator[Message]:
-    """The history, with the signatures and reasoning that the provider wants back."""
-    for message, original in turns.recall(request.messages):
-        if original is None:
-            yield message
-        elif is_unchanged(message, original):
-            yield replace(Message.from_completion(original), name=message.name)
-        else:
-            yield with_signatures(message, original)
+def _due_at(reply: Reply, began: float) -> float:
+    """A replayed reply has the wait of its first attempt, but never comes before its latency."""
+    entry = reply.entry
+    return max(time.monotonic() - entry.wait_ms / 1e3, began + entry.latency_ms / 1e3)
 
 
 def _up_to_stop(completion: Completion, request: Request) -> Completion:

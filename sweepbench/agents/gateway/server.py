@@ -16,6 +16,7 @@ from starlette.types import Receive, Scope, Send
 
 from sweepbench.agents.gateway.mcp_tools import serve_tools
 from sweepbench.agents.gateway.retries import SharedCall
+from sweepbench.agents.gateway.routes import PATHS, Asked, asked_by
 from sweepbench.agents.gateway.served_run import IncidentalRequest, Payload, RunEnded, ServedRun
 from sweepbench.protocols.endpoint import RequestError, UnsupportedRequest
 from sweepbench.protocols.registry import ENDPOINTS
@@ -25,10 +26,9 @@ LARGEST_REQUEST_BYTES = 32 * 2**20
 # Longer than any client keeps an idle connection, so that we never close one as it is reused.
 _KEEP_ALIVE_SECONDS = 3600
 _BACKLOG = 2048
-_PATH = re.compile(r"(?:/runs/(?P<token>[^/]*))?(?:/v1)*(?P<path>.*?)/?", re.DOTALL)
+_PATH = re.compile(r"(?:/runs/(?P<token>[^/]*))?(?:/v1(?:beta|alpha)?)*(?P<path>.*?)/?", re.DOTALL)
 # Counting tokens, and reporting on the client itself.
 _INCIDENTAL_PATH = re.compile("token|trace|telemetry|metrics|logs|logging", re.IGNORECASE)
-_SERVED_PATHS = [kind.path for kind in ENDPOINTS.values()]
 _starting = threading.Lock()
 
 
@@ -77,19 +77,21 @@ class GatewayServer:
         request, match = Request(scope, receive), _PATH.fullmatch(scope["path"])
         assert match, "The pattern matches any text."
         run, path = self._run_of(request, match["token"]), match["path"]
+        asked = asked_by(path, request.query_params, request.headers)
         try:
             if run is None:
                 what = "This key belongs to no open run. A key works only while its run lasts."
                 raise RequestError(what, status=401, code="invalid_api_key")
             if path == "/mcp":
                 return await serve_tools(run, scope, receive, send, LARGEST_REQUEST_BYTES)
-            response = await _call_model(run, path, request)
+            response = await _call_model(run, asked, path, request)
         except ClientDisconnect:
             return None
         except RequestError as refusal:
-            if run and not isinstance(refusal, RunEnded):
+            is_count = asked and asked.work == "count"
+            if run and not (isinstance(refusal, RunEnded) or is_count):
                 run.note_refusal(refusal)
-            response = _refuse(refusal, path, request)
+            response = _refuse(refusal, asked, request)
         return await response(scope, receive, send)
 
     def _run_of(self, request: Request, token_in_path: str | None) -> ServedRun | None:
@@ -109,13 +111,12 @@ def _server() -> GatewayServer:
     return GatewayServer()
 
 
-async def _call_model(run: ServedRun, path: str, request: Request) -> Response:
-    if request.method != "POST" or path not in _SERVED_PATHS:
-        served = ", ".join(f"/v1{each}" for each in _SERVED_PATHS)
+async def _call_model(run: ServedRun, asked: Asked | None, path: str, request: Request) -> Response:
+    if request.method != "POST" or asked is None:
         asks_for_work = request.method == "POST" and not _INCIDENTAL_PATH.search(path)
         raise (UnsupportedRequest if asks_for_work else IncidentalRequest)(
             f"sweepbench's gateway does not serve {request.method} {path[:100]}. It serves "
-            f"POST to {served}. Give any other client an address and a key of its own.",
+            f"POST to {', '.join(PATHS)}. Give any other client an address and a key of its own.",
             status=404,
             code="unknown_url",
         )
@@ -125,7 +126,7 @@ async def _call_model(run: ServedRun, path: str, request: Request) -> Response:
     call = run.retries.join_or_start(
         path.encode() + content,
         int(count) if re.fullmatch("[0-9]{1,6}", count) else 0,
-        partial(run.start, run.answer, path, content),
+        partial(run.start, run.answer, asked, content),
     )
     payload = await _wait_for(call, request)
     return Response(payload.content, media_type=payload.media_type)
@@ -162,7 +163,8 @@ async def _wait_for(call: SharedCall[Payload], request: Request) -> Payload:
     return done.result()
 
 
-def _refuse(refusal: RequestError, path: str, request: Request) -> Response:
-    is_anthropic = path.startswith("/messages") or "anthropic-version" in request.headers
-    body = ENDPOINTS["messages" if is_anthropic else "chat"]().error(refusal)
+def _refuse(refusal: RequestError, asked: Asked | None, request: Request) -> Response:
+    marks = {"anthropic-version": "messages", "x-goog-api-key": "gemini"}
+    guess = next((api for header, api in marks.items() if header in request.headers), "chat")
+    body = ENDPOINTS[asked.api if asked else guess]().error(refusal)
     return Response(encode(body), refusal.status, {"x-should-retry": "false"}, "application/json")

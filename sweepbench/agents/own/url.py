@@ -44,6 +44,7 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
     task = task_for(episode, messages, access.relay.prefix) | {
         "openai_base_url": access.openai_url,
         "anthropic_base_url": access.anthropic_url,
+        "gemini_base_url": access.anthropic_url,
         "mcp_url": access.mcp_url,
         "api_key": access.token,
     }

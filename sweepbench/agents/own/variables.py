@@ -46,7 +46,7 @@ env_key = "OPENAI_API_KEY"
 # The prompt and the reply are UTF-8 in any locale, and a killed agent's last lines reach its log.
 _PYTHON = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
 # The gateway sets these too, but an agent that names one has another use for it.
-_GENERAL = ("BASE_URL", "GEMINI_API_KEY")
+_GENERAL = ("BASE_URL", "GEMINI_API_KEY", "GOOGLE_API_KEY")
 _SHORTEST_SECRET = 8
 
 

@@ -31,7 +31,7 @@ Number = TypeVar("Number", int, Decimal)
 
 # Fields of a step that few runs have. They are stored only where they hold something.
 _RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone", "treatments"}
-_RARE |= {"own", "status_unknown"}
+_RARE |= {"own", "status_unknown", "left_out", "embedded"}
 # The scores that have a column of their own, and its value for a run without that score.
 _SCORE_COLUMNS = {
     "correct_calls": None,
@@ -262,7 +262,7 @@ def _run_values(
         "agent_ms": run.agent_ms,
         "model_unused": run.model_unused,
         "log": sanitizer.clean(run.log) or None,
-        "model_turns": len(turns),
+        "model_turns": sum(not turn.embedded for turn in turns),
         "calls_made": len(run.tool_calls),
         "distractor_calls": sum(call.kind == "distractor" for call in calls),
         "calls_total": len(calls),

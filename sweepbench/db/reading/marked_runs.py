@@ -12,6 +12,12 @@ class UnusedModel(NamedTuple):
     scored: int
 
 
+class LeftOut(NamedTuple):
+    agent: str
+    model: str
+    names: list[str]
+
+
 class Overruled(NamedTuple):
     to_passed: int
     to_failed: int
@@ -27,6 +33,11 @@ class Conversations(NamedTuple):
 def count_unused_model(db: Database, sweep: str) -> list[UnusedModel]:
     """For each user's agent that has scored runs in which it never called the swept model."""
     return [UnusedModel(*row) for row in db.run(_UNUSED_MODEL, sweep=sweep)]
+
+
+def read_left_out(db: Database, sweep: str) -> list[LeftOut]:
+    """What users' agents asked for that a model could not be given."""
+    return [LeftOut(*row) for row in db.run(_LEFT_OUT, sweep=sweep)]
 
 
 def count_overruled(db: Database, sweep_id: int) -> Overruled:
@@ -51,6 +62,15 @@ _UNUSED_MODEL = """
     GROUP BY agent
     HAVING bool_or(model_unused)
     ORDER BY agent
+"""
+_LEFT_OUT = """
+    SELECT c.agent, coalesce(step ->> 'model', c.model), array_agg(DISTINCT name ORDER BY name)
+    FROM store.results r JOIN store.jobs j ON j.id = r.job_id
+    JOIN store.named_cells c ON c.cell_id = j.cell_id,
+        jsonb_array_elements(r.trajectory) step, jsonb_array_elements_text(step -> 'left_out') name
+    WHERE r.trajectory @? '$[*].left_out' AND c.sweep = %(sweep)s
+    GROUP BY 1, 2
+    ORDER BY 1, 2
 """
 _OVERRULED = f"""
     SELECT count(*) FILTER (WHERE state = 'passed'), count(*) FILTER (WHERE state = 'failed')

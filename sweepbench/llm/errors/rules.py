@@ -130,6 +130,8 @@ RULES = (
         "vLLM, Mistral and xAI, users' reports",
         says=r"maximum (context|prompt) length|longer than the maximum model length",
     ),
+    # It has taken the prompt's length from the context, to find the room for the reply.
+    Rule(_M.OVER_CONTEXT, "vLLM, users' reports", says=r"max_tokens must be at least 1, got (-|0)"),
     Rule(
         _M.OVER_CONTEXT,
         _WORDING,

@@ -23,10 +23,11 @@ from sweepbench.json_schema.tool_schema import schema_problems
 from sweepbench.loading.capture.python import capture_file
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.json_text import json_data
+from sweepbench.loading.readers.headers import check_headers
 from sweepbench.loading.readers.mcp_folder import capture_server_folder, texts_of
 from sweepbench.loading.readers.mcp_tools import ask_server
 from sweepbench.mcp.server import tool_hashes
-from sweepbench.spec.domain import VARIABLE, Code, Domain, DomainSettings, McpSettings, Tool
+from sweepbench.spec.domain import Code, Domain, DomainSettings, McpSettings, Tool
 from sweepbench.spec.record import restore
 from sweepbench.usercode.code import CodeError, find_function
 from sweepbench.usercode.hooks import unknown_parameters
@@ -119,11 +120,7 @@ def _check_server(server: McpSettings, place: Place, diagnostics: Diagnostics) -
     for index, name in enumerate(server.env):
         if not _NAME.fullmatch(name) or looks_like_key(name):
             problem(place / "env" / index, f"{_USE_A_VARIABLE}, and write only its name.")
-    for header, text in server.headers.items():
-        is_name = _NAME.fullmatch(text) and text.isupper()
-        if looks_like_key(text) or not (is_name or VARIABLE.search(text)):
-            fix = "and write its name, or text such as `Bearer ${TOKEN}`."
-            problem(place / "headers" / header, f"{_USE_A_VARIABLE}, {fix}")
+    check_headers(server.headers, place / "headers", diagnostics)
     for key, words in (("url", [server.url or ""]), ("command", server.command)):
         if any(secrets_in_command(words)) or scan(" ".join(words), Sought.NAMED_KEYS):
             problem(place / key, f"{_USE_A_VARIABLE}, and write ${{NAME}} in its place.")

@@ -15,6 +15,7 @@ from sweepbench.diagnostics import (
     shown,
 )
 from sweepbench.loading.readers.fields import as_text, check_name, read_valid_fields
+from sweepbench.loading.readers.headers import check_headers
 from sweepbench.spec.model import PROVIDER_ALIASES, ModelSpec
 from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART, PRESETS, SIMULATOR, Api
 
@@ -71,7 +72,7 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
         )
         return None
 
-    refuse_keys(value, place, diagnostics)
+    refuse_keys({k: v for k, v in value.items() if k != "headers"}, place, diagnostics)
     fields = {k: v for k, v in value.items() if v is not None and not _SECRET_FIELD.fullmatch(k)}
     for key in sorted(_REQUEST_PARAMS & fields.keys()):
         fix = _OWNED_PARAMS.get(key, "Move it under `params`.")
@@ -85,6 +86,7 @@ def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSp
     check_params_of(model, model.params, place / "params", diagnostics)
     if model.api_key_env is not None:
         _check_key_variable(model.api_key_env, place / "api_key_env", diagnostics)
+    check_headers(model.headers, place / "headers", diagnostics)
     if model.limits.group is not None:
         check_name(model.limits.group, place / "limits" / "group", diagnostics)
     if model.base_url is not None and (what := _url_problem(model.base_url)):
@@ -108,6 +110,11 @@ def check_params_of(
     """Check request parameters, the model's own or an axis's, that would be sent to this model."""
     _check_params(params, place, diagnostics)
     _check_lists(params, "params", place, diagnostics)
+    thinking, cap = params.get("thinking"), model.max_output_tokens
+    budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+    if cap and isinstance(budget, int) and budget >= cap:
+        what = f"it must be below max_output_tokens, {cap}, which covers the thinking too."
+        diagnostics.problem(place / "thinking" / "budget_tokens", f"{what} Raise that cap.")
     for key in sorted(params.keys() & PARAMS_WITHOUT_COUNTERPART.get(model.api, ())):
         what = f"`api: {model.api}` has no such setting. Remove it, or write `api: chat`."
         diagnostics.problem(place / key, what)

@@ -1,13 +1,13 @@
 """Writes a request for Anthropic's Messages API."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sweepbench.protocols.common import native
+from sweepbench.protocols.common import native, passing
 from sweepbench.protocols.common.lenient import as_count, as_object, as_objects, as_text
 from sweepbench.protocols.common.openai_style import repaired_name, with_tools
-from sweepbench.protocols.common.tool_schemas import tools_for
+from sweepbench.protocols.common.tool_schemas import for_claudes_grammar, tools_for
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.messages import Message, Part, TextPart
 from sweepbench.protocols.request import Request, ToolChoice, ToolSet, encode
@@ -20,31 +20,71 @@ DEFAULT_OUTPUT_CAP = 16_384
 
 _THINKING = ("thinking", "redacted_thinking")
 _MARKER = "cache_control"
+_LEAST_BUDGET = 1024
+# The provider compiles a grammar for at most this many tools.
+_MOST_STRICT = 20
+# The protocol can ask for a schema, but not for any object.
+_ASK_FOR_JSON = "Reply with one JSON object, without a code fence or any other text."
 Block = dict[str, Any]
 
 
 def output_cap(model: ModelSpec, request: Request) -> int:
-    budget = as_object(native.settings_of(model, request).get("thinking")).get("budget_tokens")
-    return request.output_cap(model) or DEFAULT_OUTPUT_CAP + (as_count(budget) or 0)
+    budget = _thinking_budget(native.settings_of(model, request))
+    cap = request.output_cap(model) or DEFAULT_OUTPUT_CAP + budget
+    if cap <= _thinking_budget(model.params):
+        # The caller chose its cap for a model that does not think, and the spec has this one think.
+        return min(cap + budget, model.max_output_tokens or cap + budget)
+    return cap
+
+
+def has_room_to_think(model: ModelSpec, request: Request) -> bool:
+    """The budget must be below the cap. A caller whose own cap breaks that rule knows better."""
+    cap = output_cap(model, request)
+    return cap == request.own_output_cap or _thinking_budget(request.params) < cap
+
+
+def has_strict_tools(tools: ToolSet) -> bool:
+    return 0 < sum(bool(function.get("strict")) for function in tools.functions) <= _MOST_STRICT
+
+
+def _thinking_budget(settings: Mapping[str, Any]) -> int:
+    return as_count(as_object(settings.get("thinking")).get("budget_tokens")) or 0
+
+
+def settings_for(model: ModelSpec, request: Request) -> Block:
+    settings = native.settings_of(model, request)
+    _translate(settings, request)
+    return settings
 
 
 def encode_request(model: ModelSpec, request: Request) -> bytes:
-    settings = native.settings_of(model, request)
-    marker = settings.pop(_MARKER, {"type": "ephemeral"})
-    _translate(settings, request)
-    start = native.count_system_messages(request.messages)
-    system = [block for message in request.messages[:start] for block in _content(message)]
-    turns = _turns(request, start)
-    tools = tools_for(model, request.tools).encoded_by(_encode_tools)
-    blocks = [*system, *(block for turn in turns for block in turn["content"])]
-    # An agent that places its own breakpoints is measured with them alone.
-    if marker and not any(_MARKER in block for block in blocks):
-        for block in _breakpoints(request, system, turns):
-            block[_MARKER] = marker
-        if tools:
-            # The tools come first in the cache, so they are shared even where the prompt is not.
-            tools = b"".join((tools[:-2], b",", encode({_MARKER: marker})[1:], b"]"))
-    fields = {"model": model.model, "max_tokens": output_cap(model, request), **settings}
+    start, cap = native.count_system_messages(request.messages), output_cap(model, request)
+    offered, turns = tools_for(model, request.tools), _turns(request, start)
+    prompts = [_turn(message)["content"] for message in request.messages[:start]]
+    system: Any = [block for prompt in prompts for block in passing.as_blocks(prompt)]
+    if source := request.passes_to(model):
+        settings = dict(request.params)
+        tools = ToolSet(passing.tools(source, offered, _declared)).as_json
+        is_alone = len(prompts) == 1 and not source.preamble
+        system = prompts[0] if is_alone else [*source.preamble, *system]
+    else:
+        settings, tools = settings_for(model, request), offered.encoded_by(_encode_tools)
+        if request.response_format and not request.response_format.json_schema:
+            system.append({"type": "text", "text": _ASK_FOR_JSON})
+        marker = settings.pop(_MARKER, {"type": "ephemeral"})
+        blocks = [*system, *(block for turn in turns for block in turn["content"])]
+        # An agent that places its own breakpoints is measured with them alone.
+        if marker and not any(_MARKER in block for block in blocks):
+            for block in _breakpoints(request, system, turns):
+                block[_MARKER] = marker
+            if tools:
+                # The tools come first in the cache, so prompts that differ still share them.
+                tools = b"".join((tools[:-2], b",", encode({_MARKER: marker})[1:], b"]"))
+    if not has_room_to_think(model, request):
+        # Half of the cap is left for the reply.
+        thinking = settings.pop("thinking") | {"budget_tokens": max(_LEAST_BUDGET, cap // 2)}
+        settings |= {"thinking": thinking} if cap > _LEAST_BUDGET else {}
+    fields = {"model": model.model, "max_tokens": cap, **settings}
     if system:
         fields["system"] = system
     return with_tools(fields | {"messages": turns}, tools)
@@ -57,7 +97,8 @@ def _translate(settings: dict[str, Any], request: Request) -> None:
     if effort := settings.pop("reasoning_effort", None):
         output.setdefault("effort", {"none": "low", "minimal": "low"}.get(effort, effort))
     if (wanted := native.take_response_format(settings, request)) and wanted.json_schema:
-        output["format"] = {"type": "json_schema", "schema": wanted.json_schema.get("schema")}
+        schema = for_claudes_grammar(wanted.json_schema.get("schema") or {})
+        output["format"] = {"type": "json_schema", "schema": schema}
     if output:
         settings["output_config"] = output
     if choice := native.take_tool_choice(settings, request):
@@ -77,12 +118,19 @@ def _tool_choice(choice: ToolChoice) -> Block:
 
 
 def _encode_tools(tools: ToolSet) -> bytes:
-    declared = [
-        {name: function[name] for name in ("name", "description") if function.get(name)}
-        | {"input_schema": function.get("parameters") or {"type": "object"}}
-        for function in tools.functions
-    ]
-    return encode(declared) if declared else b""
+    declare = _strictly_declared if has_strict_tools(tools) else _declared
+    return ToolSet(map(declare, tools.functions)).as_json
+
+
+def _declared(function: Block) -> Block:
+    named = {name: function[name] for name in ("name", "description") if function.get(name)}
+    return named | {"input_schema": function.get("parameters") or {"type": "object"}}
+
+
+def _strictly_declared(function: Block) -> Block:
+    tool = _declared(function)
+    strict = {"strict": True, "input_schema": for_claudes_grammar(tool["input_schema"])}
+    return tool | strict if function.get("strict") else tool
 
 
 def _breakpoints(request: Request, system: list[Block], turns: list[Block]) -> list[Block]:
@@ -99,26 +147,32 @@ def _breakpoints(request: Request, system: list[Block], turns: list[Block]) -> l
 
 
 def _turns(request: Request, start: int) -> list[Block]:
-    turns: list[Block] = []
+    turns = []
     for place, message in enumerate(request.messages[start:], start):
-        role = "assistant" if message.role == "assistant" else "user"
-        if role == "user":
-            blocks = [_result(message)] if message.role == "tool" else _content(message)
-        else:
-            # Thinking is signed over all that came before it. After a hand-off or an edit has
-            # changed that, the provider would refuse it, so it is left out.
-            bound_to = message.echo.get(BOUND_TO)
-            is_stale = bound_to is not None and bound_to != request.history_hashes[place]
-            blocks = [
-                b for b in _assistant_turn(message) if not (is_stale and b["type"] in _THINKING)
-            ]
-        if turns and turns[-1]["role"] == role:
-            turns[-1]["content"] += blocks
-        elif blocks:
-            turns.append({"role": role, "content": blocks})
-    for turn in turns:
-        turn["content"].sort(key=lambda block: block.get("type") != "tool_result")
-    return turns
+        turn = _turn(message)
+        # Thinking is signed over all that came before it. After a hand-off or an edit has
+        # changed that, the provider would refuse it, so it is left out.
+        bound_to = message.echo.get(BOUND_TO)
+        if bound_to is not None and bound_to != request.history_hashes[place]:
+            turn = {**turn, "content": [b for b in turn["content"] if b["type"] not in _THINKING]}
+        turns.append((message, turn))
+    return passing.join_turns(turns, "content")
+
+
+def _turn(message: Message) -> Mapping[str, Any]:
+    if verbatim := message.verbatim:
+        return verbatim[0]
+    if message.role == "assistant":
+        return {"role": "assistant", "content": [*_assistant_turn(message)]}
+    if message.written is None:
+        blocks = [_result(message)] if message.role == "tool" else _content(message)
+        return {"role": "user", "content": blocks}
+    [turn] = message.written.items
+    if message.role != "tool":
+        return {**turn, "content": passing.edited_content(message, turn["content"], _block)}
+    [result] = turn["content"]
+    content = passing.edited_content(message, result.get("content"), _block)
+    return {**turn, "content": [result | {"content": content, "is_error": bool(message.is_error)}]}
 
 
 def _assistant_turn(message: Message) -> Iterator[Block]:

@@ -1,9 +1,12 @@
 """Answers a client over the Messages API."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from sweepbench.protocols.common import strict
-from sweepbench.protocols.common.strict import objects, optional, required, section, unsupported
+from sweepbench.protocols.common.client_tools import BUILT_IN
+from sweepbench.protocols.common.lenient import as_object, as_objects, as_text, stated
+from sweepbench.protocols.common.strict import objects, optional, required, section
 from sweepbench.protocols.completion import RequestedCall, Usage
 from sweepbench.protocols.endpoint import (
     Body,
@@ -16,38 +19,51 @@ from sweepbench.protocols.endpoint import (
 from sweepbench.protocols.messages import Message, OtherPart, Part, TextPart
 from sweepbench.protocols.request import Request, ToolChoice, encode
 
-# The run's own record of the model's thinking is sent in place of the client's.
 _THINKING = ("thinking", "redacted_thinking")
-_UNSUPPORTED = dict.fromkeys(("mcp_servers", "container"), "Only Anthropic could run it.")
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 413: "request_too_large"}
+_CLIENT_TOOL = re.compile(r"(bash|text_editor|memory|computer)_\d+")
+# Claude Code's first system block. The provider drops the whole of a block that starts so.
+_BILLING = "x-anthropic-billing-header:"
 
 
 class MessagesEndpoint:
-    path = "/messages"
+    translated = frozenset(
+        {*strict.SAMPLING, "tool_choice", "stop_sequences", "output_format"}
+        | {"output_config.format", "output_config.effort"}
+    )
 
     def check_settings(self, body: Body) -> None:
-        strict.refuse_settings(body, _UNSUPPORTED)
+        strict.refuse_settings(body, {"thread": "Send the whole history."})
 
     def read(self, body: Body) -> Incoming:
         if not (turns := objects(body, "messages")):
             raise RequestError("`messages` must hold at least one message.")
-        system = _content(strict.blocks(body, "system"))
-        messages = [Message("system", system)] if system else []
-        messages += [message for turn in turns for message in _messages(turn)]
+        blocks, tools = strict.blocks(body, "system"), _tools(body)
+        preamble = [b for b in blocks[:1] if as_text(b.get("text")).startswith(_BILLING)]
+        messages = [message for turn in turns for message in _messages(turn)]
+        if blocks[len(preamble) :]:
+            system = {"role": "system", "content": blocks[1:] if preamble else body["system"]}
+            messages[:0] = _messages(system)
         choice, config = section(body, "tool_choice"), section(body, "output_config")
         parallel = {"parallel_tool_calls": not choice.get("disable_parallel_tool_use")}
         wanted = section(config, "format") or section(body, "output_format")
         request = Request(
             messages,
-            strict.tools_of(map(_function, objects(body, "tools")), "input_schema"),
+            tools.as_functions(),
             tool_choice=_tool_choice(choice) if body.get("tools") else None,
             response_format=strict.format_of(wanted),
             max_output_tokens=strict.output_cap(body, "max_tokens"),
             stop=strict.stops(body, "stop_sequences"),
             params=strict.sampling(body | parallel),
         )
-        tuning = {"thinking": body.get("thinking"), "reasoning_effort": config.get("effort")}
-        return Incoming(request, optional(body, "model", str), strict.picked(tuning))
+        return Incoming(
+            request,
+            tools.source("messages", body, preamble=preamble),
+            optional(body, "model", str),
+            strict.picked({"reasoning_effort": config.get("effort")}),
+            strict.settings_in(body, "messages", "system"),
+            strict.named(body, "mcp_servers", "container") + strict.unread(body, request, wanted),
+        )
 
     def write(self, reply: Outgoing, body: Body) -> Body:
         text, calls = reply.completion.text, reply.completion.calls
@@ -62,22 +78,23 @@ class MessagesEndpoint:
             "stop_reason": stop_reason,
             "stop_sequence": None,
             "usage": _usage(reply.usage),
-        }
+        } | stated(reply.native)
 
     def events(self, written: Body, body: Body) -> Iterator[Event]:
-        usage = written["usage"]
-        begun = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
+        usage = as_object(written["usage"])
+        begun: Body = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
         yield event("message_start", message=written | begun)
-        for index, block in enumerate(written["content"]):
-            if block["type"] == "text":
-                empty, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
-            else:
-                empty = block | {"input": {}}
-                delta = {"type": "input_json_delta", "partial_json": _as_json(block["input"])}
+        for index, block in enumerate(as_objects(written["content"])):
+            texts = [name for name in ("text", "thinking", "signature") if name in block]
+            deltas = [{"type": f"{name}_delta", name: block[name]} for name in texts]
+            empty = block | dict.fromkeys(texts, "")
+            if "input" in block:
+                empty["input"], text = {}, encode(block["input"]).decode()
+                deltas.append({"type": "input_json_delta", "partial_json": text})
             yield event("content_block_start", index=index, content_block=empty)
-            yield event("content_block_delta", index=index, delta=delta)
+            yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
             yield event("content_block_stop", index=index)
-        ending = {"stop_reason": written["stop_reason"], "stop_sequence": None}
+        ending = {name: written[name] for name in written if name.startswith("stop_")}
         yield event("message_delta", delta=ending, usage=usage)
         yield event("message_stop")
 
@@ -88,22 +105,27 @@ class MessagesEndpoint:
 
 def _messages(turn: Body) -> Iterator[Message]:
     """A user's turn holds the results of calls too, each of which is a message of its own to us."""
-    role, calls, said = strict.role_of(turn), [], []
-    for block in strict.blocks(turn, "content"):
-        if block.get("type") == "tool_result":
-            yield Message(
-                "tool",
-                _content(strict.blocks(block, "content")),
-                call_id=required(block, "tool_use_id", str),
-                is_error=bool(block.get("is_error")),
-            )
-        elif block.get("type") == "tool_use":
-            function = block | {"arguments": _as_json(section(block, "input"))}
-            calls.append(strict.call_of(required(block, "id", str), function))
-        elif block.get("type") not in _THINKING:
-            said.append(block)
-    if said or calls:
-        yield Message(role, _content(said), calls=tuple(calls))
+    role, blocks = strict.role_of(turn), strict.blocks(turn, "content")
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    others = [block for block in blocks if block.get("type") != "tool_result"]
+    for place, block in enumerate(results):
+        result = Message(
+            "tool",
+            _content(strict.blocks(block, "content")),
+            call_id=required(block, "tool_use_id", str),
+            is_error=bool(block.get("is_error")),
+        )
+        yield result.written_as(turn | {"content": [block]}, continues=place > 0)
+    if others:
+        uses = [
+            b | {"arguments": section(b, "input")} for b in others if b.get("type") == "tool_use"
+        ]
+        calls = tuple(strict.call_of(required(use, "id", str), use) for use in uses)
+        said = [block for block in others if block.get("type") not in ("tool_use", *_THINKING)]
+        # A reply's blocks are one text, which citations have cut up.
+        content = strict.content_of(map(_part, said), "" if role == "assistant" else "\n\n")
+        rest = turn | {"content": others} if results else turn
+        yield Message(role, content, calls=calls).written_as(rest, continues=bool(results))
 
 
 def _content(blocks: Iterable[Body]) -> str | tuple[Part, ...]:
@@ -111,8 +133,10 @@ def _content(blocks: Iterable[Body]) -> str | tuple[Part, ...]:
 
 
 def _part(block: Body) -> Part:
-    kind = block.get("type")
-    match kind, section(block, "source"):
+    kind = required(block, "type", str)
+    match kind, block.get("source"):
+        case "tool_reference", _:
+            return TextPart(f"Found: {required(block, 'tool_name', str)}")
         case "text", _:
             return TextPart(required(block, "text", str))
         case "document", {"type": "text", "data": str(text)}:
@@ -125,36 +149,37 @@ def _part(block: Body) -> Part:
                 return OtherPart({"type": "image_url", "image_url": {"url": url}})
             file = {"file_data": url, "filename": "document.pdf"}
             return OtherPart({"type": "file", "file": file})
-    raise unsupported(f"this content of type {kind!r}", "Send text, an image or a file's own data.")
+    return OtherPart(block)
 
 
-def _function(tool: Body) -> Body:
-    if tool.get("type") not in (None, "custom"):
-        raise strict.hosted_tool(tool)
-    return tool
+def _tools(body: Body) -> strict.Tools:
+    tools = strict.Tools()
+    for tool in objects(body, "tools"):
+        kind = optional(tool, "type", str) or "custom"
+        if kind == "custom":
+            tools.declare(tool, "input_schema")
+        elif known := _CLIENT_TOOL.fullmatch(kind):
+            tools.declare(tool, "input_schema", kind=known[1], **BUILT_IN.get(known[1], {}))
+        else:
+            tools.hosted[kind] = tool
+    return tools
 
 
 def _tool_choice(choice: Body) -> ToolChoice | None:
     match kind := choice.get("type"):
-        case None:
-            return None
         case "auto" | "none":
             return ToolChoice(kind)
         case "any":
             return ToolChoice("required")
         case "tool":
             return ToolChoice("required", required(choice, "name", str))
-    raise unsupported(f"the tool_choice {kind!r}")
+    return None
 
 
 def _tool_use(call: RequestedCall) -> Body:
     # This protocol has no way to show arguments that are not an object.
     given = {"unreadable": call.raw_arguments} if call.arguments is None else call.arguments
     return {"type": "tool_use", "id": call.id, "name": call.name, "input": given}
-
-
-def _as_json(value: Body) -> str:
-    return encode(value).decode()
 
 
 def _usage(usage: Usage) -> Body:

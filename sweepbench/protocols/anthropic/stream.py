@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sweepbench.protocols.common.lenient import as_count, as_object, as_text, stated
+from sweepbench.protocols.common.lenient import as_count, as_object, as_objects, as_text, stated
 from sweepbench.protocols.completion import parse_arguments
 from sweepbench.protocols.wire import Json, Stream
+
+_IN_PIECES = {"text", "thinking", "signature", "partial_json", "content", "encrypted_content"}
 
 
 class MessagesStream(Stream):
@@ -24,12 +26,15 @@ class MessagesStream(Stream):
             case "content_block_delta":
                 self._is_damaged |= index not in self._blocks
                 block = self._blocks.get(index, {})
-                for name in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
+                for name in delta.keys() & _IN_PIECES:
                     block[name] = as_text(block.get(name)) + as_text(delta[name])
+                if "citation" in delta:
+                    block["citations"] = [*as_objects(block.get("citations")), delta["citation"]]
             case "message_delta":
                 # Its counts are totals so far, and it may leave out those that have not changed.
                 usage = as_object(self._body.get("usage")) | stated(as_object(event.get("usage")))
-                self._body |= delta | {"usage": usage}
+                rest = {k: v for k, v in stated(event).items() if k not in ("type", "delta")}
+                self._body |= delta | rest | {"usage": usage}
             case "message_stop":
                 self._has_ended = bool(self._body.get("stop_reason"))
                 self.is_closed = True

@@ -21,6 +21,7 @@ class MessagesWire:
     # The later version refuses `temperature` for every model, and other servers do not know it.
     headers: Mapping[str, str] = {"anthropic-version": "2023-06-01"}
     auth_headers = staticmethod(openai_style.auth_headers)
+    settings = staticmethod(encoding.settings_for)
     encode = staticmethod(encoding.encode_request)
     served_model = staticmethod(openai_style.read_served_model)
 
@@ -53,7 +54,9 @@ class MessagesWire:
             echo=echo,
             thinking=join_thinking(*(as_text(block.get("thinking")) for block in blocks)),
         )
-        return checked(completion, why)
+        # The client of a hosted tool or of compaction knows how to go on from these.
+        is_paused = stop_reason in ("pause_turn", "compaction") and request and request.source
+        return completion if is_paused else checked(completion, why)
 
     def usage(self, body: Any) -> Usage:
         """Here `input_tokens` leaves out what was read from the cache or written to it."""
@@ -76,4 +79,7 @@ class MessagesWire:
             service_tier=tier or None,
             reported_cost_usd=openai_style.reported_cost(usage),
             region=as_text(usage.get("inference_geo")) or None,
+            used_hosted_tool=bool(
+                as_object(usage.get("server_tool_use")).get("web_search_requests")
+            ),
         )

@@ -1,10 +1,14 @@
 """Answers a client over Chat Completions."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from sweepbench.protocols.chat.wire import function_in, tool_call
 from sweepbench.protocols.common import openai_style, strict
+from sweepbench.protocols.common.client_tools import custom_parameters
+from sweepbench.protocols.common.lenient import as_object, as_objects, stated
 from sweepbench.protocols.common.strict import objects, optional, required, section, unsupported
-from sweepbench.protocols.completion import Usage
+from sweepbench.protocols.completion import RequestedCall, Usage
 from sweepbench.protocols.endpoint import (
     CREATED_AT,
     Body,
@@ -15,17 +19,16 @@ from sweepbench.protocols.endpoint import (
 )
 from sweepbench.protocols.messages import Message, OtherPart, Part, TextPart
 from sweepbench.protocols.request import Request, ToolChoice
+from sweepbench.protocols.source import Declarations
 
-_UNSUPPORTED = {
-    "functions": "Use `tools`.",
-    "web_search_options": "Give the agent a function tool in its place.",
-    "audio": "Replies are text.",
-    "logprobs": "Not every provider reports them.",
-}
+_UNSUPPORTED = {"functions": "Use `tools`.", "audio": "Replies are text."}
 
 
 class ChatEndpoint:
-    path = "/chat/completions"
+    translated = frozenset(
+        {*strict.SAMPLING, "tool_choice", "parallel_tool_calls", "response_format", "stop", "n"}
+        | {"reasoning_effort", "verbosity", "store"}
+    )
     error = staticmethod(openai_style.error_body)
 
     def check_settings(self, body: Body) -> None:
@@ -36,54 +39,66 @@ class ChatEndpoint:
     def read(self, body: Body) -> Incoming:
         if not (messages := objects(body, "messages")):
             raise RequestError("`messages` must hold at least one message.")
-        wanted = section(body, "response_format")
+        wanted, tools = section(body, "response_format"), _tools(body)
         section(body, "stream_options")
         request = Request(
-            [*map(_message, messages)],
-            strict.tools_of(map(_function, objects(body, "tools"))),
-            tool_choice=_tool_choice(body) if body.get("tools") else None,
+            [_message(given).written_as(given) for given in messages],
+            tools.as_functions(),
+            tool_choice=ToolChoice.read(body.get("tool_choice")) if body.get("tools") else None,
             response_format=strict.format_of(section(wanted, "json_schema") | wanted),
             max_output_tokens=strict.output_cap(body, "max_completion_tokens", "max_tokens"),
             stop=strict.stops(body, "stop"),
             params=strict.sampling(body),
         )
-        tuning = strict.picked(body, "reasoning_effort", "verbosity")
-        return Incoming(request, optional(body, "model", str), tuning)
+        cap_field = next(iter(strict.picked(body, "max_completion_tokens", "max_tokens")), None)
+        return Incoming(
+            request,
+            tools.source("chat", body, cap_field=cap_field),
+            optional(body, "model", str),
+            strict.picked(body, "reasoning_effort", "verbosity"),
+            strict.settings_in(body, "messages"),
+            strict.named(body, "web_search_options", "logprobs")
+            + strict.unread(body, request, wanted),
+        )
 
     def write(self, reply: Outgoing, body: Body) -> Body:
+        """The text and the calls are always as we read them, since servers' own forms vary."""
         text, calls = reply.completion.text, reply.completion.calls
-        message: Body = {"role": "assistant", "content": text or (None if calls else "")}
+        choice = next(iter(as_objects(reply.native.get("choices"))), {})
+        said = as_object(choice.get("message"))
+        is_null = calls and not text and said.get("content") != ""
+        message = said | {"role": "assistant", "content": None if is_null else text}
         if calls:
+            given = as_objects(said.get("tool_calls")) or [{}] * len(calls)
             message["tool_calls"] = [
-                {
-                    "id": call.id,
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": call.raw_arguments or "{}"},
-                }
-                for call in calls
+                native | _tool_call(call, reply.declarations)
+                for native, call in zip(given, calls, strict=True)
             ]
         finish_reason = "tool_calls" if calls else "length" if reply.is_cut_off else "stop"
-        return {
+        choice = {"index": 0} | choice | {"message": message, "finish_reason": finish_reason}
+        head = {
             "id": f"chatcmpl-{reply.id}",
             "object": "chat.completion",
             "created": CREATED_AT,
             "model": reply.model,
-            "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
             "usage": _usage(reply.usage),
         }
+        return head | stated(reply.native) | {"choices": [choice]}
 
     def events(self, written: Body, body: Body) -> Iterator[Event]:
         head = written | {"object": "chat.completion.chunk", "usage": None}
         [choice] = written["choices"]
 
-        def chunk(delta: Body, finish_reason: str | None = None) -> Event:
-            part = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        def chunk(delta: Body, **fields: Any) -> Event:
+            part = {"index": 0, "delta": delta, "finish_reason": None} | fields
             return None, head | {"choices": [part]}
 
-        yield chunk({"role": "assistant", "content": choice["message"]["content"]})
-        for index, call in enumerate(choice["message"].get("tool_calls", ())):
+        said = dict(choice["message"])
+        calls = said.pop("tool_calls", None) or ()
+        yield chunk(said, **strict.picked(choice, "logprobs"))
+        for index, call in enumerate(calls):
             yield chunk({"tool_calls": [{"index": index, **call}]})
-        yield chunk({}, choice["finish_reason"])
+        yield chunk({}, finish_reason=choice["finish_reason"])
         if section(body, "stream_options").get("include_usage"):
             yield None, head | {"choices": [], "usage": written["usage"]}
         yield None, "[DONE]"
@@ -94,7 +109,7 @@ def _message(given: Body) -> Message:
     if role == "tool":
         return Message(role, strict.content_of(parts), call_id=required(given, "tool_call_id", str))
     calls = [
-        strict.call_of(required(call, "id", str), _function(call))
+        strict.call_of(required(call, "id", str), function_in(call))
         for call in objects(given, "tool_calls")
     ]
     return Message(role, strict.content_of(parts), optional(given, "name", str), tuple(calls))
@@ -109,21 +124,27 @@ def _part(block: Body) -> Part:
         case "file" | "input_audio":
             required(block, kind, dict)
         case _:
-            raise unsupported(f"content of type {kind!r}")
+            return OtherPart(block)
     return OtherPart({"type": kind, kind: block[kind]})
 
 
-def _function(tool: Body) -> Body:
-    if tool.get("type", "function") != "function":
-        raise strict.hosted_tool(tool)
-    return required(tool, "function", dict)
+def _tools(body: Body) -> strict.Tools:
+    tools = strict.Tools()
+    for tool in objects(body, "tools"):
+        match kind := optional(tool, "type", str) or "function":
+            case "function":
+                tools.declare(required(tool, kind, dict))
+            case "custom":
+                custom = required(tool, kind, dict)
+                tools.declare(custom, kind=kind, parameters=custom_parameters(custom))
+            case _:
+                tools.hosted[kind] = tool
+    return tools
 
 
-def _tool_choice(body: Body) -> ToolChoice | None:
-    written = body.get("tool_choice")
-    if (choice := ToolChoice.read(written)) is None and written is not None:
-        raise unsupported(f"the tool_choice {written!r}")
-    return choice
+def _tool_call(call: RequestedCall, declarations: Declarations) -> Body:
+    function = {"name": call.name, "arguments": call.raw_arguments or "{}"}
+    return tool_call(call, function, declarations)
 
 
 def _usage(usage: Usage) -> Body | None:

@@ -12,6 +12,7 @@ class ChatStream(Stream):
     # These come in pieces. Any other text, such as an id or a role, is whole and may be repeated.
     _IN_PIECES = frozenset(
         {"content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary"}
+        | {"input"}
     )
 
     def __init__(self, path: str, fields: Mapping[str, Any]) -> None:
@@ -24,6 +25,10 @@ class ChatStream(Stream):
         for choice in as_objects(event.get("choices")):
             if not choice.get("index"):
                 delta = as_object(choice.get("delta"))
+                logprobs = as_object(choice.pop("logprobs", None))
+                for name, tokens in logprobs.items():
+                    held = self._choice.setdefault("logprobs", {}).setdefault(name, [])
+                    held.extend(as_objects(tokens))
                 self._choice |= {k: v for k, v in stated(choice, but="delta").items() if v}
                 self._merge(self._message, delta)
                 self.has_output |= any(value for name, value in delta.items() if name != "role")

@@ -27,16 +27,15 @@ def auth_headers(model: ModelSpec, key: str) -> dict[str, str]:
     return {header: f"Bearer {key}" if header == "Authorization" else key}
 
 
-def chat_fields(model: ModelSpec, request: Request, messages: object) -> dict[str, Any]:
-    """A Chat Completions body without its tools and its output cap."""
-    fields = {"model": model.model, **model.params, **request.params}
+def chat_settings(model: ModelSpec, request: Request) -> dict[str, Any]:
+    """A Chat Completions body without its model, messages, tools and output cap."""
+    fields = {**model.params, **request.params}
     if request.tool_choice:
         fields["tool_choice"] = _tool_choice(request.tool_choice)
     if request.response_format:
         fields["response_format"] = _response_format(request.response_format)
     if request.stop is not None:
         fields["stop"] = request.stop
-    fields["messages"] = messages
     fields |= fields.pop("extra_body", None) or {}
     for name in ("stream", "stream_options", *OUTPUT_CAP_PARAMS):
         fields.pop(name, None)

@@ -1,18 +1,19 @@
 """Reads the fields of a client's request. A value of the wrong type is an error."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sweepbench.protocols.completion import RequestedCall, parse_arguments
 from sweepbench.protocols.endpoint import Body, RequestError, UnsupportedRequest
 from sweepbench.protocols.messages import Part, TextPart
-from sweepbench.protocols.request import NO_TOOLS, ResponseFormat, ToolSet
+from sweepbench.protocols.request import OUTPUT_CAP_PARAMS, Request, ResponseFormat, ToolSet, encode
+from sweepbench.protocols.source import Declaration, Source
+from sweepbench.spec.providers import Api
 
 Value = TypeVar("Value")
 _KINDS = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
-# The settings that any model can be given. Others are dropped: some, such as `prompt_cache_key`
-# and `metadata`, differ on each attempt, and some, such as `service_tier`, change the price.
-_SAMPLING = ("temperature", "top_p", "seed", "frequency_penalty", "presence_penalty")
+# The settings that have the same name and meaning wherever they exist.
+SAMPLING = ("temperature", "top_p", "top_k", "seed", "frequency_penalty", "presence_penalty")
 
 
 def unsupported(what: str, advice: str = "") -> RequestError:
@@ -27,11 +28,13 @@ def refuse_settings(body: Body, advice_by_name: Mapping[str, str]) -> None:
             raise unsupported(f"`{name}`", advice)
 
 
-def hosted_tool(tool: Body) -> RequestError:
-    return unsupported(
-        f"the tool of type {tool.get('type')!r}",
-        "Only its own provider could run it. Give the agent a function tool in its place.",
-    )
+def settings_in(body: Body, *others: str) -> Body:
+    left_out = ("model", "tools", "stream", "stream_options", *OUTPUT_CAP_PARAMS, *others)
+    return {name: value for name, value in body.items() if name not in left_out}
+
+
+def named(body: Body, *names: str) -> list[str]:
+    return [f"`{name}`" for name in names if body.get(name)]
 
 
 def optional(holder: Body, name: str, kind: type[Value]) -> Value | None:
@@ -80,23 +83,50 @@ def role_of(message: Body) -> str:
 
 
 def call_of(call_id: str, function: Body) -> RequestedCall:
-    raw = optional(function, "arguments", str) or ""
-    return RequestedCall(call_id, required(function, "name", str), raw, parse_arguments(raw))
+    given = function.get("arguments")
+    raw = (
+        encode(given).decode() if isinstance(given, dict) else optional(function, "arguments", str)
+    )
+    name = required(function, "name", str)
+    return RequestedCall(call_id, name, raw or "", parse_arguments(raw or ""))
 
 
-def tools_of(functions: Iterable[Body], schema_field: str = "parameters") -> ToolSet:
-    definitions = []
-    for given in functions:
-        schema = section(given, schema_field) or {"type": "object", "properties": {}}
+class Tools:
+    """Collects the tools of a request."""
+
+    def __init__(self) -> None:
+        self.declarations: dict[str, Declaration] = {}
+        self.hosted: dict[str, Body] = {}
+
+    def declare(
+        self,
+        written: Body,
+        schema_field: str = "parameters",
+        *,
+        kind: str = "function",
+        namespace: str | None = None,
+        **implied: Any,
+    ) -> None:
+        """`implied` has the fields that the tool's type stands for."""
+        given = written | {"parameters": written.get(schema_field)} | implied
+        schema = section(given, "parameters") or {"type": "object", "properties": {}}
         section(schema, "properties")
-        function = {
-            "name": required(given, "name", str),
-            "description": optional(given, "description", str) or "",
-            "parameters": schema,
-        }
-        strict = {"strict": True} if given.get("strict") else {}
-        definitions.append({"type": "function", "function": function | strict})
-    return ToolSet(definitions) if definitions else NO_TOOLS
+        name = required(given, "name", str)
+        if name in self.declarations and self.declarations[name].namespace != namespace:
+            name = f"{namespace or 'functions'}__{name}"
+        description = optional(given, "description", str) or ""
+        function: Body = {"name": name, "description": description, "parameters": schema}
+        function |= {"strict": True} if given.get("strict") else {}
+        declared = Declaration(written, function, kind, namespace, schema_field)
+        self.declarations.setdefault(name, declared)
+
+    def as_functions(self) -> ToolSet:
+        functions = (declared.function for declared in self.declarations.values())
+        return ToolSet({"type": "function", "function": function} for function in functions)
+
+    def source(self, api: Api, body: Body, **more: Any) -> Source:
+        written, streams = objects(body, "tools"), bool(body.get("stream"))
+        return Source(api, written, self.declarations, self.hosted, streams=streams, **more)
 
 
 def format_of(wanted: Body) -> ResponseFormat | None:
@@ -107,9 +137,18 @@ def format_of(wanted: Body) -> ResponseFormat | None:
         case "json_object":
             return ResponseFormat()
         case "json_schema":
-            schema = {"name": "response", "schema": required(wanted, "schema", dict)}
+            schema = {"name": "response", "schema": section(wanted, "schema")}
             return ResponseFormat(schema | picked(wanted, "name", "description", "strict"))
-    raise unsupported(f"the response format {wanted['type']!r}")
+    return None
+
+
+def unread(body: Body, request: Request, wanted: Body) -> list[str]:
+    """The choice of tools and the response format, if they have forms that we do not know."""
+    is_unread = {
+        "tool_choice": request.tools and body.get("tool_choice") and not request.tool_choice,
+        "response format": wanted.get("type") not in (None, "text") and not request.response_format,
+    }
+    return [f"this {name}" for name, is_so in is_unread.items() if is_so]
 
 
 def output_cap(body: Body, *names: str) -> int | None:
@@ -129,7 +168,8 @@ def stops(body: Body, name: str) -> list[str] | None:
 def sampling(body: Body) -> Body:
     # Providers refuse `parallel_tool_calls` without tools, and true is every provider's default.
     one_at_a_time = body.get("tools") and body.get("parallel_tool_calls") is False
-    return picked(body, *_SAMPLING) | ({"parallel_tool_calls": False} if one_at_a_time else {})
+    off = {"parallel_tool_calls": one_at_a_time, "store": body.get("store") is False}
+    return picked(body, *SAMPLING) | {name: False for name, is_off in off.items() if is_off}
 
 
 def picked(holder: Body, *names: str) -> Body:

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sweepbench.protocols.request import ToolSet
+from sweepbench.protocols.common.lenient import as_object
+from sweepbench.protocols.request import ToolSet, encode
 from sweepbench.spec.model import ModelSpec
 
 Schema = dict[str, Any]
@@ -19,6 +20,10 @@ _COMBINERS = ("anyOf", "oneOf", "allOf")
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _HOLD_SCHEMAS = ("items", "prefixItems", "additionalProperties", "not", *_COMBINERS)
 _PLAIN_OBJECT = {"type", "properties", "required", "title"}
+_CLAUDES_KEYWORDS = _PLAIN_OBJECT | {"description", "enum", "const", "items", "anyOf", "allOf"}
+_CLAUDES_KEYWORDS |= {"additionalProperties", "$ref", "$defs", "definitions"}
+_CLAUDES_FORMATS = ["date-time", "time", "date", "duration", "email", "hostname", "uri", "uuid"]
+_CLAUDES_FORMATS += ["ipv4", "ipv6"]
 
 
 def _drop_empty_required(parameters: Schema) -> None:
@@ -117,6 +122,38 @@ def refusals(model: ModelSpec, function: Mapping[str, Any]) -> Iterator[str]:
                 f"{rules.provider} refuses the name {name!r} under `properties`. "
                 f"Rename that argument, with {rule[1]}."
             )
+
+
+def can_be_strict(parameters: Any) -> bool:
+    """OpenAI's strict mode takes only objects that require all their properties, and no others."""
+    return isinstance(parameters, dict) and all(
+        schema.get("additionalProperties") is False
+        and isinstance(required := schema.get("required", []), list)
+        and all(name in required for name in as_object(schema.get("properties")))
+        for schema in _schemas_in(parameters)
+        if schema is parameters or schema.get("type") == "object"
+    )
+
+
+def for_claudes_grammar(given: Schema) -> Schema:
+    """For Claude's structured output and strict tools. A rule that they lack is put into words."""
+    result = copy.deepcopy(given)
+    for schema in _schemas_in(result):
+        schema.pop("$schema", None)
+        if "oneOf" in schema:
+            schema["anyOf"] = schema.pop("oneOf")
+        if schema.get("type") == "object" or "properties" in schema:
+            schema["additionalProperties"] = False
+        if rules := {k: schema.pop(k) for k, v in [*schema.items()] if not _claude_takes(k, v)}:
+            said = (schema.get("description"), f"It must meet {encode(rules).decode()}.")
+            schema["description"] = " ".join(str(text) for text in said if text)
+    return result
+
+
+def _claude_takes(keyword: str, value: Any) -> bool:
+    if keyword == "minItems":
+        return value in (0, 1)
+    return value in _CLAUDES_FORMATS if keyword == "format" else keyword in _CLAUDES_KEYWORDS
 
 
 def _schemas_in(schema: Any) -> Iterator[Schema]:

@@ -1,24 +1,26 @@
 """Writes a request for Gemini's generateContent."""
 
 import mimetypes
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from sweepbench.protocols.common import native
+from sweepbench.protocols.common import native, passing
 from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
 from sweepbench.protocols.common.openai_style import repaired_name, with_tools
 from sweepbench.protocols.common.tool_schemas import tools_for
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.messages import Message, Part, TextPart
 from sweepbench.protocols.request import Request, ToolChoice, ToolSet, encode
+from sweepbench.protocols.source import Source
 from sweepbench.protocols.wire import Json
 from sweepbench.spec.model import ModelSpec
 
 # The key in `Completion.echo` for the reply's parts.
 PARTS = "parts"
 SIGNATURE = "thoughtSignature"
+DECLARATIONS = "functionDeclarations"
 
 # Google's stand-in for the signature of a call that the model did not make itself.
 _UNSIGNED = "skip_thought_signature_validator"
@@ -28,15 +30,23 @@ _MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
 
 
 def encode_request(model: ModelSpec, request: Request) -> bytes:
-    fields = _settings(model, request)
+    offered = tools_for(model, request.tools)
+    if source := request.passes_to(model):
+        fields, tools = dict(request.params), _passed_tools(source, offered)
+    else:
+        fields, tools = settings_for(model, request), offered.encoded_by(_encode_tools)
+    if cap := request.output_cap(model):
+        config = as_object(fields.get("generationConfig"))
+        fields["generationConfig"] = config | {"maxOutputTokens": cap}
     start = native.count_system_messages(request.messages)
-    if system := [part for message in request.messages[:start] for part in _content(message)]:
-        fields["systemInstruction"] = {"parts": system}
+    prompts = [_turn(message, {}) for message in request.messages[:start]]
+    if system := [part for prompt in prompts for part in prompt["parts"]]:
+        fields["systemInstruction"] = {**(prompts[0] if source else {}), "parts": system}
     fields["contents"] = _contents(request.messages[start:])
-    return with_tools(fields, tools_for(model, request.tools).encoded_by(_encode_tools))
+    return with_tools(fields, tools)
 
 
-def _settings(model: ModelSpec, request: Request) -> Json:
+def settings_for(model: ModelSpec, request: Request) -> Json:
     settings = native.settings_of(model, request)
     # The model is named in the address, and a caller may not choose another.
     settings.pop("model", None)
@@ -44,14 +54,12 @@ def _settings(model: ModelSpec, request: Request) -> Json:
     choice = native.take_tool_choice(settings, request)
     wanted = native.take_response_format(settings, request)
     effort = settings.pop("reasoning_effort", None)
-    config = _in_camel_case(settings)
-    config |= _in_camel_case(as_object(config.pop("generationConfig", None)))
+    config = in_camel_case(settings)
+    config |= in_camel_case(as_object(config.pop("generationConfig", None)))
     fields = {name: config.pop(name) for name in _TOP_LEVEL if name in config}
     # Either would let a caller spend more than the budget has set aside.
     for name in ("candidateCount", "maxOutputTokens"):
         config.pop(name, None)
-    if cap := request.output_cap(model):
-        config["maxOutputTokens"] = cap
     if stop:
         config["stopSequences"] = [*config.get("stopSequences", ()), *stop]
     if effort:
@@ -66,7 +74,8 @@ def _settings(model: ModelSpec, request: Request) -> Json:
     return fields | {"generationConfig": config} if config else fields
 
 
-def _in_camel_case(settings: Json) -> Json:
+def in_camel_case(settings: Mapping[str, Any]) -> Json:
+    """The protocol takes every name in either spelling."""
     return {to_camel(name) if "_" in name else name: value for name, value in settings.items()}
 
 
@@ -76,36 +85,47 @@ def _tool_choice(choice: ToolChoice) -> Json:
 
 
 def _encode_tools(tools: ToolSet) -> bytes:
+    return encode([{DECLARATIONS: [*map(_declared, tools.functions)]}]) if tools else b""
+
+
+def _declared(function: Json) -> Json:
     # The older field, `parameters`, takes only a part of JSON Schema.
     names = {"name": "name", "description": "description", "parameters": "parametersJsonSchema"}
-    declared = [
-        {theirs: function[ours] for ours, theirs in names.items() if function.get(ours)}
-        for function in tools.functions
-    ]
-    return encode([{"functionDeclarations": declared}]) if declared else b""
+    return {theirs: function[ours] for ours, theirs in names.items() if function.get(ours)}
+
+
+def _passed_tools(source: Source, wanted: ToolSet) -> bytes:
+    tools = passing.tools(source, wanted, lambda function: {DECLARATIONS: [_declared(function)]})
+    if len(tools) > len(source.tools):
+        # Some models take only one list of functions.
+        groups = [in_camel_case(tool) for tool in tools]
+        declared = [each for group in groups for each in as_objects(group.pop(DECLARATIONS, None))]
+        tools = [{DECLARATIONS: declared}, *filter(None, groups)]
+    return ToolSet(tools).as_json
 
 
 def _contents(messages: Sequence[Message]) -> list[Json]:
-    contents: list[Json] = []
+    turns = []
     # The latest turn's calls as they were sent, by our id. A result must repeat the call's name.
     sent: dict[str | None, Json] = {}
     for message in messages:
-        role = "model" if message.role == "assistant" else "user"
-        if role == "model":
-            parts = _assistant_turn(message)
+        turns.append((message, turn := _turn(message, sent)))
+        if message.role == "assistant":
+            parts = map(in_camel_case, turn["parts"])
             made = (part["functionCall"] for part in parts if "functionCall" in part)
             sent = {call.id: each for call, each in zip(message.calls, made, strict=True)}
-        elif message.role == "tool":
-            parts = _result(message, sent.get(message.call_id, {"name": "unnamed"}))
-        else:
-            parts = _content(message)
-        if contents and contents[-1]["role"] == role:
-            contents[-1]["parts"] += parts
-        elif parts:
-            contents.append({"role": role, "parts": parts})
-    for content in contents:
-        content["parts"].sort(key=lambda part: "functionResponse" not in part)
-    return contents
+    return passing.join_turns(turns, "parts")
+
+
+def _turn(message: Message, sent: dict[str | None, Json]) -> Mapping[str, Any]:
+    if verbatim := message.verbatim:
+        return verbatim[0]
+    if message.role == "assistant":
+        return {"role": "model", "parts": _assistant_turn(message)}
+    if message.role == "tool":
+        call = sent.get(message.call_id, {"name": "unnamed"})
+        return {"role": "user", "parts": _result(message, call)}
+    return {"role": "user", "parts": _content(message)}
 
 
 def _assistant_turn(message: Message) -> list[Json]:

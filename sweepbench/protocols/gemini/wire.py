@@ -17,10 +17,11 @@ from sweepbench.spec.model import ModelSpec
 
 class GeminiWire:
     headers: Mapping[str, str] = {}
+    settings = staticmethod(encoding.settings_for)
     encode = staticmethod(encoding.encode_request)
 
     def path(self, model: ModelSpec) -> str:
-        return f"{_resource(model)}:generateContent"
+        return f"{resource(model)}:generateContent"
 
     def auth_headers(self, model: ModelSpec, key: str) -> Mapping[str, str]:
         return {"x-goog-api-key": key}
@@ -29,7 +30,7 @@ class GeminiWire:
         return False
 
     def stream(self, model: ModelSpec) -> GeminiStream:
-        return GeminiStream(f"{_resource(model)}:streamGenerateContent?alt=sse", {})
+        return GeminiStream(f"{resource(model)}:streamGenerateContent?alt=sse", {})
 
     def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
         if not isinstance(body, dict) or body.get("error"):
@@ -66,13 +67,17 @@ class GeminiWire:
             cached_tokens=count("cachedContent"),
             reasoning_tokens=count("thoughts"),
             service_tier=as_text(usage.get("serviceTier")).lower() or None,
+            used_hosted_tool=any(
+                as_object(candidate.get("groundingMetadata")).get("webSearchQueries")
+                for candidate in as_objects(body.get("candidates"))
+            ),
         )
 
     def served_model(self, body: Any) -> str | None:
         return as_text(as_object(body).get("modelVersion")) or None
 
 
-def _resource(model: ModelSpec) -> str:
+def resource(model: ModelSpec) -> str:
     """An id such as tunedModels/mine names its own collection."""
     return quote(f"/{model.model}" if "/" in model.model else f"/models/{model.model}")
 

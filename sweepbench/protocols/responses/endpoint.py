@@ -1,10 +1,13 @@
 """Answers a client over the Responses API."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from itertools import takewhile
 
 from sweepbench.protocols.common import openai_style, strict
-from sweepbench.protocols.common.strict import objects, optional, required, section, unsupported
+from sweepbench.protocols.common.client_tools import BUILT_IN, custom_parameters
+from sweepbench.protocols.common.lenient import as_objects, as_text, stated
+from sweepbench.protocols.common.strict import objects, optional, required, section
+from sweepbench.protocols.common.tool_schemas import can_be_strict
 from sweepbench.protocols.completion import Usage
 from sweepbench.protocols.endpoint import (
     CREATED_AT,
@@ -16,8 +19,18 @@ from sweepbench.protocols.endpoint import (
     event,
 )
 from sweepbench.protocols.messages import Message, OtherPart, Part, TextPart
-from sweepbench.protocols.request import Request, ToolChoice
+from sweepbench.protocols.request import Request, ToolChoice, encode
+from sweepbench.protocols.responses.calls import (
+    as_function_call,
+    call_item,
+    is_call,
+    is_client_tool,
+    is_result,
+)
+from sweepbench.protocols.responses.wire import is_commentary
+from sweepbench.protocols.source import Declarations
 
+_HOLD_TOOLS = ("additional_tools", "tool_search_output")
 _UNSUPPORTED = {
     "conversation": "Send the history, or use `previous_response_id`.",
     "prompt": "A stored prompt is known only to OpenAI. Send its text as `instructions`.",
@@ -26,7 +39,10 @@ _UNSUPPORTED = {
 
 
 class ResponsesEndpoint:
-    path = "/responses"
+    translated = frozenset(
+        {*strict.SAMPLING, "tool_choice", "parallel_tool_calls", "store", "reasoning.effort"}
+        | {"text.format", "text.verbosity"}
+    )
     error = staticmethod(openai_style.error_body)
 
     def __init__(self) -> None:
@@ -39,39 +55,59 @@ class ResponsesEndpoint:
 
     def read(self, body: Body) -> Incoming:
         instructions, text = optional(body, "instructions", str), section(body, "text")
-        system = [Message("system", instructions)] if instructions else []
-        if not (messages := [*system, *_messages(self._conversation(body))]):
+        items, tools = self._conversation(body), strict.Tools()
+        # Items add tools too: `additional_tools`, and the result of a search for tools.
+        for holder in (body, *(item for item in items if item.get("type") in _HOLD_TOOLS)):
+            _read_tools(objects(holder, "tools"), tools)
+        preamble = [*takewhile(lambda item: not _is_message(item), items)]
+        messages = _messages(items[len(preamble) :], tools.declarations)
+        if isinstance(body.get("input"), str) and len(items) == 1:
+            messages = [messages[0].written_as({"input": body["input"]})]
+        if instructions:
+            system = Message("system", instructions)
+            messages.insert(0, system.written_as({"instructions": instructions}))
+        if not messages:
             raise RequestError("`input` must hold at least one message.")
         request = Request(
             messages,
-            strict.tools_of(map(_function, objects(body, "tools"))),
-            tool_choice=_tool_choice(body) if body.get("tools") else None,
+            tools.as_functions(),
+            tool_choice=_tool_choice(body) if tools.declarations else None,
             response_format=strict.format_of(section(text, "format")),
             max_output_tokens=strict.output_cap(body, "max_output_tokens"),
-            params=strict.sampling(body),
+            params=strict.sampling(body | {"tools": tools.declarations}),
         )
         effort = section(body, "reasoning").get("effort")
-        tuning = strict.picked({"reasoning_effort": effort, "verbosity": text.get("verbosity")})
-        return Incoming(request, optional(body, "model", str), tuning)
+        kinds = [item.get("type") for item in items if not _is_message(item)]
+        return Incoming(
+            request,
+            tools.source("responses", body, preamble=preamble),
+            optional(body, "model", str),
+            strict.picked({"reasoning_effort": effort, "verbosity": text.get("verbosity")}),
+            strict.settings_in(body, "input", "instructions", "previous_response_id"),
+            [f"an item of type {k!r}" for k in kinds if k not in ("reasoning", *_HOLD_TOOLS)]
+            + strict.unread(body, request, section(text, "format")),
+        )
 
     def write(self, reply: Outgoing, body: Body) -> Body:
-        response_id, output = f"resp_{reply.id}", [*_output(reply)]
-        self._conversations[response_id] = [*self._conversation(body), *output]
-        self._outputs |= {item["id"]: item for item in output}
-        return {
-            "id": response_id,
+        written = {
+            "id": f"resp_{reply.id}",
             "object": "response",
             "created_at": CREATED_AT,
             "model": reply.model,
             "status": "incomplete" if reply.is_cut_off else "completed",
             "error": None,
             "incomplete_details": {"reason": "max_output_tokens"} if reply.is_cut_off else None,
-            "output": output,
+            "output": [*_output(reply)],
             "parallel_tool_calls": body.get("parallel_tool_calls") is not False,
             "tool_choice": body.get("tool_choice") or "auto",
-            "tools": body.get("tools") or [],
             "usage": _usage(reply.usage),
-        }
+        } | stated(reply.native)
+        output = written["output"] = as_objects(written["output"])
+        self._conversations[str(written["id"])] = [*self._conversation(body), *output]
+        self._outputs |= {str(item.get("id")): item for item in output}
+        # The provider repeats these as it got them, which is with the treatments.
+        asked = strict.picked(body, "previous_response_id") | {"tools": body.get("tools") or []}
+        return written | asked | {"instructions": body.get("instructions")}
 
     def events(self, written: Body, body: Body) -> Iterator[Event]:
         begun: Body = written | {"status": "in_progress", "output": [], "usage": None}
@@ -105,33 +141,61 @@ def _not_stored(name: str) -> RequestError:
     return RequestError(f"Nothing in this run has the id {name[:100]!r}.", code="not_found")
 
 
-def _messages(items: Iterable[Body]) -> list[Message]:
-    messages: list[Message] = []
+def _is_message(item: Body) -> bool:
+    return (item.get("type") or "message") == "message" or is_call(item) or is_result(item)
+
+
+def _messages(items: Iterable[Body], declarations: Declarations) -> list[Message]:
+    """One turn of the model is several items here: its reasoning, its text and each call."""
+    groups: list[list[Body]] = []
     for item in items:
-        # The run's own record of the model's reasoning is sent in place of the client's.
-        if item.get("type") == "reasoning":
-            continue
-        message = _message(item)
-        last = messages[-1] if messages else None
-        # One turn of the model is several items here: its text, and each of its calls.
-        if last and last.role == message.role == "assistant" and (last.calls or message.calls):
-            calls = last.calls + message.calls
-            messages[-1] = replace(last, content=last.text + message.text, calls=calls)
+        last = groups[-1] if groups else []
+        # Two answers in a row are two turns, which the client has written itself.
+        is_second = _is_answer(item) and any(map(_is_answer, last)) and not any(map(is_call, last))
+        goes_on = last and _is_models(last[0]) and _is_models(item) and not is_second
+        if goes_on or item.get("type") == "additional_tools":
+            last.append(item)
         else:
-            messages.append(message)
-    return messages
+            groups.append([item])
+    return [_message(group, declarations).written_as(*group) for group in groups]
 
 
-def _message(item: Body) -> Message:
-    match kind := item.get("type") or "message":
-        case "message":
-            return Message(strict.role_of(item), _content(item, "content"))
-        case "function_call":
-            call = strict.call_of(required(item, "call_id", str), item)
-            return Message("assistant", "", calls=(call,))
-        case "function_call_output":
-            return Message("tool", _content(item, "output"), call_id=required(item, "call_id", str))
-    raise unsupported(f"an input item of type {kind!r}")
+def _is_models(item: Body) -> bool:
+    is_said = (item.get("type") or "message") == "message"
+    return strict.role_of(item) == "assistant" if is_said else not is_result(item)
+
+
+def _is_answer(item: Body) -> bool:
+    return item.get("role") == "assistant" and not is_commentary(item)
+
+
+def _message(items: list[Body], declarations: Declarations) -> Message:
+    first = items[0]
+    if is_result(first):
+        call_id = optional(first, "call_id", str) or required(first, "id", str)
+        failed = first.get("status") == "failed" or None
+        return Message("tool", _result(first), call_id=call_id, is_error=failed)
+    if not _is_models(first):
+        return Message(strict.role_of(first), _content(first, "content"))
+    said = [part for item in items if _is_answer(item) for part in strict.blocks(item, "content")]
+    calls = [
+        strict.call_of(required(item, "call_id", str), as_function_call(item, declarations))
+        for item in items
+        if is_call(item)
+    ]
+    return Message("assistant", strict.content_of(map(_part, said), ""), calls=tuple(calls))
+
+
+def _result(item: Body) -> str | tuple[Part, ...]:
+    match item["type"]:
+        case "computer_call_output":
+            return (_part(section(item, "output")),)
+        case "shell_call_output":
+            return encode(item.get("output")).decode()
+        case "tool_search_output":
+            names = (str(tool.get("name")) for tool in objects(item, "tools"))
+            return f"Found: {', '.join(names) or 'no tool'}"
+    return _content(item, "output") or as_text(item.get("status"))
 
 
 def _content(item: Body, name: str) -> str | tuple[Part, ...]:
@@ -144,30 +208,42 @@ def _part(block: Body) -> Part:
             return TextPart(text)
         case {"type": "refusal", "refusal": str(text)}:
             return TextPart(text)
-        case {"type": "input_image", "image_url": str(url)}:
+        case {"type": "input_image" | "computer_screenshot", "image_url": str(url)}:
             image = {"url": url} | strict.picked(block, "detail")
             return OtherPart({"type": "image_url", "image_url": image})
         case {"type": "input_file", "file_data": str()}:
             file = strict.picked(block, "file_data", "filename")
             return OtherPart({"type": "file", "file": file})
-    raise unsupported(f"this content of type {block.get('type')!r}", "Send a file's own data.")
+    return OtherPart({**block, "type": required(block, "type", str)})
 
 
-def _function(tool: Body) -> Body:
-    if tool.get("type") != "function":
-        raise strict.hosted_tool(tool)
-    return tool
+def _read_tools(written: list[Body], tools: strict.Tools, namespace: str | None = None) -> None:
+    for tool in written:
+        kind = required(tool, "type", str)
+        if kind == "namespace" and namespace is None:
+            _read_tools(objects(tool, "tools"), tools, required(tool, "name", str))
+        elif not is_client_tool(tool):
+            tools.hosted[kind] = tool
+        elif kind == "function":
+            # Left unset, `strict` is on wherever it can be.
+            is_strict = tool.get("strict", can_be_strict(tool.get("parameters")))
+            tools.declare(tool, namespace=namespace, strict=is_strict)
+        elif kind == "custom":
+            tools.declare(tool, kind=kind, namespace=namespace, parameters=custom_parameters(tool))
+        else:
+            implied: Body = {"name": kind, **BUILT_IN.get(kind, {})}
+            tools.declare(tool, kind=kind, **implied)
 
 
 def _tool_choice(body: Body) -> ToolChoice | None:
     match choice := body.get("tool_choice"):
-        case None:
-            return None
         case "auto" | "none" | "required":
             return ToolChoice(choice)
-        case {"type": "function", "name": str(name)}:
+        case {"type": "function" | "custom", "name": str(name)}:
             return ToolChoice("required", name)
-    raise unsupported(f"the tool_choice {choice!r}")
+        case {"type": "apply_patch" | "shell" as name}:
+            return ToolChoice("required", name)
+    return None
 
 
 def _output(reply: Outgoing) -> Iterator[Body]:
@@ -181,33 +257,27 @@ def _output(reply: Outgoing) -> Iterator[Body]:
             "content": [{"type": "output_text", "text": text, "annotations": []}],
         }
     for place, call in enumerate(calls):
-        yield {
-            "type": "function_call",
-            "id": f"fc_{reply.id}_{place}",
-            "status": "completed",
-            "call_id": call.id,
-            "name": call.name,
-            "arguments": call.raw_arguments or "{}",
-        }
+        function = {"name": call.name, "arguments": call.raw_arguments or "{}"}
+        item = call_item(call, function, reply.declarations)
+        yield item | {"id": f"fc_{reply.id}_{place}", "status": "completed"}
 
 
 def _item_events(item: Body, index: int) -> Iterator[Event]:
-    is_text = item["type"] == "message"
-    empty: Body = {"content": []} if is_text else {"arguments": ""}
-    begun = item | empty | {"status": "in_progress"}
-    at = {"item_id": item["id"], "output_index": index}
+    kind, at = as_text(item.get("type")), {"item_id": item.get("id"), "output_index": index}
+    field = {"function_call": "arguments", "custom_tool_call": "input"}.get(kind)
+    empty: Body = {"content": []} if kind == "message" else {field: ""} if field else {}
+    begun = item | empty | ({"status": "in_progress"} if empty else {})
     yield event("response.output_item.added", output_index=index, item=begun)
-    if is_text:
-        [part] = item["content"]
-        at["content_index"] = 0
+    if field:
+        whole = strict.picked(item, "name", field)
+        yield event(f"response.{kind}_{field}.delta", **at, delta=item.get(field))
+        yield event(f"response.{kind}_{field}.done", **at, **whole)
+    for place, part in enumerate(as_objects(item.get("content")) if kind == "message" else ()):
+        at["content_index"], text = place, as_text(part.get("text"))
         yield event("response.content_part.added", **at, part=part | {"text": ""})
-        yield event("response.output_text.delta", **at, delta=part["text"], logprobs=[])
-        yield event("response.output_text.done", **at, text=part["text"], logprobs=[])
+        yield event("response.output_text.delta", **at, delta=text, logprobs=[])
+        yield event("response.output_text.done", **at, text=text, logprobs=[])
         yield event("response.content_part.done", **at, part=part)
-    else:
-        whole = strict.picked(item, "name", "arguments")
-        yield event("response.function_call_arguments.delta", **at, delta=item["arguments"])
-        yield event("response.function_call_arguments.done", **at, **whole)
     yield event("response.output_item.done", output_index=index, item=item)
 
 

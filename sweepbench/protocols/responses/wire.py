@@ -2,20 +2,27 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from sweepbench.protocols.common import openai_style
+from sweepbench.protocols.common import openai_style, passing
 from sweepbench.protocols.common.endings import checked
 from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
 from sweepbench.protocols.common.thinking import join_thinking
 from sweepbench.protocols.common.tool_schemas import tools_for
-from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall
+from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall, Usage
 from sweepbench.protocols.messages import Message, Part, TextPart
-from sweepbench.protocols.request import Request, ToolSet, encode
+from sweepbench.protocols.request import Request, ToolSet
+from sweepbench.protocols.responses.calls import as_function_call, call_item, is_call
+from sweepbench.protocols.source import Declarations, Source
 from sweepbench.protocols.wire import Json, Stream
 from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART
 
 _WITHOUT_OUTPUT = ("failed", "cancelled", "queued", "in_progress")
+_BILLED_APART = {
+    f"{tool}_call" for tool in ("web_search", "file_search", "code_interpreter", "image_generation")
+}
 _PARTS_OF_A_RESULT = ("text", "image_url", "file", "input_text", "input_image", "input_file")
 
 
@@ -31,7 +38,6 @@ class ResponsesStream(Stream):
 class ResponsesWire:
     headers: Mapping[str, str] = {}
     auth_headers = staticmethod(openai_style.auth_headers)
-    usage = staticmethod(openai_style.read_usage)
     served_model = staticmethod(openai_style.read_served_model)
 
     def path(self, model: ModelSpec) -> str:
@@ -43,19 +49,17 @@ class ResponsesWire:
     def stream(self, model: ModelSpec) -> ResponsesStream:
         return ResponsesStream(self.path(model), {"stream": True})
 
-    def encode(self, model: ModelSpec, request: Request) -> bytes:
+    def settings(self, model: ModelSpec, request: Request) -> Json:
         """Settings are written under their Chat Completions names, so they are translated here."""
-        fields = openai_style.chat_fields(model, request, messages=None)
-        del fields["messages"]
+        unused = PARAMS_WITHOUT_COUNTERPART[model.api]
+        params = {name: value for name, value in request.params.items() if name not in unused}
+        fields = openai_style.chat_settings(model, replace(request, params=params))
         fields.pop("stop", None)
         if fields.get("store") is False:
             # The provider keeps nothing, so the reasoning must come with the reply to be sent back.
             fields.setdefault("include", ["reasoning.encrypted_content"])
-        if cap := request.output_cap(model):
-            fields["max_output_tokens"] = cap
         if "reasoning_effort" in fields and "reasoning" not in fields:
             fields["reasoning"] = {"effort": fields.pop("reasoning_effort")}
-        fields["input"] = [item for message in request.messages for item in _items(message)]
         if choice := fields.pop("tool_choice", None):
             function = as_object(choice).get("function")
             fields["tool_choice"] = {"type": "function", **function} if function else choice
@@ -64,8 +68,20 @@ class ResponsesWire:
             fields["text"] = as_object(fields.get("text")) | {"format": _format(wanted)}
         if (verbosity := fields.pop("verbosity", None)) is not None:
             fields["text"] = as_object(fields.get("text")) | {"verbosity": verbosity}
-        tools = tools_for(model, request.tools).encoded_by(_encode_tools)
-        return openai_style.with_tools(fields, tools)
+        return fields
+
+    def encode(self, model: ModelSpec, request: Request) -> bytes:
+        tools = tools_for(model, request.tools)
+        if source := request.passes_to(model):
+            fields = {**request.params, **_passed_on(request, source, tools)}
+            declared = ToolSet(passing.tools(source, tools, _declared)).as_json
+        else:
+            items = [item for message in request.messages for item in _items(message, {})]
+            fields = self.settings(model, request) | {"input": items}
+            declared = tools.encoded_by(_encode_tools)
+        if cap := request.output_cap(model):
+            fields["max_output_tokens"] = cap
+        return openai_style.with_tools({"model": model.model, **fields}, declared)
 
     def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
         if not isinstance(body, dict) or body.get("error"):
@@ -75,13 +91,14 @@ class ResponsesWire:
         if body.get("status") in _WITHOUT_OUTPUT:
             raise ErrorInBody(f"the response's status is {body['status']}")
         items = as_objects(body["output"])
-        parts = [
-            part
-            for item in items
-            if item.get("type") == "message"
-            for part in as_objects(item.get("content"))
-        ]
-        calls = openai_style.read_calls([*filter(_is_call, items)], "call_id", id_stem)
+        said = [item for item in items if item.get("type") == "message"]
+        # What the model says as it works is no part of its reply, and would break a JSON one.
+        asides = [item for item in said if is_commentary(item)]
+        parts = [p for item in said if item not in asides for p in as_objects(item.get("content"))]
+        thoughts = [item for item in items if item.get("type") == "reasoning" or item in asides]
+        declarations = request.source.declarations if request and request.source else {}
+        made = [as_function_call(item, declarations) for item in items if is_call(item)]
+        calls = openai_style.read_calls(made, "call_id", id_stem)
         why_incomplete = as_object(body.get("incomplete_details")).get("reason")
         completion = Completion(
             text=as_text(parts),
@@ -89,15 +106,56 @@ class ResponsesWire:
             refusal="".join(as_text(part.get("refusal")) for part in parts) or None,
             finish_reason=as_text(why_incomplete or body.get("status")) or None,
             echo={"output": [*_repaired(items, iter(calls))]},
-            thinking=join_thinking(*(_thinking(i) for i in items if i.get("type") == "reasoning")),
+            thinking=join_thinking(*map(_thinking, thoughts)),
         )
         return checked(completion)
 
+    def usage(self, body: Any) -> Usage:
+        items = as_objects(as_object(body).get("output"))
+        billed_apart = any(as_text(item.get("type")) in _BILLED_APART for item in items)
+        return replace(openai_style.read_usage(body), used_hosted_tool=billed_apart)
+
+
+def is_commentary(item: Json) -> bool:
+    return item.get("phase") == "commentary"
+
 
 def _encode_tools(tools: ToolSet) -> bytes:
+    return ToolSet(map(_declared, tools.functions)).as_json
+
+
+def _declared(function: Json) -> Json:
     # Left unset, `strict` is turned on, and the model must then fill in optional arguments.
-    flat = [{"type": "function", "strict": False} | function for function in tools.functions]
-    return encode(flat) if flat else b""
+    return {"type": "function", "strict": False} | function
+
+
+def _passed_on(request: Request, source: Source, tools: ToolSet) -> Json:
+    """The `instructions` and `input` of a request that came in this protocol."""
+    fields: Json = {}
+    items = list(source.preamble)
+    for message in request.messages:
+        first, *others = message.written.items if message.written else [{}]
+        if "instructions" in first:
+            fields["instructions"] = message.text
+        elif verbatim := message.verbatim:
+            items += verbatim
+        elif first and message.role != "assistant":
+            items += [_edited(first, message), *others]
+        else:
+            items += _items(message, source.declarations)
+    if [list(item) for item in items] == [["input"]]:
+        return fields | dict(items[0])
+    items = [{"role": "user", "content": i["input"]} if [*i] == ["input"] else i for i in items]
+    return fields | {"input": passing.with_edited_tools(items, source, tools)}
+
+
+def _edited(item: Mapping[str, Any], message: Message) -> Json:
+    if item.get("type") == "shell_call_output":
+        ended = {"type": "exit", "exit_code": 1 if message.is_error else 0}
+        return {**item, "output": [{"stdout": message.text, "stderr": "", "outcome": ended}]}
+    key = "output" if message.role == "tool" else "input" if "input" in item else "content"
+    content = passing.edited_content(message, item.get(key), _input_part)
+    return {**item, key: content}
 
 
 def _format(wanted: dict[str, Any]) -> dict[str, Any]:
@@ -106,12 +164,12 @@ def _format(wanted: dict[str, Any]) -> dict[str, Any]:
     return wanted if "type" in wanted else {"type": "json_schema", **wanted}
 
 
-def _items(message: Message) -> Iterator[Mapping[str, Any]]:
+def _items(message: Message, declarations: Declarations) -> Iterator[Mapping[str, Any]]:
     content = message.content
     if "output" in message.echo:
         yield from message.echo["output"]
     elif message.role == "assistant":
-        yield from _assistant_items(message)
+        yield from _assistant_items(message, declarations)
     elif message.role == "tool":
         output = content if isinstance(content, str) else _result(content)
         yield {"type": "function_call_output", "output": output, "call_id": message.call_id}
@@ -120,7 +178,7 @@ def _items(message: Message) -> Iterator[Mapping[str, Any]]:
         yield {"type": "message", "role": message.role, "content": said}
 
 
-def _assistant_items(message: Message) -> Iterator[dict[str, Any]]:
+def _assistant_items(message: Message, declarations: Declarations) -> Iterator[dict[str, Any]]:
     """For a turn that the agent wrote itself, and so has no items of the provider's."""
     if isinstance(message.content, str):
         texts = [message.content] if message.content or not message.calls else []
@@ -130,7 +188,7 @@ def _assistant_items(message: Message) -> Iterator[dict[str, Any]]:
         content = [{"type": "output_text", "text": text, "annotations": []}]
         yield {"type": "message", "role": "assistant", "content": content}
     for call in message.calls:
-        yield {"type": "function_call", **openai_style.function_of(call), "call_id": call.id}
+        yield call_item(call, openai_style.function_of(call), declarations)
 
 
 def _result(parts: tuple[Part, ...]) -> Any:
@@ -160,17 +218,12 @@ def _thinking(item: dict[str, Any]) -> str:
     return join_thinking(*(as_text(part.get("text")) for part in parts))
 
 
-def _is_call(item: dict[str, Any]) -> bool:
-    return item.get("type") == "function_call"
-
-
 def _repaired(
     items: list[dict[str, Any]], calls: Iterator[RequestedCall]
 ) -> Iterator[dict[str, Any]]:
     """The reply's items, in a form that the provider accepts back on the next turn."""
     for item in items:
-        if _is_call(item):
+        if item.get("type") == "function_call":
             function = openai_style.repaired_function(item.get("name"), item.get("arguments"))
-            yield item | function | {"call_id": next(calls).id}
-        else:
-            yield item
+            item = item | function
+        yield item | {"call_id": next(calls).id} if is_call(item) else item

@@ -14,6 +14,7 @@ from sweepbench.db.sweeps import StoredSweep
 from sweepbench.render.numbers import counted
 from sweepbench.render.warnings import (
     incompleteness,
+    left_out_warning,
     mixed_provenance,
     mixture_warning,
     overruled_warning,
@@ -54,6 +55,7 @@ def find_caveats(db: Database, pairing: Pairing) -> list[Caveat]:
         "settings": _settings(stored_a, stored_b, matches),
         "provenance": _provenance(db, a.sweep, b.sweep),
         "model_unused": (unused_model_warning(db, sweep.name) for sweep in involved),
+        "left_out": (left_out_warning(db, sweep.name) for sweep in involved),
         "stopped_early": (stopped_early_warning(db, sweep.name) for sweep in involved),
         "overruled": (overruled_warning(db, sweep) for sweep in involved),
         "reuse": (_reused(db, stored) for stored in (stored_a, stored_b)),
@@ -71,6 +73,7 @@ def sweep_caveats(db: Database, sweep: FoundSweep) -> list[Caveat]:
     messages = {
         "provenance": mixed_provenance(db, sweep),
         "model_unused": unused_model_warning(db, sweep.name),
+        "left_out": left_out_warning(db, sweep.name),
         "stopped_early": stopped_early_warning(db, sweep.name),
         "overruled": overruled_warning(db, sweep),
     }

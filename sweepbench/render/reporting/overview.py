@@ -12,7 +12,12 @@ from sweepbench.render.names import Names
 from sweepbench.render.numbers import counted
 from sweepbench.render.reporting.goals import GoalAnswer, read_answers
 from sweepbench.render.scores import unknown_scores
-from sweepbench.render.warnings import incompleteness, mixed_provenance, unused_model_warning
+from sweepbench.render.warnings import (
+    incompleteness,
+    left_out_warning,
+    mixed_provenance,
+    unused_model_warning,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +41,7 @@ def describe_sweep(db: Database, sweep: str) -> DescribedOverview:
         is_reopened and "The goal needs more runs for its answer. Resume the sweep to make them.",
         mixture.result(),
         unused_model_warning(db, sweep),
+        left_out_warning(db, sweep),
         *unknown_scores(overview.scores),
         *_marked_runs(db, overview),
     )

@@ -123,13 +123,18 @@ def called_models(plan: Plan) -> list[tuple[str, ModelSpec]]:
 
 def missing_keys(plan: Plan) -> list[Problem]:
     return [
-        Problem(
-            f"{plan.study.source}: {key}",
-            f"{model.name} needs an API key, but {model.api_key_env} is not set. "
-            "Export it, or put it in a .env file in this folder.",
-        )
+        Problem(f"{plan.study.source}: {key}", why)
         for key, model in called_models(plan)
-        if model.api_key_env and read_key(model.api_key_env) is None
+        for why in unset_variables(model)
+    ]
+
+
+def unset_variables(model: ModelSpec) -> list[str]:
+    return [
+        f"{model.name} needs {'an API key' if name == model.api_key_env else 'a header'}, but "
+        f"{name} is not set. Export it, or put it in a .env file in this folder."
+        for name in model.variables
+        if read_key(name) is None
     ]
 
 

@@ -92,6 +92,28 @@ def anthropic_messages(stream):
             messages.append({"role": "user", "content": results})
 
 
+def google_genai(stream):
+    from google import genai
+
+    config = {"system_instruction": INSTRUCTIONS, "tools": [stock]}
+    config["automatic_function_calling"] = {"disable": True}
+    message, usages = PROMPT, []
+    with genai.Client() as client:
+        chat = client.chats.create(model="gemini-3-pro", config=config)
+        while True:
+            [reply] = chat.send_message_stream(message) if stream else [chat.send_message(message)]
+            usage = reply.usage_metadata
+            usages.append((usage.prompt_token_count, usage.candidates_token_count))
+            if not reply.function_calls:
+                return reply.text, _total(usages)
+            message = [
+                genai.types.Part.from_function_response(
+                    name=call.name, response={"result": stock(**call.args)}
+                )
+                for call in reply.function_calls
+            ]
+
+
 def langchain_agent(stream):
     import openai
     from langchain.agents import create_agent

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import urllib3
@@ -65,6 +65,12 @@ class Served:
         url, key = (self.access.variables[f"ANTHROPIC_{name}"] for name in ("BASE_URL", "API_KEY"))
         return anthropic.Anthropic(**{"base_url": url, "api_key": key} | options)
 
+    def google(self):
+        from google import genai
+
+        address = self.access.variables["GOOGLE_GEMINI_BASE_URL"]
+        return genai.Client(api_key="any", vertexai=False, http_options={"base_url": address})
+
     def post(self, path, body, **options):
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         with urllib3.PoolManager(retries=False) as pool:
@@ -78,11 +84,17 @@ class Served:
 
 
 @contextmanager
-def serving(job, *script, ledger=None, **model):
+def serving(job, *script, ledger=None, embedder=None, **model):
+    """`embedder` has the settings of a second model, which the agent asks for as `theirs`."""
     with provider_saying(*script) as provider:
         spec = ModelSpec(name="mock", model="mock", base_url=provider.url, max_retries=0, **model)
         meter = meter_for(spec, Route(provider.url, {}, direct=True), ledger)
-        with open_episode(job, meter) as episode:
+        others = {}
+        if embedder is not None:
+            other = ModelSpec(name="vectors", model="vectors", base_url=provider.url, **embedder)
+            others["vectors"] = meter_for(other, Route(provider.url), ledger)
+            job = replace(job, agent=job.agent.model_copy(update={"models": {"theirs": "vectors"}}))
+        with open_episode(job, meter, others) as episode:
             with open_gateway(episode) as access:
                 yield (served := Served(access, episode, provider))
             served.run = episode.run()

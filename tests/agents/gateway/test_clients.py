@@ -1,4 +1,4 @@
-"""The real clients, unchanged, through the gateway to a model that speaks another protocol."""
+"""The real clients, unchanged, through the gateway to a model of each protocol."""
 
 import json
 from dataclasses import replace
@@ -17,6 +17,7 @@ CLIENTS = {
     "openai chat": clients.openai_chat,
     "openai responses": clients.openai_responses,
     "anthropic": clients.anthropic_messages,
+    "google": clients.google_genai,
     "langchain": clients.langchain_agent,
     "agents sdk": clients.agents_sdk,
     "pydantic-ai responses": partial(clients.pydantic_agent, "openai:gpt-4o"),
@@ -24,7 +25,7 @@ CLIENTS = {
     "pydantic-ai anthropic": partial(clients.pydantic_agent, "anthropic:claude-haiku-5-5"),
 }
 SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
-REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2VhbGVk"}
+REASONING = {"type": "reasoning", "id": "rs_0", "summary": [], "encrypted_content": "c2VhbGVk"}
 COUNT_BOTH = calls(
     ("stock", {"item": "nails"}),
     ("stock", {"item": "écrous"}),
@@ -75,7 +76,7 @@ def test_a_client_is_metered_and_its_own_calls_are_read(job, play, client, strea
     first, second = served.requests
     assert (first.model, first.tool_names) == ("mock", ["stock"])
     assert first.text == "You keep the shop.\nOrder five nails."
-    # No client is shown the signature or the reasoning, and the provider gets each back.
+    # Whether or not the client keeps the signature and the reasoning, the provider gets them back.
     if api == "chat":
         assert second.messages[2]["tool_calls"][0]["extra_content"] == SIGNATURE
     elif api == "responses":

@@ -7,15 +7,18 @@ def in_chat_form(api, body):
             body.get("system", ()),
             [(m["role"], m["content"]) for m in body["messages"]],
         )
-        tools = [tool | {"parameters": tool["input_schema"]} for tool in body.get("tools", ())]
+        tools = [tool | {"parameters": tool.get("input_schema")} for tool in body.get("tools", ())]
         schema = body.get("output_config", {}).get("format", {}).get("schema")
     elif api == "gemini":
         system = body.get("systemInstruction", {}).get("parts", ())
-        turns = [(c["role"].replace("model", "assistant"), c["parts"]) for c in body["contents"]]
+        turns = [
+            (c.get("role", "user").replace("model", "assistant"), c["parts"])
+            for c in body["contents"]
+        ]
         tools = [
             function | {"parameters": function.get("parametersJsonSchema")}
             for tool in body.get("tools", ())
-            for function in tool["functionDeclarations"]
+            for function in tool.get("functionDeclarations", ())
         ]
         schema = body.get("generationConfig", {}).get("responseJsonSchema")
     else:
@@ -25,7 +28,9 @@ def in_chat_form(api, body):
         "messages": [{"role": role, "content": _words(c)} for role, c in turns],
         "tools": tools,
     }
-    if schema and all("passed" in p.get("properties", ()) for p in schema["properties"].values()):
+    if schema and all(
+        "passed" in p.get("properties", ()) for p in schema.get("properties", {}).values()
+    ):
         asked["response_format"] = {"json_schema": {"name": "verdicts", "schema": schema}}
     return asked
 

@@ -1,0 +1,1 @@
+DROP INDEX store.results_left_out_idx;
