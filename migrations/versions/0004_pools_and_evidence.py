@@ -20,6 +20,7 @@ PARTS = [
     "rescoring",
     "search",
     "scores",
+    "trials",
 ]
 
 

@@ -1,4 +1,4 @@
-"""What stored sweeps tell a plan: how fast its models answered, and what it would pay for again."""
+"""What stored sweeps tell a plan: its models' speed, its agents' size, what it would pay again."""
 
 from sqlalchemy.exc import DBAPIError
 
@@ -7,19 +7,24 @@ from sweepbench.db.models import seconds_per_call
 from sweepbench.db.reuse import find_sweep
 from sweepbench.errors import SweepbenchError
 from sweepbench.local.connect import connect, has_database
+from sweepbench.scheduler.planning.estimate import Latencies
 from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.scheduler.planning.sizes import Sizes, measured_sizes
 
 
-def latencies_and_notices(plan: Plan) -> tuple[dict[str, float], list[str]]:
-    """Latencies are seconds a call, by the model's name. Both are empty without a database."""
-    real = [m for m in (*plan.study.spec.models, *plan.roles.values()) if not m.simulated]
+def measured_before(plan: Plan) -> tuple[Latencies, Sizes, list[str]]:
+    """The last is a list of notices. All are empty without a database."""
+    spec = plan.study.spec
+    real = [m for m in (*spec.models, *plan.roles.values()) if not m.simulated]
     try:
-        if not (real and has_database()):
-            return {}, []
+        if not ((real or any(agent.is_own for agent in spec.agents)) and has_database()):
+            return {}, {}, []
         with connect() as connected:
-            found = {model.name: seconds_per_call(connected.db, model) for model in real}
-            sweep_id = find_sweep(connected.db, plan.study.spec.name)
-            notices = replay_notices(connected.db, sweep_id) if sweep_id else []
+            db = connected.db
+            found = {model.name: seconds_per_call(db, model) for model in real}
+            sizes = measured_sizes(db, plan)
+            sweep_id = find_sweep(db, spec.name)
+            notices = replay_notices(db, sweep_id) if sweep_id else []
     except (DBAPIError, SweepbenchError):
-        return {}, []
-    return {name: seconds for name, seconds in found.items() if seconds is not None}, notices
+        return {}, {}, []
+    return {name: each for name, each in found.items() if each is not None}, sizes, notices

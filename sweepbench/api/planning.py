@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweepbench.api.calling import Spec, session, with_keywords_of
-from sweepbench.api.earlier_sweeps import latencies_and_notices
+from sweepbench.api.earlier_sweeps import measured_before
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.local.connect import connect
 from sweepbench.options import Overrides, SweepOptions
@@ -40,9 +40,9 @@ def plan_sweep(spec: Spec, options: SweepOptions) -> Preview:
     if options.reuse is not None:
         with connect() as connected:
             reused = find_reuse(connected.db, planned)
-    latencies, notices = latencies_and_notices(planned)
+    latencies, sizes, notices = measured_before(planned)
     notices = [*planned.notices, *notices, *(reused.notices if reused else ())]
-    estimated = replace(estimate(planned, options.slots, reused, latencies), notices=notices)
+    estimated = replace(estimate(planned, options.slots, reused, latencies, sizes), notices=notices)
     warnings = [*notices, *map(str, missing_keys(planned))]
     return Preview(planned.study.spec, estimated, warnings)
 

@@ -85,7 +85,7 @@ def _ablate(
         stored = f"these are the stored results of {prepared.study.spec.name}"
         _tell(f"Nothing ran: {stored}. To start over, delete that sweep.")
         return
-    estimate = estimate_ablation(prepared.study, options.slots)
+    estimate = estimate_ablation(prepared.study, options.slots, db)
     for line in describe_plan(prepared, estimate):
         _tell(line)
     if asks and estimate.most_cost_usd != 0 and not typer.confirm("Run it?", err=True):

@@ -17,6 +17,7 @@ from sweepbench.spec.roles import JUDGE
 from sweepbench.spec.sweep import SweepSpec
 
 OF_SWEEP = "cell_id IN (SELECT id FROM store.cells WHERE sweep_id = %(sweep_id)s)"
+_STOPPED = "sweep_id = %(sweep_id)s AND state = 'stopped'"
 
 
 @dataclass(frozen=True)
@@ -174,6 +175,13 @@ def resume(tx: Transaction, sweep_id: int) -> bool:
     lock(tx, sweep_id)
     if reopen_jobs(tx, sweep_id, "state = 'cancelled'"):
         reconsider_skips(tx, sweep_id)
+    # The job that stopped an agent runs again with the others, after a trial on another task.
+    reopen_jobs(
+        tx,
+        sweep_id,
+        f"state = 'error' AND id IN (SELECT job_id FROM store.trials WHERE {_STOPPED})",
+    )
+    tx.run(f"UPDATE store.trials SET state = 'inconclusive' WHERE {_STOPPED}", sweep_id=sweep_id)
     unpause(tx, sweep_id)
     return lock(tx, sweep_id) == "active"
 
@@ -218,6 +226,7 @@ def retry(tx: Transaction, sweep_id: int) -> int:
         "state IN ('error', 'unjudged')",
     )
     if retried:
+        tx.run(f"UPDATE store.trials SET state = 'candidate' WHERE {_STOPPED}", sweep_id=sweep_id)
         reconsider_skips(tx, sweep_id)
         activate_if_done(tx, sweep_id)
     return retried

@@ -318,6 +318,20 @@ results = Table(
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
     _required("provenance_id", ForeignKey("provenances.id")),
+    Column("requests_hash", Text),
+)
+
+# The jobs that go, or went, ahead of the others of a user's own agent. See db/queue/trials.py.
+trials = Table(
+    "trials",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    _required("sweep_id", ForeignKey("sweeps.id"), index=True),
+    _required("agent", Text),
+    _required("state", Text, "'candidate'"),
+    Column("finding", Text),
+    _one_of("state", "candidate", "sound", "stopped", "doubted", "inconclusive"),
 )
 
 # The system prompts and tools that users' own agents sent. Trajectories name them by hash.

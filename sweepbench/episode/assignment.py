@@ -25,6 +25,8 @@ class Assignment:
     variant: Variant | None = None
     # It tells a sweep's jobs apart, and is the same in each attempt and in a sweep that reuses it.
     job_name: str = ""
+    # An earlier run has shown that this user's agent sends the system prompt that it is given.
+    passes_prompt_on: bool = False
 
     @property
     def workspace_of_program(self) -> Domain | None:

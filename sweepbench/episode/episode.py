@@ -16,7 +16,7 @@ from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.draft import Draft
 from sweepbench.episode.limits import LimitCounter, TurnCounter
 from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
-from sweepbench.episode.sent import SentRequests
+from sweepbench.episode.sent import AnsweredCall, SentRequests
 from sweepbench.episode.treatments.registry import Treatments
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
@@ -88,7 +88,7 @@ class Episode:
         self._exchange_start, self._exchange_start_ms = 0, 0.0
         self._is_users_turn = False
         self._fault: Exception | None = None
-        self._treatments = Treatments(assignment)
+        self.treatments = Treatments(assignment)
         self.sent = SentRequests()
         self._meter = meter
         self._other_meters = other_meters or {}
@@ -160,7 +160,7 @@ class Episode:
         """Make one call to the model that the agent asks for. Raises `RunOver` if the run ended."""
         meter = self.meter_for(model)
         label = self.agent.models.get(model or "")
-        request, treatments = self._treatments.apply(request, is_swept=label is None)
+        request, treatments = self.treatments.apply(request, is_swept=label is None)
         call = _Call(request, label, treatments)
         with self.clock.timing() as timed, self._turns.counting(request) as turn:
             self._begin_turn(turn)
@@ -303,6 +303,7 @@ class Episode:
             start_workspaces=self.environments.start_workspaces,
             trace_id=self.trace_id,
             ended_by=self.ended_by,
+            requests_hash=self.treatments.requests_hash,
         )
         if not self.agent.is_own:
             return run
@@ -375,6 +376,8 @@ class Episode:
     def _record(self, reply: Reply, call: _Call) -> None:
         self._swept_model_has_answered |= call.label is None
         self._calls_asked = len(reply.completion.calls)
+        for exchange in self.sent.exchanges[-1:]:
+            exchange.calls.append(AnsweredCall(call.request, reply.completion, call.label is None))
         self.limits.count_steps(2 if self._calls_asked else 1)
         self._add_model_step(step_of_reply(reply, call.request), call)
 

@@ -1,9 +1,12 @@
 """The system prompt and tools that an agent opens with. Equal inputs give equal bytes."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 
+from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import NO_TOOLS, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
@@ -55,6 +58,21 @@ def build_prefix(
         if agent.tools is None or tool.name in agent.tools or tool.name == reply_tool
     )
     return PromptPrefix("\n\n".join(filter(None, sections)), ToolSet(tools))
+
+
+@lru_cache(maxsize=128)
+def listed_tools(tools: ToolSet) -> str:
+    return "\n\n".join(
+        f"{function['name']}: {function['description']}\nSchema of its arguments: "
+        + json.dumps(function["parameters"], ensure_ascii=False, separators=(",", ":"))
+        for function in tools.functions
+    )
+
+
+def split_system(messages: Sequence[Message]) -> tuple[list[Message], list[Message]]:
+    """The system messages that open a request, and the rest."""
+    system = list(takewhile(lambda message: message.role in ("system", "developer"), messages))
+    return system, list(messages[len(system) :])
 
 
 def _section(domain: Domain) -> str:

@@ -1,14 +1,42 @@
 """Records the requests of a user's own agent, whose prompts are known in no other way."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
 from sweepbench.credentials.keys import redact
+from sweepbench.protocols.completion import Completion
 from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, encode
+
+
+@dataclass(frozen=True)
+class AnsweredCall:
+    # As the model got it.
+    request: Request
+    completion: Completion
+    is_swept: bool
+
+
+@dataclass
+class Exchange:
+    """What the agent was given for one message of the user, and what it made of that."""
+
+    dialogue: Sequence[Message]
+    calls: list[AnsweredCall] = field(default_factory=list)
+    # False if the agent is known not to have taken its `inputs`: a program, its task's file.
+    reads_inputs: bool = True
+    # What a program wrote to SWEEPBENCH_REPLY.
+    reply_file: str | None = None
+    reply: str | None = None
+
+    @property
+    def last_turn(self) -> Completion | None:
+        return next((call.completion for call in reversed(self.calls) if call.is_swept), None)
 
 
 class SentRequests:
@@ -24,6 +52,7 @@ class SentRequests:
         self.prefixes: dict[str, str] = {}
         # A hash of each image or file that was sent.
         self.files: set[str] = set()
+        self.exchanges: list[Exchange] = []
         self._conversations: list[list[dict[str, Any]]] = []
 
     def skip(self) -> None:

@@ -76,6 +76,8 @@ def _check_own_domains(
     datasets: Sequence[Dataset], library: Library, diagnostics: Diagnostics
 ) -> None:
     used = {(task.domains, task.exact_state) for dataset in datasets for task in dataset.tasks}
+    # A single turn ends before the model sees a result.
+    answered = {task.domains for d in datasets for task in d.tasks if not task.single_turn}
     for own, exact_state in sorted(used):
         for name, domain in (library.read_so_far(own) or {}).items():
             if exact_state and domain.is_shared:
@@ -85,7 +87,7 @@ def _check_own_domains(
                 what = "`exact_state` cannot see what this server's tools change."
                 fix = "To compare its folder's files, add `workspace`. Or use a Python `check`."
                 diagnostics.notice(library.place(name) / "mcp", f"{what} {fix}")
-            if name in own and (stubs := _imported_stubs(domain)):
+            if name in own and own in answered and (stubs := _imported_stubs(domain)):
                 what = f"tasks use its tools {listing(stubs, 3)}, which are stubs that do nothing"
                 fix = "Import the server with --live, or give each a real `returns`."
                 diagnostics.notice(library.place(name), f'{what} and answer "{STUB_ANSWER}" {fix}')

@@ -47,7 +47,7 @@ from sweepbench.loading.stored_secrets import refuse_secrets
 from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.model import OWN_MODEL, ModelSpec
 from sweepbench.spec.roles import JUDGE, ROLES
 from sweepbench.spec.seeded import seeded_order
 from sweepbench.spec.study import Dataset, Resources, Study
@@ -121,13 +121,13 @@ def _study(
         what = "a goal and stop_below both choose which jobs to skip. Keep one of them."
         diagnostics.problem(place / "goal", what)
     name = _name(spec.name, overrides, place / "name", diagnostics)
-    models, roles = _models(data, overrides, place, diagnostics)
-    judge, user_model = roles["judge"], roles["user_model"]
-    others = _other_models(data, models, place / "other_models", diagnostics)
     agent_reader = partial(read_agent, folder=folder)
     agents = _each(
         data.get("agents", "react"), agent_reader, "agent", place / "agents", diagnostics
     )
+    models, roles = _models(data, overrides, [a for a, _ in agents], place, diagnostics)
+    judge, user_model = roles["judge"], roles["user_model"]
+    others = _other_models(data, models, place / "other_models", diagnostics)
     if spec.goal == "best" and {"oracle"} < {agent.kind for agent, _ in agents}:
         what = "the oracle would win the race, and every model be dropped. Remove it from `agents`."
         diagnostics.problem(place / "goal", what)
@@ -234,11 +234,16 @@ def _name(written: str, overrides: Overrides, place: Place, diagnostics: Diagnos
 
 
 def _models(
-    data: dict[str, Any], overrides: Overrides, place: Place, diagnostics: Diagnostics
+    data: dict[str, Any],
+    overrides: Overrides,
+    agents: Sequence[AgentSpec],
+    place: Place,
+    diagnostics: Diagnostics,
 ) -> tuple[tuple[ModelSpec, ...], dict[str, ModelSpec | None]]:
     """The models to measure, and the model of each role by its key in the spec."""
     listed: dict[str, ModelSpec] = {}
-    if data.get("models") or not overrides.models:
+    bring_theirs = [agent.own_model for agent in agents]
+    if data.get("models") or not (overrides.models or (agents and all(bring_theirs))):
         read = _each(data.get("models"), read_model_at, "model", place / "models", diagnostics)
         listed = {model.name: model for model, _ in read}
 
@@ -253,6 +258,11 @@ def _models(
 
     picked = [pick(value, place_of("--model")) for value in dict.fromkeys(overrides.models)]
     models = tuple(filter(None, picked) if picked else listed.values())
+    if any(bring_theirs) and any(model.name == OWN_MODEL.name for model in models):
+        what = (
+            f"`{OWN_MODEL.name}` is the label of an agent's own model. Give yours another `name`."
+        )
+        diagnostics.problem(place / "models", what)
 
     def in_role(key: str) -> ModelSpec | None:
         model = pick(data[key], place / key) if key in data else None

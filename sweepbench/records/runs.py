@@ -179,6 +179,8 @@ class Run:
     trace_id: str | None = None
     # None for a task with one message.
     ended_by: EndedBy | None = None
+    # Equal for two runs whose models were asked the same. None in a sweep where none can be.
+    requests_hash: str | None = None
     # The rest is for a user's own agent. Its time outside model and tool calls:
     agent_ms: float | None = None
     # By the clock, without our waits. None means the sum of the steps.

@@ -45,6 +45,14 @@ def watch(
             for model in progress.models
             if model.outage_seconds is not None
         ]
+        warnings += [
+            f"The agent {trial.agent} is stopped by its trial; the other agents go on."
+            for trial in progress.stopped_trials
+            if any(
+                model.jobs["pending"] > model.held_by_trial + model.held_by_policy
+                for model in progress.models
+            )
+        ]
         if started > patient_until and (missing := missing_services(progress)):
             starting = f"Waiting for the local services to start. Their logs are in {logs}"
             warnings += [starting] if logs else missing
@@ -75,13 +83,14 @@ def needs_attention(progress: Progress) -> list[str]:
         f"{_label(model)} is paused: {model.pause_reason} Then run the spec again, or {resume}."
         for model in _paused_models(progress)
     ]
-    if rivals := [
-        m.name for m in progress.models if m.held_by_paused_rival and m.state != "paused"
-    ]:
+    notes += _stopped_agents(progress)
+    rivals = [m.name for m in progress.models if m.held_by_paused_rival and m.state != "paused"]
+    if rivals and not progress.stopped_trials:
         notes.append(f"The race waits for the paused model, and holds back {', '.join(rivals)}.")
     if jobs["cancelled"]:
         notes.append(f"{jobs['cancelled']:,} jobs were cancelled. To take them up: {resume}.")
-    if faults := {outcome: jobs[outcome] for outcome in ("error", "unjudged") if jobs[outcome]}:
+    faults = {outcome: jobs[outcome] for outcome in ("error", "unjudged") if jobs[outcome]}
+    if sum(faults.values()) > len(progress.stopped_trials):
         notes.append(
             f"Left out of the pass rates: {counts(faults)}. `sweepbench report {name}` says why, "
             f"and `sweepbench retry {name}` takes them up."
@@ -93,7 +102,7 @@ def shown_state(progress: Progress) -> str:
     """A sweep is stored as active even while it cannot go on."""
     if progress.state != "active":
         return progress.state
-    if _paused_models(progress) or missing_services(progress):
+    if _paused_models(progress) or progress.stopped_trials or missing_services(progress):
         return "needs attention"
     is_held_back = any(model.outage_seconds is not None for model in progress.models)
     return "waiting" if is_held_back else "active"
@@ -117,6 +126,19 @@ def _paused_models(progress: Progress) -> list[ModelProgress]:
         for model in progress.models
         if model.state == "paused" and (model.unfinished or (model.role and progress.unfinished))
     ]
+
+
+def _stopped_agents(progress: Progress) -> Iterator[str]:
+    """One note for each. Where several of its trials failed, a later one shows on the next run."""
+    for agent, job_id, finding in {t.agent: t for t in reversed(progress.stopped_trials)}.values():
+        note = (
+            f"The agent {agent} is stopped by its trial (`sweepbench show {job_id}`). {finding} "
+            "Then run the spec again."
+        )
+        if any(model.held_by_trial for model in progress.models):
+            resume = f"`sweepbench resume {shlex.quote(progress.sweep)}`"
+            note += f" Its other jobs wait. If that task is an exception, {resume} tries another."
+        yield note
 
 
 def retry_advice(progress: Progress) -> str | None:

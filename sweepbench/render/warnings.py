@@ -1,6 +1,6 @@
 """What a reader must know about a sweep before trusting its rates. None means all is well."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import combinations
 
 from sweepbench.db import provenance
@@ -10,6 +10,7 @@ from sweepbench.db.reading.goals import count_stopped_cells
 from sweepbench.db.reading.marked_runs import count_overruled, count_unused_model, read_left_out
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.render.numbers import counted
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.provenance import Provenance, differences
 
 
@@ -41,6 +42,17 @@ def left_out_warning(db: Database, sweep: str) -> str | None:
         return None
     lists = "; ".join(f"{row.agent} to {row.model}: {', '.join(row.names)}" for row in rows)
     return f"In {sweep}, some of what an agent sent could not be given to its model ({lists})."
+
+
+def identical_requests_warning(twins: Collection[frozenset[Cell]]) -> str | None:
+    if not twins:
+        return None
+    a, b = min(map(sorted, twins))
+    others = f", as did {counted(len(twins) - 1, 'more pair')}" if len(twins) > 1 else ""
+    return (
+        f"The cells ({a}) and ({b}) sent the model identical requests{others}. What sets them "
+        "apart never reached the model, so they are not compared."
+    )
 
 
 def overruled_warning(db: Database, sweep: FoundSweep) -> str | None:

@@ -95,6 +95,15 @@ class AgentSpec(Record):
     reads_attachments: Annotated[bool, OnlyFor(_OWN)] = Field(
         default=False, description="It reads a task's attachments itself, and need not send them."
     )
+    reply_from: Annotated[Literal["stdout", "model"] | None, OnlyFor(_OWN)] = Field(
+        default=None, description="Its reply is its own output, or the model's last text."
+    )
+    own_model: Annotated[bool, OnlyFor(_OWN)] = Field(
+        default=False, description="It calls a model of its own, and runs once, as the model `own`."
+    )
+    unchecked: Annotated[tuple[Literal["prompt", "history", "inputs"], ...], OnlyFor(_OWN)] = Field(
+        default=(), description="What it need not be seen to use."
+    )
     models: Annotated[dict[str, str], OnlyFor(_OWN)] = Field(
         default={},
         description="Model names that the agent asks for, each with one of other_models.",
@@ -123,6 +132,11 @@ class AgentSpec(Record):
     def files_key(self) -> str:
         """The key of a command's files in `Resources.code`."""
         return f"agent {self.name}"
+
+    def declaring(self, other: "AgentSpec") -> "AgentSpec":
+        """With the lines that a trial may ask for, which change no run that had its evidence."""
+        lines = {"unchecked": other.unchecked, "reads_attachments": other.reads_attachments}
+        return self.model_copy(update=lines | {"reply_from": self.reply_from or other.reply_from})
 
     @property
     def calls_model(self) -> bool:

@@ -160,3 +160,5 @@ class ModelSpec(Record):
 
 
 ADJUSTABLE = frozenset(marked(ModelSpec, Adjustable))
+# Stands in the cells of an agent with `own_model`. It is never called.
+OWN_MODEL = ModelSpec(name="own", model="own", base_url="http://own.invalid")

@@ -327,6 +327,13 @@ class Task(Record):
         return [*self.criteria, *(r.name for r in self.rubrics if r.name in self.min_scores)]
 
     @property
+    def reads_reply(self) -> bool:
+        """Whether the reply's words can change a score."""
+        checks = (self.gold_end_state, self.reply_matches, self.reply_schema, self.expected_answer)
+        others = (self.criteria, self.scorers, self.check, self.tau2_criteria, self.simulated_user)
+        return any(check is not None for check in checks) or any(others)
+
+    @property
     def has_scoring_function(self) -> bool:
         return any(scorer.function for scorer in self.scorers)
 

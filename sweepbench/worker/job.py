@@ -5,6 +5,7 @@ A rescoring's job has only to score a run that another job has saved.
 
 import logging
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -21,6 +22,7 @@ from sweepbench.environments.journal import JournalMismatch, ToolJournal, with_t
 from sweepbench.environments.registry import require_ready
 from sweepbench.episode.checking import score_run
 from sweepbench.episode.episode import open_episode
+from sweepbench.episode.treatments.system_prompt import PromptPassedOn
 from sweepbench.errors import ToolUnavailable
 from sweepbench.llm.faults import Fault, Interrupted, TooLarge
 from sweepbench.llm.meter import Meter
@@ -41,6 +43,7 @@ from sweepbench.worker.leases import Lease
 from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
 from sweepbench.worker.same_code import require_as_stored, require_same_code
+from sweepbench.worker.trial import Trial
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +82,7 @@ class _Attempt:
         self._runtime, self._db = runtime, runtime.db
         self._job, self._claim, self._lease = job, job.claim, lease
         self._task = job.assignment.task
+        self._trial = Trial(runtime.db, job)
         self._provenance_id = runtime.provenance_id
         self._tool_results = ToolJournalStore(
             runtime.db, job.claim.job_id, job.claim.attempt, reuses=bool(job.sweep.reuses)
@@ -104,6 +108,9 @@ class _Attempt:
             run, scores = with_tool_journal(self._tool_results, self._run_and_score)
             # Code that was edited during the run may have run in either version.
             require_same_code(self._job.assignment)
+        except PromptPassedOn:
+            self._trial.note_prompt_passed_on()
+            raise
         except (SandboxUnavailable, MissingExtra, CodeEdited) as error:
             # Every other job would fail alike, so they wait for the user instead.
             models.pause(self._db, self._job.model_id, self._runtime.pool, str(error))
@@ -112,6 +119,7 @@ class _Attempt:
         self._lease.raise_if_cut_short()
         if run.prefixes:
             results.save_prefixes(self._db, self._job.sweep.id, run.prefixes)
+        self._trial.record()
         if isinstance(scores, Outcome):
             return self._finish(scores, run, [])
         if self._job.sweep.spec.budget_usd is not None:
@@ -129,7 +137,8 @@ class _Attempt:
 
     def _run_and_score(self, journal: ToolJournal) -> tuple[Run, list[Score] | Outcome]:
         """The run as far as it got, and its scores, or the outcome of the fault that stopped it."""
-        assignment, roles = self._job.assignment, self._job.sweep.roles
+        roles, passes_on = self._job.sweep.roles, self._trial.standing.passes_prompt_on
+        assignment = replace(self._job.assignment, passes_prompt_on=passes_on)
         domain_set = assignment.domain_set
         domains = domain_set.domains + domain_set.helpers
         require_ready(domains, [assignment.task], [assignment.agent], domain_set.distractors)
@@ -153,14 +162,16 @@ class _Attempt:
                 kinds.play(episode)
                 run = episode.run()
                 journal.require_checkable(self._task, run)
-                return run, score_run(assignment, run)
+                scores = score_run(assignment, run)
+                return run, self._trial.examine(episode, run, decide(scores)) or scores
             except (Interrupted, SandboxUnavailable, JournalMismatch):
                 raise
             except Exception as fault:
                 run = episode.run()
                 # An agent may have asked another model first, such as its router.
                 is_first = all(step.model is not None for step in run.model_steps)
-                return run, outcome_of(fault, first_request=is_first)
+                self._trial.note_fault(outcome := outcome_of(fault, first_request=is_first))
+                return run, outcome
 
     def _measure(self, saved: CheckedRun, scorer_id: int) -> Outcome:
         scorer, spec = self._runtime.catalog.scorer(self._claim, scorer_id), self._job.sweep.spec

@@ -34,11 +34,12 @@ def test_killed_with_its_worker_it_pays_only_for_the_call_in_flight(trial, fleet
     [victim] = staff(fleet)
     agent, notes = command_agent(tmp_path, AGENT), tmp_path / "notes"
     agent["command"].append(str(notes))
+    # The first job is the agent's trial.
     hold = trial.start_and_hold(
-        2, tasks=2, chosen=lambda request: request.turn == 1, agents=[agent], judged=False
+        2, tasks=3, chosen=lambda r: r.turn == 1 and r.item > 1, agents=[agent], judged=False
     )
     lost = list(hold.requests)
-    started = [json.loads(line) for line in notes.read_text().splitlines()]
+    started = [json.loads(line) for line in notes.read_text().splitlines()[1:]]
     assert not any(is_gone(pid) for _, *pids in started for pid in pids)
 
     victim.kill(descendants=False)
@@ -48,4 +49,18 @@ def test_killed_with_its_worker_it_pays_only_for_the_call_in_flight(trial, fleet
     hold.release()
     staff(fleet)
     trial.assert_whole(repeated=lost, lost=lost)
-    assert [run.attempts for run in trial.runs().values()] == [2, 2]
+    assert sorted(run.attempts for run in trial.runs().values()) == [1, 2, 2]
+
+
+def test_a_stopped_trial_exits_3_and_the_same_command_goes_on_with_its_line(trial, fleet, tmp_path):
+    staff(fleet)
+    agent = command_agent(tmp_path, "print('Asking.'); print(ask(input())['content'])")
+    task = {"expected_tool_calls": None, "expected_answer": 3}
+    stopped = fleet.cli("run", trial.write(3, judged=False, task=task, agents=[agent]))
+    assert stopped.code == 3
+    assert "`reply_from: model`" in " ".join(stopped.stderr.split())
+    assert trial.outcomes == {"error": 1, "pending": 2}
+    agent["reply_from"] = "model"
+    assert fleet.cli("run", trial.write(3, judged=False, task=task, agents=[agent])).code == 0
+    assert trial.outcomes == {"passed": 3}
+    assert len(trial.provider.seen(role="agent")) == 3

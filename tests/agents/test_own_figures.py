@@ -10,7 +10,6 @@ from sweepbench.cli.check import check
 from sweepbench.cli.report import report
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.loading.load import load_study
-from sweepbench.render.terminal.summary import print_summary
 from sweepbench.render.terminal.trace import print_trace
 from tests.support.commands import command_agent
 from tests.support.episodes import assign, play_against
@@ -117,16 +116,14 @@ def test_overlapping_calls_count_once_and_a_replay_takes_as_long(sweep):
 @pytest.mark.parametrize(
     ("kind", "body"), [(command_agent, "print('Hi.')"), (factory_agent, "return lambda _: 'Hi.'")]
 )
-def test_a_run_that_never_called_the_model_is_flagged_and_has_no_cost(sweep, capsys, kind, body):
-    sweep.run(agents=[kind(sweep.folder, body)], task=ANY_REPLY, model=PRICED)
+def test_a_run_with_a_model_of_its_own_is_flagged_and_has_no_cost(sweep, kind, body):
+    sweep.run(agents=[kind(sweep.folder, body, own_model=True)], task=ANY_REPLY, model=PRICED)
     [run], [metrics] = sweep.rows("runs"), sweep.rows("metrics_by_task_class")
-    assert (run.outcome, run.model_unused) == ("passed", True)
+    assert (run.outcome, run.model, run.model_unused) == ("passed", "own", True)
     assert run.cost_usd is run.input_tokens is metrics.cost_per_success_usd is None
-    print_summary(sweep.db, sweep.name)
-    assert "never called the swept model (mine in 1 of 1)" in capsys.readouterr().out
     for command, *options in [(report,), (check, "--min-pass-rate", "0.5")]:
-        printed = invoke(command, sweep.runtime.servers, sweep.name, *options).output
-        assert "never called the swept model" in " ".join(printed.split())
+        done = invoke(command, sweep.runtime.servers, sweep.name, *options)
+        assert (done.exit_code, "never called" in done.output) == (0, False)
 
 
 @pytest.mark.parametrize(
@@ -198,7 +195,7 @@ def test_show_prints_what_was_sent_and_each_part_is_stored_once(sweep, capsys):
 def test_every_judge_that_sees_everything_sees_the_agents_system_prompt(sweep):
     body = """
         system = {"role": "system", "content": "Document: it ships on Monday."}
-        print(ask(messages=[system, {"role": "user", "content": "When?"}])["content"])
+        print(ask(messages=[system, {"role": "user", "content": input()}])["content"])
     """
     task = ANY_REPLY | {"judge_sees": "everything"}
     sweep.script(text("On Monday."))
@@ -230,7 +227,7 @@ def test_the_simulator_plays_an_agent_with_its_own_tools_and_a_second_model(swee
 
 def test_each_way_of_ending_has_its_outcome(sweep):
     agents = [
-        {"name": "a", "command": ["sleep", "600"], "timeout_seconds": 0.1},
+        {"name": "a", "command": ["sleep", "600"], "timeout_seconds": 0.1, "own_model": True},
         command_agent(sweep.folder, "ask(); 1 / 0", name="b"),
         {"name": "c", "command": ["false"]},
     ]

@@ -76,3 +76,14 @@ def test_a_judge_that_always_says_the_same_is_shown_up(tmp_path, judgement, kind
     assert [finding.kind for finding in result.findings] == kinds
     assert result.exit_code == exit_code
     assert bool(result.datasets[0].unchecked_criteria) == (judgement[0].value is None)
+
+
+def test_a_task_for_an_agents_own_tools_is_audited_without_them(tmp_path):
+    agents = [{"name": "mine", "command": ["true"], "own_tools": True}]
+    sound = {"domains": [], "expected_tool_calls": [{"name": "get_invoice", "args": {"id": 7}}]}
+    tasks = {
+        "sound": sound,
+        "loose": sound | {"match": "advisory", "reply_matches": {"$regex": "."}},
+    }
+    result = run_command(write_shop(tmp_path, tasks, agents=agents), "--json")
+    assert {f["task_id"] for f in json.loads(result.stdout)["findings"]} == {"loose"}

@@ -225,6 +225,10 @@ def test_system_messages_reach_their_own_task_alone(tmp_path):
     assert study.resources.distractors == second.domains
 
 
+def test_stubs_that_a_single_turn_never_runs_bring_no_warning(tmp_path):
+    assert imported_study(tmp_path, "simple", PLAIN).notices == ()
+
+
 def test_relevance_passes_on_any_call_and_fails_on_none(tmp_path):
     row = entry(function("a", required="x", x=WHOLE), function("b"))
     study = imported_study(tmp_path, "live_relevance", row)

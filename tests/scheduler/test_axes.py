@@ -62,7 +62,7 @@ def test_an_input_reaches_the_users_own_agent(sweep):
         "def build(model, tools, system_prompt, inputs):\n"
         "    return lambda _: str(sorted(inputs.items()))\n"
     )
-    agents = [{"name": "mine", "factory": "agent.py:build"}]
+    agents = [{"name": "mine", "factory": "agent.py:build", "own_model": True}]
     sweep.run(agents=agents, axes={"inputs.top_k": [3, 10]}, task={"agent_inputs": {"a": 1}})
     replies = {run.axes["inputs.top_k"]: run.reply for run in sweep.rows("runs")}
     assert replies == {3: "[('a', 1), ('top_k', 3)]", 10: "[('a', 1), ('top_k', 10)]"}

@@ -76,8 +76,16 @@ class Sweep:
         """Submit, probe, and attempt each job once. Returns each job's outcome and reason."""
         self.submit(*args, **settings)
         self.probe()
-        for job_id in self.queue():
-            self.attempt(job_id)
+        tried = set()
+        # The jobs of a user's own agent are queued only as its trials end.
+        while queued := self.queue():
+            if tried.issuperset(queued):
+                for job_id in queued:
+                    jobs.unqueue(self.db, job_id)
+                break
+            for job_id in queued:
+                jobs.unqueue(self.db, job_id) if job_id in tried else self.attempt(job_id)
+            tried.update(queued)
         return [(run.outcome, run.reason) for run in self.rows("runs", "job_id")]
 
     def rescore(self, name="other", **fields):

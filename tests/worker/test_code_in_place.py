@@ -139,8 +139,9 @@ def test_a_worker_counts_no_run_of_edited_code_until_the_edit_is_undone(sweep, h
     write(home, {"agent.py": "import ask", "ask.py": ASK})
     sweep.submit(2, task=NO_CALLS, agents=agents(home, SCRIPT))
     sweep.probe()
-    first, second = sweep.queue()
+    [first] = sweep.queue()
     assert sweep.attempt(first) == "passed"
+    [second] = sweep.queue()
     usual = sweep.provider.script
     if when == "before":
         edit(home / "ask.py")

@@ -59,4 +59,11 @@ def make_calls(episode: Episode, calls: Iterable[PlannedCall]) -> None:
             made = [
                 RequestedCall("", c.tool_name, json.dumps(c.arguments), c.arguments) for c in group
             ]
-            episode.act(made, offered=episode.domain_set.tools)
+            if episode.task.domains or not any(
+                a.own_tools for a in episode.assignment.sweep.agents
+            ):
+                episode.act(made, offered=episode.domain_set.tools)
+                continue
+            # The task is for an agent's own tools, which only that agent can run.
+            for one in made:
+                episode.note_own_call(one, "")

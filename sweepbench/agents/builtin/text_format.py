@@ -1,10 +1,7 @@
 """How `text_react` tells a model of its tools, and how to call them."""
 
-import json
-from functools import lru_cache
-
-from sweepbench.episode.prefix import PromptPrefix
-from sweepbench.protocols.request import NO_TOOLS, ToolSet
+from sweepbench.episode.prefix import PromptPrefix, listed_tools
+from sweepbench.protocols.request import NO_TOOLS
 
 STOP = "\nObservation:"
 REMINDER = 'Write "Action:" and "Action Input:" to use a tool, or "Final Answer:" to finish.'
@@ -27,16 +24,7 @@ def in_text(prefix: PromptPrefix) -> PromptPrefix:
     how = f"Write:\n\n{_TO_FINISH}"
     if prefix.tools:
         prefix, how = (
-            prefix.with_section("Tools", _listed(prefix.tools)),
+            prefix.with_section("Tools", listed_tools(prefix.tools)),
             _TO_ACT + _TO_FINISH,
         )
     return PromptPrefix(prefix.with_section("How to answer", how).system_prompt, NO_TOOLS)
-
-
-@lru_cache(maxsize=128)
-def _listed(tools: ToolSet) -> str:
-    return "\n\n".join(
-        f"{function['name']}: {function['description']}\nSchema of its arguments: "
-        + json.dumps(function["parameters"], ensure_ascii=False, separators=(",", ":"))
-        for function in tools.functions
-    )

@@ -13,6 +13,7 @@ from langchain_core.runnables import RunnableConfig
 from sweepbench.agents.gateway.access import Access, open_gateway
 from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.agents.own.launch import launch
+from sweepbench.agents.own.program_files import LONGEST_REPLY_BYTES, note_files
 from sweepbench.agents.own.variables import without_secrets
 from sweepbench.credentials.keys import redact
 from sweepbench.episode.conversation import Respond
@@ -23,7 +24,6 @@ from sweepbench.system.guardian import CANNOT_RUN
 from sweepbench.system.processes import Process
 
 LONGEST_LOG_BYTES = 64 * 1024
-LONGEST_REPLY_BYTES = 4 * 1024 * 1024
 MAX_COMMANDS = "SWEEPBENCH_MAX_COMMANDS"
 # A Python agent with its framework takes 100 to 300 MB.
 _DEFAULT_MAX_COMMANDS = 8
@@ -45,6 +45,9 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
     try:
         exit_code = _run(episode, access, messages, output)
     finally:
+        if episode.agent.reply_from == "model" or episode.sent.exchanges[-1].reply_file is not None:
+            # Its output is not the reply, so it is part of the log.
+            output.add_log(bytes(output.reply))
         # The command for the user's last message may have been stopped in the middle of a line.
         log = "\n".join(filter(None, [episode.log.removesuffix("\n"), output.log_text]))
         episode.log = without_secrets(log, episode.agent, access.token)[-LONGEST_LOG_BYTES:]
@@ -69,12 +72,10 @@ def _run(
     """The exit code, or None if the command had to be stopped."""
     with _slots_lock:
         slots = _command_slots(os.environ.get(MAX_COMMANDS) or str(_DEFAULT_MAX_COMMANDS))
-    with (
-        waiting.locked(slots),
-        launch(episode, access, messages) as started,
-        episode.clock.running(),
-    ):
-        exit_code = _watch(episode, access, started.process, output)
+    with waiting.locked(slots), launch(episode, access, messages) as started:
+        with episode.clock.running():
+            exit_code = _watch(episode, access, started.process, output)
+        note_files(episode.sent.exchanges[-1], started.home)
     # The sandbox reports a signal as a shell does.
     return 128 - exit_code if exit_code and exit_code > 128 and started.listener else exit_code
 

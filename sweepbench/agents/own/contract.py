@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 from langchain_core.runnables import RunnableConfig
 
+from sweepbench.agents.own.reply import choose_reply
 from sweepbench.episode.conversation import Respond, converse
 from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.episode.prefix import PromptPrefix
+from sweepbench.episode.sent import Exchange
 from sweepbench.llm.faults import Fault
 from sweepbench.protocols.messages import Message
 from sweepbench.usercode.time_limit import OutOfTime, run_until_deadline
@@ -28,7 +30,6 @@ def play(open_agent: OpenAgent, episode: Episode, config: RunnableConfig) -> Non
     try:
         with open_agent(episode, config) as respond:
             converse(episode, partial(_respond_in_full, episode, respond))
-        _require_attachments_sent(episode)
     except Exception as error:
         if not isinstance(error, RunOver):
             episode.record_fault(error)
@@ -39,23 +40,17 @@ def play(open_agent: OpenAgent, episode: Episode, config: RunnableConfig) -> Non
 
 
 def _respond_in_full(episode: Episode, respond: Respond, messages: Sequence[Message]) -> str | None:
+    episode.sent.exchanges.append(exchange := Exchange(messages))
     try:
-        return respond(messages)
+        output = respond(messages)
     finally:
         # A call that was left behind belongs to this exchange, and not to the next.
         episode.clock.wait_for_calls()
-
-
-def _require_attachments_sent(episode: Episode) -> None:
-    """Counts files, and does not compare them, since an agent may scale or convert one."""
-    given, sent = len({each.sha256 for each in episode.task.attachments}), len(episode.sent.files)
-    if sent < given and episode.sent.prefixes and not episode.agent.reads_attachments:
-        raise Fault(
-            f"The agent sent the model {sent} of the task's {given} attachments, so the run says "
-            "nothing of the model. Have it pass them on. If it reads them itself, or leaves that "
-            "choice to the model, give the agent `reads_attachments: true`.",
-            reason="attachments_unsent",
-        )
+        exchange.reply = episode.sent_reply
+    if output is None or (episode.domain_set.replier and episode.has_reply_tool):
+        return output
+    exchange.reply = choose_reply(episode.agent, episode.task, exchange, output)
+    return exchange.reply
 
 
 def task_for(episode: Episode, messages: Sequence[Message], prefix: PromptPrefix) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """How a factory's agent is called, which follows from what the factory returned."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from langchain_core.prompts import BasePromptTemplate
@@ -16,6 +17,13 @@ def takes_mapping(part: Any) -> bool:
         if isinstance(inner := getattr(part, wrapped, None), Runnable):
             return takes_mapping(inner)
     return isinstance(part, Pregel | RunnableAssign)
+
+
+def takes_inputs(agent: Any, names: Iterable[str]) -> bool:
+    """Whether any of these can reach it beside the messages. A graph drops unknown keys."""
+    if isinstance(agent, Pregel) and "__root__" not in agent.channels:
+        return any(name in agent.channels for name in names)
+    return takes_mapping(agent)
 
 
 def has_async_part(part: Any) -> bool:

@@ -19,7 +19,7 @@ from langgraph.pregel import Pregel
 from pydantic_core import to_jsonable_python
 
 from sweepbench.agents.own.contract import SECONDS_TO_UNWIND, agent_crashed, within_time_limit
-from sweepbench.agents.own.convention import has_async_part, takes_mapping
+from sweepbench.agents.own.convention import has_async_part, takes_inputs, takes_mapping
 from sweepbench.agents.own.failures import ParserWatch, crash, model_failure
 from sweepbench.agents.own.interrupts import resumable, run_through_interrupts
 from sweepbench.agents.own.relay import Relay, Stop
@@ -53,7 +53,7 @@ class _FactoryAgent:
         self._parsers = ParserWatch()
         self._config = config | {"callbacks": [self._parsers]}
         self._agent: Runnable[Any, Any] | None = None
-        self._is_async = False
+        self._is_async = self._declares_inputs = False
         # An async agent's connections belong to the loop that it was built in.
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._loop_in_use = threading.Lock()
@@ -123,6 +123,7 @@ class _FactoryAgent:
             "inputs": deepcopy(episode.task.agent_inputs),
             "models": {name: self._other_model(name) for name in episode.agent.models},
         }
+        self._declares_inputs = "inputs" in factory_extras(build)
         built = build(
             self._model,
             relayed_tools(prefix.tools, self._relay),
@@ -175,6 +176,8 @@ class _FactoryAgent:
 
         messages = convert_to_messages(deepcopy(chat_message(message)) for message in conversation)
         inputs = deepcopy(self._episode.task.agent_inputs)
+        is_read = self._declares_inputs or takes_inputs(agent, inputs)
+        self._episode.sent.exchanges[-1].reads_inputs = is_read
         output = invoke(inputs | {"messages": messages} if takes_mapping(agent) else messages)
         if self._episode.agent.on_interrupt is None or not isinstance(agent, Pregel):
             return output

@@ -12,6 +12,7 @@ from typing import IO
 
 from sweepbench.agents.gateway.access import Access
 from sweepbench.agents.own.contract import agent_crashed, task_for
+from sweepbench.agents.own.program_files import REPLY_FILE, TASK_FILE
 from sweepbench.agents.own.variables import clean_environment, private_settings
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.episode import Episode
@@ -78,11 +79,12 @@ class _Launcher:
         told = task_for(episode, messages, access.relay.prefix)
         told |= {"attachments": list(attachments)} if attachments else {}
         settings, variables = private_settings(self._home, access.variables)
-        texts = settings | {"task.json": json.dumps(told)}
+        texts = settings | {TASK_FILE: json.dumps(told)}
         self._home_files = {path: new_file(text.encode()) for path, text in texts.items()}
         self._home_files["tmp"] = Entry(stat.S_IFDIR | 0o700)
         self._variables = variables | clean_environment(agent, access.variables)
-        self._variables["SWEEPBENCH_TASK"] = str(self._home / "task.json")
+        self._variables["SWEEPBENCH_TASK"] = str(self._home / TASK_FILE)
+        self._variables["SWEEPBENCH_REPLY"] = str(self._home / REPLY_FILE)
         self._variables["TMPDIR"] = "/tmp" if self._is_isolated else str(self._home / "tmp")
 
     def start(self, stdin: IO[bytes], stack: ExitStack) -> Started:

@@ -30,6 +30,11 @@ from sweepbench.system import waiting
 PATIENCE_SECONDS = 5.0
 # Well under the five seconds for which the Agents SDK waits for an MCP tool.
 _PATIENCE_SECONDS_OVER_MCP = 2.0
+_HAS_NO_MODEL = (
+    "The agent has `own_model: true`, so it has no swept model, and yet it called that. Give a "
+    "program its real key, as in `env: [OPENAI_API_KEY]`, or name the model in the agent's "
+    "`models`, or remove `own_model`."
+)
 
 
 class Stop(BaseException):
@@ -91,6 +96,8 @@ class Relay:
             if self._closed:
                 raise self._stop()
         try:
+            if episode.agent.own_model and model not in episode.agent.models:
+                raise Fault(_HAS_NO_MODEL, reason="unknown_model")
             reply = (self._own_tools or episode).call(request, model)
         except Exception as error:
             if not isinstance(error, RunOver):
@@ -162,7 +169,7 @@ class Relay:
                         f"The model called {name}, which is a tool of the agent's own and not the "
                         "domain's. Set `own_tools: true` on the agent to have such calls scored, "
                         "or let it use the tools that it is given.",
-                        reason="agent_crashed",
+                        reason="undeclared_tools",
                     )
                 )
 

@@ -47,6 +47,7 @@ env_key = "OPENAI_API_KEY"
 _PYTHON = {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
 # The gateway sets these too, but an agent that names one has another use for it.
 _GENERAL = ("BASE_URL", "GEMINI_API_KEY", "GOOGLE_API_KEY")
+_NOT_A_MODELS = ("SWEEPBENCH_", "NO_PROXY", "no_proxy")
 _SHORTEST_SECRET = 8
 
 
@@ -55,6 +56,9 @@ def clean_environment(agent: AgentSpec, gateway: dict[str, str]) -> dict[str, st
     # From now on, the secrets among them are struck from prompts, replies and tool results.
     guard_environment()
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    if agent.own_model and gateway.keys() & agent.env:
+        # With a provider's real key, its clients must find that provider.
+        gateway = {name: value for name, value in gateway.items() if name.startswith(_NOT_A_MODELS)}
     named = {name: _read(name) for name in agent.env if name not in gateway or name in _GENERAL}
     return inherited | _NO_TELEMETRY | _PYTHON | gateway | named | {"PATH": program_path()}
 

@@ -67,6 +67,12 @@ def require_two_sides(pairing: Pairing) -> None:
             "Name two sweeps, models or agents.",
             "Give `sweepbench compare` both --model-a and --model-b, or --agent-a and --agent-b.",
         )
+    compared = {frozenset((match.cell_a, match.cell_b)) for match in pairing.matches}
+    if a.id == b.id and compared and compared <= pairing.a.twins:
+        raise SweepbenchError(
+            f"{pairing.a.side} and {pairing.b.side} sent the model identical requests, so there is "
+            "nothing to compare. Check that the agent uses what the axis sets."
+        )
 
 
 def _require_shared_tasks(pairing: Pairing) -> None:

@@ -1,6 +1,7 @@
 """Reads one side of a comparison: each task's results in each cell."""
 
 import json
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from sweepbench.analysis.lookup import require_sweep
@@ -8,6 +9,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.reading.cells import cell_ids
 from sweepbench.db.reading.goals import count_looks
 from sweepbench.db.reading.samples import Sample, read_samples
+from sweepbench.db.reading.sent import identical_cells
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import SweepbenchError, nearest
 from sweepbench.spec.grid.cell import UNSET, Cell, Label
@@ -44,6 +46,8 @@ class Results:
     cell_ids: dict[Cell, int] = field(default_factory=dict)
     # By fingerprint.
     tasks: dict[str, Task] = field(default_factory=dict)
+    # Pairs of the sweep's cells that sent the model identical requests, and so are no comparison.
+    twins: Set[frozenset[Cell]] = frozenset()
 
     @property
     def was_stopped_early(self) -> bool:
@@ -54,7 +58,9 @@ def read_side(db: Database, side: Side) -> Results:
     sweep = require_sweep(db, side.sweep)
     ids = _choose_cells(db, side)
     cells, tasks = read_samples(db, ids)
-    return Results(side, sweep, cells, count_looks(db, sweep.id), ids, tasks)
+    has_axes = any(cell.axes_key != "{}" for cell in cells)
+    twins = identical_cells(db, sweep.name) if has_axes else set()
+    return Results(side, sweep, cells, count_looks(db, sweep.id), ids, tasks, twins)
 
 
 def _choose_cells(db: Database, side: Side) -> dict[Cell, int]:

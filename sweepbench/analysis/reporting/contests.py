@@ -17,7 +17,7 @@ from sweepbench.spec.grid.cell import Cell
 
 def find_choices(db: Database, results: Results) -> tuple[Choice | None, dict[str, Choice]]:
     """The choice over all tasks, and that for each class if there are several."""
-    cells, name = _real_set_ups(db, results), results.sweep.name
+    cells, name = _without_copies(_real_set_ups(db, results), results), results.sweep.name
     if points := read_goal_view(db, "breaking_points", name):
         # The search leaves too few runs in a cell to divide them into classes.
         return _furthest(cells, points, results.looks), {}
@@ -41,6 +41,13 @@ def _real_set_ups(db: Database, results: Results) -> Samples:
     scripted = {agent.name for agent in agents if not agent.calls_model}
     cells = {c: s for c, s in results.cells.items() if c.agent not in scripted} or results.cells
     return {cell: samples for cell, samples in cells.items() if not samples[0].simulated} or cells
+
+
+def _without_copies(cells: Samples, results: Results) -> Samples:
+    """Leaves out a set-up whose every cell sent the same requests as an earlier set-up's."""
+    copies = {max(pair) for pair in results.twins if len(set(map(set_up_of, pair))) > 1}
+    distinct = {set_up_of(cell) for cell in cells if cell not in copies}
+    return {cell: samples for cell, samples in cells.items() if set_up_of(cell) in distinct}
 
 
 def _at_largest_count(cells: Samples, at_most: float = math.inf) -> Samples:

@@ -1,7 +1,7 @@
 """The paired tests behind a report's findings, with Holm's correction over all of them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -94,9 +94,16 @@ def find_series(samples: Samples) -> list[Series]:
     return sorted(series, key=lambda one: _any_count(one.name))
 
 
-def find_contrasts(samples: Samples, series: list[Series], looks: int = 1) -> Contrasts:
+def find_contrasts(
+    samples: Samples, series: list[Series], looks: int = 1, twins: Container[frozenset[Cell]] = ()
+) -> Contrasts:
     """`looks` is at how many points a goal could have stopped a cell."""
-    questions = dict([*_overloads(samples, series), *_rivals(samples)])
+    questions = {
+        question: [
+            match for match in matches if frozenset((match.cell_a, match.cell_b)) not in twins
+        ]
+        for question, matches in (*_overloads(samples, series), *_rivals(samples))
+    }
     pairs = {question: task_pairs(matches) for question, matches in questions.items()}
     differences = {question: paired_difference(found) for question, found in pairs.items() if found}
     corrected = holm([found.p_value for found in differences.values()], looks)

@@ -1,6 +1,7 @@
 """Everything that a report shows of a sweep, read and tested once."""
 
 from collections import defaultdict
+from collections.abc import Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
@@ -61,6 +62,8 @@ class Overview:
     breakdowns: list[Breakdown]
     # At how many points the sweep's goal could have stopped a cell.
     looks: int
+    # Pairs of cells that sent the model identical requests.
+    twins: Set[frozenset[Cell]]
 
     @property
     def scored(self) -> int:
@@ -91,7 +94,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
     with ThreadPoolExecutor(1) as pool:
         totals, metrics = pool.submit(read_totals, db, sweep), pool.submit(read_metrics, db, sweep)
         series, failures = find_series(results.cells), read_failures(db, results)
-        contrasts = find_contrasts(results.cells, series, results.looks)
+        contrasts = find_contrasts(results.cells, series, results.looks, results.twins)
         choice, choices_by_class = find_choices(db, results)
     last_finished_at, spent_usd = totals.result()
     return Overview(
@@ -116,4 +119,5 @@ def read_overview(db: Database, sweep: str) -> Overview:
         contrasts=contrasts,
         breakdowns=break_down(failures, significant_falls(results.cells, contrasts)),
         looks=results.looks,
+        twins=results.twins,
     )

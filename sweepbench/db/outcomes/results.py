@@ -272,6 +272,7 @@ def _run_values(
         "refused_by_provider": run.answer.refused_by_provider,
         "served_model": sanitizer.clean(measured[-1].served_model) if measured else None,
         "trace_id": run.trace_id,
+        "requests_hash": run.requests_hash,
         "reply": sanitizer.clean(run.reply),
         "reply_fields": sanitizer.json(run.answer.fields),
         "diff": sanitizer.clean(run.answer.diff),

@@ -85,7 +85,7 @@ def read_fleet(tx: Transaction) -> Fleet:
 def read_model_queues(tx: Transaction) -> list[ModelQueue]:
     rows = tx.run(
         f"""
-        WITH live AS MATERIALIZED (
+        WITH gates AS MATERIALIZED (TABLE store.trial_gates), live AS MATERIALIZED (
             SELECT c.model_id, count(*) FILTER (WHERE j.state = 'queued') AS queued,
                    count(*) FILTER (WHERE j.state = 'running') AS running
             FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
@@ -101,7 +101,8 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                        ORDER BY look, id LIMIT 1
                    ) AS next_job
                    WHERE c.model_id = m.id
-               ),
+                     AND (c.sweep_id, c.agent) NOT IN (SELECT sweep_id, agent FROM gates)
+               ) OR m.id IN (SELECT model_id FROM gates WHERE is_due),
                m.outage_since IS NOT NULL, NULL, NULL,
                (SELECT {RUNS_THAT_FIT} FROM store.budgets b WHERE b.sweep_id = s.id)
         FROM store.sweeps s
@@ -138,11 +139,17 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
     """Queue jobs cell by cell, so that runs which share a prompt can share a provider's cache."""
     rows = tx.run(
         """
+        WITH gates AS MATERIALIZED (TABLE store.trial_gates)
         UPDATE store.jobs SET state = 'queued', queued_at = now()
-        WHERE id = ANY (ARRAY (
+        WHERE id = ANY ((ARRAY (
+            SELECT id FROM store.jobs WHERE id = ANY (ARRAY (
+                SELECT job_id FROM gates WHERE model_id = %(model_id)s AND is_due
+            )) AND state = 'pending' FOR NO KEY UPDATE SKIP LOCKED
+        ) || ARRAY (
             SELECT next_jobs.id
             FROM (
                 SELECT id, open_look FROM store.cells WHERE model_id = %(model_id)s
+                   AND (sweep_id, agent) NOT IN (SELECT sweep_id, agent FROM gates)
                 ORDER BY id OFFSET 0
             ) AS c, LATERAL (
                 SELECT id FROM store.jobs
@@ -150,7 +157,7 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
                 ORDER BY look, id LIMIT %(count)s FOR NO KEY UPDATE SKIP LOCKED
             ) AS next_jobs
             LIMIT %(count)s
-        ))
+        ))[:%(count)s])
         RETURNING id
         """,
         model_id=model_id,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sweepbench.db import locks
 from sweepbench.db.connection import Database
@@ -15,10 +15,19 @@ if TYPE_CHECKING:
 
 _UNFINISHED = ("pending", "running")
 _INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
-_HELD_BY_POLICY = """
+_STOPPED = "FROM store.trials WHERE sweep_id = %(sweep_id)s AND state = 'stopped'"
+_HELD_BY_TRIAL = f"""
+    SELECT count(*) FROM store.cells c, LATERAL (
+        SELECT FROM store.jobs
+        WHERE cell_id = c.id AND state = 'pending' AND look <= c.open_look OFFSET 0
+    ) AS held
+    WHERE c.model_id = m.id AND c.agent = ANY (ARRAY (SELECT agent {_STOPPED}))
+"""
+_HELD_BY_POLICY = f"""
     SELECT c.model_id, sum(held.jobs)::bigint AS held, sum(held.jobs) FILTER (WHERE c.search IN (
         SELECT rival.search FROM store.cells rival JOIN store.models m ON m.id = rival.model_id
-        WHERE rival.sweep_id = %(sweep_id)s AND m.state = 'paused' AND EXISTS (
+        WHERE rival.sweep_id = %(sweep_id)s
+          AND (m.state = 'paused' OR rival.agent IN (SELECT agent {_STOPPED})) AND EXISTS (
             SELECT FROM store.jobs
             WHERE cell_id = rival.id AND state = 'pending' AND look <= rival.open_look OFFSET 0
         )
@@ -45,9 +54,11 @@ class ModelProgress:
     outage_seconds: float | None = None
     outage_reason: str | None = None
     # Pending jobs that the sweep's policy has not asked for yet, and those of them in a race that
-    # cannot go on because one of its models is paused.
+    # cannot go on because one of its models is paused, or one of its agents stopped.
     held_by_policy: int = 0
     held_by_paused_rival: int = 0
+    # The other pending jobs of agents that their trial has stopped.
+    held_by_trial: int = 0
 
     @property
     def unfinished(self) -> int:
@@ -55,7 +66,14 @@ class ModelProgress:
 
     @property
     def is_stuck(self) -> bool:
-        return self.state == "paused" or self.unfinished == self.held_by_paused_rival
+        held = self.held_by_paused_rival + self.held_by_trial
+        return self.state == "paused" or self.unfinished == held
+
+
+class StoppedTrial(NamedTuple):
+    agent: str
+    job_id: int
+    finding: str
 
 
 @dataclass(frozen=True)
@@ -78,6 +96,7 @@ class Progress:
     is_derived: bool = False
     # Those that are under way, or were stopped part of the way.
     rescorings: Sequence["RescoringProgress"] = ()
+    stopped_trials: Sequence[StoppedTrial] = ()
 
     @property
     def jobs(self) -> Counter[str]:
@@ -119,6 +138,9 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                counts.by_state, counts.last_finished_at,
                policy.held AS held_by_policy, policy.stuck AS held_by_paused_rival,
                s.parent IS NOT NULL AS is_derived,
+               ({_HELD_BY_TRIAL}) AS held_by_trial,
+               (SELECT jsonb_agg(DISTINCT jsonb_build_array(agent, job_id, finding)) {_STOPPED})
+                   AS stopped_trials,
                s.pool, (SELECT folder FROM store.projects WHERE pool = s.pool) AS folder,
                (
                    SELECT count(*) FROM store.workers WHERE pool = s.pool AND expires_at > now()
@@ -183,6 +205,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                 row.outage_reason,
                 row.held_by_policy or 0,
                 row.held_by_paused_rival or 0,
+                row.held_by_trial,
             )
             for row in rows
         ],
@@ -195,6 +218,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         has_scheduler=first.has_scheduler,
         is_derived=first.is_derived,
         rescorings=_rescorings(db, sweep_id) if first.was_rescored else (),
+        stopped_trials=[StoppedTrial(*trial) for trial in first.stopped_trials or ()],
     )
 
 

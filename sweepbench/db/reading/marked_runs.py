@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sweepbench.db.connection import Database
 from sweepbench.db.sweeps import OF_SWEEP
+from sweepbench.spec.model import OWN_MODEL
 
 
 class UnusedModel(NamedTuple):
@@ -49,10 +50,10 @@ def count_conversations(db: Database, sweep: str) -> Conversations:
     return Conversations(*db.run(_CONVERSATIONS, sweep=sweep)[0])
 
 
-_UNUSED_MODEL = """
+_UNUSED_MODEL = f"""
     SELECT agent, count(*) FILTER (WHERE model_unused) AS unused, count(*) AS scored
     FROM public.runs
-    WHERE sweep = %(sweep)s AND outcome IN ('passed', 'failed')
+    WHERE sweep = %(sweep)s AND outcome IN ('passed', 'failed') AND model <> '{OWN_MODEL.name}'
       -- Nearly always false, which an index tells without reading the runs.
       AND EXISTS (
           SELECT FROM store.results r JOIN store.jobs j ON j.id = r.job_id

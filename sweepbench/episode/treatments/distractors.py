@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import ClassVar, Self
 
 from sweepbench.episode.assignment import Assignment
-from sweepbench.episode.prefix import PromptPrefix, build_prefix
+from sweepbench.episode.prefix import PromptPrefix, build_prefix, listed_tools, split_system
 from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.spec.agent import AgentSpec
@@ -14,7 +14,7 @@ from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
 
 
-@dataclass(frozen=True)
+@dataclass
 class Distractors:
     """Those that go before the agent's own prompt and tools, and those that go after."""
 
@@ -22,6 +22,9 @@ class Distractors:
     agent: AgentSpec
     before: PromptPrefix
     after: PromptPrefix
+    # Once a request has had a place for them, the others are side calls, such as for a summary.
+    _have_a_place: bool = False
+    _has_passed_instructions: bool = False
 
     @classmethod
     def of(cls, assignment: Assignment) -> Self | None:
@@ -29,22 +32,46 @@ class Distractors:
         return cls(assignment.agent, *sides_of(domain_set)) if domain_set.distractors else None
 
     def apply(self, request: Request, *, is_swept: bool) -> Request | None:
-        if not self.agent.own_tools:
-            # The agent was given them with the task's own domains. How a built-in agent passes
-            # them on is its design, and so is what is being measured.
-            return request if not self.agent.is_own or self._are_in(request) else None
-        if not request.tools:
+        if not (self.agent.is_own or self.agent.own_tools):
+            # How a built-in agent passes them on is its design, and so is what is being measured.
+            return request
+        if request.tools and self.agent.own_tools:
+            self._have_a_place |= is_swept
+            return replace(self._instructed(request), tools=self._around(request.tools))
+        if not is_swept:
             return None
-        return replace(
-            request, messages=self._instructed(request.messages), tools=self._around(request.tools)
+        if not self.agent.own_tools and self._has_instructions(request):
+            self._have_a_place = self._has_passed_instructions = True
+            return request
+        if self._has_tools(request) or (
+            request.tools and not (self.before.tools or self.after.tools)
+        ):
+            self._have_a_place = True
+            return request if self._has_passed_instructions else self._instructed(request)
+        if request.tools or self._have_a_place:
+            return None
+        # Function tools would change how such an agent's model acts, so they are listed in text.
+        return _between(_as_text(self.before), request, _as_text(self.after))
+
+    def why_undelivered(self, *, was_carried: bool) -> str | None:
+        if was_carried:
+            return None
+        return (
+            "No request to the swept model held the distractors. If the agent's tools are its own, "
+            "give it `own_tools: true`. If not, have it offer all the tools that it is given."
         )
 
-    def _are_in(self, request: Request) -> bool:
-        return any(
-            side.tools.names & request.tools.names
-            or (side.system_prompt and any(side.system_prompt in text for text in request.texts))
-            for side in (self.before, self.after)
-        )
+    def _has_instructions(self, request: Request) -> bool:
+        sides = filter(None, (self.before.system_prompt, self.after.system_prompt))
+        return any(side in text for side in sides for text in request.texts)
+
+    def _has_tools(self, request: Request) -> bool:
+        # Many MCP clients put the server's name before a tool's.
+        names = (*self.before.tools.names, *self.after.tools.names)
+        return any(offered.endswith(names) for offered in request.tools.names)
+
+    def _instructed(self, request: Request) -> Request:
+        return _between(self.before.system_prompt, request, self.after.system_prompt)
 
     def _around(self, own: ToolSet) -> ToolSet:
         # Providers refuse two tools of one name, so the agent's own is the one that stays.
@@ -54,18 +81,24 @@ class Distractors:
         )
         return ToolSet([*before, *own.definitions, *after]) if before or after else own
 
-    def _instructed(self, messages: Sequence[Message]) -> Sequence[Message]:
-        before, after = self.before.system_prompt, self.after.system_prompt
-        if not (before or after):
-            return messages
-        if not messages or messages[0].role not in ("system", "developer"):
-            messages = [Message("system", ""), *messages]
-        system, *rest = messages
-        if isinstance(system.content, str):
-            text = "\n\n".join(filter(None, (before, system.content, after)))
-            return [replace(system, content=text), *rest]
+
+def _between(before: str, request: Request, after: str) -> Request:
+    """The request with these texts around its system prompt."""
+    if not (before or after):
+        return request
+    system, rest = split_system(request.messages)
+    first, *others = system or [Message("system", "")]
+    if isinstance(first.content, str):
+        first = replace(first, content="\n\n".join(filter(None, (before, first.content, after))))
+    else:
         opening, closing = ([TextPart(text)] if text else [] for text in (before, after))
-        return [replace(system, content=(*opening, *system.content, *closing)), *rest]
+        first = replace(first, content=(*opening, *first.content, *closing))
+    return replace(request, messages=[first, *others, *rest])
+
+
+def _as_text(side: PromptPrefix) -> str:
+    listed = side.with_section("Tools", listed_tools(side.tools)) if side.tools else side
+    return listed.system_prompt
 
 
 @lru_cache(maxsize=128)

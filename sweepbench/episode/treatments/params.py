@@ -34,3 +34,6 @@ class Params:
             if path[0] in (params.get(_EXTRA) or ()):
                 params = with_value(params, [_EXTRA, *path], value)
         return replace(request, params=params) if request.params else request
+
+    def why_undelivered(self, *, was_carried: bool) -> None:
+        """Every call to the swept model has them."""

@@ -19,3 +19,9 @@ class Treatment(Protocol):
 
         `is_swept` is false for a call to one of the spec's `other_models`.
         """
+
+    def why_undelivered(self, *, was_carried: bool) -> str | None:
+        """After the run: what did not arrive, and what to change. Such a run is never scored.
+
+        `was_carried` says whether `apply` reached any call to the swept model.
+        """

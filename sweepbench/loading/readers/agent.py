@@ -67,7 +67,7 @@ def read_agent(
     check_name(agent.name, place / "name", diagnostics)
     if agent.kind == fields.get("kind", "react"):
         _check_options(agent, place, diagnostics)
-        _check_variables(agent.env, place / "env", diagnostics)
+        _check_variables(agent, place / "env", diagnostics)
     if agent.url:
         _check_url(agent.url, place / "url", diagnostics)
     return agent
@@ -156,18 +156,22 @@ def _check_options(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> 
     if agent.handoffs and agent.is_own and not agent.own_tools:
         what = "without `own_tools: true`, none of the agent's own tools is scored."
         diagnostics.problem(place / "handoffs", f"{what} Add that, or remove handoffs.")
+    if agent.own_model and agent.reply_from == "model":
+        what = "with `own_model`, the model's text cannot be seen."
+        fix = "Print only the reply, or write it to the file that SWEEPBENCH_REPLY names."
+        diagnostics.problem(place / "reply_from", f"{what} {fix}")
     if (key := OWN_KINDS.get(agent.kind)) and not getattr(agent, key):
         what = f"a {agent.kind} agent needs a {key}, such as `{key}: {_EXAMPLES[key]}`."
         diagnostics.problem(place, what)
 
 
-def _check_variables(names: Sequence[str], place: Place, diagnostics: Diagnostics) -> None:
-    for index, name in enumerate(names):
+def _check_variables(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> None:
+    for index, name in enumerate(agent.env):
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             # The text is not shown, since it may well be a key.
             what = "this is not a variable's name. Give the name alone, and export its value."
             diagnostics.problem(place / index, what)
-        elif name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        elif name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY") and not agent.own_model:
             what = f"{name} is set to the gateway's token, so that model calls are metered."
             diagnostics.notice(place / index, f"{what} Pass a real key under another name.")
         elif name.startswith(_OUR_VARIABLES):

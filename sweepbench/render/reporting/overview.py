@@ -13,6 +13,7 @@ from sweepbench.render.numbers import counted
 from sweepbench.render.reporting.goals import GoalAnswer, read_answers
 from sweepbench.render.scores import unknown_scores
 from sweepbench.render.warnings import (
+    identical_requests_warning,
     incompleteness,
     left_out_warning,
     mixed_provenance,
@@ -42,6 +43,7 @@ def describe_sweep(db: Database, sweep: str) -> DescribedOverview:
         mixture.result(),
         unused_model_warning(db, sweep),
         left_out_warning(db, sweep),
+        identical_requests_warning(overview.twins),
         *unknown_scores(overview.scores),
         *_marked_runs(db, overview),
     )

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 
 from sweepbench.llm.local_servers import is_on_a_desktop, kind_of
-from sweepbench.render.numbers import dollars
+from sweepbench.render.numbers import counted, dollars
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.scheduler.planning.estimate import (
     OUTPUT_TOKENS_PER_CALL,
@@ -13,6 +13,7 @@ from sweepbench.scheduler.planning.estimate import (
     CellEstimate,
     Estimate,
 )
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import SweepSpec
 
@@ -20,19 +21,23 @@ from sweepbench.spec.sweep import SweepSpec
 def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
     mark = " (simulated)" if any(cell.simulated for cell in estimate.cells) else ""
     say(f"{estimate.sweep}{mark}: {estimate.jobs:,} jobs", style="bold")
+    unmeasured = {name for name, runs in estimate.measured_runs.items() if not runs}
+    unknown = unmeasured | {agent.name for agent in spec.agents if agent.own_model}
     rows: dict[tuple[str, int], list[CellEstimate]] = defaultdict(list)
     for cell in estimate.cells:
         rows[cell.model, cell.domain_count].append(cell)
     print_table(
         ["model", "domains", "jobs", "unsupported", "prompt tokens", "tools", "cost"],
-        [[*key, *_figures(cells)] for key, cells in rows.items()],
+        [[*key, *_figures(cells, unknown)] for key, cells in rows.items()],
         right=["cost", "prompt tokens"],
     )
     contexts = {model.name: model.context_tokens for model in spec.models}
     for (model, count), cells in rows.items():
         if reason := next(filter(None, (cell.unsupported_reason for cell in cells)), None):
             say(f"unsupported: {model} at {count} domains: {reason}.")
-        elif (context := contexts[model]) and any(cell.prompt_tokens > context for cell in cells):
+        elif (context := contexts.get(model)) and any(
+            cell.prompt_tokens > context for cell in cells
+        ):
             say(f"{model} at {count} domains may not fit its context; the provider will decide.")
     for name, values in spec.axes.items():
         labels = ", ".join(json.dumps(each.label, ensure_ascii=False) for each in values)
@@ -41,6 +46,12 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
         _print_cost_of_drawing(estimate)
     if estimate.reused_jobs or estimate.maybe_reused_jobs:
         _print_reuse(estimate)
+    for agent in spec.agents:
+        if agent.is_own:
+            say(_about_own(agent, estimate.measured_runs.get(agent.name)))
+    if unknown:
+        say("Estimated cost and time: unknown.")
+        return
     cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
     budget = "" if spec.budget_usd is None else f", against a budget of {dollars(spec.budget_usd)}"
     worst = " at worst" if spec.goal is not None or estimate.maybe_reused_jobs else ""
@@ -59,6 +70,19 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
         f"{SECONDS_PER_CALL:g} seconds for {untimed}, no skipped cell, and a cache discount only "
         "with `api: messages`.",
         style="dim",
+    )
+
+
+def _about_own(agent: AgentSpec, runs: int | None) -> str:
+    if agent.own_model:
+        return f"{agent.name} calls a model of its own, so sweepbench cannot know what it costs."
+    if runs:
+        return (
+            f"{agent.name} is reckoned by the calls and tokens of {counted(runs, 'measured run')}."
+        )
+    return (
+        f"sweepbench cannot know what the agent {agent.name} sends until its trial has run. To "
+        "measure it, run the spec with `--max-tasks 1`, and plan again."
     )
 
 
@@ -108,13 +132,14 @@ def _about_local(model: ModelSpec, *, is_timed: bool) -> str:
     return f"{model.name} {said}"
 
 
-def _figures(cells: list[CellEstimate]) -> list[object]:
+def _figures(cells: list[CellEstimate], unknown_agents: set[str]) -> list[object]:
+    is_known = not any(cell.agent in unknown_agents for cell in cells)
     costs = [cell.cost_usd for cell in cells]
     return [
         sum(cell.jobs for cell in cells),
         sum(cell.unsupported_jobs for cell in cells),
-        f"{max(cell.prompt_tokens for cell in cells):,}",
-        max(cell.tool_count for cell in cells),
+        f"{max(cell.prompt_tokens for cell in cells):,}" if is_known else "unknown",
+        max(cell.tool_count for cell in cells) if is_known else "unknown",
         dollars(None if None in costs else sum(filter(None, costs))),
     ]
 

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from sweepbench.db.connection import Database
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.sizes import measured_sizes
 from sweepbench.search.ablation.policy import MOST_ROUNDS, PARTS, SCREENS, AblationPolicy
 from sweepbench.spec.study import Study
 
@@ -18,10 +20,12 @@ class AblationEstimate:
     most_cost_usd: float | None
 
 
-def estimate_ablation(study: Study, slots: int) -> AblationEstimate:
-    """For the whole ablation, the stages that have run included."""
+def estimate_ablation(study: Study, slots: int, db: Database | None = None) -> AblationEstimate:
+    """For the whole ablation, the stages that have run included. `db` knows own agents' sizes."""
     design = AblationPolicy(study).design
-    control, per_arm, *_ = (cell.cost_usd for cell in estimate(make_plan(study), slots).cells)
+    plan = make_plan(study)
+    cells = estimate(plan, slots, sizes=measured_sizes(db, plan) if db else None).cells
+    control, per_arm, *_ = (cell.cost_usd for cell in cells)
     suspects, parts = design.room_for_suspects(0), len(PARTS) * design.has_both_parts
     likely = SCREENS + 1 + suspects + parts
     most = SCREENS + MOST_ROUNDS * (1 + suspects * (1 + parts))

@@ -11,7 +11,7 @@ from sweepbench.spec.study import Study
 
 def with_served_contexts(study: Study) -> Study:
     """A smaller `context_tokens` in the spec stands, as does any if the server does not say."""
-    if not any(agent.calls_model for agent in study.spec.agents):
+    if not any(agent.calls_model and not agent.own_model for agent in study.spec.agents):
         return study
     models = tuple(map(_with_served_context, study.spec.models))
     return replace(study, spec=study.spec.model_copy(update={"models": models}))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from sweepbench.db.reading.sent import RunSize
 from sweepbench.llm import prices
 from sweepbench.llm.local_servers import is_on_a_desktop
 from sweepbench.llm.media_tokens import likely_tokens
@@ -14,6 +15,7 @@ from sweepbench.protocols.request import CHARACTERS_PER_TOKEN
 from sweepbench.scheduler.planning.caching import cache_use
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.scheduler.planning.reuse import Reuse, Saving
+from sweepbench.scheduler.planning.sizes import Sizes, size_in
 from sweepbench.search.policy import GoalPolicy
 from sweepbench.search.registry import policy_of
 from sweepbench.search.simulation import likely_shares
@@ -83,6 +85,9 @@ class Estimate:
     likely_cost_usd: float | None = None
     # The seconds a call of each model that an earlier sweep has timed. The others are guessed.
     measured_seconds: dict[str, float] = field(default_factory=dict)
+    # For each of the user's own agents, how many runs its size is known from. With 0 the cost is
+    # None, and the calls, tokens and time count only what sweepbench itself would send.
+    measured_runs: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -94,6 +99,8 @@ class _Load:
     input_tokens: int = 0
     cached_tokens: int = 0
     cache_write_tokens: int = 0
+    output_tokens_per_call: int = OUTPUT_TOKENS_PER_CALL
+    is_known: bool = True
 
     def add_runs(self, runs: int, calls: list[int], shared_tokens: int, *, is_first: bool) -> None:
         """`calls` holds the input tokens of each call in a run."""
@@ -105,8 +112,8 @@ class _Load:
 
     @property
     def output_tokens(self) -> int:
-        cap = self.model.max_output_tokens or OUTPUT_TOKENS_PER_CALL
-        return self.calls * min(cap, OUTPUT_TOKENS_PER_CALL)
+        each = self.output_tokens_per_call
+        return self.calls * min(each, self.model.max_output_tokens or each)
 
     def seconds(self, latencies: Latencies) -> float:
         if self.model.simulated:
@@ -116,6 +123,8 @@ class _Load:
 
     @property
     def cost(self) -> Decimal | None:
+        if not self.is_known:
+            return None
         if not self.calls:
             return Decimal(0)
         # Priced call by call, since some prices rise with the size of a prompt.
@@ -132,12 +141,13 @@ class _Load:
 
 
 def _estimate_cell(
-    plan: Plan, cell: Cell, model: ModelSpec, savings: Savings
+    plan: Plan, cell: Cell, model: ModelSpec, savings: Savings, size: RunSize | None
 ) -> tuple[CellEstimate, list[_Load]]:
     repeats, batches = plan.study.spec.repeats, plan.cells[cell]
     agent = _Load(Variant(plan.study.spec.axes, cell).model(model))
     others = {role: _Load(other) for role, other in plan.roles.items()}
     sizes, reasons = [], []
+    agent.is_known = size is not None or not batches[0].agent.is_own
     for batch in batches:
         first = batch.first_request
         shared = _tokens(max(first.characters, first.specialist_characters))
@@ -158,7 +168,7 @@ def _estimate_cell(
             each = max(sizes[-1], _tokens(first.specialist_characters) + attached)
             inputs = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in range(turns)]
             saving = savings.get((cell, task.task_id), Saving())
-            if runs := repeats - saving.runs:
+            if (runs := repeats - saving.runs) and not (size or batch.agent.own_model):
                 # The first run of a batch writes its prompt to the cache, and the others read it.
                 agent.add_runs(1, inputs, shared, is_first=not is_cached)
                 agent.add_runs(runs - 1, inputs, shared, is_first=False)
@@ -172,12 +182,19 @@ def _estimate_cell(
                 load.input_tokens += calls * (role.tokens_per_call + _tokens(len(task.prompt)))
                 if role is JUDGE:
                     load.input_tokens += calls * likely_tokens(load.model, media)
+    if size:
+        saved = sum(saving.runs for (of, _), saving in savings.items() if of == cell)
+        agent.calls = round(((len(sizes) - len(reasons)) * repeats - saved) * size.calls)
+        agent.input_tokens = agent.calls * size.input_tokens
+        agent.output_tokens_per_call = size.output_tokens
     loads = [agent, *others.values()]
     estimated = CellEstimate(
         **cell.columns,
         jobs=len(sizes) * repeats,
-        prompt_tokens=max(sizes),
-        tool_count=max(batch.first_request.tool_count for batch in batches),
+        prompt_tokens=size.input_tokens if size else max(sizes),
+        tool_count=size.tool_count
+        if size
+        else max(batch.first_request.tool_count for batch in batches),
         unsupported_jobs=len(reasons) * repeats,
         unsupported_reason=next(iter(reasons), None),
         cost_usd=_total_cost(loads),
@@ -187,15 +204,27 @@ def _estimate_cell(
 
 
 def estimate(
-    plan: Plan, slots: int, reused: Reuse | None = None, latencies: Latencies | None = None
+    plan: Plan,
+    slots: int,
+    reused: Reuse | None = None,
+    latencies: Latencies | None = None,
+    sizes: Sizes | None = None,
 ) -> Estimate:
     """Assumes that no job is skipped, and prices caching only where we place it."""
     savings = reused.sure_savings if reused else {}
-    latencies = latencies or {}
+    latencies, sizes = latencies or {}, sizes or {}
     cells, loads = [], []
-    for model in plan.study.spec.models:
+    measured_runs = {
+        agent.name: sum(size.runs for size in sizes.get(agent.name, {}).values())
+        for agent in plan.study.spec.agents
+        if agent.is_own and not agent.own_model
+    }
+    for model in plan.models:
         for cell in plan.cells_of(model):
-            estimated, of_cell = _estimate_cell(plan, cell, model, savings)
+            size = size_in(plan, cell, sizes.get(cell.agent, {}))
+            if size is None and cell.agent in measured_runs:
+                measured_runs[cell.agent] = 0
+            estimated, of_cell = _estimate_cell(plan, cell, model, savings, size)
             cells.append(estimated)
             loads += of_cell
     by_group: dict[str, list[_Load]] = defaultdict(list)
@@ -219,6 +248,7 @@ def estimate(
         notices=plan.notices,
         uncached_prompt_tokens=_distinct_prompt_tokens(plan),
         measured_seconds=dict(latencies),
+        measured_runs=measured_runs,
         likely_jobs=likely_jobs,
         likely_cost_usd=likely_cost_usd,
         reused_jobs=sum(saving.runs for saving in savings.values()),

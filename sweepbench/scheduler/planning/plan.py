@@ -19,9 +19,9 @@ from sweepbench.scheduler.planning.refused_tools import schema_problems
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
 from sweepbench.spec.grid.arm import ARM
-from sweepbench.spec.grid.axes import Variant
-from sweepbench.spec.grid.cell import AXES, Cell, Label
-from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.grid.axes import PARAMS, Variant
+from sweepbench.spec.grid.cell import AXES, UNSET, Cell, Label
+from sweepbench.spec.model import OWN_MODEL, ModelSpec
 from sweepbench.spec.roles import Role, roles_of
 from sweepbench.spec.study import Dataset, Study
 from sweepbench.spec.sweep import SweepSpec
@@ -74,6 +74,13 @@ class Plan:
         named = roles_of(self.study.spec)
         return {role: model for role, model in named.items() if any(map(role.calls_for, tasks))}
 
+    @cached_property
+    def models(self) -> list[ModelSpec]:
+        """Those that have cells."""
+        spec = self.study.spec
+        swept = () if all(agent.own_model for agent in spec.agents) else spec.models
+        return [*swept, *[OWN_MODEL] * any(agent.own_model for agent in spec.agents)]
+
     def cells_of(self, model: ModelSpec) -> dict[Cell, list[Batch]]:
         return {cell: batches for cell, batches in self.cells.items() if cell.model == model.name}
 
@@ -89,8 +96,9 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
             grid.setdefault(cell, []).append(batch)
     cells = {
         cell.replace(model=model.name): grid[cell]
-        for model in study.spec.models
+        for model in (*study.spec.models, OWN_MODEL)
         for cell in sorted(grid, key=lambda cell: cell.domain_count)
+        if grid[cell][0].agent.own_model == (model is OWN_MODEL)
     }
     plan = Plan(study, cells, notices)
     notices += _small_contexts(plan)
@@ -116,7 +124,7 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
 def called_models(plan: Plan) -> list[tuple[str, ModelSpec]]:
     """The models that will be called, each with its key in the spec."""
     spec, called = plan.study.spec, []
-    if any(agent.calls_model for agent in spec.agents):
+    if any(agent.calls_model and not agent.own_model for agent in spec.agents):
         called = [(f"models[{place}]", model) for place, model in enumerate(spec.models)]
     return called + [(role.spec_key, model) for role, model in plan.roles.items()]
 
@@ -208,6 +216,12 @@ def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tupl
             has_distractors = count > len(own)
             for axes, agent in product(_axis_values(spec, has_distractors), spec.agents):
                 cell = Cell(dataset.name, "", agent.name, count).replace(**axes)
+                if agent.own_model:
+                    # It runs once, whatever the swept models and their parameters.
+                    varied = [name for name in axes if name.startswith(PARAMS)]
+                    if any(axes[name] != spec.axes[name][0].label for name in varied):
+                        continue
+                    cell = cell.replace(**dict.fromkeys(varied, UNSET))
                 played = Variant(spec.axes, cell).agent(agent)
                 shares_prompt = shares_first_request(agent) and not (has_distractors and per_task)
                 for alike in [tasks] if shares_prompt else ([task] for task in tasks):

@@ -127,7 +127,7 @@ def find_reuse(db: Database | Transaction, plan: Plan) -> Reuse | None:
 def _sides_of_plan(plan: Plan) -> list[_Side]:
     return [
         _side(plan.study.spec, cell, model, batch.agent, task)
-        for model in plan.study.spec.models
+        for model in plan.models
         for cell, batches in plan.cells_of(model).items()
         for batch in batches
         for task in batch.tasks

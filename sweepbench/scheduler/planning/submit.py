@@ -1,6 +1,5 @@
 """Stores a plan as a sweep, in one transaction. Submitting a name again adds what is missing."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,12 +12,14 @@ from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.inputs.submission import PlannedJobs
 from sweepbench.db.outcomes import scores
 from sweepbench.db.queue import pools
+from sweepbench.db.queue.trials import agents_without_trial
 from sweepbench.db.reuse import ReuseSource
 from sweepbench.db.searches import JobOrder
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import InputError, Problem
 from sweepbench.llm.limits.limiter import strictest
 from sweepbench.llm.prices import why_no_budget
+from sweepbench.scheduler.planning import trials
 from sweepbench.scheduler.planning.changes import (
     change_problems,
     frozen_problems,
@@ -27,19 +28,19 @@ from sweepbench.scheduler.planning.changes import (
 )
 from sweepbench.scheduler.planning.plan import Batch, Plan
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse
+from sweepbench.scheduler.planning.trials import TaskKeys
 from sweepbench.search.driver import job_order, restart_searches
 from sweepbench.search.registry import policy_of
 from sweepbench.settings import Project
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.model import OWN_MODEL, ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
 from sweepbench.spec.study import Dataset, Study
 from sweepbench.spec.sweep import SweepSpec
 
 Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
-TaskKeys = Mapping[tuple[str, str], int]
 # Enough new rows that the planner's statistics no longer describe the table.
 _ANALYZE_AFTER_JOBS = 5000
 
@@ -74,8 +75,14 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
 
     notices = list(keep_stored_schemas(tx, stored, plan, manifest))
     problems = list(frozen_problems(tx, plan))
+    # An earlier release began these without a trial, and all their runs must be scored alike.
+    exempt = agents_without_trial(tx, sweep_id)
+    restarted = None
     if not is_new:
-        problems += change_problems(tx, stored, plan, manifest, task_keys)
+        changes = list(change_problems(tx, stored, plan, manifest, task_keys))
+        restarted = trials.restart(tx, stored, plan, task_keys, exempt, has_changed=bool(changes))
+        stored = restarted or stored
+        problems += change_problems(tx, stored, plan, manifest, task_keys) if restarted else changes
         problems += _left_out_of_budget(stored, plan)
     reused = find_reuse(tx, plan)
     if reused and stored.reuses not in (None, plan.study.reuse):
@@ -92,7 +99,7 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
         sweeps.assign_role(tx, sweep_id, role.name, stored.roles.get(role.name, model_id))
     orders = {dataset.name: _job_order(study, dataset, task_keys) for dataset in study.datasets}
     added = reopened = 0
-    for model in spec.models:
+    for model in plan.models:
         model_id = _store_model(tx, sweep_id, model, plan)
         if model_id in stored.models and stored.models[model_id] != model:
             reopened += submission.reopen_unsupported(tx, sweep_id, model_id)
@@ -134,8 +141,10 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
     submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest))
     if study.parent:
         parents.link(tx, sweep_id, study.parent)
-    if added or reopened or study.parent or policy_of(study) != policy_of(StoredStudy(tx, stored)):
+    has_new_work = added or reopened or restarted or study.parent
+    if has_new_work or policy_of(study) != policy_of(StoredStudy(tx, stored)):
         restart_searches(tx, sweep_id)
+    trials.add_candidates(tx, sweep_id, plan, task_keys, exempt)
     sweeps.unpause(tx, sweep_id)
     budget.set_limit(tx, sweep_id, spec.budget_usd)
     has_work = sweeps.lock(tx, sweep_id) == "active"
@@ -149,7 +158,7 @@ def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
                 f"The sweep also holds {other_jobs:,} jobs that this spec does not name. "
                 "Those that are neither finished nor cancelled go on too."
             )
-    elif project and not all(model.simulated for model in spec.models):
+    elif project and not all(model.simulated for model in plan.models):
         # Another project's finished sweep of this name must not pass for this one's results.
         pools.require_same_project(tx, sweep_id, project)
     return Submitted(sweep_id, spec.name, added, is_new, has_work, notices)
@@ -193,7 +202,7 @@ def _store_model(tx: Transaction, sweep_id: int, model: ModelSpec, plan: Plan) -
         for batches in plan.cells_of(model).values()
         for batch in batches
     )
-    called = any(agent.calls_model for agent in spec.agents)
+    called = model != OWN_MODEL and any(agent.calls_model for agent in spec.agents)
     return models.upsert(tx, sweep_id, model, needs_tools=needs_tools, called=called)
 
 

@@ -1,0 +1,274 @@
+"""Whether a run measured the swept model under its cell's conditions. If not, it is not scored."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from sweepbench.agents.own import reply as replies
+from sweepbench.agents.traffic.handoffs import is_handoff
+from sweepbench.episode.episode import Episode
+from sweepbench.episode.sent import AnsweredCall, Exchange
+from sweepbench.records.runs import Run
+from sweepbench.scorers.matching.matchers import shown
+from sweepbench.spec.agent import AgentSpec, checks_of_state
+from sweepbench.spec.task import Task
+
+# The kinds of trial that every agent has, and that tasks call for. Each treatment is one more.
+AGENT, REPLY, CALLS = "agent", "reply", "calls"
+_PHRASE_WORDS = 3
+_OTHER_ADDRESS = (
+    "have each client take its address and key from the environment, or from the posted task, "
+    "which `load_dotenv(override=True)` or a `base_url` in the code undoes"
+)
+
+
+def kinds_of_trial(agent: AgentSpec, task: Task) -> list[str]:
+    """What a run of this task can show about the agent."""
+    shows = {
+        AGENT: True,
+        REPLY: task.reads_reply,
+        CALLS: _needed_tools(task),
+        "history": task.is_conversation,
+        "inputs": task.agent_inputs and agent.kind != "url",
+        "attachments": task.attachments,
+    }
+    return [kind for kind, applies in shows.items() if applies]
+
+
+@dataclass(frozen=True)
+class Flaw:
+    # The outcome's `reason`.
+    reason: str
+    # What was seen, and what to change.
+    message: str
+    # Set if a model's mistake could look the same: the kind of trial that can clear the agent.
+    doubt: str | None = None
+
+
+class Evidence:
+    """`passes` is the verdict of the checks that need no judge."""
+
+    def __init__(self, episode: Episode, run: Run, *, passes: bool) -> None:
+        self._episode, self._run, self._passes = episode, run, passes
+        self._agent, self._task = episode.agent, episode.task
+        self._exchanges = episode.sent.exchanges
+        self._calls = [call for exchange in self._exchanges for call in exchange.calls]
+        # Every agent has the reply tool but one with `own_tools`, or a program that took no tool.
+        self._has_our_tools = episode.has_reply_tool
+        # False if the run did not get far enough to show that the agent is sound.
+        self.is_conclusive = run.ending is None
+        self.flaws = list(self._find_flaws())
+
+    def _find_flaws(self) -> Iterator[Flaw]:
+        if self._run.model_unused and not self._agent.own_model:
+            yield Flaw(
+                "model_unused",
+                f"The agent never called the swept model. To measure that model, {_OTHER_ADDRESS}. "
+                "To measure the agent with a model of its own, give it `own_model: true`.",
+            )
+            return
+        yield from self._unsent_attachments()
+        if self._run.ending is None:
+            yield from self._undeclared_tools()
+            yield from self._unseen_calls()
+            yield from self._unread_input()
+            yield from self._lost_history()
+            yield from islice(chain.from_iterable(map(self._unclear, self._exchanges)), 1)
+
+    def _undeclared_tools(self) -> Iterator[Flaw]:
+        task, own = self._task, sorted(self._offered_actions())
+        if self._agent.own_tools or self._uses_our_tools() or not own:
+            return
+        checks_calls = task.expected_tool_calls is not None and task.match != "advisory"
+        if self._has_our_tools:
+            # Ours may be with a sub-agent that the model did not turn to.
+            has_acted = any(map(self._has_acted, self._exchanges))
+            matters = checks_calls and (has_acted or bool(_needed_tools(task)))
+            doubt = None if has_acted else CALLS
+        else:
+            has_distractors = bool(self._episode.domain_set.distractors)
+            matters, doubt = checks_calls or has_distractors or bool(checks_of_state(task)), None
+        if matters:
+            yield Flaw(
+                "undeclared_tools",
+                f"The agent offers its model tools of its own ({', '.join(own[:5])}), and none of "
+                "the task's. To score their calls, give it `own_tools: true`.",
+                doubt,
+            )
+
+    def _unseen_calls(self) -> Iterator[Flaw]:
+        needed = _needed_tools(self._task)
+        if not needed or self._run.tool_calls or self._uses_our_tools() or self._offered_actions():
+            return
+        texts = [text for c in self._calls for text in (*c.request.texts, c.completion.text)]
+        # A factory is handed our tools whether it wants them or not. They record any call.
+        is_named = any(name in text for name in needed for text in texts)
+        if self._has_our_tools and (is_named or self._agent.kind != "custom"):
+            return
+        is_in_code = any(f"{name}(" in text for name in needed for text in texts)
+        yield Flaw(
+            "calls_unseen",
+            f"The task expects a call to {needed[0]}, but the agent offered the swept model no "
+            "function tool. A call that its code makes, as in smolagents' CodeAgent, cannot be "
+            "seen. Give the tasks `match: advisory`, and check the answer. Or have the agent use "
+            "the tools that it is given, which a program finds at SWEEPBENCH_MCP_URL.",
+            doubt=None if is_in_code else CALLS,
+        )
+
+    def _uses_our_tools(self) -> bool:
+        if not self._has_our_tools:
+            return False
+        ours = tuple(self._episode.domain_set.tools)
+        offered = (name for call in self._calls for name in call.request.tools.names)
+        return bool(self._run.tool_calls) or any(name.endswith(ours) for name in offered)
+
+    def _offered_actions(self) -> set[str]:
+        return {
+            name for call in self._calls for name in self._actions(call, call.request.tools.names)
+        }
+
+    def _actions(self, call: AnsweredCall, names: Iterable[str]) -> list[str]:
+        return [n for n in names if not is_handoff(n, call.request, self._episode.assignment)]
+
+    def _unsent_attachments(self) -> Iterator[Flaw]:
+        """Counts files, and does not compare them, since an agent may scale or convert one."""
+        given, sent = (
+            len({each.sha256 for each in self._task.attachments}),
+            self._episode.sent.files,
+        )
+        if len(sent) < given and not (self._agent.reads_attachments or self._agent.own_model):
+            yield Flaw(
+                "attachments_unsent",
+                f"The agent sent the model {len(sent)} of the task's {given} attachments. Have it "
+                "pass them on. If it reads them itself, or leaves that choice to the model, give "
+                "it `reads_attachments: true`.",
+            )
+
+    def _unread_input(self) -> Iterator[Flaw]:
+        agent, inputs = self._agent, self._task.agent_inputs
+        is_read = any(exchange.reads_inputs for exchange in self._exchanges)
+        if inputs and not is_read and "inputs" not in agent.unchecked:
+            where = "`inputs` in the JSON file that SWEEPBENCH_TASK names"
+            yield Flaw(
+                "input_unread",
+                f"The agent never read its inputs ({', '.join(inputs)}). They are "
+                f"{where if agent.command else 'given to a factory that declares `inputs`'}. If it "
+                "has no use for them, give it `unchecked: [inputs]`.",
+            )
+        if agent.own_model or "prompt" in agent.unchecked or not self._exchanges:
+            return
+        given = [self._exchanges[0].dialogue[-1].text, *map(str, inputs.values())]
+        if _is_sent(given, self._calls):
+            return
+        self.is_conclusive = False
+        if not self._passes or self._task.judged_names:
+            yield Flaw(
+                "input_unread",
+                "No request held the task's prompt. A program gets it on standard input, or in "
+                "place of {prompt} in its `command`. If the agent rewords it in code, give it "
+                "`unchecked: [prompt]`.",
+                doubt=AGENT,
+            )
+
+    def _lost_history(self) -> Iterator[Flaw]:
+        later = [e for e in self._exchanges[1:] if e.calls or self._agent.own_model]
+        if self._task.is_conversation and not later:
+            self.is_conclusive = False
+        if later and "history" not in self._agent.unchecked and not any(map(self._recalls, later)):
+            where = (
+                "the JSON file that SWEEPBENCH_TASK names" if self._agent.command else "its input"
+            )
+            yield Flaw(
+                "history_lost",
+                "The agent answered a follow-up without the conversation so far. It is called "
+                f"anew for each message, and finds the history under `messages` in {where}. If it "
+                "remembers in its own way, or is meant to forget, give it `unchecked: [history]`.",
+            )
+
+    def _recalls(self, exchange: Exchange) -> bool:
+        if self._agent.own_model:
+            return exchange.reads_inputs or not self._agent.command
+        *earlier, new = (message.text for message in exchange.dialogue)
+        return _is_sent(earlier, exchange.calls, besides=new)
+
+    def _unclear(self, exchange: Exchange) -> Iterator[Flaw]:
+        """Whether the reply may hold logs, or be another model's."""
+        agent, task, reply, turn = self._agent, self._task, exchange.reply, exchange.last_turn
+        is_declared = agent.reply_from == "stdout" or exchange.reply_file is not None
+        if is_declared or agent.own_model or turn is None or reply is None:
+            return
+        if not task.reads_reply and (task.check_command or (reply and self._has_acted(exchange))):
+            return
+        if agent.reply_from and not replies.is_computed(turn):
+            return
+        if not agent.reply_from and self._is_the_models(reply, exchange):
+            return
+        is_final = any(replies.FINAL_ANSWER.fullmatch(call.name) for call in turn.calls)
+        if turn.is_empty or (turn.calls and not is_final):
+            # The model gave no answer, and the agent may only have reported that.
+            self.is_conclusive = False
+            if self._passes and turn.calls:
+                doubt = REPLY if task.reads_reply else AGENT
+                yield Flaw("reply_unclear", self._advice(reply, exchange), doubt)
+        else:
+            yield Flaw("reply_unclear", self._advice(reply, exchange))
+
+    def _has_acted(self, exchange: Exchange) -> bool:
+        return any(self._actions(c, (x.name for x in c.completion.calls)) for c in exchange.calls)
+
+    def _is_the_models(self, reply: str, exchange: Exchange) -> bool:
+        if replies.is_quoted(reply, exchange):
+            return True
+        words = replies.words_in(reply)
+        if not self._task.reads_reply and exchange.last_turn:
+            # Logs around the answer change no score here.
+            answer = replies.words_in(replies.answer_in(exchange.last_turn))
+            if answer and answer <= words:
+                return True
+        if self._agent.command:
+            return False
+        # What a service or a graph returns holds no logs, but may be built from several parts.
+        known = sum((replies.words_of(call.completion) for call in exchange.calls), Counter[str]())
+        known += replies.words_in(" ".join(call.result for call in self._run.tool_calls))
+        return 0 < words.total() <= 2 * sum(count for word, count in words.items() if word in known)
+
+    def _advice(self, reply: str, exchange: Exchange) -> str:
+        assert exchange.last_turn is not None
+        in_file = "write the reply to the file that SWEEPBENCH_REPLY names"
+        if replies.is_computed(exchange.last_turn):
+            return (
+                "The model's code computes the final answer, so only the agent knows it. If the "
+                "agent prints nothing else, as smolagents does with `verbosity_level=0`, give it "
+                f"`reply_from: stdout`. Or have it {in_file}."
+            )
+        said = replies.answer_in(exchange.last_turn)
+        return (
+            f"The agent replied {shown(reply)}, but the swept model's last text was {shown(said)}. "
+            "To score the model's text, as when the output holds logs, give the agent "
+            "`reply_from: model`. If your own code writes the reply, give it `reply_from: stdout`"
+            f"{f', or have it {in_file}' if self._agent.command else ''}. If another model wrote "
+            f"it, {_OTHER_ADDRESS}; or give it `own_model: true`."
+        )
+
+
+def _needed_tools(task: Task) -> list[str]:
+    return [] if task.match == "advisory" else [call.name for call in task.required_calls]
+
+
+def _is_sent(texts: Iterable[str], calls: Iterable[AnsweredCall], besides: str = "") -> bool:
+    """Whether a request holds a phrase of these texts. An agent may cut, mask or reformat them."""
+    known = _spaced(besides)
+    phrases = {
+        phrase
+        for words in map(replies.split_words, texts)
+        for start in range(max(len(words) - _PHRASE_WORDS, 0) + 1)
+        if words
+        and (phrase := _spaced(" ".join(words[start : start + _PHRASE_WORDS]))) not in known
+    }
+    sent = map(_spaced, {text for call in calls for text in call.request.texts})
+    return not phrases or any(phrase in text for text in sent for phrase in phrases)
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(replies.split_words(text))} "
