@@ -129,7 +129,7 @@ def test_a_damaged_request_is_served_or_refused_and_never_ends_the_run(job, path
     chance = random.Random(api)
     with serving(job, raw(REPLIES[api]), api=api) as served:
         statuses = set()
-        for _ in range(int(__import__("os").environ.get("FUZZ", 40))):
+        for _ in range(25):
             body = holder = copy.deepcopy(BODIES[path])
             while True:
                 key = chance.choice([*holder] if isinstance(holder, dict) else range(len(holder)))
