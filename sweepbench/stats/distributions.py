@@ -28,6 +28,12 @@ def t_quantile(degrees_of_freedom: int, probability: float = 0.975) -> float:
     return float(stdtrit(degrees_of_freedom, probability))
 
 
+def beta_quantile(a: float, b: float, probability: float) -> float:
+    from scipy.special import betaincinv
+
+    return float(betaincinv(a, b, probability))
+
+
 def bernoulli_divergence(rate: float, reference: float) -> float:
     """The Kullback-Leibler divergence of one pass rate from another."""
     from scipy.special import rel_entr

@@ -34,10 +34,20 @@ def pass_rate(tallies: Iterable[Tally]) -> Rate | None:
         return None
     alike = Counter((tally.passed, tally.scored) for tally in scored)
     rate = float(sum(Fraction(*tally) * tasks for tally, tasks in alike.items()) / len(scored))
-    if len(scored) == 1:
+    return wilson(rate, effective_sample_size(scored), len(scored))
+
+
+def interval_of_rates(rates: Sequence[float], runs: Sequence[int], unseen_variance: float) -> Rate:
+    """The same for tasks' rates that are estimates, and vary less than the true ones do."""
+    rate = math.fsum(rates) / len(rates)
+    return wilson(rate, _effective_size(rates, runs, unseen_variance), len(rates))
+
+
+def wilson(rate: float, size: float, tasks: int) -> Rate:
+    """Wilson's interval for an effective sample size, with Student's t for the normal quantile."""
+    if tasks == 1:
         return Rate(rate, 0.0, 1.0)
-    # Wilson's interval, with Student's t in place of the normal quantile.
-    weight = t_quantile(len(scored) - 1) ** 2 / effective_sample_size(scored)
+    weight = t_quantile(tasks - 1) ** 2 / size
     margin = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4)
     low, high = ((rate + weight / 2 + side * margin) / (1 + weight) for side in (-1, 1))
     return Rate(rate, 0.0 if rate == 0 else low, 1.0 if rate == 1 else high)
@@ -50,12 +60,17 @@ def effective_sample_size(tallies: Sequence[Tally]) -> float:
     with unequal ones less, since a task with 20 repeats weighs no more than a task with one.
     `store.rate_interval` computes the same for the views.
     """
-    tasks, rates = len(tallies), [tally.passed / tally.scored for tally in tallies]
+    rates = [tally.passed / tally.scored for tally in tallies]
+    return _effective_size(rates, [tally.scored for tally in tallies])
+
+
+def _effective_size(rates: Sequence[float], runs: Sequence[int], unseen: float = 0) -> float:
+    tasks = len(rates)
     rate = math.fsum(rates) / tasks
     if tasks == 1 or rate in (0, 1):
         return tasks
-    most = tasks**2 / math.fsum(1 / tally.scored for tally in tallies)
-    variance = math.fsum((one - rate) ** 2 for one in rates) / (tasks - 1)
+    most = tasks**2 / math.fsum(1 / count for count in runs)
+    variance = math.fsum((one - rate) ** 2 for one in rates) / (tasks - 1) + unseen
     return min(most, max(tasks, rate * (1 - rate) * tasks / variance)) if variance else most
 
 

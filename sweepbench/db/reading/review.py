@@ -1,8 +1,10 @@
-"""Picks judged runs for people to review, and reads their blind labels."""
+"""The runs that people may review, and their blind labels."""
 
 from typing import NamedTuple
 
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.cells import CELL_COLUMNS, split_cells
+from sweepbench.spec.grid.cell import Cell
 
 
 class BlindLabel(NamedTuple):
@@ -14,14 +16,26 @@ class BlindLabel(NamedTuple):
     criteria: int
 
 
-def next_to_review(db: Database, sweep_id: int, after: int | None = None) -> int | None:
-    """The next judged run that is not reviewed yet, or None if there is none.
+class RunVerdict(NamedTuple):
+    cell: Cell
+    job_id: int
+    fingerprint: str
+    # False for a task that does not fit the model.
+    is_scored: bool
+    passed: bool
+    # None if a check failed the run, or the judge was not asked.
+    judge_passed: bool | None
+    is_judged: bool
+    # Each of its verdicts has a blind label.
+    is_reviewed: bool
 
-    The order is random but fixed, so that loading the page again does not bring an easier run.
-    With `after`, it goes on from that job and returns to the skipped ones last.
-    """
-    rows = db.run(_NEXT, sweep_id=sweep_id, after=after)
-    return rows[0].id if rows else None
+
+def has_blind_labels(db: Database, sweep: str) -> bool:
+    return bool(db.run("SELECT FROM public.labels WHERE sweep = %(s)s AND blind LIMIT 1", s=sweep))
+
+
+def read_verdicts(db: Database, sweep: str) -> list[RunVerdict]:
+    return [RunVerdict(cell, *rest) for cell, rest in split_cells(db.run(_VERDICTS, sweep=sweep))]
 
 
 def read_blind_labels(db: Database, sweep: str) -> list[BlindLabel]:
@@ -29,23 +43,23 @@ def read_blind_labels(db: Database, sweep: str) -> list[BlindLabel]:
     return [BlindLabel(*row) for row in db.run(_BLIND, sweep=sweep)]
 
 
-_NEXT = """
-    SELECT j.id
-    FROM (
-        SELECT j.id, md5(j.id::text)::uuid AS place
-        FROM store.cells c JOIN store.jobs j ON j.cell_id = c.id
-        WHERE c.sweep_id = %(sweep_id)s AND j.state IN ('passed', 'failed')
-    ) AS j
-    JOIN store.judgements g ON g.job_id = j.id AND g.judge_id = (
-        SELECT model_id FROM store.roles WHERE sweep_id = %(sweep_id)s AND role = 'judge'
-    )
+_VERDICTS = f"""
+    SELECT {CELL_COLUMNS}, j.id, t.fingerprint, j.state <> 'unsupported', j.state = 'passed',
+           CASE WHEN judged.criteria > 0 AND r.check_reason IS NULL
+               THEN coalesce(j.machine_state, j.state) = 'passed' END,
+           judged.criteria > 0, judged.criteria BETWEEN 1 AND coalesce(reviewed.criteria, 0)
+    FROM store.named_cells AS c
+    JOIN store.jobs AS j ON j.cell_id = c.cell_id
+    JOIN store.tasks AS t ON t.key = j.task_key
+    LEFT JOIN store.results AS r ON r.job_id = j.id
+    LEFT JOIN store.judgements AS g ON g.job_id = j.id AND g.judge_id = c.judge_id
+    CROSS JOIN LATERAL (VALUES (coalesce(jsonb_array_length(g.verdicts), 0))) AS judged (criteria)
     LEFT JOIN (
         SELECT job_id, count(DISTINCT criterion) AS criteria FROM store.labels
         WHERE blind AND criterion <> '' GROUP BY job_id
     ) AS reviewed ON reviewed.job_id = j.id
-    WHERE jsonb_array_length(g.verdicts) > coalesce(reviewed.criteria, 0)
-    ORDER BY j.place <= md5(%(after)s::bigint::text)::uuid, j.place
-    LIMIT 1
+    WHERE sweep = %(sweep)s AND j.state IN ('passed', 'failed', 'unsupported')
+    ORDER BY j.id
 """
 _BLIND = """
     SELECT job_id, criterion, passed, machine_passed,
