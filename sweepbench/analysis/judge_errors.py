@@ -1,18 +1,21 @@
 """Measures the judge by people's blind labels on a random sample of its runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.review import read_blind_labels
-from sweepbench.stats.rates import Rate, Tally, pass_rate
+from sweepbench.stats.rates import Rate, wilson
 
 
 class _Verdicts(NamedTuple):
     person: bool
     judge: bool
+    # How many of the judge's runs this one stands for.
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,14 @@ def read_review(db: Database, sweep: str) -> Review:
     by_job: dict[int, list[_Verdicts]] = defaultdict(list)
     by_criterion: dict[str, list[_Verdicts]] = defaultdict(list)
     criteria_judged = {}
+    weights = ReviewedRuns.if_labelled(db, sweep).weights()
     for row in read_blind_labels(db, sweep):
-        verdicts = _Verdicts(row.passed, row.machine_passed)
+        verdicts = _Verdicts(row.passed, row.machine_passed, weights.get(row.job_id, 1))
         by_job[row.job_id].append(verdicts)
         by_criterion[row.criterion].append(verdicts)
         criteria_judged[row.job_id] = row.criteria
     whole_runs = [
-        _Verdicts(all(v.person for v in given), all(v.judge for v in given))
+        _Verdicts(all(v.person for v in given), all(v.judge for v in given), given[0].weight)
         for job_id, given in by_job.items()
         if len(given) == criteria_judged[job_id]
     ]
@@ -68,11 +72,15 @@ def read_review(db: Database, sweep: str) -> Review:
 
 def _errors(verdicts: list[_Verdicts]) -> JudgeErrors:
     return JudgeErrors(
-        _mistakes(v.judge for v in verdicts if not v.person),
-        _mistakes(not v.judge for v in verdicts if v.person),
+        _mistakes([v for v in verdicts if not v.person]),
+        _mistakes([v for v in verdicts if v.person]),
     )
 
 
-def _mistakes(were_wrong: Iterable[bool]) -> Mistakes:
-    tallies = [Tally(int(was_wrong), 1) for was_wrong in were_wrong]
-    return Mistakes(sum(tally.passed for tally in tallies), len(tallies), pass_rate(tallies))
+def _mistakes(verdicts: list[_Verdicts]) -> Mistakes:
+    if not verdicts:
+        return Mistakes(0, 0, None)
+    wrong, weights = [v.judge != v.person for v in verdicts], [v.weight for v in verdicts]
+    # Kish's effective size of a weighted sample.
+    size = sum(weights) ** 2 / sum(weight**2 for weight in weights)
+    return Mistakes(sum(wrong), len(wrong), wilson(fmean(wrong, weights), size, len(wrong)))

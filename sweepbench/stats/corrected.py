@@ -74,6 +74,18 @@ class CorrectedGap:
     # None if labelling every run would not.
     labels_to_settle: int | None
 
+    @property
+    def is_significant(self) -> bool:
+        return not self.low <= 0 <= self.high
+
+    def bears_out(self, judged: float) -> bool:
+        """Whether a gap that is significant by the judge still stands.
+
+        The first few labels leave the interval wide even if they all agree with the judge. That
+        is no evidence against it, so the gap falls only once they take half of it away.
+        """
+        return self.value / judged > (0 if self.is_significant else 0.5)
+
 
 def stratify(runs: Sequence[JudgedRun]) -> dict[tuple[Hashable, bool], Stratum]:
     """By group and verdict. Tasks weigh the same, however many runs they have."""

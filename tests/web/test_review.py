@@ -2,12 +2,12 @@
 
 import pytest
 
+from sweepbench.analysis.corrected import next_to_review
 from sweepbench.analysis.judge_errors import read_review
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import seconds_left
-from sweepbench.db.reading.review import next_to_review
 from sweepbench.db.reading.reviewers import next_for_second_opinion, read_agreement
 from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
@@ -28,10 +28,10 @@ def review(db, job, kind, author="ann"):
 
 def test_every_judged_run_is_dealt_once_in_a_shuffled_order(db):
     jobs = store_sweep(db, "s", judged("P" * 12, True) + runs_of("plain", "PE"), judge="judge")
-    sweep_id, dealt = require_sweep(db, "s").id, []
+    dealt = []
     # Leaving out the runs that someone has already corrected would flatter the judge.
     labels.give(db, jobs[0], ReviewLabel(False, "bob", criterion="kind"))
-    while job := next_to_review(db, sweep_id, dealt[-1] if dealt else None):
+    while job := next_to_review(db, "s", dealt[-1] if dealt else None):
         review(db, job, True)
         dealt.append(job)
     assert sorted(dealt) == jobs[:12] != dealt
@@ -46,7 +46,8 @@ def test_the_rates_count_blind_labels_only(db):
     found = read_review(db, "s")
     passes, failures = found.overall.false_passes, found.overall.false_failures
     assert (passes.made, passes.chances, failures.made, failures.chances) == (2, 5, 1, 7)
-    assert passes.rate.low < passes.rate.value == 0.4 < passes.rate.high
+    # Each reviewed pass stands for 9/8 of a run, and each reviewed failure for 5/4.
+    assert passes.rate.low < passes.rate.value == pytest.approx(2.25 / 6) < passes.rate.high
     true = found.by_criterion["true"]
     assert (true.false_passes.rate, true.false_failures.chances) == (None, 13)
     assert sorted(found.disputed) == [jobs[6], jobs[7], jobs[9]]

@@ -10,6 +10,7 @@ from sweepbench.analysis.cells import CONDITIONS, set_up_of
 from sweepbench.analysis.comparing.gaps import latency_p95, mean_cost
 from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.corrected import CorrectedGap
 from sweepbench.stats.paired import Difference, Pair, paired_difference
 from sweepbench.stats.rates import Rate, Tally, pass_rate
 from sweepbench.stats.significance import ALPHA, holm
@@ -47,6 +48,8 @@ class Duel:
     alpha: float
     # Why the leader is to be preferred. None if the data give no reason.
     advantage: Advantage | None
+    # The leader's lead by people's blind labels, if both have enough.
+    corrected: CorrectedGap | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Choice:
     dropped: list[Cell]
     absent: list[Cell]
     cells: list[Cell]
+    # Blind labels have changed the verdict, and the rates are those corrected for the judge.
+    is_corrected: bool = False
 
     @property
     def contenders(self) -> list[Contender]:
@@ -90,7 +95,7 @@ def choose(cells: Mapping[Cell, list[Sample]], dropped: Set[Cell], looks: int) -
         return None
     ranked = [_contender(set_up, [found[key] for key in shared]) for set_up, found in field.items()]
     ranked.sort(key=lambda one: (-one.rate.value, _or_worst(one.cost_per_run_usd)))
-    duels = {one.set_up: _duels(one, ranked, looks) for one in _candidates(ranked)}
+    duels = {one.set_up: duels_of(one, ranked, looks) for one in _candidates(ranked)}
     leader = min(
         _candidates(ranked), key=lambda one: sum(not d.advantage for d in duels[one.set_up])
     )
@@ -126,7 +131,7 @@ def _candidates(ranked: Sequence[Contender]) -> list[Contender]:
     return list({one.set_up: one for one in (ranked[0], cheapest, fastest)}.values())
 
 
-def _duels(leader: Contender, ranked: Sequence[Contender], looks: int) -> list[Duel]:
+def duels_of(leader: Contender, ranked: Sequence[Contender], looks: int) -> list[Duel]:
     rivals = [one for one in ranked if one is not leader]
     pairs = [[Pair(t, r.tallies[t], own) for t, own in leader.tallies.items()] for r in rivals]
     differences = list(map(paired_difference, pairs))

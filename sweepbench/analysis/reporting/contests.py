@@ -7,16 +7,29 @@ from typing import Any
 
 from sweepbench.analysis.cells import set_up_of
 from sweepbench.analysis.comparing.sides import Results
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.reporting.choice import Choice, choose
 from sweepbench.analysis.reporting.contrasts import Samples
+from sweepbench.analysis.reporting.corrected_choice import correct_choice
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.goals import read_goal_view
 from sweepbench.spec.grid.cell import Cell
 
 
-def find_choices(db: Database, results: Results) -> tuple[Choice | None, dict[str, Choice]]:
+def find_choices(
+    db: Database, results: Results, reviewed: ReviewedRuns
+) -> tuple[Choice | None, dict[str, Choice]]:
     """The choice over all tasks, and that for each class if there are several."""
+    overall, by_class = _by_the_judge(db, results)
+    if overall is None:
+        return None, by_class
+    overall = correct_choice(overall, reviewed, results.looks)
+    # A class has too few labels of its own, so once the judge has misled, its choices are left out.
+    return overall, {} if overall.is_corrected else by_class
+
+
+def _by_the_judge(db: Database, results: Results) -> tuple[Choice | None, dict[str, Choice]]:
     cells, name = _without_copies(_real_set_ups(db, results), results), results.sweep.name
     if points := read_goal_view(db, "breaking_points", name):
         # The search leaves too few runs in a cell to divide them into classes.

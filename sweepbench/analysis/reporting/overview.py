@@ -9,6 +9,7 @@ from decimal import Decimal
 from statistics import fmean
 
 from sweepbench.analysis.comparing.sides import Side, read_side
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.explaining.causes import Breakdown, break_down
 from sweepbench.analysis.explaining.failures import Failure, read_failures
 from sweepbench.analysis.explaining.falls import significant_falls
@@ -33,6 +34,7 @@ from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.db.reading.unknown_errors import UnknownError, read_unknown_errors
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.task import Task
+from sweepbench.stats.rates import Rate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +50,8 @@ class Overview:
     choice: Choice | None
     choices_by_class: dict[str, Choice]
     rates: list[CellRate]
+    # For the cells with enough blind labels.
+    corrected: dict[Cell, Rate]
     by_class: list[CellRate]
     by_length: list[CellRate]
     weak_tags: list[WeakTag]
@@ -90,12 +94,13 @@ class Overview:
 
 def read_overview(db: Database, sweep: str) -> Overview:
     results = read_side(db, Side(sweep))
+    reviewed = ReviewedRuns.if_labelled(db, sweep)
     # Postgres sums these up while Python makes the tests.
     with ThreadPoolExecutor(1) as pool:
         totals, metrics = pool.submit(read_totals, db, sweep), pool.submit(read_metrics, db, sweep)
         series, failures = find_series(results.cells), read_failures(db, results)
         contrasts = find_contrasts(results.cells, series, results.looks, results.twins)
-        choice, choices_by_class = find_choices(db, results)
+        choice, choices_by_class = find_choices(db, results, reviewed)
     last_finished_at, spent_usd = totals.result()
     return Overview(
         sweep=results.sweep,
@@ -107,6 +112,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         choice=choice,
         choices_by_class=choices_by_class,
         rates=rates_by(results, lambda task: ""),
+        corrected=reviewed.cell_rates(),
         by_class=rates_by(results, lambda task: task.task_class),
         by_length=rates_by(results, length_of),
         weak_tags=list(weak_tags(results)),

@@ -7,12 +7,15 @@ from sweepbench.analysis.comparing.compare import Flip, count_tasks, find_differ
 from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.analysis.comparing.score_gaps import ScoreComparison, compare_score
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.corrected import corrected_comparison
 from sweepbench.db.connection import Database
 from sweepbench.render.causes import new_failures_sentence
 from sweepbench.render.comparing.caveats import Caveat, find_caveats
 from sweepbench.render.comparing.disagreement import why_check_differs
+from sweepbench.render.corrected import corrected_verdict
 from sweepbench.render.numbers import counted, p_text
 from sweepbench.render.scores import score_text
+from sweepbench.stats.corrected import CorrectedGap
 from sweepbench.stats.significance import Alternative
 
 
@@ -34,6 +37,8 @@ class Comparison:
     top_causes: list[str]
     # Set if a score was named.
     score: ScoreComparison | None = None
+    # The gap over all tasks, corrected for the judge, if both sides have enough blind labels.
+    corrected: CorrectedGap | None = None
 
 
 def compare(db: Database, a: Side, b: Side, score: str | None = None) -> Comparison:
@@ -42,7 +47,10 @@ def compare(db: Database, a: Side, b: Side, score: str | None = None) -> Compari
     caveats = find_caveats(db, found.pairing)
     scored = None if score is None else compare_score(db, found.pairing, score)
     caveats += _score_caveats(scored) if scored else why_check_differs(found)
+    if corrected := corrected_comparison(db, found.pairing):
+        caveats.insert(0, _judge_caveat(found.gaps[0], corrected))
     return Comparison(
+        corrected=corrected,
         a=a,
         b=b,
         simulated=any(s.simulated for m in matches for s in (m.samples_a[0], m.samples_b[0])),
@@ -54,6 +62,12 @@ def compare(db: Database, a: Side, b: Side, score: str | None = None) -> Compari
         score=scored,
         top_causes=[str(new_failures_sentence(one)) for one in found.breakdowns],
     )
+
+
+def _judge_caveat(gap: Gap, corrected: CorrectedGap) -> Caveat:
+    judged = gap.difference or 0
+    changes = not corrected.bears_out(judged) if gap.significant else corrected.is_significant
+    return Caveat("corrected", corrected_verdict("B", "A", corrected, judged, changes))
 
 
 def _score_caveats(score: ScoreComparison) -> Iterator[Caveat]:

@@ -10,6 +10,7 @@ from sweepbench.analysis.reporting.contrasts import Contrast, Overload
 from sweepbench.analysis.reporting.rates import TASKS_FOR_A_TAG
 from sweepbench.db.reading.samples import Sample
 from sweepbench.render.causes import top_cause
+from sweepbench.render.corrected import corrected_lead
 from sweepbench.render.numbers import counted, listed
 from sweepbench.render.reporting.choices import verdict
 from sweepbench.render.reporting.overview import DescribedOverview
@@ -31,7 +32,8 @@ def find_lead(overview: DescribedOverview) -> list[Sentence]:
         _decision(overview, choice),
         _goal(overview, choice) or _fall(overview, choice) or _weak_spot(overview, choice, own),
         _commonest_failure(overview, choice, own),
-        _doubt(overview, choice),
+        not choice.is_corrected and _doubt(overview, choice),
+        corrected_lead(choice, overview.names),
     )
     return [Sentence(sentence) for sentence in sentences if sentence]
 
@@ -48,7 +50,8 @@ def scope(overview: DescribedOverview, choice: Choice) -> str:
 def _decision(overview: DescribedOverview, choice: Choice) -> str:
     is_final = all(one.outcome not in ("pending", "running") for one in overview.left_out)
     is_final &= all(answer.is_settled for answer in overview.answers)
-    start = ", ".join(filter(None, ["" if is_final else "so far", scope(overview, choice)]))
+    by = "corrected for the judge" if choice.is_corrected else ""
+    start = ", ".join(filter(None, ["" if is_final else "so far", by, scope(overview, choice)]))
     said = ", ".join(filter(None, [start, verdict(choice, overview.names)]))
     # A model's name keeps its case.
     starts_with_name = said.startswith(f"{overview.names.set_up(choice.leader.set_up)} passes")

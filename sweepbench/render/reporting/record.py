@@ -60,6 +60,7 @@ def _contender(one: Contender) -> Record:
 def _cell(overview: DescribedOverview, rate: CellRate) -> Record:
     """Its keys are named as the views' columns are."""
     scored = [sample for sample in overview.samples[rate.cell] if sample.scored]
+    corrected = overview.corrected.get(rate.cell)
     return rate.cell.columns | {
         "simulated": rate.simulated,
         "is_control": rate.is_control,
@@ -71,6 +72,9 @@ def _cell(overview: DescribedOverview, rate: CellRate) -> Record:
         "pass_rate": rate.rate,
         "ci_low": rate.low,
         "ci_high": rate.high,
+        "corrected_pass_rate": corrected and corrected.value,
+        "corrected_low": corrected and corrected.low,
+        "corrected_high": corrected and corrected.high,
         "cost_per_run_usd": mean_cost(scored),
         "latency_p95_ms": latency_p95(scored),
     }

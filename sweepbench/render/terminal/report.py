@@ -91,6 +91,15 @@ def _print_findings(overview: DescribedOverview) -> None:
 
 def _print_rates(overview: DescribedOverview) -> None:
     print_rates("\nPass rates", overview.rates, overview.names)
+    if corrected := [
+        CellRow(
+            rate.cell, [percent(rate.rate), percent(found.value), interval(found.low, found.high)]
+        )
+        for rate in overview.rates
+        if (found := overview.corrected.get(rate.cell))
+    ]:
+        title = "\nPass rates corrected for the judge, from blind labels"
+        print_by_cell(title, ["as judged", "corrected", "95% CI"], corrected, overview.names)
     if len(overview.by_class) > len(overview.rates):
         print_rates("\nPass rates by task class", overview.by_class, overview.names)
     # If each cell has tasks of one length only, these would repeat its rate.

@@ -5,12 +5,14 @@ from functools import partial
 
 from starlette.responses import RedirectResponse, Response
 
+from sweepbench.analysis.corrected import next_to_review
 from sweepbench.analysis.judge_errors import read_review
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db.outcomes.labels import ReviewLabel
-from sweepbench.db.reading.review import next_to_review
 from sweepbench.db.reading.reviewers import next_for_second_opinion, read_agreement
 from sweepbench.errors import SweepbenchError
+from sweepbench.render.corrected import labels_wanted
+from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.trace import ATTACHMENTS, EARLIER, PROMPT, REPLY, STEPS, describe
 from sweepbench.review import labels
 from sweepbench.web.pages.trace import story
@@ -28,6 +30,7 @@ def show(visit: Visit) -> Response:
         "review.html",
         sweep=sweep,
         review=read_review(db, sweep.name),
+        wanted=visit.cached(("labels wanted", sweep.name), [sweep.name], partial(_wanted, visit)),
         agreement=read_agreement(db, sweep.name),
         has_second_opinions=next_for_second_opinion(db, sweep.name, author) is not None,
         last=visit.number("last"),
@@ -66,11 +69,16 @@ def answer(visit: Visit) -> Response:
     return visit.after_writing(going_on(after=trace.job_id, last=trace.job_id))
 
 
+def _wanted(visit: Visit) -> str | None:
+    overview = describe_sweep(visit.db, visit.sweep.name)
+    return overview.choice and labels_wanted(overview.choice, overview.names)
+
+
 def _deal(visit: Visit) -> int | None:
     after = visit.number("after")
     if "second" in visit.query:
         return next_for_second_opinion(visit.db, visit.sweep.name, visit.usual_author, after)
-    return next_to_review(visit.db, visit.sweep.id, after)
+    return next_to_review(visit.db, visit.sweep.name, after)
 
 
 def _dealt_run(visit: Visit) -> Trace:

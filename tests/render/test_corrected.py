@@ -1,0 +1,105 @@
+"""Rates, choices and comparisons, corrected for a judge that favours one model."""
+
+import random
+
+import pytest
+
+from benchmarks.corrected_rates import reviewed, simulated
+from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.corrected import next_to_review
+from sweepbench.db.outcomes.labels import ReviewLabel
+from sweepbench.records.runs import Verdict
+from sweepbench.render.comparing.comparison import compare
+from sweepbench.render.reporting.overview import describe_sweep
+from sweepbench.render.reporting.record import as_record
+from sweepbench.review import labels
+from sweepbench.stats.corrected import JudgedRun, corrected_rate
+from sweepbench.stats.rates import Tally, pass_rate
+from tests.support.stored import runs_of, store_sweep, task
+
+TASKS = 60
+
+
+def store(db, **models):
+    """For each model: how many tasks the judge passes, and how many a person would."""
+    runs, truths = [], []
+    for model, (judged, truly) in models.items():
+        for n in range(TASKS):
+            verdicts = {"judge": [Verdict("right", n < judged, "So.")]}
+            judged_task = task(f"t{n}", acceptance_criteria={"right": "Is right."})
+            outcome = {"reason": "rubric", "result": {"check_reason": None}} if n >= judged else {}
+            runs += runs_of(
+                judged_task, "FP"[n < judged], model=model, verdicts=verdicts, **outcome
+            )
+            truths.append(n < truly)
+    return dict(zip(store_sweep(db, "s", runs, judge="judge"), truths, strict=True))
+
+
+def review(db, truths, count):
+    job = None
+    for _ in range(count):
+        job = next_to_review(db, "s", job)
+        labels.give(db, job, ReviewLabel(truths[job], "ann", criterion="right", blind=True))
+
+
+def reported(db):
+    found = as_record(describe_sweep(db, "s"))
+    return found, {cell["model"]: cell for cell in found["cells"]}
+
+
+def test_labels_overturn_the_model_that_the_judge_favours(db):
+    truths = store(db, smooth=(58, 12), plain=(42, 42))
+    found, cells = reported(db)
+    assert (found["choice"]["model"], cells["plain"]["corrected_pass_rate"]) == ("smooth", None)
+
+    review(db, truths, 36)
+
+    found, cells = reported(db)
+    for model, rate in (("smooth", 0.2), ("plain", 0.7)):
+        assert cells[model]["corrected_low"] < rate < cells[model]["corrected_high"]
+    assert cells["plain"]["corrected_pass_rate"] == pytest.approx(0.7)
+    assert cells["smooth"]["corrected_high"] < cells["smooth"]["pass_rate"]
+    assert found["choice"]["model"] == "plain"
+    assert found["summary"][0].startswith("Corrected for the judge, choose plain")
+    assert found["summary"][-1].startswith("Blind labels change the verdict")
+    compared = compare(db, Side("s", model="smooth"), Side("s", model="plain"))
+    assert compared.corrected.low > 0
+    assert compared.caveats[0].message.startswith("Blind labels change the verdict")
+
+
+def test_a_few_labels_that_agree_change_nothing_and_say_how_many_more_settle_it(db):
+    truths = store(db, good=(50, 50), fair=(34, 34))
+    review(db, truths, 12)
+    found, _ = reported(db)
+    assert found["choice"]["model"] == "good"
+    assert len(found["summary"]) <= 5
+    assert found["summary"][-1].startswith("Blind labels do not change the verdict")
+
+    sides = Side("s", model="fair"), Side("s", model="good")
+    more = compare(db, *sides).corrected.labels_to_settle
+    assert found["summary"][-1].endswith(f"about {more} more labels would settle it.")
+    review(db, truths, more + 1)
+    assert compare(db, *sides).corrected.is_significant
+
+
+def test_a_cell_borrows_no_labels_and_none_that_were_not_blind(db):
+    jobs = list(store(db, a=(40, 40), b=(40, 40)))
+    for job in jobs[:10]:
+        labels.give(db, job, ReviewLabel(False, "ann", criterion="right", blind=True))
+        labels.give(db, job + TASKS, ReviewLabel(False, "ann", criterion="right"))
+    _, cells = reported(db)
+    assert (cells["a"]["corrected_pass_rate"], cells["b"]["corrected_pass_rate"]) == (0, None)
+
+
+def test_with_every_run_labelled_the_interval_is_that_of_the_tasks():
+    passes = [3, 3, 2, 0, 1, 3, 0, 2]
+    runs = [JudgedRun(t, r < n, True, True) for t, n in enumerate(passes) for r in range(3)]
+    found, plain = corrected_rate(runs), pass_rate(Tally(n, 3) for n in passes)
+    assert vars(found) == pytest.approx(vars(plain))
+
+
+def test_the_interval_covers_the_truth_under_a_lenient_judge():
+    rng = random.Random(1)
+    sweeps = (simulated(0.6, 0.5, 0.02, rng, tasks=30, repeats=2) for _ in range(60))
+    rates = [corrected_rate(*reviewed([runs], 15, rng)) for runs in sweeps]
+    assert sum(rate.low <= 0.6 <= rate.high for rate in rates) >= 54
