@@ -34,8 +34,8 @@ def labels_wanted(choice: Choice, names: Names) -> str | None:
 def corrected_verdict(b: str, a: str, gap: CorrectedGap, judged: float, is_changed: bool) -> str:
     figures = f"{_points(gap.value)} points ({_points(gap.low)} to {_points(gap.high)})"
     said = (
-        f"Blind labels {'change' if is_changed else 'do not change'} the verdict: corrected for the "
-        f"judge, {b} less {a} is {figures}, against {_points(judged)} before"
+        f"Blind labels {'change' if is_changed else 'do not change'} the verdict: corrected for "
+        f"the judge, {b} less {a} is {figures}, against {_points(judged)} before"
     )
     if gap.labels_to_settle is None:
         return f"{said}; labels alone cannot settle a gap that small on these tasks."

@@ -32,7 +32,9 @@ def _values_of_a_label(runs: Sequence[JudgedRun]) -> dict[tuple[Hashable, bool |
     groups: dict[Hashable, list[JudgedRun]] = {}
     for run in runs:
         groups.setdefault(run.group, []).append(run)
-    ranked = sorted(groups.values(), key=lambda group: -corrected_rate(group).value)
+    ranked = list(groups.values())
+    if len(ranked) > _LEADERS:
+        ranked.sort(key=lambda group: -corrected_rate(group).value)
     return {
         key: stratum.value_of_a_label * (1 if rank < _LEADERS else _WEIGHT_OF_OTHERS)
         for rank, group in enumerate(ranked)

@@ -47,7 +47,8 @@ def test_the_rates_count_blind_labels_only(db):
     passes, failures = found.overall.false_passes, found.overall.false_failures
     assert (passes.made, passes.chances, failures.made, failures.chances) == (2, 5, 1, 7)
     # Each reviewed pass stands for 9/8 of a run, and each reviewed failure for 5/4.
-    assert passes.rate.low < passes.rate.value == pytest.approx(2.25 / 6) < passes.rate.high
+    assert passes.rate.value == pytest.approx(2.25 / 6)
+    assert passes.rate.low < passes.rate.value < passes.rate.high
     true = found.by_criterion["true"]
     assert (true.false_passes.rate, true.false_failures.chances) == (None, 13)
     assert sorted(found.disputed) == [jobs[6], jobs[7], jobs[9]]
