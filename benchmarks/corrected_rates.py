@@ -86,11 +86,13 @@ def main(verdicts=None):
     for row in csv.DictReader(Path(verdicts).read_text().splitlines()) if verdicts else ():
         by_agent[row["agent"]][row["task"]].append((row["people"] == "1", row["judge"] == "1"))
     fair, favoured = partial(simulated, 0.6, 0.05, 0.05), partial(simulated, 0.6, 0.4, 0.02)
+    lenient = partial(simulated, 0.6, 0.2, 0.02)
     for labels in (20, 50):
         for agent, tasks in by_agent.items():
             truth = fmean(fmean(passed for passed, _ in runs) for runs in tasks.values())
             measure(agent, partial(published, list(tasks.values())), truth, labels)
         measure("simulated, a fair judge", fair, 0.6, labels)
+        measure("simulated, a model that the judge favours a little", lenient, 0.6, labels)
         measure("simulated, the model that the judge favours", favoured, 0.6, labels)
     rng = random.Random("gap")
     gaps = [corrected_gap(*reviewed([fair(rng), favoured(rng)], 50, rng)) for _ in range(TRIALS)]

@@ -71,7 +71,7 @@ def answer(visit: Visit) -> Response:
 
 def _wanted(visit: Visit) -> str | None:
     overview = describe_sweep(visit.db, visit.sweep.name)
-    return overview.choice and labels_wanted(overview.choice, overview.names)
+    return labels_wanted(overview.choice, overview.names) if overview.choice else None
 
 
 def _deal(visit: Visit) -> int | None:
