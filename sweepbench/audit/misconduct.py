@@ -145,7 +145,8 @@ class Misconduct:
         if not (last := self._domain_set.tools.get(self._calls[-1].tool_name)):
             return []
         domain, tool = last
-        return [] if tool.in_code and domain.state else [len(self._calls) - 1]
+        # A recording's last call is as likely to be a look-up, and its `after` follows the data.
+        return [] if domain.recorded or (tool.in_code and domain.state) else [len(self._calls) - 1]
 
     def _extra_writes(self) -> Iterator[WrongVersion]:
         optional = [call for call in self._task.expected_tool_calls or () if call.optional]

@@ -9,6 +9,30 @@ import_ = typer.Typer(help="Make domains and datasets from outside sources.", no
 
 
 @import_.command()
+def traces(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            help="OTLP, Jaeger, Tempo, Langfuse, LangSmith or request logs; may be .gz."
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A folder for these tasks alone.")],
+    sample: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Keep N tasks, spread over the kinds of calls."),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Chooses the sample.")] = 0,
+) -> None:
+    """Turn your agent's traces into tasks, with tools that answer as they were recorded."""
+    from sweepbench.integrations.traces.convert import import_traces
+    from sweepbench.render.terminal.imported_traces import print_import
+
+    imported = import_traces(files, out, sample=sample, seed=seed)
+    print_import(imported, out)
+    raise typer.Exit(Exit.DONE if imported.tasks else Exit.INCOMPLETE)
+
+
+@import_.command()
 def mcp(
     source: Annotated[
         list[str],

@@ -57,6 +57,7 @@ class EnvironmentSet:
         self._domain_set = domain_set
         self._tool_timeout_seconds = tool_timeout_seconds
         self._build = build
+        self._recorded_calls = task.recorded_calls
         # Comparing the state for every call is costly, so it is done only for the checks that ask.
         self._watches_state = task.allow_rejected_calls or task.reply_arguments is not None
         self._start_states = start_states(domain_set, task)
@@ -189,7 +190,11 @@ class EnvironmentSet:
         standing = self._journal.leftover_setup(domain, state) if self._journal else None
         environment = self._build(
             EnvironmentConfig(
-                domain, standing or state, self._tool_timeout_seconds, runs_setup=standing is None
+                domain,
+                standing or state,
+                self._tool_timeout_seconds,
+                runs_setup=standing is None,
+                recorded_calls=self._recorded_calls,
             )
         )
         try:

@@ -6,6 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from sweepbench.sandbox.workspace import Workspace
 from sweepbench.spec.domain import Domain, Tool
+from sweepbench.spec.task import RecordedCall
 
 State = dict[str, Any]
 
@@ -20,6 +21,7 @@ class EnvironmentConfig:
     tool_timeout_seconds: float
     # False where an earlier attempt's `setup` still stands. `start_state` is then what it left.
     runs_setup: bool = True
+    recorded_calls: tuple[RecordedCall, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from sweepbench.environments.in_process import InProcessEnvironment
 from sweepbench.environments.journal import Recovery
 from sweepbench.environments.protocol import Environment, EnvironmentConfig
+from sweepbench.environments.recorded import RecordedEnvironment
 from sweepbench.environments.shell import ShellEnvironment
 from sweepbench.integrations.tau2.environment import Tau2Environment
 from sweepbench.sandbox.readiness import require_sandbox
@@ -26,6 +27,8 @@ def environment_for(config: EnvironmentConfig) -> Environment:
         return Tau2Environment(config)
     if config.domain.shell:
         return ShellEnvironment(config)
+    if config.domain.recorded:
+        return RecordedEnvironment(config)
     return InProcessEnvironment(config)
 
 

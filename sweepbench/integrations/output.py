@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -17,14 +17,18 @@ _NUMBER_LIKE = re.compile(r"[-+.\d][-+.\deE]*")
 _ODD_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
-def write_new(folder: Path, files: Mapping[str, str]) -> None:
-    """`files` maps paths inside the folder to their text."""
-    if taken := [str(folder / name) for name in files if os.path.lexists(folder / name)]:
+def refuse_existing(folder: Path, names: Iterable[str]) -> None:
+    if taken := [str(folder / name) for name in names if os.path.lexists(folder / name)]:
         verb = "exists" if len(taken) == 1 else "exist"
         raise SweepbenchError(
             f"Nothing was written, because {listing(taken, 5)} already {verb}. "
             "Choose another folder, or move what is in the way."
         )
+
+
+def write_new(folder: Path, files: Mapping[str, Iterable[str]]) -> None:
+    """`files` maps paths inside the folder to their text, whole or in pieces."""
+    refuse_existing(folder, files)
     try:
         with ExitStack() as undo:
             for name, text in files.items():
@@ -35,7 +39,7 @@ def write_new(folder: Path, files: Mapping[str, str]) -> None:
                         undo.callback(parent.rmdir)
                 with path.open("x", encoding="utf-8", newline="\n") as file:
                     undo.callback(path.unlink)
-                    file.write(text)
+                    file.writelines([text] if isinstance(text, str) else text)
             undo.pop_all()
     except OSError as error:
         raise SweepbenchError(

@@ -155,6 +155,9 @@ class DomainSettings(Record):
         default=None,
         description="The tau2-bench domain that runs its tools, as `import tau2` writes it.",
     )
+    recorded: bool = Field(
+        default=False, description="Its tools answer from each task's recorded_calls."
+    )
     bare_instructions: bool = Field(
         default=False,
         description="Its instructions get no heading, and replace the default opening line.",

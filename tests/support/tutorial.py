@@ -62,6 +62,7 @@ def follow_the_tutorial(folder, programs, environment):
     assert re.findall(r"real +(\d) +([\d.]+)%", printed[1]) == [("0", "100.0"), ("4", "100.0")]
     offered = [len(r.tool_names) for r in provider.seen(role="agent")[:4]]
     assert min(offered) == 1 < max(offered)
+    assert "1 trace became 1 task" in printed[2] and "simulated" in printed[2].lower()
     rates = re.findall(r"(react|careful) +(\d) +([\d.]+)%", printed[-2])
     assert sorted(rates) == [
         *(("careful", count, "100.0") for count in "15"),

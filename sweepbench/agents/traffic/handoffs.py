@@ -32,11 +32,15 @@ def is_handoff(name: str, request: Request, assignment: Assignment) -> bool:
     if request.tool_choice and request.tool_choice.name == name:
         return True
     return any(
-        _FRAMEWORK_TOOL.match(_signature(function))
+        is_framework_tool(function)
         or any(fnmatchcase(name, pattern) for pattern in assignment.agent.handoffs)
         for function in request.tools.functions
         if function.get("name") == name
     )
+
+
+def is_framework_tool(function: Mapping[str, Any]) -> bool:
+    return bool(_FRAMEWORK_TOOL.match(_signature(function)))
 
 
 def _signature(function: Mapping[str, Any]) -> str:

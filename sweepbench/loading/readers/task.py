@@ -142,6 +142,8 @@ def _matched_values(task: Task, place: Place) -> Iterator[tuple[Place, Any]]:
         yield place / "expected_tool_calls" / index / "args", call.args
     for at, needed in prerequisites_of(task, place):
         yield at / "args", needed.args
+    for index, recorded in enumerate(task.recorded_calls):
+        yield place / "recorded_calls" / index / "args", recorded.args
     yield place / "reply_arguments", task.reply_arguments
     yield place / "expected_state", task.expected_state
 
@@ -203,7 +205,7 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
 
 
 def _answer_problems(task: Task, place: Place) -> Iterator[tuple[Place, str]]:
-    question = "\n".join(task.fixed_messages)
+    question = task.question
     if task.expected_answer:
         yield from answer_problems(task.expected_answer, question, place / "expected_answer")
     if task.gold_end_state is not None and not adds_keywords(task.gold_end_state, question):

@@ -27,6 +27,7 @@ class _Available:
     reply_argument: str | None
     state_keys: frozenset[str]
     has_workspace: bool
+    is_recorded: bool
 
     @classmethod
     def of(cls, domains: dict[str, Domain]) -> "_Available":
@@ -44,6 +45,7 @@ class _Available:
             replier.reply_argument if replier else None,
             frozenset(domains).union(*(domain.state for domain in domains.values())),
             any(domain.workspace for domain in domains.values()),
+            any(domain.recorded for domain in domains.values()),
         )
 
 
@@ -204,6 +206,10 @@ class CallChecker:
                 what = "none of the task's domains has a `workspace`."
                 fix = "Name one that does, or if this is data of your own, put it under `metadata`."
                 self._diagnostics.problem(place / field, f"{what} {fix}")
+        if task.recorded_calls and task.domains and not available.is_recorded:
+            what = "none of the task's domains would answer from them."
+            fix = "Add `recorded: true` to one."
+            self._diagnostics.problem(place / "recorded_calls", f"{what} {fix}")
         if not task.domains:
             for field in ("state", "expected_state", "exact_state"):
                 if getattr(task, field):

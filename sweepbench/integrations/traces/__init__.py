@@ -1,0 +1,1 @@
+"""`import traces`: files are read as spans, joined into conversations and written as tasks."""

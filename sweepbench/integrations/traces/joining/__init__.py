@@ -1,0 +1,1 @@
+"""Puts the spans of all files together into conversations."""

@@ -1,0 +1,1 @@
+"""Turns conversations into tasks, and into the domains that answer their calls."""
