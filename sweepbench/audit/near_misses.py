@@ -19,7 +19,7 @@ _TWO_PARTS = regex.compile(r"(\d+)([-/])(\d+)$")
 
 def near_misses(task: Task) -> list[str]:
     """Wrong versions of the task's answer. None of them is another answer that it allows."""
-    question = "\n".join(task.fixed_messages)
+    question = task.question
     if expected := task.expected_answer:
         allowed = [readings(value)[0].strip() for value in expected.value]
         found = _of_expected(allowed[0], question, expected.tolerance)

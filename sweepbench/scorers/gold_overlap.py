@@ -15,7 +15,7 @@ def overlap(task: Task, run: Run) -> Iterator[Score]:
 
 
 def score_overlap(task: Task, replies: Sequence[str]) -> Score:
-    asked, answered = "\n".join(task.fixed_messages), "\n".join(replies)
+    asked, answered = task.question, "\n".join(replies)
     found = measure_overlap(task.gold_end_state, asked, answered, task.min_overlap)
     if found is None:
         raise CheckCrashed(

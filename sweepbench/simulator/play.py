@@ -159,7 +159,7 @@ class Player:
 
 
 def _misses_the_answer(task: Task, text: str) -> bool:
-    question, replies = "\n".join(task.fixed_messages), (*task.reference_replies[:-1], text)
+    question, replies = task.question, (*task.reference_replies[:-1], text)
     if task.expected_answer and answer_mismatch(task.expected_answer, question, replies):
         return True
     if not all(score.value for score in scores_of_text(task, text)):

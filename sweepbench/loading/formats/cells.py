@@ -5,8 +5,9 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from sweepbench.diagnostics import Place, Unreadable
-from sweepbench.loading.formats.json_text import parse_json
+from sweepbench.diagnostics import Place, Unreadable, place_of
+from sweepbench.loading.formats.json_text import json_data, parse_json
+from sweepbench.loading.formats.python_text import parse_python
 from sweepbench.loading.formats.workbook import UNCALCULATED
 from sweepbench.loading.readers.fields import shapes_of
 from sweepbench.loading.readers.task_fields import NAME_LISTS
@@ -35,16 +36,33 @@ def cell_value(field: str | None, cell: str, place: Place) -> Any:
         return cell
     shape = shapes_of(Task)[field]
     if field in ("acceptance_criteria", "scorers") or (shape.is_list and not shape.record):
-        return parse_json(text, place) if _STARTS_AS_JSON.match(text) else _items(field, text)
+        return _parsed(text, place) if _STARTS_AS_JSON.match(text) else _items(field, text)
     may_be_text = shape.record and bare_field(shape.record) and not shape.is_list
     if shape.item is Any or may_be_text or field == "attachments":
-        return parse_json(text, place) if _STARTS_AS_JSON.match(text) else text
+        return _parsed(text, place) if _STARTS_AS_JSON.match(text) else text
     if shape.item is dict or shape.record:
-        return parse_json(text, place)
+        return _parsed(text, place)
     if field == "min_overlap" and (share := _SHARE.fullmatch(text)):
         # A share has no thousands separator, so a comma here is a decimal comma.
         return float(Decimal(share[1].replace(",", ".")) / (100 if share[2] else 1))
     return text
+
+
+def structured(value: Any) -> Any:
+    """The list or mapping that a text holds. Any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{", "(", "array(")):
+        with suppress(Unreadable):
+            return _parsed(value.strip(), place_of("a cell"))
+    return value
+
+
+def _parsed(text: str, place: Place) -> Any:
+    try:
+        return parse_json(text, place)
+    except Unreadable:
+        if (value := parse_python(text)) is None:
+            raise
+        return json_data(value, place)
 
 
 def _items(field: str, text: str) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of
-from sweepbench.loading.formats.files import MAX_DATASET_BYTES, read_text
+from sweepbench.loading.formats.files import MAX_DATASET_BYTES, MAX_FILE_BYTES, MEGABYTE, read_text
 from sweepbench.loading.formats.json_text import parse_json_at
 from sweepbench.loading.formats.spreadsheet import Layout, spreadsheet_rows, workbook_rows
 from sweepbench.loading.formats.yaml_file import parse_yaml
@@ -22,7 +22,7 @@ _NEXT_OBJECT = re.compile(r"\n(?=[{\ufeff])")
 
 
 def read_rows(path: Path, diagnostics: Diagnostics, layout: Layout | None = None) -> Iterator[Row]:
-    layout = layout or Layout(path.name)
+    layout = layout or Layout()
     place, suffix = place_of(path), path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
         raise Unreadable(place, f"{suffix} workbooks cannot be read. Save it as .xlsx or as CSV.")
@@ -41,6 +41,21 @@ def read_rows(path: Path, diagnostics: Diagnostics, layout: Layout | None = None
         yield from spreadsheet_rows(text, place, diagnostics, layout)
     else:
         yield from _json_rows(text, place, diagnostics)
+
+
+def within_limit(rows: Iterator[Row]) -> Iterator[Row]:
+    """Refuses a task that is too large before anything slower looks at it."""
+    for row, place in rows:
+        if (size := _characters(row)) > MAX_FILE_BYTES:
+            sizes = f"{size / MEGABYTE:,.0f} MB, and the limit is {MAX_FILE_BYTES // MEGABYTE} MB"
+            raise Unreadable(place, f"the task has {sizes}. Shorten it.")
+        yield row, place
+
+
+def _characters(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_characters, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, str) else 1
 
 
 def _unwrap(value: Any, place: Place) -> Iterator[Row]:

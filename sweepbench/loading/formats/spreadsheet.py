@@ -27,7 +27,6 @@ from sweepbench.loading.mapping.field_map import (
     PROMPT_COLUMNS,
     FieldMap,
     is_answer_column,
-    proposal,
 )
 from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
 
@@ -45,7 +44,6 @@ _Rows = Iterator[tuple[dict[str, Any], Place]]
 class Layout:
     """What the spec says about where a file's tasks are."""
 
-    written_path: str
     field_map: FieldMap | None = None
     sheet: str | None = None
 
@@ -61,7 +59,7 @@ def spreadsheet_rows(
     text: str, place: Place, diagnostics: Diagnostics, layout: Layout | None = None
 ) -> _Rows:
     """The rows of CSV or TSV text."""
-    layout = layout or Layout(place.source.name)
+    layout = layout or Layout()
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DATASET_BYTES))
     candidates = [
         (number, delimiter, _split(line, delimiter))
@@ -73,7 +71,7 @@ def spreadsheet_rows(
     if found is None:
         found = _find_foreign_header(lines)
     if found is None:
-        raise _no_header(lines, place, layout)
+        raise _no_header(lines, place)
     header_line, delimiter, _ = candidates[found]
     *above, table = text.split("\n", header_line - 1)
     for number, line in enumerate(above, start=1):
@@ -121,7 +119,7 @@ def _choose_sheet(sheets: list[Sheet], place: Place, layout: Layout) -> tuple[Sh
         if index is not None
     ]
     if not found:
-        raise _no_header([line for top in tops for line in top], place, layout)
+        raise _no_header([line for top in tops for line in top], place)
     # A sheet of notes may name one field in a row, as it explains the columns.
     found = [one for one in found if sum(bool(layout.field_of(c)) for c in one[2]) > 1] or found
     if len(found) > 1:
@@ -186,13 +184,14 @@ def _find_foreign_header(lines: list[tuple[int, list[str]]]) -> int | None:
     return counts.index(max(counts)) if any(counts) else None
 
 
-def _no_header(lines: Iterable[tuple[int, list[str]]], place: Place, layout: Layout) -> Unreadable:
+def _no_header(lines: Iterable[tuple[int, list[str]]], place: Place) -> Unreadable:
     filled = ([cell.strip() for cell in cells if cell.strip()] for _, cells in lines)
     # A title is narrower than the header, and a long cell is not a heading.
     likely = max((row for row in filled if all(len(c) <= 40 for c in row)), key=len, default=[])
     what = "no header row was found. Add one with task_id and prompt"
-    entry = proposal([c for c in likely if not looks_like_key(c)], layout.written_path)
-    return Unreadable(place, f"{what}, or name your own columns in the spec, as in {entry}")
+    found = listing(shown(cell) for cell in likely if not looks_like_key(cell))
+    fix = "or map your own columns to task fields with `fields` in the spec's entry"
+    return Unreadable(place, f"{what}, {fix}." + (found and f" They seem to be {found}."))
 
 
 def _records(table: str, delimiter: str, place: Place) -> Iterator[tuple[list[str], Place]]:

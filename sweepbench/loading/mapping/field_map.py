@@ -1,8 +1,7 @@
 """A dataset entry's `fields`: which of a file's own columns is which task field."""
 
-import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,12 +18,10 @@ PROMPT_COLUMNS = (
 )
 ANSWER_COLUMNS = (
     *("ideal", "target", "answer", "expected", "expected_answer", "expected_output", "answers"),
-    *("correct_answer", "ground_truth", "reference", "gold", "output", "solution"),
+    *("correct_answer", "ground_truth", "reference", "gold", "output", "solution", "answerkey"),
 )
 CHOICE_COLUMNS = ("choices", "options")
-_CRITERIA_COLUMNS = ("criteria", "rubric")
-_ID_COLUMNS = ("uid", "uuid", "qid", "question_id", "sample_id", "case_id", "test_id")
-_NUMBERED_ASSERTION = re.compile(r"expected_?\d+")
+_ASSERTIONS = re.compile(r"assert|expected(_?\d+)?")
 # Several columns may go into each of these fields.
 _JOINED = (
     *("prompt", "attachments", "metadata"),
@@ -70,8 +67,12 @@ def read_field_map(value: Any, place: Place, diagnostics: Diagnostics) -> FieldM
 
 
 def is_assertion_column(column: str) -> bool:
-    """promptfoo's `__expected`, `__expected1` and so on."""
-    return plain_key(column) == "expected" or bool(_NUMBERED_ASSERTION.fullmatch(plain_key(column)))
+    """promptfoo's `assert`, or in a spreadsheet `__expected`, `__expected1` and so on."""
+    return bool(_ASSERTIONS.fullmatch(plain_key(column)))
+
+
+def is_choice_column(column: str) -> bool:
+    return plain_key(column.rpartition(".")[2]) in CHOICE_COLUMNS
 
 
 def is_answer_column(column: str) -> bool:
@@ -83,36 +84,3 @@ def answer_columns(columns: Sequence[str]) -> list[str]:
     named = {plain_key(column.rpartition(".")[2]): column for column in columns}
     likeliest = [named[name] for name in ANSWER_COLUMNS if name in named][:1]
     return list(dict.fromkeys(likeliest + list(filter(is_assertion_column, columns))))
-
-
-def proposal(columns: Iterable[str], path: str, *, short_answers: bool = False) -> str:
-    """A dataset entry to paste into the spec, with the likeliest meaning of each column."""
-    columns = list(columns)
-    named = {plain_key(column.rpartition(".")[2]): column for column in columns}
-    ours = {field_of(column) for column in columns}
-
-    def first(names: Iterable[str]) -> list[str]:
-        return [named[name] for name in names if name in named][:1]
-
-    fields: dict[str, str] = {}
-    if "task_id" not in ours:
-        fields |= dict.fromkeys(first(_ID_COLUMNS), "task_id")
-    if "prompt" not in ours:
-        others = [c for c in columns if not (field_of(c) or is_answer_column(c) or c in fields)]
-        prompts = first(PROMPT_COLUMNS) or others[:1] or ["YOUR_COLUMN"]
-        # Beside a question or an instruction, these hold the rest of what the model must see.
-        prompts += [named[n] for n in ("input", "context", *CHOICE_COLUMNS) if n in named]
-        fields |= dict.fromkeys(prompts, "prompt")
-    if "acceptance_criteria" not in ours:
-        fields |= dict.fromkeys(first(_CRITERIA_COLUMNS), "acceptance_criteria")
-    if "gold_end_state" not in ours:
-        answers = answer_columns(columns)
-        is_final = len(answers) == 1 and (short_answers or first(CHOICE_COLUMNS))
-        check = "expected_answer" if is_final else "gold_end_state"
-        fields |= dict.fromkeys(answers, check)
-    pairs = ", ".join(f"{_as_yaml(column)}: {field}" for column, field in fields.items())
-    return f"{{path: {_as_yaml(path)}, fields: {{{pairs}}}}}"
-
-
-def _as_yaml(text: str) -> str:
-    return text if re.fullmatch(r"[^\W\d][\w./-]*", text) else json.dumps(text, ensure_ascii=False)

@@ -4,21 +4,22 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, shown
 from sweepbench.loading.formats.rows import Row
-from sweepbench.loading.mapping.choices import Question, answers_by_position, choices_in
-from sweepbench.loading.mapping.field_map import (
-    CHOICE_COLUMNS,
-    FieldMap,
-    answer_columns,
-    proposal,
+from sweepbench.loading.mapping.choices import Question, answers_by_position, choices_in, labels_in
+from sweepbench.loading.mapping.field_map import FieldMap, is_answer_column, is_choice_column
+from sweepbench.loading.mapping.values import (
+    add_checks,
+    checks,
+    ends_with_reply,
+    expected_calls,
+    prompt_text,
+    with_file_read,
 )
-from sweepbench.loading.mapping.values import checks, prompt_text, without_working
 from sweepbench.loading.readers.fields import as_list
-from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
+from sweepbench.loading.readers.task_fields import field_of, plain_key
 
 # The fields that make a task a different question. Its checks and labels do not, so that
 # correcting them keeps its id. A change to this list or to the hash would change stored ids.
@@ -28,23 +29,6 @@ _IDENTIFYING = (
 )
 _CHECKS = ("expected_answer", "gold_end_state", "acceptance_criteria")
 _ID_LENGTH = 12
-_ROWS_SAMPLED = 20
-_WORDS_IN_SHORT_ANSWER = 5
-
-
-def with_our_names(rows: Iterator[Row], written_path: str) -> Iterator[Row]:
-    """The rows unchanged. A file that lacks our names gets one error that proposes a mapping."""
-    sample = list(islice(rows, _ROWS_SAMPLED))
-    columns = _columns(sample)
-    fields = {field_of(misspelt_field(key) or key) for key in columns}
-    lacking = [] if "task_id" in fields else ["task_id"]
-    lacking += [] if fields & {"prompt", "simulated_user"} else ["prompt"]
-    if columns and lacking:
-        what = f"the tasks have no {' and no '.join(lacking)}; they have {_listed(columns)}."
-        fix = "Ids are made for you once the spec's entry has `fields`. Check this one, and use it:"
-        entry = proposal(columns, written_path, short_answers=_has_short_answers(sample))
-        raise Unreadable(sample[0][1]._replace(path=()), f"{what} {fix} {entry}")
-    return chain(sample, rows)
 
 
 def mapped(rows: Iterator[Row], field_map: FieldMap, diagnostics: Diagnostics) -> list[Row]:
@@ -63,55 +47,43 @@ def mapped(rows: Iterator[Row], field_map: FieldMap, diagnostics: Diagnostics) -
     return result
 
 
-def _columns(rows: Sequence[Row]) -> list[str]:
+def columns_of(rows: Sequence[Row]) -> list[str]:
     """The rows' keys, and as `vars.question` those of the mappings in their own columns."""
     columns: dict[str, None] = {}
     for row, _ in rows:
         for key, value in row.items() if isinstance(row, dict) else ():
-            is_nested = isinstance(value, dict) and not field_of(key)
-            columns |= dict.fromkeys([f"{key}.{inner}" for inner in value] if is_nested else [key])
+            is_whole = field_of(key) or is_choice_column(key) or key == "answers"
+            if isinstance(value, dict) and not is_whole:
+                columns |= {f"{key}.{inner}": None for inner in value if value[inner] is not None}
+            elif value is not None:
+                columns[key] = None
     return list(columns)
-
-
-def _has_short_answers(rows: Sequence[Row]) -> bool:
-    answers = [
-        without_working(answer)
-        for column in answer_columns(_columns(rows))
-        for row, _ in rows
-        if isinstance(row, dict)
-        for answer in as_list(_look_up(row, column))
-    ]
-    return all(len(str(answer).split()) <= _WORDS_IN_SHORT_ANSWER for answer in answers)
-
-
-def _listed(columns: Sequence[str]) -> str:
-    return listing(map(shown, columns), 12)
 
 
 def _check_columns(rows: Sequence[Row], field_map: FieldMap) -> None:
     tasks = [row for row, _ in rows if isinstance(row, dict)]
     for column in field_map.fields:
-        if tasks and all(_look_up(row, column) is None for row in tasks):
+        if tasks and all(look_up(row, column) is None for row in tasks):
             what = f"no row of {rows[0][1].source.name} has a value for {shown(column)}."
-            fix = f"Its columns are {_listed(_columns(rows))}."
+            fix = f"Its columns are {listing(map(shown, columns_of(rows)), 12)}."
             raise Unreadable(field_map.place, f"{what} {fix}")
 
 
-def _look_up(row: dict[str, Any], column: str) -> Any:
+def look_up(row: dict[str, Any], column: str) -> Any:
     """The column's value, however it is capitalised. `a.b` is the key b within a."""
     keys = [column] if column in row else [k for k in row if plain_key(k) == plain_key(column)]
     if keys:
         value = row[keys[0]]
         return None if isinstance(value, str) and not value.strip() else value
     outer, dot, inner = column.partition(".")
-    within = _look_up(row, outer) if dot else None
-    return _look_up(within, inner) if isinstance(within, dict) else None
+    within = look_up(row, outer) if dot else None
+    return look_up(within, inner) if isinstance(within, dict) else None
 
 
 def _chosen_answers(rows: Sequence[Row], field_map: FieldMap) -> dict[int, dict[str, str]]:
     """By row and column, the choice that an answer gives by number. The model sees only letters."""
     fields = field_map.fields
-    listed = next((c for c in fields if plain_key(c) in CHOICE_COLUMNS), None)
+    listed = next((c for c in fields if is_choice_column(c)), None)
     chosen: dict[int, dict[str, str]] = {}
     if listed is None or fields[listed] != "prompt":
         return chosen
@@ -119,11 +91,11 @@ def _chosen_answers(rows: Sequence[Row], field_map: FieldMap) -> dict[int, dict[
         if field not in _CHECKS:
             continue
         questions = {
-            number: Question(choices, answer)
+            number: Question(choices, answer, labels_in(look_up(row, listed)))
             for number, (row, _) in enumerate(rows)
             if isinstance(row, dict)
-            and (choices := choices_in(_look_up(row, listed)))
-            and (answer := _look_up(row, column)) is not None
+            and (choices := choices_in(look_up(row, listed)))
+            and (answer := look_up(row, column)) is not None
         }
         answers = answers_by_position(list(questions.values()), field_map.place / column)
         for number, answer in zip(questions, answers or (), strict=False):
@@ -141,48 +113,44 @@ def _renamed(
     task: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
     for column, field in field_map.fields.items():
-        if (value := _look_up(row, column)) is None:
+        if (value := look_up(row, column)) is None:
             continue
         at = place / column
         if field == "metadata":
             metadata |= value if isinstance(value, dict) else {column: value}
         elif field == "prompt":
-            text = prompt_text(column, value, at, diagnostics)
+            if ends_with_reply(value) and not any(map(is_answer_column, field_map.fields)):
+                what = "these messages end with the assistant's answer, which the model would see."
+                raise Unreadable(at, f"{what} Make tasks of them with `sweepbench import traces`.")
+            text = prompt_text(column, with_file_read(value, at, diagnostics), at, diagnostics)
             task[field] = f"{task[field]}\n\n{text}" if field in task else text
         elif field == "attachments" and field in task:
             task[field] = [*as_list(task[field]), *as_list(value)]
         elif field in _CHECKS:
             # Whatever its column is called, a choice is an answer and not a criterion.
             kind = "answer" if column in chosen else column
-            for name, check in checks(kind, field, chosen.get(column, value), at).items():
-                task[name] = _merge_checks(name, task[name], check, at) if name in task else check
+            for found in checks(kind, field, chosen.get(column, value), at, diagnostics):
+                add_checks(task, found, at)
+        elif field == "expected_tool_calls":
+            task[field] = expected_calls(value)
         else:
             task[field] = value
     for key, value in row.items():
         own_field = field_of(key)
         if plain_key(key) in field_map.by_plain_key or value is None:
             continue
-        if plain_key(key) in CHOICE_COLUMNS:
+        if is_choice_column(key):
             what = f"the model will not see {shown(key)}. To show it, map it to prompt as well."
             diagnostics.notice(Place(place.source), what)
         if own_field == "metadata" and isinstance(value, dict):
             metadata |= value
         elif own_field == "acceptance_criteria" and own_field in task:
-            task[own_field] = _merge_checks(own_field, task[own_field], value, place / key)
+            add_checks(task, {own_field: value}, place / key)
         elif own_field in task or (own_field and own_field in field_map.fields.values()):
             metadata[key] = value
         else:
             task[own_field or key] = value
     return task | ({"metadata": metadata} if metadata else {})
-
-
-def _merge_checks(field: str, first: Any, second: Any, place: Place) -> Any:
-    """Two columns' checks as one, which asks for both."""
-    if field == "min_overlap":
-        return second
-    if field == "expected_answer" or isinstance(first, dict) or isinstance(second, dict):
-        raise Unreadable(place, f"this cannot be joined with another column's {field}. Keep one.")
-    return [one for part in (first, second) for one in (part if isinstance(part, list) else [part])]
 
 
 def _add_ids(rows: Sequence[Row], diagnostics: Diagnostics) -> None:

@@ -4,18 +4,21 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of, shown
 from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
 from sweepbench.loading.formats.files import beside, is_file, is_folder
-from sweepbench.loading.formats.rows import SUFFIXES, Row, read_rows
+from sweepbench.loading.formats.rows import SUFFIXES, Row, read_rows, within_limit
 from sweepbench.loading.formats.spreadsheet import Layout
 from sweepbench.loading.library import Library
-from sweepbench.loading.mapping.field_map import read_field_map
-from sweepbench.loading.mapping.rows import mapped, with_our_names
+from sweepbench.loading.mapping.field_map import FieldMap, read_field_map
+from sweepbench.loading.mapping.proposal import with_our_names
+from sweepbench.loading.mapping.published import published_rows
+from sweepbench.loading.mapping.rows import mapped
 from sweepbench.loading.readers.fields import as_list, as_text, check_name, check_unique
 from sweepbench.loading.readers.scorers import read_scorers
 from sweepbench.loading.readers.task import (
@@ -42,6 +45,8 @@ class DatasetEntry:
     layout: Layout
     defaults: dict[str, Any]
     place: Place
+    # The entry as the spec has it.
+    written: dict[str, Any]
     # The tasks, if the entry holds them itself.
     inline: list[Any] | None = None
 
@@ -78,7 +83,8 @@ def read_entry(
         return None
     name = path.stem if name is None else name
     check_name(name, place, diagnostics)
-    return DatasetEntry(name, path, Layout(written, field_map, sheet), defaults, place, inline)
+    entry = {"path": written} | (value if isinstance(value, dict) else {})
+    return DatasetEntry(name, path, Layout(field_map, sheet), defaults, place, entry, inline)
 
 
 def _inline_tasks(
@@ -176,12 +182,25 @@ def read_dataset(
 def _rows(entry: DatasetEntry, diagnostics: Diagnostics) -> Iterable[Row]:
     if entry.inline is None:
         rows = read_rows(entry.path, diagnostics, entry.layout)
+        rows = within_limit(published_rows(rows, entry.layout.field_map, diagnostics))
     else:
         rows = ((task, entry.tasks_place / index) for index, task in enumerate(entry.inline))
     if entry.layout.field_map:
         return mapped(rows, entry.layout.field_map, diagnostics)
     # `with_our_names` proposes an entry with a path, which inline tasks do not have.
-    return with_our_names(rows, entry.layout.written_path) if entry.inline is None else rows
+    if entry.inline is not None:
+        return rows
+    return with_our_names(rows, entry.written, partial(_try_mapping, entry))
+
+
+def _try_mapping(entry: DatasetEntry, field_map: FieldMap, diagnostics: Diagnostics) -> None:
+    """Reports what would be wrong with the tasks, whatever else the spec holds."""
+    entry, ids = replace(entry, layout=replace(entry.layout, field_map=field_map)), []
+    for row, place in _rows(entry, diagnostics):
+        written, _ = read_written_task(row, place, diagnostics, entry.path.parent, entry.defaults)
+        check_task(complete_task(written, entry.defaults, entry.name), place, diagnostics)
+        ids.append((written.task_id, place / "task_id"))
+    check_unique(ids, "task id", diagnostics)
 
 
 def _notice_similar_labels(tasks: Sequence[Task], place: Place, diagnostics: Diagnostics) -> None:

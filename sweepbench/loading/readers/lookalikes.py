@@ -21,9 +21,13 @@ _DATA = {
     "acceptance_criteria": r"criteria|criterion|rubrics?",
     "expected_answer": r"answers?|gold|ideal|targets?|expected|reference|ground_truth|solution"
     r"|(?:correct|expected|final|gold|ideal|reference|target)_(?:answers?|output|response|result)",
-    "expected_tool_calls": r"tool_calls|expected_(?:calls|tools)",
+    "expected_tool_calls": r"tool_calls|expected_(?:calls|tools|tool_use)",
 }
 _STAND_INS = {"expected_answer": "gold_end_state", "expected_tool_calls": "oracle_plan"}
+
+
+def is_instruction(key: str) -> bool:
+    return any(re.fullmatch(keys, plain_key(key)) for keys in _INSTRUCTIONS.values())
 
 
 def check_lookalike(

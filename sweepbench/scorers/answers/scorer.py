@@ -11,7 +11,7 @@ def expected_answer(task: Task, run: Run) -> Iterator[Score]:
     if task.expected_answer is not None:
         # A simulated user may thank the agent, whose last reply then holds no answer.
         replies = run.replies if task.simulated_user else run.replies[-1:]
-        failure = answer_mismatch(task.expected_answer, "\n".join(task.fixed_messages), replies)
+        failure = answer_mismatch(task.expected_answer, task.question, replies)
         yield Score.of_check("expected_answer", "wrong_answer", failure)
 
 
