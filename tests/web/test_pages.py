@@ -4,6 +4,7 @@ import html
 import re
 import socket
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import httpx2
@@ -12,8 +13,10 @@ import pytest
 from sweepbench.analysis.trace import read_trace
 from sweepbench.cli.resume import resume
 from sweepbench.db.outcomes.labels import ReviewLabel
+from sweepbench.db.queue.progress import read_progress
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
+from sweepbench.render.status import shown_state
 from sweepbench.render.trace import LABELS, describe
 from sweepbench.review import labels
 from sweepbench.web.sent_prompts import rebuilt_prompts
@@ -187,12 +190,15 @@ def test_two_reviewers_see_and_undo_only_their_own_answers(db):
 
 
 def test_a_refused_key_needs_attention(sweep):
+    def state_with_services():
+        progress = read_progress(sweep.db, sweep.id)
+        return shown_state(replace(progress, workers=1, has_scheduler=True))
+
     sweep.script(error(401, "Incorrect API key provided."), role="probe")
-    sweep.run()
-    sweep.db.run(
-        "INSERT INTO store.workers (name, slots, expires_at, pool) "
-        "VALUES ('w', 1, 'infinity', 'default')"
-    )
+    sweep.submit()
+    assert state_with_services() == "active"
+    sweep.probe()
+    assert state_with_services() == "needs attention"
     with client_of(sweep.db, redis_url=sweep.runtime.servers.redis_url) as client:
         for path in (f"/?text={sweep.name}", f"/progress?sweep={sweep.name}"):
             assert re.findall(r'class="pill \w+">([^<]+)', client.get(path).text) == [
