@@ -116,11 +116,12 @@ CROSS JOIN LATERAL (
 CROSS JOIN LATERAL (
     -- A failed run that no judge was asked about has no reply, and so meets no criterion.
     SELECT CASE WHEN g.verdicts IS NULL AND NOT job.passed THEN false ELSE coalesce(
-        (
+        -- Few runs have a label, and this test is far quicker than ranking none.
+        CASE WHEN EXISTS (SELECT FROM store.labels WHERE job_id = job.id) THEN (
             SELECT l.passed FROM store.ranked_labels AS l
             WHERE l.job_id = job.id AND l.criterion = asked.criterion AND l.criterion <> ''
               AND NOT l.outranked
-        ),
+        ) END,
         jsonb_path_query_first(
             g.verdicts, '$[*] ? (@.criterion == $name).passed',
             jsonb_build_object('name', asked.criterion)

@@ -8,7 +8,9 @@ def retry(sweep: Sweep) -> None:
     from sweepbench.cli.connect import database
     from sweepbench.db import sweeps
     from sweepbench.db.connection import Transaction
+    from sweepbench.db.queue.progress import read_progress
     from sweepbench.local.launch import continue_sweep
+    from sweepbench.render.status import spent_budget
     from sweepbench.render.terminal.printing import say
 
     with database() as db:
@@ -22,6 +24,7 @@ def retry(sweep: Sweep) -> None:
         notes = continue_sweep(db, found.id, reopen)
         for notice in resume_notices(db, found.id) if retried else ():
             say(f"Warning: {notice}", stderr=True)
-    if retried and found.state == "paused":
-        notes.append("The sweep is paused, so they wait for `sweepbench resume`.")
+        if retried and found.state == "paused":
+            waiting = "The sweep is paused, so they wait for `sweepbench resume`."
+            notes.append(spent_budget(read_progress(db, found.id)) or waiting)
     say(" ".join([f"Retrying {retried:,} jobs of {sweep}.", *notes]))

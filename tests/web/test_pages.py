@@ -168,7 +168,8 @@ def test_an_overruled_run_keeps_its_reason_and_its_place_in_the_list(db):
 
 def test_two_reviewers_see_and_undo_only_their_own_answers(db):
     judged = {"verdicts": {"j": [Verdict("kind", True, "So.")]}}
-    runs = runs_of(task("t", acceptance_criteria={"kind": "Is kind."}), "P", **judged)
+    earlier = {"earlier_messages": [{"role": "user", "text": "It broke."}], "agent_greeting": "Oh?"}
+    runs = runs_of(task("t", acceptance_criteria={"kind": "Is kind."}, **earlier), "P", **judged)
     [job] = store_sweep(db, "s", runs, judge="j")
     path, stored = (
         f"/review?sweep=s&job={job}",
@@ -177,7 +178,7 @@ def test_two_reviewers_see_and_undo_only_their_own_answers(db):
     with client_of(db) as client:
         send = partial(client.post, path, headers={"origin": str(client.base_url)})
         send(data={"author": "ann", "criterion-0": "fail", "note": "Curt."})
-        assert "Curt." in client.get(path).text
+        assert all(words in client.get(path).text for words in ("Curt.", "It broke."))
         client.cookies.clear()
         assert not re.search("Curt| checked", client.get(path).text)
         send(data={"author": "bob", "criterion-0": "pass", "note": "Warm."})
