@@ -22,16 +22,18 @@ def of_sweep(db: Database | Transaction, sweep_id: int) -> list[Provenance]:
     """Every distinct one among the sweep's scored runs and their verdicts, oldest first."""
     rows = db.run(
         f"""
+        WITH ran AS MATERIALIZED (SELECT id FROM store.jobs WHERE {OF_SWEEP} AND attempt > 0)
         SELECT content FROM store.provenances WHERE id IN (
-            SELECT used.provenance_id FROM store.jobs j, LATERAL (
-                SELECT provenance_id FROM store.results WHERE job_id = j.id AND checked
+            SELECT provenance_id FROM (
+                SELECT job_id, provenance_id FROM store.results WHERE checked
                 UNION ALL
-                SELECT g.provenance_id FROM store.judgements g
-                JOIN store.roles r ON r.model_id = g.judge_id AND r.role = 'judge'
-                WHERE g.job_id = j.id AND g.error IS NULL
-                OFFSET 0
+                SELECT job_id, provenance_id FROM store.judgements WHERE error IS NULL
+                  AND judge_id IN (SELECT model_id FROM store.roles WHERE role = 'judge')
             ) AS used
-            WHERE {OF_SWEEP} AND j.attempt > 0
+            -- The range lets a large sweep be read in order, and keeps a small one to the index.
+            WHERE job_id BETWEEN (SELECT min(id) FROM ran) AND (SELECT max(id) FROM ran)
+              AND job_id IN (TABLE ran)
+            GROUP BY provenance_id
         )
         ORDER BY id
         """,

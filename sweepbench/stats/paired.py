@@ -3,10 +3,12 @@
 import math
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from statistics import fmean
+from typing import NamedTuple
 
 from sweepbench.stats import permutation
 from sweepbench.stats.distributions import normal_cdf, normal_quantile, t_quantile
@@ -14,8 +16,7 @@ from sweepbench.stats.rates import Tally
 from sweepbench.stats.significance import ALPHA, POWER, Alternative
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
     """One task on both sides. Pairs that share a `task` are averaged, and count as one sample."""
 
     task: Hashable
@@ -38,10 +39,10 @@ class Difference:
 
 def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "different") -> Difference:
     """Compare B with A by a sign-flip test on per-task differences. Needs at least one pair."""
-    tasks = _Tasks(pairs)
+    tasks = PairedTasks.of(pairs)
     flips = (permutation.sign_flip(*alike) for alike in tasks.differences.items())
     p_value = permutation.p_value(flips, alternative)
-    if any(pair.a.scored != pair.b.scored for task in tasks.pairs for pair in task):
+    if not tasks.has_equal_repeats:
         # With unequal repeats, the two signs are not equally likely even for one and the same
         # model: if it mostly passes, one run usually beats the mean of ten. So the difference must
         # also pass a permutation test, which shuffles each task's runs between the two sides.
@@ -51,7 +52,7 @@ def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "differe
             for (a, b, size), times in kinds.items()
         )
         p_value = max(p_value, permutation.p_value(shuffled, alternative))
-    size, value = len(tasks.pairs), float(tasks.rate_b - tasks.rate_a)
+    size, value = len(tasks), float(tasks.rate_b - tasks.rate_a)
     centre, spread = tasks.adjusted_centre_and_spread()
     margin = t_quantile(size - 1) * math.sqrt(spread / (size + 2)) if size > 1 else math.inf
     return Difference(
@@ -72,9 +73,9 @@ def detectable_difference(
 
     None if there are so few that no result at all could be significant.
     """
-    tasks = _Tasks(pairs)
+    tasks = PairedTasks.of(pairs)
     tail = alpha / 2 if alternative == "different" else alpha
-    needed, size = tasks_needed(tail), len(tasks.pairs)
+    needed, size = tasks_needed(tail), len(tasks)
     if size < max(2, needed):
         return None
     one_run, value = tasks.one_run(), tasks.rate_b - tasks.rate_a
@@ -91,7 +92,7 @@ def detectable_difference(
 
 def tasks_to_detect(pairs: Iterable[Pair], gap: float, alpha: float = ALPHA) -> int:
     """About how many tasks like these would show a true gap of that size four times in five."""
-    tasks = _Tasks(pairs)
+    tasks = PairedTasks.of(pairs)
     one_run, (_, spread) = tasks.one_run(), tasks.adjusted_centre_and_spread()
     # Even if these tasks all tie, a true gap would make some of them differ.
     spread = max(spread, gap * (1 - gap) * one_run)
@@ -125,15 +126,20 @@ def chance_of_fall(pairs: Sequence[Pair], variance_of_a_run: float) -> float:
     return normal_cdf((total + half_step) / math.sqrt(spread))
 
 
-class _Tasks:
-    """Pairs by task. Rates are exact, but are summed in whole numbers, which is far quicker."""
+class PairedTasks:
+    """Pairs by task. Give one to several of the functions above, and they share this work.
+
+    Rates are exact, but are summed in whole numbers, which is far quicker.
+    """
 
     def __init__(self, pairs: Iterable[Pair]) -> None:
-        by_task = defaultdict(list)
+        by_task, pairs = defaultdict(list), list(pairs)
         for pair in pairs:
             by_task[pair.task].append(pair)
         self.pairs = tasks = list(by_task.values())
-        whole = math.lcm(*{len(t) * n for t in tasks for p in t for n in (p.a.scored, p.b.scored)})
+        runs = {(a.scored, b.scored) for _, a, b in pairs}
+        self.has_equal_repeats = all(a == b for a, b in runs)
+        whole = math.lcm(*chain(*runs)) * math.lcm(*set(map(len, tasks)))
         in_a = [sum([whole * p.a.passed // p.a.scored for p in t]) // len(t) for t in tasks]
         in_b = [sum([whole * p.b.passed // p.b.scored for p in t]) // len(t) for t in tasks]
         self.rate_a = Fraction(sum(in_a), whole * len(tasks) or 1)
@@ -141,6 +147,16 @@ class _Tasks:
         counts = Counter(map(operator.sub, in_b, in_a))
         # How many tasks have each difference.
         self.differences = {Fraction(gap, whole): count for gap, count in counts.items()}
+
+    @classmethod
+    def of(cls, pairs: Iterable[Pair]) -> "PairedTasks":
+        return pairs if isinstance(pairs, cls) else cls(pairs)
+
+    def __iter__(self) -> Iterator[Pair]:
+        return chain.from_iterable(self.pairs)
+
+    def __len__(self) -> int:
+        return len(self.pairs)
 
     def one_run(self) -> float:
         """How far one run moves a task's difference."""

@@ -7,7 +7,7 @@ from statistics import fmean, quantiles
 from sweepbench.analysis.comparing.pairing import Match, Pairing
 from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.stats.paired import Pair, detectable_difference, paired_difference
+from sweepbench.stats.paired import Pair, PairedTasks, detectable_difference, paired_difference
 from sweepbench.stats.significance import ALPHA, Alternative, holm
 
 
@@ -117,7 +117,7 @@ def _gap(
         unscored_a=sum(s.unscored for match in matches for s in match.samples_a),
         unscored_b=sum(s.unscored for match in matches for s in match.samples_b),
     )
-    if not (pairs := task_pairs(matches)):
+    if not (pairs := PairedTasks(task_pairs(matches))):
         return gap
     found = paired_difference(pairs, alternative)
     samples_a = [a for match in matches for a, _ in match.paired]

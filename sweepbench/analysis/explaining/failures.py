@@ -22,7 +22,7 @@ class Failure(NamedTuple):
     reason: str
     detail: str
     # Only a run that misses several criteria has more than one.
-    subjects: list[Subject]
+    subjects: tuple[Subject, ...]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def read_failures(db: Database, results: Results) -> list[Failure]:
         if job.criteria is None:
             subjects = subject_in(job.reason, job.detail)
         else:
-            subjects = [Subject.of_criterion(name, task) for name in job.criteria]
+            subjects = tuple(Subject.of_criterion(name, task) for name in job.criteria)
         where = (job.job_id, cells[job.cell_id], job.fingerprint, task)
         failures.append(Failure(*where, job.reason, job.detail, subjects))
     return failures
@@ -83,7 +83,7 @@ def group_failures(failures: Iterable[Failure]) -> list[FailureGroup]:
             len(runs),
             _count_tasks(runs),
             dict(Counter(run.cell.model for run in runs).most_common()),
-            [run.job_id for run in runs],
+            sorted(run.job_id for run in runs),
             _by_subject(runs),
         )
         for reason, runs in by_reason.items()
@@ -101,7 +101,7 @@ def _by_subject(failures: list[Failure]) -> list[SubjectGroup]:
             **vars(subject),
             runs=len(runs),
             tasks=_count_tasks(runs),
-            job_ids=[run.job_id for run in runs],
+            job_ids=sorted(run.job_id for run in runs),
         )
         for subject, runs in alike.items()
     ]

@@ -7,6 +7,7 @@ the scorer that writes it.
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sweepbench.spec.task import Task
 
@@ -66,12 +67,13 @@ _COMPILED = {
 _INDEX = re.compile(r"\[\d+\]")
 
 
-def subject_in(reason: str, detail: str) -> list[Subject]:
+@lru_cache(maxsize=4096)
+def subject_in(reason: str, detail: str) -> tuple[Subject, ...]:
     """Empty if the detail names none."""
     for pattern, words in _COMPILED.get(reason, ()):
         if found := pattern.match(detail):
             parts = found.groupdict()
             if "argument" in parts:
                 parts["argument"] = _INDEX.sub("[]", parts["argument"])
-            return [Subject(words.format(**parts), parts.get("tool"), parts.get("argument"))]
-    return []
+            return (Subject(words.format(**parts), parts.get("tool"), parts.get("argument")),)
+    return ()

@@ -11,7 +11,12 @@ from sweepbench.analysis.comparing.gaps import task_pairs
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Axis, Cell, Label
-from sweepbench.stats.paired import Difference, Pair, detectable_difference, paired_difference
+from sweepbench.stats.paired import (
+    Difference,
+    PairedTasks,
+    detectable_difference,
+    paired_difference,
+)
 from sweepbench.stats.significance import ALPHA, holm
 
 Samples = dict[Cell, list[Sample]]
@@ -53,7 +58,7 @@ class Rivals:
 class Contrast:
     difference: Difference
     p_corrected: float
-    pairs: list[Pair]
+    pairs: PairedTasks
     # What its p-value must reach if it is the only real gap.
     alpha: float
     # Tasks that do not fit side B, and so have failed there.
@@ -104,7 +109,7 @@ def find_contrasts(
         ]
         for question, matches in (*_overloads(samples, series), *_rivals(samples))
     }
-    pairs = {question: task_pairs(matches) for question, matches in questions.items()}
+    pairs = {question: PairedTasks(task_pairs(found)) for question, found in questions.items()}
     differences = {question: paired_difference(found) for question, found in pairs.items() if found}
     corrected = holm([found.p_value for found in differences.values()], looks)
     return {

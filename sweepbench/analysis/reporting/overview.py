@@ -93,11 +93,11 @@ class Overview:
 
 
 def read_overview(db: Database, sweep: str) -> Overview:
-    results = read_side(db, Side(sweep))
     reviewed = ReviewedRuns.if_labelled(db, sweep)
-    # Postgres sums these up while Python makes the tests.
+    # Postgres sums these up while Python reads the samples and makes the tests.
     with ThreadPoolExecutor(1) as pool:
         totals, metrics = pool.submit(read_totals, db, sweep), pool.submit(read_metrics, db, sweep)
+        results = read_side(db, Side(sweep))
         series, failures = find_series(results.cells), read_failures(db, results)
         contrasts = find_contrasts(results.cells, series, results.looks, results.twins)
         choice, choices_by_class = find_choices(db, results, reviewed)

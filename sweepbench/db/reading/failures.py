@@ -32,7 +32,10 @@ class LeftOut:
 
 
 def read_failed_jobs(db: Database, cells: Mapping[Cell, int]) -> list[FailedJob]:
-    """Every first repeat comes before any second one."""
+    """In an order that makes any first part of them a fair sample.
+
+    Each cell and reason takes its turn, and a task's first failure comes before its repeats.
+    """
     return list(map(FailedJob._make, db.run(_FAILED, cells=list(cells.values()))))
 
 
@@ -56,7 +59,10 @@ _FAILED = """
     JOIN store.jobs AS j ON j.cell_id = c.cell_id AND j.state = 'failed'
     JOIN store.tasks AS t ON t.key = j.task_key
     WHERE c.cell_id = ANY (%(cells)s::int[])
-    ORDER BY j.repeat, j.id
+    ORDER BY
+        row_number() OVER (PARTITION BY j.cell_id, j.task_key, j.reason ORDER BY j.id),
+        row_number() OVER (PARTITION BY j.cell_id, j.reason ORDER BY j.repeat, j.id),
+        j.id
 """
 _LEFT_OUT = """
     SELECT alike.*, (SELECT detail FROM store.jobs WHERE id = alike.example)

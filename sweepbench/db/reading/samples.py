@@ -1,8 +1,8 @@
 """Reads each task's results in each cell."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache
 from operator import attrgetter
 
 from sweepbench.db.connection import Database
@@ -12,8 +12,11 @@ from sweepbench.spec.task import Task
 from sweepbench.spec.task_identity import task_identity
 from sweepbench.stats.rates import Tally
 
+# A large sweep has many samples, and few distinct tallies.
+_tally = cache(Tally)
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)
 class Sample:
     """One task's jobs in one cell. Cost, latency and calls are those of the scored runs."""
 
@@ -41,19 +44,15 @@ class Sample:
     prompt_tokens: list[int]
     simulated: bool
     is_control: bool
+    tally: Tally = field(init=False)
+    # The runs that are known to pass or not: a task that does not fit cannot pass.
+    decided: int = field(init=False)
+    decided_tally: Tally = field(init=False)
 
-    @cached_property
-    def tally(self) -> Tally:
-        return Tally(self.passed, self.scored)
-
-    @property
-    def decided(self) -> int:
-        """The runs that are known to pass or not: a task that does not fit cannot pass."""
-        return self.scored + self.unsupported
-
-    @cached_property
-    def decided_tally(self) -> Tally:
-        return Tally(self.passed, self.decided)
+    def __post_init__(self) -> None:
+        self.decided = self.scored + self.unsupported
+        self.tally = _tally(self.passed, self.scored)
+        self.decided_tally = _tally(self.passed, self.decided)
 
     @property
     def without_result(self) -> int:
@@ -100,8 +99,9 @@ _SAMPLES = """
         coalesce(sum(r.calls_total), 0),
         CASE WHEN count(r.calls_failed) = count(r.calls_total)
             THEN coalesce(sum(r.calls_failed), 0) END,
-        coalesce(
-            array_agg(DISTINCT r.served_model) FILTER (WHERE r.served_model IS NOT NULL), '{}'
+        -- Two names show a change of model, and DISTINCT would sort the runs of every task.
+        array_remove(
+            ARRAY[min(r.served_model), nullif(max(r.served_model), min(r.served_model))], NULL
         ),
         min(j.id) FILTER (WHERE j.state = 'failed'),
         min(j.id) FILTER (WHERE j.state = 'passed'),

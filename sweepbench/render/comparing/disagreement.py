@@ -6,13 +6,16 @@ from sweepbench.analysis.comparing.pairing import pair_sides
 from sweepbench.analysis.comparing.sides import Results
 from sweepbench.render.comparing.caveats import Caveat
 from sweepbench.render.numbers import counted, p_text
+from sweepbench.stats.significance import ALPHA
 
 _TOPIC = "test"
 
 
 def why_check_differs(found: Differences) -> list[Caveat]:
     """A note for `compare`, if it finds no drop where a gate would find one."""
-    has_drop = any((gap.difference or 0) < 0 for gap in found.gaps)
+    # A one-sided test about halves a p-value, so it cannot confirm a drop that is far from clear.
+    drops = (gap for gap in found.gaps if (gap.difference or 0) < 0)
+    has_drop = any((gap.p_corrected or 0) <= 4 * ALPHA for gap in drops)
     if not has_drop or any(gap.is_regression for gap in found.gaps):
         return []
     one_sided = (row.gap for row in measure_rows(found.pairing, "worse"))

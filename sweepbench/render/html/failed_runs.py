@@ -4,17 +4,18 @@ import json
 import re
 import zlib
 from base64 import b64encode
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sweepbench.analysis.explaining.failures import Failure
+from sweepbench.analysis.explaining.subjects import Subject
 from sweepbench.analysis.reporting.rates import length_of
 from sweepbench.analysis.trace import Trace, read_traces
 from sweepbench.db.connection import Database
 from sweepbench.render.text import plain
 from sweepbench.render.trace import describe
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.task import Task
 
 _MOST_LISTED = 50_000
 _LONGEST_DETAIL = 110
@@ -38,13 +39,13 @@ def pack_failed_runs(
     db: Database, failed: list[Failure], cell_numbers: Mapping[Cell, int], room_bytes: int | None
 ) -> FailedRuns:
     """Without `room_bytes`, only the list is packed."""
-    runs = _taking_turns(failed)[:_MOST_LISTED]
+    runs = failed[:_MOST_LISTED]
     packer, packed, unpacked_bytes, traces = zlib.compressobj(), bytearray(), 0, 0
 
     def add(line: bytes) -> None:
         packed.extend(packer.compress(line) + packer.flush(zlib.Z_SYNC_FLUSH))
 
-    add(json.dumps([_row(run, cell_numbers[run.cell]) for run in runs]).encode())
+    add(json.dumps(_listing(runs, cell_numbers)).encode())
     room = (room_bytes or 0) * 3 // 4 - _FRAMING_BYTES
     for batch in _batches(db, [run.job_id for run in runs] if room > 0 else []):
         before = traces
@@ -58,28 +59,31 @@ def pack_failed_runs(
     return FailedRuns(len(runs), traces, b64encode(packed + packer.flush()).decode())
 
 
-def _taking_turns(failed: list[Failure]) -> list[Failure]:
-    """Any first part of this order is a fair sample.
+def _listing(runs: list[Failure], cell_numbers: Mapping[Cell, int]) -> object:
+    """Many runs share a task, or fail in the same words. Each is given once, and runs name it."""
+    tasks = {run.fingerprint: run.task for run in runs}
+    faults: dict[tuple[str, str, tuple[Subject, ...]], int] = {}
+    places = {fingerprint: place for place, fingerprint in enumerate(tasks)}
+    rows = [
+        (
+            *(run.job_id, cell_numbers[run.cell], places[run.fingerprint]),
+            faults.setdefault((run.reason, run.detail, run.subjects), len(faults)),
+        )
+        for run in runs
+    ]
+    return rows, list(map(_task, tasks.values())), [_fault(*fault) for fault in faults]
 
-    Each cell and reason takes its turn, and a task's first failure comes before its repeats.
-    """
-    seen, turns = Counter[object](), []
-    for run in failed:
-        group = run.cell, run.reason
-        seen[group] += 1
-        seen[group, run.fingerprint] += 1
-        turns.append((seen[group, run.fingerprint], seen[group], run))
-    return [run for *_, run in sorted(turns)]
+
+def _task(task: Task) -> list[str]:
+    groups = [f"class:{task.task_class}", *(f"tag:{tag}" for tag in task.tags)]
+    groups += [f"length:{length}"] if (length := length_of(task)) else []
+    return list(map(plain, (task.task_id, *groups)))
 
 
-def _row(run: Failure, cell_number: int) -> list[object]:
-    whole = _RULE.sub(r"\1\1\1", run.detail)
-    detail = whole[:_LONGEST_DETAIL] + ("…" if len(whole) > _LONGEST_DETAIL else "")
-    groups = [f"class:{run.task.task_class}", *(f"tag:{tag}" for tag in run.task.tags)]
-    groups += [f"cause:{subject.what}" for subject in run.subjects]
-    groups += [f"length:{length}"] if (length := length_of(run.task)) else []
-    texts = map(plain, (run.task.task_id, run.reason, detail))
-    return [run.job_id, cell_number, *texts, list(map(plain, groups))]
+def _fault(reason: str, detail: str, subjects: tuple[Subject, ...]) -> list[str]:
+    whole = _RULE.sub(r"\1\1\1", detail)
+    start = whole[:_LONGEST_DETAIL] + ("…" if len(whole) > _LONGEST_DETAIL else "")
+    return list(map(plain, (reason, start, *(f"cause:{one.what}" for one in subjects))))
 
 
 def _batches(db: Database, job_ids: list[int]) -> Iterator[list[Trace]]:

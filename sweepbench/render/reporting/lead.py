@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
 from sweepbench.analysis.cells import CONDITIONS, set_up_of
 from sweepbench.analysis.explaining.failures import group_failures
@@ -175,7 +176,7 @@ def _doubt(overview: DescribedOverview, choice: Choice) -> str:
     return f"The data cannot tell where {between} the true pass rate of {name} lies; {more}."
 
 
-def _more(pairs: list[Pair], gap: float, alpha: float) -> str:
+def _more(pairs: Iterable[Pair], gap: float, alpha: float) -> str:
     have = len({pair.task for pair in pairs})
     more = max(tasks_to_detect(pairs, gap, alpha) - have, have // 10, 2)
     return f"about {_rounded(more)} more tasks would"

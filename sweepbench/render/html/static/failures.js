@@ -20,8 +20,12 @@ async function unpack() {
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const [list, ...lines] = (await new Response(stream).text()).split("\n");
   for (const line of lines) traces.set(...JSON.parse(line));
-  failedRuns = JSON.parse(list).map(([job, cell, task, reason, detail, groups]) =>
-    ({ job, cell, task, reason, detail, groups }));
+  const [rows, tasks, faults] = JSON.parse(list);
+  failedRuns = rows.map(([job, cell, taskPlace, faultPlace]) => {
+    const [task, ...ofTask] = tasks[taskPlace];
+    const [reason, detail, ...causes] = faults[faultPlace];
+    return { job, cell, task, reason, detail, groups: [...ofTask, ...causes] };
+  });
 }
 
 function groupName(group) {
