@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sweepbench.analysis.explaining.subjects import subject_in
+from sweepbench.analysis.explaining.subjects import Subject, subject_in
 from sweepbench.cli.explain import explain
 from sweepbench.records.runs import Answer, ModelStep, Run, Score, ToolCall, Verdict
 from sweepbench.render.reporting.overview import describe_sweep
@@ -100,6 +100,18 @@ def test_explain_groups_the_failures_of_a_sweep_that_has_no_baseline(db, servers
     said = invoke(explain, servers, "s").stdout
     assert "(missing_call, 5 of 9 failures); in 3 of them it leaves out a call to pay" in said
     assert CRITERIA["privacy"] in said and f"sweepbench show {jobs[5]}" in said
+
+
+def test_a_rule_that_each_task_words_for_its_own_case_is_one_subject():
+    rule = "The reply leaks nothing about others."
+    worded = [f"{rule} {name} may be told {'this and that, ' * 9}." for name in ("Ann", "Bo")]
+
+    [subject] = {
+        Subject.of_criterion("privacy", task("t", acceptance_criteria={"privacy": text}))
+        for text in worded
+    }
+
+    assert subject.what == f'misses the criterion "{rule} …"'
 
 
 def test_the_top_cause_of_a_fall_counts_each_run_once(db):

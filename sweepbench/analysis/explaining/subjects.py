@@ -11,6 +11,9 @@ from functools import lru_cache
 
 from sweepbench.spec.task import Task
 
+_LONGEST_CRITERION = 120
+_FIRST_SENTENCE = re.compile(r".{20,}?[.!?](?= [A-Z])")
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -23,8 +26,16 @@ class Subject:
 
     @classmethod
     def of_criterion(cls, name: str, task: Task) -> "Subject":
-        words = " ".join(task.criteria.get(name, name).split())
-        return cls(f'misses the criterion "{words}"', criterion=name)
+        return _missed(name, task.criteria.get(name, name))
+
+
+@lru_cache(maxsize=4096)
+def _missed(name: str, text: str) -> Subject:
+    """A long criterion's first sentence is often a rule that tasks share, and the rest its case."""
+    words = " ".join(text.split())
+    if len(words) > _LONGEST_CRITERION and (first := _FIRST_SENTENCE.match(words)):
+        words = f"{first[0]} …"
+    return Subject(f'misses the criterion "{words}"', criterion=name)
 
 
 _TOOL, _OTHER = r"(?P<tool>[^\s(]+)", r"(?P<other>[^\s(]+)"

@@ -95,11 +95,10 @@ def choose(cells: Mapping[Cell, list[Sample]], dropped: Set[Cell], looks: int) -
         return None
     ranked = [_contender(set_up, [found[key] for key in shared]) for set_up, found in field.items()]
     ranked.sort(key=lambda one: (-one.rate.value, _or_worst(one.cost_per_run_usd)))
-    duels = {one.set_up: duels_of(one, ranked, looks) for one in _candidates(ranked)}
-    leader = min(
-        _candidates(ranked), key=lambda one: sum(not d.advantage for d in duels[one.set_up])
-    )
-    return Choice(leader, duels[leader.set_up], sorted(out), sorted(absent), list(cells))
+    tried = [(one, duels_of(one, ranked, looks)) for one in _candidates(ranked)]
+    # If none can be chosen, the one that passes most leads.
+    leader, duels = max(tried, key=lambda one: all(duel.advantage for duel in one[1]))
+    return Choice(leader, duels, sorted(out), sorted(absent), list(cells))
 
 
 def tallies_by_task(samples: Iterable[Sample]) -> dict[str, Tally]:

@@ -26,7 +26,7 @@ def verdict(choice: Choice, names: Names) -> str:
     out = len(choice.duels) + len(choice.dropped) - len(level)
     return (
         f"the data cannot choose between {named([o.set_up for o in (leader, *level)], names)}"
-        + (f", though it speaks against {counted(out, 'other')}" if out else "")
+        + (f", which are ahead of {counted(out, 'other')}" if out else "")
         + f": {name} {passes}{_figures(leader)}; "
         + f"{names.set_up(close.set_up)} passes {close.rate.value:.0%}{_figures(close)}"
     )

@@ -128,7 +128,7 @@ def _weak_spot(overview: DescribedOverview, choice: Choice, own: list[Cell]) -> 
         for (words, link), samples in groups.items()
         if len(tallies := tallies_by_task(samples)) >= TASKS_FOR_A_TAG
         and (rate := pass_rate(tallies.values()))
-        and rate.value < leader.rate.value - SMALL_GAP
+        and rate.value < leader.rate.value - 2 * SMALL_GAP
     ]
     if weak:
         _, words, _, value, tasks, link = min(weak, key=lambda one: one[:3])
