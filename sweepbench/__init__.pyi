@@ -1,4 +1,5 @@
 from .analysis.trace import Trace as Trace
+from .api.improving import improve as improve
 from .api.planning import plan as plan
 from .api.reading import check as check
 from .api.reading import compare as compare
@@ -17,6 +18,7 @@ from .db.reading.sweeps import SweepSummary as SweepSummary
 from .errors import InputError as InputError
 from .errors import SweepbenchError as SweepbenchError
 from .errors import ToolUnavailable as ToolUnavailable
+from .records.improvement import Improvement as Improvement
 from .records.runs import Run as Run
 from .records.runs import ToolCall as ToolCall
 from .render.comparing.comparison import Comparison as Comparison

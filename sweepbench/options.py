@@ -11,6 +11,9 @@ from typing import Annotated
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS, check_pool_name
 
+# Of `improve`.
+DEFAULT_MAX_RUNS = 1000
+
 
 @dataclass(frozen=True)
 class Flag:

@@ -21,6 +21,7 @@ PARTS = [
     "search",
     "scores",
     "trials",
+    "improve",
 ]
 
 

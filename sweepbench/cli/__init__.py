@@ -27,6 +27,7 @@ _COMMANDS = {
         "compare",
         "check",
         "explain",
+        "improve",
         "rescore",
         "sql",
         "export",

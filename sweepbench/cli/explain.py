@@ -1,11 +1,10 @@
 import math
 import shlex
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sweepbench.cli.options import AsJson, Concurrency, Sweep, Workers
+from sweepbench.cli.options import AsJson, Concurrency, Sweep, Workers, has_terminal
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.options import SweepOptions
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
@@ -49,7 +48,7 @@ def explain(
     with database() as db:
         if ablate:
             options = SweepOptions(workers=workers or DEFAULT_WORKERS, concurrency=concurrency)
-            _ablate(db, side, budget_usd, options, asks=not yes and _has_terminal())
+            _ablate(db, side, budget_usd, options, asks=not yes and has_terminal())
         with with_archives(db, [sweep] if baseline is None else [sweep, baseline]) as readable:
             found = read_explanation(readable, side, baseline)
     if as_json:
@@ -108,7 +107,7 @@ def _follow(launched: "Launched") -> None:
         policy = AblationPolicy(StoredStudy.load(db, submitted.sweep_id))
         _tell(f"Ablation: {describe_stage(policy.design, policy.arms)}.")
 
-    stop_on_signals(launched)
+    stop_on_signals(launched.connected)
     try:
         for notice in launched.notices:
             _tell(f"Warning: {notice}")
@@ -120,11 +119,6 @@ def _follow(launched: "Launched") -> None:
             f"`sweepbench resume {shlex.quote(submitted.name)}`."
         )
         raise
-
-
-def _has_terminal() -> bool:
-    """A script cannot answer. It has asked for --ablate, which then starts as `run` does."""
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _tell(text: str) -> None:

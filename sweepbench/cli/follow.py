@@ -13,6 +13,7 @@ from rich.progress import Progress as Bar
 from sweepbench.db import sweeps
 from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.errors import Exit
+from sweepbench.local.connect import Connected
 from sweepbench.local.launch import Launched
 from sweepbench.render.status import (
     counts,
@@ -52,7 +53,7 @@ def announce(launched: Launched) -> None:
 
 def follow(launched: Launched) -> Exit:
     db, submitted = launched.connected.db, launched.submitted
-    stop_on_signals(launched)
+    stop_on_signals(launched.connected)
     try:
         announce(launched)
         progress = show_progress(launched)
@@ -79,8 +80,8 @@ def follow(launched: Launched) -> Exit:
     return Exit.DONE if progress.complete else Exit.INCOMPLETE
 
 
-def stop_on_signals(launched: Launched) -> None:
-    if launched.connected.logs:
+def stop_on_signals(connected: Connected) -> None:
+    if connected.logs:
         # Left active, the sweep would spend again as soon as any command started local workers.
         for ending in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(ending) == signal.SIG_DFL:

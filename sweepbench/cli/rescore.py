@@ -101,7 +101,7 @@ def _ask_judge(
     from sweepbench.analysis.agreement import agreement
     from sweepbench.db import sweeps
     from sweepbench.db.outcomes import judged_runs
-    from sweepbench.loading.readers.judge_option import read_judge_option
+    from sweepbench.loading.readers.model_option import read_model_option
     from sweepbench.local.launch import pool_for_more_work
     from sweepbench.local.project import pool_request
     from sweepbench.render.terminal.agreement import print_agreement
@@ -114,7 +114,7 @@ def _ask_judge(
         raise SweepbenchError(
             f"No task of {found.name} has criteria or a rubric, so there is nothing to judge."
         )
-    model = read_judge_option(judge, stored.models.values())
+    model = read_model_option("--judge", judge, stored.models.values())
     shared_pool = pool_for_more_work(db, found.id)
     if not shared_pool and (unset := unset_variables(model)):
         raise SweepbenchError(unset[0])

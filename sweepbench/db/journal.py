@@ -23,7 +23,7 @@ class Account:
 
     sweep_id: int
     model_id: int
-    role: Literal["agent", "judge", "user", "probe"]
+    role: Literal["agent", "judge", "user", "proposer", "probe"]
     job_id: int | None = None
     # 0 for a call that no attempt at that job made: a probe's, or a rescoring's.
     attempt: int = 0

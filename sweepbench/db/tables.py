@@ -432,7 +432,7 @@ calls = Table(
     Column("reused_from", Text),
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
-    _one_of("role", "agent", "judge", "probe", "user"),
+    _one_of("role", "agent", "judge", "probe", "user", "proposer"),
 )
 
 # For `--reuse`: the task and cell of an earlier sweep whose jobs lend their replies to these.
@@ -444,6 +444,28 @@ reuse = Table(
     _required("source_cell_id", ForeignKey("cells.id", ondelete="CASCADE")),
     _required("source_task_key", Integer),
     Index("reuse_source_cell_id_idx", "source_cell_id"),
+)
+
+# See db/improvements.py. The record is a records.improvement.Improvement.
+improvements = Table(
+    "improvements",
+    metadata,
+    Column("sweep_id", ForeignKey("sweeps.id"), primary_key=True),
+    _required("record", Text),
+    # Hashes of the test tasks' prompts. Empty until the test begins.
+    _required("test_wordings", ARRAY(Text)),
+)
+
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("sweep_id", ForeignKey("sweeps.id"), primary_key=True),
+    # Of the prompt.
+    Column("hash", Text, primary_key=True),
+    # The job that asks the proposer. It is deleted once it has ended.
+    Column("job_id", BigInteger),
+    _required("prompt", Text),
+    Column("reply", Text),
 )
 
 budgets = Table(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +19,7 @@ from sweepbench.diagnostics import (
 )
 from sweepbench.loading.assemble import check_agent, gather_domains
 from sweepbench.loading.capture.references import References
-from sweepbench.loading.formats.files import is_file, is_folder
+from sweepbench.loading.formats.files import beside, is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.in_place.fingerprint import fingerprints
@@ -81,6 +82,16 @@ def study_from_mapping(
     return _study(fields, Path(folder).resolve(), "sweep", overrides, place, Diagnostics())
 
 
+def read_spec(spec: str | PathLike[str] | Mapping[str, Any]) -> tuple[dict[str, Any], Path]:
+    """A valid spec's keys as they were written, and the folder from which its paths start."""
+    if isinstance(spec, Mapping):
+        data, folder = json_data(spec, place_of("spec")), Path.cwd()
+    else:
+        path = _find_spec(fspath(spec))
+        data, folder = read_mapping(path, Diagnostics(), "")[0], path.parent
+    return data, beside(folder, str(data.pop("paths_from", None) or ".")).resolve()
+
+
 def read_model(value: str | Mapping[str, Any], where: str) -> ModelSpec:
     """One model, as a spec or an option gives it. `where` begins each message."""
     diagnostics, place = Diagnostics(), place_of(where)
@@ -113,6 +124,12 @@ def _study(
     diagnostics: Diagnostics,
 ) -> Study:
     data = known_keys(data, SPEC_KEYS, place, diagnostics)
+    is_example = folder == bundled("examples").resolve()
+    if (other := data.get("paths_from")) is not None:
+        folder = beside(folder, str(other)).resolve()
+        if not is_folder(folder):
+            what = f"there is no folder {shown(other)}. Give its path from the spec's folder."
+            raise Unreadable(place / "paths_from", what)
     settings = {key: value for key, value in data.items() if key in _PLAIN_SETTINGS}
     spec = read_valid_fields(
         SweepSpec, settings, {"name": default_name, "models": ()}, place, diagnostics
@@ -204,7 +221,7 @@ def _study(
         reuse=overrides.reuse,
     )
     # The examples are searched by our tests, so a first demo need not wait for that.
-    if folder != bundled("examples").resolve():
+    if not is_example:
         refuse_secrets(study)
     return study
 

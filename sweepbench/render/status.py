@@ -11,7 +11,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
 from sweepbench.render.numbers import counted
 from sweepbench.settings import DEFAULT_POOL
-from sweepbench.spec.roles import ROLES
+from sweepbench.spec.roles import PROPOSER, ROLES
 
 if TYPE_CHECKING:
     from sweepbench.db.queue.rescorings import RescoringProgress
@@ -234,6 +234,6 @@ def _why_model_waits(model: ModelProgress, pressure: "Pressure") -> Iterator[str
 
 def _label(model: ModelProgress) -> str:
     """A model that is swept and also has a role is called a model."""
-    nouns = {role.name: role.noun for role in ROLES}
-    noun = nouns[model.role] if model.role and not model.jobs else "model"
+    nouns = {role.name: role.noun for role in (*ROLES, PROPOSER)}
+    noun = "model" if model.jobs else nouns.get(model.role or "", "model")
     return f"The {noun} {model.name}"

@@ -10,6 +10,7 @@ from collections.abc import Collection
 from sweepbench.episode.prefix import full_prefix
 from sweepbench.scorers.reference import placeholder, reference_calls, reply_call
 from sweepbench.simulator.conversation import in_exchange
+from sweepbench.simulator.hints import as_hinted
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.prompt import Prompt, Speech
 from sweepbench.simulator.team_turns import as_supervised, as_swarm
@@ -69,6 +70,7 @@ def _speech(player: Player, prompt_tokens: int, offered: Collection[str], turn: 
 
 
 def next_turn(player: Player, agent: AgentSpec, prompt: Prompt) -> Speech:
+    player = as_hinted(player, prompt)
     if player.task.is_conversation:
         player, prompt = in_exchange(player, prompt)
     by_kind = {"text_react": calls_in_text, "supervisor": as_supervised, "swarm": as_swarm}

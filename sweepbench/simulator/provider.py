@@ -14,6 +14,7 @@ from sweepbench.scorers.reference import placeholder
 from sweepbench.simulator.agent_turns import next_turn
 from sweepbench.simulator.conversation import as_user
 from sweepbench.simulator.embedding import embed
+from sweepbench.simulator.hints import as_proposer
 from sweepbench.simulator.judging import give_verdicts
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.prefix_cache import PrefixCache, prefixes
@@ -40,10 +41,13 @@ def simulate(
     agent: AgentSpec | None,
     *,
     plays_user: bool = False,
+    proposes_for: ModelSpec | None = None,
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """A base URL and its headers. No task means a probe; a task without an agent, the judge."""
     speak: Speaker
-    if task is None:
+    if proposes_for:
+        speak = partial(as_proposer, proposes_for.simulate.hint, model.simulate.pass_rate)
+    elif task is None:
         speak = _answer_probe
     elif plays_user:
         speak = partial(as_user, task)

@@ -74,6 +74,12 @@ class Simulation(Record):
     culprit_points: float = Field(
         default=40.0, ge=0, le=100, description="What each culprit costs, in percentage points."
     )
+    hint: str | None = Field(
+        default=None, description="Words without which, in its prompt or tools, it does worse."
+    )
+    hint_points: float = Field(
+        default=30.0, ge=0, le=100, description="What their lack costs, in percentage points."
+    )
 
 
 class Adjustable:

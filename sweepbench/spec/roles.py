@@ -51,6 +51,15 @@ USER = Role(
     reads=lambda task: task.simulated_user,
 )
 ROLES = (JUDGE, USER)
+# No spec names it and no run calls it. Only a sweep of `improve` has one.
+PROPOSER = Role(
+    name="proposer",
+    spec_key="--proposer",
+    noun="proposer",
+    calls_for=lambda _: 0,
+    tokens_per_call=4000,
+    reads=lambda _: None,
+)
 
 
 def roles_of(spec: "SweepSpec") -> dict[Role, "ModelSpec"]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sweepbench.spec.domain import Code, Domain
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.sweep import DomainCount, SweepSpec
 from sweepbench.spec.task import Task
 
@@ -69,3 +70,5 @@ class Study:
     # The stored sweep whose replies are to be reused.
     reuse: str | None = None
     parent: Parent | None = None
+    # The model that writes new texts, for `improve`.
+    proposer: ModelSpec | None = None

@@ -26,7 +26,7 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Difference:
-    """B's pass rate less A's, with its 95% interval and its p-value before any correction."""
+    """B's pass rate less A's, with its interval, of 95% by default, and its uncorrected p-value."""
 
     tasks: int
     rate_a: float
@@ -37,7 +37,9 @@ class Difference:
     p_value: float
 
 
-def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "different") -> Difference:
+def paired_difference(
+    pairs: Iterable[Pair], alternative: Alternative = "different", alpha: float = ALPHA
+) -> Difference:
     """Compare B with A by a sign-flip test on per-task differences. Needs at least one pair."""
     tasks = PairedTasks.of(pairs)
     flips = (permutation.sign_flip(*alike) for alike in tasks.differences.items())
@@ -54,7 +56,8 @@ def paired_difference(pairs: Iterable[Pair], alternative: Alternative = "differe
         p_value = max(p_value, permutation.p_value(shuffled, alternative))
     size, value = len(tasks), float(tasks.rate_b - tasks.rate_a)
     centre, spread = tasks.adjusted_centre_and_spread()
-    margin = t_quantile(size - 1) * math.sqrt(spread / (size + 2)) if size > 1 else math.inf
+    error = math.sqrt(spread / (size + 2))
+    margin = t_quantile(size - 1, 1 - alpha / 2) * error if size > 1 else math.inf
     return Difference(
         tasks=size,
         rate_a=float(tasks.rate_a),

@@ -30,5 +30,6 @@ class Extra:
 
 
 EXCEL = Extra("excel", "reading a workbook", ("openpyxl", "defusedxml"))
+GEPA = Extra("improve", "`sweepbench improve`", ("gepa",))
 PANDAS = Extra("pandas", "frame()", ("pandas",))
 TAU2 = Extra("tau2", "a domain of tau2-bench", ("addict", "toml"))

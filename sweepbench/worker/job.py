@@ -1,17 +1,17 @@
 """One attempt at a job: run the agent, score and save the run, then ask the judge.
 
-A rescoring's job has only to score a run that another job has saved.
+A rescoring's job has only to score a run that another job has saved, or to ask the proposer.
 """
 
 import logging
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 from sweepbench.agents import kinds
 from sweepbench.credentials.keys import redact
-from sweepbench.db import budget, models
+from sweepbench.db import budget, improvements, models
 from sweepbench.db.journal import Account
 from sweepbench.db.outcomes import results
 from sweepbench.db.outcomes.results import CheckedRun
@@ -24,9 +24,12 @@ from sweepbench.episode.checking import score_run
 from sweepbench.episode.episode import open_episode
 from sweepbench.episode.treatments.system_prompt import PromptPassedOn
 from sweepbench.errors import ToolUnavailable
-from sweepbench.llm.faults import Fault, Interrupted, TooLarge
+from sweepbench.llm.faults import Fault, Interrupted, ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter
+from sweepbench.llm.tracing import complete
 from sweepbench.loading.in_place.edits import CodeEdited
+from sweepbench.protocols.messages import Message
+from sweepbench.protocols.request import Request
 from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.review import labels
 from sweepbench.sandbox.command import SandboxUnavailable
@@ -34,7 +37,7 @@ from sweepbench.scorers.judge import Judge, needs_judge
 from sweepbench.scorers.outcome import decide
 from sweepbench.scorers.stored_run import measure_stored
 from sweepbench.spec.model import ModelSpec
-from sweepbench.spec.roles import JUDGE, USER, other_model
+from sweepbench.spec.roles import JUDGE, PROPOSER, USER, other_model
 from sweepbench.system.extras import MissingExtra
 from sweepbench.system.logs import about
 from sweepbench.usercode.code import find_function
@@ -90,6 +93,9 @@ class _Attempt:
 
     def make(self) -> Outcome:
         if rescored := self._claim.rescores:
+            proposer_id = self._job.sweep.roles.get(PROPOSER.name)
+            if proposer_id and (prompt := improvements.prompt_of(self._db, self._claim)):
+                return self._propose(proposer_id, prompt)
             saved = results.load_checked_run(self._db, rescored.job_id, self._task)
             assert saved is not None
             return (
@@ -185,6 +191,16 @@ class _Attempt:
             raise _lease_lost()
         return Outcome("passed")
 
+    def _propose(self, model_id: int, prompt: str) -> Outcome:
+        """A reply that is refused or cut short is stored as an empty one."""
+        reply = ""
+        with self._open_meter("proposer", model_id) as meter, suppress(ModelFailure):
+            completion = complete(meter, meter.spec, Request([Message("user", prompt)]))
+            reply = "" if completion.ending else completion.text
+        if not improvements.finish_with_reply_if_held(self._db, self._claim, reply):
+            raise _lease_lost()
+        return Outcome("passed")
+
     def _judge(self, saved: CheckedRun) -> Outcome:
         rescored = self._claim.rescores
         judge_id = (rescored and rescored.judge_id) or self._job.sweep.roles[JUDGE.name]
@@ -199,7 +215,10 @@ class _Attempt:
         return outcome
 
     def _open_meter(
-        self, role: Literal["agent", "judge", "user"], model_id: int, model: ModelSpec | None = None
+        self,
+        role: Literal["agent", "judge", "user", "proposer"],
+        model_id: int,
+        model: ModelSpec | None = None,
     ) -> AbstractContextManager[Meter]:
         job, assignment = self._job, self._job.assignment
         account = Account(
@@ -223,6 +242,8 @@ class _Attempt:
             (assignment.domain_set, assignment.agent) if role == "agent" else (None, None)
         )
         simulator_input = SimulatorInput(seed, self._task, domain_set, agent, role == "user")
+        if role == "proposer":
+            simulator_input = SimulatorInput(proposes_for=job.model)
         return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
 
     def _finish(self, outcome: Outcome, run: Run, scores: list[Score]) -> Outcome:

@@ -48,6 +48,8 @@ class SimulatorInput:
     domain_set: DomainSet | None = None
     agent: AgentSpec | None = None
     plays_user: bool = False
+    # For a proposer: the model that is being improved.
+    proposes_for: ModelSpec | None = None
 
 
 @contextmanager
@@ -62,6 +64,7 @@ def open_route(model: ModelSpec, simulator_input: SimulatorInput) -> Iterator[Ro
         simulator_input.domain_set,
         simulator_input.agent,
         plays_user=simulator_input.plays_user,
+        proposes_for=simulator_input.proposes_for,
     ) as (base_url, headers):
         yield Route(base_url, headers)
 

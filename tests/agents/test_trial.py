@@ -8,7 +8,7 @@ from sweepbench.analysis.comparing.compare import find_differences
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.db import sweeps
 from sweepbench.db.queue.progress import read_progress
-from sweepbench.db.reading.sent import identical_cells, own_prefix
+from sweepbench.db.reading.sent import identical_cells
 from sweepbench.errors import InputError, SweepbenchError
 from sweepbench.loading.load import load_study
 from sweepbench.render.reporting.overview import describe_sweep
@@ -275,7 +275,6 @@ def test_a_system_prompt_replaces_an_unchanged_agents_own(sweep):
     assert run(sweep, WITH_PROMPT, 1, spec=spec) == [PASSED] * 3
     sent = sorted([message["content"] for message in r.messages[:-1]] for r in sweep.requests())
     assert sent == [[], ["Count well."], ["Mine."]]
-    assert own_prefix(sweep.db, sweep.id, "mine") == ("Mine.", [])
     assert not identical_cells(sweep.db, sweep.name)
 
 

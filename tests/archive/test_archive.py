@@ -130,6 +130,9 @@ def test_every_column_of_every_table_survives(sweep, archived, db, servers):
            VALUES (gen_random_uuid(), %(sweep)s, %(job)s, 1, 0.1, now())""",
         "INSERT INTO store.scorers VALUES (-1, %(sweep)s, 'f', 'm.py:f', '{size}', 'code')",
         "INSERT INTO store.scores VALUES (%(job)s, -1, NULL, 'size', 0.1, 'Small.', 'low_score')",
+        "INSERT INTO store.trials VALUES (%(job)s, 'reply', %(sweep)s, 'mine', 'sound', 'Seen.')",
+        "INSERT INTO store.improvements VALUES (%(sweep)s, '{}', '{wording}')",
+        "INSERT INTO store.proposals VALUES (%(sweep)s, 'hash', NULL, 'Rewrite it.', 'No.')",
         "UPDATE store.jobs SET look = 2 WHERE id = %(job)s",
         """UPDATE store.cells SET search = 3, open_look = 2, answer = '{"standing": "best"}'
            WHERE sweep_id = %(sweep)s""",

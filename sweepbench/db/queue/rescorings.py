@@ -151,8 +151,11 @@ def read_progress(db: Database, rescoring_id: int) -> RescoringProgress:
 
 def read_unfinished(db: Database, sweep_id: int) -> list[RescoringProgress]:
     """Those of the sweep that are under way, or were stopped part of the way."""
-    which = f"""r.sweep_id = %(id)s
-        AND EXISTS (SELECT FROM store.jobs WHERE rescoring_id = r.id AND {_UNFINISHED} OFFSET 0)"""
+    which = f"""r.sweep_id = %(id)s AND EXISTS (
+        SELECT FROM store.jobs j WHERE rescoring_id = r.id AND {_UNFINISHED}
+          AND NOT EXISTS (SELECT FROM store.proposals WHERE sweep_id = %(id)s AND job_id = j.id)
+        OFFSET 0
+    )"""
     return _read(db, which, sweep_id)
 
 

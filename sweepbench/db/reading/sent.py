@@ -1,10 +1,9 @@
 """What agents really sent their models."""
 
-import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sweepbench.db import searches
-from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.connection import Database
 from sweepbench.db.reuse import find_sweep
 from sweepbench.spec.grid.cell import Cell
 
@@ -19,11 +18,6 @@ _STEPS = """
 """
 
 
-class OwnPrefix(NamedTuple):
-    system_prompt: str
-    tools: list[dict[str, Any]]
-
-
 class RunSize(NamedTuple):
     """The means of an agent's runs. Tokens are those of one call."""
 
@@ -32,24 +26,6 @@ class RunSize(NamedTuple):
     input_tokens: int
     output_tokens: int
     tool_count: int
-
-
-def own_prefix(db: Database | Transaction, sweep_id: int, agent: str) -> OwnPrefix | None:
-    """The system prompt and tools that a user's agent sent most often, where none was changed."""
-    rows = db.run(
-        f"""
-        SELECT content FROM store.prefixes WHERE sweep_id = %(sweep_id)s AND hash = (
-            SELECT mode() WITHIN GROUP (ORDER BY step -> 'sent' ->> 'prefix') FROM {_STEPS}
-              AND coalesce(step -> 'treatments', '[]') <@ '["params"]'
-        )
-        """,
-        sweep_id=sweep_id,
-        agent=agent,
-    )
-    if not rows:
-        return None
-    sent = json.loads(rows[0].content)
-    return OwnPrefix("\n\n".join(message["text"] for message in sent["system"]), sent["tools"])
 
 
 def sweeps_of_agent(db: Database, agent: str, datasets: list[str]) -> list[int]:

@@ -25,6 +25,7 @@ class FoundSweep:
     simulated: bool
     # Whether each task drew distractors of its own.
     draws_per_task: bool = False
+    is_improvement: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def find_sweep(db: Database, name: str) -> FoundSweep:
     [row] = db.run(
         """
         SELECT s.id, s.name, v.state, v.pause_reason, v.judge, v.simulated,
+               EXISTS (SELECT FROM store.improvements WHERE sweep_id = s.id) AS is_improvement,
                store.read_task(s.spec) @> '{"distractor_draw": "per_task"}' AS draws_per_task
         FROM public.sweeps v JOIN store.sweeps s ON s.name = v.sweep WHERE v.sweep = %(name)s
         """,

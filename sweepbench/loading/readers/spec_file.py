@@ -43,6 +43,9 @@ class SpecFile(SweepSpec):
     """The models, tasks and axes of one sweep."""
 
     datasets: tuple[WrittenDataset, ...]
+    paths_from: str | None = Field(
+        default=None, description="The folder that stands for the spec's own, in all its paths."
+    )
     domain_paths: tuple[str, ...] | None = Field(
         default=None, description="Folders of domains, from the spec's folder."
     )

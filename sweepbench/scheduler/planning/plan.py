@@ -22,7 +22,7 @@ from sweepbench.spec.grid.arm import ARM
 from sweepbench.spec.grid.axes import PARAMS, Variant
 from sweepbench.spec.grid.cell import AXES, UNSET, Cell, Label
 from sweepbench.spec.model import OWN_MODEL, ModelSpec
-from sweepbench.spec.roles import Role, roles_of
+from sweepbench.spec.roles import PROPOSER, Role, roles_of
 from sweepbench.spec.study import Dataset, Study
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
@@ -72,7 +72,8 @@ class Plan:
         """The roles that some task needs, each with its model."""
         tasks = [task for dataset in self.study.datasets for task in dataset.tasks]
         named = roles_of(self.study.spec)
-        return {role: model for role, model in named.items() if any(map(role.calls_for, tasks))}
+        needed = {role: model for role, model in named.items() if any(map(role.calls_for, tasks))}
+        return needed | ({PROPOSER: self.study.proposer} if self.study.proposer else {})
 
     @cached_property
     def models(self) -> list[ModelSpec]:

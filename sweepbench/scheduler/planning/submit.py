@@ -57,14 +57,14 @@ class Submitted:
 
 def submit(db: Database, plan: Plan, project: Project | None = None) -> Submitted:
     """`project` is the one whose workers will run it, on the local stack."""
-    submitted = db.atomically(lambda tx: _submit(tx, plan, project))
+    submitted = db.atomically(lambda tx: submit_in(tx, plan, project))
     if submitted.added_jobs > _ANALYZE_AFTER_JOBS:
         # The vacuum lets `status` count the new jobs without reading their rows.
         db.run("VACUUM (ANALYZE, INDEX_CLEANUP OFF) store.cells, store.tasks, store.jobs")
     return submitted
 
 
-def _submit(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
+def submit_in(tx: Transaction, plan: Plan, project: Project | None) -> Submitted:
     sweep_id, is_new = submission.create_or_lock(tx, plan.study.spec)
     stored = sweeps.load(tx, sweep_id)
     study, spec = plan.study, plan.study.spec
@@ -169,7 +169,9 @@ def _assign_pool(
 ) -> None:
     """Two teams may choose one name for their sweeps, and neither's keys may run the other's."""
     spec = plan.study.spec
-    if not project and (parent_id := parents.parent_id(tx, sweep_id)):
+    # An ablation has no spec file of its own, which could name a pool.
+    is_ablation = plan.study.parent and plan.study.parent.cell
+    if not project and is_ablation and (parent_id := parents.parent_id(tx, sweep_id)):
         pools.move(tx, sweep_id, pools.pool_of(tx, parent_id))
         return
     if project:
