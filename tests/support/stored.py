@@ -15,6 +15,7 @@ from sqlalchemy.dialects.postgresql import insert as upsert
 from sweepbench.agents.provenance import current
 from sweepbench.db import provenance as provenances
 from sweepbench.db import sweeps, tables
+from sweepbench.db.outcomes.results import stored_step
 from sweepbench.records.runs import ModelStep, Run
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.cell import COLUMNS, Cell
@@ -209,7 +210,7 @@ def _results(stored, _):
         "calls_failed": sum(call.status != "ok" for call in calls),
         "reply": stored.reply,
         "reply_fields": {},
-        "trajectory": [asdict(step) for step in run.steps],
+        "trajectory": list(map(stored_step, run.steps)),
     }
     return [row | stored.result]
 

@@ -276,7 +276,7 @@ def _run_values(
         "reply": sanitizer.clean(run.reply),
         "reply_fields": sanitizer.json(run.answer.fields),
         "diff": sanitizer.clean(run.answer.diff),
-        "trajectory": sanitizer.json([_as_stored(step) for step in run.steps]),
+        "trajectory": sanitizer.json([stored_step(step) for step in run.steps]),
     }
     if not knows_failures:
         values["unrecovered_failure"] = values["unrecovered_failure"] or None
@@ -290,7 +290,7 @@ def _usage(turns: list[ModelStep]) -> dict[str, Any]:
     return tokens | {"cost_usd": _total(costs)}
 
 
-def _as_stored(step: Step) -> dict[str, Any]:
+def stored_step(step: Step) -> dict[str, Any]:
     return {name: value for name, value in vars(step).items() if value or name not in _RARE}
 
 
