@@ -12,8 +12,8 @@ from sweepbench.worker.catalog import Job
 # One of these may be down to a task, or to a model's answer. Several in a row are the agent's.
 _AGENT_FAULTS = ("agent_crashed", "agent_unreachable", "request_refused")
 _OWN_MODEL = (
-    "The agent has `own_model: true`, so its requests cannot be given {}. Move it to a spec "
-    "without that."
+    "With `own_model: true` the agent's requests cannot be seen, so they cannot be given "
+    "distractors, a system prompt or other descriptions. Run it in a spec without those."
 )
 
 
@@ -69,8 +69,8 @@ class Trial:
         trials.note_prompt_passed_on(self._db, self._claim, self._agent.name)
 
     def _undelivered(self, episode: Episode, run: Run) -> list[str]:
-        if self._agent.own_model and (names := episode.treatments.names):
-            return [_OWN_MODEL.format(" or ".join(names))]
+        if self._agent.own_model:
+            return [_OWN_MODEL] if episode.treatments.undelivered() else []
         has_answered = any(step.model is None for step in run.model_steps)
         return episode.treatments.undelivered() if has_answered else []
 

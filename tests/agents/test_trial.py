@@ -114,6 +114,7 @@ def test_a_router_on_the_gateway_does_not_vouch_for_the_answer(sweep, kind, body
     assert "another model wrote it" in stop_message(sweep)
 
 
+@pytest.mark.slow
 def test_what_a_dropped_cell_paid_for_stays_on_the_bill(sweep):
     sweep.script(text("stock"))
     run(sweep, "ask(input()); print(3)", spec={"model": PRICED})
@@ -122,6 +123,7 @@ def test_what_a_dropped_cell_paid_for_stays_on_the_bill(sweep):
     assert sweep.rows("sweeps")[0].spent_usd == before.spent_usd > 0
 
 
+@pytest.mark.slow
 def test_a_later_run_is_held_to_the_same_evidence_and_a_line_takes_it_up(sweep):
     body = "said = ask(asked := input())['content']; print('Three: 3' if '2' in asked else said)"
     assert run(sweep, body, 3) == [PASSED, ("error", "reply_unclear"), PASSED]
@@ -129,6 +131,7 @@ def test_a_later_run_is_held_to_the_same_evidence_and_a_line_takes_it_up(sweep):
     assert [row.attempts for row in sweep.rows("runs", "job_id")] == [1, 2, 1]
 
 
+@pytest.mark.slow
 def test_resume_tries_another_task_and_retry_the_same(sweep):
     body = "print(3 if '1' in (asked := input()) else ask(asked)['content'])"
     run(sweep, body, 3)
@@ -151,6 +154,7 @@ def test_resume_tries_another_task_and_retry_the_same(sweep):
         (call("count"), ("failed", "wrong_answer")),
     ],
 )
+@pytest.mark.slow
 def test_a_providers_fault_or_a_models_bad_answer_is_no_finding(sweep, first, outcome):
     sweep.script(lambda request: first if request.item == 1 else text("3"))
     spec = {"model": {"max_retries": 0}}
@@ -158,12 +162,14 @@ def test_a_providers_fault_or_a_models_bad_answer_is_no_finding(sweep, first, ou
     assert run(sweep, body, spec=spec, own_tools=True) == [outcome, PASSED]
 
 
+@pytest.mark.slow
 def test_an_agent_that_keeps_crashing_is_stopped_after_three_tries(sweep):
     assert run(sweep, "import absent", 4) == [*[("error", "agent_crashed")] * 3, WAITING]
     assert "No module named" in needs_attention(read_progress(sweep.db, sweep.id))[0]
     assert run(sweep, PLAIN, 4) == [PASSED] * 4
 
 
+@pytest.mark.slow
 def test_a_lost_history_is_found_though_the_first_task_is_no_conversation(sweep):
     talk = {"task_id": "talk", "prompt": "My order is for nails.", "follow_ups": ["How many?"]}
     tasks = [{"task_id": f"t{n}", "prompt": "Count the screws."} for n in range(4)] + [talk]
@@ -199,6 +205,7 @@ def test_identical_cells_are_neither_compared_nor_chosen_between(sweep):
         find_differences(sweep.db, *sides)
 
 
+@pytest.mark.slow
 def test_cells_are_identical_only_if_every_paired_run_is(sweep):
     body = READS_TASK + (
         "k = min(task['inputs']['top_k'], 5 if '2' in task['prompt'] else 1)\n"
@@ -215,13 +222,15 @@ def test_a_prompt_that_never_reaches_the_model_is_not_the_models_failure(sweep):
     assert "standard input" in needs_attention(read_progress(sweep.db, sweep.id))[0]
 
 
-@pytest.mark.parametrize(("name", "task"), [("look_up", {}), ("wipe", {"expected_tool_calls": []})])
+@pytest.mark.parametrize(
+    ("name", "task"), [("look_up", {}), ("wipe", {"expected_tool_calls": []}), ("count", ANSWER)]
+)
 def test_tools_of_its_own_must_be_declared(sweep, name, task):
     sweep.script(lambda r: text("3") if r.turn else call(name, {"item": r.item}))
     body = WITH_TOOLS.replace("NAME", repr(name))
     assert run(sweep, body, task=task) == [("error", "undeclared_tools"), WAITING]
     assert "`own_tools: true`" in stop_message(sweep)
-    scored = ("failed", "extra_call") if task else PASSED
+    scored = ("failed", "extra_call") if name == "wipe" else PASSED
     assert run(sweep, body, task=task, own_tools=True) == [scored] * 2
 
 
@@ -234,6 +243,7 @@ def test_calls_in_code_cannot_be_seen_and_the_tasks_may_then_be_changed(sweep):
     assert run(sweep, body, task=task | {"match": "advisory"}, **fields) == [PASSED] * 2
 
 
+@pytest.mark.slow
 def test_a_model_that_routes_away_from_the_tools_fails_once_they_have_been_seen(sweep):
     body = """
         if (said := ask(asked := input())["content"]) == "stock":
@@ -256,6 +266,7 @@ def test_unsent_attachments_stop_the_trial(sweep):
     assert run(sweep, PLAIN, task=task, reads_attachments=True) == [PASSED] * 2
 
 
+@pytest.mark.slow
 def test_a_race_comes_to_rest_when_one_of_its_agents_is_stopped(sweep):
     agents = [command_agent(sweep.folder, LOGGING), "react"]
     sweep.run(40, task=ANSWER, agents=agents, goal="best")
@@ -276,6 +287,26 @@ def test_a_system_prompt_replaces_an_unchanged_agents_own(sweep):
     sent = sorted([message["content"] for message in r.messages[:-1]] for r in sweep.requests())
     assert sent == [[], ["Count well."], ["Mine."]]
     assert not identical_cells(sweep.db, sweep.name)
+
+
+@pytest.mark.parametrize(
+    ("api", "fields"),
+    [
+        ("messages", '"system": [{"type": "text", "text": "Mine."}] * 2, "messages": asked'),
+        ("responses", '"instructions": "Mine.", "input": asked'),
+    ],
+)
+def test_treatments_arrive_in_a_request_that_is_passed_through(sweep, api, fields):
+    body = f"""
+        asked = [{{"role": "user", "content": input()}}]
+        post(os.environ["OPENAI_BASE_URL"] + "/{api}", {{"max_tokens": 99, {fields}}})
+    """
+    spec = {"domain_counts": [1], "distractors": ["stock"], "model": {"api": api}}
+    agent = {"system_prompt": "Count well.", "reply_from": "model"}
+    assert run(sweep, body, 1, spec=spec, **agent) == [PASSED]
+    [request] = sweep.requests()
+    held = [words in request.raw for words in (b"Count well.", b"Look the item up", b"Mine.")]
+    assert held == [True, True, False]
 
 
 def test_an_agent_that_passes_the_prompt_on_keeps_its_routers(sweep):
@@ -335,6 +366,7 @@ def test_plan_knows_an_agents_size_only_once_it_has_run(sweep, capsys):
     assert plan(body + "\n# Edited.")[0].cost_usd is None
 
 
+@pytest.mark.slow
 def test_a_structured_answer_is_the_models_in_any_layout(sweep):
     sweep.script(call("final_result", {"count": 3, "note": "Thé\nvert"}))
     body = """

@@ -13,6 +13,7 @@ from sweepbench.render.comparing.comparison import compare
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.reuse import find_reuse
+from sweepbench.scheduler.planning.sizes import measured_sizes
 from sweepbench.scheduler.planning.submit import submit
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import well_behaved, write_sweep
@@ -46,12 +47,13 @@ class Sweeps:
     def run(self, name, **settings):
         """The roles of the requests that it sent, and the estimate that was made beforehand."""
         sweep, plan = self.sweep, self.plan(name, **settings)
-        estimated = estimate(plan, 1, find_reuse(sweep.db, plan))
+        estimated = estimate(
+            plan, 1, find_reuse(sweep.db, plan), sizes=measured_sizes(sweep.db, plan)
+        )
         before = len(self.provider.requests)
         sweep.id, sweep.name = submit(sweep.db, plan).sweep_id, plan.study.spec.name
         sweep.probe()
-        for job_id in sweep.queue():
-            sweep.attempt(job_id)
+        sweep.attempt_each()
         return sorted(request.role for request in self.provider.requests[before:]), estimated
 
     def read(self, name, columns, view="runs"):

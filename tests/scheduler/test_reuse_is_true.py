@@ -124,7 +124,8 @@ def test_a_slower_tool_is_timed_anew_though_its_first_id_is_shown(sweep, monkeyp
 
 def test_plan_counts_an_own_agents_runs_as_paid_for(sweep):
     sweeps = Sweeps(sweep)
-    agents = [command_agent(sweep.folder, "print(ask(f'It is {time.time()}.')['content'])")]
+    body = "tool('look_up', item=1); print(ask(f'{input()} It is {time.time()}.')['content'])"
+    agents = [command_agent(sweep.folder, body)]
     sweep.script(text())
     sweeps.run("old", agents=agents)
     sent, estimated = sweeps.run("new", reuse="old", agents=agents)

@@ -76,17 +76,20 @@ class Sweep:
         """Submit, probe, and attempt each job once. Returns each job's outcome and reason."""
         self.submit(*args, **settings)
         self.probe()
+        self.attempt_each()
+        return [(run.outcome, run.reason) for run in self.rows("runs", "job_id")]
+
+    def attempt_each(self):
         tried = set()
         # The jobs of a user's own agent are queued only as its trials end.
         while queued := self.queue():
-            if tried.issuperset(queued):
-                for job_id in queued:
-                    jobs.unqueue(self.db, job_id)
-                break
-            for job_id in queued:
-                jobs.unqueue(self.db, job_id) if job_id in tried else self.attempt(job_id)
-            tried.update(queued)
-        return [(run.outcome, run.reason) for run in self.rows("runs", "job_id")]
+            for job_id in tried.intersection(queued):
+                jobs.unqueue(self.db, job_id)
+            if not (new := [job_id for job_id in queued if job_id not in tried]):
+                return
+            tried.update(new)
+            for job_id in new:
+                self.attempt(job_id)
 
     def rescore(self, name="other", **fields):
         """Start a rescoring and attempt each of its jobs once. Returns its progress."""

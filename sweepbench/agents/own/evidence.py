@@ -11,7 +11,7 @@ from sweepbench.episode.episode import Episode
 from sweepbench.episode.sent import AnsweredCall, Exchange
 from sweepbench.records.runs import Run
 from sweepbench.scorers.matching.matchers import shown
-from sweepbench.spec.agent import AgentSpec, checks_of_state
+from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.task import Task
 
 # The kinds of trial that every agent has, and that tasks call for. Each treatment is one more.
@@ -80,16 +80,14 @@ class Evidence:
         task, own = self._task, sorted(self._offered_actions())
         if self._agent.own_tools or self._uses_our_tools() or not own:
             return
-        checks_calls = task.expected_tool_calls is not None and task.match != "advisory"
+        doubt = None
         if self._has_our_tools:
-            # Ours may be with a sub-agent that the model did not turn to.
-            has_acted = any(map(self._has_acted, self._exchanges))
-            matters = checks_calls and (has_acted or bool(_needed_tools(task)))
-            doubt = None if has_acted else CALLS
-        else:
-            has_distractors = bool(self._episode.domain_set.distractors)
-            matters, doubt = checks_calls or has_distractors or bool(checks_of_state(task)), None
-        if matters:
+            # A factory's own tools may be sub-agents, which have ours once the model turns to them.
+            if task.expected_tool_calls is None or task.match == "advisory":
+                return
+            if not any(map(self._has_acted, self._exchanges)):
+                doubt = CALLS
+        if doubt is None or _needed_tools(task):
             yield Flaw(
                 "undeclared_tools",
                 f"The agent offers its model tools of its own ({', '.join(own[:5])}), and none of "
@@ -258,17 +256,15 @@ def _needed_tools(task: Task) -> list[str]:
 
 def _is_sent(texts: Iterable[str], calls: Iterable[AnsweredCall], besides: str = "") -> bool:
     """Whether a request holds a phrase of these texts. An agent may cut, mask or reformat them."""
-    known = _spaced(besides)
-    phrases = {
-        phrase
-        for words in map(replies.split_words, texts)
-        for start in range(max(len(words) - _PHRASE_WORDS, 0) + 1)
-        if words
-        and (phrase := _spaced(" ".join(words[start : start + _PHRASE_WORDS]))) not in known
+    given = [words for words in map(replies.split_words, texts) if words]
+    sizes = {min(len(words), _PHRASE_WORDS) for words in given}
+    wanted = {
+        phrase for words in given for phrase in _phrases(words, {min(len(words), _PHRASE_WORDS)})
     }
-    sent = map(_spaced, {text for call in calls for text in call.request.texts})
-    return not phrases or any(phrase in text for text in sent for phrase in phrases)
+    wanted -= set(_phrases(replies.split_words(besides), sizes))
+    sent = map(replies.split_words, {text for call in calls for text in call.request.texts})
+    return not wanted or any(not wanted.isdisjoint(_phrases(words, sizes)) for words in sent)
 
 
-def _spaced(text: str) -> str:
-    return f" {' '.join(replies.split_words(text))} "
+def _phrases(words: list[str], sizes: set[int]) -> Iterator[tuple[str, ...]]:
+    return (tuple(words[at : at + size]) for size in sizes for at in range(len(words) - size + 1))
