@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import site
+import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from sweepbench.settings import program_path
@@ -45,8 +47,21 @@ def find_program(word: str) -> Path | None:
     """A program on the worker's PATH, or at an absolute path."""
     is_relative = "/" in word and not word.startswith("/")
     found = None if is_relative else shutil.which(word, path=program_path())
+    if found and Path(found).parent.name == "shims":
+        found = _behind_shim(Path(found))
     # A virtual environment's Python is a link, and must be started by the link's own path.
     return Path(found).parent.resolve() / Path(found).name if found else None
+
+
+@cache
+def _behind_shim(shim: Path) -> str:
+    """What a version manager, such as pyenv, asdf or mise, would run. Empty if it has nothing."""
+    root = shim.parents[1]
+    manager = shutil.which(root.name.lstrip("."), path=f"{root}/bin:{program_path()}")
+    if not manager:
+        return str(shim)
+    asked = subprocess.run([manager, "which", shim.name], cwd="/", capture_output=True, text=True)
+    return "" if asked.returncode else asked.stdout.strip()
 
 
 def is_interpreter(program: str) -> bool:
@@ -76,10 +91,9 @@ def installed_with(program: Path) -> Iterator[Path]:
     """The program, each link on the way to it, and the installation that each belongs to."""
     yield from with_node_modules(program)
     folder = program.parent
-    if folder.name == "shims":
-        # A version manager, such as pyenv or asdf, chooses among the installations beside it.
-        yield folder.parent
-    elif folder.name == "bin":
+    # The `bin` of the user's project is no installation, and its `lib` may hold the tasks.
+    is_project = Path.cwd().is_relative_to(folder.parent) and not is_interpreter(program.name)
+    if folder.name == "bin" and not is_project:
         yield from (folder.parent / part for part in _PARTS_OF_A_PREFIX)
     if program.is_symlink():
         yield from installed_with(Path(os.path.normpath(folder / program.readlink())))

@@ -146,6 +146,7 @@ print(framework.NAME)
         ("./run.sh", True),
         ("sh -c 'python main.py'", False),
         ("linked", True),
+        ("managed", True),
     ],
 )
 def test_it_starts_in_its_own_python_and_its_commands_get_the_tasks(
@@ -157,7 +158,11 @@ def test_it_starts_in_its_own_python_and_its_commands_get_the_tasks(
     write_program(theirs / "bin/program", f"#!{theirs}/bin/python\n{USES_BOTH_PYTHONS}")
     (links := theirs.parent / "links").mkdir()
     (links / "linked").symlink_to(theirs / "bin/program")
-    monkeypatch.setenv("PATH", f"{links}:{os.environ['PATH']}")
+    # As pyenv does.
+    manager = theirs.parent / ".manager"
+    write_program(manager / "bin/manager", f"#!/bin/sh\necho {theirs}/bin/program")
+    write_program(manager / "shims/managed", "#!/bin/sh\nexit 1")
+    monkeypatch.setenv("PATH", f"{links}:{manager}/shims:{os.environ['PATH']}")
     played = job(command=command, files=["main.py"], sandbox=sandbox)
     assert reply_of(played).split() == ["pytest", "framework"]
 
@@ -220,6 +225,23 @@ def test_only_a_check_of_other_state_is_out_of_its_reach(job):
     assert check(played, play_scripted(played, text(FIXED))[0]).name == "passed"
     with pytest.raises(Fault, match="never changes"):
         reply_of(job("", {"expected_state": {"tickets": ["closed"]}}, domain))
+
+
+def test_it_is_not_pointed_to_certificates_that_the_sandbox_lacks(job, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "company.pem"))
+    assert reply_of(job("print(os.getenv('SSL_CERT_FILE'))")) == "None"
+
+
+def test_claude_code_needs_permission_to_edit(job, tmp_path):
+    write_program(claude := tmp_path / "installed/claude", "#!/bin/sh")
+    with pytest.raises(InputError, match="Add --dangerously-skip-permissions"):
+        job(command=f"{claude} -p")
+    assert job(command=f"{claude} -p --permission-mode acceptEdits").workspace_of_program
+
+
+def test_a_model_of_its_own_cannot_be_reached_from_the_sandbox(job):
+    with pytest.raises(InputError, match="Add `sandbox: false`"):
+        job(own_model=True)
 
 
 def test_a_signal_is_not_the_models_failure(job):

@@ -78,11 +78,18 @@ class _Launcher:
         self._added = self._stored | attachments
         told = task_for(episode, messages, access.relay.prefix)
         told |= {"attachments": list(attachments)} if attachments else {}
-        settings, variables = private_settings(self._home, access.variables)
+        settings, variables = private_settings(
+            self._home, access.variables, is_isolated=self._is_isolated, edits=bool(self._domain)
+        )
+        if agent.own_model:
+            # Its model is the one that the user's own settings name.
+            settings, variables = {}, {}
         texts = settings | {TASK_FILE: json.dumps(told)}
         self._home_files = {path: new_file(text.encode()) for path, text in texts.items()}
         self._home_files["tmp"] = Entry(stat.S_IFDIR | 0o700)
-        self._variables = variables | clean_environment(agent, access.variables)
+        self._variables = variables | clean_environment(
+            agent, access.variables, is_isolated=self._is_isolated
+        )
         self._variables["SWEEPBENCH_TASK"] = str(self._home / TASK_FILE)
         self._variables["SWEEPBENCH_REPLY"] = str(self._home / REPLY_FILE)
         self._variables["TMPDIR"] = "/tmp" if self._is_isolated else str(self._home / "tmp")
@@ -119,7 +126,8 @@ class _Launcher:
         except BadWorkspace as problem:
             fix = "SWEEPBENCH_SANDBOX_WORKSPACE_MB raises the size."
             raise agent_crashed(f"The agent's work cannot be checked: {problem}. {fix}") from None
-        work = {path: entry for path, entry in left.items() if path not in self._added}
+        added = {(path, entry.content) for path, entry in self._added.items()}
+        work = {path: entry for path, entry in left.items() if (path, entry.content) not in added}
         self._episode.environments.replace_files(self._domain, work)
 
     def _keep_code_apart(self, workspace: Files) -> None:
@@ -142,26 +150,29 @@ class _Launcher:
         scripts = [self._stored.get(os.path.normpath(word), Entry(0)).content for word in words]
         texts = [*words, *(os.fsdecode(script) for script in scripts)]
         self._programs = installation.find_programs(texts)
+        # None for a stored script, and for one of the system's tools, such as `sh` or `timeout`.
         first = self._programs.get(words[0])
-        self._command[:1] = installation.with_interpreter(
-            first or Path(self._command[0]), installation.start_of(first) if first else scripts[0]
-        )
-        ours = str(self._home / _PROGRAMS)
-        for word, path in self._programs.items():
-            line = shlex.join(installation.with_interpreter(path, installation.start_of(path)))
-            script = f'#!/usr/bin/env bash\nours={shlex.quote(ours)}\nPATH=${{PATH/"$ours:"}}\n'
-            if "/" not in word:
-                content = os.fsencode(f'{script}exec {line} "$@"\n')
-                self._home_files[f"{_PROGRAMS}/{word}"] = new_file(content)
-        if self._is_isolated:
-            folders = [bubblewrap.search_path(environment, task_programs), ours]
-        else:
-            folders = [unisolated.search_path(environment, task_programs), program_path()]
-        # A shell script must find the agent's `python` first. Starting it takes this off the PATH.
         start = installation.start_of(first) if first else scripts[0]
-        is_wrapper = installation.is_shell_script(start) or not (first or scripts[0])
-        self._variables["PATH"] = os.pathsep.join([ours] * is_wrapper + folders)
-        self._variables.pop("VIRTUAL_ENV", None)
+        self._command[:1] = installation.with_interpreter(first or Path(self._command[0]), start)
+        ours = str(self._home / _PROGRAMS)
+        self._home_files |= {
+            f"{_PROGRAMS}/{word}": _script_for(path, ours)
+            for word, path in self._programs.items()
+            if "/" not in word
+        }
+        search_path = bubblewrap.search_path if self._is_isolated else unisolated.search_path
+        folders = [search_path(environment, task_programs), ours, program_path()]
+        if not start or installation.is_shell_script(start):
+            # A shell must find the agent's `python` before the task's.
+            folders.insert(0, ours)
+        self._variables["PATH"] = os.pathsep.join(folders)
+
+
+def _script_for(program: Path, folder: str) -> Entry:
+    """It starts the program, and takes its own folder off the front of the program's PATH."""
+    line = shlex.join(installation.with_interpreter(program, installation.start_of(program)))
+    script = f'#!/usr/bin/env bash\nours={shlex.quote(folder)}\nPATH=${{PATH/"$ours:"}}\n'
+    return new_file(os.fsencode(f'{script}exec {line} "$@"\n'))
 
 
 def _stored_files(code: Code) -> Files:

@@ -1,6 +1,7 @@
 """The environment variables of a `command` agent."""
 
 import os
+import site
 from pathlib import PurePath
 
 from sweepbench.agents.own.contract import agent_crashed
@@ -10,10 +11,11 @@ from sweepbench.settings import DATABASE_URL, REDIS_URL, program_path
 from sweepbench.spec.agent import AgentSpec
 
 # What programs need in order to start and to find their packages. None of these holds a secret.
-_INHERITED = (
-    *("HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH"),
+_SEARCH_PATHS = ("LD_LIBRARY_PATH", "PYTHONPATH", "NODE_PATH", "JAVA_HOME")
+# The sandbox has none of these, and an HTTP client does not start if its certificates are missing.
+_OF_THE_MACHINE = (
+    *("HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "VIRTUAL_ENV"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
-    *("VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH", "JAVA_HOME"),
 )
 # Left on, these send prompts or usage to their makers, past the gateway.
 _NO_TELEMETRY = {
@@ -34,6 +36,7 @@ _MINI_SWE_AGENT = {"MSWEA_CONFIGURED": "true", "MSWEA_COST_TRACKING": "ignore_er
 # Codex reads no address from the environment. Its web search is run by the provider.
 _CODEX_SETTINGS = """\
 model_provider = "sweepbench"
+sandbox_mode = "{mode}"
 web_search = "disabled"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -51,11 +54,17 @@ _NOT_A_MODELS = ("SWEEPBENCH_", "NO_PROXY", "no_proxy")
 _SHORTEST_SECRET = 8
 
 
-def clean_environment(agent: AgentSpec, gateway: dict[str, str]) -> dict[str, str]:
+def clean_environment(
+    agent: AgentSpec, gateway: dict[str, str], *, is_isolated: bool
+) -> dict[str, str]:
     """The command's whole environment, given the variables that lead to the gateway."""
     # From now on, the secrets among them are struck from prompts, replies and tool results.
     guard_environment()
-    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    names = _SEARCH_PATHS if is_isolated else _SEARCH_PATHS + _OF_THE_MACHINE
+    inherited = {name: os.environ[name] for name in names if name in os.environ}
+    if is_isolated:
+        # Python would look for the user's own packages in the private home.
+        inherited["PYTHONUSERBASE"] = site.getuserbase()
     if agent.own_model and gateway.keys() & agent.env:
         # With a provider's real key, its clients must find that provider.
         gateway = {name: value for name, value in gateway.items() if name.startswith(_NOT_A_MODELS)}
@@ -64,11 +73,14 @@ def clean_environment(agent: AgentSpec, gateway: dict[str, str]) -> dict[str, st
 
 
 def private_settings(
-    home: PurePath, gateway: dict[str, str]
+    home: PurePath, gateway: dict[str, str], *, is_isolated: bool, edits: bool
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Files for a run's own home, and variables that keep coding agents from the user's logins."""
     folders = {"CODEX_HOME": str(home / ".codex"), "CLAUDE_CONFIG_DIR": str(home / ".claude")}
-    return {".codex/config.toml": _CODEX_SETTINGS.format_map(gateway)}, folders | _MINI_SWE_AGENT
+    # Codex writes nothing in a folder that it has not been told to trust. Its options outrank this.
+    mode = "danger-full-access" if is_isolated else "workspace-write" if edits else "read-only"
+    codex = _CODEX_SETTINGS.format(mode=mode, **gateway)
+    return {".codex/config.toml": codex}, folders | _MINI_SWE_AGENT
 
 
 def without_secrets(log: str, agent: AgentSpec, token: str) -> str:

@@ -1,10 +1,20 @@
 """Recognises our tools among those that an agent offers its model, by their descriptions."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.request import ToolSet
+
+# How Claude Code names the tools of an MCP server.
+_OF_A_SERVER = re.compile(r"mcp__.+?__(.+)")
+
+
+def bare_name(name: str, known: Container[str]) -> str:
+    """`refund` for `mcp__billing__refund`, if only the first is a known name."""
+    found = _OF_A_SERVER.fullmatch(name)
+    return found[1] if found and found[1] in known and name not in known else name
 
 
 def is_ours(name: str, offered: ToolSet, ours: ToolSet) -> bool:
@@ -25,6 +35,10 @@ def without_prefixes(
             if ending not in offered.names and our_descriptions.get(ending) == description:
                 renamed[name] = ending
                 break
+    # Claude Code shortens a long description, and runs a tool that it has only listed by name.
+    unmatched = ours.names - offered.names - {*renamed.values()}
+    names = (*offered.names, *(call.name for call in calls))
+    renamed |= {name: bare for name in names if (bare := bare_name(name, unmatched)) != name}
     if not renamed:
         return offered, tuple(calls)
     tools = ToolSet(f | {"name": renamed.get(f["name"], f["name"])} for f in offered.functions)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from sweepbench.agents.traffic.handoffs import is_handoff
+from sweepbench.agents.traffic.our_tools import bare_name
 from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
@@ -58,6 +59,8 @@ class OwnTools:
         self._episode = episode
         distractors = episode.domain_set.distractors.values()
         self._distractor_tools = frozenset(tool.name for d in distractors for tool in d.tools)
+        self._known_tools = {call.name for call in episode.task.expected_tool_calls or ()}
+        self._known_tools |= episode.domain_set.tools.keys() - self._distractor_tools
         self._unseen: TurnMemory[_Unseen] = TurnMemory()
         # The calls whose results have not come back yet, by their place among the run's steps.
         self._unanswered: dict[int, RequestedCall] = {}
@@ -106,7 +109,8 @@ class OwnTools:
                 elif call.arguments is None or call.name not in request.tools.names:
                     episode.act([call], offered=())
                 else:
-                    self._unanswered[episode.note_own_call(call, RESULT_NOT_SEEN)] = call
+                    scored = replace(call, name=bare_name(call.name, self._known_tools))
+                    self._unanswered[episode.note_own_call(scored, RESULT_NOT_SEEN)] = call
         return results
 
     def _read_results(self, history: Sequence[Message]) -> None:

@@ -27,6 +27,7 @@ from sweepbench.spec.study import Dataset
 
 KINDS: tuple[str, ...] = get_args(AgentKind)
 _NAMES_A_SECRET = re.compile(r"(?i)(?:[\w-]*[-_]|api|access|auth)?(?:key|token|secret|password)")
+_CLAUDE_PERMISSIONS = re.compile(r"(?i)--(\S*permission|allowed-?tools|settings)|CLAUDE_CONFIG_DIR")
 _EXAMPLES = {
     "factory": "agent.py:build",
     "command": "[python, agent.py]",
@@ -94,6 +95,8 @@ def check_agent_tasks(
     if agent.sandbox and "sandbox" in agent.model_fields_set and not has_workspace:
         what = "only a program with `own_tools`, on a task with a workspace, runs in the sandbox."
         diagnostics.problem(place / "sandbox", f"{what} Remove this, or add what is missing.")
+    if agent.works_in_workspace and any(t.check_command for d in datasets for t in d.tasks):
+        _check_can_work(agent, place, diagnostics)
     for dataset in datasets if agent.own_tools else ():
         ids = [
             task.task_id
@@ -126,6 +129,20 @@ def check_tasks_hidden(
             if file.is_relative_to(source):
                 what = f"it needs {source} in the sandbox, so it could read the checks in {file}."
                 diagnostics.problem(place / "command", f"{what} Keep the tasks apart from it.")
+
+
+def _check_can_work(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> None:
+    if agent.own_model and agent.sandbox:
+        what = "in the sandbox it reaches only the gateway, and so no model of its own."
+        diagnostics.problem(place / "own_model", f"{what} Add `sandbox: false`.")
+    is_claude_code = any(Path(word).name == "claude" for word in agent.command[:1])
+    has_rules = _CLAUDE_PERMISSIONS.search(" ".join([*agent.command, *agent.env]))
+    if is_claude_code and not has_rules:
+        what = (
+            "Claude Code asks before each edit, and nobody would answer, so every run would fail."
+        )
+        fix = "Add --dangerously-skip-permissions or --allowedTools."
+        diagnostics.problem(place / "command", f"{what} {fix}")
 
 
 def _split_command(command: Any, place: Place, diagnostics: Diagnostics) -> Any:

@@ -74,6 +74,20 @@ def test_calls_run_in_the_models_order_whatever_order_they_arrive_in(tmp_path, p
     assert {call.kind for call in served.run.all_calls} == {"task"}
 
 
+@pytest.mark.parametrize("offered", [[], [{"name": "mcp__shop__stock", "description": "Say ho…"}]])
+def test_a_tool_is_ours_though_the_client_defers_it_or_cuts_its_description(tmp_path, offered):
+    async def work(client):
+        tools = [{"type": "function", "function": each} for each in [{"name": "Bash"}, *offered]]
+        await client.list_tools()
+        served.chat(tools=tools)
+        await client.call_tool("stock", STOCK["args"])
+
+    script = calls(("mcp__shop__stock", STOCK["args"]))
+    with serving(shop_job(tmp_path, own_tools=False), script) as served:
+        with_client(served, work)
+    assert trail(served.run) == ["stock"]
+
+
 @pytest.mark.parametrize("own_tools", [False, True])
 @pytest.mark.parametrize("waits", [False, True])
 def test_after_holds_as_for_a_built_in_agent(tmp_path, own_tools, waits):

@@ -45,6 +45,15 @@ def outline(request):
     ]
 
 
+def test_a_tool_of_its_own_mcp_server_is_scored_under_the_name_that_the_task_has(tmp_path):
+    names = ("mcp__my_shop__stock", "mcp__my_shop__other")
+    tools = [{"type": "function", "function": STOCK_TOOL | {"name": name}} for name in names]
+    with serving(shop_job(tmp_path), calls(*((n, NAILS[1]) for n in names)), text()) as served:
+        converse(served, tools=tools)
+    assert trail(served.run) == ["stock", "mcp__my_shop__other"]
+    assert RESULT_NOT_SEEN not in [each.result for each in served.run.all_calls]
+
+
 def test_each_call_is_recorded_once_in_its_turn(tmp_path):
     script = (call(*NAILS), calls(NAILS, ("nope", {}), ("stock", "{")), text())
     with serving(shop_job(tmp_path), *script) as served:
