@@ -20,7 +20,8 @@ from sweepbench.local.connect import Connected, connect
 from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import DEFAULT_MAX_RUNS, SweepOptions
 from sweepbench.records.improvement import Improvement
-from sweepbench.render.improvement import describe_candidate, describe_plan, write_files
+from sweepbench.render.improving.files import write_files
+from sweepbench.render.improving.sentences import describe_candidate, describe_plan
 from sweepbench.render.status import needs_attention, watch
 from sweepbench.scheduler.improving.experiment import Experiment, derived_study, is_under_load
 from sweepbench.scheduler.improving.fleet import FleetRunner
@@ -91,7 +92,7 @@ def run_improvement(
                 return needs_attention(deque(watch(db, sweep_id, fleet.logs, tell), 1)[0])
 
             runner = FleetRunner(
-                db, experiment, record, project, wait, lambda r: _progress(r, tell)
+                db, experiment, record, project, wait, lambda r: _progress(r, tell), tell
             )
             try:
                 return procedure.improve(runner, design, record, experiment.edit)
@@ -108,7 +109,7 @@ def write_improvement(found: Improvement, spec: Spec, options: ImproveOptions) -
     given = [*(("--model", model) for model in options.models), ("--judge", options.judge)]
     given.append(("--user-model", options.user_model))
     flags = [word for flag, value in given if value for word in (flag, value)]
-    return write_files(found, written, folder, flags, Path(options.out or found.sweep))
+    return write_files(found, written, folder, flags, Path(options.out) if options.out else None)
 
 
 def _experiment(spec: Spec, options: ImproveOptions, tell: Tell, *, needs_keys: bool) -> Experiment:

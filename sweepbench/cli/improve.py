@@ -38,7 +38,7 @@ def improve(
     from sweepbench.api.improving import ImproveOptions, run_improvement, write_improvement
     from sweepbench.cli.follow import stop_on_signals
     from sweepbench.render.formats import to_json
-    from sweepbench.render.improvement import describe_result
+    from sweepbench.render.improving.sentences import describe_result
     from sweepbench.render.numbers import counted, dollars
     from sweepbench.render.terminal.printing import say
     from sweepbench.render.text import SIMULATED

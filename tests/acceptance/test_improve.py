@@ -138,6 +138,9 @@ def test_a_prompt_is_proposed_proved_and_written_out(fleet, provider, command, t
     assert "Always &lt;b&gt;look" in page
     assert HINT not in page
 
+    report = fleet.cli("report", found["sweep"]).stdout
+    assert report.startswith("Improved: on 12 test tasks")
+
     calls = len(provider.requests)
     again, said = run(fleet, *words)
     assert (again, len(provider.requests)) == (found, calls)
@@ -210,7 +213,7 @@ def test_the_budget_holds_and_the_tests_share_is_set_aside(fleet, provider, comm
         return (2 * read + 10 * written) / 1e6
 
     def wordy(request):
-        """Each proposal is new, and costs as much as dozens of runs."""
+        """Each proposal is new and some tasks always fail, so only money can end the search."""
         if request.model == "writer" and request.role != "probe":
             return text(f"```\n{HINT} {'Really. ' * request.number}\n```")
         return (
@@ -229,6 +232,9 @@ def test_the_budget_holds_and_the_tests_share_is_set_aside(fleet, provider, comm
     found, _ = run(fleet, *words, "--budget-usd", 0.15)
     assert found["sweep"] == starved["sweep"]
     assert found["verdict"] == "improved"
+    # The search was stopped by its share of the budget, and the test still had all its repeats.
+    assert found["runs"] < 400
+    assert found["test_repeats"] == 5
     assert 0.05 < spent() <= 0.15
 
 

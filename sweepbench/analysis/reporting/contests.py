@@ -21,6 +21,9 @@ def find_choices(
     db: Database, results: Results, reviewed: ReviewedRuns
 ) -> tuple[Choice | None, dict[str, Choice]]:
     """The choice over all tasks, and that for each class if there are several."""
+    if results.sweep.is_improvement:
+        # Most of its runs chose the finalist, and would flatter it. It has a verdict of its own.
+        return None, {}
     overall, by_class = _by_the_judge(db, results)
     if overall is None:
         return None, by_class

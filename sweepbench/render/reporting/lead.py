@@ -12,6 +12,7 @@ from sweepbench.analysis.reporting.rates import TASKS_FOR_A_TAG
 from sweepbench.db.reading.samples import Sample
 from sweepbench.render.causes import top_cause
 from sweepbench.render.corrected import corrected_lead
+from sweepbench.render.improving.sentences import describe_result
 from sweepbench.render.numbers import counted, listed
 from sweepbench.render.reporting.choices import verdict
 from sweepbench.render.reporting.overview import DescribedOverview
@@ -25,6 +26,9 @@ _MOST_NAMED = 3
 
 def find_lead(overview: DescribedOverview) -> list[Sentence]:
     """Never more than five. All but the first speak of the set-up that leads."""
+    if overview.improvement:
+        caveat = "The rates on training and validation tasks chose the finalist, and flatter it."
+        return [Sentence(next(describe_result(overview.improvement))), Sentence(caveat)]
     if (choice := overview.choice) is None:
         why = "No task is scored in every set-up" if overview.scored else "No run is scored"
         return [Sentence(f"{why}, so there is nothing to conclude.")]

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.analysis.reporting.overview import Overview, read_overview
+from sweepbench.db import improvements
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.marked_runs import count_conversations
+from sweepbench.records.improvement import Improvement
 from sweepbench.render.names import Names
 from sweepbench.render.numbers import counted
 from sweepbench.render.reporting.goals import GoalAnswer, read_answers
@@ -27,6 +29,7 @@ class DescribedOverview(Overview):
     # What a reader must know before trusting the rates, each in a sentence or two.
     warnings: list[str]
     answers: list[GoalAnswer]
+    improvement: Improvement | None = None
 
 
 def describe_sweep(db: Database, sweep: str) -> DescribedOverview:
@@ -48,7 +51,11 @@ def describe_sweep(db: Database, sweep: str) -> DescribedOverview:
         *_marked_runs(db, overview),
     )
     return DescribedOverview(
-        **vars(overview), names=names, warnings=[w for w in warnings if w], answers=answers
+        **vars(overview),
+        names=names,
+        warnings=[w for w in warnings if w],
+        answers=answers,
+        improvement=improvements.load(db, found.id) if found.is_improvement else None,
     )
 
 

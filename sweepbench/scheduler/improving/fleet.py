@@ -38,6 +38,7 @@ class FleetRunner:
     # Returns once the sweep is at rest, with what the user must do if it is not complete.
     wait: Callable[[int], list[str]]
     on_save: Callable[[Improvement], None]
+    warn: Callable[[str], None]
     # The mean cost of a run, for each candidate that has run on the validation tasks.
     _costs: list[float] = field(default_factory=list)
 
@@ -80,6 +81,10 @@ class FleetRunner:
         while (now := rescorings.read_progress(self.db, asked)).unfinished:
             if now.pause_reason and not now.running:
                 break
+            if now.outage_reason:
+                self.warn(f"The proposer {now.by} is not answering. Waiting until it does.")
+            if not (now.workers or self.project):
+                self.warn(f"Waiting: there are no workers running in the pool {now.pool}.")
             time.sleep(_POLL_SECONDS)
         if (reply := improvements.reply_to(self.db, sweep_id, prompt)) is None:
             why = now.pause_reason or now.error

@@ -147,7 +147,7 @@ def _require_enough(parts: _Parts, max_runs: int, has_control: bool, earlier_tes
         raise SweepbenchError(
             f"improve needs at least {total} different tasks, and the spec has "
             f"{sum(map(len, parts.values()))}. Two in five are kept for the test. {why} "
-            "Add tasks: it takes about 100 to show a gain of 20 points."
+            "Add tasks: it takes about 120 to show a gain of 15 points."
         )
     if max_runs < (least := 4 * (1 + has_control) * len(_tasks(parts["test"][:needed]))):
         raise SweepbenchError(f"--max-runs is {max_runs}, but must be at least {least}. {why}")

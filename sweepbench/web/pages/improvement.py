@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from sweepbench.db import improvements
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.improvement import describe_candidate, describe_result, diff_of
+from sweepbench.render.improving.sentences import describe_candidate, describe_result, diff_of
 from sweepbench.web.visit import Visit
 
 

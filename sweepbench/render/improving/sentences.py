@@ -1,14 +1,9 @@
-"""What `improve` plans and has found, in sentences and as files."""
+"""What `improve` plans and has found, in sentences."""
 
 import difflib
-import os
-import re
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from sweepbench.integrations.output import as_yaml, write_new
 from sweepbench.records.improvement import Candidate, Change, Improvement
 from sweepbench.render.numbers import (
     counted,
@@ -19,13 +14,12 @@ from sweepbench.render.numbers import (
     percent,
     points,
 )
-from sweepbench.scheduler.improving.experiment import Experiment, agent_settings
-from sweepbench.spec.grid.axes import TOOL_DESCRIPTIONS
 
-COMPARE_SPEC = "compare.yaml"
+if TYPE_CHECKING:  # A report gives the verdict, and has no need of the planner.
+    from sweepbench.scheduler.improving.experiment import Experiment
 
 
-def describe_plan(experiment: Experiment, earlier_tests: Sequence[str]) -> Iterator[str]:
+def describe_plan(experiment: "Experiment", earlier_tests: Sequence[str]) -> Iterator[str]:
     design, spec = experiment.design, experiment.study.spec
     yield (
         f"{spec.name}: {len(design.train):,} tasks for training, {len(design.validation):,} for "
@@ -38,9 +32,8 @@ def describe_plan(experiment: Experiment, earlier_tests: Sequence[str]) -> Itera
     if design.has_control:
         yield "It works at the largest domain count and under any faults, and tests a control too."
     cost = experiment.most_cost_usd
-    guess = (
-        "unknown, since a model has no price" if cost is None else f"up to about {dollars(cost)}"
-    )
+    guess = f"up to about {dollars(cost)}" if cost else "nothing"
+    guess = "unknown, since a model has no price" if cost is None else guess
     limit = (
         "There is no budget." if spec.budget_usd is None else f"Budget: {dollars(spec.budget_usd)}."
     )
@@ -102,68 +95,6 @@ def diff_of(found: Improvement) -> str:
         )
     )
     return "".join(f"{line}\n" for line in lines)
-
-
-def write_files(
-    found: Improvement,
-    spec: Mapping[str, Any],
-    spec_folder: Path,
-    options: Sequence[str],
-    out: Path,
-) -> Path:
-    """Returns the folder that holds them, which is one inside `out` if other files are in the way.
-
-    `spec` is as the user wrote it, and `options` are those that stood in for parts of it.
-    """
-    for folder in (out, out / _file_name(found.sweep)):
-        files = _files(found, spec, spec_folder, options, folder.resolve())
-        new = {name: text for name, text in files.items() if not _holds(folder / name, text)}
-        if not any(os.path.lexists(folder / name) for name in new):
-            break
-    write_new(folder, new)
-    return folder
-
-
-def _files(
-    found: Improvement,
-    spec: Mapping[str, Any],
-    spec_folder: Path,
-    options: Sequence[str],
-    out: Path,
-) -> dict[str, str]:
-    names = {name: f"{_file_name(name)}.md" for name in found.edits}
-    paths = {name: os.path.relpath(out / file, spec_folder) for name, file in names.items()}
-    written = spec.get("agents", "react")
-    [agent] = written if isinstance(written, list | tuple) else [written]
-    original: dict[str, Any] = {"kind": agent} if isinstance(agent, str) else dict(agent)
-    edited = original | {"name": "edited"}
-    for key, path in agent_settings(paths).items():
-        if isinstance(path, str):
-            edited[key] = {"file": path}
-        else:
-            files = {tool: {"file": file} for tool, file in path.items()}
-            edited[key] = {**(original.get(TOOL_DESCRIPTIONS) or {}), **files}
-    name = f"{found.sweep}-compare"
-    compared = {"name": "", "paths_from": ""} | {
-        k: v for k, v in spec.items() if k not in ("goal", "stop_below")
-    }
-    compared |= {"name": name, "paths_from": os.path.relpath(spec_folder, out)}
-    compared["agents"] = [original | {"name": "original"}, edited]
-    heading = (
-        f"# The original and the edited agent, on all tasks. The test's verdict: {found.verdict}.\n"
-        "# The edits were made from some of these tasks, so this flatters them.\n#\n"
-        f"#   {shlex.join(['sweepbench', 'run', COMPARE_SPEC, *options])}\n"
-    )
-    texts = {names[name]: f"{text}\n" for name, text in found.edits.items()}
-    return texts | {"edits.diff": diff_of(found), COMPARE_SPEC: heading + as_yaml(compared)}
-
-
-def _file_name(name: str) -> str:
-    return re.sub(r"[^\w.-]", "_", name)
-
-
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()
 
 
 def _rates(change: Change, confidence: float) -> str:

@@ -1,0 +1,1 @@
+"""What `improve` plans and has found."""
