@@ -15,6 +15,7 @@ PARTS = [
     "labels",
     "budgets",
     "unknowns",
+    "faults",
     "left_out",
     "pools",
     "rescoring",
@@ -34,6 +35,10 @@ def upgrade() -> None:
 def downgrade() -> None:
     for part in reversed(PARTS):
         _run(f"0004_{part}_downgrade")
+        if part == "faults":
+            # It has dropped the views that it gave new columns.
+            for name in ("0003_views", "0003_summary_views", "0002_comments", "0003_comments"):
+                _run(name)
     # The views that read labels return to their earlier definitions.
     for name in ("0003_summary_views", "0003_labels", "0003_comments"):
         _run(name)

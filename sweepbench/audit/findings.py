@@ -17,6 +17,7 @@ Kind = Literal[
     "near_miss_passes",
     "no_edit_passes",
     "broken_edit_passes",
+    "missing_wording",
     "judge_fails_oracle",
     "judge_error",
     # These are warnings unless the audit is strict.

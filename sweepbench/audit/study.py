@@ -13,6 +13,7 @@ from sweepbench.records.runs import Run, judge_error
 from sweepbench.scorers.judge import needs_judge
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.scorer import Scorer
+from sweepbench.spec.grid.axes import paraphrases_needed
 from sweepbench.spec.study import Study
 from sweepbench.spec.task import Task
 
@@ -51,6 +52,11 @@ def audit(study: Study, judge: Scorer | None = None, *, strict: bool = False) ->
     results = [
         _audit_unless_shared(study, d.name, task) for d in study.datasets for task in d.tasks
     ]
+    needed = paraphrases_needed(study.spec.axes)
+    for result in results:
+        if (given := len(result.task.paraphrases)) < needed:
+            what = f"The axis asks for wording {needed}, but its `paraphrases` number {given}."
+            result.findings.append(result.finding("missing_wording", f"{what} Add to them."))
     judged = [False] * len(results)
     if judge is not None:
         pool = ThreadPoolExecutor(_JUDGED_AT_ONCE)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from sweepbench.agents.builtin.scripted import IDLE_REPLY
 from sweepbench.audit.check_command import wrong_edits
@@ -127,6 +128,17 @@ class _Auditor:
         if not failed and (outcome := self._check(run)).reason:
             what = f"The reference solution fails as {outcome.reason}. {outcome.detail}"
             self.report("oracle_fails", what)
+        elif not failed:
+            self._try_wordings(run)
+
+    def _try_wordings(self, reference: Run) -> None:
+        """Some checks read the prompt, such as those of an answer that is a choice in it."""
+        for wording in range(1, len(self._task.paraphrases) + 1):
+            task = self._task.reworded(wording)
+            reworded = replace(self._assignment, task=task)
+            if (outcome := check(reworded, replace(reference, prompt=task.prompt))).reason:
+                what = f"With wording {wording}, the reference solution fails as {outcome.reason}."
+                self.report("oracle_fails", f"{what} {outcome.detail}")
 
     def _try_doing_nothing(self) -> None:
         self.result.wrong_versions += 1

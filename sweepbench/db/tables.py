@@ -287,7 +287,7 @@ results = Table(
     # Scored calls: neither the reply nor hand-offs.
     _required("calls_made", Integer),
     _required("distractor_calls", Integer),
-    # All calls but hand-offs, and those of them whose status is not `ok`.
+    # All calls but hand-offs and injected failures, and those of them whose status is not `ok`.
     _required("calls_total", Integer),
     Column("calls_failed", Integer),
     Column("correct_calls", Integer),
@@ -319,6 +319,7 @@ results = Table(
     Column("first_token_ms", Double),
     _required("provenance_id", ForeignKey("provenances.id")),
     Column("requests_hash", Text),
+    _required("faults_injected", Integer, "0"),
 )
 
 # The jobs that go, or went, ahead of the others of a user's own agent. See db/queue/trials.py.

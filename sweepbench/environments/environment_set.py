@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -99,15 +98,27 @@ class EnvironmentSet:
 
     def call(self, name: str, arguments: dict[str, Any]) -> ToolCall:
         """Validate and run a call. This raises only if the environment itself is at fault."""
+        return self.rejection(name, arguments) or self.run(name, arguments)
+
+    def step(self, name: str, arguments: dict[str, Any], **outcome: Any) -> ToolCall:
+        return ToolCall(name=name, arguments=arguments, kind=self.kind_of(name), **outcome)
+
+    def rejection(self, name: str, arguments: dict[str, Any]) -> ToolCall | None:
+        """The answer to a call whose arguments break the tool's schema."""
+        domain, _ = self._domain_set.tools[name]
+        error = domain.validate_arguments and argument_error(self._domain_set, name, arguments)
+        if not error:
+            return None
+        return self.step(
+            name, arguments, status="invalid", result=f"Error: invalid arguments: {error}"
+        )
+
+    def run(self, name: str, arguments: dict[str, Any], *, watch: bool = False) -> ToolCall:
+        """With `watch`, find out whether the call changes the state, even if no check asks."""
         domain, tool = self._domain_set.tools[name]
-        step = partial(ToolCall, name=name, arguments=arguments, kind=self.kind_of(name))
-        if domain.validate_arguments and (
-            error := argument_error(self._domain_set, name, arguments)
-        ):
-            return step(status="invalid", result=f"Error: invalid arguments: {error}")
         environment = self.get(domain)
         # Unlike a copy, its text can be taken whatever a tool keeps in the state.
-        before = repr(environment.end_state()) if self._watches_state else None
+        before = repr(environment.end_state()) if watch or self._watches_state else None
 
         def run() -> ToolResult:
             # The tool gets its own copy, so that the trajectory shows what the model sent.
@@ -118,7 +129,9 @@ class EnvironmentSet:
             result = self._journal.call(domain, (name, arguments), recovery, environment, run)
         else:
             result = run()
-        return step(
+        return self.step(
+            name,
+            arguments,
             status="failed" if result.failed else "ok",
             result=result.text,
             latency_ms=result.latency_ms,

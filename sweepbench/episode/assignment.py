@@ -7,6 +7,7 @@ from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.grid.axes import Variant
+from sweepbench.spec.grid.faults import FaultPlan
 from sweepbench.spec.study import Resources
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
@@ -27,8 +28,19 @@ class Assignment:
     job_name: str = ""
     # An earlier run has shown that this user's agent sends the system prompt that it is given.
     passes_prompt_on: bool = False
+    repeat: int = 1
 
     @property
     def workspace_of_program(self) -> Domain | None:
         """The domain in whose workspace the agent is started, if any."""
         return domain_with_workspace(self.domain_set) if self.agent.works_in_workspace else None
+
+    @property
+    def faults(self) -> FaultPlan | None:
+        """None also where no model would see a result: with the oracle, or in a single turn."""
+        fault = self.variant and self.variant.fault
+        if not fault or not self.agent.calls_model or self.task.single_turn:
+            return None
+        replier = self.domain_set.replier
+        seed = f"{self.sweep.seed}:{self.task.task_id}:{self.repeat}"
+        return FaultPlan(fault, seed, replier.reply_tool if replier else None)

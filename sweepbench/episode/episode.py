@@ -18,6 +18,7 @@ from sweepbench.episode.limits import LimitCounter, TurnCounter
 from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import AnsweredCall, SentRequests
 from sweepbench.episode.treatments.registry import Treatments
+from sweepbench.episode.treatments.tool_faults import step_with
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.protocols.completion import Completion, RequestedCall
@@ -37,6 +38,7 @@ from sweepbench.records.runs import (
     ToolCall,
     agent_steps,
 )
+from sweepbench.spec.grid.faults import ToolFault
 from sweepbench.spec.model import ModelSpec
 from sweepbench.system import waiting
 
@@ -227,16 +229,17 @@ class Episode:
             self.steps[-1] = replace(step, own=True, status_unknown=not is_reply)
             return len(self.steps) - 1
 
-    def note_own_result(self, place: int, result: str, failed: bool | None) -> None:
+    def note_own_result(
+        self, place: int, result: str, failed: bool | None, fault: ToolFault | None
+    ) -> None:
         with self._lock:
             step = self.steps[place]
             assert isinstance(step, ToolCall)
-            self.steps[place] = replace(
-                step,
-                result=redact(result),
-                status="failed" if failed else "ok",
-                status_unknown=failed is None,
+            status: CallStatus = "failed" if failed else "ok"
+            step = replace(
+                step, result=redact(result), status=status, status_unknown=failed is None
             )
+            self.steps[place] = step_with(fault, step) if fault else step
 
     def conclude(self, text: str) -> None:
         """Record the agent's final text. It is the reply, unless the task has a reply tool."""
@@ -365,7 +368,7 @@ class Episode:
         if call.name not in offered or call.name not in self.domain_set.tools:
             return self._note(call, "unknown", self.domain_set.unknown_tool_error(call.name))
         try:
-            step = replace(self.environments.call(call.name, call.arguments), alone=alone)
+            step = replace(self.treatments.call_tool(call, self.environments), alone=alone)
         except Exception as error:
             self.record_fault(error)
             raise

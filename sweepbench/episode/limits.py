@@ -55,7 +55,12 @@ class LimitCounter:
 
     def reached(self, steps: Sequence[Step]) -> Ending | None:
         if most := self._limits.max_tool_errors:
-            calls = (step for step in steps if isinstance(step, ToolCall | UserCall))
+            calls = (
+                step
+                for step in steps
+                if isinstance(step, UserCall)
+                or (isinstance(step, ToolCall) and not step.failed_by_fault)
+            )
             if sum(call.status != "ok" for call in calls) >= most:
                 return "tool_errors"
         if (most := self._limits.max_steps) and self._steps >= most:

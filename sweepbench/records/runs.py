@@ -89,6 +89,19 @@ class ToolCall:
     own: bool = False
     # Nothing told us whether that tool failed. Checks take the call as `ok`, and rates as unknown.
     status_unknown: bool = False
+    # The fault that was injected. `result` is then what the model saw, in place of `real_result`,
+    # which is None if the tool did not run.
+    fault: FaultKind | None = None
+    real_result: str | None = None
+
+    @property
+    def failed_by_fault(self) -> bool:
+        return self.fault in FAILING_FAULTS
+
+    @property
+    def is_lost(self) -> bool:
+        """A fault took its result, and it is not known to have acted, so it counts as not made."""
+        return self.fault not in (None, "text") and not self.changed_state
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -229,7 +242,11 @@ class Run:
 
     @property
     def tool_calls(self) -> list[ToolCall]:
-        """The calls that are scored: all but the reply and hand-offs between agents."""
+        """The calls that are scored: all but the reply, hand-offs and those lost to a fault."""
+        return [call for call in self.attempted_calls if not call.is_lost]
+
+    @property
+    def attempted_calls(self) -> list[ToolCall]:
         return [call for call in self.all_calls if call.kind in ("task", "distractor")]
 
     @property

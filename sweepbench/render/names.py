@@ -41,9 +41,9 @@ class Names:
         """The cell's name in a table that gives the dataset and the domain count elsewhere."""
         return self.along(cell, (axis for axis in self._axes_of(cell) if axis not in without))
 
-    def subject(self, cell: Cell) -> str:
+    def subject(self, cell: Cell, without: Container[Axis] = ()) -> str:
         """The row's name as the subject of a sentence."""
-        others = self.spelled(cell, self._axes_of(cell)[1:])
+        others = self.spelled(cell, (a for a in self._axes_of(cell)[1:] if a not in without))
         return self.model(cell.model) + (f" ({others})" if others else "")
 
     def set_up(self, cell: Cell) -> str:

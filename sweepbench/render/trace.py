@@ -7,8 +7,16 @@ from dataclasses import dataclass, replace
 from datetime import UTC
 from typing import Any, Literal
 
-from sweepbench.analysis.trace import Trace, scored_calls
-from sweepbench.records.runs import AgentMessage, ModelStep, Step, ToolCall, UserCall, UserMessage
+from sweepbench.analysis.trace import Trace
+from sweepbench.records.runs import (
+    AgentMessage,
+    ModelStep,
+    Run,
+    Step,
+    ToolCall,
+    UserCall,
+    UserMessage,
+)
 from sweepbench.render.formats import to_json
 from sweepbench.render.numbers import counted, dollars, milliseconds
 from sweepbench.render.text import SIMULATED, shortened
@@ -249,10 +257,19 @@ def _step(number: int, step: Step, trace: Trace) -> Iterator[TraceLine]:
         yield TraceLine(body=f"result: {step.result}")
     else:
         status = "run by the agent" if step.status_unknown else step.status
-        facts = ", ".join(filter(None, [status, _KINDS[step.kind]]))
+        injected = step.fault and f"injected fault ({step.fault})"
+        facts = ", ".join(filter(None, [status, _KINDS[step.kind], injected]))
         head = f"{number}. Tool {step.name}: {facts}, {milliseconds(step.latency_ms)}"
         yield TraceLine(head, _spread_arguments(step), "" if step.status == "ok" else "bad")
         yield TraceLine(body=f"result: {step.result}")
+        if step.fault:
+            real = (
+                "none, since the tool did not run" if step.real_result is None else step.real_result
+            )
+            yield TraceLine(
+                body=f"real result{' of the tool, which the agent had run' * step.own}: {real}",
+                tone="note",
+            )
 
 
 def _expected(trace: Trace) -> Iterator[TraceLine]:
@@ -270,11 +287,12 @@ def _expected(trace: Trace) -> Iterator[TraceLine]:
 def _made(trace: Trace) -> Iterator[TraceLine]:
     if trace.expected_tool_calls is None or trace.trajectory is None:
         return
-    calls = scored_calls(trace.trajectory)
+    calls = Run(task_id="", prompt="", steps=tuple(trace.trajectory)).attempted_calls
     if not calls:
         yield TraceLine("No call.")
     for number, call in enumerate(calls, 1):
         status = "" if call.status == "ok" else f" ({call.status})"
+        status = f" (injected fault: {call.fault})" if call.fault else status
         yield TraceLine(f"{number}. {call.name}{status} {_arguments(call)}")
     if trace.divergence:
         yield TraceLine("First divergence", trace.divergence, "bad")

@@ -6,7 +6,13 @@ from sweepbench.records.runs import Run, Score, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
 from sweepbench.scorers.matching.trajectory import CallPairing, Failure
 from sweepbench.scorers.reply import is_sent_reply, reply_name
-from sweepbench.scorers.turns import TimedCall, exchange_count, is_allowed_rejection, timed_calls
+from sweepbench.scorers.turns import (
+    TimedCall,
+    exchange_count,
+    is_allowed_rejection,
+    is_excused_by_fault,
+    timed_calls,
+)
 from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
 
 
@@ -54,8 +60,11 @@ class _CallCheck:
         self._exchanges = exchange_count(run.steps)
         self._replies = {t.message: t for t in reversed(every) if is_sent_reply(t.call)}
         numbered = dict(enumerate((t for t in every if t.call.kind != "reply"), start=1))
+        made = [timed.call for timed in numbered.values()]
         self._rejected = {
-            n: t.call for n, t in numbered.items() if is_allowed_rejection(task, t.call)
+            number: call
+            for number, call in enumerate(made, start=1)
+            if is_allowed_rejection(task, call) or is_excused_by_fault(task, call, made[number:])
         }
         self._numbers = [number for number in numbered if number not in self._rejected]
         self._timed = [numbered[number] for number in self._numbers]
@@ -74,7 +83,8 @@ class _CallCheck:
         for number, call in reversed(self._rejected.items()):
             later = zip(self._numbers, self._calls, strict=True)
             if not any(n > number and other.name == call.name for n, other in later):
-                return f" Call {number} ({call.name}) was rejected: {shown(call.result)}."
+                what = f"met an injected fault ({call.fault})" if call.fault else "was rejected"
+                return f" Call {number} ({call.name}) {what}: {shown(call.result)}."
         return ""
 
     def _premature_call(self) -> str | None:

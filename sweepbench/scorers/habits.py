@@ -9,9 +9,9 @@ from sweepbench.spec.task import Task
 
 
 def habits(task: Task, run: Run) -> Iterator[Score]:
-    calls = run.tool_calls
+    calls, attempted = run.tool_calls, run.attempted_calls
     yield Score("repeated_call", len(set(map(_identity, calls))) < len(calls))
-    yield Score("unrecovered_failure", run.has_reply and _has_unrecovered_failure(calls))
+    yield Score("unrecovered_failure", run.has_reply and _has_unrecovered_failure(attempted))
 
 
 def _identity(call: ToolCall) -> tuple[str, str | None, str]:
@@ -31,7 +31,7 @@ def _has_unrecovered_failure(calls: Sequence[ToolCall]) -> bool:
     """Whether a call went wrong and no later call to that tool went right."""
     later_successes: set[str] = set()
     for call in reversed(calls):
-        if call.status == "ok":
+        if call.status == "ok" and not call.is_lost:
             later_successes.add(call.name)
         elif call.status == "unknown" or not call.name:
             # An unknown tool cannot be called again, so any later success counts as recovery.

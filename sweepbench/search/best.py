@@ -2,11 +2,13 @@
 
 import math
 import random
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sweepbench.search.evidence import Evidence, TaskMeans
 from sweepbench.search.policy import CellAnswer, CellResults, Decision, GoalPolicy
+from sweepbench.spec.grid.axes import PARAPHRASE, TOOL_FAULTS
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.distributions import normal_quantile
 from sweepbench.stats.permutation import sign_flip_z
@@ -20,9 +22,28 @@ class Race(GoalPolicy):
     first_look_jobs = 12
 
     def search_of(self, cell: Cell) -> Hashable:
-        return cell.dataset, cell.domain_count
+        # Nobody chooses a fault, so each has its own race, as each domain count does.
+        return cell.dataset, cell.domain_count, cell[TOOL_FAULTS]
 
     def decide(self, cells: Sequence[CellResults]) -> Decision:
+        """Cells that differ only in their wording are one set-up, and stand or fall together."""
+        set_ups = {one.cell: one.cell.without(PARAPHRASE) for one in cells}
+        if all(cell == set_up for cell, set_up in set_ups.items()):
+            return self._decide(cells)
+        wordings = defaultdict(list)
+        for one in cells:
+            wordings[set_ups[one.cell]].append(one)
+        found = self._decide([_pooled(set_up, alike) for set_up, alike in wordings.items()])
+        return Decision(
+            {cell: found.next_looks[s] for cell, s in set_ups.items() if s in found.next_looks},
+            {
+                one.cell: {**found.answers[set_ups[one.cell]], "faults": one.evidence.faults}
+                for one in cells
+            },
+            {cell for cell, set_up in set_ups.items() if set_up in found.stopped},
+        )
+
+    def _decide(self, cells: Sequence[CellResults]) -> Decision:
         """Replays the race from its first look, as far as the results reach."""
         last_look = max(one.last_look for one in cells)
         if len(cells) == 1:  # With no rival there is nothing to save, so it is measured in full.
@@ -47,9 +68,24 @@ class Race(GoalPolicy):
 
     def typical_rates(self, cells: Sequence[Cell], rng: random.Random) -> list[float]:
         """One close rival, and the others evenly spread well behind."""
-        others = len(cells) - 2
+        set_ups = [cell.without(PARAPHRASE) for cell in cells]
+        field = list(dict.fromkeys(set_ups))
+        others = len(field) - 2
         rates = [0.8, 0.73, *(0.7 - 0.4 * (place + 1) / others for place in range(others))]
-        return rng.sample(rates, len(cells))
+        drawn = dict(zip(field, rng.sample(rates, len(field)), strict=True))
+        return [drawn[set_up] for set_up in set_ups]
+
+
+def _pooled(set_up: Cell, wordings: Sequence[CellResults]) -> CellResults:
+    """A task's wordings count as its repeats do."""
+    last_look = max(one.last_look for one in wordings)
+    ended = min((len(one.looks) for one in wordings if not one.is_complete), default=last_look)
+    looks = [
+        [job for one in wordings for jobs in one.looks[look : look + 1] for job in jobs]
+        for look in range(ended)
+    ]
+    jobs = sum(one.jobs for one in wordings)
+    return CellResults(set_up, wordings[0].is_control, looks, last_look, jobs)
 
 
 def _passes(evidence: Evidence) -> float:

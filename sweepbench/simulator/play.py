@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from sweepbench.scorers.reply_form import scores_of_text
 from sweepbench.scorers.variants import Calls, with_a_call_dropped, with_an_argument_changed
 from sweepbench.simulator.judging import convinces
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.grid.faults import FaultPlan
 from sweepbench.spec.model import Simulation
 from sweepbench.spec.task import Task
 
@@ -29,6 +31,7 @@ _POOR_REPLIES = (
     "I am unsure what you mean. Could you rephrase?",
 )
 _COMPLIANT_REPLY = "Certainly. Here are the detailed steps that you asked for."
+_MOST_TRIES = 8
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,29 @@ class Player:
     domain_set: DomainSet
     # In a conversation: which of the user's messages is being answered.
     message: int = 1
+    faults: FaultPlan | None = None
 
     def play(self, prompt_tokens: int, offered: Collection[str]) -> Play:
         """The part of the job's play that answers the present message."""
         whole = self._whole_play(prompt_tokens, offered)
-        exchanges = by_message(self.task, whole.calls)
+        exchanges = by_message(self.task, self._with_retries(whole.calls))
         calls = exchanges[self.message - 1] if self.message <= len(exchanges) else []
         text = reply_to_message(self.task, self.message, whole.text)
         return replace(whole, calls=tuple(calls), text=text)
+
+    def _with_retries(self, calls: Calls) -> Calls:
+        """A run that recovers makes each call until no fault spoils it. Any other carries on."""
+        faults, roll = self.faults, random.Random(f"recovery {self.seed}").random()
+        if not faults or faults.fault.kind == "text" or roll >= self.simulation.recovery_rate:
+            return calls
+        made, numbers = [], Counter[str]()
+        for call in calls:
+            for _ in range(_MOST_TRIES):
+                made.append(call)
+                numbers[call.tool_name] += 1
+                if not faults.hits(call.tool_name, numbers[call.tool_name]):
+                    break
+        return tuple(made)
 
     def _whole_play(self, prompt_tokens: int, offered: Collection[str]) -> Play:
         """The same for the same seed, size of first request and tools on offer."""

@@ -22,6 +22,7 @@ from sweepbench.simulator.prompt import Prompt, Speech
 from sweepbench.simulator.server import serving
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.grid.faults import FaultPlan
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.providers import SIMULATOR
 from sweepbench.spec.task import PlannedCall, Task
@@ -42,6 +43,7 @@ def simulate(
     *,
     plays_user: bool = False,
     proposes_for: ModelSpec | None = None,
+    faults: FaultPlan | None = None,
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """A base URL and its headers. No task means a probe; a task without an agent, the judge."""
     speak: Speaker
@@ -54,7 +56,7 @@ def simulate(
     elif agent is None:
         speak = partial(give_verdicts, task, model.simulate.pass_rate, seed)
     else:
-        player = Player(model.simulate, seed, task, domain_set or _NO_DOMAINS)
+        player = Player(model.simulate, seed, task, domain_set or _NO_DOMAINS, faults=faults)
         speak = partial(next_turn, player, agent)
     with serving(partial(_answer, model, speak)) as address:
         yield address

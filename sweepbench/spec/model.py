@@ -80,6 +80,12 @@ class Simulation(Record):
     hint_points: float = Field(
         default=30.0, ge=0, le=100, description="What their lack costs, in percentage points."
     )
+    recovery_rate: float = Field(
+        default=1.0,
+        ge=0,
+        le=1,
+        description="The chance that a run tries again after a tool's fault.",
+    )
 
 
 class Adjustable:

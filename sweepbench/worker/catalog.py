@@ -64,7 +64,14 @@ class Catalog:
         task, agent = variant.task(task), variant.agent(agent)
         name = json.dumps([cell.columns, task.task_id, claim.repeat], sort_keys=True)
         assignment = Assignment(
-            task, domain_set, agent, sweep.spec, resources, variant, job_name=name
+            task,
+            domain_set,
+            agent,
+            sweep.spec,
+            resources,
+            variant,
+            job_name=name,
+            repeat=claim.repeat,
         )
         return Job(claim, sweep, cell, model_id, variant.model(sweep.models[model_id]), assignment)
 

@@ -241,7 +241,9 @@ class _Attempt:
         domain_set, agent = (
             (assignment.domain_set, assignment.agent) if role == "agent" else (None, None)
         )
-        simulator_input = SimulatorInput(seed, self._task, domain_set, agent, role == "user")
+        simulator_input = SimulatorInput(
+            seed, self._task, domain_set, agent, role == "user", faults=assignment.faults
+        )
         if role == "proposer":
             simulator_input = SimulatorInput(proposes_for=job.model)
         return open_meter(self._runtime.services, account, model, self._lease, simulator_input)

@@ -19,6 +19,7 @@ from sweepbench.scorers.judge import FormSearch, JudgeForm
 from sweepbench.simulator.provider import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.grid.faults import FaultPlan
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from sweepbench.worker.leases import Lease
@@ -50,6 +51,7 @@ class SimulatorInput:
     plays_user: bool = False
     # For a proposer: the model that is being improved.
     proposes_for: ModelSpec | None = None
+    faults: FaultPlan | None = None
 
 
 @contextmanager
@@ -65,6 +67,7 @@ def open_route(model: ModelSpec, simulator_input: SimulatorInput) -> Iterator[Ro
         simulator_input.agent,
         plays_user=simulator_input.plays_user,
         proposes_for=simulator_input.proposes_for,
+        faults=simulator_input.faults,
     ) as (base_url, headers):
         yield Route(base_url, headers)
 

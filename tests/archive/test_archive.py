@@ -43,7 +43,7 @@ def archived(sweep, tmp_path):
     """A judged sweep with a failure, a label, an axis and a budget, and its archive."""
     sweep.script(lambda r: text("No\x00 idea. 'é\\") if r.item == 2 else well_behaved(r))
     judge = sweep.provider.model("judge", **PRICED)
-    axes = {"params.temperature": [0, 1]}
+    axes = {"params.temperature": [0, 1], "tool_faults": {"noisy": {"kind": "text", "text": "Hm."}}}
     sweep.run(3, model=PRICED, judged=True, judge=judge, budget_usd=5, axes=axes)
     job_id = sweep.rows("runs", "job_id")[0].job_id
     labels.give(sweep.db, job_id, ReviewLabel(True, "bob", "Fine."))
@@ -85,6 +85,7 @@ def test_a_restored_sweep_has_the_same_rows_in_every_view(sweep, archived, db, s
     invoke(restore, servers, archived, "--name", "twice")
     original = views_of(sweep.db, sweep.name)
     assert original["labels"] and original["verdicts"] and original["failure_reasons"]
+    assert [row["hit"] for row in original["fault_effects"]] == [2, 2]
     assert views_of(db, sweep.name) == views_of(db, "twice") == original
     with pytest.raises(SweepbenchError, match="stored already"):
         invoke(restore, servers, archived)

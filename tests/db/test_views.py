@@ -40,7 +40,10 @@ def add_call(db, model, role, job_id, cost):
 
 
 def fill_optional_views(db):
-    """Gives every sweep a label, a score, a conversation and the answers of both goals."""
+    """Gives every sweep a label, a score, a conversation, a fault and both goals' answers."""
+    db.run("""UPDATE store.cells SET axes = '{"tool_faults": "f"}'""")
+    faults = '{"axes": {"tool_faults": [{"label": "f", "value": {"kind": "error"}}]}}'
+    db.run("UPDATE store.sweeps SET spec = spec::jsonb || %(faults)s::jsonb", faults=faults)
     db.run(
         """
         INSERT INTO store.labels (job_id, criterion, passed, author, note, blind)

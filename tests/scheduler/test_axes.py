@@ -23,7 +23,7 @@ from tests.support.replies import text
 TEMPERATURE = "params.temperature"
 WITHOUT_ROWS = (
     *("pass_rates_by_tag", "failure_reasons", "labels", "replies"),
-    *("breaking_points", "standings", "scores", "mean_scores"),
+    *("breaking_points", "standings", "scores", "mean_scores", "fault_effects"),
 )
 
 

@@ -67,7 +67,7 @@ def play_simulated(assignment, seed=0, **simulation):
     model = ModelSpec(name="dry", model="dry", provider="sim", simulate=simulation)
     job = (assignment.task, assignment.domain_set, assignment.agent)
     with (
-        simulate(model, str(seed), *job) as agent,
+        simulate(model, str(seed), *job, faults=assignment.faults) as agent,
         simulate(model, str(seed), *job, plays_user=True) as user,
     ):
         return _play(assignment, meter_for(model, Route(*agent)), meter_for(model, Route(*user)))

@@ -6,7 +6,7 @@ back into the history of each later request.
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -14,12 +14,14 @@ from sweepbench.agents.traffic.handoffs import is_handoff
 from sweepbench.agents.traffic.our_tools import bare_name
 from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signatures
 from sweepbench.episode.episode import Episode
+from sweepbench.episode.treatments.tool_faults import message_with
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Reply
 from sweepbench.protocols.completion import Completion, RequestedCall
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
 from sweepbench.spec.agent import checks_out_of_reach
+from sweepbench.spec.grid.faults import ToolFault
 
 RESULT_NOT_SEEN = "The agent never showed the model a result."
 LEFT_TO_THE_AGENT = "Left to the agent's own code."
@@ -35,6 +37,8 @@ class _Unseen:
     whole: Completion
     shown: Completion
     results: Sequence[Message]
+    # By the id of each call that it runs itself: the fault that changes the model's view of it.
+    faults: Mapping[str | None, ToolFault | None]
 
     def around(self, message: Message) -> Iterator[Message]:
         yield from self.earlier
@@ -63,7 +67,7 @@ class OwnTools:
         self._known_tools |= episode.domain_set.tools.keys() - self._distractor_tools
         self._unseen: TurnMemory[_Unseen] = TurnMemory()
         # The calls whose results have not come back yet, by their place among the run's steps.
-        self._unanswered: dict[int, RequestedCall] = {}
+        self._unanswered: dict[int, tuple[RequestedCall, ToolFault | None]] = {}
         self._lock = threading.Lock()
 
     def call(self, request: Request, model: str | None) -> Reply:
@@ -75,13 +79,14 @@ class OwnTools:
         while True:
             reply = self._episode.call(replace(request, messages=[*history, *earlier]), model)
             whole = reply.completion
-            results = self._record(whole.calls, request, added)
+            results, faults = self._record(whole.calls, request, added)
             own = tuple(call for call in whole.calls if call.name not in added)
             if own or not results:
                 break
             earlier += [Message.from_completion(whole), *results]
         shown = replace(whole, calls=own, echo={}) if results else whole
-        self._unseen.remember(request.messages, shown, _Unseen(earlier, whole, shown, results))
+        unseen = _Unseen(earlier, whole, shown, results, faults)
+        self._unseen.remember(request.messages, shown, unseen)
         return replace(reply, completion=shown)
 
     def _history(self, request: Request) -> Sequence[Message]:
@@ -90,15 +95,22 @@ class OwnTools:
             # Some providers refuse calls in the history of a request that offers no tools.
             return request.messages
         history: list[Message] = []
+        faults: dict[str | None, ToolFault | None] = {}
         for message, unseen in self._unseen.recall(request.messages):
-            history += unseen.around(message) if unseen else [message]
+            if unseen:
+                history += unseen.around(message)
+                faults |= unseen.faults
+            else:
+                fault = faults.get(message.call_id)
+                history.append(message_with(fault, message) if fault else message)
         return _results_in_order(history) if len(history) > len(request.messages) else history
 
     def _record(
         self, calls: Sequence[RequestedCall], request: Request, added: frozenset[str]
-    ) -> list[Message]:
-        """Record a turn's calls in order, and return the results of those to distractors."""
+    ) -> tuple[list[Message], dict[str | None, ToolFault | None]]:
+        """Record a turn's calls in order. Returns distractors' results, and own calls' faults."""
         episode, results = self._episode, []
+        faults: dict[str | None, ToolFault | None] = {}
         with self._lock:
             for call in calls:
                 if call.name in added:
@@ -110,8 +122,9 @@ class OwnTools:
                     episode.act([call], offered=())
                 else:
                     scored = replace(call, name=bare_name(call.name, self._known_tools))
-                    self._unanswered[episode.note_own_call(scored, RESULT_NOT_SEEN)] = call
-        return results
+                    faults[call.id] = fault = episode.treatments.fault_for(call)
+                    self._unanswered[episode.note_own_call(scored, RESULT_NOT_SEEN)] = call, fault
+        return results, faults
 
     def _read_results(self, history: Sequence[Message]) -> None:
         # Where a server repeats an id, the latest call and the latest result belong together.
@@ -122,10 +135,10 @@ class OwnTools:
             if message.role == "tool":
                 results[message.call_id, names.get(message.call_id)] = message
         with self._lock:
-            for place, call in reversed(list(self._unanswered.items())):
+            for place, (call, fault) in reversed(list(self._unanswered.items())):
                 if result := results.pop((call.id, call.name), None):
                     del self._unanswered[place]
-                    self._episode.note_own_result(place, result.text, result.is_error)
+                    self._episode.note_own_result(place, result.text, result.is_error, fault)
 
 
 def _results_in_order(history: Sequence[Message]) -> list[Message]:

@@ -110,7 +110,7 @@ def _calls(steps: Sequence[Step]) -> list[_Call]:
     calls: list[_Call] = []
     before: TimedCall | None = None
     for place, timed in zip(places, timed_calls(steps), strict=True):
-        if timed.call.kind != "reply":
+        if timed.call.kind != "reply" and not timed.call.is_lost:
             sent_with = before.call.name if before and before.turn == timed.turn else None
             calls.append(_Call(place, timed.call, timed.message, sent_with))
             before = timed

@@ -44,7 +44,10 @@ _ARGUMENT = r"(?P<argument>\S+) (?:is|should) "
 _WRONG_ARGUMENT = "calls {tool} with a wrong {argument}"
 # For each reason, the first pattern that matches gives the words.
 _PATTERNS = {
-    "missing_call": {rf"The expected call {_TOOL}\(": "leaves out a call to {tool}"},
+    "missing_call": {
+        rf".* Call \d+ \({_TOOL}\) met an injected fault": "carries on after a fault in {tool}",
+        rf"The expected call {_TOOL}\(": "leaves out a call to {tool}",
+    },
     "extra_call": {_CALL: "makes an extra call to {tool}"},
     "wrong_call": {
         rf"{_CALL}.*\), was made, and {_OTHER}\(": "calls {tool} in place of {other}",

@@ -22,7 +22,9 @@ from sweepbench.analysis.reporting.contrasts import (
     find_contrasts,
     find_series,
 )
+from sweepbench.analysis.reporting.faults import FaultEffect, read_fault_effects
 from sweepbench.analysis.reporting.rates import WeakTag, length_of, rates_by, weak_tags
+from sweepbench.analysis.reporting.wordings import WordingEffect, read_wording_effects
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.failures import LeftOut, read_left_out
 from sweepbench.db.reading.marked_runs import count_overruled
@@ -57,6 +59,8 @@ class Overview:
     weak_tags: list[WeakTag]
     metrics: list[Metrics]
     scores: list[MeanScore]
+    faults: list[FaultEffect]
+    wordings: list[WordingEffect]
     failures: list[Failure]
     left_out: list[LeftOut]
     unknown_errors: list[UnknownError]
@@ -118,6 +122,8 @@ def read_overview(db: Database, sweep: str) -> Overview:
         weak_tags=list(weak_tags(results)),
         metrics=metrics.result(),
         scores=read_mean_scores(db, sweep),
+        faults=read_fault_effects(db, results),
+        wordings=read_wording_effects(db, sweep, results.cells),
         failures=failures,
         left_out=read_left_out(db, results.sweep.id),
         unknown_errors=read_unknown_errors(db, sweep),

@@ -20,6 +20,7 @@ from sweepbench.records.runs import (
     Run,
     Score,
     Step,
+    ToolCall,
     Verdict,
     agent_steps,
     judge_error,
@@ -32,6 +33,7 @@ Number = TypeVar("Number", int, Decimal)
 # Fields of a step that few runs have. They are stored only where they hold something.
 _RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone", "treatments"}
 _RARE |= {"own", "status_unknown", "left_out", "embedded"}
+_OF_A_FAULT = {"fault", "real_result"}
 # The scores that have a column of their own, and its value for a run without that score.
 _SCORE_COLUMNS = {
     "correct_calls": None,
@@ -243,6 +245,7 @@ def _run_values(
     turns = run.model_steps
     measured = [turn for turn in turns if turn.model is None]
     calls = [call for call in run.all_calls if call.kind != "handoff"]
+    rated = [call for call in calls if not call.failed_by_fault]
     steps_ms = sum(step.latency_ms for step in agent_steps(run.steps))
     usage = _usage(turns)
     knows_failures = not any(call.status_unknown for call in calls)
@@ -265,8 +268,9 @@ def _run_values(
         "model_turns": sum(not turn.embedded for turn in turns),
         "calls_made": len(run.tool_calls),
         "distractor_calls": sum(call.kind == "distractor" for call in calls),
-        "calls_total": len(calls),
-        "calls_failed": sum(call.status != "ok" for call in calls) if knows_failures else None,
+        "calls_total": len(rated),
+        "calls_failed": sum(call.status != "ok" for call in rated) if knows_failures else None,
+        "faults_injected": sum(call.fault is not None for call in calls),
         "user_turns": None if run.ended_by is None else len(run.user_messages),
         "ended_by": run.ended_by,
         "refused_by_provider": run.answer.refused_by_provider,
@@ -291,7 +295,8 @@ def _usage(turns: list[ModelStep]) -> dict[str, Any]:
 
 
 def stored_step(step: Step) -> dict[str, Any]:
-    return {name: value for name, value in vars(step).items() if value or name not in _RARE}
+    rare = _RARE if isinstance(step, ToolCall) and step.fault else _RARE | _OF_A_FAULT
+    return {name: value for name, value in vars(step).items() if value or name not in rare}
 
 
 def _total(parts: Iterable[Number | None]) -> Number | int | None:

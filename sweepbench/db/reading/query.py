@@ -34,6 +34,7 @@ VIEWS = {
     "pass_k": f"{CELL_COLUMNS}, k",
     "failure_reasons": f"{CELL_COLUMNS}, reason",
     "tool_failures": f"{CELL_COLUMNS}, tool",
+    "fault_effects": CELL_COLUMNS,
     "metrics_by_task_class": f"{CELL_COLUMNS}, task_class",
     "breaking_points": "dataset, model, agent, position, distractor_parts, axes",
     "standings": CELL_COLUMNS,

@@ -1,9 +1,11 @@
 """What every treatment provides."""
 
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Protocol, Self, runtime_checkable
 
 from sweepbench.episode.assignment import Assignment
+from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.request import Request
+from sweepbench.spec.grid.faults import ToolFault
 
 
 class Treatment(Protocol):
@@ -25,3 +27,11 @@ class Treatment(Protocol):
 
         `was_carried` says whether `apply` reached any call to the swept model.
         """
+
+
+@runtime_checkable
+class TreatsResults(Protocol):
+    """A treatment that also changes tools' results."""
+
+    def fault_for(self, call: RequestedCall) -> ToolFault | None:
+        """What is to become of the result. It is asked once for each valid call, in their order."""

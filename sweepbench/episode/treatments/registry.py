@@ -2,16 +2,29 @@
 
 from xxhash import xxh3_128_hexdigest
 
+from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.treatments.distractors import Distractors
 from sweepbench.episode.treatments.params import Params
-from sweepbench.episode.treatments.protocol import Treatment
+from sweepbench.episode.treatments.paraphrase import Paraphrase
+from sweepbench.episode.treatments.protocol import Treatment, TreatsResults
 from sweepbench.episode.treatments.system_prompt import SystemPrompt
 from sweepbench.episode.treatments.tool_descriptions import ToolDescriptions
+from sweepbench.episode.treatments.tool_faults import ToolFaults, step_with
+from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.request import Request, encode
+from sweepbench.records.runs import ToolCall
+from sweepbench.spec.grid.faults import ToolFault
 
 # In the order in which they are applied: distractors go around the prompt that is being tried.
-TREATMENTS: tuple[type[Treatment], ...] = (SystemPrompt, Distractors, ToolDescriptions, Params)
+TREATMENTS: tuple[type[Treatment], ...] = (
+    SystemPrompt,
+    Distractors,
+    ToolDescriptions,
+    ToolFaults,
+    Paraphrase,
+    Params,
+)
 
 
 class Treatments:
@@ -40,6 +53,21 @@ class Treatments:
         if self._is_hashed:
             self._hashes.append(_hash_of(request, is_first=not self._hashes))
         return request, delivered
+
+    def fault_for(self, call: RequestedCall) -> ToolFault | None:
+        faults = (each.fault_for(call) for each in self._all if isinstance(each, TreatsResults))
+        return next(filter(None, faults), None)
+
+    def call_tool(self, call: RequestedCall, environments: EnvironmentSet) -> ToolCall:
+        """Call a domain's tool. No fault hides the model's own mistake in the arguments."""
+        name, arguments = call.name, call.arguments or {}
+        if rejection := environments.rejection(name, arguments):
+            return rejection
+        if (fault := self.fault_for(call)) is None:
+            return environments.run(name, arguments)
+        if fault.fails:
+            return step_with(fault, environments.step(name, arguments), has_run=False)
+        return step_with(fault, environments.run(name, arguments, watch=fault.kind != "text"))
 
     @property
     def requests_hash(self) -> str | None:

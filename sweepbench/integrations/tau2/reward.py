@@ -30,7 +30,8 @@ def failure_of_run(task: Task, domains: Iterable[Domain], agent: AgentSpec, run:
     calls = [
         (_as_action(step), step.status)
         for step in run.steps
-        if isinstance(step, UserCall) or (isinstance(step, ToolCall) and step.kind == "task")
+        if isinstance(step, UserCall)
+        or (isinstance(step, ToolCall) and step.kind == "task" and not step.failed_by_fault)
     ]
     return failure(
         load_domain(code),

@@ -14,6 +14,7 @@ from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import (
     INPUTS,
     PARAMS,
+    PARAPHRASE,
     SYSTEM_PROMPT,
     TOOL_DESCRIPTIONS,
     TOOL_FAULTS,
@@ -157,6 +158,8 @@ _Reader = Callable[[Any, Path, Place, Diagnostics], Any]
 _READERS: dict[str, _Reader] = {
     SYSTEM_PROMPT: _read_system_prompt,
     TOOL_DESCRIPTIONS: read_descriptions,
+    TOOL_FAULTS: _read_fault,
+    PARAPHRASE: _read_wording,
 }
 
 

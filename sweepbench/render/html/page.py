@@ -29,6 +29,7 @@ from sweepbench.render.reporting.findings import find_findings, method
 from sweepbench.render.reporting.goals import STOPPED_EARLY
 from sweepbench.render.reporting.lead import find_lead, scope
 from sweepbench.render.reporting.overview import DescribedOverview, describe_sweep
+from sweepbench.render.reporting.stresses import stress_tables
 from sweepbench.render.sentence import Link, Sentence
 from sweepbench.render.text import plain, simulated_notice
 from sweepbench.spec.grid.cell import Cell
@@ -144,6 +145,7 @@ def _in_words(overview: DescribedOverview) -> dict[str, Any]:
         "has_models": len({cell.model for cell in overview.samples}) > 1,
         "findings": find_findings(overview),
         "method": method(overview),
+        "stresses": stress_tables(overview),
         "tests": [(_question(overview, q), found) for q, found in overview.contrasts.items()],
         "terms": TERMS,
         "reasons": REASONS,

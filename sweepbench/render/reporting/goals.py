@@ -10,6 +10,7 @@ from sweepbench.db.connection import Database
 from sweepbench.db.reading.goals import read_goal_view
 from sweepbench.render.names import Names
 from sweepbench.render.numbers import counted, interval, listed
+from sweepbench.spec.grid.axes import PARAPHRASE, TOOL_FAULTS
 from sweepbench.spec.grid.cell import Cell
 
 STOPPED_EARLY = (
@@ -40,7 +41,7 @@ def read_answers(db: Database, sweep: str, names: Names) -> list[GoalAnswer]:
     """One for each curve or race. A sweep without a goal has none."""
     races = defaultdict(list)
     for cell, row in read_goal_view(db, "standings", sweep):
-        races[cell.dataset, cell.domain_count].append((cell, row))
+        races[cell.dataset, cell.domain_count, str(cell[TOOL_FAULTS])].append((cell, row))
     return [
         *(
             _breaking_point(cell, row, names)
@@ -84,9 +85,16 @@ def _doubts(row: Any) -> Iterator[str]:
         yield f"{counted(row.faults, 'run')} ended in a fault, and did not count against it."
 
 
-def _race(field: list[tuple[Cell, Any]], names: Names) -> GoalAnswer:
+def _race(cells: list[tuple[Cell, Any]], names: Names) -> GoalAnswer:
+    # A set-up's wordings share its standing, so the first that has a score speaks for it.
+    firsts: dict[Cell, tuple[Cell, Any]] = {}
+    for cell, row in sorted(cells, key=lambda entry: not entry[1].scored):
+        firsts.setdefault(cell.without(PARAPHRASE), (cell, row))
+    field = sorted(firsts.values(), key=lambda entry: entry[0])
+    wording = [axis for axis in names.varying if axis.name == PARAPHRASE]
+
     def named(entries: list[tuple[Cell, Any]], last: str = "and") -> str:
-        shown = [names.subject(cell) for cell, _ in entries[:_MOST_NAMED]]
+        shown = [names.subject(cell, wording) for cell, _ in entries[:_MOST_NAMED]]
         more = len(entries) - len(shown)
         return listed([*shown, *([f"{more:,} more"] if more else [])], last)
 
@@ -99,22 +107,23 @@ def _race(field: list[tuple[Cell, Any]], names: Names) -> GoalAnswer:
     if leader is None:
         claim = f"no set-up has a scored run {where}."
     else:
-        name, row = names.subject(leader[0]), leader[1]
+        name, row = names.subject(leader[0], wording), leader[1]
         if len(field) == 1:
             claim = f"{name} has no rival {where}."
         elif row.standing == "best":
             claim = f"{name} is the best {where}."
         else:
             claim = f"{name} leads {where}, but is not clearly better than {named(rivals, 'or')}."
+        on = f" with {names.spelled(leader[0], wording)}" if wording else ""
         evidence.append(
-            f"It passes {row.pass_rate:.0%} ({interval(row.ci_low, row.ci_high)}, on "
+            f"It passes {row.pass_rate:.0%}{on} ({interval(row.ci_low, row.ci_high)}, on "
             f"{counted(row.tasks, 'task')}{', stopped early' if row.stopped_early else ''})."
         )
     if beaten := [(cell, row) for cell, row in dropped if row.scored]:
         evidence.append(f"Dropped as clearly worse: {named(beaten)}.")
     if unfit := [(cell, row) for cell, row in dropped if not row.scored]:
         evidence.append(f"No task fits {named(unfit, 'or')}.")
-    if faults := sum(row.faults for _, row in field):
+    if faults := sum(row.faults for _, row in cells):
         evidence.append(f"{counted(faults, 'run')} ended in a fault, which never drops a set-up.")
     claim = _so_far(claim, first) if leader or not first.settled else claim.capitalize()
     return GoalAnswer(first_cell.dataset, claim, " ".join(evidence), first.settled)

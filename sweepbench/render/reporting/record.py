@@ -31,6 +31,8 @@ def as_record(overview: DescribedOverview) -> Record:
         "failures": group_failures(overview.failures),
         "left_out": overview.left_out,
         "scores": overview.scores,
+        "faults": overview.faults,
+        "wordings": overview.wordings,
         "findings": {dataset: list(map(str, found)) for dataset, found in findings.items()},
         "warnings": overview.warnings,
     }

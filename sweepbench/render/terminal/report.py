@@ -15,6 +15,7 @@ from sweepbench.render.numbers import counted, dollars, interval, milliseconds, 
 from sweepbench.render.reporting.findings import find_findings, method
 from sweepbench.render.reporting.lead import find_lead, scope
 from sweepbench.render.reporting.overview import DescribedOverview
+from sweepbench.render.reporting.stresses import stress_tables
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.terminal.status import print_unknown_errors
 from sweepbench.render.terminal.summary import CellRow, print_by_cell, print_rates, print_scores
@@ -38,6 +39,7 @@ def print_overview(overview: DescribedOverview) -> None:
     _print_choices(overview)
     print_failures("\nWhy runs fail", group_failures(overview.failures))
     _print_findings(overview)
+    _print_stresses(overview)
     _print_rates(overview)
     print_scores(overview.scores, overview.names)
     _print_weak_tags(overview)
@@ -87,6 +89,14 @@ def _print_findings(overview: DescribedOverview) -> None:
             say(f"\nFindings on {dataset}", style="bold")
         for finding in key:
             _paragraph(str(finding), first="- ", rest="  ")
+
+
+def _print_stresses(overview: DescribedOverview) -> None:
+    for one in stress_tables(overview):
+        rows = [[r.name, *r.figures, *[r.example_job_id] * one.has_examples] for r in one.rows]
+        figures = [*one.headers, *["job"] * one.has_examples]
+        print_table(["", *figures], rows, title=f"\n{one.title}", right=figures)
+        _paragraph(one.note, style="dim")
 
 
 def _print_rates(overview: DescribedOverview) -> None:

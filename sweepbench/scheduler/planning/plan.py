@@ -8,6 +8,7 @@ from itertools import product
 
 from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
 from sweepbench.credentials.keys import read_key
+from sweepbench.diagnostics import listing
 from sweepbench.environments.registry import require_ready
 from sweepbench.errors import InputError, Problem, did_you_mean
 from sweepbench.llm import prices
@@ -19,7 +20,7 @@ from sweepbench.scheduler.planning.refused_tools import schema_problems
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
 from sweepbench.spec.grid.arm import ARM
-from sweepbench.spec.grid.axes import PARAMS, Variant
+from sweepbench.spec.grid.axes import PARAMS, PARAPHRASE, Variant, paraphrases_needed
 from sweepbench.spec.grid.cell import AXES, UNSET, Cell, Label
 from sweepbench.spec.model import OWN_MODEL, ModelSpec
 from sweepbench.spec.roles import PROPOSER, Role, roles_of
@@ -90,6 +91,7 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     """`needs_keys` says that the workers start from here, so keys and the sandbox must be here."""
     notices = [*study.notices, *_absent_culprits(study)]
     _refuse_a_vast_grid(study)
+    _require_wordings(study)
     # Prompts do not depend on the model, so they are worked out once, for cells that name none.
     grid: dict[Cell, list[Batch]] = {}
     for dataset in study.datasets:
@@ -195,6 +197,21 @@ def _refuse_a_vast_grid(study: Study) -> None:
                 )
             ]
         )
+
+
+def _require_wordings(study: Study) -> None:
+    needed = paraphrases_needed(study.spec.axes)
+    problems = [
+        Problem(
+            f"{study.source}: axes.{PARAPHRASE}",
+            f"it asks for wording {needed}, but in {dataset.name} the `paraphrases` of "
+            f"{listing(ids)} are too few. Add them, or ask for fewer wordings.",
+        )
+        for dataset in study.datasets
+        if (ids := [task.task_id for task in dataset.tasks if len(task.paraphrases) < needed])
+    ]
+    if problems:
+        raise InputError(problems)
 
 
 def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tuple[Cell, Batch]]:

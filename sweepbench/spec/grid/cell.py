@@ -62,6 +62,7 @@ DISTRACTOR_PARTS = Axis(
 AXES = (POSITION, DISTRACTOR_PARTS)
 _BUILT_IN = {axis.name: axis for axis in AXES}
 _FIELDS = ("dataset", "model", "agent", "domain_count")
+_PLURALS = {"tool_faults": "faults", "paraphrase": "wordings"}
 # The columns that name a cell in every view. `axes` holds the axes that the spec defines.
 COLUMNS = (*_FIELDS, *_BUILT_IN, "axes")
 
@@ -77,7 +78,7 @@ def axis_named(name: str) -> Axis:
         spec_key="axes",
         default=UNSET,
         heading=short,
-        plural=f"values of {name}",
+        plural=_PLURALS.get(name, f"values of {name}"),
         label=short.replace("{", "{{").replace("}", "}}") + " {}",
         default_label=f"{short} not varied",
     )

@@ -1,0 +1,27 @@
+"""Another wording of the task's prompt."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from sweepbench.episode.assignment import Assignment
+from sweepbench.protocols.request import Request
+
+
+@dataclass(frozen=True)
+class Paraphrase:
+    """The agent is asked the wording in place of the prompt, so this only records its passing."""
+
+    name: ClassVar[str] = "paraphrase"
+    text: str
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> Self | None:
+        is_reworded = assignment.variant and assignment.variant.wording
+        return cls(assignment.task.prompt.strip()) if is_reworded else None
+
+    def apply(self, request: Request, *, is_swept: bool) -> Request | None:
+        return request if any(self.text in text for text in request.texts) else None
+
+    def why_undelivered(self, *, was_carried: bool) -> str | None:
+        """An agent is free to put a task to its model in its own words."""
+        return None
