@@ -273,3 +273,17 @@ def test_the_wait_for_a_slot_is_not_latency(study, monkeypatch, tmp_path):
         run = future.result()
     assert run.reply == "Done."
     assert run.latency_ms <= (time.monotonic() - let_in) * 1e3
+
+
+def test_with_a_model_of_its_own_it_gets_its_real_key_and_no_gateway(play, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "real")
+    body = "print(*map(os.getenv, ['OPENAI_API_KEY', 'OPENAI_BASE_URL']))"
+    assert play(body, own_model=True, env=["OPENAI_API_KEY"]).reply == "real None"
+    with pytest.raises(Fault, match="has no swept model"):
+        play("ask()", own_model=True)
+
+
+@pytest.mark.parametrize("make", ["os.mkdir(path)", "os.mkfifo(path)", "os.symlink(task, path)"])
+def test_only_a_plain_file_is_read_as_its_reply(play, make):
+    body = "path, task = (os.environ['SWEEPBENCH_' + name] for name in ('REPLY', 'TASK'))"
+    assert play(f"{body}; {make}; print('Printed.')").reply == "Printed."

@@ -19,6 +19,7 @@ from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.sizes import measured_sizes
 from tests.agents.test_own_figures import PRICED, factory_agent
+from tests.agents.test_url import ask, service
 from tests.support.commands import command_agent
 from tests.support.media import image
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
@@ -377,3 +378,24 @@ def test_a_structured_answer_is_the_models_in_any_layout(sweep):
     task = ANSWER | {"expected_answer": None, "reply_schema": {"required": ["count"]}}
     assert run(sweep, body, 1, task=task) == [PASSED]
     assert json.loads(sweep.rows("runs")[0].reply)["count"] == 3
+
+
+@pytest.mark.slow
+def test_a_service_may_wrap_the_models_answer_but_not_replace_it(sweep):
+    def answer(task):
+        said = ask(task)["content"]
+        return {"reply": f"Stock: {said}" if "1" in task["prompt"] else "We have got 3 left."}
+
+    with service(answer) as url:
+        outcomes = sweep.run(2, task=ANSWER, agents=[{"name": "mine", "url": url}])
+    assert outcomes == [PASSED, ("error", "reply_unclear")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("head", "outcome"), [("", ("error", "input_unread")), (READS_TASK, PASSED)]
+)
+def test_the_sandbox_shows_a_reply_file_and_an_unread_input_too(sweep, head, outcome):
+    body = head + "ask(input()); print(4); open(os.environ['SWEEPBENCH_REPLY'], 'w').write('3')"
+    task = ANSWER | {"domains": ["coding_v2"], "agent_inputs": {"depth": 2}}
+    assert run(sweep, body, 1, task=task, own_tools=True) == [outcome]
