@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sweepbench.analysis.explaining.causes import Breakdown
-from sweepbench.analysis.explaining.failures import FailureGroup
+from sweepbench.analysis.explaining.failures import FailureGroup, SubjectGroup
 from sweepbench.render.glossary import REASONS
 from sweepbench.render.numbers import counted
 from sweepbench.render.sentence import Link, Sentence
@@ -11,8 +11,13 @@ from sweepbench.render.text import shortened
 from sweepbench.spec.grid.cell import Cell
 
 LONGEST_SUBJECT = 240
-# For each reason, in a table.
-MOST_SUBJECTS = 4
+_MOST_SUBJECTS = 4
+
+
+def main_subjects(group: FailureGroup) -> list[SubjectGroup]:
+    """The largest few. In a large group, one that a single run has is only noise."""
+    least = 1 if group.runs <= _MOST_SUBJECTS else 2
+    return [subject for subject in group.subjects[:_MOST_SUBJECTS] if subject.runs >= least]
 
 
 def top_cause(
@@ -27,8 +32,7 @@ def top_cause(
         f", {top.runs:,} of {counted(total, noun)})",
     )
     job_id = top.job_ids[0]
-    if top.subjects:
-        subject = top.subjects[0]
+    for subject in main_subjects(top)[:1]:
         what = shortened(subject.what, LONGEST_SUBJECT)
         link = Link(what, cells=cells, reason=top.reason, group=f"cause:{subject.what}")
         reason = Sentence(reason, f"; in {subject.runs:,} of them it ", link)

@@ -69,7 +69,7 @@ def test_an_archive_stands_in_for_a_name(stored, servers, tmp_path):
     assert sweepbench.compare(path, "new").gaps[0].difference == -0.5
     report = sweepbench.report(path, html="page.html")
     assert report.findings == sweepbench.report("old").findings
-    assert report.headline.startswith("The data cannot choose between big and small")
+    assert report.headline.startswith("The data cannot choose between big, which passes 100%")
     assert report.choice is None and [cell["pass_rate"] for cell in report.cells] == [1, 1]
     assert "The data cannot choose" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert len(sweepbench.list_sweeps()) == 2

@@ -63,7 +63,7 @@ def test_what_does_not_fit_counts_against_the_one_that_it_does_not_fit(db, serve
         ((GOOD, 0.01), ("P" * 15 + "F" * 5, 0.02), "a", "at least as often as b"),
         ((GOOD, 0.01, 900), (GOOD, 0.01, 300), "b", "is faster"),
         ((GOOD, 0.2), ("P" * 15 + "F" * 5, 0.01), None, "the lead of a over b, 15 points, is real"),
-        ((GOOD, 0.01), (GOOD, 0.0101, 800), None, "cannot choose between a and b"),
+        ((GOOD, 0.01), (GOOD, 0.0101, 800), None, "cannot choose between a, which passes 90%"),
         ((GOOD, 0.2), (GOOD, None), None, "at an unknown cost"),
         (("PPP", 0.2), ("PPP", 0.01), None, "more tasks would"),
         (("PPPP", 0.2), ("FFFF", 0.01), None, "about 7 more tasks would"),
@@ -87,6 +87,14 @@ def test_set_ups_are_compared_on_the_tasks_that_all_have(db):
 
     rates = [(one["model"], one["tasks"], one["pass_rate"]) for one in found["set_ups"]]
     assert rates == [("b", 13, 1), ("lucky", 13, 11 / 13)]
+
+
+def test_an_open_choice_names_the_set_up_that_passes_most(db):
+    runs = cell("P" * 20, "top", 0.2) + cell("F" + "P" * 19, "cheap") + cell("F" * 20, "bad")
+
+    found = reported(db, runs + cell(CLOSE, "cheapest", 0.001))
+
+    assert found["summary"][0].startswith("The data cannot choose among 3 of the 4 set-ups; top ")
 
 
 def test_each_class_has_one_choice(db):

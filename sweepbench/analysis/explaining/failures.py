@@ -92,18 +92,19 @@ def group_failures(failures: Iterable[Failure]) -> list[FailureGroup]:
 
 
 def _by_subject(failures: list[Failure]) -> list[SubjectGroup]:
-    alike = defaultdict(list)
+    alike, subjects = defaultdict(list), {}
     for failure in failures:
         for subject in failure.subjects:
-            alike[subject].append(failure)
+            alike[subject.what].append(failure)
+            subjects[subject.what] = subject
     groups = [
         SubjectGroup(
-            **vars(subject),
+            **vars(subjects[what]),
             runs=len(runs),
             tasks=_count_tasks(runs),
             job_ids=sorted(run.job_id for run in runs),
         )
-        for subject, runs in alike.items()
+        for what, runs in alike.items()
     ]
     return sorted(groups, key=lambda group: (-group.runs, group.what))
 

@@ -16,7 +16,7 @@ from sweepbench.analysis.explaining.failures import group_failures
 from sweepbench.analysis.reporting.contrasts import Overload, Rivals
 from sweepbench.analysis.reporting.rates import LENGTHS
 from sweepbench.db.connection import Database
-from sweepbench.render.causes import LONGEST_SUBJECT, MOST_SUBJECTS
+from sweepbench.render.causes import LONGEST_SUBJECT, main_subjects
 from sweepbench.render.formats import destination
 from sweepbench.render.glossary import REASONS, TERMS
 from sweepbench.render.html.assets import SCRIPTS, STYLES, read_asset
@@ -38,7 +38,7 @@ from sweepbench.spec.grid.cell import Cell
 MOST_BYTES = 9_500_000
 _TEMPLATES = environment(PackageLoader(__package__, "pages"))
 _TEMPLATES.globals |= {"Link": Link, "Sentence": Sentence}
-_TEMPLATES.globals |= {"MOST_SUBJECTS": MOST_SUBJECTS, "LONGEST_SUBJECT": LONGEST_SUBJECT}
+_TEMPLATES.globals |= {"main_subjects": main_subjects, "LONGEST_SUBJECT": LONGEST_SUBJECT}
 
 
 def write_html(db: Database, sweep: str, path: Path) -> None:

@@ -22,13 +22,15 @@ def verdict(choice: Choice, names: Names) -> str:
         lacking = f"too few tasks have a result for {named(choice.absent, names)}"
         return f"the data cannot choose, since {lacking}; {name} {passes}{_figures(leader)}"
     level = [duel.rival for duel in choice.duels if not duel.advantage]
-    close = level[0]
-    out = len(choice.duels) + len(choice.dropped) - len(level)
+    field = len(choice.contenders) + len(choice.dropped)
+    if len(level) > 1:
+        among = f"{len(level) + 1} of the {field}" if len(level) + 1 < field else f"the {field}"
+        leads = f"{name} leads, and {passes}{_figures(leader)}"
+        return f"the data cannot choose among {among} set-ups; {leads}"
+    [rival] = level
     return (
-        f"the data cannot choose between {named([o.set_up for o in (leader, *level)], names)}"
-        + (f", which are ahead of {counted(out, 'other')}" if out else "")
-        + f": {name} {passes}{_figures(leader)}; "
-        + f"{names.set_up(close.set_up)} passes {close.rate.value:.0%}{_figures(close)}"
+        f"the data cannot choose between {name}, which {passes}{_figures(leader)}, and "
+        f"{names.set_up(rival.set_up)}, which passes {rival.rate.value:.0%}{_figures(rival)}"
     )
 
 

@@ -10,7 +10,7 @@ from sweepbench.analysis.explaining.failures import FailureGroup, group_failures
 from sweepbench.analysis.reporting.choice import Contender
 from sweepbench.analysis.reporting.rates import LENGTHS
 from sweepbench.db.reading.summaries import Metrics
-from sweepbench.render.causes import LONGEST_SUBJECT, MOST_SUBJECTS
+from sweepbench.render.causes import LONGEST_SUBJECT, main_subjects
 from sweepbench.render.numbers import counted, dollars, interval, milliseconds, percent
 from sweepbench.render.reporting.findings import find_findings, method
 from sweepbench.render.reporting.lead import find_lead, scope
@@ -54,7 +54,7 @@ def print_failures(title: str, groups: Sequence[FailureGroup]) -> None:
     rows: list[list[object]] = []
     for group in groups:
         rows.append([group.reason, group.runs, group.tasks, f"sweepbench show {group.job_ids[0]}"])
-        for one in group.subjects[:MOST_SUBJECTS]:
+        for one in main_subjects(group):
             what = f"  {shortened(one.what, LONGEST_SUBJECT)}"
             rows.append([what, one.runs, one.tasks, f"sweepbench show {one.job_ids[0]}"])
     if rows:
