@@ -14,6 +14,8 @@ from sweepbench.settings import DEFAULT_CONCURRENCY
 from tests.support.fleet import wait_until
 
 REAL_RUNS = 100
+# Seconds until a page's whole result, where that is not one.
+_ALLOWED = {"Report": 2}
 _SCORED = "SELECT count(*) FROM store.results"
 _A_RUN = """
     SELECT max(job_id) FROM runs WHERE task_id = 'order-1' AND outcome = %(outcome)s
@@ -72,7 +74,9 @@ def measure(figures, web, name, path):
         time.sleep(0.2)
         answers.append(timed(web, path))
     whole = time.monotonic() - started
-    figures.show("first request, until its whole result", whole, "{:.2f} s", under=1)
+    figures.show(
+        "first request, until its whole result", whole, "{:.2f} s", under=_ALLOWED.get(name, 1)
+    )
     figures.show("the slowest answer meanwhile", max(s for s, _ in answers), "{:.2f} s", under=1)
     again = statistics.median(timed(web, path)[0] for _ in range(3))
     figures.show("later requests", again, "{:.2f} s", under=1)

@@ -22,18 +22,25 @@ def of_sweep(db: Database | Transaction, sweep_id: int) -> list[Provenance]:
     """Every distinct one among the sweep's scored runs and their verdicts, oldest first."""
     rows = db.run(
         f"""
-        WITH ran AS MATERIALIZED (SELECT id FROM store.jobs WHERE {OF_SWEEP} AND attempt > 0)
-        SELECT content FROM store.provenances WHERE id IN (
+        -- The range of ids lets a large sweep be read in order, and keeps a small one to the index.
+        WITH span AS (SELECT min(id), max(id) FROM store.jobs WHERE {OF_SWEEP}),
+        used AS NOT MATERIALIZED (
             SELECT provenance_id FROM (
                 SELECT job_id, provenance_id FROM store.results WHERE checked
                 UNION ALL
                 SELECT job_id, provenance_id FROM store.judgements WHERE error IS NULL
                   AND judge_id IN (SELECT model_id FROM store.roles WHERE role = 'judge')
-            ) AS used
-            -- The range lets a large sweep be read in order, and keeps a small one to the index.
-            WHERE job_id BETWEEN (SELECT min(id) FROM ran) AND (SELECT max(id) FROM ran)
-              AND job_id IN (TABLE ran)
-            GROUP BY provenance_id
+            ) AS made
+            WHERE job_id BETWEEN (SELECT min FROM span) AND (SELECT max FROM span) AND EXISTS (
+                SELECT FROM store.jobs WHERE id = job_id AND attempt > 0 AND {OF_SWEEP} OFFSET 0
+            )
+        ),
+        -- Most sweeps have only one, so only the rows that differ from it are traced to their jobs.
+        one AS (TABLE used LIMIT 1)
+        SELECT content FROM store.provenances WHERE id IN (
+            TABLE one UNION
+            SELECT provenance_id FROM used WHERE provenance_id <> (TABLE one)
+              AND (SELECT count(*) FROM store.provenances) > 1
         )
         ORDER BY id
         """,

@@ -3,7 +3,9 @@
 import os
 import signal
 import socket
+import threading
 from contextlib import closing, suppress
+from importlib import import_module
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -46,6 +48,8 @@ def url_of(listener: socket.socket) -> str:
 def serve(listener: socket.socket, servers: Servers) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     password = os.environ.get(VIEWER_PASSWORD) or None
+    # Or the first report would wait a quarter of a second for it.
+    threading.Thread(target=import_module, args=["scipy.special"]).start()
     with closing(Database(servers.database_url, connections=6)) as db:
         app = build_app(Site(db, servers.redis_url, is_shared=bool(password)), password)
         # uvicorn raises the signal again once it has stopped. This makes that a clean exit.

@@ -99,13 +99,13 @@ class Overview:
 def read_overview(db: Database, sweep: str) -> Overview:
     reviewed = ReviewedRuns.if_labelled(db, sweep)
     # Postgres sums these up while Python reads the samples and makes the tests.
-    with ThreadPoolExecutor(1) as pool:
-        totals, metrics = pool.submit(read_totals, db, sweep), pool.submit(read_metrics, db, sweep)
+    with ThreadPoolExecutor(2) as pool:
+        sums = pool.submit(lambda: (read_totals(db, sweep), read_metrics(db, sweep)))
         results = read_side(db, Side(sweep))
-        series, failures = find_series(results.cells), read_failures(db, results)
+        series, failed = find_series(results.cells), pool.submit(read_failures, db, results)
         contrasts = find_contrasts(results.cells, series, results.looks, results.twins)
         choice, choices_by_class = find_choices(db, results, reviewed)
-    last_finished_at, spent_usd = totals.result()
+    failures, ((last_finished_at, spent_usd), metrics) = failed.result(), sums.result()
     return Overview(
         sweep=results.sweep,
         overruled=sum(count_overruled(db, results.sweep.id)),
@@ -120,7 +120,7 @@ def read_overview(db: Database, sweep: str) -> Overview:
         by_class=rates_by(results, lambda task: task.task_class),
         by_length=rates_by(results, length_of),
         weak_tags=list(weak_tags(results)),
-        metrics=metrics.result(),
+        metrics=metrics,
         scores=read_mean_scores(db, sweep),
         faults=read_fault_effects(db, results),
         wordings=read_wording_effects(db, sweep, results.cells),
