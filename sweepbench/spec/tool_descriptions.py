@@ -7,6 +7,8 @@ its parameters. A tool's name may hold dots, so a key is matched against tools a
 from collections.abc import Mapping
 from typing import Any
 
+from sweepbench.spec.tool_names import without_server
+
 Function = dict[str, Any]
 
 
@@ -15,9 +17,11 @@ def keys_of(function: Function) -> dict[str, str | None]:
     name = function.get("name", "")
     properties = (function.get("parameters") or {}).get("properties") or {}
     parameters = [parameter for parameter, schema in properties.items() if isinstance(schema, dict)]
-    return {name: None} | {
-        f"{name}{dot}{p}": p for dot in (".parameters.", ".") for p in parameters
-    }
+    keys: dict[str, str | None] = {}
+    for tool in (without_server(name), name):
+        keys[tool] = None
+        keys |= {f"{tool}{dot}{p}": p for dot in (".parameters.", ".") for p in parameters}
+    return keys
 
 
 def described(definition: dict[str, Any], descriptions: Mapping[str, str]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import pytest
 
 from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.explaining.explanation import diagnose
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.trace import read_trace
 from sweepbench.loading.load import load_study
@@ -56,6 +57,9 @@ def test_the_view_and_the_report_say_what_a_fault_did(sweep):
         assert (found.tasks, found.scored, found.pass_rate_without) == (15, 15, 1)
         figures = (found.fall, found.fall_low, found.fall_high)
         assert figures == pytest.approx((fall, gap.ci_low, gap.ci_high))
+
+    [change] = diagnose(sweep.db, Side(sweep.name)).changes
+    assert change.difference.value == pytest.approx(-fall)
 
     for view in ("tool_failures", "metrics_by_task_class"):
         assert {row.tool_failure_rate for row in sweep.rows(view)} == {0}
@@ -118,8 +122,8 @@ def test_wordings_narrow_no_interval(db, tmp_path):
     once = figures("once", **WORDED)
     assert figures("thrice", **WORDINGS) == once
     [(_, *interval)] = once[0]
-    [effect] = describe_sweep(db, "thrice-b").wordings
-    for rate in (effect.on_every_wording, *effect.by_wording.values()):
+    [effect] = (overview := describe_sweep(db, "thrice-b")).wordings
+    for rate in (overview.choice.leader.rate, effect.on_every_wording, *effect.by_wording.values()):
         assert [rate.low, rate.high] == pytest.approx(interval)
 
 
@@ -153,6 +157,7 @@ def test_a_race_counts_tasks_and_not_their_wordings(db, tmp_path, tasks, standin
     rows = sweep.rows("standings", "DISTINCT model, standing")
     assert (len(rows), {standing for _, standing in rows}) == (2, standings)
     [answer] = describe_sweep(db, sweep.name).answers
+    assert "passes 100% with paraphrase plain" in answer.evidence
     assert answer.claim.startswith("a is the best" if tasks == 30 else "a leads")
 
 

@@ -1,20 +1,17 @@
 """Recognises our tools among those that an agent offers its model, by their descriptions."""
 
-import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.request import ToolSet
-
-# How Claude Code names the tools of an MCP server.
-_OF_A_SERVER = re.compile(r"mcp__.+?__(.+)")
+from sweepbench.spec.tool_names import without_server
 
 
 def bare_name(name: str, known: Container[str]) -> str:
     """`refund` for `mcp__billing__refund`, if only the first is a known name."""
-    found = _OF_A_SERVER.fullmatch(name)
-    return found[1] if found and found[1] in known and name not in known else name
+    bare = without_server(name)
+    return bare if bare in known and name not in known else name
 
 
 def is_ours(name: str, offered: ToolSet, ours: ToolSet) -> bool:

@@ -15,9 +15,11 @@ from sweepbench.analysis.explaining.falls import (
     difference_in,
     find_changes,
 )
+from sweepbench.analysis.reporting.faults import against_no_faults
 from sweepbench.db import parents
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs.stored_study import StoredStudy
+from sweepbench.db.reading.stresses import read_hit_runs
 from sweepbench.errors import SweepbenchError
 from sweepbench.search.ablation.experiment import continued_ablation, new_ablation
 from sweepbench.search.ablation.policy import FEWEST_TASKS
@@ -36,7 +38,7 @@ class Diagnosis:
     culprits: list[str]
     # Of all failed runs.
     failures: list[FailureGroup]
-    # Empty if there is neither a baseline nor a second domain count.
+    # Empty if there is no baseline, no second domain count, and no fault beside its control.
     changes: list[Change]
     # Of the cells that fall significantly, or of all cells where none does.
     breakdowns: Sequence[Breakdown]
@@ -50,6 +52,9 @@ def diagnose(db: Database, side: Side, baseline: str | None = None) -> Diagnosis
     results = read_side(db, side)
     reference = results if baseline is None else _read_baseline(db, baseline, results)
     matches = _own_matches(db, results) if baseline is None else _shared_matches(reference, results)
+    if not matches:
+        faulty = read_hit_runs(db, side.sweep)
+        matches = [match for match in against_no_faults(results.cells, faulty) if match.paired]
     changes = find_changes(matches, max(reference.looks, results.looks))
     falling = [m for m, change in zip(matches, changes, strict=True) if change.is_significant_fall]
     ablated = ablation = None

@@ -12,6 +12,7 @@ from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request
 from sweepbench.records.runs import ToolCall
 from sweepbench.spec.grid.faults import FaultPlan, ToolFault
+from sweepbench.spec.tool_names import without_server
 
 
 class ToolFaults:
@@ -58,7 +59,8 @@ class ToolFaults:
                 "No request offered a tool, so `tool_faults` had no call to hit. Let the agent "
                 "call tools natively, or give it the domain's, without `own_tools`."
             )
-        if missing := set(self._plan.fault.tools or ()) - self._offered:
+        offered = self._offered | set(map(without_server, self._offered))
+        if missing := set(self._plan.fault.tools or ()) - offered:
             return (
                 f"No request offered {listing(sorted(missing))}, which `tool_faults` names. Name "
                 f"one of the tools that were offered: {listing(sorted(self._offered))}."

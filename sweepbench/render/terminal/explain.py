@@ -72,7 +72,7 @@ def _print_changes(found: Explanation) -> None:
         say(f"Ablation of {found.ablated}", style="bold")
         command = f"{_ablate(found.sweep)} --model {shlex.quote(found.ablated.model)}"
         _print_ablation(found.ablation, command)
-    elif falls and found.baseline is None:
+    elif falls and any(c.cell.domain_count > c.reference.domain_count for c in found.changes):
         say(f"To find which distractor does the harm, if any: `{_ablate(found.sweep)}`.")
 
 

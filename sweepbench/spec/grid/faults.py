@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sweepbench.records.runs import FAILING_FAULTS, FaultKind
 from sweepbench.spec.record import Record, Written
+from sweepbench.spec.tool_names import without_server
 
 
 class ToolFault(Record):
@@ -48,9 +49,12 @@ class FaultPlan:
     reply_tool: str | None
 
     def aims_at(self, tool: str) -> bool:
-        return tool in self.fault.tools if self.fault.tools else tool != self.reply_tool
+        names = {tool, without_server(tool)}
+        return (
+            bool(names & {*self.fault.tools}) if self.fault.tools else self.reply_tool not in names
+        )
 
     def hits(self, tool: str, number: int) -> bool:
         """Whether the run's call to this tool with this number, from 1, is hit."""
-        roll = random.Random(f"{self.seed}:{tool}:{number}").random()
+        roll = random.Random(f"{self.seed}:{without_server(tool)}:{number}").random()
         return self.aims_at(tool) and roll < self.fault.rate

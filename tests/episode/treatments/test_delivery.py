@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.commands import command_agent
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
-from tests.support.replies import text
+from tests.support.replies import call, text
 from tests.support.stress import REAL, persistent, program, results_in
 
 OTHERS = ("responses", "messages", "gemini")
@@ -111,6 +111,18 @@ def test_a_name_that_no_request_held_stops_at_the_trial(sweep, axes):
     assert "lookup" in first.detail
     assert "offered: look_up" in first.detail
     assert {run.outcome for run in others} == {"pending"}
+
+
+def test_a_tool_is_the_same_one_under_its_servers_prefix(sweep):
+    agent, source = program(sweep.folder, "chat"), sweep.folder / "agent.py"
+    source.write_text(source.read_text().replace('"look_up"', '"mcp__stock__look_up"'))
+    sweep.script(*[call("mcp__stock__look_up", {"item": 1})] * 3, text("There are 3."))
+    fault = FAULTS["error"] | {"tools": ["look_up"]}
+    axes = {"tool_faults": {"flaky": fault}, "tools.look_up.description": ["New."]}
+    [run] = run_to_the_end(sweep, agents=[agent], axes=axes, seed=SEED)
+    last = sweep.requests()[-1]
+    assert (run.outcome, results_in(last)) == ("passed", [SHOWN["error"]] * 2 + [REAL])
+    assert last.functions[0]["description"] == "New."
 
 
 def test_a_fault_that_hits_no_call_is_delivered_all_the_same(sweep):
