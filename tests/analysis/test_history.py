@@ -73,3 +73,7 @@ def test_each_cell_has_its_own_verdict_and_a_task_flips_once(db, servers):
     assert "better in 1 cell and worse in 1 cell" in said and "no clear change" not in said
     for form in ([], ["--markdown"]):
         assert "14 tasks flipped" in invoke(compare, servers, *RERUNS[:2], *form).stdout
+
+    store_sweep(db, RERUNS[2], sweep("F" * 6 + "P" * 18, "F" * 6 + "P" * 18))
+    said = invoke(history, servers, "weekly").stdout
+    assert "perhaps worse in 1 cell and better in 1 cell" in said

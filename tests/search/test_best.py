@@ -4,9 +4,10 @@ from collections import Counter
 
 import pytest
 
+from sweepbench.db import sweeps
 from sweepbench.errors import InputError
 from sweepbench.render.status import needs_attention
-from sweepbench.search.driver import reconsider
+from sweepbench.search.driver import reconsider, revise_answer
 from tests.search.harness import Sweep, by_model, race
 
 
@@ -61,6 +62,20 @@ def test_changed_verdicts_reopen_a_race_but_wait_for_the_user(sweep, db):
     assert sweep.progress.pause_reason == "under the adopted judge, the goal skips fewer jobs."
     assert sweep.standings == {"a": "contender", "b": "contender"}
     assert sweep.findings[0].startswith("So far, ")
+
+
+def test_a_race_that_labels_have_reopened_goes_on_when_resumed(sweep, db):
+    sweep.run(by_model(a="passed", b="failed"), **race("a", "b"))
+    (job_id,), *_ = db.run(
+        "UPDATE store.jobs SET state = 'passed' WHERE state = 'failed' RETURNING id"
+    )
+    db.atomically(lambda tx: revise_answer(tx, job_id))
+    assert sweep.step(lambda run: "passed") == 0
+
+    db.atomically(lambda tx: sweeps.resume(tx, sweep.id))
+    sweep.play(lambda run: "passed")
+
+    assert (sweep.progress.state, sweep.progress.jobs) == ("finished", {"passed": 120})
 
 
 def test_verdicts_changed_in_mid_race_bring_a_dropped_model_back(sweep, db):

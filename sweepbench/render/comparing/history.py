@@ -14,6 +14,7 @@ from sweepbench.errors import SweepbenchError
 from sweepbench.render.comparing.comparison import compare
 from sweepbench.render.numbers import counted, listed
 from sweepbench.spec.grid.cell import Cell
+from sweepbench.stats.significance import ALPHA
 
 _NO_CHANGE = "no clear change"
 
@@ -72,6 +73,8 @@ def _verdict(whole: Gap, *classes: Gap) -> str:
     """Also names the classes that clearly move when the whole does not, or against it."""
     own = _direction(whole)
     apart = [f"{way} in {g.task_class}" for g in classes if (way := _direction(g)) not in ("", own)]
+    if not own and (whole.p_value or 1) <= ALPHA:  # Clear by itself, but not among so many rows.
+        own = "perhaps worse" if (whole.difference or 0) < 0 else "perhaps better"
     return ", ".join(filter(None, [own, *apart])) or _NO_CHANGE
 
 
