@@ -130,7 +130,7 @@ def test_a_chain_without_tools(job):
     assert (run.reply, sent.messages[-1]["content"]) == ("Done.", "Order five nails.")
 
 
-def test_calls_from_many_threads_overlap_and_keep_to_the_turn_limit(job):
+def test_calls_from_many_threads_overlap_and_share_a_turn(job):
     body = """
         def run(messages):
             with ThreadPoolExecutor(12) as pool:
@@ -139,12 +139,12 @@ def test_calls_from_many_threads_overlap_and_keep_to_the_turn_limit(job):
     """
 
     def once_all_have_come(request):
-        provider.wait_for(5)
+        provider.wait_for(12)
         return text()
 
     with provider_saying(once_all_have_come) as provider:
         run = play_against(provider, job(body, max_turns=5))
-    assert (run.ending, len(run.model_steps), len(provider.requests)) == ("turn_limit", 5, 5)
+    assert (run.ending, len(run.model_steps), len(provider.requests)) == (None, 12, 12)
 
 
 def test_a_plain_function_may_return_a_coroutine(job):
