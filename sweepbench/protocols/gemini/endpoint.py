@@ -70,13 +70,13 @@ class GeminiEndpoint:
 
     def write(self, reply: Outgoing, body: Body) -> Body:
         text, calls = reply.completion.text, reply.completion.calls
-        depth = sum(content.get("role") == "model" for content in _objects(body, "contents"))
+        earlier = sum(len(_calls_in(_objects(c, "parts"))) for c in _objects(body, "contents"))
         parts: list[Body] = [{"text": text}] if text or not calls else []
         for place, call in enumerate(calls):
             # This protocol has no way to show arguments that are not an object.
             given = {"unreadable": call.raw_arguments} if call.arguments is None else call.arguments
             parts.append({"functionCall": {"name": call.name, "args": given}})
-            self._ids |= dict.fromkeys(_keys(call.name, given, depth, place), call.id)
+            self._ids |= dict.fromkeys(_keys(call.name, given, earlier, place), call.id)
         candidate = {
             "content": {"role": "model", "parts": parts},
             "finishReason": "MAX_TOKENS" if reply.is_cut_off else "STOP",
@@ -97,7 +97,7 @@ class GeminiEndpoint:
         return {"error": {"code": error.status, "message": str(error), "status": status}}
 
     def _messages(self, contents: list[Body]) -> list[Message]:
-        messages, depth = [], 0
+        messages, earlier = [], 0
         unanswered: list[RequestedCall] = []
         for content in contents:
             parts = _objects(content, "parts")
@@ -109,28 +109,32 @@ class GeminiEndpoint:
                 continue
             message = Message("user", _content(others))
             if content.get("role") == "model":
-                unanswered = [*self._calls(others, depth)]
+                unanswered = [*self._calls(others, earlier)]
                 message = Message("assistant", _content(others, ""), calls=tuple(unanswered))
-                depth += 1
+                earlier += len(unanswered)
             written = content | {"parts": others}
             messages.append(message.written_as(written, continues=bool(results)))
         return messages
 
-    def _calls(self, parts: list[Body], depth: int) -> Iterator[RequestedCall]:
-        made = [
-            section(p, "functionCall") for p in map(in_camel_case, parts) if "functionCall" in p
-        ]
-        for place, call in enumerate(made):
+    def _calls(self, parts: list[Body], earlier: int) -> Iterator[RequestedCall]:
+        for place, call in enumerate(_calls_in(parts)):
             name, arguments = required(call, "name", str), section(call, "args")
-            known = filter(None, map(self._ids.get, _keys(name, arguments, depth, place)))
-            call_id = next(known, f"call_{depth}_{place}")
+            known = filter(None, map(self._ids.get, _keys(name, arguments, earlier, place)))
+            call_id = next(known, f"call_{earlier}_{place}")
             yield strict.call_of(call_id, {"name": name, "arguments": arguments})
 
 
-def _keys(name: str, arguments: Body, depth: int, place: int) -> list[tuple[Any, ...]]:
-    """The surest first. A client may shorten the history, or change a call's arguments."""
-    said = encode(sorted(arguments.items()))
-    return [(name, place, depth, said), (name, place, said), (name, place, depth)]
+def _calls_in(parts: list[Body]) -> list[Body]:
+    return [section(p, "functionCall") for p in map(in_camel_case, parts) if "functionCall" in p]
+
+
+def _keys(name: str, arguments: Body, earlier: int, place: int) -> list[tuple[Any, ...]]:
+    """For a call at this place in its turn, with so many calls in the turns before.
+
+    The surest is first. A client may shorten the history, or change a call's arguments.
+    """
+    said, number = encode(sorted(arguments.items())), earlier + place
+    return [(name, number, said), (name, said, place), (name, number)]
 
 
 def _section(holder: Body, name: str) -> Body:
