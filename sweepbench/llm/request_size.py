@@ -41,8 +41,11 @@ class EncodedRequest:
 
     @property
     def most_text_tokens(self) -> int:
-        """A token is at least a byte. The margin allows for text that the provider adds."""
-        return self.text_bytes + (600 if self.request.tools else 50)
+        """A token is at least a byte. The margins are for text that the provider adds to tools."""
+        source = self.request.source
+        kinds = [declared.kind for declared in source.declarations.values()] if source else []
+        built_in = sum(kind not in ("function", "custom") for kind in kinds)
+        return self.text_bytes + (600 if self.request.tools else 50) + 2000 * built_in
 
 
 def misfit(

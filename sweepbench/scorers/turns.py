@@ -26,7 +26,7 @@ def timed_calls(steps: Iterable[Step]) -> list[TimedCall]:
     timed: list[TimedCall] = []
     turn, messages, model_has_spoken = 0, 0, False
     for step in steps:
-        if isinstance(step, ModelStep):
+        if isinstance(step, ModelStep) and not step.embedded:
             turn, model_has_spoken = turn + 1, True
         elif isinstance(step, UserMessage):
             messages, model_has_spoken = messages + 1, False

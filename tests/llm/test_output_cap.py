@@ -20,11 +20,18 @@ OF_THE_CONTEXT = [
     + " and your request has {prompt} input tokens ({cap} > 32768 - {prompt}).",
     MAXIMUM + ". However, you requested {cap} output tokens and your prompt contains at least "
     "{least} input tokens, for a total of at least 32769 tokens.",
+    MAXIMUM
+    + ". However, you requested about {total} tokens (9 of text input, {cap} in the output)",
+    "Requested token count exceeds the model's maximum context length of 32768 tokens. You "
+    "requested a total of {total} tokens: {prompt} tokens from the input messages and {cap} tokens "
+    "for the completion.",
     "input length and `max_tokens` exceed context limit: {prompt} + {cap} > 32768",
 ]
 OF_THE_OUTPUT = [
     "max_tokens is too large: {cap}. This model supports at most 28768 completion tokens.",
     "max_tokens: {cap} > 28768, which is the maximum allowed number of output tokens",
+    "`max_completion_tokens` must be less than or equal to `28768`",
+    "The maximum tokens you requested exceeds the model limit of 28768.",
     "Invalid max_tokens value, the valid range of max_tokens is [1, 28768]",
     "max_tokens={cap} cannot be greater than max_model_len=max_total_tokens=32768.",
 ]

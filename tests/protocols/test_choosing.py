@@ -93,6 +93,11 @@ def test_a_sweep_that_began_on_chat_is_told_how_to_stay_on_it(sweep, monkeypatch
         ({"params": {"reasoning": {"effort": ["low"]}}}, '`params.reasoning.effort: ["low"]`'),
         ({"params": {"stream": True}}, "`stream: true` beside `params`"),
         ({"api": "messages", "params": {"seed": 1}}, "`api: messages` has no such setting"),
+        ({"api": "responses", "params": {"seed": 1}}, "`api: responses` has no such setting"),
+        (
+            {"max_output_tokens": 2000, "params": {"thinking": {"budget_tokens": 2000}}},
+            "must be below max_output_tokens, 2000",
+        ),
         ({"api": "gemini", "params": {"generationConfig": {"candidateCount": 2}}}, "`repeats`"),
     ],
 )

@@ -20,7 +20,7 @@ from sweepbench.spec.model import ModelSpec
 _GROUPS = ("output_config", "generationConfig", "text", "reasoning", "chat_template_kwargs")
 _NEUTRAL_PARTS = ("image_url", "file", "input_audio")
 _NEUTRAL_TOOL_FIELDS = ("type", "name", "description", "strict", "format", "execution")
-_BLOCK_FIELDS = ("cache_control", "prompt_cache_breakpoint", "citations")
+_BLOCK_FIELDS = ("cache_control", "prompt_cache_breakpoint", "citations", "output_config")
 
 
 def request_for(model: ModelSpec, incoming: Incoming) -> Request:

@@ -65,6 +65,7 @@ def encode_request(model: ModelSpec, request: Request) -> bytes:
     if source := request.passes_to(model):
         settings = dict(request.params)
         tools = ToolSet(passing.tools(source, offered, _declared)).as_json
+        turns = passing.with_edited_tools(turns, source, offered)
         is_alone = len(prompts) == 1 and not source.preamble
         system = prompts[0] if is_alone else [*source.preamble, *system]
     else:

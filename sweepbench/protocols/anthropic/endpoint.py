@@ -137,6 +137,10 @@ def _part(block: Body) -> Part:
     match kind, block.get("source"):
         case "tool_reference", _:
             return TextPart(f"Found: {required(block, 'tool_name', str)}")
+        case "tool_addition" | "tool_removal", _:
+            tool = section(block, "tool")
+            name = (section(tool, "definition") or tool).get("name")
+            return TextPart(f"{'Found' if kind == 'tool_addition' else 'Withdrawn'}: {name}")
         case "text", _:
             return TextPart(required(block, "text", str))
         case "document", {"type": "text", "data": str(text)}:
@@ -154,7 +158,10 @@ def _part(block: Body) -> Part:
 
 def _tools(body: Body) -> strict.Tools:
     tools = strict.Tools()
-    for tool in objects(body, "tools"):
+    blocks = (b for turn in objects(body, "messages") for b in strict.blocks(turn, "content"))
+    added = [section(b, "tool") for b in blocks if b.get("type") == "tool_addition"]
+    definitions = filter(None, (section(tool, "definition") for tool in added))
+    for tool in (*objects(body, "tools"), *definitions):
         kind = optional(tool, "type", str) or "custom"
         if kind == "custom":
             tools.declare(tool, "input_schema")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from sweepbench.episode.treatments.registry import Treatments
-from sweepbench.llm.ledger import MemoryLedger
+from sweepbench.llm.ledger import MemoryBudget, MemoryLedger
 from sweepbench.protocols.request import ToolSet
 from sweepbench.spec.model import Price
 from tests.agents.gateway.harness import ASK, CHAT_TOOLS, SCHEMA, STOCK_TOOL, serving, shop_job
@@ -140,7 +140,7 @@ SENT = {
                 ]
             }
         ],
-        "generationConfig": {"topK": 5, "maxOutputTokens": 900, "mediaResolution": "LOW"},
+        "generationConfig": {"topK": 5, "maxOutputTokens": 900, "responseLogprobs": True},
         "safetySettings": [{"category": "HARM_CATEGORY_HARASSMENT", "threshold": "OFF"}],
         "labels": {"run": "session-1"},
     },
@@ -203,7 +203,7 @@ def test_only_the_headers_that_choose_features_pass(job):
         (
             "gemini",
             {"top_k": 1},
-            {"generationConfig": {"topK": 1, "maxOutputTokens": 500, "mediaResolution": "LOW"}},
+            {"generationConfig": {"topK": 1, "maxOutputTokens": 500, "responseLogprobs": True}},
         ),
     ],
 )
@@ -278,7 +278,7 @@ LEFT_OUT = {
     "tools.defer_loading tools.input_examples tools.strict top_k",
     ("messages", "gemini"): "cache_control context_management metadata thinking "
     "tools.defer_loading tools.input_examples tools.strict",
-    ("gemini", "messages"): "generationConfig.mediaResolution labels safetySettings",
+    ("gemini", "messages"): "generationConfig.responseLogprobs labels safetySettings",
 }
 
 
@@ -404,3 +404,50 @@ def test_reasoning_that_an_agent_drops_is_put_back_only_for_another_model(job, a
         for history in (ASK, [*ASK, {"role": "assistant", "content": "Three."}, *ASK]):
             served.post("/messages", {"model": asked, "messages": history})
     assert (b"Hm." in served.requests[1].raw) == is_put_back
+
+
+@each_api
+def test_a_system_prompt_replaces_only_the_agents_own(job, api):
+    agent = job.agent.model_copy(update={"kind": "command", "system_prompt": "Ours."})
+    [request] = send(replace(job, agent=agent), SENT[api], api)[1].requests
+    assert (request.raw.count(b"Ours."), b"Mine." in request.raw) == (1, False)
+    assert request.body["tools"] == SENT[api]["tools"]
+    if api == "messages":
+        assert request.body["system"] == [BILLING, {"type": "text", "text": "Ours.", **MARK}]
+    elif api == "responses":
+        assert request.body["input"][0] == SENT[api]["input"][0]
+
+
+@pytest.mark.parametrize("api", ["messages", "chat"])
+def test_a_tool_that_is_added_in_mid_conversation_may_be_called(job, api):
+    tool = {"type": "tool_definition", "definition": {"name": "stock", "input_schema": SCHEMA}}
+    added = {"role": "system", "content": [{"type": "tool_addition", "tool": tool}]}
+    body = {"messages": [*ASK, added], "max_tokens": 9}
+    _, served = send(job, body, "messages", call("stock"), api=api)
+    assert (trail(served.run), served.requests[0].raw.count(b'"name":"stock"')) == (["stock"], 1)
+
+
+def test_geminis_results_find_their_calls_without_ids(job):
+    body = copy.deepcopy(SENT["gemini"])
+    del body["contents"][1:]
+    with serving(job, call("stock", {"item": "nails"}, text="Looking."), api="gemini") as served:
+        for result in ({"error": "Down."}, {"output": "3"}, {}):
+            [candidate] = served.post(PATHS["gemini"], body).json()["candidates"]
+            # A client that streams keeps each piece as a turn.
+            body["contents"] += [
+                {"role": "model", "parts": [p]} for p in candidate["content"]["parts"]
+            ]
+            answer = {"functionResponse": {"name": "stock", "response": result}}
+            body["contents"].append({"role": "user", "parts": [answer]})
+    seen = [(made.status, made.result) for made in served.run.tool_calls[:2]]
+    assert seen == [("failed", "Down."), ("ok", "3")]
+
+
+@each_api
+def test_a_budget_allows_what_agents_send_but_no_hosted_tool(job, api):
+    priced = {"price": Price(input=1, output=1), "max_output_tokens": 9000}
+    search = {"googleSearch": {}} if api == "gemini" else {"type": "web_search"}
+    with serving(job, text(), api=api, ledger=MemoryLedger(MemoryBudget(1)), **priced) as served:
+        assert served.post(PATHS[api], SENT[api]).status == 200, served.episode.fault
+        served.post(PATHS[api], SENT[api] | {"tools": [search]})
+    assert ("provider's own tool" in str(served.episode.fault), len(served.requests)) == (True, 1)
