@@ -70,7 +70,8 @@ def test_usage_is_four_characters_a_token_with_tools_and_keeps_to_the_output_cap
 def test_limits_are_refused_in_words_that_the_client_knows(limit, reason):
     with probing(**limit) as address:
         assert ask(address, tools=[TOOL])[0] == 200
-        status, body = ask(address, tools=[TOOL, TOOL])
+        other = TOOL | {"function": TOOL["function"] | {"name": "shout"}}
+        status, body = ask(address, tools=[TOOL, other])
     model = ModelSpec(name="m", model="m")
     assert classify(model, read_error(status, body)).reason == reason
 
