@@ -23,7 +23,6 @@ from tests.support.episodes import assign, play_against, play_scripted, provider
 from tests.support.replies import text
 
 WRITES_THE_REPLY = "open('calc.py', 'w').write(ask()['content'])"
-either_way = pytest.mark.parametrize("sandbox", [True, False])
 
 
 @pytest.fixture
@@ -138,6 +137,7 @@ print(framework.NAME)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "sandbox"),
     [
@@ -190,7 +190,7 @@ def test_an_editable_package_is_there_without_its_keys_and_may_hold_no_tasks(the
     assert reply_of(assign(study)) == "Prompt."
 
 
-@either_way
+@pytest.mark.parametrize("sandbox", [True, False])
 def test_at_its_time_limit_its_work_is_kept_and_nothing_of_it_lives_on(job, sandbox):
     mark = f"600.{os.getpid()}"
     line = f"echo Half. > calc.py; setsid sleep {mark} & sleep {mark}"
