@@ -195,6 +195,15 @@ def test_choices_that_pandas_saved(folder, choices, answers):
     assert (passes(task, "B"), passes(task, "A")) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("choices", "answer", "message"),
+    [("['oak', 'tin']", "n/a", "but one is 'n/a'"), ("[oak, tin]", 1, "cannot be lettered")],
+)
+def test_one_odd_row_does_not_leave_answers_as_bare_numbers(folder, choices, answer, message):
+    rows = [["Wood?", "['oak', 'tin']", 0], ["Metal?", choices, answer]]
+    assert message in table(folder, ["question", "choices", "answer"], *rows).problem()
+
+
 def test_other_lists_that_pandas_saved(folder):
     messages = str([{"role": "user", "content": "Whose is it?"}])
     row = [messages, str(["Ann's", "hers"]), str(["a", "b"])]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from sweepbench.diagnostics import Place, Unreadable
+from sweepbench.diagnostics import Place, Unreadable, shown
 from sweepbench.loading.formats.cells import structured
 from sweepbench.loading.readers.fields import as_list
 
@@ -54,11 +54,12 @@ def answers_by_position(questions: Sequence[Question], place: Place) -> list[str
     if all(answer in choices for answer, choices in zip(answers, labelled, strict=True)):
         return [choices[answer] for answer, choices in zip(answers, labelled, strict=True)]
     found = [_WHOLE_NUMBER.fullmatch(answer) for answer in answers]
-    if not all(found):
-        return None
     pairs = [(int(n[1]), q.choices) for n, q in zip(found, questions, strict=True) if n]
     if all(str(number) in map(str, choices) for number, choices in pairs):
         return None
+    if not all(found):
+        what = f"some answers number their choices, but one is {shown(answers[found.index(None)])}."
+        raise Unreadable(place, f"{what} Write them all as numbers, or all as letters.")
     starts = [s for s in (0, 1) if all(0 <= number - s < len(c) for number, c in pairs)]
     if len(starts) != 1:
         what = "the answers are numbers, and do not show whether the choices count from 0 or 1."

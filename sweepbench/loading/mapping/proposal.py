@@ -15,6 +15,7 @@ from sweepbench.loading.mapping.field_map import (
     FieldMap,
     answer_columns,
     is_answer_column,
+    is_choice_column,
 )
 from sweepbench.loading.mapping.rows import columns_of, look_up
 from sweepbench.loading.mapping.values import answers_in, ends_with_reply
@@ -131,6 +132,7 @@ def _candidates(columns: Sequence[str], has_short_answers: bool) -> Iterator[dic
             fields = fields or {"name": "task_id"}
     if "prompt" not in ours:
         others = [c for c in asked if not (field_of(c) or is_answer_column(c) or c in fields)]
+        others = [column for column in others if not is_choice_column(column)]
         # A template or a function is given all of these, so the model must see them all.
         given = [c for c in others if c.partition(".")[0] in ("inputs", "vars")]
         if not (prompts := first(PROMPT_COLUMNS) or given or others[:1]):

@@ -35,6 +35,8 @@ def prompt_text(column: str, value: Any, place: Place, diagnostics: Diagnostics)
     """Text, a list of chat messages, or a list of choices."""
     if is_choice_column(column) and (choices := choices_in(value)):
         return "\n".join(lettered(choices))
+    if is_choice_column(column) and re.fullmatch(r"(?s)\[[^\]]*\]", str(value).strip()):
+        raise Unreadable(place, 'these cannot be lettered. List 2 to 26, as in ["oak", "tin"].')
     if _are_messages(messages := structured(value)):
         return _joined_messages(messages, place, diagnostics)
     if not isinstance(text := as_text(value, place), str):

@@ -1,6 +1,7 @@
 import base64
 import json
 import random
+import sys
 from itertools import chain
 
 import pytest
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 
 from sweepbench.cli.import_ import import_
 from sweepbench.errors import InputError
+from tests.support.commands import command_agent
 from tests.support.replies import call, calls, text
 from tests.support.traces import (
     FUNCTIONS,
@@ -322,3 +324,20 @@ def test_the_command_accounts_for_every_trace(tmp_path, monkeypatch):
         assert said in done.output
     assert "own_tools: true" in (tmp_path / "suite" / "spec.yaml").read_text()
     assert "already exist" in str(CliRunner().invoke(import_, command).exception)
+
+
+def test_the_users_own_agent_is_measured_on_the_same_tasks(imported):
+    found = imported(as_log(look_up()))
+    agent = f"""
+        messages = [{{"role": "user", "content": sys.stdin.read()}}]
+        while (said := ask(messages=messages, tools={TOOLS})).get("tool_calls"):
+            result = {{"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": "41"}}
+            messages += [said, result]
+        print(said["content"])
+    """
+    command_agent(found.out, agent)
+    spec = (found.out / "spec.yaml").read_text().replace("- react", "").replace("# - {", "- {")
+    (found.out / "spec.yaml").write_text(spec.replace("python", sys.executable))
+    outcome, run = found.play(*replies_of(look_up()))
+    assert (outcome.name, run.tool_calls[0].result) == ("passed", "41")
+    assert found.reason(*replies_of(look_up(8))) == "wrong_arguments"
