@@ -1,5 +1,6 @@
 """Names that providers and file systems accept."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Container
@@ -16,6 +17,11 @@ def safe_name(written: str, suffix: str = "") -> str:
     if not re.match("[A-Za-z_]", name):
         name = f"_{name}"
     return name[: LONGEST_NAME - len(suffix)] + suffix
+
+
+def digest(*texts: str) -> str:
+    """A short hash, for a name that follows from content."""
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:12]
 
 
 def free_name(written: str, taken: Container[str], suffix: str = "") -> str:

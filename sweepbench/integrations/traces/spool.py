@@ -1,7 +1,11 @@
 """Keeps values on disk until they are needed again, so that memory holds only their places."""
 
+import os
 import pickle
 from typing import IO, Any
+
+# A place is a value's offset and its size in one number, which takes less memory than a pair.
+_SIZES = 1 << 40
 
 
 class Spool:
@@ -11,10 +15,11 @@ class Spool:
         self._size = 0
 
     def put(self, value: Any) -> int:
-        place = self._file.seek(self._size)
-        self._size += self._file.write(pickle.dumps(value))
-        return place
+        size = self._file.write(pickle.dumps(value))
+        self._size += size
+        return (self._size - size) * _SIZES + size
 
     def get(self, place: int) -> Any:
-        self._file.seek(place)
-        return pickle.load(self._file)
+        offset, size = divmod(place, _SIZES)
+        self._file.flush()
+        return pickle.loads(os.pread(self._file.fileno(), size, offset))

@@ -66,6 +66,24 @@ def test_a_streamed_reply_and_a_whole_chat(imported):
         assert [row["reference_reply"] for row in found.rows] == ["It came to $40."]
 
 
+def test_the_providers_own_tools_do_not_hide_the_agents_calls(imported):
+    records = traces.as_responses_log(look_up())
+    records[0]["response"]["output"].insert(0, {"type": "web_search_call", "id": "ws_1"})
+    assert [row["task_class"] for row in imported(records).rows] == ["get_invoice"]
+
+
+@pytest.mark.parametrize("response", [None, {}, {"choices": []}, {"output": None}])
+def test_an_empty_response_is_no_reply(imported, response):
+    found = imported([as_log(look_up())[-1] | {"response": response}])
+    assert (found.rows, found.summary.outcomes) == ([], {"incomplete": 1})
+
+
+def test_a_score_of_a_session_reaches_only_that_session(imported):
+    records = [*traces.as_langfuse(look_up(7), sessionId="s"), *traces.as_langfuse(look_up(8))]
+    records += [{"sessionId": id_, "name": "helpful", "value": 0} for id_ in ("s", None)]
+    assert imported(records).summary.outcomes == {"task": 1, "bad_feedback": 1}
+
+
 def test_a_tools_own_span_gives_the_call_that_an_agents_span_lacks(imported):
     [agent] = as_otlp([*traces.user("Invoice 7?"), *traces.says("$40.")], "t")
     attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "get_invoice"}

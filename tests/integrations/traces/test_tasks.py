@@ -182,6 +182,7 @@ def test_hand_offs_and_final_answers_are_not_calls(imported):
 def test_a_call_is_the_whole_task_only_where_no_result_is_ever_shown(imported):
     found = imported(as_log(look_up(8))[:1])
     assert found.reason(call("get_invoice", {"number": 8})) is None
+    found.assert_sound()
     found = imported([*as_log(look_up(8))[:1], *as_log(look_up(7))])
     assert (len(found.rows), found.summary.outcomes["incomplete"]) == (1, 1)
 
@@ -331,8 +332,8 @@ def test_the_users_own_agent_is_measured_on_the_same_tasks(imported):
     agent = f"""
         messages = [{{"role": "user", "content": sys.stdin.read()}}]
         while (said := ask(messages=messages, tools={TOOLS})).get("tool_calls"):
-            result = {{"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": "41"}}
-            messages += [said, result]
+            [call] = said["tool_calls"]
+            messages += [said, {{"role": "tool", "tool_call_id": call["id"], "content": "41"}}]
         print(said["content"])
     """
     command_agent(found.out, agent)

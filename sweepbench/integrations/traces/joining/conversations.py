@@ -23,7 +23,8 @@ _LONGEST_GAP = 4
 class Conversation:
     trace_ids: list[str]
     system: str
-    tools: list[Json]
+    # Their definitions as JSON, or empty.
+    tools: str
     exchanges: list[Exchange]
     # Why the recording may be wrong: the kind of reason, and what was recorded.
     doubt: tuple[str, str] | None = None
@@ -62,7 +63,7 @@ class Joiner:
         self.side_conversations = 0
         self._calls: dict[tuple[str, int], _ModelCall] = {}
         self._shared: dict[int, int] = {}
-        self._last_tools: tuple[list[Json], int] = [], self._put_once("[]")
+        self._last_tools: tuple[list[Json], int] = [], self._put_once("")
         self._tool_runs: dict[str, list[int]] = defaultdict(list)
         self._errors: dict[str, str] = {}
         self._feedback = Feedback()
@@ -73,8 +74,9 @@ class Joiner:
 
     def add(self, span: Span) -> None:
         trace_id = span.trace_id = sys.intern(span.trace_id)
-        for name, value in span.scores:
-            self._feedback.add(trace_id or span.session_id, name, value)
+        if owner := trace_id or span.session_id:
+            for name, value in span.scores:
+                self._feedback.add(owner, name, value)
         if not trace_id:
             return
         self.traces.setdefault(trace_id, "no_model_call")
@@ -135,7 +137,7 @@ class Joiner:
 
     def _put_tools(self, tools: list[Json]) -> int:
         if tools != self._last_tools[0]:
-            self._last_tools = tools, self._put_once(json.dumps(tools))
+            self._last_tools = tools, self._put_once(_as_json(tools))
         return self._last_tools[1]
 
     def _put_once(self, text: str) -> int:
@@ -187,12 +189,13 @@ class Joiner:
                 if call := last_calls.get(number):
                     exchange.turns = exchanges_of(self._messages(call))[-1].turns
                     exchange.lost_its_calls = bool(exchange.turns)
-        tools: dict[str, Json] = {}
-        for place in dict.fromkeys(call.tools for call in reversed(chain)):
-            tools |= {tool["name"]: tool for tool in json.loads(self._spool.get(place))}
+        texts = [self._spool.get(place) for place in dict.fromkeys(c.tools for c in chain[::-1])]
+        if len(texts) > 1:
+            by_name = {tool["name"]: tool for text in texts if text for tool in json.loads(text)}
+            texts = [_as_json(list(by_name.values()))]
         trace_ids = list(dict.fromkeys(call.trace_id for call in reversed(chain)))
         system = self._spool.get(end.system)
-        conversation = Conversation(trace_ids, system, list(tools.values()), exchanges)
+        conversation = Conversation(trace_ids, system, texts[0], exchanges)
         for call in chain:
             for owner in (call.trace_id, call.session_id):
                 if complaint := self._feedback.complaint(owner):
@@ -213,6 +216,10 @@ class Joiner:
             conversation.doubt = conversation.doubt or ("called_by_code", turns[0][0].name)
         else:
             conversation.exchanges[-1].turns = turns
+
+
+def _as_json(tools: list[Json]) -> str:
+    return json.dumps(tools, ensure_ascii=False) if tools else ""
 
 
 def _packed(message: Message) -> tuple[object, ...]:

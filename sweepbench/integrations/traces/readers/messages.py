@@ -28,6 +28,7 @@ _RESULTS = ("tool_call_response", "tool_result", "function_call_output", "tool-r
 _MEDIA = ("image", "audio", "video", "file", "document", "blob", "uri", "binary", "inline")
 _CANONICAL = json.JSONEncoder(sort_keys=True, ensure_ascii=False, check_circular=False)
 _LONGEST_REMEMBERED = 20_000
+_ALTERNATIVES = ("choices", "candidates", "generations")
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "content_filter", "safety", "error")
 
 
@@ -111,37 +112,34 @@ def _is_part(value: Any) -> bool:
 
 
 def _reply(response: Any, span: Span) -> Message | None:
-    body = parsed(response)
-    # A wrapper is opened until the message, or the list of its parts, is left.
-    while body:
-        if isinstance(body, list) and (len(body) == 1 or isinstance(body[0], list)):
-            if not isinstance(body[0], dict | list):
-                break
-            body = body[0]
-            continue
-        fields = as_object(body)
-        ending = first(fields, "finish_reason", "stop_reason", "finishReason")
-        ending = ending or as_object(fields.get("incomplete_details")).get("reason")
-        if str(ending).lower() in _CUT_OFF:
-            span.error = span.error or f"the reply ended with {ending}"
-        if fields.get("object") == "response":
-            span.response_id = str(fields.get("id") or "")
-        if alternatives := first(fields, "choices", "candidates", "generations"):
-            body = as_list(alternatives)[0]
-        elif isinstance(inner := first(fields, "message", "messages", "output"), dict | list):
-            body = inner
-        elif "parts" in as_object(fields.get("content")):
-            body = fields["content"]
-        else:
-            break
+    if not (body := _opened(parsed(response), span)):
+        return None
     keys = {"role", "content", "parts", "tool_calls", "lc", "text"}
-    items = [as_object(item) for item in as_list(body)]
-    if not all(_is_part(item) or keys & item.keys() for item in items):
+    if not any(_is_part(item) or keys & as_object(item).keys() for item in as_list(body)):
         # The reply is text, or the structured output that the model was asked for.
-        return Message("assistant", _text(response))
+        return Message("assistant", _text(body if isinstance(body, str) else response))
     said = [message for message in _messages(body, "assistant") if message.role == "assistant"]
     text, calls = "".join(m.text for m in said), tuple(c for m in said for c in m.calls)
     return Message("assistant", text, calls) if text or calls else None
+
+
+def _opened(body: Any, span: Span) -> Any:
+    """The message inside a response's wrappers. Its id and how it ended go into the span."""
+    if isinstance(body, list) and len(body) == 1 and isinstance(body[0], dict | list):
+        return _opened(body[0], span)
+    fields = as_object(body)
+    ending = first(fields, "finish_reason", "stop_reason", "finishReason")
+    ending = ending or as_object(fields.get("incomplete_details")).get("reason")
+    if str(ending).lower() in _CUT_OFF:
+        span.error = span.error or f"the reply ended with {ending}"
+    if "output" in fields:
+        span.response_id = str(fields.get("id") or "")
+    if not fields.keys().isdisjoint(_ALTERNATIVES):
+        return _opened(as_list(first(fields, *_ALTERNATIVES))[:1], span)
+    inner = first(fields, "message", "messages", "output")
+    if isinstance(inner, dict | list) or list(fields) == ["output"]:
+        return _opened(inner, span)
+    return fields["content"] if "parts" in as_object(fields.get("content")) else body
 
 
 def _messages(items: Any, default_role: str) -> Iterator[Message]:

@@ -47,10 +47,8 @@ def read(record: Json) -> Iterator[Span]:
 def _request(record: Json) -> Json | None:
     for candidate in (record, *(_body(record.get(key)) for key in _REQUESTS)):
         fields = as_object(candidate)
-        if (
-            isinstance(parsed(first(fields, *MESSAGE_KEYS)), list)
-            or {"model", "input"} <= fields.keys()
-        ):
+        has_input = "input" in fields and (candidate is not record or "model" in fields)
+        if has_input or isinstance(parsed(first(fields, *MESSAGE_KEYS, "input")), list):
             return fields
     return None
 

@@ -20,6 +20,8 @@ _ID = re.compile(r"(?:^|_)(?:ids?|number|no|sku|isbn|iban|zip|postcode|phone|ref
 _ONE_TOKEN = re.compile(r"[!-~]{1,200}|[\d\s:./+()-]{1,40}")
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d(:[0-5]\d)?(Z|[+-][01]\d:[0-5]\d)")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{,11})(\.[0-9]{1,4})?")
+_WHOLE = re.compile(r"^(-?\d+)\.0+$")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|\W")
 _WORD_BEFORE = re.compile(r"(?<![A-Za-z0-9])(?<!\d[.,])|(?<=\\[nt])")
 _WORD_AFTER = re.compile(r"(?:\.0+)?(?![A-Za-z0-9]|[.,]\d)")
 _WORDS_IN_A_NAME = 4
@@ -41,7 +43,7 @@ def looked_up_values(matcher: Any) -> Iterator[str]:
         for item in matcher.values() if isinstance(matcher, dict) else matcher:
             yield from looked_up_values(item)
     elif matcher not in (None, "") and not isinstance(matcher, bool):
-        yield re.sub(r"^(-?\d+)\.0+$", r"\1", str(matcher)).casefold()
+        yield _WHOLE.sub(r"\1", str(matcher)).casefold()
 
 
 def mentions(text: str, value: str) -> bool:
@@ -82,7 +84,7 @@ class _Matchers:
             return {"$any_of": [json.loads(digits), {"$regex": f"^{re.escape(digits)}{zeros}$"}]}
         if not isinstance(value, str) or "enum" in schema or "const" in schema:
             return value
-        return self._of_text(value, re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower())
+        return self._of_text(value, _WORD_BREAK.sub("_", name).lower())
 
     def _of_text(self, text: str, name: str) -> Any:
         if not text.strip() or REDACTED in text:

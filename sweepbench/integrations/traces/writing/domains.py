@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from sweepbench.agents.traffic.handoffs import is_framework_tool
-from sweepbench.integrations.names import free_name
+from sweepbench.integrations.names import digest, free_name
 from sweepbench.integrations.output import as_yaml
 from sweepbench.integrations.traces.joining.conversations import Conversation
 from sweepbench.integrations.traces.joining.exchanges import FINAL_ANSWER, Step
@@ -15,7 +15,6 @@ from sweepbench.integrations.traces.spool import Spool
 from sweepbench.json_schema.tool_schema import argument_names, schema_problems
 from sweepbench.json_schema.validation import first_error, validator_of
 from sweepbench.protocols.completion import encodable
-from sweepbench.spec.record import fingerprint
 from sweepbench.system.regex_search import is_found
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
@@ -84,7 +83,7 @@ class Tools:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.definitions)
+        return digest(json.dumps(self.definitions, sort_keys=True))
 
     @cached_property
     def as_yaml(self) -> str:
@@ -126,7 +125,7 @@ class Domains:
     def of(self, conversation: Conversation) -> tuple[str, Tools]:
         """The name of its domain, and the domain's tools."""
         tools = self._tools_of(conversation)
-        name = f"recorded_{fingerprint([conversation.system, tools.fingerprint])[:12]}"
+        name = f"recorded_{digest(conversation.system, tools.fingerprint)}"
         if name not in self._domains:
             self._domains[name] = self._spool.put(conversation.system), tools
         return name, tools
@@ -145,9 +144,9 @@ class Domains:
             if any(exchange.turns for exchange in conversation.exchanges):
                 return self.inferred
             return self._by_system.get(hash(conversation.system), self._none)
-        key = hash(json.dumps(conversation.tools))
+        key = hash(conversation.tools)
         if key not in self._by_definitions:
-            self._by_definitions[key] = Tools(conversation.tools)
+            self._by_definitions[key] = Tools(json.loads(conversation.tools))
         return self._by_definitions[key]
 
 

@@ -29,7 +29,7 @@ def strike_secrets(batch: list[Conversation]) -> set[str]:
 
 
 def _texts(conversation: Conversation) -> Iterator[str]:
-    yield from (conversation.system, json.dumps(conversation.tools, ensure_ascii=False))
+    yield from (conversation.system, conversation.tools)
     yield from conversation.doubt or ()
     for exchange in conversation.exchanges:
         yield from (exchange.asked, exchange.reply or "")
@@ -63,8 +63,6 @@ def _struck(value: Any, pattern: re.Pattern[str]) -> Any:
         return pattern.sub(REDACTED, value)
     if isinstance(value, list | tuple):
         return type(value)(_struck(item, pattern) for item in value)
-    if isinstance(value, dict):
-        return {_struck(key, pattern): _struck(item, pattern) for key, item in value.items()}
     if is_dataclass(value):
         for name, item in vars(value).items():
             if name != "trace_ids":

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
+from sweepbench.integrations.names import digest
 from sweepbench.integrations.traces.spool import Spool
 from sweepbench.integrations.traces.writing.task import Draft
 from sweepbench.protocols.completion import encodable
-from sweepbench.spec.record import fingerprint
 from sweepbench.spec.seeded import seeded_order
 
 _TRACES_NAMED = 20
@@ -37,9 +37,7 @@ class Suite:
 
     def add(self, draft: Draft, trace_ids: list[str]) -> None:
         doubt = draft.doubt and (draft.doubt[0], draft.doubt[1][:_LONGEST_DETAIL])
-        task_id = (
-            f"t{fingerprint([draft.request_key, draft.behaviour_key, doubt and doubt[0]])[:12]}"
-        )
+        task_id = "t" + digest(draft.request_key, draft.behaviour_key, doubt[0] if doubt else "")
         if task_id not in self._entries:
             [domain], place = draft.request["domains"], self._spool.put(draft)
             entry = Entry(task_id, place, draft.request_key, draft.kind, domain, doubt)

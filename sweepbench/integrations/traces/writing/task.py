@@ -1,24 +1,24 @@
 """One conversation as a task. If the recording may be wrong, the task gets no checks."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from sweepbench.integrations.names import digest
 from sweepbench.integrations.traces.joining.conversations import Conversation
 from sweepbench.integrations.traces.joining.exchanges import Exchange, Step
 from sweepbench.integrations.traces.span import Json
 from sweepbench.integrations.traces.writing.arguments import compared, looked_up_values, mentions
 from sweepbench.integrations.traces.writing.domains import Tools
-from sweepbench.spec.record import fingerprint
 
 # How tools say that they failed, where the protocol has no flag for it.
 _ERROR_RESULT = re.compile(
     r"(?i:\A\s*(error\b(?! rate| log| code| count)|an error occurred|traceback \(most))"
     r'|\A\s*\{\s*"error"\s*:\s*(true|"[^"]|\{\s*")|"isError"\s*:\s*true'
 )
+_ESCAPED = re.compile(r"\\u([0-9a-fA-F]{4})")
 _LONGEST_CLASS = 200
 # A shorter value is in most system prompts by chance, as the number of a rule.
 _SHORTEST_IN_PROMPT = 4
@@ -52,7 +52,8 @@ class _Call:
 
     @cached_property
     def key(self) -> str:
-        return json.dumps([self.message, self.name, self.matchers], sort_keys=True)
+        """Arguments were sorted as they were read."""
+        return repr((self.message, self.name, self.matchers))
 
 
 def draft_task(conversation: Conversation, domain: str, tools: Tools) -> Draft:
@@ -61,6 +62,11 @@ def draft_task(conversation: Conversation, domain: str, tools: Tools) -> Draft:
         turns = ([s for s in turn if s.name not in tools.handoffs] for turn in exchange.turns)
         exchange.turns = list(filter(None, turns))
     calls = list(_calls(exchanges, tools))
+    replies = [exchange.reply or "" for exchange in exchanges]
+    # A program that never shows the model these tools' results wants only the call.
+    is_single_turn = replies == [""] and len(exchanges[0].turns) == 1
+    is_single_turn &= not any(call.step.name in tools.answered for call in calls)
+    answered = [call for call in calls if is_single_turn or call.step.result is not None]
     prompt, *follow_ups = [exchange.asked for exchange in exchanges] or [""]
     opening = conversation.exchanges[0]
     request = {
@@ -68,12 +74,8 @@ def draft_task(conversation: Conversation, domain: str, tools: Tools) -> Draft:
         "follow_ups": follow_ups,
         "agent_greeting": opening.reply if follow_ups and not opening.asked else None,
         "domains": [domain],
-        "recorded_calls": [_recorded(call) for call in calls if call.step.result is not None],
+        "recorded_calls": list(map(_recorded, answered)),
     }
-    replies = [exchange.reply or "" for exchange in exchanges]
-    # A program that never shows the model these tools' results wants only the call.
-    is_single_turn = replies == [""] and len(exchanges[0].turns) == 1
-    is_single_turn &= not any(call.step.name in tools.answered for call in calls)
     checks: Json = {
         "expected_tool_calls": [_expected(c, calls, conversation.system) for c in calls],
         "match": "any_order",
@@ -94,8 +96,8 @@ def draft_task(conversation: Conversation, domain: str, tools: Tools) -> Draft:
         _kind(calls),
         replies,
         conversation.doubt or next(_doubts(conversation, tools, is_single_turn), None),
-        fingerprint([domain, [exchange.asked.split() for exchange in exchanges]]),
-        fingerprint(sorted(call.key for call in calls)),
+        digest(domain, *(" ".join(exchange.asked.split()) for exchange in exchanges)),
+        digest(*sorted(call.key for call in calls)),
         _decisions(calls, len(exchanges)),
     )
 
@@ -115,12 +117,11 @@ def _calls(exchanges: list[Exchange], tools: Tools) -> Iterator[_Call]:
 
 def _readable(result: str | None) -> str:
     """In lower case, and with the letters that JSON has escaped."""
-    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), result or "")
-    return text.casefold()
+    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), result or "").casefold()
 
 
 def _recorded(call: _Call) -> Json:
-    recorded = {"name": call.name, "args": call.matchers, "result": call.step.result}
+    recorded = {"name": call.name, "args": call.matchers, "result": call.step.result or ""}
     if call.step.arguments and call.step.arguments != call.matchers:
         recorded["as_recorded"] = call.step.arguments
     return recorded | ({"failed": True} if call.step.failed else {})
@@ -154,7 +155,7 @@ def _kind(calls: list[_Call]) -> str:
     names = (call.name for call in sorted(calls, key=lambda call: (call.turn, call.name)))
     kind = " > ".join(name for name, _ in groupby(names)) or "no calls"
     if len(kind) > _LONGEST_CLASS:
-        return f"{kind[:_LONGEST_CLASS]}... {fingerprint(kind)[:6]}"
+        return f"{kind[:_LONGEST_CLASS]}... {digest(kind)}"
     return kind
 
 
