@@ -188,7 +188,8 @@ def test_a_large_file_is_counted_by_its_pixels_and_pages(sweep):
 @pytest.mark.parametrize(("usd_per_million", "counted"), [(3, 4784 * 3), (0.15, 8500 + 36835 * 2)])
 def test_the_budget_holds_at_the_dearest_known_counts(sweep, usd_per_million, counted):
     sweep.script(text("Three.", usage={"prompt_tokens": counted}))
-    model = {"price": {"input": usd_per_million, "output": 0}, "max_output_tokens": 50}
+    price = {"input": usd_per_million, "cache_write": usd_per_million, "output": 0}
+    model = {"price": price, "max_output_tokens": 50}
     budget = 3.9 * counted * usd_per_million / 1e6
     sweep.run(5, model=model, task=NO_CALLS, budget_usd=budget)
     assert len(sweep.requests()) == 3
