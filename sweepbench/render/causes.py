@@ -35,7 +35,9 @@ def top_cause(
     for subject in main_subjects(top)[:1]:
         what = shortened(subject.what, LONGEST_SUBJECT)
         link = Link(what, cells=cells, reason=top.reason, group=f"cause:{subject.what}")
-        reason = Sentence(reason, f"; in {subject.runs:,} of them it ", link)
+        reason = Sentence(
+            reason, f"; in {subject.runs:,} of them it " if top.runs > 1 else "; it ", link
+        )
         job_id = subject.job_ids[0]
     return Sentence(reason, ", as in ", Link(f"job {job_id}", job_id), ".")
 

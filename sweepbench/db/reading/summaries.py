@@ -6,7 +6,6 @@ from decimal import Decimal
 
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.cells import CELL_COLUMNS, split_cell
-from sweepbench.db.reading.sweeps import SPENT
 from sweepbench.spec.grid.cell import Cell
 
 
@@ -43,9 +42,29 @@ def read_metrics(db: Database, sweep: str) -> list[Metrics]:
     return sorted((Metrics(cell, *rest) for cell, rest in rows), key=lambda row: row.cell)
 
 
-_TOTALS = f"""
-    SELECT v.last_finished_at, {SPENT}
-    FROM public.sweeps v JOIN store.sweeps s ON s.name = v.sweep WHERE v.sweep = %(sweep)s
+# The view `sweeps` sums job by job, which is slow for a large sweep, and a sum by model reads every
+# call once any sweep is large. A range of job ids suits both.
+_TOTALS = """
+    WITH span AS MATERIALIZED (
+        SELECT min(j.id), max(j.id), max(j.finished_at) AS last_finished_at
+        FROM store.named_cells c, LATERAL (
+            SELECT id, finished_at FROM store.jobs WHERE cell_id = c.cell_id OFFSET 0
+        ) AS j
+        WHERE c.sweep = %(sweep)s
+    )
+    SELECT (SELECT last_finished_at FROM span),
+           CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END
+    FROM (
+        SELECT model_id, cost_usd, reused_from FROM store.calls
+        WHERE job_id BETWEEN (SELECT min FROM span) AND (SELECT max FROM span)
+        UNION ALL
+        SELECT model_id, cost_usd, reused_from FROM store.calls WHERE job_id IS NULL
+        OFFSET 0
+    ) AS k
+    WHERE reused_from IS NULL AND model_id = ANY (ARRAY(
+        SELECT m.id FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
+        WHERE s.name = %(sweep)s
+    ))
 """
 _METRICS = f"""
     SELECT {CELL_COLUMNS}, {", ".join(field.name for field in fields(Metrics)[1:])}

@@ -7,12 +7,6 @@ from decimal import Decimal
 from sweepbench.db.connection import Database
 
 _LARGEST_ID = 2**63 - 1
-# Of the sweep `s`. The column of the view `sweeps` goes job by job, which is slower.
-SPENT = """(
-    SELECT CASE WHEN count(*) = count(k.cost_usd) THEN coalesce(sum(k.cost_usd), 0) END
-    FROM store.models m JOIN store.calls k ON k.model_id = m.id
-    WHERE m.sweep_id = s.id AND k.reused_from IS NULL
-)"""
 
 
 @dataclass(frozen=True)
@@ -91,10 +85,15 @@ _JOBS_AROUND = """
     )
     ORDER BY j.id
 """
-_SUMMARIES = f"""
-    SELECT v.sweep, v.state, v.simulated, v.created_at, coalesce(counts.models, '{{}}'),
+_SUMMARIES = """
+    SELECT v.sweep, v.state, v.simulated, v.created_at, coalesce(counts.models, '{}'),
            coalesce(counts.jobs, 0), coalesce(counts.scored, 0), coalesce(counts.passed, 0),
-           {SPENT}
+           (
+               -- Not the view's column, which goes job by job and is slow over many sweeps.
+               SELECT CASE WHEN count(*) = count(k.cost_usd) THEN coalesce(sum(k.cost_usd), 0) END
+               FROM store.models m JOIN store.calls k ON k.model_id = m.id
+               WHERE m.sweep_id = s.id AND k.reused_from IS NULL
+           )
     FROM public.sweeps v
     JOIN store.sweeps s ON s.name = v.sweep
     CROSS JOIN LATERAL (
