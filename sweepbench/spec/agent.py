@@ -101,9 +101,9 @@ class AgentSpec(Record):
     own_model: Annotated[bool, OnlyFor(_OWN)] = Field(
         default=False, description="It calls a model of its own, and runs once, as the model `own`."
     )
-    unchecked: Annotated[tuple[Literal["prompt", "history", "inputs"], ...], OnlyFor(_OWN)] = Field(
-        default=(), description="What it need not be seen to use."
-    )
+    unchecked: Annotated[
+        tuple[Literal["prompt", "history", "inputs", "tools"], ...], OnlyFor(_OWN)
+    ] = Field(default=(), description="What it need not be seen to use.")
     models: Annotated[dict[str, str], OnlyFor(_OWN)] = Field(
         default={},
         description="Model names that the agent asks for, each with one of other_models.",

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sweepbench.agents.own.evidence import AGENT, Evidence, Flaw
+from sweepbench.agents.own.tool_names import examine_names
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import trials
 from sweepbench.episode.episode import Episode
@@ -30,6 +31,9 @@ class Trial:
     def __init__(self, db: Database, job: Job) -> None:
         self._db, self._claim, self._agent = db, job.claim, job.assignment.agent
         self._verdict: _Verdict | None = None
+        # By kind of trial: the tools' names that this run is the first to show, or leaves in doubt.
+        self._known_names: list[str] = []
+        self._doubted_names: dict[str, str] = {}
         self.standing = (
             trials.standing(db, job.claim, self._agent.name)
             if self._agent.is_own
@@ -44,9 +48,11 @@ class Trial:
             flaws = [flaw for flaw in evidence.flaws if flaw.doubt not in self.standing.sound]
             is_conclusive = evidence.is_conclusive
         flaws += [Flaw("treatment_undelivered", why) for why in self._undelivered(episode, run)]
+        flaws += self._examine_names(episode, run)
         if not flaws:
             self._verdict = _Verdict("sound" if is_conclusive else "inconclusive")
-            return None
+            doubts = " ".join(self._doubted_names.values())
+            return Outcome("error", "treatment_undelivered", doubts) if doubts else None
         reason, finding = flaws[0].reason, " ".join(flaw.message for flaw in flaws)
         if all(flaw.doubt for flaw in flaws):
             self._verdict = _Verdict("doubted", finding, suspected=flaws[0].doubt)
@@ -70,11 +76,30 @@ class Trial:
 
     def _undelivered(self, episode: Episode, run: Run) -> list[str]:
         if self._agent.own_model:
-            return [_OWN_MODEL] if episode.treatments.undelivered() else []
-        has_answered = any(step.model is None for step in run.model_steps)
-        return episode.treatments.undelivered() if has_answered else []
+            needs_requests = episode.treatments.undelivered() or episode.treatments.named_tools()
+            return [_OWN_MODEL] if needs_requests else []
+        return episode.treatments.undelivered() if _has_answered(run) else []
+
+    def _examine_names(self, episode: Episode, run: Run) -> list[Flaw]:
+        """Returns the sure flaws. A doubt of a name does not count against the other trials."""
+        found = dict(examine_names(episode, run)) if _has_answered(run) else {}
+        if found.keys() - self.standing.sound:
+            # Another job may have shown the name while this one ran.
+            sound = trials.standing(self._db, self._claim, self._agent.name).sound
+            unknown = {kind: flaw for kind, flaw in found.items() if kind not in sound}
+            self._known_names = [kind for kind, flaw in unknown.items() if not flaw]
+            self._doubted_names = {k: f.message for k, f in unknown.items() if f and f.doubt}
+        return [flaw for flaw in found.values() if flaw and not flaw.doubt]
 
     def record(self) -> None:
         """Call it once the run is sure to be kept."""
+        if self._known_names:
+            trials.note_known_tools(self._db, self._claim, self._agent.name, self._known_names)
         if self.standing.is_candidate and self._verdict:
+            for kind, finding in self._doubted_names.items():
+                trials.record_if_held(self._db, self._claim, "doubted", finding, kind, only=kind)
             trials.record_if_held(self._db, self._claim, *self._verdict)
+
+
+def _has_answered(run: Run) -> bool:
+    return any(step.model is None for step in run.model_steps)

@@ -68,10 +68,47 @@ def note_prompt_passed_on(db: Database, claim: Claim, agent: str) -> None:
     )
 
 
+def note_known_tools(db: Database, claim: Claim, agent: str, kinds: Sequence[str]) -> None:
+    """Any job may pass these trials. The runs that ended `error` for want of them are replayed."""
+    key = {"sweep_id": claim.sweep_id, "agent": agent}
+
+    def note(tx: Transaction) -> None:
+        sweeps.lock(tx, claim.sweep_id)
+        tx.run(
+            f"""
+            WITH spare AS (
+                DELETE FROM store.trials WHERE {_OF_AGENT} AND kind = ANY (%(kinds)s::text[])
+                   AND state = 'candidate' AND job_id <> %(job_id)s
+            )
+            INSERT INTO store.trials (sweep_id, agent, job_id, kind, state)
+            SELECT %(sweep_id)s, %(agent)s, %(job_id)s, unnest(%(kinds)s::text[]), 'sound'
+            ON CONFLICT (job_id, kind) DO UPDATE SET state = 'sound'
+            """,
+            **key,
+            job_id=claim.job_id,
+            kinds=list(kinds),
+        )
+        waited = f"""
+            {_AGENTS_JOB} AND state = 'error' AND reason = 'treatment_undelivered'
+            AND NOT EXISTS (SELECT FROM store.trials WHERE {_OF_AGENT} AND state = 'stopped')
+        """
+        sweeps.reopen_jobs(tx, claim.sweep_id, waited, agent=agent)
+
+    db.atomically(note)
+
+
 def record_if_held(
-    db: Database, claim: Claim, verdict: Verdict, finding: str | None, suspected: str | None
+    db: Database,
+    claim: Claim,
+    verdict: Verdict,
+    finding: str | None,
+    suspected: str | None,
+    only: str | None = None,
 ) -> None:
-    """If this was the last try of the `suspected` kind of trial, the finding stops the agent."""
+    """For each kind of trial that the job is a candidate for, or `only` for one.
+
+    If this was the last try of the `suspected` kind, the finding stops the agent.
+    """
 
     def record(tx: Transaction) -> None:
         sweeps.lock(tx, claim.sweep_id)
@@ -79,9 +116,11 @@ def record_if_held(
             f"""
             UPDATE store.trials SET state = %(verdict)s, finding = %(finding)s
             WHERE job_id = (SELECT id FROM store.jobs WHERE {HELD}) AND state = 'candidate'
+              AND kind = coalesce(%(only)s, kind)
             RETURNING sweep_id, agent, kind
             """,
             **claim.guard,
+            only=only,
             verdict=verdict,
             finding=storable(finding),
         ):

@@ -30,6 +30,14 @@ class Treatment(Protocol):
 
 
 @runtime_checkable
+class NamesTools(Protocol):
+    """A treatment that names tools, which a run's model may never get as far as being offered."""
+
+    def named_tools(self) -> dict[str, str | None]:
+        """Each name, with None once a request has held it, and until then what to change."""
+
+
+@runtime_checkable
 class TreatsResults(Protocol):
     """A treatment that also changes tools' results."""
 

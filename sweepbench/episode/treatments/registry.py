@@ -7,7 +7,7 @@ from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.treatments.distractors import Distractors
 from sweepbench.episode.treatments.params import Params
 from sweepbench.episode.treatments.paraphrase import Paraphrase
-from sweepbench.episode.treatments.protocol import Treatment, TreatsResults
+from sweepbench.episode.treatments.protocol import NamesTools, Treatment, TreatsResults
 from sweepbench.episode.treatments.system_prompt import SystemPrompt
 from sweepbench.episode.treatments.tool_descriptions import ToolDescriptions
 from sweepbench.episode.treatments.tool_faults import ToolFaults, step_with
@@ -74,6 +74,10 @@ class Treatments:
         """Equal for two runs whose models were asked the same, in whatever order."""
         parts = [self._params, sorted(self._hashes)]
         return xxh3_128_hexdigest(encode(parts)) if self._hashes else None
+
+    def named_tools(self) -> dict[str, str | None]:
+        namers = (each for each in self._all if isinstance(each, NamesTools))
+        return {name: why for each in namers for name, why in each.named_tools().items()}
 
     def undelivered(self) -> list[str]:
         """A message for each treatment that did not reach the swept model."""

@@ -18,9 +18,10 @@ class ToolDescriptions:
 
     name: ClassVar[str] = "tool_descriptions"
     texts: dict[str, str]
-    # The keys of the tools that the agent is handed, and those that no request has held yet.
+    # The keys of the tools that the agent is handed, and those that its requests should hold.
     handed: set[str]
-    missing: set[str]
+    required: set[str]
+    _held: set[str] = field(default_factory=set)
     _offered: set[str] = field(default_factory=set)
 
     @classmethod
@@ -32,8 +33,8 @@ class ToolDescriptions:
         here = keys & _keys_in((*domain_set.helpers, *domain_set.domains))
         of_other_tasks = _keys_in(assignment.resources.domains.values()) - here
         # Which tools a built-in agent shows its model is its design, and is what is measured.
-        missing = keys - of_other_tasks if agent.is_own else set()
-        return cls(agent.tool_descriptions, set() if agent.own_tools else here, missing)
+        required = keys - of_other_tasks if agent.is_own else set()
+        return cls(agent.tool_descriptions, set() if agent.own_tools else here, required)
 
     def apply(self, request: Request, *, is_swept: bool) -> Request | None:
         tools = request.tools
@@ -42,21 +43,25 @@ class ToolDescriptions:
         }
         # An agent may rename a tool that it is handed, or describe it in its prompt.
         held |= {key for key in self.handed - held if _is_in(request, self.texts[key])}
-        self.missing -= held
+        self._held |= held
         self._offered |= tools.names
         definitions = [described(definition, self.texts) for definition in tools.definitions]
         if definitions != tools.definitions:
             return replace(request, tools=ToolSet(definitions))
         return request if held else None
 
-    def why_undelivered(self, *, was_carried: bool) -> str | None:
-        if not self.missing:
-            return None
-        return (
-            f"No request held {listing(sorted(self.missing))}, so its description could not be "
-            "replaced. Name one of the tools that were offered: "
-            f"{listing(sorted(self._offered)) or 'there were none'}."
-        )
+    def why_undelivered(self, *, was_carried: bool) -> None:
+        """Only the trial can tell a wrong name from a tool that this run did not reach."""
+
+    def named_tools(self) -> dict[str, str | None]:
+        offered = listing(sorted(self._offered)) or "there were none"
+        return {
+            key: None
+            if key in self._held
+            else f"No request held {key}, so its description could not be replaced. Name one of "
+            f"the tools that were offered: {offered}."
+            for key in sorted(self.required)
+        }
 
 
 def _keys_in(domains: Iterable[Domain]) -> set[str]:

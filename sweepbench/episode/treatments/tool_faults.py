@@ -14,6 +14,12 @@ from sweepbench.records.runs import ToolCall
 from sweepbench.spec.grid.faults import FaultPlan, ToolFault
 from sweepbench.spec.tool_names import without_server
 
+_ANY_TOOL = "*"
+_NO_TOOLS = (
+    "No request offered a tool, so `tool_faults` had no call to hit. Let the agent call tools "
+    "natively, or give it the domain's, without `own_tools`."
+)
+
 
 class ToolFaults:
     name: ClassVar[str] = "tool_faults"
@@ -52,19 +58,6 @@ class ToolFaults:
 
     def why_undelivered(self, *, was_carried: bool) -> str | None:
         """None of this depends on whether a call was hit, so chance leaves no run out."""
-        if not self._own_tools:
-            return None
-        if not self._offered:
-            return (
-                "No request offered a tool, so `tool_faults` had no call to hit. Let the agent "
-                "call tools natively, or give it the domain's, without `own_tools`."
-            )
-        offered = self._offered | set(map(without_server, self._offered))
-        if missing := set(self._plan.fault.tools or ()) - offered:
-            return (
-                f"No request offered {listing(sorted(missing))}, which `tool_faults` names. Name "
-                f"one of the tools that were offered: {listing(sorted(self._offered))}."
-            )
         if self._expects_result and not self._has_seen_result:
             return (
                 "The agent sent the model no result as a tool's message, so `tool_faults` had "
@@ -72,6 +65,19 @@ class ToolFaults:
                 "tools, without `own_tools`."
             )
         return None
+
+    def named_tools(self) -> dict[str, str | None]:
+        if not self._own_tools:
+            return {}
+        offered = self._offered | set(map(without_server, self._offered))
+        named = {
+            name: None
+            if name in offered
+            else f"No request offered {name}, which `tool_faults` names. Name one of the tools "
+            f"that were offered: {listing(sorted(self._offered)) or 'there were none'}."
+            for name in self._plan.fault.tools or ()
+        }
+        return {_ANY_TOOL: None if offered else _NO_TOOLS} | named
 
 
 def step_with(fault: ToolFault, step: ToolCall, *, has_run: bool = True) -> ToolCall:

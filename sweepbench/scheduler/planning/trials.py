@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from sweepbench.agents.own.evidence import kinds_of_trial
+from sweepbench.agents.own.tool_names import is_expected, trial_of
 from sweepbench.db import searches
 from sweepbench.db.connection import Transaction
 from sweepbench.db.queue import trials
@@ -29,15 +30,21 @@ def add_candidates(
         cell = stored.cell
         if cell.agent not in on_trial or cell not in plan.cells:
             continue
-        by_kind, variant = defaultdict(list), Variant(spec.axes, cell)
+        by_kind: dict[str, list[int]] = defaultdict(list)
+        # A tool's name is tried on the tasks that expect a call to it, if there are any.
+        expecting: dict[str, list[int]] = defaultdict(list)
+        variant = Variant(spec.axes, cell)
         for batch in plan.cells[cell]:
             for task in map(variant.task, _fit_for(batch) or batch.tasks):
                 job = Assignment(
                     task, batch.domain_set, batch.agent, spec, plan.study.resources, variant
                 )
-                for kind in (*kinds_of_trial(batch.agent, task), *Treatments(job).names):
-                    by_kind[kind].append(task_keys[cell.dataset, task.task_id])
-        for kind, keys in by_kind.items():
+                treatments, key = Treatments(job), task_keys[cell.dataset, task.task_id]
+                for kind in (*kinds_of_trial(batch.agent, task), *treatments.names):
+                    by_kind[kind].append(key)
+                for name in treatments.named_tools():
+                    (expecting if is_expected(name, task) else by_kind)[trial_of(name)].append(key)
+        for kind, keys in (by_kind | expecting).items():
             trials.add_candidates(tx, stored.id, kind, keys)
 
 

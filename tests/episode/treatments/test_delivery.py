@@ -2,6 +2,7 @@
 
 import pytest
 
+from sweepbench.db.queue.progress import read_progress
 from tests.support.commands import command_agent
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.replies import call, text
@@ -103,14 +104,70 @@ def test_an_axis_adds_to_the_agents_descriptions_even_where_tools_are_text(sweep
         {"tools.lookup.description": ["New."]},
         {"tool_descriptions": {"new": {"look_up": "New.", "lookup": "New."}}},
         {"tool_faults": {"flaky": {"kind": "error", "tools": ["lookup"]}}},
+        {
+            "tool_faults": {
+                "right": {"kind": "error", "rate": 0, "tools": ["look_up"]},
+                "flaky": {"kind": "error", "tools": ["lookup"]},
+            }
+        },
     ],
 )
 def test_a_name_that_no_request_held_stops_at_the_trial(sweep, axes):
-    first, *others = run_to_the_end(sweep, 3, agents=[program(sweep.folder, "chat")], axes=axes)
-    assert (first.outcome, first.reason) == ("error", "treatment_undelivered")
-    assert "lookup" in first.detail
-    assert "offered: look_up" in first.detail
-    assert {run.outcome for run in others} == {"pending"}
+    runs = run_to_the_end(sweep, 5, agents=[program(sweep.folder, "chat")], axes=axes)
+    tried = [run for run in runs if run.outcome == "error"]
+    assert {run.reason for run in tried} == {"treatment_undelivered"}
+    assert all("lookup" in run.detail and "offered: look_up" in run.detail for run in tried)
+    assert len(tried) == 3
+    assert not any(run.outcome == "passed" and "flaky" in run.axes.values() for run in runs)
+    [stopped] = read_progress(sweep.db, sweep.id).stopped_trials
+    assert "lookup" in stopped.finding
+
+
+def test_a_wrong_parameter_of_a_tool_that_was_called_stops_at_once(sweep):
+    axes = {"tools.look_up.parameters.itme.description": ["New."]}
+    runs = run_to_the_end(sweep, 3, agents=[program(sweep.folder, "chat")], axes=axes)
+    assert [run.outcome for run in runs] == ["error", "pending", "pending"]
+
+
+def router(sweep, handed_off, **fields):
+    """It offers look_up only after a hand-off, which the model makes on the given items."""
+    agent = program(sweep.folder, "chat", handoffs=["to_stock"], **fields)
+    source = sweep.folder / "agent.py"
+    first = """
+    if len(history) == 1:
+        tools = [{"type": "function", "function": {"name": "to_stock"}}]
+    url ="""
+    source.write_text(source.read_text().replace("\n    url =", first, 1))
+
+    def answer(request):
+        if request.item not in handed_off or request.turn > 1:
+            return text("There are 3.")
+        return call("look_up", {"item": request.item}) if request.turn else call("to_stock")
+
+    sweep.script(answer)
+    return agent
+
+
+NAMING = {
+    "description": {"tools.look_up.description": ["New."]},
+    "fault": {"tool_faults": {"noisy": {"kind": "text", "text": "Hm.", "tools": ["look_up"]}}},
+}
+
+
+@pytest.mark.parametrize("axes", NAMING.values(), ids=NAMING)
+def test_a_model_that_never_hands_off_to_the_named_tool_fails(sweep, axes):
+    runs = run_to_the_end(sweep, 4, agents=[router(sweep, {2})], axes=axes)
+    ended = {run.task_id: run.reason for run in runs}
+    assert ended == {"t2": None} | dict.fromkeys(("t1", "t3", "t4"), "missing_call")
+
+
+@pytest.mark.parametrize(("handed_off", "unchecked"), [({3}, []), ({5}, ["tools"])])
+def test_runs_that_miss_a_tool_which_no_task_expects_are_scored(sweep, handed_off, unchecked):
+    agent = router(sweep, handed_off, unchecked=unchecked)
+    task = {"expected_tool_calls": None, "expected_answer": 3}
+    runs = run_to_the_end(sweep, 5, agents=[agent], task=task, axes=NAMING["description"])
+    assert [run.outcome for run in runs] == ["passed"] * 5
+    assert len(sweep.requests()) == 4 + 3
 
 
 def test_a_tool_is_the_same_one_under_its_servers_prefix(sweep):
