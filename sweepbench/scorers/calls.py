@@ -3,16 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from sweepbench.records.runs import Run, Score, ToolCall
+from sweepbench.scorers.faults import excused_by_faults
 from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
 from sweepbench.scorers.matching.trajectory import CallPairing, Failure
 from sweepbench.scorers.reply import is_sent_reply, reply_name
-from sweepbench.scorers.turns import (
-    TimedCall,
-    exchange_count,
-    is_allowed_rejection,
-    is_excused_by_fault,
-    timed_calls,
-)
+from sweepbench.scorers.turns import TimedCall, exchange_count, is_allowed_rejection, timed_calls
 from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
 
 
@@ -61,10 +56,11 @@ class _CallCheck:
         self._replies = {t.message: t for t in reversed(every) if is_sent_reply(t.call)}
         numbered = dict(enumerate((t for t in every if t.call.kind != "reply"), start=1))
         made = [timed.call for timed in numbered.values()]
+        excused = excused_by_faults(task, made)
         self._rejected = {
             number: call
             for number, call in enumerate(made, start=1)
-            if is_allowed_rejection(task, call) or is_excused_by_fault(task, call, made[number:])
+            if is_allowed_rejection(task, call) or number - 1 in excused
         }
         self._numbers = [number for number in numbered if number not in self._rejected]
         self._timed = [numbered[number] for number in self._numbers]

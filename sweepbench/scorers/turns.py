@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sweepbench.records.runs import ModelStep, Step, ToolCall, UserMessage
-from sweepbench.spec.task import CLOSED_MATCHES, Task
+from sweepbench.spec.task import Task
 
 
 @dataclass(frozen=True)
@@ -39,21 +39,6 @@ def timed_calls(steps: Iterable[Step]) -> list[TimedCall]:
 def exchange_count(steps: Iterable[Step]) -> int:
     """How many messages of the user reached the agent."""
     return sum(isinstance(step, UserMessage) and not step.hangs_up for step in steps) or 1
-
-
-def is_excused_by_fault(task: Task, call: ToolCall, later: Iterable[ToolCall]) -> bool:
-    """Whether an injected fault has the call treated as if it had not been made.
-
-    A call that acted before its result was spoilt stands, unless it is tried again. A call to a
-    tool that the task does not expect is still an extra one, since the model chose it.
-    """
-    if call.fault in (None, "text"):
-        return False
-    expected = task.expected_tool_calls
-    is_extra = task.match in CLOSED_MATCHES and expected is not None
-    if is_extra and not any(entry.name == call.name for entry in expected or ()):
-        return False
-    return call.is_lost or any((c.name, c.arguments) == (call.name, call.arguments) for c in later)
 
 
 def is_allowed_rejection(task: Task, call: ToolCall) -> bool:

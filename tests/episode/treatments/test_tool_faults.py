@@ -21,7 +21,7 @@ from tests.support.episodes import (
     provider_saying,
     trail,
 )
-from tests.support.replies import call, raw, text
+from tests.support.replies import call, calls, raw, text
 
 LOOKS, SETS = (call(each["name"], each["args"]) for each in (LOOK, SET))
 REPLIES = call("send", {"to": ["ann@example.com"], "body": "Done."})
@@ -72,6 +72,32 @@ def test_only_an_action_that_ran_counts_as_made(job, kind, seats, reason):
     assert (run.state["seats"]["a"], found) == (seats, reason)
     assert scores["unrecovered_failure"] == (seats == 1)
     assert play(job, LOOKS, SETS, SETS, REPLIES)[1] is None
+
+
+@pytest.mark.parametrize("pattern", [(True, True, True), (True, True, False)])
+def test_an_action_that_ran_counts_once_however_often_it_is_tried(job, pattern):
+    _, reason, scores = play(
+        hitting(job, "empty", "set_seats", *pattern), LOOKS, *[SETS] * 3, REPLIES
+    )
+    assert (reason, scores["repeated_call"], scores["unrecovered_failure"]) == (None, False, False)
+
+
+def test_an_action_that_is_expected_twice_is_not_its_own_retry(tmp_path):
+    forward = {"name": "forward", "args": {"to": "eve"}}
+    job = assign(desk_study(tmp_path, {"expected_tool_calls": [forward, forward]}))
+    twice = calls(*[("forward", forward["args"])] * 2)
+    assert play(hitting(job, "empty", "forward", True, False), twice, REPLIES)[1] is None
+
+
+@pytest.mark.parametrize("is_expected", [True, False])
+def test_a_call_for_something_else_does_not_make_a_fault_good(tmp_path, is_expected):
+    other = {"name": "look", "args": {"account": "b"}}
+    task = {"expected_tool_calls": [LOOK, other]} if is_expected else {"expected_answer": "Done"}
+    job = hitting(assign(desk_study(tmp_path, task)), "error", "look", True, False, False)
+    both = calls(("look", LOOK["args"]), ("look", other["args"]))
+    scripts = [both], [both, LOOKS], [LOOKS, call("look", other["args"])]
+    flags = [play(job, *script, REPLIES)[2]["unrecovered_failure"] for script in scripts]
+    assert flags == [True, False, is_expected]
 
 
 def test_added_text_leaves_a_call_made(job):
@@ -147,6 +173,20 @@ def test_own_results_stay_apart_where_a_server_gives_every_call_one_id(tmp_path)
     recorded = [(call.result, call.real_result) for call in served.run.all_calls]
     assert recorded == [("Down.", "2"), ("4", None), ("Down.", "6")]
     assert "Down." not in str(history)
+
+
+@pytest.mark.parametrize("ids", ["ab", "aa", ("", "")])
+def test_own_calls_side_by_side_meet_each_its_own_fault(tmp_path, ids):
+    made = [
+        {"id": id_, "function": {"name": "stock", "arguments": f'{{"item": "{item}"}}'}}
+        for id_, item in zip(ids, ("nails", "bolts"), strict=True)
+    ]
+    job = hitting(shop_job(tmp_path), "error", "stock", True, False, text="Down.")
+    with serving(job, raw({"choices": [{"message": {"tool_calls": made}}]}), text()) as served:
+        converse(served)
+    sent = [m["content"] for m in served.requests[-1].messages if m["role"] == "tool"]
+    assert sent == [call.result for call in served.run.all_calls]
+    assert [result == "Down." for result in sent] == [True, False]
 
 
 @pytest.mark.parametrize("kind", ["react", "text_react", "supervisor", "swarm", "tool_search"])
