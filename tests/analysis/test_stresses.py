@@ -2,8 +2,10 @@
 
 import pytest
 
-from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.comparing.pairing import pair_sides
+from sweepbench.analysis.comparing.sides import Side, read_side
 from sweepbench.analysis.explaining.explanation import diagnose
+from sweepbench.analysis.gating.coverage import missing_evidence
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.trace import read_trace
 from sweepbench.loading.load import load_study
@@ -21,7 +23,7 @@ from tests.search.harness import Sweep, race
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import well_behaved
 from tests.support.replies import call
-from tests.support.stress import REAL, persistent
+from tests.support.stress import persistent
 
 FAULTS = {"tool_faults": {"calm": None, "flaky": {"kind": "error", "rate": 0.5}}}
 WORDED = {"task": {"paraphrases": ["Count them.", "Tell me the number."]}}
@@ -30,7 +32,7 @@ WORDINGS = WORDED | {"axes": {"paraphrase": {"plain": 0, "terse": 1, "wordy": 2}
 
 def three_ways(request):
     """By the task: tries again, carries on, or tries again and also makes a wrong call."""
-    if request.item % 3 == 2 and request.turn == 1 and REAL not in request.text:
+    if request.item % 3 == 2 and request.turn == 2:
         return call("look_up", {"item": 0})
     return (well_behaved if request.item % 3 == 1 else persistent)(request)
 
@@ -125,6 +127,24 @@ def test_wordings_narrow_no_interval(db, tmp_path):
     [effect] = (overview := describe_sweep(db, "thrice-b")).wordings
     for rate in (overview.choice.leader.rate, effect.on_every_wording, *effect.by_wording.values()):
         assert [rate.low, rate.high] == pytest.approx(interval)
+
+
+@pytest.mark.parametrize(
+    ("edit", "paired"),
+    [
+        ({"task": {"paraphrases": ["Count them.", "What number?"]}}, {"plain", "terse"}),
+        ({"axes": {"paraphrase": {"plain": 0, "terse": 2, "wordy": 1}}}, {"plain"}),
+    ],
+)
+def test_an_edited_wording_is_not_paired_with_the_baselines(db, tmp_path, edit, paired):
+    before, after = (Sweep(db, tmp_path, f"edited{len(paired)}-{side}") for side in "ab")
+    before.run(by_task(8), tasks=10, repeats=1, **WORDINGS)
+    after.run(by_task(8), tasks=10, repeats=1, **WORDINGS | edit)
+    pairing = pair_sides(*(read_side(db, Side(sweep.name)) for sweep in (before, after)))
+    assert {match.cell_b["paraphrase"] for match in pairing.matches if match.paired} == paired
+    assert {result.status for result in missing_evidence(pairing)} == {"unknown"}
+    sides = (Side(after.name, axes=(("paraphrase", label),)) for label in ("plain", "wordy"))
+    assert compare(db, *sides).gaps[0].tasks == 10
 
 
 def test_the_report_names_the_tasks_that_depend_on_their_wording(db, tmp_path):

@@ -126,6 +126,18 @@ def _match_datasets(cells_a: _Cells, cells_b: _Cells) -> list[Match]:
 
 
 def _pair_tasks(samples_a: list[Sample], samples_b: list[Sample]) -> list[SamplePair]:
+    return [(a, b) for a, b in _same_tasks(samples_a, samples_b) if not _is_reworded(a, b)]
+
+
+def _is_reworded(a: Sample, b: Sample) -> bool:
+    """Whether one label stands for two texts. Under two labels, the wordings are compared."""
+    if not (a.wording and b.wording):
+        return False
+    (label_a, text_a), (label_b, text_b) = a.wording, b.wording
+    return label_a == label_b and text_a != text_b
+
+
+def _same_tasks(samples_a: list[Sample], samples_b: list[Sample]) -> list[SamplePair]:
     """Where several tasks of a side are the same, those that also share an id are paired first."""
     if [a.fingerprint for a in samples_a] == [b.fingerprint for b in samples_b]:
         return list(zip(samples_a, samples_b, strict=True))

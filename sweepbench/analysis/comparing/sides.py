@@ -5,6 +5,7 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from sweepbench.analysis.lookup import require_sweep
+from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.cells import cell_ids
 from sweepbench.db.reading.goals import count_looks
@@ -12,6 +13,7 @@ from sweepbench.db.reading.samples import Sample, read_samples
 from sweepbench.db.reading.sent import identical_cells
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import SweepbenchError, nearest
+from sweepbench.spec.grid.axes import PARAPHRASE, Variant
 from sweepbench.spec.grid.cell import UNSET, Cell, Label
 from sweepbench.spec.task import Task
 
@@ -58,9 +60,21 @@ def read_side(db: Database, side: Side) -> Results:
     sweep = require_sweep(db, side.sweep)
     ids = _choose_cells(db, side)
     cells, tasks = read_samples(db, ids)
+    _note_wordings(db, sweep, cells, tasks)
     has_axes = any(cell.axes_key != "{}" for cell in cells)
     twins = identical_cells(db, sweep.name) if has_axes else set()
     return Results(side, sweep, cells, count_looks(db, sweep.id), ids, tasks, twins)
+
+
+def _note_wordings(
+    db: Database, sweep: FoundSweep, cells: dict[Cell, list[Sample]], tasks: dict[str, Task]
+) -> None:
+    worded = [cell for cell in cells if PARAPHRASE in cell.spec_axes]
+    axes = sweeps.load(db, sweep.id).spec.axes if worded else {}
+    for cell in worded:
+        number = Variant(axes, cell).wording
+        for sample in cells[cell]:
+            sample.wording = cell[PARAPHRASE], tasks[sample.fingerprint].reworded(number).prompt
 
 
 def _choose_cells(db: Database, side: Side) -> dict[Cell, int]:

@@ -6,7 +6,7 @@ from functools import cache
 from operator import attrgetter
 
 from sweepbench.db.connection import Database
-from sweepbench.spec.grid.cell import Cell
+from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
 from sweepbench.spec.task_identity import task_identity
@@ -44,6 +44,8 @@ class Sample:
     prompt_tokens: list[int]
     simulated: bool
     is_control: bool
+    # The cell's label on the `paraphrase` axis, and the prompt that it gave this task.
+    wording: tuple[Label, str] | None = None
     tally: Tally = field(init=False)
     # The runs that are known to pass or not: a task that does not fit cannot pass.
     decided: int = field(init=False)
