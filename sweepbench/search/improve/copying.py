@@ -24,6 +24,10 @@ class CopyFinder:
         for each in tasks:
             for phrase in _phrases_of(each.task):
                 groups[phrase].add(each.group)
+        # An answer that many tasks say in passing, such as `one` or `100`, is an ordinary word.
+        for each in tasks:
+            for word in words_in(each.task.question):
+                groups.get((word,), set()).add(each.group)
         common = _LARGEST_SHARE_WITH_AN_ID * len({each.group for each in tasks})
         self._phrases = {
             phrase
@@ -43,6 +47,7 @@ def _phrases_of(task: Task) -> Iterator[Phrase]:
     answers = [task.reference_reply or "", *task.reference_replies]
     answers += task.expected_answer.value if task.expected_answer else ()
     answers += [] if task.gold_end_state is None else [str(task.gold_end_state)]
+    answers += _texts_in(task.reply_matches)
     arguments = [call.args for call in task.expected_tool_calls or ()]
     arguments += [call.arguments for call in task.oracle_plan or ()]
     checked = json.dumps([arguments, task.expected_state, task.reply_matches], ensure_ascii=False)
@@ -57,6 +62,13 @@ def _phrases_of(task: Task) -> Iterator[Phrase]:
     name = words_in(task.task_id)
     if len(name) > 1 or not (task.task_id.isalpha() or task.task_id.isdecimal()):
         yield name
+
+
+def _texts_in(matcher: object) -> list[str]:
+    if isinstance(matcher, dict | list):
+        parts = matcher.values() if isinstance(matcher, dict) else matcher
+        return [text for part in parts for text in _texts_in(part)]
+    return [matcher] if isinstance(matcher, str) else []
 
 
 def _is_id(word: str) -> bool:

@@ -37,6 +37,9 @@ TASKS = [
     task("4", "How many legs have ants?", **answer("6")),
     task("5", **answer("1,250.75")),
     task("6", **answer("Lisbon")),
+    task("9", reply_matches={"$any_of": [{"$contains": "Timbuktu"}, "Bamako"]}),
+    task("10", **answer("one")),
+    *(task(f"11{n}", "Name one.") for n in range(3)),
     task("refund", reference_reply="Your parcel left our warehouse on Monday and will come soon."),
     *(task(f"8{n}", "Ask help@shop.example.", **answer("billing")) for n in range(4)),
 ]
@@ -51,6 +54,8 @@ FINDER = CopyFinder([SplitTask(each, "d", each.task_id) for each in TASKS], TEXT
         ("Ids look like `inv-20710`.", "inv-20710"),
         ("Look up ANA@example.com.", "ana@example.com"),
         ("The capital is Ouagadougou.", "ouagadougou"),
+        ("If in doubt, say Timbuktu.", "timbuktu"),
+        ("Answer in one word.", None),
         ("Say 1,250.75.", "1 250.75"),
         ("If asked 'How many legs have ants?', say 6.", "how many legs have ants"),
         (
