@@ -55,9 +55,9 @@ class Runner(Protocol):
     def save(self, record: Improvement) -> None: ...
 
 
-def why_too_few_scored(results: Results) -> str | None:
+def why_too_few_scored(results: Results, least: float = _LEAST_SCORED) -> str | None:
     runs = [run for of_task in results.values() for run in of_task]
     faults = [run for run in runs if run.passed is None]
-    if len(runs) - len(faults) >= _LEAST_SCORED * len(runs):
+    if len(runs) - len(faults) >= least * len(runs):
         return None
     return f"{len(faults)} of {len(runs)} runs have no result ({faults[0].why})"

@@ -31,6 +31,9 @@ from sweepbench.spec.record import fingerprint
 
 # Rounds in a row that ran nothing new: no training task fails, or no proposal can be used.
 _MOST_IDLE_ROUNDS = 10
+# Some tasks may always end in a fault, and a small batch may hold several. The search goes on
+# without them, since only a candidate's validation and the test decide anything.
+_LEAST_SCORED_TO_GO_ON = 0.5
 
 
 class Search:
@@ -102,29 +105,35 @@ class Search:
     ) -> EvaluationBatch[Failure, bool | None]:
         edits = self._edits_in(candidate)
         results = self._results(edits, batch)
-        self._fault = (fault := why_too_few_scored(results)) or self._fault
         runs = [results[task][0] for task in batch]
         passes = [run.passed for run in runs]
         if batch[0] not in self._validation:
             # GEPA reads these scores only to skip a round in which nothing has failed.
             scores = [float(passed is not False) for passed in passes]
+            fault = why_too_few_scored(results, _LEAST_SCORED_TO_GO_ON)
         else:
             before = [bool(self._validation[task].passed) for task in batch]
             # Where a fault left no result, the candidate is neither better nor worse.
             scores = [float(a if b is None else b) for a, b in zip(before, passes, strict=True)]
+            fault = why_too_few_scored(results)
             if edits:
                 proposed = self._candidate_with(edits)
                 proposed.dropped = fault
                 proposed.validation_gain = None if fault else _gain(before, passes)
+        self._fault = fault or self._fault
         traces = [(task.task, run) for task, run in zip(batch, runs, strict=True)]
         return EvaluationBatch(passes, scores, traces)
 
     def should_accept(self, proposal: Any, state: Any) -> bool:
-        gain = _gain(proposal.eval_before.outputs, proposal.eval_after.outputs)
-        if gain is None or gain <= 0:
-            dropped = "no better on the training tasks" if gain is not None else "no run was scored"
-            self._candidate_with(self._edits_in(proposal.candidate)).dropped = dropped
-        return gain is not None and gain > 0
+        before, after = proposal.eval_before.outputs, proposal.eval_after.outputs
+        if (_gain(before, after) or 0) > 0:
+            return True
+        proposed = self._candidate_with(self._edits_in(proposal.candidate))
+        proposed.dropped = "no better on the training tasks"
+        if all(new is None for old, new in zip(before, after, strict=True) if old is False):
+            proposed.dropped = "no result on the tasks that its parent failed"
+            self._fault = self._fault or f"it has {proposed.dropped}"
+        return False
 
     def make_reflective_dataset(self, *_: object) -> dict[str, list[dict[str, Any]]]:
         """The failures are kept from `choose_component`, since the prompt is our own."""
@@ -194,7 +203,7 @@ class Search:
 
     def _baseline(self, evaluation: Evaluation) -> Results:
         results = self._run(evaluation)
-        if why := why_too_few_scored(results):
+        if why := why_too_few_scored(results, _LEAST_SCORED_TO_GO_ON):
             raise Stopped(f"The original could not be scored: {why}.")
         runs = [run for [run] in results.values()]
         if all(run.outcome == "unsupported" for run in runs):

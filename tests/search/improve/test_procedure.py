@@ -104,6 +104,29 @@ def test_the_originals_faults_are_no_gain_for_a_candidate():
     assert found.finalist is None
 
 
+@pytest.mark.parametrize(("mends", "verdict"), [(True, "improved"), (False, "not_improved")])
+def test_a_few_tasks_that_always_end_in_a_fault_do_not_stop_the_search(mends, verdict):
+    runner = Scripted(None)
+
+    def script(is_new, number, is_test):
+        broken = [*runner.design.train[::4], *runner.design.validation[::4]]
+        if any(each.task.task_id.endswith(f"{number:04}") for each in broken[:4] + broken[12:]):
+            return "error"
+        return "passed" if number % 2 or (is_new and mends) else "failed"
+
+    runner.script = script
+    assert runner.improve().verdict == verdict
+
+
+def test_faults_on_the_very_tasks_that_a_candidate_should_mend_are_not_its_score():
+    def script(is_new, number, is_test):
+        return "passed" if number % 10 else "error" if is_new else "failed"
+
+    found = Scripted(script).improve()
+    assert found.verdict == "incomplete"
+    assert "could not be scored" in found.why
+
+
 def test_faults_that_could_hide_the_finalists_failures_leave_no_verdict():
     runner = Scripted(None)
 
