@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +12,8 @@ from typing import Any
 
 from sweepbench.api.calling import Spec, session, with_keywords_of
 from sweepbench.api.planning import read_study
-from sweepbench.db import improvements, sweeps
-from sweepbench.db.queue import pools, rescorings
+from sweepbench.db import improvements
+from sweepbench.db.queue import pools
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import read_model, read_spec
 from sweepbench.loading.readers.model_option import read_model_option
@@ -83,6 +84,9 @@ def run_improvement(
         if record.verdict == "incomplete":
             for line in describe_plan(experiment, earlier):
                 tell(line)
+            if options.fresh and study.parent:
+                resume = f"--name {shlex.quote(study.parent.name)}"
+                tell(f"If it is stopped, go on with `{resume}` in place of --fresh.")
             before_spending(experiment, connected)
         else:
             tell(f"These are the stored results of {name}. Use --fresh to search again.")
@@ -98,8 +102,7 @@ def run_improvement(
                 return procedure.improve(runner, design, record, experiment.edit)
             except KeyboardInterrupt:
                 if (sweep_id := runner.sweep_id) is not None:
-                    sweeps.pause_if_active(db, sweep_id)
-                    rescorings.pause(db, sweep_id)
+                    improvements.pause(db, sweep_id)
                 tell(f"Interrupted: {name} is paused. The same command goes on from here.")
                 raise
 

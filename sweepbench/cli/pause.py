@@ -7,12 +7,15 @@ def pause(sweep: Sweep) -> None:
 
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.cli.connect import database
-    from sweepbench.db import sweeps
+    from sweepbench.db import improvements, sweeps
     from sweepbench.db.queue import rescorings
     from sweepbench.render.terminal.printing import say
 
     with database() as db:
         found = require_sweep(db, sweep)
+        if improvements.pause(db, found.id):
+            say(f"Paused {sweep}. To go on, run the same `sweepbench improve` again.")
+            return
         if was_rescored := rescorings.pause(db, found.id):
             say(f"Stopped rescoring {sweep}. To go on, run the same `sweepbench rescore` again.")
         if sweeps.pause_if_active(db, found.id):

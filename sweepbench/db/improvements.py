@@ -11,7 +11,9 @@ from pydantic import TypeAdapter
 
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
+from sweepbench.db.queue import rescorings
 from sweepbench.db.queue.jobs import FINISH, Claim, outcome_values
+from sweepbench.db.queue.progress import IS_IMPROVING
 from sweepbench.db.storable import Sanitizer, storable
 from sweepbench.records.improvement import Improvement
 from sweepbench.records.runs import Outcome, Step, steps_of
@@ -64,6 +66,29 @@ def save(tx: Transaction, sweep_id: int, record: Improvement, used: Sequence[str
         used=list(used),
         has_finalist=record.finalist is not None,
     )
+
+
+def pause(db: Database, sweep_id: int) -> bool:
+    """Also between two batches and during a proposal. False unless a verdict is still to come."""
+    rows = db.run_with_retry(
+        f"""
+        UPDATE store.sweeps s SET state = 'paused', pause_reason = %(reason)s
+        WHERE id = %(id)s AND state IN ('active', 'finished') AND {IS_IMPROVING} RETURNING id
+        """,
+        id=sweep_id,
+        reason=sweeps.PAUSED_BY_USER,
+    )
+    if rows:
+        rescorings.pause(db, sweep_id)
+    return bool(rows)
+
+
+def is_paused_by_user(tx: Transaction, sweep: str) -> bool:
+    """Takes the sweep's lock."""
+    rows = tx.run(
+        "SELECT pause_reason FROM store.sweeps WHERE name = %(name)s FOR NO KEY UPDATE", name=sweep
+    )
+    return bool(rows[0].pause_reason == sweeps.PAUSED_BY_USER)
 
 
 def earlier_tests(tx: Transaction, sweep: str, wordings: Sequence[str]) -> list[str]:

@@ -17,6 +17,7 @@ from sweepbench.spec.roles import JUDGE
 from sweepbench.spec.sweep import SweepSpec
 
 OF_SWEEP = "cell_id IN (SELECT id FROM store.cells WHERE sweep_id = %(sweep_id)s)"
+PAUSED_BY_USER = "it was paused by `sweepbench pause` or Ctrl-C."
 _STOPPED = "sweep_id = %(sweep_id)s AND state = 'stopped'"
 
 
@@ -134,11 +135,11 @@ def pause_if_active(db: Database, sweep_id: int) -> bool:
     """Workers stop before their next call; replies on their way are still journalled."""
     rows = db.run_with_retry(
         """
-        UPDATE store.sweeps
-        SET state = 'paused', pause_reason = 'it was paused by `sweepbench pause` or Ctrl-C.'
+        UPDATE store.sweeps SET state = 'paused', pause_reason = %(reason)s
         WHERE id = %(sweep_id)s AND state = 'active' RETURNING id
         """,
         sweep_id=sweep_id,
+        reason=PAUSED_BY_USER,
     )
     return bool(rows)
 

@@ -23,6 +23,7 @@ OUTCOMES = (
 )
 # Services take a few seconds to start, which is not worth a warning.
 _PATIENCE_SECONDS = 20
+_IMPROVE_AGAIN = "run the same `sweepbench improve` again"
 
 
 def watch(
@@ -73,14 +74,15 @@ def counts(jobs: Mapping[str, int]) -> str:
 def needs_attention(progress: Progress) -> list[str]:
     """What the user must do before the sweep can be complete."""
     name, jobs = shlex.quote(progress.sweep), progress.jobs
-    resume = f"`sweepbench resume {name}`"
+    resume = _IMPROVE_AGAIN if progress.is_improving else f"`sweepbench resume {name}`"
     notes = []
     if spent := spent_budget(progress):
         notes.append(spent)
     elif progress.state == "paused":
         notes.append(f"The sweep is paused: {progress.pause_reason} To go on: {resume}.")
+    then = resume if progress.is_improving else f"run the spec again, or {resume}"
     notes += [
-        f"{_label(model)} is paused: {model.pause_reason} Then run the spec again, or {resume}."
+        f"{_label(model)} is paused: {model.pause_reason} Then {then}."
         for model in _paused_models(progress)
     ]
     notes += _stopped_agents(progress)
@@ -185,6 +187,8 @@ def _rescoring(one: "RescoringProgress") -> str:
 def why_waiting(progress: Progress, redis_url: str) -> list[str]:
     notes = needs_attention(progress) + missing_services(progress)
     notes += map(_rescoring, progress.rescorings)
+    if progress.state == "unfinished":
+        notes.append(f"There is no verdict yet. If its command has stopped, {_IMPROVE_AGAIN}.")
     if progress.state != "active" or not progress.unfinished:
         return notes
     # Imported here because they are slow to load, and only an active sweep needs them.

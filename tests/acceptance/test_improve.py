@@ -207,6 +207,29 @@ def test_killed_in_a_proposal_and_in_the_test_it_pays_for_nothing_twice(fleet, p
 
 
 @pytest.mark.slow
+def test_a_pause_during_a_proposal_stops_it_and_it_is_never_shown_as_finished(
+    fleet, provider, command
+):
+    words, released = command(), threading.Event()
+    provider.script = lambda r: (
+        hang(released, script(r)) if (r.model, r.role) == ("writer", "agent") else script(r)
+    )
+    process = fleet.start(*words)
+    provider.wait_for(model="writer", role="agent")
+    [(sweep,)] = fleet.db.run(
+        "SELECT name FROM store.sweeps WHERE parent = %(name)s", name=words[1].parent.name
+    )
+    status = json.loads(fleet.cli("status", sweep, "--json").stdout)
+    assert (status["state"], status["complete"]) == ("unfinished", False)
+    assert "the same `sweepbench improve`" in " ".join(fleet.cli("pause", sweep).stdout.split())
+    calls = len(provider.requests)
+    released.set()
+    assert (process.wait(), len(provider.requests)) == (3, calls)
+    assert run(fleet, *words)[0]["verdict"] == "improved"
+    assert json.loads(fleet.cli("status", sweep, "--json").stdout)["state"] == "finished"
+
+
+@pytest.mark.slow
 def test_the_budget_holds_and_the_tests_share_is_set_aside(fleet, provider, command):
     def spent():
         read, written = provider.tokens()

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 _UNFINISHED = ("pending", "running")
 _INCOMPLETE = (*_UNFINISHED, "error", "unjudged", "cancelled")
+# Of the sweep `s`: `improve` has yet to give its verdict, and may add jobs.
+IS_IMPROVING = """EXISTS (
+    SELECT FROM store.improvements
+    WHERE sweep_id = s.id AND record::json ->> 'verdict' = 'incomplete'
+)"""
 _STOPPED = "FROM store.trials WHERE sweep_id = %(sweep_id)s AND state = 'stopped'"
 _HELD_BY_TRIAL = f"""
     SELECT count(*) FROM store.cells c, LATERAL (
@@ -94,6 +99,7 @@ class Progress:
     has_scheduler: bool
     # It was made from another sweep, and has no spec file.
     is_derived: bool = False
+    is_improving: bool = False
     # Those that are under way, or were stopped part of the way.
     rescorings: Sequence["RescoringProgress"] = ()
     stopped_trials: Sequence[StoppedTrial] = ()
@@ -112,7 +118,7 @@ class Progress:
 
     @property
     def complete(self) -> bool:
-        return not self.without_result
+        return not (self.without_result or self.is_improving)
 
     @property
     def at_rest(self) -> bool:
@@ -137,7 +143,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
                extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
                counts.by_state, counts.last_finished_at,
                policy.held AS held_by_policy, policy.stuck AS held_by_paused_rival,
-               s.parent IS NOT NULL AS is_derived,
+               s.parent IS NOT NULL AS is_derived, {IS_IMPROVING} AS is_improving,
                ({_HELD_BY_TRIAL}) AS held_by_trial,
                (SELECT jsonb_agg(DISTINCT jsonb_build_array(agent, job_id, finding)) {_STOPPED})
                    AS stopped_trials,
@@ -188,9 +194,10 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         lock=locks.SCHEDULER,
     )
     first = rows[0]
+    is_between_batches = first.is_improving and first.sweep_state == "finished"
     return Progress(
         sweep=first.sweep,
-        state=first.sweep_state,
+        state="unfinished" if is_between_batches else first.sweep_state,
         pause_reason=first.sweep_pause_reason,
         simulated=any(row.simulated for row in rows),
         models=[
@@ -217,6 +224,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         workers=first.workers,
         has_scheduler=first.has_scheduler,
         is_derived=first.is_derived,
+        is_improving=first.is_improving,
         rescorings=_rescorings(db, sweep_id) if first.was_rescored else (),
         stopped_trials=[StoppedTrial(*trial) for trial in first.stopped_trials or ()],
     )

@@ -41,6 +41,7 @@ class FleetRunner:
     warn: Callable[[str], None]
     # The mean cost of a run, for each candidate that has run on the validation tasks.
     _costs: list[float] = field(default_factory=list)
+    _has_added_work: bool = False
 
     @property
     def sweep_id(self) -> int | None:
@@ -57,9 +58,10 @@ class FleetRunner:
         faults = [run.job_id for run in runs if retry and run.passed is None]
         if results is None or faults:
             plans = [plan for plan, _ in planned]
-            sweep_id = self.db.atomically(lambda tx: self._submit(tx, plans, faults))
+            sweep_id = self._add_work(lambda tx: self._submit(tx, plans, faults))
             notes = self.wait(sweep_id)
             if (results := self._read(planned)) is None:
+                self.db.atomically(self._stop_if_paused)
                 raise self._stop(read_progress(self.db, sweep_id).pause_reason, " ".join(notes))
         if evaluations[0].tasks[0] in self.experiment.design.validation:
             self._costs.append(fmean(run.spent_usd for [run] in results[0].values()))
@@ -77,7 +79,7 @@ class FleetRunner:
         assert sweep_id is not None
         if (reply := improvements.reply_to(self.db, sweep_id, prompt)) is not None:
             return reply
-        asked = self.db.atomically(lambda tx: self._ask(tx, sweep_id, prompt, about))
+        asked = self._add_work(lambda tx: self._ask(tx, sweep_id, prompt, about))
         while (now := rescorings.read_progress(self.db, asked)).unfinished:
             if now.pause_reason and not now.running:
                 break
@@ -87,6 +89,7 @@ class FleetRunner:
                 self.warn(f"Waiting: there are no workers running in the pool {now.pool}.")
             time.sleep(_POLL_SECONDS)
         if (reply := improvements.reply_to(self.db, sweep_id, prompt)) is None:
+            self.db.atomically(self._stop_if_paused)
             why = now.pause_reason or now.error
             raise self._stop(why, f"The proposer {now.by} gave no reply: {why}")
         return reply
@@ -134,6 +137,22 @@ class FleetRunner:
             if any(len(runs) < repeats for runs in sides[-1].values()):
                 return None
         return sides
+
+    def _add_work(self, add: Callable[[Transaction], int]) -> int:
+        """A command's first work resumes the sweep. After that, a pause stops the command."""
+
+        def unless_paused(tx: Transaction) -> int:
+            if self._has_added_work:
+                self._stop_if_paused(tx)
+            return add(tx)
+
+        added = self.db.atomically(unless_paused)
+        self._has_added_work = True
+        return added
+
+    def _stop_if_paused(self, tx: Transaction) -> None:
+        if improvements.is_paused_by_user(tx, self.record.sweep):
+            raise Stopped("It was paused.")
 
     def _submit(self, tx: Transaction, plans: Sequence[Plan], faults: Sequence[int]) -> int:
         design, record = self.experiment.design, self.record
