@@ -16,7 +16,7 @@ from sweepbench.integrations.traces.readers.registry import read_file
 from sweepbench.integrations.traces.reasons import FOR_REVIEW, HOW_TO_RECORD_CONTENT, LEFT_OUT
 from sweepbench.integrations.traces.spool import Spool
 from sweepbench.integrations.traces.writing.domains import Domains
-from sweepbench.integrations.traces.writing.secrets import strike_secrets
+from sweepbench.integrations.traces.writing.secrets import Secrets
 from sweepbench.integrations.traces.writing.suite import Entry, Suite, sample_of
 from sweepbench.integrations.traces.writing.task import draft_task
 from sweepbench.protocols.completion import encodable
@@ -38,8 +38,8 @@ agents:
 domain_counts: [1]
 """
 _JUDGE = """\
-# No tool was recorded, so a judge compares the replies. Replace it when you replace the model.
-judge: sim/judge
+# No tool was recorded, so a judge must compare the replies. Name it here, or with --judge.
+# judge: provider/model
 """
 
 
@@ -122,13 +122,16 @@ def _observed(
     joiner: Joiner, domains: Domains, spool: Spool, result: ImportedTraces
 ) -> Iterator[int]:
     """Each conversation's place in the spool, where it has no credentials."""
-    conversations, secrets = joiner.conversations(), set[int]()
+    conversations, secrets, batches = joiner.conversations(), Secrets(), []
     while batch := list(islice(conversations, _SCANNED_AT_ONCE)):
-        secrets.update(map(hash, strike_secrets(batch)))
+        secrets.find_in(batch)
+        batches.append(spool.put(batch))
+    for batch in map(spool.get, batches):
+        secrets.strike_from(batch)
         for conversation in batch:
             domains.observe(conversation)
             yield spool.put(conversation)
-    result.secrets = len(secrets)
+    result.secrets = len(secrets.found)
 
 
 def _agreement(replies: list[str]) -> dict[str, str]:

@@ -50,11 +50,14 @@ def print_import(imported: ImportedTraces, out: Path) -> None:
     if imported.has_inferred_tools:
         say(f"Some tools' definitions were not recorded. Describe them in {out / 'domains'}.")
     if imported.needs_judge:
-        say("No tool was recorded, so the tasks need a judge to compare the replies.")
+        say(
+            "No tool was recorded, so a real model needs --judge provider/model to compare replies."
+        )
     say(
         f"Warning: {counted(imported.secrets, 'credential')} struck out, but your customers' "
         "personal data remains in these files. A sweep stores it, and sends it to its models."
     )
     if imported.tasks:
         say("Run it on a simulated model, which needs no key:")
-        say(f"  sweepbench run {shlex.quote(str(out / SPEC))}")
+        judge = " --judge sim/judge" if imported.needs_judge else ""
+        say(f"  sweepbench run {shlex.quote(str(out / SPEC))}{judge}")

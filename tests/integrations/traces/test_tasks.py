@@ -9,6 +9,8 @@ from typer.testing import CliRunner
 
 from sweepbench.cli.import_ import import_
 from sweepbench.errors import InputError
+from sweepbench.loading.load import load_study
+from sweepbench.options import Overrides
 from tests.support.commands import command_agent
 from tests.support.replies import call, calls, text
 from tests.support.traces import (
@@ -189,7 +191,10 @@ def test_a_call_is_the_whole_task_only_where_no_result_is_ever_shown(imported):
 
 def test_without_any_tool_a_judge_compares_the_reply(imported):
     chat = as_log([*user("Capital of Peru?"), *says("Lima.")], "You chat.", [])
-    [task] = imported(chat).study.datasets[0].tasks
+    spec = imported(chat).out / "spec.yaml"
+    with pytest.raises(InputError, match="need a judge"):
+        load_study(spec, Overrides(models=("ollama/real",)))
+    [task] = load_study(spec, Overrides(judge="sim/judge")).datasets[0].tasks
     assert (task.prompt, "Lima." in task.criteria["agrees"]) == ("Capital of Peru?", True)
     assert imported([*chat, *as_log(look_up())]).summary.outcomes == {"task": 2, "no_tools": 1}
 

@@ -15,21 +15,51 @@ from sweepbench.integrations.traces.joining.conversations import Conversation
 _ESCAPE = re.compile(r'\\+([nrt"/])')
 _UNESCAPED = {"n": "\n", "r": "\n", "t": "\t", '"': '"', "/": "/"}
 _ENCODED = re.compile(r"[\w+/=-]{16,}")
+_WORD = re.compile(r"\w+")
+_PIECE = 8
 
 
-def strike_secrets(batch: list[Conversation]) -> set[str]:
-    """Changes the conversations, and returns what was struck. One scan covers them all."""
-    written = "\n".join(dict.fromkeys(text for one in batch for text in _texts(one)))
-    secrets = set(_secrets_in(_ESCAPE.sub(lambda found: _UNESCAPED[found[1]], written)))
-    if secrets:
-        spellings = {spelling for secret in secrets for spelling in _spellings(secret)}
-        pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
-        _struck(batch, pattern)
-    return secrets
+class Secrets:
+    """Some are known only by what stands beside them, so all are found before any is struck."""
+
+    def __init__(self) -> None:
+        self.found: set[str] = set()
+        # Every trace may have its own token, and one pattern of them all would be too slow. So each
+        # spelling is listed under the end of one of its words, and is sought only where that is.
+        self._by_piece: dict[str, list[str]] = {}
+        self._piece_sizes: set[int] = set()
+
+    def find_in(self, batch: list[Conversation]) -> None:
+        text = _ESCAPE.sub(lambda found: _UNESCAPED[found[1]], _written(batch))
+        for secret in set(_secrets_in(text)) - self.found:
+            self.found.add(secret)
+            for spelling in set(_spellings(secret)):
+                pieces = [word[-_PIECE:] for word in _WORD.findall(spelling)] or [""]
+                rarest = min(pieces, key=lambda p: (len(self._by_piece.get(p, ())), -len(p)))
+                self._by_piece.setdefault(rarest, []).append(spelling)
+                self._piece_sizes.add(len(rarest))
+
+    def strike_from(self, batch: list[Conversation]) -> None:
+        if not self.found:
+            return
+        text = _written(batch)
+        pieces = {
+            word[at : at + size]
+            for word in set(_WORD.findall(text))
+            for size in self._piece_sizes
+            for at in range(len(word) - size + 1)
+        }
+        likely = (spelling for piece in pieces for spelling in self._by_piece.get(piece, ()))
+        if present := sorted(filter(text.__contains__, likely), key=len, reverse=True):
+            _struck(batch, re.compile("|".join(map(re.escape, present))))
+
+
+def _written(batch: list[Conversation]) -> str:
+    return "\n".join(dict.fromkeys(text for one in batch for text in _texts(one)))
 
 
 def _texts(conversation: Conversation) -> Iterator[str]:
-    yield from (conversation.system, conversation.tools)
+    yield from (conversation.system, conversation.last_system, conversation.tools)
     yield from conversation.doubt or ()
     for exchange in conversation.exchanges:
         yield from (exchange.asked, exchange.reply or "")
