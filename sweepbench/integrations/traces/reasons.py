@@ -3,6 +3,7 @@
 FOR_REVIEW = {
     "error": "an error was recorded",
     "bad_feedback": "the feedback is bad",
+    "unclear_feedback": "the feedback is neutral, or its scale or meaning is unknown",
     "bad_call": "a call does not fit its tool",
     "incomplete": "the recording is incomplete",
     "contradicted": "as many or more recordings of the same request made other calls",

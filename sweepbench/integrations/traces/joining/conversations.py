@@ -28,6 +28,8 @@ class Conversation:
     exchanges: list[Exchange]
     # Why the recording may be wrong: the kind of reason, and what was recorded.
     doubt: tuple[str, str] | None = None
+    # Empty unless the system prompt changed on the way.
+    last_system: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +40,8 @@ class _ModelCall:
     # Places in the spool.
     messages: int
     system: int
+    # Without the system messages that came after the model's first answer.
+    opening_system: int
     tools: int
     position: int
     # The positions before it, the nearest first.
@@ -107,13 +111,15 @@ class Joiner:
         if reply.role != "assistant" or not reached:
             reached.append(hash((*reached[-1:], exchanges[-1].asked, "no reply")))
         ids = [call.id for message in span.messages for call in message.calls]
-        system = dict.fromkeys(m.text for m in span.messages if m.role == "system")
+        roles = [message.role for message in span.messages] + ["assistant"]
+        answered = roles.index("assistant", roles.index("user") if "user" in roles else 0)
         call = _ModelCall(
             span.trace_id,
             sys.intern(span.session_id),
             span.started,
             self._spool.put([_packed(m) for m in span.messages if m.role != "system"]),
-            self._put_once("\n\n".join(system)),
+            self._put_system(span.messages),
+            self._put_system(span.messages[:answered]),
             self._put_tools(span.tools),
             reached[-1],
             tuple(reached[-2 : -3 - _LONGEST_GAP : -1]),
@@ -134,6 +140,10 @@ class Joiner:
             Message(role, text, tuple(map(Call._make, calls)), *others)
             for role, text, calls, *others in self._spool.get(call.messages)
         ]
+
+    def _put_system(self, messages: list[Message]) -> int:
+        texts = dict.fromkeys(message.text for message in messages if message.role == "system")
+        return self._put_once("\n\n".join(texts))
 
     def _put_tools(self, tools: list[Json]) -> int:
         if tools != self._last_tools[0]:
@@ -170,9 +180,9 @@ class Joiner:
             origin = self._origins[link]
             for place in self._sequels.pop(link, ()):
                 span: Span = self._spool.get(place)
-                span.messages = self._messages(origin) + span.messages
-                if not any(message.role == "system" for message in span.messages):
-                    span.messages.insert(0, Message("system", self._spool.get(origin.system)))
+                system = [message for message in span.messages if message.role == "system"]
+                system = system or [Message("system", self._spool.get(origin.system))]
+                span.messages = system + self._messages(origin) + span.messages
                 links += self._index(span)
         self._origins.clear()
 
@@ -194,12 +204,15 @@ class Joiner:
             by_name = {tool["name"]: tool for text in texts if text for tool in json.loads(text)}
             texts = [_as_json(list(by_name.values()))]
         trace_ids = list(dict.fromkeys(call.trace_id for call in reversed(chain)))
-        system = self._spool.get(end.system)
-        conversation = Conversation(trace_ids, system, texts[0], exchanges)
-        for call in chain:
-            for owner in (call.trace_id, call.session_id):
-                if complaint := self._feedback.complaint(owner):
-                    conversation.doubt = ("bad_feedback", complaint)
+        # Programs add results and summaries to the system prompt, which would give the answer away.
+        # So it is the first one of the last agent, which is told from the others by its tools.
+        tools = next((call.tools for call in chain if call.detail[2]), end.tools)
+        opening = next(call.opening_system for call in reversed(chain) if call.tools == tools)
+        conversation = Conversation(trace_ids, self._spool.get(opening), texts[0], exchanges)
+        if end.system != opening:
+            conversation.last_system = self._spool.get(end.system)
+        sessions = dict.fromkeys(call.session_id for call in chain)
+        conversation.doubt = self._feedback.doubt([*trace_ids, *sessions])
         if error := next(filter(None, map(self._errors.get, trace_ids)), None):
             conversation.doubt = ("error", error)
         if is_alone and (places := self._tool_runs.get(end.trace_id)):

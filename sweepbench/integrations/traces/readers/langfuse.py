@@ -56,10 +56,13 @@ def _is_score(record: Json) -> bool:
 
 def _scores(record: Json) -> Iterator[tuple[str, object]]:
     for score in [record] if _is_score(record) else as_objects(record.get("scores")):
-        is_label = first(score, "dataType", "data_type") == "CATEGORICAL"
-        label = first(score, "stringValue", "string_value") if is_label else None
-        yield str(score.get("name")), label or score.get("value")
+        kind, value = first(score, "dataType", "data_type"), score.get("value")
+        if kind == "CATEGORICAL":
+            value = first(score, "stringValue", "string_value") or value
+        elif kind == "BOOLEAN" and value in (0, 1):
+            value = bool(value)
+        yield str(score.get("name")), value
     # The export of a table has a column for each score, which lists its values.
     for name, values in record.items():
-        if isinstance(values, list) and name not in _OTHER_LISTS:
+        if isinstance(values, list) and name not in _OTHER_LISTS and not name.startswith("tool"):
             yield from ((name, v) for v in values if isinstance(v, str | int | float))

@@ -66,6 +66,10 @@ def add_model_call(span: Span, request: Any, response: Any, tools: Any = None) -
     """Fills the span in. A request may be only its messages, and a response only its text."""
     request = parsed(request)
     body = request if isinstance(request, dict) and "role" not in request else {"input": request}
+    if "input" in body and not isinstance(parsed(body.get("conversation") or []), list):
+        # In the Responses API, this is the id of a history that the provider keeps.
+        body = body | {"conversation": None}
+        span.error = span.error or "the history is in the provider's `conversation`, not in the log"
     config = as_object(body.get("config"))
     system = first(config | body, "system", "instructions", "system_instruction")
     sent = as_list(parsed_parts(first(body, *MESSAGE_KEYS, "input", "prompt")))

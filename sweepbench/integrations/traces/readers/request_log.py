@@ -1,6 +1,7 @@
 """A log of a provider's requests with their replies, or of whole chats."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,8 @@ from sweepbench.protocols.responses.wire import ResponsesStream
 _REQUESTS = ("request", "request_body", "requestBody", "req", "body", "kwargs", "input")
 _RESPONSES = ("response", "response_body", "responseBody", "res", "reply", "completion", "output")
 _FEEDBACK = ("feedback", "user_feedback", "rating", "score", "thumbs_up", "thumbs")
+# Gateways open a stream with comments, which keep the connection alive.
+_EVENT_STREAM = re.compile(r"\s*+(:.*+\s*+)*+(data|event):")
 
 
 def fits(record: Json) -> bool:
@@ -61,9 +64,11 @@ def _body(value: Any) -> Any:
 
 def _whole(response: Any) -> Any:
     """The reply that a stream's events add up to. Any other stays as it is."""
-    if isinstance(response, str) and response.startswith(("data:", "event:")):
+    if isinstance(response, list) and all(isinstance(line, str) for line in response):
+        response = "\n".join(response)
+    if isinstance(response, str) and _EVENT_STREAM.match(response):
         response = [parsed(line[5:]) for line in response.split("\n") if line.startswith("data:")]
-    if not (events := as_objects(response)):
+    if not (events := [event for event in as_objects(response) if event.get("type") != "ping"]):
         return response
     kind = str(events[0].get("type"))
     if kind == "message_start":

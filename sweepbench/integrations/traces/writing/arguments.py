@@ -17,6 +17,8 @@ _FREE_TEXT = re.compile(
     r"|explanation|thought|answer|reply|feedback|expression|sql|command|pattern)$"
 )
 _ID = re.compile(r"(?:^|_)(?:ids?|number|no|sku|isbn|iban|zip|postcode|phone|ref|reference)$")
+_AMOUNT = re.compile(r"(?:^|_)(?:amount|price|discount)(?:_|$)")
+_PAGING = re.compile(r"(?:^|_)(?:limit|page|max|top|results)(?:_|$)")
 _ONE_TOKEN = re.compile(r"[!-~]{1,200}|[\d\s:./+()-]{1,40}")
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d(:[0-5]\d)?(Z|[+-][01]\d:[0-5]\d)")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{,11})(\.[0-9]{1,4})?")
@@ -32,13 +34,17 @@ _ABSENT = {"$absent": True}
 
 def compared(arguments: Json, schema: Json, seen: str) -> Json:
     """Matchers for the arguments that are not free text. `seen` is all that the model had read."""
-    matchers = _Matchers(schema, seen.casefold()).of_fields(arguments, schema)
+    maker = _Matchers(schema, seen.casefold())
+    matchers = maker.of_fields(arguments, schema)
     kept = {name: m for name, m in matchers.items() if arguments[name] is not None and _binds(m)}
+    kept |= maker.of_omitted(arguments, schema)
     return {name: matcher for name, matcher in kept.items() if not name.startswith("$")}
 
 
 def looked_up_values(matcher: Any) -> Iterator[str]:
     """The values in a matcher that an agent could not know by itself, as a result spells them."""
+    if isinstance(matcher, dict) and _ABSENT in as_objects(matcher.get("$any_of")):
+        return
     if isinstance(matcher, dict | list):
         for item in matcher.values() if isinstance(matcher, dict) else matcher:
             yield from looked_up_values(item)
@@ -70,6 +76,19 @@ class _Matchers:
                 matchers[name] = {"$any_of": [matcher, _ABSENT]}
         return matchers
 
+    def of_omitted(self, fields: Json, schema: Json) -> Json:
+        """An omitted argument must stay out, where giving it surely makes another call."""
+        matchers = {}
+        for name, part in as_object(schema.get("properties")).items():
+            default, words = self._resolved(part).get("default"), _words(name)
+            if fields.get(name) is not None or _PAGING.search(words) or _FREE_TEXT.search(words):
+                continue
+            if isinstance(default, int | float) or (default and "enum" in self._resolved(part)):
+                matchers[name] = {"$any_of": [default, None, _ABSENT]}
+            elif default is None and (_ID.search(words) or _AMOUNT.search(words)):
+                matchers[name] = {"$any_of": ["", None, _ABSENT]}
+        return matchers
+
     def _of(self, value: Any, schema: Json, name: str) -> Any:
         if isinstance(value, dict):
             fields = self.of_fields(value, schema)
@@ -84,7 +103,7 @@ class _Matchers:
             return {"$any_of": [json.loads(digits), {"$regex": f"^{re.escape(digits)}{zeros}$"}]}
         if not isinstance(value, str) or "enum" in schema or "const" in schema:
             return value
-        return self._of_text(value, _WORD_BREAK.sub("_", name).lower())
+        return self._of_text(value, _words(name))
 
     def _of_text(self, text: str, name: str) -> Any:
         if not text.strip() or REDACTED in text:
@@ -109,6 +128,10 @@ class _Matchers:
             defined = self._definitions.get(str(part.get("$ref")).rpartition("/")[2])
             merged = as_object(defined) | part | merged
         return merged
+
+
+def _words(name: str) -> str:
+    return _WORD_BREAK.sub("_", name).lower()
 
 
 def _binds(matcher: Any) -> bool:

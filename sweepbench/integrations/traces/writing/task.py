@@ -16,7 +16,8 @@ from sweepbench.integrations.traces.writing.domains import Tools
 # How tools say that they failed, where the protocol has no flag for it.
 _ERROR_RESULT = re.compile(
     r"(?i:\A\s*(error\b(?! rate| log| code| count)|an error occurred|traceback \(most))"
-    r'|\A\s*\{\s*"error"\s*:\s*(true|"[^"]|\{\s*")|"isError"\s*:\s*true'
+    r'|\A\s*\{[^{\[]*?("error"\s*:\s*(true|"[^"]|\{\s*")|"(ok|success)"\s*:\s*false'
+    r'|"status"\s*:\s*"error")|"isError"\s*:\s*true'
 )
 _ESCAPED = re.compile(r"\\u([0-9a-fA-F]{4})")
 _LONGEST_CLASS = 200
@@ -95,7 +96,9 @@ def draft_task(conversation: Conversation, domain: str, tools: Tools) -> Draft:
         checks,
         _kind(calls),
         replies,
-        conversation.doubt or next(_doubts(conversation, tools, is_single_turn), None),
+        conversation.doubt
+        or next(_doubts(conversation, tools, is_single_turn), None)
+        or _unknowable(conversation, calls),
         digest(domain, *(" ".join(exchange.asked.split()) for exchange in exchanges)),
         digest(*sorted(call.key for call in calls)),
         _decisions(calls, len(exchanges)),
@@ -170,6 +173,18 @@ def _decisions(calls: list[_Call], messages: int) -> dict[int, int]:
         decisions[seen] = hash("reply")
         seen = hash((seen, "reply"))
     return decisions
+
+
+def _unknowable(conversation: Conversation, calls: list[_Call]) -> tuple[str, str] | None:
+    """The task has the first system prompt, and so lacks a value that only a later one gave."""
+    later = conversation.last_system.casefold()
+    for call in calls if later else ():
+        results = (_readable(other.step.result) for other in calls if other.turn < call.turn)
+        known = "\n".join([conversation.system.casefold(), call.told, *results])
+        for value in looked_up_values(call.matchers):
+            if mentions(later, value) and not mentions(known, value):
+                return "incomplete", f"a later system prompt gave {call.name} an argument"
+    return None
 
 
 def _doubts(
