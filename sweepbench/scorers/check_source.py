@@ -1,12 +1,13 @@
 """Reads a Python check's source, to tell what its None means and whose fault its exception is."""
 
 import ast
+import csv
 import inspect
 import linecache
 import re
+import sqlite3
 import traceback
 from collections.abc import Callable, Iterator
-from decimal import InvalidOperation
 from functools import lru_cache, partial
 from pathlib import Path
 from types import CodeType
@@ -17,8 +18,10 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _AGENTS_OUTPUT = frozenset({"reply", "replies", "answer", "tool_calls", "all_calls"})
 _PARSING_ERRORS = (
     *(ValueError, LookupError, TypeError, AttributeError, StopIteration),
-    *(SyntaxError, InvalidOperation, YAMLError),
+    *(SyntaxError, ArithmeticError, RecursionError, YAMLError, csv.Error, re.error, sqlite3.Error),
 )
+# How other libraries, such as jsonschema and sqlglot, name theirs.
+_PARSING_ERROR_NAMES = ("ValidationError", "ParseError", "ParsingError", "DecodeError")
 
 
 def passes_by_ending(function: Callable[..., object]) -> bool:
@@ -31,7 +34,9 @@ def passes_by_ending(function: Callable[..., object]) -> bool:
 def raised_on_agents_output(error: Exception, function: Callable[..., object]) -> bool:
     """Whether it came from parsing or indexing the reply or the calls, and not from a mistake."""
     code = _code_of(function)
-    if code is None or not isinstance(error, _PARSING_ERRORS) or _is_misspelling(error):
+    is_named_so = type(error).__name__.endswith(_PARSING_ERROR_NAMES)
+    is_parsing = is_named_so or isinstance(error, _PARSING_ERRORS)
+    if code is None or not is_parsing or _is_misspelling(error):
         return False
     # A missing key of the state is a mistake, whereas a missing item is something left undone.
     sources = _AGENTS_OUTPUT | ({"state", "states"} if isinstance(error, IndexError) else set())

@@ -2,11 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from numbers import Real
 
 from sweepbench.llm.faults import Interrupted
 from sweepbench.records.runs import Score
 from sweepbench.scorers.check_source import passes_by_ending, raised_on_agents_output
 from sweepbench.scorers.scorer import CheckCrashed
+
+_VERDICT_FIELDS = ("pass", "passed", "score", "ok")
 
 
 def score_by_function(
@@ -47,11 +51,23 @@ def _failure(result: object, subject: str, source: Callable[..., object] | None)
 
 
 def _is_true_by_accident(result: object) -> bool:
-    """Such as `(False, "why")`, a score of 0.2, or work that was never done."""
-    if isinstance(result, Mapping | tuple | list):
-        items = result.values() if isinstance(result, Mapping) else result
-        return any(item is False for item in items)
-    if isinstance(result, float):
-        return result != 0 and not result >= 1
+    """Such as `(False, "why")`, a score of 0.2, or work that was never done.
+
+    `(True, "why")` counts too. If only the failures were errors, the pass rate would be 100%.
+    """
+    if isinstance(result, Mapping):
+        return any(key in _VERDICT_FIELDS or _is_truth_value(v) for key, v in result.items())
+    if isinstance(result, tuple | list):
+        is_explained = len(result) == 2 and isinstance(result[0], Real) and type(result[1]) is str
+        return is_explained or any(item is None or _is_truth_value(item) for item in result)
+    if isinstance(result, Real | Decimal):
+        return result != 0 and not float(result) >= 1
+    if not hasattr(result, "__bool__") and any(hasattr(result, name) for name in _VERDICT_FIELDS):
+        return True
     is_pending = inspect.isawaitable(result) or inspect.isasyncgen(result) or callable(result)
     return is_pending or isinstance(result, Iterator | BaseException)
+
+
+def _is_truth_value(item: object) -> bool:
+    # NumPy's type is no subclass of bool, but has its name.
+    return type(item).__name__ in ("bool", "bool_")

@@ -1,7 +1,12 @@
 import json
 import re
+import sqlite3
+from contextlib import closing
+from decimal import Decimal
 from functools import partial
+from types import SimpleNamespace
 
+import jsonschema
 import numpy
 import pytest
 
@@ -80,6 +85,43 @@ def test_json_of_another_shape_fails(reply):
     assert outcome(parses, reply) is False
 
 
+def validates(run):
+    jsonschema.validate(json.loads(run.reply), {"required": ["total"]})
+
+
+def runs_a_query(run):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        return connection.execute(run.reply).fetchall() == [(42,)]
+
+
+@pytest.mark.parametrize(
+    ("check", "right", "wrong"),
+    [
+        (validates, RIGHT, "{}"),
+        (runs_a_query, "SELECT 42", "SELEC 42"),
+        (lambda run: re.fullmatch(run.reply, "42"), r"\d+", "(4"),
+        (lambda run: 4 / len(run.reply.split()) > 1, RIGHT, ""),
+    ],
+)
+def test_a_reply_that_another_parser_rejects_fails(check, right, wrong):
+    assert (outcome(check, right), outcome(check, wrong)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        lambda ok: (ok, "why"),
+        lambda ok: (float(ok), "why"),
+        lambda ok: [numpy.bool_(ok)],
+        lambda ok: {"score": int(ok)},
+        lambda ok: SimpleNamespace(passed=ok),
+    ],
+)
+def test_a_wrapped_verdict_is_an_error_either_way_so_that_no_rate_is_of_passes_alone(wrapped):
+    outcomes = {outcome(lambda run: wrapped("42" in run.reply), reply) for reply in (RIGHT, WRONG)}
+    assert outcomes == {"error"}
+
+
 def test_a_call_that_was_never_made_fails():
     assert outcome(lambda run: run.tool_calls[0].name == "look", RIGHT) is False
 
@@ -96,6 +138,10 @@ async def never_awaited(run):
         lambda run: {"passed": False},
         lambda run: (word == "42" for word in run.reply),
         lambda run: 0.2,
+        lambda run: Decimal("0.2"),
+        lambda run: numpy.float32(0.2),
+        lambda run: run.reply.find("43"),
+        lambda run: [re.search(word, run.reply) for word in ("42", "43")],
         lambda run: float("nan"),
         lambda run: run.reply.isdigit,
         lambda run: run.reply.lowr() == "42",
