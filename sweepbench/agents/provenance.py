@@ -12,7 +12,14 @@ from sweepbench.db import provenance as stored
 from sweepbench.db.connection import Database
 from sweepbench.episode.prefix import build_prefix
 from sweepbench.records.runs import Answer
-from sweepbench.scorers.judge_prompt import CORRECTIONS, judge_messages
+from sweepbench.scorers.judge_prompt import (
+    GRADES,
+    ON_ATTACHMENTS,
+    ON_CONVERSATIONS,
+    VERDICTS,
+    Wording,
+    judge_messages,
+)
 from sweepbench.scorers.revision import SCORING_REVISION
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
@@ -37,7 +44,10 @@ def current() -> Provenance:
     """A prompt's revision is a hash of samples of it, so nobody has to remember to raise it."""
     revisions = {
         "agent_prompts": fingerprint(list(_agent_prompts()))[:8],
-        "judge_prompt": fingerprint(list(_judge_prompts()))[:8],
+        "judge_prompt": fingerprint(list(_judge_prompts(VERDICTS)))[:8],
+        "judge_variants": fingerprint([*_judge_prompts(GRADES), ON_CONVERSATIONS, ON_ATTACHMENTS])[
+            :8
+        ],
         "scoring": str(SCORING_REVISION),
     }
     return Provenance(version=VERSION, defaults=_defaults(), revisions=revisions)
@@ -86,12 +96,17 @@ def _agent_prompts() -> Iterator[str]:
     yield REMINDER
 
 
-def _judge_prompts() -> Iterator[str]:
+def _judge_prompts(wording: Wording) -> Iterator[str]:
     task = Task(task_id="sample", prompt="Prompt.", task_class="sample", should_refuse=True)
     for answer in (Answer("Reply.", {"to": "someone"}, "Diff."), Answer(diff="")):
         for by_function in (False, True):
             messages = judge_messages(
-                task, answer, task.criteria, by_function=by_function, earlier_tries=0
+                task,
+                answer,
+                task.criteria,
+                by_function=by_function,
+                earlier_tries=0,
+                wording=wording,
             )
             yield from (message.text for message in messages)
-    yield from CORRECTIONS
+    yield from wording.corrections

@@ -8,6 +8,7 @@ from sweepbench.spec.record import Record
 _REVISED = {
     "agent_prompts": "the built-in agents' prompts",
     "judge_prompt": "the judge's prompt",
+    "judge_variants": "the judge's prompts for rubrics, conversations and attachments",
     "scoring": "the scoring rules",
 }
 

@@ -1,10 +1,13 @@
 """What made a result is stored with it, and a resume says when that has changed."""
 
+from dataclasses import replace
+
 import pytest
 
 from sweepbench.agents import provenance
 from sweepbench.db.provenance import of_sweep
 from sweepbench.episode import prefix as prompt
+from sweepbench.scorers.judge_prompt import GRADES, VERDICTS
 from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.version import VERSION
@@ -32,7 +35,8 @@ def test_each_run_says_what_made_it(sweep):
     ("holder", "name", "value", "said"),
     [
         (prompt, "DEFAULT_OPENING", "Be brief.", "the built-in agents' prompts"),
-        (provenance, "CORRECTIONS", ("Be harsh.",), "the judge's prompt"),
+        (provenance, "VERDICTS", replace(VERDICTS, corrections=()), "the judge's prompt ("),
+        (provenance, "GRADES", replace(GRADES, instructions="Be harsh."), "for rubrics"),
         (provenance, "SCORING_REVISION", 99, "the scoring rules"),
         (provenance, "VERSION", "9.0", f"sweepbench {VERSION} and 9.0"),
         (SweepSpec.model_fields["max_turns"], "default", 30, "default of max_turns (20 and 30)"),
