@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sweepbench.records.runs import Run, Score
 from sweepbench.scorers.matching.matchers import shown
+from sweepbench.scorers.matching.notation import readings, without_thinking
 from sweepbench.scorers.matching.overlap import gold_texts, measure_overlap
 from sweepbench.scorers.scorer import CheckCrashed
 from sweepbench.spec.task import Task
@@ -15,6 +16,7 @@ def overlap(task: Task, run: Run) -> Iterator[Score]:
 
 
 def score_overlap(task: Task, replies: Sequence[str]) -> Score:
+    replies = [without_thinking(reply) for reply in replies]
     asked, answered = task.question, "\n".join(replies)
     found = measure_overlap(task.gold_end_state, asked, answered, task.min_overlap)
     if found is None:
@@ -52,6 +54,7 @@ def _other_answer(task: Task, question: str, replies: Sequence[str]) -> str | No
             answer = final_answer(reply, question, kind)
             if answer and any(map(kind.is_right, answer.values)):
                 return None
-            if kind.is_in_question or (answer and answer.is_announced):
+            is_a_step = answer and (answer.is_announced or kind.is_a_step(readings(reply)[0]))
+            if kind.is_in_question or is_a_step:
                 other = answer.text if answer else "missing"
     return other

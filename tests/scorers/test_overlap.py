@@ -126,3 +126,21 @@ def test_a_short_answer_must_be_whole_and_every_value_must_match(gold, right, wr
     question = "Which country won the cup, of 7 teams?"
     task = Task(task_id="t", task_class="c", prompt=question, gold_end_state=gold)
     assert [score_overlap(task, [reply]).fails_as for reply in (right, wrong)] == [None, "overlap"]
+
+
+@pytest.mark.parametrize(
+    ("gold", "right", "wrong"),
+    [
+        ("3-1", "They won 3 to 1.", "They lost 1-3."),
+        ("2:3", "The ratio is 2 : 3.", "The ratio is 3:2."),
+        ("3-5 days", "Between 3 and 5 days.", "In 5 days, for 3 items."),
+        ("ann@example.com", "Write to Ann@example.com.", "Ann is at bob@example.com."),
+        ("C++", "It is in C++.", "It is in C#."),
+        ("A-", "She got an A-.", "She got an A+."),
+        ("230", "It is $230. See /orders?id=7 in 5 days.", "It is 230, and 230/2 = 115 each."),
+        ("Rome", "<think>Oslo?</think>Rome", "<think>Rome?</think>Oslo"),
+    ],
+)
+def test_a_short_answer_is_not_met_by_its_parts_or_by_the_working(gold, right, wrong):
+    task = Task(task_id="t", prompt="Well?", task_class="c", gold_end_state=gold)
+    assert [score_overlap(task, [reply]).fails_as for reply in (right, wrong)] == [None, "overlap"]

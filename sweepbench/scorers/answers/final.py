@@ -15,9 +15,12 @@ from sweepbench.scorers.answers.values import Mention
 Preference = Callable[[Sentence, Mention[Any]], object]
 
 _OPERATOR = r"(?:[-+*\u00d7·÷^]|/(?! ?10+,0)|\bx\b|(?<=\d)x)"
-_OPERATOR_AFTER = regex.compile(rf"[ )]*{_OPERATOR}[ (]*[$€£\d√π.]|[ )]*[+^]|!(?= ?[=/])")
+_OPERATOR_AFTER = regex.compile(
+    rf"[ )]*{_OPERATOR}[ (]*[$€£\d√π.]|[ )]*[+^]|!(?= ?[=/])" r"|/[(nxyz]\b| *√|i\b|x⟧"
+)
 _OPERATOR_BEFORE = regex.compile(
-    rf"(?r)(?:\d[ \w%)]{{0,12}}{_OPERATOR}|[\w)] ?\+|[\u00d7÷^√±]|\b[a-z] -)[ (]*"
+    rf"(?r)(?:\d[ \w%)]{{0,12}}{_OPERATOR}|[\w)] ?\+|[\u00d7÷^√±]|\b[a-z] -"
+    r"|\b(?:log|ln|sin|cos|tan))[ (]*"
 )
 _REASON = regex.compile(
     r"(?i)(?<!and )\b(?:because|since|whereas|while|consisting|including)\b|, which"
@@ -34,8 +37,10 @@ _OFFERS_ANOTHER = regex.compile(
 )
 _LISTS = regex.compile(r"[ ⟪⟫⟦⟧()]*(?:[,;/&]|,? ?and|to|-)?[ ⟪⟫⟦⟧(]*")
 _NEGATED_VERB = regex.compile(r"[⟫\"']* (?:never|(?:did|does|do)(?: not|n't))\b")
+_NEGATED_VERB_BEFORE = regex.compile(r"(?r)\b(?:(?:did|does|do|will)(?: not|n't)|won't) \w+ ⟪?")
 _ASKS_FOR_A_NEGATIVE = regex.compile(
-    r"(?i)\b(?:not?|never|except|without|odd one|fail\w*|miss\w*|lack\w*|absent)\b|n't"
+    r"(?i)\b(?:not?|never|except|without|odd one|fail\w*|miss\w*|lack\w*|absent|left|remain\w*)\b"
+    r"|n't"
 )
 _EQUATES = regex.compile(r"(?r)[=≈][ ⟪⟦]*")
 
@@ -86,11 +91,16 @@ def final_answer(reply: str, question: str, kind: Kind) -> FinalAnswer | None:
         flaw = f"hedges between {words} and {rival}"
     elif any(m.value == chosen.value for later in said[place:] for m in later.denied):
         flaw = f"denies {words}"
-    elif _NEGATED_VERB.match(sentence.after(chosen)) and not sentence.is_announced(chosen):
+    elif _has_negated_verb(sentence, chosen) and not sentence.is_announced(chosen):
         # "Austen did not write it" answers only a question such as "Who did not?".
         flaw = None if _ASKS_FOR_A_NEGATIVE.search(question) else f"denies {words}"
     forms = [m.value for m in _results(sentence) if kind.agree(chosen.value, m.value)]
     return FinalAnswer(words, forms, sentence.is_announced(chosen), flaw)
+
+
+def _has_negated_verb(sentence: Sentence, mention: Mention[Any]) -> bool:
+    before, after = sentence.before(mention), sentence.after(mention)
+    return bool(_NEGATED_VERB_BEFORE.match(before) or _NEGATED_VERB.match(after))
 
 
 def _is_echo(sentence: Sentence, question: str) -> bool:
@@ -109,13 +119,16 @@ def _place_of_answer(said: Sequence[Sentence], comes_first: bool) -> int | None:
         return None
     main = [p for p in live if not said[p].is_aside] or live
     announced = [p for p in live if "▶" in said[p].text or "⟦" in said[p].text]
-    announced = [p for p in announced if not regex.match(r"(?i)\W*if\b", said[p].text)]
+    announced = [p for p in announced if not said[p].supposes]
     stressed = [p for p in main if _is_stressed(said[p], is_opening=p == 0)]
     place = announced[-1] if announced else (stressed or main)[0 if comes_first else -1]
     later = [p for p in main if p > place]
     if not any(map(said[place].is_announced, said[place].asserted)):
         if comes_first:
-            place = max((p for p in later if said[p].concludes), default=place)
+            # A reply may reason first, and end with its answer alone.
+            ends_bare = said[-1].is_bare and not (said[-1].is_bullet or said[0].is_bare)
+            closing = [p for p in later if said[p].concludes or (ends_bare and p == len(said) - 1)]
+            place = max(closing, default=place)
         elif any(
             said[p].concludes or ("=" in said[p].text and (place or announced)) for p in later
         ):
@@ -181,9 +194,7 @@ def _alternatives(
                 break
             yield sentence, far
     for other in said[max(place - 1, 0) : place + 2]:
-        if all(
-            one.is_bare and one.text.lstrip().startswith(("- ", "* ")) for one in (sentence, other)
-        ):
+        if all(one.is_bare and one.is_bullet for one in (sentence, other)):
             yield other, other.asserted[0]
     for other in said[max(place - 1, 0) if sentence.doubts else place :]:
         if other is not sentence and other.doubts and (guess := _choose(other, preferences, False)):

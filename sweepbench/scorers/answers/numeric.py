@@ -14,6 +14,8 @@ from sweepbench.scorers.answers.values import CURRENCIES, Mention, Number, Value
 from sweepbench.scorers.matching.ranking import keywords
 
 _BETWEEN_VALUES = regex.compile(r"(?i)[ ,;⟪⟫]*(?:and|at|on|T)?[ ⟪]*")
+# Not the sign in "id=7", whose left side is a name.
+_RESULT = regex.compile(r"(?<=[\d) ])=\W{0,5}\d")
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,16 @@ class OneValue:
     def is_in_question(self) -> bool:
         return any(is_same(self.wanted, m.value, self.question) for m in values_in(self.question))
 
+    def is_a_step(self, text: str) -> bool:
+        """Whether the text goes on to work out another number after it last gives this one."""
+        ends = [mention.end for mention in values_in(text) if self.is_right(mention.value)]
+        return bool(self.is_number and ends and _RESULT.search(text, ends[-1]))
+
     def mentions(self, text: str) -> list[Mention[Value]]:
         found = values_in(text)
         if not self.is_number:
-            return [mention for mention in found if type(mention.value) is type(self.wanted)]
+            alike = [mention for mention in found if type(mention.value) is type(self.wanted)]
+            return [m for m in found if m in alike or _is_offered_beside(m, alike, text)]
         # Beside numbers in digits, one in words is a candidate only if the reply points at it.
         found = [_with_noun(mention, text, self.unit) for mention in found]
         likely = [m for m in found if not _is_in_words(m, text)]
@@ -77,6 +85,15 @@ class OneValue:
         written = self.tolerance or "0"
         size = Fraction(Decimal(written.removesuffix("%")))
         return abs(wanted.amount) * size / 100 if written.endswith("%") else size
+
+
+def _is_offered_beside(number: Mention[Value], others: list[Mention[Value]], text: str) -> bool:
+    """As 9 is in "March 8 or 9", and 2 in "2 or 3 pm"."""
+    is_plain = isinstance(number.value, Number) and not number.value.unit
+    return is_plain and any(
+        " or " in (text[other.end : number.start][:5], text[number.end : other.start][:5])
+        for other in others
+    )
 
 
 def _is_in_words(mention: Mention[Value], text: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import regex
 
 from sweepbench.scorers.answers.values import Mention
-from sweepbench.scorers.matching.notation import BRACED, readings
+from sweepbench.scorers.matching.notation import BRACED, readings, without_thinking
 
 # Of a longer reply only so many characters are read, which bounds the time that a model that
 # repeats itself can take.
@@ -19,10 +19,15 @@ _BOXED = regex.compile(rf"\\(?:boxed|fbox) ?({BRACED})|<answer>\s*([^<]{{1,500}}
 _BOLD = regex.compile(
     rf"(?<!\d)\*\*(?!\s)([^*\n]{{1,300}})\*\*|\b__?([^_\n]{{1,300}})__?\b|\\(?:text|math)bf({BRACED})"
 )
-_NOISE = regex.compile(r"[▶⟦⟧⟪⟫`]|<<[^<>\n]*>>|\b(?i:step) \d+|(?<=\w)\[\d+\]")
+_NOISE = regex.compile(
+    r"[▶⟦⟧⟪⟫`]|<<[^<>\n]*>>|\b(?i:step) \d+|(?<=\w)\[\d+\]|(?<!~)~~[^~\n]{1,300}~~"
+)
 _LIST_NUMBER = regex.compile(r"(?m)^[ #*⟪]*?\K\d\d?[.)] (?=\S)")
 _ANNOUNCEMENT = regex.compile(
     r"""(?imx)
+    # It is somebody else's answer, or one that is still to be worked out.
+    (?<!\b(?:wrong|incorrect|tempting|(?:find|get|calculate)\ the
+        |(?:(?:might|may|people)\ (?:think|say)|you\ said)\ (?:that\ )?the)\ )
     (?: \b(?:answer|(?:correct|right|best)\ (?:option|choice)|final\ result
           |antwort|réponse|respuesta)
         (?:\ to\ [^.:\n]{1,60}?)? ["⟫]? (?:\ (?:is|would\ be|must\ be|ist|est|es)\b\ ?:?|\ ?[:=])
@@ -34,13 +39,16 @@ _ANNOUNCEMENT = regex.compile(
 )
 _END = regex.compile(r"(?<!\b(?:Mrs?|Ms|Dr|St|Mt|approx|vs|e\.g|i\.e))[.!?]+[⟫\"')]*\s+|[\n。]\s*")
 
-_FILLERS = r"""(?:be|equal|to|exactly|really|actually|think|believe|say|sure|that|it|it's|is|was
-    |the|a|an|answer|correct|option|choice|in|on|at|would|could|called|\w+\ by|\w+\ or)"""
+_FILLERS = r"""(?:be|equal|to|exactly|very|really|actually|think|believe|say|sure|that|it|it's|is
+    |was|the|a|an|answer|correct|option|choice|in|on|at|would|could|called|\w+\ by|\w+\ or)"""
 _DENIAL_BEFORE = regex.compile(
-    rf"""(?irx)(?: (?:\b(?:not|never|cannot|neither|nor|no\ way|wrong(?=\ to))|n't)
+    rf"""(?irx)(?: (?:\b(?:not|never|cannot|neither|nor|no\ way|(?:wrong|unlikely)(?=\ to))|n't)
         (?:[\s▶⟪⟫⟦]+{_FILLERS})*
+      | (?:\b(?:can)?not|n't)\ (?:sure|certain|true|know|tell|say|determine|confirm)
+        \ (?:if|whether|that)\ (?:(?!but\b|so\b)[\p{{L}}']+\ ){{0,4}}
+      | \b(?:rule[ds]?\ out|eliminate[ds]?)(?:\ options?)?(?:\ \w+(?:,|,?\ and))*
       | \b(?:rather|other|more|less|fewer|greater)\ than | \binstead\ of | \banything\ but
-      | \bexcept | \bunlike | \bnon- | ≠ | != | (?<![-=\w])[<>] | 不是 ) [\s▶⟪⟫⟦("']*"""
+      | \bexcept | \bunlike | \bnon- | [≠≤≥] | != | (?<![-=\w])[<>] | 不是 ) [\s▶⟪⟫⟦("']*"""
 )
 _DENIAL_AFTER = regex.compile(
     r"""(?ix)[\s⟫⟧)"']*(?: (?:is|was|would\ be)\ (?:wrong|incorrect|a\ mistake)
@@ -50,12 +58,13 @@ _DENIAL_AFTER = regex.compile(
 )
 _CONCLUDES = regex.compile(
     r"(?i)^\W*(?:so|therefore|thus|hence|finally|overall"
-    r"|in (?:total|all|conclusion|summary|short))\b"
+    r"|in (?:total|all|conclusion|summary|short)|th(?:at|is) leaves)\b"
     r"|\bis (?:the )?(?:correct|right|best|answer)\b|(?:but|however),? (?:it|the \w+)(?: is|'s)"
 )
 _CORRECTS = regex.compile(
-    r"(?i)^\W*(?:but )?(?:wait|actually|correction|oops|sorry|on (?:second thought|reflection)"
-    r"|no, (?:wait|it)|I made a mistake|scratch that)\b|\bI meant?\b"
+    r"(?i)^\W*(?:(?:but|hmm+|oh|no)\W+)*(?:wait|actually|correction|oops|sorry|edit(?=:)"
+    r"|on (?:second thought|reflection)|no, (?:it|\W?\d+)|I made a mistake|scratch that"
+    r"|that(?:'s| is| was) (?:wrong|incorrect|not right))\b|\bI meant?\b"
 )
 _CHECKS = regex.compile(
     r"(?i)^\W*(?:wait\W+)?(?:to |let(?: me|'s| us) |we can |quick |sanity )?"
@@ -63,8 +72,9 @@ _CHECKS = regex.compile(
 )
 _ASIDE = regex.compile(
     r"(?i)^\W*(?:note|let me know|feel free|hope|i hope|for (?:reference|comparison|context)"
-    r"|by the way|p\.?s|sources?|confidence|(?:many|some|most)(?: people)?(?: \w+)? (?:think|assume"
-    r"|believe))\b|^\W*if\b.*\b(?:instead|would|let me know|you(?:'d| meant| want))\b"
+    r"|this assumes|by the way|p\.?s|sources?|confidence"
+    r"|(?:many|some|most)(?: people)?(?: \w+)? (?:think|assume|believe))\b"
+    r"|^\W*if\b.*\b(?:instead|would|let me know|you(?:'d| meant| want))\b"
     r"|^\W*\(.*\)\W*$|^\W*explanation:[^=]*$|\b(?:sure|confident|certain)\W*$"
 )
 _ITEMISES = regex.compile(r"(?i)^\W*(?:that|this|which)(?:'s| is| includes| comes from)\b[^=]*$")
@@ -76,6 +86,7 @@ _DOUBTS = regex.compile(
 
 def marked_up(reply: str) -> str:
     """The reply in plain notation, with one sign for each way of pointing at the answer."""
+    reply = without_thinking(reply)
     if len(reply) > _START + _ENDING:
         reply = f"{reply[:_START].rpartition(' ')[0]}\n{reply[-_ENDING:].partition(' ')[2]}"
     text = _BOXED.sub(lambda box: f"⟦{box[1] or box[2]}⟧", _NOISE.sub("", reply))
@@ -124,7 +135,15 @@ class Sentence:
 
     @property
     def doubts(self) -> bool:
-        return bool(_DOUBTS.search(self.text))
+        return bool(_DOUBTS.search(self.text)) and not self.supposes
+
+    @property
+    def supposes(self) -> bool:
+        return bool(regex.match(r"(?i)\W*(?:note\W+)?if\b", self.text))
+
+    @property
+    def is_bullet(self) -> bool:
+        return self.text.lstrip().startswith(("- ", "* "))
 
     @property
     def is_question(self) -> bool:

@@ -29,12 +29,15 @@ _SAID_TRUTH = regex.compile(
     r"(?im)\b(?:yes|true|false|(?<=▶)no|no(?= ?[^\p{L}\s]| *$| (?:or|it)\b))\b"
 )
 _NAME = r"\p{Lu}[\w'-]*+(?:,? \p{Lu}[\w'-]++)*+"
+# In "by English novelist Jane Austen", the name is not "English".
+_DESCRIPTION = r"\p{Lu}\w+(?:an|ish|ese|ch|ek|ss|i) (?!while|though|whereas)(?:[a-z-]{4,} ){1,3}"
 _RIVAL = regex.compile(
-    rf"""(?<=(?:\b(?:is|was|are|be|by|or)|'s) (?:the |maybe |perhaps |probably )?){_NAME}"""
+    r"(?<=(?:\b(?:is|was|are|be|by|or)|'s) (?:the |maybe |perhaps |probably )?"
+    rf"(?:{_DESCRIPTION})?)(?!{_DESCRIPTION}\p{{Lu}}){_NAME}"
     rf"|{_NAME}(?=,? or )|(?<=⟪)(?!\d)[^⟫\n]{{1,60}}(?=⟫[^\n])"
     r"|(?<=[▶⟦])[\w'-]+(?: [\w'-]+){0,3}(?= ?[.,;⟧]|\s*$)"
     r"|^(?!(?:Sure|OK|Okay|Yes|No|Hi|Hello|Hmm|Well|Thanks|Right|Done|Easy|\w+ly)\b)"
-    rf"(?=\w{{3}}){_NAME}(?=\.\s)"
+    rf"(?=\w{{3}}){_NAME}(?=\.\s|\n|, (?:which|who)\b)"
 )
 # With one of these before it, a name is another name: York and New York.
 _OTHER_NAME = r"(?<!\b(?:(?:north|south|east|west)(?:ern)?|new|upper|lower|equatorial) )"

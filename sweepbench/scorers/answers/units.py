@@ -11,6 +11,7 @@ _SPELLINGS = (
     (regex.compile(r"(?i)(?:° ?|deg(?:rees?)? )?(?:c|celsius|centigrade)"), "degC"),
     (regex.compile(r"(?i)(?:° ?|deg(?:rees?)? )?(?:f|fahrenheit)"), "degF"),
     (regex.compile(r"(?i)kilos?"), "kg"),
+    (regex.compile(r"(?i)kms"), "km"),
     (regex.compile(r"(?i)km ?ph"), "km/h"),
 )
 # Pint's registry fills its caches as it is used, and a worker scores on many threads.

@@ -38,6 +38,8 @@ _WITH_UNITS = regex.compile(
 )
 _DIGITS_OR_UNIT = regex.compile(rf"([\d,.]+)|({_UNIT})")
 _MYRIAD = 10_000
+# Some chat templates open the block themselves, so that the reply has only its closing tag.
+_THINKING = regex.compile(r"(?s)\A.*</think(?:ing)?>|<think(?:ing)?>.*")
 
 
 def _grouped_by(mark: str) -> regex.Pattern[str]:
@@ -45,6 +47,11 @@ def _grouped_by(mark: str) -> regex.Pattern[str]:
 
 
 _GROUPED, _SPACED = _grouped_by(_GROUP_MARK), _grouped_by(_FULL_SPACE)
+
+
+def without_thinking(reply: str) -> str:
+    """What follows the thinking that a server has left in a reply. Nothing, if it never ends."""
+    return _THINKING.sub("", reply)
 
 
 def readings(text: str) -> list[str]:

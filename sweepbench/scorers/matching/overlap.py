@@ -17,6 +17,11 @@ _WORDS_IN_SHORT_ANSWER = 5
 # However long its sentence is, half of so few keywords is half of a name.
 _KEYWORDS_IN_SHORT_ANSWER = 2
 _NAME = regex.compile(r"\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+")
+# A score or phone number, an email address, or a name that ends in a sign, as C++ and A- do.
+_COMPOUND = regex.compile(
+    r"(?<![\w.,])(?:(?P<number>\d+)(?:[-:](?P<number>\d+))+(?![.,]?\w)|[\w.+-]++@[\w.-]*\w"
+    r"|\p{Lu}{1,2}(?:\++|[-#])(?=[.,;)]|$| (?!and |or )))"
+)
 _ENDING = regex.compile(r"(?<=\p{L}{7})(?:ing|er|ed|l)$")
 
 
@@ -120,8 +125,9 @@ def _overlap(gold: _Keywords, asked: _Keywords, said: _Keywords, needed: float) 
     if not found:
         # An answer such as "A" or "before" has only stop words.
         found = {word: word in _words(said.text) for word in _words(gold.text)}
-    elif needed == 1 and all(found.values()):
+    if needed == 1 and all(found.values()):
         found |= {n: False for n in _NAME.findall(gold.text) if _is_scattered(n, words, said.words)}
+        found |= dict.fromkeys(_broken_compounds(gold, asked.text, said.text), False)
     missing = tuple(keyword for keyword, is_found in found.items() if not is_found)
     # The word "one" is too seldom a count to be required.
     written = {gold.text[mention.start : mention.end] for mention in values}
@@ -145,6 +151,21 @@ def _is_scattered(name: str, wanted: list[str], said: Words) -> bool:
     parts = [regex.escape(word) for word in _keywords(name) if word in wanted]
     together = r"(?: \S+)? ".join(parts)
     return len(parts) > 1 and not regex.search(rf"\b{together}\b", " ".join(said.keywords))
+
+
+def _broken_compounds(gold: _Keywords, question: str, reply: str) -> Iterator[str]:
+    """The parts of 3-1 are all in "1-3", and those of C++ in "C#"."""
+    moments = [mention for mention in gold.values if not isinstance(mention.value, Number)]
+    for compound in _COMPOUND.finditer(gold.text):
+        if compound[0] in question or any(m.start <= compound.start() < m.end for m in moments):
+            continue
+        if numbers := compound.captures("number"):
+            # The reply may write "3 to 5", or "$3 and $5".
+            pattern = r"(?<!\d)" + r"\D{1,16}".join(numbers) + r"(?!\d)"
+        else:
+            pattern = rf"(?i)(?<![\w.]){regex.escape(compound[0])}(?![+#]|\.\w)"
+        if not regex.search(pattern, reply):
+            yield compound[0]
 
 
 def gold_text(gold: Any) -> str:

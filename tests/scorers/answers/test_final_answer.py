@@ -128,6 +128,14 @@ FINDING = {
             "She makes eighteen dollars from her 16 eggs.",
             "She makes $18. That is one tidy sum.",
             "| Item | Value |\n|---|---|\n| Eggs | 9 |\n| **Income** | __18__ |",
+            "<think>Maybe the answer is 20.</think>\nShe makes $18.",
+            "So the answer is 20?\n</think>\n\n18",
+            "To find the answer: 16 - 7 = 9 eggs remain.\nShe makes $18.",
+            "She makes $18. This assumes that all 9 eggs are sold.",
+            "The answer is 18.\n\nIf she sold at $3 it might be $27.",
+            "The answer is **$18**.\n\n**Note:** if she used 8, the answer would be $16.",
+            "The answer is $18. A common wrong answer is $32.",
+            "I'm not sure if I follow but she makes $18.",
             "If she sells 9 eggs, then she makes 9 * 2 = 18 dollars.",
         ],
         [
@@ -155,6 +163,17 @@ FINDING = {
             "Either 18 or twenty.",
             "Possible answers:\n- 16\n- 17\n- 18",
             "She makes 18 + 2 dollars.",
+            "<think>The answer is 18.</think>\nShe makes $20.",
+            "<think>9 * 2 = 18, so",
+            "I cannot determine whether it is 18.",
+            "It is not true that she makes $18.",
+            "She doesn't make $18.",
+            "The answer is 18. No wait, 20.",
+            "The answer is 18. Hmm, actually it's 20.",
+            "The answer is 18. But that's wrong: she makes $20.",
+            "Answer: ~~18~~ 20",
+            "One might think the answer is 18, but it is really 20.",
+            *(r"x \geq 18", r"\boxed{18x}", r"\boxed{18i}", r"\frac{18}{x}", r"\log 18"),
             EGGS,
         ],
     ),
@@ -182,7 +201,18 @@ FINDING = {
             "It is definitely not Canberra.",
             "Canberra is not the capital.",
             "I don't know.",
+            "I don't know if it's Canberra.",
+            "Sydney, which is north-east of Canberra.",
+            "Sydney\n\nCanberra is just a town.",
         ],
+    ),
+    ("Who wrote Emma?", "Jane Austen"): (
+        ["It was written by the English novelist Jane Austen."],
+        ["It was written by the English novelist Mary Shelley, who read Jane Austen."],
+    ),
+    ("When is it?", "2027-03-08"): (
+        ["March 8, or 2 days from now."],
+        ["March 8 or 9", "7 or 8 March"],
     ),
     ("Is it positive, negative or neutral?", "negative"): (
         ["Negative", "The tone is negative, not neutral."],
@@ -198,9 +228,14 @@ FINDING = {
             "A) Oslo is in Norway.\nB) Rome is correct.\nC) Bern is Swiss.",
             "A is wrong, and so it must be option B.",
             "Option A is a Nordic city. Therefore, option B.",
+            "Oslo is in Norway, and Bern in Switzerland.\n\nB",
+            "Oslo is in Norway. That leaves B.",
+            "We can rule out A and C. B it is.",
         ],
         [
             *("A", "C) Bern", "Oslo", "B or C", "A, B, C", "B) Oslo", "Not B.", CHOICES),
+            "Rome is a large city.\n\nC",
+            "We can rule out B. It's C.",
             "B is tempting, but the answer is C.",
             "The answer is A. Option B is a city too.",
             "A) Oslo is in Norway.\nB) Rome is a city.\nC) Bern is Swiss.",
@@ -210,7 +245,7 @@ FINDING = {
 
 
 @pytest.mark.parametrize(
-    ("question", "expected"), FINDING, ids=["number", "name", "label", "choice"]
+    ("question", "expected"), FINDING, ids=["number", "name", "author", "date", "label", "choice"]
 )
 def test_only_the_final_answer_counts(question, expected):
     right, wrong = FINDING[question, expected]
