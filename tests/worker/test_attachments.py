@@ -19,6 +19,7 @@ from sweepbench.render.trace import trace_json
 from sweepbench.scheduler.planning.estimate import estimate
 from sweepbench.scheduler.planning.plan import make_plan
 from tests.agents.test_url import service
+from tests.scheduler.test_reuse import Sweeps
 from tests.support.commands import command_agent
 from tests.support.episodes import assign, play_against
 from tests.support.media import image, pdf
@@ -207,6 +208,23 @@ def test_a_changed_file_cannot_join_a_sweep(sweep):
     (sweep.folder / "scan.png").write_bytes(image(41))
     with pytest.raises(InputError, match="the task t1 has changed"):
         sweep.submit(task=TASK)
+
+
+@pytest.mark.parametrize("is_own", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_only_an_unchanged_file_reuses_replies_and_verdicts(sweep, is_own):
+    sweeps, settings = Sweeps(sweep), {"task": NO_CALLS, "tasks": 1}
+    if is_own:
+        settings["agents"] = [command_agent(sweep.folder, COMMAND)]
+    sweep.script(text("Three."))
+    sweeps.run("old", **settings)
+    assert sweeps.run("same", reuse="old", **settings)[0] == []
+    for number, content in enumerate((image(seed=1), pdf(2, "Total: 14.90"))):
+        changed = dict(FILES) | {list(FILES)[number]: content}
+        for name in FILES:
+            (sweep.folder / name).write_bytes(changed[name])
+        sent, estimated = sweeps.run(f"changed-{number}", reuse="old", **settings)
+        assert ({"agent", "judge"} <= set(sent), estimated.free_jobs) == (True, 0)
+        assert b64encode(content) in sweep.requests()[-1].raw
 
 
 def test_they_are_stored_once_archived_and_deleted_with_their_last_sweep(sweep, db, tmp_path):
