@@ -7,6 +7,8 @@ from .api.reading import explain as explain
 from .api.reading import list_sweeps as list_sweeps
 from .api.reading import report as report
 from .api.reading import trace as trace
+from .api.rescoring import Rescored as Rescored
+from .api.rescoring import rescore as rescore
 from .api.results import IncompleteSweep as IncompleteSweep
 from .api.results import Report as Report
 from .api.results import Sweep as Sweep

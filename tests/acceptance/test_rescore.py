@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import sweepbench
 from sweepbench.analysis.agreement import Agreement
 from tests.support.fleet import wait_until
 from tests.support.local import wait_for_text
@@ -176,3 +177,26 @@ def test_the_fleet_adds_a_scorer_and_status_shows_it_under_way(fleet, tmp_path):
     code, _, stderr = fleet.cli(*rescore, f"{tmp_path}/m.py:stock")
     assert code == 3
     assert "stock reads run.states" in stderr
+
+
+def test_python_adds_a_scorer_and_adopts_a_judge(fleet, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, value in fleet.servers.environment().items():
+        monkeypatch.setenv(name, value)
+    (tmp_path / "m.py").write_text(
+        "def item(run): return run.tool_calls[0].arguments['item']\n"
+        "def inverse(run): return 1 / (item(run) - 1)\n"
+    )
+    with Provider() as provider:
+        sweep = sweepbench.run(write_sweep(tmp_path, provider, judged=True, name="python"))
+        [mean] = sweepbench.rescore(sweep, scorers="m.py:item").scores
+        assert (mean.name, mean.mean, mean.scored) == ("item", 2, 3)
+        with pytest.raises(sweepbench.SweepbenchError, match="unknown for 1 of 3 runs"):
+            sweepbench.rescore(sweep, scorers=["m.py:inverse"])
+        rescored = sweepbench.rescore(sweep, scorers="m.py:inverse", allow_incomplete=True)
+        assert (rescored.scores[0].mean, len(rescored.unknowns)) == (0.75, 1)
+
+        provider.script = lambda request: verdicts(request.item != 2)
+        rescored = sweepbench.rescore("python", judge=provider.model("strict"), adopt=True)
+    assert (rescored.judge, rescored.agreement.agreed) == ("strict", 2)
+    assert outcomes(fleet, "python") == ["passed", "failed", "passed"]
