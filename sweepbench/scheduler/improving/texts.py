@@ -69,7 +69,8 @@ def _own_domains(study: Study) -> list[Domain]:
 
 def _of_tools(functions: Iterable[dict[str, Any]]) -> Texts:
     texts = {}
-    for function in functions:
+    # A provider's built-in tool, such as its web search, may have no name.
+    for function in (each for each in functions if "name" in each):
         name = f"tools.{function['name']}"
         texts[f"{name}.description"] = function.get("description") or ""
         texts[f"{name}.parameters"] = json.dumps(function.get("parameters"), ensure_ascii=False)
