@@ -15,7 +15,7 @@ from sweepbench.api.planning import read_study
 from sweepbench.db import improvements
 from sweepbench.db.queue import pools
 from sweepbench.errors import SweepbenchError
-from sweepbench.loading.load import read_model, read_spec
+from sweepbench.loading.load import read_model, read_spec, with_models_given
 from sweepbench.loading.readers.model_option import read_model_option
 from sweepbench.local.connect import Connected, connect
 from sweepbench.local.project import local_project, pool_request
@@ -109,10 +109,8 @@ def run_improvement(
 
 def write_improvement(found: Improvement, spec: Spec, options: ImproveOptions) -> Path:
     written, folder = read_spec(spec)
-    given = [*(("--model", model) for model in options.models), ("--judge", options.judge)]
-    given.append(("--user-model", options.user_model))
-    flags = [word for flag, value in given if value for word in (flag, value)]
-    return write_files(found, written, folder, flags, Path(options.out) if options.out else None)
+    out = Path(options.out) if options.out else None
+    return write_files(found, with_models_given(written, options), folder, out)
 
 
 def _experiment(spec: Spec, options: ImproveOptions, tell: Tell, *, needs_keys: bool) -> Experiment:

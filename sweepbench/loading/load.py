@@ -92,6 +92,20 @@ def read_spec(spec: str | PathLike[str] | Mapping[str, Any]) -> tuple[dict[str, 
     return data, beside(folder, str(data.pop("paths_from", None) or ".")).resolve()
 
 
+def with_models_given(data: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """A valid spec's keys, changed so that it needs no --model, --judge or --user-model."""
+    listed = {read_model(each, "models").name: each for each in as_list(data.get("models"))}
+    changed = dict(data)
+    if overrides.models:
+        changed["models"] = [listed.get(name, name) for name in dict.fromkeys(overrides.models)]
+    for key in (role.spec_key for role in ROLES):
+        written, option = data.get(key), getattr(overrides, key)
+        is_same = isinstance(written, dict) and read_model(written, key).name == option
+        if isinstance(name := written if option is None or is_same else option, str):
+            changed[key] = listed.get(name, name)
+    return changed
+
+
 def read_model(value: str | Mapping[str, Any], where: str) -> ModelSpec:
     """One model, as a spec or an option gives it. `where` begins each message."""
     diagnostics, place = Diagnostics(), place_of(where)

@@ -44,7 +44,7 @@ print(message["content"])
 
 
 def is_hinted(request):
-    return HINT in request.text or any(HINT in f["description"] for f in request.functions)
+    return HINT in request.text or any(HINT in str(f) for f in request.functions)
 
 
 def script(request):
@@ -90,7 +90,8 @@ def paid(provider):
 
 
 def test_a_prompt_is_proposed_proved_and_written_out(fleet, provider, command, tmp_path):
-    words = command()
+    models = [provider.model(name, **PRICED) for name in ("unused", "mock")]
+    words = command("--model", "mock", models=models, judge="unused")
     (tmp_path / "out").mkdir()
     (tmp_path / "out/system_prompt.md").write_text("The user's own.")
     found, said = run(fleet, *words)
@@ -125,8 +126,9 @@ def test_a_prompt_is_proposed_proved_and_written_out(fleet, provider, command, t
     assert (tmp_path / "out/system_prompt.md").read_text() == "The user's own."
     out = tmp_path / "out" / found["sweep"]
     assert f"\n+{HINT}\n" in (out / "edits.diff").read_text()
-    agents = load_study(out / "compare.yaml").spec.agents
-    assert {agent.name: agent.system_prompt for agent in agents} == {
+    compared = load_study(out / "compare.yaml").spec
+    assert ([model.name for model in compared.models], compared.judge.name) == (["mock"], "unused")
+    assert {agent.name: agent.system_prompt for agent in compared.agents} == {
         "original": None,
         "edited": HINT,
     }
@@ -227,6 +229,22 @@ def test_a_pause_during_a_proposal_stops_it_and_it_is_never_shown_as_finished(
     assert (process.wait(), len(provider.requests)) == (3, calls)
     assert run(fleet, *words)[0]["verdict"] == "improved"
     assert json.loads(fleet.cli("status", sweep, "--json").stdout)["state"] == "finished"
+
+
+@pytest.mark.slow
+def test_a_tool_that_is_offered_on_some_tasks_only_can_be_mended(fleet, command, tmp_path):
+    sometimes = """
+import re
+if int(re.search(r"item (\\d+)", task["prompt"])[1]) % 4 == 0:
+    tool["name"] = "count"
+key ="""
+    program = AGENT.replace("\nkey =", sometimes).replace(
+        "tool}]", 'tool}, {"type": "web_search"}]'
+    )
+    (tmp_path / "agent.py").write_text(program)
+    agent = {"command": ["python", "agent.py"], "own_tools": True}
+    found, _ = run(fleet, *command("--edit", "tools", agents=[agent], task={"domains": []}))
+    assert (found["verdict"], found["unscored_runs"]) == ("improved", 0)
 
 
 @pytest.mark.slow

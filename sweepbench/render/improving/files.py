@@ -2,8 +2,7 @@
 
 import os
 import re
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +16,12 @@ COMPARE_SPEC = "compare.yaml"
 
 
 def write_files(
-    found: Improvement,
-    spec: Mapping[str, Any],
-    spec_folder: Path,
-    options: Sequence[str],
-    out: Path | None,
+    found: Improvement, spec: Mapping[str, Any], spec_folder: Path, out: Path | None
 ) -> Path:
-    """Returns the folder that holds them, which is one inside `out` if other files are in the way.
-
-    `spec` is as the user wrote it, and `options` are those that stood in for parts of it.
-    """
+    """Returns the folder that holds them: one inside `out` if other files are in the way."""
     out = out or Path(_file_name(found.sweep))
     for folder in (out, out / _file_name(found.sweep)):
-        files = _files(found, spec, spec_folder, options, folder.resolve())
+        files = _files(found, spec, spec_folder, folder.resolve())
         new = {name: text for name, text in files.items() if not _holds(folder / name, text)}
         if not any(os.path.lexists(folder / name) for name in new):
             break
@@ -38,11 +30,7 @@ def write_files(
 
 
 def _files(
-    found: Improvement,
-    spec: Mapping[str, Any],
-    spec_folder: Path,
-    options: Sequence[str],
-    out: Path,
+    found: Improvement, spec: Mapping[str, Any], spec_folder: Path, out: Path
 ) -> dict[str, str]:
     names = {name: f"{_file_name(name)}.md" for name in found.edits}
     paths = {name: os.path.relpath(out / file, spec_folder) for name, file in names.items()}
@@ -65,7 +53,7 @@ def _files(
     heading = (
         f"# The original and the edited agent, on all tasks. The test's verdict: {found.verdict}.\n"
         "# The edits were made from some of these tasks, so this flatters them.\n#\n"
-        f"#   {shlex.join(['sweepbench', 'run', COMPARE_SPEC, *options])}\n"
+        f"#   sweepbench run {COMPARE_SPEC}\n"
     )
     texts = {names[name]: f"{text}\n" for name, text in found.edits.items()}
     return texts | {"edits.diff": diff_of(found), COMPARE_SPEC: heading + as_yaml(compared)}
