@@ -130,7 +130,7 @@ def test_the_audit_finds_a_confirmation_that_nothing_enforces(tmp_path):
     ("task", "words"),
     [
         (SIMULATED, "--user-model"),
-        (FIXED | {"prompt": None}, "has no prompt"),
+        (FIXED | {"prompt": None}, "have no prompt"),
         (FIXED | {"follow_ups": [" "]}, "it is empty"),
         (FIXED | {"follow_ups": {"mine": 1}}, "found a mapping, but it must be text"),
         (FIXED | {"single_turn": True}, "a conversation has several turns"),
