@@ -7,22 +7,19 @@ import threading
 import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sweepbench.credentials.keys import redact
 from sweepbench.environments.environment_set import EnvironmentSet
+from sweepbench.episode import model_steps, tool_steps
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.draft import Draft
 from sweepbench.episode.limits import LimitCounter, TurnCounter
-from sweepbench.episode.model_steps import is_cut_at_own_cap, step_of_failure, step_of_reply
 from sweepbench.episode.sent import AnsweredCall, SentRequests
 from sweepbench.episode.treatments.registry import Treatments
-from sweepbench.episode.treatments.tool_faults import step_with
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.protocols.completion import Completion, RequestedCall
-from sweepbench.protocols.embeddings import vectors_in
 from sweepbench.protocols.omissions import left_out
 from sweepbench.protocols.request import Request
 from sweepbench.records.runs import (
@@ -41,16 +38,6 @@ from sweepbench.records.runs import (
 from sweepbench.spec.grid.faults import ToolFault
 from sweepbench.spec.model import ModelSpec
 from sweepbench.system import waiting
-
-_UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
-
-
-@dataclass(frozen=True)
-class _Call:
-    request: Request
-    # The name of one of the spec's `other_models`. None is the model being measured.
-    label: str | None
-    treatments: list[str]
 
 
 class RunOver(Exception):
@@ -163,7 +150,7 @@ class Episode:
         meter = self.meter_for(model)
         label = self.agent.models.get(model or "")
         request, treatments = self.treatments.apply(request, is_swept=label is None)
-        call = _Call(request, label, treatments)
+        call = model_steps.Call(request, label, treatments)
         with self.clock.timing() as timed, self._turns.counting(request) as turn:
             self._begin_turn(turn)
             try:
@@ -177,7 +164,7 @@ class Episode:
             timed.latency_ms = reply.entry.latency_ms
             with self._lock:
                 self._record(reply, call)
-                if not is_cut_at_own_cap(reply.completion, request, meter.spec):
+                if not model_steps.is_cut_at_own_cap(reply.completion, request, meter.spec):
                     self._end_if_reply_failed(reply.completion)
         if self._ending:
             self.clock.stop()
@@ -192,12 +179,7 @@ class Episode:
         with self.clock.timing() as timed:
             reply = self._ask(meter, request)
             timed.latency_ms = reply.entry.latency_ms
-        step = replace(
-            step_of_reply(reply, request),
-            model=self.agent.models[model],
-            left_out=left_out(meter.spec, request),
-            embedded=len(vectors_in(reply.body)),
-        )
+        step = model_steps.step_of_embeddings(reply, request, meter.spec, self.agent.models[model])
         with self._lock:
             self.sent.skip()
             self.steps.append(step)
@@ -216,7 +198,7 @@ class Episode:
     def hand_off(self, call: RequestedCall, result: str, status: CallStatus = "ok") -> ToolCall:
         """Record a call that stays inside the agent, and so is not scored."""
         if call.arguments is None:
-            status, result = "malformed", _UNREADABLE
+            status, result = "malformed", tool_steps.UNREADABLE
         return self._note(call, status, result, "handoff")
 
     def note_own_call(self, call: RequestedCall, result: str) -> int:
@@ -224,9 +206,8 @@ class Episode:
         with self._lock:
             self._has_acted = True
             is_reply = self.environments.kind_of(call.name) == "reply"
-            step = self._note(call, "ok", redact(result), "reply" if is_reply else "task")
+            self.steps.append(step := tool_steps.step_of_own_call(call, result, is_reply=is_reply))
             self._draft.note(step)
-            self.steps[-1] = replace(step, own=True, status_unknown=not is_reply)
             return len(self.steps) - 1
 
     def note_own_result(
@@ -235,11 +216,7 @@ class Episode:
         with self._lock:
             step = self.steps[place]
             assert isinstance(step, ToolCall)
-            status: CallStatus = "failed" if failed else "ok"
-            step = replace(
-                step, result=redact(result), status=status, status_unknown=failed is None
-            )
-            self.steps[place] = step_with(fault, step) if fault else step
+            self.steps[place] = tool_steps.with_own_result(step, result, failed, fault)
 
     def conclude(self, text: str) -> None:
         """Record the agent's final text. It is the reply, unless the task has a reply tool."""
@@ -350,23 +327,15 @@ class Episode:
         self, call: RequestedCall, status: CallStatus, result: str, kind: CallKind | None = None
     ) -> ToolCall:
         """Record a call that no environment ran."""
-        step = ToolCall(
-            name=call.name,
-            arguments=call.arguments or {},
-            raw_arguments=call.raw_arguments if call.arguments is None else None,
-            status=status,
-            result=result,
-            kind=kind or self.environments.kind_of(call.name),
-        )
+        kind = kind or self.environments.kind_of(call.name)
+        step = tool_steps.step_of_call(call, status, result, kind)
         self.steps.append(step)
         return step
 
     def _act(self, call: RequestedCall, offered: Container[str], alone: bool) -> ToolCall:
         self._has_acted = True
-        if call.arguments is None:
-            return self._note(call, "malformed", _UNREADABLE)
-        if call.name not in offered or call.name not in self.domain_set.tools:
-            return self._note(call, "unknown", self.domain_set.unknown_tool_error(call.name))
+        if why := tool_steps.why_unrunnable(call, offered, self.domain_set):
+            return self._note(call, *why)
         try:
             step = replace(self.treatments.call_tool(call, self.environments), alone=alone)
         except Exception as error:
@@ -376,15 +345,15 @@ class Episode:
         self._draft.note(step)
         return step
 
-    def _record(self, reply: Reply, call: _Call) -> None:
+    def _record(self, reply: Reply, call: model_steps.Call) -> None:
         self._swept_model_has_answered |= call.label is None
         self._calls_asked = len(reply.completion.calls)
         for exchange in self.sent.exchanges[-1:]:
             exchange.calls.append(AnsweredCall(call.request, reply.completion, call.label is None))
         self.limits.count_steps(2 if self._calls_asked else 1)
-        self._add_model_step(step_of_reply(reply, call.request), call)
+        self._add_model_step(model_steps.step_of_reply(reply, call.request), call)
 
-    def _add_model_step(self, step: ModelStep, call: _Call) -> None:
+    def _add_model_step(self, step: ModelStep, call: model_steps.Call) -> None:
         sent = self.sent.record(call.request) if self.agent.is_own else None
         model = (self._other_meters[call.label] if call.label else self.meter).spec
         step = replace(step, left_out=left_out(model, call.request))
@@ -396,16 +365,17 @@ class Episode:
             for call in completion.calls:
                 self._note(call, "malformed", f"Not run: the turn ended in {ending}.")
 
-    def _end_if_model_failed(self, error: Exception, call: _Call) -> bool:
+    def _end_if_model_failed(self, error: Exception, call: model_steps.Call) -> bool:
         """End the run if the model is to blame for this error, and say whether it was."""
         overflowed = isinstance(error, TooLarge) and error.reason == "context"
         if overflowed and self._swept_model_has_answered:
             self.end("context_overflow")
         elif isinstance(error, ModelFailure):
-            self._add_model_step(step_of_failure(error, call.request), call)
+            self._add_model_step(model_steps.step_of_failure(error, call.request), call)
             self.end(error.ending, str(error))
             if error.ending == "malformed_call":
-                self._note(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)
+                unread = RequestedCall("", "", str(error), None)
+                self._note(unread, "malformed", tool_steps.UNREADABLE)
         else:
             return False
         return True

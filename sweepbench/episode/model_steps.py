@@ -1,11 +1,23 @@
 """How a model's reply, or its failure to give one, stands in a run's record."""
 
+from dataclasses import dataclass, replace
+
 from sweepbench.llm.faults import ModelFailure
 from sweepbench.llm.meter import Reply
 from sweepbench.protocols.completion import Completion
+from sweepbench.protocols.embeddings import vectors_in
+from sweepbench.protocols.omissions import left_out
 from sweepbench.protocols.request import Request
 from sweepbench.records.runs import ModelStep
 from sweepbench.spec.model import ModelSpec
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    # The name of one of the spec's `other_models`. None is the model being measured.
+    label: str | None
+    treatments: list[str]
 
 
 def step_of_reply(reply: Reply, request: Request) -> ModelStep:
@@ -25,6 +37,11 @@ def step_of_reply(reply: Reply, request: Request) -> ModelStep:
         first_token_ms=entry.first_token_ms,
         thinking=completion.thinking,
     )
+
+
+def step_of_embeddings(reply: Reply, request: Request, model: ModelSpec, label: str) -> ModelStep:
+    step, count = step_of_reply(reply, request), len(vectors_in(reply.body))
+    return replace(step, model=label, left_out=left_out(model, request), embedded=count)
 
 
 def step_of_failure(failure: ModelFailure, request: Request) -> ModelStep:
