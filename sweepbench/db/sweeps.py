@@ -182,7 +182,7 @@ def resume(tx: Transaction, sweep_id: int) -> bool:
         sweep_id,
         f"state = 'error' AND id IN (SELECT job_id FROM store.trials WHERE {_STOPPED})",
     )
-    tx.run(f"UPDATE store.trials SET state = 'inconclusive' WHERE {_STOPPED}", sweep_id=sweep_id)
+    tx.run(f"UPDATE store.trials SET state = 'doubted' WHERE {_STOPPED}", sweep_id=sweep_id)
     unpause(tx, sweep_id)
     return lock(tx, sweep_id) == "active"
 

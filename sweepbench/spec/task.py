@@ -357,9 +357,9 @@ class Task(Record):
 
     @property
     def reads_reply(self) -> bool:
-        """Whether the reply's words can change a score."""
+        """Whether the reply's words can change a score, if only as a later turn's history."""
         checks = (self.gold_end_state, self.reply_matches, self.reply_schema, self.expected_answer)
-        others = (self.criteria, self.scorers, self.check, self.tau2_criteria, self.simulated_user)
+        others = (self.criteria, self.scorers, self.check, self.tau2_criteria, self.is_conversation)
         return any(check is not None for check in checks) or any(others)
 
     @property

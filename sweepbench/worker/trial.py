@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sweepbench.agents.own.evidence import AGENT, Evidence, Flaw
+from sweepbench.agents.own.evidence import AGENT, Evidence, Flaw, has_stopped_short
 from sweepbench.agents.own.tool_names import examine_names
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import trials
@@ -42,12 +42,12 @@ class Trial:
 
     def examine(self, episode: Episode, run: Run, checked: Outcome) -> Outcome | None:
         """The `error` that a run without its evidence ends as. `checked` is what it scored."""
-        flaws, is_conclusive = [], True
-        if self.standing.has_trial:
-            evidence = Evidence(episode, run, passes=checked.name == "passed")
-            flaws = [flaw for flaw in evidence.flaws if flaw.doubt not in self.standing.sound]
-            is_conclusive = evidence.is_conclusive
-        flaws += [Flaw("treatment_undelivered", why) for why in self._undelivered(episode, run)]
+        standing, flaws, is_conclusive = self.standing, [], True
+        if standing.has_trial:
+            evidence = Evidence(episode, run, standing.sound, passes=checked.name == "passed")
+            flaws, is_conclusive = evidence.flaws, evidence.is_conclusive
+        flaws += self._undelivered(episode, run)
+        flaws = [flaw for flaw in flaws if flaw.doubt not in (*standing.sound, *standing.undecided)]
         flaws += self._examine_names(episode, run)
         if not flaws:
             self._verdict = _Verdict("sound" if is_conclusive else "inconclusive")
@@ -56,9 +56,6 @@ class Trial:
         reason, finding = flaws[0].reason, " ".join(flaw.message for flaw in flaws)
         if all(flaw.doubt for flaw in flaws):
             self._verdict = _Verdict("doubted", finding, suspected=flaws[0].doubt)
-        elif run.ending and reason == "treatment_undelivered":
-            # The model may have ended the run before the treatment was due.
-            self._verdict = _Verdict("inconclusive", finding, suspected=AGENT)
         else:
             self._verdict = _Verdict("stopped", finding)
         return Outcome("error", reason, finding)
@@ -74,11 +71,15 @@ class Trial:
     def note_prompt_passed_on(self) -> None:
         trials.note_prompt_passed_on(self._db, self._claim, self._agent.name)
 
-    def _undelivered(self, episode: Episode, run: Run) -> list[str]:
+    def _undelivered(self, episode: Episode, run: Run) -> list[Flaw]:
+        reason, missing = "treatment_undelivered", episode.treatments.undelivered()
         if self._agent.own_model:
-            needs_requests = episode.treatments.undelivered() or episode.treatments.named_tools()
-            return [_OWN_MODEL] if needs_requests else []
-        return episode.treatments.undelivered() if _has_answered(run) else []
+            return [Flaw(reason, _OWN_MODEL)] if missing or episode.treatments.named_tools() else []
+        if not (missing and _has_answered(run)):
+            return []
+        # The model may have failed before the treatment was due.
+        is_early = has_stopped_short(episode, run)
+        return [Flaw(reason, why, name if is_early else None) for name, why in missing.items()]
 
     def _examine_names(self, episode: Episode, run: Run) -> list[Flaw]:
         """Returns the sure flaws. A doubt of a name does not count against the other trials."""

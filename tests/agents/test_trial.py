@@ -126,7 +126,7 @@ def test_what_a_dropped_cell_paid_for_stays_on_the_bill(sweep):
 
 @pytest.mark.slow
 def test_a_later_run_is_held_to_the_same_evidence_and_a_line_takes_it_up(sweep):
-    body = "said = ask(asked := input())['content']; print('Three: 3' if '2' in asked else said)"
+    body = "said = ask(asked := input())['content']; print('Three, or 3' if '2' in asked else said)"
     assert run(sweep, body, 3) == [PASSED, ("error", "reply_unclear"), PASSED]
     assert run(sweep, body, 3, reply_from="stdout") == [PASSED] * 3
     assert [row.attempts for row in sweep.rows("runs", "job_id")] == [1, 2, 1]

@@ -49,7 +49,7 @@ def _respond_in_full(episode: Episode, respond: Respond, messages: Sequence[Mess
         exchange.reply = episode.sent_reply
     if output is None or (episode.domain_set.replier and episode.has_reply_tool):
         return output
-    exchange.reply = choose_reply(episode.agent, episode.task, exchange, output)
+    exchange.reply = choose_reply(episode.agent, exchange, output)
     return exchange.reply
 
 

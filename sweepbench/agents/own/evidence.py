@@ -1,14 +1,16 @@
 """Whether a run measured the swept model under its cell's conditions. If not, it is not scored."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from sweepbench.agents.own import reply as replies
 from sweepbench.agents.traffic.handoffs import is_handoff
+from sweepbench.episode.checking import check
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.sent import AnsweredCall, Exchange
+from sweepbench.protocols.completion import Completion
 from sweepbench.records.runs import Run
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.spec.agent import AgentSpec
@@ -17,6 +19,8 @@ from sweepbench.spec.task import Task
 # The kinds of trial that every agent has, and that tasks call for. Each treatment is one more.
 AGENT, REPLY, CALLS = "agent", "reply", "calls"
 _PHRASE_WORDS = 3
+# A text was sent if this share of its phrases was, or this many. Fewer may be there by chance.
+_ENOUGH_SHARE, _ENOUGH_PHRASES = 0.25, 12
 _OTHER_ADDRESS = (
     "have each client take its address and key from the environment, or from the posted task, "
     "which `load_dotenv(override=True)` or a `base_url` in the code undoes"
@@ -47,10 +51,13 @@ class Flaw:
 
 
 class Evidence:
-    """`passes` is the verdict of the checks that need no judge."""
+    """A run that ends `error` is left out, so none may do so for a mistake of the model's.
 
-    def __init__(self, episode: Episode, run: Run, *, passes: bool) -> None:
-        self._episode, self._run, self._passes = episode, run, passes
+    `passes` is the verdict of the checks that need no judge, and `sound` the trials passed so far.
+    """
+
+    def __init__(self, episode: Episode, run: Run, sound: Container[str], *, passes: bool) -> None:
+        self._episode, self._run, self._sound, self._passes = episode, run, sound, passes
         self._agent, self._task = episode.agent, episode.task
         self._exchanges = episode.sent.exchanges
         self._calls = [call for exchange in self._exchanges for call in exchange.calls]
@@ -68,8 +75,8 @@ class Evidence:
                 "To measure the agent with a model of its own, give it `own_model: true`.",
             )
             return
-        yield from self._unsent_attachments()
         if self._run.ending is None:
+            yield from self._unsent_attachments()
             yield from self._undeclared_tools()
             yield from self._unseen_calls()
             yield from self._unread_input()
@@ -79,6 +86,9 @@ class Evidence:
     def _undeclared_tools(self) -> Iterator[Flaw]:
         task, own = self._task, sorted(self._offered_actions())
         if self._agent.own_tools or self._uses_our_tools() or not own:
+            return
+        if CALLS in self._sound:
+            # The agent has used ours, so it is the model that did not turn to them.
             return
         doubt = None
         if self._has_our_tools:
@@ -104,7 +114,7 @@ class Evidence:
         is_named = any(name in text for name in needed for text in texts)
         if self._has_our_tools and (is_named or self._agent.kind != "custom"):
             return
-        is_in_code = any(f"{name}(" in text for name in needed for text in texts)
+        is_in_code = any(f"{name}(" in c.completion.text for name in needed for c in self._calls)
         yield Flaw(
             "calls_unseen",
             f"The task expects a call to {needed[0]}, but the agent offered the swept model no "
@@ -156,7 +166,10 @@ class Evidence:
             )
         if agent.own_model or "prompt" in agent.unchecked or not self._exchanges:
             return
-        given = [self._exchanges[0].dialogue[-1].text, *map(str, inputs.values())]
+        given = [
+            self._exchanges[0].dialogue[-1].text,
+            *(v for v in inputs.values() if isinstance(v, str)),
+        ]
         if _is_sent(given, self._calls):
             return
         self.is_conclusive = False
@@ -187,8 +200,10 @@ class Evidence:
     def _recalls(self, exchange: Exchange) -> bool:
         if self._agent.own_model:
             return exchange.reads_inputs or not self._agent.command
-        *earlier, new = (message.text for message in exchange.dialogue)
-        return _is_sent(earlier, exchange.calls, besides=new)
+        *earlier, new = exchange.dialogue
+        # The model's replies may repeat the system prompt, or documents that are fetched again.
+        asked = (message.text for message in earlier if message.role == "user")
+        return _is_sent(asked, exchange.calls, besides=new.text)
 
     def _unclear(self, exchange: Exchange) -> Iterator[Flaw]:
         """Whether the reply may hold logs, or be another model's."""
@@ -202,15 +217,30 @@ class Evidence:
             return
         if not agent.reply_from and self._is_the_models(reply, exchange):
             return
+        kind = REPLY if task.reads_reply else AGENT
+        flaw = Flaw("reply_unclear", self._advice(reply, exchange))
         is_final = any(replies.FINAL_ANSWER.fullmatch(call.name) for call in turn.calls)
+        is_labelled, answer = replies.is_labelled(reply, exchange), replies.answer_in(turn)
         if turn.is_empty or (turn.calls and not is_final):
             # The model gave no answer, and the agent may only have reported that.
             self.is_conclusive = False
             if self._passes and turn.calls:
-                doubt = REPLY if task.reads_reply else AGENT
-                yield Flaw("reply_unclear", self._advice(reply, exchange), doubt)
+                yield replace(flaw, doubt=kind)
+        elif self._passes:
+            if not is_labelled or self._fails_with(answer):
+                yield flaw
+        elif replies.is_computed(turn) or not self._fails_with(answer):
+            yield flaw
+        elif is_labelled or kind in self._sound:
+            # The model has failed, whichever text is the reply.
+            self.is_conclusive = False
         else:
-            yield Flaw("reply_unclear", self._advice(reply, exchange))
+            # Logs surround the answer. Other words may be a fallback for one that was of no use.
+            yield flaw if _holds_answer(reply, turn) else replace(flaw, doubt=kind)
+
+    def _fails_with(self, reply: str) -> bool:
+        run = replace(self._run, answer=replace(self._run.answer, reply=reply))
+        return check(self._episode.assignment, run).name == "failed"
 
     def _has_acted(self, exchange: Exchange) -> bool:
         return any(self._actions(c, (x.name for x in c.completion.calls)) for c in exchange.calls)
@@ -218,15 +248,14 @@ class Evidence:
     def _is_the_models(self, reply: str, exchange: Exchange) -> bool:
         if replies.is_quoted(reply, exchange):
             return True
-        words = replies.words_in(reply)
-        if not self._task.reads_reply and exchange.last_turn:
+        turn = exchange.last_turn
+        if not self._task.reads_reply and turn and _holds_answer(reply, turn):
             # Logs around the answer change no score here.
-            answer = replies.words_in(replies.answer_in(exchange.last_turn))
-            if answer and answer <= words:
-                return True
+            return True
         if self._agent.command:
             return False
         # What a service or a graph returns holds no logs, but may be built from several parts.
+        words = replies.words_in(reply)
         known = sum((replies.words_of(call.completion) for call in exchange.calls), Counter[str]())
         known += replies.words_in(" ".join(call.result for call in self._run.tool_calls))
         return 0 < words.total() <= 2 * sum(count for word, count in words.items() if word in known)
@@ -241,13 +270,32 @@ class Evidence:
                 f"`reply_from: stdout`. Or have it {in_file}."
             )
         said = replies.answer_in(exchange.last_turn)
+        causes = [
+            "To score the model's text, as when the output holds logs, give the agent "
+            "`reply_from: model`.",
+            "If your own code writes the reply, give it `reply_from: stdout`"
+            f"{f', or have it {in_file}' if self._agent.command else ''}.",
+            f"If another model wrote it, {_OTHER_ADDRESS}; or give the agent "
+            "`own_model: true`. `reply_from` would credit that model's work to the swept one.",
+        ]
         return (
             f"The agent replied {shown(reply)}, but the swept model's last text was {shown(said)}. "
-            "To score the model's text, as when the output holds logs, give the agent "
-            "`reply_from: model`. If your own code writes the reply, give it `reply_from: stdout`"
-            f"{f', or have it {in_file}' if self._agent.command else ''}. If another model wrote "
-            f"it, {_OTHER_ADDRESS}; or give it `own_model: true`."
-        )
+        ) + " ".join(causes if _holds_answer(reply, exchange.last_turn) else causes[::-1])
+
+
+def has_stopped_short(episode: Episode, run: Run) -> bool:
+    """Whether the model ended the run, or never turned to the part that has the task's tools."""
+    calls = (call for exchange in episode.sent.exchanges for call in exchange.calls)
+    reached = {name for call in calls for name in call.request.tools.names}
+    reached |= {call.name for call in run.tool_calls}
+    return bool(run.ending) or not all(
+        any(name.endswith(needed) for name in reached) for needed in _needed_tools(episode.task)
+    )
+
+
+def _holds_answer(reply: str, turn: Completion) -> bool:
+    answer = replies.words_in(replies.answer_in(turn))
+    return bool(answer) and answer <= replies.words_in(reply)
 
 
 def _needed_tools(task: Task) -> list[str]:
@@ -255,15 +303,20 @@ def _needed_tools(task: Task) -> list[str]:
 
 
 def _is_sent(texts: Iterable[str], calls: Iterable[AnsweredCall], besides: str = "") -> bool:
-    """Whether a request holds a phrase of these texts. An agent may cut, mask or reformat them."""
+    """Whether the requests hold much of one of these texts. An agent may cut, mask or reformat."""
     given = [words for words in map(replies.split_words, texts) if words]
     sizes = {min(len(words), _PHRASE_WORDS) for words in given}
-    wanted = {
-        phrase for words in given for phrase in _phrases(words, {min(len(words), _PHRASE_WORDS)})
-    }
-    wanted -= set(_phrases(replies.split_words(besides), sizes))
+    new = set(_phrases(replies.split_words(besides), sizes))
+    wanted = [set(_phrases(words, {min(len(words), _PHRASE_WORDS)})) - new for words in given]
+    if not (any_wanted := set().union(*wanted)):
+        return True
     sent = map(replies.split_words, {text for call in calls for text in call.request.texts})
-    return not wanted or any(not wanted.isdisjoint(_phrases(words, sizes)) for words in sent)
+    found = any_wanted.intersection(chain.from_iterable(_phrases(words, sizes) for words in sent))
+    return any(
+        len(phrases & found) >= min(len(phrases) * _ENOUGH_SHARE, _ENOUGH_PHRASES)
+        for phrases in wanted
+        if phrases
+    )
 
 
 def _phrases(words: list[str], sizes: set[int]) -> Iterator[tuple[str, ...]]:

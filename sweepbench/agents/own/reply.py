@@ -1,6 +1,7 @@
 """Which text is the reply of a user's own agent, and whether the model wrote it."""
 
 import ast
+import html
 import json
 import re
 from collections import Counter
@@ -12,15 +13,21 @@ from sweepbench.credentials.keys import redact
 from sweepbench.episode.sent import Exchange
 from sweepbench.protocols.completion import Completion
 from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.task import Task
 
 # The tools with which smolagents and pydantic-ai have the model give its answer.
 FINAL_ANSWER = re.compile(r"final_answer|final_result(_\w+)?")
 # smolagents' CodeAgent has the model call that tool from Python.
 _ANSWER_IN_CODE = re.compile(r"(?:^|<code>)[ \t]*final_answer(?=\()", re.MULTILINE)
+# Such as "Assistant:" or "**Final answer:**".
+_LABEL = re.compile(r"\W*[^\W\d]+( [^\W\d]+){0,2}[*\]]*:")
+# As JSON and Python write them, in a string that may itself be quoted again.
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
+# Thai, Lao, kana and Han have no spaces, so each character counts as a word.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
-def choose_reply(agent: AgentSpec, task: Task, exchange: Exchange, output: str) -> str:
+def choose_reply(agent: AgentSpec, exchange: Exchange, output: str) -> str:
     """`output` is what the agent printed or returned."""
     if exchange.reply_file is not None:
         return exchange.reply_file
@@ -28,7 +35,7 @@ def choose_reply(agent: AgentSpec, task: Task, exchange: Exchange, output: str) 
         answers = (answer_in(call.completion) for call in exchange.calls[::-1] if call.is_swept)
         return redact(next(filter(None, answers), ""))
     is_silent = exchange.last_turn is not None and exchange.last_turn.is_empty
-    if is_silent and task.reads_reply and not (agent.reply_from or is_quoted(output, exchange)):
+    if is_silent and not (agent.reply_from or is_quoted(output, exchange)):
         # Whatever the agent prints in place of the missing answer, such as "None", is no reply.
         return ""
     return output
@@ -49,14 +56,22 @@ def is_computed(turn: Completion) -> bool:
 
 
 def is_quoted(reply: str, exchange: Exchange) -> bool:
-    """Whether all of the reply is in one of the model's turns, in any order and layout."""
-    needed = words_in(reply)
-    return any(
-        reply.strip() in redact(call.completion.text)
-        or (needed and needed <= words_of(call.completion))
-        for call in exchange.calls
-        if reply.strip()
+    """Whether all of the reply is in one of the model's turns, in any order and layout.
+
+    An agent that streams also shows what the model said beside its calls on the way.
+    """
+    needed, turns = words_in(reply), [call.completion for call in exchange.calls]
+    asides = words_in(redact(" ".join(turn.text for turn in turns if turn.calls)))
+    return bool(reply.strip()) and any(
+        reply.strip() in redact(turn.text) or (needed and needed <= words_of(turn) + asides)
+        for turn in turns
     )
+
+
+def is_labelled(reply: str, exchange: Exchange) -> bool:
+    """Whether it is the model's, but for a few words and a colon before it."""
+    label = _LABEL.match(reply)
+    return label is not None and is_quoted(reply[label.end() :], exchange)
 
 
 def words_of(turn: Completion) -> Counter[str]:
@@ -73,7 +88,8 @@ def words_in(text: str) -> Counter[str]:
 
 
 def split_words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
+    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
+    return _WORD.findall(html.unescape(text).casefold())
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -34,6 +34,8 @@ class Standing:
     is_candidate: bool = False
     # The kinds of trial that the agent has passed.
     sound: Sequence[str] = ()
+    # Those whose tries all showed nothing. A doubt that is left would drop only failing runs.
+    undecided: Sequence[str] = ()
 
     @property
     def passes_prompt_on(self) -> bool:
@@ -45,7 +47,11 @@ def standing(db: Database, claim: Claim, agent: str) -> Standing:
         f"""
         SELECT count(*) FILTER (WHERE kind <> '{_PASSES_PROMPT_ON}') > 0,
                count(*) FILTER (WHERE job_id = %(job_id)s AND state = 'candidate') > 0,
-               coalesce(array_agg(kind) FILTER (WHERE state = 'sound'), '{{}}')
+               coalesce(array_agg(kind) FILTER (WHERE state = 'sound'), '{{}}'),
+               ARRAY(
+                   SELECT kind FROM store.trials WHERE {_OF_AGENT} AND state = 'inconclusive'
+                   GROUP BY kind HAVING count(*) >= {MOST_TRIES}
+               )
         FROM store.trials WHERE {_OF_AGENT}
         """,
         sweep_id=claim.sweep_id,
@@ -107,7 +113,8 @@ def record_if_held(
 ) -> None:
     """For each kind of trial that the job is a candidate for, or `only` for one.
 
-    If this was the last try of the `suspected` kind, the finding stops the agent.
+    If this was the last try of the `suspected` kind, the finding stops the agent. So does an
+    earlier try's doubt, if the last has shown nothing.
     """
 
     def record(tx: Transaction) -> None:
@@ -134,10 +141,22 @@ def record_if_held(
                 stop = "UPDATE store.trials SET state = 'stopped' WHERE job_id = %(job_id)s"
                 tx.run(f"{stop} AND {_OF_TRIAL}", **key, job_id=claim.job_id)
                 continue
+            elif verdict == "inconclusive" and _stop_if_doubted(tx, key):
+                continue
             spare = f"{_OF_TRIAL} AND state = 'candidate' AND {_IS_PENDING}"
             tx.run(f"DELETE FROM store.trials WHERE {spare}", **key)
 
     db.atomically(record)
+
+
+def _stop_if_doubted(tx: Transaction, key: dict[str, object]) -> bool:
+    statement = f"""
+        UPDATE store.trials SET state = 'stopped' WHERE {_OF_TRIAL} AND job_id = (
+            SELECT max(job_id) FROM store.trials WHERE {_OF_TRIAL} AND state = 'doubted'
+             AND (SELECT state FROM store.jobs WHERE id = job_id) = 'error'
+        ) RETURNING job_id
+    """
+    return bool(tx.run(statement, **key))
 
 
 def _has_tries_left(tx: Transaction, key: dict[str, object]) -> bool:

@@ -25,6 +25,8 @@ TREATMENTS: tuple[type[Treatment], ...] = (
     Paraphrase,
     Params,
 )
+# Many clients put a new id in these for each session. The model never sees them.
+_LABELS = {"user", "metadata", "client_metadata", "prompt_cache_key", "safety_identifier", "labels"}
 
 
 class Treatments:
@@ -79,10 +81,13 @@ class Treatments:
         namers = (each for each in self._all if isinstance(each, NamesTools))
         return {name: why for each in namers for name, why in each.named_tools().items()}
 
-    def undelivered(self) -> list[str]:
-        """A message for each treatment that did not reach the swept model."""
-        found = (each.why_undelivered(was_carried=each.name in self._carried) for each in self._all)
-        return list(filter(None, found))
+    def undelivered(self) -> dict[str, str]:
+        """A message for each treatment that did not reach the swept model, by its name."""
+        return {
+            each.name: why
+            for each in self._all
+            if (why := each.why_undelivered(was_carried=each.name in self._carried))
+        }
 
 
 def _hash_of(request: Request, *, is_first: bool) -> str:
@@ -93,5 +98,7 @@ def _hash_of(request: Request, *, is_first: bool) -> str:
         if is_first or message.role != "assistant"
     ]
     settings = (request.tool_choice, request.response_format, request.max_output_tokens)
-    rest = repr((request.tools.hash, request.params, request.stop, settings))
+    params = {name: value for name, value in request.params.items() if name not in _LABELS}
+    hosted_tools = request.source.hosted_tools if request.source else {}
+    rest = repr((request.tools.hash, hosted_tools, params, request.stop, settings))
     return xxh3_128_hexdigest(encode([messages, rest]))
