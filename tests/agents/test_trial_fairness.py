@@ -12,7 +12,6 @@ from tests.agents.test_own_figures import factory_agent
 from tests.agents.test_trial import (
     ANSWER,
     PASSED,
-    PLAIN,
     WAITING,
     WITH_TOOLS,
     run,
@@ -169,9 +168,11 @@ def test_a_wrong_turn_before_the_tools_and_the_treatment_is_the_models_failure(s
 def test_a_model_that_fails_before_the_attachments_are_due_has_failed(sweep):
     sweep.folder.mkdir()
     (sweep.folder / "shelf.png").write_bytes(image())
-    sweep.script(text("Hm", finish_reason="length"))
+    by_item(sweep, text("3"), text("Hm", finish_reason="length"))
+    body = "return lambda messages: model.invoke(messages[-1].text) and model.invoke(messages)"
     task = ANSWER | {"attachments": ["shelf.png"]}
-    assert run(sweep, PLAIN, 1, task=task) == [("failed", "truncation")]
+    outcomes = sweep.run(2, task=task, agents=[factory_agent(sweep.folder, body)])
+    assert outcomes == [PASSED, ("failed", "truncation")]
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.task import Task
 
 # The kinds of trial that every agent has, and that tasks call for. Each treatment is one more.
-AGENT, REPLY, CALLS = "agent", "reply", "calls"
+AGENT, REPLY, CALLS, ATTACHMENTS = "agent", "reply", "calls", "attachments"
 _PHRASE_WORDS = 3
 # A text was sent if this share of its phrases was, or this many. Fewer may be there by chance.
 _ENOUGH_SHARE, _ENOUGH_PHRASES = 0.25, 12
@@ -35,7 +35,7 @@ def kinds_of_trial(agent: AgentSpec, task: Task) -> list[str]:
         CALLS: _needed_tools(task),
         "history": task.is_conversation,
         "inputs": task.agent_inputs and agent.kind != "url",
-        "attachments": task.attachments,
+        ATTACHMENTS: task.attachments,
     }
     return [kind for kind, applies in shows.items() if applies]
 
@@ -75,8 +75,8 @@ class Evidence:
                 "To measure the agent with a model of its own, give it `own_model: true`.",
             )
             return
+        yield from self._unsent_attachments()
         if self._run.ending is None:
-            yield from self._unsent_attachments()
             yield from self._undeclared_tools()
             yield from self._unseen_calls()
             yield from self._unread_input()
@@ -151,6 +151,7 @@ class Evidence:
                 f"The agent sent the model {len(sent)} of the task's {given} attachments. Have it "
                 "pass them on. If it reads them itself, or leaves that choice to the model, give "
                 "it `reads_attachments: true`.",
+                doubt=ATTACHMENTS if self._run.ending else None,
             )
 
     def _unread_input(self) -> Iterator[Flaw]:
