@@ -26,7 +26,7 @@ ROUTES = """
     def answer(messages):
         routed = model.bind_tools([sub_agent("stock"), sub_agent("chat")]).invoke(messages)
         if routed.tool_calls[0]["name"] == "chat":
-            return model.invoke(messages)
+            return model.bind_tools([sub_agent("joke")]).invoke(messages)
         made = model.bind_tools(tools).invoke(messages).tool_calls[0]
         next(tool for tool in tools if tool.name == made["name"]).invoke(made["args"])
         return model.invoke(messages)
@@ -156,11 +156,11 @@ def test_a_wrong_turn_before_the_tools_and_the_treatment_is_the_models_failure(s
         if "chat" in request.tool_names:
             cut = text("Hm", finish_reason="length")
             return [call("stock"), call("chat"), cut][request.item - 1]
-        return call("look_up", {"item": request.item}) if request.tool_names else text("3")
+        has_ours = "look_up" in request.tool_names
+        return call("look_up", {"item": request.item}) if has_ours else text("3")
 
     sweep.script(answer)
-    axes = {"tools.look_up.description": {"new": "Call this first."}}
-    outcomes = sweep.run(3, agents=[factory_agent(sweep.folder, ROUTES)], axes=axes)
+    outcomes = sweep.run(3, agents=[factory_agent(sweep.folder, ROUTES)], domain_counts=[2])
     assert outcomes == [PASSED, ("failed", "missing_call"), ("failed", "truncation")]
 
 
