@@ -178,7 +178,7 @@ def test_a_model_that_fails_before_the_attachments_are_due_has_failed(sweep):
 @pytest.mark.slow
 def test_a_label_cannot_give_the_answer(sweep):
     sweep.script(text("Lyon"))
-    task = ANSWER | {"expected_answer": None, "reply_matches": ".*Paris.*"}
+    task = ANSWER | {"expected_answer": None, "reply_matches": {"$contains": "Paris"}}
     assert run(sweep, "print('Found Paris:', ask(input())['content'])", 1, task=task) == [UNCLEAR]
 
 
