@@ -16,7 +16,9 @@ def fault(**fields):
     ("axes", "key", "fix"),
     [
         (fault(kind="eror"), "bad.kind", "Did you mean 'error'"),
-        (fault(rate=30), "bad.rate", "less than or equal to 1"),
+        (fault(rate=30), "bad.rate", "Write 0.3."),
+        (fault(rate="0.5%"), "bad.rate", "Write 0.005."),
+        (fault(rate=300), "bad.rate", "less than or equal to 1"),
         (fault(rates=0.3), "bad.rates", "Did you mean 'rate'"),
         (fault(tools=[]), "bad.tools", "Add an item"),
         (fault(tools=["refnd"]), "bad.tools", "Did you mean 'refund'"),

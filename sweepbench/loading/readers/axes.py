@@ -1,6 +1,7 @@
 """Reads a spec's `axes`. Each is a list of values, or a mapping from labels to values."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -135,6 +136,12 @@ def _read_system_prompt(value: Any, folder: Path, place: Place, diagnostics: Dia
 
 def _read_fault(value: Any, _folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
     if value is None:
+        return None
+    rate = value.get("rate") if isinstance(value, dict) else None
+    found = re.fullmatch(r"(100|\d\d?(?:\.\d+)?)( ?%)?", str(rate))
+    if found and (found[2] or float(found[1]) > 1):
+        what = f"found {shown(rate)}, but a rate is a share from 0 to 1."
+        diagnostics.problem(place / "rate", f"{what} Write {float(found[1]) / 100:g}.")
         return None
     fault = read_record(ToolFault, expand_shorthands(ToolFault, value), place, diagnostics)
     if fault is None:
