@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from sweepbench.records.runs import Run, Score, ToolCall
-from sweepbench.scorers.faults import excused_by_faults
+from sweepbench.scorers.faults import excused_by_faults, is_made_good
 from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
 from sweepbench.scorers.matching.trajectory import CallPairing, Failure
 from sweepbench.scorers.reply import is_sent_reply, reply_name
@@ -55,7 +55,8 @@ class _CallCheck:
         self._exchanges = exchange_count(run.steps)
         self._replies = {t.message: t for t in reversed(every) if is_sent_reply(t.call)}
         numbered = dict(enumerate((t for t in every if t.call.kind != "reply"), start=1))
-        made = [timed.call for timed in numbered.values()]
+        self._attempted = list(numbered.values())
+        made = [timed.call for timed in self._attempted]
         excused = excused_by_faults(task, made)
         self._rejected = {
             number: call
@@ -78,7 +79,11 @@ class _CallCheck:
         """A sentence on a rejected call that the agent may have taken for a success."""
         for number, call in reversed(self._rejected.items()):
             later = zip(self._numbers, self._calls, strict=True)
-            if not any(n > number and other.name == call.name for n, other in later):
+            if call.is_lost:
+                is_corrected = is_made_good(self._task, self._attempted, number - 1)
+            else:
+                is_corrected = any(n > number and other.name == call.name for n, other in later)
+            if not is_corrected:
                 what = f"met an injected fault ({call.fault})" if call.fault else "was rejected"
                 return f" Call {number} ({call.name}) {what}: {shown(call.result)}."
         return ""

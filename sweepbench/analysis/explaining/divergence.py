@@ -70,6 +70,7 @@ def call_divergences(
 ) -> Iterator[Divergence]:
     """In order, up to the first call that the task does not take for the same one."""
     rest_a, rest_b, shared = _calls(a), _calls(b), 0
+    lost = {i: step for i, step in enumerate(b) if isinstance(step, ToolCall) and step.is_lost}
     while rest_a or rest_b:
         x, y = (rest[0] if rest else None for rest in (rest_a, rest_b))
         is_same_tool = x and y and x.call.name == y.call.name
@@ -81,6 +82,10 @@ def call_divergences(
         elif x and not is_same_tool and _is_optional(x.call, expected):
             yield Divergence("optional_call", f"does without {x.call.name}", False, shared, x.step)
             rest_a = rest_a[1:]
+        elif x and (step := _given_up(x.call, lost, rest_b)) is not None:
+            summary = f"carries on after a fault in {x.call.name}"
+            yield Divergence("missing_call", summary, True, shared, x.step, step)
+            return
         else:
             for kind, summary, matters in _differences(rest_a, rest_b, expected):
                 steps = (x.step if x else None), (y.step if y else None)
@@ -115,6 +120,15 @@ def _calls(steps: Sequence[Step]) -> list[_Call]:
             calls.append(_Call(place, timed.call, timed.message, sent_with))
             before = timed
     return calls
+
+
+def _given_up(call: ToolCall, lost: dict[int, ToolCall], rest: list[_Call]) -> int | None:
+    """The step at which a run tried this call, if a fault hit it and it was then never made."""
+    tried = {step: each.arguments for step, each in lost.items() if each.name == call.name}
+    made = [each.call.arguments for each in rest if each.call.name == call.name]
+    if call.arguments in made:
+        return None
+    return next((step for step, args in tried.items() if args == call.arguments or not made), None)
 
 
 def _messages(steps: Sequence[Step]) -> dict[int, str]:

@@ -80,6 +80,28 @@ def test_the_provider_gets_what_each_run_records(sweep, protocol, is_own):
     assert next(requests, None) is None
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("is_own", [False, True], ids=["built_in", "program"])
+def test_a_second_attempt_meets_the_same_faults_and_repeats_no_request(sweep, is_own):
+    def loses_its_lease_once(request):
+        if len(sweep.requests()) == 2:
+            sweep.db.run(
+                "UPDATE store.jobs SET attempt = attempt + 1 WHERE state = 'running' RETURNING id"
+            )
+        return persistent(request)
+
+    sweep.script(loses_its_lease_once)
+    agents = [program(sweep.folder, "chat") if is_own else "react"]
+    sweep.run(agents=agents, axes={"tool_faults": {"error": FAULTS["error"]}}, seed=SEED)
+    taken_back = "UPDATE store.jobs SET state = 'pending', lease_expires_at = NULL"
+    assert len(sweep.db.run(f"{taken_back} WHERE state = 'running' RETURNING id")) == 1
+    sweep.attempt_each()
+    [run] = sweep.rows("runs")
+    assert (run.outcome, run.faults_injected) == ("passed", 2)
+    seen = [SHOWN["error"]] * 2 + [REAL]
+    assert [results_in(request) for request in sweep.requests()] == [seen[:n] for n in range(4)]
+
+
 def test_null_leaves_an_agents_tools_as_they_are(sweep):
     agent = program(sweep.folder, "chat")
     run_to_the_end(sweep, agents=[agent], axes={"tools.look_up.description": [None, "New."]})

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from sweepbench.analysis.explaining.divergence import first_divergence
 from sweepbench.episode.checking import check, score_run
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.spec.agent import AgentSpec
@@ -98,6 +99,16 @@ def test_a_call_for_something_else_does_not_make_a_fault_good(tmp_path, is_expec
     scripts = [both], [both, LOOKS], [LOOKS, call("look", other["args"])]
     flags = [play(job, *script, REPLIES)[2]["unrecovered_failure"] for script in scripts]
     assert flags == [True, False, is_expected]
+
+
+def test_a_call_that_was_hit_is_not_explained_as_one_that_was_left_out(tmp_path):
+    other = {"name": "look", "args": {"account": "b"}}
+    job = assign(desk_study(tmp_path, {"expected_tool_calls": [LOOK, other]}))
+    both = calls(("look", LOOK["args"]), ("look", other["args"]))
+    hit = hitting(job, "error", "look", True, False)
+    good, bad = (play(each, both, REPLIES)[0] for each in (job, hit))
+    assert first_divergence(good.steps, bad.steps).summary == "carries on after a fault in look"
+    assert "Call 1 (look) met an injected fault" in check(hit, bad).detail
 
 
 def test_added_text_leaves_a_call_made(job):
