@@ -35,7 +35,7 @@ def set_limit(tx: Transaction, sweep_id: int, limit_usd: float | None) -> None:
             SELECT amount_usd FROM store.reservations WHERE sweep_id = %(sweep_id)s
         ) AS charges (usd)
         ON CONFLICT (sweep_id) DO UPDATE
-        SET limit_usd = excluded.limit_usd, charged_usd = excluded.charged_usd
+        SET limit_usd = excluded.limit_usd, charged_usd = excluded.charged_usd, spent_reason = NULL
         """,
         sweep_id=sweep_id,
         limit_usd=Decimal(repr(limit_usd)),

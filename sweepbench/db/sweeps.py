@@ -163,6 +163,11 @@ def cancel(tx: Transaction, sweep_id: int) -> int:
     if cancelled:
         tx.run(
             """
+            WITH kept AS (
+                UPDATE store.budgets SET spent_reason = s.pause_reason FROM store.sweeps s
+                WHERE sweep_id = %(sweep_id)s AND s.id = sweep_id
+                  AND starts_with(s.pause_reason, 'the budget of ')
+            )
             UPDATE store.sweeps SET state = 'cancelled', pause_reason = NULL
             WHERE id = %(sweep_id)s
             """,

@@ -479,6 +479,8 @@ budgets = Table(
     # From these two the scheduler works out how many runs the rest of the budget can finish.
     Column("largest_reservation_usd", Numeric),
     Column("costliest_run_usd", Numeric),
+    # The reason of a pause by the budget, kept when the sweep is cancelled until a limit is set.
+    Column("spent_reason", Text),
 )
 
 # The upper bound of each call whose cost is not known: in flight, or lost and so charged for good.

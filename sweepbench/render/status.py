@@ -90,7 +90,8 @@ def needs_attention(progress: Progress) -> list[str]:
     if rivals and not progress.stopped_trials:
         notes.append(f"The race waits for the paused model, and holds back {', '.join(rivals)}.")
     if jobs["cancelled"]:
-        notes.append(f"{jobs['cancelled']:,} jobs were cancelled. To take them up: {resume}.")
+        how = "" if spent else f" To take them up: {resume}."
+        notes.append(f"{jobs['cancelled']:,} jobs were cancelled.{how}")
     faults = {outcome: jobs[outcome] for outcome in ("error", "unjudged") if jobs[outcome]}
     if sum(faults.values()) > len(progress.stopped_trials):
         notes.append(
@@ -111,15 +112,16 @@ def shown_state(progress: Progress) -> str:
 
 
 def spent_budget(progress: Progress) -> str | None:
-    """Why and how to go on, if the budget has paused the sweep. Resuming it would not help."""
-    reason = progress.pause_reason or ""
+    """Why and how to go on, if the budget has stopped the sweep. Resuming it would not help."""
+    reason = progress.pause_reason or progress.spent_reason or ""
     if not reason.startswith("the budget of "):
         return None
     # Under another name, as after --fresh, every run would be paid for again.
     fix = f"Raise budget_usd in the spec and run it again, under the name {progress.sweep}."
     if progress.is_derived:
         fix = "Run the command that started it again, with a larger budget."
-    return f"The sweep is paused: {reason.partition(' Raise ')[0]} {fix}"
+    state = "is paused" if progress.pause_reason else "cannot go on"
+    return f"The sweep {state}: {reason.partition(' Raise ')[0]} {fix}"
 
 
 def _paused_models(progress: Progress) -> list[ModelProgress]:

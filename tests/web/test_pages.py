@@ -11,12 +11,13 @@ import httpx2
 import pytest
 
 from sweepbench.analysis.trace import read_trace
+from sweepbench.cli.cancel import cancel
 from sweepbench.cli.resume import resume
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
-from sweepbench.render.status import shown_state
+from sweepbench.render.status import shown_state, spent_budget
 from sweepbench.render.trace import LABELS, describe
 from sweepbench.review import labels
 from sweepbench.web.sent_prompts import rebuilt_prompts
@@ -207,9 +208,12 @@ def test_a_refused_key_needs_attention(sweep):
             ]
 
 
-def test_a_spent_budget_has_one_instruction_which_works(sweep):
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_a_spent_budget_has_one_instruction_which_works(sweep, is_cancelled):
     priced = {"price": {"input": 1e5, "output": 0}, "max_output_tokens": 10}
     sweep.run(model=priced, budget_usd=0.5)
+    if is_cancelled:
+        assert invoke(cancel, sweep.runtime.servers, sweep.name).output.startswith("Cancelled 1")
     with pytest.raises(SweepbenchError, match=r"budget of \$0.50 is used up") as refusal:
         invoke(resume, sweep.runtime.servers, sweep.name)
     assert str(refusal.value).endswith(f"run it again, under the name {sweep.name}.")
@@ -217,6 +221,7 @@ def test_a_spent_budget_has_one_instruction_which_works(sweep):
         page = client.get(f"/progress?sweep={sweep.name}").text
     assert (page.count("Raise budget_usd"), page.count("resume")) == (1, 0)
     assert sweep.run(model=priced, budget_usd=5000) == [("passed", None)]
+    assert spent_budget(read_progress(sweep.db, sweep.id)) is None
 
 
 def test_no_page_speaks_of_flags(db):

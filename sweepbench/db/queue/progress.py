@@ -103,6 +103,8 @@ class Progress:
     # Those that are under way, or were stopped part of the way.
     rescorings: Sequence["RescoringProgress"] = ()
     stopped_trials: Sequence[StoppedTrial] = ()
+    # Why the budget had paused it, if it was then cancelled.
+    spent_reason: str | None = None
 
     @property
     def jobs(self) -> Counter[str]:
@@ -138,7 +140,8 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
     rows = db.run_with_retry(
         f"""
         SELECT s.name AS sweep, s.state AS sweep_state, s.pause_reason AS sweep_pause_reason,
-               b.limit_usd, b.charged_usd, m.name, m.state, m.pause_reason, m.limit_group,
+               b.limit_usd, b.charged_usd, b.spent_reason,
+               m.name, m.state, m.pause_reason, m.limit_group,
                m.simulated, roles.role, m.outage_reason,
                extract(epoch FROM now() - m.outage_since)::float AS outage_seconds,
                counts.by_state, counts.last_finished_at,
@@ -227,6 +230,7 @@ def read_progress(db: Database, sweep_id: int) -> Progress:
         is_improving=first.is_improving,
         rescorings=_rescorings(db, sweep_id) if first.was_rescored else (),
         stopped_trials=[StoppedTrial(*trial) for trial in first.stopped_trials or ()],
+        spent_reason=first.spent_reason,
     )
 
 
