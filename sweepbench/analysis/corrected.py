@@ -1,12 +1,14 @@
 """What a sweep's rates and comparisons would be if people had judged every run."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 from sweepbench.analysis.cells import set_up_of
 from sweepbench.analysis.comparing.pairing import Pairing
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.review import RunVerdict, has_blind_labels, read_verdicts
+from sweepbench.db.reading.samples import Sample
 from sweepbench.review.dealing import deal
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.corrected import CorrectedGap, JudgedRun, corrected_gap, corrected_rate
@@ -16,6 +18,11 @@ from sweepbench.stats.rates import Rate
 _FEWEST_LABELS = 5
 
 
+class _Group(NamedTuple):
+    set_up: Cell
+    is_compared: bool
+
+
 class ReviewedRuns:
     """A sweep's runs, with the judge's verdicts and those that people have checked blind."""
 
@@ -23,7 +30,15 @@ class ReviewedRuns:
         self._by_cell: dict[Cell, list[RunVerdict]] = defaultdict(list)
         for verdict in verdicts:
             self._by_cell[verdict.cell].append(verdict)
-        self._set_ups = {cell: set_up_of(cell) for cell in self._by_cell}
+        largest = defaultdict[str, int](int)
+        for cell, own in self._by_cell.items():
+            if any(verdict.is_scored for verdict in own):
+                largest[cell.dataset] = max(largest[cell.dataset], cell.domain_count)
+        # Set-ups are compared at the largest count, so its runs are dealt apart from the rest.
+        self._groups = {
+            cell: _Group(set_up_of(cell), cell.domain_count >= largest[cell.dataset])
+            for cell in self._by_cell
+        }
 
     @classmethod
     def if_labelled(cls, db: Database, sweep: str) -> "ReviewedRuns":
@@ -38,11 +53,11 @@ class ReviewedRuns:
         }
         return {cell: corrected_rate(runs) for cell, runs in scored.items() if has_enough(runs)}
 
-    def of_set_up(
-        self, set_up: Cell, cells: Collection[Cell], tasks: Collection[str]
-    ) -> list[JudgedRun]:
-        own = (cell for cell in cells if self._set_ups.get(cell) == set_up)
-        return [run for cell in own for run in self.of_cell(cell, {task: task for task in tasks})]
+    def of_samples(self, samples: Iterable[tuple[Cell, Sample]]) -> list[JudgedRun]:
+        tasks: dict[Cell, dict[str, str]] = defaultdict(dict)
+        for cell, sample in samples if self._by_cell else ():
+            tasks[cell][sample.fingerprint] = sample.fingerprint
+        return [run for cell, own in tasks.items() for run in self.of_cell(cell, own)]
 
     def of_cell(self, cell: Cell, tasks: dict[str, str]) -> list[JudgedRun]:
         """`tasks` maps the fingerprints that are wanted to the keys by which they pair."""
@@ -52,7 +67,9 @@ class ReviewedRuns:
     def next_to_review(self, after: int | None = None) -> int | None:
         scored = [v for verdicts in self._by_cell.values() for v in verdicts if v.is_scored]
         runs = {v.job_id: self._run(v, v.fingerprint) for v in scored}
-        return deal(runs, [v.job_id for v in scored if v.is_judged and not v.is_reviewed], after)
+        unreviewed = [v.job_id for v in scored if v.is_judged and not v.is_reviewed]
+        uncompared = {group for group in self._groups.values() if not group.is_compared}
+        return deal(runs, unreviewed, after, uncompared)
 
     def weights(self) -> dict[int, float]:
         """How many judged runs each reviewed one stands for, since they are not dealt evenly."""
@@ -60,13 +77,13 @@ class ReviewedRuns:
         for cell, verdicts in self._by_cell.items():
             for verdict in verdicts:
                 if verdict.is_judged:
-                    strata[self._set_ups[cell], verdict.judge_passed].append(verdict)
+                    strata[self._groups[cell], verdict.judge_passed].append(verdict)
         reviewed = {key: [v.job_id for v in own if v.is_reviewed] for key, own in strata.items()}
         return {job: len(strata[key]) / len(jobs) for key, jobs in reviewed.items() for job in jobs}
 
     def _run(self, verdict: RunVerdict, task: Hashable) -> JudgedRun:
-        group = self._set_ups[verdict.cell]
-        return JudgedRun(task, verdict.passed, verdict.judge_passed, verdict.is_reviewed, group)
+        outcome = verdict.passed, verdict.judge_passed, verdict.is_reviewed
+        return JudgedRun(task, *outcome, self._groups[verdict.cell], verdict.cell)
 
 
 def next_to_review(db: Database, sweep: str, after: int | None = None) -> int | None:

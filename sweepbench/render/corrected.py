@@ -2,24 +2,30 @@
 
 from sweepbench.analysis.reporting.choice import Choice
 from sweepbench.render.names import Names
-from sweepbench.render.numbers import counted
+from sweepbench.render.numbers import counted, listed
 from sweepbench.stats.corrected import CorrectedGap
 
 
 def corrected_lead(choice: Choice, names: Names) -> str | None:
-    """A sentence on the leader and its closest rival that has labels too."""
-    duel = next((duel for duel in choice.duels if duel.corrected), None)
-    if duel is None or duel.corrected is None:
+    """A sentence on what the labels make of the leader and one rival."""
+    if not choice.duels:
         return None
+    # The closest rival whose verdict the labels change, or else the closest that has labels.
+    duel = max(choice.duels, key=lambda duel: (duel.is_changed, bool(duel.corrected)))
     pair = names.set_up(choice.leader.set_up), names.set_up(duel.rival.set_up)
-    return corrected_verdict(*pair, duel.corrected, duel.difference.value, choice.is_corrected)
+    if duel.corrected:
+        return corrected_verdict(*pair, duel.corrected, duel.difference.value, duel.is_changed)
+    if not choice.is_corrected:
+        return None
+    lacking = [names.set_up(o.set_up) for o in (choice.leader, duel.rival) if not o.is_corrected]
+    return f"The pass rate of {listed(lacking)} is uncorrected, for want of labels."
 
 
 def labels_wanted(choice: Choice, names: Names) -> str | None:
     """For a reviewer, who is not told which way the comparison leans."""
     if not choice.duels:
         return None
-    duel = next((duel for duel in choice.duels if duel.corrected), choice.duels[0])
+    duel = choice.duels[0]
     pair = sorted(names.set_up(one.set_up) for one in (choice.leader, duel.rival))
     question = f"whether {' or '.join(pair)} passes more often"
     if duel.corrected is None:

@@ -1,16 +1,21 @@
 """Chooses the run whose blind label would tell most."""
 
 import hashlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 
 from sweepbench.stats.corrected import JudgedRun, corrected_rate, stratify
 
 # The other set-ups get about half as many labels as the two that lead.
 _LEADERS, _WEIGHT_OF_OTHERS = 2, 0.25
+# A group that no choice rests on gets about a quarter as many.
+_WEIGHT_OF_UNCOMPARED = 1 / 16
 
 
 def deal(
-    runs: Mapping[int, JudgedRun], unreviewed: Sequence[int], after: int | None = None
+    runs: Mapping[int, JudgedRun],
+    unreviewed: Sequence[int],
+    after: int | None = None,
+    uncompared: Container[Hashable] = (),
 ) -> int | None:
     """One of the unreviewed jobs. `runs` holds every scored run, by its job.
 
@@ -18,7 +23,7 @@ def deal(
     an easier run. It goes on from the job `after`, and returns to the skipped ones last.
     """
     # To skip a run is to get the next of any stratum, so that skipping reaches them all.
-    values = {} if after in unreviewed else _values_of_a_label(list(runs.values()))
+    values = {} if after in unreviewed else _values_of_a_label(list(runs.values()), uncompared)
     start = b"" if after is None else _place(after)
 
     def order(job_id: int) -> tuple[bool, float, bytes]:
@@ -28,17 +33,20 @@ def deal(
     return min(unreviewed, key=order, default=None)
 
 
-def _values_of_a_label(runs: Sequence[JudgedRun]) -> dict[tuple[Hashable, bool | None], float]:
+def _values_of_a_label(
+    runs: Sequence[JudgedRun], uncompared: Container[Hashable]
+) -> dict[tuple[Hashable, bool | None], float]:
     groups: dict[Hashable, list[JudgedRun]] = {}
     for run in runs:
         groups.setdefault(run.group, []).append(run)
-    ranked = list(groups.values())
+    ranked = [group for group in groups if group not in uncompared]
     if len(ranked) > _LEADERS:
-        ranked.sort(key=lambda group: -corrected_rate(group).value)
+        ranked.sort(key=lambda group: -corrected_rate(groups[group]).value)
+    weights = dict.fromkeys(ranked, _WEIGHT_OF_OTHERS) | dict.fromkeys(ranked[:_LEADERS], 1.0)
     return {
-        key: stratum.value_of_a_label * (1 if rank < _LEADERS else _WEIGHT_OF_OTHERS)
-        for rank, group in enumerate(ranked)
-        for key, stratum in stratify(group).items()
+        key: stratum.value_of_a_label * weights.get(group, _WEIGHT_OF_UNCOMPARED)
+        for group, own in groups.items()
+        for key, stratum in stratify(own).items()
     }
 
 

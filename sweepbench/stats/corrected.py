@@ -8,7 +8,7 @@ Jeffreys interval for each stratum, and their margins are added in squares (the 
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -27,6 +27,8 @@ class JudgedRun:
     is_sampled: bool = False
     # The runs of one group were equally likely to be dealt, if the judge said the same of them.
     group: Hashable = None
+    # A task's cells weigh the same, however many runs each has.
+    cell: Hashable = None
 
 
 @dataclass(frozen=True)
@@ -89,17 +91,17 @@ class CorrectedGap:
 
 def stratify(runs: Sequence[JudgedRun]) -> dict[tuple[Hashable, bool], Stratum]:
     """By group and verdict. Tasks weigh the same, however many runs they have."""
-    of_task = Counter(run.task for run in runs)
+    weighted, of_task = _weighted(runs)
     members = defaultdict(list)
-    for run in runs:
+    for run, units in weighted:
         if run.judge_passed is not None:
-            members[run.group, run.judge_passed].append(run)
+            members[run.group, run.judge_passed].append((run, units / of_task[run.task]))
     strata = {}
     for (group, judge_passed), found in members.items():
-        weight = math.fsum(1 / of_task[run.task] for run in found) / len(of_task)
-        sample = [run for run in found if run.is_sampled]
-        weights = [1 / of_task[run.task] for run in sample]
-        share = fmean([run.passed for run in sample], weights) if sample else float(judge_passed)
+        weight = math.fsum(part for _, part in found) / len(of_task)
+        sample = [run.passed for run, _ in found if run.is_sampled]
+        weights = [part for run, part in found if run.is_sampled]
+        share = fmean(sample, weights) if sample else float(judge_passed)
         strata[group, judge_passed] = Stratum(judge_passed, weight, len(found), len(sample), share)
     return strata
 
@@ -136,8 +138,10 @@ def corrected_gap(a: Sequence[JudgedRun], b: Sequence[JudgedRun]) -> CorrectedGa
     more = None if over_tasks.low <= 0 <= over_tasks.high else 0
     while more is not None and bounds[0] <= 0 <= bounds[1]:
         best = max(range(len(strata)), key=lambda place: strata[place].value_of_a_label)
-        strata[best] = replace(strata[best], sampled=strata[best].sampled + 1)
-        more, bounds = more + 1, interval()
+        # A large sweep may need thousands, which would take seconds to count one by one.
+        step = min(1 + more // 50, strata[best].runs - strata[best].sampled)
+        strata[best] = replace(strata[best], sampled=strata[best].sampled + step)
+        more, bounds = more + step if step else None, interval()
     return CorrectedGap(over_tasks.value, max(-1.0, low), min(1.0, high), more)
 
 
@@ -149,24 +153,33 @@ class _Task:
     variance: float
 
 
+def _weighted(runs: Sequence[JudgedRun]) -> tuple[list[tuple[JudgedRun, int]], Counter[Hashable]]:
+    """Each run with its weight within its task, and each task's total. Whole numbers are exact."""
+    repeats = Counter((run.task, run.cell) for run in runs)
+    whole = math.lcm(*set(repeats.values()))
+    totals: Counter[Hashable] = Counter()
+    for task, _ in repeats:
+        totals[task] += whole
+    return [(run, whole // repeats[run.task, run.cell]) for run in runs], totals
+
+
 def _by_task(
-    runs: Iterable[JudgedRun], strata: Mapping[tuple[Hashable, bool], Stratum]
+    runs: Sequence[JudgedRun], strata: Mapping[tuple[Hashable, bool], Stratum]
 ) -> dict[Hashable, _Task]:
-    total: Counter[Hashable] = Counter()
+    (weighted, total), counts = _weighted(runs), Counter(run.task for run in runs)
     known: Counter[Hashable] = Counter()
     unlabelled: dict[Hashable, Counter[Stratum]] = defaultdict(Counter)
-    for run in runs:
-        total[run.task] += 1
+    for run, units in weighted:
         if run.judge_passed is None or run.is_sampled:
-            known[run.task] += run.passed
+            known[run.task] += run.passed * units
         else:
-            unlabelled[run.task][strata[run.group, run.judge_passed]] += 1
+            unlabelled[run.task][strata[run.group, run.judge_passed]] += units
     tasks = {}
     for task, count in total.items():
         parts = unlabelled[task].items()
         rate = (known[task] + sum(n * stratum.share for stratum, n in parts)) / count
         variance = sum((n / count) ** 2 * s.share * (1 - s.share) for s, n in parts)
-        tasks[task] = _Task(count, rate, variance)
+        tasks[task] = _Task(counts[task], rate, variance)
     return tasks
 
 

@@ -1,8 +1,8 @@
 """A pass rate and its interval."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -35,6 +35,23 @@ def pass_rate(tallies: Iterable[Tally]) -> Rate | None:
     alike = Counter((tally.passed, tally.scored) for tally in scored)
     rate = float(sum(Fraction(*tally) * tasks for tally, tasks in alike.items()) / len(scored))
     return wilson(rate, effective_sample_size(scored), len(scored))
+
+
+def pass_rate_over_cells(tallies: Iterable[tuple[Hashable, Tally]]) -> Rate:
+    """For tasks that have a tally, with a scored run, in each of several cells.
+
+    A task's cells weigh the same. Were its runs pooled, errors in a hard cell would raise its rate.
+    """
+    by_task = defaultdict(list)
+    for task, tally in tallies:
+        by_task[task].append((tally.passed, tally.scored))
+    rates, runs, total = [], [], Fraction()
+    for cells, tasks in Counter(map(tuple, by_task.values())).items():
+        rate = sum(Fraction(*cell) for cell in cells) / Fraction(len(cells))
+        total += rate * tasks
+        rates += [float(rate)] * tasks
+        runs += [sum(scored for _, scored in cells)] * tasks
+    return wilson(float(total / len(rates)), _effective_size(rates, runs), len(rates))
 
 
 def interval_of_rates(rates: Sequence[float], runs: Sequence[int], unseen_variance: float) -> Rate:

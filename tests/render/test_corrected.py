@@ -1,6 +1,7 @@
 """Rates, choices and comparisons, corrected for a judge that favours one model."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -20,18 +21,22 @@ from tests.support.stored import runs_of, store_sweep, task
 TASKS = 60
 
 
+def judged(model, passes, **fields):
+    runs = []
+    for n in range(TASKS):
+        verdicts = {"judge": [Verdict("right", n < passes, "So.")]}
+        judged_task = task(f"t{n}", acceptance_criteria={"right": "Is right."})
+        outcome = {"reason": "rubric", "result": {"check_reason": None}} if n >= passes else {}
+        runs += runs_of(
+            judged_task, "FP"[n < passes], model=model, verdicts=verdicts, **outcome, **fields
+        )
+    return runs
+
+
 def store(db, **models):
     """For each model: how many tasks the judge passes, and how many a person would."""
-    runs, truths = [], []
-    for model, (judged, truly) in models.items():
-        for n in range(TASKS):
-            verdicts = {"judge": [Verdict("right", n < judged, "So.")]}
-            judged_task = task(f"t{n}", acceptance_criteria={"right": "Is right."})
-            outcome = {"reason": "rubric", "result": {"check_reason": None}} if n >= judged else {}
-            runs += runs_of(
-                judged_task, "FP"[n < judged], model=model, verdicts=verdicts, **outcome
-            )
-            truths.append(n < truly)
+    runs = [run for model, (passes, _) in models.items() for run in judged(model, passes)]
+    truths = [n < truly for _, truly in models.values() for n in range(TASKS)]
     return dict(zip(store_sweep(db, "s", runs, judge="judge"), truths, strict=True))
 
 
@@ -91,11 +96,83 @@ def test_a_cell_borrows_no_labels_and_none_that_were_not_blind(db):
     assert (cells["a"]["corrected_pass_rate"], cells["b"]["corrected_pass_rate"]) == (0, None)
 
 
+def label(db, truths, jobs):
+    for job in jobs:
+        labels.give(db, job, ReviewLabel(truths[job], "ann", criterion="right", blind=True))
+
+
+def test_a_leader_that_labels_bring_down_does_not_beat_a_rival_that_has_none(db):
+    truths = store(db, smooth=(58, 24), poor=(6, 6), plain=(42, 42))
+    label(db, truths, list(truths)[: 2 * TASKS : 3])
+    found, _ = reported(db)
+    assert found["choice"] is None
+    assert [one["model"] for one in found["set_ups"]] == ["plain", "smooth", "poor"]
+    assert found["summary"][-1] == "The pass rate of plain is uncorrected, for want of labels."
+
+
+def test_the_changed_verdict_is_that_of_the_pair_that_changed(db):
+    truths = store(db, top=(50, 50), next=(36, 36), shy=(20, 48))
+    label(db, truths, truths)
+    found, _ = reported(db)
+    assert found["choice"] is None
+    assert "change the verdict: corrected for the judge, top less shy is +3" in found["summary"][-1]
+
+
+def test_a_judge_that_flatters_all_alike_changes_the_rates_and_not_the_verdict(db):
+    truths = store(db, good=(58, 30), fair=(38, 10))
+    label(db, truths, list(truths)[::2])
+    summary = reported(db)[0]["summary"]
+    assert summary[0].startswith("Corrected for the judge, choose good")
+    assert "(50% of 60 tasks, against 17%)" in summary[0]
+    assert summary[-1].startswith("Blind labels do not change the verdict")
+
+
+def test_labels_that_agree_change_nothing_when_errors_hit_one_model_in_one_cell(db):
+    plain, hard = {"axes": {"paraphrase": 0}}, {"axes": {"paraphrase": 1}}
+    runs = judged("a", 30, **plain) + judged("a", 0, **hard) + judged("b", 22, **plain)
+    runs += [replace(run, outcome="error", verdicts={}) for run in judged("b", 0, **hard)[:50]]
+    runs += judged("b", 0, **hard)[50:]
+    jobs = store_sweep(db, "s", runs, judge="judge")
+    truths = {
+        job: run.outcome == "passed" for job, run in zip(jobs, runs, strict=True) if run.verdicts
+    }
+    label(db, truths, truths)
+    found, _ = reported(db)
+    assert found["choice"]["model"] == "a"
+    assert found["summary"][-1].startswith("Blind labels do not change the verdict")
+
+
+def test_a_failed_check_stays_failed_and_a_run_with_two_reviewers_counts_once(db):
+    runs = judged("a", TASKS)
+    checked = {"outcome": "failed", "result": {"check_reason": "wrong_call"}}
+    runs[:30] = [replace(run, **checked) for run in runs[:30]]
+    jobs = store_sweep(db, "s", runs, judge="judge")
+    label(db, {job: job not in jobs[30:35] for job in jobs}, jobs[20:40])
+    for job in jobs[30:35]:
+        labels.give(db, job, ReviewLabel(False, "bob", criterion="right", blind=True))
+    assert reported(db)[1]["a"]["corrected_pass_rate"] == pytest.approx(0.25)
+
+
+def test_most_labels_go_to_the_count_at_which_set_ups_are_compared(db):
+    runs = [run for m in "ab" for n in (1, 4, 9, 20) for run in judged(m, 40, domain_count=n)]
+    jobs = dict(zip(store_sweep(db, "s", runs, judge="judge"), runs, strict=True))
+    review(db, {job: run.outcome == "passed" for job, run in jobs.items()}, 20)
+    found, _ = reported(db)
+    corrected = [cell for cell in found["cells"] if cell["corrected_pass_rate"] is not None]
+    assert [cell["domain_count"] for cell in corrected] == [20, 20]
+
+
 def test_with_every_run_labelled_the_interval_is_that_of_the_tasks():
     passes = [3, 3, 2, 0, 1, 3, 0, 2]
     runs = [JudgedRun(t, r < n, True, True) for t, n in enumerate(passes) for r in range(3)]
     found, plain = corrected_rate(runs), pass_rate(Tally(n, 3) for n in passes)
     assert vars(found) == pytest.approx(vars(plain))
+
+
+def test_the_cells_of_a_task_weigh_the_same():
+    cells = [("easy", True)] * 3 + [("hard", False)]
+    runs = [JudgedRun(t, ok, ok, t < 5, cell=cell) for t in range(10) for cell, ok in cells]
+    assert corrected_rate(runs).value == 0.5
 
 
 def test_the_interval_covers_the_truth_under_a_lenient_judge():

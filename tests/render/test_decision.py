@@ -89,6 +89,21 @@ def test_set_ups_are_compared_on_the_tasks_that_all_have(db):
     assert rates == [("b", 13, 1), ("lucky", 13, 11 / 13)]
 
 
+def test_errors_in_a_hard_cell_do_not_raise_the_rate_of_the_set_up_that_met_them(db):
+    runs = [
+        run
+        for model, hard in (("steady", "FFF"), ("flaky", "FEE"))
+        for wording, letters in enumerate(("PPP", hard))
+        for n in range(20)
+        for run in runs_of(f"t{n}", letters, model=model, axes={"paraphrase": wording})
+    ]
+
+    found = reported(db, runs)
+
+    assert found["choice"] is None
+    assert [one["pass_rate"] for one in found["set_ups"]] == [0.5, 0.5]
+
+
 def test_an_open_choice_names_the_set_up_that_passes_most(db):
     runs = cell("P" * 20, "top", 0.2) + cell("F" + "P" * 19, "cheap") + cell("F" * 20, "bad")
 

@@ -12,7 +12,7 @@ from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.corrected import CorrectedGap
 from sweepbench.stats.paired import Difference, Pair, paired_difference
-from sweepbench.stats.rates import Rate, Tally, pass_rate
+from sweepbench.stats.rates import Rate, Tally, pass_rate_over_cells
 from sweepbench.stats.significance import ALPHA, holm
 
 # Pass rates this close count as the same, unless a test tells them apart.
@@ -35,6 +35,10 @@ class Contender:
     unfit_tasks: int
     cost_per_run_usd: float | None
     p95_ms: float | None
+    # Each task in each cell where it is compared, in the same order for every set-up.
+    results: list[tuple[Cell, Sample]]
+    # Its rate is corrected for the judge.
+    is_corrected: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Duel:
     advantage: Advantage | None
     # The leader's lead by people's blind labels, if both have enough.
     corrected: CorrectedGap | None = None
+    # The labels have changed who leads in this pair, or the advantage.
+    is_changed: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class Choice:
     dropped: list[Cell]
     absent: list[Cell]
     cells: list[Cell]
-    # Blind labels have changed the verdict, and the rates are those corrected for the judge.
+    # Blind labels contradict the judge, so a set-up that has enough has its corrected rate.
     is_corrected: bool = False
 
     @property
@@ -78,10 +84,12 @@ class Choice:
 
 def choose(cells: Mapping[Cell, list[Sample]], dropped: Set[Cell], looks: int) -> Choice | None:
     """None if no task is scored. `dropped` are cells, and `looks` is as in `holm`."""
-    results: dict[Cell, dict[tuple[object, ...], Sample]] = defaultdict(dict)
+    results: dict[Cell, dict[tuple[object, ...], tuple[Cell, Sample]]] = defaultdict(dict)
     for cell, samples in cells.items():
         where = tuple(cell[name] for name in ("dataset", "domain_count", *CONDITIONS))
-        results[set_up_of(cell)] |= {(where, s.fingerprint): s for s in samples if s.decided}
+        results[set_up_of(cell)] |= {
+            (where, s.fingerprint): (cell, s) for s in samples if s.decided
+        }
     out = {set_up_of(cell) for cell in cells.keys() & dropped}
     if out == results.keys():  # Each was dropped somewhere, which says nothing of which is best.
         out = set()
@@ -90,7 +98,7 @@ def choose(cells: Mapping[Cell, list[Sample]], dropped: Set[Cell], looks: int) -
     field = {set_up: found for set_up, found in results.items() if set_up not in out | absent}
     first, *_ = [*field.values(), {}]
     shared = [key for key in first if all(key in found for found in field.values())]
-    shared = [key for key in shared if any(found[key].scored for found in field.values())]
+    shared = [key for key in shared if any(found[key][1].scored for found in field.values())]
     if not shared:
         return None
     ranked = [_contender(set_up, [found[key] for key in shared]) for set_up, found in field.items()]
@@ -113,12 +121,12 @@ def tallies_by_task(samples: Iterable[Sample]) -> dict[str, Tally]:
     return tallies
 
 
-def _contender(set_up: Cell, samples: list[Sample]) -> Contender:
+def _contender(set_up: Cell, results: list[tuple[Cell, Sample]]) -> Contender:
+    samples = [sample for _, sample in results]
     tallies, scored = tallies_by_task(samples), [sample for sample in samples if sample.scored]
-    rate = pass_rate(tallies.values())
-    assert rate is not None
+    rate = pass_rate_over_cells((sample.fingerprint, sample.decided_tally) for sample in samples)
     unfit = len({sample.fingerprint for sample in samples if sample.unsupported})
-    return Contender(set_up, tallies, rate, unfit, mean_cost(scored), latency_p95(scored))
+    return Contender(set_up, tallies, rate, unfit, mean_cost(scored), latency_p95(scored), results)
 
 
 def _candidates(ranked: Sequence[Contender]) -> list[Contender]:
@@ -132,13 +140,18 @@ def _candidates(ranked: Sequence[Contender]) -> list[Contender]:
 
 def duels_of(leader: Contender, ranked: Sequence[Contender], looks: int) -> list[Duel]:
     rivals = [one for one in ranked if one is not leader]
-    pairs = [[Pair(t, r.tallies[t], own) for t, own in leader.tallies.items()] for r in rivals]
+    pairs = [_pairs(rival, leader) for rival in rivals]
     differences = list(map(paired_difference, pairs))
     corrected = holm([found.p_value for found in differences], looks)
     return [
         Duel(rival, own, found, ALPHA / (len(rivals) * looks), _advantage(leader, rival, found, p))
         for rival, own, found, p in zip(rivals, pairs, differences, corrected, strict=True)
     ]
+
+
+def _pairs(a: Contender, b: Contender) -> list[Pair]:
+    both = zip(a.results, b.results, strict=True)
+    return [Pair(x.fingerprint, x.decided_tally, y.decided_tally) for (_, x), (_, y) in both]
 
 
 def _advantage(

@@ -57,7 +57,8 @@ def _reason(choice: Choice, names: Names) -> str:
         return f"it passes more often than {name} {against}"
     if duel.advantage is None:
         return f"the data cannot separate it from {name} {against}"
-    often = "at least as often" if duel.difference.value > SMALL_GAP else "about as often"
+    is_ahead = round(leader.rate.value - rival.rate.value, 9) > SMALL_GAP
+    often = "at least as often" if is_ahead else "about as often"
     return f"it passes {often} as {name} {against} and {_saving(leader, duel)}"
 
 

@@ -152,7 +152,8 @@ def _commonest_failure(
     if groups := group_failures(one for one in overview.failures if one.cell in cells):
         return Sentence(f"{name} most often fails ", top_cause(groups, own))
     if groups := group_failures(overview.failures):
-        return Sentence(f"No run of {name} failed; a rival most often fails ", top_cause(groups))
+        start = f"No scored run of {name} failed; a rival most often fails "
+        return Sentence(start, top_cause(groups))
     return None
 
 

@@ -109,7 +109,7 @@ def _print_rates(overview: DescribedOverview) -> None:
         if (found := overview.corrected.get(rate.cell))
     ]:
         title = "\nPass rates corrected for the judge, from blind labels"
-        print_by_cell(title, ["as judged", "corrected", "95% CI"], corrected, overview.names)
+        print_by_cell(title, ["uncorrected", "corrected", "95% CI"], corrected, overview.names)
     if len(overview.by_class) > len(overview.rates):
         print_rates("\nPass rates by task class", overview.by_class, overview.names)
     # If each cell has tasks of one length only, these would repeat its rate.
