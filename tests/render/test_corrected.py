@@ -128,7 +128,7 @@ def test_a_judge_that_flatters_all_alike_changes_the_rates_and_not_the_verdict(d
 
 
 def test_labels_that_agree_change_nothing_when_errors_hit_one_model_in_one_cell(db):
-    plain, hard = {"axes": {"paraphrase": 0}}, {"axes": {"paraphrase": 1}}
+    plain, hard = ({"axes": {"tool_faults": fault}} for fault in ("none", "timeout"))
     runs = judged("a", 30, **plain) + judged("a", 0, **hard) + judged("b", 22, **plain)
     runs += [replace(run, outcome="error", verdicts={}) for run in judged("b", 0, **hard)[:50]]
     runs += judged("b", 0, **hard)[50:]

@@ -93,9 +93,9 @@ def test_errors_in_a_hard_cell_do_not_raise_the_rate_of_the_set_up_that_met_them
     runs = [
         run
         for model, hard in (("steady", "FFF"), ("flaky", "FEE"))
-        for wording, letters in enumerate(("PPP", hard))
+        for fault, letters in (("none", "PPP"), ("timeout", hard))
         for n in range(20)
-        for run in runs_of(f"t{n}", letters, model=model, axes={"paraphrase": wording})
+        for run in runs_of(f"t{n}", letters, model=model, axes={"tool_faults": fault})
     ]
 
     found = reported(db, runs)
