@@ -166,16 +166,16 @@ def test_pooled_datasets_show_a_fall_that_none_shows_alone(db):
 def test_a_condition_is_never_chosen_but_another_axis_is(db):
     runs = [
         run
-        for prompt, wordings in (("old", (POOR, POOR)), ("new", ("P" * 20, "P" * 15 + "F" * 5)))
-        for wording, letters in enumerate(wordings)
-        for run in cell(letters, axes={"system_prompt": prompt, "paraphrase": wording})
+        for prompt, cells in (("old", (POOR, POOR)), ("new", ("P" * 20, "P" * 15 + "F" * 5)))
+        for fault, letters in zip(("none", "timeout"), cells, strict=True)
+        for run in cell(letters, axes={"system_prompt": prompt, "tool_faults": fault})
     ]
 
     found = reported(db, runs)
 
     assert found["choice"]["axes"] == {"system_prompt": "new"}
     assert (found["choice"]["tasks"], found["choice"]["pass_rate"]) == (20, 35 / 40)
-    assert "is weakest with paraphrase 1, where it passes 75%" in found["summary"][1]
+    assert re.search("is weakest with .*timeout.*, where it passes 75%", found["summary"][1])
 
 
 def test_neither_the_oracle_nor_a_simulated_model_is_chosen_over_a_real_one(db):
