@@ -145,7 +145,7 @@ def test_a_rubrics_minimum_follows_labels_and_the_adopted_judge(sweep):
     assert [reason for _, reason in outcomes] == ["low_score", "low_score", None]
     first = sweep.rows("runs", "job_id")[0].job_id
     assert labels.give(sweep.db, first, ReviewLabel(True, "me")).name == "passed"
-    assert labels.clear(sweep.db, first).reason == "low_score"
+    assert labels.clear(sweep.db, first, "me").reason == "low_score"
 
     assert sweep.rescore().jobs == 3
     assert sweep.rescore().jobs == 0

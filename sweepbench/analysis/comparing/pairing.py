@@ -139,7 +139,7 @@ def _is_reworded(a: Sample, b: Sample) -> bool:
 
 def _same_tasks(samples_a: list[Sample], samples_b: list[Sample]) -> list[SamplePair]:
     """Where several tasks of a side are the same, those that also share an id are paired first."""
-    if [a.fingerprint for a in samples_a] == [b.fingerprint for b in samples_b]:
+    if [(a.identity, a.task_id) for a in samples_a] == [(b.identity, b.task_id) for b in samples_b]:
         return list(zip(samples_a, samples_b, strict=True))
     by_id = {(b.identity, b.task_id): b for b in samples_b}
     partners = [by_id.pop((a.identity, a.task_id), None) for a in samples_a]
