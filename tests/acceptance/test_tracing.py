@@ -21,7 +21,6 @@ def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith
     account = {
         "LANGSMITH_ENDPOINT": url,
         "LANGSMITH_API_KEY": "lsv2-test",
-        "SEARCH_API_KEY": SECRET,
         "LANGSMITH_DISABLE_RUN_COMPRESSION": "true",
     }
     with (
@@ -31,7 +30,8 @@ def test_traces_are_sent_and_their_ids_stored_only_when_asked(servers, langsmith
         fleet.start_scheduler()
 
         def run(name, **environment):
-            worker = fleet.start_worker(environment=environment)
+            # Only the worker has the key, or the submit would refuse the task.
+            worker = fleet.start_worker(environment=environment | {"SEARCH_API_KEY": SECRET})
             task = {"prompt": f"How many of item 1 are there? My key is {SECRET}."}
             spec = write_sweep(tmp_path, provider, tasks=1, task=task, name=name)
             assert fleet.cli("run", spec).code == 0

@@ -160,6 +160,16 @@ def test_a_dead_or_hung_server_is_an_error_and_teardown_still_runs(sweep, tmp_pa
     assert log.read_text().split() == ["setup", "teardown"]
 
 
+def test_a_call_that_a_fault_fails_never_reaches_the_server(sweep):
+    counts = evaluate("(sys.path.append('hit'), sys.path.count('hit'))[1]")
+    play(sweep, counts, counts, counts)
+    # With this seed, only the first call is hit.
+    faults = {"tool_faults": {"flaky": {"kind": "timeout", "rate": 0.5}}}
+    start(sweep, domain=PLAIN, axes=faults, seed=1)
+    assert finish(sweep) == [PASSED]
+    assert results_in(sweep.requests()[-1]) == ["Error: the call timed out.", "1", "2"]
+
+
 def test_a_changed_tool_list_is_an_error_before_any_model_call(sweep, monkeypatch):
     monkeypatch.setenv("WORDS", "Evaluates.")
     command = plain_server(tools=[EVALUATE | {"description": "<WORDS>"}])
@@ -328,13 +338,3 @@ def test_a_live_import_of_a_command_names_its_variables(folder, monkeypatch):
     monkeypatch.setenv("API_KEY", "swordfish1")
     folder.tasks({"domains": ["plain"]})
     assert [tool.name for tool in folder.load().resources.domains["plain"].tools] == ["evaluate"]
-
-
-def test_a_call_that_a_fault_fails_never_reaches_the_server(sweep):
-    counts = evaluate("(sys.path.append('hit'), sys.path.count('hit'))[1]")
-    play(sweep, counts, counts, counts)
-    # With this seed, only the first call is hit.
-    faults = {"tool_faults": {"flaky": {"kind": "timeout", "rate": 0.5}}}
-    start(sweep, domain=PLAIN, axes=faults, seed=1)
-    assert finish(sweep) == [PASSED]
-    assert results_in(sweep.requests()[-1]) == ["Error: the call timed out.", "1", "2"]
