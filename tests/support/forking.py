@@ -45,6 +45,7 @@ class ForkServer:
 
     def __init__(self):
         self._environment = dict(os.environ)
+        self._network = _network()
         self._requests = self._process = None
 
     def close(self):
@@ -55,6 +56,8 @@ class ForkServer:
     def can_start(self, command, environment):
         """Python, LangChain and their like read some variables only once, as they load."""
         is_alike = _start_up_settings(environment) == _start_up_settings(self._environment)
+        # A fork would be in the server's network, and not in one that the test has made.
+        is_alike &= _network() == self._network
         return is_alike and tuple(command[: len(SWEEPBENCH)]) == SWEEPBENCH
 
     def start(self, command, *, env, cwd, stdin, stdout, stderr):
@@ -70,6 +73,10 @@ class ForkServer:
             socket.send_fds(self._requests, [b"."], files)
         ours.sendall(json.dumps([command, env, str(Path(cwd or ".").absolute())]).encode() + b"\n")
         return Fork(command, ours)
+
+
+def _network():
+    return os.path.realpath("/proc/thread-self/ns/net").rpartition("/")[2]
 
 
 def _start_up_settings(environment):
