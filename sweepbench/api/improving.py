@@ -15,8 +15,8 @@ from sweepbench.api.planning import read_study
 from sweepbench.db import improvements
 from sweepbench.db.queue import pools
 from sweepbench.errors import SweepbenchError
+from sweepbench.loading.from_options import read_model_option
 from sweepbench.loading.load import read_model, read_spec, with_models_given
-from sweepbench.loading.readers.model_option import read_model_option
 from sweepbench.local.connect import Connected, connect
 from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import DEFAULT_MAX_RUNS, SweepOptions

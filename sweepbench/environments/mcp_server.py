@@ -14,7 +14,7 @@ from sweepbench.diagnostics import listing
 from sweepbench.environments.in_process import InProcessEnvironment
 from sweepbench.environments.protocol import EnvironmentConfig, State, ToolResult
 from sweepbench.errors import ToolUnavailable
-from sweepbench.loading.readers.mcp_folder import contents_in, texts_in, texts_of, write_folder
+from sweepbench.loading.domains.mcp_folder import contents_in, texts_in, texts_of, write_folder
 from sweepbench.mcp import server
 from sweepbench.mcp.client import McpClient, Transport, over_http
 from sweepbench.mcp.pipes import over_pipes

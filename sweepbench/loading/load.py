@@ -17,13 +17,21 @@ from sweepbench.diagnostics import (
     place_of,
     shown,
 )
-from sweepbench.loading.assemble import check_agent, gather_domains
 from sweepbench.loading.capture.references import References
+from sweepbench.loading.domains.assemble import check_agent, gather_domains
+from sweepbench.loading.domains.library import Library
+from sweepbench.loading.fields import (
+    as_list,
+    check_name,
+    check_unique,
+    known_keys,
+    read_valid_fields,
+    shapes_of,
+)
 from sweepbench.loading.formats.files import beside, is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.in_place.fingerprint import fingerprints
-from sweepbench.loading.library import Library
 from sweepbench.loading.named_tools import check_named_tools
 from sweepbench.loading.readers.agent import (
     check_agent_models,
@@ -32,19 +40,11 @@ from sweepbench.loading.readers.agent import (
     read_agent,
 )
 from sweepbench.loading.readers.axes import read_axes
-from sweepbench.loading.readers.dataset import DatasetEntry, read_dataset, read_entry
-from sweepbench.loading.readers.fields import (
-    as_list,
-    check_name,
-    check_unique,
-    known_keys,
-    read_valid_fields,
-    shapes_of,
-)
 from sweepbench.loading.readers.model import read_model_at
-from sweepbench.loading.readers.scorers import check_definitions, read_scorers
 from sweepbench.loading.readers.spec_file import SpecFile
 from sweepbench.loading.stored_secrets import refuse_secrets
+from sweepbench.loading.tasks.dataset import DatasetEntry, read_dataset, read_entry
+from sweepbench.loading.tasks.scorers import check_definitions, read_scorers
 from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec

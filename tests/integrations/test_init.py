@@ -14,9 +14,9 @@ from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.names import free_name
 from sweepbench.integrations.output import as_yaml, write_new
 from sweepbench.integrations.starter import write_starter
+from sweepbench.loading.domains.domain import TOOL_NAME
 from sweepbench.loading.formats.yaml_file import parse_yaml
 from sweepbench.loading.load import load_study
-from sweepbench.loading.readers.domain import TOOL_NAME
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sweepbench.errors import InputError
+from sweepbench.loading.domains.domain import DomainFile
 from sweepbench.loading.load import SPEC_KEYS, load_study, study_from_mapping
-from sweepbench.loading.readers.domain import DomainFile
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import choose_domains

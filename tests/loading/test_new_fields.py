@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from sweepbench.diagnostics import Diagnostics, place_of
 from sweepbench.loading.editor_schemas import editor_schema
-from sweepbench.loading.readers.fields import read_record
+from sweepbench.loading.fields import read_record
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record, Written
 from tests.support.live import plain_server

@@ -16,8 +16,8 @@ from sweepbench.agents.own.program_files import REPLY_FILE, TASK_FILE
 from sweepbench.agents.own.variables import clean_environment, private_settings
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.episode import Episode
+from sweepbench.loading.domains.workspace import KEPT_SECRET
 from sweepbench.loading.in_place.edits import code_in_place, key_of
-from sweepbench.loading.readers.workspace import KEPT_SECRET
 from sweepbench.protocols.completion import encodable
 from sweepbench.protocols.messages import Message
 from sweepbench.sandbox import bubblewrap, installation, unisolated

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
 from sweepbench.errors import SweepbenchError
+from sweepbench.loading.fields import check_name, check_unique
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.rows import read_rows
-from sweepbench.loading.readers.fields import check_name, check_unique
 
 Row = dict[str, Any]
 

@@ -14,8 +14,8 @@ from sweepbench.integrations.mcp.secrets import Secrets
 from sweepbench.integrations.mcp.sources import McpServer, Unavailable
 from sweepbench.integrations.names import free_name, safe_name
 from sweepbench.integrations.output import as_yaml, write_new
-from sweepbench.loading.readers.domain import FixedTool, domain_file, read_domain
-from sweepbench.loading.readers.live import usable_schema
+from sweepbench.loading.domains.domain import FixedTool, domain_file, read_domain
+from sweepbench.loading.domains.live import usable_schema
 from sweepbench.spec.domain import STUB_ANSWER, Tool
 from sweepbench.system.bundled import bundled
 

@@ -6,11 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from sweepbench.diagnostics import Place, Unreadable, place_of
+from sweepbench.loading.fields import shapes_of
 from sweepbench.loading.formats.json_text import json_data, parse_json
 from sweepbench.loading.formats.python_text import parse_python
 from sweepbench.loading.formats.workbook import UNCALCULATED
-from sweepbench.loading.readers.fields import shapes_of
-from sweepbench.loading.readers.task_fields import NAME_LISTS
+from sweepbench.loading.tasks.field_names import NAME_LISTS
 from sweepbench.spec.record import bare_field
 from sweepbench.spec.task import Task
 

@@ -28,7 +28,7 @@ from sweepbench.loading.mapping.field_map import (
     FieldMap,
     is_answer_column,
 )
-from sweepbench.loading.readers.task_fields import field_of, misspelt_field, plain_key
+from sweepbench.loading.tasks.field_names import field_of, misspelt_field, plain_key
 
 _DELIMITERS = (",", ";", "\t", "|")
 _ROWS_ABOVE_HEADER = 50

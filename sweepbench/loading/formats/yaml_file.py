@@ -9,7 +9,7 @@ import yaml
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of
 from sweepbench.loading.formats.files import TOO_DEEP, read_text
 from sweepbench.loading.formats.json_text import parse_json
-from sweepbench.loading.formats.yaml_values import ValueBuilder
+from sweepbench.loading.formats.yaml_events import ValueBuilder
 
 _MISPLACED_HARD_SPACE = re.compile(r"(?m)^[ -]*(?:\w+:)?\xa0")
 

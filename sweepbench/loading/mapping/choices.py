@@ -6,8 +6,8 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from sweepbench.diagnostics import Place, Unreadable, shown
+from sweepbench.loading.fields import as_list
 from sweepbench.loading.formats.cells import structured
-from sweepbench.loading.readers.fields import as_list
 
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,9})(?:\.0)?\s*")
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, listing, shown
-from sweepbench.loading.readers.fields import as_list
-from sweepbench.loading.readers.task_fields import field_of, plain_key
+from sweepbench.loading.fields import as_list
+from sweepbench.loading.tasks.field_names import field_of, plain_key
 from sweepbench.spec.task import Task
 
 # What other tools and public datasets call our fields, the likeliest name first.

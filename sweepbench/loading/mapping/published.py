@@ -6,11 +6,11 @@ from itertools import chain, islice
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, shown
+from sweepbench.loading.fields import as_list
 from sweepbench.loading.formats.rows import Row
 from sweepbench.loading.mapping.adk import adk_task, is_adk_case
 from sweepbench.loading.mapping.field_map import PROMPT_COLUMNS, FieldMap
-from sweepbench.loading.readers.fields import as_list
-from sweepbench.loading.readers.task_fields import field_of, plain_key
+from sweepbench.loading.tasks.field_names import field_of, plain_key
 
 _KEYS_OF_ROWS = (
     *("tasks", "examples", "cases", "eval_cases", "evalCases", "tests", "test_cases", "samples"),

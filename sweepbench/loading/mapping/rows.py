@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, shown
+from sweepbench.loading.fields import as_list
 from sweepbench.loading.formats.rows import Row
 from sweepbench.loading.mapping.choices import Question, answers_by_position, choices_in, labels_in
 from sweepbench.loading.mapping.field_map import FieldMap, is_answer_column, is_choice_column
@@ -18,8 +19,7 @@ from sweepbench.loading.mapping.values import (
     prompt_text,
     with_file_read,
 )
-from sweepbench.loading.readers.fields import as_list
-from sweepbench.loading.readers.task_fields import field_of, plain_key
+from sweepbench.loading.tasks.field_names import field_of, plain_key
 
 # The fields that make a task a different question. Its checks and labels do not, so that
 # correcting them keeps its id. A change to this list or to the hash would change stored ids.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.loading.fields import as_list, as_text
 from sweepbench.loading.formats.cells import structured
 from sweepbench.loading.formats.files import is_file, read_text
 from sweepbench.loading.mapping.choices import choices_in, lettered
@@ -17,7 +18,6 @@ from sweepbench.loading.mapping.field_map import (
     is_assertion_column,
     is_choice_column,
 )
-from sweepbench.loading.readers.fields import as_list, as_text
 
 _ASSERTION = re.compile(
     r"(?P<kind>(?:not-)?(?:i?contains|equals|starts-with|regex|similar|levenshtein|javascript|fn"

@@ -8,7 +8,7 @@ from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
 from sweepbench.llm.prices import is_free, tier_in
-from sweepbench.loading.readers.fields import check_name, expand_shorthands, read_record
+from sweepbench.loading.fields import check_name, expand_shorthands, read_record
 from sweepbench.loading.readers.model import check_params_of, refuse_keys
 from sweepbench.loading.readers.prompt import read_description, read_descriptions, read_prompt
 from sweepbench.spec.agent import AgentSpec

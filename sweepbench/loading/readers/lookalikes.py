@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from sweepbench.diagnostics import Diagnostics, Place, shown
-from sweepbench.loading.readers.task_fields import plain_key
+from sweepbench.loading.tasks.field_names import plain_key
 
 _OF_REPLY = "(?:(?:expected_)?(?:reply|answer|output|response)_|expected_|must_|should_)"
 # These say what to do, so nothing would come of keeping them as data.

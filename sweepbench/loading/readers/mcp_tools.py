@@ -12,7 +12,7 @@ from typing import Any
 from sweepbench.credentials.keys import redact
 from sweepbench.credentials.variables import guard_environment
 from sweepbench.errors import ToolUnavailable
-from sweepbench.loading.readers.mcp_folder import write_folder
+from sweepbench.loading.domains.mcp_folder import write_folder
 from sweepbench.mcp.server import SECONDS_TO_START, stderr_excerpt
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.usercode.hooks import bound_hook

@@ -14,7 +14,7 @@ from sweepbench.diagnostics import (
     looks_like_key,
     shown,
 )
-from sweepbench.loading.readers.fields import as_text, check_name, read_valid_fields
+from sweepbench.loading.fields import as_text, check_name, read_valid_fields
 from sweepbench.loading.readers.headers import check_headers
 from sweepbench.spec.model import PROVIDER_ALIASES, ModelSpec
 from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART, PRESETS, SIMULATOR, Api

@@ -5,8 +5,8 @@ from pathlib import Path
 from sweepbench.diagnostics import Diagnostics, place_of
 from sweepbench.loading.capture.references import References
 from sweepbench.loading.in_place.fingerprint import fingerprints
-from sweepbench.loading.readers.scorers import read_scorers
 from sweepbench.loading.stored_secrets import refuse_secrets
+from sweepbench.loading.tasks.scorers import read_scorers
 from sweepbench.spec.domain import Code
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Resources, Study

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
-from sweepbench.loading.readers.task_fields import DEFAULTABLE
+from sweepbench.loading.tasks.field_names import DEFAULTABLE
 from sweepbench.spec.record import Record, Written
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task

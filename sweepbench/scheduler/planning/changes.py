@@ -11,7 +11,7 @@ from sweepbench.db.outcomes import scores
 from sweepbench.db.sweeps import StoredSweep
 from sweepbench.errors import Problem
 from sweepbench.loading.in_place.edits import first_edit
-from sweepbench.loading.readers.task_fields import field_of
+from sweepbench.loading.tasks.field_names import field_of
 from sweepbench.scheduler.planning.plan import Plan
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.model import ADJUSTABLE

@@ -6,7 +6,7 @@ from pathlib import Path
 from sweepbench.diagnostics import Diagnostics, Place, listing, shown
 from sweepbench.json_schema.tool_schema import validity_problems
 from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
-from sweepbench.loading.readers.fields import check_name
+from sweepbench.loading.fields import check_name
 from sweepbench.scorers.matching.matchers import could_match_text, matcher_problems
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Dataset

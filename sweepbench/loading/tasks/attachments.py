@@ -8,8 +8,8 @@ from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, shown, shown_path
 from sweepbench.errors import SweepbenchError
+from sweepbench.loading.fields import read_texts
 from sweepbench.loading.formats.files import MEGABYTE, beside, is_file
-from sweepbench.loading.readers.fields import read_texts
 from sweepbench.spec.attachment import Attachment
 from sweepbench.system.media import BadMedia, measure_once
 

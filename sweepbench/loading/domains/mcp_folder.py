@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown_path
 from sweepbench.loading.capture.python import MAX_CODE_BYTES, MAX_CODE_FILES
+from sweepbench.loading.domains.workspace import KEPT_SECRET
 from sweepbench.loading.formats.files import MEGABYTE
-from sweepbench.loading.readers.workspace import KEPT_SECRET
 from sweepbench.sandbox.workspace import text_of
 from sweepbench.spec.domain import FolderEntry
 

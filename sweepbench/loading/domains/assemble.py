@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from sweepbench.diagnostics import Diagnostics, Place, listing, shown
-from sweepbench.loading.library import Library
+from sweepbench.loading.domains.library import Library
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import STUB_ANSWER, Domain
 from sweepbench.spec.study import Dataset

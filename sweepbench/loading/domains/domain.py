@@ -11,17 +11,17 @@ from pydantic import Field
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, place_of, shown
 from sweepbench.json_schema.tool_schema import current_schema, schema_problems
 from sweepbench.loading.capture.python import capture_folder, files_under
-from sweepbench.loading.formats.files import DOCUMENT_SUFFIXES, is_file, read_text
-from sweepbench.loading.formats.yaml_file import read_mapping
-from sweepbench.loading.readers.fields import (
+from sweepbench.loading.domains.live import read_live_parts
+from sweepbench.loading.domains.workspace import read_folder
+from sweepbench.loading.fields import (
     as_list,
     check_name,
     check_unique,
     read_record,
     read_valid_fields,
 )
-from sweepbench.loading.readers.live import read_live_parts
-from sweepbench.loading.readers.workspace import read_folder
+from sweepbench.loading.formats.files import DOCUMENT_SUFFIXES, is_file, read_text
+from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.spec.domain import RUN_COMMAND, Code, Domain, DomainSettings, Tool
 from sweepbench.spec.record import Record
 from sweepbench.system import extras

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from sweepbench.diagnostics import Diagnostics, Place, close_names, listing, shown
 from sweepbench.json_schema.tool_schema import argument_names
-from sweepbench.loading.library import Library
+from sweepbench.loading.domains.library import Library
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.task import CLOSED_MATCHES, ExpectedCall, Prerequisite, Task
 

@@ -5,20 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
-from sweepbench.loading.readers.answer import answer_problems, as_answer_record
-from sweepbench.loading.readers.attachments import read_attachments
-from sweepbench.loading.readers.conversation import check_conversation
-from sweepbench.loading.readers.fields import (
+from sweepbench.loading.domains.workspace import read_files
+from sweepbench.loading.fields import (
     as_list,
     as_text,
     check_name,
     expand_shorthands,
     read_valid_fields,
 )
+from sweepbench.loading.readers.answer import answer_problems, as_answer_record
 from sweepbench.loading.readers.lookalikes import check_lookalike
-from sweepbench.loading.readers.scorers import check_scores
-from sweepbench.loading.readers.task_calls import prerequisites_of
-from sweepbench.loading.readers.task_fields import (
+from sweepbench.loading.tasks.attachments import read_attachments
+from sweepbench.loading.tasks.calls import prerequisites_of
+from sweepbench.loading.tasks.checks import check_conversation
+from sweepbench.loading.tasks.field_names import (
     ALIASES,
     DEFAULTABLE,
     NAME_LISTS,
@@ -26,7 +26,7 @@ from sweepbench.loading.readers.task_fields import (
     misspelt_field,
     plain_key,
 )
-from sweepbench.loading.readers.workspace import read_files
+from sweepbench.loading.tasks.scorers import check_scores
 from sweepbench.scorers.matching.matchers import matcher_problems
 from sweepbench.scorers.matching.overlap import adds_keywords
 from sweepbench.spec.record import aliases_of

@@ -13,9 +13,9 @@ from sweepbench.diagnostics import (
     shown,
     shown_path,
 )
+from sweepbench.loading.domains.domain import domain_file, read_domain
+from sweepbench.loading.fields import read_texts
 from sweepbench.loading.formats.files import beside, is_file, is_folder, read_text
-from sweepbench.loading.readers.domain import domain_file, read_domain
-from sweepbench.loading.readers.fields import read_texts
 from sweepbench.spec.domain import Domain
 from sweepbench.system.bundled import bundled
 

@@ -21,10 +21,10 @@ from sweepbench.errors import ToolUnavailable
 from sweepbench.json_schema.drafts import upgraded
 from sweepbench.json_schema.tool_schema import schema_problems
 from sweepbench.loading.capture.python import capture_file
+from sweepbench.loading.domains.mcp_folder import capture_server_folder, texts_of
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.readers.headers import check_headers
-from sweepbench.loading.readers.mcp_folder import capture_server_folder, texts_of
 from sweepbench.loading.readers.mcp_tools import ask_server
 from sweepbench.mcp.server import tool_hashes
 from sweepbench.spec.domain import Code, Domain, DomainSettings, McpSettings, Tool

@@ -11,23 +11,23 @@ from typing import Any
 
 from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of, shown
 from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
+from sweepbench.loading.domains.library import Library
+from sweepbench.loading.fields import as_list, as_text, check_name, check_unique
 from sweepbench.loading.formats.files import beside, is_file, is_folder
 from sweepbench.loading.formats.rows import SUFFIXES, Row, read_rows, within_limit
 from sweepbench.loading.formats.spreadsheet import Layout
-from sweepbench.loading.library import Library
 from sweepbench.loading.mapping.field_map import FieldMap, read_field_map
 from sweepbench.loading.mapping.proposal import with_our_names
 from sweepbench.loading.mapping.published import published_rows
 from sweepbench.loading.mapping.rows import mapped
-from sweepbench.loading.readers.fields import as_list, as_text, check_name, check_unique
-from sweepbench.loading.readers.scorers import read_scorers
-from sweepbench.loading.readers.task import (
+from sweepbench.loading.tasks.calls import CallChecker
+from sweepbench.loading.tasks.scorers import read_scorers
+from sweepbench.loading.tasks.task import (
     check_task,
     complete_task,
     read_defaults,
     read_written_task,
 )
-from sweepbench.loading.readers.task_calls import CallChecker
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.task import Task
