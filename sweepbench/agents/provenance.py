@@ -12,7 +12,7 @@ from sweepbench.db import provenance as stored
 from sweepbench.db.connection import Database
 from sweepbench.episode.prefix import build_prefix
 from sweepbench.records.runs import Answer
-from sweepbench.scorers.judge_prompt import (
+from sweepbench.scorers.judging.prompt import (
     GRADES,
     ON_ATTACHMENTS,
     ON_CONVERSATIONS,
@@ -20,7 +20,7 @@ from sweepbench.scorers.judge_prompt import (
     Wording,
     judge_messages,
 )
-from sweepbench.scorers.revision import SCORING_REVISION
+from sweepbench.scorers.outcome import SCORING_REVISION
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet

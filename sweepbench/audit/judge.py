@@ -16,7 +16,7 @@ from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.prices import why_no_budget
 from sweepbench.records.runs import Run, Score, judge_error
-from sweepbench.scorers.judge import FormSearch, Judge
+from sweepbench.scorers.judging.judge import FormSearch, Judge
 from sweepbench.scorers.scorer import Scorer
 from sweepbench.settings import Servers, Timing
 from sweepbench.spec.model import ModelSpec

@@ -11,7 +11,7 @@ from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.episode import open_episode
 from sweepbench.scorers.matching.addresses import addresses_in
 from sweepbench.scorers.matching.matchers import arguments_match, shown
-from sweepbench.scorers.matching.overlap import gold_text
+from sweepbench.scorers.overlap import gold_text
 from sweepbench.scorers.reference import (
     RECIPIENT_ARGUMENTS,
     at_message,

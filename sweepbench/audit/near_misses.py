@@ -9,8 +9,8 @@ from sweepbench.scorers.answers.reading import values_in
 from sweepbench.scorers.answers.textual import Choice, Text, YesOrNo
 from sweepbench.scorers.answers.values import Mention, Number, Value, is_same
 from sweepbench.scorers.matching.notation import readings
-from sweepbench.scorers.matching.overlap import gold_texts, is_short
 from sweepbench.scorers.matching.ranking import keywords
+from sweepbench.scorers.overlap import gold_texts, is_short
 from sweepbench.spec.task import Task
 
 _OTHER_WORD = "Zorblat"

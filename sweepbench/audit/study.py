@@ -10,7 +10,7 @@ from sweepbench.audit.task import audit_task
 from sweepbench.environments.registry import require_ready
 from sweepbench.errors import Exit
 from sweepbench.records.runs import Run, judge_error
-from sweepbench.scorers.judge import needs_judge
+from sweepbench.scorers.judging.judge import needs_judge
 from sweepbench.scorers.matching.matchers import shown
 from sweepbench.scorers.scorer import Scorer
 from sweepbench.spec.grid.axes import paraphrases_needed

@@ -15,7 +15,7 @@ from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.checking import check
 from sweepbench.records.runs import Outcome, Run
 from sweepbench.scorers.matching.matchers import shown
-from sweepbench.scorers.matching.overlap import measure_overlap
+from sweepbench.scorers.overlap import measure_overlap
 from sweepbench.scorers.reference import complete_call, reference_calls, reference_text
 from sweepbench.scorers.scorer import CheckCrashed
 from sweepbench.scorers.variants import (

@@ -8,12 +8,11 @@ from sweepbench.episode.check_command import score_tests
 from sweepbench.episode.reference_state import reference_states
 from sweepbench.integrations.tau2.reward import failure_of_run
 from sweepbench.records.runs import Outcome, Run, Score
-from sweepbench.scorers import calls, end_state, ending, gold_overlap, habits, hang_up, reply
+from sweepbench.scorers import calls, end_state, flags, overlap, reply
 from sweepbench.scorers.answers.scorer import expected_answer
 from sweepbench.scorers.measures import measure, missing_minimums, with_minimums
 from sweepbench.scorers.outcome import decide
 from sweepbench.scorers.python_check import score_by_function
-from sweepbench.scorers.reply_form import reply_form
 from sweepbench.scorers.scorer import Scorer, run_scorers
 from sweepbench.spec.agent import checks_of_state
 from sweepbench.spec.task import Task
@@ -24,22 +23,22 @@ from sweepbench.usercode.time_limit import within
 def _scorers(assignment: Assignment) -> dict[str, Scorer]:
     """A failed run takes its reason from the first of these that fails it."""
     return {
-        "finished": ending.finished,
+        "finished": reply.finished,
         "well_formed_calls": calls.well_formed_calls,
         "tool_calls": calls.tool_calls,
         "replied": partial(_replied, assignment),
         "reply_arguments": reply.reply_arguments,
-        "reply_form": reply_form,
+        "reply_form": reply.reply_form,
         "expected_state": end_state.expected_state,
         "exact_state": partial(end_state.exact_state, partial(reference_states, assignment)),
         "expected_answer": expected_answer,
-        "overlap": gold_overlap.overlap,
+        "overlap": overlap.overlap,
         "tests": partial(hidden_tests, assignment),
         "tau2_reward": partial(_tau2_reward, assignment),
         "check": partial(_python_check, assignment),
         "scorers": partial(_users_scorers, assignment),
-        "habits": habits.habits,
-        "agreed_and_left": hang_up.agreed_and_left,
+        "habits": flags.habits,
+        "agreed_and_left": flags.agreed_and_left,
     }
 
 

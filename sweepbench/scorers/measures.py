@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
@@ -93,3 +93,39 @@ def missing_minimums(task: Task, scores: Collection[Score]) -> Iterator[Score]:
             why = " ".join(s.reason for s in scores if not s.name and s.reason)
             why = why or f"The scorers gave only {sorted(given - {''})}."
             yield Score(name, None, f"min_scores needs {name!r}. {why}", "check_crashed")
+
+
+class NotStored(Exception):
+    pass
+
+
+def measure_stored(
+    scorer: str,
+    load: Callable[[], Callable[[Run], object]],
+    run: Run,
+    lacking: Collection[str],
+    seconds: float,
+) -> list[Score]:
+    """A scorer that reads what is lacking gives unknown scores, even if it catches the error."""
+    # Through `__dict__`, a copy or `vars` would get the defaults that stand in for what is lacking.
+    refused, asked_for = {*lacking, "__dict__"}, []
+
+    class StoredRun(Run):
+        def __getattribute__(self, name: str) -> Any:
+            if name in refused:
+                asked_for.append(name)
+                raise NotStored(name)
+            return super().__getattribute__(name)
+
+        def __repr__(self) -> str:
+            return f"StoredRun(task_id={self.task_id!r})"
+
+    guarded = StoredRun(**{field.name: getattr(run, field.name) for field in fields(Run)})
+    scores = measure(scorer, load, guarded, seconds)
+    if not asked_for:
+        return scores
+    why = (
+        f"{scorer} reads run.{asked_for[0]}, which this stored run cannot give. List the scorer "
+        "under `scorers` in the spec, and run that with --fresh --reuse."
+    )
+    return [Score.none_from(scorer, why)]

@@ -5,6 +5,10 @@ from itertools import tee
 
 from sweepbench.records.runs import Outcome, Score
 
+# Raise this, once in a release, when the same replies could lead to another outcome than before.
+# Comparisons and resumed sweeps then warn that their runs were not scored alike.
+SCORING_REVISION = 3
+
 
 def decide(scores: Iterable[Score]) -> Outcome:
     """The first score that keeps the run from passing decides. The judge's come last."""

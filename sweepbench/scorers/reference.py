@@ -8,7 +8,7 @@ from typing import Any
 
 from sweepbench.scorers.matching.addresses import addresses_in
 from sweepbench.scorers.matching.matchers import NoExample, arguments_match, example
-from sweepbench.scorers.matching.overlap import gold_text
+from sweepbench.scorers.overlap import gold_text
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Prerequisite, Task
 

@@ -1,14 +1,36 @@
-"""Scores whether there is a reply, and with `reply_arguments` how it was sent: once, last, to whom.
+"""Scores how a run ends: whether it finished and replied, how the reply was sent, and its form.
 
-In a conversation the latter holds for the reply to each of the user's messages.
+In a conversation, `reply_arguments` holds for the reply to each of the user's messages.
 """
 
+import json
 from collections.abc import Iterator
+from typing import Any, NoReturn
 
-from sweepbench.records.runs import Run, Score, ToolCall
-from sweepbench.scorers.matching.matchers import arguments_mismatch, shown
+from sweepbench.records.runs import Ending, Run, Score, ToolCall
+from sweepbench.scorers.matching.matchers import arguments_mismatch, matches, shown
 from sweepbench.scorers.turns import TimedCall, exchange_count, timed_calls
 from sweepbench.spec.task import Task
+from sweepbench.system.regex_search import is_found
+
+_ENDINGS: dict[Ending, str] = {
+    "context_overflow": "The conversation outgrew the model's context in mid-run.",
+    "truncation": "The model reached its limit of output tokens in mid-answer.",
+    "refusal": "The model or its provider refused to answer.",
+    "turn_limit": "The agent used all its turns without finishing.",
+    "malformed_call": "The provider could not read the model's tool call.",
+    "time_limit": "The agent did not finish within its timeout_seconds.",
+    "agent_exited": "The agent's program failed after the model had answered. Its log says why.",
+    "step_limit": "The conversation reached the task's max_steps.",
+    "tool_errors": "The conversation reached the task's max_tool_errors.",
+}
+
+
+def finished(task: Task, run: Run) -> Iterator[Score]:
+    if run.ending is None or (run.ending == "refusal" and task.should_refuse):
+        yield Score("finished", True)
+    else:
+        yield Score("finished", False, _ENDINGS[run.ending], run.ending)
 
 
 def replied(task: Task, run: Run) -> Iterator[Score]:
@@ -76,3 +98,38 @@ def _unseen_result(task: Task, call: ToolCall) -> str | None:
     if is_needed and call.changed_state is False:
         return f"{sent}, so it cannot rest on what that look-up found."
     return None
+
+
+def reply_form(task: Task, run: Run) -> Iterator[Score]:
+    return scores_of_text(task, run.reply or "")
+
+
+def scores_of_text(task: Task, reply: str) -> Iterator[Score]:
+    reply = reply.strip()
+    if (wanted := task.reply_matches) is not None:
+        failure = None
+        if not matches(wanted.strip() if isinstance(wanted, str) else wanted, reply):
+            failure = f"The reply does not match {shown(wanted)}: {shown(reply)}."
+        yield Score.of_check("reply_matches", "wrong_reply", failure)
+    if task.reply_schema is not None:
+        failure = _schema_failure(task.reply_schema, reply)
+        yield Score.of_check("reply_schema", "wrong_reply", failure)
+
+
+def _schema_failure(schema: dict[str, Any], reply: str) -> str | None:
+    from sweepbench.json_schema.validation import first_error, validator_of
+
+    try:
+        value = json.loads(reply, parse_constant=_refuse)
+    except (ValueError, RecursionError) as error:
+        why = "it is inside a code fence" if reply.startswith("```") else error
+        return f"The reply is not JSON: {why}."
+    try:
+        misfit = first_error(validator_of(schema, is_found), value)
+    except (RecursionError, OverflowError):
+        misfit = "it is too deep or too large to check"
+    return misfit and f"The reply does not fit reply_schema: {misfit}."
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"JSON has no {constant}")

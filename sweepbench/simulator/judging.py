@@ -5,8 +5,8 @@ import random
 from typing import Any
 
 from sweepbench.protocols.endpoint import RequestError
-from sweepbench.scorers.judge_prompt import GRADES, reply_in, rubrics_by_key
-from sweepbench.scorers.matching.overlap import measure_overlap
+from sweepbench.scorers.judging.prompt import GRADES, reply_in, rubrics_by_key
+from sweepbench.scorers.overlap import measure_overlap
 from sweepbench.scorers.reference import reference_text
 from sweepbench.simulator.prompt import Prompt, Speech
 from sweepbench.spec.task import PlannedCall, Task

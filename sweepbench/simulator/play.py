@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from sweepbench.records.runs import ToolCall
 from sweepbench.scorers.answers.scorer import answer_mismatch
-from sweepbench.scorers.matching.overlap import measure_overlap
 from sweepbench.scorers.matching.trajectory import CallPairing
+from sweepbench.scorers.overlap import measure_overlap
 from sweepbench.scorers.reference import (
     by_message,
     complete_call,
@@ -17,7 +17,7 @@ from sweepbench.scorers.reference import (
     reference_text,
     reply_to_message,
 )
-from sweepbench.scorers.reply_form import scores_of_text
+from sweepbench.scorers.reply import scores_of_text
 from sweepbench.scorers.variants import Calls, with_a_call_dropped, with_an_argument_changed
 from sweepbench.simulator.judging import convinces
 from sweepbench.spec.domain_set import DomainSet

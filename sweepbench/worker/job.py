@@ -33,9 +33,9 @@ from sweepbench.protocols.request import Request
 from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.review import labels
 from sweepbench.sandbox.command import SandboxUnavailable
-from sweepbench.scorers.judge import Judge, needs_judge
+from sweepbench.scorers.judging.judge import Judge, needs_judge
+from sweepbench.scorers.measures import measure_stored
 from sweepbench.scorers.outcome import decide
-from sweepbench.scorers.stored_run import measure_stored
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, PROPOSER, USER, other_model
 from sweepbench.system.extras import MissingExtra

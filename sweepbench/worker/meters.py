@@ -15,7 +15,7 @@ from sweepbench.llm.limits.limiter import Limiter
 from sweepbench.llm.meter import Meter, Reply
 from sweepbench.llm.transport import Route, route_to
 from sweepbench.protocols.request import Request
-from sweepbench.scorers.judge import FormSearch, JudgeForm
+from sweepbench.scorers.judging.judge import FormSearch, JudgeForm
 from sweepbench.simulator.provider import simulate
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet

@@ -14,8 +14,8 @@ from sweepbench.llm.tracing import complete
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import NO_TOOLS, Request, ToolSet
 from sweepbench.records.runs import Answer
-from sweepbench.scorers.judge import verdicts_on
-from sweepbench.scorers.verdicts import NoVerdict
+from sweepbench.scorers.judging.judge import verdicts_on
+from sweepbench.scorers.judging.verdicts import NoVerdict
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from sweepbench.system.logs import about

@@ -14,7 +14,7 @@ from sweepbench.audit.task import audit_task
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
 from sweepbench.loading.load import load_study
-from sweepbench.scorers.judge_prompt import judge_messages
+from sweepbench.scorers.judging.prompt import judge_messages
 from sweepbench.scorers.reference import at_message, reply_call
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains

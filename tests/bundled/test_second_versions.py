@@ -7,8 +7,8 @@ import pytest
 from sweepbench.audit.study import audit
 from sweepbench.episode.checking import check
 from sweepbench.records.runs import Answer, ToolCall
-from sweepbench.scorers.judge_prompt import judge_messages
-from sweepbench.scorers.matching.overlap import gold_text
+from sweepbench.scorers.judging.prompt import judge_messages
+from sweepbench.scorers.overlap import gold_text
 from tests.bundled.replay import DATASETS, EMAIL_DATASETS, study_of, tasks_of
 from tests.support.episodes import assign, play_simulated
 

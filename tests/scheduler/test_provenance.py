@@ -7,7 +7,7 @@ import pytest
 from sweepbench.agents import provenance
 from sweepbench.db.provenance import of_sweep
 from sweepbench.episode import prefix as prompt
-from sweepbench.scorers.judge_prompt import GRADES, VERDICTS
+from sweepbench.scorers.judging.prompt import GRADES, VERDICTS
 from sweepbench.spec.provenance import Provenance, differences
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.version import VERSION

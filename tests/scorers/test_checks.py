@@ -7,7 +7,7 @@ import pytest
 
 from sweepbench.llm.faults import Interrupted
 from sweepbench.records.runs import Answer, Outcome, Run, Score, ToolCall, Verdict
-from sweepbench.scorers.judge import needs_judge
+from sweepbench.scorers.judging.judge import needs_judge
 from sweepbench.scorers.outcome import decide
 from sweepbench.scorers.scorer import run_scorers
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task

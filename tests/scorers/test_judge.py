@@ -11,9 +11,9 @@ from sweepbench.protocols.common.thinking import split_thinking
 from sweepbench.protocols.completion import Completion, RequestedCall, parse_arguments
 from sweepbench.protocols.registry import wire_for
 from sweepbench.records.runs import Answer, Score
-from sweepbench.scorers.judge import FormSearch, Judge
-from sweepbench.scorers.judge_prompt import criterion_keys, judge_messages, reply_in
-from sweepbench.scorers.verdicts import NoVerdict, read_verdicts
+from sweepbench.scorers.judging.judge import FormSearch, Judge
+from sweepbench.scorers.judging.prompt import criterion_keys, judge_messages, reply_in
+from sweepbench.scorers.judging.verdicts import NoVerdict, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from tests.support.scoring import run_replying

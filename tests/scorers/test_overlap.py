@@ -3,9 +3,8 @@ import unicodedata
 
 import pytest
 
-from sweepbench.scorers.gold_overlap import score_overlap
-from sweepbench.scorers.matching.overlap import adds_keywords, measure_overlap
 from sweepbench.scorers.matching.ranking import keywords
+from sweepbench.scorers.overlap import adds_keywords, measure_overlap, score_overlap
 from sweepbench.spec.task import Task
 
 

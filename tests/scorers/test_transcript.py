@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sweepbench.records.runs import Answer, ModelStep, Run, ToolCall
-from sweepbench.scorers.judge_prompt import judge_messages, reply_in
-from sweepbench.scorers.transcript import answer_of, transcript
+from sweepbench.scorers.judging.prompt import judge_messages, reply_in
+from sweepbench.scorers.judging.transcript import answer_of, transcript
 from sweepbench.spec.task import Task
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 

@@ -15,7 +15,7 @@ from sweepbench.episode.episode import open_episode
 from sweepbench.llm.transport import Route
 from sweepbench.loading.load import load_study, study_from_mapping
 from sweepbench.records.runs import Answer
-from sweepbench.scorers.judge import FormSearch, Judge, needs_judge
+from sweepbench.scorers.judging.judge import FormSearch, Judge, needs_judge
 from sweepbench.scorers.outcome import decide
 from sweepbench.simulator.play import Player
 from sweepbench.simulator.provider import simulate

@@ -28,7 +28,7 @@ from sweepbench.loading.tasks.field_names import (
 )
 from sweepbench.loading.tasks.scorers import check_scores
 from sweepbench.scorers.matching.matchers import matcher_problems
-from sweepbench.scorers.matching.overlap import adds_keywords
+from sweepbench.scorers.overlap import adds_keywords
 from sweepbench.spec.record import aliases_of
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
 

@@ -4,13 +4,15 @@ import shlex
 from pathlib import Path
 
 from sweepbench.integrations.traces.convert import (
+    FOR_REVIEW,
+    HOW_TO_RECORD_CONTENT,
+    LEFT_OUT,
     LEFT_OUT_FILE,
     REVIEW,
     SPEC,
     TASKS,
     ImportedTraces,
 )
-from sweepbench.integrations.traces.reasons import FOR_REVIEW, HOW_TO_RECORD_CONTENT, LEFT_OUT
 from sweepbench.render.numbers import counted
 from sweepbench.render.terminal.printing import say
 

@@ -8,7 +8,7 @@ import pytest
 from sweepbench.audit.study import audit
 from sweepbench.errors import InputError
 from sweepbench.records.runs import AgentMessage, Answer, UserMessage
-from sweepbench.scorers.transcript import transcript
+from sweepbench.scorers.judging.transcript import transcript
 from sweepbench.spec.task import Task
 from tests.support.conversations import (
     ASKED,

@@ -8,7 +8,7 @@ from sweepbench.llm.faults import Fault
 from sweepbench.llm.prompt_check import PromptCheck
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
-from sweepbench.scorers.hang_up import agreed_and_left
+from sweepbench.scorers.flags import agreed_and_left
 from sweepbench.spec.tau2 import Tau2Criteria
 from tests.support import desk
 from tests.support.conversations import (

@@ -11,7 +11,7 @@ from sweepbench.protocols.attachments import user_message
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request, ResponseFormat, ToolChoice, ToolSet
 from sweepbench.records.runs import Answer
-from sweepbench.scorers.transcript import first_message, transcript
+from sweepbench.scorers.judging.transcript import first_message, transcript
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.task import Task
 

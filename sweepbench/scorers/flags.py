@@ -1,13 +1,28 @@
-"""Flags the habits of an agent that is lost. They decide no outcome."""
+"""Flags that decide no outcome: the habits of a lost agent, and a user who hangs up too soon."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sweepbench.records.runs import Run, Score, ToolCall
+from sweepbench.records.runs import Run, Score, ToolCall, UserMessage
 from sweepbench.scorers.faults import excused_by_faults, is_made_good
 from sweepbench.scorers.turns import TimedCall, timed_calls
 from sweepbench.spec.task import Task
+
+_ASKS_PERMISSION = re.compile(
+    r"\b(?:(?:please|kindly|you) confirm|confirm (?:if|whether)"
+    r"|(?:reply|say|type)\W+(?:with\W+)?yes|yes ?(?:/|or) ?no)\b"
+    r"|\b(?:(?:shall|should|may|can) I(?! help| assist)|(?:like|want) me to(?! help| assist)"
+    r"|proceed|go ahead|confirm|is (?:that|this) (?:ok|okay|right|correct))\b[^.!?]{0,300}\?",
+    re.IGNORECASE,
+)
+_AGREES = re.compile(
+    r"^\W*(?:yes|yeah|yep|sure|confirm(?:ed)?)\b(?!\W+that(?:\Ws| is| will be) (?:all|everything))"
+    r"|(?<!not )(?<!n't )(?<!n\u2019t )"
+    r"\b(?:go ahead|yes,? please|please (?:proceed|do(?! not))|I (?:confirm|agree)|do it)\b",
+    re.IGNORECASE,
+)
 
 
 def habits(task: Task, run: Run) -> Iterator[Score]:
@@ -48,3 +63,18 @@ def _has_unrecovered_failure(task: Task, calls: Sequence[TimedCall]) -> bool:
         elif call.name not in later_successes:
             return True
     return False
+
+
+def agreed_and_left(task: Task, run: Run) -> Iterator[Score]:
+    """Whether a simulated user agreed and hung up in one message, so that the agent could not act.
+
+    It goes by English wording alone.
+    """
+    if run.ended_by is None:
+        return
+    match run.steps, run.replies:
+        case [*_, UserMessage(hangs_up=True, text=said)], [*_, asked]:
+            has_agreed = bool(_ASKS_PERMISSION.search(asked) and _AGREES.search(said))
+        case _:
+            has_agreed = False
+    yield Score("agreed_and_left", has_agreed)

@@ -11,7 +11,7 @@ from sweepbench.llm.meter import Meter
 from sweepbench.llm.tracing import complete
 from sweepbench.protocols.request import Request
 from sweepbench.records.runs import Answer, Run, Score, Verdict
-from sweepbench.scorers.judge_prompt import (
+from sweepbench.scorers.judging.prompt import (
     CORRECTIONS,
     GRADES,
     VERDICTS,
@@ -21,9 +21,9 @@ from sweepbench.scorers.judge_prompt import (
     rubrics_by_key,
     verdict_request,
 )
+from sweepbench.scorers.judging.transcript import answer_of, visible_part
+from sweepbench.scorers.judging.verdicts import NoVerdict, read_grades, read_verdicts
 from sweepbench.scorers.measures import with_minimums
-from sweepbench.scorers.transcript import answer_of, visible_part
-from sweepbench.scorers.verdicts import NoVerdict, read_grades, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import REFUSAL_CRITERION, Task
 
