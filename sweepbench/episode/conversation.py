@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from sweepbench.episode.episode import Episode, RunOver
-from sweepbench.episode.users.registry import user_for
+from sweepbench.episode.users.simulated import ModelUser
 from sweepbench.protocols.attachments import user_message
 from sweepbench.protocols.messages import Message
 from sweepbench.records.runs import AgentMessage, EndedBy, UserMessage
@@ -12,6 +12,9 @@ from sweepbench.records.runs import AgentMessage, EndedBy, UserMessage
 # Given the user's messages and the agent's earlier replies, it returns the agent's last words. It
 # returns None, or raises `RunOver`, if it was stopped, as it is once it has used the reply tool.
 Respond = Callable[[Sequence[Message]], str | None]
+# Given what the two have said so far, it returns the user's next message, or why there is none. An
+# exception is never the agent's failure: the job ends `error`.
+Speak = Callable[[Sequence[Message]], UserMessage | EndedBy]
 
 
 def converse(episode: Episode, respond: Respond) -> None:
@@ -25,13 +28,13 @@ def converse(episode: Episode, respond: Respond) -> None:
 
 
 def _take_turns(episode: Episode, respond: Respond) -> EndedBy:
-    user = user_for(episode)
+    speak = _user_for(episode)
     dialogue = [Message(m.role, m.text) for m in episode.task.earlier_messages if not m.calls]
     if greeting := episode.task.agent_greeting:
         episode.steps.append(AgentMessage(text=greeting))
         dialogue.append(Message("assistant", greeting))
     attachments = episode.task.attachments
-    while isinstance(said := user.speak(dialogue), UserMessage):
+    while isinstance(said := speak(dialogue), UserMessage):
         episode.steps.append(said)
         episode.limits.count_steps(1)
         if episode.end_if_at_limit() or said.hangs_up:
@@ -45,6 +48,16 @@ def _take_turns(episode: Episode, respond: Respond) -> EndedBy:
             return "agent"
         dialogue.append(Message("assistant", reply.text))
     return said
+
+
+def _user_for(episode: Episode) -> Speak:
+    task = episode.task
+    # The oracle cannot adapt to what a model says, so it gets the reference solution's user.
+    if task.simulated_user is None or not episode.agent.calls_model:
+        script = (UserMessage(text=text) for text in task.script)
+        return lambda _dialogue: next(script, None) or "script"
+    assert episode.user_meter is not None, "A simulated user needs a model."
+    return ModelUser(episode, task.simulated_user, episode.user_meter).speak
 
 
 def _let_respond(episode: Episode, respond: Respond, dialogue: Sequence[Message]) -> None:

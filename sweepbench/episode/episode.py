@@ -8,19 +8,22 @@ import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from typing import Any
 
+from sweepbench.credentials.keys import redact
 from sweepbench.environments.environment_set import EnvironmentSet
-from sweepbench.episode import model_steps, tool_steps
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.clock import AgentClock
 from sweepbench.episode.draft import Draft
 from sweepbench.episode.limits import LimitCounter, TurnCounter
 from sweepbench.episode.sent import AnsweredCall, SentRequests
+from sweepbench.episode.steps import Call, step_of_call
 from sweepbench.episode.treatments.registry import Treatments
+from sweepbench.episode.treatments.tool_faults import step_with
 from sweepbench.llm.faults import ModelFailure, TooLarge
 from sweepbench.llm.meter import Meter, Reply
-from sweepbench.protocols.completion import Completion, RequestedCall
-from sweepbench.protocols.omissions import left_out
+from sweepbench.protocols.completion import RequestedCall
+from sweepbench.protocols.embeddings import vectors_in
 from sweepbench.protocols.request import Request
 from sweepbench.records.runs import (
     AgentMessage,
@@ -39,6 +42,8 @@ from sweepbench.spec.grid.faults import ToolFault
 from sweepbench.spec.model import ModelSpec
 from sweepbench.system import waiting
 
+_UNREADABLE = "Error: the call could not be read. Its arguments must be one JSON object."
+
 
 class RunOver(Exception):
     """Unwinds the agent's graph. Why the run ended is already in the episode."""
@@ -55,18 +60,15 @@ class Episode:
         other_meters: Mapping[str, Meter] | None = None,
         user_meter: Meter | None = None,
     ) -> None:
-        self.assignment = assignment
-        self.task, self.domain_set, self.agent = (
-            assignment.task,
-            assignment.domain_set,
-            assignment.agent,
-        )
+        self.assignment, self.domain_set = assignment, assignment.domain_set
+        self.task, self.agent = assignment.task, assignment.agent
         self.environments = environments
         self.steps: list[Step] = []
         self.trace_id: str | None = None
         # False for an agent that was never given our reply tool, and so replies in text.
         self.has_reply_tool = True
         # These three are for a user's own agent, whose work between calls we cannot see.
+        self.sent = SentRequests()
         self.clock = AgentClock()
         self.log = ""
         # These three are for a conversation.
@@ -78,7 +80,6 @@ class Episode:
         self._is_users_turn = False
         self._fault: Exception | None = None
         self.treatments = Treatments(assignment)
-        self.sent = SentRequests()
         self._meter = meter
         self._other_meters = other_meters or {}
         self._lock = threading.RLock()
@@ -147,10 +148,9 @@ class Episode:
 
     def call(self, request: Request, model: str | None = None) -> Reply:
         """Make one call to the model that the agent asks for. Raises `RunOver` if the run ended."""
-        meter = self.meter_for(model)
-        label = self.agent.models.get(model or "")
+        meter, label = self.meter_for(model), self.agent.models.get(model or "")
         request, treatments = self.treatments.apply(request, is_swept=label is None)
-        call = model_steps.Call(request, label, treatments)
+        call = Call(request, meter.spec, label, treatments)
         with self.clock.timing() as timed, self._turns.counting(request) as turn:
             self._begin_turn(turn)
             try:
@@ -164,8 +164,6 @@ class Episode:
             timed.latency_ms = reply.entry.latency_ms
             with self._lock:
                 self._record(reply, call)
-                if not model_steps.is_cut_at_own_cap(reply.completion, request, meter.spec):
-                    self._end_if_reply_failed(reply.completion)
         if self._ending:
             self.clock.stop()
             raise RunOver
@@ -179,10 +177,10 @@ class Episode:
         with self.clock.timing() as timed:
             reply = self._ask(meter, request)
             timed.latency_ms = reply.entry.latency_ms
-        step = model_steps.step_of_embeddings(reply, request, meter.spec, self.agent.models[model])
+        call = Call(request, meter.spec, self.agent.models[model], [])
         with self._lock:
             self.sent.skip()
-            self.steps.append(step)
+            self.steps.append(call.answered(reply, embedded=len(vectors_in(reply.body))))
         return reply
 
     def act(self, calls: Iterable[RequestedCall], offered: Container[str]) -> list[ToolCall]:
@@ -198,7 +196,7 @@ class Episode:
     def hand_off(self, call: RequestedCall, result: str, status: CallStatus = "ok") -> ToolCall:
         """Record a call that stays inside the agent, and so is not scored."""
         if call.arguments is None:
-            status, result = "malformed", tool_steps.UNREADABLE
+            status, result = "malformed", _UNREADABLE
         return self._note(call, status, result, "handoff")
 
     def note_own_call(self, call: RequestedCall, result: str) -> int:
@@ -206,17 +204,23 @@ class Episode:
         with self._lock:
             self._has_acted = True
             is_reply = self.environments.kind_of(call.name) == "reply"
-            self.steps.append(step := tool_steps.step_of_own_call(call, result, is_reply=is_reply))
+            step = step_of_call(call, "ok", redact(result), "reply" if is_reply else "task")
+            self.steps.append(step := replace(step, own=True, status_unknown=not is_reply))
             self._draft.note(step)
             return len(self.steps) - 1
 
     def note_own_result(
         self, place: int, result: str, failed: bool | None, fault: ToolFault | None
     ) -> None:
+        """`failed` is None where the agent's protocol cannot say."""
+        status: CallStatus = "failed" if failed else "ok"
         with self._lock:
             step = self.steps[place]
             assert isinstance(step, ToolCall)
-            self.steps[place] = tool_steps.with_own_result(step, result, failed, fault)
+            step = replace(
+                step, result=redact(result), status=status, status_unknown=failed is None
+            )
+            self.steps[place] = step_with(fault, step) if fault else step
 
     def conclude(self, text: str) -> None:
         """Record the agent's final text. It is the reply, unless the task has a reply tool."""
@@ -327,15 +331,16 @@ class Episode:
         self, call: RequestedCall, status: CallStatus, result: str, kind: CallKind | None = None
     ) -> ToolCall:
         """Record a call that no environment ran."""
-        kind = kind or self.environments.kind_of(call.name)
-        step = tool_steps.step_of_call(call, status, result, kind)
+        step = step_of_call(call, status, result, kind or self.environments.kind_of(call.name))
         self.steps.append(step)
         return step
 
     def _act(self, call: RequestedCall, offered: Container[str], alone: bool) -> ToolCall:
         self._has_acted = True
-        if why := tool_steps.why_unrunnable(call, offered, self.domain_set):
-            return self._note(call, *why)
+        if call.arguments is None:
+            return self._note(call, "malformed", _UNREADABLE)
+        if call.name not in offered or call.name not in self.domain_set.tools:
+            return self._note(call, "unknown", self.domain_set.unknown_tool_error(call.name))
         try:
             step = replace(self.treatments.call_tool(call, self.environments), alone=alone)
         except Exception as error:
@@ -345,37 +350,32 @@ class Episode:
         self._draft.note(step)
         return step
 
-    def _record(self, reply: Reply, call: model_steps.Call) -> None:
-        self._swept_model_has_answered |= call.label is None
-        self._calls_asked = len(reply.completion.calls)
+    def _record(self, reply: Reply, call: Call) -> None:
+        completion, is_swept = reply.completion, call.label is None
+        self._swept_model_has_answered |= is_swept
+        self._calls_asked = len(completion.calls)
         for exchange in self.sent.exchanges[-1:]:
-            exchange.calls.append(AnsweredCall(call.request, reply.completion, call.label is None))
-        self.limits.count_steps(2 if self._calls_asked else 1)
-        self._add_model_step(model_steps.step_of_reply(reply, call.request), call)
-
-    def _add_model_step(self, step: ModelStep, call: model_steps.Call) -> None:
-        sent = self.sent.record(call.request) if self.agent.is_own else None
-        model = (self._other_meters[call.label] if call.label else self.meter).spec
-        step = replace(step, left_out=left_out(model, call.request))
-        self.steps.append(replace(step, model=call.label, sent=sent, treatments=call.treatments))
-
-    def _end_if_reply_failed(self, completion: Completion) -> None:
-        if ending := completion.ending:
+            exchange.calls.append(AnsweredCall(call.request, completion, is_swept))
+        self.limits.count_steps(2 if completion.calls else 1)
+        self.steps.append(call.answered(reply, sent=self._sent(call)))
+        if (ending := completion.ending) and not call.is_cut_at_own_cap(completion):
             self.end(ending, completion.refusal or completion.text)
-            for call in completion.calls:
-                self._note(call, "malformed", f"Not run: the turn ended in {ending}.")
+            for asked in completion.calls:
+                self._note(asked, "malformed", f"Not run: the turn ended in {ending}.")
 
-    def _end_if_model_failed(self, error: Exception, call: model_steps.Call) -> bool:
+    def _sent(self, call: Call) -> dict[str, Any] | None:
+        return self.sent.record(call.request) if self.agent.is_own else None
+
+    def _end_if_model_failed(self, error: Exception, call: Call) -> bool:
         """End the run if the model is to blame for this error, and say whether it was."""
         overflowed = isinstance(error, TooLarge) and error.reason == "context"
         if overflowed and self._swept_model_has_answered:
             self.end("context_overflow")
         elif isinstance(error, ModelFailure):
-            self._add_model_step(model_steps.step_of_failure(error, call.request), call)
+            self.steps.append(call.failed(error, sent=self._sent(call)))
             self.end(error.ending, str(error))
             if error.ending == "malformed_call":
-                unread = RequestedCall("", "", str(error), None)
-                self._note(unread, "malformed", tool_steps.UNREADABLE)
+                self._note(RequestedCall("", "", str(error), None), "malformed", _UNREADABLE)
         else:
             return False
         return True

@@ -1,4 +1,7 @@
-"""The system prompt and tools that an agent opens with. Equal inputs give equal bytes."""
+"""What an agent opens with: its system prompt, its tools and the task's earlier messages.
+
+Equal inputs give equal bytes.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -6,11 +9,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
 
+from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import NO_TOOLS, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
+from sweepbench.spec.task import Task
 from sweepbench.spec.tool_descriptions import described
 
 DEFAULT_OPENING = "You are an assistant. Follow the instructions that apply to the request."
@@ -79,3 +84,20 @@ def _section(domain: Domain) -> str:
     instructions = domain.instructions.strip()
     heading = "" if domain.bare_instructions else f"# {domain.name}\n\n"
     return instructions and heading + instructions
+
+
+def history_of(task: Task, role: str) -> list[Message]:
+    """Each side is the assistant in its own history, and sees none of the other's calls."""
+    history = []
+    for number, message in enumerate(task.earlier_messages):
+        if message.role == role:
+            calls = {f"call_{number}_{place}": call for place, call in enumerate(message.calls)}
+            requested = tuple(
+                RequestedCall(id_, call.name, json.dumps(call.arguments), call.arguments)
+                for id_, call in calls.items()
+            )
+            history.append(Message("assistant", message.text, calls=requested))
+            history += [Message("tool", call.result, call_id=id_) for id_, call in calls.items()]
+        elif not message.calls:
+            history.append(Message("user", message.text))
+    return history

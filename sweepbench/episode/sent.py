@@ -9,6 +9,7 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from sweepbench.credentials.keys import redact
+from sweepbench.episode.prefix import split_system
 from sweepbench.protocols.completion import Completion
 from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, encode
@@ -50,6 +51,9 @@ class SentRequests:
         # The opening system messages and the tools, as JSON. Runs share these, so they are stored
         # apart from the run.
         self.prefixes: dict[str, str] = {}
+        # They are large and seldom change, so they are written anew only when they do.
+        self._latest_prefix: object = None
+        self._latest_key = ""
         # A hash of each image or file that was sent.
         self.files: set[str] = set()
         self.exchanges: list[Exchange] = []
@@ -60,19 +64,20 @@ class SentRequests:
         self._conversations.append([])
 
     def record(self, request: Request) -> dict[str, Any]:
-        messages = [_plain(message) for message in request.messages]
+        system, rest = split_system(request.messages)
+        opening, conversation = [*map(_plain, system)], [*map(_plain, rest)]
         parts = (part for message in request.messages for part in message.other_parts)
         self.files.update(xxh3_128_hexdigest(encode(part.block)) for part in parts)
-        system = list(takewhile(lambda m: m["role"] in ("system", "developer"), messages))
-        conversation = messages[len(system) :]
-        prefix = json.dumps({"system": system, "tools": request.tools.functions}, default=str)
-        key = xxh3_128_hexdigest(prefix.encode())
-        self.prefixes[key] = redact(prefix)
+        if self._latest_prefix != (opening, request.tools.hash):
+            self._latest_prefix = opening, request.tools.hash
+            prefix = json.dumps({"system": opening, "tools": request.tools.functions}, default=str)
+            self._latest_key = xxh3_128_hexdigest(prefix.encode())
+            self.prefixes[self._latest_key] = redact(prefix)
         shared = [_shared_length(earlier, conversation) for earlier in self._conversations]
         repeated = max(shared, default=0)
         self._conversations.append(conversation)
         return {
-            "prefix": key,
+            "prefix": self._latest_key,
             "repeated": repeated,
             "repeated_from": shared.index(repeated) + 1 if repeated else None,
             "messages": conversation[repeated:],

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sweepbench.episode.earlier_messages import history_of
+from sweepbench.episode.prefix import history_of
 from sweepbench.protocols.messages import Message
 from sweepbench.scorers.reference import by_message
 from sweepbench.simulator.play import Player

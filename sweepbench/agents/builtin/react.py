@@ -16,9 +16,8 @@ from langgraph.types import Command
 
 from sweepbench.agents.retrieval import prefix_for
 from sweepbench.episode.conversation import converse
-from sweepbench.episode.earlier_messages import history_of
 from sweepbench.episode.episode import Episode
-from sweepbench.episode.prefix import PromptPrefix
+from sweepbench.episode.prefix import PromptPrefix, history_of
 from sweepbench.llm.tracing import complete
 from sweepbench.protocols.completion import Completion, RequestedCall
 from sweepbench.protocols.messages import Message

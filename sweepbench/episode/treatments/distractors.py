@@ -3,33 +3,37 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import ClassVar, Self
+from typing import Self
 
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.prefix import PromptPrefix, build_prefix, listed_tools, split_system
+from sweepbench.episode.treatments.treatment import Treatment
 from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
 
+_NOTHING = PromptPrefix("", ToolSet())
+
 
 @dataclass
-class Distractors:
-    """Those that go before the agent's own prompt and tools, and those that go after."""
-
-    name: ClassVar[str] = "distractors"
+class Distractors(Treatment):
+    name = "distractors"
     agent: AgentSpec
-    before: PromptPrefix
-    after: PromptPrefix
+    # Those that go before the agent's own prompt and tools, and those that go after.
+    before: PromptPrefix = _NOTHING
+    after: PromptPrefix = _NOTHING
     # Once a request has had a place for them, the others are side calls, such as for a summary.
     _have_a_place: bool = False
     _has_passed_instructions: bool = False
 
     @classmethod
     def of(cls, assignment: Assignment) -> Self | None:
-        domain_set = assignment.domain_set
-        return cls(assignment.agent, *sides_of(domain_set)) if domain_set.distractors else None
+        agent, domain_set = assignment.agent, assignment.domain_set
+        if not domain_set.distractors:
+            return None
+        return cls(agent, *sides_of(domain_set)) if agent.is_own or agent.own_tools else cls(agent)
 
     def apply(self, request: Request, *, is_swept: bool) -> Request | None:
         if not (self.agent.is_own or self.agent.own_tools):

@@ -1,9 +1,10 @@
 """The values of the `params.NAME` axes, which an agent's own request must not undo."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.treatments.treatment import Treatment
 from sweepbench.protocols.request import Request
 from sweepbench.spec.grid.axes import with_value
 
@@ -12,10 +13,10 @@ _EXTRA = "extra_body"
 
 
 @dataclass(frozen=True)
-class Params:
+class Params(Treatment):
     """The cell's model has the values already, since the budget and the limiter read them there."""
 
-    name: ClassVar[str] = "params"
+    name = "params"
     values: dict[str, Any]
 
     @classmethod
@@ -34,6 +35,3 @@ class Params:
             if path[0] in (params.get(_EXTRA) or ()):
                 params = with_value(params, [_EXTRA, *path], value)
         return replace(request, params=params) if request.params else request
-
-    def why_undelivered(self, *, was_carried: bool) -> None:
-        """Every call to the swept model has them."""

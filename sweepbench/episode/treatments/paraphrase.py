@@ -1,17 +1,21 @@
 """Another wording of the task's prompt."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.treatments.treatment import Treatment
 from sweepbench.protocols.request import Request
 
 
 @dataclass(frozen=True)
-class Paraphrase:
-    """The agent is asked the wording in place of the prompt, so this only records its passing."""
+class Paraphrase(Treatment):
+    """The agent is asked the wording in place of the prompt, so this only records its passing.
 
-    name: ClassVar[str] = "paraphrase"
+    No run is left out for lack of it, since an agent may put a task to its model in its own words.
+    """
+
+    name = "paraphrase"
     text: str
 
     @classmethod
@@ -21,7 +25,3 @@ class Paraphrase:
 
     def apply(self, request: Request, *, is_swept: bool) -> Request | None:
         return request if any(self.text in text for text in request.texts) else None
-
-    def why_undelivered(self, *, was_carried: bool) -> str | None:
-        """An agent is free to put a task to its model in its own words."""
-        return None

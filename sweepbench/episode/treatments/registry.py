@@ -7,10 +7,10 @@ from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.treatments.distractors import Distractors
 from sweepbench.episode.treatments.params import Params
 from sweepbench.episode.treatments.paraphrase import Paraphrase
-from sweepbench.episode.treatments.protocol import NamesTools, Treatment, TreatsResults
 from sweepbench.episode.treatments.system_prompt import SystemPrompt
 from sweepbench.episode.treatments.tool_descriptions import ToolDescriptions
 from sweepbench.episode.treatments.tool_faults import ToolFaults, step_with
+from sweepbench.episode.treatments.treatment import Treatment
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.request import Request, encode
 from sweepbench.records.runs import ToolCall
@@ -57,8 +57,7 @@ class Treatments:
         return request, delivered
 
     def fault_for(self, call: RequestedCall) -> ToolFault | None:
-        faults = (each.fault_for(call) for each in self._all if isinstance(each, TreatsResults))
-        return next(filter(None, faults), None)
+        return next(filter(None, (each.fault_for(call) for each in self._all)), None)
 
     def call_tool(self, call: RequestedCall, environments: EnvironmentSet) -> ToolCall:
         """Call a domain's tool. No fault hides the model's own mistake in the arguments."""
@@ -78,8 +77,7 @@ class Treatments:
         return xxh3_128_hexdigest(encode(parts)) if self._hashes else None
 
     def named_tools(self) -> dict[str, str | None]:
-        namers = (each for each in self._all if isinstance(each, NamesTools))
-        return {name: why for each in namers for name, why in each.named_tools().items()}
+        return {name: why for each in self._all for name, why in each.named_tools().items()}
 
     def undelivered(self) -> dict[str, str]:
         """A message for each treatment that did not reach the swept model, by its name."""

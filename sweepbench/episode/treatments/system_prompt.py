@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.prefix import split_system
+from sweepbench.episode.treatments.treatment import Treatment
 from sweepbench.llm.faults import Interrupted
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request
@@ -16,8 +17,8 @@ class PromptPassedOn(Interrupted):
 
 
 @dataclass
-class SystemPrompt:
-    name: ClassVar[str] = "system_prompt"
+class SystemPrompt(Treatment):
+    name = "system_prompt"
     text: str
     # How the prompt that the agent is handed begins.
     opening: str

@@ -3,10 +3,11 @@
 import threading
 from collections import Counter
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Self
 
 from sweepbench.diagnostics import listing
 from sweepbench.episode.assignment import Assignment
+from sweepbench.episode.treatments.treatment import Treatment
 from sweepbench.protocols.completion import RequestedCall
 from sweepbench.protocols.messages import Message, TextPart
 from sweepbench.protocols.request import Request
@@ -21,8 +22,8 @@ _NO_TOOLS = (
 )
 
 
-class ToolFaults:
-    name: ClassVar[str] = "tool_faults"
+class ToolFaults(Treatment):
+    name = "tool_faults"
 
     def __init__(self, plan: FaultPlan, *, own_tools: bool) -> None:
         self._plan, self._own_tools = plan, own_tools

@@ -1,1 +1,1 @@
-"""The other side of a conversation: fixed messages, or a model that plays the user."""
+"""A model that plays the user in a conversation."""

@@ -2,20 +2,40 @@
 
 from collections.abc import Sequence
 
-from sweepbench.episode.earlier_messages import history_of
 from sweepbench.episode.episode import Episode
+from sweepbench.episode.prefix import history_of
 from sweepbench.episode.users.farewell import needs_reply
-from sweepbench.episode.users.prompt import OPENING_CUE, system_prompt
 from sweepbench.episode.users.tools import call_as_user, user_tools
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.tracing import complete
-from sweepbench.protocols.completion import Completion, RequestedCall
+from sweepbench.protocols.completion import Completion
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.records.runs import EndedBy, UserMessage
 from sweepbench.spec.task import SimulatedUser
 
+# Some providers refuse a request that does not begin with a message of the other side.
+_OPENING_CUE = "(You have reached the assistant. Write your first message.)"
+
+# The user never sees the agent's tools or the checks.
+_GUIDELINES = """\
+You play a person who is writing to an assistant. Your part is described at the end. The messages \
+that you receive are the assistant's replies.
+
+- Write only the person's next message, in their own words. Never write the assistant's side, and \
+never say that you are playing a part.
+- Know only what your part tells you. If you are asked for anything else, say that you do not \
+know it. Make nothing up.
+- Give details as the conversation calls for them, and hold back what your part says to hold back.
+- When the assistant asks you to confirm or to choose, answer and then wait for its reply. It \
+cannot act on a message that ends the conversation.
+- Once your request has been carried out, or it is clear that it will not be, end the \
+conversation with a message that holds only {stop_token}
+
+# Your part
+
+{instructions}"""
 # A user who only works their tools would otherwise spend the whole budget.
 _MOST_CALLS_IN_A_ROW = 50
 _WHY_UNUSABLE = {
@@ -32,8 +52,11 @@ class ModelUser:
         self._fixed = list(episode.task.fixed_messages)
         tools = user_tools(episode).values()
         self._tools = ToolSet(tool.definition() for _, tool in tools)
+        prompt = part.instructions
+        if not part.verbatim:
+            prompt = _GUIDELINES.format(stop_token=part.stop_tokens[0], instructions=prompt.strip())
         # The roles are swapped: the model's own messages are the assistant's.
-        self._history = [Message("system", system_prompt(part)), *history_of(episode.task, "user")]
+        self._history = [Message("system", prompt), *history_of(episode.task, "user")]
         self._sent = 0
         self._has_left = False
 
@@ -43,7 +66,7 @@ class ModelUser:
         if not self._fixed and self._sent >= self._episode.task.most_user_messages:
             return "max_turns"
         self._sent += 1
-        self._history.append(Message("user", dialogue[-1].text if dialogue else OPENING_CUE))
+        self._history.append(Message("user", dialogue[-1].text if dialogue else _OPENING_CUE))
         if self._fixed:
             self._history.append(Message("assistant", text := self._fixed.pop(0)))
             return UserMessage(text=text)
@@ -66,7 +89,9 @@ class ModelUser:
     def _write(self) -> UserMessage | EndedBy:
         limits, in_a_row = self._episode.limits, 0
         while (completion := self._ask()).calls:
-            self._history += [self._carry_out(call) for call in completion.calls]
+            for call in completion.calls:
+                step = call_as_user(self._episode, call.name, call.arguments or {})
+                self._history.append(Message("tool", step.result, call_id=call.id))
             # The calls are one step, and their results another.
             limits.count_steps(2)
             if self._episode.end_if_at_limit():
@@ -86,14 +111,14 @@ class ModelUser:
             completion = complete(self._meter, self._meter.spec, request)
         except Fault as fault:
             raise self._fault(f"failed ({fault.reason}): {fault}") from None
-        if why := _why_unusable(completion):
-            raise self._rejection(why)
+        if ending := completion.ending:
+            raise self._rejection(_WHY_UNUSABLE.get(ending, f"ended its message in {ending}"))
+        if any(call.arguments is None for call in completion.calls):
+            raise self._rejection("made a call whose arguments could not be read")
+        if completion.is_empty:
+            raise self._rejection("sent an empty message")
         self._history.append(Message.from_completion(completion))
         return completion
-
-    def _carry_out(self, call: RequestedCall) -> Message:
-        step = call_as_user(self._episode, call.name, call.arguments or {})
-        return Message("tool", step.result, call_id=call.id)
 
     def _rejection(self, why: str) -> Fault:
         """The last reply is struck from the journal, or `retry` would replay it and fail alike."""
@@ -102,13 +127,3 @@ class ModelUser:
 
     def _fault(self, what: str) -> Fault:
         return Fault(f"The user model {self._meter.spec.name} {what}.", reason="user_model")
-
-
-def _why_unusable(completion: Completion) -> str | None:
-    if ending := completion.ending:
-        return _WHY_UNUSABLE.get(ending, f"ended its message in {ending}")
-    if any(call.arguments is None for call in completion.calls):
-        return "made a call whose arguments could not be read"
-    if not (completion.calls or completion.text.strip()):
-        return "sent an empty message"
-    return None
