@@ -56,6 +56,8 @@ class SentRequests:
         self._latest_key = ""
         # A hash of each image or file that was sent.
         self.files: set[str] = set()
+        # The classes of the chat models that a factory called, other than those it was given.
+        self.unseen_models: set[str] = set()
         self.exchanges: list[Exchange] = []
         self._conversations: list[list[dict[str, Any]]] = []
 

@@ -102,8 +102,8 @@ class AgentSpec(Record):
         default=False, description="It calls a model of its own, and runs once, as the model `own`."
     )
     unchecked: Annotated[
-        tuple[Literal["prompt", "history", "inputs", "tools"], ...], OnlyFor(_OWN)
-    ] = Field(default=(), description="What it need not be seen to use.")
+        tuple[Literal["prompt", "history", "inputs", "tools", "models"], ...], OnlyFor(_OWN)
+    ] = Field(default=(), description="What its trial need not see.")
     models: Annotated[dict[str, str], OnlyFor(_OWN)] = Field(
         default={},
         description="Model names that the agent asks for, each with one of other_models.",

@@ -86,6 +86,7 @@ class _Attempt:
         self._job, self._claim, self._lease = job, job.claim, lease
         self._task = job.assignment.task
         self._trial = Trial(runtime.db, job)
+        self._verdicts: dict[str | None, list[Score]] = {}
         self._provenance_id = runtime.provenance_id
         self._tool_results = ToolJournalStore(
             runtime.db, job.claim.job_id, job.claim.attempt, reuses=bool(job.sweep.reuses)
@@ -169,7 +170,9 @@ class _Attempt:
                 run = episode.run()
                 journal.require_checkable(self._task, run)
                 scores = score_run(assignment, run)
-                return run, self._trial.examine(episode, run, decide(scores)) or scores
+                return run, self._trial.examine(
+                    episode, run, decide(scores), self._ask_judge
+                ) or scores
             except (Interrupted, SandboxUnavailable, JournalMismatch):
                 raise
             except Exception as fault:
@@ -201,15 +204,24 @@ class _Attempt:
             raise _lease_lost()
         return Outcome("passed")
 
-    def _judge(self, saved: CheckedRun) -> Outcome:
+    @property
+    def _judge_id(self) -> int:
         rescored = self._claim.rescores
-        judge_id = (rescored and rescored.judge_id) or self._job.sweep.roles[JUDGE.name]
-        forms = judge_form_search(self._runtime.services, judge_id)
-        judge = Judge(lambda _: self._open_meter("judge", judge_id), forms)
-        verdicts = judge(self._task, saved.run)
+        return (rescored and rescored.judge_id) or self._job.sweep.roles[JUDGE.name]
+
+    def _ask_judge(self, run: Run) -> list[Score]:
+        """The trial may have asked about this reply already."""
+        if run.reply not in self._verdicts:
+            forms = judge_form_search(self._runtime.services, self._judge_id)
+            judge = Judge(lambda _: self._open_meter("judge", self._judge_id), forms)
+            self._verdicts[run.reply] = judge(self._task, run)
+        return self._verdicts[run.reply]
+
+    def _judge(self, saved: CheckedRun) -> Outcome:
+        verdicts = self._ask_judge(saved.run)
         outcome = decide([*saved.scores, *verdicts])
         if not results.finish_with_verdicts_if_held(
-            self._db, self._claim, outcome, judge_id, verdicts, self._provenance_id
+            self._db, self._claim, outcome, self._judge_id, verdicts, self._provenance_id
         ):
             raise _lease_lost()
         return outcome

@@ -1,21 +1,18 @@
 """Holds a run to its evidence, and tells the trial of a user's own agent what the run showed."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from sweepbench.agents.own.evidence import AGENT, Evidence, Flaw, has_stopped_short
+from sweepbench.agents.own.evidence import AGENT, Evidence, Flaw, undelivered
 from sweepbench.agents.own.tool_names import examine_names
 from sweepbench.db.connection import Database
 from sweepbench.db.queue import trials
 from sweepbench.episode.episode import Episode
-from sweepbench.records.runs import Outcome, Run
+from sweepbench.records.runs import Outcome, Run, Score
 from sweepbench.worker.catalog import Job
 
 # One of these may be down to a task, or to a model's answer. Several in a row are the agent's.
 _AGENT_FAULTS = ("agent_crashed", "agent_unreachable", "request_refused")
-_OWN_MODEL = (
-    "With `own_model: true` the agent's requests cannot be seen, so they cannot be given "
-    "distractors, a system prompt or other descriptions. Run it in a spec without those."
-)
 
 
 class _Verdict(NamedTuple):
@@ -40,13 +37,18 @@ class Trial:
             else trials.Standing()
         )
 
-    def examine(self, episode: Episode, run: Run, checked: Outcome) -> Outcome | None:
+    def examine(
+        self, episode: Episode, run: Run, checked: Outcome, judge: Callable[[Run], list[Score]]
+    ) -> Outcome | None:
         """The `error` that a run without its evidence ends as. `checked` is what it scored."""
-        standing, flaws, is_conclusive = self.standing, [], True
+        standing = self.standing
         if standing.has_trial:
-            evidence = Evidence(episode, run, standing.sound, passes=checked.name == "passed")
+            evidence = Evidence(
+                episode, run, standing.sound, judge, passes=checked.name == "passed"
+            )
             flaws, is_conclusive = evidence.flaws, evidence.is_conclusive
-        flaws += self._undelivered(episode, run)
+        else:
+            flaws, is_conclusive = undelivered(episode, run), True
         flaws = [flaw for flaw in flaws if flaw.doubt not in (*standing.sound, *standing.undecided)]
         flaws += self._examine_names(episode, run)
         if not flaws:
@@ -70,16 +72,6 @@ class Trial:
 
     def note_prompt_passed_on(self) -> None:
         trials.note_prompt_passed_on(self._db, self._claim, self._agent.name)
-
-    def _undelivered(self, episode: Episode, run: Run) -> list[Flaw]:
-        reason, missing = "treatment_undelivered", episode.treatments.undelivered()
-        if self._agent.own_model:
-            return [Flaw(reason, _OWN_MODEL)] if missing or episode.treatments.named_tools() else []
-        if not (missing and _has_answered(run)):
-            return []
-        # The model may have failed before the treatment was due.
-        is_early = has_stopped_short(episode, run)
-        return [Flaw(reason, why, name if is_early else None) for name, why in missing.items()]
 
     def _examine_names(self, episode: Episode, run: Run) -> list[Flaw]:
         """Returns the sure flaws. A doubt of a name does not count against the other trials."""

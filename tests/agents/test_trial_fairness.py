@@ -8,6 +8,7 @@ import pytest
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.sent import identical_cells
 from sweepbench.render.status import needs_attention
+from sweepbench.scorers.judge_prompt import reply_in
 from tests.agents.test_own_figures import factory_agent
 from tests.agents.test_trial import (
     ANSWER,
@@ -15,10 +16,11 @@ from tests.agents.test_trial import (
     WAITING,
     WITH_TOOLS,
     run,
+    stop_message,
 )
 from tests.support.media import image
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
-from tests.support.replies import call, text
+from tests.support.replies import call, text, verdicts
 
 WRONG, UNCLEAR = ("failed", "wrong_answer"), ("error", "reply_unclear")
 FALLS_BACK = "said = ask(input())['content']; print(said if said.isdigit() else 'Unknown.')"
@@ -50,6 +52,61 @@ def test_a_fallback_for_a_useless_answer_is_the_models_failure(sweep):
     # The last reply drops a right answer, which is the agent's doing.
     assert run(sweep, FALLS_BACK, 4) == [WAITING, PASSED, WRONG, UNCLEAR]
     assert [sweep.attempt(job) for job in sweep.queue()] == ["failed"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fallback", "after_a_useless_answer"),
+    [("Unknown.", ("failed", "rubric")), ("I guess 3.", UNCLEAR)],
+)
+def test_the_judge_tells_whether_the_model_had_failed_too(sweep, fallback, after_a_useless_answer):
+    def answer(request):
+        if request.criteria:
+            return verdicts("3" in reply_in(request.messages[-1]["content"]))
+        return text(["3", "No idea.", "It is 3."][request.item - 1])
+
+    sweep.provider.script = answer
+    body, task = FALLS_BACK.replace("Unknown.", fallback), ANSWER | {"expected_answer": None}
+    outcomes = run(sweep, body, 3, task=task, spec={"judged": True})
+    assert outcomes == [PASSED, after_a_useless_answer, UNCLEAR]
+    assert len({request.raw for request in sweep.requests("judge")}) == len(sweep.calls("judge"))
+
+
+def test_a_program_with_another_providers_key_is_not_taken_on_trust(sweep, monkeypatch):
+    monkeypatch.setenv("GROQ_API_KEY", "gsk-only-for-this-test")
+    body, fields = "ask(input()); print(3)", {"reply_from": "stdout", "env": ["GROQ_API_KEY"]}
+    assert run(sweep, body, **fields) == [("error", "model_unseen"), WAITING]
+    assert "GROQ_API_KEY" in stop_message(sweep)
+    assert run(sweep, body, unchecked=["models"], **fields) == [PASSED] * 2
+
+
+def test_a_factory_that_calls_a_model_of_its_own_is_not_taken_on_trust(sweep):
+    body = """
+        from langchain_core.language_models import FakeListChatModel
+        other = FakeListChatModel(responses=["3"])
+        return lambda messages: model.invoke(messages) and other.invoke(messages)
+    """
+    agents = [factory_agent(sweep.folder, body, reply_from="stdout")]
+    assert sweep.run(2, task=ANSWER, agents=agents) == [("error", "model_unseen"), WAITING]
+    assert "FakeListChatModel" in stop_message(sweep)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("own_tools", [False, True])
+def test_a_model_that_takes_no_handoff_in_any_trial_has_failed(sweep, own_tools):
+    sweep.script(text("I cannot say."))
+    body, spec = WITH_TOOLS.replace("NAME", "'ask_stock'"), {"domain_counts": [2]}
+    outcomes = run(sweep, body, 4, task={}, spec=spec, own_tools=own_tools, handoffs=["ask_*"])
+    assert outcomes == [("failed", "missing_call")] * 4
+
+
+@pytest.mark.slow
+def test_a_router_in_text_that_never_hands_off_is_told_how_to_go_on(sweep):
+    sweep.script(text("chat"))
+    body, fields = "print(ask(input())['content'])", {"task": {}, "own_tools": True}
+    assert run(sweep, body, 4, **fields) == [*[("error", "calls_unseen")] * 3, WAITING]
+    assert "`unchecked: [tools]`" in stop_message(sweep)
+    assert run(sweep, body, 4, unchecked=["tools"], **fields) == [("failed", "missing_call")] * 4
 
 
 @pytest.mark.slow

@@ -1,30 +1,39 @@
 """Whether a run measured the swept model under its cell's conditions. If not, it is not scored."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from sweepbench.agents.own import reply as replies
+from sweepbench.agents.own.words import is_sent, words_in
 from sweepbench.agents.traffic.handoffs import is_handoff
+from sweepbench.credentials.keys import redact
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import Episode
 from sweepbench.episode.sent import AnsweredCall, Exchange
 from sweepbench.protocols.completion import Completion
-from sweepbench.records.runs import Run
+from sweepbench.records.runs import Run, Score
 from sweepbench.scorers.matching.matchers import shown
+from sweepbench.scorers.outcome import decide
 from sweepbench.spec.agent import AgentSpec
+from sweepbench.spec.providers import PRESETS
 from sweepbench.spec.task import Task
 
 # The kinds of trial that every agent has, and that tasks call for. Each treatment is one more.
 AGENT, REPLY, CALLS, ATTACHMENTS = "agent", "reply", "calls", "attachments"
-_PHRASE_WORDS = 3
-# A text was sent if this share of its phrases was, or this many. Fewer may be there by chance.
-_ENOUGH_SHARE, _ENOUGH_PHRASES = 0.25, 12
+_TASK_FILE = "the JSON file that SWEEPBENCH_TASK names"
 _OTHER_ADDRESS = (
     "have each client take its address and key from the environment, or from the posted task, "
     "which `load_dotenv(override=True)` or a `base_url` in the code undoes"
 )
+_IF_ROUTED = (
+    "If the agent has the task's tools only after a hand-off, which the model may never have made, "
+    "give it `unchecked: [tools]`: such runs then count as the model's failures. Otherwise:"
+)
+# A client with one of these keys finds the gateway's address in its environment too.
+_KEYS_OF_THE_GATEWAY = {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"}
+_OTHER_KEYS = {preset.api_key_env for preset in PRESETS.values()} - _KEYS_OF_THE_GATEWAY
 
 
 def kinds_of_trial(agent: AgentSpec, task: Task) -> list[str]:
@@ -54,11 +63,20 @@ class Evidence:
     """A run that ends `error` is left out, so none may do so for a mistake of the model's.
 
     `passes` is the verdict of the checks that need no judge, and `sound` the trials passed so far.
+    `judge` is asked only about a reply that is not the model's.
     """
 
-    def __init__(self, episode: Episode, run: Run, sound: Container[str], *, passes: bool) -> None:
+    def __init__(
+        self,
+        episode: Episode,
+        run: Run,
+        sound: Container[str],
+        judge: Callable[[Run], list[Score]],
+        *,
+        passes: bool,
+    ) -> None:
         self._episode, self._run, self._sound, self._passes = episode, run, sound, passes
-        self._agent, self._task = episode.agent, episode.task
+        self._agent, self._task, self._judge = episode.agent, episode.task, judge
         self._exchanges = episode.sent.exchanges
         self._calls = [call for exchange in self._exchanges for call in exchange.calls]
         # Every agent has the reply tool but one with `own_tools`, or a program that took no tool.
@@ -75,6 +93,7 @@ class Evidence:
                 "To measure the agent with a model of its own, give it `own_model: true`.",
             )
             return
+        yield from self._unseen_model()
         yield from self._unsent_attachments()
         if self._run.ending is None:
             yield from self._undeclared_tools()
@@ -82,6 +101,38 @@ class Evidence:
             yield from self._unread_input()
             yield from self._lost_history()
             yield from islice(chain.from_iterable(map(self._unclear, self._exchanges)), 1)
+        for flaw in undelivered(self._episode, self._run):
+            yield from self._unless_routed(flaw)
+
+    def _unseen_model(self) -> Iterator[Flaw]:
+        agent = self._agent
+        others = [*self._episode.sent.unseen_models, *_OTHER_KEYS.intersection(agent.env)]
+        # An agent may turn to its other model only once the swept one has failed.
+        has_failed_anyway = AGENT in self._sound and not self._passes
+        if others and not (agent.own_model or "models" in agent.unchecked or has_failed_anyway):
+            yield Flaw(
+                "model_unseen",
+                f"The agent has a model that sweepbench cannot see ({', '.join(sorted(others))}). "
+                "Its work would be credited to the swept model, and its cost left out. Add it to "
+                "`other_models`, and have the agent ask for it by a name in its `models`. If it "
+                "has no part in the answer, give the agent `unchecked: [models]`.",
+            )
+
+    def _unless_routed(self, flaw: Flaw) -> Iterator[Flaw]:
+        """A flaw that is in doubt looks the same when the model never reaches the task's tools."""
+        if not flaw.doubt:
+            yield flaw
+        elif "tools" in self._agent.unchecked or self._took_no_handoff():
+            self.is_conclusive = False
+        else:
+            yield replace(flaw, message=f"{_IF_ROUTED} {flaw.message}")
+
+    def _took_no_handoff(self) -> bool:
+        """Whether the model's last turn could only have handed the task on, and did not."""
+        last = next((call for call in reversed(self._calls) if call.is_swept), None)
+        if last is None or last.completion.calls or self._offered_actions():
+            return False
+        return not all(map(replies.FINAL_ANSWER.fullmatch, last.request.tools.names))
 
     def _undeclared_tools(self) -> Iterator[Flaw]:
         task, own = self._task, sorted(self._offered_actions())
@@ -98,12 +149,11 @@ class Evidence:
             if not any(map(self._has_acted, self._exchanges)):
                 doubt = CALLS
         if doubt is None or _needed_tools(task):
-            yield Flaw(
-                "undeclared_tools",
+            message = (
                 f"The agent offers its model tools of its own ({', '.join(own[:5])}), and none of "
-                "the task's. To score their calls, give it `own_tools: true`.",
-                doubt,
+                "the task's. To score their calls, give it `own_tools: true`."
             )
+            yield from self._unless_routed(Flaw("undeclared_tools", message, doubt))
 
     def _unseen_calls(self) -> Iterator[Flaw]:
         needed = _needed_tools(self._task)
@@ -115,14 +165,13 @@ class Evidence:
         if self._has_our_tools and (is_named or self._agent.kind != "custom"):
             return
         is_in_code = any(f"{name}(" in c.completion.text for name in needed for c in self._calls)
-        yield Flaw(
-            "calls_unseen",
+        message = (
             f"The task expects a call to {needed[0]}, but the agent offered the swept model no "
             "function tool. A call that its code makes, as in smolagents' CodeAgent, cannot be "
             "seen. Give the tasks `match: advisory`, and check the answer. Or have the agent use "
-            "the tools that it is given, which a program finds at SWEEPBENCH_MCP_URL.",
-            doubt=None if is_in_code else CALLS,
+            "the tools that it is given, which a program finds at SWEEPBENCH_MCP_URL."
         )
+        yield from self._unless_routed(Flaw("calls_unseen", message, None if is_in_code else CALLS))
 
     def _uses_our_tools(self) -> bool:
         if not self._has_our_tools:
@@ -141,10 +190,8 @@ class Evidence:
 
     def _unsent_attachments(self) -> Iterator[Flaw]:
         """Counts files, and does not compare them, since an agent may scale or convert one."""
-        given, sent = (
-            len({each.sha256 for each in self._task.attachments}),
-            self._episode.sent.files,
-        )
+        given = len({each.sha256 for each in self._task.attachments})
+        sent = self._episode.sent.files
         if len(sent) < given and not (self._agent.reads_attachments or self._agent.own_model):
             yield Flaw(
                 "attachments_unsent",
@@ -158,7 +205,7 @@ class Evidence:
         agent, inputs = self._agent, self._task.agent_inputs
         is_read = any(exchange.reads_inputs for exchange in self._exchanges)
         if inputs and not is_read and "inputs" not in agent.unchecked:
-            where = "`inputs` in the JSON file that SWEEPBENCH_TASK names"
+            where = f"`inputs` in {_TASK_FILE}"
             yield Flaw(
                 "input_unread",
                 f"The agent never read its inputs ({', '.join(inputs)}). They are "
@@ -167,11 +214,8 @@ class Evidence:
             )
         if agent.own_model or "prompt" in agent.unchecked or not self._exchanges:
             return
-        given = [
-            self._exchanges[0].dialogue[-1].text,
-            *(v for v in inputs.values() if isinstance(v, str)),
-        ]
-        if _is_sent(given, self._calls):
+        texts = [value for value in inputs.values() if isinstance(value, str)]
+        if is_sent([self._exchanges[0].dialogue[-1].text, *texts], self._calls):
             return
         self.is_conclusive = False
         if not self._passes or self._task.judged_names:
@@ -188,9 +232,7 @@ class Evidence:
         if self._task.is_conversation and not later:
             self.is_conclusive = False
         if later and "history" not in self._agent.unchecked and not any(map(self._recalls, later)):
-            where = (
-                "the JSON file that SWEEPBENCH_TASK names" if self._agent.command else "its input"
-            )
+            where = _TASK_FILE if self._agent.command else "its input"
             yield Flaw(
                 "history_lost",
                 "The agent answered a follow-up without the conversation so far. It is called "
@@ -204,7 +246,7 @@ class Evidence:
         *earlier, new = exchange.dialogue
         # The model's replies may repeat the system prompt, or documents that are fetched again.
         asked = (message.text for message in earlier if message.role == "user")
-        return _is_sent(asked, exchange.calls, besides=new.text)
+        return is_sent(asked, exchange.calls, besides=new.text)
 
     def _unclear(self, exchange: Exchange) -> Iterator[Flaw]:
         """Whether the reply may hold logs, or be another model's."""
@@ -219,7 +261,7 @@ class Evidence:
         if not agent.reply_from and self._is_the_models(reply, exchange):
             return
         kind = REPLY if task.reads_reply else AGENT
-        flaw = Flaw("reply_unclear", self._advice(reply, exchange))
+        flaw = Flaw("reply_unclear", _advice(agent, reply, turn))
         is_final = any(replies.FINAL_ANSWER.fullmatch(call.name) for call in turn.calls)
         is_labelled, answer = replies.is_labelled(reply, exchange), replies.answer_in(turn)
         if turn.is_empty or (turn.calls and not is_final):
@@ -227,21 +269,37 @@ class Evidence:
             self.is_conclusive = False
             if self._passes and turn.calls:
                 yield replace(flaw, doubt=kind)
-        elif self._passes:
-            if not is_labelled or self._fails_with(answer):
+        elif self._passes and is_labelled:
+            if self._fails_checks(self._with_reply(answer)):
                 yield flaw
-        elif replies.is_computed(turn) or not self._fails_with(answer):
+        elif replies.is_computed(turn):
+            yield flaw
+        elif kind not in self._sound and not is_labelled and replies.holds_answer(reply, turn):
+            # Logs surround the answer.
+            yield flaw
+        elif not self._fails_either_way(answer):
             yield flaw
         elif is_labelled or kind in self._sound:
-            # The model has failed, whichever text is the reply.
             self.is_conclusive = False
         else:
-            # Logs surround the answer. Other words may be a fallback for one that was of no use.
-            yield flaw if _holds_answer(reply, turn) else replace(flaw, doubt=kind)
+            # The agent's words may be a fallback for an answer that was of no use.
+            yield replace(flaw, doubt=kind)
 
-    def _fails_with(self, reply: str) -> bool:
-        run = replace(self._run, answer=replace(self._run.answer, reply=reply))
+    def _fails_either_way(self, answer: str) -> bool:
+        """Whether the run fails as it is, and with the model's own answer as its reply."""
+        if self._passes and not self._fails_judge(self._with_reply(self._run.reply or "")):
+            return False
+        run = self._with_reply(answer)
+        return self._fails_checks(run) or self._fails_judge(run)
+
+    def _with_reply(self, reply: str) -> Run:
+        return replace(self._run, answer=replace(self._run.answer, reply=redact(reply)))
+
+    def _fails_checks(self, run: Run) -> bool:
         return check(self._episode.assignment, run).name == "failed"
+
+    def _fails_judge(self, run: Run) -> bool:
+        return bool(self._task.judged_names) and decide(self._judge(run)).name == "failed"
 
     def _has_acted(self, exchange: Exchange) -> bool:
         return any(self._actions(c, (x.name for x in c.completion.calls)) for c in exchange.calls)
@@ -250,75 +308,60 @@ class Evidence:
         if replies.is_quoted(reply, exchange):
             return True
         turn = exchange.last_turn
-        if not self._task.reads_reply and turn and _holds_answer(reply, turn):
+        if not self._task.reads_reply and turn and replies.holds_answer(reply, turn):
             # Logs around the answer change no score here.
             return True
         if self._agent.command:
             return False
         # What a service or a graph returns holds no logs, but may be built from several parts.
-        words = replies.words_in(reply)
+        words = words_in(reply)
         known = sum((replies.words_of(call.completion) for call in exchange.calls), Counter[str]())
-        known += replies.words_in(" ".join(call.result for call in self._run.tool_calls))
+        known += words_in(" ".join(call.result for call in self._run.tool_calls))
         return 0 < words.total() <= 2 * sum(count for word, count in words.items() if word in known)
 
-    def _advice(self, reply: str, exchange: Exchange) -> str:
-        assert exchange.last_turn is not None
-        in_file = "write the reply to the file that SWEEPBENCH_REPLY names"
-        if replies.is_computed(exchange.last_turn):
-            return (
-                "The model's code computes the final answer, so only the agent knows it. If the "
-                "agent prints nothing else, as smolagents does with `verbosity_level=0`, give it "
-                f"`reply_from: stdout`. Or have it {in_file}."
-            )
-        said = replies.answer_in(exchange.last_turn)
-        causes = [
-            "To score the model's text, as when the output holds logs, give the agent "
-            "`reply_from: model`.",
-            "If your own code writes the reply, give it `reply_from: stdout`"
-            f"{f', or have it {in_file}' if self._agent.command else ''}.",
-            f"If another model wrote it, {_OTHER_ADDRESS}; or give the agent "
-            "`own_model: true`. `reply_from` would credit that model's work to the swept one.",
-        ]
-        return (
-            f"The agent replied {shown(reply)}, but the swept model's last text was {shown(said)}. "
-        ) + " ".join(causes if _holds_answer(reply, exchange.last_turn) else causes[::-1])
 
-
-def has_stopped_short(episode: Episode, run: Run) -> bool:
-    """Whether the model ended the run, or never turned to the part that has the task's tools."""
+def undelivered(episode: Episode, run: Run) -> list[Flaw]:
+    """The cell's treatments that did not reach the swept model, whatever the kind of agent."""
+    reason, missing = "treatment_undelivered", episode.treatments.undelivered()
+    if episode.agent.own_model and (missing or episode.treatments.named_tools()):
+        message = (
+            "With `own_model: true` the agent's requests cannot be seen, so they cannot be given "
+            "distractors, a system prompt or other descriptions. Run it in a spec without those."
+        )
+        return [Flaw(reason, message)]
+    if not missing or all(step.model for step in run.model_steps):
+        return []
     calls = (call for exchange in episode.sent.exchanges for call in exchange.calls)
     reached = {name for call in calls for name in call.request.tools.names}
     reached |= {call.name for call in run.tool_calls}
-    return bool(run.ending) or not all(
+    # The model may have ended the run, or taken a wrong turn, before the treatment was due.
+    is_early = run.ending or not all(
         any(name.endswith(needed) for name in reached) for needed in _needed_tools(episode.task)
     )
+    return [Flaw(reason, why, name if is_early else None) for name, why in missing.items()]
 
 
-def _holds_answer(reply: str, turn: Completion) -> bool:
-    answer = replies.words_in(replies.answer_in(turn))
-    return bool(answer) and answer <= replies.words_in(reply)
+def _advice(agent: AgentSpec, reply: str, turn: Completion) -> str:
+    in_file = "write the reply to the file that SWEEPBENCH_REPLY names"
+    if replies.is_computed(turn):
+        return (
+            "The model's code computes the final answer, so only the agent knows it. If the "
+            "agent prints nothing else, as smolagents does with `verbosity_level=0`, give it "
+            f"`reply_from: stdout`. Or have it {in_file}."
+        )
+    said = replies.answer_in(turn)
+    causes = [
+        "To score the model's text, as when the output holds logs, give the agent "
+        "`reply_from: model`.",
+        "If your own code writes the reply, give it `reply_from: stdout`"
+        f"{f', or have it {in_file}' if agent.command else ''}.",
+        f"If another model wrote it, {_OTHER_ADDRESS}; or give the agent "
+        "`own_model: true`. `reply_from` would credit that model's work to the swept one.",
+    ]
+    return (
+        f"The agent replied {shown(reply)}, but the swept model's last text was {shown(said)}. "
+    ) + " ".join(causes if replies.holds_answer(reply, turn) else causes[::-1])
 
 
 def _needed_tools(task: Task) -> list[str]:
     return [] if task.match == "advisory" else [call.name for call in task.required_calls]
-
-
-def _is_sent(texts: Iterable[str], calls: Iterable[AnsweredCall], besides: str = "") -> bool:
-    """Whether the requests hold much of one of these texts. An agent may cut, mask or reformat."""
-    given = [words for words in map(replies.split_words, texts) if words]
-    sizes = {min(len(words), _PHRASE_WORDS) for words in given}
-    new = set(_phrases(replies.split_words(besides), sizes))
-    wanted = [set(_phrases(words, {min(len(words), _PHRASE_WORDS)})) - new for words in given]
-    if not (any_wanted := set().union(*wanted)):
-        return True
-    sent = map(replies.split_words, {text for call in calls for text in call.request.texts})
-    found = any_wanted.intersection(chain.from_iterable(_phrases(words, sizes) for words in sent))
-    return any(
-        len(phrases & found) >= min(len(phrases) * _ENOUGH_SHARE, _ENOUGH_PHRASES)
-        for phrases in wanted
-        if phrases
-    )
-
-
-def _phrases(words: list[str], sizes: set[int]) -> Iterator[tuple[str, ...]]:
-    return (tuple(words[at : at + size]) for size in sizes for at in range(len(words) - size + 1))

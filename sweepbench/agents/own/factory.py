@@ -20,7 +20,7 @@ from pydantic_core import to_jsonable_python
 
 from sweepbench.agents.own.contract import SECONDS_TO_UNWIND, agent_crashed, within_time_limit
 from sweepbench.agents.own.convention import has_async_part, takes_inputs, takes_mapping
-from sweepbench.agents.own.failures import ParserWatch, crash, model_failure
+from sweepbench.agents.own.failures import GraphWatch, crash, model_failure
 from sweepbench.agents.own.interrupts import resumable, run_through_interrupts
 from sweepbench.agents.own.relay import Relay, Stop
 from sweepbench.agents.own.tools import relayed_tools
@@ -50,8 +50,8 @@ class _FactoryAgent:
         assert episode.agent.factory is not None
         self._episode, self._relay, self._factory = episode, relay, episode.agent.factory
         self._model = MeteredModel.over(episode.meter, relay, self._other_model)
-        self._parsers = ParserWatch()
-        self._config = config | {"callbacks": [self._parsers]}
+        self._watch = GraphWatch(episode.sent.unseen_models)
+        self._config = config | {"callbacks": [self._watch]}
         self._agent: Runnable[Any, Any] | None = None
         self._is_async = self._declares_inputs = False
         # An async agent's connections belong to the loop that it was built in.
@@ -99,7 +99,7 @@ class _FactoryAgent:
             except (Exception, SystemExit, Stop, BaseExceptionGroup) as error:
                 if relay.stopped:
                     return None
-                ending = model_failure(error, relay.model_calls, self._parsers)
+                ending = model_failure(error, relay.model_calls, self._watch)
                 if not (relay.used and ending):
                     raise crash(error, self._factory, self._advice_on(error)) from error
                 self._episode.end(ending)

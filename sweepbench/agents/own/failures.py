@@ -17,19 +17,25 @@ from pydantic import ValidationError
 from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.agents.own.relay import ModelCall
 from sweepbench.llm.faults import Fault
+from sweepbench.llm.model import MeteredModel
 from sweepbench.protocols.completion import parse_arguments
 from sweepbench.records.runs import Ending
 from sweepbench.usercode.code import CodeError, blame
 
 
-class ParserWatch(BaseCallbackHandler):
-    """Collects the exceptions that LangChain output parsers raise, the user's own included."""
+class GraphWatch(BaseCallbackHandler):
+    """Collects the exceptions of output parsers, and the chat models that are not ours."""
 
     run_inline = True
 
-    def __init__(self) -> None:
+    def __init__(self, unseen_models: set[str]) -> None:
         self.errors: list[BaseException] = []
         self._parser_runs: set[UUID] = set()
+        self._unseen_models = unseen_models
+
+    def on_chat_model_start(self, serialized: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        if (name := serialized["id"][-1]) != MeteredModel.__name__:
+            self._unseen_models.add(name)
 
     def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
         if kwargs.get("run_type") == "parser":
@@ -41,7 +47,7 @@ class ParserWatch(BaseCallbackHandler):
 
 
 def model_failure(
-    error: BaseException, model_calls: Sequence[ModelCall], parsers: ParserWatch
+    error: BaseException, model_calls: Sequence[ModelCall], parsers: GraphWatch
 ) -> Ending | None:
     """How the run ends if the model caused this error, or None if the user's code did."""
     if isinstance(error, GraphRecursionError):

@@ -1,14 +1,13 @@
 """Which text is the reply of a user's own agent, and whether the model wrote it."""
 
 import ast
-import html
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from sweepbench.agents.own.words import words_in
 from sweepbench.credentials.keys import redact
 from sweepbench.episode.sent import Exchange
 from sweepbench.protocols.completion import Completion
@@ -20,11 +19,6 @@ FINAL_ANSWER = re.compile(r"final_answer|final_result(_\w+)?")
 _ANSWER_IN_CODE = re.compile(r"(?:^|<code>)[ \t]*final_answer(?=\()", re.MULTILINE)
 # Such as "Assistant:" or "**Final answer:**".
 _LABEL = re.compile(r"\W*[^\W\d]+( [^\W\d]+){0,2}[*\]]*:")
-# As JSON and Python write them, in a string that may itself be quoted again.
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
-# Thai, Lao, kana and Han have no spaces, so each character counts as a word.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 def choose_reply(agent: AgentSpec, exchange: Exchange, output: str) -> str:
@@ -80,24 +74,9 @@ def words_of(turn: Completion) -> Counter[str]:
     return written | words_in(redact(answer_in(turn)))
 
 
-def words_in(text: str) -> Counter[str]:
-    with suppress(ValueError, RecursionError):
-        # JSON may spell a line break or an accent in several ways.
-        text = " ".join(_leaves(json.loads(text)))
-    return Counter(split_words(text))
-
-
-def split_words(text: str) -> list[str]:
-    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
-    return _WORD.findall(html.unescape(text).casefold())
-
-
-def _leaves(value: Any) -> Iterator[str]:
-    if not isinstance(value, dict | list):
-        yield _as_text(value)
-        return
-    for part in [*value, *value.values()] if isinstance(value, dict) else value:
-        yield from _leaves(part)
+def holds_answer(reply: str, turn: Completion) -> bool:
+    answer = words_in(answer_in(turn))
+    return bool(answer) and answer <= words_in(reply)
 
 
 def _literal_answer(text: str) -> str | None:
