@@ -8,7 +8,7 @@ import pytest
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.sent import identical_cells
 from sweepbench.render.status import needs_attention
-from sweepbench.scorers.judge_prompt import reply_in
+from sweepbench.scorers.judging.prompt import reply_in
 from tests.agents.test_own_figures import factory_agent
 from tests.agents.test_trial import (
     ANSWER,
@@ -20,6 +20,7 @@ from tests.agents.test_trial import (
 )
 from tests.support.media import image
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
+from tests.support.provider import well_behaved
 from tests.support.replies import call, text, verdicts
 
 WRONG, UNCLEAR = ("failed", "wrong_answer"), ("error", "reply_unclear")
@@ -61,6 +62,8 @@ def test_a_fallback_for_a_useless_answer_is_the_models_failure(sweep):
 )
 def test_the_judge_tells_whether_the_model_had_failed_too(sweep, fallback, after_a_useless_answer):
     def answer(request):
+        if request.role == "probe":
+            return well_behaved(request)
         if request.criteria:
             return verdicts("3" in reply_in(request.messages[-1]["content"]))
         return text(["3", "No idea.", "It is 3."][request.item - 1])
@@ -95,8 +98,8 @@ def test_a_factory_that_calls_a_model_of_its_own_is_not_taken_on_trust(sweep):
 @pytest.mark.parametrize("own_tools", [False, True])
 def test_a_model_that_takes_no_handoff_in_any_trial_has_failed(sweep, own_tools):
     sweep.script(text("I cannot say."))
-    body, spec = WITH_TOOLS.replace("NAME", "'ask_stock'"), {"domain_counts": [2]}
-    outcomes = run(sweep, body, 4, task={}, spec=spec, own_tools=own_tools, handoffs=["ask_*"])
+    body, spec = WITH_TOOLS.replace("NAME", "'transfer_back_to_stock'"), {"domain_counts": [2]}
+    outcomes = run(sweep, body, 4, task={}, spec=spec, own_tools=own_tools)
     assert outcomes == [("failed", "missing_call")] * 4
 
 
@@ -105,7 +108,7 @@ def test_a_router_in_text_that_never_hands_off_is_told_how_to_go_on(sweep):
     sweep.script(text("chat"))
     body, fields = "print(ask(input())['content'])", {"task": {}, "own_tools": True}
     assert run(sweep, body, 4, **fields) == [*[("error", "calls_unseen")] * 3, WAITING]
-    assert "`unchecked: [tools]`" in stop_message(sweep)
+    assert "`unchecked: [tools]`" in needs_attention(read_progress(sweep.db, sweep.id))[0]
     assert run(sweep, body, 4, unchecked=["tools"], **fields) == [("failed", "missing_call")] * 4
 
 

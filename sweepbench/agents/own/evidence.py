@@ -33,7 +33,7 @@ _IF_ROUTED = (
 )
 # A client with one of these keys finds the gateway's address in its environment too.
 _KEYS_OF_THE_GATEWAY = {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"}
-_OTHER_KEYS = {preset.api_key_env for preset in PRESETS.values()} - _KEYS_OF_THE_GATEWAY
+_OTHER_KEYS = {p.api_key_env for p in PRESETS.values() if p.api_key_env} - _KEYS_OF_THE_GATEWAY
 
 
 def kinds_of_trial(agent: AgentSpec, task: Task) -> list[str]:
