@@ -1,43 +1,40 @@
-"""The command line. Each command is the function of its name in the file of its name.
+"""The command line. Each command is the function of its name.
 
-They import what is heavy only when they run, so that `--help` answers at once.
+Commands import what is heavy only when they run, so that `--help` answers at once.
 """
 
 import atexit
 import gc
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 import typer
 
+from sweepbench.cli.console import tell
 from sweepbench.errors import Exit, InputError, SweepbenchError
 from sweepbench.settings import load_env_file
 
 # At Python's default of 700, a worker's garbage collector keeps scanning objects that are still in
 # use: imported modules, and runs under way.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
+# By the panel of `--help`, each as its module and its function.
 _COMMANDS = {
-    "Start": ("demo", "init", "import_", "audit"),
-    "Run sweeps": ("plan", "run", "submit", "status", "pause", "resume", "cancel", "retry"),
-    "Read results": (
-        "view",
-        "report",
-        "show",
-        "compare",
-        "check",
-        "explain",
-        "improve",
-        "rescore",
-        "sql",
-        "export",
-    ),
-    "Keep sweeps": ("list_", "history", "label", "archive", "restore", "delete"),
-    "Services": ("up", "down", "scheduler", "worker", "flower", "migrate"),
+    "Start": "starting.demo starting.init import_.import_ starting.audit",
+    "Run sweeps": "running.plan running.run running.submit running.status controlling.pause "
+    "controlling.resume controlling.cancel controlling.retry",
+    "Read results": "services.view reading.report reading.show comparing.compare comparing.check "
+    "explain.explain improve.improve rescore.rescore reading.sql reading.export",
+    "Keep sweeps": "reading.list_ reading.history keeping.label keeping.archive keeping.restore "
+    "keeping.delete",
+    "Services": "services.up services.down services.scheduler services.worker services.flower "
+    "services.migrate",
 }
 
 
-def build_app() -> typer.Typer:
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """If the arguments name a command, only that one is built, which starts it sooner."""
     app = typer.Typer(
         name="sweepbench",
         help="Distributed experiment sweeps for tool-using LLM agents.",
@@ -46,13 +43,20 @@ def build_app() -> typer.Typer:
         # Locals in a traceback could hold a key.
         pretty_exceptions_enable=False,
     )
-    for panel, names in _COMMANDS.items():
-        for name in names:
-            command = getattr(import_module(f"{__name__}.{name}"), name)
-            if isinstance(command, typer.Typer):
-                app.add_typer(command, name=name.rstrip("_"), rich_help_panel=panel)
-            else:
-                app.command(name.rstrip("_"), rich_help_panel=panel)(command)
+    # Without a callback, Typer would take an only command for the whole program.
+    app.callback()(lambda: None)
+    commands = {
+        path.partition(".")[2].rstrip("_"): (panel, *path.split("."))
+        for panel, paths in _COMMANDS.items()
+        for path in paths.split()
+    }
+    for name in commands.keys() & arguments[:1] or commands:
+        panel, module, function = commands[name]
+        command = getattr(import_module(f"{__name__}.{module}"), function)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
     return app
 
 
@@ -62,20 +66,19 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         load_env_file(Path.cwd())
-        build_app()(prog_name="sweepbench")
+        build_app(sys.argv[1:])(prog_name="sweepbench")
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
     except Exception as error:
-        if (message := _explain(error)) is None:
+        if (message := _message_for(error)) is None:
             raise
         from sweepbench.credentials.keys import redact
-        from sweepbench.render.terminal.printing import say
 
-        say(redact(message), stderr=True)
+        tell(redact(message))
         sys.exit(Exit.BAD_INPUT)
 
 
-def _explain(error: Exception) -> str | None:
+def _message_for(error: Exception) -> str | None:
     """None for a fault of our own, which deserves its traceback."""
     if isinstance(error, InputError) and len(error.problems) > 1:
         return f"{len(error.problems)} mistakes:\n{error}"

@@ -1,24 +1,25 @@
-"""How commands reach the database."""
+"""How commands reach the database. Only a command that does so waits for its libraries to load."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from sweepbench.db.connection import Database
-from sweepbench.errors import SweepbenchError
-from sweepbench.local.connect import connect
-from sweepbench.settings import DATABASE_URL, REDIS_URL, Servers, configured_servers
+if TYPE_CHECKING:
+    from sweepbench.db.connection import Database
+    from sweepbench.db.reading.sweeps import FoundSweep
 
 
 @contextmanager
-def database() -> Iterator[Database]:
+def database() -> Iterator["Database"]:
+    from sweepbench.local.connect import connect
+
     with connect() as connected:
         yield connected.db
 
 
-def servers_for(service: str) -> Servers:
-    if (servers := configured_servers()) is None:
-        raise SweepbenchError(
-            f"`sweepbench {service}` needs {DATABASE_URL} and {REDIS_URL}. "
-            "To run everything on this machine instead, use `sweepbench up`."
-        )
-    return servers
+@contextmanager
+def stored_sweep(name: str) -> Iterator[tuple["Database", "FoundSweep"]]:
+    from sweepbench.analysis.lookup import require_sweep
+
+    with database() as db:
+        yield db, require_sweep(db, name)

@@ -1,10 +1,14 @@
+"""`explain`, and the ablation that it may run."""
+
 import math
 import shlex
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sweepbench.cli.options import AsJson, Concurrency, Sweep, Workers, has_terminal
+from sweepbench.cli.connect import database
+from sweepbench.cli.console import confirm, print_json, tell
+from sweepbench.cli.options import AsJson, Concurrency, Sweep, Workers
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.options import SweepOptions
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
@@ -35,9 +39,7 @@ def explain(
     """Say why runs fail and what newly fails, and with --ablate, which distractor is to blame."""
     from sweepbench.analysis.comparing.sides import Side
     from sweepbench.archive.restoring import TEMPORARY_IDS, with_archives
-    from sweepbench.cli.connect import database
     from sweepbench.render.explanation import read_explanation
-    from sweepbench.render.formats import to_json
     from sweepbench.render.terminal.explain import print_explanation
 
     if ablate and baseline is not None:
@@ -48,23 +50,23 @@ def explain(
     with database() as db:
         if ablate:
             options = SweepOptions(workers=workers or DEFAULT_WORKERS, concurrency=concurrency)
-            _ablate(db, side, budget_usd, options, asks=not yes and has_terminal())
+            _ablate(db, side, budget_usd, options, yes=yes)
         with with_archives(db, [sweep] if baseline is None else [sweep, baseline]) as readable:
             found = read_explanation(readable, side, baseline)
     if as_json:
-        print(to_json(found, indent=2))
+        print_json(found, indent=2)
     else:
         print_explanation(found)
     if readable is not db:
-        _tell(TEMPORARY_IDS)
+        tell(TEMPORARY_IDS)
     if ablate and found.ablation and found.ablation.conclusion is None:
         for note in found.ablation.notes if as_json else ():
-            _tell(note)
+            tell(note)
         raise typer.Exit(Exit.INCOMPLETE)
 
 
 def _ablate(
-    db: "Database", side: "Side", budget_usd: float | None, options: SweepOptions, *, asks: bool
+    db: "Database", side: "Side", budget_usd: float | None, options: SweepOptions, *, yes: bool
 ) -> None:
     from sweepbench.analysis.explaining.explanation import prepare_ablation
     from sweepbench.analysis.lookup import require_sweep
@@ -78,17 +80,17 @@ def _ablate(
     if project := local_project():
         require_same_project(db, require_sweep(db, side.sweep).id, project)
     if (prepared := prepare_ablation(db, side, budget_usd)) is None:
-        _tell(f"Nothing ran: {side} passes no less often at its largest domain count.")
+        tell(f"Nothing ran: {side} passes no less often at its largest domain count.")
         return
     if not prepared.has_jobs_to_run:
         stored = f"these are the stored results of {prepared.study.spec.name}"
-        _tell(f"Nothing ran: {stored}. To start over, delete that sweep.")
+        tell(f"Nothing ran: {stored}. To start over, delete that sweep.")
         return
     estimate = estimate_ablation(prepared.study, options.slots, db)
     for line in describe_plan(prepared, estimate):
-        _tell(line)
-    if asks and estimate.most_cost_usd != 0 and not typer.confirm("Run it?", err=True):
-        raise typer.Exit(Exit.INTERRUPTED)
+        tell(line)
+    if not yes and estimate.most_cost_usd != 0:
+        confirm()
     with launch(prepared.study, options) as launched:
         _follow(launched)
 
@@ -105,23 +107,17 @@ def _follow(launched: "Launched") -> None:
 
     def tell_stage() -> None:
         policy = AblationPolicy(StoredStudy.load(db, submitted.sweep_id))
-        _tell(f"Ablation: {describe_stage(policy.design, policy.arms)}.")
+        tell(f"Ablation: {describe_stage(policy.design, policy.arms)}.")
 
     stop_on_signals(launched.connected)
     try:
         for notice in launched.notices:
-            _tell(f"Warning: {notice}")
+            tell(f"Warning: {notice}")
         show_progress(launched, on_new_jobs=tell_stage)
     except KeyboardInterrupt:
         sweeps.pause_if_active(db, submitted.sweep_id)
-        _tell(
+        tell(
             f"Interrupted: {submitted.name} is paused. To go on, run the same command again, or "
             f"`sweepbench resume {shlex.quote(submitted.name)}`."
         )
         raise
-
-
-def _tell(text: str) -> None:
-    from sweepbench.render.terminal.printing import say
-
-    say(text, stderr=True)

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
+from sweepbench.cli.console import tell
 from sweepbench.db import sweeps
 from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.errors import Exit
@@ -22,33 +23,34 @@ from sweepbench.render.status import (
     retry_advice,
     watch,
 )
-from sweepbench.render.terminal.printing import say
 from sweepbench.render.terminal.summary import print_summary
 
+# A log file gets a line now and then in place of the bar, and seldom one that says nothing new.
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_EQUAL_LINES = 60
 
 
 def announce(launched: Launched) -> None:
     submitted, connected = launched.submitted, launched.connected
     for notice in launched.notices:
-        _tell(f"Warning: {notice}")
+        tell(f"Warning: {notice}")
     if submitted.is_new:
-        _tell(f"Submitted {submitted.name}: {submitted.added_jobs:,} jobs.")
+        tell(f"Submitted {submitted.name}: {submitted.added_jobs:,} jobs.")
     elif submitted.has_work or submitted.added_jobs:
-        _tell(f"Resumed {submitted.name}: {submitted.added_jobs:,} jobs added.")
+        tell(f"Resumed {submitted.name}: {submitted.added_jobs:,} jobs added.")
     else:
         progress = read_progress(connected.db, submitted.sweep_id)
         made = progress.last_finished_at
         when = f" Its results were made {made.astimezone():%Y-%m-%d %H:%M %Z}." if made else ""
         advice = retry_advice(progress) or "Use --fresh to measure again."
-        _tell(f"Nothing ran: {submitted.name} was already finished.{when} {advice}")
+        tell(f"Nothing ran: {submitted.name} was already finished.{when} {advice}")
     if submitted.has_work and connected.logs is None:
         for note in missing_services(read_progress(connected.db, submitted.sweep_id)):
-            _tell(note)
+            tell(note)
     if connected.viewer_url:
-        _tell(f"Viewer: {connected.viewer_url}/progress?{urlencode({'sweep': submitted.name})}")
+        tell(f"Viewer: {connected.viewer_url}/progress?{urlencode({'sweep': submitted.name})}")
     if connected.flower_url:
-        _tell(f"Flower: {connected.flower_url}")
+        tell(f"Flower: {connected.flower_url}")
 
 
 def follow(launched: Launched) -> Exit:
@@ -65,7 +67,7 @@ def follow(launched: Launched) -> Exit:
         raise KeyboardInterrupt from None
     except KeyboardInterrupt:
         sweeps.pause_if_active(db, submitted.sweep_id)
-        _tell(
+        tell(
             f"Interrupted: {submitted.name} is paused, and replies on their way are kept. To go "
             f"on, run the same command again (with `--name {shlex.quote(submitted.name)}` in "
             f"place of any --fresh), or `sweepbench resume {shlex.quote(submitted.name)}`."
@@ -73,10 +75,10 @@ def follow(launched: Launched) -> Exit:
         raise
     print_summary(db, submitted.name)
     for note in needs_attention(progress):
-        _tell(note)
+        tell(note)
     if launched.connected.logs:
         # The local stack's viewer stops with this command, unless `up` started it.
-        _tell("To read the runs in a browser: `sweepbench view`.")
+        tell("To read the runs in a browser: `sweepbench view`.")
     return Exit.DONE if progress.complete else Exit.INCOMPLETE
 
 
@@ -97,20 +99,17 @@ def show_progress(launched: Launched, on_new_jobs: Callable[[], None] = lambda: 
         TimeElapsedColumn(),
         TextColumn("{task.description}"),
     )
-    connected, last_line, total = launched.connected, time.monotonic(), 0
+    connected, total = launched.connected, 0
+    last_line, told_at = "", time.monotonic()
     with Bar(*columns, console=console, refresh_per_second=2) as bar:
         row = bar.add_task("starting")
-        for progress in watch(connected.db, launched.submitted.sweep_id, connected.logs, _tell):
+        for progress in watch(connected.db, launched.submitted.sweep_id, connected.logs, tell):
             if progress.jobs.total() > total:
                 on_new_jobs()
             total, summary = progress.jobs.total(), counts(progress.jobs)
             bar.update(row, total=total, completed=total - progress.unfinished, description=summary)
-            # A log file gets a line now and then in place of the bar.
-            if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-                last_line = time.monotonic()
-                _tell(summary)
+            pause = _SECONDS_BETWEEN_EQUAL_LINES if summary == last_line else _SECONDS_BETWEEN_LINES
+            if not console.is_terminal and time.monotonic() - told_at > pause:
+                last_line, told_at = summary, time.monotonic()
+                tell(summary)
     return progress
-
-
-def _tell(text: str) -> None:
-    say(text, stderr=True)

@@ -1,8 +1,12 @@
+"""`import`, with a subcommand for each outside source."""
+
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sweepbench.cli.console import say, tell
 from sweepbench.errors import Exit
 
 import_ = typer.Typer(help="Make domains and datasets from outside sources.", no_args_is_help=True)
@@ -64,14 +68,13 @@ def mcp(
     """Turn MCP servers' instructions and tool lists into domains. Calls no tool."""
     from sweepbench.integrations.mcp.convert import import_mcp
     from sweepbench.integrations.mcp.sources import find_servers
-    from sweepbench.render.terminal.printing import say
 
     servers = find_servers(
         source, name=name, only=server or (), env=env or (), headers=header or ()
     )
     imported = import_mcp(servers, out, timeout_seconds, live=live)
     for note in (*imported.notes, *imported.failures):
-        say(note, stderr=True)
+        tell(note)
     for path, tools in imported.tool_counts.items():
         say(f"Wrote {path}: {tools:,} {'tool' if tools == 1 else 'tools'}.")
     say(f"To use as distractors, put this in a spec:\n  distractors: {imported.distractors}")
@@ -91,14 +94,11 @@ def bfcl(
     ] = False,
 ) -> None:
     """Turn a single-turn category of the Berkeley Function Calling Leaderboard into a dataset."""
-    import shlex
-
     from sweepbench.integrations.bfcl.convert import import_bfcl
-    from sweepbench.render.terminal.printing import say
 
     imported = import_bfcl(file, out, answers=answers, keep_names=keep_names)
     for notice in imported.notices:
-        say(f"Warning: {notice}", stderr=True)
+        tell(f"Warning: {notice}")
     for task_id, why in imported.left_out.items():
         say(f"Left out {task_id}: {why}")
     say(
@@ -125,14 +125,11 @@ def tau2(
     ] = None,
 ) -> None:
     """Turn a domain of tau2-bench into conversations with its tools, prompts and reward."""
-    import shlex
-
     from sweepbench.integrations.tau2.convert import import_tau2
-    from sweepbench.render.terminal.printing import say
 
     imported = import_tau2(checkout, domain, out, split=split, tasks=tasks)
     for notice in imported.notices:
-        say(f"Warning: {notice}", stderr=True)
+        tell(f"Warning: {notice}")
     say(
         f"Imported {imported.tasks:,} {domain} {'task' if imported.tasks == 1 else 'tasks'} into "
         f"{out}, from tau2-bench {imported.version}, commit {imported.commit}."

@@ -1,10 +1,13 @@
+"""`improve`: asks, shows the search as it goes, and prints its verdict."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlencode
 
 import typer
 
-from sweepbench.cli.options import AsJson, Spec, has_terminal, with_sweep_options
+from sweepbench.cli.console import confirm, print_json, say, tell
+from sweepbench.cli.options import AsJson, Spec, with_sweep_options
 from sweepbench.errors import Exit
 from sweepbench.options import DEFAULT_MAX_RUNS, SweepOptions
 
@@ -33,22 +36,15 @@ def improve(
     as_json: AsJson = False,
 ) -> None:
     """Propose a better prompt or tool description, and prove it on tasks the search never saw."""
-    from functools import partial
-
     from sweepbench.api.improving import ImproveOptions, run_improvement, write_improvement
     from sweepbench.cli.follow import stop_on_signals
-    from sweepbench.render.formats import to_json
     from sweepbench.render.improving.sentences import describe_result
     from sweepbench.render.numbers import counted, dollars
-    from sweepbench.render.terminal.printing import say
     from sweepbench.render.text import SIMULATED
 
-    tell = partial(say, stderr=True)
-
-    def confirm(experiment: "Experiment", connected: "Connected") -> None:
-        asks = not yes and has_terminal() and experiment.most_cost_usd != 0
-        if asks and not typer.confirm("Run it?", err=True):
-            raise typer.Exit(Exit.INTERRUPTED)
+    def before_spending(experiment: "Experiment", connected: "Connected") -> None:
+        if not yes and experiment.most_cost_usd != 0:
+            confirm()
         stop_on_signals(connected)
         if connected.viewer_url:
             query = urlencode({"sweep": experiment.study.spec.name})
@@ -62,7 +58,7 @@ def improve(
         budget_usd=budget_usd,
         out=out,
     )
-    found = run_improvement(spec, given, tell, confirm)
+    found = run_improvement(spec, given, tell, before_spending)
     show = tell if as_json else say
     for line in describe_result(found):
         show(line)
@@ -71,7 +67,7 @@ def improve(
     if found.simulated:
         show(SIMULATED)
     if as_json:
-        print(to_json(found, indent=2))
+        print_json(found, indent=2)
     if found.test:
         folder = write_improvement(found, spec, given)
         texts = "new" if found.verdict == "improved" else "unproven"

@@ -1,7 +1,6 @@
 """Arguments and options that several commands share."""
 
 import inspect
-import sys
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import wraps
@@ -42,11 +41,6 @@ AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown for
 Fresh = Annotated[bool, _option("fresh")]
 Workers = Annotated[int | None, _option("workers")]
 Concurrency = Annotated[int, _option("concurrency")]
-
-
-def has_terminal() -> bool:
-    """A script cannot answer a question, so there a command starts unasked, as `run` does."""
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def require_one_format(as_json: bool, as_markdown: bool) -> None:

@@ -1,10 +1,12 @@
+"""`rescore`, with a progress bar."""
+
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Annotated
 
 import typer
 
+from sweepbench.cli.console import say, tell
 from sweepbench.cli.options import Sweep
 from sweepbench.errors import Exit, SweepbenchError
 
@@ -30,25 +32,23 @@ def rescore(
     from sweepbench.local.connect import connect
     from sweepbench.render.names import Names
     from sweepbench.render.terminal.agreement import print_agreement
-    from sweepbench.render.terminal.printing import say
     from sweepbench.render.terminal.summary import print_scores
 
     if (judge is None) == (not scorer):
         raise SweepbenchError("Give either --judge MODEL or --scorer file.py:function.")
     if adopt and scorer:
         raise SweepbenchError("--adopt is for a judge. An added scorer decides no outcome.")
-    warn = partial(say, stderr=True)
     with connect() as connected:
         found = require_sweep(connected.db, sweep)
         try:
             with _progress_bar() as show_progress:
-                rescorer = Rescorer(connected.db, found, concurrency, warn, show_progress)
+                rescorer = Rescorer(connected.db, found, concurrency, tell, show_progress)
                 if judge is not None:
                     rescored = rescorer.ask_judge(judge, adopt=adopt)
                 else:
                     rescored = rescorer.add_scorers(scorer or [])
         except RescoringStopped as stopped:
-            warn(str(stopped))
+            tell(str(stopped))
             raise typer.Exit(Exit.INCOMPLETE) from None
         if rescored.scores:
             print_scores(rescored.scores, Names(read_rates(connected.db, found.name)))
@@ -59,7 +59,7 @@ def rescore(
     if rescored.simulated and (rescored.scores or rescored.agreement):
         say(_SIMULATED)
     if rescored.unknowns:
-        warn("\n".join(rescored.unknowns))
+        tell("\n".join(rescored.unknowns))
         raise typer.Exit(Exit.INCOMPLETE)
 
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from sweepbench.cli.cancel import cancel
+from sweepbench.cli.controlling import cancel
 from tests.support.fleet import wait_until
 from tests.support.local import wait_for_text
 from tests.support.provider import well_behaved

@@ -5,10 +5,7 @@ import signal
 
 import pytest
 
-from sweepbench.cli.cancel import cancel
-from sweepbench.cli.pause import pause
-from sweepbench.cli.resume import resume
-from sweepbench.cli.retry import retry
+from sweepbench.cli.controlling import cancel, pause, resume, retry
 from tests.support.commands import command_agent
 from tests.support.fleet import wait_until
 from tests.support.local import wait_for_text

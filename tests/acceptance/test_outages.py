@@ -5,7 +5,7 @@ import time
 import pytest
 
 from sweepbench.broker import redis_client
-from sweepbench.cli.cancel import cancel
+from sweepbench.cli.controlling import cancel
 from tests.support.fleet import SHORT_TIMINGS, Fleet, wait_until
 from tests.support.local import wait_for_text
 from tests.support.servers import PrivateServers

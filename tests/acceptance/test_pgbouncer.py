@@ -2,7 +2,7 @@
 
 import pytest
 
-from sweepbench.cli.status import status
+from sweepbench.cli.running import status
 from sweepbench.settings import Servers
 from tests.support.fleet import SHORT_TIMINGS, Fleet
 from tests.support.local import wait_for_text

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from sweepbench.cli.init import init
+from sweepbench.cli.starting import init
 from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.starter import EXAMPLE_AGENTS, example_named
 from sweepbench.loading.load import load_study

@@ -6,8 +6,8 @@ from textwrap import dedent, indent
 import pytest
 
 from sweepbench.analysis.trace import read_trace
-from sweepbench.cli.check import check
-from sweepbench.cli.report import report
+from sweepbench.cli.comparing import check
+from sweepbench.cli.reading import report
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.loading.load import load_study
 from sweepbench.render.terminal.trace import print_trace

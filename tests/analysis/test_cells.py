@@ -1,9 +1,7 @@
 import json
 
-from sweepbench.cli.check import check
-from sweepbench.cli.compare import compare
-from sweepbench.cli.report import report
-from sweepbench.cli.show import show
+from sweepbench.cli.comparing import check, compare
+from sweepbench.cli.reading import report, show
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep
 

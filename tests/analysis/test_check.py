@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from sweepbench.analysis.gating.gates import Gates
-from sweepbench.cli.check import check as command
+from sweepbench.cli.comparing import check as command
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.gating.checked import check

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.cli.compare import compare as command
+from sweepbench.cli.comparing import compare as command
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep
 from sweepbench.render.comparing.comparison import compare

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.gates import RACES, Suite, exit_codes
-from sweepbench.cli.check import check
+from sweepbench.cli.comparing import check
 from sweepbench.errors import Exit
 from sweepbench.records.runs import ModelStep, ToolCall
 from tests.support.in_process import invoke

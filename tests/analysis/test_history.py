@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from sweepbench.cli.compare import compare
-from sweepbench.cli.history import history
-from sweepbench.cli.list_ import list_
+from sweepbench.cli.comparing import compare
+from sweepbench.cli.reading import history, list_
 from sweepbench.errors import SweepbenchError
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep

@@ -2,10 +2,8 @@ import json
 
 import pytest
 
-from sweepbench.cli.check import check
-from sweepbench.cli.compare import compare
-from sweepbench.cli.report import report
-from sweepbench.cli.show import show
+from sweepbench.cli.comparing import check, compare
+from sweepbench.cli.reading import report, show
 from sweepbench.db import provenance
 from sweepbench.records.runs import Verdict
 from sweepbench.spec.provenance import Provenance

@@ -6,7 +6,7 @@ from dataclasses import FrozenInstanceError
 import pytest
 
 import sweepbench
-from sweepbench.cli.archive import archive
+from sweepbench.cli.keeping import archive
 from sweepbench.loading.load import load_study, study_from_mapping
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep

@@ -9,12 +9,9 @@ import pytest
 
 from sweepbench.archive.layout import archived_tables
 from sweepbench.archive.ownership import owned_tables
-from sweepbench.cli.archive import archive
-from sweepbench.cli.check import check
-from sweepbench.cli.compare import compare
-from sweepbench.cli.delete import delete
+from sweepbench.cli.comparing import check, compare
 from sweepbench.cli.explain import explain
-from sweepbench.cli.restore import restore
+from sweepbench.cli.keeping import archive, delete, restore
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import ReviewLabel

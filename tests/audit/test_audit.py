@@ -5,7 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from sweepbench.audit.study import audit
-from sweepbench.cli.audit import audit as audit_command
+from sweepbench.cli.starting import audit as audit_command
 from sweepbench.loading.load import load_study
 from sweepbench.records.runs import Score, Verdict
 from tests.support.shop import ORDER, STOCK, plan, write_shop

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sweepbench.cli.audit import audit
+from sweepbench.cli.starting import audit
 from sweepbench.errors import SweepbenchError
 from tests.support.in_process import invoke
 from tests.support.shop import ORDER, plan, write_shop

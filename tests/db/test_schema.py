@@ -8,8 +8,8 @@ import pytest
 from alembic import command
 from alembic.script import ScriptDirectory
 
-from sweepbench.cli.migrate import migrate
-from sweepbench.cli.status import status
+from sweepbench.cli.running import status
+from sweepbench.cli.services import migrate
 from sweepbench.db import schema, tables
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError

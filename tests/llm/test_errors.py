@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.cli.report import report
-from sweepbench.cli.status import status
+from sweepbench.cli.reading import report
+from sweepbench.cli.running import status
 from sweepbench.db.reading.unknown_errors import read_unknown_errors
 from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 
 import pytest
 
-from sweepbench.cli.plan import plan
+from sweepbench.cli.running import plan
 from sweepbench.db import sweeps
 from sweepbench.llm.journal_key import journal_key
 from sweepbench.protocols.chat.wire import ChatWire

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sweepbench.cli.report import report
+from sweepbench.cli.reading import report
 from sweepbench.records.runs import ModelStep
 from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.reporting.record import as_record

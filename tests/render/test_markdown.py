@@ -5,8 +5,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from sweepbench.cli.check import check
-from sweepbench.cli.compare import compare
+from sweepbench.cli.comparing import check, compare
 from sweepbench.errors import SweepbenchError
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task

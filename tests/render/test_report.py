@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sweepbench.analysis.reporting.contrasts import Overload
-from sweepbench.cli.report import report
+from sweepbench.cli.reading import report
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render.glossary import REASONS

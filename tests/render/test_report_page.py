@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from sweepbench.cli.report import report
+from sweepbench.cli.reading import report
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from sweepbench.render.glossary import REASONS
 from sweepbench.render.html import page as html

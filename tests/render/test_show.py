@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sweepbench.cli.show import show
+from sweepbench.cli.reading import show
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.in_process import invoke

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from sweepbench.analysis.lookup import require_job, require_sweep
-from sweepbench.cli.export import export
-from sweepbench.cli.sql import sql
+from sweepbench.cli.reading import export, sql
 from sweepbench.db.reading.query import VIEWS, read_only
 from sweepbench.errors import SweepbenchError
 from tests.support.in_process import invoke

@@ -5,8 +5,8 @@ from uuid import uuid4
 
 import pytest
 
-from sweepbench.cli.check import check
-from sweepbench.cli.plan import plan
+from sweepbench.cli.comparing import check
+from sweepbench.cli.running import plan
 from sweepbench.scheduler.planning.determinism import is_deterministic
 from sweepbench.spec.domain import Code, Domain
 from tests.scheduler.test_reuse import Sweeps

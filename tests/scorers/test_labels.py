@@ -5,7 +5,7 @@ import pytest
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.judge_errors import read_review
-from sweepbench.cli.label import label
+from sweepbench.cli.keeping import label
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.reading.reviewers import read_agreement

@@ -8,7 +8,7 @@ from textwrap import dedent
 
 import pytest
 
-from sweepbench.cli.status import status
+from sweepbench.cli.running import status
 from sweepbench.loading.load import load_study
 from sweepbench.scheduler.planning.plan import make_plan
 from sweepbench.scheduler.planning.submit import submit

@@ -11,8 +11,7 @@ import httpx2
 import pytest
 
 from sweepbench.analysis.trace import read_trace
-from sweepbench.cli.cancel import cancel
-from sweepbench.cli.resume import resume
+from sweepbench.cli.controlling import cancel, resume
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.errors import SweepbenchError

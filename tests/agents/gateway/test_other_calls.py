@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from sweepbench.analysis.trace import read_trace
-from sweepbench.cli.report import report
+from sweepbench.cli.reading import report
 from sweepbench.llm.ledger import MemoryLedger
 from sweepbench.render.terminal.trace import print_trace
 from tests.agents.gateway.harness import ASK, serving, shop_job
