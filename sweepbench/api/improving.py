@@ -28,7 +28,8 @@ from sweepbench.scheduler.improving.experiment import Experiment, derived_study,
 from sweepbench.scheduler.improving.fleet import FleetRunner
 from sweepbench.scheduler.improving.texts import texts_in_spec
 from sweepbench.scheduler.planning.contexts import with_served_contexts
-from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.plan import Plan, make_plan
+from sweepbench.scheduler.planning.simulated_roles import refuse_simulated_roles
 from sweepbench.search.improve.design import design_of
 from sweepbench.search.improve.proposing import editable
 from sweepbench.spec.roles import roles_of
@@ -66,10 +67,11 @@ def run_improvement(
     from sweepbench.search.improve import procedure
 
     project, tell = local_project(), cache(tell)
-    experiment = _experiment(spec, options, tell, needs_keys=project is not None)
+    experiment, plan = _experiment(spec, options, tell, needs_keys=project is not None)
     study, design, name = experiment.study, experiment.design, experiment.study.spec.name
     with connect() as connected:
         db, record = connected.db, Improvement(sweep=name)
+        refuse_simulated_roles(db, plan, options)
         if (sweep_id := improvements.id_of(db, name)) is not None:
             record = improvements.load(db, sweep_id) or record
             if project:
@@ -113,7 +115,9 @@ def write_improvement(found: Improvement, spec: Spec, options: ImproveOptions) -
     return write_files(found, with_models_given(written, options), folder, out)
 
 
-def _experiment(spec: Spec, options: ImproveOptions, tell: Tell, *, needs_keys: bool) -> Experiment:
+def _experiment(
+    spec: Spec, options: ImproveOptions, tell: Tell, *, needs_keys: bool
+) -> tuple[Experiment, Plan]:
     if options.budget_usd is not None and not 0 <= options.budget_usd < float("inf"):
         raise SweepbenchError(f"--budget-usd is {options.budget_usd}. Give an amount from 0 up.")
     if options.out is not None and Path(options.out).is_file():
@@ -137,7 +141,7 @@ def _experiment(spec: Spec, options: ImproveOptions, tell: Tell, *, needs_keys: 
     if known_now := [each for each in edit if not (is_own and each.partition(".")[0] == "tools")]:
         editable(texts_in_spec(study), known_now)
     design = design_of(study.datasets, study.spec.seed, options.max_runs, is_under_load(plan))
-    return Experiment(study, design, edit)
+    return Experiment(study, design, edit), plan
 
 
 def _progress(record: Improvement, tell: Tell) -> None:

@@ -14,6 +14,7 @@ from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import SweepOptions
 from sweepbench.scheduler.planning.contexts import with_served_contexts
 from sweepbench.scheduler.planning.plan import make_plan
+from sweepbench.scheduler.planning.simulated_roles import refuse_simulated_roles
 from sweepbench.scheduler.planning.submit import Submitted, submit
 from sweepbench.spec.study import Study
 
@@ -35,6 +36,8 @@ def launch(study: Study, options: SweepOptions, *, keep: bool = False) -> Iterat
     project, request = local_project(), pool_request(options.workers, options.concurrency)
     plan = make_plan(with_served_contexts(study), needs_keys=project is not None)
     with connect() as connected:
+        if not study.parent:
+            refuse_simulated_roles(connected.db, plan, options)
         # Submit before starting workers, since a refused or finished sweep needs none.
         submitted = submit(connected.db, plan, project)
         notices = [*plan.notices, *submitted.notices]

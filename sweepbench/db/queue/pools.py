@@ -60,8 +60,9 @@ def project_of(db: Database | Transaction, sweep_id: int) -> Project | None:
 
 
 def require_same_project(db: Database | Transaction, sweep_id: int, project: Project) -> None:
-    """Another folder is accepted only if neither has a `.env`, and both use the same Python.
+    """Another folder may go on only with a simulated sweep, with the same Python and no `.env`.
 
+    Keys may have come from the shell, so nothing shows that another folder has the same ones.
     A derived sweep belongs to its parent's project.
     """
     parent_id = parents.parent_id(db, sweep_id)
@@ -69,7 +70,8 @@ def require_same_project(db: Database | Transaction, sweep_id: int, project: Pro
     if not owner or owner.folder == project.folder:
         return
     has_env_file = any(Path(each.folder, ENV_FILE).is_file() for each in (owner, project))
-    if has_env_file or owner.python != project.python:
+    real = "SELECT FROM store.models WHERE sweep_id = %(sweep_id)s AND NOT simulated"
+    if db.run(real, sweep_id=sweep_id) or has_env_file or owner.python != project.python:
         raise SweepbenchError(
             f"That sweep runs with the keys, variables and Python of the project in {owner.folder}"
             f", and this command would give it those of {project.folder}. To go on with it, first "

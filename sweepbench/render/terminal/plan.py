@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 
 from sweepbench.llm.local_servers import is_on_a_desktop, kind_of
+from sweepbench.llm.prices import is_free
 from sweepbench.render.numbers import counted, dollars
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.scheduler.planning.estimate import (
@@ -26,9 +27,10 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
     rows: dict[tuple[str, int], list[CellEstimate]] = defaultdict(list)
     for cell in estimate.cells:
         rows[cell.model, cell.domain_count].append(cell)
+    free = {model.name for model in spec.models if _is_local_and_free(model)}
     print_table(
         ["model", "domains", "jobs", "unsupported", "prompt tokens", "tools", "cost"],
-        [[*key, *_figures(cells, unknown)] for key, cells in rows.items()],
+        [[*key, *_figures(cells, unknown, free)] for key, cells in rows.items()],
         right=["cost", "prompt tokens"],
     )
     contexts = {model.name: model.context_tokens for model in spec.models}
@@ -52,13 +54,20 @@ def print_estimate(estimate: Estimate, slots: int, spec: SweepSpec) -> None:
     if unknown:
         say("Estimated cost and time: unknown.")
         return
-    cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
-    budget = "" if spec.budget_usd is None else f", against a budget of {dollars(spec.budget_usd)}"
     worst = " at worst" if spec.goal is not None or estimate.maybe_reused_jobs else ""
-    say(f"Estimated cost{worst}: {cost}{budget}, for about {estimate.model_calls:,} model calls.")
+    calls = f"about {estimate.model_calls:,} model calls"
+    if estimate.cost_usd == 0 and any(map(_is_local_and_free, spec.models)):
+        say(f"Estimated cost: nothing, since {calls} go to your own server.")
+    else:
+        cost = "unknown (add `price`)" if estimate.cost_usd is None else dollars(estimate.cost_usd)
+        limit = spec.budget_usd
+        budget = "" if limit is None else f", against a budget of {dollars(limit)}"
+        say(f"Estimated cost{worst}: {cost}{budget}, for {calls}.")
     if spec.goal is not None:
         _print_likely(estimate, is_race=spec.goal == "best")
-    say(f"Estimated time{worst}: {_duration(estimate.duration_seconds)} with {slots} jobs at once.")
+    # A desktop server sets the pace, and its own line says how.
+    pace = "" if any(map(is_on_a_desktop, spec.models)) else f" with {slots} jobs at once"
+    say(f"Estimated time{worst}: {_duration(estimate.duration_seconds)}{pace}.")
     for name, seconds in estimate.measured_seconds.items():
         say(f"{name} took {seconds:.1f} s a call in its last sweep, and is reckoned so.")
     for local in filter(kind_of, spec.models):
@@ -123,24 +132,30 @@ def _print_cost_of_drawing(estimate: Estimate) -> None:
     )
 
 
+def _is_local_and_free(model: ModelSpec) -> bool:
+    return model.is_local and is_free(model)
+
+
 def _about_local(model: ModelSpec, *, is_timed: bool) -> str:
     size = model.context_tokens
     said = f"has a context of {size:,} tokens." if size else "has not said what its context is."
     if is_on_a_desktop(model):
-        seconds = "" if is_timed else f"{SECONDS_PER_LOCAL_CALL:g} seconds a call and "
-        said += f" It is reckoned at {seconds}{model.limits.concurrent or 1} at a time."
+        seconds = "" if is_timed else f", at a guess of {SECONDS_PER_LOCAL_CALL:g} seconds each"
+        calls = counted(model.limits.concurrent or 1, "call")
+        said += f" Its server takes {calls} at a time{seconds}."
     return f"{model.name} {said}"
 
 
-def _figures(cells: list[CellEstimate], unknown_agents: set[str]) -> list[object]:
+def _figures(cells: list[CellEstimate], unknown_agents: set[str], free: set[str]) -> list[object]:
     is_known = not any(cell.agent in unknown_agents for cell in cells)
     costs = [cell.cost_usd for cell in cells]
+    cost = None if None in costs else sum(filter(None, costs))
     return [
         sum(cell.jobs for cell in cells),
         sum(cell.unsupported_jobs for cell in cells),
         f"{max(cell.prompt_tokens for cell in cells):,}" if is_known else "unknown",
         max(cell.tool_count for cell in cells) if is_known else "unknown",
-        dollars(None if None in costs else sum(filter(None, costs))),
+        "free" if cost == 0 and cells[0].model in free else dollars(cost),
     ]
 
 

@@ -1,0 +1,36 @@
+"""Keeps a real model from being paid for runs that only a simulated judge or user would meet."""
+
+from sweepbench.db import sweeps
+from sweepbench.db.connection import Database
+from sweepbench.db.reuse import find_sweep
+from sweepbench.errors import InputError, Problem
+from sweepbench.options import Overrides
+from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.spec.roles import ROLES
+
+
+def refuse_simulated_roles(db: Database, plan: Plan, overrides: Overrides) -> None:
+    """A role that an option names is a choice. A model that the stored sweep has may go on."""
+    spec = plan.study.spec
+    sweep_id = find_sweep(db, spec.name)
+    stored = sweeps.load(db, sweep_id) if sweep_id else None
+    earlier = {model.name for model in stored.models.values()} if stored else set()
+    called = {cell.model for cell, batches in plan.cells.items() if batches[0].agent.calls_model}
+    real = [m.name for m in plan.models if m.name in called - earlier and not m.simulated]
+    problems = []
+    for role in ROLES:
+        model = plan.roles.get(role)
+        if model and stored and role.name in stored.roles:
+            # It may have adopted a real judge since.
+            model = stored.models[stored.roles[role.name]]
+        if real and model and model.simulated and not getattr(overrides, role.spec_key):
+            flag = f"--{role.spec_key.replace('_', '-')}"
+            what = (
+                f"these tasks need a {role.noun}, and {model.name} is simulated, so the results of "
+                f"{real[0]} would mean nothing. Add `{flag} provider/model"
+                f"{' --fresh' if stored else ''}`. To keep it all the same, add "
+                f"`{flag} {model.name}`."
+            )
+            problems.append(Problem(f"{plan.study.source}: {role.spec_key}", what))
+    if problems:
+        raise InputError(problems)
