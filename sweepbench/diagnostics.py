@@ -1,10 +1,14 @@
 """Where a value was written, and the mistakes and notices that the readers gather."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sweepbench.errors import InputError, Problem, did_you_mean
 
@@ -48,6 +52,38 @@ class Place(NamedTuple):
     def spelling(self) -> str | None:
         return self.source.spellings.get(self.path)
 
+    @property
+    def file(self) -> "Place":
+        """The whole source, for a notice that would otherwise be repeated on every line."""
+        return Place(self.source)
+
+    @property
+    def has_too_many_problems(self) -> bool:
+        """Whether further problems in this file would not be listed."""
+        found = _collector.get()
+        return bool(found and len(found.problems.get(self.source.name, ())) > MAX_PROBLEMS_PER_FILE)
+
+    def under(self, keys: Iterable[str | int]) -> "Place":
+        return reduce(Place.__truediv__, keys, self)
+
+    def report(self, what: str) -> None:
+        """A problem, which stops the load once everything has been read. See `Diagnostics`."""
+        if (found := _collector.get()) is None:
+            raise Unreadable(self, what)
+        found.count += 1
+        found.problems[self.source.name][Problem(str(self), what)] = self.line or 0
+
+    def report_unknown(self, what: str, name: str, known: Iterable[str], fix: str) -> None:
+        """A name that is not among the known ones. The fix is given when none is close."""
+        # The search for close names is too slow to spend on mistakes that will not be listed.
+        hint = "" if self.has_too_many_problems else close_names(name, known)
+        self.report(f"{what}{hint or ' ' + fix}")
+
+    def notice(self, what: str) -> None:
+        """A warning, which does not stop the load."""
+        if found := _collector.get():
+            found.noticed[self.source.name][f"{self}: {what}"] = None
+
 
 def place_of(origin: Path | str, line: int | None = None) -> Place:
     return Place(Source(shown_path(origin) if isinstance(origin, Path) else origin), line=line)
@@ -63,38 +99,30 @@ class Unreadable(InputError):
 
 
 class Diagnostics:
-    """Collects problems, which stop the load, and notices, which do not."""
+    """Collects what is reported inside its `with` block, and raises all problems at the end.
+
+    Outside such a block, the first problem is raised at once, and notices are dropped.
+    """
 
     def __init__(self) -> None:
-        # The number of problems so far. A reader compares it before and after its own work.
         self.count = 0
-        self._problems: dict[str, dict[Problem, int]] = {}
-        self._notices: dict[str, dict[str, None]] = {}
+        # Both are by file. Each problem has its line, by which they are listed.
+        self.problems: defaultdict[str, dict[Problem, int]] = defaultdict(dict)
+        self.noticed: defaultdict[str, dict[str, None]] = defaultdict(dict)
 
-    def problem(self, place: Place, what: str) -> None:
-        self.count += 1
-        lines = self._problems.setdefault(place.source.name, {})
-        lines[Problem(str(place), what)] = place.line or 0
+    def __enter__(self) -> Self:
+        self._token = _collector.set(self)
+        return self
 
-    def unreadable(self, error: Unreadable) -> None:
-        self.problem(error.place, error.what)
-
-    def unknown(self, place: Place, what: str, name: str, known: Iterable[str], fix: str) -> None:
-        """A name that is not among the known ones. The fix is given when none is close."""
-        # The search for close names is too slow to spend on mistakes that will not be listed.
-        hint = "" if self.is_full(place) else close_names(name, known)
-        self.problem(place, f"{what}{hint or ' ' + fix}")
-
-    def is_full(self, place: Place) -> bool:
-        return len(self._problems.get(place.source.name, ())) > MAX_PROBLEMS_PER_FILE
-
-    def notice(self, place: Place, what: str) -> None:
-        self._notices.setdefault(place.source.name, {})[f"{place}: {what}"] = None
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        _collector.reset(self._token)
+        if kind is None:
+            self.raise_problems()
 
     @property
     def notices(self) -> tuple[str, ...]:
         listed: list[str] = []
-        for file, notices in self._notices.items():
+        for file, notices in self.noticed.items():
             listed += list(notices)[:MAX_NOTICES_PER_FILE]
             if (more := len(notices) - MAX_NOTICES_PER_FILE) > 0:
                 listed.append(f"{file}: {more:,} more notices are not listed.")
@@ -102,12 +130,29 @@ class Diagnostics:
 
     def raise_problems(self) -> None:
         listed: list[Problem] = []
-        for file, problems in self._problems.items():
+        for file, problems in self.problems.items():
             listed += sorted(problems, key=problems.__getitem__)[:MAX_PROBLEMS_PER_FILE]
             if len(problems) > MAX_PROBLEMS_PER_FILE:
                 listed.append(Problem(file, "it has more mistakes. Put these right to see them."))
         if listed:
             raise InputError(listed)
+
+
+_collector: ContextVar[Diagnostics | None] = ContextVar("diagnostics", default=None)
+
+
+@contextmanager
+def reporting_unreadable() -> Iterator[None]:
+    """`Unreadable` ends only this block, and is reported as a problem."""
+    try:
+        yield
+    except Unreadable as error:
+        error.place.report(error.what)
+
+
+def problem_count() -> int:
+    """A reader compares this before and after its own work."""
+    return found.count if (found := _collector.get()) else 0
 
 
 def close_names(name: str, known: Iterable[str]) -> str:

@@ -20,9 +20,8 @@ from sweepbench.db.queue import rescorings
 from sweepbench.db.reading.scores import MeanScore, read_mean_scores
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import SweepbenchError
-from sweepbench.loading.from_options import read_model_option
+from sweepbench.loading.from_options import read_model_option, read_scorer_option
 from sweepbench.loading.load import read_model
-from sweepbench.loading.readers.scorer_option import read_scorer_option
 from sweepbench.local.connect import connect
 from sweepbench.local.launch import pool_for_more_work
 from sweepbench.local.project import pool_request

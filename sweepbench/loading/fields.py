@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from sweepbench.diagnostics import Diagnostics, Place, close_names, listing, shown
+from sweepbench.diagnostics import Place, close_names, listing, shown
 from sweepbench.spec.record import R, Record, aliases_of, bare_field
 
 # The longest task id of tau2-bench has 215 characters.
@@ -42,39 +42,33 @@ class Shape(NamedTuple):
         return self.item if isinstance(self.item, type) and issubclass(self.item, Record) else None
 
 
-def read_record(kind: type[R], data: Any, place: Place, diagnostics: Diagnostics) -> R | None:
+def read_record(kind: type[R], data: Any, place: Place) -> R | None:
     """The record, or None if it cannot be made. An unknown key is reported and passed over."""
     if not isinstance(data, dict):
         keys = listing(kind.model_fields, 4)
-        diagnostics.problem(
-            place, f"found {shown(data)}, but it must be a mapping with keys ({keys})."
-        )
+        place.report(f"found {shown(data)}, but it must be a mapping with keys ({keys}).")
         return None
     try:
-        return kind.model_validate(_normalize(kind, data, place, diagnostics))
+        return kind.model_validate(_normalize(kind, data, place))
     except ValidationError as error:
         for detail in error.errors(include_url=False):
-            diagnostics.problem(*_explain(detail, place))
+            *_explain(detail, place).report
         return None
 
 
 def read_valid_fields(
-    kind: type[R],
-    data: dict[str, Any],
-    fallbacks: dict[str, Any],
-    place: Place,
-    diagnostics: Diagnostics,
+    kind: type[R], data: dict[str, Any], fallbacks: dict[str, Any], place: Place
 ) -> R:
     """The record with its bad fields reported and left out, so that checking can go on.
 
     `fallbacks` gives a value for each required field, in case it is missing or bad.
     """
-    fields = _normalize(kind, data, place, diagnostics)
+    fields = _normalize(kind, data, place)
     try:
         return kind.model_validate(fallbacks | fields)
     except ValidationError as error:
         for detail in error.errors(include_url=False):
-            diagnostics.problem(*_explain(detail, place))
+            *_explain(detail, place).report
             fields.pop(str(detail["loc"][0]), None)
     return kind.model_validate(fallbacks | fields)
 
@@ -89,14 +83,12 @@ def expand_shorthands(kind: type[Record], value: Any) -> Any:
     return value
 
 
-def known_keys(
-    data: Mapping[str, Any], known: Iterable[str], place: Place, diagnostics: Diagnostics
-) -> dict[str, Any]:
+def known_keys(data: Mapping[str, Any], known: Iterable[str], place: Place) -> dict[str, Any]:
     """The entries whose key is known and whose value is not null. Other keys are reported."""
     for key in data:
         if key not in known:
             fix = f"The keys here are {listing(known, 30)}."
-            diagnostics.unknown(place / key, "there is no such key.", key, known, fix)
+            (place / key).report_unknown("there is no such key.", key, known, fix)
     return {key: value for key, value in data.items() if key in known and value is not None}
 
 
@@ -117,7 +109,7 @@ def as_text(value: Any, place: Place) -> Any:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).lower()
 
 
-def read_texts(value: Any, place: Place, diagnostics: Diagnostics) -> list[tuple[str, Place]]:
+def read_texts(value: Any, place: Place) -> list[tuple[str, Place]]:
     """The items of a list of names or paths, each with its place."""
     texts = []
     for index, item in enumerate(as_list(value)):
@@ -125,28 +117,25 @@ def read_texts(value: Any, place: Place, diagnostics: Diagnostics) -> list[tuple
         if isinstance(text := as_text(item, item_place), str):
             texts.append((text, item_place))
         else:
-            diagnostics.problem(item_place, f"found {shown(item)}, but it must be text.")
+            item_place.report(f"found {shown(item)}, but it must be text.")
     return texts
 
 
-def check_name(name: str, place: Place, diagnostics: Diagnostics) -> None:
+def check_name(name: str, place: Place) -> None:
     """Names become rows in Postgres, arguments of commands and cells of tables."""
     if not name.strip():
-        diagnostics.problem(place, "it is empty. Give it a name.")
+        place.report("it is empty. Give it a name.")
     elif len(name) > MAX_NAME_LENGTH:
-        diagnostics.problem(
-            place, f"{shown(name)} is too long. Use {MAX_NAME_LENGTH} characters at most."
-        )
+        place.report(f"{shown(name)} is too long. Use {MAX_NAME_LENGTH} characters at most.")
     elif not name.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
-        diagnostics.problem(place, f"{shown(name)} holds a control character. Remove it.")
+        place.report(f"{shown(name)} holds a control character. Remove it.")
 
 
-def check_unique(names: Iterable[tuple[str, Place]], noun: str, diagnostics: Diagnostics) -> None:
+def check_unique(names: Iterable[tuple[str, Place]], noun: str) -> None:
     first: dict[str, Place] = {}
     for name, place in names:
         if (earlier := first.setdefault(name, place)) is not place:
-            what = f"the {noun} {shown(name)} is also used at {earlier}. Give each its own."
-            diagnostics.problem(place, what)
+            place.report(f"the {noun} {shown(name)} is also used at {earlier}. Give each its own.")
 
 
 @cache
@@ -163,32 +152,30 @@ def _shape(annotation: Any) -> Shape:
     return Shape(origin or annotation, is_list=False)
 
 
-def _normalize(
-    kind: type[Record], data: dict[str, Any], place: Place, diagnostics: Diagnostics
-) -> Any:
+def _normalize(kind: type[Record], data: dict[str, Any], place: Place) -> Any:
     """The known fields, each converted from what people write to what the record takes."""
     shapes = shapes_of(kind)
-    fields = known_keys(data, shapes, place, diagnostics)
+    fields = known_keys(data, shapes, place)
     for key, value in fields.items():
         shape, at = shapes[key], place / key
         if not shape.is_list:
-            fields[key] = _normalize_value(shape, value, at, diagnostics)
+            fields[key] = _normalize_value(shape, value, at)
         elif isinstance(value, list | tuple):
             items = enumerate(value)
-            fields[key] = [_normalize_value(shape, v, at / i, diagnostics) for i, v in items]
+            fields[key] = [_normalize_value(shape, v, at / i) for i, v in items]
         else:
-            fields[key] = [_normalize_value(shape, value, at, diagnostics)]
+            fields[key] = [_normalize_value(shape, value, at)]
     return fields
 
 
-def _normalize_value(shape: Shape, value: Any, place: Place, diagnostics: Diagnostics) -> Any:
+def _normalize_value(shape: Shape, value: Any, place: Place) -> Any:
     if shape.item is str:
         return as_text(value, place)
     if shape.item in (int, float) and isinstance(value, bool):
         # As text it fails validation; as a boolean it would pass for 0 or 1.
         return shown(value)
     if (kind := shape.record) and isinstance(value := expand_shorthands(kind, value), dict):
-        return _normalize(kind, value, place, diagnostics)
+        return _normalize(kind, value, place)
     return value
 
 

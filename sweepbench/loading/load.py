@@ -67,10 +67,10 @@ Named = TypeVar("Named", ModelSpec, AgentSpec, DatasetEntry)
 
 def load_study(spec: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Study:
     """`spec` is a path or a bundled example's name."""
-    diagnostics = Diagnostics()
     path = _find_spec(str(spec))
-    data, place = read_mapping(path, diagnostics, "`models` and `datasets`")
-    return _study(data, path.parent.resolve(), path.stem, overrides, place, diagnostics)
+    with Diagnostics() as found:
+        data, place = read_mapping(path, "`models` and `datasets`")
+        return _study(data, path.parent.resolve(), path.stem, overrides, place, found)
 
 
 def study_from_mapping(
@@ -79,7 +79,8 @@ def study_from_mapping(
     """A spec given as Python data. Its paths start from the folder."""
     place = place_of("spec")
     fields = json_data(data, place)
-    return _study(fields, Path(folder).resolve(), "sweep", overrides, place, Diagnostics())
+    with Diagnostics() as found:
+        return _study(fields, Path(folder).resolve(), "sweep", overrides, place, found)
 
 
 def read_spec(spec: str | PathLike[str] | Mapping[str, Any]) -> tuple[dict[str, Any], Path]:
@@ -88,7 +89,7 @@ def read_spec(spec: str | PathLike[str] | Mapping[str, Any]) -> tuple[dict[str, 
         data, folder = json_data(spec, place_of("spec")), Path.cwd()
     else:
         path = _find_spec(fspath(spec))
-        data, folder = read_mapping(path, Diagnostics(), "")[0], path.parent
+        data, folder = read_mapping(path, "")[0], path.parent
     return data, beside(folder, str(data.pop("paths_from", None) or ".")).resolve()
 
 
@@ -108,9 +109,9 @@ def with_models_given(data: Mapping[str, Any], overrides: Overrides) -> dict[str
 
 def read_model(value: str | Mapping[str, Any], where: str) -> ModelSpec:
     """One model, as a spec or an option gives it. `where` begins each message."""
-    diagnostics, place = Diagnostics(), place_of(where)
-    model = read_model_at(json_data(value, place), place, diagnostics)
-    diagnostics.raise_problems()
+    place = place_of(where)
+    with Diagnostics():
+        model = read_model_at(json_data(value, place), place)
     assert model is not None
     return model
 
@@ -135,9 +136,9 @@ def _study(
     default_name: str,
     overrides: Overrides,
     place: Place,
-    diagnostics: Diagnostics,
+    found: Diagnostics,
 ) -> Study:
-    data = known_keys(data, SPEC_KEYS, place, diagnostics)
+    data = known_keys(data, SPEC_KEYS, place)
     is_example = folder == bundled("examples").resolve()
     if (other := data.get("paths_from")) is not None:
         folder = beside(folder, str(other)).resolve()
@@ -145,68 +146,60 @@ def _study(
             what = f"there is no folder {shown(other)}. Give its path from the spec's folder."
             raise Unreadable(place / "paths_from", what)
     settings = {key: value for key, value in data.items() if key in _PLAIN_SETTINGS}
-    spec = read_valid_fields(
-        SweepSpec, settings, {"name": default_name, "models": ()}, place, diagnostics
-    )
+    spec = read_valid_fields(SweepSpec, settings, {"name": default_name, "models": ()}, place)
     if spec.goal is not None and spec.stop_below is not None:
         what = "a goal and stop_below both choose which jobs to skip. Keep one of them."
-        diagnostics.problem(place / "goal", what)
-    name = _name(spec.name, overrides, place / "name", diagnostics)
+        (place / "goal").report(what)
+    name = _name(spec.name, overrides, place / "name")
     agent_reader = partial(read_agent, folder=folder)
-    agents = _each(
-        data.get("agents", "react"), agent_reader, "agent", place / "agents", diagnostics
-    )
-    models, roles = _models(data, overrides, [a for a, _ in agents], place, diagnostics)
+    agents = _each(data.get("agents", "react"), agent_reader, "agent", place / "agents")
+    models, roles = _models(data, overrides, [a for a, _ in agents], place)
     judge, user_model = roles["judge"], roles["user_model"]
-    others = _other_models(data, models, place / "other_models", diagnostics)
+    others = _other_models(data, models, place / "other_models")
     if spec.goal == "best" and {"oracle"} < {agent.kind for agent, _ in agents}:
         what = "the oracle would win the race, and every model be dropped. Remove it from `agents`."
-        diagnostics.problem(place / "goal", what)
-    references = References(folder, diagnostics)
+        (place / "goal").report(what)
+    references = References(folder)
     for agent, at in agents:
         references.add_agent(agent, at)
-        check_agent_models(agent, [model.name for model in others], at, diagnostics)
+        check_agent_models(agent, [model.name for model in others], at)
 
-    axes = read_axes(
-        data.get("axes"), models, [a for a, _ in agents], folder, place / "axes", diagnostics
-    )
+    axes = read_axes(data.get("axes"), models, [a for a, _ in agents], folder, place / "axes")
 
     entry_reader = partial(read_entry, folder)
-    entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets", diagnostics)
+    entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets")
     for entry, at in entries:
-        if notice := blind_spot_notice(entry.path):
-            diagnostics.notice(at, notice)
+        if what := blind_spot_notice(entry.path):
+            at.notice(what)
     folders = [folder, *(entry.path.parent for entry, _ in entries)]
-    library = Library.for_spec(
-        data.get("domain_paths"), folders, place / "domain_paths", diagnostics
-    )
+    library = Library.for_spec(data.get("domain_paths"), folders, place / "domain_paths")
     any_tool = any(agent.own_tools for agent, _ in agents)
-    scorers = read_scorers(spec.scorers, None, references, place / "scorers", diagnostics)
+    scorers = read_scorers(spec.scorers, None, references, place / "scorers")
     datasets = [
-        read_dataset(entry, library, references, diagnostics, any_tool=any_tool, scorers=scorers)
+        read_dataset(entry, library, references, any_tool=any_tool, scorers=scorers)
         for entry, _ in entries
     ]
-    check_definitions(datasets, place / "datasets", diagnostics)
+    check_definitions(datasets, place / "datasets")
     # A judge that is given but invalid has been reported already.
     if judge or ("judge" not in data and overrides.judge is None):
-        _check_judge(judge, models, datasets, place / "judge", diagnostics)
+        _check_judge(judge, models, datasets, place / "judge")
     if user_model or ("user_model" not in data and overrides.user_model is None):
         real = [model for model in models if not model.simulated]
         talks = any(agent.calls_model for agent, _ in agents)
-        _check_user(user_model, real, datasets if talks else [], place / "user_model", diagnostics)
-    datasets = [_sample(dataset, overrides, spec.seed, diagnostics) for dataset in datasets]
+        _check_user(user_model, real, datasets if talks else [], place / "user_model")
+    datasets = [_sample(dataset, overrides, spec.seed) for dataset in datasets]
     named = library.distractors(data.get("distractors"), folder, place / "distractors")
     pool = seeded_order(named, spec.seed)
-    domains = gather_domains(datasets, pool, spec, library, place, diagnostics)
+    domains = gather_domains(datasets, pool, spec, library, place)
     # With a domain unread, its tools would be reported as unknown.
     if library.is_valid and sum(bool(d.tasks) for d in datasets) == len(
         as_list(data.get("datasets"))
     ):
         for agent, at in agents:
-            check_agent(agent, domains, at, diagnostics)
-            check_agent_tasks(agent, datasets, domains, at, diagnostics)
-        check_named_tools(axes, agents, domains.values(), place / "axes", diagnostics)
-    diagnostics.raise_problems()
+            check_agent(agent, domains, at)
+            check_agent_tasks(agent, datasets, domains, at)
+        check_named_tools(axes, agents, domains.values(), place / "axes")
+    found.raise_problems()
 
     parts = {
         "name": name,
@@ -222,16 +215,14 @@ def _study(
     )
     if any(domain.workspace for domain in domains.values()):
         for agent, at in agents:
-            check_tasks_hidden(
-                agent, in_place, [entry.path for entry, _ in entries], at, diagnostics
-            )
-        diagnostics.raise_problems()
+            check_tasks_hidden(agent, in_place, [entry.path for entry, _ in entries], at)
+        found.raise_problems()
     study = Study(
         source=place.source.name,
         spec=spec.model_copy(update=parts),
         datasets=tuple(datasets),
         resources=Resources(domains, tuple(pool), references.code | in_place),
-        notices=diagnostics.notices,
+        notices=found.notices,
         reuse=overrides.reuse,
     )
     # The examples are searched by our tests, so a first demo need not wait for that.
@@ -241,41 +232,33 @@ def _study(
 
 
 def _each(
-    value: Any,
-    read: Callable[[Any, Place, Diagnostics], Named | None],
-    noun: str,
-    place: Place,
-    diagnostics: Diagnostics,
+    value: Any, read: Callable[[Any, Place], Named | None], noun: str, place: Place
 ) -> list[tuple[Named, Place]]:
     """The valid items of a list that needs at least one, each with a name of its own."""
     if not (items := as_list(value)):
-        diagnostics.problem(place, f"a sweep needs at least one {noun}. List it under this key.")
+        place.report(f"a sweep needs at least one {noun}. List it under this key.")
     places = [place / index for index in range(len(items))] if isinstance(value, list) else [place]
-    pairs = ((read(item, at, diagnostics), at) for item, at in zip(items, places, strict=False))
+    pairs = ((read(item, at), at) for item, at in zip(items, places, strict=False))
     valid = [(item, at) for item, at in pairs if item is not None]
-    check_unique(((item.name, at) for item, at in valid), f"{noun} name", diagnostics)
+    check_unique(((item.name, at) for item, at in valid), f"{noun} name")
     return valid
 
 
-def _name(written: str, overrides: Overrides, place: Place, diagnostics: Diagnostics) -> str:
+def _name(written: str, overrides: Overrides, place: Place) -> str:
     name = written if overrides.name is None else overrides.name
-    check_name(name, place if overrides.name is None else place_of("--name"), diagnostics)
+    check_name(name, place if overrides.name is None else place_of("--name"))
     # To the millisecond, so that two fresh runs in a row never share their results.
     return f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"[:-3] if overrides.fresh else name
 
 
 def _models(
-    data: dict[str, Any],
-    overrides: Overrides,
-    agents: Sequence[AgentSpec],
-    place: Place,
-    diagnostics: Diagnostics,
+    data: dict[str, Any], overrides: Overrides, agents: Sequence[AgentSpec], place: Place
 ) -> tuple[tuple[ModelSpec, ...], dict[str, ModelSpec | None]]:
     """The models to measure, and the model of each role by its key in the spec."""
     listed: dict[str, ModelSpec] = {}
     bring_theirs = [agent.own_model for agent in agents]
     if data.get("models") or not (overrides.models or (agents and all(bring_theirs))):
-        read = _each(data.get("models"), read_model_at, "model", place / "models", diagnostics)
+        read = _each(data.get("models"), read_model_at, "model", place / "models")
         listed = {model.name: model for model, _ in read}
 
     def pick(value: Any, at: Place) -> ModelSpec | None:
@@ -283,9 +266,9 @@ def _models(
             return listed[value]
         if isinstance(value, str) and "/" not in value and listed and value != "sim":
             fix = f"Name one of {listing(listed)}, or write provider/model."
-            diagnostics.unknown(at, f"the spec has no model {shown(value)}.", value, listed, fix)
+            at.report_unknown(f"the spec has no model {shown(value)}.", value, listed, fix)
             return None
-        return read_model_at(value, at, diagnostics)
+        return read_model_at(value, at)
 
     picked = [pick(value, place_of("--model")) for value in dict.fromkeys(overrides.models)]
     models = tuple(filter(None, picked) if picked else listed.values())
@@ -293,7 +276,7 @@ def _models(
         what = (
             f"`{OWN_MODEL.name}` is the label of an agent's own model. Give yours another `name`."
         )
-        diagnostics.problem(place / "models", what)
+        (place / "models").report(what)
 
     def in_role(key: str) -> ModelSpec | None:
         model = pick(data[key], place / key) if key in data else None
@@ -305,34 +288,28 @@ def _models(
 
 
 def _other_models(
-    data: dict[str, Any], models: Sequence[ModelSpec], place: Place, diagnostics: Diagnostics
+    data: dict[str, Any], models: Sequence[ModelSpec], place: Place
 ) -> tuple[ModelSpec, ...]:
     if not data.get("other_models"):
         return ()
-    read = _each(data["other_models"], read_model_at, "model", place, diagnostics)
+    read = _each(data["other_models"], read_model_at, "model", place)
     for other, at in read:
         if any(model.name == other.name and model != other for model in models):
             what = f"a different model in `models` is named {shown(other.name)} too."
-            diagnostics.problem(at, f"{what} Give one of them another `name`.")
+            at.report(f"{what} Give one of them another `name`.")
     return tuple(other for other, _ in read)
 
 
 def _check_judge(
-    judge: ModelSpec | None,
-    models: Sequence[ModelSpec],
-    datasets: Sequence[Dataset],
-    place: Place,
-    diagnostics: Diagnostics,
+    judge: ModelSpec | None, models: Sequence[ModelSpec], datasets: Sequence[Dataset], place: Place
 ) -> None:
     judged = [d.name for d in datasets if any(map(JUDGE.calls_for, d.tasks))]
     if judged and judge is None:
         what = f"tasks in {listing(judged)} have acceptance_criteria, a rubric or should_refuse,"
-        diagnostics.problem(
-            place, f"{what} which need a judge. Add `judge: provider/model`, or --judge."
-        )
+        place.report(f"{what} which need a judge. Add `judge: provider/model`, or --judge.")
     elif judged and judge and judge.simulated and not all(model.simulated for model in models):
         what = "the judge is simulated, so its verdicts say nothing about a real model's replies."
-        diagnostics.notice(place, f"{what} Name a real one here, or with --judge.")
+        place.notice(f"{what} Name a real one here, or with --judge.")
 
 
 def _check_user(
@@ -340,22 +317,21 @@ def _check_user(
     real_models: Sequence[ModelSpec],
     datasets: Sequence[Dataset],
     place: Place,
-    diagnostics: Diagnostics,
 ) -> None:
     needing = [d.name for d in datasets if any(task.simulated_user for task in d.tasks)]
     if needing and user_model is None:
         what = f"tasks in {listing(needing)} have a simulated_user, which a model must play."
-        diagnostics.problem(place, f"{what} Add `user_model: provider/model`, or --user-model.")
+        place.report(f"{what} Add `user_model: provider/model`, or --user-model.")
     elif needing and user_model and user_model.simulated and real_models:
         what = "the user model is simulated, so it reads a script whatever a real model replies."
-        diagnostics.notice(place, f"{what} Name a real one here, or with --user-model.")
+        place.notice(f"{what} Name a real one here, or with --user-model.")
 
 
-def _sample(dataset: Dataset, overrides: Overrides, seed: int, diagnostics: Diagnostics) -> Dataset:
+def _sample(dataset: Dataset, overrides: Overrides, seed: int) -> Dataset:
     if overrides.max_tasks is None:
         return dataset
     if overrides.max_tasks < 1:
-        diagnostics.problem(place_of("--max-tasks"), f"found {overrides.max_tasks}. Use 1 or more.")
+        place_of("--max-tasks").report(f"found {overrides.max_tasks}. Use 1 or more.")
         return dataset
     chosen = set(
         seeded_order((task.task_id for task in dataset.tasks), seed)[: overrides.max_tasks]

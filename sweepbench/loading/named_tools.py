@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sweepbench.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.grid.axes import TOOL_DESCRIPTIONS, TOOL_FAULTS, AxisValue, descriptions_in
@@ -14,7 +14,6 @@ def check_named_tools(
     agents: Sequence[tuple[AgentSpec, Place]],
     domains: Collection[Domain],
     place: Place,
-    diagnostics: Diagnostics,
 ) -> None:
     """`place` is that of the axes."""
 
@@ -23,7 +22,7 @@ def check_named_tools(
         for name in names:
             if name not in known:
                 what = f"no request would hold {shown(name)}, since no agent is given it."
-                diagnostics.unknown(at, what, name, known, fix)
+                at.report_unknown(what, name, known, fix)
 
     def require_described(keys: Collection[str], users: list[AgentSpec], at: Place) -> None:
         # Even without `own_tools`, a user's agent may offer its model tools of its own.
@@ -42,7 +41,7 @@ def check_named_tools(
         for key in keys:
             if (other := axis_of.setdefault(key, name)) != name:
                 what = f"the axis `{other}` describes {shown(key)} too. Keep one of the two."
-                diagnostics.problem(place / name, what)
+                (place / name).report(what)
     if TOOL_FAULTS in axes and not any(agent.own_tools for agent in everyone):
         tools = _given_to(everyone, domains)
         for each in axes[TOOL_FAULTS]:
@@ -50,7 +49,7 @@ def check_named_tools(
             require((each.value or {}).get("tools", ()), tools, [t.name for t in tools], at)
         if not tools:
             what = "no agent is given a tool, so no call could be hit."
-            diagnostics.problem(place / TOOL_FAULTS, f"{what} Your own needs `own_tools: true`.")
+            (place / TOOL_FAULTS).report(f"{what} Your own needs `own_tools: true`.")
 
 
 def _given_to(agents: Sequence[AgentSpec], domains: Collection[Domain]) -> list[Tool]:

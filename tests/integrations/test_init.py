@@ -73,8 +73,9 @@ DATA = st.recursive(
 @seeded
 @given(DATA)
 def test_written_yaml_reads_back_unchanged(value):
-    data, diagnostics = {"value": value, "traps": TRAPS}, Diagnostics()
-    [(read, _)] = parse_yaml(as_yaml(data), place_of("file"), diagnostics)
+    data = {"value": value, "traps": TRAPS}
+    with Diagnostics() as diagnostics:
+        [(read, _)] = parse_yaml(as_yaml(data), place_of("file"))
     assert (json.dumps(read), diagnostics.count) == (json.dumps(data), 0)
 
 

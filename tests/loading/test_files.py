@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.diagnostics import Unreadable, place_of
 from sweepbench.loading.formats import files
 from sweepbench.loading.formats.json_text import parse_json
 from sweepbench.loading.formats.spreadsheet import spreadsheet_rows
@@ -51,9 +51,7 @@ def read(folder, suffix, content):
 
 
 def parsed(text):
-    diagnostics = Diagnostics()
-    [(value, _)] = parse_yaml(text, place_of("f"), diagnostics)
-    diagnostics.raise_problems()
+    [(value, _)] = parse_yaml(text, place_of("f"))
     return value
 
 
@@ -248,7 +246,7 @@ def test_any_prompt_comes_back_from_a_spreadsheet(prompt, delimiter):
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(
         [["id", "prompt"], [1, prompt]]
     )
-    [(row, _)] = spreadsheet_rows(text.getvalue(), place_of("f"), Diagnostics())
+    [(row, _)] = spreadsheet_rows(text.getvalue(), place_of("f"))
     assert row == {"id": "1", "prompt": prompt}
 
 
@@ -256,7 +254,7 @@ def test_any_prompt_comes_back_from_a_spreadsheet(prompt, delimiter):
 @given(st.text("ab1 \n:-[]{},&*!|>'\"#<?%\\", max_size=30))
 def test_any_yaml_gives_json_data_or_a_message(text):
     try:
-        values = [value for value, _ in parse_yaml(text, place_of("f"), Diagnostics())]
+        values = [value for value, _ in parse_yaml(text, place_of("f"))]
     except Unreadable as error:
         assert error.place.line
     else:

@@ -1,12 +1,14 @@
 """A field is declared on its record alone."""
 
 import json
+from contextlib import suppress
 from typing import Annotated
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from sweepbench.diagnostics import Diagnostics, place_of
+from sweepbench.errors import InputError
 from sweepbench.loading.editor_schemas import editor_schema
 from sweepbench.loading.fields import read_record
 from sweepbench.spec.model import ADJUSTABLE
@@ -30,7 +32,8 @@ class Script(Record):
 def test_a_marker_reaches_the_reader_and_the_schema(steps, is_valid):
     schema = editor_schema("script", Script)
     assert Draft202012Validator(schema).is_valid({"steps": steps}) == is_valid
-    script = read_record(Script, {"steps": steps}, place_of("f"), Diagnostics())
+    with suppress(InputError), Diagnostics():
+        script = read_record(Script, {"steps": steps}, place_of("f"))
     assert script == (Script(steps=(Step(text="hi"),)) if is_valid else None)
 
 

@@ -6,7 +6,6 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from sweepbench.diagnostics import Diagnostics
 from sweepbench.errors import InputError
 from sweepbench.loading.editor_schemas import FOLDER, editor_schemas
 from sweepbench.loading.formats.rows import read_rows
@@ -43,15 +42,11 @@ def test_the_spec_schema_has_the_readers_keys():
 def test_bundled_files_fit_the_schemas():
     spec, task, domain = map(validator, ("spec", "task", "domain"))
     for path in bundled("examples").glob("*.yaml"):
-        spec.validate(read_mapping(path, Diagnostics(), "")[0])
+        spec.validate(read_mapping(path, "")[0])
         assert load_study(path.stem).datasets
     for path in bundled("domains").glob("*/domain.yaml"):
-        domain.validate(read_mapping(path, Diagnostics(), "")[0])
-    rows = [
-        row
-        for path in bundled("datasets").glob("*.jsonl")
-        for row, _ in read_rows(path, Diagnostics())
-    ]
+        domain.validate(read_mapping(path, "")[0])
+    rows = [row for path in bundled("datasets").glob("*.jsonl") for row, _ in read_rows(path)]
     assert rows
     for row in rows:
         task.validate(row)

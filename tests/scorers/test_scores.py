@@ -14,7 +14,7 @@ from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.outcomes.scores import AddedCode
 from sweepbench.db.queue import rescorings
 from sweepbench.errors import InputError, SweepbenchError
-from sweepbench.loading.readers.scorer_option import read_scorer_option
+from sweepbench.loading.from_options import read_scorer_option
 from sweepbench.review import labels, rescoring
 from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.provider import well_behaved

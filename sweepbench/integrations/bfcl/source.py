@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.diagnostics import Diagnostics, place_of, reporting_unreadable
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.fields import check_name, check_unique
 from sweepbench.loading.formats.files import is_file
@@ -69,8 +69,7 @@ class Category:
 
 
 def read_category(file: Path, answers: Path | None) -> Category:
-    diagnostics = Diagnostics()
-    questions = _rows_by_id(file, diagnostics)
+    questions, notices = _rows_by_id(file)
     name = _category_name(file, next(iter(questions)))
     if not any("question" in row for row in questions.values()):
         raise SweepbenchError(
@@ -84,16 +83,16 @@ def read_category(file: Path, answers: Path | None) -> Category:
             "such as simple_python, multiple, parallel or irrelevance."
         )
     if answers is None and "relevance" in name:
-        return Category(name, questions, None, diagnostics.notices)
+        return Category(name, questions, None, notices)
     answers = answers or file.parent / "possible_answer" / file.name
     if not is_file(answers):
         raise SweepbenchError(
             f"The answers to {file} are not at {answers}. Put them there, or give --answers FILE."
         )
-    answer_rows = _rows_by_id(answers, diagnostics)
+    answer_rows, answer_notices = _rows_by_id(answers)
     if answer_rows.keys().isdisjoint(questions):
         raise SweepbenchError(f"{answers} answers no id of {file}. Give that category's answers.")
-    return Category(name, questions, answer_rows, diagnostics.notices)
+    return Category(name, questions, answer_rows, notices + answer_notices)
 
 
 def parse(kind: type[Parsed], row: Row) -> Parsed:
@@ -105,26 +104,23 @@ def parse(kind: type[Parsed], row: Row) -> Parsed:
         raise LeftOut(f"its {where} is not in BFCL's format: {first['msg']}.") from None
 
 
-def _rows_by_id(file: Path, diagnostics: Diagnostics) -> dict[str, Row]:
+def _rows_by_id(file: Path) -> tuple[dict[str, Row], tuple[str, ...]]:
+    """The rows, and the notices about the file."""
     rows, ids = {}, []
-    try:
-        for row, place in read_rows(file, diagnostics):
-            if not isinstance(row, dict) or not isinstance(row.get("id"), str | int):
-                diagnostics.problem(
-                    place, "this is not a BFCL entry: it has no `id`. Check the file."
-                )
-                continue
-            task_id = str(row["id"]).strip()
-            check_name(task_id, place / "id", diagnostics)
-            ids.append((task_id, place))
-            rows[task_id] = row
-    except Unreadable as error:
-        diagnostics.unreadable(error)
-    check_unique(ids, "id", diagnostics)
-    if not rows and not diagnostics.count:
-        diagnostics.problem(place_of(file), "the file is empty. Download it again.")
-    diagnostics.raise_problems()
-    return rows
+    with Diagnostics() as found:
+        with reporting_unreadable():
+            for row, place in read_rows(file):
+                if not isinstance(row, dict) or not isinstance(row.get("id"), str | int):
+                    place.report("this is not a BFCL entry: it has no `id`. Check the file.")
+                    continue
+                task_id = str(row["id"]).strip()
+                check_name(task_id, place / "id")
+                ids.append((task_id, place))
+                rows[task_id] = row
+        check_unique(ids, "id")
+        if not rows and not found.count:
+            place_of(file).report("the file is empty. Download it again.")
+    return rows, found.notices
 
 
 def _category_name(file: Path, first_id: str) -> str:

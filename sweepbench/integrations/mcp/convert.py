@@ -1,12 +1,13 @@
 """Writes a domain for each server, under names that clash with nothing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import shorten
 
 from sweepbench.credentials.keys import REDACTED
-from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.diagnostics import Unreadable, place_of
 from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.mcp.listing import Listing, read_listing
 from sweepbench.integrations.mcp.live import live_settings, refused_if_not_live
@@ -106,9 +107,12 @@ def _listings(
 
 def _tool_owners(folder: Path) -> dict[str, str]:
     """The domain that has each tool. `plan` sees to invalid domains and to live servers' tools."""
-    files = filter(None, map(domain_file, sorted(folder.glob("*/"))))
-    domains = filter(None, (read_domain(file, Diagnostics(), live=False) for file in files))
-    return {tool.name: domain.name for domain, _ in domains for tool in domain.tools}
+    owners: dict[str, str] = {}
+    for file in filter(None, map(domain_file, sorted(folder.glob("*/")))):
+        with suppress(Unreadable):
+            if read := read_domain(file, live=False):
+                owners |= {tool.name: read[0].name for tool in read[0].tools}
+    return owners
 
 
 def _usable(domain: str, tools: list[Tool], notes: list[str]) -> list[Tool]:

@@ -133,9 +133,9 @@ def _configured(file: Path, only: Sequence[str]) -> list[McpServer]:
 
 def _entries(file: Path) -> dict[str, Any]:
     """No message quotes the file, which may hold secrets anywhere."""
-    diagnostics = Diagnostics()
     try:
-        text = read_text(file, diagnostics, has_secrets=True)
+        with Diagnostics() as diagnostics:
+            text = read_text(file, has_secrets=True)
         for notice in diagnostics.notices:
             logging.getLogger(__name__).warning(notice)
         for leniency in (_COMMENT, _TRAILING_COMMA):
@@ -202,6 +202,6 @@ def _server(name: str, entry: Any, file: Path) -> McpServer:
 def _read_env_file(written: str, config: Path) -> dict[str, str | bool]:
     """Editors start a relative path from the project's folder; others, from the config file's."""
     paths = [beside(Path.cwd(), written), beside(config.parent, written)]
-    text = read_text(next(filter(is_file, paths), paths[0]), Diagnostics(), has_secrets=True)
+    text = read_text(next(filter(is_file, paths), paths[0]), has_secrets=True)
     values = dotenv_values(stream=io.StringIO(text))
     return {name: value for name, value in values.items() if value is not None}

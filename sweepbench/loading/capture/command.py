@@ -22,7 +22,7 @@ NODE = (".js", ".mjs", ".cjs", ".ts")
 SCRIPTS = (".py", *NODE, ".sh", ".rb", ".jar")
 
 
-def capture_command(agent: AgentSpec, folder: Path, place: Place, diagnostics: Diagnostics) -> Code:
+def capture_command(agent: AgentSpec, folder: Path, place: Place) -> Code:
     """The files under `files`, and the scripts that the command names, by path from the folder."""
     _check_program(agent.command[0], folder, place / "command")
     paths = list(_scripts(agent, folder, place / "command"))
@@ -31,11 +31,11 @@ def capture_command(agent: AgentSpec, folder: Path, place: Place, diagnostics: D
     contents = read_within_limits(sorted(paths), place / "files")
     if unset := [name for name in agent.env if name.isidentifier() and name not in os.environ]:
         what = f"{' and '.join(unset)} must be set where the workers run, and is not set here."
-        diagnostics.notice(place / "env", f"{what} Export it, or put it in a .env file.")
+        (place / "env").notice(f"{what} Export it, or put it in a .env file.")
     scripts = [word for word in agent.command if word.endswith(NODE) and folder / word in contents]
     if scripts and is_folder(folder / "node_modules"):
         what = f"{scripts[0]} runs in a copy without node_modules. If it imports a package, give"
-        diagnostics.notice(place / "command", f"{what} its absolute path here, or bundle it.")
+        (place / "command").notice(f"{what} its absolute path here, or bundle it.")
     names = {path: path.relative_to(folder).as_posix() for path in contents}
     return Code(
         entry="",
@@ -83,10 +83,10 @@ def _module(dotted: str, folder: Path) -> Iterator[Path]:
             yield from _with_imports(entry, folder, folder)
 
 
-def _with_imports(script: Path, import_root: Path, folder: Path) -> Iterator[Path]:
-    # Its notices are about factories, which have no working folder.
-    found = reachable(script, [import_root], Diagnostics())
-    return (file for file in found if _can_be_stored(file, folder))
+def _with_imports(script: Path, import_root: Path, folder: Path) -> list[Path]:
+    # Its notices are dropped. They are about factories, which have no working folder.
+    with Diagnostics():
+        return [file for file in reachable(script, [import_root]) if _can_be_stored(file, folder)]
 
 
 def _listed(name: str, folder: Path, place: Place) -> list[Path]:

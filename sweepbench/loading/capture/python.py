@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of, shown_path
+from sweepbench.diagnostics import Place, Unreadable, place_of, shown_path
 from sweepbench.loading.formats.files import MEGABYTE, is_file, is_folder
 from sweepbench.spec.domain import Code
 from sweepbench.usercode.code import CodeError, find_local
@@ -39,9 +39,9 @@ def capture_folder(entry: Path, without: Path) -> Captured:
     return _pack(entry, [entry.parent], chain([entry], files))
 
 
-def capture_file(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) -> Captured:
+def capture_file(entry: Path, folders: Sequence[Path]) -> Captured:
     """An agent's or a check's code. Its imports are looked for in the folders, in order."""
-    return _pack(entry, folders, reachable(entry, folders, diagnostics))
+    return _pack(entry, folders, reachable(entry, folders))
 
 
 def import_root(file: Path) -> Path:
@@ -100,7 +100,7 @@ def _pack(entry: Path, folders: Sequence[Path], paths: Iterable[Path]) -> Captur
     return Captured(code, root)
 
 
-def reachable(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) -> Iterator[Path]:
+def reachable(entry: Path, folders: Sequence[Path]) -> Iterator[Path]:
     """A Python file, the local modules that it imports, and the data files that they name."""
     home = next(folder for folder in folders if entry.is_relative_to(folder))
     modules = [entry, *module_files(home, entry.relative_to(home).parts[:-1])]
@@ -114,9 +114,7 @@ def reachable(entry: Path, folders: Sequence[Path], diagnostics: Diagnostics) ->
                 if named and _opens_from_working_folder(node):
                     what = f"{literal!r} is opened from the working folder, which workers lack."
                     fix = f"Write Path(__file__).parent / {literal!r}."
-                    diagnostics.notice(
-                        place_of(module, getattr(node, "lineno", None)), f"{what} {fix}"
-                    )
+                    place_of(module, getattr(node, "lineno", None)).notice(f"{what} {fix}")
 
 
 def parse(source: bytes) -> ast.AST:

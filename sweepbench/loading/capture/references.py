@@ -8,14 +8,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import (
-    Diagnostics,
-    Place,
-    Unreadable,
-    close_names,
-    shown,
-    shown_path,
-)
+from sweepbench.diagnostics import Place, Unreadable, close_names, shown, shown_path
 from sweepbench.loading.capture.command import capture_command
 from sweepbench.loading.capture.python import Captured, capture_file, import_root
 from sweepbench.loading.formats.files import beside, is_file
@@ -30,10 +23,9 @@ CHECK_PARAMETERS = ("run",)
 class References:
     """The user's code in one study, keyed by `file.py:function` from the spec's folder."""
 
-    def __init__(self, folder: Path, diagnostics: Diagnostics) -> None:
+    def __init__(self, folder: Path) -> None:
         self.code: dict[str, Code] = {}
         self._folder = folder
-        self._diagnostics = diagnostics
         self._keys: dict[tuple[str, Path, Sequence[str]], str] = {}
 
     @property
@@ -47,11 +39,9 @@ class References:
             self.add(agent.factory, None, FACTORY_PARAMETERS, place / "factory")
         elif agent.command:
             try:
-                self.code[agent.files_key] = capture_command(
-                    agent, self._folder, place, self._diagnostics
-                )
+                self.code[agent.files_key] = capture_command(agent, self._folder, place)
             except Unreadable as error:
-                self._diagnostics.unreadable(error)
+                error.place.report(error.what)
 
     def add(
         self, reference: str, folder: Path | None, parameters: Sequence[str], place: Place
@@ -64,7 +54,7 @@ class References:
             try:
                 self._keys[asked] = self._capture(reference, folder, parameters, place)
             except Unreadable as error:
-                self._diagnostics.unreadable(error)
+                error.place.report(error.what)
         return self._keys[asked]
 
     def _capture(
@@ -81,7 +71,7 @@ class References:
         if found:
             file, home = found
             search_path = [import_root(file), home] if is_path else [home]
-            captured = capture_file(file, search_path, self._diagnostics)
+            captured = capture_file(file, search_path)
             if home != self._folder:
                 reference = f"{Path(os.path.relpath(file, self._folder)).as_posix()}:{name}"
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from sweepbench.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.loading.domains.library import Library
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import STUB_ANSWER, Domain
@@ -17,7 +17,6 @@ def gather_domains(
     spec: SweepSpec,
     library: Library,
     place: Place,
-    diagnostics: Diagnostics,
 ) -> dict[str, Domain]:
     """The tasks' domains, their helpers, and as many distractors as the largest cell takes."""
     counts = spec.domain_counts
@@ -44,21 +43,17 @@ def gather_domains(
         largest_cells.append({*needed, *chosen})
     if shortfall:
         reach, dataset = shortfall
-        diagnostics.problem(
-            place / "domain_counts",
+        (place / "domain_counts").report(
             f"{largest} domains cannot be filled: a task of {dataset} reaches {reach} with every"
-            f" distractor. Use a count up to {reach} or `all`, or add distractors.",
+            f" distractor. Use a count up to {reach} or `all`, or add distractors."
         )
-    _check_tool_names(domains, largest_cells, library, diagnostics)
-    _check_own_domains(datasets, library, diagnostics)
+    _check_tool_names(domains, largest_cells, library)
+    _check_own_domains(datasets, library)
     return domains
 
 
 def _check_tool_names(
-    domains: dict[str, Domain],
-    cells: Sequence[set[str]],
-    library: Library,
-    diagnostics: Diagnostics,
+    domains: dict[str, Domain], cells: Sequence[set[str]], library: Library
 ) -> None:
     owners: dict[str, set[str]] = {}
     for domain in domains.values():
@@ -69,12 +64,10 @@ def _check_tool_names(
             first, *others = sorted(met)
             what = f"the tool name {shown(tool_name)} is also used by {listing(others)}, and one"
             fix = "agent would get both. Rename one of the tools, or keep the domains apart."
-            diagnostics.problem(library.place(first), f"{what} {fix}")
+            library.place(first).report(f"{what} {fix}")
 
 
-def _check_own_domains(
-    datasets: Sequence[Dataset], library: Library, diagnostics: Diagnostics
-) -> None:
+def _check_own_domains(datasets: Sequence[Dataset], library: Library) -> None:
     used = {(task.domains, task.exact_state) for dataset in datasets for task in dataset.tasks}
     # A single turn ends before the model sees a result.
     answered = {task.domains for d in datasets for task in d.tasks if not task.single_turn}
@@ -82,15 +75,15 @@ def _check_own_domains(
         for name, domain in (library.read_so_far(own) or {}).items():
             if exact_state and domain.is_shared:
                 what = "`exact_state` would play a task's reference solution on this shared server."
-                diagnostics.problem(library.place(name) / "mcp", f"{what} Use a Python `check`.")
+                (library.place(name) / "mcp").report(f"{what} Use a Python `check`.")
             elif exact_state and domain.mcp and not domain.workspace:
                 what = "`exact_state` cannot see what this server's tools change."
                 fix = "To compare its folder's files, add `workspace`. Or use a Python `check`."
-                diagnostics.notice(library.place(name) / "mcp", f"{what} {fix}")
+                (library.place(name) / "mcp").notice(f"{what} {fix}")
             if name in own and own in answered and (stubs := _imported_stubs(domain)):
                 what = f"tasks use its tools {listing(stubs, 3)}, which are stubs that do nothing"
                 fix = "Import the server with --live, or give each a real `returns`."
-                diagnostics.notice(library.place(name), f'{what} and answer "{STUB_ANSWER}" {fix}')
+                library.place(name).notice(f'{what} and answer "{STUB_ANSWER}" {fix}')
 
 
 def _imported_stubs(domain: Domain) -> list[str]:
@@ -99,15 +92,13 @@ def _imported_stubs(domain: Domain) -> list[str]:
     return [tool.name for tool in stubs if tool.name != domain.reply_tool]
 
 
-def check_agent(
-    agent: AgentSpec, domains: dict[str, Domain], place: Place, diagnostics: Diagnostics
-) -> None:
+def check_agent(agent: AgentSpec, domains: dict[str, Domain], place: Place) -> None:
     tools = dict.fromkeys(tool.name for domain in domains.values() for tool in domain.tools)
     for name in agent.tools or ():
         if name not in tools:
             what = f"no domain in this sweep has a tool {shown(name)}."
             fix = f"Their tools are {listing(tools)}." if tools else "Remove it."
-            diagnostics.unknown(place / "tools", what, name, tools, fix)
+            (place / "tools").report_unknown(what, name, tools, fix)
     if agent.retrieve_context and not any(domain.documents for domain in domains.values()):
         what = "no domain in this sweep has a documents/ folder, so nothing will be retrieved."
-        diagnostics.notice(place / "retrieve_context", what)
+        (place / "retrieve_context").notice(what)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, place_of, shown
+from sweepbench.diagnostics import Place, Unreadable, listing, place_of, problem_count, shown
 from sweepbench.json_schema.tool_schema import current_schema, schema_problems
 from sweepbench.loading.capture.python import capture_folder, files_under
 from sweepbench.loading.domains.live import read_live_parts
@@ -65,174 +65,164 @@ def domain_file(folder: Path) -> Path | None:
     return next(filter(is_file, (folder / "domain.yaml", folder / "domain.yml")), None)
 
 
-def read_domain(
-    file: Path, diagnostics: Diagnostics, *, live: bool = True
-) -> tuple[Domain, Place] | None:
+def read_domain(file: Path, *, live: bool = True) -> tuple[Domain, Place] | None:
     """The domain and its file's place; None if it has a mistake. `live` asks its server."""
-    before = diagnostics.count
+    before = problem_count()
     try:
-        data, place = read_mapping(file, diagnostics, "`instructions` and `tools`")
-        documents = _documents(file.parent / "documents", diagnostics)
+        data, place = read_mapping(file, "`instructions` and `tools`")
+        documents = _documents(file.parent / "documents")
     except Unreadable as error:
-        diagnostics.unreadable(error)
+        error.place.report(error.what)
         return None
     name = file.parent.name
-    check_name(name, place, diagnostics)
+    check_name(name, place)
     written = read_valid_fields(
-        DomainFile, data | {"tools": (), "user_tools": ()}, {"name": name}, place, diagnostics
+        DomainFile, data | {"tools": (), "user_tools": ()}, {"name": name}, place
     )
     if written.name != name:
         what = f"a domain is named by its folder, {shown(name)}."
-        diagnostics.problem(place / "name", f"{what} Remove this key, or rename the folder.")
-    before_tools = diagnostics.count
+        (place / "name").report(f"{what} Remove this key, or rename the folder.")
+    before_tools = problem_count()
     if written.tau2:
-        code, tools = _tau2_code(file, diagnostics), list[tuple[Tool, Place]]()
+        code, tools = _tau2_code(file), list[tuple[Tool, Place]]()
     else:
-        code, tools = _code_tools(file, written.state, diagnostics)
-    user_tools = _fixed_tools(data.get("user_tools"), place / "user_tools", diagnostics)
-    tools += _fixed_tools(data.get("tools"), place / "tools", diagnostics)
+        code, tools = _code_tools(file, written.state)
+    user_tools = _fixed_tools(data.get("user_tools"), place / "user_tools")
+    tools += _fixed_tools(data.get("tools"), place / "tools")
     if written.shell:
         tools.append((RUN_COMMAND, place / "shell"))
     live_fields: dict[str, Any] = {}
-    if live and diagnostics.count == before:
-        live_fields, served = read_live_parts(written, code, file.parent, place, diagnostics)
+    if live and problem_count() == before:
+        live_fields, served = read_live_parts(written, code, file.parent, place)
         tools += [(tool, place / "mcp") for tool in served]
-    check_unique(((tool.name, at) for tool, at in tools + user_tools), "tool name", diagnostics)
+    check_unique(((tool.name, at) for tool, at in tools + user_tools), "tool name")
     for tool, tool_place in tools + user_tools:
-        _check_tool(tool, tool_place, diagnostics)
-    _check_workspace(written, place, diagnostics)
-    if diagnostics.count > (before if written.mcp else before_tools):
+        _check_tool(tool, tool_place)
+    _check_workspace(written, place)
+    if problem_count() > (before if written.mcp else before_tools):
         return None
     by_name = {tool.name: tool for tool, _ in tools}
     fields = dict(written) | {
         "tools": tuple(by_name.values()),
         "user_tools": tuple(tool for tool, _ in user_tools),
-        "reply_argument": _reply_argument(written, by_name, place, diagnostics),
+        "reply_argument": _reply_argument(written, by_name, place),
     }
     fields |= live_fields
     del fields["workspace_folder"]
     if seed := written.workspace_folder:
-        fields |= _with_folder(written, file.parent / seed, place / "workspace_folder", diagnostics)
+        fields |= _with_folder(written, file.parent / seed, place / "workspace_folder")
     domain = Domain(documents=documents, code=code, **fields)
-    return (domain, place) if diagnostics.count == before else None
+    return (domain, place) if problem_count() == before else None
 
 
-def _documents(folder: Path, diagnostics: Diagnostics) -> dict[str, str]:
+def _documents(folder: Path) -> dict[str, str]:
     paths = [path for path in files_under(folder) if path.suffix.lower() in DOCUMENT_SUFFIXES]
     names = [path.relative_to(folder).with_suffix("").as_posix() for path in paths]
-    check_unique(zip(names, map(place_of, paths), strict=True), "document name", diagnostics)
-    return {name: read_text(path, diagnostics) for name, path in zip(names, paths, strict=True)}
+    check_unique(zip(names, map(place_of, paths), strict=True), "document name")
+    return {name: read_text(path) for name, path in zip(names, paths, strict=True)}
 
 
-def _code_tools(
-    file: Path, state: dict[str, Any], diagnostics: Diagnostics
-) -> tuple[Code | None, list[tuple[Tool, Place]]]:
+def _code_tools(file: Path, state: dict[str, Any]) -> tuple[Code | None, list[tuple[Tool, Place]]]:
     entry = file.with_name("tools.py")
     if not entry.is_file():
         return None, []
     try:
         captured = capture_folder(entry, without=file)
     except Unreadable as error:
-        diagnostics.unreadable(error)
+        error.place.report(error.what)
         return None, []
     try:
         with redirect_stdout(sys.stderr):
             found = find_tools(captured.code, state)
     except CodeError as error:
-        diagnostics.problem(captured.place(error, place_of(entry)), error.what)
+        captured.place(error, place_of(entry)).report(error.what)
         return None, []
     if not found:
-        diagnostics.notice(place_of(entry), "it defines no public function, so it adds no tool.")
+        place_of(entry).notice("it defines no public function, so it adds no tool.")
     for item in found:
         if item.problem:
-            diagnostics.problem(place_of(entry, item.line), item.problem)
+            place_of(entry, item.line).report(item.problem)
     return captured.code, [(item.tool, place_of(entry, item.line)) for item in found if item.tool]
 
 
-def _tau2_code(file: Path, diagnostics: Diagnostics) -> Code | None:
+def _tau2_code(file: Path) -> Code | None:
     try:
         extras.TAU2.require()
         return capture_folder(file.with_name("load_tau2.py"), without=file).code
     except extras.MissingExtra as error:
-        diagnostics.problem(place_of(file), str(error))
+        place_of(file).report(str(error))
     except Unreadable as error:
-        diagnostics.unreadable(error)
+        error.place.report(error.what)
     return None
 
 
-def _fixed_tools(value: Any, place: Place, diagnostics: Diagnostics) -> list[tuple[Tool, Place]]:
+def _fixed_tools(value: Any, place: Place) -> list[tuple[Tool, Place]]:
     tools = []
     for index, item in enumerate(as_list(value)):
-        if written := read_record(FixedTool, item, place / index, diagnostics):
+        if written := read_record(FixedTool, item, place / index):
             parameters = current_schema(written.parameters)
             tools.append((Tool(**dict(written) | {"parameters": parameters}), place / index))
             for path, what in schema_problems(written.parameters):
                 at = place / index / "parameters"
                 for key in path:
                     at /= key
-                diagnostics.problem(at, what)
+                at.report(what)
     return tools
 
 
-def _check_tool(tool: Tool, place: Place, diagnostics: Diagnostics) -> None:
+def _check_tool(tool: Tool, place: Place) -> None:
     if not re.fullmatch(TOOL_NAME, tool.name):
         what = f"providers reject the tool name {shown(tool.name)}."
         how = ", under `rename`" if tool.served_as else ""
-        diagnostics.problem(place, f"{what} Use 1 to 64 ASCII letters, digits, _ and -{how}.")
+        place.report(f"{what} Use 1 to 64 ASCII letters, digits, _ and -{how}.")
     if len(tool.description) > _LONGEST_DESCRIPTION:
         what = f"the description of {tool.name} has {len(tool.description):,} characters."
-        diagnostics.notice(
-            place, f"{what} Some providers reject more than {_LONGEST_DESCRIPTION:,}."
-        )
+        place.notice(f"{what} Some providers reject more than {_LONGEST_DESCRIPTION:,}.")
 
 
-def _check_workspace(written: DomainFile, place: Place, diagnostics: Diagnostics) -> None:
+def _check_workspace(written: DomainFile, place: Place) -> None:
     key = written.workspace
     if key is not None and not isinstance(written.state.get(key), dict):
         what = f"the state has no mapping called {shown(key)}."
         others = [other for other in written.state if other != key]
         fix = f"Add `{key}: {{}}` under state."
-        diagnostics.unknown(place / "workspace", what, key, others, fix)
+        (place / "workspace").report_unknown(what, key, others, fix)
     for name in ("shell", "workspace_folder", "sandbox_environment", "sandbox_programs"):
         if key is None and getattr(written, name):
             fix = "Add `workspace: files`, and `files: {}` under state."
-            diagnostics.problem(place / name, f"it needs a workspace. {fix}")
+            (place / name).report(f"it needs a workspace. {fix}")
     if written.workspace_folder and written.mcp and written.mcp.command:
         what = "the server's workspace is the domain's own folder. Remove this key."
-        diagnostics.problem(place / "workspace_folder", what)
+        (place / "workspace_folder").report(what)
     if written.sandbox_environment and not Path(written.sandbox_environment).is_absolute():
         what = "each worker looks for it on its own disk, so give an absolute path."
-        diagnostics.problem(place / "sandbox_environment", what)
+        (place / "sandbox_environment").report(what)
 
 
-def _with_folder(
-    written: DomainFile, folder: Path, place: Place, diagnostics: Diagnostics
-) -> dict[str, Any]:
+def _with_folder(written: DomainFile, folder: Path, place: Place) -> dict[str, Any]:
     """The fields that a workspace's folder fills. A file written in the state wins."""
     assert written.workspace is not None
-    texts, binaries = read_folder(folder, place, diagnostics)
+    texts, binaries = read_folder(folder, place)
     files = texts | written.state[written.workspace]
     return {"state": written.state | {written.workspace: files}, "workspace_binaries": binaries}
 
 
-def _reply_argument(
-    written: DomainFile, tools: dict[str, Tool], place: Place, diagnostics: Diagnostics
-) -> str | None:
+def _reply_argument(written: DomainFile, tools: dict[str, Tool], place: Place) -> str | None:
     name, argument = written.reply_tool, written.reply_argument
     if name is None:
         if argument is not None:
-            diagnostics.problem(place / "reply_argument", "there is no reply_tool. Name one.")
+            (place / "reply_argument").report("there is no reply_tool. Name one.")
         return None
     if name not in tools:
         what, fix = f"this domain has no tool {shown(name)}.", "Name one of its own tools."
-        diagnostics.unknown(place / "reply_tool", what, name, tools, fix)
+        (place / "reply_tool").report_unknown(what, name, tools, fix)
         return None
     properties = tools[name].parameters.get("properties", {})
     choices = f"Its arguments are {listing(properties)}." if properties else "Give it an argument."
     if argument is not None:
         if argument not in properties:
             what = f"{name} has no argument {shown(argument)}."
-            diagnostics.unknown(place / "reply_argument", what, argument, properties, choices)
+            (place / "reply_argument").report_unknown(what, argument, properties, choices)
         return argument
     texts = [
         k for k, v in properties.items() if v is True or (v and v.get("type", "string") == "string")
@@ -241,5 +231,5 @@ def _reply_argument(
     if len(likely) == 1:
         return str(likely[0])
     what = f"it is not clear which argument of {name} holds the reply. Add reply_argument."
-    diagnostics.problem(place / "reply_tool", f"{what} {choices}")
+    (place / "reply_tool").report(f"{what} {choices}")
     return None

@@ -5,14 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import (
-    Diagnostics,
-    Place,
-    Unreadable,
-    place_of,
-    shown,
-    shown_path,
-)
+from sweepbench.diagnostics import Place, Unreadable, place_of, shown, shown_path
 from sweepbench.loading.domains.domain import domain_file, read_domain
 from sweepbench.loading.fields import read_texts
 from sweepbench.loading.formats.files import beside, is_file, is_folder, read_text
@@ -23,33 +16,28 @@ DEFAULT_DISTRACTORS = "distractors_v1"
 
 
 class Library:
-    def __init__(self, folders: Sequence[Path], diagnostics: Diagnostics, *, ordered: bool) -> None:
+    def __init__(self, folders: Sequence[Path], *, ordered: bool) -> None:
         """If `ordered`, the first folder with a name wins. Otherwise a clash is an error."""
         self._own_folders = [f for f in dict.fromkeys(folders) if f != bundled("domains")]
         self._ordered = ordered
-        self._diagnostics = diagnostics
         self._read: dict[str, Domain | None] = {}
         self._places: dict[str, Place] = {}
 
     @classmethod
-    def for_spec(
-        cls, paths: Any, folders: Sequence[Path], place: Place, diagnostics: Diagnostics
-    ) -> "Library":
+    def for_spec(cls, paths: Any, folders: Sequence[Path], place: Place) -> "Library":
         """From the spec's `domain_paths`, and the folders of the spec and of its datasets."""
         if paths is None:
             nearby = [folder / "domains" for folder in folders]
-            return cls(list(filter(is_folder, nearby)), diagnostics, ordered=False)
+            return cls(list(filter(is_folder, nearby)), ordered=False)
         found = []
-        for written, at in read_texts(paths, place, diagnostics):
+        for written, at in read_texts(paths, place):
             if is_folder(path := beside(folders[0], written)):
                 found.append(path.resolve())
             else:
                 what = f"there is no folder {shown(shown_path(path))}."
                 others = [other.name for other in folders[0].glob("*/")]
-                diagnostics.unknown(
-                    at, what, written, others, "Paths start from the spec's folder."
-                )
-        return cls(found, diagnostics, ordered=True)
+                at.report_unknown(what, written, others, "Paths start from the spec's folder.")
+        return cls(found, ordered=True)
 
     @cached_property
     def _files(self) -> dict[str, list[Path]]:
@@ -65,12 +53,10 @@ class Library:
         if name in self._files:
             return True
         if folder := next(filter(is_folder, (f / name for f in self._own_folders)), None):
-            self._diagnostics.problem(place, f"{shown_path(folder)} has no domain.yaml. Add one.")
+            place.report(f"{shown_path(folder)} has no domain.yaml. Add one.")
         else:
             fix = "Put its folder in domains/ beside the spec, or under one of domain_paths."
-            self._diagnostics.unknown(
-                place, f"there is no domain {shown(name)}.", name, self._files, fix
-            )
+            place.report_unknown(f"there is no domain {shown(name)}.", name, self._files, fix)
         return False
 
     def get(self, name: str, place: Place) -> Domain | None:
@@ -111,7 +97,7 @@ class Library:
         """The names in the pool, from a list or from the list file that the value names."""
         value = DEFAULT_DISTRACTORS if value is None else value
         if not isinstance(value, str):
-            named = read_texts(value, place, self._diagnostics)
+            named = read_texts(value, place)
         elif file := self._list_file(value, folder):
             named = self._read_list(file)
         elif value in self._files:
@@ -121,7 +107,7 @@ class Library:
             known = [*(path.stem for f in folders for path in f.glob("*.txt")), *self._files]
             what = f"there is no list of distractors called {shown(value)}."
             fix = "Put NAME.txt among the domains, or list them here: [a, b]."
-            self._diagnostics.unknown(place, what, value, known, fix)
+            place.report_unknown(what, value, known, fix)
             named = []
         return list(dict.fromkeys(name for name, at in named if self.exists(name, at)))
 
@@ -132,26 +118,24 @@ class Library:
 
     def _read_list(self, file: Path) -> list[tuple[str, Place]]:
         try:
-            lines = read_text(file, self._diagnostics).split("\n")
+            lines = read_text(file).split("\n")
         except Unreadable as error:
-            self._diagnostics.unreadable(error)
+            error.place.report(error.what)
             return []
         place = place_of(file)
         names = ((line.partition("#")[0].strip(), n) for n, line in enumerate(lines, start=1))
         return [(name, place._replace(line=number)) for name, number in names if name]
 
     def _read_first(self, files: list[Path], place: Place) -> Domain | None:
-        if (read := read_domain(files[0], self._diagnostics)) is None:
+        if (read := read_domain(files[0])) is None:
             return None
         domain, domain_place = read
         self._places[domain.name] = domain_place
         for other in () if self._ordered else files[1:]:
             if other.is_relative_to(bundled("domains")):
                 continue
-            if (rival := read_domain(other, self._diagnostics)) and rival[0] != domain:
+            if (rival := read_domain(other)) and rival[0] != domain:
                 folders = f"{shown_path(files[0].parent)} and {shown_path(other.parent)}"
                 fix = "Rename one, or choose with domain_paths."
-                self._diagnostics.problem(
-                    place, f"{folders} are different domains of one name. {fix}"
-                )
+                place.report(f"{folders} are different domains of one name. {fix}")
         return domain

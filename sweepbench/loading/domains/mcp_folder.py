@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown_path
+from sweepbench.diagnostics import Place, Unreadable, shown_path
 from sweepbench.loading.capture.python import MAX_CODE_BYTES, MAX_CODE_FILES
 from sweepbench.loading.domains.workspace import KEPT_SECRET
 from sweepbench.loading.formats.files import MEGABYTE
@@ -21,9 +21,7 @@ _URL_CREDENTIALS = re.compile(rb"(?<=://)[^/@\s]+@|^[ \t]*extraheader\b.*", re.M
 _LARGEST_TEXT_BYTES = MEGABYTE
 
 
-def capture_server_folder(
-    folder: Path, place: Place, diagnostics: Diagnostics
-) -> dict[str, FolderEntry]:
+def capture_server_folder(folder: Path, place: Place) -> dict[str, FolderEntry]:
     """With its repositories, its empty folders, and the links that stay inside it."""
     entries: dict[str, FolderEntry] = {}
     size = 0
@@ -40,7 +38,7 @@ def capture_server_folder(
                 entries[name] = FolderEntry(link=target)
             else:
                 what = "links outside the folder, where runs would meet, so it is left out."
-                diagnostics.notice(place, f"{shown_path(path)} {what}")
+                place.notice(f"{shown_path(path)} {what}")
         elif path.is_dir():
             entries[name] = FolderEntry()
         elif path.is_file() and name not in ("domain.yaml", "domain.yml"):

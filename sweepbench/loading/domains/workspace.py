@@ -5,7 +5,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown, shown_path
+from sweepbench.diagnostics import Place, Unreadable, shown, shown_path
 from sweepbench.loading.formats.files import MEGABYTE, beside, is_file, is_folder, read_bytes
 from sweepbench.sandbox.workspace import text_of
 
@@ -20,35 +20,35 @@ _LEFT_OUT = re.compile(
 )
 
 
-def read_files(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, str]:
+def read_files(value: Any, folder: Path, place: Place) -> dict[str, str]:
     """A task's files: paths mapped to text, a folder or file in `folder`, or a list of those."""
     if isinstance(value, list):
-        parts = (read_files(v, folder, place / at, diagnostics) for at, v in enumerate(value))
+        parts = (read_files(v, folder, place / at) for at, v in enumerate(value))
         return {path: text for part in parts for path, text in part.items()}
     if isinstance(value, str):
-        texts, binaries = read_folder(beside(folder, value), place, diagnostics, or_file=True)
+        texts, binaries = read_folder(beside(folder, value), place, or_file=True)
         for path in binaries:
             fix = "Save it as UTF-8, or move it to the domain's workspace_folder."
-            diagnostics.problem(place, f"{shown(path)} is not UTF-8 text. {fix}")
+            place.report(f"{shown(path)} is not UTF-8 text. {fix}")
         return texts
     if not isinstance(value, dict):
-        diagnostics.problem(place, "give a folder's name, or a mapping of paths to their text.")
+        place.report("give a folder's name, or a mapping of paths to their text.")
         return {}
     files = {}
     for name, text in value.items():
         inside = PurePosixPath(str(name))
         if inside.is_absolute() or ".." in inside.parts or not inside.parts:
             what = "this is not a path inside the workspace. Write one such as tests/test_app.py."
-            diagnostics.problem(place / name, what)
+            (place / name).report(what)
         elif not isinstance(text, str):
-            diagnostics.problem(place / name, "give the file's content as text.")
+            (place / name).report("give the file's content as text.")
         else:
             files[str(inside)] = text
     return files
 
 
 def read_folder(
-    folder: Path, place: Place, diagnostics: Diagnostics, *, or_file: bool = False
+    folder: Path, place: Place, *, or_file: bool = False
 ) -> tuple[dict[str, str], dict[str, bytes]]:
     """The folder's UTF-8 files and its other files, each exactly as it is, by relative path."""
     texts: dict[str, str] = {}
@@ -57,12 +57,12 @@ def read_folder(
         if or_file and is_file(folder):
             contents = {folder.name: read_bytes(folder, _MOST_BYTES)}
         elif is_folder(folder):
-            contents = _contents(folder, place, diagnostics)
+            contents = _contents(folder, place)
         else:
             wanted = "folder or file" if or_file else "folder"
             raise Unreadable(place, f"there is no {wanted} {shown_path(folder)}.")
     except Unreadable as error:
-        diagnostics.unreadable(error)
+        error.place.report(error.what)
         return texts, binaries
     for path, content in contents.items():
         if (text := text_of(content)) is None:
@@ -72,7 +72,7 @@ def read_folder(
     return texts, binaries
 
 
-def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str, bytes]:
+def _contents(folder: Path, place: Place) -> dict[str, bytes]:
     contents: dict[str, bytes] = {}
     size = 0
     for parent, folders, files in os.walk(folder):
@@ -81,12 +81,12 @@ def _contents(folder: Path, place: Place, diagnostics: Diagnostics) -> dict[str,
         ]
         # A test may need such a file, and would then fail in every run.
         for path in [path for path in paths if KEPT_SECRET.fullmatch(path.name)]:
-            diagnostics.notice(place, f"{shown_path(path)} may hold secrets, so it is left out.")
+            place.notice(f"{shown_path(path)} may hold secrets, so it is left out.")
             paths.remove(path)
         folders[:] = [p.name for p in paths if p.is_dir() and not (p / "pyvenv.cfg").exists()]
         for path in paths:
             if path.is_symlink():
-                diagnostics.notice(place, f"{shown_path(path)} is a link, so it is left out.")
+                place.notice(f"{shown_path(path)} is a link, so it is left out.")
             elif path.is_file():
                 size += path.stat().st_size
                 if size > _MOST_BYTES or len(contents) == _MOST_FILES:

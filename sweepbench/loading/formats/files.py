@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sweepbench.diagnostics import Diagnostics, Unreadable, place_of
+from sweepbench.diagnostics import Unreadable, place_of
 from sweepbench.system.encoding import decode
 
 MEGABYTE = 1_000_000
@@ -33,7 +33,6 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def read_text(
     path: Path,
-    diagnostics: Diagnostics,
     max_bytes: int = MAX_FILE_BYTES,
     *,
     has_secrets: bool = False,
@@ -52,7 +51,7 @@ def read_text(
         line = text.count("\n", 0, found.start()) + 1 if found else None
         sample = f", which gives {found[0][:20]!r} here" if found else ""
         what = f"the file is not UTF-8, so it was read as {guess}{sample}."
-        diagnostics.notice(place_of(path, line), f"{what} If that is wrong, save it as UTF-8.")
+        place_of(path, line).notice(f"{what} If that is wrong, save it as UTF-8.")
     if (at := text.find("\0")) >= 0:
         place = place_of(path, text.count("\n", 0, at) + 1)
         raise Unreadable(place, "there is a NUL byte here. Save the file as UTF-8 text.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of
+from sweepbench.diagnostics import Place, Unreadable, place_of
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES, MAX_FILE_BYTES, MEGABYTE, read_text
 from sweepbench.loading.formats.json_text import parse_json_at
 from sweepbench.loading.formats.spreadsheet import Layout, spreadsheet_rows, workbook_rows
@@ -21,26 +21,26 @@ _CONTENT = re.compile(r"(?P<comment>(?:#|//).*)|[^\s\ufeff,]")
 _NEXT_OBJECT = re.compile(r"\n(?=[{\ufeff])")
 
 
-def read_rows(path: Path, diagnostics: Diagnostics, layout: Layout | None = None) -> Iterator[Row]:
+def read_rows(path: Path, layout: Layout | None = None) -> Iterator[Row]:
     layout = layout or Layout()
     place, suffix = place_of(path), path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
         raise Unreadable(place, f"{suffix} workbooks cannot be read. Save it as .xlsx or as CSV.")
     if suffix in (".xlsx", ".xlsm"):
-        yield from workbook_rows(path, layout, diagnostics)
+        yield from workbook_rows(path, layout)
         return
     if layout.sheet is not None:
         raise Unreadable(place, "only a workbook has sheets. Remove `sheet` from its entry.")
-    text = read_text(path, diagnostics, MAX_DATASET_BYTES)
+    text = read_text(path, MAX_DATASET_BYTES)
     if (first := _CONTENT.search(text)) is None:
         return
     if suffix in (".yaml", ".yml"):
-        for document, document_place in parse_yaml(text, place, diagnostics):
+        for document, document_place in parse_yaml(text, place):
             yield from _unwrap(document, document_place)
     elif suffix in (".csv", ".tsv") or (suffix not in SUFFIXES and first[0] not in "[{"):
-        yield from spreadsheet_rows(text, place, diagnostics, layout)
+        yield from spreadsheet_rows(text, place, layout)
     else:
-        yield from _json_rows(text, place, diagnostics)
+        yield from _json_rows(text, place)
 
 
 def within_limit(rows: Iterator[Row]) -> Iterator[Row]:
@@ -68,16 +68,16 @@ def _unwrap(value: Any, place: Place) -> Iterator[Row]:
         yield value, place
 
 
-def _json_rows(text: str, place: Place, diagnostics: Diagnostics) -> Iterator[Row]:
+def _json_rows(text: str, place: Place) -> Iterator[Row]:
     """Steps from one row to the next, so that each has its line. Python's decoder parses them."""
     index, counted, line, in_array = 0, 0, 1, False
-    while (found := _CONTENT.search(text, index)) and not diagnostics.is_full(place):
+    while (found := _CONTENT.search(text, index)) and not place.has_too_many_problems:
         line += text.count("\n", counted, found.start())
         counted, index, place = found.start(), found.end(), place._replace(line=line)
         if found[0] == ("]" if in_array else "["):
             in_array = not in_array
         elif found["comment"]:
-            diagnostics.notice(place, "passed over a comment line.")
+            place.notice("passed over a comment line.")
         elif in_array:
             value, index = parse_json_at(text, found.start(), place)
             yield value, place
@@ -86,7 +86,7 @@ def _json_rows(text: str, place: Place, diagnostics: Diagnostics) -> Iterator[Ro
                 value, index = parse_json_at(text, found.start(), place)
                 yield from _unwrap(value, place)
             except Unreadable as error:
-                diagnostics.unreadable(error)
+                error.place.report(error.what)
                 following = _NEXT_OBJECT.search(text, index)
                 index = following.end() if following else len(text)
     if in_array and not found:

@@ -10,15 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import (
-    Diagnostics,
-    Place,
-    Unreadable,
-    listing,
-    looks_like_key,
-    place_of,
-    shown,
-)
+from sweepbench.diagnostics import Place, Unreadable, listing, looks_like_key, place_of, shown
 from sweepbench.loading.formats.cells import cell_value
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES
 from sweepbench.loading.formats.workbook import Sheet, read_sheets
@@ -55,9 +47,7 @@ class Layout:
         return None if field == "metadata" else field or field_of(column)
 
 
-def spreadsheet_rows(
-    text: str, place: Place, diagnostics: Diagnostics, layout: Layout | None = None
-) -> _Rows:
+def spreadsheet_rows(text: str, place: Place, layout: Layout | None = None) -> _Rows:
     """The rows of CSV or TSV text."""
     layout = layout or Layout()
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DATASET_BYTES))
@@ -76,27 +66,26 @@ def spreadsheet_rows(
     *above, table = text.split("\n", header_line - 1)
     for number, line in enumerate(above, start=1):
         if line.strip(f' "{delimiter}'):
-            diagnostics.notice(place._replace(line=number), "passed over a row above the header.")
+            place._replace(line=number).notice("passed over a row above the header.")
     records = (
         ({index: cell for index, cell in enumerate(cells) if cell.strip()}, at)
         for cells, at in _records(table, delimiter, place._replace(line=header_line))
     )
-    return _table_rows(records, layout, diagnostics, delimiter)
+    return _table_rows(records, layout, delimiter)
 
 
-def workbook_rows(path: Path, layout: Layout, diagnostics: Diagnostics) -> _Rows:
+def workbook_rows(path: Path, layout: Layout) -> _Rows:
     place, sheets = place_of(path), read_sheets(path)
     sheet, header_row = _choose_sheet(sheets, place, layout)
     if layout.sheet is None and (others := [s.name for s in sheets if s.rows and s is not sheet]):
-        what = f"read the sheet {shown(sheet.name)}, and not {listing(map(shown, others))}."
-        diagnostics.notice(place, what)
+        place.notice(f"read the sheet {shown(sheet.name)}, and not {listing(map(shown, others))}.")
     records = []
     for number, cells in sheet.rows.items():
         if number < header_row:
-            diagnostics.notice(place._replace(line=number), "passed over a row above the header.")
+            place._replace(line=number).notice("passed over a row above the header.")
         else:
             records.append((cells, place._replace(line=number)))
-    return _table_rows(iter(records), layout, diagnostics)
+    return _table_rows(iter(records), layout)
 
 
 def _choose_sheet(sheets: list[Sheet], place: Place, layout: Layout) -> tuple[Sheet, int]:
@@ -129,9 +118,7 @@ def _choose_sheet(sheets: list[Sheet], place: Place, layout: Layout) -> tuple[Sh
     return found[0][:2]
 
 
-def _table_rows(
-    records: Iterator[_Record], layout: Layout, diagnostics: Diagnostics, delimiter: str = ""
-) -> _Rows:
+def _table_rows(records: Iterator[_Record], layout: Layout, delimiter: str = "") -> _Rows:
     """The first record is the header."""
     header, header_place = next(records)
     columns = {index: key for index, heading in header.items() if (key := plain_key(heading))}
@@ -147,15 +134,15 @@ def _table_rows(
             index < width and plain_key(cell[:100]) == columns.get(index, "")
             for index, cell in cells.items()
         ):
-            diagnostics.notice(at, "passed over a repeat of the header.")
+            at.notice("passed over a repeat of the header.")
         elif delimiter and max(cells) >= width:
             what = f"the row has {max(cells) + 1} cells, but the header has {width}."
-            diagnostics.problem(at, f"{what} Put quotes around a cell that holds {delimiter!r}.")
+            at.report(f"{what} Put quotes around a cell that holds {delimiter!r}.")
         else:
             try:
-                row = _row(cells, columns, layout, (header_place, at), diagnostics)
+                row = _row(cells, columns, layout, (header_place, at))
             except Unreadable as error:
-                diagnostics.unreadable(error)
+                error.place.report(error.what)
                 continue
             if row:
                 yield row, at
@@ -211,20 +198,16 @@ def _records(table: str, delimiter: str, place: Place) -> Iterator[tuple[list[st
 
 
 def _row(
-    cells: dict[int, str],
-    columns: dict[int, str],
-    layout: Layout,
-    places: tuple[Place, Place],
-    diagnostics: Diagnostics,
+    cells: dict[int, str], columns: dict[int, str], layout: Layout, places: tuple[Place, Place]
 ) -> dict[str, Any]:
     row, (header, place) = {}, places
     for index, cell in cells.items():
         if (column := columns.get(index)) is None:
-            diagnostics.notice(header, f"passed over column {index + 1}, which has no heading.")
+            header.notice(f"passed over column {index + 1}, which has no heading.")
             continue
         field = layout.field_of(column)
         if field == "task_id" and (whole := _WHOLE_NUMBER.fullmatch(cell.strip())):
-            diagnostics.notice(header, "ids such as 7.0 were read as whole numbers.")
+            header.notice("ids such as 7.0 were read as whole numbers.")
             cell = whole[1]
         row[column] = cell_value(field, cell, place / column)
     return row

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from sweepbench.diagnostics import Diagnostics, KeyPath, Place, Source, Unreadable, shown
+from sweepbench.diagnostics import KeyPath, Place, Source, Unreadable, shown
 from sweepbench.loading.formats.files import MAX_NESTING, MEGABYTE, TOO_DEEP
 from sweepbench.loading.formats.json_text import json_data
 
@@ -42,12 +42,11 @@ _STANDARD_TAG = "tag:yaml.org,2002:"
 
 
 class ValueBuilder:
-    def __init__(self, text: str, place: Place, diagnostics: Diagnostics) -> None:
+    def __init__(self, text: str, place: Place) -> None:
         self._hides_breaks = any(chr(character) in text for character in _HIDE_BREAKS)
         self._next = _PARSER(text.translate(_HIDE_BREAKS) if self._hides_breaks else text).get_event
         self._text_lines = text.split("\n") if _CUT_BY_COMMENT.search(text) else []
         self._source = place.source
-        self._diagnostics = diagnostics
         # Each anchor's value, and the bytes that an alias to it adds to the document.
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._bytes = 0
@@ -103,9 +102,7 @@ class ValueBuilder:
             value = self._value(self._next(), child)
             if in_braces and value is None and self._source.spellings.get(child) == "":
                 what = "this is read as a key with no value. Quote text that holds a comma"
-                self._diagnostics.problem(
-                    self._place(event, child), f"{what}; put a space after `:`."
-                )
+                self._place(event, child).report(f"{what}; put a space after `:`.")
             if key == "<<" and not event.style:
                 for merged in value if isinstance(value, list) else [value]:
                     if not isinstance(merged, dict):
@@ -114,7 +111,7 @@ class ValueBuilder:
                 continue
             if key in key_lines:
                 what = f"this key is also on line {key_lines[key]}. Keep one of the two."
-                self._diagnostics.problem(self._place(event, child), what)
+                self._place(event, child).report(what)
             key_lines[key] = self._line(event)
             mapping[key] = value
         return mapping
@@ -139,11 +136,11 @@ class ValueBuilder:
     def _notice_ambiguities(self, event: Any, path: KeyPath, text: str) -> None:
         if len(text) < 4 and text.lower() in _OLD_BOOLEANS and _FREE_FORM.intersection(path):
             what = f"{text} was read as text. Write true or false for a boolean, or quote it."
-            self._diagnostics.notice(self._place(event, path), what)
+            self._place(event, path).notice(what)
         end = event.end_mark
         if self._text_lines and _CUT_BY_COMMENT.match(self._text_lines[end.line], end.column):
             what = "the text ends at ` #`, which starts a comment. Quote it to keep the rest."
-            self._diagnostics.notice(self._place(event, path), what)
+            self._place(event, path).notice(what)
 
     def _alias(self, event: Any, path: KeyPath) -> Any:
         if event.anchor not in self._anchors:

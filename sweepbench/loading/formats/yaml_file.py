@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of
+from sweepbench.diagnostics import Place, Unreadable, place_of
 from sweepbench.loading.formats.files import TOO_DEEP, read_text
 from sweepbench.loading.formats.json_text import parse_json
 from sweepbench.loading.formats.yaml_events import ValueBuilder
@@ -14,16 +14,14 @@ from sweepbench.loading.formats.yaml_events import ValueBuilder
 _MISPLACED_HARD_SPACE = re.compile(r"(?m)^[ -]*(?:\w+:)?\xa0")
 
 
-def read_mapping(
-    path: Path, diagnostics: Diagnostics, example: str
-) -> tuple[dict[str, Any], Place]:
+def read_mapping(path: Path, example: str) -> tuple[dict[str, Any], Place]:
     """A file that holds one mapping. `example` names some of its keys, for the error message."""
-    text = read_text(path, diagnostics)
+    text = read_text(path)
     place = place_of(path)
     if path.suffix.lower() == ".json":
         documents = [(parse_json(text, place), place)]
     else:
-        documents = parse_yaml(text, place, diagnostics)
+        documents = parse_yaml(text, place)
     if len(documents) > 1:
         raise Unreadable(place, "it holds several YAML documents. Remove the `---` between them.")
     data, data_place = documents[0] if documents else (None, place)
@@ -35,10 +33,10 @@ def read_mapping(
     return data, data_place._replace(line=None)
 
 
-def parse_yaml(text: str, place: Place, diagnostics: Diagnostics) -> list[tuple[Any, Place]]:
+def parse_yaml(text: str, place: Place) -> list[tuple[Any, Place]]:
     """Each document that is not empty, with a place that knows its keys' lines."""
     try:
-        return ValueBuilder(text, place, diagnostics).documents()
+        return ValueBuilder(text, place).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         if "nesting depth" in str(error.problem):

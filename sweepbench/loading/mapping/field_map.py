@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.loading.fields import as_list
 from sweepbench.loading.tasks.field_names import field_of, plain_key
 from sweepbench.spec.task import Task
@@ -40,14 +40,14 @@ class FieldMap:
         return {plain_key(column): field for column, field in self.fields.items()}
 
 
-def read_field_map(value: Any, place: Place, diagnostics: Diagnostics) -> FieldMap | None:
+def read_field_map(value: Any, place: Place) -> FieldMap | None:
     """Takes `{question: prompt}`, and also `{prompt: question}` where that cannot be mistaken."""
     if value is None:
         return None
     items = value.items() if isinstance(value, dict) else [("", None)]
     pairs = [(key, item) for key, items_ in items for item in as_list(items_) or [None]]
     if not all(isinstance(item, str) for _, item in pairs):
-        diagnostics.problem(place, "it maps columns to task fields, as in {question: prompt}.")
+        place.report("it maps columns to task fields, as in {question: prompt}.")
         return None
     is_reversed = any(field_of(key) and not field_of(item) for key, item in pairs)
     fields: dict[str, str] = {}
@@ -56,11 +56,11 @@ def read_field_map(value: Any, place: Place, diagnostics: Diagnostics) -> FieldM
         column, name = (item, key) if ours_first else (key, item)
         if (field := field_of(name)) is None:
             what, known = f"{shown(name)} is not a task field.", Task.model_fields
-            diagnostics.unknown(place / key, what, name, known, f"They are {listing(known, 40)}.")
+            (place / key).report_unknown(what, name, known, f"They are {listing(known, 40)}.")
         elif column in fields:
-            diagnostics.problem(place / key, f"{shown(column)} is mapped twice. Keep one.")
+            (place / key).report(f"{shown(column)} is mapped twice. Keep one.")
         elif field in fields.values() and field not in _JOINED:
-            diagnostics.problem(place / key, f"two columns are mapped to {field}. Keep one.")
+            (place / key).report(f"two columns are mapped to {field}. Keep one.")
         else:
             fields[column] = field
     return FieldMap(fields, place)

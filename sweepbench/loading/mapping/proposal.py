@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import Context
 from itertools import chain, islice
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, shown
+from sweepbench.diagnostics import Place, Unreadable, listing, shown
 from sweepbench.loading.formats.cells import structured
 from sweepbench.loading.formats.rows import Row
 from sweepbench.loading.mapping.field_map import (
@@ -22,8 +23,8 @@ from sweepbench.loading.mapping.values import answers_in, ends_with_reply
 from sweepbench.loading.readers.lookalikes import is_instruction
 from sweepbench.loading.tasks.field_names import field_of, misspelt_field, plain_key
 
-# Reads the whole file with a mapping, and reports to the diagnostics.
-Trial = Callable[[FieldMap, Diagnostics], None]
+# Reads the whole file with a mapping, and reports its problems.
+Trial = Callable[[FieldMap], None]
 
 _ROWS_SAMPLED = 20
 _WORDS_IN_SHORT_ANSWER = 5
@@ -41,15 +42,6 @@ _NEEDS = {
     "acceptance_criteria": " Its criteria need a `judge` in the spec.",
     "expected_tool_calls": " Its calls need their `domains`, or an agent with `own_tools: true`.",
 }
-
-
-class _FirstProblem(Diagnostics):
-    def problem(self, place: Place, what: str) -> None:
-        raise _Refused(place, what)
-
-
-class _Refused(Exception):
-    """The readers catch `Unreadable` and go on, whereas a trial ends at its first problem."""
 
 
 def with_our_names(rows: Iterator[Row], entry: dict[str, Any], trial: Trial) -> Iterator[Row]:
@@ -101,12 +93,11 @@ def _refusal(fields: dict[str, str], sample: Sequence[Row], trial: Trial) -> str
     row_path = sample[0][1].path
     while True:
         try:
-            trial(FieldMap(fields, Place(sample[0][1].source)), _FirstProblem())
+            # An empty context has no `Diagnostics`, so the first problem ends the trial.
+            Context().run(trial, FieldMap(fields, Place(sample[0][1].source)))
             return None
         except Unreadable as error:
-            return str(error)
-        except _Refused as refused:
-            place, what = refused.args
+            place, what = error.place, error.what
         key = str([*place.path[len(row_path) :], ""][0])
         named = (c for c in columns_of(sample) if key in (plain_key(c), c, field_of(c)))
         column = next(named, key)

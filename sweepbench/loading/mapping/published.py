@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, shown
+from sweepbench.diagnostics import Place, Unreadable, listing, shown
 from sweepbench.loading.fields import as_list
 from sweepbench.loading.formats.rows import Row
 from sweepbench.loading.mapping.adk import adk_task, is_adk_case
@@ -22,9 +22,7 @@ _DESCRIPTIVE = (None, "task_id", "task_class", "task_type", "tags", "metadata")
 _NO_FURTHER_CHECK = ("EqualsExpected", "IsInstance", "MaxDuration")
 
 
-def published_rows(
-    rows: Iterator[Row], field_map: FieldMap | None, diagnostics: Diagnostics
-) -> Iterator[Row]:
+def published_rows(rows: Iterator[Row], field_map: FieldMap | None) -> Iterator[Row]:
     head, shared = list(islice(rows, 2)), dict[str, Any]()
     if len(head) == 1 and (found := _rows_under_key(*head[0], field_map)):
         (shared, place), head = head[0], found
@@ -32,12 +30,12 @@ def published_rows(
             what = f"{listing(ours)} beside the list of tasks would have no effect."
             raise Unreadable(place, f"{what} Move it to the dataset's entry in the spec.")
         if "prompts" in shared:
-            diagnostics.notice(place / "prompts", "the templates are not used; only `vars` are.")
+            (place / "prompts").notice("the templates are not used; only `vars` are.")
     for row, place in chain(head, rows):
         try:
             yield _converted(row, shared, place) if isinstance(row, dict) else row, place
         except Unreadable as error:
-            diagnostics.unreadable(error)
+            error.place.report(error.what)
 
 
 def _rows_under_key(value: Any, place: Place, field_map: FieldMap | None) -> list[Row]:

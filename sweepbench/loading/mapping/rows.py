@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, listing, shown
+from sweepbench.diagnostics import Place, Unreadable, listing, shown
 from sweepbench.loading.fields import as_list
 from sweepbench.loading.formats.rows import Row
 from sweepbench.loading.mapping.choices import Question, answers_by_position, choices_in, labels_in
@@ -31,7 +31,7 @@ _CHECKS = ("expected_answer", "gold_end_state", "acceptance_criteria")
 _ID_LENGTH = 12
 
 
-def mapped(rows: Iterator[Row], field_map: FieldMap, diagnostics: Diagnostics) -> list[Row]:
+def mapped(rows: Iterator[Row], field_map: FieldMap) -> list[Row]:
     written = list(rows)
     _check_columns(written, field_map)
     result: list[Row] = []
@@ -39,11 +39,11 @@ def mapped(rows: Iterator[Row], field_map: FieldMap, diagnostics: Diagnostics) -
     for number, (row, place) in enumerate(written):
         try:
             if isinstance(row, dict):
-                row = _renamed(row, chosen.get(number, {}), field_map, place, diagnostics)
+                row = _renamed(row, chosen.get(number, {}), field_map, place)
             result.append((row, place))
         except Unreadable as error:
-            diagnostics.unreadable(error)
-    _add_ids([(row, place) for row, place in result if isinstance(row, dict)], diagnostics)
+            error.place.report(error.what)
+    _add_ids([(row, place) for row, place in result if isinstance(row, dict)])
     return result
 
 
@@ -104,11 +104,7 @@ def _chosen_answers(rows: Sequence[Row], field_map: FieldMap) -> dict[int, dict[
 
 
 def _renamed(
-    row: dict[str, Any],
-    chosen: dict[str, str],
-    field_map: FieldMap,
-    place: Place,
-    diagnostics: Diagnostics,
+    row: dict[str, Any], chosen: dict[str, str], field_map: FieldMap, place: Place
 ) -> dict[str, Any]:
     task: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
@@ -122,14 +118,14 @@ def _renamed(
             if ends_with_reply(value) and not any(map(is_answer_column, field_map.fields)):
                 what = "these messages end with the assistant's answer, which the model would see."
                 raise Unreadable(at, f"{what} Make tasks of them with `sweepbench import traces`.")
-            text = prompt_text(column, with_file_read(value, at, diagnostics), at, diagnostics)
+            text = prompt_text(column, with_file_read(value, at), at)
             task[field] = f"{task[field]}\n\n{text}" if field in task else text
         elif field == "attachments" and field in task:
             task[field] = [*as_list(task[field]), *as_list(value)]
         elif field in _CHECKS:
             # Whatever its column is called, a choice is an answer and not a criterion.
             kind = "answer" if column in chosen else column
-            for found in checks(kind, field, chosen.get(column, value), at, diagnostics):
+            for found in checks(kind, field, chosen.get(column, value), at):
                 add_checks(task, found, at)
         elif field == "expected_tool_calls":
             task[field] = expected_calls(value)
@@ -141,7 +137,7 @@ def _renamed(
             continue
         if is_choice_column(key):
             what = f"the model will not see {shown(key)}. To show it, map it to prompt as well."
-            diagnostics.notice(Place(place.source), what)
+            place.file.notice(what)
         if own_field == "metadata" and isinstance(value, dict):
             metadata |= value
         elif own_field == "acceptance_criteria" and own_field in task:
@@ -153,7 +149,7 @@ def _renamed(
     return task | ({"metadata": metadata} if metadata else {})
 
 
-def _add_ids(rows: Sequence[Row], diagnostics: Diagnostics) -> None:
+def _add_ids(rows: Sequence[Row]) -> None:
     """An id is a hash of what the task asks, so moving the row does not change it."""
     by_id: dict[str, list[Row]] = {}
     for row, place in rows:
@@ -167,7 +163,7 @@ def _add_ids(rows: Sequence[Row], diagnostics: Diagnostics) -> None:
     for task_id, same in by_id.items():
         for _, place in same[1:]:
             what = f"this asks the same as {same[0][1]}. Both are run, and both count in scores."
-            diagnostics.notice(place, what)
+            place.notice(what)
         # They are numbered by their content, since the order of the rows may change.
         for number, (row, _) in enumerate(sorted(same, key=lambda one: _canonical(one[0])), 1):
             row["task_id"] = task_id if number == 1 else f"{task_id}-{number}"

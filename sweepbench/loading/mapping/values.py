@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.diagnostics import Place, Unreadable, shown
 from sweepbench.loading.fields import as_list, as_text
 from sweepbench.loading.formats.cells import structured
 from sweepbench.loading.formats.files import is_file, read_text
@@ -31,21 +31,21 @@ _RUBRICS = ("llm-rubric", "grade", "model-graded-closedqa")
 _AFTER_WORKING = re.compile(r"\n#### *(-?[\d.,]+)\s*\Z")
 
 
-def prompt_text(column: str, value: Any, place: Place, diagnostics: Diagnostics) -> str:
+def prompt_text(column: str, value: Any, place: Place) -> str:
     """Text, a list of chat messages, or a list of choices."""
     if is_choice_column(column) and (choices := choices_in(value)):
         return "\n".join(lettered(choices))
     if is_choice_column(column) and re.fullmatch(r"(?s)\[[^\]]*\]", str(value).strip()):
         raise Unreadable(place, 'these cannot be lettered. List 2 to 26, as in ["oak", "tin"].')
     if _are_messages(messages := structured(value)):
-        return _joined_messages(messages, place, diagnostics)
+        return _joined_messages(messages, place)
     if not isinstance(text := as_text(value, place), str):
         fix = "Map one of its keys, as in {input.question: prompt}."
         raise Unreadable(place, f"found {shown(value)}, but a prompt is text or messages. {fix}")
     return text
 
 
-def with_file_read(value: Any, place: Place, diagnostics: Diagnostics) -> Any:
+def with_file_read(value: Any, place: Place) -> Any:
     """In promptfoo, `file://NAME` stands for that file's text."""
     if not (isinstance(value, str) and re.fullmatch(r"file://[^\n]*\.\w+(:\w+)?", value.strip())):
         return value
@@ -54,7 +54,7 @@ def with_file_read(value: Any, place: Place, diagnostics: Diagnostics) -> Any:
     if path.suffix not in (".txt", ".md") or not path.is_relative_to(folder) or not is_file(path):
         what = f"{shown(value.strip())} is not a .txt or .md file in the dataset's folder."
         raise Unreadable(place, f"{what} Put it there, or write its text in its place.")
-    return read_text(path, diagnostics).strip()
+    return read_text(path).strip()
 
 
 def ends_with_reply(value: Any) -> bool:
@@ -79,12 +79,12 @@ def _are_messages(value: Any) -> bool:
     return bool(items) and all(isinstance(one, dict) and "content" in one for one in items)
 
 
-def _joined_messages(messages: list[Any], place: Place, diagnostics: Diagnostics) -> str:
+def _joined_messages(messages: list[Any], place: Place) -> str:
     roles = [str(message.get("name") or message.get("role", "user")) for message in messages]
     texts = [_content(one["content"], place / index) for index, one in enumerate(messages)]
     if len(messages) > 1:
         what = "lists of several messages were joined into one prompt, which is sent as the user's."
-        diagnostics.notice(Place(place.source), what)
+        place.file.notice(what)
     if set(roles) <= {"system", "developer", "user"}:
         return "\n\n".join(texts)
     return "\n\n".join(f"{role}: {text}" for role, text in zip(roles, texts, strict=True))
@@ -97,9 +97,7 @@ def _content(content: Any, place: Place) -> str:
     return "\n".join(map(str, parts))
 
 
-def checks(
-    column: str, field: str, value: Any, place: Place, diagnostics: Diagnostics
-) -> Iterator[dict[str, Any]]:
+def checks(column: str, field: str, value: Any, place: Place) -> Iterator[dict[str, Any]]:
     """The task fields for a value that is mapped to one of the checks of a reply."""
     found = _ASSERTION.fullmatch(value.strip()) if isinstance(value, str) else None
     listed = [one for one in as_list(value) if isinstance(one, dict) and "type" in one]
@@ -109,15 +107,15 @@ def checks(
         assertions = [(found["kind"], found["value"] or "")]
     if assertions and is_assertion_column(column):
         for kind, operand in assertions:
-            operands = [with_file_read(one, place, diagnostics) for one in as_list(operand)]
+            operands = [with_file_read(one, place) for one in as_list(operand)]
             text = operands if isinstance(operand, list) else "".join(map(str, operands))
             yield _assertion(kind, text, field, place)
     elif field == "acceptance_criteria" and not is_answer_column(column):
-        yield {field: with_file_read(value, place, diagnostics)}
+        yield {field: with_file_read(value, place)}
     elif field == "expected_answer" and isinstance(value, dict):
         yield {field: value}
     else:
-        yield _answer(with_file_read(value, place, diagnostics), field, place)
+        yield _answer(with_file_read(value, place), field, place)
 
 
 def add_checks(task: dict[str, Any], found: dict[str, Any], place: Place) -> None:

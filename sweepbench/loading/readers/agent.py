@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from pydantic import HttpUrl, ValidationError
 
-from sweepbench.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.loading.fields import check_name, expand_shorthands, read_valid_fields
 from sweepbench.loading.in_place.edits import code_in_place, key_of
 from sweepbench.loading.readers.prompt import read_descriptions, read_prompt
@@ -38,25 +38,21 @@ _SHELL_OPERATORS = frozenset({"|", "||", "&&", ";", "&", "<", ">", ">>", "2>", "
 _OUR_VARIABLES = ("SWEEPBENCH_", "CELERY_")
 
 
-def read_agent(
-    value: Any, place: Place, diagnostics: Diagnostics, folder: Path = Path()
-) -> AgentSpec | None:
+def read_agent(value: Any, place: Place, folder: Path = Path()) -> AgentSpec | None:
     if isinstance(value, str) and value not in KINDS:
         fix = f"The kinds are {listing(KINDS)}. Your own is {{name: ..., factory: ...}}."
-        diagnostics.unknown(place, f"there is no agent kind {shown(value)}.", value, KINDS, fix)
+        place.report_unknown(f"there is no agent kind {shown(value)}.", value, KINDS, fix)
         return None
     if isinstance(value, dict) and "command" in value:
-        value = value | {
-            "command": _split_command(value["command"], place / "command", diagnostics)
-        }
+        value = value | {"command": _split_command(value["command"], place / "command")}
     value = expand_shorthands(AgentSpec, value)
     if not isinstance(value, dict):
-        diagnostics.problem(place, f"found {shown(value)}. Write a kind's name, or a mapping.")
+        place.report(f"found {shown(value)}. Write a kind's name, or a mapping.")
         return None
 
-    prompt = read_prompt(value.get("system_prompt"), folder, place / "system_prompt", diagnostics)
+    prompt = read_prompt(value.get("system_prompt"), folder, place / "system_prompt")
     at = place / "tool_descriptions"
-    descriptions = read_descriptions(value.get("tool_descriptions"), folder, at, diagnostics)
+    descriptions = read_descriptions(value.get("tool_descriptions"), folder, at)
     value = value | {"system_prompt": prompt, "tool_descriptions": descriptions}
     fields = {key: item for key, item in value.items() if item is not None}
     if own := next((kind for kind, key in OWN_KINDS.items() if key in fields), None):
@@ -64,39 +60,33 @@ def read_agent(
     elif fields.get("name") in KINDS:
         fields.setdefault("kind", fields["name"])
     default_name = str(fields.get("factory") or fields.get("kind", "react"))
-    agent = read_valid_fields(AgentSpec, fields, {"name": default_name}, place, diagnostics)
-    check_name(agent.name, place / "name", diagnostics)
+    agent = read_valid_fields(AgentSpec, fields, {"name": default_name}, place)
+    check_name(agent.name, place / "name")
     if agent.kind == fields.get("kind", "react"):
-        _check_options(agent, place, diagnostics)
-        _check_variables(agent, place / "env", diagnostics)
+        _check_options(agent, place)
+        _check_variables(agent, place / "env")
     if agent.url:
-        _check_url(agent.url, place / "url", diagnostics)
+        _check_url(agent.url, place / "url")
     return agent
 
 
-def check_agent_models(
-    agent: AgentSpec, other_models: Sequence[str], place: Place, diagnostics: Diagnostics
-) -> None:
+def check_agent_models(agent: AgentSpec, other_models: Sequence[str], place: Place) -> None:
     for asked, name in agent.models.items():
         if name not in other_models:
             what = f"`other_models` has no model {shown(name)}."
             fix = f"Add it there, as {{name: {name}, provider: ..., model: ...}}."
-            diagnostics.unknown(place / "models" / asked, what, name, other_models, fix)
+            (place / "models" / asked).report_unknown(what, name, other_models, fix)
 
 
 def check_agent_tasks(
-    agent: AgentSpec,
-    datasets: Sequence[Dataset],
-    domains: Mapping[str, Domain],
-    place: Place,
-    diagnostics: Diagnostics,
+    agent: AgentSpec, datasets: Sequence[Dataset], domains: Mapping[str, Domain], place: Place
 ) -> None:
     has_workspace = agent.own_tools and any(domain.workspace for domain in domains.values())
     if agent.sandbox and "sandbox" in agent.model_fields_set and not has_workspace:
         what = "only a program with `own_tools`, on a task with a workspace, runs in the sandbox."
-        diagnostics.problem(place / "sandbox", f"{what} Remove this, or add what is missing.")
+        (place / "sandbox").report(f"{what} Remove this, or add what is missing.")
     if agent.works_in_workspace and any(t.check_command for d in datasets for t in d.tasks):
-        _check_can_work(agent, place, diagnostics)
+        _check_can_work(agent, place)
     for dataset in datasets if agent.own_tools else ():
         ids = [
             task.task_id
@@ -109,18 +99,13 @@ def check_agent_tasks(
             what = (
                 f"in {dataset.name}, the checks of {listing(ids)} look at the state of our tools,"
             )
-            diagnostics.notice(
-                place / "own_tools",
-                f"{what} which this agent never changes. Those jobs will end `error`.",
+            (place / "own_tools").notice(
+                f"{what} which this agent never changes. Those jobs will end `error`."
             )
 
 
 def check_tasks_hidden(
-    agent: AgentSpec,
-    in_place: Mapping[str, Code],
-    task_files: Sequence[Path],
-    place: Place,
-    diagnostics: Diagnostics,
+    agent: AgentSpec, in_place: Mapping[str, Code], task_files: Sequence[Path], place: Place
 ) -> None:
     """The sandbox shows the code that a program runs in place, so no task may be among it."""
     code = in_place.get(key_of(agent.files_key))
@@ -128,13 +113,13 @@ def check_tasks_hidden(
         for source, file in product(code_in_place(code.in_place), task_files):
             if file.is_relative_to(source):
                 what = f"it needs {source} in the sandbox, so it could read the checks in {file}."
-                diagnostics.problem(place / "command", f"{what} Keep the tasks apart from it.")
+                (place / "command").report(f"{what} Keep the tasks apart from it.")
 
 
-def _check_can_work(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> None:
+def _check_can_work(agent: AgentSpec, place: Place) -> None:
     if agent.own_model and agent.sandbox:
         what = "in the sandbox it reaches only the gateway, and so no model of its own."
-        diagnostics.problem(place / "own_model", f"{what} Add `sandbox: false`.")
+        (place / "own_model").report(f"{what} Add `sandbox: false`.")
     is_claude_code = any(Path(word).name == "claude" for word in agent.command[:1])
     has_rules = _CLAUDE_PERMISSIONS.search(" ".join([*agent.command, *agent.env]))
     if is_claude_code and not has_rules:
@@ -142,67 +127,66 @@ def _check_can_work(agent: AgentSpec, place: Place, diagnostics: Diagnostics) ->
             "Claude Code asks before each edit, and nobody would answer, so every run would fail."
         )
         fix = "Add --dangerously-skip-permissions or --allowedTools."
-        diagnostics.problem(place / "command", f"{what} {fix}")
+        (place / "command").report(f"{what} {fix}")
 
 
-def _split_command(command: Any, place: Place, diagnostics: Diagnostics) -> Any:
+def _split_command(command: Any, place: Place) -> Any:
     """A command as a list of words. One that is written as a line is split as a shell would."""
     if not isinstance(command, str):
         return command
     try:
         words = shlex.split(command)
     except ValueError:
-        diagnostics.problem(place, "a quotation mark is not closed. Write the command as a list.")
+        place.report("a quotation mark is not closed. Write the command as a list.")
         return [command]
     if operator := next((word for word in words if word in _SHELL_OPERATORS), None):
         what = f"no shell runs this command, so {shown(operator)} would be an argument."
-        diagnostics.problem(place, f"{what} Put the line in a script, and name that.")
+        place.report(f"{what} Put the line in a script, and name that.")
     return words
 
 
-def _check_options(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> None:
+def _check_options(agent: AgentSpec, place: Place) -> None:
     for option, only_for in marked(AgentSpec, OnlyFor).items():
         kinds = only_for.kinds
         if option in agent.model_fields_set and agent.kind not in kinds:
             what = f"a {agent.kind} agent does not take this option; it is for {listing(kinds)}."
-            diagnostics.problem(place / option, f"{what} Remove it, or change the kind.")
+            (place / option).report(f"{what} Remove it, or change the kind.")
     retrieves = agent.retrieve_context or agent.kind not in SINGLE_LOOP
     if "top_k" in agent.model_fields_set and not retrieves:
         what = "this agent retrieves nothing. Add `retrieve_context: true`, or remove top_k."
-        diagnostics.problem(place / "top_k", what)
+        (place / "top_k").report(what)
     if agent.handoffs and agent.is_own and not agent.own_tools:
         what = "without `own_tools: true`, none of the agent's own tools is scored."
-        diagnostics.problem(place / "handoffs", f"{what} Add that, or remove handoffs.")
+        (place / "handoffs").report(f"{what} Add that, or remove handoffs.")
     if agent.own_model and agent.reply_from == "model":
         what = "with `own_model`, the model's text cannot be seen."
         fix = "Print only the reply, or write it to the file that SWEEPBENCH_REPLY names."
-        diagnostics.problem(place / "reply_from", f"{what} {fix}")
+        (place / "reply_from").report(f"{what} {fix}")
     if (key := OWN_KINDS.get(agent.kind)) and not getattr(agent, key):
-        what = f"a {agent.kind} agent needs a {key}, such as `{key}: {_EXAMPLES[key]}`."
-        diagnostics.problem(place, what)
+        place.report(f"a {agent.kind} agent needs a {key}, such as `{key}: {_EXAMPLES[key]}`.")
 
 
-def _check_variables(agent: AgentSpec, place: Place, diagnostics: Diagnostics) -> None:
+def _check_variables(agent: AgentSpec, place: Place) -> None:
     for index, name in enumerate(agent.env):
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             # The text is not shown, since it may well be a key.
             what = "this is not a variable's name. Give the name alone, and export its value."
-            diagnostics.problem(place / index, what)
+            (place / index).report(what)
         elif name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY") and not agent.own_model:
             what = f"{name} is set to the gateway's token, so that model calls are metered."
-            diagnostics.notice(place / index, f"{what} Pass a real key under another name.")
+            (place / index).notice(f"{what} Pass a real key under another name.")
         elif name.startswith(_OUR_VARIABLES):
             what = f"{name} is sweepbench's own, and an agent may not see its database or queue."
-            diagnostics.problem(place / index, f"{what} Remove it.")
+            (place / index).report(f"{what} Remove it.")
 
 
-def _check_url(url: str, place: Place, diagnostics: Diagnostics) -> None:
+def _check_url(url: str, place: Place) -> None:
     try:
         address = HttpUrl(url)
     except ValidationError:
-        diagnostics.problem(place, f"this is not an address. Write one like {_EXAMPLES['url']}.")
+        place.report(f"this is not an address. Write one like {_EXAMPLES['url']}.")
         return
     if address.username or address.password:
-        diagnostics.problem(place, "the address is stored, so it may hold no password. Remove it.")
+        place.report("the address is stored, so it may hold no password. Remove it.")
     elif any(_NAMES_A_SECRET.fullmatch(name) for name, _ in address.query_params()):
-        diagnostics.problem(place, "the address is stored, so it may hold no key. Remove it.")
+        place.report("the address is stored, so it may hold no key. Remove it.")

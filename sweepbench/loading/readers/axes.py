@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
+from sweepbench.diagnostics import Place, close_names, problem_count, shown
 from sweepbench.llm.prices import is_free, tier_in
 from sweepbench.loading.fields import check_name, expand_shorthands, read_record
 from sweepbench.loading.readers.model import check_params_of, refuse_keys
@@ -40,23 +40,22 @@ def read_axes(
     agents: Sequence[AgentSpec],
     folder: Path,
     place: Place,
-    diagnostics: Diagnostics,
 ) -> dict[str, tuple[AxisValue, ...]]:
     if written is None:
         return {}
     if not isinstance(written, dict):
-        diagnostics.problem(place, f"it must map each axis, {_KINDS}, to its values.")
+        place.report(f"it must map each axis, {_KINDS}, to its values.")
         return {}
     axes = {}
     for name, values in written.items():
         at = place / name
-        if _is_known(name, list(written), at, diagnostics):
-            axes[name] = tuple(_read_values(name, values, folder, at, diagnostics))
-            _check_has_effect(name, axes[name], models, agents, at, diagnostics)
+        if _is_known(name, list(written), at):
+            axes[name] = tuple(_read_values(name, values, folder, at))
+            _check_has_effect(name, axes[name], models, agents, at)
     return axes
 
 
-def _is_known(name: str, names: list[str], place: Place, diagnostics: Diagnostics) -> bool:
+def _is_known(name: str, names: list[str], place: Place) -> bool:
     if not (_reader_of(name) or (name.startswith((PARAMS, INPUTS)) and all(name.split(".")))):
         fix = close_names(name, _READERS).strip()
         fix = fix or f"For a request parameter, write `{PARAMS}{name}`."
@@ -66,24 +65,22 @@ def _is_known(name: str, names: list[str], place: Place, diagnostics: Diagnostic
             fix = f"Give each its own line, as in `{name}.NAME: [1, 2]`."
         elif name in ("models", "agents", "domain_counts", "positions", "distractor_parts"):
             fix = f"`{name}` is a key of the spec itself. Move it out of `axes`."
-        diagnostics.problem(place, f"an axis is {_KINDS}. {fix}")
+        place.report(f"an axis is {_KINDS}. {fix}")
         return False
     if outer := next((other for other in names if name.startswith(f"{other}.")), None):
-        diagnostics.problem(place, f"it is a part of the axis `{outer}`. Keep one of the two.")
+        place.report(f"it is a part of the axis `{outer}`. Keep one of the two.")
         return False
-    check_name(name, place, diagnostics)
+    check_name(name, place)
     return True
 
 
-def _read_values(
-    name: str, written: Any, folder: Path, place: Place, diagnostics: Diagnostics
-) -> Iterator[AxisValue]:
+def _read_values(name: str, written: Any, folder: Path, place: Place) -> Iterator[AxisValue]:
     read = _reader_of(name)
     if read and isinstance(written, dict) and list(written) == ["file"]:
         written = [written]
     if name == TOOL_FAULTS and isinstance(written, dict) and "kind" in written:
         fix = "Write {none: null, flaky: {kind: error, rate: 0.3}}."
-        diagnostics.problem(place, f"results need a name for each fault. {fix}")
+        place.report(f"results need a name for each fault. {fix}")
         return
     if isinstance(written, dict):
         items = [(label, value, place / label) for label, value in written.items()]
@@ -91,18 +88,18 @@ def _read_values(
         listed = written if isinstance(written, list) else [written]
         items = [(_default_label(value), value, place / n) for n, value in enumerate(listed)]
     if not items:
-        diagnostics.problem(place, "it has no value. Add one, or leave the axis out.")
+        place.report("it has no value. Add one, or leave the axis out.")
     seen: list[AxisValue] = []
     for label, value, at in items:
-        problems = diagnostics.count
-        value = read(value, folder, at, diagnostics) if read else value
-        if diagnostics.count == problems and _is_usable_label(label, at, diagnostics):
+        problems = problem_count()
+        value = read(value, folder, at) if read else value
+        if problem_count() == problems and _is_usable_label(label, at):
             found = AxisValue(label=label, value=value)
             if same := next((old for old in seen if _is_duplicate(old, found)), None):
                 what = (
                     f"it is the same as {shown(same.label)}, so its runs would be paid for twice."
                 )
-                diagnostics.problem(at, f"{what} Remove one, or use `repeats`.")
+                at.report(f"{what} Remove one, or use `repeats`.")
             else:
                 seen.append(found)
     yield from seen
@@ -116,52 +113,52 @@ def _is_duplicate(a: AxisValue, b: AxisValue) -> bool:
     return a.label == b.label or json.dumps(a.value) == json.dumps(b.value)
 
 
-def _is_usable_label(label: Any, place: Place, diagnostics: Diagnostics) -> bool:
+def _is_usable_label(label: Any, place: Place) -> bool:
     is_text = isinstance(label, str)
     if isinstance(label, dict | list) or (
         is_text and not (label.strip() and label.isprintable() and len(label) <= _LONGEST_LABEL)
     ):
         what = f"results need a name for it, of 1 to {_LONGEST_LABEL} characters on one line."
-        diagnostics.problem(place, f"{what} Write the axis as {{label: value, ...}}.")
+        place.report(f"{what} Write the axis as {{label: value, ...}}.")
         return False
     return True
 
 
-def _read_system_prompt(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
-    prompt = read_prompt(value, folder, place, diagnostics)
+def _read_system_prompt(value: Any, folder: Path, place: Place) -> Any:
+    prompt = read_prompt(value, folder, place)
     if not isinstance(prompt, str | None):
-        diagnostics.problem(place, f"found {shown(value)}, but a prompt is text or {{file: path}}.")
+        place.report(f"found {shown(value)}, but a prompt is text or {{file: path}}.")
     return prompt
 
 
-def _read_fault(value: Any, _folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+def _read_fault(value: Any, _folder: Path, place: Place) -> Any:
     if value is None:
         return None
     rate = value.get("rate") if isinstance(value, dict) else None
     found = re.fullmatch(r"(100|\d\d?(?:\.\d+)?)( ?%)?", str(rate))
     if found and (found[2] or float(found[1]) > 1):
         what = f"found {shown(rate)}, but a rate is a share from 0 to 1."
-        diagnostics.problem(place / "rate", f"{what} Write {float(found[1]) / 100:g}.")
+        (place / "rate").report(f"{what} Write {float(found[1]) / 100:g}.")
         return None
-    fault = read_record(ToolFault, expand_shorthands(ToolFault, value), place, diagnostics)
+    fault = read_record(ToolFault, expand_shorthands(ToolFault, value), place)
     if fault is None:
         return None
     if fault.kind == "text" and not (fault.text or "").strip():
-        diagnostics.problem(place / "text", "this kind adds a text to each result. Give it.")
+        (place / "text").report("this kind adds a text to each result. Give it.")
     elif fault.kind in ("empty", "truncated") and fault.text is not None:
         what = f"a fault of the kind {fault.kind} shows no text."
-        diagnostics.problem(place / "text", f"{what} Remove it, or use `kind: text`.")
+        (place / "text").report(f"{what} Remove it, or use `kind: text`.")
     return fault.model_dump(mode="json", exclude_defaults=True)
 
 
-def _read_wording(value: Any, _folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+def _read_wording(value: Any, _folder: Path, place: Place) -> Any:
     if not (value is None or (type(value) is int and value >= 0)):
         fix = "Write [0, 1, 2]: 0 is the prompt, and 1 the first of each task's `paraphrases`."
-        diagnostics.problem(place, f"found {shown(value)}, but a wording is a whole number. {fix}")
+        place.report(f"found {shown(value)}, but a wording is a whole number. {fix}")
     return value or 0
 
 
-_Reader = Callable[[Any, Path, Place, Diagnostics], Any]
+_Reader = Callable[[Any, Path, Place], Any]
 _READERS: dict[str, _Reader] = {
     SYSTEM_PROMPT: _read_system_prompt,
     TOOL_DESCRIPTIONS: read_descriptions,
@@ -181,33 +178,28 @@ def _check_has_effect(
     models: Sequence[ModelSpec],
     agents: Sequence[AgentSpec],
     place: Place,
-    diagnostics: Diagnostics,
 ) -> None:
     """An axis that changes nothing would be paid for, and reported as making no difference."""
     if name.startswith(PARAMS):
         path = name.removeprefix(PARAMS).split(".")
         for each in values:
-            refuse_keys(with_value({}, path, each.value), place, diagnostics)
+            refuse_keys(with_value({}, path, each.value), place)
         for model in models:
             for each in values:
-                check_params_of(model, with_value({}, path, each.value), place, diagnostics)
-            _check_price(
-                model, [with_value(model.params, path, v.value) for v in values], place, diagnostics
-            )
+                check_params_of(model, with_value({}, path, each.value), place)
+            _check_price(model, [with_value(model.params, path, v.value) for v in values], place)
     if name == TOOL_FAULTS and values and all(each.value for each in values):
-        diagnostics.notice(place, "to see how far each fault lowers a pass rate, add `none: null`.")
+        place.notice("to see how far each fault lowers a pass rate, add `none: null`.")
     is_input = name.startswith(INPUTS)
     unaffected = [a.name for a in agents if not (a.is_own if is_input else a.calls_model)]
     if is_input and 0 < len(unaffected) == len(agents):
-        diagnostics.problem(place, "only your own agent gets inputs, and the spec has none.")
+        place.report("only your own agent gets inputs, and the spec has none.")
     elif unaffected:
-        diagnostics.notice(place, f"it changes nothing for the agent {', '.join(unaffected)}.")
+        place.notice(f"it changes nothing for the agent {', '.join(unaffected)}.")
 
 
-def _check_price(
-    model: ModelSpec, varied: Sequence[dict[str, Any]], place: Place, diagnostics: Diagnostics
-) -> None:
+def _check_price(model: ModelSpec, varied: Sequence[dict[str, Any]], place: Place) -> None:
     """Every tier would be billed at the one price, and so seem to cost the same."""
     if model.price and not is_free(model) and len(set(map(tier_in, varied))) > 1:
         what = f"the price of {model.name} is that of one service tier."
-        diagnostics.problem(place, f"{what} List the model once for each tier, with its price.")
+        place.report(f"{what} List the model once for each tier, with its price.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from sweepbench.diagnostics import Diagnostics, Place, shown
+from sweepbench.diagnostics import Place, shown
 from sweepbench.loading.tasks.field_names import plain_key
 
 _OF_REPLY = "(?:(?:expected_)?(?:reply|answer|output|response)_|expected_|must_|should_)"
@@ -30,9 +30,7 @@ def is_instruction(key: str) -> bool:
     return any(re.fullmatch(keys, plain_key(key)) for keys in _INSTRUCTIONS.values())
 
 
-def check_lookalike(
-    key: str, given: Collection[str], place: Place, diagnostics: Diagnostics
-) -> None:
+def check_lookalike(key: str, given: Collection[str], place: Place) -> None:
     """`given` holds the fields that the task has, from its row or from its dataset."""
     plain = plain_key(key)
     meant = (field for field, keys in (_INSTRUCTIONS | _DATA).items() if re.fullmatch(keys, plain))
@@ -41,8 +39,8 @@ def check_lookalike(
     readers = (field, _STAND_INS.get(field), "check", "scorers") if field in _DATA else ()
     if reader := next((name for name in readers if name in given), None):
         what = f"{shown(key)} is kept as metadata. It is not checked: only {reader} is."
-        diagnostics.notice(Place(place.source), what)
+        place.file.notice(what)
     else:
         what = "there is no such field, so it would have no effect."
         fix = f"Use `{field}`. To keep it as data, put it under `metadata`."
-        diagnostics.problem(place / key, f"{what} {fix}")
+        (place / key).report(f"{what} {fix}")

@@ -6,14 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from sweepbench.diagnostics import (
-    Diagnostics,
-    Place,
-    close_names,
-    listing,
-    looks_like_key,
-    shown,
-)
+from sweepbench.diagnostics import Place, close_names, listing, looks_like_key, problem_count, shown
 from sweepbench.loading.fields import as_text, check_name, read_valid_fields
 from sweepbench.loading.readers.headers import check_headers
 from sweepbench.spec.model import PROVIDER_ALIASES, ModelSpec
@@ -58,79 +51,75 @@ _CHAT_PARAMS = {"extra_body", "reasoning_effort", "response_format", "stop", "pa
 _REQUEST_PARAMS = {"temperature", "top_p", "seed", "reasoning_effort", "max_tokens"}
 
 
-def read_model_at(value: Any, place: Place, diagnostics: Diagnostics) -> ModelSpec | None:
-    before = diagnostics.count
+def read_model_at(value: Any, place: Place) -> ModelSpec | None:
+    before = problem_count()
     if isinstance(value, str):
-        value = _expand_shorthand(value.strip(), place, diagnostics)
+        value = _expand_shorthand(value.strip(), place)
     elif not isinstance(value, dict):
-        diagnostics.problem(place, f"found {shown(value)}. Write provider/model, or a mapping.")
-    if diagnostics.count > before:
+        place.report(f"found {shown(value)}. Write provider/model, or a mapping.")
+    if problem_count() > before:
         return None
     if len(value) == 1 and "/" in (key := next(iter(value))):
-        diagnostics.problem(
-            place, f"{shown(key)} is followed by `: `. Remove the space or the colon."
-        )
+        place.report(f"{shown(key)} is followed by `: `. Remove the space or the colon.")
         return None
 
-    refuse_keys({k: v for k, v in value.items() if k != "headers"}, place, diagnostics)
+    refuse_keys({k: v for k, v in value.items() if k != "headers"}, place)
     fields = {k: v for k, v in value.items() if v is not None and not _SECRET_FIELD.fullmatch(k)}
     for key in sorted(_REQUEST_PARAMS & fields.keys()):
         fix = _OWNED_PARAMS.get(key, "Move it under `params`.")
-        diagnostics.problem(place / key, f"there is no such key. {fix}")
+        (place / key).report(f"there is no such key. {fix}")
         del fields[key]
-    _fill_in_names(fields, place, diagnostics)
-    model = read_valid_fields(ModelSpec, fields, {"name": "?", "model": "?"}, place, diagnostics)
-    check_name(model.name, place / "name", diagnostics)
+    _fill_in_names(fields, place)
+    model = read_valid_fields(ModelSpec, fields, {"name": "?", "model": "?"}, place)
+    check_name(model.name, place / "name")
     if model.model != model.name:
-        check_name(model.model, place / "model", diagnostics)
-    check_params_of(model, model.params, place / "params", diagnostics)
+        check_name(model.model, place / "model")
+    check_params_of(model, model.params, place / "params")
     if model.api_key_env is not None:
-        _check_key_variable(model.api_key_env, place / "api_key_env", diagnostics)
-    check_headers(model.headers, place / "headers", diagnostics)
+        _check_key_variable(model.api_key_env, place / "api_key_env")
+    check_headers(model.headers, place / "headers")
     if model.limits.group is not None:
-        check_name(model.limits.group, place / "limits" / "group", diagnostics)
+        check_name(model.limits.group, place / "limits" / "group")
     if model.base_url is not None and (what := _url_problem(model.base_url)):
-        diagnostics.problem(place / "base_url", what)
+        (place / "base_url").report(what)
     if model.provider is not None and model.provider not in PRESETS:
-        _report_unknown_provider(model.provider, place / "provider", diagnostics)
+        _report_unknown_provider(model.provider, place / "provider")
         return None
-    _check_simulation(model, place, diagnostics)
+    _check_simulation(model, place)
     if not (model.simulated or "base_url" in fields or model.preset.base_url):
-        _report_no_endpoint(model, place, diagnostics)
-    if diagnostics.count > before:
+        _report_no_endpoint(model, place)
+    if problem_count() > before:
         return None
-    model = _with_protocol(model, place, diagnostics)
-    _check_cached_price(model, place / "price", diagnostics)
-    return _with_preset(model, place, diagnostics)
+    model = _with_protocol(model, place)
+    _check_cached_price(model, place / "price")
+    return _with_preset(model, place)
 
 
-def check_params_of(
-    model: ModelSpec, params: Mapping[str, Any], place: Place, diagnostics: Diagnostics
-) -> None:
+def check_params_of(model: ModelSpec, params: Mapping[str, Any], place: Place) -> None:
     """Check request parameters, the model's own or an axis's, that would be sent to this model."""
-    _check_params(params, place, diagnostics)
-    _check_lists(params, "params", place, diagnostics)
+    _check_params(params, place)
+    _check_lists(params, "params", place)
     thinking, cap = params.get("thinking"), model.max_output_tokens
     budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
     if cap and isinstance(budget, int) and budget >= cap:
         what = f"it must be below max_output_tokens, {cap}, which covers the thinking too."
-        diagnostics.problem(place / "thinking" / "budget_tokens", f"{what} Raise that cap.")
+        (place / "thinking" / "budget_tokens").report(f"{what} Raise that cap.")
     for key in sorted(params.keys() & PARAMS_WITHOUT_COUNTERPART.get(model.api, ())):
         what = f"`api: {model.api}` has no such setting. Remove it, or write `api: chat`."
-        diagnostics.problem(place / key, what)
+        (place / key).report(what)
 
 
-def _expand_shorthand(text: str, place: Place, diagnostics: Diagnostics) -> dict[str, Any]:
+def _expand_shorthand(text: str, place: Place) -> dict[str, Any]:
     provider, _, model = text.partition("/")
     if text == SIMULATOR:
         return {"provider": SIMULATOR}
     if "://" in text:
-        diagnostics.problem(place, "an address is not a model. Write {model: ..., base_url: ...}.")
+        place.report("an address is not a model. Write {model: ..., base_url: ...}.")
     elif not (provider and model):
         what = f"{shown(text)} is not of the form provider/model, such as ollama/qwen3:8b."
-        diagnostics.problem(place, f"{what} The providers are {listing(PRESETS)}.")
+        place.report(f"{what} The providers are {listing(PRESETS)}.")
     elif _provider(provider) not in PRESETS:
-        _report_unknown_provider(provider, place, diagnostics)
+        _report_unknown_provider(provider, place)
     return {"name": text, "provider": provider, "model": model}
 
 
@@ -138,7 +127,7 @@ def _provider(written: str) -> str:
     return PROVIDER_ALIASES.get(written.lower(), written.lower())
 
 
-def _fill_in_names(fields: dict[str, Any], place: Place, diagnostics: Diagnostics) -> None:
+def _fill_in_names(fields: dict[str, Any], place: Place) -> None:
     """Fill in whichever of the name and the model's id follows from the rest."""
     if isinstance(fields.get("provider"), str):
         fields["provider"] = _provider(fields["provider"])
@@ -148,18 +137,17 @@ def _fill_in_names(fields: dict[str, Any], place: Place, diagnostics: Diagnostic
     elif provider == SIMULATOR:
         fields["model"] = as_text(fields.setdefault("name", SIMULATOR), place / "name")
     else:
-        diagnostics.problem(place, "`model` is missing. Add the provider's id for the model.")
+        place.report("`model` is missing. Add the provider's id for the model.")
 
 
-def _report_unknown_provider(provider: str, place: Place, diagnostics: Diagnostics) -> None:
-    diagnostics.problem(
-        place,
+def _report_unknown_provider(provider: str, place: Place) -> None:
+    place.report(
         f"there is no provider {shown(provider)}.{close_names(provider, PRESETS)} The providers are"
-        f" {listing(PRESETS)}; for any other, write {{model: ..., base_url: ...}}.",
+        f" {listing(PRESETS)}; for any other, write {{model: ..., base_url: ...}}."
     )
 
 
-def _report_no_endpoint(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+def _report_no_endpoint(model: ModelSpec, place: Place) -> None:
     provider, _, rest = model.model.partition("/")
     if model.provider == "bedrock":
         fix = "Add your region's base_url, such as https://bedrock-mantle.us-east-1.api.aws/anthropic/v1."
@@ -169,47 +157,44 @@ def _report_no_endpoint(model: ModelSpec, place: Place, diagnostics: Diagnostics
         fix = f"Write `provider: {provider}` and give {shown(rest)} as the model."
     else:
         fix = f"Add base_url, or one of the providers {listing(PRESETS)}."
-    diagnostics.problem(place, f"{shown(model.name)} has no endpoint. {fix}")
+    place.report(f"{shown(model.name)} has no endpoint. {fix}")
 
 
-def refuse_keys(fields: Mapping[str, Any], place: Place, diagnostics: Diagnostics) -> None:
+def refuse_keys(fields: Mapping[str, Any], place: Place) -> None:
     for key, value in fields.items():
         if isinstance(value, dict):
-            refuse_keys(value, place / key, diagnostics)
+            refuse_keys(value, place / key)
         elif value is not None and _SECRET_FIELD.fullmatch(key):
             message = f"a spec is stored, so it must not hold a key. {_KEY_FIX}"
-            diagnostics.problem(place / key, message)
+            (place / key).report(message)
 
 
-def _check_key_variable(variable: str, place: Place, diagnostics: Diagnostics) -> None:
+def _check_key_variable(variable: str, place: Place) -> None:
     if re.fullmatch(r"\$\{?[A-Z_][A-Z0-9_]*\}?", variable):
-        diagnostics.problem(place, "give the variable's name alone, without the $ or braces.")
+        place.report("give the variable's name alone, without the $ or braces.")
     elif looks_like_key(variable) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
-        diagnostics.problem(place, f"this looks like a key, not a variable's name. {_KEY_FIX}")
+        place.report(f"this looks like a key, not a variable's name. {_KEY_FIX}")
 
 
-def _check_params(params: Mapping[str, Any], place: Place, diagnostics: Diagnostics) -> None:
+def _check_params(params: Mapping[str, Any], place: Place) -> None:
     for key, value in params.items():
         if key in _OWNED_PARAMS:
-            diagnostics.problem(place / key, f"sweepbench sets this itself. {_OWNED_PARAMS[key]}")
+            (place / key).report(f"sweepbench sets this itself. {_OWNED_PARAMS[key]}")
         elif key in ("n", "candidateCount", "candidate_count") and value != 1:
-            diagnostics.problem(
-                place / key, "only one reply is read. Use `repeats` for more samples."
-            )
+            (place / key).report("only one reply is read. Use `repeats` for more samples.")
         elif key in ("extra_body", "generationConfig") and isinstance(value, dict):
-            _check_params(value, place / key, diagnostics)
+            _check_params(value, place / key)
 
 
-def _check_lists(params: Mapping[str, Any], name: str, place: Place, found: Diagnostics) -> None:
+def _check_lists(params: Mapping[str, Any], name: str, place: Place) -> None:
     for key, value in params.items():
         if key in _SINGLE_VALUED and isinstance(value, list):
-            found.problem(
-                place / key,
+            (place / key).report(
                 "this takes one value, and the list would be sent as it is. To try each value, "
-                f"move it to the spec's `axes`, as `{name}.{key}: {json.dumps(value)}`.",
+                f"move it to the spec's `axes`, as `{name}.{key}: {json.dumps(value)}`."
             )
         elif key in _NESTED and isinstance(value, dict):
-            _check_lists(value, f"{name}.{key}", place / key, found)
+            _check_lists(value, f"{name}.{key}", place / key)
 
 
 def _url_problem(url: str) -> str | None:
@@ -232,40 +217,38 @@ def _url_problem(url: str) -> str | None:
     return None
 
 
-def _check_simulation(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+def _check_simulation(model: ModelSpec, place: Place) -> None:
     if not model.simulated:
         if "simulate" in model.model_fields_set:
             what = "only a simulated model takes this. Remove it, or write `provider: sim`."
-            diagnostics.problem(place / "simulate", what)
+            (place / "simulate").report(what)
     elif real := next(
         (n for n in (model.name, model.model) if _REAL_MODEL.search(n.lower())), None
     ):
         what = f"{shown(real)} names a real model, and simulated results must not pass for its own."
-        diagnostics.problem(place, f"{what} Use a name such as sim/steady.")
+        place.report(f"{what} Use a name such as sim/steady.")
     elif model.api != "chat":
-        diagnostics.problem(place / "api", "the simulator speaks only `chat`. Remove this key.")
+        (place / "api").report("the simulator speaks only `chat`. Remove this key.")
 
 
-def _check_cached_price(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> None:
+def _check_cached_price(model: ModelSpec, place: Place) -> None:
     is_cached = model.api == "messages" and model.params.get("cache_control", True)
     if is_cached and model.price and model.price.input and model.price.cached_input is None:
-        diagnostics.notice(
-            place,
+        place.notice(
             f"most of the input of {model.name} will be read from the prompt cache, and would be "
-            "counted at the full price, which may be ten times the real one. Add `cached_input`.",
+            "counted at the full price, which may be ten times the real one. Add `cached_input`."
         )
 
 
-def _with_protocol(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> ModelSpec:
+def _with_protocol(model: ModelSpec, place: Place) -> ModelSpec:
     """A spec that names no `api` gets its provider's own, unless it was written for another."""
     native = model.preset.native_api
     if native is None or "api" in model.model_fields_set:
         return model
     if cause := _reason_for_chat(model, native):
-        diagnostics.notice(
-            place,
+        place.notice(
             f"{model.name} is called through the OpenAI-compatible layer, because of {cause}. "
-            f"Write `api: {native}` for the provider's own API, or `api: chat` to stay.",
+            f"Write `api: {native}` for the provider's own API, or `api: chat` to stay."
         )
         return model
     return model.model_copy(update={"api": native})
@@ -282,7 +265,7 @@ def _reason_for_chat(model: ModelSpec, native: Api) -> str | None:
     return None if address == own or is_native else "its base_url"
 
 
-def _with_preset(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> ModelSpec:
+def _with_preset(model: ModelSpec, place: Place) -> ModelSpec:
     preset = model.preset
     base_url = model.base_url.rstrip("/") if model.base_url else preset.base_url
     variable = model.api_key_env
@@ -291,7 +274,7 @@ def _with_preset(model: ModelSpec, place: Place, diagnostics: Diagnostics) -> Mo
             variable = preset.api_key_env
         else:
             what = f"{preset.api_key_env} goes only to {preset.base_url}, so no key is sent here."
-            diagnostics.notice(place / "base_url", f"{what} To send one, set api_key_env.")
+            (place / "base_url").notice(f"{what} To send one, set api_key_env.")
     max_tools = preset.max_tools if model.max_tools is None else model.max_tools
     update = {"base_url": base_url, "api_key_env": variable, "max_tools": max_tools}
     return model.model_copy(update=update)

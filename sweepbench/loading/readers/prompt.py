@@ -4,21 +4,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, shown
+from sweepbench.diagnostics import Place, Unreadable, shown
 from sweepbench.loading.formats.files import beside, is_file, is_folder, read_text
 
 _FILE_NAME = re.compile(r"\S+\.(?:md|txt|prompt|j2|jinja2?)", re.IGNORECASE)
 
 
-def read_prompt(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+def read_prompt(value: Any, folder: Path, place: Place) -> Any:
     """The file's text for `{file: path}`, or None after a mistake. Other values are unchanged."""
     if isinstance(value, str):
-        _notice_bare_path(value.strip(), folder, place, diagnostics)
+        _notice_bare_path(value.strip(), folder, place)
     if not isinstance(value, dict):
         return value
     if list(value) != ["file"] or not isinstance(value["file"], str):
         what = "a prompt is text, or {file: path}. Quote text that holds `: ` or starts with {."
-        diagnostics.problem(place, what)
+        place.report(what)
         return None
     path = beside(folder, value["file"])
     if not is_file(path):
@@ -27,42 +27,38 @@ def read_prompt(value: Any, folder: Path, place: Place, diagnostics: Diagnostics
             f"there is no file {shown(value['file'])}.",
             "Paths start from the spec's folder.",
         )
-        diagnostics.unknown(place / "file", what, path.name, nearby, fix)
+        (place / "file").report_unknown(what, path.name, nearby, fix)
         return None
     try:
         # Whether an editor ends the file with a line break must not change the prompt.
-        text = read_text(path, diagnostics, is_prose=True).strip()
+        text = read_text(path, is_prose=True).strip()
     except Unreadable as error:
-        diagnostics.unreadable(error)
+        error.place.report(error.what)
         return None
     if not text:
-        diagnostics.problem(place / "file", f"{shown(value['file'])} is empty. Write the prompt.")
+        (place / "file").report(f"{shown(value['file'])} is empty. Write the prompt.")
     return text or None
 
 
-def read_description(value: Any, folder: Path, place: Place, diagnostics: Diagnostics) -> Any:
+def read_description(value: Any, folder: Path, place: Place) -> Any:
     """Its text, or None if it is null or a mistake."""
     if isinstance(value, str | None) or (isinstance(value, dict) and list(value) == ["file"]):
-        return read_prompt(value, folder, place, diagnostics)
+        return read_prompt(value, folder, place)
     what = f"found {shown(value)}, but a description is text or {{file: path}}."
-    diagnostics.problem(place, f"{what} Quote text that holds `: ` or starts with a bracket.")
+    place.report(f"{what} Quote text that holds `: ` or starts with a bracket.")
     return None
 
 
-def read_descriptions(
-    value: Any, folder: Path, place: Place, diagnostics: Diagnostics
-) -> dict[str, str] | None:
+def read_descriptions(value: Any, folder: Path, place: Place) -> dict[str, str] | None:
     if not isinstance(value, dict | None):
         what = f"found {shown(value)}, but it must map tools to descriptions, as in"
-        diagnostics.problem(place, f"{what} {{refund: Pays an invoice back.}}.")
+        place.report(f"{what} {{refund: Pays an invoice back.}}.")
         return None
-    read = {
-        k: read_description(v, folder, place / k, diagnostics) for k, v in (value or {}).items()
-    }
+    read = {k: read_description(v, folder, place / k) for k, v in (value or {}).items()}
     return {key: text for key, text in read.items() if text is not None} or None
 
 
-def _notice_bare_path(text: str, folder: Path, place: Place, diagnostics: Diagnostics) -> None:
+def _notice_bare_path(text: str, folder: Path, place: Place) -> None:
     if "\n" not in text and (_FILE_NAME.fullmatch(text) or is_file(beside(folder, text))):
         what = f"the prompt is the text {shown(text)} itself."
-        diagnostics.notice(place, f"{what} To use what that file holds, write {{file: {text}}}.")
+        place.notice(f"{what} To use what that file holds, write {{file: {text}}}.")

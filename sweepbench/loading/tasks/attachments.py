@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, shown, shown_path
+from sweepbench.diagnostics import Place, shown, shown_path
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.fields import read_texts
 from sweepbench.loading.formats.files import MEGABYTE, beside, is_file
@@ -17,15 +17,13 @@ from sweepbench.system.media import BadMedia, measure_once
 MAX_BYTES_PER_TASK = 20 * MEGABYTE
 
 
-def read_attachments(
-    value: Any, folder: Path, place: Place, diagnostics: Diagnostics
-) -> list[Attachment]:
+def read_attachments(value: Any, folder: Path, place: Place) -> list[Attachment]:
     if isinstance(value, str) and not is_file(beside(folder, value)):
         # A spreadsheet's cell lists several in one text.
         parts = re.split(r"[,;|\n]" if "\n" not in value else "\n", value.strip("[]"))
         listed = [(part.strip(), place) for part in parts if part.strip()]
     else:
-        listed = read_texts(value, place, diagnostics)
+        listed = read_texts(value, place)
     attachments, size = [], 0
     for written, at in listed:
         path = beside(folder, written)
@@ -33,20 +31,20 @@ def read_attachments(
             is_address = written.startswith(("http://", "https://", "data:"))
             fix = "Save it as a file, and give its path." if is_address else ""
             fix = fix or f"Paths start from {shown_path(folder)}."
-            diagnostics.problem(at, f"there is no file {shown(written)}. {fix}")
+            at.report(f"there is no file {shown(written)}. {fix}")
             continue
         stat = path.stat()
         if (size := size + stat.st_size) > MAX_BYTES_PER_TASK:
             what = f"with {shown(written)}, the attachments have {size / MEGABYTE:,.1f} MB"
             limit = f"the limit for a task is {MAX_BYTES_PER_TASK // MEGABYTE} MB"
-            diagnostics.problem(at, f"{what}, and {limit}. Scale them down, or split the task.")
+            at.report(f"{what}, and {limit}. Scale them down, or split the task.")
             break
         try:
             attachments.append(_attachment(path.absolute(), (stat.st_ctime_ns, stat.st_size)))
         except BadMedia as error:
-            diagnostics.problem(at, f"{shown(written)} {error}")
+            at.report(f"{shown(written)} {error}")
         except OSError as error:
-            diagnostics.problem(at, f"{shown(written)} cannot be read: {error.strerror}.")
+            at.report(f"{shown(written)} cannot be read: {error.strerror}.")
     return attachments
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
-from sweepbench.diagnostics import Diagnostics, Place, close_names, listing, shown
+from sweepbench.diagnostics import Place, close_names, listing, problem_count, shown
 from sweepbench.json_schema.tool_schema import argument_names
 from sweepbench.loading.domains.library import Library
 from sweepbench.spec.domain import Domain
@@ -87,10 +87,9 @@ def prerequisites_of(task: Task, place: Place) -> Iterator[tuple[Place, Prerequi
 class CallChecker:
     """With `any_tool`, the agents bring their tools, so a task without domains may expect any."""
 
-    def __init__(self, library: Library, diagnostics: Diagnostics, any_tool: bool = False) -> None:
+    def __init__(self, library: Library, any_tool: bool = False) -> None:
         self._any_tool = any_tool
         self._library = library
-        self._diagnostics = diagnostics
         self._available: dict[tuple[str, ...], _Available | None] = {}
 
     def check(self, task: Task, place: Place, *, calls_given: bool) -> Task:
@@ -111,7 +110,7 @@ class CallChecker:
             if name not in available.user_tools:
                 what = f"the task's domains have no user tool {shown(name)}."
                 at, fix = place / "simulated_user" / "tools", "Name only their user_tools."
-                self._diagnostics.unknown(at, what, name, available.user_tools, fix)
+                at.report_unknown(what, name, available.user_tools, fix)
         calls = task.expected_tool_calls or ()
         if not calls_given:
             unscored = {available.reply_tool, *available.user_tools}
@@ -123,7 +122,7 @@ class CallChecker:
             at = place / "expected_tool_calls" / index
             if call.name == available.reply_tool:
                 fix = "Remove it; reply_arguments and acceptance_criteria check the reply."
-                self._diagnostics.problem(at, f"{call.name} is the reply tool. {fix}")
+                at.report(f"{call.name} is the reply tool. {fix}")
             else:
                 self._check_call(call.name, _argument_names_in(call.args), available, at)
                 if task.match != "advisory":
@@ -141,7 +140,7 @@ class CallChecker:
             if not Draft202012Validator.TYPE_CHECKER.is_type(value, kind):
                 what = f"{call.name} takes {name} as {kind}, so no call can match {shown(value)}."
                 fix = "Put quotes around text, and none around a number, true or false."
-                self._diagnostics.notice(place, f"{what} {fix}")
+                place.notice(f"{what} {fix}")
 
     def _check_call(
         self, tool: str, arguments: Iterable[str], available: _Available, place: Place
@@ -156,13 +155,13 @@ class CallChecker:
             if available.arguments:
                 fix = f"Their tools are {listing(available.arguments)}."
             what = f"the task's domains have no tool {shown(tool)}."
-            self._diagnostics.unknown(place, what, tool, available.arguments, fix)
+            place.report_unknown(what, tool, available.arguments, fix)
         elif (known := available.arguments[tool]) is not None:
             for name in arguments:
                 if name not in known:
                     fix = f"It takes {listing(dict.fromkeys(known)) or 'none'}."
                     what = f"{tool} has no argument {shown(name)}."
-                    self._diagnostics.unknown(place, what, name, known, fix)
+                    place.report_unknown(what, name, known, fix)
 
     def _check_reply(self, task: Task, available: _Available, place: Place) -> None:
         if task.reply_arguments is None:
@@ -170,10 +169,10 @@ class CallChecker:
         at, listed = place / "reply_arguments", _argument_names_in(task.reply_arguments)
         if available.reply_tool is None:
             fix = "Remove it, or if this is data of your own, put it under `metadata`."
-            self._diagnostics.problem(at, f"none of the task's domains has a reply_tool. {fix}")
+            at.report(f"none of the task's domains has a reply_tool. {fix}")
         elif available.reply_argument in listed:
             fix = "Check it with acceptance_criteria or gold_end_state."
-            self._diagnostics.problem(at, f"{available.reply_argument} is the reply's text. {fix}")
+            at.report(f"{available.reply_argument} is the reply's text. {fix}")
         else:
             self._check_call(available.reply_tool, listed, available, at)
 
@@ -182,39 +181,38 @@ class CallChecker:
         calls = task.expected_tool_calls
         is_closed = calls is not None and task.match in CLOSED_MATCHES
         for at, needed in prerequisites_of(task, place):
-            before = self._diagnostics.count
+            before = problem_count()
             self._check_call(needed.name, _argument_names_in(needed.args), available, at)
-            if self._diagnostics.count > before:
+            if problem_count() > before:
                 continue
             if needed.name == available.reply_tool:
-                what = f"{needed.name} is the reply tool, which no call can follow. Remove it."
-                self._diagnostics.problem(at, what)
+                at.report(f"{needed.name} is the reply tool, which no call can follow. Remove it.")
             elif is_closed and all(call.name != needed.name for call in calls or ()):
                 what = f"a call to {needed.name} would fail the run as an extra one."
-                self._diagnostics.problem(at, f"{what} Add it to expected_tool_calls.")
+                at.report(f"{what} Add it to expected_tool_calls.")
         if task.single_turn and (task.reply_after or any(call.after for call in calls or ())):
             what = "`after` and reply_after need an earlier turn, and the task has only one."
-            self._diagnostics.problem(place / "single_turn", f"{what} Remove one or the other.")
+            (place / "single_turn").report(f"{what} Remove one or the other.")
         if cycle := _calls_in_a_cycle(task):
             what = f"{listing(cycle)} must follow a call that cannot come first."
             fix = "Correct `after`, the order of the calls, or `match`."
-            self._diagnostics.problem(place / "expected_tool_calls", f"{what} {fix}")
+            (place / "expected_tool_calls").report(f"{what} {fix}")
 
     def _check_state(self, task: Task, available: _Available, place: Place) -> None:
         for field in ("check_command", "workspace_files"):
             if getattr(task, field) and not available.has_workspace:
                 what = "none of the task's domains has a `workspace`."
                 fix = "Name one that does, or if this is data of your own, put it under `metadata`."
-                self._diagnostics.problem(place / field, f"{what} {fix}")
+                (place / field).report(f"{what} {fix}")
         if task.recorded_calls and task.domains and not available.is_recorded:
             what = "none of the task's domains would answer from them."
             fix = "Add `recorded: true` to one."
-            self._diagnostics.problem(place / "recorded_calls", f"{what} {fix}")
+            (place / "recorded_calls").report(f"{what} {fix}")
         if not task.domains:
             for field in ("state", "expected_state", "exact_state"):
                 if getattr(task, field):
                     what = "state belongs to a domain, and the task has none. Add `domains`."
-                    self._diagnostics.problem(place / field, what)
+                    (place / field).report(what)
             return
         # A tool may add a key of its own, so an unknown one is only suspect.
         known = available.state_keys
@@ -222,4 +220,4 @@ class CallChecker:
             for key in getattr(task, field) or ():
                 if key not in known and (hint := close_names(key, known)):
                     what = f"{field} has the key {shown(key)}, which no domain starts with.{hint}"
-                    self._diagnostics.notice(Place(place.source), what)
+                    place.file.notice(what)

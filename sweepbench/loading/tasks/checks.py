@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sweepbench.diagnostics import Diagnostics, Place, shown
+from sweepbench.diagnostics import Place, shown
 from sweepbench.spec.task import Task
 
 _NEED_A_CONVERSATION = (
@@ -11,20 +11,20 @@ _NEED_A_CONVERSATION = (
 )
 
 
-def check_conversation(task: Task, place: Place, diagnostics: Diagnostics) -> None:
+def check_conversation(task: Task, place: Place) -> None:
     for at, what in _problems(task, place):
-        diagnostics.problem(at, what)
+        at.report(what)
     sent = len(task.script)
     for at, number in _message_numbers(task, place):
         if not task.simulated_user and number > sent:
             what = f"it names message {number}, but the user sends only {sent}."
-            diagnostics.problem(at, f"{what} The prompt is message 1, and follow_ups come next.")
+            at.report(f"{what} The prompt is message 1, and follow_ups come next.")
         elif task.simulated_user and number > task.most_user_messages:
             what = f"it names message {number}, which is more than the user's max_turns."
-            diagnostics.problem(at, f"{what} Raise that.")
+            at.report(f"{what} Raise that.")
         elif number > sent:
             what = f"it names message {number}, which the oracle and the simulator never reach."
-            diagnostics.notice(at, f"{what} Add the user's messages as simulated_user.script.")
+            at.notice(f"{what} Add the user's messages as simulated_user.script.")
 
 
 def _problems(task: Task, place: Place) -> Iterator[tuple[Place, str]]:

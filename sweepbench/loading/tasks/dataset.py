@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, Unreadable, place_of, shown
+from sweepbench.diagnostics import Place, Unreadable, place_of, problem_count, shown
 from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
 from sweepbench.loading.domains.library import Library
 from sweepbench.loading.fields import as_list, as_text, check_name, check_unique
@@ -55,56 +55,48 @@ class DatasetEntry:
         return place_of(self.path) if self.inline is None else self.place / "tasks"
 
 
-def read_entry(
-    folder: Path, value: Any, place: Place, diagnostics: Diagnostics
-) -> DatasetEntry | None:
+def read_entry(folder: Path, value: Any, place: Place) -> DatasetEntry | None:
     """A bundled name, a path, or a mapping with either or with `tasks`, and with defaults."""
     fields = dict(value) if isinstance(value, dict) else {"path": value}
     name = as_text(fields.pop("name", None), place / "name")
-    before = diagnostics.count
-    inline = _inline_tasks(fields, place, diagnostics)
+    before = problem_count()
+    inline = _inline_tasks(fields, place)
     written = fields.pop("path", name) if inline is None else _INLINE_NAME
-    field_map = read_field_map(fields.pop("fields", None), place / "fields", diagnostics)
+    field_map = read_field_map(fields.pop("fields", None), place / "fields")
     sheet = as_text(fields.pop("sheet", None), place / "sheet")
     if not isinstance(sheet, str | None):
-        diagnostics.problem(
-            place / "sheet", f"found {shown(sheet)}, but it must be a sheet's name."
-        )
-    if diagnostics.count > before:
+        (place / "sheet").report(f"found {shown(sheet)}, but it must be a sheet's name.")
+    if problem_count() > before:
         return None
-    defaults = read_defaults(fields, place, diagnostics, folder)
+    defaults = read_defaults(fields, place, folder)
     if not isinstance(written, str) or not isinstance(name, str | None):
-        diagnostics.problem(
-            place, "a dataset is a bundled name, a path, or {path: ..., name: ...}."
-        )
+        place.report("a dataset is a bundled name, a path, or {path: ..., name: ...}.")
         return None
-    path = _find(written, folder, place, diagnostics) if inline is None else folder / written
+    path = _find(written, folder, place) if inline is None else folder / written
     if path is None:
         return None
     name = path.stem if name is None else name
-    check_name(name, place, diagnostics)
+    check_name(name, place)
     entry = {"path": written} | (value if isinstance(value, dict) else {})
     return DatasetEntry(name, path, Layout(field_map, sheet), defaults, place, entry, inline)
 
 
-def _inline_tasks(
-    fields: dict[str, Any], place: Place, diagnostics: Diagnostics
-) -> list[Any] | None:
+def _inline_tasks(fields: dict[str, Any], place: Place) -> list[Any] | None:
     """Takes `tasks` out of an entry's fields."""
     if "tasks" not in fields:
         return None
     for key in ("path", "sheet"):
         if key in fields:
             what = f"`tasks` lists the tasks here, and `{key}` is for a file. Keep one of them."
-            diagnostics.problem(place / key, what)
+            (place / key).report(what)
     tasks = as_list(fields.pop("tasks"))
     if not tasks or isinstance(tasks[0], str):
         what = "this must list tasks, each a mapping with a `prompt`. A file goes under `path`."
-        diagnostics.problem(place / "tasks", what)
+        (place / "tasks").report(what)
     return list(tasks)
 
 
-def _find(written: str, folder: Path, place: Place, diagnostics: Diagnostics) -> Path | None:
+def _find(written: str, folder: Path, place: Place) -> Path | None:
     path = beside(folder, written)
     candidates = [path, bundled("datasets") / f"{written}.jsonl"]
     candidates += [Path(f"{path}{suffix}") for suffix in SUFFIXES]
@@ -115,7 +107,7 @@ def _find(written: str, folder: Path, place: Place, diagnostics: Diagnostics) ->
     if is_folder(path.parent):
         known += [other.name for other in path.parent.glob("*") if other.suffix in SUFFIXES]
     what = f"there is no bundled dataset or file {shown(written)}."
-    diagnostics.unknown(place, what, path.name, known, "Paths start from the spec's folder.")
+    place.report_unknown(what, path.name, known, "Paths start from the spec's folder.")
     return None
 
 
@@ -123,32 +115,29 @@ def read_dataset(
     entry: DatasetEntry,
     library: Library,
     references: References,
-    diagnostics: Diagnostics,
     *,
     any_tool: bool = False,
     scorers: tuple[ScorerSpec, ...] = (),
 ) -> Dataset:
     """The dataset's valid tasks. The others' mistakes are reported. `scorers` are the spec's."""
-    before = diagnostics.count
+    before = problem_count()
     defaults = dict(entry.defaults)
     if "check" in defaults:
         at = entry.place / "check"
         defaults["check"] = references.add(defaults["check"], None, CHECK_PARAMETERS, at)
     by_default = read_scorers(
-        defaults.get("scorers", ()), None, references, entry.place / "scorers", diagnostics
+        defaults.get("scorers", ()), None, references, entry.place / "scorers"
     )
     # A mistake in the defaults is reported once, where it stands, not on every task.
     library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
-    defaults_are_valid = diagnostics.count == before
-    calls = CallChecker(library, diagnostics, any_tool=any_tool)
+    defaults_are_valid = problem_count() == before
+    calls = CallChecker(library, any_tool=any_tool)
     as_written, tasks, ids = [], [], []
     try:
-        for row, place in _rows(entry, diagnostics):
-            if diagnostics.is_full(place):
+        for row, place in _rows(entry):
+            if place.has_too_many_problems:
                 break
-            written, is_valid = read_written_task(
-                row, place, diagnostics, entry.path.parent, defaults
-            )
+            written, is_valid = read_written_task(row, place, entry.path.parent, defaults)
             if written.task_id:
                 ids.append((written.task_id, place))
             task = complete_task(written, defaults, entry.name)
@@ -160,50 +149,50 @@ def read_dataset(
                 own = by_default
                 if "scorers" in written.model_fields_set:
                     at, folder = place / "scorers", entry.path.parent
-                    own = read_scorers(written.scorers, folder, references, at, diagnostics)
+                    own = read_scorers(written.scorers, folder, references, at)
                 task = task.model_copy(update={"scorers": tuple(dict.fromkeys(scorers + own))})
             if is_valid:
-                check_task(task, place, diagnostics)
+                check_task(task, place)
             if defaults_are_valid:
                 given = written.expected_tool_calls is not None or "expected_tool_calls" in defaults
                 task = calls.check(task, place, calls_given=given)
             as_written.append(written)
             tasks.append(task)
     except Unreadable as error:
-        diagnostics.unreadable(error)
-    check_unique(ids, "task id", diagnostics)
-    _notice_similar_labels(tasks, entry.tasks_place, diagnostics)
-    if not tasks and diagnostics.count == before:
-        diagnostics.problem(place_of(entry.path), "the file holds no task. Add one.")
-    is_frozen = _FROZEN_NAME.fullmatch(entry.name) and diagnostics.count == before
+        error.place.report(error.what)
+    check_unique(ids, "task id")
+    _notice_similar_labels(tasks, entry.tasks_place)
+    if not tasks and problem_count() == before:
+        place_of(entry.path).report("the file holds no task. Add one.")
+    is_frozen = _FROZEN_NAME.fullmatch(entry.name) and problem_count() == before
     return Dataset(entry.name, tuple(tasks), _fingerprint(as_written) if is_frozen else None)
 
 
-def _rows(entry: DatasetEntry, diagnostics: Diagnostics) -> Iterable[Row]:
+def _rows(entry: DatasetEntry) -> Iterable[Row]:
     if entry.inline is None:
-        rows = read_rows(entry.path, diagnostics, entry.layout)
-        rows = within_limit(published_rows(rows, entry.layout.field_map, diagnostics))
+        rows = read_rows(entry.path, entry.layout)
+        rows = within_limit(published_rows(rows, entry.layout.field_map))
     else:
         rows = ((task, entry.tasks_place / index) for index, task in enumerate(entry.inline))
     if entry.layout.field_map:
-        return mapped(rows, entry.layout.field_map, diagnostics)
+        return mapped(rows, entry.layout.field_map)
     # `with_our_names` proposes an entry with a path, which inline tasks do not have.
     if entry.inline is not None:
         return rows
     return with_our_names(rows, entry.written, partial(_try_mapping, entry))
 
 
-def _try_mapping(entry: DatasetEntry, field_map: FieldMap, diagnostics: Diagnostics) -> None:
+def _try_mapping(entry: DatasetEntry, field_map: FieldMap) -> None:
     """Reports what would be wrong with the tasks, whatever else the spec holds."""
     entry, ids = replace(entry, layout=replace(entry.layout, field_map=field_map)), []
-    for row, place in _rows(entry, diagnostics):
-        written, _ = read_written_task(row, place, diagnostics, entry.path.parent, entry.defaults)
-        check_task(complete_task(written, entry.defaults, entry.name), place, diagnostics)
+    for row, place in _rows(entry):
+        written, _ = read_written_task(row, place, entry.path.parent, entry.defaults)
+        check_task(complete_task(written, entry.defaults, entry.name), place)
         ids.append((written.task_id, place / "task_id"))
-    check_unique(ids, "task id", diagnostics)
+    check_unique(ids, "task id")
 
 
-def _notice_similar_labels(tasks: Sequence[Task], place: Place, diagnostics: Diagnostics) -> None:
+def _notice_similar_labels(tasks: Sequence[Task], place: Place) -> None:
     """`Billing` and `billing` would be two rows of a report, each with part of the tasks."""
     for field, labels in (
         ("task_class", {task.task_class for task in tasks}),
@@ -215,7 +204,7 @@ def _notice_similar_labels(tasks: Sequence[Task], place: Place, diagnostics: Dia
             plain = unicodedata.normalize("NFKC", label).casefold().strip(" .")
             if (other := first.setdefault(plain, label)) != label:
                 what = f"{shown(other)} and {shown(label)} are separate groups in results."
-                diagnostics.notice(place / field, f"{what} If they are one, spell them alike.")
+                (place / field).notice(f"{what} If they are one, spell them alike.")
 
 
 def _fingerprint(tasks: Iterable[Task]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sweepbench.diagnostics import Diagnostics, Place, listing, shown
+from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.json_schema.tool_schema import validity_problems
 from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
 from sweepbench.loading.fields import check_name
@@ -14,25 +14,21 @@ from sweepbench.spec.task import Task
 
 
 def read_scorers(
-    written: Sequence[ScorerSpec],
-    folder: Path | None,
-    references: References,
-    place: Place,
-    diagnostics: Diagnostics,
+    written: Sequence[ScorerSpec], folder: Path | None, references: References, place: Place
 ) -> tuple[ScorerSpec, ...]:
     """The valid ones, each with a name, and with its function captured."""
     scorers = []
     for index, scorer in enumerate(written):
         at = place / index if len(written) > 1 else place
         if what := _problem(scorer):
-            diagnostics.problem(at, what)
+            at.report(what)
             continue
         if scorer.function:
             key = references.add(scorer.function, folder, CHECK_PARAMETERS, at)
             name = scorer.name or key.rpartition(":")[2]
             scorer = scorer.model_copy(update={"function": key, "name": name})
         if scorer.name:
-            check_name(scorer.name, at, diagnostics)
+            check_name(scorer.name, at)
         scorers.append(scorer)
     return tuple(scorers)
 
@@ -51,39 +47,39 @@ def _problem(scorer: ScorerSpec) -> str | None:
     return None
 
 
-def check_scores(task: Task, place: Place, diagnostics: Diagnostics) -> None:
+def check_scores(task: Task, place: Place) -> None:
     names = [scorer.name for scorer in task.scorers]
     for name in dict.fromkeys(name for name in names if names.count(name) > 1):
         what = f"two of its scorers are named {shown(name)}. Give one of them another `name`."
-        diagnostics.problem(place / "scorers", what)
+        (place / "scorers").report(what)
     rubrics = {scorer.name: scorer for scorer in task.rubrics}
     for name, least in task.min_scores.items():
         at = place / "min_scores" / name
         if (rubric := rubrics.get(name)) and not rubric.scale[0] <= least <= rubric.scale[1]:
-            diagnostics.problem(at, f"found {least:g}, but the scale runs {rubric.span}.")
+            at.report(f"found {least:g}, but the scale runs {rubric.span}.")
         # Which names a function gives is known only once it has run.
         elif not rubric and len(rubrics) == len(names):
             fix = f"The task's are {listing(names)}." if names else "Add one under `scorers`."
-            diagnostics.unknown(at, "no scorer gives this score.", name, names, fix)
+            at.report_unknown("no scorer gives this score.", name, names, fix)
     if task.reply_matches is not None:
         problems = matcher_problems(task.reply_matches)
         if not (problems or could_match_text(task.reply_matches)):
             problems = ["no text can match this. Give text, or a matcher such as {$regex: ...}."]
         for what in problems:
-            diagnostics.problem(place / "reply_matches", what)
+            (place / "reply_matches").report(what)
     if task.reply_schema is not None:
         for path, what in validity_problems(task.reply_schema):
             at = place / "reply_schema"
             for key in path:
                 at /= key
-            diagnostics.problem(at, what)
+            at.report(what)
 
 
-def check_definitions(datasets: Iterable[Dataset], place: Place, diagnostics: Diagnostics) -> None:
+def check_definitions(datasets: Iterable[Dataset], place: Place) -> None:
     """Scores of one name are averaged, so they must come from one function, or be on one scale."""
     first: dict[str, str] = {}
     scorers = (scorer for d in datasets for task in d.tasks for scorer in task.scorers)
     for name, definition in dict.fromkeys((s.name, s.definition) for s in scorers):
         if first.setdefault(name, definition) != definition:
             what = f"the score {shown(name)} is both {first[name]} and {definition}."
-            diagnostics.problem(place, f"{what} Give one of them another `name`.")
+            place.report(f"{what} Give one of them another `name`.")

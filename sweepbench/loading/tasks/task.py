@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Diagnostics, Place, close_names, shown
+from sweepbench.diagnostics import Place, close_names, problem_count, shown
 from sweepbench.loading.domains.workspace import read_files
 from sweepbench.loading.fields import (
     as_list,
@@ -36,43 +36,37 @@ _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
 
 
 def read_written_task(
-    row: Any, place: Place, diagnostics: Diagnostics, folder: Path, defaults: Collection[str] = ()
+    row: Any, place: Place, folder: Path, defaults: Collection[str] = ()
 ) -> tuple[Task, bool]:
     """The task with only the valid fields that the row gives, and whether that is all of them."""
     if not isinstance(row, dict):
-        diagnostics.problem(
-            place, f"found {shown(row)}, but a task is a mapping with task_id and prompt."
-        )
+        place.report(f"found {shown(row)}, but a task is a mapping with task_id and prompt.")
         return Task.model_validate(_UNSET), False
-    before = diagnostics.count
-    fields = _group_fields(row, place, diagnostics, defaults)
-    if "task_id" not in fields and diagnostics.count == before:
-        diagnostics.problem(place, "the task has no task_id (or id). Give it one.")
-    if fields.keys().isdisjoint(("prompt", "simulated_user")) and diagnostics.count == before:
-        diagnostics.problem(place, "the task has no prompt (or task_text). Give it one.")
-    task = _validate(fields, folder, place, diagnostics)
-    return task, diagnostics.count == before
+    before = problem_count()
+    fields = _group_fields(row, place, defaults)
+    if "task_id" not in fields and problem_count() == before:
+        place.report("the task has no task_id (or id). Give it one.")
+    if fields.keys().isdisjoint(("prompt", "simulated_user")) and problem_count() == before:
+        place.report("the task has no prompt (or task_text). Give it one.")
+    task = _validate(fields, folder, place)
+    return task, problem_count() == before
 
 
-def read_defaults(
-    entry: dict[str, Any], place: Place, diagnostics: Diagnostics, folder: Path
-) -> dict[str, Any]:
+def read_defaults(entry: dict[str, Any], place: Place, folder: Path) -> dict[str, Any]:
     """The validated task fields of a dataset's entry in the spec."""
     for key in entry:
         if field_of(key) not in DEFAULTABLE:
             fix = "A dataset takes path, name, and task fields other than the id and the prompt."
-            diagnostics.unknown(
-                place / key, "there is no such key.", key, [*DEFAULTABLE, "path", "name"], fix
+            (place / key).report_unknown(
+                "there is no such key.", key, [*DEFAULTABLE, "path", "name"], fix
             )
-    fields = _group_fields(
-        {k: v for k, v in entry.items() if field_of(k) in DEFAULTABLE}, place, diagnostics
-    )
-    task = _validate(fields, folder, place, diagnostics)
+    fields = _group_fields({k: v for k, v in entry.items() if field_of(k) in DEFAULTABLE}, place)
+    task = _validate(fields, folder, place)
     return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
 
 
 def _group_fields(
-    row: dict[str, Any], place: Place, diagnostics: Diagnostics, defaults: Collection[str] = ()
+    row: dict[str, Any], place: Place, defaults: Collection[str] = ()
 ) -> dict[str, Any]:
     """Known fields under their own names, and the rest under `metadata`."""
     fields: dict[str, Any] = {}
@@ -84,7 +78,7 @@ def _group_fields(
         if field is None or (plain_key(key) in ALIASES and row.get(field) not in (None, "")):
             others[key] = value
         elif field in fields:
-            diagnostics.problem(place / key, f"the task gives {field} twice. Keep one of the two.")
+            (place / key).report(f"the task gives {field} twice. Keep one of the two.")
         elif field != key and field in ("task_id", "task_class", "prompt"):
             fields[field] = as_text(value, place / key)
         else:
@@ -93,27 +87,27 @@ def _group_fields(
         meant = misspelt_field(key)
         if meant and field_of(meant) not in fields:
             fix = f"Did you mean {meant!r}? To keep it as it is, put it under `metadata`."
-            diagnostics.problem(place / key, f"there is no such field. {fix}")
+            (place / key).report(f"there is no such field. {fix}")
         else:
-            check_lookalike(key, {*fields, *defaults}, place, diagnostics)
+            check_lookalike(key, {*fields, *defaults}, place)
     if others and isinstance(metadata := fields.get("metadata", {}), dict):
         fields["metadata"] = others | metadata
     return fields
 
 
-def _validate(fields: dict[str, Any], folder: Path, place: Place, diagnostics: Diagnostics) -> Task:
+def _validate(fields: dict[str, Any], folder: Path, place: Place) -> Task:
     for field in ("check_files", "workspace_files"):
         if field in fields:
-            fields[field] = read_files(fields[field], folder, place / field, diagnostics)
+            fields[field] = read_files(fields[field], folder, place / field)
     if "attachments" in fields:
         at = place / "attachments"
-        fields["attachments"] = read_attachments(fields["attachments"], folder, at, diagnostics)
+        fields["attachments"] = read_attachments(fields["attachments"], folder, at)
     if "oracle_plan" in fields:
         steps = as_list(fields["oracle_plan"])
-        fields["oracle_plan"] = [_plan_step(step, place, diagnostics) for step in steps]
+        fields["oracle_plan"] = [_plan_step(step, place) for step in steps]
     if "acceptance_criteria" in fields:
         at = place / "acceptance_criteria"
-        fields["acceptance_criteria"] = _criteria(fields["acceptance_criteria"], at, diagnostics)
+        fields["acceptance_criteria"] = _criteria(fields["acceptance_criteria"], at)
     if "expected_answer" in fields:
         fields["expected_answer"] = as_answer_record(fields["expected_answer"])
     if "gold_end_state" in fields:
@@ -123,16 +117,16 @@ def _validate(fields: dict[str, Any], folder: Path, place: Place, diagnostics: D
     for field in ("task_id", "task_class", "task_type"):
         if isinstance(fields.get(field), str):
             fields[field] = fields[field].strip()
-            check_name(fields[field], place / field, diagnostics)
+            check_name(fields[field], place / field)
     for field in NAME_LISTS:
         if isinstance(value := fields.get(field), list) and all(isinstance(v, str) for v in value):
             fields[field] = list(dict.fromkeys(value))
-    task = read_valid_fields(Task, fields, _UNSET, place, diagnostics)
+    task = read_valid_fields(Task, fields, _UNSET, place)
     for tag in task.tags:
-        check_name(tag, place / "tags", diagnostics)
+        check_name(tag, place / "tags")
     for at, expected in _matched_values(task, place):
         for what in matcher_problems(expected):
-            diagnostics.problem(at, what)
+            at.report(what)
     return task
 
 
@@ -148,31 +142,28 @@ def _matched_values(task: Task, place: Place) -> Iterator[tuple[Place, Any]]:
     yield place / "expected_state", task.expected_state
 
 
-def _plan_step(step: Any, place: Place, diagnostics: Diagnostics) -> Any:
+def _plan_step(step: Any, place: Place) -> Any:
     """Drop the notes that other tools add to a plan's steps, such as `reason`."""
     step = expand_shorthands(PlannedCall, step)
     # In a step that lacks a field, another key may be a misspelling of it, so all are kept.
     if isinstance(step, dict) and {"tool_name", "arguments"} <= step.keys():
         for key in step.keys() - PlannedCall.model_fields.keys():
             if not close_names(key, aliases_of(PlannedCall)):
-                what = f"passed over {shown(key)} in oracle plans."
-                diagnostics.notice(Place(place.source), what)
+                place.file.notice(f"passed over {shown(key)} in oracle plans.")
                 del step[key]
     return step
 
 
-def _criteria(value: Any, place: Place, diagnostics: Diagnostics) -> dict[str, str]:
+def _criteria(value: Any, place: Place) -> dict[str, str]:
     criteria = {}
     for key, item in value.items() if isinstance(value, dict) else enumerate(as_list(value)):
         text = as_text(item, place / key)
         name = key if isinstance(key, str) else text
         if not isinstance(text, str) or not text.strip():
             fix = "Write a sentence, in quotes if it holds `: `."
-            diagnostics.problem(place / key, f"found {shown(item)}, but a criterion is text. {fix}")
+            (place / key).report(f"found {shown(item)}, but a criterion is text. {fix}")
         elif "\0" in name or not name.strip():
-            diagnostics.problem(
-                place / key, "a criterion's name cannot be empty or hold NUL. Rename it."
-            )
+            (place / key).report("a criterion's name cannot be empty or hold NUL. Rename it.")
         else:
             criteria[name] = text
     return criteria
@@ -213,38 +204,38 @@ def _answer_problems(task: Task, place: Place) -> Iterator[tuple[Place, str]]:
         yield place / "gold_end_state", f"{what} Use expected_answer."
 
 
-def _check_paraphrases(task: Task, place: Place, diagnostics: Diagnostics) -> None:
+def _check_paraphrases(task: Task, place: Place) -> None:
     for index, text in enumerate(task.paraphrases):
         at = place / "paraphrases" / index
         if not task.prompt:
-            diagnostics.problem(at, "it rewords the prompt, and the task has none. Give it one.")
+            at.report("it rewords the prompt, and the task has none. Give it one.")
         elif not text.strip() or text in (task.prompt, *task.paraphrases[:index]):
-            diagnostics.problem(at, "it is empty, or repeats a wording. Write another.")
+            at.report("it is empty, or repeats a wording. Write another.")
         else:
             for _, what in _answer_problems(task.reworded(index + 1), place):
-                diagnostics.problem(at, f"with this wording, the answer cannot be checked: {what}")
+                at.report(f"with this wording, the answer cannot be checked: {what}")
 
 
-def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
+def check_task(task: Task, place: Place) -> None:
     """Refuse a task that any run would pass, or that none could."""
-    check_conversation(task, place, diagnostics)
-    check_scores(task, place, diagnostics)
-    before = diagnostics.count
+    check_conversation(task, place)
+    check_scores(task, place)
+    before = problem_count()
     for at, what in _answer_problems(task, place):
-        diagnostics.problem(at, what)
-    if diagnostics.count == before:
-        _check_paraphrases(task, place, diagnostics)
+        at.report(what)
+    if problem_count() == before:
+        _check_paraphrases(task, place)
     if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
         what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
-        diagnostics.problem(place / "acceptance_criteria", what)
+        (place / "acceptance_criteria").report(what)
     if task.check_command is not None and not "".join(task.check_command).strip():
-        diagnostics.problem(place / "check_command", "it is empty. Give a command, or remove it.")
+        (place / "check_command").report("it is empty. Give a command, or remove it.")
     if task.check_files and task.check_command is None:
         what = "nothing would run these files. Add check_command, or put them under `metadata`."
-        diagnostics.problem(place / "check_files", what)
+        (place / "check_files").report(what)
     if task.exact_state and task.expected_tool_calls is None:
         what = "it needs a reference solution. Add oracle_plan or expected_tool_calls."
-        diagnostics.problem(place / "exact_state", what)
+        (place / "exact_state").report(what)
     judged = task.acceptance_criteria or task.should_refuse
     programmed = task.check or task.check_command or task.tau2_criteria
     if judged or programmed or task.expected_state or task.exact_state or task.reply_arguments:
@@ -263,4 +254,4 @@ def check_task(task: Task, place: Place, diagnostics: Diagnostics) -> None:
         return
     if task.scorers:
         fix += " A score decides a run only if min_scores names it."
-    diagnostics.problem(place, f"the task {shown(task.task_id)} has no check. {fix}")
+    place.report(f"the task {shown(task.task_id)} has no check. {fix}")
