@@ -51,8 +51,7 @@ def read_record(kind: type[R], data: Any, place: Place) -> R | None:
     try:
         return kind.model_validate(_normalize(kind, data, place))
     except ValidationError as error:
-        for detail in error.errors(include_url=False):
-            *_explain(detail, place).report
+        _report(error, place)
         return None
 
 
@@ -67,8 +66,8 @@ def read_valid_fields(
     try:
         return kind.model_validate(fallbacks | fields)
     except ValidationError as error:
-        for detail in error.errors(include_url=False):
-            *_explain(detail, place).report
+        _report(error, place)
+        for detail in error.errors():
             fields.pop(str(detail["loc"][0]), None)
     return kind.model_validate(fallbacks | fields)
 
@@ -99,6 +98,13 @@ def as_list(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
 
+def items_of(value: Any, place: Place) -> list[tuple[Any, Place]]:
+    """As `as_list`, with each item's place."""
+    if isinstance(value, list | tuple):
+        return [(item, place / index) for index, item in enumerate(value)]
+    return [(item, place) for item in as_list(value)]
+
+
 def as_text(value: Any, place: Place) -> Any:
     """A number or a boolean as it was written. Anything else is left for validation."""
     if not isinstance(value, int | float):
@@ -112,12 +118,11 @@ def as_text(value: Any, place: Place) -> Any:
 def read_texts(value: Any, place: Place) -> list[tuple[str, Place]]:
     """The items of a list of names or paths, each with its place."""
     texts = []
-    for index, item in enumerate(as_list(value)):
-        item_place = place / index if isinstance(value, list) else place
-        if isinstance(text := as_text(item, item_place), str):
-            texts.append((text, item_place))
+    for item, at in items_of(value, place):
+        if isinstance(text := as_text(item, at), str):
+            texts.append((text, at))
         else:
-            item_place.report(f"found {shown(item)}, but it must be text.")
+            at.report(f"found {shown(item)}, but it must be text.")
     return texts
 
 
@@ -158,13 +163,10 @@ def _normalize(kind: type[Record], data: dict[str, Any], place: Place) -> Any:
     fields = known_keys(data, shapes, place)
     for key, value in fields.items():
         shape, at = shapes[key], place / key
-        if not shape.is_list:
-            fields[key] = _normalize_value(shape, value, at)
-        elif isinstance(value, list | tuple):
-            items = enumerate(value)
-            fields[key] = [_normalize_value(shape, v, at / i) for i, v in items]
+        if shape.is_list:
+            fields[key] = [_normalize_value(shape, *item) for item in items_of(value, at)]
         else:
-            fields[key] = [_normalize_value(shape, value, at)]
+            fields[key] = _normalize_value(shape, value, at)
     return fields
 
 
@@ -179,18 +181,21 @@ def _normalize_value(shape: Shape, value: Any, place: Place) -> Any:
     return value
 
 
-def _explain(detail: ErrorDetails, place: Place) -> tuple[Place, str]:
-    for key in detail["loc"]:
-        place /= key
+def _report(error: ValidationError, place: Place) -> None:
+    for detail in error.errors():
+        place.under(detail["loc"]).report(_explanation(detail))
+
+
+def _explanation(detail: ErrorDetails) -> str:
     kind, value = detail["type"], detail["input"]
     if kind == "missing":
-        return place, "this key is required. Add it."
+        return "this key is required. Add it."
     if kind == "too_short":
-        return place, "the list is empty. Add an item, or leave the key out."
+        return "the list is empty. Add an item, or leave the key out."
     if kind == "literal_error":
         choices = detail["ctx"]["expected"]
         hint = close_names(str(value), choices.split("'")[1::2])
-        return place, f"found {shown(value)}, but it must be {choices}.{hint}"
+        return f"found {shown(value)}, but it must be {choices}.{hint}"
     needed = _NEEDED.get(kind) or detail["msg"].removeprefix("Input should be ")
     fix = " Quote text that holds `: ` or starts with a bracket." if needed == "text" else ""
-    return place, f"found {shown(value)}, but it must be {needed}.{fix}"
+    return f"found {shown(value)}, but it must be {needed}.{fix}"

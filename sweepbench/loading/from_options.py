@@ -37,7 +37,7 @@ def read_scorer_option(value: str, spec: SweepSpec) -> tuple[ScorerSpec, dict[st
     """The function of `rescore --scorer`, with its code. `spec` is that of its sweep."""
     references = References(Path.cwd())
     with Diagnostics():
-        scorers = read_scorers([ScorerSpec(function=value)], None, references, place_of("--scorer"))
+        scorers = read_scorers([ScorerSpec(function=value)], references, place_of("--scorer"))
     code = references.code | fingerprints((), references.functions, (), references.code)
     refuse_secrets(Study("--scorer", spec, (), Resources({}, code=code)))
     return scorers[0], code

@@ -45,7 +45,6 @@ from sweepbench.loading.readers.spec_file import SpecFile
 from sweepbench.loading.stored_secrets import refuse_secrets
 from sweepbench.loading.tasks.dataset import DatasetEntry, read_dataset, read_entry
 from sweepbench.loading.tasks.scorers import check_definitions, read_scorers
-from sweepbench.loading.versions import blind_spot_notice
 from sweepbench.options import Overrides
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import OWN_MODEL, ModelSpec
@@ -168,16 +167,12 @@ def _study(
 
     entry_reader = partial(read_entry, folder)
     entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets")
-    for entry, at in entries:
-        if what := blind_spot_notice(entry.path):
-            at.notice(what)
     folders = [folder, *(entry.path.parent for entry, _ in entries)]
     library = Library.for_spec(data.get("domain_paths"), folders, place / "domain_paths")
     any_tool = any(agent.own_tools for agent, _ in agents)
-    scorers = read_scorers(spec.scorers, None, references, place / "scorers")
+    scorers = read_scorers(spec.scorers, references, place / "scorers")
     datasets = [
-        read_dataset(entry, library, references, any_tool=any_tool, scorers=scorers)
-        for entry, _ in entries
+        read_dataset(entry, library, references, scorers, any_tool=any_tool) for entry, _ in entries
     ]
     check_definitions(datasets, place / "datasets")
     # A judge that is given but invalid has been reported already.

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from sweepbench.diagnostics import Place
 from sweepbench.system.bundled import bundled
 
 _EMAIL = (
@@ -28,14 +29,14 @@ _BLIND_SPOTS = {
 }
 
 
-def blind_spot_notice(path: Path) -> str | None:
-    """What the dataset in this file cannot see, if it is a bundled one that has a successor."""
+def notice_blind_spot(path: Path, place: Place) -> None:
+    """Say what the dataset cannot see, if it is a bundled one that has a successor."""
     if path.stem not in _BLIND_SPOTS or path.parent != bundled("datasets").resolve():
-        return None
+        return
     family = path.stem.rpartition("_v")[0]
     versions = (other.stem.rpartition("_v")[2] for other in path.parent.glob(f"{family}_v*.jsonl"))
     newest = f"{family}_v{max(map(int, versions))}"
-    return (
+    place.notice(
         f"{path.stem} can overstate a pass rate: {_BLIND_SPOTS[path.stem]}. "
         f"{newest} has the same tasks with stricter checks; use it for a new sweep."
     )

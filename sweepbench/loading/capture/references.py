@@ -8,7 +8,14 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Place, Unreadable, close_names, shown, shown_path
+from sweepbench.diagnostics import (
+    Place,
+    Unreadable,
+    close_names,
+    reporting_unreadable,
+    shown,
+    shown_path,
+)
 from sweepbench.loading.capture.command import capture_command
 from sweepbench.loading.capture.python import Captured, capture_file, import_root
 from sweepbench.loading.formats.files import beside, is_file
@@ -17,7 +24,6 @@ from sweepbench.spec.domain import Code
 from sweepbench.usercode.code import CodeError, find_function, find_local
 
 FACTORY_PARAMETERS = ("model", "tools", "system_prompt")
-CHECK_PARAMETERS = ("run",)
 
 
 class References:
@@ -36,25 +42,21 @@ class References:
     def add_agent(self, agent: AgentSpec, place: Place) -> None:
         """Capture the factory or the files of a user's own agent."""
         if agent.factory:
-            self.add(agent.factory, None, FACTORY_PARAMETERS, place / "factory")
+            self._add(agent.factory, self._folder, FACTORY_PARAMETERS, place / "factory")
         elif agent.command:
-            try:
+            with reporting_unreadable():
                 self.code[agent.files_key] = capture_command(agent, self._folder, place)
-            except Unreadable as error:
-                error.place.report(error.what)
 
-    def add(
-        self, reference: str, folder: Path | None, parameters: Sequence[str], place: Place
-    ) -> str:
+    def add_check(self, reference: str, place: Place, folder: Path | None = None) -> str:
         """Capture what the spec or a dataset in the folder names; return the key to find it by."""
-        folder = folder or self._folder
+        return self._add(reference, folder or self._folder, ("run",), place)
+
+    def _add(self, reference: str, folder: Path, parameters: Sequence[str], place: Place) -> str:
         asked = (reference, folder, parameters)
         if asked not in self._keys:
             self._keys[asked] = reference
-            try:
+            with reporting_unreadable():
                 self._keys[asked] = self._capture(reference, folder, parameters, place)
-            except Unreadable as error:
-                error.place.report(error.what)
         return self._keys[asked]
 
     def _capture(

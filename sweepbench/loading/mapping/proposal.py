@@ -20,8 +20,7 @@ from sweepbench.loading.mapping.field_map import (
 )
 from sweepbench.loading.mapping.rows import columns_of, look_up
 from sweepbench.loading.mapping.values import answers_in, ends_with_reply
-from sweepbench.loading.readers.lookalikes import is_instruction
-from sweepbench.loading.tasks.field_names import field_of, misspelt_field, plain_key
+from sweepbench.loading.tasks.field_names import field_of, is_instruction, misspelt_field, plain_key
 
 # Reads the whole file with a mapping, and reports its problems.
 Trial = Callable[[FieldMap], None]

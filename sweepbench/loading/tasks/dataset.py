@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Place, Unreadable, place_of, problem_count, shown
-from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
+from sweepbench.diagnostics import Place, place_of, problem_count, reporting_unreadable, shown
+from sweepbench.loading.capture.references import References
 from sweepbench.loading.domains.library import Library
 from sweepbench.loading.fields import as_list, as_text, check_name, check_unique
 from sweepbench.loading.formats.files import beside, is_file, is_folder
@@ -21,13 +21,10 @@ from sweepbench.loading.mapping.proposal import with_our_names
 from sweepbench.loading.mapping.published import published_rows
 from sweepbench.loading.mapping.rows import mapped
 from sweepbench.loading.tasks.calls import CallChecker
+from sweepbench.loading.tasks.checks import check_task
 from sweepbench.loading.tasks.scorers import read_scorers
-from sweepbench.loading.tasks.task import (
-    check_task,
-    complete_task,
-    read_defaults,
-    read_written_task,
-)
+from sweepbench.loading.tasks.task import complete_task, read_defaults, read_written_task
+from sweepbench.loading.versions import notice_blind_spot
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.task import Task
@@ -77,6 +74,7 @@ def read_entry(folder: Path, value: Any, place: Place) -> DatasetEntry | None:
         return None
     name = path.stem if name is None else name
     check_name(name, place)
+    notice_blind_spot(path, place)
     entry = {"path": written} | (value if isinstance(value, dict) else {})
     return DatasetEntry(name, path, Layout(field_map, sheet), defaults, place, entry, inline)
 
@@ -115,51 +113,47 @@ def read_dataset(
     entry: DatasetEntry,
     library: Library,
     references: References,
+    scorers: tuple[ScorerSpec, ...],
     *,
-    any_tool: bool = False,
-    scorers: tuple[ScorerSpec, ...] = (),
+    any_tool: bool,
 ) -> Dataset:
     """The dataset's valid tasks. The others' mistakes are reported. `scorers` are the spec's."""
     before = problem_count()
     defaults = dict(entry.defaults)
     if "check" in defaults:
-        at = entry.place / "check"
-        defaults["check"] = references.add(defaults["check"], None, CHECK_PARAMETERS, at)
-    by_default = read_scorers(
-        defaults.get("scorers", ()), None, references, entry.place / "scorers"
-    )
+        defaults["check"] = references.add_check(defaults["check"], entry.place / "check")
+    by_default = read_scorers(defaults.get("scorers", ()), references, entry.place / "scorers")
     # A mistake in the defaults is reported once, where it stands, not on every task.
     library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
     defaults_are_valid = problem_count() == before
-    calls = CallChecker(library, any_tool=any_tool)
-    as_written, tasks, ids = [], [], []
-    try:
+    checkers: dict[tuple[str, ...], CallChecker | None] = {}
+    as_written, tasks, ids, folder = [], [], [], entry.path.parent
+    with reporting_unreadable():
         for row, place in _rows(entry):
             if place.has_too_many_problems:
                 break
-            written, is_valid = read_written_task(row, place, entry.path.parent, defaults)
+            written, is_valid = read_written_task(row, place, folder, defaults)
             if written.task_id:
                 ids.append((written.task_id, place))
             task = complete_task(written, defaults, entry.name)
             if written.check:
-                at = place / "check"
-                key = references.add(written.check, entry.path.parent, CHECK_PARAMETERS, at)
+                key = references.add_check(written.check, place / "check", folder)
                 task = task.model_copy(update={"check": key})
             if task.scorers or scorers:
                 own = by_default
                 if "scorers" in written.model_fields_set:
-                    at, folder = place / "scorers", entry.path.parent
-                    own = read_scorers(written.scorers, folder, references, at)
+                    own = read_scorers(written.scorers, references, place / "scorers", folder)
                 task = task.model_copy(update={"scorers": tuple(dict.fromkeys(scorers + own))})
             if is_valid:
                 check_task(task, place)
-            if defaults_are_valid:
+            if defaults_are_valid and task.domains not in checkers:
+                domains = library.with_helpers(task.domains, place / "domains")
+                checkers[task.domains] = None if domains is None else CallChecker(domains, any_tool)
+            if checker := checkers.get(task.domains):
                 given = written.expected_tool_calls is not None or "expected_tool_calls" in defaults
-                task = calls.check(task, place, calls_given=given)
+                task = checker.check(task, place, calls_given=given)
             as_written.append(written)
             tasks.append(task)
-    except Unreadable as error:
-        error.place.report(error.what)
     check_unique(ids, "task id")
     _notice_similar_labels(tasks, entry.tasks_place)
     if not tasks and problem_count() == before:
@@ -209,6 +203,5 @@ def _notice_similar_labels(tasks: Sequence[Task], place: Place) -> None:
 
 def _fingerprint(tasks: Iterable[Task]) -> str:
     """Neither the file's format nor the order of its rows changes it."""
-    return hashlib.sha256(
-        "".join(sorted(task.fingerprint() for task in tasks)).encode()
-    ).hexdigest()
+    hashes = sorted(task.fingerprint() for task in tasks)
+    return hashlib.sha256("".join(hashes).encode()).hexdigest()

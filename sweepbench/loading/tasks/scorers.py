@@ -1,20 +1,18 @@
-"""Checks the scorers that a task or a spec names, and the fields that check a reply's form."""
+"""Reads and checks the scorers that a task or a spec names."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from sweepbench.diagnostics import Place, listing, shown
-from sweepbench.json_schema.tool_schema import validity_problems
-from sweepbench.loading.capture.references import CHECK_PARAMETERS, References
+from sweepbench.loading.capture.references import References
 from sweepbench.loading.fields import check_name
-from sweepbench.scorers.matching.matchers import could_match_text, matcher_problems
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.task import Task
 
 
 def read_scorers(
-    written: Sequence[ScorerSpec], folder: Path | None, references: References, place: Place
+    written: Sequence[ScorerSpec], references: References, place: Place, folder: Path | None = None
 ) -> tuple[ScorerSpec, ...]:
     """The valid ones, each with a name, and with its function captured."""
     scorers = []
@@ -24,7 +22,7 @@ def read_scorers(
             at.report(what)
             continue
         if scorer.function:
-            key = references.add(scorer.function, folder, CHECK_PARAMETERS, at)
+            key = references.add_check(scorer.function, at, folder)
             name = scorer.name or key.rpartition(":")[2]
             scorer = scorer.model_copy(update={"function": key, "name": name})
         if scorer.name:
@@ -36,11 +34,9 @@ def read_scorers(
 def _problem(scorer: ScorerSpec) -> str | None:
     if bool(scorer.function) == bool((scorer.rubric or "").strip()):
         return "a scorer is either file.py:function, or {name: ..., rubric: ..., scale: [1, 5]}."
-    if scorer.function:
-        return (
-            "only a rubric has a scale. Remove it." if "scale" in scorer.model_fields_set else None
-        )
-    if not scorer.name:
+    if scorer.function and "scale" in scorer.model_fields_set:
+        return "only a rubric has a scale. Remove it."
+    if not (scorer.function or scorer.name):
         return "a rubric needs a `name`, which its scores are listed under."
     if len(scorer.scale) != 2 or scorer.scale[0] >= scorer.scale[1]:
         return "`scale` is the lowest score and then the highest, such as [1, 5]."
@@ -61,18 +57,6 @@ def check_scores(task: Task, place: Place) -> None:
         elif not rubric and len(rubrics) == len(names):
             fix = f"The task's are {listing(names)}." if names else "Add one under `scorers`."
             at.report_unknown("no scorer gives this score.", name, names, fix)
-    if task.reply_matches is not None:
-        problems = matcher_problems(task.reply_matches)
-        if not (problems or could_match_text(task.reply_matches)):
-            problems = ["no text can match this. Give text, or a matcher such as {$regex: ...}."]
-        for what in problems:
-            (place / "reply_matches").report(what)
-    if task.reply_schema is not None:
-        for path, what in validity_problems(task.reply_schema):
-            at = place / "reply_schema"
-            for key in path:
-                at /= key
-            at.report(what)
 
 
 def check_definitions(datasets: Iterable[Dataset], place: Place) -> None:

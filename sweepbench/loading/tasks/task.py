@@ -1,4 +1,4 @@
-"""Reads one task as it is written, and checks what needs no domain."""
+"""Reads one task as it is written."""
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -13,24 +13,20 @@ from sweepbench.loading.fields import (
     expand_shorthands,
     read_valid_fields,
 )
-from sweepbench.loading.readers.answer import answer_problems, as_answer_record
-from sweepbench.loading.readers.lookalikes import check_lookalike
 from sweepbench.loading.tasks.attachments import read_attachments
 from sweepbench.loading.tasks.calls import prerequisites_of
-from sweepbench.loading.tasks.checks import check_conversation
 from sweepbench.loading.tasks.field_names import (
     ALIASES,
     DEFAULTABLE,
     NAME_LISTS,
+    check_lookalike,
     field_of,
     misspelt_field,
     plain_key,
 )
-from sweepbench.loading.tasks.scorers import check_scores
 from sweepbench.scorers.matching.matchers import matcher_problems
-from sweepbench.scorers.overlap import adds_keywords
 from sweepbench.spec.record import aliases_of
-from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedCall, PlannedCall, Task
+from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
 
 _UNSET = {"task_id": "", "prompt": "", "task_class": ""}
 
@@ -57,9 +53,8 @@ def read_defaults(entry: dict[str, Any], place: Place, folder: Path) -> dict[str
     for key in entry:
         if field_of(key) not in DEFAULTABLE:
             fix = "A dataset takes path, name, and task fields other than the id and the prompt."
-            (place / key).report_unknown(
-                "there is no such key.", key, [*DEFAULTABLE, "path", "name"], fix
-            )
+            known = [*DEFAULTABLE, "path", "name"]
+            (place / key).report_unknown("there is no such key.", key, known, fix)
     fields = _group_fields({k: v for k, v in entry.items() if field_of(k) in DEFAULTABLE}, place)
     task = _validate(fields, folder, place)
     return {name: getattr(task, name) for name in fields if name in task.model_fields_set}
@@ -96,31 +91,7 @@ def _group_fields(
 
 
 def _validate(fields: dict[str, Any], folder: Path, place: Place) -> Task:
-    for field in ("check_files", "workspace_files"):
-        if field in fields:
-            fields[field] = read_files(fields[field], folder, place / field)
-    if "attachments" in fields:
-        at = place / "attachments"
-        fields["attachments"] = read_attachments(fields["attachments"], folder, at)
-    if "oracle_plan" in fields:
-        steps = as_list(fields["oracle_plan"])
-        fields["oracle_plan"] = [_plan_step(step, place) for step in steps]
-    if "acceptance_criteria" in fields:
-        at = place / "acceptance_criteria"
-        fields["acceptance_criteria"] = _criteria(fields["acceptance_criteria"], at)
-    if "expected_answer" in fields:
-        fields["expected_answer"] = as_answer_record(fields["expected_answer"])
-    if "gold_end_state" in fields:
-        fields["gold_end_state"] = _gold(fields["gold_end_state"], place / "gold_end_state")
-    if "reply_matches" in fields:
-        fields["reply_matches"] = as_text(fields["reply_matches"], place / "reply_matches")
-    for field in ("task_id", "task_class", "task_type"):
-        if isinstance(fields.get(field), str):
-            fields[field] = fields[field].strip()
-            check_name(fields[field], place / field)
-    for field in NAME_LISTS:
-        if isinstance(value := fields.get(field), list) and all(isinstance(v, str) for v in value):
-            fields[field] = list(dict.fromkeys(value))
+    fields = {key: _converted(key, value, folder, place / key) for key, value in fields.items()}
     task = read_valid_fields(Task, fields, _UNSET, place)
     for tag in task.tags:
         check_name(tag, place / "tags")
@@ -128,6 +99,34 @@ def _validate(fields: dict[str, Any], folder: Path, place: Place) -> Task:
         for what in matcher_problems(expected):
             at.report(what)
     return task
+
+
+def _converted(field: str, value: Any, folder: Path, place: Place) -> Any:
+    """From the forms in which people write a field to the one that `Task` takes."""
+    match field, value:
+        case "check_files" | "workspace_files", _:
+            return read_files(value, folder, place)
+        case "attachments", _:
+            return read_attachments(value, folder, place)
+        case "oracle_plan", _:
+            return [_plan_step(step, place) for step in as_list(value)]
+        case "acceptance_criteria", _:
+            return _criteria(value, place)
+        case "expected_answer", _:
+            return _answer(value)
+        case "gold_end_state", _ if value in ({}, []):
+            return None
+        case "gold_end_state", _ if not isinstance(value, bool):
+            # A spreadsheet cannot tell 42 from "42", and the overlap check does not either.
+            return as_text(value, place)
+        case "reply_matches", _:
+            return as_text(value, place)
+        case "task_id" | "task_class" | "task_type", str():
+            check_name(value.strip(), place)
+            return value.strip()
+        case _, list() if field in NAME_LISTS and all(isinstance(name, str) for name in value):
+            return list(dict.fromkeys(value))
+    return value
 
 
 def _matched_values(task: Task, place: Place) -> Iterator[tuple[Place, Any]]:
@@ -169,11 +168,13 @@ def _criteria(value: Any, place: Place) -> dict[str, str]:
     return criteria
 
 
-def _gold(value: Any, place: Place) -> Any:
-    # A spreadsheet cannot tell 42 from "42", and the overlap check does not either.
-    return (
-        None if value in ({}, []) else value if isinstance(value, bool) else as_text(value, place)
-    )
+def _answer(value: Any) -> Any:
+    """A value, a list of them or `$any_of`, alone or as `value`."""
+    record = value if isinstance(value, dict) and "$any_of" not in value else {"value": value}
+    match record.get("value"):
+        case {"$any_of": values, **others} if not others:
+            return record | {"value": values}
+    return record
 
 
 def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task:
@@ -193,65 +194,3 @@ def complete_task(written: Task, defaults: dict[str, Any], dataset: str) -> Task
         if "match" not in given:
             update.setdefault("match", "advisory")
     return written.model_copy(update=update)
-
-
-def _answer_problems(task: Task, place: Place) -> Iterator[tuple[Place, str]]:
-    question = task.question
-    if task.expected_answer:
-        yield from answer_problems(task.expected_answer, question, place / "expected_answer")
-    if task.gold_end_state is not None and not adds_keywords(task.gold_end_state, question):
-        what = "it has no keyword that the prompt lacks, so echoing the question would pass."
-        yield place / "gold_end_state", f"{what} Use expected_answer."
-
-
-def _check_paraphrases(task: Task, place: Place) -> None:
-    for index, text in enumerate(task.paraphrases):
-        at = place / "paraphrases" / index
-        if not task.prompt:
-            at.report("it rewords the prompt, and the task has none. Give it one.")
-        elif not text.strip() or text in (task.prompt, *task.paraphrases[:index]):
-            at.report("it is empty, or repeats a wording. Write another.")
-        else:
-            for _, what in _answer_problems(task.reworded(index + 1), place):
-                at.report(f"with this wording, the answer cannot be checked: {what}")
-
-
-def check_task(task: Task, place: Place) -> None:
-    """Refuse a task that any run would pass, or that none could."""
-    check_conversation(task, place)
-    check_scores(task, place)
-    before = problem_count()
-    for at, what in _answer_problems(task, place):
-        at.report(what)
-    if problem_count() == before:
-        _check_paraphrases(task, place)
-    if task.should_refuse and REFUSAL_CRITERION in task.acceptance_criteria:
-        what = f"should_refuse adds a criterion called {REFUSAL_CRITERION!r}. Rename this one."
-        (place / "acceptance_criteria").report(what)
-    if task.check_command is not None and not "".join(task.check_command).strip():
-        (place / "check_command").report("it is empty. Give a command, or remove it.")
-    if task.check_files and task.check_command is None:
-        what = "nothing would run these files. Add check_command, or put them under `metadata`."
-        (place / "check_files").report(what)
-    if task.exact_state and task.expected_tool_calls is None:
-        what = "it needs a reference solution. Add oracle_plan or expected_tool_calls."
-        (place / "exact_state").report(what)
-    judged = task.acceptance_criteria or task.should_refuse
-    programmed = task.check or task.check_command or task.tau2_criteria
-    if judged or programmed or task.expected_state or task.exact_state or task.reply_arguments:
-        return
-    if task.min_scores or task.reply_matches is not None or task.reply_schema is not None:
-        return
-    if task.expected_answer or (task.gold_end_state is not None and task.min_overlap > 0):
-        return
-    if task.expected_tool_calls is None:
-        fix = "Add expected_tool_calls, expected_answer, acceptance_criteria or another check."
-    elif task.match == "advisory":
-        fix = "Advisory calls give metrics only: set `match: exact`, or add another check."
-    elif task.match == "in_order" and not task.required_calls:
-        fix = "With `in_order` and no required call any run passes: use `match: exact`."
-    else:
-        return
-    if task.scorers:
-        fix += " A score decides a run only if min_scores names it."
-    place.report(f"the task {shown(task.task_id)} has no check. {fix}")
