@@ -8,7 +8,7 @@ from sweepbench.json_schema.tool_schema import validity_problems
 from sweepbench.loading.fields import items_of
 from sweepbench.loading.tasks.scorers import check_scores
 from sweepbench.scorers.matching.matchers import could_match_text, matcher_problems
-from sweepbench.scorers.matching.overlap import adds_keywords
+from sweepbench.scorers.overlap import adds_keywords
 from sweepbench.spec.task import REFUSAL_CRITERION, ExpectedAnswer, Task
 
 _FOR_CONVERSATIONS = (
