@@ -16,7 +16,7 @@ from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
-from sweepbench.spec.tool_descriptions import described
+from sweepbench.spec.tool_names import described
 
 DEFAULT_OPENING = "You are an assistant. Follow the instructions that apply to the request."
 

@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core.core_schema import ModelSchema, TupleSchema
 
 from sweepbench.loading.domains.domain import DomainFile
-from sweepbench.loading.readers.spec_file import SpecFile
+from sweepbench.loading.sweep.spec_file import SpecFile
 from sweepbench.spec.record import Record, Written, bare_field, marked
 from sweepbench.spec.task import Task
 

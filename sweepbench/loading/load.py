@@ -32,17 +32,17 @@ from sweepbench.loading.formats.files import beside, is_file, is_folder
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.in_place.fingerprint import fingerprints
-from sweepbench.loading.named_tools import check_named_tools
-from sweepbench.loading.readers.agent import (
+from sweepbench.loading.stored_secrets import refuse_secrets
+from sweepbench.loading.sweep.agent import (
     check_agent_models,
     check_agent_tasks,
     check_tasks_hidden,
     read_agent,
 )
-from sweepbench.loading.readers.axes import read_axes
-from sweepbench.loading.readers.model import read_model_at
-from sweepbench.loading.readers.spec_file import SpecFile
-from sweepbench.loading.stored_secrets import refuse_secrets
+from sweepbench.loading.sweep.axes import read_axes
+from sweepbench.loading.sweep.model import read_model_at
+from sweepbench.loading.sweep.named_tools import check_named_tools
+from sweepbench.loading.sweep.spec_file import SpecFile
 from sweepbench.loading.tasks.dataset import DatasetEntry, read_dataset, read_entry
 from sweepbench.loading.tasks.scorers import check_definitions, read_scorers
 from sweepbench.options import Overrides

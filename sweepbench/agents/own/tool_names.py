@@ -10,7 +10,7 @@ from sweepbench.agents.own.evidence import Flaw
 from sweepbench.episode.episode import Episode
 from sweepbench.records.runs import Run
 from sweepbench.spec.task import Task
-from sweepbench.spec.tool_descriptions import keys_of
+from sweepbench.spec.tool_names import keys_of
 
 _IF_RIGHT = "If the agent offers it only at times, give the agent `unchecked: [tools]`."
 

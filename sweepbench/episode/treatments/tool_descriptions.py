@@ -11,7 +11,7 @@ from sweepbench.episode.treatments.treatment import Treatment
 from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.study import Resources
-from sweepbench.spec.tool_descriptions import described, keys_of
+from sweepbench.spec.tool_names import described, keys_of
 
 
 @dataclass

@@ -18,8 +18,8 @@ from sweepbench.loading.capture.python import capture_file
 from sweepbench.loading.domains.mcp_folder import capture_server_folder, texts_of
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.json_text import json_data
-from sweepbench.loading.readers.headers import check_headers
-from sweepbench.loading.readers.mcp_tools import ask_server
+from sweepbench.loading.sweep.headers import check_headers
+from sweepbench.loading.sweep.mcp_tools import ask_server
 from sweepbench.mcp.server import tool_hashes
 from sweepbench.spec.domain import Code, Domain, DomainSettings, McpSettings, Tool
 from sweepbench.spec.record import restore

@@ -24,7 +24,7 @@ from sweepbench.loading.tasks.calls import CallChecker
 from sweepbench.loading.tasks.checks import check_task
 from sweepbench.loading.tasks.scorers import read_scorers
 from sweepbench.loading.tasks.task import complete_task, read_defaults, read_written_task
-from sweepbench.loading.versions import notice_blind_spot
+from sweepbench.loading.tasks.versions import notice_blind_spot
 from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.task import Task

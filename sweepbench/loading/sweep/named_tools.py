@@ -6,7 +6,7 @@ from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.grid.axes import TOOL_DESCRIPTIONS, TOOL_FAULTS, AxisValue, descriptions_in
-from sweepbench.spec.tool_descriptions import keys_of
+from sweepbench.spec.tool_names import keys_of
 
 
 def check_named_tools(

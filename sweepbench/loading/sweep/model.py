@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from sweepbench.diagnostics import Place, close_names, listing, looks_like_key, problem_count, shown
 from sweepbench.loading.fields import as_text, check_name, read_valid_fields
-from sweepbench.loading.readers.headers import check_headers
+from sweepbench.loading.sweep.headers import check_headers
 from sweepbench.spec.model import PROVIDER_ALIASES, ModelSpec
 from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART, PRESETS, SIMULATOR, Api
 

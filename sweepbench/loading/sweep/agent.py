@@ -12,7 +12,7 @@ from pydantic import HttpUrl, ValidationError
 from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.loading.fields import check_name, expand_shorthands, read_valid_fields
 from sweepbench.loading.in_place.edits import code_in_place, key_of
-from sweepbench.loading.readers.prompt import read_descriptions, read_prompt
+from sweepbench.loading.sweep.prompt import read_descriptions, read_prompt
 from sweepbench.spec.agent import (
     OWN_KINDS,
     SINGLE_LOOP,

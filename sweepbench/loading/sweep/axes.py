@@ -9,8 +9,8 @@ from typing import Any
 from sweepbench.diagnostics import Place, close_names, problem_count, shown
 from sweepbench.llm.prices import is_free, tier_in
 from sweepbench.loading.fields import check_name, expand_shorthands, read_record
-from sweepbench.loading.readers.model import check_params_of, refuse_keys
-from sweepbench.loading.readers.prompt import read_description, read_descriptions, read_prompt
+from sweepbench.loading.sweep.model import check_params_of, refuse_keys
+from sweepbench.loading.sweep.prompt import read_description, read_descriptions, read_prompt
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.grid.axes import (
     INPUTS,

@@ -1,1 +1,0 @@
-"""From plain data, as people write it, to validated records."""

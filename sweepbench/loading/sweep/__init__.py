@@ -1,0 +1,1 @@
+"""Reads the keys of the spec itself: its models, agents and axes."""
