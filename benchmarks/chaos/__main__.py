@@ -4,8 +4,8 @@
                                [--logs FOLDER]
 
 One plain sweep of `--jobs` jobs lasts through the whole run. The faults come in rounds, and each
-round starts with a small sweep of each kind of `--work`. The seed fixes which faults come, in what
-order and for how long; timing decides what they hit.
+round starts with a small sweep of each kind of `--work`, in two pools. The seed fixes which faults
+come, in what order and for how long; timing decides what they hit.
 """
 
 import argparse
@@ -19,8 +19,8 @@ from random import Random
 
 from benchmarks.chaos.faults import FAULTS, draw_faults
 from benchmarks.chaos.measuring import measure
+from benchmarks.chaos.mix import MIX
 from benchmarks.chaos.running import Setup, run_calm
-from benchmarks.chaos.work import MIX
 from benchmarks.harness import Figures
 from tests.support.hosts import can_make_hosts
 

@@ -8,8 +8,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
 
-from benchmarks.chaos.work import POISON, call_of, job_of, kind_of
+from benchmarks.chaos.keys import count_redactions, key_of, places_with_a_key, pool_with
+from benchmarks.chaos.mix import POISON
+from benchmarks.chaos.work import call_of, is_preparation, job_of, kind_of, pool_of, sweep_of
 from sweepbench.worker.outages import TEST_PROMPT
+
+_JOB, _JOB_COLUMNS = "sweep, task_id, model, domain_count, axes::text", 5
 
 
 @dataclass
@@ -28,15 +32,25 @@ class Mishaps:
 @dataclass(frozen=True)
 class Books:
     rows: int
-    # By sweep, task, model and domain count.
+    # These four are by job, which is known by its sweep, task, model, domain count and axes.
     results: dict
+    verdicts: dict
+    scores: dict
+    tool_faults: dict
     # What each sweep with a goal has settled on.
     answers: dict
+    # These three are as in `Commands`.
+    improvements: dict
+    command_stops: Counter
+    command_failures: list
     # By kind of work, the jobs that took more than one attempt.
     taken_up_again: Counter
     # By fault and kind of work, how often the fault struck while such a job was under way.
     meetings: Counter
-    calls: int
+    calls_by_pool: Counter
+    calls_with_a_foreign_key: list
+    places_with_a_key: list
+    tables_with_a_redaction: int
     # Sent, and not yet journalled, when its worker was killed or while it was away.
     in_flight: int
     # Already past the last look at the lease when the worker went, and arriving on its return.
@@ -54,13 +68,18 @@ class Books:
     files_left: list
 
 
-def read_books(db, requests, spoiled, mishaps, processes_left, files_left):
+def read_books(cluster):
     """Holds the journal against the provider's log, request by request."""
+    db, mishaps, commands = cluster.fleet.db, cluster.mishaps, cluster.commands
+    requests, spoiled = cluster.provider.requests, cluster.provider.script.spoiled
+    processes_left, files_left = cluster.leftovers.find()
     clock = time.monotonic() - time.time()
     journal = db.run_with_retry(
         """
         SELECT substring(k.response FOR 2000), extract(epoch FROM k.received_at),
                j.attempt_errors @> jsonb_build_array(jsonb_build_object('attempt', k.attempt))
+               -- A rescoring's calls are filed under the run that they are about, with no attempt.
+               OR (k.job_id IS NOT NULL AND k.attempt = 0)
         FROM store.calls k LEFT JOIN store.jobs j ON j.id = k.job_id
         """
     )
@@ -87,9 +106,9 @@ def read_books(db, requests, spoiled, mishaps, processes_left, files_left):
     excused |= leaving
 
     runs = db.run_with_retry(
-        """
-        SELECT sweep, task_id, model, domain_count,
-               outcome, reason, md5(reply), input_tokens, output_tokens, cost_usd, attempts
+        f"""
+        SELECT {_JOB}, outcome, reason, md5(reply), diff, faults_injected,
+               input_tokens, output_tokens, cost_usd, attempts
         FROM runs
         """
     )
@@ -103,11 +122,22 @@ def read_books(db, requests, spoiled, mishaps, processes_left, files_left):
     billed = sum(2 * usage["prompt_tokens"] + 10 * usage["completion_tokens"] for usage in usages)
     return Books(
         rows=sum(kind_of(run.sweep) != POISON for run in runs),
-        results={run[:4]: run[4:-1] for run in runs},
+        results={_job(run): run[_JOB_COLUMNS:-1] for run in runs},
+        verdicts=_by_job(db, "criterion, judge, passed, adopted FROM all_verdicts"),
+        scores=_by_job(db, "name, value, reason FROM scores"),
+        tool_faults=_by_job(db, "call_number, fault, result FROM tool_calls WHERE fault <> ''"),
         answers=_answers(db),
+        improvements=commands.improvements,
+        command_stops=commands.stops,
+        command_failures=commands.failures,
         taken_up_again=Counter(kind_of(run.sweep) for run in runs if run.attempts > 1),
         meetings=_meetings(requests, mishaps.dealt),
-        calls=len(requests),
+        calls_by_pool=Counter(pool_of(request.model) for request in requests),
+        calls_with_a_foreign_key=[
+            _describe([r]) for r in requests if pool_with(key_of(r)) != pool_of(r.model)
+        ],
+        places_with_a_key=places_with_a_key(cluster.fleet, cluster.private.folder),
+        tables_with_a_redaction=count_redactions(db),
         in_flight=len(in_flight - set(spoiled)),
         on_the_way_out=len(leaving),
         spoiled=len(spoiled),
@@ -126,6 +156,15 @@ def read_books(db, requests, spoiled, mishaps, processes_left, files_left):
     )
 
 
+def _job(row):
+    return sweep_of(row.sweep), *row[1:_JOB_COLUMNS]
+
+
+def _by_job(db, selection):
+    rows = _grouped(db.run_with_retry(f"SELECT {_JOB}, {selection}"), _job)
+    return {job: sorted(row[_JOB_COLUMNS:] for row in its) for job, its in rows.items()}
+
+
 def _grouped(requests, key):
     groups = defaultdict(list)
     for request in requests:
@@ -136,7 +175,8 @@ def _grouped(requests, key):
 def _meetings(requests, dealt):
     """A job is under way between two of its calls, on the worker that made the earlier one."""
     times, met = [at for _, at, _ in dealt], set()
-    for (sweep, *_), calls in _grouped((r for r in requests if r.item), job_of).items():
+    of_jobs = (request for request in requests if request.item and not is_preparation(request))
+    for (sweep, *_), calls in _grouped(of_jobs, job_of).items():
         for earlier, later in pairwise(calls):
             between = dealt[bisect(times, earlier.at) : bisect(times, later.at)]
             struck = [(fault, at) for fault, at, key in between if key in (None, key_of(earlier))]
@@ -171,11 +211,6 @@ def _describe(same):
 def time_of_day(moment):
     at = datetime.fromtimestamp(moment + time.time() - time.monotonic()).astimezone()
     return at.time().isoformat("milliseconds")
-
-
-def key_of(request):
-    headers = request.headers
-    return headers.get("x-api-key") or headers["authorization"].removeprefix("Bearer ")
 
 
 def _first_after(moment, own, caught):

@@ -9,7 +9,9 @@ from functools import partial
 from typing import Any
 
 from benchmarks.chaos.books import Mishaps
-from benchmarks.chaos.work import KEY, plan_of
+from benchmarks.chaos.commands import Commands
+from benchmarks.chaos.keys import KEY, key_for
+from benchmarks.chaos.work import plan_of
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.scheduler.planning.submit import submit
@@ -28,16 +30,17 @@ class Worker:
 
 
 class Cluster:
-    def __init__(self, fleet, private, provider, plan, hosts, leftovers, *, slots, schedulers):
+    def __init__(self, fleet, private, provider, plan, seats, leftovers, *, slots, schedulers):
+        """`seats` has a pool and a host for each worker."""
         self.fleet, self.private, self.provider = fleet, private, provider
         self.mishaps, self.leftovers = Mishaps(), leftovers
-        self.workers = []
+        self.workers, self.commands = [], Commands(fleet, provider)
         # By what is out of order: when and how to heal it.
         self.broken = {}
         # The plain sweep's plan, and those of the latest round.
         self.plan, self.latest_plans = plan, []
-        self._hosts, self._slots, self._schedulers = hosts, slots, schedulers
-        self._seats = [None] * len(hosts)
+        self._seats, self._slots, self._schedulers = seats, slots, schedulers
+        self._seated = [None] * len(seats)
         self._numbers = itertools.count(1)
         submit(fleet.db, plan)
 
@@ -62,7 +65,7 @@ class Cluster:
             self.need("postgres", "provider")
             with self.new_connection() as db:
                 submit(db, plan)
-        self.latest_plans = plans
+        self.latest_plans += plans
 
     def new_connection(self):
         """As a command would make: an older one may date from before a restart."""
@@ -76,7 +79,7 @@ class Cluster:
         self.need("postgres")
         self.resume_paused_models()
         statement = "SELECT FROM store.sweeps WHERE state <> 'finished'"
-        return len(self.fleet.db.run_with_retry(statement))
+        return len(self.fleet.db.run_with_retry(statement)) + len(self.commands.unfinished)
 
     def spare_the_unlucky(self):
         """A job that loses ten leases ends in error by design, so one that is halfway may end."""
@@ -114,18 +117,20 @@ class Cluster:
         for worker in [worker for worker in self.workers if not worker.process.is_running]:
             self._bury(worker)
         # As in a rolling restart, a worker that drains is replaced without waiting for its end.
-        for seat, worker in enumerate(self._seats):
+        for seat, worker in enumerate(self._seated):
             if worker not in self.workers or worker.draining:
-                self._seats[seat] = self._start_worker(self._hosts[seat])
+                self._seated[seat] = self._start_worker(*self._seats[seat])
         while len(living(self.fleet.schedulers)) < self._schedulers:
             self.fleet.start_scheduler()
+        self.commands.tend(may_start=not {"postgres", "sweeps"} & self.broken.keys())
 
-    def _start_worker(self, host):
+    def _start_worker(self, pool, host):
         name = f"worker-{next(self._numbers)}"
-        key = f"key-of-{name}"
+        key = key_for(pool, name)
         process = self.fleet.start_worker(
             self._slots,
             name,
+            pool,
             environment={KEY: key, "TMPDIR": self.leftovers.scratch},
             prefix=host.prefix if host else (),
         )

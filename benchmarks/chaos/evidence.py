@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import psycopg
 
-from benchmarks.chaos.books import key_of, time_of_day
+from benchmarks.chaos.books import time_of_day
+from benchmarks.chaos.keys import key_of
 
 _TABLES = {
     "runs": """

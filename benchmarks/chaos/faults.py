@@ -6,9 +6,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from benchmarks.chaos.keys import POOLS
+from benchmarks.chaos.mix import MIX, PLAIN, POISON
 from benchmarks.chaos.script import BREAKS, STALLS, STREAM_BREAKS
-from benchmarks.chaos.work import MIX, PLAIN, POISON
-from sweepbench.broker import QUEUE, RUN_JOB, celery_app, redis_client
+from sweepbench.broker import RUN_JOB, celery_app, queue_of, redis_client
 from sweepbench.db import sweeps
 from sweepbench.scheduler.planning.submit import submit
 from tests.support.fleet import wait_until
@@ -30,6 +31,7 @@ FAULTS = (
 )
 # Each of these starts several processes, and together they cost as much CPU as all the others.
 _COSTLY = (*_LAST, "submit_a_job_that_kills")
+_QUEUES = [queue_of(pool) for pool in POOLS]
 
 
 def draw_faults(random, count, kinds):
@@ -132,22 +134,24 @@ class Faults:
 
     def lose_messages(self):
         with redis_client(self._fleet.servers.redis_url) as redis:
-            self._until(lambda: "redis" not in self._cluster.broken and redis.delete(QUEUE))
+            self._until(lambda: "redis" not in self._cluster.broken and redis.delete(*_QUEUES))
 
     def double_messages(self):
+        """The copies also go to the wrong pool, whose workers must refuse them."""
         self._need("postgres", "redis")
         recent = self._fleet.db.run_with_retry(
             "SELECT id FROM store.jobs WHERE queued_at IS NOT NULL ORDER BY queued_at DESC LIMIT 99"
         )
         with celery_app(self._fleet.servers.redis_url) as app:
-            for (job_id,) in recent:
-                app.send_task(RUN_JOB, [job_id])
+            for (job_id,), queue in itertools.product(recent, _QUEUES):
+                app.send_task(RUN_JOB, [job_id], queue=queue)
 
     def submit_twice_at_once(self):
         self._need("postgres")
         with self._cluster.new_connection() as db, ThreadPoolExecutor(2) as pool:
             for plan in (*self._cluster.latest_plans, self._cluster.plan):
                 list(pool.map(submit, [db, db], [plan, plan]))
+        self._cluster.commands.run_twice_at_once()
 
     def pause_and_resume(self):
         def resume():

@@ -2,12 +2,13 @@
 
 import math
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
-from benchmarks.chaos.books import key_of
-from benchmarks.chaos.work import PLAIN, kind_of, reply_to
+from benchmarks.chaos.keys import key_of
+from benchmarks.chaos.mix import PLAIN
+from benchmarks.chaos.work import is_preparation, kind_of, reply_to, sweep_of
 from tests.support.replies import error
 
 STALLS = [{"delay_seconds": 600}, {"seconds_per_byte": 1}]
@@ -22,8 +23,10 @@ _MOST_LATENCIES = 25
 class Script:
     def __init__(self, latency_seconds):
         self._latency_seconds = latency_seconds
-        # The plain sweep's tasks that have reached their judge, and the sweeps that have begun.
-        self.judged, self._begun = set(), set()
+        # The plain sweep's tasks that have reached their judge.
+        self.judged = set()
+        # By sweep, without probes and preparation.
+        self.calls = Counter()
         # The keys of the workers that have made a call.
         self.callers = set()
         # By kind of work. Each is applied to one coming reply, which then never arrives whole.
@@ -36,17 +39,16 @@ class Script:
         """Slows the plain sweep as it gets ahead of `due`, so that it outlasts the faults."""
         self._due, self._leeway = due, leeway
 
-    def has_begun(self, sweep):
-        return sweep in self._begun
-
     def __call__(self, request):
         if self.outage.is_set():
             self.spoiled.append(request)
-            return error(503, "The service is unavailable.")
+            return error(503, f"The service is unavailable for {key_of(request)}.")
         kind = kind_of(request.model)
         self.callers.add(key_of(request))
-        if request.role == "agent":
-            self._begun.add(request.model.partition(":")[0])
+        if is_preparation(request):
+            return reply_to(request)
+        if request.role != "probe":
+            self.calls[sweep_of(request.model)] += 1
         if request.role == "judge" and kind == PLAIN:
             self.judged.add(request.item)
         seconds = self._latency_seconds * (self._slowdown() if kind == PLAIN else _MIX_LATENCIES)

@@ -7,8 +7,8 @@ import pytest
 from benchmarks import chaos_resume
 from benchmarks.chaos.faults import draw_faults
 from benchmarks.chaos.measuring import measure
+from benchmarks.chaos.mix import MIX
 from benchmarks.chaos.running import Setup, run_calm
-from benchmarks.chaos.work import MIX
 from benchmarks.harness import Figures
 
 # The others cost a worker's start or a long wait each, and have tests of their own.
@@ -36,7 +36,7 @@ def test_a_short_storm_ends_like_a_calm_run(server_programs, tmp_path):
 
 @pytest.mark.slow
 def test_every_kind_of_work_ends_like_a_calm_run(server_programs, tmp_path):
-    setup = Setup(jobs=60, mix=tuple(MIX), faults_per_round=1, schedulers=1, durable=False)
+    setup = Setup(jobs=60, mix=tuple(MIX), schedulers=1, durable=False)
     faults = ["break_off_replies", "submit_a_job_that_kills", "make_postgres_read_only"]
     assert outcomes_after(setup, faults, tmp_path) == {"passed", "failed", "skipped", "error"}
 
