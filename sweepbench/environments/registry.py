@@ -8,7 +8,7 @@ from sweepbench.environments.protocol import Environment, EnvironmentConfig
 from sweepbench.environments.recorded import RecordedEnvironment
 from sweepbench.environments.shell import ShellEnvironment
 from sweepbench.integrations.tau2.environment import Tau2Environment
-from sweepbench.sandbox.readiness import require_sandbox
+from sweepbench.sandbox.running import require_sandbox
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.task import Task

@@ -11,11 +11,12 @@ import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import IO
 
 from sweepbench.sandbox import bubblewrap, pidfd
 from sweepbench.sandbox.command import SYSTEM_PATH, Command, SandboxUnavailable
-from sweepbench.sandbox.monitoring import LimitMonitor, Output, ResourceUsage, is_readable
+from sweepbench.sandbox.monitoring import Output, ResourceUsage, Running, is_readable
 from sweepbench.settings import SandboxSettings
 from sweepbench.system import waiting
 from sweepbench.system.processes import blocking_pair
@@ -27,58 +28,8 @@ _START = 'tar -xpf - && echo ready >&2 && read -r go <&2 && exec "$@" </dev/null
 _START_SECONDS = 120
 
 
-class Isolated:
-    """A command that has been started. Its workspace is open as the descriptor `workspace`."""
-
-    def __init__(self, process: subprocess.Popen[bytes], init_pid: int, stack: ExitStack) -> None:
-        def held(descriptor: int) -> int:
-            stack.callback(os.close, descriptor)
-            return descriptor
-
-        self._process = process
-        self._exit = held(pidfd.open_process(process.pid))
-        self._init = held(pidfd.open_process(init_pid))
-        stack.callback(self.stop)
-        root = f"/proc/{init_pid}/root"
-        self._proc = held(os.open(f"{root}/proc", os.O_RDONLY | os.O_DIRECTORY))
-        self.workspace = held(os.open(root + bubblewrap.WORKSPACE, os.O_RDONLY | os.O_DIRECTORY))
-        assert process.stdout is not None
-        self.output = Output(process.stdout.fileno())
-
-    def wait(self, watch: LimitMonitor) -> str | None:
-        return watch.until(lambda: self._process.poll() is not None, self._exit)
-
-    def stop(self) -> int:
-        """End every process, and return the command's exit code."""
-        with suppress(ProcessLookupError):
-            pidfd.kill(self._init)
-        # The first process of a namespace ends only after all the others.
-        is_readable(self._init, None)
-        return self._process.wait()
-
-    def usage(self) -> ResourceUsage:
-        """Read from the sandbox's own /proc, which lists just its processes."""
-        ticks = pages = 0
-        is_busy = False
-        for pid in filter(str.isdigit, os.listdir(self._proc)):  # noqa: PTH208
-            with suppress(OSError, IndexError, ValueError):  # It has just ended.
-                status = self._read(f"{pid}/stat").rpartition(b")")[2].split()
-                # Its own time, and that of the children that it has waited for.
-                ticks += sum(map(int, status[11:15]))
-                is_busy |= status[0] in (b"R", b"D")
-                _, resident, shared, *_ = map(int, self._read(f"{pid}/statm").split())
-                pages += resident - shared
-        return ResourceUsage(
-            ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE"), is_busy
-        )
-
-    def _read(self, path: str) -> bytes:
-        with os.fdopen(os.open(path, os.O_RDONLY, dir_fd=self._proc), "rb", buffering=0) as file:
-            return file.read(4096)
-
-
 @contextmanager
-def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> Iterator[Isolated]:
+def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> Iterator[Running]:
     with ExitStack() as stack:
         control, their_control = map(stack.enter_context, blocking_pair())
         info, their_info = map(stack.enter_context, blocking_pair())
@@ -100,9 +51,51 @@ def start(command: Command, archive: IO[bytes], settings: SandboxSettings) -> It
         their_control.close()
         their_info.close()
         _wait_until_ready(control)
-        started = Isolated(process, json.loads(info.recv(4096))["child-pid"], stack)
+        started = _take_hold(process, json.loads(info.recv(4096))["child-pid"], stack)
         control.sendall(b"\n")
         yield started
+
+
+def _take_hold(process: subprocess.Popen[bytes], init_pid: int, stack: ExitStack) -> Running:
+    def held(descriptor: int) -> int:
+        stack.callback(os.close, descriptor)
+        return descriptor
+
+    def stop() -> int:
+        with suppress(ProcessLookupError):
+            pidfd.kill(init)
+        # The first process of a namespace ends only after all the others.
+        is_readable(init, None)
+        return process.wait()
+
+    end, init = held(pidfd.open_process(process.pid)), held(pidfd.open_process(init_pid))
+    stack.callback(stop)
+    proc, workspace = (
+        held(os.open(f"/proc/{init_pid}/root{folder}", os.O_RDONLY | os.O_DIRECTORY))
+        for folder in ("/proc", bubblewrap.WORKSPACE)
+    )
+    assert process.stdout is not None
+    return Running(Output(process.stdout.fileno()), workspace, end, partial(_usage, proc), stop)
+
+
+def _usage(proc: int) -> ResourceUsage:
+    """`proc` is the sandbox's own /proc, which lists just its processes."""
+
+    def read(path: str) -> bytes:
+        with os.fdopen(os.open(path, os.O_RDONLY, dir_fd=proc), "rb", buffering=0) as file:
+            return file.read(4096)
+
+    ticks, pages, is_busy = 0, 0, False
+    for pid in filter(str.isdigit, os.listdir(proc)):
+        with suppress(OSError, IndexError, ValueError):  # It has just ended.
+            status = read(f"{pid}/stat").rpartition(b")")[2].split()
+            # Its own time, and that of the children that it has waited for.
+            ticks += sum(map(int, status[11:15]))
+            is_busy |= status[0] in (b"R", b"D")
+            _, resident, shared, *_ = map(int, read(f"{pid}/statm").split())
+            pages += resident - shared
+    seconds = ticks / os.sysconf("SC_CLK_TCK")
+    return ResourceUsage(seconds, pages * os.sysconf("SC_PAGE_SIZE"), is_busy)
 
 
 def _wait_until_ready(control: socket.socket) -> None:

@@ -28,7 +28,7 @@ class Output:
     """The start and the end of what a command prints."""
 
     def __init__(self, pipe: int) -> None:
-        self._pipe = pipe
+        self.pipe = pipe
         self._kept = bytearray()
         self.size = 0
         os.set_blocking(pipe, False)
@@ -37,7 +37,7 @@ class Output:
         """False once no process has the pipe open."""
         while self.size <= MOST_OUTPUT_BYTES:
             try:
-                chunk = os.read(self._pipe, 2**16)
+                chunk = os.read(self.pipe, 2**16)
             except BlockingIOError:
                 break
             if not chunk:
@@ -54,60 +54,55 @@ class Output:
             kept = kept[:_KEPT_FROM_START] + gap + kept[_KEPT_FROM_START:]
         return kept.decode(errors="replace").replace("\0", "\ufffd")
 
-    def fileno(self) -> int:
-        return self._pipe
+
+class Running(NamedTuple):
+    """A command that has been started. The numbers are descriptors."""
+
+    output: Output
+    workspace: int
+    # It becomes readable when the command ends.
+    end: int
+    usage: Callable[[], ResourceUsage]
+    # Ends every process, and returns the exit code as a shell would give it.
+    stop: Callable[[], int]
 
 
-class LimitMonitor:
-    """Time spent waiting for a core counts for nothing, so a busy worker fails no command."""
+def wait_within_limits(command: Running, seconds: float, memory_mb: int) -> str | None:
+    """Wait for its end, or say which limit it has passed.
 
-    def __init__(
-        self, output: Output, measure: Callable[[], ResourceUsage], seconds: float, memory_mb: int
-    ) -> None:
-        self._output, self._measure = output, measure
-        self._seconds, self._memory_mb = seconds, memory_mb
-        self._sampled_at = time.monotonic()
-        self._progress = (0.0, 0)
-        self._idle_seconds = 0.0
-        self._passed: str | None = None
-
-    def until(self, has_ended: Callable[[], bool], end_signal: int) -> str | None:
-        """Wait for the end, or say which limit was passed. `end_signal` is readable at the end."""
-        events = select.poll()
-        events.register(self._output, select.POLLIN)
-        events.register(end_signal, select.POLLIN)
-        is_open = True
-
-        def is_over(seconds: float) -> bool:
-            nonlocal is_open
-            events.poll(1e3 * min(seconds, _SECONDS_BETWEEN_SAMPLES))
-            ended = has_ended()
-            if is_open and not (is_open := self._output.read_available()):
-                events.unregister(self._output)
-            if self._output.size > MOST_OUTPUT_BYTES:
-                self._passed = f"it printed more than {MOST_OUTPUT_BYTES // 2**20} MB"
-            elif not ended and time.monotonic() - self._sampled_at >= _SECONDS_BETWEEN_SAMPLES:
-                self._passed = self._sample()
-            return ended or self._passed is not None
-
-        backstop = _WALL_CLOCK_FACTOR * self._seconds + _WALL_CLOCK_EXTRA_SECONDS
-        if not waiting.wait_for(is_over, backstop):
-            return f"it was still running after {backstop:g} seconds"
-        return self._passed
-
-    def _sample(self) -> str | None:
-        usage, now = self._measure(), time.monotonic()
-        progress = (usage.cpu_seconds, self._output.size)
-        if not usage.is_busy and progress == self._progress:
-            self._idle_seconds += now - self._sampled_at
-        self._progress, self._sampled_at = progress, now
-        if usage.cpu_seconds > self._seconds:
-            return f"it used more than {self._seconds:g} seconds of CPU time"
-        if usage.memory_bytes > self._memory_mb * 2**20:
-            return f"it used more than {self._memory_mb} MB of memory"
-        if self._idle_seconds > self._seconds:
-            return f"it waited for more than {self._seconds:g} seconds"
-        return None
+    Time spent waiting for a core counts for nothing, so a busy worker fails no command.
+    """
+    output, events = command.output, select.poll()
+    events.register(output.pipe, select.POLLIN)
+    events.register(command.end, select.POLLIN)
+    started_at = sampled_at = time.monotonic()
+    backstop = _WALL_CLOCK_FACTOR * seconds + _WALL_CLOCK_EXTRA_SECONDS
+    is_open, progress, idle_seconds = True, (0.0, 0), 0.0
+    while time.monotonic() - started_at < backstop:
+        events.poll(1e3 * _SECONDS_BETWEEN_SAMPLES)
+        # In this order, so that all it printed before its end is read.
+        has_ended = is_readable(command.end, 0)
+        if is_open and not (is_open := output.read_available()):
+            events.unregister(output.pipe)
+        if output.size > MOST_OUTPUT_BYTES:
+            return f"it printed more than {MOST_OUTPUT_BYTES // 2**20} MB"
+        if has_ended:
+            return None
+        # This raises if the job has been told to stop.
+        waiting.sleep(0)
+        if time.monotonic() - sampled_at < _SECONDS_BETWEEN_SAMPLES:
+            continue
+        usage, now = command.usage(), time.monotonic()
+        if not usage.is_busy and progress == (usage.cpu_seconds, output.size):
+            idle_seconds += now - sampled_at
+        progress, sampled_at = (usage.cpu_seconds, output.size), now
+        if usage.cpu_seconds > seconds:
+            return f"it used more than {seconds:g} seconds of CPU time"
+        if usage.memory_bytes > memory_mb * 2**20:
+            return f"it used more than {memory_mb} MB of memory"
+        if idle_seconds > seconds:
+            return f"it waited for more than {seconds:g} seconds"
+    return f"it was still running after {backstop:g} seconds"
 
 
 def is_readable(descriptor: int, seconds: float | None) -> bool:

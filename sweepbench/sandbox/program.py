@@ -2,8 +2,6 @@
 
 import os
 import socket
-import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,7 +12,7 @@ from sweepbench.sandbox import bubblewrap
 from sweepbench.sandbox.command import SYSTEM_PATH, Files
 from sweepbench.sandbox.monitoring import is_readable
 from sweepbench.sandbox.running import unavailable
-from sweepbench.sandbox.workspace import pack, unpack
+from sweepbench.sandbox.workspace import packed, unpacked
 from sweepbench.settings import SandboxSettings
 from sweepbench.system import waiting
 from sweepbench.system.processes import Process, blocking_pair, supervised
@@ -61,21 +59,15 @@ class Started:
 @contextmanager
 def start_in_folder(program: Program, folder: Path) -> Iterator[Started]:
     """With the worker's rights, in `workspace` and `home` under the folder, which is removed."""
-    with ExitStack() as stack:
-        descriptors = []
-        for name, files in (("workspace", program.workspace), ("home", program.home)):
-            with tempfile.TemporaryFile() as archive:
-                pack(files, archive, sys.maxsize)
-                descriptors.append(unpack(archive, folder / name))
-            stack.callback(os.close, descriptors[-1])
-        running = supervised(
-            program.arguments,
-            program.variables,
-            folder=folder,
-            cwd=folder / "workspace",
-            stdin=program.stdin,
-        )
-        yield Started(stack.enter_context(running), descriptors[0], descriptors[1])
+    cwd, arguments, variables = folder / "workspace", program.arguments, program.variables
+    with (
+        packed(program.workspace) as workspace_archive,
+        packed(program.home) as home_archive,
+        unpacked(workspace_archive, cwd) as workspace,
+        unpacked(home_archive, folder / "home") as home,
+        supervised(arguments, variables, folder=folder, cwd=cwd, stdin=program.stdin) as process,
+    ):
+        yield Started(process, workspace, home)
 
 
 @contextmanager
@@ -86,14 +78,11 @@ def start_in_sandbox(
     limits = bubblewrap.limits(settings, more_threads=_THREADS_OF_THE_AGENT)
     with ExitStack() as stack:
         ours, theirs = map(stack.enter_context, blocking_pair())
-        passed = [theirs.fileno()]
-        for files, megabytes in (
-            (program.workspace, settings.workspace_mb),
-            (program.home, bubblewrap.HOME_MB),
-        ):
-            archive = stack.enter_context(tempfile.TemporaryFile())
-            pack(files, archive, megabytes * 2**20)
-            passed.append(archive.fileno())
+        archives = (
+            stack.enter_context(packed(program.workspace, settings.workspace_mb * 2**20)),
+            stack.enter_context(packed(program.home, bubblewrap.HOME_MB * 2**20)),
+        )
+        passed = [theirs.fileno(), *(archive.fileno() for archive in archives)]
         line = [*sandbox, "--setenv", "PATH", program.variables["PATH"]]
         line += [bubblewrap.PYTHON, "-I", "-S", "-c", _ENTER, *map(str, (*passed, port))]
         # The variables hold keys, so they stay off the command line, which any user can read.

@@ -1,23 +1,25 @@
-"""Runs a command on a workspace, and reads the workspace back."""
+"""Runs a command on a workspace, and finds out beforehand whether this machine can."""
 
 import os
+import shlex
 import sys
-import tempfile
 import threading
 import time
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from sweepbench.sandbox import isolated, unisolated
-from sweepbench.sandbox.command import Command, CommandResult, SandboxUnavailable
-from sweepbench.sandbox.monitoring import LimitMonitor
-from sweepbench.sandbox.workspace import BadWorkspace, pack, read_back
+from sweepbench.sandbox.command import Command, CommandResult, SandboxUnavailable, shell_line
+from sweepbench.sandbox.monitoring import wait_within_limits
+from sweepbench.sandbox.workspace import BadWorkspace, packed, read_back
 from sweepbench.settings import SANDBOX, SandboxSettings
 from sweepbench.system import waiting
 from sweepbench.system.binaries import FetchFailed
 
 # Linux refuses a longer argument.
 _LONGEST_ARGUMENT_BYTES = 128 * 1024 - 1
+_TRIAL_SECONDS = 30
 _WHAT_TO_DO = (
     "Run the workers on Linux, as an ordinary user who may create user namespaces "
     "(docs/environments.md has the settings for Docker and Ubuntu). Or set "
@@ -66,17 +68,49 @@ def _slots(count: int) -> threading.Semaphore:
 def _run(command: Command, settings: SandboxSettings) -> CommandResult:
     most_bytes = settings.workspace_mb * 2**20
     start = isolated.start if settings.isolated else unisolated.start
-    with tempfile.TemporaryFile() as archive:
-        pack(command.files, archive, most_bytes)
-        with start(command, archive, settings) as started:
-            began = time.monotonic()
-            watch = LimitMonitor(started.output, started.usage, command.seconds, settings.memory_mb)
-            limit = started.wait(watch)
-            exit_code = started.stop()
-            latency_ms = (time.monotonic() - began) * 1e3
-            files = None
-            try:
-                files = read_back(started.workspace, most_bytes) if command.keeps_changes else None
-            except BadWorkspace as problem:
-                limit = f"{problem}, so the command's changes were undone"
-            return CommandResult(started.output.text(), exit_code, limit, files, latency_ms)
+    with packed(command.files, most_bytes) as archive, start(command, archive, settings) as started:
+        began = time.monotonic()
+        limit = wait_within_limits(started, command.seconds, settings.memory_mb)
+        exit_code = started.stop()
+        latency_ms = (time.monotonic() - began) * 1e3
+        files = None
+        try:
+            files = read_back(started.workspace, most_bytes) if command.keeps_changes else None
+        except BadWorkspace as problem:
+            limit = f"{problem}, so the command's changes were undone"
+        return CommandResult(started.output.text(), exit_code, limit, files, latency_ms)
+
+
+def require_sandbox(environment: str | None, programs: tuple[str, ...]) -> None:
+    """Raise `SandboxUnavailable` if this machine cannot provide a sandbox that has these."""
+    _try(SandboxSettings.from_environment(), environment, programs)
+
+
+@cache
+def _try(settings: SandboxSettings, environment: str | None, programs: tuple[str, ...]) -> None:
+    """A failure is not cached, so a sweep can be resumed once the machine is put right."""
+    if environment:
+        _check_environment(Path(environment))
+
+    def trial(line: str) -> CommandResult:
+        return run(Command(shell_line(line), {}, _TRIAL_SECONDS, environment, programs), settings)
+
+    result = trial("python -c pass")
+    if not result.succeeded:
+        raise unavailable(f"Python did not start in it ({result.ending}): {result.output.strip()}")
+    for program in programs:
+        if not trial(f"command -v -- {shlex.quote(program)}").succeeded:
+            raise SandboxUnavailable(
+                f"The sandbox has no {program}, which a domain names in sandbox_programs. "
+                "Install it under /usr on every worker, or in the domain's sandbox_environment."
+            )
+
+
+def _check_environment(folder: Path) -> None:
+    what = f"The sandbox_environment {folder}"
+    if not (folder / "bin").is_dir():
+        raise SandboxUnavailable(f"{what} has no bin folder here. Prepare it on every worker.")
+    if (folder / "bin/python").is_symlink() and not (folder / "bin/python").exists():
+        raise SandboxUnavailable(f"{what} has lost the Python that it was made with. Make it anew.")
+    if any(own.is_relative_to(folder.resolve()) for own in (Path.cwd(), Path.home().resolve())):
+        raise SandboxUnavailable(f"{what} holds the worker's own files. Give it its own folder.")

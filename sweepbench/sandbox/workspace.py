@@ -4,9 +4,12 @@ import io
 import os
 import posixpath
 import stat
+import sys
 import tarfile
+import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -80,9 +83,17 @@ def normal_path(written: str) -> str:
     return posixpath.normpath(str(written).lstrip("/"))
 
 
-def pack(files: Files, archive: IO[bytes], most_bytes: int) -> None:
-    """Write the files as a tar archive, after making sure that it can be unpacked."""
+@contextmanager
+def packed(files: Files, most_bytes: int = sys.maxsize) -> Iterator[IO[bytes]]:
+    """The files as a tar archive that is sure to unpack."""
     _check_size(len(files), sum(_room(len(entry.content)) for entry in files.values()), most_bytes)
+    with tempfile.TemporaryFile() as archive:
+        _write_tar(files, archive)
+        archive.seek(0)
+        yield archive
+
+
+def _write_tar(files: Files, archive: IO[bytes]) -> None:
     with tarfile.open(fileobj=archive, mode="w", format=tarfile.GNU_FORMAT) as tar:
         for path in sorted(files, key=lambda path: path.split("/")):
             _check_path(path, files)
@@ -97,17 +108,18 @@ def pack(files: Files, archive: IO[bytes], most_bytes: int) -> None:
             else:
                 member.size = len(entry.content)
             tar.addfile(member, io.BytesIO(entry.content))
-    archive.seek(0)
 
 
-def unpack(archive: IO[bytes], folder: Path) -> int:
-    """Make the folder from what `pack` wrote. Returns its descriptor, which the caller closes."""
+@contextmanager
+def unpacked(archive: IO[bytes], folder: Path) -> Iterator[int]:
+    """Makes the folder from what `packed` gave, and holds its descriptor open."""
     folder.mkdir(parents=True)
     with tarfile.open(fileobj=archive) as tar:
-        # The archive is our own, and `pack` has checked its paths.
+        # The archive is our own, and `packed` has checked its paths.
         tar.extraction_filter = lambda member, path: member
         tar.extractall(folder)
-    return os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    with _open_folder(folder) as descriptor:
+        yield descriptor
 
 
 def _check_path(path: str, files: Files) -> None:
@@ -134,7 +146,9 @@ def read_back(root: int, most_bytes: int) -> Files:
     os.fchmod(root, 0o700)
     folders = [""]
     for folder in folders:
-        for name in _names(folder, root):
+        with _open_folder(folder or ".", root) as opened:
+            names = sorted(os.listdir(opened))  # noqa: PTH208 (pathlib takes no descriptor)
+        for name in names:
             path = posixpath.join(folder, name)
             _check_path(path, files)
             found = os.lstat(path, dir_fd=root)
@@ -156,10 +170,11 @@ def read_back(root: int, most_bytes: int) -> Files:
     return files
 
 
-def _names(folder: str, root: int) -> list[str]:
-    opened = os.open(folder or ".", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=root)
+@contextmanager
+def _open_folder(path: str | Path, parent: int | None = None) -> Iterator[int]:
+    opened = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
     try:
-        return sorted(os.listdir(opened))  # noqa: PTH208 (pathlib takes no descriptor)
+        yield opened
     finally:
         os.close(opened)
 

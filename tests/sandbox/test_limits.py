@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import stat
+import subprocess
 import time
 import uuid
 from contextlib import suppress
@@ -13,7 +14,7 @@ import pytest
 
 from sweepbench.llm.faults import Interrupted
 from sweepbench.sandbox.command import Command, shell_line
-from sweepbench.sandbox.monitoring import LimitMonitor, Output, ResourceUsage
+from sweepbench.sandbox.monitoring import Output, ResourceUsage, Running, wait_within_limits
 from sweepbench.sandbox.running import run
 from sweepbench.settings import SandboxSettings
 from sweepbench.system import bundled, waiting
@@ -185,13 +186,11 @@ def is_alive(process):
 
 
 def test_waiting_for_a_core_is_not_held_against_a_command():
-    reading, writing = os.pipe()
-    end = time.monotonic() + 0.5
-    starved = LimitMonitor(
-        Output(reading), lambda: ResourceUsage(0.01, 0, is_busy=True), 0.05, memory_mb=1
-    )
-    assert starved.until(lambda: time.monotonic() > end, writing) is None
-    os.close(reading), os.close(writing)
+    with subprocess.Popen(["sleep", "0.5"], stdout=subprocess.PIPE) as process:
+        # The pipe is at its end, and so readable, once the process has exited.
+        pipe, usage = process.stdout.fileno(), ResourceUsage(0.01, 0, is_busy=True)
+        starved = Running(Output(pipe), -1, pipe, lambda: usage, process.wait)
+        assert wait_within_limits(starved, 0.05, memory_mb=1) is None
 
 
 def test_a_working_folder_inside_a_system_folder_is_hidden(monkeypatch):
