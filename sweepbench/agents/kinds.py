@@ -1,31 +1,26 @@
 """The registry of agent kinds, and the one function that plays an episode with any of them."""
 
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
-from typing import Protocol
 
 from langchain_core.runnables import RunnableConfig
 from langsmith import uuid7
 from langsmith.utils import tracing_is_enabled
 
 from sweepbench.agents.builtin import react, scripted, supervisor, swarm, text_react
+from sweepbench.agents.gateway.access import Access, open_gateway
 from sweepbench.agents.own import command, contract, url
 from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode, RunOver
+from sweepbench.protocols.messages import Message
 from sweepbench.spec.agent import AgentKind
 from sweepbench.system import imports
 
-
-class Agent(Protocol):
-    """A kind of agent: a function that plays one episode to its end.
-
-    It makes model calls with `episode.call` and tool calls with `episode.act`, in a function that
-    it gives to `converse`, which calls it once for each of the user's messages. The episode records
-    each step and enforces the limits, by raising `RunOver`.
-    `config` is for a LangGraph graph, and carries the run's tracing id.
-    """
-
-    def __call__(self, episode: Episode, config: RunnableConfig, /) -> None: ...
+# A kind of agent plays one episode to its end. It makes model calls with `episode.call` and tool
+# calls with `episode.act`, in a function that it gives to `converse`. The episode records each step
+# and enforces the limits, by raising `RunOver`. The config carries a LangGraph graph's tracing id.
+Agent = Callable[[Episode, RunnableConfig], None]
 
 
 def _open_factory(episode: Episode, config: RunnableConfig) -> AbstractContextManager[Respond]:
@@ -36,6 +31,18 @@ def _open_factory(episode: Episode, config: RunnableConfig) -> AbstractContextMa
     return factory.open_agent(episode, config)
 
 
+@contextmanager
+def _open_outside(
+    respond: Callable[[Episode, Access, Sequence[Message]], str | None],
+    episode: Episode,
+    _config: RunnableConfig,
+) -> Iterator[Respond]:
+    """For an agent in another process, which reaches the episode through the gateway."""
+    with open_gateway(episode) as access:
+        # Used as a decorator, it opens a new exchange around each call.
+        yield access.run.exchange()(partial(respond, episode, access))
+
+
 AGENTS: dict[AgentKind, Agent] = {
     "react": react.play,
     "text_react": text_react.play,
@@ -43,8 +50,8 @@ AGENTS: dict[AgentKind, Agent] = {
     "swarm": swarm.play,
     "tool_search": react.play,
     "custom": partial(contract.play, _open_factory),
-    "command": partial(contract.play, command.open_agent),
-    "url": partial(contract.play, url.open_agent),
+    "command": partial(contract.play, partial(_open_outside, command.respond)),
+    "url": partial(contract.play, partial(_open_outside, url.respond)),
     "oracle": scripted.play_oracle,
     "do_nothing": scripted.play_nothing,
 }

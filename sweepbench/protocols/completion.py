@@ -61,6 +61,15 @@ class RequestedCall:
     # What the provider wants back with this call, such as Gemini's thought signature.
     echo: Any = None
 
+    @property
+    def as_function(self) -> dict[str, str]:
+        return {"name": self.name, "arguments": self.raw_arguments or "{}"}
+
+    @property
+    def as_object(self) -> dict[str, Any]:
+        """The arguments, for a protocol that has no way to show any but an object."""
+        return {"unreadable": self.raw_arguments} if self.arguments is None else self.arguments
+
 
 @dataclass(frozen=True)
 class Completion:

@@ -10,12 +10,12 @@ from dataclasses import replace
 from typing import Any
 
 from sweepbench.protocols.chat.wire import ChatWire
-from sweepbench.protocols.common import openai_style, strict
+from sweepbench.protocols.common import strict
 from sweepbench.protocols.common.lenient import as_count, as_object, as_objects, as_text
+from sweepbench.protocols.common.replies import reported_cost
 from sweepbench.protocols.completion import Completion, ErrorInBody, Usage
-from sweepbench.protocols.endpoint import Body, RequestError
-from sweepbench.protocols.gemini.encoding import in_camel_case
-from sweepbench.protocols.gemini.wire import GeminiWire, resource
+from sweepbench.protocols.endpoint import Body, RequestError, unsupported
+from sweepbench.protocols.gemini.wire import GeminiWire, in_camel_case, resource
 from sweepbench.protocols.request import Request, encode
 from sweepbench.protocols.source import Source
 from sweepbench.spec.model import ModelSpec
@@ -35,19 +35,17 @@ class OpenAIEmbeddingsWire(ChatWire):
     def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
         return _checked(body)
 
-    @staticmethod
-    def usage(body: Any) -> Usage:
+    def usage(self, body: Any) -> Usage:
         usage = as_object(as_object(body).get("usage"))
         tokens = as_count(usage.get("prompt_tokens") or usage.get("total_tokens"))
-        return Usage(tokens or None, 0, 0, 0, reported_cost_usd=openai_style.reported_cost(usage))
+        return Usage(tokens or None, 0, 0, 0, reported_cost_usd=reported_cost(usage))
 
 
 class GeminiEmbeddingsWire(GeminiWire):
     def path(self, model: ModelSpec) -> str:
         return f"{resource(model)}:batchEmbedContents"
 
-    @staticmethod
-    def encode(model: ModelSpec, request: Request) -> bytes:
+    def encode(self, model: ModelSpec, request: Request) -> bytes:
         own = in_camel_case(model.params) | {"model": resource(model).removeprefix("/")}
         return encode({"requests": [each | own for each in request.params["requests"]]})
 
@@ -80,7 +78,7 @@ def read(api: Api, body: Body, model: ModelSpec) -> Request:
     given = body.get("input") or [*map(_text_in, items)]
     texts = given if isinstance(given, list) else [given]
     if not all(isinstance(text, str) for text in texts):
-        raise strict.unsupported(
+        raise unsupported(
             f"token ids or files to {model.name}",
             "Send text. For LangChain's OpenAIEmbeddings, set check_embedding_ctx_length=False.",
         )

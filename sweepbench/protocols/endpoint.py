@@ -1,8 +1,9 @@
 """A protocol's server side, through which the gateway and the simulator answer a client."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from sweepbench.protocols.completion import Completion, Usage
 from sweepbench.protocols.request import Request, encode
@@ -25,6 +26,11 @@ class RequestError(Exception):
 
 class UnsupportedRequest(RequestError):
     """The agent's own provider would have served it. Without that, it is not the same agent."""
+
+
+def unsupported(what: str, advice: str = "") -> RequestError:
+    message = f"sweepbench's gateway cannot pass on {what[:200]}. {advice}"
+    return UnsupportedRequest(message.strip(), code="unsupported")
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Outgoing:
         return self.completion.ending == "truncation"
 
 
-class Endpoint(Protocol):
+class Endpoint(ABC):
     """Serves one run. `body` is always the client's request.
 
     What it writes may depend only on the request and the `Outgoing`. An agent can quote any of it
@@ -65,19 +71,31 @@ class Endpoint(Protocol):
 
     # The settings that `read` translates. A dot leads into an object.
     translated: frozenset[str]
+    # The settings with which no run could be scored, each with what to do instead.
+    refused: Mapping[str, str]
 
     def check_settings(self, body: Body) -> None:
-        """Raises `UnsupportedRequest` for a setting with which no run could be scored."""
+        for name, advice in self.refused.items():
+            # An empty object turns a feature on with its defaults.
+            if body.get(name) not in (None, False, "", []):
+                raise unsupported(f"`{name}`", advice)
 
+    @abstractmethod
     def read(self, body: Body) -> Incoming:
         """Raises `RequestError` for what is malformed."""
 
+    @abstractmethod
     def write(self, reply: Outgoing, body: Body) -> Body: ...
 
+    @abstractmethod
     def events(self, written: Body, body: Body) -> Iterator[Event]:
         """What `write` returned, as a stream."""
 
-    def error(self, error: RequestError) -> Body: ...
+    @staticmethod
+    def error(error: RequestError) -> Body:
+        """In OpenAI's form, unless the protocol has one of its own."""
+        fields = {"message": str(error), "type": "invalid_request_error", "code": error.code}
+        return {"error": fields | {"param": None}}
 
 
 def event(name: str, /, **fields: Any) -> Event:

@@ -1,6 +1,6 @@
 """What a request asks for that its model is not given, so that the run's record can say it."""
 
-from sweepbench.protocols.anthropic.encoding import has_room_to_think, has_strict_tools
+from sweepbench.protocols.anthropic.wire import has_room_to_think, has_strict_tools
 from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART

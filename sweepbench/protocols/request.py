@@ -11,7 +11,7 @@ import orjson
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from sweepbench.protocols.completion import encodable
-from sweepbench.protocols.messages import Message, OtherPart
+from sweepbench.protocols.messages import Message
 from sweepbench.protocols.source import Source
 from sweepbench.spec.model import ModelSpec
 
@@ -49,6 +49,10 @@ class ToolSet:
     def __init__(self, definitions: Iterable[dict[str, Any]] = ()) -> None:
         self.definitions = list(definitions)
         self._encodings: dict[object, Any] = {}
+
+    @classmethod
+    def of(cls, functions: Iterable[Mapping[str, Any]]) -> "ToolSet":
+        return cls({"type": "function", "function": function} for function in functions)
 
     def __len__(self) -> int:
         return len(self.definitions)
@@ -149,16 +153,16 @@ class Request:
 
     def output_cap(self, model: ModelSpec) -> int | None:
         """A caller may lower the model's cap but not raise it, or the budget would not hold."""
-        params = {**model.params, **self.params}
-        params |= params.get("extra_body") or {}
-        caps = [self.max_output_tokens, *map(params.get, OUTPUT_CAP_PARAMS)]
-        return min(filter(None, [*caps, model.max_output_tokens]), default=None)
+        return self._lowest_cap({**model.params, **self.params}, model.max_output_tokens)
 
     @property
     def own_output_cap(self) -> int | None:
         """The cap that the caller itself has set, under any of its names."""
-        params = {**self.params, **(self.params.get("extra_body") or {})}
-        caps = [self.max_output_tokens, *map(params.get, OUTPUT_CAP_PARAMS)]
+        return self._lowest_cap(self.params)
+
+    def _lowest_cap(self, params: Mapping[str, Any], other: int | None = None) -> int | None:
+        params = {**params, **(params.get("extra_body") or {})}
+        caps = [self.max_output_tokens, *map(params.get, OUTPUT_CAP_PARAMS), other]
         return min(filter(None, caps), default=None)
 
     @cached_property
@@ -171,8 +175,7 @@ class Request:
         running = xxh3_128(self.tools.hash.encode())
         hashes = [running.hexdigest()]
         for message, text in zip(self.messages, self.texts, strict=True):
-            parts = () if isinstance(message.content, str) else message.content
-            others = [dict(p.block) for p in parts if isinstance(p, OtherPart)]
+            others = [dict(part.block) for part in message.other_parts]
             calls = [(call.id, call.name, call.arguments) for call in message.calls]
             running.update(encode([message.role, text, others, calls, bool(message.is_error)]))
             hashes.append(running.hexdigest())

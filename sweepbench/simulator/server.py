@@ -13,8 +13,7 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from sweepbench.protocols.common.openai_style import error_body
-from sweepbench.protocols.endpoint import RequestError
+from sweepbench.protocols.endpoint import Endpoint, RequestError
 from sweepbench.protocols.request import encode
 
 log = logging.getLogger(__name__)
@@ -68,7 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             status, reply = HTTPStatus.OK, self._answer()
         except RequestError as error:
-            status, reply = HTTPStatus(error.status), error_body(error)
+            status, reply = HTTPStatus(error.status), Endpoint.error(error)
         except Exception as error:
             log.exception("the simulator failed")
             message = f"The simulator failed: {error!r}"

@@ -8,7 +8,7 @@ from sweepbench.agents.traffic.turns import TurnMemory, is_unchanged, with_signa
 from sweepbench.protocols.common.openai_style import repaired_name
 from sweepbench.protocols.common.thinking import AS_WRITTEN
 from sweepbench.protocols.completion import Completion
-from sweepbench.protocols.gemini.encoding import PARTS
+from sweepbench.protocols.gemini.wire import PARTS
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.registry import wire_for
 from sweepbench.protocols.request import Request

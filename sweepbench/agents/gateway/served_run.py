@@ -21,7 +21,7 @@ from sweepbench.episode.episode import Episode, RunOver
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Reply
 from sweepbench.protocols import embeddings
-from sweepbench.protocols.common.strict import optional, unsupported
+from sweepbench.protocols.common.strict import optional
 from sweepbench.protocols.completion import Completion
 from sweepbench.protocols.endpoint import (
     Body,
@@ -29,6 +29,7 @@ from sweepbench.protocols.endpoint import (
     RequestError,
     UnsupportedRequest,
     event_stream,
+    unsupported,
 )
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.registry import ENDPOINTS
@@ -189,25 +190,21 @@ class ServedRun:
         """Whatever an agent does after timing out on a wait of ours says nothing of the model."""
         episode = self._episode
         if not episode.over and any(map(_timed_out_on_our_wait, self.retries.undelivered())):
-            episode.record_fault(
-                Fault(
-                    "The agent's client timed out while sweepbench held its call back, for a rate "
-                    "limit or to retry a provider's fault. The model itself answered in time. Give "
-                    "the client a longer time-out, and run `sweepbench retry`.",
-                    reason="agent_timed_out",
-                )
+            message = (
+                "The agent's client timed out while sweepbench held its call back, for a rate "
+                "limit or to retry a provider's fault. The model itself answered in time. Give "
+                "the client a longer time-out, and run `sweepbench retry`."
             )
+            episode.record_fault(Fault(message, reason="agent_timed_out"))
 
     def _fault_if_refused(self) -> None:
         """An agent may catch our refusal and apologise, or guess. That is not the model's doing."""
         if self._blocking_refusal:
-            self._episode.record_fault(
-                Fault(
-                    "The agent carried on after the gateway had refused a request, so its run says "
-                    f"nothing of the model. The refusal: {self._blocking_refusal}",
-                    reason="request_refused",
-                )
+            message = (
+                "The agent carried on after the gateway had refused a request, so its run says "
+                f"nothing of the model. The refusal: {self._blocking_refusal}"
             )
+            self._episode.record_fault(Fault(message, reason="request_refused"))
 
     def _guarded(self, work: Callable[..., Result], *arguments: Any) -> Result:
         try:

@@ -166,5 +166,5 @@ async def _wait_for(call: SharedCall[Payload], request: Request) -> Payload:
 def _refuse(refusal: RequestError, asked: Asked | None, request: Request) -> Response:
     marks = {"anthropic-version": "messages", "x-goog-api-key": "gemini"}
     guess = next((api for header, api in marks.items() if header in request.headers), "chat")
-    body = ENDPOINTS[asked.api if asked else guess]().error(refusal)
+    body = ENDPOINTS[asked.api if asked else guess].error(refusal)
     return Response(encode(body), refusal.status, {"x-should-retry": "false"}, "application/json")

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from sweepbench.episode.prefix import split_system
 from sweepbench.protocols.common import strict
 from sweepbench.protocols.common.lenient import as_object
 from sweepbench.protocols.common.tool_schemas import can_be_strict
-from sweepbench.protocols.endpoint import Body, Incoming
+from sweepbench.protocols.endpoint import Body, Incoming, unsupported
 from sweepbench.protocols.messages import Message
 from sweepbench.protocols.registry import ENDPOINTS, wire_for
 from sweepbench.protocols.request import Request, ToolSet, encode
@@ -64,7 +64,7 @@ def _merged(agents: Body, specs: Mapping[str, Any]) -> Body:
 def _translated(model: ModelSpec, incoming: Incoming) -> Request:
     request, source = incoming.request, incoming.source
     if what := next(_untranslatable(incoming), None):
-        raise strict.unsupported(
+        raise unsupported(
             f"{what} to {model.name}",
             f"Only a model with `api: {source.api}` can take it. Sweep such models, or have the "
             "agent use text, inline files and function tools.",
@@ -132,8 +132,8 @@ def _lost_in_translation(model: ModelSpec, incoming: Incoming) -> Iterator[str]:
 
 def _with_one_system_message(messages: Sequence[Message]) -> list[Message]:
     """Some chat templates, such as Qwen's, refuse a system message anywhere but first."""
-    opening = [*takewhile(lambda message: message.role == "system", messages)]
-    rest = [replace(m, role="user") if m.role == "system" else m for m in messages[len(opening) :]]
+    opening, later = split_system(messages)
+    rest = [replace(m, role="user") if m.role == "system" else m for m in later]
     if len(opening) > 1:
         opening = [Message("system", "\n\n".join(message.text for message in opening))]
     return [*opening, *rest]
@@ -141,8 +141,7 @@ def _with_one_system_message(messages: Sequence[Message]) -> list[Message]:
 
 def _strict_where_possible(tools: ToolSet) -> ToolSet:
     """Anthropic's strict tools may have optional arguments, and OpenAI's may not."""
-    functions = (
+    return ToolSet.of(
         {k: v for k, v in each.items() if k != "strict" or can_be_strict(each["parameters"])}
         for each in tools.functions
     )
-    return ToolSet({"type": "function", "function": function} for function in functions)

@@ -4,19 +4,14 @@ import os
 import selectors
 import signal
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import cache
 
-from langchain_core.runnables import RunnableConfig
-
-from sweepbench.agents.gateway.access import Access, open_gateway
+from sweepbench.agents.gateway.access import Access
 from sweepbench.agents.own.contract import agent_crashed
-from sweepbench.agents.own.launch import launch
-from sweepbench.agents.own.program_files import LONGEST_REPLY_BYTES, note_files
+from sweepbench.agents.own.launch import LONGEST_REPLY_BYTES, launch
 from sweepbench.agents.own.variables import without_secrets
 from sweepbench.credentials.keys import redact
-from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
 from sweepbench.protocols.messages import Message
 from sweepbench.system import waiting
@@ -33,14 +28,23 @@ _NOT_THE_MODEL = (os.EX_TEMPFAIL, CANNOT_RUN, 127, 128 + signal.SIGKILL, 128 + s
 _slots_lock = threading.Lock()
 
 
-@contextmanager
-def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
-    with open_gateway(episode) as access:
-        # Used as a decorator, it opens a new exchange around each call.
-        yield access.run.exchange()(partial(_respond, episode, access))
+class _Output:
+    """What a command has written: its reply, and the end of its log."""
+
+    def __init__(self) -> None:
+        self.reply, self.log = bytearray(), bytearray()
+
+    def add_log(self, chunk: bytes) -> None:
+        self.log += chunk
+        # Twice what is kept, so that a key which the final cut would split is still struck out.
+        del self.log[: -2 * LONGEST_LOG_BYTES]
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.reply) > LONGEST_REPLY_BYTES
 
 
-def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
+def respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
     output = _Output()
     try:
         exit_code = _run(episode, access, messages, output)
@@ -49,7 +53,9 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
             # Its output is not the reply, so it is part of the log.
             output.add_log(bytes(output.reply))
         # The command for the user's last message may have been stopped in the middle of a line.
-        log = "\n".join(filter(None, [episode.log.removesuffix("\n"), output.log_text]))
+        log = "\n".join(
+            filter(None, [episode.log.removesuffix("\n"), output.log.decode(errors="replace")])
+        )
         episode.log = without_secrets(log, episode.agent, access.token)[-LONGEST_LOG_BYTES:]
     if output.is_too_long:
         limit = f"{LONGEST_REPLY_BYTES >> 20} MB"
@@ -67,24 +73,26 @@ def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> s
 
 
 def _run(
-    episode: Episode, access: Access, messages: Sequence[Message], output: "_Output"
+    episode: Episode, access: Access, messages: Sequence[Message], output: _Output
 ) -> int | None:
     """The exit code, or None if the command had to be stopped."""
     with _slots_lock:
         slots = _command_slots(os.environ.get(MAX_COMMANDS) or str(_DEFAULT_MAX_COMMANDS))
-    with waiting.locked(slots), launch(episode, access, messages) as started:
-        with episode.clock.running():
-            exit_code = _watch(episode, access, started.process, output)
-        note_files(episode.sent.exchanges[-1], started.home)
+    with (
+        waiting.locked(slots),
+        launch(episode, access, messages) as started,
+        episode.clock.running(),
+    ):
+        exit_code = _watch(episode, access, started.process, output)
     # The sandbox reports a signal as a shell does.
     return 128 - exit_code if exit_code and exit_code > 128 and started.listener else exit_code
 
 
-def _watch(episode: Episode, access: Access, process: Process, output: "_Output") -> int | None:
+def _watch(episode: Episode, access: Access, process: Process, output: _Output) -> int | None:
     assert process.stdout is not None
     assert process.stderr is not None
     with selectors.DefaultSelector() as selector:
-        selector.register(process.stdout, selectors.EVENT_READ, output.add_reply)
+        selector.register(process.stdout, selectors.EVENT_READ, output.reply.extend)
         selector.register(process.stderr, selectors.EVENT_READ, output.add_log)
         selector.register(process, selectors.EVENT_READ)
 
@@ -101,30 +109,6 @@ def _watch(episode: Episode, access: Access, process: Process, output: "_Output"
 
         waiting.wait_for(is_done)
         return None if selector.get_map() else process.wait()
-
-
-class _Output:
-    """What a command has written: its reply, and the end of its log."""
-
-    def __init__(self) -> None:
-        self.reply = bytearray()
-        self._log = bytearray()
-
-    def add_reply(self, chunk: bytes) -> None:
-        self.reply += chunk
-
-    def add_log(self, chunk: bytes) -> None:
-        self._log += chunk
-        # Twice what is kept, so that a key which the final cut would split is still struck out.
-        del self._log[: -2 * LONGEST_LOG_BYTES]
-
-    @property
-    def is_too_long(self) -> bool:
-        return len(self.reply) > LONGEST_REPLY_BYTES
-
-    @property
-    def log_text(self) -> str:
-        return self._log.decode(errors="replace")
 
 
 def _failure(exit_code: int, log: str, refusal: str | None) -> str:

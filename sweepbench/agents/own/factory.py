@@ -39,17 +39,17 @@ from sweepbench.usercode.time_limit import OutOfTime, within
 
 @contextmanager
 def open_agent(episode: Episode, config: RunnableConfig) -> Iterator[Respond]:
-    with closing(_FactoryAgent(episode, config, Relay(episode))) as agent:
+    with closing(_FactoryAgent(episode, config)) as agent:
         yield agent.respond
 
 
 class _FactoryAgent:
     """Built once for a run, so that whatever it keeps lasts through a conversation."""
 
-    def __init__(self, episode: Episode, config: RunnableConfig, relay: Relay) -> None:
+    def __init__(self, episode: Episode, config: RunnableConfig) -> None:
         assert episode.agent.factory is not None
-        self._episode, self._relay, self._factory = episode, relay, episode.agent.factory
-        self._model = MeteredModel.over(episode.meter, relay, self._other_model)
+        self._episode, self._relay, self._factory = episode, Relay(episode), episode.agent.factory
+        self._model = MeteredModel.over(episode.meter, self._relay, self._other_model)
         self._watch = GraphWatch(episode.sent.unseen_models)
         self._config = config | {"callbacks": [self._watch]}
         self._agent: Runnable[Any, Any] | None = None
@@ -59,7 +59,7 @@ class _FactoryAgent:
         self._loop_in_use = threading.Lock()
         self._is_closed = False
         # A graph with a checkpointer needs a thread, and must not remember another job's.
-        self._thread_id = ""
+        self._thread_id = str(uuid4())
         self._has_responded = False
 
     def close(self) -> None:
@@ -99,7 +99,8 @@ class _FactoryAgent:
             except (Exception, SystemExit, Stop, BaseExceptionGroup) as error:
                 if relay.stopped:
                     return None
-                ending = model_failure(error, relay.model_calls, self._watch)
+                calls = self._episode.sent.exchanges[-1].calls
+                ending = model_failure(error, calls, relay.latest, self._watch)
                 if not (relay.used and ending):
                     raise crash(error, self._factory, self._advice_on(error)) from error
                 self._episode.end(ending)
@@ -123,13 +124,10 @@ class _FactoryAgent:
             "inputs": deepcopy(episode.task.agent_inputs),
             "models": {name: self._other_model(name) for name in episode.agent.models},
         }
-        self._declares_inputs = "inputs" in factory_extras(build)
-        built = build(
-            self._model,
-            relayed_tools(prefix.tools, self._relay),
-            prefix.system_prompt,
-            **{name: extras[name] for name in factory_extras(build)},
-        )
+        declared = {name: extras[name] for name in factory_extras(build)}
+        self._declares_inputs = "inputs" in declared
+        tools = relayed_tools(prefix.tools, self._relay)
+        built = build(self._model, tools, prefix.system_prompt, **declared)
         is_async = inspect.iscoroutine(built)
         agent = _as_runnable(loop.run(built) if is_async else built, self._factory)
         if episode.agent.on_interrupt is not None:
@@ -140,12 +138,10 @@ class _FactoryAgent:
     def _other_model(self, name: str) -> MeteredModel:
         episode = self._episode
         if name not in episode.agent.models:
-            what = (
-                f"The agent asked for the model {name!r}, which is not the one that it was given."
-            )
+            what = f"The agent asked for the model {name!r}, which is not the one that it was given"
             fix = f"Add it to `other_models`, and give the agent `models: {{{name}: ITS_NAME}}`."
             # The fault is kept, so that an agent which falls back on another model is not scored.
-            episode.record_fault(Fault(f"{what} {fix}", reason="unknown_model"))
+            episode.record_fault(Fault(f"{what}. {fix}", reason="unknown_model"))
             raise Stop
         caller = _AskingFor(name, self._relay)
         return MeteredModel.over(episode.meter_for(name), caller, self._other_model)
@@ -155,8 +151,6 @@ class _FactoryAgent:
     ) -> Any:
         if self._has_responded and _remembers(agent):
             conversation = conversation[-1:]
-        elif not self._has_responded:
-            self._thread_id = str(uuid4())
         config = self._config | {"configurable": {"thread_id": self._thread_id}}
 
         def invoke(given: Any) -> Any:
@@ -216,11 +210,11 @@ def _as_runnable(agent: Any, factory: str) -> Runnable[Any, Any]:
 def _reply_in(output: Any, factory: str) -> str:
     if isinstance(output, Mapping):
         if output.get("__interrupt__"):
-            what = "the graph stopped to ask a person, and a sweep has none."
-            fix = (
-                "Give the agent `on_interrupt: approve`, and have `build` return the graph itself."
+            raise CodeError(
+                "the graph stopped to ask a person, and a sweep has none. Give the agent "
+                "`on_interrupt: approve`, and have `build` return the graph itself.",
+                factory,
             )
-            raise CodeError(f"{what} {fix}", factory)
         if output.get("structured_response") is not None:
             return _as_json(output["structured_response"])
         if "messages" in output:

@@ -15,10 +15,10 @@ from langgraph.errors import GraphRecursionError
 from pydantic import ValidationError
 
 from sweepbench.agents.own.contract import agent_crashed
-from sweepbench.agents.own.relay import ModelCall
+from sweepbench.episode.sent import AnsweredCall
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.model import MeteredModel
-from sweepbench.protocols.completion import parse_arguments
+from sweepbench.protocols.completion import Completion, parse_arguments
 from sweepbench.records.runs import Ending
 from sweepbench.usercode.code import CodeError, blame
 
@@ -47,7 +47,7 @@ class GraphWatch(BaseCallbackHandler):
 
 
 def model_failure(
-    error: BaseException, model_calls: Sequence[ModelCall], parsers: GraphWatch
+    error: BaseException, calls: Sequence[AnsweredCall], latest: list[Completion], watch: GraphWatch
 ) -> Ending | None:
     """How the run ends if the model caused this error, or None if the user's code did."""
     if isinstance(error, GraphRecursionError):
@@ -55,27 +55,26 @@ def model_failure(
     if isinstance(error, OutputParserException | StructuredOutputError):
         return "malformed_call"
     if isinstance(error, ValueError) and (
-        error in parsers.errors or any(_explains(model_call, error) for model_call in model_calls)
+        error in watch.errors or any(_explains(call, error, latest) for call in calls)
     ):
         return "malformed_call"
     return None
 
 
-def _explains(model_call: ModelCall, error: ValueError) -> bool:
+def _explains(call: AnsweredCall, error: ValueError, latest: list[Completion]) -> bool:
     """Whether the model was asked for structured output, and what it wrote caused this error."""
-    request, completion = model_call.request, model_call.completion
+    request, completion = call.request, call.completion
     asked = request.response_format
     written = parse_arguments(completion.text)
     if not isinstance(error, ValidationError):
         # A reply that the agent has moved on from, by asking again, is not the cause.
-        return (
-            asked is not None and written is None and model_call.is_latest and not completion.calls
-        )
+        is_latest = any(completion is each for each in latest)
+        return asked is not None and written is None and is_latest and not completion.calls
     # The class that rejected a value is the one that was asked for, and the model wrote the value.
     objects = [written] if asked and asked.name in (error.title, "") else []
     if request.tool_choice and request.tool_choice.name == error.title:
         # This is structured output by function calling, where the schema is a forced tool.
-        objects += [call.arguments for call in completion.calls]
+        objects += [made.arguments for made in completion.calls]
     parts = [part for found in objects if found is not None for part in _parts(found)]
     return any(problem["input"] in parts for problem in error.errors())
 

@@ -1,4 +1,4 @@
-"""Starts a `command` agent for one reply: in a folder of its own, or in the task's workspace."""
+"""Starts a `command` agent for one reply, in its own folder or the task's workspace."""
 
 import json
 import os
@@ -12,10 +12,11 @@ from typing import IO
 
 from sweepbench.agents.gateway.access import Access
 from sweepbench.agents.own.contract import agent_crashed, task_for
-from sweepbench.agents.own.program_files import REPLY_FILE, TASK_FILE
 from sweepbench.agents.own.variables import clean_environment, private_settings
+from sweepbench.credentials.keys import redact
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.episode import Episode
+from sweepbench.episode.sent import Exchange
 from sweepbench.loading.domains.workspace import KEPT_SECRET
 from sweepbench.loading.in_place.edits import code_in_place, key_of
 from sweepbench.protocols.completion import encodable
@@ -31,6 +32,8 @@ from sweepbench.system import scratch
 
 # Folders in the program's home: its stored files, and a script for each program that it names.
 _FILES, _PROGRAMS = "agent", "bin"
+_TASK_FILE, _REPLY_FILE = "task.json", "reply"
+LONGEST_REPLY_BYTES = 4 * 1024 * 1024
 
 
 @contextmanager
@@ -51,6 +54,7 @@ def launch(episode: Episode, access: Access, messages: Sequence[Message]) -> Ite
             fix = "A long prompt, or one with a NUL, must be read from standard input."
             raise agent_crashed(f"The command could not be started: {error}. {fix}") from None
         yield started
+        _note_files(episode.sent.exchanges[-1], started.home)
         started.process.stop()
         launcher.keep_changes(started)
 
@@ -84,14 +88,14 @@ class _Launcher:
         if agent.own_model:
             # Its model is the one that the user's own settings name.
             settings, variables = {}, {}
-        texts = settings | {TASK_FILE: json.dumps(told)}
+        texts = settings | {_TASK_FILE: json.dumps(told)}
         self._home_files = {path: new_file(text.encode()) for path, text in texts.items()}
         self._home_files["tmp"] = Entry(stat.S_IFDIR | 0o700)
         self._variables = variables | clean_environment(
             agent, access.variables, is_isolated=self._is_isolated
         )
-        self._variables["SWEEPBENCH_TASK"] = str(self._home / TASK_FILE)
-        self._variables["SWEEPBENCH_REPLY"] = str(self._home / REPLY_FILE)
+        self._variables["SWEEPBENCH_TASK"] = str(self._home / _TASK_FILE)
+        self._variables["SWEEPBENCH_REPLY"] = str(self._home / _REPLY_FILE)
         self._variables["TMPDIR"] = "/tmp" if self._is_isolated else str(self._home / "tmp")
 
     def start(self, stdin: IO[bytes], stack: ExitStack) -> Started:
@@ -198,3 +202,40 @@ def _is_private(tests: set[bytes], path: Path) -> bool:
     if KEPT_SECRET.fullmatch(path.name):
         return True
     return path.is_file() and path.stat().st_size in map(len, tests) and path.read_bytes() in tests
+
+
+def _note_files(exchange: Exchange, home: int) -> None:
+    """Whether the program read its task's file, and what it wrote to its reply's.
+
+    `home` is a descriptor of the folder that holds both.
+    """
+    if _is_unread(home):
+        # A file system may keep no access times. Then reading the file ourselves changes nothing.
+        _read(_TASK_FILE, home)
+        exchange.reads_inputs = _is_unread(home)
+    if (reply := _read(_REPLY_FILE, home)) is not None:
+        if len(reply) > LONGEST_REPLY_BYTES:
+            limit = f"{LONGEST_REPLY_BYTES >> 20} MB"
+            raise agent_crashed(f"The file SWEEPBENCH_REPLY is over {limit}.")
+        exchange.reply_file = redact(reply.decode("utf-8-sig", "replace").strip())
+
+
+def _is_unread(home: int) -> bool:
+    try:
+        times = os.stat(_TASK_FILE, dir_fd=home, follow_symlinks=False)
+    except OSError:
+        return False
+    return times.st_atime_ns <= times.st_ctime_ns
+
+
+def _read(name: str, home: int) -> bytes | None:
+    try:
+        # A link could lead out of the sandbox, and a pipe would never end.
+        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=home)
+    except OSError:
+        return None
+    try:
+        is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
+        return os.read(descriptor, LONGEST_REPLY_BYTES + 1) if is_file else None
+    finally:
+        os.close(descriptor)

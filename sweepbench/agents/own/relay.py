@@ -41,16 +41,6 @@ class Stop(BaseException):
     """The run is over. This is no Exception, so that the agent's retry code does not catch it."""
 
 
-@dataclass
-class ModelCall:
-    """A request of the agent's and the model's reply, kept to explain a later exception."""
-
-    request: Request
-    completion: Completion
-    # False once the agent has begun another request after this reply.
-    is_latest: bool = True
-
-
 @dataclass(eq=False)
 class _Turn:
     """The tool calls of one reply of the model."""
@@ -79,7 +69,8 @@ class Relay:
         self._changed = threading.Condition()
         self._turns: list[_Turn] = []
         self._closed = False
-        self.model_calls: list[ModelCall] = []
+        # The replies since the agent last began a request, which may explain its exception.
+        self.latest: list[Completion] = []
         # Whether the agent has called the model or a tool.
         self.used = False
         # True once the agent has been told to stop. What it then returns or raises is ignored.
@@ -89,9 +80,7 @@ class Relay:
         """Make one model call. `model` is the name that the agent asked for."""
         episode = self._episode
         with self._changed:
-            self.used = True
-            for earlier in self.model_calls:
-                earlier.is_latest = False
+            self.used, self.latest = True, []
             self._record_unrunnable_calls()
             if self._closed:
                 raise self._stop()
@@ -108,7 +97,7 @@ class Relay:
             offered, calls = without_prefixes(offered, calls, self.prefix.tools)
         scored = offered if self._own_tools else offered.names & episode.domain_set.tools.keys()
         with self._changed:
-            self.model_calls.append(ModelCall(request, reply.completion))
+            self.latest.append(reply.completion)
             if episode.over or self._closed:
                 raise self._stop()
             if episode.task.single_turn and scored and not calls:
@@ -146,9 +135,8 @@ class Relay:
     def exchange(self) -> Iterator[None]:
         """Lets the agent work on one message of the user. Afterwards, its calls are refused."""
         with self._changed:
-            self._turns, self.model_calls = [], []
-            self._closed = self.used = False
-            self.stopped = False
+            self._turns, self.latest = [], []
+            self._closed = self.used = self.stopped = False
         try:
             yield
         finally:

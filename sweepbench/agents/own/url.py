@@ -3,20 +3,17 @@
 import json
 import socket
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import NamedTuple
 from urllib.parse import urlsplit, urlunsplit
 
-from langchain_core.runnables import RunnableConfig
-
-from sweepbench.agents.gateway.access import Access, open_gateway
+from sweepbench.agents.gateway.access import Access
 from sweepbench.agents.own.contract import agent_crashed, task_for, within_time_limit
 from sweepbench.agents.own.url_answers import ServiceAnswer, read_answer
-from sweepbench.episode.conversation import Respond
 from sweepbench.episode.episode import Episode
 from sweepbench.llm.faults import Fault
 from sweepbench.protocols.messages import Message
@@ -26,21 +23,13 @@ LONGEST_ANSWER_BYTES = 16 * 1024 * 1024
 _CONNECT_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class _Response:
+class _Response(NamedTuple):
     status: int
     is_json: bool
     text: str
 
 
-@contextmanager
-def open_agent(episode: Episode, _config: RunnableConfig) -> Iterator[Respond]:
-    with open_gateway(episode) as access:
-        # Used as a decorator, it opens a new exchange around each call.
-        yield access.run.exchange()(partial(_respond, episode, access))
-
-
-def _respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
+def respond(episode: Episode, access: Access, messages: Sequence[Message]) -> str | None:
     task = task_for(episode, messages, access.relay.prefix) | {
         "openai_base_url": access.openai_url,
         "anthropic_base_url": access.anthropic_url,

@@ -5,8 +5,7 @@ Messages may be in the form of Chat Completions, Responses, Anthropic or LangCha
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sweepbench.agents.own.contract import agent_crashed
 from sweepbench.protocols.completion import RequestedCall, parse_arguments
@@ -17,12 +16,11 @@ _TEXT_KEYS = ("reply", "text", "content", "output", "answer")
 _FORMS = 'Answer with text, {"reply": text} or {"messages": [...]}.'
 
 
-@dataclass(frozen=True)
-class ServiceAnswer:
+class ServiceAnswer(NamedTuple):
     reply: str
-    calls: list[RequestedCall] = field(default_factory=list)
+    calls: list[RequestedCall]
     # By the id of the call.
-    results: dict[str, str] = field(default_factory=dict)
+    results: dict[str, str]
 
 
 def read_answer(text: str, prompt: str) -> ServiceAnswer:
@@ -35,7 +33,7 @@ def read_answer(text: str, prompt: str) -> ServiceAnswer:
 
 def _answer(given: Any, prompt: str) -> ServiceAnswer:
     if isinstance(given, str):
-        return ServiceAnswer(given)
+        return ServiceAnswer(given, [], {})
     if isinstance(given, list) or "role" in given:
         given = {"messages": given if isinstance(given, list) else [given]}
     reply = next((given[key] for key in _TEXT_KEYS if isinstance(given.get(key), str)), None)
@@ -78,9 +76,7 @@ def _calls_in(message: Item) -> list[Item]:
 
 def _call(call: Item) -> RequestedCall:
     function = call.get("function", call)
-    arguments: Any = next(
-        (function[k] for k in ("arguments", "args", "input") if k in function), {}
-    )
+    arguments = function.get("arguments", function.get("args", function.get("input", {})))
     written = arguments if isinstance(arguments, str) else json.dumps(arguments)
     call_id = str(call.get("call_id") or call.get("id") or "")
     return RequestedCall(call_id, str(function["name"]), written, parse_arguments(written))

@@ -43,4 +43,8 @@ def without_prefixes(
 
 
 def _descriptions(tools: ToolSet) -> dict[str, str]:
+    return tools.encoded_by(_by_name)
+
+
+def _by_name(tools: ToolSet) -> dict[str, str]:
     return {f.get("name", ""): str(f.get("description") or "").strip() for f in tools.functions}

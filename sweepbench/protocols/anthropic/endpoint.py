@@ -1,15 +1,16 @@
 """Answers a client over the Messages API."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from sweepbench.protocols.common import strict
 from sweepbench.protocols.common.client_tools import BUILT_IN
 from sweepbench.protocols.common.lenient import as_object, as_objects, as_text, stated
 from sweepbench.protocols.common.strict import objects, optional, required, section
-from sweepbench.protocols.completion import RequestedCall, Usage
+from sweepbench.protocols.completion import Usage
 from sweepbench.protocols.endpoint import (
     Body,
+    Endpoint,
     Event,
     Incoming,
     Outgoing,
@@ -26,14 +27,12 @@ _CLIENT_TOOL = re.compile(r"(bash|text_editor|memory|computer)_\d+")
 _BILLING = "x-anthropic-billing-header:"
 
 
-class MessagesEndpoint:
+class MessagesEndpoint(Endpoint):
     translated = frozenset(
         {*strict.SAMPLING, "tool_choice", "stop_sequences", "output_format"}
         | {"output_config.format", "output_config.effort"}
     )
-
-    def check_settings(self, body: Body) -> None:
-        strict.refuse_settings(body, {"thread": "Send the whole history."})
+    refused: Mapping[str, str] = {"thread": "Send the whole history."}
 
     def read(self, body: Body) -> Incoming:
         if not (turns := objects(body, "messages")):
@@ -68,13 +67,16 @@ class MessagesEndpoint:
     def write(self, reply: Outgoing, body: Body) -> Body:
         text, calls = reply.completion.text, reply.completion.calls
         said = [{"type": "text", "text": text}] if text or not calls else []
+        uses = [
+            {"type": "tool_use", "id": c.id, "name": c.name, "input": c.as_object} for c in calls
+        ]
         stop_reason = "tool_use" if calls else "max_tokens" if reply.is_cut_off else "end_turn"
         return {
             "id": f"msg_{reply.id}",
             "type": "message",
             "role": "assistant",
             "model": reply.model,
-            "content": [*said, *map(_tool_use, calls)],
+            "content": [*said, *uses],
             "stop_reason": stop_reason,
             "stop_sequence": None,
             "usage": _usage(reply.usage),
@@ -98,7 +100,8 @@ class MessagesEndpoint:
         yield event("message_delta", delta=ending, usage=usage)
         yield event("message_stop")
 
-    def error(self, error: RequestError) -> Body:
+    @staticmethod
+    def error(error: RequestError) -> Body:
         kind = _ERROR_TYPES.get(error.status, "invalid_request_error")
         return {"type": "error", "error": {"type": kind, "message": str(error)}}
 
@@ -148,11 +151,7 @@ def _part(block: Body) -> Part:
         case "image", {"type": "url", "url": str(url)}:
             return OtherPart({"type": "image_url", "image_url": {"url": url}})
         case "image" | "document", {"type": "base64", "media_type": str(media), "data": str(data)}:
-            url = f"data:{media};base64,{data}"
-            if kind == "image":
-                return OtherPart({"type": "image_url", "image_url": {"url": url}})
-            file = {"file_data": url, "filename": "document.pdf"}
-            return OtherPart({"type": "file", "file": file})
+            return strict.inline_part(media, data, is_image=kind == "image")
     return OtherPart(block)
 
 
@@ -181,12 +180,6 @@ def _tool_choice(choice: Body) -> ToolChoice | None:
         case "tool":
             return ToolChoice("required", required(choice, "name", str))
     return None
-
-
-def _tool_use(call: RequestedCall) -> Body:
-    # This protocol has no way to show arguments that are not an object.
-    given = {"unreadable": call.raw_arguments} if call.arguments is None else call.arguments
-    return {"type": "tool_use", "id": call.id, "name": call.name, "input": given}
 
 
 def _usage(usage: Usage) -> Body:

@@ -1,38 +1,37 @@
 """Answers a client over Chat Completions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sweepbench.protocols.chat.wire import function_in, tool_call
-from sweepbench.protocols.common import openai_style, strict
+from sweepbench.protocols.common import strict
 from sweepbench.protocols.common.client_tools import custom_parameters
 from sweepbench.protocols.common.lenient import as_object, as_objects, stated
-from sweepbench.protocols.common.strict import objects, optional, required, section, unsupported
-from sweepbench.protocols.completion import RequestedCall, Usage
+from sweepbench.protocols.common.strict import objects, optional, required, section
+from sweepbench.protocols.completion import Usage
 from sweepbench.protocols.endpoint import (
     CREATED_AT,
     Body,
+    Endpoint,
     Event,
     Incoming,
     Outgoing,
     RequestError,
+    unsupported,
 )
 from sweepbench.protocols.messages import Message, OtherPart, Part, TextPart
 from sweepbench.protocols.request import Request, ToolChoice
-from sweepbench.protocols.source import Declarations
-
-_UNSUPPORTED = {"functions": "Use `tools`.", "audio": "Replies are text."}
 
 
-class ChatEndpoint:
+class ChatEndpoint(Endpoint):
     translated = frozenset(
         {*strict.SAMPLING, "tool_choice", "parallel_tool_calls", "response_format", "stop", "n"}
         | {"reasoning_effort", "verbosity", "store"}
     )
-    error = staticmethod(openai_style.error_body)
+    refused: Mapping[str, str] = {"functions": "Use `tools`.", "audio": "Replies are text."}
 
     def check_settings(self, body: Body) -> None:
-        strict.refuse_settings(body, _UNSUPPORTED)
+        super().check_settings(body)
         if body.get("n") not in (None, 1):
             raise unsupported("`n` above 1", "Send one request for each sample.")
 
@@ -71,7 +70,7 @@ class ChatEndpoint:
         if calls:
             given = as_objects(said.get("tool_calls")) or [{}] * len(calls)
             message["tool_calls"] = [
-                native | _tool_call(call, reply.declarations)
+                native | tool_call(call, call.as_function, reply.declarations)
                 for native, call in zip(given, calls, strict=True)
             ]
         finish_reason = "tool_calls" if calls else "length" if reply.is_cut_off else "stop"
@@ -140,11 +139,6 @@ def _tools(body: Body) -> strict.Tools:
             case _:
                 tools.hosted[kind] = tool
     return tools
-
-
-def _tool_call(call: RequestedCall, declarations: Declarations) -> Body:
-    function = {"name": call.name, "arguments": call.raw_arguments or "{}"}
-    return tool_call(call, function, declarations)
 
 
 def _usage(usage: Usage) -> Body | None:

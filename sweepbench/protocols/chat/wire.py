@@ -1,42 +1,36 @@
 """Calls a provider over Chat Completions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
-from sweepbench.protocols.chat.stream import ChatStream
 from sweepbench.protocols.common import openai_style, passing
 from sweepbench.protocols.common.client_tools import custom_input
-from sweepbench.protocols.common.endings import checked
-from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
+from sweepbench.protocols.common.lenient import as_object, as_objects, as_text, stated
+from sweepbench.protocols.common.replies import checked, no_message_in, read_calls
 from sweepbench.protocols.common.thinking import AS_WRITTEN, join_thinking, split_thinking
 from sweepbench.protocols.common.tool_schemas import tools_for
-from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall
+from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall, parse_arguments
 from sweepbench.protocols.messages import Message, Part
 from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.protocols.source import Declarations
-from sweepbench.protocols.wire import Json
+from sweepbench.protocols.wire import Json, Stream, Wire, with_tools
 from sweepbench.spec.model import ModelSpec
 
 # Reasoning that the provider wants back on the next turn.
 _ECHOED_FIELDS = ("reasoning_details", "reasoning_content", "extra_content")
 _THINKING_PARTS = ("thinking", "reasoning")
+# These come in pieces. Any other text, such as an id or a role, is whole and may be repeated.
+_IN_PIECES = {"content", "refusal", "reasoning", "reasoning_content", "arguments", "text"}
+_IN_PIECES |= {"summary", "input"}
 
 
-class ChatWire:
-    headers: Mapping[str, str] = {}
-    auth_headers = staticmethod(openai_style.auth_headers)
-    usage = staticmethod(openai_style.read_usage)
-    served_model = staticmethod(openai_style.read_served_model)
-
+class ChatWire(Wire):
     def path(self, model: ModelSpec) -> str:
         return "/chat/completions"
 
-    def must_stream(self, model: ModelSpec, request: Request) -> bool:
-        return False
-
-    def stream(self, model: ModelSpec) -> ChatStream:
+    def stream(self, model: ModelSpec) -> Stream:
         asked = {"stream_options": {"include_usage": True}}
         options = asked if model.preset.accepts_stream_options else {}
         return ChatStream(self.path(model), {"stream": True, **options})
@@ -56,28 +50,26 @@ class ChatWire:
         else:
             fields, declarations = self.settings(model, request), {}
         messages = [_sent(each, declarations) for each in _sendable(request.messages)]
-        fields = {"model": model.model, **fields, "messages": [_fit(m, model) for m in messages]}
+        fields = {"model": model.model, **fields, "messages": _fit(messages, model)}
         if "seed" in fields:
             fields.setdefault(preset.seed_field, fields.pop("seed"))
         if cap := request.output_cap(model):
             fields[cap_field] = cap
-        return openai_style.with_tools(fields, tools.as_json)
+        return with_tools(fields, tools.as_json)
 
-    def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
-        if not isinstance(body, dict) or body.get("error"):
-            raise ErrorInBody(body)
+    def _completion(self, body: Json, id_stem: str, request: Request | None) -> Completion:
         choice = next(iter(as_objects(body.get("choices"))), {})
         message = choice.get("message")
         finish_reason = as_text(choice.get("finish_reason")) or None
         if choice.get("error"):
             raise ErrorInBody(choice["error"])
         if not isinstance(message, dict) and finish_reason in (None, "stop"):
-            raise openai_style.no_message_in(body)
+            raise no_message_in(body)
         message = as_object(message)
         calls = [function_in(c) | c for c in as_objects(message.get("tool_calls"))]
         completion = Completion(
             text=_text(message),
-            calls=openai_style.read_calls(calls, "id", id_stem),
+            calls=read_calls(calls, "id", id_stem),
             refusal=as_text(message.get("refusal")) or None,
             finish_reason=finish_reason,
             echo=_echo(message),
@@ -116,14 +108,14 @@ def _sent(message: Message, declarations: Declarations) -> Mapping[str, Any]:
     return chat_message(message, declarations)
 
 
-def _fit(message: Mapping[str, Any], model: ModelSpec) -> Mapping[str, Any]:
+def _fit(messages: list[Mapping[str, Any]], model: ModelSpec) -> list[Mapping[str, Any]]:
     preset = model.preset
-    # Other providers refuse OpenAI's newer name for the system, or ignore what it says.
-    if message["role"] == "developer" and model.provider and not preset.is_openais:
-        message = {**message, "role": "system"}
-    if "name" in message and not preset.accepts_message_names:
-        message = {key: value for key, value in message.items() if key != "name"}
-    return message
+    if model.provider and not preset.is_openais:
+        # Other providers refuse OpenAI's newer name for the system, or ignore what it says.
+        messages = [{**m, "role": "system"} if m["role"] == "developer" else m for m in messages]
+    if not preset.accepts_message_names:
+        messages = [{key: m[key] for key in m if key != "name"} for m in messages]
+    return messages
 
 
 def chat_message(message: Message, declarations: Declarations | None = None) -> dict[str, Any]:
@@ -187,3 +179,80 @@ def tool_call(call: RequestedCall, function: Json, declarations: Declarations) -
         custom = {"name": call.name, "input": custom_input(call)}
         return {"type": "custom", "id": call.id, "custom": custom}
     return {"type": "function", "id": call.id, "function": function}
+
+
+@dataclass
+class ChatStream(Stream):
+    _choice: Json = field(default_factory=lambda: {"index": 0})
+    _message: Json = field(default_factory=lambda: {"role": "assistant", "content": None})
+
+    def _add(self, event: Json) -> None:
+        self._body |= stated(event, but="choices")
+        for choice in as_objects(event.get("choices")):
+            if not choice.get("index"):
+                delta = as_object(choice.get("delta"))
+                logprobs = as_object(choice.pop("logprobs", None))
+                for name, tokens in logprobs.items():
+                    held = self._choice.setdefault("logprobs", {}).setdefault(name, [])
+                    held.extend(as_objects(tokens))
+                self._choice |= {k: v for k, v in stated(choice, but="delta").items() if v}
+                self._merge(self._message, delta)
+                self.has_output |= any(value for name, value in delta.items() if name != "role")
+        # Usage comes last, and not every server closes with [DONE].
+        self._has_ended |= bool(event.get("usage") and self._choice.get("finish_reason"))
+
+    def _done(self) -> None:
+        self._has_ended = self.is_closed = True
+
+    def _whole(self) -> Json | None:
+        # A gateway may close a stream neatly after its own upstream has broken off.
+        if not self._choice.get("finish_reason"):
+            return None
+        choice = self._choice | {"message": self._message}
+        return self._body | {"object": "chat.completion", "choices": [choice]}
+
+    def _merge(self, whole: Json, delta: Json) -> None:
+        for name, value in stated(delta).items():
+            held = whole.get(name)
+            if name == "content" and list in (type(value), type(held)):
+                whole[name] = [*_as_parts(held), *_as_parts(value)]
+            elif isinstance(value, list):
+                whole[name] = items = as_objects(held)
+                for item in as_objects(value):
+                    self._merge(_item_for(items, item), item)
+            elif isinstance(value, dict):
+                whole[name] = as_object(held)
+                self._merge(whole[name], value)
+            elif name in _IN_PIECES and isinstance(value, str):
+                whole[name] = as_text(held) + value
+            elif not held:
+                whole[name] = value
+
+
+def _as_parts(content: Any) -> list[Json]:
+    is_text = content and isinstance(content, str)
+    return [{"type": "text", "text": content}] if is_text else as_objects(content)
+
+
+def _item_for(items: list[Json], piece: Json) -> Json:
+    """The call or reasoning item that a piece continues, or else a new one.
+
+    Some servers give every call the same index, or none, so a new id also starts a new item. So
+    does a named call with arguments that follows a whole one, since some give no ids either.
+    """
+    for item in reversed(items):
+        differs = (piece.get(k) and item.get(k) and piece[k] != item[k] for k in ("id", "type"))
+        if item.get("index") == piece.get("index") and not any(differs):
+            if _begins_another_call(piece, item):
+                break
+            return item
+    items.append({})
+    return items[-1]
+
+
+def _begins_another_call(piece: Json, item: Json) -> bool:
+    new, held = as_object(piece.get("function")), as_object(item.get("function"))
+    if not (new.get("name") and as_text(new.get("arguments")).startswith("{")):
+        return False
+    written = as_text(held.get("arguments")).strip()
+    return bool(written) and parse_arguments(written) is not None

@@ -8,56 +8,35 @@ from typing import Any
 
 import orjson
 
-from sweepbench.protocols.common.lenient import as_amount, as_count, as_object, as_text
-from sweepbench.protocols.completion import ErrorInBody, RequestedCall, Usage, parse_arguments
-from sweepbench.protocols.endpoint import RequestError
+from sweepbench.protocols.common.lenient import as_count, as_object, as_text
+from sweepbench.protocols.common.replies import reported_cost
+from sweepbench.protocols.completion import RequestedCall, Usage, parse_arguments
 from sweepbench.protocols.messages import Part, TextPart
 from sweepbench.protocols.request import (
     OUTPUT_CAP_PARAMS,
     Request,
-    ResponseFormat,
-    ToolChoice,
     encode,
 )
 from sweepbench.spec.model import ModelSpec
 
 
-def auth_headers(model: ModelSpec, key: str) -> dict[str, str]:
-    header = model.preset.key_header
-    return {header: f"Bearer {key}" if header == "Authorization" else key}
-
-
 def chat_settings(model: ModelSpec, request: Request) -> dict[str, Any]:
     """A Chat Completions body without its model, messages, tools and output cap."""
     fields = {**model.params, **request.params}
-    if request.tool_choice:
-        fields["tool_choice"] = _tool_choice(request.tool_choice)
-    if request.response_format:
-        fields["response_format"] = _response_format(request.response_format)
+    if choice := request.tool_choice:
+        named = {"type": "function", "function": {"name": choice.name}}
+        fields["tool_choice"] = choice.mode if choice.name is None else named
+    if wanted := request.response_format:
+        by_schema = {"type": "json_schema", "json_schema": wanted.json_schema}
+        fields["response_format"] = (
+            {"type": "json_object"} if wanted.json_schema is None else by_schema
+        )
     if request.stop is not None:
         fields["stop"] = request.stop
     fields |= fields.pop("extra_body", None) or {}
     for name in ("stream", "stream_options", *OUTPUT_CAP_PARAMS):
         fields.pop(name, None)
     return fields
-
-
-def _tool_choice(choice: ToolChoice) -> Any:
-    if choice.name is None:
-        return choice.mode
-    return {"type": "function", "function": {"name": choice.name}}
-
-
-def _response_format(wanted: ResponseFormat) -> dict[str, Any]:
-    if wanted.json_schema is None:
-        return {"type": "json_object"}
-    return {"type": "json_schema", "json_schema": wanted.json_schema}
-
-
-def with_tools(fields: dict[str, Any], tools: bytes) -> bytes:
-    """The body. The tools are already encoded, since they are most of it and rarely change."""
-    body = encode(fields)
-    return b"".join((b'{"tools":', tools, b",", memoryview(body)[1:])) if tools else body
 
 
 def chat_part(part: Part) -> Mapping[str, Any] | str:
@@ -96,22 +75,6 @@ def _strict_json(raw: str) -> str:
     return encode(parse_arguments(raw) or {}).decode()
 
 
-def read_calls(
-    calls: list[dict[str, Any]], id_field: str, id_stem: str
-) -> tuple[RequestedCall, ...]:
-    by_id: dict[str, RequestedCall] = {}
-    for place, call in enumerate(calls):
-        call_id = as_text(call.get(id_field))
-        if not call_id or call_id in by_id:
-            call_id = f"call_{id_stem}_{place}"
-        given = call.get("arguments")
-        raw = given if isinstance(given, str) else "" if given is None else json.dumps(given)
-        by_id[call_id] = RequestedCall(
-            call_id, as_text(call.get("name")), raw, parse_arguments(raw), call.get("extra_content")
-        )
-    return tuple(by_id.values())
-
-
 def read_usage(body: Any) -> Usage:
     """Accepts the field names of both protocols, because gateways mix them."""
     usage = as_object(as_object(body).get("usage"))
@@ -147,31 +110,3 @@ def read_usage(body: Any) -> Usage:
         service_tier=as_text(as_object(body).get("service_tier")) or None,
         reported_cost_usd=reported_cost(usage),
     )
-
-
-def reported_cost(usage: dict[str, Any]) -> float | None:
-    """OpenRouter's `cost`. With the user's own key it is only a fee, on top of the host's bill."""
-    cost = as_amount(usage.get("cost"))
-    if cost is None or not usage.get("is_byok"):
-        return cost
-    upstream = as_amount(as_object(usage.get("cost_details")).get("upstream_inference_cost"))
-    return None if upstream is None else cost + upstream
-
-
-def read_served_model(body: Any) -> str | None:
-    model, upstream = as_object(body).get("model"), as_object(body).get("provider")
-    if not isinstance(model, str):
-        return None
-    # OpenRouter may pass each request to another host.
-    return f"{model} via {upstream}" if isinstance(upstream, str) else model
-
-
-def error_body(error: RequestError) -> dict[str, Any]:
-    fields = {"message": str(error), "type": "invalid_request_error", "code": error.code}
-    return {"error": fields | {"param": None}}
-
-
-def no_message_in(body: dict[str, Any]) -> ErrorInBody:
-    # Some servers put an error's fields at the top.
-    said = body.get("message") or body.get("detail")
-    return ErrorInBody(body if said else "the reply holds no message")

@@ -1,11 +1,11 @@
 """Reads the fields of a client's request. A value of the wrong type is an error."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from sweepbench.protocols.completion import RequestedCall, parse_arguments
-from sweepbench.protocols.endpoint import Body, RequestError, UnsupportedRequest
-from sweepbench.protocols.messages import Part, TextPart
+from sweepbench.protocols.endpoint import Body, RequestError, unsupported
+from sweepbench.protocols.messages import OtherPart, Part, TextPart
 from sweepbench.protocols.request import OUTPUT_CAP_PARAMS, Request, ResponseFormat, ToolSet, encode
 from sweepbench.protocols.source import Declaration, Source
 from sweepbench.spec.providers import Api
@@ -14,18 +14,6 @@ Value = TypeVar("Value")
 _KINDS = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
 # The settings that have the same name and meaning wherever they exist.
 SAMPLING = ("temperature", "top_p", "top_k", "seed", "frequency_penalty", "presence_penalty")
-
-
-def unsupported(what: str, advice: str = "") -> RequestError:
-    message = f"sweepbench's gateway cannot pass on {what[:200]}. {advice}"
-    return UnsupportedRequest(message.strip(), code="unsupported")
-
-
-def refuse_settings(body: Body, advice_by_name: Mapping[str, str]) -> None:
-    for name, advice in advice_by_name.items():
-        # An empty object turns a feature on with its defaults.
-        if body.get(name) not in (None, False, "", []):
-            raise unsupported(f"`{name}`", advice)
 
 
 def settings_in(body: Body, *others: str) -> Body:
@@ -72,6 +60,13 @@ def content_of(parts: Iterable[Part], separator: str = "\n\n") -> str | tuple[Pa
     parts = tuple(parts)
     texts = [part.text for part in parts if isinstance(part, TextPart)]
     return separator.join(texts) if len(texts) == len(parts) else parts
+
+
+def inline_part(media_type: str, data: str, *, is_image: bool) -> OtherPart:
+    url = f"data:{media_type};base64,{data}"
+    if is_image:
+        return OtherPart({"type": "image_url", "image_url": {"url": url}})
+    return OtherPart({"type": "file", "file": {"file_data": url, "filename": "document.pdf"}})
 
 
 def role_of(message: Body) -> str:
@@ -121,8 +116,7 @@ class Tools:
         self.declarations.setdefault(name, declared)
 
     def as_functions(self) -> ToolSet:
-        functions = (declared.function for declared in self.declarations.values())
-        return ToolSet({"type": "function", "function": function} for function in functions)
+        return ToolSet.of(declared.function for declared in self.declarations.values())
 
     def source(self, api: Api, body: Body, **more: Any) -> Source:
         written, streams = objects(body, "tools"), bool(body.get("stream"))

@@ -67,9 +67,7 @@ class _SchemaRules:
 
     def mend(self, tools: ToolSet) -> ToolSet:
         functions = [*map(self.mended, tools.functions)]
-        if functions == tools.functions:
-            return tools
-        return ToolSet({"type": "function", "function": function} for function in functions)
+        return tools if functions == tools.functions else ToolSet.of(functions)
 
     def mended(self, function: Mapping[str, Any]) -> Schema:
         result = copy.deepcopy(dict(function))

@@ -1,16 +1,24 @@
 """Answers a client over generateContent. The gateway puts `model` and `stream` into the body."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic.alias_generators import to_camel, to_snake
 
 from sweepbench.protocols.common import strict
 from sweepbench.protocols.common.lenient import as_text, stated
-from sweepbench.protocols.common.strict import objects, optional, required, section, unsupported
+from sweepbench.protocols.common.strict import objects, optional, required, section
 from sweepbench.protocols.completion import RequestedCall, Usage
-from sweepbench.protocols.endpoint import Body, Event, Incoming, Outgoing, RequestError
-from sweepbench.protocols.gemini.encoding import DECLARATIONS, in_camel_case
+from sweepbench.protocols.endpoint import (
+    Body,
+    Endpoint,
+    Event,
+    Incoming,
+    Outgoing,
+    RequestError,
+    unsupported,
+)
+from sweepbench.protocols.gemini.wire import DECLARATIONS, in_camel_case
 from sweepbench.protocols.messages import Message, OtherPart, Part, TextPart
 from sweepbench.protocols.request import Request, ResponseFormat, ToolChoice, encode
 
@@ -20,18 +28,18 @@ _SETTINGS += ["responseSchema", "responseJsonSchema"]
 _STATUSES = {401: "UNAUTHENTICATED", 404: "NOT_FOUND"}
 
 
-class GeminiEndpoint:
+class GeminiEndpoint(Endpoint):
     translated = frozenset(
         {"toolConfig.functionCallingConfig", *(f"{_CONFIG}.{name}" for name in _SETTINGS)}
     )
+    refused: Mapping[str, str] = {"cachedContent": "Send the contents themselves."}
 
     def __init__(self) -> None:
         # A call has no id here, so the one that the run knows it by is found from what it says.
         self._ids: dict[tuple[Any, ...], str] = {}
 
     def check_settings(self, body: Body) -> None:
-        body = in_camel_case(body)
-        strict.refuse_settings(body, {"cachedContent": "Send the contents themselves."})
+        super().check_settings(body := in_camel_case(body))
         if _section(body, _CONFIG).get("candidateCount") not in (None, 1):
             raise unsupported("`candidateCount` above 1", "Send one request for each sample.")
 
@@ -73,10 +81,8 @@ class GeminiEndpoint:
         earlier = sum(len(_calls_in(_objects(c, "parts"))) for c in _objects(body, "contents"))
         parts: list[Body] = [{"text": text}] if text or not calls else []
         for place, call in enumerate(calls):
-            # This protocol has no way to show arguments that are not an object.
-            given = {"unreadable": call.raw_arguments} if call.arguments is None else call.arguments
-            parts.append({"functionCall": {"name": call.name, "args": given}})
-            self._ids |= dict.fromkeys(_keys(call.name, given, earlier, place), call.id)
+            parts.append({"functionCall": {"name": call.name, "args": call.as_object}})
+            self._ids |= dict.fromkeys(_keys(call.name, call.as_object, earlier, place), call.id)
         candidate = {
             "content": {"role": "model", "parts": parts},
             "finishReason": "MAX_TOKENS" if reply.is_cut_off else "STOP",
@@ -92,7 +98,8 @@ class GeminiEndpoint:
     def events(self, written: Body, body: Body) -> Iterator[Event]:
         yield None, written
 
-    def error(self, error: RequestError) -> Body:
+    @staticmethod
+    def error(error: RequestError) -> Body:
         status = _STATUSES.get(error.status, "INVALID_ARGUMENT")
         return {"error": {"code": error.status, "message": str(error), "status": status}}
 
@@ -175,10 +182,7 @@ def _part(part: Body) -> Part:
     # Google's clients write base64 in the alphabet for URLs.
     data = required(inline, "data", str).replace("-", "+").replace("_", "/")
     media_type = required(inline, "mimeType", str)
-    url = f"data:{media_type};base64,{data}"
-    if media_type.startswith("image/"):
-        return OtherPart({"type": "image_url", "image_url": {"url": url}})
-    return OtherPart({"type": "file", "file": {"file_data": url, "filename": "document.pdf"}})
+    return strict.inline_part(media_type, data, is_image=media_type.startswith("image/"))
 
 
 def _tools(body: Body) -> strict.Tools:

@@ -1,9 +1,9 @@
 """Answers a client over the Responses API."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 
-from sweepbench.protocols.common import openai_style, strict
+from sweepbench.protocols.common import strict
 from sweepbench.protocols.common.client_tools import BUILT_IN, custom_parameters
 from sweepbench.protocols.common.lenient import as_objects, as_text, stated
 from sweepbench.protocols.common.strict import objects, optional, required, section
@@ -12,6 +12,7 @@ from sweepbench.protocols.completion import Usage
 from sweepbench.protocols.endpoint import (
     CREATED_AT,
     Body,
+    Endpoint,
     Event,
     Incoming,
     Outgoing,
@@ -31,27 +32,23 @@ from sweepbench.protocols.responses.wire import is_commentary
 from sweepbench.protocols.source import Declarations
 
 _HOLD_TOOLS = ("additional_tools", "tool_search_output")
-_UNSUPPORTED = {
-    "conversation": "Send the history, or use `previous_response_id`.",
-    "prompt": "A stored prompt is known only to OpenAI. Send its text as `instructions`.",
-    "background": "Wait for the response instead.",
-}
 
 
-class ResponsesEndpoint:
+class ResponsesEndpoint(Endpoint):
     translated = frozenset(
         {*strict.SAMPLING, "tool_choice", "parallel_tool_calls", "store", "reasoning.effort"}
         | {"text.format", "text.verbosity"}
     )
-    error = staticmethod(openai_style.error_body)
+    refused: Mapping[str, str] = {
+        "conversation": "Send the history, or use `previous_response_id`.",
+        "prompt": "A stored prompt is known only to OpenAI. Send its text as `instructions`.",
+        "background": "Wait for the response instead.",
+    }
 
     def __init__(self) -> None:
         # What OpenAI would have stored, by id: each response's conversation, and each output item.
         self._conversations: dict[str, list[Body]] = {}
         self._outputs: dict[str, Body] = {}
-
-    def check_settings(self, body: Body) -> None:
-        strict.refuse_settings(body, _UNSUPPORTED)
 
     def read(self, body: Body) -> Incoming:
         instructions, text = optional(body, "instructions", str), section(body, "text")
@@ -257,8 +254,7 @@ def _output(reply: Outgoing) -> Iterator[Body]:
             "content": [{"type": "output_text", "text": text, "annotations": []}],
         }
     for place, call in enumerate(calls):
-        function = {"name": call.name, "arguments": call.raw_arguments or "{}"}
-        item = call_item(call, function, reply.declarations)
+        item = call_item(call, call.as_function, reply.declarations)
         yield item | {"id": f"fc_{reply.id}_{place}", "status": "completed"}
 
 

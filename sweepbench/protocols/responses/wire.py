@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from sweepbench.protocols.common import openai_style, passing
-from sweepbench.protocols.common.endings import checked
 from sweepbench.protocols.common.lenient import as_object, as_objects, as_text
+from sweepbench.protocols.common.replies import checked, no_message_in, read_calls
 from sweepbench.protocols.common.thinking import join_thinking
 from sweepbench.protocols.common.tool_schemas import tools_for
 from sweepbench.protocols.completion import Completion, ErrorInBody, RequestedCall, Usage
@@ -15,7 +15,7 @@ from sweepbench.protocols.messages import Message, Part, TextPart
 from sweepbench.protocols.request import Request, ToolSet
 from sweepbench.protocols.responses.calls import as_function_call, call_item, is_call
 from sweepbench.protocols.source import Declarations, Source
-from sweepbench.protocols.wire import Json, Stream
+from sweepbench.protocols.wire import Json, Stream, Wire, with_tools
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART
 
@@ -35,16 +35,9 @@ class ResponsesStream(Stream):
             self.is_closed = True
 
 
-class ResponsesWire:
-    headers: Mapping[str, str] = {}
-    auth_headers = staticmethod(openai_style.auth_headers)
-    served_model = staticmethod(openai_style.read_served_model)
-
+class ResponsesWire(Wire):
     def path(self, model: ModelSpec) -> str:
         return "/responses"
-
-    def must_stream(self, model: ModelSpec, request: Request) -> bool:
-        return False
 
     def stream(self, model: ModelSpec) -> ResponsesStream:
         return ResponsesStream(self.path(model), {"stream": True})
@@ -81,13 +74,11 @@ class ResponsesWire:
             declared = tools.encoded_by(_encode_tools)
         if cap := request.output_cap(model):
             fields["max_output_tokens"] = cap
-        return openai_style.with_tools({"model": model.model, **fields}, declared)
+        return with_tools({"model": model.model, **fields}, declared)
 
-    def decode(self, body: Any, id_stem: str, request: Request | None = None) -> Completion:
-        if not isinstance(body, dict) or body.get("error"):
-            raise ErrorInBody(body)
+    def _completion(self, body: Json, id_stem: str, request: Request | None) -> Completion:
         if not isinstance(body.get("output"), list):
-            raise openai_style.no_message_in(body)
+            raise no_message_in(body)
         if body.get("status") in _WITHOUT_OUTPUT:
             raise ErrorInBody(f"the response's status is {body['status']}")
         items = as_objects(body["output"])
@@ -98,7 +89,7 @@ class ResponsesWire:
         thoughts = [item for item in items if item.get("type") == "reasoning" or item in asides]
         declarations = request.source.declarations if request and request.source else {}
         made = [as_function_call(item, declarations) for item in items if is_call(item)]
-        calls = openai_style.read_calls(made, "call_id", id_stem)
+        calls = read_calls(made, "call_id", id_stem)
         why_incomplete = as_object(body.get("incomplete_details")).get("reason")
         completion = Completion(
             text=as_text(parts),
@@ -113,7 +104,7 @@ class ResponsesWire:
     def usage(self, body: Any) -> Usage:
         items = as_objects(as_object(body).get("output"))
         billed_apart = any(as_text(item.get("type")) in _BILLED_APART for item in items)
-        return replace(openai_style.read_usage(body), used_hosted_tool=billed_apart)
+        return replace(super().usage(body), used_hosted_tool=billed_apart)
 
 
 def is_commentary(item: Json) -> bool:

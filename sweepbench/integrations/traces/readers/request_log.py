@@ -13,8 +13,8 @@ from sweepbench.integrations.traces.readers.messages import (
     seconds,
 )
 from sweepbench.integrations.traces.span import Json, Span
-from sweepbench.protocols.anthropic.stream import MessagesStream
-from sweepbench.protocols.chat.stream import ChatStream
+from sweepbench.protocols.anthropic.wire import MessagesStream
+from sweepbench.protocols.chat.wire import ChatStream
 from sweepbench.protocols.common.lenient import as_object, as_objects
 from sweepbench.protocols.responses.wire import ResponsesStream
 
