@@ -1,6 +1,7 @@
 """What every function of the API does with its arguments, its environment and its errors."""
 
 import inspect
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,9 +11,13 @@ from typing import Annotated, Any, ParamSpec, Protocol, TypeVar, get_args, get_o
 
 from sqlalchemy.exc import DBAPIError
 
+from sweepbench.credentials.keys import redact
 from sweepbench.db.connection import advice_on
 from sweepbench.errors import SweepbenchError
+from sweepbench.render.text import plain
 from sweepbench.settings import load_env_file
+
+log = logging.getLogger("sweepbench.api")
 
 Spec = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -47,10 +52,8 @@ def with_keywords_of(
 
         wraps(function)(public)
         vars(public)["__signature__"] = signature
-        public.__annotations__ = {
-            name: one.annotation for name, one in signature.parameters.items()
-        }
-        public.__annotations__["return"] = signature.return_annotation
+        annotations = {name: one.annotation for name, one in signature.parameters.items()}
+        public.__annotations__ = annotations | {"return": signature.return_annotation}
         return public
 
     return decorate
@@ -72,3 +75,7 @@ def session() -> Iterator[None]:
         if (message := advice_on(error)) is None:
             raise
         raise SweepbenchError(message) from None
+
+
+def warn(text: str) -> None:
+    log.warning("%s", plain(redact(text)))

@@ -1,6 +1,5 @@
-"""Sets `improve` up and sees it through, for the API and for the command."""
+"""Sets `improve` up and runs it, for the API and for the command."""
 
-import logging
 import os
 import shlex
 from collections import deque
@@ -10,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sweepbench.api.calling import Spec, session, with_keywords_of
+from sweepbench.api.calling import Spec, log, session, with_keywords_of
 from sweepbench.api.planning import read_study
 from sweepbench.db import improvements
 from sweepbench.db.queue import pools
@@ -51,7 +50,7 @@ class ImproveOptions(SweepOptions):
 def improve(spec: Spec, options: ImproveOptions) -> Improvement:
     """Search for better texts, and test the best on other tasks. Files go only to `out`."""
     with session():
-        found = run_improvement(spec, options, logging.getLogger("sweepbench.api").info)
+        found = run_improvement(spec, options, log.info)
         if options.out is not None and found.test:
             write_improvement(found, spec, options)
         return found

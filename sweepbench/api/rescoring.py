@@ -1,6 +1,5 @@
 """Has the fleet score a sweep's stored runs anew, for the API and for the command."""
 
-import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -10,9 +9,8 @@ from typing import Any
 
 from sweepbench.analysis.agreement import Agreement, agreement
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.api.calling import session
+from sweepbench.api.calling import session, warn
 from sweepbench.api.results import Sweep
-from sweepbench.credentials.keys import redact
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.outcomes import judged_runs, scores
@@ -26,7 +24,6 @@ from sweepbench.local.connect import connect
 from sweepbench.local.launch import pool_for_more_work
 from sweepbench.local.project import pool_request
 from sweepbench.render.scores import unknown_scores
-from sweepbench.render.text import plain
 from sweepbench.review import rescoring
 from sweepbench.scheduler.planning.plan import unset_variables
 
@@ -67,7 +64,7 @@ def rescore(
         raise SweepbenchError(f"`concurrency` is {concurrency}, but must be at least 1.")
     with session(), connect() as connected:
         found = require_sweep(connected.db, sweep if isinstance(sweep, str) else sweep.name)
-        rescorer = Rescorer(connected.db, found, concurrency, _warn)
+        rescorer = Rescorer(connected.db, found, concurrency, warn)
         if judge is not None:
             rescored = rescorer.ask_judge(judge, adopt=adopt)
         else:
@@ -75,10 +72,6 @@ def rescore(
     if rescored.unknowns and not allow_incomplete:
         raise SweepbenchError("\n".join(rescored.unknowns))
     return rescored
-
-
-def _warn(text: str) -> None:
-    logging.getLogger("sweepbench.api").warning("%s", plain(redact(text)))
 
 
 @dataclass(frozen=True)

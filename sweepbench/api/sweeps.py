@@ -1,16 +1,14 @@
 """Starts sweeps and waits for them."""
 
-import logging
 import math
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
 from sweepbench.analysis.lookup import require_sweep
-from sweepbench.api.calling import Spec, session, with_keywords_of
+from sweepbench.api.calling import Spec, log, session, warn, with_keywords_of
 from sweepbench.api.planning import read_study
 from sweepbench.api.results import IncompleteSweep, Sweep
-from sweepbench.credentials.keys import redact
 from sweepbench.db import sweeps
 from sweepbench.db.queue import pools
 from sweepbench.db.queue.progress import Progress, read_progress
@@ -19,9 +17,6 @@ from sweepbench.local.launch import Launched, launch
 from sweepbench.local.project import local_project, pool_request
 from sweepbench.options import SweepOptions
 from sweepbench.render.status import OUTCOMES, counts, retry_advice, watch, why_waiting
-from sweepbench.render.text import plain
-
-_log = logging.getLogger("sweepbench.api")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,29 +27,25 @@ class RunOptions(SweepOptions):
 @with_keywords_of(RunOptions)
 def run(spec: Spec, options: RunOptions) -> Sweep:
     """Submit a spec and wait for it. An interrupt pauses it, and running it again resumes it."""
-    with session():
-        study = read_study(spec, options)
-        with launch(study, options) as launched:
-            connected, sweep_id = launched.connected, launched.submitted.sweep_id
-            try:
-                _announce(launched)
-                sweep = _follow(connected, sweep_id, math.inf)
-            except KeyboardInterrupt:
-                sweeps.pause_if_active(connected.db, sweep_id)
-                _warn(f"Interrupted: {study.spec.name} is paused. Run it by that name to go on.")
-                raise
+    with session(), launch(read_study(spec, options), options) as launched:
+        connected, submitted = launched.connected, launched.submitted
+        try:
+            _announce(launched)
+            sweep = _follow(connected, submitted.sweep_id, math.inf)
+        except KeyboardInterrupt:
+            sweeps.pause_if_active(connected.db, submitted.sweep_id)
+            warn(f"Interrupted: {submitted.name} is paused. Run it by that name to go on.")
+            raise
     return _checked(sweep, options.allow_incomplete)
 
 
 @with_keywords_of(SweepOptions)
 def submit(spec: Spec, options: SweepOptions) -> Sweep:
     """Submit a spec and return at once. A local stack then runs until `sweepbench down`."""
-    with session():
-        study = read_study(spec, options)
-        with launch(study, options, keep=True) as launched:
-            _announce(launched)
-            connected = launched.connected
-            return _sweep(connected, read_progress(connected.db, launched.submitted.sweep_id))
+    with session(), launch(read_study(spec, options), options, keep=True) as launched:
+        _announce(launched)
+        connected = launched.connected
+        return _sweep(connected, read_progress(connected.db, launched.submitted.sweep_id))
 
 
 def wait(
@@ -86,10 +77,10 @@ def _id_of(connected: Connected, sweep: Sweep | str) -> int:
 def _announce(launched: Launched) -> None:
     submitted = launched.submitted
     for notice in launched.notices:
-        _warn(notice)
+        warn(notice)
     if not (submitted.is_new or submitted.has_work or submitted.added_jobs):
         advice = retry_advice(read_progress(launched.connected.db, submitted.sweep_id))
-        _warn(
+        warn(
             f"Nothing ran: {submitted.name} was already finished, so these are its stored "
             f"results. {advice or 'Pass fresh=True to measure again.'}"
         )
@@ -97,9 +88,9 @@ def _announce(launched: Launched) -> None:
 
 def _follow(connected: Connected, sweep_id: int, deadline: float) -> Sweep:
     last_summary = ""
-    for progress in watch(connected.db, sweep_id, connected.logs, _warn):
+    for progress in watch(connected.db, sweep_id, connected.logs, warn):
         if (summary := f"{progress.sweep}: {counts(progress.jobs)}") != last_summary:
-            _log.info("%s", last_summary := summary)
+            log.info("%s", last_summary := summary)
         if time.monotonic() > deadline and not progress.at_rest:
             notes = _sweep(connected, progress).notes
             raise TimeoutError("\n".join([f"Gave up waiting for {summary}.", *notes]))
@@ -122,7 +113,3 @@ def _checked(sweep: Sweep, allow_incomplete: bool) -> Sweep:
     if not (sweep.complete or allow_incomplete):
         raise IncompleteSweep(sweep)
     return sweep
-
-
-def _warn(text: str) -> None:
-    _log.warning("%s", plain(redact(text)))

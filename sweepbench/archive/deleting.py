@@ -1,6 +1,6 @@
 """Removes a sweep, and whatever no other sweep shares with it."""
 
-from sweepbench.archive.ownership import owned_tables, snapshots_of
+from sweepbench.archive.layout import owned_tables, snapshots_of
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import attachments

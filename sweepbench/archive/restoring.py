@@ -13,12 +13,16 @@ from sqlalchemy import Column, Table, Uuid
 from sqlalchemy.exc import DataError, IntegrityError
 
 from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tables, file_of
-from sweepbench.archive.upgrading import upgrade_searches
-from sweepbench.db import sweeps, tables
+from sweepbench.db import parents, searches, sweeps, tables
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import attachments, snapshots, submission
+from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.errors import SweepbenchError
+from sweepbench.search.driver import assign_searches
+from sweepbench.search.registry import policy_of
+from sweepbench.spec.grid.arm import ARM
 from sweepbench.spec.record import restore
+from sweepbench.spec.study import Parent
 from sweepbench.spec.task import Task
 
 log = logging.getLogger(__name__)
@@ -100,11 +104,7 @@ def _restore(tx: Transaction, path: Path, name: str | None, *, to_keep: bool) ->
 def _read_header(archive: ZipFile, path: Path) -> Header:
     with archive.open(HEADER_FILE) as file:
         written = json.loads(file.read(2**20))
-    if (
-        isinstance(written, dict)
-        and isinstance(found := written.get("format"), int)
-        and found > FORMAT
-    ):
+    if (found := written["format"]) > FORMAT:
         raise SweepbenchError(
             f"{path} has archive format {found}, but this sweepbench reads {FORMAT}. Upgrade it."
         )
@@ -262,7 +262,7 @@ class _Restorer:
         needed = {*manifest["domains"].values(), *manifest["code"].values()}
         if not needed <= self._snapshot_hashes:
             raise ValueError("a domain or a file of code is missing, or was altered")
-        upgrade_searches(self._tx, sweep_id, self._header.sweep)
+        _upgrade_searches(self._tx, sweep_id, self._header.sweep)
 
 
 def _new_value(column: Column[object]) -> str:
@@ -278,3 +278,20 @@ def _new_value(column: Column[object]) -> str:
     else:
         return f"old_row.{column.name}"
     return f"(SELECT new FROM ids WHERE kind = '{kind}' AND old = old_row.{column.name})"
+
+
+def _upgrade_searches(tx: Transaction, sweep_id: int, archived_name: str) -> None:
+    """Gives a sweep what its archive has no columns for, as a migration does a database."""
+    study = StoredStudy.load(tx, sweep_id)
+    if policy_of(study) and not searches.has_any(tx, sweep_id):
+        assign_searches(tx, study)
+        if ARM in study.spec.axes:
+            # Its search stays open, since it may have been left between two stages.
+            parents.link(tx, sweep_id, Parent(archived_name.rpartition("-ablation-")[0]))
+        else:
+            searches.end_if_finished(tx, sweep_id)
+    # A link without a cell is completed from the ablation's name, once its parent is stored too.
+    for child_id, name, parent_id, parent in parents.links_without_a_cell(tx):
+        for stored in searches.cells_of(tx, parent_id):
+            if parents.name_for(tx, parent, "ablation", stored.cell) == name:
+                parents.link(tx, child_id, Parent(parent, stored.cell))

@@ -9,8 +9,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy import Table
 
-from sweepbench.archive.layout import FORMAT, HEADER_FILE, Header, archived_tables, file_of
-from sweepbench.archive.ownership import snapshots_of
+from sweepbench.archive.layout import (
+    FORMAT,
+    HEADER_FILE,
+    Header,
+    archived_tables,
+    file_of,
+    snapshots_of,
+)
 from sweepbench.db import sweeps, tables
 from sweepbench.db.connection import Database, Transaction
 from sweepbench.db.inputs import attachments
@@ -42,7 +48,9 @@ def write_archive(
     """An older file at the path is replaced only once the new one is whole."""
     sweep = sweeps.load(db, sweep_id)
     search = SecretSearch(sweep.spec, not_secret)
-    _refuse(sweep, _secrets_in_inputs(db, sweep, search))
+    # The inputs are searched again, since this machine may know other keys.
+    study = StoredStudy(db, sweep)
+    _refuse(sweep, search.in_inputs(study.resources, {d.name: d.tasks for d in study.datasets}))
     draft = path.with_name(f".{path.name}.partial")
     try:
         with db.transaction() as tx, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
@@ -80,14 +88,6 @@ def _batches(tx: Transaction, table: Table, which: str, sweep_id: int) -> Iterat
     while batch := tx.run(f"FETCH {count} FROM rows"):
         yield [line for (line,) in batch]
     tx.run("CLOSE rows")
-
-
-def _secrets_in_inputs(
-    db: Database, sweep: StoredSweep, search: SecretSearch
-) -> Iterator[StoredSecret]:
-    """The inputs are searched again, since this machine may know other keys."""
-    study = StoredStudy(db, sweep)
-    return search.in_inputs(study.resources, {each.name: each.tasks for each in study.datasets})
 
 
 def _checked(

@@ -21,7 +21,7 @@ from sweepbench.settings import load_env_file
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 # By the panel of `--help`, each as its module and its function.
 _COMMANDS = {
-    "Start": "starting.demo starting.init import_.import_ starting.audit",
+    "Start": "starting.demo starting.init importing.import_ starting.audit",
     "Run sweeps": "running.plan running.run running.submit running.status controlling.pause "
     "controlling.resume controlling.cancel controlling.retry",
     "Read results": "services.view reading.report reading.show comparing.compare comparing.check "
@@ -62,6 +62,8 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
 
 def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    if sys.argv[1:2] == ["status"]:
+        gc.disable()  # It is over too soon to have garbage worth the search.
     # Collecting the imported modules on the way out would be a quarter of `status`'s time.
     atexit.register(gc.freeze)
     try:

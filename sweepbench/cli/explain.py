@@ -8,7 +8,7 @@ import typer
 
 from sweepbench.cli.connect import database
 from sweepbench.cli.console import confirm, print_json, tell
-from sweepbench.cli.options import AsJson, Concurrency, Sweep, Workers
+from sweepbench.cli.options import AsJson, Concurrency, Sweep, Workers, Yes
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.options import SweepOptions
 from sweepbench.settings import DEFAULT_CONCURRENCY, DEFAULT_WORKERS
@@ -31,7 +31,7 @@ def explain(
     baseline: Annotated[str | None, typer.Option(help=_BASELINE_HELP)] = None,
     ablate: Annotated[bool, typer.Option("--ablate", help=_ABLATE_HELP)] = False,
     budget_usd: Annotated[float | None, typer.Option(min=0, help=_BUDGET_HELP)] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before spending.")] = False,
+    yes: Yes = False,
     workers: Workers = None,
     concurrency: Concurrency = DEFAULT_CONCURRENCY,
     as_json: AsJson = False,

@@ -16,13 +16,7 @@ from sweepbench.db.queue.progress import Progress, read_progress
 from sweepbench.errors import Exit
 from sweepbench.local.connect import Connected
 from sweepbench.local.launch import Launched
-from sweepbench.render.status import (
-    counts,
-    missing_services,
-    needs_attention,
-    retry_advice,
-    watch,
-)
+from sweepbench.render.status import counts, missing_services, needs_attention, retry_advice, watch
 from sweepbench.render.terminal.summary import print_summary
 
 # A log file gets a line now and then in place of the bar, and seldom one that says nothing new.
@@ -93,12 +87,8 @@ def stop_on_signals(connected: Connected) -> None:
 def show_progress(launched: Launched, on_new_jobs: Callable[[], None] = lambda: None) -> Progress:
     """`on_new_jobs` is called at the start, and whenever the sweep has grown."""
     console = Console(stderr=True)
-    columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}"),
-    )
+    counts_column = TextColumn("{task.description}")
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), counts_column
     connected, total = launched.connected, 0
     last_line, told_at = "", time.monotonic()
     with Bar(*columns, console=console, refresh_per_second=2) as bar:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import typer
 
 from sweepbench.cli.console import confirm, print_json, say, tell
-from sweepbench.cli.options import AsJson, Spec, with_sweep_options
+from sweepbench.cli.options import AsJson, Spec, Yes, with_sweep_options
 from sweepbench.errors import Exit
 from sweepbench.options import DEFAULT_MAX_RUNS, SweepOptions
 
@@ -32,7 +32,7 @@ def improve(
     max_runs: Annotated[int, typer.Option(min=1, help=_RUNS_HELP)] = DEFAULT_MAX_RUNS,
     budget_usd: Annotated[float | None, typer.Option(min=0, help=_BUDGET_HELP)] = None,
     out: Annotated[Path | None, typer.Option(help=_OUT_HELP)] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before spending.")] = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Propose a better prompt or tool description, and prove it on tasks the search never saw."""

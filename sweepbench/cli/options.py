@@ -37,6 +37,7 @@ Spec = Annotated[str, typer.Argument(help="A spec's path, or a bundled example's
 Sweep = Annotated[str, typer.Argument(help="The sweep's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask before spending.")]
 # For commands that take only one or two of the sweep options.
 Fresh = Annotated[bool, _option("fresh")]
 Workers = Annotated[int | None, _option("workers")]

@@ -2,7 +2,9 @@
 
 import json
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -67,20 +69,26 @@ def status(
 ) -> None:
     """Show how far sweeps have come, and why anything waits."""
     from sweepbench.analysis.lookup import require_sweep
-    from sweepbench.db.queue.progress import read_progress, recent_sweep_ids
+    from sweepbench.db.queue.progress import is_any_active, read_progress, recent_sweep_ids
     from sweepbench.db.reading.unknown_errors import read_unknown_errors
     from sweepbench.local.connect import connect
     from sweepbench.render.status import why_waiting
-    from sweepbench.render.terminal.status import as_record, print_status, print_unknown_errors
 
     with connect() as connected:
         db = connected.db
         ids = [require_sweep(db, sweep).id] if sweep else recent_sweep_ids(db, _MOST_SWEEPS)
+        # These take as long to load as Postgres takes to count a million jobs, so both go at once.
+        libraries = ["rich.console", "redis"] if is_any_active(db, ids) else ["rich.console"]
+        with ThreadPoolExecutor(1) as loader:
+            loader.map(import_module, libraries)
+            found = [read_progress(db, sweep_id) for sweep_id in ids]
         explained = []
-        for progress in [read_progress(db, sweep_id) for sweep_id in ids]:
+        for progress in found:
             has_faults = progress.jobs.keys() & {"error", "unjudged"}
             errors = read_unknown_errors(db, progress.sweep) if has_faults else []
             explained.append((progress, why_waiting(progress, connected.servers.redis_url), errors))
+    from sweepbench.render.terminal.status import as_record, print_status, print_unknown_errors
+
     if as_json:
         records = [as_record(*one) for one in explained]
         print(json.dumps(records[0] if sweep else records, indent=2))

@@ -19,7 +19,7 @@ VIEWER_URL = "SWEEPBENCH_VIEWER_URL"
 class Connected:
     servers: Servers
     db: Database
-    # Both are None unless the local stack is in use.
+    # These two are None unless the local stack is in use.
     flower_url: str | None = None
     logs: Path | None = None
     viewer_url: str | None = None

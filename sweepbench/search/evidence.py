@@ -49,24 +49,24 @@ class Evidence:
     @cached_property
     def at_best(self) -> TaskMeans:
         """With every fault counted as a pass. Only this may be held against a model."""
-        return _means((task, outcome != "failed") for task, outcome in self._outcomes)
+        return task_means((task, outcome != "failed") for task, outcome in self._outcomes)
 
     @cached_property
     def at_worst(self) -> TaskMeans:
         """With every fault counted as a failure. Only this may be held against its rivals."""
         if not self.faults:
             return self.at_best
-        return _means((task, outcome == "passed") for task, outcome in self._outcomes)
+        return task_means((task, outcome == "passed") for task, outcome in self._outcomes)
 
     @cached_property
     def scored(self) -> TaskMeans:
         """Without the faults, as the views give the rate."""
         if not self.faults:
             return self.at_best
-        return _means((task, o == "passed") for task, o in self._outcomes if o not in FAULTS)
+        return task_means((task, o == "passed") for task, o in self._outcomes if o not in FAULTS)
 
 
-def _means(passes: Iterable[tuple[str, bool]]) -> TaskMeans:
+def task_means(passes: Iterable[tuple[str, bool]]) -> TaskMeans:
     by_task: dict[str, list[bool]] = {}
     for task, passed in passes:
         by_task.setdefault(task, []).append(passed)

@@ -7,8 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from sweepbench.archive.layout import archived_tables
-from sweepbench.archive.ownership import owned_tables
+from sweepbench.archive.layout import archived_tables, owned_tables
 from sweepbench.cli.comparing import check, compare
 from sweepbench.cli.explain import explain
 from sweepbench.cli.keeping import archive, delete, restore

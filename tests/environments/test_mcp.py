@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sweepbench.audit.study import audit
-from sweepbench.cli.import_ import import_
+from sweepbench.cli.importing import import_
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
 from tests.support.fleet import wait_until

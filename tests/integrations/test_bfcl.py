@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from sweepbench.agents.builtin.scripted import play_script
 from sweepbench.audit.study import audit
-from sweepbench.cli.import_ import import_
+from sweepbench.cli.importing import import_
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from sweepbench.cli.import_ import import_
+from sweepbench.cli.importing import import_
 from sweepbench.errors import SweepbenchError
 from sweepbench.loading.load import study_from_mapping
 from tests.support import mcp_servers

@@ -241,6 +241,11 @@ def _rescorings(db: Database, sweep_id: int) -> list["RescoringProgress"]:
     return read_unfinished(db, sweep_id)
 
 
+def is_any_active(db: Database, sweep_ids: list[int]) -> bool:
+    statement = "SELECT FROM store.sweeps WHERE id = ANY (%(ids)s) AND state = 'active'"
+    return bool(db.run(statement, ids=sweep_ids))
+
+
 def recent_sweep_ids(db: Database, most: int) -> list[int]:
     """The active sweeps first, and then the newest."""
     rows = db.run(

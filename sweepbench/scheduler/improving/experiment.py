@@ -2,17 +2,16 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sweepbench.db import models
-from sweepbench.errors import InputError, Problem
 from sweepbench.llm import prices
 from sweepbench.protocols.completion import Usage
 from sweepbench.records.improvement import Texts
 from sweepbench.scheduler.planning.estimate import estimate
-from sweepbench.scheduler.planning.plan import Plan, make_plan
+from sweepbench.scheduler.planning.plan import Mistake, Plan, make_plan, refuse
 from sweepbench.search.improve.design import Design, SplitTask, wordings_of
 from sweepbench.search.improve.runner import Evaluation
 from sweepbench.spec.grid.axes import (
@@ -98,19 +97,13 @@ def derived_study(study: Study, proposer: ModelSpec, edit: Sequence[str], max_ru
     So the same command resumes, and one that would search differently starts another sweep.
     """
     spec = study.spec
-    if problems := [Problem(f"{study.source}: {key}", what) for key, what in _problems(study)]:
-        raise InputError(problems)
+    refuse(study, _mistakes(study))
     axes = dict(spec.axes)
     if TOOL_FAULTS in axes and all(each.value is not None for each in axes[TOOL_FAULTS]):
         axes[TOOL_FAULTS] += (AxisValue(label="no faults", value=None),)
     counts = tuple(dict.fromkeys(("own", *spec.domain_counts)))
-    settings = {
-        "axes": axes,
-        "domain_counts": counts,
-        "goal": None,
-        "stop_below": None,
-        "repeats": 1,
-    }
+    no_policy = {"goal": None, "stop_below": None}
+    settings = {"axes": axes, "domain_counts": counts, "repeats": 1, **no_policy}
     spec, resources = spec.model_copy(update=settings), study.resources
     shapes_it = [
         spec.fingerprint(without=frozenset(_NOT_IN_THE_NAME | {role.spec_key for role in ROLES})),
@@ -124,17 +117,13 @@ def derived_study(study: Study, proposer: ModelSpec, edit: Sequence[str], max_ru
         [resources.distractors, sorted(set(edit)), max_runs],
     ]
     name = f"{spec.name}-improve-{fingerprint(shapes_it)[:8]}"
-    return replace(
-        study,
-        spec=spec.model_copy(update={"name": name}),
-        parent=Parent(spec.name),
-        proposer=proposer,
-    )
+    named = spec.model_copy(update={"name": name})
+    return replace(study, spec=named, parent=Parent(spec.name), proposer=proposer)
 
 
 def is_under_load(plan: Plan) -> bool:
     has_faults = any(each.value for each in plan.study.spec.axes.get(TOOL_FAULTS, ()))
-    return has_faults or any(b.has_distractors for batches in plan.cells.values() for b in batches)
+    return has_faults or not all(map(plan.is_control, plan.cells))
 
 
 def agent_settings(edits: Texts) -> dict[str, str | Texts]:
@@ -168,20 +157,19 @@ def _choose(grid: Plan, cells: list[Cell], task: SplitTask, is_control: bool) ->
     return dice.choice(sorted(cell for cell in cells if load(cell) == wanted))
 
 
-def _problems(study: Study) -> list[tuple[str, str]]:
-    spec, problems = study.spec, []
+def _mistakes(study: Study) -> Iterator[Mistake]:
+    spec = study.spec
     if len(spec.models) > 1:
         names = ", ".join(model.name for model in spec.models)
-        problems.append(("models", f"improve works with one model. Choose with --model: {names}."))
+        yield "models", f"improve works with one model. Choose with --model: {names}."
     if len(spec.agents) > 1:
-        problems.append(("agents", "improve works with one agent. Keep the one to improve."))
+        yield "agents", "improve works with one agent. Keep the one to improve."
     elif not spec.agents[0].calls_model or spec.agents[0].own_model:
         what = "it calls no model through sweepbench, so no new text could reach one."
-        problems.append(("agents", f"{what} Name an agent that does."))
+        yield "agents", f"{what} Name an agent that does."
     for axis in spec.axes:
         if axis in (SYSTEM_PROMPT, TOOL_DESCRIPTIONS) or description_key(axis):
             what = "improve varies the texts itself. Remove this axis, and give the agent the text"
-            problems.append((f"axes.{axis}", f"{what} to start from."))
+            yield f"axes.{axis}", f"{what} to start from."
     if study.reuse:
-        problems.append(("--reuse", "improve's test needs fresh runs. Leave this option out."))
-    return problems
+        yield "--reuse", "improve's test needs fresh runs. Leave this option out."

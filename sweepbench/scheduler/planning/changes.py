@@ -1,7 +1,7 @@
 """Refuses a submit that would mix, under one name, results that were made in different ways."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from sweepbench.db import models
 from sweepbench.db.connection import Transaction
@@ -9,10 +9,11 @@ from sweepbench.db.inputs import snapshots, submission
 from sweepbench.db.inputs.snapshots import Manifest
 from sweepbench.db.outcomes import scores
 from sweepbench.db.sweeps import StoredSweep
-from sweepbench.errors import Problem
+from sweepbench.diagnostics import listing
 from sweepbench.loading.in_place.edits import first_edit
 from sweepbench.loading.tasks.field_names import field_of
-from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.scheduler.planning.plan import Mistake, Plan
+from sweepbench.scheduler.planning.trials import TaskKeys
 from sweepbench.spec.domain import Domain
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
@@ -30,7 +31,7 @@ _SHAPES_RESULTS = (
 _MOST_TASKS_NAMED = 5
 
 
-def frozen_problems(tx: Transaction, plan: Plan) -> Iterator[Problem]:
+def frozen_mistakes(tx: Transaction, plan: Plan) -> Iterator[Mistake]:
     for dataset in sorted(plan.study.datasets, key=lambda dataset: dataset.name):
         if dataset.frozen_fingerprint is None:
             continue
@@ -38,8 +39,8 @@ def frozen_problems(tx: Transaction, plan: Plan) -> Iterator[Problem]:
             tx, dataset.name, dataset.frozen_fingerprint, plan.study.spec.name
         )
         if fingerprint != dataset.frozen_fingerprint:
-            yield Problem(
-                f"{plan.study.source}: datasets",
+            yield (
+                "datasets",
                 f"{dataset.name} has been frozen since the sweep {first_sweep!r} used it, and its "
                 "tasks have changed. Save them under the next version number, or under a name "
                 "without _vN while they are a draft.",
@@ -72,13 +73,9 @@ def _as_written(domain: Domain) -> str:
     return domain.model_copy(update={"tools": by_hand}).stored()
 
 
-def change_problems(
-    tx: Transaction,
-    stored: StoredSweep,
-    plan: Plan,
-    manifest: Manifest,
-    task_keys: Mapping[tuple[str, str], int],
-) -> Iterator[Problem]:
+def forbidden_changes(
+    tx: Transaction, stored: StoredSweep, plan: Plan, manifest: Manifest, task_keys: TaskKeys
+) -> Iterator[Mistake]:
     differences = (
         *_in_spec(stored, plan),
         *_in_scorers(tx, stored, plan),
@@ -86,15 +83,15 @@ def change_problems(
         *_in_tasks(tx, stored, task_keys),
     )
     for key, difference in differences:
-        yield Problem(
-            f"{plan.study.source}: {key}",
+        yield (
+            key,
             f"{difference} since the sweep {stored.spec.name!r} was submitted, and that shapes "
             "results. Undo the change, or start a new sweep with --fresh or --name. Add "
             f"--reuse {shlex.quote(stored.spec.name)} to pay only for the calls that differ.",
         )
 
 
-def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
+def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[Mistake]:
     old, new = stored.spec, plan.study.spec
     for key in _SHAPES_RESULTS:
         if getattr(old, key) != getattr(new, key):
@@ -118,10 +115,8 @@ def _in_spec(stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
             # After `rescore --adopt`, the spec may name the first judge or the adopted one.
             allowed = map(models.identity, (first, stored.models[stored.roles[role.name]]))
             if models.identity(model) not in allowed:
-                yield (
-                    role.spec_key,
-                    f"the {role.noun} has changed ({_changed_fields(first, model)})",
-                )
+                changed = _changed_fields(first, model)
+                yield role.spec_key, f"the {role.noun} has changed ({changed})"
 
 
 def scorer_definitions(study: Study) -> dict[str, str]:
@@ -132,7 +127,7 @@ def scorer_definitions(study: Study) -> dict[str, str]:
     return of_tasks | {s.name: f"{s.definition}: {s.rubric!r}" for s in rubrics}
 
 
-def _in_scorers(tx: Transaction, stored: StoredSweep, plan: Plan) -> Iterator[tuple[str, str]]:
+def _in_scorers(tx: Transaction, stored: StoredSweep, plan: Plan) -> Iterator[Mistake]:
     if not (definitions := scorer_definitions(plan.study)):
         return
     for name, old in scores.scorers_of(tx, stored.id).items():
@@ -157,7 +152,7 @@ def _change(name: str, old: object, new: object) -> str:
     return f"{name} from {old!r:.80} to {new!r:.80}{advice}"
 
 
-def _in_resources(tx: Transaction, stored: StoredSweep, new: Manifest) -> Iterator[tuple[str, str]]:
+def _in_resources(tx: Transaction, stored: StoredSweep, new: Manifest) -> Iterator[Mistake]:
     old = stored.manifest
     for name, content_hash in new["domains"].items():
         if old["domains"].get(name, content_hash) != content_hash:
@@ -175,9 +170,7 @@ def _in_resources(tx: Transaction, stored: StoredSweep, new: Manifest) -> Iterat
         yield "distractors", f"the pool has changed ({', '.join(differing[:5]) or 'its order'})"
 
 
-def _in_tasks(
-    tx: Transaction, stored: StoredSweep, keys: Mapping[tuple[str, str], int]
-) -> Iterator[tuple[str, str]]:
+def _in_tasks(tx: Transaction, stored: StoredSweep, keys: TaskKeys) -> Iterator[Mistake]:
     changed: dict[str, list[str]] = {}
     fields: dict[str, str] = {}
     for dataset, task_id, key in submission.tasks_of(tx, stored.id):
@@ -186,9 +179,8 @@ def _in_tasks(
             if dataset not in fields:
                 fields[dataset] = _new_fields(*(snapshots.load_task(tx, k) for k in (key, new_key)))
     for dataset, ids in changed.items():
-        more = f" and {extra} more" if (extra := len(ids) - _MOST_TASKS_NAMED) > 0 else ""
-        named = ", ".join(ids[:_MOST_TASKS_NAMED])
-        yield "datasets", f"in {dataset}, the task {named}{more} has changed{fields[dataset]}"
+        named = listing(ids, _MOST_TASKS_NAMED)
+        yield "datasets", f"in {dataset}, the task {named} has changed{fields[dataset]}"
 
 
 def _new_fields(old: Task, new: Task) -> str:

@@ -128,15 +128,9 @@ class _Load:
         if not self.calls:
             return Decimal(0)
         # Priced call by call, since some prices rise with the size of a prompt.
-        counts = (
-            self.input_tokens,
-            self.output_tokens,
-            self.cached_tokens,
-            self.cache_write_tokens,
-        )
+        counts = self.input_tokens, self.output_tokens, self.cached_tokens, self.cache_write_tokens
         read, written, cached, cache_writes = (count // self.calls for count in counts)
-        typical = Usage(read, written, cached, cache_writes)
-        each = prices.cost_of(self.model, typical)
+        each = prices.cost_of(self.model, Usage(read, written, cached, cache_writes))
         return None if each is None else each * self.calls
 
 
@@ -161,12 +155,11 @@ def _estimate_cell(
                 continue
             exchanges = task.likely_exchanges
             # A swarm stays with its specialist, but a supervisor hands over at every message.
-            hand_offs = first.hand_off_turns * (
-                exchanges if batch.agent.kind == "supervisor" else 1
-            )
-            turns = _turns(task) + exchanges - 1 + hand_offs if batch.agent.calls_model else 0
+            hand_overs = exchanges if batch.agent.kind == "supervisor" else 1
+            turns = _turns(task) + exchanges - 1 + hand_overs * first.hand_off_turns
             each = max(sizes[-1], _tokens(first.specialist_characters) + attached)
-            inputs = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in range(turns)]
+            history = range(turns if batch.agent.calls_model else 0)
+            inputs = [each + _HISTORY_TOKENS_PER_TURN * turn for turn in history]
             saving = savings.get((cell, task.task_id), Saving())
             if (runs := repeats - saving.runs) and not (size or batch.agent.own_model):
                 # The first run of a batch writes its prompt to the cache, and the others read it.
@@ -192,9 +185,7 @@ def _estimate_cell(
         **cell.columns,
         jobs=len(sizes) * repeats,
         prompt_tokens=size.input_tokens if size else max(sizes),
-        tool_count=size.tool_count
-        if size
-        else max(batch.first_request.tool_count for batch in batches),
+        tool_count=size.tool_count if size else max(b.first_request.tool_count for b in batches),
         unsupported_jobs=len(reasons) * repeats,
         unsupported_reason=next(iter(reasons), None),
         cost_usd=_total_cost(loads),
@@ -265,7 +256,7 @@ def _likely(plan: Plan, cells: list[CellEstimate]) -> tuple[int | None, float | 
         return None, None
     runnable = {one.cell: one for one in cells if one.jobs > one.unsupported_jobs}
     jobs = {cell: one.jobs - one.unsupported_jobs for cell, one in runnable.items()}
-    controls = {c for c in jobs if not any(batch.has_distractors for batch in plan.cells[c])}
+    controls = set(filter(plan.is_control, jobs))
     tasks = {cell: count // spec.repeats for cell, count in jobs.items()}
     shares = likely_shares(policy, tasks, spec.repeats, controls)
     likely_jobs = round(sum(share * jobs[cell] for cell, share in shares.items()))

@@ -1,12 +1,17 @@
 """Expands a study into cells and their tasks, and finds what cannot work before any is stored."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
-from sweepbench.agents.first_request import FirstRequest, first_request_of, shares_first_request
+from sweepbench.agents.first_request import (
+    FirstRequest,
+    first_request_of,
+    shares_first_request,
+    uses_native_tools,
+)
 from sweepbench.credentials.keys import read_key
 from sweepbench.diagnostics import listing
 from sweepbench.environments.registry import require_ready
@@ -16,7 +21,7 @@ from sweepbench.llm.faults import TooLarge
 from sweepbench.llm.local_servers import HOW_TO_RAISE, kind_of
 from sweepbench.llm.request_size import misfit
 from sweepbench.protocols.attachments import media_of
-from sweepbench.scheduler.planning.refused_tools import schema_problems
+from sweepbench.protocols.common.tool_schemas import refusals
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import DomainSet, domains_of_cell
 from sweepbench.spec.grid.arm import ARM
@@ -30,6 +35,9 @@ from sweepbench.spec.task import Task
 
 MAX_JOBS = 10_000_000
 MAX_AXIS_COMBINATIONS = 1000
+
+# A key of the spec, and what is wrong there.
+Mistake = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -48,10 +56,10 @@ class Batch:
         size, tools = least.characters, least.tool_count
         if not least.certain:
             return [None] * len(self.tasks)
+        if self.agent.reads_attachments:
+            return [misfit(model, size + len(task.prompt), tools) for task in self.tasks]
         return [
             misfit(model, size + len(task.prompt), tools, media_of(task.attachments))
-            if not self.agent.reads_attachments
-            else misfit(model, size + len(task.prompt), tools)
             for task in self.tasks
         ]
 
@@ -86,12 +94,14 @@ class Plan:
     def cells_of(self, model: ModelSpec) -> dict[Cell, list[Batch]]:
         return {cell: batches for cell, batches in self.cells.items() if cell.model == model.name}
 
+    def is_control(self, cell: Cell) -> bool:
+        return not any(batch.has_distractors for batch in self.cells[cell])
+
 
 def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     """`needs_keys` says that the workers start from here, so keys and the sandbox must be here."""
     notices = [*study.notices, *_absent_culprits(study)]
-    _refuse_a_vast_grid(study)
-    _require_wordings(study)
+    refuse(study, _axis_mistakes(study))
     # Prompts do not depend on the model, so they are worked out once, for cells that name none.
     grid: dict[Cell, list[Batch]] = {}
     for dataset in study.datasets:
@@ -105,18 +115,7 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     }
     plan = Plan(study, cells, notices)
     notices += _small_contexts(plan)
-    problems = [*_budget_problems(plan), *(missing_keys(plan) if needs_keys else ())]
-    offered = {(batch.agent, batch.domain_set) for batches in grid.values() for batch in batches}
-    for place, model in enumerate(study.spec.models):
-        problems += schema_problems(f"{study.source}: models[{place}]", model, offered)
-    if not plan.jobs:
-        what = "every count is below what the tasks need, so there is no job. Add `own`."
-        problems.append(Problem(f"{study.source}: domain_counts", what))
-    if plan.jobs > MAX_JOBS:
-        what = f"{plan.jobs:,} jobs are over the limit of {MAX_JOBS:,}. Split the sweep."
-        problems.append(Problem(f"{study.source}: repeats", what))
-    if problems:
-        raise InputError(problems)
+    refuse(study, _mistakes(plan, needs_keys=needs_keys))
     if needs_keys:
         tasks = [task for dataset in study.datasets for task in dataset.tasks]
         resources = study.resources
@@ -124,20 +123,17 @@ def make_plan(study: Study, *, needs_keys: bool = False) -> Plan:
     return plan
 
 
-def called_models(plan: Plan) -> list[tuple[str, ModelSpec]]:
-    """The models that will be called, each with its key in the spec."""
-    spec, called = plan.study.spec, []
-    if any(agent.calls_model and not agent.own_model for agent in spec.agents):
-        called = [(f"models[{place}]", model) for place, model in enumerate(spec.models)]
-    return called + [(role.spec_key, model) for role, model in plan.roles.items()]
+def refuse(study: Study, mistakes: Iterable[Mistake]) -> None:
+    if problems := problems_in(study, mistakes):
+        raise InputError(problems)
+
+
+def problems_in(study: Study, mistakes: Iterable[Mistake]) -> list[Problem]:
+    return [Problem(f"{study.source}: {key}", what) for key, what in mistakes]
 
 
 def missing_keys(plan: Plan) -> list[Problem]:
-    return [
-        Problem(f"{plan.study.source}: {key}", why)
-        for key, model in called_models(plan)
-        for why in unset_variables(model)
-    ]
+    return problems_in(plan.study, _of_called_models(plan, unset_variables))
 
 
 def unset_variables(model: ModelSpec) -> list[str]:
@@ -149,12 +145,46 @@ def unset_variables(model: ModelSpec) -> list[str]:
     ]
 
 
-def _budget_problems(plan: Plan) -> Iterator[Problem]:
-    if plan.study.spec.budget_usd is not None:
-        for key, model in called_models(plan):
-            yield from (
-                Problem(f"{plan.study.source}: {key}", why) for why in prices.why_no_budget(model)
-            )
+def _mistakes(plan: Plan, *, needs_keys: bool) -> Iterator[Mistake]:
+    spec = plan.study.spec
+    if spec.budget_usd is not None:
+        yield from _of_called_models(plan, prices.why_no_budget)
+    if needs_keys:
+        yield from _of_called_models(plan, unset_variables)
+    for place, model in enumerate(spec.models):
+        yield from ((f"models[{place}]", why) for why in _refused_tools(plan, model))
+    if not plan.jobs:
+        what = "every count is below what the tasks need, so there is no job. Add `own`."
+        yield "domain_counts", what
+    if plan.jobs > MAX_JOBS:
+        yield "repeats", f"{plan.jobs:,} jobs are over the limit of {MAX_JOBS:,}. Split the sweep."
+
+
+def _of_called_models(plan: Plan, check: Callable[[ModelSpec], Iterable[str]]) -> list[Mistake]:
+    spec, called = plan.study.spec, []
+    if any(agent.calls_model and not agent.own_model for agent in spec.agents):
+        called = [(f"models[{place}]", model) for place, model in enumerate(spec.models)]
+    called += [(role.spec_key, model) for role, model in plan.roles.items()]
+    return [(key, why) for key, model in called for why in check(model)]
+
+
+def _refused_tools(plan: Plan, model: ModelSpec) -> Iterator[str]:
+    """Each tool that an agent would send, and that the model's provider would refuse."""
+    if model.preset.schema_dialect is None:
+        return
+    batches = chain.from_iterable(plan.cells_of(model).values())
+    offered = {(batch.agent, batch.domain_set) for batch in batches}
+    sent = {
+        (domain.name, name): tool
+        for agent, domain_set in offered
+        if uses_native_tools(agent)
+        for name, (domain, tool) in domain_set.tools.items()
+        if agent.tools is None or name in agent.tools or name == domain.reply_tool
+    }
+    for (domain_name, name), tool in sent.items():
+        for why in refusals(model, tool.definition()["function"]):
+            what = f"the tool {name} of the domain {domain_name} would fail every request to"
+            yield f"{what} {model.name} that offers it. {why}"
 
 
 def _small_contexts(plan: Plan) -> Iterator[str]:
@@ -186,32 +216,19 @@ def _absent_culprits(study: Study) -> Iterator[str]:
                 yield what + did_you_mean(name, pool)
 
 
-def _refuse_a_vast_grid(study: Study) -> None:
-    """Axes multiply, so a few lines can name more cells than could even be listed."""
+def _axis_mistakes(study: Study) -> Iterator[Mistake]:
+    # Axes multiply, so a few lines can name more cells than could even be listed.
     if (combinations := math.prod(map(len, study.spec.axes.values()))) > MAX_AXIS_COMBINATIONS:
         what = f"their values make {combinations:,} combinations, over the limit of"
-        raise InputError(
-            [
-                Problem(
-                    f"{study.source}: axes", f"{what} {MAX_AXIS_COMBINATIONS:,}. Split the sweep."
-                )
-            ]
-        )
-
-
-def _require_wordings(study: Study) -> None:
+        yield "axes", f"{what} {MAX_AXIS_COMBINATIONS:,}. Split the sweep."
     needed = paraphrases_needed(study.spec.axes)
-    problems = [
-        Problem(
-            f"{study.source}: axes.{PARAPHRASE}",
-            f"it asks for wording {needed}, but in {dataset.name} the `paraphrases` of "
-            f"{listing(ids)} are too few. Add them, or ask for fewer wordings.",
-        )
-        for dataset in study.datasets
-        if (ids := [task.task_id for task in dataset.tasks if len(task.paraphrases) < needed])
-    ]
-    if problems:
-        raise InputError(problems)
+    for dataset in study.datasets:
+        if ids := [task.task_id for task in dataset.tasks if len(task.paraphrases) < needed]:
+            yield (
+                f"axes.{PARAPHRASE}",
+                f"it asks for wording {needed}, but in {dataset.name} the `paraphrases` of "
+                f"{listing(ids)} are too few. Add them, or ask for fewer wordings.",
+            )
 
 
 def _expand(study: Study, dataset: Dataset, notices: list[str]) -> Iterator[tuple[Cell, Batch]]:

@@ -3,9 +3,8 @@
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.reuse import find_sweep
-from sweepbench.errors import InputError, Problem
 from sweepbench.options import Overrides
-from sweepbench.scheduler.planning.plan import Plan
+from sweepbench.scheduler.planning.plan import Plan, refuse
 from sweepbench.spec.roles import ROLES
 
 
@@ -17,7 +16,7 @@ def refuse_simulated_roles(db: Database, plan: Plan, overrides: Overrides) -> No
     earlier = {model.name for model in stored.models.values()} if stored else set()
     called = {cell.model for cell, batches in plan.cells.items() if batches[0].agent.calls_model}
     real = [m.name for m in plan.models if m.name in called - earlier and not m.simulated]
-    problems = []
+    mistakes = []
     for role in ROLES:
         model = plan.roles.get(role)
         if model and stored and role.name in stored.roles:
@@ -31,6 +30,5 @@ def refuse_simulated_roles(db: Database, plan: Plan, overrides: Overrides) -> No
                 f"{' --fresh' if stored else ''}`. To keep it all the same, add "
                 f"`{flag} {model.name}`."
             )
-            problems.append(Problem(f"{plan.study.source}: {role.spec_key}", what))
-    if problems:
-        raise InputError(problems)
+            mistakes.append((role.spec_key, what))
+    refuse(plan.study, mistakes)

@@ -1,7 +1,6 @@
 """Stores a plan as a sweep, in one transaction. Submitting a name again adds what is missing."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 from sweepbench.agents.first_request import uses_native_tools
 from sweepbench.db import budget, models, parents, reuse, sweeps
@@ -21,26 +20,23 @@ from sweepbench.llm.limits.limiter import strictest
 from sweepbench.llm.prices import why_no_budget
 from sweepbench.scheduler.planning import trials
 from sweepbench.scheduler.planning.changes import (
-    change_problems,
-    frozen_problems,
+    forbidden_changes,
+    frozen_mistakes,
     keep_stored_schemas,
     scorer_definitions,
 )
-from sweepbench.scheduler.planning.plan import Batch, Plan
+from sweepbench.scheduler.planning.plan import Batch, Mistake, Plan, problems_in
 from sweepbench.scheduler.planning.reuse import Reuse, find_reuse
 from sweepbench.scheduler.planning.trials import TaskKeys
 from sweepbench.search.driver import job_order, restart_searches
 from sweepbench.search.registry import policy_of
 from sweepbench.settings import Project
-from sweepbench.spec.agent import AgentSpec
-from sweepbench.spec.grid.axes import AxisValue
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import OWN_MODEL, ModelSpec
 from sweepbench.spec.roles import ROLES, roles_of
 from sweepbench.spec.study import Dataset, Study
 from sweepbench.spec.sweep import SweepSpec
 
-Named = TypeVar("Named", bound=ModelSpec | AgentSpec)
 # Enough new rows that the planner's statistics no longer describe the table.
 _ANALYZE_AFTER_JOBS = 5000
 
@@ -74,17 +70,18 @@ def submit_in(tx: Transaction, plan: Plan, project: Project | None) -> Submitted
     attachments.store_missing(tx, tasks.values())
 
     notices = list(keep_stored_schemas(tx, stored, plan, manifest))
-    problems = list(frozen_problems(tx, plan))
+    mistakes = list(frozen_mistakes(tx, plan))
     # An earlier release began these without a trial, and all their runs must be scored alike.
     exempt = agents_without_trial(tx, sweep_id)
     restarted = None
     if not is_new:
-        changes = list(change_problems(tx, stored, plan, manifest, task_keys))
+        changes = list(forbidden_changes(tx, stored, plan, manifest, task_keys))
         restarted = trials.restart(tx, stored, plan, task_keys, exempt, has_changed=bool(changes))
-        stored = restarted or stored
-        problems += change_problems(tx, stored, plan, manifest, task_keys) if restarted else changes
-        problems += _left_out_of_budget(stored, plan)
-    reused = find_reuse(tx, plan)
+        if restarted:
+            stored = restarted
+            changes = list(forbidden_changes(tx, stored, plan, manifest, task_keys))
+        mistakes += changes + _left_out_of_budget(stored, plan)
+    problems, reused = problems_in(study, mistakes), find_reuse(tx, plan)
     if reused and stored.reuses not in (None, plan.study.reuse):
         what = f"the sweep already reuses {stored.reuses!r}. Start another with --fresh or --name."
         problems.append(Problem("--reuse", what))
@@ -97,28 +94,7 @@ def submit_in(tx: Transaction, plan: Plan, project: Project | None) -> Submitted
         model_id = models.upsert(tx, sweep_id, model, needs_tools=False)
         # A judge that `rescore --adopt` has put in the role keeps it.
         sweeps.assign_role(tx, sweep_id, role.name, stored.roles.get(role.name, model_id))
-    orders = {dataset.name: _job_order(study, dataset, task_keys) for dataset in study.datasets}
-    added = reopened = 0
-    for model in plan.models:
-        model_id = _store_model(tx, sweep_id, model, plan)
-        if model_id in stored.models and stored.models[model_id] != model:
-            reopened += submission.reopen_unsupported(tx, sweep_id, model_id)
-        for cell, batches in plan.cells_of(model).items():
-            is_control = not any(batch.has_distractors for batch in batches)
-            cell_id, is_empty = submission.add_cell(
-                tx, sweep_id, model_id, cell, is_control=is_control
-            )
-            planned = _planned_jobs(model, cell.dataset, batches, task_keys)
-            if reused:
-                reuse.pair(tx, cell_id, _sources(reused, cell, batches, task_keys))
-            if not is_empty:
-                reopened += submission.reopen_cancelled(
-                    tx, sweep_id, cell_id, planned, spec.repeats
-                )
-            added += submission.add_missing_jobs(
-                tx, cell_id, planned, spec.repeats, orders[cell.dataset], is_new=is_empty
-            )
-
+    added, reopened = _store_jobs(tx, stored, plan, task_keys, reused)
     if reused:
         reuse.begin(tx, sweep_id, reused.source.id)
         notices.append(
@@ -127,18 +103,7 @@ def submit_in(tx: Transaction, plan: Plan, project: Project | None) -> Submitted
         )
         notices += reused.notices
 
-    # What an earlier submit named and this one leaves out stays part of the sweep.
-    merged = spec.model_copy(
-        update={
-            "models": _merge(stored.spec.models, spec.models),
-            "other_models": _merge(stored.spec.other_models, spec.other_models),
-            "not_secret": tuple(dict.fromkeys(stored.spec.not_secret + spec.not_secret)),
-            "axes": _merge_axes(stored.spec, spec),
-            "agents": _merge(stored.spec.agents, spec.agents),
-            **{r.spec_key: plan.roles.get(r) or getattr(stored.spec, r.spec_key) for r in ROLES},
-        }
-    )
-    submission.update(tx, sweep_id, merged, _merge_manifests(stored.manifest, manifest))
+    submission.update(tx, sweep_id, *_merged(stored, plan, manifest))
     if study.parent:
         parents.link(tx, sweep_id, study.parent)
     has_new_work = added or reopened or restarted or study.parent
@@ -162,6 +127,34 @@ def submit_in(tx: Transaction, plan: Plan, project: Project | None) -> Submitted
         # Another project's finished sweep of this name must not pass for this one's results.
         pools.require_same_project(tx, sweep_id, project)
     return Submitted(sweep_id, spec.name, added, is_new, has_work, notices)
+
+
+def _store_jobs(
+    tx: Transaction, stored: StoredSweep, plan: Plan, task_keys: TaskKeys, reused: Reuse | None
+) -> tuple[int, int]:
+    """How many jobs were added, and how many were reopened."""
+    study, spec, sweep_id = plan.study, plan.study.spec, stored.id
+    orders = {dataset.name: _job_order(study, dataset, task_keys) for dataset in study.datasets}
+    added = reopened = 0
+    for model in plan.models:
+        model_id = _store_model(tx, sweep_id, model, plan)
+        if model_id in stored.models and stored.models[model_id] != model:
+            reopened += submission.reopen_unsupported(tx, sweep_id, model_id)
+        for cell, batches in plan.cells_of(model).items():
+            cell_id, is_empty = submission.add_cell(
+                tx, sweep_id, model_id, cell, is_control=plan.is_control(cell)
+            )
+            planned = _planned_jobs(model, cell.dataset, batches, task_keys)
+            if reused:
+                reuse.pair(tx, cell_id, _sources(reused, cell, batches, task_keys))
+            if not is_empty:
+                reopened += submission.reopen_cancelled(
+                    tx, sweep_id, cell_id, planned, spec.repeats
+                )
+            added += submission.add_missing_jobs(
+                tx, cell_id, planned, spec.repeats, orders[cell.dataset], is_new=is_empty
+            )
+    return added, reopened
 
 
 def _assign_pool(
@@ -237,34 +230,35 @@ def _sources(
     ]
 
 
-def _left_out_of_budget(stored: StoredSweep, plan: Plan) -> list[Problem]:
+def _left_out_of_budget(stored: StoredSweep, plan: Plan) -> list[Mistake]:
     """The plan has checked its own models. Those of earlier submits may have work left too."""
     if plan.study.spec.budget_usd is None:
         return []
     named = {model.name for model in (*plan.study.spec.models, *plan.roles.values())}
     earlier = [*stored.spec.models, *(stored.models[id_] for id_ in stored.roles.values())]
     return [
-        Problem(f"{plan.study.source}: budget_usd", f"{why} It is part of the stored sweep.")
+        ("budget_usd", f"{why} It is part of the stored sweep.")
         for model in earlier
         if model.name not in named
         for why in why_no_budget(model)
     ]
 
 
-def _merge(old: tuple[Named, ...], new: tuple[Named, ...]) -> tuple[Named, ...]:
-    return tuple({item.name: item for item in (*old, *new)}.values())
-
-
-def _merge_axes(old: SweepSpec, new: SweepSpec) -> dict[str, tuple[AxisValue, ...]]:
-    return {
+def _merged(stored: StoredSweep, plan: Plan, manifest: Manifest) -> tuple[SweepSpec, Manifest]:
+    """What an earlier submit named and this one leaves out stays part of the sweep."""
+    old, new = stored.spec, plan.study.spec
+    update: dict[str, object] = {
+        key: tuple({item.name: item for item in getattr(old, key) + getattr(new, key)}.values())
+        for key in ("models", "other_models", "agents")
+    }
+    update |= {r.spec_key: plan.roles.get(r) or getattr(old, r.spec_key) for r in ROLES}
+    update["not_secret"] = tuple(dict.fromkeys(old.not_secret + new.not_secret))
+    update["axes"] = {
         name: tuple({v.label: v for v in old.axes.get(name, ()) + new.axes.get(name, ())}.values())
         for name in old.axes | new.axes
     }
-
-
-def _merge_manifests(old: Manifest, new: Manifest) -> Manifest:
-    return Manifest(
-        domains=old["domains"] | new["domains"],
-        code=old["code"] | new["code"],
-        distractors=new["distractors"] or old["distractors"],
+    return new.model_copy(update=update), Manifest(
+        domains=stored.manifest["domains"] | manifest["domains"],
+        code=stored.manifest["code"] | manifest["code"],
+        distractors=manifest["distractors"] or stored.manifest["distractors"],
     )

@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from sweepbench.search.evidence import task_means
 from sweepbench.spec.grid.arm import Arm
 from sweepbench.stats.paired import Difference, Pair, paired_difference
 from sweepbench.stats.rates import Tally
@@ -52,12 +53,8 @@ def difference(runs: Sequence[ArmRun], a: Arm | None, b: Arm) -> Difference | No
     return paired_difference(pairs) if pairs else None
 
 
-def _tallies(runs: Sequence[ArmRun], arm: Arm | None) -> dict[str, Tally]:
-    outcomes = defaultdict(list)
-    for run in runs:
-        if run.arm == arm:
-            outcomes[run.task_id].append(run.passed)
-    return {task: Tally(sum(passed), len(passed)) for task, passed in outcomes.items()}
+def _tallies(runs: Sequence[ArmRun], arm: Arm | None) -> Mapping[str, Tally]:
+    return task_means((run.task_id, run.passed) for run in runs if run.arm == arm).tallies
 
 
 def _centred(values: Sequence[float], groups: Sequence[Hashable]) -> list[float]:

@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sweepbench.audit.study import audit
-from sweepbench.cli.import_ import import_
+from sweepbench.cli.importing import import_
 from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.tau2.convert import import_tau2
 from sweepbench.loading.load import load_study

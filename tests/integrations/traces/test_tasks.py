@@ -7,7 +7,7 @@ from itertools import chain
 import pytest
 from typer.testing import CliRunner
 
-from sweepbench.cli.import_ import import_
+from sweepbench.cli.importing import import_
 from sweepbench.errors import InputError
 from sweepbench.loading.load import load_study
 from sweepbench.options import Overrides
