@@ -2,13 +2,14 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from openpyxl import Workbook
 
 from sweepbench.system.binaries import fetch
 from tests.support.coding import write_project
-from tests.support.installing import ROOT, build_wheel, install, run
+from tests.support.installing import ROOT, UV, build_wheel, install, run
 from tests.support.tutorial import follow_the_tutorial
 
 pytestmark = pytest.mark.slow
@@ -34,33 +35,54 @@ def committed_copy(folder):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def programs(request, tmp_path_factory):
-    """The `bin` folder of a new environment, whose source has been deleted."""
-    folder = tmp_path_factory.mktemp(request.param)
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The `bin` folder of a new environment for each way, whose source has been deleted."""
+    folder = tmp_path_factory.mktemp("installed")
     source = committed_copy(folder / "source")
-    requirement = f"git+{source.as_uri()}"
-    if request.param == "wheel":
-        requirement = build_wheel(source, source / "dist")
-    programs = install(requirement, folder / "venv")
+    requirements = {"git": f"git+{source.as_uri()}", "wheel": build_wheel(source, source / "dist")}
+    programs = {way: install(what, folder / way) for way, what in requirements.items()}
     shutil.rmtree(source)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SWEEPBENCH_HOME", str(folder / "home"))
-        yield programs
-        run(programs / "sweepbench", "down", cwd=folder)
-    shutil.rmtree(folder / "venv")
+    yield programs
+    shutil.rmtree(folder)
 
 
+@pytest.fixture
+def programs(request, installed, tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SWEEPBENCH_HOME", str(home))
+    yield installed[request.param]
+    run(installed[request.param] / "sweepbench", "down", cwd=home)
+
+
+def installed_from(*ways):
+    return pytest.mark.parametrize("programs", ways, indirect=True)
+
+
+def test_a_git_url_installs_the_same_files_as_the_wheel(installed):
+    def files(programs):
+        [package] = programs.parent.glob("lib/*/site-packages/sweepbench")
+        paths = (path for path in package.rglob("*") if "__pycache__" not in path.parts)
+        return {str(p.relative_to(package)): p.read_bytes() for p in paths if p.is_file()}
+
+    assert files(installed["git"]) == files(installed["wheel"])
+    assert "_bundled/examples/demo.yaml" in files(installed["git"])
+
+
+# The wheel's demo is run on the newest Python.
+@installed_from("git")
 def test_the_demo_writes_its_report(programs, tmp_path):
     printed = run(programs / "sweepbench", "demo", cwd=tmp_path).stdout
     assert "steady" in printed
     assert "steady" in (tmp_path / "sweepbench-demo.html").read_text()
 
 
+@installed_from("wheel", "git")
 def test_the_tutorial_works_on_the_local_stack(programs, tmp_path):
     follow_the_tutorial(tmp_path, programs, {})
 
 
+@installed_from("wheel")
 def test_every_bundled_example_runs(programs, tmp_path):
     sweepbench = programs / "sweepbench"
     run(sweepbench, "up", cwd=tmp_path)
@@ -70,7 +92,6 @@ def test_every_bundled_example_runs(programs, tmp_path):
         )
     query = "SELECT DISTINCT sweep FROM runs WHERE outcome = 'passed' AND sweep LIKE 'short-%'"
     rows = json.loads(run(sweepbench, "sql", query, "--format", "json", cwd=tmp_path).stdout)
-    run(sweepbench, "down", cwd=tmp_path)
     assert sorted(row["sweep"] for row in rows) == sorted(f"short-{name}" for name in EXAMPLES)
     assert "overload" in EXAMPLES
 
@@ -98,6 +119,17 @@ def test_the_demo_and_commands_run_on_the_newest_python(tmp_path, monkeypatch):
     monkeypatch.setenv("SWEEPBENCH_SANDBOX", "off")
     run(programs / "sweepbench", "audit", spec, cwd=tmp_path)
     shutil.rmtree(tmp_path / "venv")
+
+
+@pytest.mark.parametrize("python", ["3.11", NEWEST_PYTHON])
+@pytest.mark.parametrize(
+    "platform", ["x86_64-apple-darwin", "aarch64-apple-darwin", "aarch64-unknown-linux-gnu"]
+)
+def test_the_pins_need_no_compiler_on_other_machines(platform, python):
+    target = ("--python-platform", platform, "--python-version", python, "--only-binary=:all:")
+    what = ("pyproject.toml", "--extra", "dev", "--constraint", "constraints.txt")
+    chosen = run(*UV, "pip", "compile", *what, *target, "--python", sys.executable, cwd=ROOT).stdout
+    assert "psycopg-binary==" in chosen
 
 
 def test_the_command_that_a_missing_extra_names_installs_it(tmp_path):

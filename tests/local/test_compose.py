@@ -198,7 +198,9 @@ def test_the_dockerfiles_install_steps_give_a_working_program(tmp_path, empty_da
         if any("/opt/sweepbench" in word for word in words):
             program, *rest = (word.replace("/opt/sweepbench", str(installed)) for word in words)
             program = sys.executable if program == "python" else program
-            subprocess.run([program, *rest], cwd=source, check=True)
+            # Compiling every module of every library would take minutes.
+            environment = os.environ | {"PIP_COMPILE": "false"}
+            subprocess.run([program, *rest], cwd=source, env=environment, check=True)
     shutil.rmtree(source)
 
     urls = {"SWEEPBENCH_DATABASE_URL": empty_database_url, "SWEEPBENCH_REDIS_URL": "redis://unused"}

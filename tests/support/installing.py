@@ -1,13 +1,15 @@
 """Builds sweepbench and installs it into a new environment, as a user would."""
 
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
-_UV = (sys.executable, "-m", "uv", "--quiet")
+UV = (sys.executable, "-m", "uv", "--quiet")
 _PIP = (sys.executable, "-m", "pip", "--quiet")
 
 
@@ -40,11 +42,27 @@ def install(requirement, folder, *options, python=sys.executable, constrained=Tr
     pins = ["--constraint", ROOT / "constraints.txt"] if constrained else []
     what = ["install", *pins, *options, requirement]
     _with_uv_or_pip(["pip", *what, *target], [*target, *what], folder)
+    if constrained and python == sys.executable:
+        _copy_bytecode(folder)
     return folder / "bin"
+
+
+def _copy_bytecode(folder):
+    """Compiling the libraries again would be most of the first commands' time.
+
+    Python uses a copy only where the source has the same size and time, as uv's files do.
+    """
+    ours = Path(sysconfig.get_path("purelib"))
+    theirs = Path(sysconfig.get_path("purelib", vars={"base": folder}))
+    for compiled in ours.glob(f"**/__pycache__/*.{sys.implementation.cache_tag}.pyc"):
+        copy = theirs / compiled.relative_to(ours)
+        if copy.parent.parent.exists():
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(compiled, copy)
 
 
 def _with_uv_or_pip(uv_arguments, pip_arguments, cwd):
     """uv is several times faster. pip takes over where only pip knows the way to an index."""
-    if (tried := run(*_UV, *uv_arguments, cwd=cwd, check=False)).returncode:
+    if (tried := run(*UV, *uv_arguments, cwd=cwd, check=False)).returncode:
         print(tried.stderr, file=sys.stderr)
         run(*_PIP, *pip_arguments, cwd=cwd)
