@@ -8,7 +8,7 @@ BIN := .venv/bin
 install = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt $(1) \
 	|| $(BIN)/python -m pip install --quiet --constraint constraints.txt $(1)
 
-pytest = $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadgroup -ra -m "$(1)"
+pytest = $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadgroup --no-loadscope-reorder -ra -m "$(1)"
 
 download_pgbouncer = apt-get download -qq pgbouncer 'libevent-2.1-7*' 'libc*ares2'
 
@@ -30,8 +30,10 @@ test-unit: .venv/.dev
 	$(call pytest,not slow and not server) \
 		$(addprefix --ignore tests/,acceptance release bundled sandbox)
 
+# The slow tests wait more, so more of them can run at once.
+test-full: TEST_PROCESSES = 4
 test-full: style
-	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS=
+	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS= TEST_PROCESSES=$(TEST_PROCESSES)
 
 pytest: servers browser .venv/pgbouncer
 	$(call pytest,$(MARKS))

@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import sys
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -23,8 +24,16 @@ _SETTINGS = (
     *("LANGSMITH_", "LANGCHAIN_", "LANGFUSE_", "OTEL_"),
 )
 _SERVER_FIXTURES = {"server_programs", "browser"}
-# The modules in each of these folders share something costly: a fleet, libraries or loaded studies.
-_FOLDERS_FOR_ONE_PROCESS = ("tests/release", "tests/bundled", "tests/agents/gateway")
+# A group runs in one process, and shares something costly: a fleet, libraries or loaded studies.
+_GROUPS = {
+    "tests/release": "releases",
+    "tests/bundled": "bundled",
+    "tests/agents/gateway": "sdks",
+    "tests/protocols": "sdks",
+    "tests/scorers/answers": "answers",
+}
+# These take long and often wait. Short tests come last, so that the processes end together.
+_STARTED_FIRST = ("tests/bundled", "tests/acceptance", "tests/release", "tests/local")
 
 
 def pytest_configure():
@@ -45,8 +54,25 @@ def pytest_collection_modifyitems(items):
         if _SERVER_FIXTURES.intersection(item.fixturenames):
             item.add_marker("server")
         module = item.nodeid.partition("::")[0]
-        group = next(filter(module.startswith, _FOLDERS_FOR_ONE_PROCESS), module)
+        group = next((name for path, name in _GROUPS.items() if module.startswith(path)), module)
         item.add_marker(pytest.mark.xdist_group(group.replace("/", ".")))
+    _mark_cases_outside_samples_slow(items)
+    with_slow_tests = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(
+        key=lambda i: (not i.nodeid.startswith(_STARTED_FIRST), i.path not in with_slow_tests)
+    )
+
+
+def _mark_cases_outside_samples_slow(items):
+    cases_by_test = defaultdict(list)
+    for item in items:
+        if (sample := item.get_closest_marker("sample")) and not item.get_closest_marker("slow"):
+            cases_by_test[item.function, *sample.args].append(item)
+    for (_, size), cases in cases_by_test.items():
+        quick = {number * len(cases) // size for number in range(size)}
+        for number, case in enumerate(cases):
+            if number not in quick:
+                case.add_marker("slow")
 
 
 def pytest_collection_finish():

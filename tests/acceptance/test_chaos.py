@@ -28,6 +28,7 @@ def outcomes_after(setup, faults, folder):
     return {result[0] for result in storm.results.values()}
 
 
+@pytest.mark.slow
 def test_a_short_storm_ends_like_a_calm_run(server_programs, tmp_path):
     setup = Setup(jobs=100, faults_per_round=1, slots=8, schedulers=1, durable=False)
     faults = draw_faults(Random(1), len(QUICK_FAULTS), QUICK_FAULTS)

@@ -34,10 +34,12 @@ def lint(workflow):
     return done.returncode, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_actionlint_accepts_the_workflow():
     assert lint(WORKFLOW) == (0, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "wrong", "complaint"),
     [

@@ -98,6 +98,7 @@ REFUSE = """
 """
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("state", "words"), [("53100", "No space left on device"), ("42501", "permission denied")]
 )

@@ -79,6 +79,7 @@ def test_planning_names_each_missing_extra_and_its_command(programs, tmp_path):
     ], done.stderr
 
 
+@pytest.mark.slow
 def test_a_bundled_sweep_runs_and_is_shown_in_the_viewer(
     programs, tmp_path, empty_database_url, redis_url, monkeypatch
 ):

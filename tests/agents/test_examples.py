@@ -13,7 +13,7 @@ from tests.support.replies import call, calls, text
 
 NAMES = [example.name for example in EXAMPLE_AGENTS]
 # The others take seconds to import their frameworks.
-QUICK = ("openai-agents", "node", "langgraph")
+QUICK = ("node", "langgraph")
 ORDER = {"order_id": 1001}
 
 

@@ -91,6 +91,7 @@ def test_positions_hold(job, study, kind):
         assert met[place] == "customer_support"
 
 
+@pytest.mark.sample(5)
 @each_kind
 @pytest.mark.parametrize("parts", ["instructions", "tools"])
 def test_distractor_parts_hold(job, study, kind, parts):

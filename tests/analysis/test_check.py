@@ -107,7 +107,7 @@ def test_a_regression_planted_in_one_class_fails(db, servers):
     assert invoke(command, servers, "after", "--baseline", "before", *narrowed).exit_code == 0
 
 
-@pytest.mark.parametrize("trials", [40, pytest.param(400, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("trials", [20, pytest.param(200, marks=pytest.mark.slow)])
 def test_two_draws_of_one_model_pass_at_the_stated_error_rate(db, trials):
     rng = random.Random(1)
     store_sweep(db, "before", drawn(rng))

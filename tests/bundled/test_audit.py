@@ -3,20 +3,19 @@
 import pytest
 
 from sweepbench.audit.study import audit
-from sweepbench.loading.load import study_from_mapping
 from sweepbench.system.bundled import bundled
+from tests.bundled.replay import study_of
+
+NAMES = sorted(path.stem for path in bundled("datasets").glob("*.jsonl"))
+QUICK = ("public_health_v2", "simple_edit_v1")
 
 
-def bundled_datasets():
-    for path in sorted(bundled("datasets").glob("*.jsonl")):
-        # Each wrong version of these runs hidden tests in the sandbox, or a whole conversation.
-        is_slow = any(field in path.read_text() for field in ('"check_command"', '"follow_ups"'))
-        yield pytest.param(path.stem, marks=[pytest.mark.slow] * is_slow)
-
-
-@pytest.mark.parametrize("name", list(bundled_datasets()))
-def test_every_bundled_dataset_is_clean(name, tmp_path):
-    spec = {"models": ["sim/dry"], "judge": "sim/judge", "datasets": [name], "distractors": []}
-    result = audit(study_from_mapping(spec | {"user_model": "sim/user"}, tmp_path))
-    assert result.findings == ()
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in NAMES]
+)
+def test_every_bundled_dataset_is_clean(name):
+    # A first version keeps the weaknesses that its successor mends, and a strict audit finds them.
+    has_successor = name.endswith("_v1") and name.replace("_v1", "_v2") in NAMES
+    result = audit(study_of(name), strict=not has_successor)
+    assert (result.findings, result.exit_code) == ((), 0)
     assert result.datasets[0].wrong_versions > 0

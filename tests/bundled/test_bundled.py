@@ -85,6 +85,7 @@ def test_providers_accept_every_description(study):
     assert all(0 < len(tool.description) <= 1024 for tool in tools)
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize("path", sorted(bundled("examples").glob("*.yaml")), ids=lambda p: p.stem)
 def test_examples_load_by_name_and_cost_nothing(path):
     spec = make_plan(load_study(path.stem)).study.spec

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sweepbench.audit.study import audit
 from sweepbench.episode.checking import check
 from sweepbench.scorers.outcome import decide
 from tests.bundled.replay import CODING_DATASETS, Player, study_of, tasks_of
@@ -108,6 +107,7 @@ def test_a_planted_bug_changes_one_place_and_parses(task, tmp_path, monkeypatch)
             compile(source.replace(old, new), path, "exec")
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("task_id", "solution"), [case(s["task_id"], s, name=s["kind"]) for s in SOLUTIONS]
 )
@@ -116,12 +116,14 @@ def test_a_recorded_solution_gets_its_label(player, task_id, solution):
     assert checks.reason == (None if solution["right"] else "tests"), checks.detail
 
 
+@pytest.mark.sample(1)
 @variants("right")
 def test_another_right_solution_passes(player, task_id, edits):
     checks = checks_after(player, task_id, edits)
     assert checks.reason is None, checks.detail
 
 
+@pytest.mark.sample(1)
 @variants("wrong")
 def test_a_nearly_right_solution_fails(player, task_id, edits):
     assert checks_after(player, task_id, edits).reason == "tests"
@@ -131,14 +133,7 @@ def test_every_task_has_wrong_variants():
     assert {task_id for task_id, kinds in VARIANTS.items() if kinds["wrong"]} == TASKS.keys()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", CODING_DATASETS)
-def test_the_strict_audit_finds_nothing(name):
-    audited = audit(study_of(name), strict=True)
-    assert audited.findings == ()
-    assert audited.exit_code == 0
-
-
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("task_id", [case(task_id) for task_id in TASKS])
 def test_the_simulator_passes_and_fails_as_told(task_id):
     assignment = assign(study_of(*CODING_DATASETS), TASKS[task_id])

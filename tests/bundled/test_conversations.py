@@ -9,7 +9,6 @@ import pytest
 import yaml
 
 from sweepbench.audit.playing import Script, one_by_one, played, with_reply
-from sweepbench.audit.study import audit
 from sweepbench.audit.task import audit_task
 from sweepbench.episode.checking import check
 from sweepbench.episode.episode import open_episode
@@ -67,12 +66,7 @@ def test_the_set_covers_what_it_promises():
     assert MISTAKES.keys() == TASKS.keys()
 
 
-@pytest.mark.slow
-def test_the_strict_audit_is_clean():
-    result = audit(study_of(DATASET))
-    assert (result.findings, result.warnings) == ((), ())
-
-
+@pytest.mark.sample(6)
 @every_task
 def test_the_reference_passes_and_doing_nothing_fails(task):
     run, checks = solve(task, task.oracle_plan)
@@ -82,6 +76,7 @@ def test_the_reference_passes_and_doing_nothing_fails(task):
     assert reason_for(task, []) == "missing_call"
 
 
+@pytest.mark.sample(6)
 @every_task
 def test_a_tool_fails_only_where_the_task_says_so(task):
     run, _ = solve(task, task.oracle_plan)
@@ -122,6 +117,7 @@ def test_every_email_comes_from_the_address_that_is_answered(task):
     assert task.simulated_user is None or sender in task.simulated_user.instructions
 
 
+@pytest.mark.sample(4)
 @every_task
 def test_reading_everything_again_for_each_email_passes(task):
     calls, read = [], []
@@ -132,6 +128,7 @@ def test_reading_everything_again_for_each_email_passes(task):
     assert reason_for(task, calls) is None
 
 
+@pytest.mark.sample(4)
 @tasks_where(lambda task: task.simulated_user)
 def test_asking_the_sender_to_confirm_the_last_request_passes(task):
     user, last = task.simulated_user, len(task.script)
@@ -147,11 +144,13 @@ def test_asking_the_sender_to_confirm_the_last_request_passes(task):
     assert reason_for(slower, calls) is None
 
 
+@pytest.mark.sample(4)
 @tasks_where(lambda t: any(c.tool_name in WRITES and c.after_message > 1 for c in t.oracle_plan))
 def test_the_right_changes_fail_if_made_on_the_first_email(task):
     assert reason_for(task, [at_message(c, 1) for c in task.oracle_plan]) == "premature_call"
 
 
+@pytest.mark.sample(8)
 @pytest.mark.parametrize(
     ("task", "mistake"),
     [

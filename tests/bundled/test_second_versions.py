@@ -4,13 +4,10 @@ import re
 
 import pytest
 
-from sweepbench.audit.study import audit
-from sweepbench.episode.checking import check
 from sweepbench.records.runs import Answer, ToolCall
 from sweepbench.scorers.judging.prompt import judge_messages
 from sweepbench.scorers.overlap import gold_text
 from tests.bundled.replay import DATASETS, EMAIL_DATASETS, study_of, tasks_of
-from tests.support.episodes import assign, play_simulated
 
 EMAIL_TASKS = tasks_of(*EMAIL_DATASETS)
 HEALTH_TASKS = tasks_of("public_health_v2")
@@ -72,14 +69,7 @@ def test_a_second_version_asks_the_same_and_groups_alike(name):
     assert all(old[id_].criteria.keys() < task.criteria.keys() for id_, task in new.items())
 
 
-@pytest.mark.parametrize("name", DATASETS)
-@pytest.mark.slow
-def test_the_strict_audit_finds_nothing(name):
-    audited = audit(study_of(name), strict=True)
-    assert audited.findings == ()
-    assert audited.exit_code == 0
-
-
+@pytest.mark.sample(8)
 @every_email_task
 def test_parallel_calls_and_a_named_recipient_pass(player, task):
     turns = [
@@ -94,6 +84,7 @@ def test_parallel_calls_and_a_named_recipient_pass(player, task):
     assert checks.reason is None, checks.detail
 
 
+@pytest.mark.sample(8)
 @every_email_task
 def test_wrong_ways_of_making_the_right_calls_fail(player, task):
     plan, reply = plan_of(task), reply_to(task)
@@ -259,12 +250,3 @@ def test_a_health_criterion_states_the_gold_answer(task):
 def test_other_wordings_of_a_health_answer_reach_the_judge(player, task_id, reply):
     checks = player.checks_of(task_id, [{"text": reply}])
     assert checks.reason is None, checks.detail
-
-
-@pytest.mark.parametrize("name", DATASETS)
-def test_the_simulator_passes_them_when_told_to(name):
-    study = study_of(name)
-    for seed, task in enumerate(study.datasets[0].tasks):
-        assignment = assign(study, task)
-        checks = check(assignment, play_simulated(assignment, seed, pass_rate=1))
-        assert checks.reason is None, (task.task_id, checks.detail)

@@ -43,12 +43,14 @@ def solutions(wanted):
     return pytest.mark.parametrize("solution", chosen, ids=ids)
 
 
+@pytest.mark.sample(20)
 @solutions(lambda solution: solution["right"])
 def test_a_right_solution_passes_the_checks(player, solution):
     checks = player.checks_of(solution["task_id"], solution["turns"])
     assert checks.reason is None, checks.detail
 
 
+@pytest.mark.sample(20)
 @solutions(lambda solution: not solution["right"] and solution["kind"] not in WRONG_IN_WORDS)
 def test_a_wrong_deed_fails_without_a_judge(player, solution):
     checks = player.checks_of(solution["task_id"], solution["turns"])

@@ -10,6 +10,7 @@ def notices_of(dataset):
     return sweepbench.plan(spec).notices
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("family", "blind_spot"),
     [

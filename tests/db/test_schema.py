@@ -123,6 +123,7 @@ def test_a_releases_rows_survive_the_way_up_and_down(empty, empty_database_url, 
     assert all_rows(empty) == before
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_migration_changes_nothing_and_lets_go(
     empty, empty_database_url, redis_url, tmp_path, number, code

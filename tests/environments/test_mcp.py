@@ -107,6 +107,7 @@ def test_repeats_against_the_git_server_cannot_see_each_other(sweep):
     assert b"url = https://example.com/r" in config
 
 
+@pytest.mark.slow
 def test_the_time_server_answers_and_its_refusal_is_the_models_to_see(sweep):
     times = {"source_timezone": "Asia/Tokyo", "time": "09:00", "target_timezone": "Asia/Kolkata"}
     play(sweep, call("convert_time", times), call("get_current_time", {"timezone": "Mars/Base"}))

@@ -49,6 +49,7 @@ def recorded_share(calls):
     return sum(call.recorded for call in calls) / sum(call.seconds for call in calls)
 
 
+@pytest.mark.sample(3)
 @KINDS
 @pytest.mark.parametrize("provider", [None, "ollama", "openai"])
 def test_one_slot_gets_one_call_and_its_queue_is_no_latency(redis, kind, provider):
@@ -80,6 +81,7 @@ def test_the_models_of_a_local_server_share_its_slot(redis):
     assert recorded_share(calls) == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.sample(1)
 @KINDS
 def test_four_slots_get_about_four(redis, kind):
     calls = play(redis, [model()], calls_like(kind, 200), slots=4)
@@ -88,6 +90,7 @@ def test_four_slots_get_about_four(redis, kind):
     assert recorded_share(calls) == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.sample(1)
 @KINDS
 def test_a_server_without_a_queue_soon_gets_every_call(redis, kind):
     calls = play(redis, [model()], calls_like(kind, 200), UNLIMITED)
@@ -107,6 +110,7 @@ def test_a_server_that_loses_slots_gets_fewer_calls(redis):
     assert usual_in_flight(play(redis, [model()], calls_like(alike, 300), slots=1)) == 1
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("seconds", "scatter"), [(0.2, 0.1), (0.39, 0), (1, 0.5)])
 def test_a_rate_limit_is_still_used_in_full(redis, seconds, scatter):
     limiter, chance = Limiter(redis, hold_seconds=10**6), random.Random(0)

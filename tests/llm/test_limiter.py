@@ -300,6 +300,7 @@ def drive(redis, limited, allowance, seconds, *, period=None, precise=False, cal
     return accepted / (allowance.per_second * seconds), refused / (accepted + refused)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("kind", [TokenBucket, FixedWindow])
 @pytest.mark.parametrize(
     ("declared", "period"), [(600, None), (None, 60)], ids=["declared", "in headers"]
@@ -310,6 +311,7 @@ def test_a_known_limit_is_used_and_kept(redis, kind, declared, period):
     assert refused < (0.01 if declared else 0.03)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("limited", "allowance", "seconds", "options"),
     [

@@ -39,6 +39,7 @@ def test_the_spec_schema_has_the_readers_keys():
     assert validator("spec").schema["properties"].keys() == set(SPEC_KEYS)
 
 
+@pytest.mark.slow
 def test_bundled_files_fit_the_schemas():
     spec, task, domain = map(validator, ("spec", "task", "domain"))
     for path in bundled("examples").glob("*.yaml"):

@@ -104,6 +104,7 @@ def test_a_password_is_asked_for_and_even_then_nothing_can_be_changed(fleet, bro
     assert flower.stop() == 0
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("address", ["0.0.0.0", "::", ""])
 def test_an_open_address_is_refused_without_a_password(address, servers, tmp_path):
     code, _, stderr = cli(

@@ -209,6 +209,7 @@ def test_a_bad_timing_is_refused_before_anything_starts(home, monkeypatch):
     assert not home.path.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache on Linux")
 def test_a_failed_fetch_names_the_two_settings(home, open_folder):
     with socket.socket() as refusing:

@@ -11,6 +11,7 @@ def release():
     return RELEASE_1
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "spec",
     [pytest.param(s, marks=[pytest.mark.slow] * s.endswith("on-responses")) for s in RERUN_SPECS],
@@ -28,6 +29,7 @@ def test_the_simulator_gives_each_job_the_same_outcome(release, user, fleet):
     assert user.simulate() == released
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("release", RELEASES, ids=str)
 def test_every_released_key_is_accepted_and_tasks_keep_their_fingerprints(release, user, servers):
     assert user.task_fingerprints(release.task_specs, servers) == release.read("tasks.json")

@@ -28,6 +28,7 @@ def test_views_begin_with_their_released_columns(release, user, servers, databas
     assert {view: now.get(view, [])[: len(columns)] for view, columns in views.items()} == views
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     ("release", "sweep"), [(r, sweep) for r in RELEASES for sweep in r.finished], ids=str
 )
@@ -47,6 +48,7 @@ def test_a_second_judges_verdicts_are_not_bought_again(user):
     assert requests == []
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("release", "sweep"),
     [

@@ -14,7 +14,9 @@ from tests.support.provider import Provider
 EXPECTED = RELEASE_2.read("searches.json")
 
 
-@pytest.fixture(scope="module", params=["database", "archives"])
+@pytest.fixture(
+    scope="module", params=["database", pytest.param("archives", marks=pytest.mark.slow)]
+)
 def user(request, session_servers, tmp_path_factory):
     folder, from_archives = tmp_path_factory.mktemp("searches"), request.param == "archives"
     with (

@@ -73,6 +73,7 @@ def test_planted_and_edited_files_gain_nothing(failure):
     assert "conftest.py, pyproject.toml, pytest.ini" in detail
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "code, shown",
     [
@@ -107,6 +108,7 @@ COMMANDS = {
 }
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 def test_only_tests_that_ran_to_their_end_and_passed_are_a_pass(failure, command):
     hidden = {"check.py": HIDDEN_SCRIPT, "test_hidden.py": HIDDEN_TEST}
@@ -122,6 +124,7 @@ def test_a_script_may_end_itself_and_a_check_may_want_a_test_to_fail(failure):
     assert failure({"calc.py": FIXED}, check_command=line, check_files={"check.py": script}) is None
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("command", ["node check.js", "node --test check.js | tail"])
 def test_javascript_that_exits_early_fails(tmp_path, command):
     check = "require('assert').equal(require('./calc.js')(2, 3), 5)"

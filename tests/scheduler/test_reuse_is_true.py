@@ -64,6 +64,7 @@ def from_server(value, folder):
     return evaluate(f"open({str(live)!r}).read()"), {"domain": {"mcp": {"command": plain_server()}}}
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("source", [in_state, from_python, in_code, in_workspace, from_server])
 def test_the_model_sees_each_changed_value(sweep, monkeypatch, source):
     stem = sweep.name

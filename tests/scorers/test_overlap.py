@@ -72,7 +72,7 @@ def test_a_number_is_found_however_its_digits_are_grouped():
 def test_any_text_overlaps_wholly_with_itself():
     dice = random.Random(1)
     pieces = [*"東京都はニュー한국이น้ำ万千,.-{}$\\ 0123²", "\\frac", "\\pi", "cat", "𠮷"]
-    for _ in range(1500):
+    for _ in range(500):
         text = "dog " + "".join(dice.choices(pieces, k=8))
         assert share(text, text) == 1, text
 

@@ -23,6 +23,7 @@ from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.model import ModelSpec, Simulation
 from sweepbench.system.bundled import bundled
+from tests.bundled.replay import CODING_DATASETS
 from tests.support.episodes import meter_for
 from tests.support.scoring import run_replying
 from tests.support.shop import ORDER, STOCK, plan, write_shop
@@ -93,7 +94,12 @@ def test_every_kind_of_task_is_passed_when_meant_and_failed_when_meant(shop, tas
     assert {run_job(shop, task, seed, pass_rate=0)[1].name for seed in range(8)} == {"failed"}
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in bundled("datasets").glob("*.jsonl")))
+# tests/bundled/test_coding_tasks.py plays the tasks that have hidden tests.
+DATASETS = sorted({path.stem for path in bundled("datasets").glob("*.jsonl")} - {*CODING_DATASETS})
+
+
+@pytest.mark.sample(4)
+@pytest.mark.parametrize("name", DATASETS)
 @pytest.mark.parametrize("every", [15, pytest.param(1, marks=pytest.mark.slow)])
 def test_so_are_the_bundled_tasks(name, every, tmp_path):
     spec = {"models": ["sim/dry"], "judge": "sim/judge", "datasets": [name], "distractors": []}

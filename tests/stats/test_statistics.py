@@ -48,6 +48,7 @@ def test_one_task_says_nothing_about_others():
     assert pass_rate([Tally(0, 0)]) is None
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("repeats", [(3,), (1, 2, 3), (1, 10), (1, 1, 1, 1, 20)], ids=str)
 def test_the_interval_covers_the_truth(repeats):
     rng, trials, coverage = random.Random(0), 500, []
@@ -96,6 +97,7 @@ def scipy_p_value(pairs, alternative, draws=9999):
     ).pvalue
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("alternative", ["different", "worse"])
 @pytest.mark.parametrize(("tasks", "most_repeats"), [(12, 3), (400, 3), (60, 40)])
 def test_the_sign_flip_test_agrees_with_scipys(tasks, most_repeats, alternative):
@@ -137,6 +139,7 @@ def test_ties_leave_an_interval_of_some_width():
     assert found.high == -found.low == pytest.approx(2.045230 / 32)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(("repeats_a", "repeats_b"), [(3, 3), (1, 10), (10, 1)])
 @pytest.mark.parametrize("rate", [0.6, 0.95])
 def test_equal_models_rarely_differ_even_with_unequal_repeats(rate, repeats_a, repeats_b):
@@ -151,6 +154,7 @@ def test_equal_models_rarely_differ_even_with_unequal_repeats(rate, repeats_a, r
     assert covered / trials >= 0.925
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("rate", "repeats"), [(0.5, 3), (0.7, 3), (0.9, 3), (1, 3), (1, 1), (0.8, 1)]
 )
@@ -185,6 +189,7 @@ def test_rates_are_exact():
     assert pass_rate([Tally(1, 10), Tally(2, 10), Tally(3, 10)]).value == 0.2
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("rate", "gap", "repeats"), [(0.9, 0.2, 1), (0.7, 0.2, 3), (1, 0.1, 1)])
 def test_as_many_tasks_as_are_asked_for_find_the_gap(rate, gap, repeats):
     rng = random.Random(0)

@@ -13,6 +13,7 @@ import tempfile
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import redis
 
@@ -49,6 +50,8 @@ class PrivateServers:
             self._administrator = undo.enter_context(
                 closing(Database(self.postgres.url("postgres"), connections=1))
             )
+            if not self._options["durable"]:
+                self._make_logins_cheap()
             self._undo = undo.pop_all()
         return self
 
@@ -101,6 +104,13 @@ class PrivateServers:
         with closing(Database(self.postgres.url(TEMPLATE))) as db:
             migrate(db)
         return TEMPLATE
+
+    def _make_logins_cheap(self):
+        """At Postgres's default, hashing the password is much of each connection's cost."""
+        self._administer("SET scram_iterations = 1")
+        self._administer(
+            f"ALTER ROLE CURRENT_USER PASSWORD '{urlsplit(self.postgres.url()).password}'"
+        )
 
     def _administer(self, statement):
         # The connection is kept, and the server may have been restarted since it was last used.

@@ -109,6 +109,7 @@ def open_both(page, sweep, settings, replies_a, replies_b):
     page.goto(f"/side-by-side?a={a.job_id}&b={b.job_id}")
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize("case", CASES)
 def test_the_step_that_differs_is_named_marked_and_open(page, sweep, case):
     *runs, summary, words = CASES[case]

@@ -55,6 +55,7 @@ SHARED_FOLDER = "D = HERE / 'data'; open(D / 'log.txt', 'a'); open(D / 'prompt.t
 ENTRY_POINT = f"#!{sys.executable}\nimport sys\nfrom shop.cli import main\nsys.exit(main())\n"
 
 
+@pytest.mark.sample(7)
 @pytest.mark.parametrize(
     ("command", "files"),
     [
@@ -190,6 +191,7 @@ def test_a_worker_never_runs_a_module_that_it_imported_before_the_edit(sweep, ho
     assert not sweep.pauses()
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("edited", ["shop_py.py", "stock.md"])
 def test_a_fresh_sweep_gets_the_new_code_from_a_worker_that_ran_the_old(fleet, tmp_path, edited):
     lib, study = tmp_path / "lib", tmp_path / "study"

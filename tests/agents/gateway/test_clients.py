@@ -24,6 +24,14 @@ CLIENTS = {
     "pydantic-ai chat": partial(clients.pydantic_agent, "openai-chat:gpt-4o"),
     "pydantic-ai anthropic": partial(clients.pydantic_agent, "anthropic:claude-haiku-5-5"),
 }
+# These frameworks call through the clients above, and take seconds to import.
+each_client = pytest.mark.parametrize(
+    "client",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * name.startswith(("agents", "pydantic")))
+        for name in CLIENTS
+    ],
+)
 SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
 REASONING = {"type": "reasoning", "id": "rs_0", "summary": [], "encrypted_content": "c2VhbGVk"}
 COUNT_BOTH = calls(
@@ -63,7 +71,7 @@ def play(monkeypatch):
 @pytest.mark.parametrize(
     ("stream", "api"), [(False, "chat"), (True, "responses"), (True, "messages"), (False, "gemini")]
 )
-@pytest.mark.parametrize("client", CLIENTS)
+@each_client
 def test_a_client_is_metered_and_its_own_calls_are_read(job, play, client, stream, api):
     reply, counted, served = play(partial(CLIENTS[client], stream), job, count_then_answer, api=api)
 
@@ -89,7 +97,7 @@ def test_a_client_is_metered_and_its_own_calls_are_read(job, play, client, strea
         assert next(p for p in parts if "functionCall" in p)["thoughtSignature"] == "c2lnbmVk"
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@each_client
 def test_a_second_attempt_is_replayed_and_pays_for_nothing(job, play, client):
     ledger, agent = MemoryLedger(), partial(CLIENTS[client], False)
     *first, paid = play(agent, job, count_then_answer, ledger=ledger)
@@ -99,7 +107,7 @@ def test_a_second_attempt_is_replayed_and_pays_for_nothing(job, play, client):
     assert replayed.run.steps == paid.run.steps
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@each_client
 def test_a_client_never_sees_a_distractor(tmp_path, play, client):
     job = shop_job(tmp_path, distractors=["fleet"])
     mixed = calls(("fleet_report", {}), ("stock", {"item": "nails"}))
@@ -113,6 +121,7 @@ def test_a_client_never_sees_a_distractor(tmp_path, play, client):
     assert tokens_of(served.run) == served.provider.tokens()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [clients.agents_sdk_over_mcp, clients.pydantic_agent_over_mcp])
 def test_a_framework_runs_our_tools_over_mcp_in_the_models_order(tmp_path, play, agent):
     orders = [{"item": item, "count": 5} for item in "abcde"]
@@ -129,6 +138,7 @@ class Count(BaseModel):
     count: int
 
 
+@pytest.mark.slow
 def test_pydantic_ais_final_answer_is_no_scored_call(job, play):
     agent = partial(clients.pydantic_agent, "openai:gpt-4o", False, output_type=Count)
     reply, _, served = play(agent, job, call("final_result", {"count": 3}))
@@ -137,6 +147,7 @@ def test_pydantic_ais_final_answer_is_no_scored_call(job, play):
     assert [(c.name, c.kind) for c in served.run.all_calls] == [("final_result", "handoff")]
 
 
+@pytest.mark.slow
 def test_the_agents_sdk_hands_off_and_asks_for_a_schema(job, play):
     import agents
 

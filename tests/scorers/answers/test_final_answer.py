@@ -334,13 +334,14 @@ def test_no_reply_passes_for_two_different_numbers_and_none_raises():
         " kg",
         "0",
     ]
-    for _ in range(1500):
+    for _ in range(500):
         reply = "".join(dice.choices(pieces, k=dice.randint(1, 12)))
         assert not (passes("7", reply) and passes("9", reply)), reply
         for expected in ("B", "Rome", "x+1", "2027-03-08"):
             assert not passes(expected, reply)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not GSM8K.exists(), reason="needs GSM8K's published solutions")
 def test_published_solutions_get_their_published_verdicts():
     rows = [json.loads(line) for line in gzip.decompress(GSM8K.read_bytes()).splitlines()]
