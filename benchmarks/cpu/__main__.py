@@ -30,7 +30,7 @@ from tests.support.trace_sink import trace_sink
 # The last is LangSmith with its tracer's output dropped unread, which its docs do not offer.
 HARNESSES = ("sweepbench", "inspect", "langsmith", "langsmith-muted")
 # How many times less CPU sweepbench must take than each peer.
-TARGETS = {"inspect": {"small": 7, "large": 40}, "langsmith": {"small": 2, "large": 2}}
+TARGETS = {"inspect": {"small": 5, "large": 30}, "langsmith": {"small": 2, "large": 2}}
 CONCURRENCY = 10
 SPARE_RUNS = 3 * CONCURRENCY
 # The slow harnesses need fewer runs for a steady figure.

@@ -9,10 +9,11 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache
 from typing import Any, TypeAlias, TypeVar, cast
 
+import orjson
 import psycopg
 from sqlalchemy import (
     URL,
@@ -34,6 +35,7 @@ from tenacity import (
     wait_exponential,
 )
 
+from sweepbench.db.group_commit import GroupCommit
 from sweepbench.errors import SweepbenchError
 from sweepbench.settings import DATABASE_URL
 from sweepbench.system import waiting
@@ -101,6 +103,7 @@ class Database:
         self.on_retry: Callable[[str], None] = lambda _: None
         # Threads queue here rather than in the pool, where a stopped job could not leave the queue.
         self._free_connections = threading.Semaphore(connections)
+        self._group_commit = GroupCommit()
 
     def run(self, statement: str, /, **values: Any) -> Rows:
         """Run one statement as its own transaction."""
@@ -116,16 +119,29 @@ class Database:
         """Like `run`, but wait out an outage. The statement must be safe to run twice."""
         return self._run_until_done(is_outage, statement, values)
 
-    def store_paid_work(self, statement: str, /, **values: Any) -> Rows:
-        """Like `run_with_retry`, but wait out any error, until someone has put its cause right.
+    def store_paid_work(self, statement: str, row: dict[str, Any], /, **values: Any) -> None:
+        """Store a row in one commit with those that other threads give the same statement.
 
-        Only a sweep that has been deleted ends the wait, since nobody wants its rows any more.
+        `%(rows)s` is a JSON array of them. Any error is waited out, until someone has put its cause
+        right. Only a sweep that has been deleted ends the wait, since nobody wants its rows.
         """
+        own = orjson.dumps(row, default=_as_literal)
+
+        def given(rows: list[bytes]) -> dict[str, Any]:
+            return values | {"rows": f"[{b','.join(rows).decode()}]"}
+
+        def store(rows: list[bytes]) -> bool:
+            with suppress(DBAPIError):
+                self.run(statement, **given(rows))
+                return True
+            return False
 
         def can_retry(error: BaseException) -> bool:
             return isinstance(error, DBAPIError) and _sqlstate(error) != _FOREIGN_KEY_VIOLATION
 
-        return self._run_until_done(can_retry, statement, values)
+        if not self._group_commit.join((statement, *values.items()), own, store):
+            # Each row now goes alone, so that one which is refused holds back no other.
+            self._run_until_done(can_retry, statement, given([own]))
 
     def _run_until_done(
         self, can_retry: Callable[[BaseException], bool], statement: str, values: dict[str, Any]
@@ -223,6 +239,10 @@ def _rows(cursor: _Cursor) -> Rows:
 @cache
 def _row_maker(names: tuple[bytes | None, ...]) -> Callable[[Iterable[Any]], Row[*tuple[Any, ...]]]:
     return result_tuple([(name or b"").decode() for name in names])
+
+
+def _as_literal(value: object) -> str:
+    return f"\\x{value.hex()}" if isinstance(value, bytes) else str(value)
 
 
 def _only_reads(statement: str) -> bool:

@@ -61,31 +61,38 @@ class JournalEntry:
 
 
 _ENTRY = [field.name for field in fields(JournalEntry)]
-_COLUMNS = ["model_id", "job_id", "attempt", "role", *_ENTRY]
+_COLUMNS = ", ".join(["model_id", "job_id", "attempt", "role", *_ENTRY])
 _INSERT = f"""
-    INSERT INTO store.calls ({", ".join(_COLUMNS)})
-    VALUES ({", ".join(f"%({name})s" for name in _COLUMNS)})
+    INSERT INTO store.calls ({_COLUMNS})
+    SELECT {_COLUMNS} FROM json_populate_recordset(NULL::store.calls, %(rows)s::json)
     ON CONFLICT (id) DO NOTHING
 """
-# The real cost takes the place of the call's reservation, in the same commit.
-_INSERT_AND_SETTLE = f"""
-    WITH written AS ({_INSERT} RETURNING id),
+_WRITE = f"WITH tool_results AS ({tool_journal.INSERT}) {_INSERT}"
+# The real costs take the place of the calls' reservations, in the same commit.
+_WRITE_AND_SETTLE = f"""
+    WITH tool_results AS ({tool_journal.INSERT}), written AS ({_INSERT} RETURNING id, cost_usd),
     settled AS (
-        DELETE FROM store.reservations WHERE call_id IN (SELECT id FROM written)
+        DELETE FROM store.reservations WHERE call_id = ANY (ARRAY (SELECT id FROM written))
         RETURNING amount_usd
     )
     UPDATE store.budgets
-    SET charged_usd = charged_usd + %(cost_usd)s - coalesce((SELECT amount_usd FROM settled), 0)
+    SET charged_usd = charged_usd + (SELECT sum(cost_usd) FROM written)
+                                  - (SELECT coalesce(sum(amount_usd), 0) FROM settled)
     WHERE sweep_id = %(sweep_id)s AND EXISTS (SELECT FROM written)
 """
 
 
 def write(db: Database, account: Account, entry: JournalEntry, *, settle: bool) -> None:
-    values = vars(account) | vars(entry) | {"served_model": storable(entry.served_model)}
-    statement = _INSERT_AND_SETTLE if settle else _INSERT
-    if account.tool_results and (unwritten := account.tool_results.take_unwritten()):
-        statement, values = tool_journal.along_with(statement), values | unwritten
-    db.store_paid_work(statement, **values)
+    row = vars(entry) | {
+        "model_id": account.model_id,
+        "job_id": account.job_id,
+        "attempt": account.attempt,
+        "role": account.role,
+        "served_model": storable(entry.served_model),
+    }
+    if account.tool_results:
+        row |= account.tool_results.take_unwritten()
+    db.store_paid_work(_WRITE_AND_SETTLE if settle else _WRITE, row, sweep_id=account.sweep_id)
 
 
 def read(db: Database, account: Account) -> list[JournalEntry]:

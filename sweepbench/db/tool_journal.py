@@ -3,15 +3,17 @@
 import json
 import threading
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 from uuid import uuid4
 
 from sweepbench.db.connection import Database
 
-_INSERT = """
+# Of `Database.store_paid_work`'s rows, those that hold what `take_unwritten` returned.
+INSERT = """
     INSERT INTO store.tool_journal (id, job_id, attempt, entries)
-    VALUES (%(batch_id)s, %(job_id)s, %(attempt)s, %(entries)s)
+    SELECT * FROM json_to_recordset(%(rows)s::json)
+        AS given (batch_id uuid, job_id bigint, attempt int, entries text)
+    WHERE entries IS NOT NULL
     ON CONFLICT (id) DO NOTHING
 """
 _READ = "SELECT entries FROM store.tool_journal WHERE job_id = ({}) ORDER BY attempt, written_at"
@@ -34,14 +36,6 @@ class ToolEntry:
     latency_ms: float = 0.0
     # What the call changed in the domain's state, as JSON. None if that is not known.
     changes: str | None = None
-
-
-@cache
-def along_with(statement: str) -> str:
-    """The statement, made to write a batch of entries as well."""
-    first_word, rest = statement.split(maxsplit=1)
-    ours = f"WITH tool_results AS ({_INSERT})"
-    return f"{ours}, {rest}" if first_word == "WITH" else f"{ours} {statement}"
 
 
 class ToolJournalStore:
@@ -67,15 +61,15 @@ class ToolJournalStore:
         with self._lock:
             self._unwritten.append(entry)
             self._has_added = True
-        if at_once and (values := self.take_unwritten()):
-            self._db.store_paid_work(_INSERT, **values)
+        if at_once and (row := self.take_unwritten()):
+            self._db.store_paid_work(INSERT, row)
 
-    def take_unwritten(self) -> dict[str, Any] | None:
-        """The values for `along_with`'s statement, which the caller must now run."""
+    def take_unwritten(self) -> dict[str, Any]:
+        """A row for `INSERT`, which the caller must now run. Empty if all is written."""
         with self._lock:
             entries, self._unwritten = self._unwritten, []
         if not entries:
-            return None
+            return {}
         # As ASCII, so that any character survives.
         text = json.dumps([vars(entry) for entry in entries])
         return {

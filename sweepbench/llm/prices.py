@@ -31,6 +31,8 @@ def cost_of(model: ModelSpec, usage: Usage) -> Decimal | None:
         return Decimal(repr(usage.reported_cost_usd))
     if usage.input_tokens is None or usage.output_tokens is None:
         return None
+    if model.price is None and model.preset.price_list is None:
+        return None
     cached = min(usage.cached_tokens or 0, usage.input_tokens)
     written = min(usage.cache_write_tokens or 0, usage.input_tokens - cached)
     usage = replace(
@@ -141,8 +143,6 @@ def _at_list_price_of_tier(model: ModelSpec, usage: Usage) -> Decimal | None:
 
 
 def _at_list_price(model: ModelSpec, usage: Usage) -> Decimal | None:
-    if model.preset.price_list is None:
-        return None
     # The list has no price for OpenAI's long-lived writes, which are input at a multiple.
     total, kept_long = usage.input_tokens or 0, usage.long_cache_write_tokens or 0
     found = _listed(

@@ -124,7 +124,7 @@ class Scheduler:
         for pool in fleet.slots.keys() & {queue.pool for queue in unready}:
             due = dispatch.queue_probes(tx, pool, self._timing.lease_seconds, take_back=take_back)
             self._publish(pool, PROBE_MODEL, dict.fromkeys(due, "a model's first test"))
-        if not all(queue.has_pending for queue in queues):
+        if not all(queue.has_pending or queue.has_no_cells for queue in queues):
             for name in advance_sweeps(tx):
                 with about(sweep=name):
                     log.info("finished")
@@ -136,8 +136,7 @@ class Scheduler:
         shares = self._windows.share_out(queues, self._runnable(queues, fleet), pressure, capacity)
         for queue, count in shares.items():
             if queue.rescoring_id is None:
-                job_ids = dispatch.queue_pending(tx, queue.model_id, count)
-                titles = dispatch.read_titles(tx, job_ids)
+                titles = dispatch.queue_pending(tx, queue.model_id, count)
             else:
                 titles = rescorings.queue_pending(tx, queue.rescoring_id, count)
             self._publish(queue.pool, RUN_JOB, titles)

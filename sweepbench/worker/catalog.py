@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from sweepbench.db import models, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
+from sweepbench.db.inputs.attachments import restore_task
 from sweepbench.db.outcomes import scores
 from sweepbench.db.outcomes.scores import StoredScorer
 from sweepbench.db.queue.jobs import Claim
@@ -20,6 +21,7 @@ from sweepbench.spec.grid.axes import Variant
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.study import Resources
+from sweepbench.spec.task import Task
 from sweepbench.system import waiting
 
 
@@ -50,12 +52,12 @@ class Catalog:
         # So that a hundred threads that start one sweep together read it once.
         self._lock = threading.Lock()
         self._cell = lru_cache(maxsize=4096)(partial(sweeps.load_cell, db))
-        self._task = lru_cache(maxsize=2048)(partial(snapshots.load_task, db))
+        self._task = lru_cache(maxsize=2048)(self._load_task)
         self._scorers = lru_cache(maxsize=32)(lambda id_, _revision: scores.scorers_of(db, id_))
         self._sweep = lru_cache(maxsize=32)(self._load_sweep)
 
     def look_up(self, claim: Claim) -> Job:
-        (cell, model_id), task = self._cell(claim.cell_id), self._task(claim.task_key)
+        (cell, model_id), task = self._cell(claim.cell_id), self._task(claim.task_key, claim.task)
         with waiting.locked(self._lock):
             sweep, resources = self._sweep(claim.sweep_id, claim.sweep_revision)
             domain_set = domains_of_cell(resources, sweep.spec, task, cell, claim.repeat)
@@ -84,6 +86,9 @@ class Catalog:
         sweep, resources = self._load_sweep(sweep_id, 0)
         tasks = snapshots.tasks_with_check_command(self._db, sweep_id, most=1)
         require_ready(resources.domains.values(), tasks, sweep.spec.agents, resources.distractors)
+
+    def _load_task(self, key: int, stored: str | None) -> Task:
+        return restore_task(self._db, stored) if stored else snapshots.load_task(self._db, key)
 
     def _load_sweep(self, sweep_id: int, _revision: int) -> tuple[StoredSweep, Resources]:
         sweep = sweeps.load(self._db, sweep_id)

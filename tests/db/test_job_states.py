@@ -68,7 +68,7 @@ class History:
     def queue(self):
         count = self.random.randint(1, 3)
         due = [job_id for job_id, job in self.jobs.items() if job.state == "pending"][:count]
-        assert dispatch.queue_pending(self.db, self.model_id, count) == due
+        assert [*dispatch.queue_pending(self.db, self.model_id, count)] == due
         for job_id in due:
             self.jobs[job_id].state = "queued"
 
@@ -222,7 +222,7 @@ def test_random_histories_follow_the_model_and_take_every_arrow_and_no_other(db)
 def test_a_job_that_keeps_losing_its_lease_is_not_tried_for_ever(db):
     history = History(db, 0)
     job_id = min(history.jobs)
-    while dispatch.queue_pending(db, history.model_id, 1) == [job_id]:
+    while [*dispatch.queue_pending(db, history.model_id, 1)] == [job_id]:
         jobs.claim_if_queued(db, job_id, "w", "default", -HOUR)
         dispatch.take_back_expired(db, datetime.now(UTC))
     ended = db.run("SELECT outcome, reason, attempts FROM runs WHERE job_id = %(id)s", id=job_id)

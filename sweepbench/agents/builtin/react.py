@@ -3,16 +3,16 @@
 Every built-in agent that calls a model is this graph. They differ in their `Actor`.
 """
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Annotated, Any, TypedDict
+from operator import itemgetter
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph import END, START, StateGraph
+from langgraph.channels import LastValue, Topic
+from langgraph.pregel import NodeBuilder, Pregel
 from langgraph.runtime import Runtime
-from langgraph.types import Command
 
 from sweepbench.agents.retrieval import prefix_for
 from sweepbench.episode.conversation import converse
@@ -59,8 +59,8 @@ class Actor:
         self.prefix = self.given_prefix or prefix_for(episode.domain_set, episode.agent, asked)
         self.hear(dialogue[-1:] if self.history else dialogue)
         # The episode keeps the record, so the graph need not report its state after each step.
-        state = {"messages": list(self.history)}
-        _graph(episode.agent.kind).invoke(state, config, context=self, stream_mode=[])
+        graph = _graph(episode.agent.kind)
+        graph.invoke({"messages": list(self.history)}, config, context=self, stream_mode=[])
         if config:
             # A trace's id belongs to the first exchange alone.
             config.pop("run_id", None)
@@ -86,25 +86,28 @@ class Actor:
         return step.result
 
 
-class _State(TypedDict):
-    # Without the system prompt, which a hand-off may change.
-    messages: Annotated[list[Message], operator.add]
-
-
-def _turn(state: _State, runtime: Runtime[Actor]) -> Command[str]:
-    """Thinking and acting are one node, since each step of a graph costs most of a millisecond."""
+def _turn(messages: list[Message], runtime: Runtime[Actor]) -> dict[str, list[Message]]:
+    """The messages lack the system prompt, which a hand-off may change."""
     actor = runtime.context
-    thought = actor.think(state["messages"])
-    observations = actor.act() if actor.calls else []
-    actor.history += [thought, *observations]
+    thought = actor.think(messages)
+    added = [thought, *(actor.act() if actor.calls else [])]
+    actor.history += added
     goes_on = actor.calls and not actor.episode.over
-    return Command(update={"messages": [thought, *observations]}, goto="turn" if goes_on else END)
+    return {"next": messages + added if goes_on else [], "added": added}
 
 
 @cache
 def _graph(name: str) -> Any:
-    """Compiled once under each name that traces show. All that differs is in the context."""
-    graph = StateGraph(_State, context_schema=Actor)
-    graph.add_node("turn", _turn)
-    graph.add_edge(START, "turn")
-    return graph.compile(name=name)
+    """Built once under each name that traces show. All that differs is in the context.
+
+    A turn runs whenever `messages` is given any. Each step of a graph costs most of a millisecond,
+    so thinking and acting are one node, and this is no `StateGraph`, which adds a step to start.
+    """
+    turn = NodeBuilder().subscribe_only("messages").do(_turn)  # type: ignore[arg-type]
+    return Pregel(
+        name=name,
+        nodes={"turn": turn.write_to(messages=itemgetter("next"), last_turn=itemgetter("added"))},
+        channels={"messages": Topic(Message), "last_turn": LastValue(list)},
+        input_channels=["messages"],
+        output_channels=["last_turn"],
+    )

@@ -36,6 +36,8 @@ class ModelQueue:
     concurrency: int | None = None
     # The most jobs that the sweep's budget lets it have under way, over all its models.
     runs_that_fit: int | None = None
+    # It only has a role in other models' jobs, as a judge has, so it never has any pending.
+    has_no_cells: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,11 +106,14 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                      AND (c.sweep_id, c.agent) NOT IN (SELECT sweep_id, agent FROM gates)
                ) OR m.id IN (SELECT model_id FROM gates WHERE is_due),
                m.outage_since IS NOT NULL, NULL, NULL,
-               (SELECT {RUNS_THAT_FIT} FROM store.budgets b WHERE b.sweep_id = s.id)
+               (SELECT {RUNS_THAT_FIT} FROM store.budgets b WHERE b.sweep_id = s.id),
+               roles.includes_it IS TRUE
+                   AND NOT EXISTS (SELECT FROM store.cells WHERE model_id = m.id)
         FROM store.sweeps s
         JOIN store.models m ON m.sweep_id = s.id
         CROSS JOIN LATERAL (
-            SELECT array_agg(called.limit_group) AS groups, every(called.state = 'ready') AS ready
+            SELECT array_agg(called.limit_group) AS groups, every(called.state = 'ready') AS ready,
+                   bool_or(called.id = m.id) AS includes_it
             FROM store.roles r JOIN store.models called ON called.id = r.model_id
             WHERE r.sweep_id = s.id
         ) AS roles
@@ -120,7 +125,7 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
                EXISTS (
                    SELECT FROM store.jobs WHERE rescoring_id = r.id AND state = 'pending' OFFSET 0
                ),
-               m.outage_since IS NOT NULL, r.id, r.concurrency, NULL
+               m.outage_since IS NOT NULL, r.id, r.concurrency, NULL, false
         FROM store.active_rescorings r LEFT JOIN store.models m ON m.id = r.judge_id, LATERAL (
             SELECT count(*) FILTER (WHERE state = 'queued') AS queued,
                    count(*) FILTER (WHERE state = 'running') AS running
@@ -135,12 +140,15 @@ def read_model_queues(tx: Transaction) -> list[ModelQueue]:
     ]
 
 
-def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
-    """Queue jobs cell by cell, so that runs which share a prompt can share a provider's cache."""
+def queue_pending(tx: Transaction, model_id: int, count: int) -> dict[int, str]:
+    """Queue jobs cell by cell, so that runs which share a prompt can share a provider's cache.
+
+    Returns them in order, each with the words that Flower shows: its sweep, model and task.
+    """
     rows = tx.run(
         """
         WITH gates AS MATERIALIZED (TABLE store.trial_gates)
-        UPDATE store.jobs SET state = 'queued', queued_at = now()
+        UPDATE store.jobs j SET state = 'queued', queued_at = now()
         WHERE id = ANY ((ARRAY (
             SELECT id FROM store.jobs WHERE id = ANY (ARRAY (
                 SELECT job_id FROM gates WHERE model_id = %(model_id)s AND is_due
@@ -158,34 +166,15 @@ def queue_pending(tx: Transaction, model_id: int, count: int) -> list[int]:
             ) AS next_jobs
             LIMIT %(count)s
         ))[:%(count)s])
-        RETURNING id
+        RETURNING id, (
+            SELECT concat_ws(' · ', left(s.name, 80), left(m.name, 80))
+            FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id WHERE m.id = %(model_id)s
+        ) || ' · ' || (SELECT left(task_id, 80) FROM store.tasks WHERE key = j.task_key)
         """,
         model_id=model_id,
         count=count,
     )
-    return sorted(row.id for row in rows)
-
-
-def read_titles(tx: Transaction, job_ids: list[int]) -> dict[int, str]:
-    """The words that Flower shows for each job: its sweep, model and task. In the order of ids."""
-    if not job_ids:
-        return {}
-    rows = tx.run(
-        """
-        SELECT j.id, concat_ws(
-            ' · ',
-            (SELECT left(name, 80) FROM store.sweeps WHERE id = c.sweep_id),
-            (SELECT left(name, 80) FROM store.models WHERE id = c.model_id),
-            (SELECT left(task_id, 80) FROM store.tasks WHERE key = j.task_key)
-        )
-        FROM store.jobs j JOIN store.cells c ON c.id = j.cell_id
-        -- If Postgres could see how many ids there are, it would plan this again at every tick.
-        WHERE j.id = ANY (ARRAY (SELECT unnest((SELECT %(job_ids)s::bigint[]))))
-        ORDER BY j.id
-        """,
-        job_ids=job_ids,
-    )
-    return dict(rows)
+    return dict(sorted(map(tuple, rows)))
 
 
 def queue_probes(

@@ -5,7 +5,7 @@ to repeat after a lost connection.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sweepbench.db.connection import Database
 from sweepbench.db.storable import storable
@@ -54,6 +54,8 @@ class Claim:
     sweep_id: int
     sweep_revision: int
     sweep_name: str
+    # The task as it is stored, if it is small. That saves the worker a statement.
+    task: str | None = field(default=None, repr=False)
     rescores: Rescored | None = None
 
     @property
@@ -88,7 +90,10 @@ def claim_if_queued(
         WHERE j.id = %(job_id)s AND j.state = 'queued' AND c.id = j.cell_id
           AND s.pool = %(pool)s AND {_MAY_RUN}
         RETURNING j.id, j.attempt, j.repeat, j.cell_id, j.task_key, j.lost_leases,
-                  s.id, s.revision, s.name
+                  s.id, s.revision, s.name, (
+                      SELECT content FROM store.tasks
+                      WHERE key = j.task_key AND octet_length(content) < 4000
+                  )
         """,
         job_id=job_id,
         worker=worker,

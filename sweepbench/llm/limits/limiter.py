@@ -1,5 +1,6 @@
 """One limiter for the whole fleet. The arithmetic is in lua/, where Redis makes it atomic."""
 
+import itertools
 import logging
 import threading
 import time
@@ -96,6 +97,7 @@ class Limiter:
         self._take_in = redis.register_script(_lua("state", "server", "measure"))
         self._settle = redis.register_script(_lua("state", "settle"))
         self._name = uuid4().hex[:12]
+        self._calls = itertools.count()
         self._lock = threading.Lock()
         self._lines: dict[str, _Line] = {}
         # This process's calls by holder: all of them, and the sets in Redis where they have places.
@@ -124,13 +126,12 @@ class Limiter:
         """
         keys = keys_of(group := limit_group(model))
         prefix_keys = [keys.prefix(f"{model.model} {prefix}")] if prefix else []
-        server, holder = server_keys(model, keys), uuid4().hex
+        server, holder = server_keys(model, keys), f"{self._name} {next(self._calls)}"
         input_tokens = max(0, tokens - (model.max_output_tokens or 0))
 
         def ask(line: str, behind: int) -> list[Any]:
-            limits = strictest(model.limits, self.fleet_limits.get(group))
             question = {
-                "declared": _declared(limits),
+                "declared": _declared(model.limits, self.fleet_limits.get(group)),
                 "tokens": _by_kind(Tokens(tokens, input_tokens, self._forecast.output(model))),
                 "uncached_tokens": self._forecast.uncached(model, prefix, input_tokens),
                 "holder": holder,
@@ -286,7 +287,6 @@ class Limiter:
                     del self._lines[what]
 
 
-@lru_cache(maxsize=256)
 def strictest(own: Limits, other: Limits | None) -> Limits:
     if other is None:
         return own
@@ -294,7 +294,9 @@ def strictest(own: Limits, other: Limits | None) -> Limits:
     return Limits(**least, group=own.group or other.group)
 
 
-def _declared(limits: Limits) -> dict[str, float]:
+@lru_cache(maxsize=256)
+def _declared(own: Limits, fleets: Limits | None) -> dict[str, float]:
+    limits = strictest(own, fleets)
     return _given({name.removesuffix("_per_minute"): getattr(limits, name) for name in _LIMITS})
 
 
