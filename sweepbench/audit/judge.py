@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from sweepbench.broker import redis_client
 from sweepbench.db import models
@@ -19,10 +20,11 @@ from sweepbench.records.runs import Run, Score, judge_error
 from sweepbench.scorers.judging.judge import FormSearch, Judge
 from sweepbench.scorers.scorer import Scorer
 from sweepbench.settings import Servers, Timing
+from sweepbench.simulator.provider import simulate
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from sweepbench.worker import outages
-from sweepbench.worker.meters import SimulatorInput, open_route
+from sweepbench.worker.meters import open_route
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +101,8 @@ class _AuditJudge:
     def _open_meter(self, task: Task | None) -> Iterator[Meter]:
         """Without a task, the meter is for testing whether the judge is up."""
         model = self._model if task else outages.with_one_retry(self._model)
-        with open_route(model, SimulatorInput(task.task_id if task else "", task)) as route:
+        simulation = partial(simulate, seed=task.task_id if task else "", task=task)
+        with open_route(model, simulation) as route:
             ledger = MemoryLedger(self._budget)
             yield Meter(
                 model, route, ledger, self._limiter, self, retry_seconds=self._retry_seconds

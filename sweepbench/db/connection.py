@@ -72,6 +72,9 @@ class Transaction:
         with self._cursor(statement) as cursor:
             return _rows(cursor.execute(statement, values))
 
+    # A failed statement ends its transaction, so only the whole of that could be tried again.
+    run_with_retry = run
+
     @property
     def has_own_session(self) -> bool:
         """False behind a pooler, where a session's settings would pass to other clients."""

@@ -65,24 +65,18 @@ def upsert(
     tx: Transaction, sweep_id: int, model: ModelSpec, *, needs_tools: bool, called: bool = True
 ) -> int:
     """Add the model, or update its limits and prices. One that is not called needs no probe."""
-    rows = tx.run(
-        """
+    [(model_id,)] = tx.run(
+        f"""
         INSERT INTO store.models AS m (
             sweep_id, name, fingerprint, spec, simulated, needs_tools, limit_group,
-            requests_per_minute, tokens_per_minute, input_tokens_per_minute,
-            output_tokens_per_minute, concurrent, state
+            {_for_each_limit("{0}")}, state
         ) VALUES (
             %(sweep_id)s, %(name)s, %(fingerprint)s, %(spec)s, %(simulated)s, %(needs_tools)s,
-            %(limit_group)s, %(requests_per_minute)s, %(tokens_per_minute)s,
-            %(input_tokens_per_minute)s, %(output_tokens_per_minute)s, %(concurrent)s,
+            %(limit_group)s, {_for_each_limit("%({0})s")},
             CASE WHEN %(called)s THEN 'unprobed' ELSE 'ready' END
         )
         ON CONFLICT (sweep_id, name, fingerprint) DO UPDATE
-        SET spec = excluded.spec,
-            requests_per_minute = excluded.requests_per_minute,
-            tokens_per_minute = excluded.tokens_per_minute, concurrent = excluded.concurrent,
-            input_tokens_per_minute = excluded.input_tokens_per_minute,
-            output_tokens_per_minute = excluded.output_tokens_per_minute,
+        SET spec = excluded.spec, {_for_each_limit("{0} = excluded.{0}")},
             needs_tools = m.needs_tools OR excluded.needs_tools,
             state = CASE WHEN m.state = 'ready' AND %(called)s
                           AND (m.probe_attempt = 0 OR excluded.needs_tools > m.needs_tools)
@@ -99,7 +93,11 @@ def upsert(
         limit_group=model.limit_group,
         **vars(model.limits),
     )
-    return int(rows[0].id)
+    return int(model_id)
+
+
+def _for_each_limit(template: str) -> str:
+    return ", ".join(template.format(name) for name in Limits.model_fields if name != "group")
 
 
 def set_limit_group(db: Database, model_id: int, group: str) -> None:
@@ -262,10 +260,7 @@ def strictest_limits(db: Database) -> dict[str, Limits]:
     """The lowest limits that any active sweep or rescoring declares, by limit group."""
     rows = db.run(
         f"""
-        SELECT m.limit_group AS group, min(m.requests_per_minute) AS requests_per_minute,
-               min(m.tokens_per_minute) AS tokens_per_minute, min(m.concurrent) AS concurrent,
-               min(m.input_tokens_per_minute) AS input_tokens_per_minute,
-               min(m.output_tokens_per_minute) AS output_tokens_per_minute
+        SELECT m.limit_group AS group, {_for_each_limit("min(m.{0}) AS {0}")}
         FROM store.models m JOIN store.sweeps s ON s.id = m.sweep_id
         WHERE {_IS_CALLED}
         GROUP BY m.limit_group

@@ -38,8 +38,7 @@ class StoredSweep:
 
 
 def load(db: Database | Transaction, sweep_id: int) -> StoredSweep:
-    run = db.run_with_retry if isinstance(db, Database) else db.run
-    rows = run(
+    rows = db.run_with_retry(
         """
         SELECT s.spec, s.manifest, s.reuses,
                (SELECT json_object_agg(id, spec) FROM store.models WHERE sweep_id = s.id),

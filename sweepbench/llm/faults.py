@@ -5,6 +5,8 @@ from typing import Literal, Protocol
 from sweepbench.credentials.keys import redact
 from sweepbench.records.runs import Ending
 
+_PASSING = ("provider_error", "connection", "timeout", "rate_limit", "server_full")
+
 
 class Fault(Exception):
     """The provider failed for good. The job ends `error`, or `unjudged` if this was the judge."""
@@ -21,13 +23,7 @@ class Fault(Exception):
     @property
     def may_pass(self) -> bool:
         """Whether it is of a kind that time can cure, even if this call has used up its tries."""
-        return self.reason in (
-            "provider_error",
-            "connection",
-            "timeout",
-            "rate_limit",
-            "server_full",
-        )
+        return self.reason in _PASSING
 
     @property
     def is_forbidden(self) -> bool:
@@ -48,14 +44,6 @@ class TransientFault(Fault):
     ) -> None:
         super().__init__(message, reason=reason, maybe_billed=maybe_billed)
         self.retry_after = retry_after
-
-    @property
-    def throttled(self) -> bool:
-        return self.reason == "rate_limit"
-
-    @property
-    def server_full(self) -> bool:
-        return self.reason == "server_full"
 
 
 class TooLarge(Fault):

@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Protocol
@@ -17,12 +17,19 @@ from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.output_cap import smaller_cap
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.stored import as_stored, failure_in
-from sweepbench.llm.faults import Fault, Interrupted, ModelFailure, StopSignal, TransientFault
+from sweepbench.llm.faults import (
+    Blocked,
+    Fault,
+    Interrupted,
+    ModelFailure,
+    StopSignal,
+    TransientFault,
+)
 from sweepbench.llm.journal_key import journal_key
 from sweepbench.llm.ledger import Ledger
+from sweepbench.llm.limits.groups import may_queue
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
-from sweepbench.llm.limits.servers import may_queue
 from sweepbench.llm.prompt_check import PromptCheck, hides_a_call, overflow_in
 from sweepbench.llm.request_size import EncodedRequest, misfit
 from sweepbench.llm.retries import Tries, Watch
@@ -79,10 +86,6 @@ class _Call:
     occurrence: int
     tries: Tries
 
-    @property
-    def id_stem(self) -> str:
-        return f"{self.key[:12]}{self.occurrence}"
-
 
 class Meter:
     """Makes the calls of one role in one attempt at a job."""
@@ -97,6 +100,7 @@ class Meter:
         *,
         retry_seconds: float,
         watch: Watch | None = None,
+        on_blocked: Callable[[Blocked], None] | None = None,
         replays_failures: bool = False,
         is_probe: bool = False,
     ) -> None:
@@ -107,7 +111,7 @@ class Meter:
         self.spec = spec
         self._route = route
         self._ledger, self._limiter, self._stop_signal = ledger, limiter, stop_signal
-        self._retry_seconds, self._watch = retry_seconds, watch
+        self._retry_seconds, self._watch, self._on_blocked = retry_seconds, watch, on_blocked
         self._replays_failures, self._is_probe = replays_failures, is_probe
         self._prompt_check = PromptCheck()
         self._lock = threading.Lock()
@@ -125,7 +129,14 @@ class Meter:
         with self._lock:
             call = _Call(encoded, key, self._occurrences[key], tries)
             self._occurrences[key] += 1
-        reply = self._replay(call) or self._call_provider(call)
+        if request.embeds and self._watch:
+            self._watch.may_embed = True
+        try:
+            reply = self._replay(call) or self._call_provider(call)
+        except Blocked as blocked:
+            if self._on_blocked:
+                self._on_blocked(blocked)
+            raise
         self._last = reply.entry
         return reply
 
@@ -146,7 +157,7 @@ class Meter:
     def _decode(self, body: Any, call: _Call) -> Completion:
         request = call.encoded.request
         wire = wire_for(self.spec, request)
-        completion = wire.decode(body, call.id_stem, request)
+        completion = wire.decode(body, f"{call.key[:12]}{call.occurrence}", request)
         if completion.is_empty and hides_a_call(self.spec, request, completion, wire.usage(body)):
             return replace(completion, finish_reason="malformed_function_call")
         return completion
@@ -248,12 +259,8 @@ class Meter:
             with waiting.shield():
                 return self._send(call, call_id, permit)
         except (Fault, Interrupted) as fault:
-            if isinstance(fault, TransientFault) and fault.throttled:
-                call.tries.throttles += 1
-                permit.cooldown_seconds = call.tries.cooldown(fault.retry_after)
-            elif isinstance(fault, TransientFault) and fault.server_full:
-                call.tries.throttles += 1
-                permit.server_full = True
+            if isinstance(fault, TransientFault):
+                call.tries.note_throttle(fault, permit)
             if reserved:
                 # Neither has any effect on a reservation that a journal row has settled.
                 billed = permit.answered or (isinstance(fault, Fault) and fault.maybe_billed)

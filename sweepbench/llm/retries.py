@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from sweepbench.llm.faults import Fault, StopSignal, TransientFault
+from sweepbench.llm.limits.limiter import CallPermit
 from sweepbench.spec.model import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,9 @@ _Result = TypeVar("_Result")
 
 class Watch(Protocol):
     """Finds out whether a fault is one request's own, or befalls every call to the model."""
+
+    # Set once the model is asked for embeddings, since it may then refuse a test that is a chat.
+    may_embed: bool
 
     def answered(self, sent_at: float) -> None:
         """The model has answered a request that was sent at this `time.monotonic()`."""
@@ -42,7 +46,7 @@ class Tries:
         self.started = self._failed_at = time.monotonic()
         self.count = 0
         # How many of them met a 429 or a full server.
-        self.throttles = 0
+        self._throttles = 0
 
     def make(self, attempt: Callable[[], _Result], stop_signal: StopSignal) -> _Result:
         retrying = Retrying(
@@ -65,16 +69,18 @@ class Tries:
         tries.started = self.started
         return tries
 
-    def cooldown(self, retry_after: float | None) -> float:
-        """How long the whole group must wait after a 429."""
-        if retry_after is None:
-            return self._backoff()
-        # A wait that was rounded down to 0 would use up every try within milliseconds.
-        return retry_after or self._backoff() / 10
+    def note_throttle(self, fault: TransientFault, permit: CallPermit) -> None:
+        """Have the limiter hold the whole group back, if this was a 429 or a full server."""
+        self._throttles += fault.reason in ("rate_limit", "server_full")
+        permit.server_full = fault.reason == "server_full"
+        if fault.reason == "rate_limit":
+            # A wait that was rounded down to 0 would use up every try within milliseconds.
+            backoff = self._backoff() if fault.retry_after is None else self._backoff() / 10
+            permit.cooldown_seconds = fault.retry_after or backoff
 
     @property
     def _retries_used(self) -> float:
-        return self.count - self.throttles + self.throttles / _THROTTLES_PER_RETRY
+        return self.count - self._throttles + self._throttles / _THROTTLES_PER_RETRY
 
     @property
     def _are_used_up(self) -> bool:
@@ -102,7 +108,7 @@ class Tries:
         assert isinstance(fault, TransientFault)
         log.info("try %d at %s failed: %s", self.count, self._model.name, fault)
         # After a 429 the limiter holds the whole group back, this call included.
-        return 0 if fault.throttled else max(fault.retry_after or 0, self._backoff())
+        return 0 if fault.reason == "rate_limit" else max(fault.retry_after or 0, self._backoff())
 
     def _backoff(self) -> float:
         seconds = self._retry_seconds * 2 ** min(max(0, self._retries_used - 1), 20)

@@ -36,10 +36,10 @@ _cache = PrefixCache()
 @contextmanager
 def simulate(
     model: ModelSpec,
-    seed: str,
-    task: Task | None,
-    domain_set: DomainSet | None,
-    agent: AgentSpec | None,
+    seed: str = "",
+    task: Task | None = None,
+    domain_set: DomainSet | None = None,
+    agent: AgentSpec | None = None,
     *,
     plays_user: bool = False,
     proposes_for: ModelSpec | None = None,

@@ -7,14 +7,14 @@ import logging
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from sweepbench.agents import kinds
 from sweepbench.credentials.keys import redact
 from sweepbench.db import budget, improvements, models
 from sweepbench.db.journal import Account
 from sweepbench.db.outcomes import results
-from sweepbench.db.outcomes.results import CheckedRun
+from sweepbench.db.outcomes.results import CheckedRun, Results
 from sweepbench.db.queue import jobs
 from sweepbench.db.queue.jobs import Claim
 from sweepbench.db.tool_journal import ToolJournalStore
@@ -36,6 +36,7 @@ from sweepbench.sandbox.command import SandboxUnavailable
 from sweepbench.scorers.judging.judge import Judge, needs_judge
 from sweepbench.scorers.measures import measure_stored
 from sweepbench.scorers.outcome import decide
+from sweepbench.simulator.provider import simulate
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.roles import JUDGE, PROPOSER, USER, other_model
 from sweepbench.system.extras import MissingExtra
@@ -43,12 +44,12 @@ from sweepbench.system.logs import about
 from sweepbench.usercode.code import find_function
 from sweepbench.worker.catalog import Job
 from sweepbench.worker.leases import Lease
-from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
 from sweepbench.worker.same_code import require_as_stored, require_same_code
 from sweepbench.worker.trial import Trial
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 def attempt(runtime: Runtime, claim: Claim, lease: Lease) -> str:
@@ -87,7 +88,7 @@ class _Attempt:
         self._task = job.assignment.task
         self._trial = Trial(runtime.db, job)
         self._verdicts: dict[str | None, list[Score]] = {}
-        self._provenance_id = runtime.provenance_id
+        self._results = Results(runtime.db, job.claim, runtime.provenance_id)
         self._tool_results = ToolJournalStore(
             runtime.db, job.claim.job_id, job.claim.attempt, reuses=bool(job.sweep.reuses)
         )
@@ -128,19 +129,16 @@ class _Attempt:
             results.save_prefixes(self._db, self._job.sweep.id, run.prefixes)
         self._trial.record()
         if isinstance(scores, Outcome):
-            return self._finish(scores, run, [])
+            _stored(self._results.finish_with_run(scores, run, []))
+            return scores
         if self._job.sweep.spec.budget_usd is not None:
             cost_usd = sum(step.cost_usd or 0 for step in run.model_steps)
             budget.note_run(self._db, self._job.sweep.id, cost_usd)
         outcome = decide(scores)
         if outcome.name == "error" or not needs_judge(self._task, run):
-            return self._finish(outcome, run, scores)
-        saved = results.save_run_if_held(
-            self._db, self._claim, outcome, run, scores, self._provenance_id
-        )
-        if saved is None:
-            raise _lease_lost()
-        return self._judge(saved)
+            _stored(self._results.finish_with_run(outcome, run, scores))
+            return outcome
+        return self._judge(_stored(self._results.save_run(outcome, run, scores)))
 
     def _run_and_score(self, journal: ToolJournal) -> tuple[Run, list[Score] | Outcome]:
         """The run as far as it got, and its scores, or the outcome of the fault that stopped it."""
@@ -190,8 +188,7 @@ class _Attempt:
         require_as_stored(code)
         scores = measure_stored(scorer.name, load, saved.run, saved.lacking, seconds)
         require_as_stored(code)
-        if not results.finish_with_scores_if_held(self._db, self._claim, scores):
-            raise _lease_lost()
+        _stored(self._results.finish_with_scores(scores))
         return Outcome("passed")
 
     def _propose(self, model_id: int, prompt: str) -> Outcome:
@@ -200,8 +197,7 @@ class _Attempt:
         with self._open_meter("proposer", model_id) as meter, suppress(ModelFailure):
             completion = complete(meter, meter.spec, Request([Message("user", prompt)]))
             reply = "" if completion.ending else completion.text
-        if not improvements.finish_with_reply_if_held(self._db, self._claim, reply):
-            raise _lease_lost()
+        _stored(improvements.finish_with_reply_if_held(self._db, self._claim, reply))
         return Outcome("passed")
 
     @property
@@ -212,7 +208,7 @@ class _Attempt:
     def _ask_judge(self, run: Run) -> list[Score]:
         """The trial may have asked about this reply already."""
         if run.reply not in self._verdicts:
-            forms = judge_form_search(self._runtime.services, self._judge_id)
+            forms = self._runtime.meters.form_search(self._judge_id)
             judge = Judge(lambda _: self._open_meter("judge", self._judge_id), forms)
             self._verdicts[run.reply] = judge(self._task, run)
         return self._verdicts[run.reply]
@@ -220,10 +216,7 @@ class _Attempt:
     def _judge(self, saved: CheckedRun) -> Outcome:
         verdicts = self._ask_judge(saved.run)
         outcome = decide([*saved.scores, *verdicts])
-        if not results.finish_with_verdicts_if_held(
-            self._db, self._claim, outcome, self._judge_id, verdicts, self._provenance_id
-        ):
-            raise _lease_lost()
+        _stored(self._results.finish_with_verdicts(outcome, self._judge_id, verdicts))
         return outcome
 
     def _open_meter(
@@ -249,24 +242,17 @@ class _Attempt:
             )
             # Two simulated judges must not make the same mistakes.
             seed = f"{model.name} {seed}"
-        # Only the simulated agent is told of the domains and the agent's design.
-        domain_set, agent = (
-            (assignment.domain_set, assignment.agent) if role == "agent" else (None, None)
-        )
-        simulator_input = SimulatorInput(
-            seed, self._task, domain_set, agent, role == "user", faults=assignment.faults
-        )
-        if role == "proposer":
-            simulator_input = SimulatorInput(proposes_for=job.model)
-        return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
-
-    def _finish(self, outcome: Outcome, run: Run, scores: list[Score]) -> Outcome:
-        if not results.finish_with_run_if_held(
-            self._db, self._claim, outcome, run, scores, self._provenance_id
-        ):
-            raise _lease_lost()
-        return outcome
+        part: dict[str, Any] = {"task": self._task, "plays_user": role == "user"}
+        if role == "agent":
+            # Only the simulated agent is told of the domains and the agent's design.
+            part |= {"domain_set": assignment.domain_set, "agent": assignment.agent}
+        elif role == "proposer":
+            part = {"proposes_for": job.model}
+        simulation = partial(simulate, seed=seed, faults=assignment.faults, **part)
+        return self._runtime.meters.open(account, model, self._lease, simulation)
 
 
-def _lease_lost() -> Interrupted:
-    return Interrupted("this attempt no longer holds the job, so its result was not stored")
+def _stored(result: T | None) -> T:
+    if not result:
+        raise Interrupted("this attempt no longer holds the job, so its result was not stored")
+    return result

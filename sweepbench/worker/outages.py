@@ -122,7 +122,6 @@ class OutageWatch:
     retry_seconds: float
     # Its calls are recorded as probes, so that they count in no run's tokens or cost.
     open_test_meter: Callable[[], AbstractContextManager[Meter]]
-    # Whether the job has asked this model for embeddings.
     may_embed: bool = False
     _began_at: float = field(default_factory=time.monotonic)
     _has_had_a_reply: bool = False

@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 
 from sweepbench.db import models
 from sweepbench.db.journal import Account
@@ -16,12 +17,12 @@ from sweepbench.protocols.request import NO_TOOLS, Request, ToolSet
 from sweepbench.records.runs import Answer
 from sweepbench.scorers.judging.judge import verdicts_on
 from sweepbench.scorers.judging.verdicts import NoVerdict
+from sweepbench.simulator.provider import simulate
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
 from sweepbench.system.logs import about
 from sweepbench.worker import outages
 from sweepbench.worker.leases import Lease
-from sweepbench.worker.meters import SimulatorInput, judge_form_search, open_meter
 from sweepbench.worker.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -103,7 +104,7 @@ class _Probe:
 
     def _ask_for_a_verdict(self) -> None:
         """A real judging request, in each form until one works. Either verdict will do."""
-        search = judge_form_search(self._runtime.services, self._claim.model_id)
+        search = self._runtime.meters.form_search(self._claim.model_id)
         # The server may have been changed since a form was stored.
         search.found = None
         # The keys are those of a real task, so that the schema is one that jobs will send.
@@ -141,5 +142,4 @@ class _Probe:
     ) -> AbstractContextManager[Meter]:
         claim = self._claim
         account = Account(sweep_id=claim.sweep_id, model_id=claim.model_id, role="probe")
-        simulator_input = SimulatorInput(task=task)
-        return open_meter(self._runtime.services, account, model, self._lease, simulator_input)
+        return self._runtime.meters.open(account, model, self._lease, partial(simulate, task=task))

@@ -18,7 +18,7 @@ from sweepbench.llm.tracing import keep_secrets_out_of_traces
 from sweepbench.settings import Servers, Timing
 from sweepbench.worker.catalog import Catalog
 from sweepbench.worker.leases import Leases
-from sweepbench.worker.meters import MeterServices
+from sweepbench.worker.meters import Meters
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Runtime:
         redis = redis_client(servers.redis_url)
         self.db.on_retry = partial(write_errors.report, redis)
         limiter = Limiter(redis, timing.lease_seconds)
-        self.services = MeterServices(self.db, limiter, timing.retry_seconds, pool)
+        self.meters = Meters(self.db, limiter, timing.retry_seconds, pool)
         self.catalog = Catalog(self.db)
         self.leases = Leases(timing.lease_seconds)
 
@@ -47,7 +47,7 @@ class Runtime:
     def start_heartbeat(self, *also: Callable[[Database], None]) -> None:
         # Its own connection, so that busy job threads cannot starve the heartbeat of one.
         db = Database(self.servers.database_url, connections=1)
-        limiter = self.services.limiter
+        limiter = self.meters.limiter
 
         def read_limits(db: Database) -> None:
             limiter.fleet_limits = models.strictest_limits(db)

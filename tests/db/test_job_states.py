@@ -34,6 +34,10 @@ class Job:
     overdue: bool = False
 
 
+def writes(db, claim):
+    return results.Results(db, claim, PROVENANCE_ID)
+
+
 def run_by(claim):
     return Run(task_id="t", prompt="", answer=Answer(str(claim.attempt)))
 
@@ -120,25 +124,21 @@ class History:
 
     def save_run(self):
         claim, job = self.holder()
-        assert bool(
-            results.save_run_if_held(self.db, claim, OUTCOMES[0], run_by(claim), [], PROVENANCE_ID)
-        ) == bool(job)
+        assert bool(writes(self.db, claim).save_run(OUTCOMES[0], run_by(claim), [])) == bool(job)
         if job:
             job.result = claim.attempt
 
     def finish(self):
         (claim, job), outcome = self.holder(), self.random.choice(OUTCOMES)
-        stored = results.finish_with_run_if_held(
-            self.db, claim, outcome, run_by(claim), [], PROVENANCE_ID
-        )
+        stored = writes(self.db, claim).finish_with_run(outcome, run_by(claim), [])
         assert stored == bool(job)
         if job:
             job.state, job.result = outcome.name, claim.attempt
 
     def fail_to_judge(self):
         claim, job = self.holder()
-        ending = (Outcome("unjudged"), self.judge_id, [Score.no_verdict("none")], PROVENANCE_ID)
-        assert results.finish_with_verdicts_if_held(self.db, claim, *ending) == bool(job)
+        ending = (Outcome("unjudged"), self.judge_id, [Score.no_verdict("none")])
+        assert writes(self.db, claim).finish_with_verdicts(*ending) == bool(job)
         if job:
             job.state = "unjudged"
 
@@ -249,9 +249,7 @@ def test_racing_workers_reapers_and_cancels_leave_one_result_for_each_job(db, se
                 db.atomically(lambda tx: sweeps.cancel(tx, sweep_id))
                 db.atomically(lambda tx: sweeps.resume(tx, sweep_id))
             for claim in claimed[-4:]:
-                if results.finish_with_run_if_held(
-                    db, claim, OUTCOMES[0], run_by(claim), [], PROVENANCE_ID
-                ):
+                if writes(db, claim).finish_with_run(OUTCOMES[0], run_by(claim), []):
                     finished.append(claim)
 
     with ThreadPoolExecutor(6) as pool:

@@ -10,8 +10,8 @@ from statistics import median
 
 import pytest
 
+from sweepbench.llm.limits.groups import may_queue
 from sweepbench.llm.limits.limiter import Limiter
-from sweepbench.llm.limits.servers import may_queue
 from sweepbench.loading.load import study_from_mapping
 from sweepbench.spec.model import Limits, ModelSpec
 from tests.support.provider import well_behaved

@@ -40,8 +40,9 @@ def store(tx: Transaction, content: bytes) -> None:
 
 
 def load(db: Database | Transaction, sha256: str) -> bytes:
-    run = db.run_with_retry if isinstance(db, Database) else db.run
-    rows = run("SELECT content FROM store.attachments WHERE sha256 = %(sha256)s", sha256=sha256)
+    rows = db.run_with_retry(
+        "SELECT content FROM store.attachments WHERE sha256 = %(sha256)s", sha256=sha256
+    )
     if not rows:
         raise SweepbenchError("No such attachment is stored. Its sweep may have been deleted.")
     return bytes(rows[0].content)

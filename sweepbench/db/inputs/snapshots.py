@@ -54,8 +54,7 @@ def store_resources(tx: Transaction, resources: Resources) -> Manifest:
 
 
 def load_resources(db: Database | Transaction, manifest: Manifest) -> Resources:
-    run = db.run_with_retry if isinstance(db, Database) else db.run
-    rows = run(
+    rows = db.run_with_retry(
         "SELECT hash, content FROM store.snapshots WHERE hash = ANY(%(hashes)s)",
         hashes=[*manifest["domains"].values(), *manifest["code"].values()],
     )
@@ -122,8 +121,7 @@ def store_tasks(tx: Transaction, tasks: Iterable[Task]) -> list[int]:
 
 
 def load_task(db: Database | Transaction, key: int) -> Task:
-    run = db.run_with_retry if isinstance(db, Database) else db.run
-    rows = run("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
+    rows = db.run_with_retry("SELECT content FROM store.tasks WHERE key = %(key)s", key=key)
     return attachments.restore_task(db, rows[0].content)
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from sweepbench.credentials.keys import REDACTED
 from sweepbench.db import tables
@@ -27,8 +27,6 @@ from sweepbench.records.runs import (
     steps_of,
 )
 from sweepbench.spec.task import Task
-
-Number = TypeVar("Number", int, Decimal)
 
 # Fields of a step that few runs have. They are stored only where they hold something.
 _RARE = {"cache_write_tokens", "first_token_ms", "thinking", "model", "sent", "alone", "treatments"}
@@ -83,60 +81,59 @@ def stored_verdicts(verdicts: list[dict[str, Any]], error: str | None) -> list[S
     return [Verdict(**verdict).score for verdict in verdicts]
 
 
-def save_run_if_held(
-    db: Database,
-    claim: Claim,
-    outcome: Outcome,
-    run: Run,
-    scores: Sequence[Score],
-    provenance_id: int,
-) -> CheckedRun | None:
-    """Returns the run as stored, so that this attempt and any later one ask the judge alike.
+@dataclass(frozen=True)
+class Results:
+    """One attempt's writes. Each is refused, and says so, unless the attempt holds its job."""
 
-    `outcome` is that of the checks alone.
-    """
-    values = _run_values(outcome, run, scores, provenance_id)
-    held = f"SELECT id FROM store.jobs WHERE {HELD} FOR SHARE"
-    if not _write_if_held(db, claim, held, _SAVE_RUN, values, scores):
-        return None
-    sent, trajectory = json.loads(values["reply_fields"]), json.loads(values["trajectory"])
-    answer = Answer(values["reply"], sent, values["diff"], values["refused_by_provider"])
-    return CheckedRun(replace(run, answer=answer, steps=steps_of(trajectory)), scores)
+    db: Database
+    claim: Claim
+    provenance_id: int
 
+    def save_run(self, outcome: Outcome, run: Run, scores: Sequence[Score]) -> CheckedRun | None:
+        """Returns the run as stored, so that this attempt and any later one ask the judge alike.
 
-def finish_with_run_if_held(
-    db: Database,
-    claim: Claim,
-    outcome: Outcome,
-    run: Run,
-    scores: Sequence[Score],
-    provenance_id: int,
-) -> bool:
-    """Unless it passed or failed, the run is kept only for reading: a retry makes it again."""
-    values = outcome_values(outcome) | _run_values(outcome, run, scores, provenance_id)
-    return _write_if_held(db, claim, FINISH, _SAVE_RUN, values, scores)
+        `outcome` is that of the checks alone.
+        """
+        values = _run_values(outcome, run, scores)
+        held = f"SELECT id FROM store.jobs WHERE {HELD} FOR SHARE"
+        if not self._write(held, _SAVE_RUN, values, scores):
+            return None
+        sent, trajectory = json.loads(values["reply_fields"]), json.loads(values["trajectory"])
+        answer = Answer(values["reply"], sent, values["diff"], values["refused_by_provider"])
+        return CheckedRun(replace(run, answer=answer, steps=steps_of(trajectory)), scores)
 
+    def finish_with_run(self, outcome: Outcome, run: Run, scores: Sequence[Score]) -> bool:
+        """Unless it passed or failed, the run is kept only for reading: a retry makes it again."""
+        values = outcome_values(outcome) | _run_values(outcome, run, scores)
+        return self._write(FINISH, _SAVE_RUN, values, scores)
 
-def finish_with_scores_if_held(db: Database, claim: Claim, scores: Sequence[Score]) -> bool:
-    """For the job of a rescoring by an added scorer."""
-    return _write_if_held(
-        db, claim, FINISH, "TABLE held", outcome_values(Outcome("passed")), scores
-    )
+    def finish_with_scores(self, scores: Sequence[Score]) -> bool:
+        """For the job of a rescoring by an added scorer."""
+        return self._write(FINISH, "TABLE held", outcome_values(Outcome("passed")), scores)
 
+    def finish_with_verdicts(self, outcome: Outcome, judge_id: int, scores: list[Score]) -> bool:
+        """A rescoring's job stores them with the job that made the run, and changes no more."""
+        given = [score for score in scores if not score.scorer]
+        verdicts = [
+            Verdict(s.name, bool(s.value), s.reason or "") for s in given if s.value is not None
+        ]
+        values = outcome_values(outcome) | {
+            "judged_job_id": self.claim.run_job_id,
+            "judge_id": judge_id,
+            "verdicts": Sanitizer().json([*map(vars, verdicts)]),
+            "error": storable(judge_error(given)),
+        }
+        return self._write(FINISH, _SAVE_JUDGEMENT if given else "TABLE held", values, scores)
 
-def _write_if_held(
-    db: Database,
-    claim: Claim,
-    held: str,
-    write: str,
-    values: dict[str, Any],
-    scores: Sequence[Score],
-) -> bool:
-    """The scores of users' scorers, if there are any, are stored by the same statement."""
-    judge_id = values.get("judge_id")
-    of_scores = stored_scores.save_values(claim.sweep_id, claim.run_job_id, scores, judge_id)
-    statement = f"WITH held AS ({held}){f', {stored_scores.SAVE}' if of_scores else ''} {write}"
-    return bool(db.run_with_retry(statement, **claim.guard, **values, **of_scores))
+    def _write(
+        self, held: str, write: str, values: dict[str, Any], scores: Iterable[Score]
+    ) -> bool:
+        """The scores of users' scorers, if there are any, are stored by the same statement."""
+        claim, judge_id = self.claim, values.get("judge_id")
+        of_scores = stored_scores.save_values(claim.sweep_id, claim.run_job_id, scores, judge_id)
+        statement = f"WITH held AS ({held}){f', {stored_scores.SAVE}' if of_scores else ''} {write}"
+        values = values | of_scores | claim.guard | {"provenance_id": self.provenance_id}
+        return bool(self.db.run_with_retry(statement, **values))
 
 
 def save_prefixes(db: Database, sweep_id: int, prefixes: dict[str, str]) -> None:
@@ -151,25 +148,6 @@ def save_prefixes(db: Database, sweep_id: int, prefixes: dict[str, str]) -> None
         hashes=list(prefixes),
         contents=[storable(content) for content in prefixes.values()],
     )
-
-
-def finish_with_verdicts_if_held(
-    db: Database,
-    claim: Claim,
-    outcome: Outcome,
-    judge_id: int,
-    scores: Sequence[Score],
-    provenance_id: int,
-) -> bool:
-    """A rescoring's job stores them with the job that made the run, and changes no more of it."""
-    verdicts = [score for score in scores if not score.scorer]
-    values = (
-        {"judged_job_id": claim.run_job_id}
-        | outcome_values(outcome)
-        | _judgement_values(judge_id, verdicts, provenance_id)
-    )
-    write = _SAVE_JUDGEMENT if verdicts else "TABLE held"
-    return _write_if_held(db, claim, FINISH, write, values, scores)
 
 
 def load_checked_run(db: Database, job_id: int, task: Task) -> CheckedRun | None:
@@ -223,22 +201,7 @@ def load_checked_run(db: Database, job_id: int, task: Task) -> CheckedRun | None
     return CheckedRun(Run(**stored), checks, frozenset(lacking))
 
 
-def _judgement_values(judge_id: int, scores: Sequence[Score], provenance_id: int) -> dict[str, Any]:
-    sanitizer = Sanitizer()
-    verdicts = (
-        Verdict(s.name, bool(s.value), s.reason or "") for s in scores if s.value is not None
-    )
-    return {
-        "judge_id": judge_id,
-        "provenance_id": provenance_id,
-        "verdicts": sanitizer.json([vars(verdict) for verdict in verdicts]),
-        "error": sanitizer.clean(judge_error(scores)),
-    }
-
-
-def _run_values(
-    outcome: Outcome, run: Run, scores: Sequence[Score], provenance_id: int
-) -> dict[str, Any]:
+def _run_values(outcome: Outcome, run: Run, scores: Sequence[Score]) -> dict[str, Any]:
     sanitizer = Sanitizer()
     checked = outcome.name in ("passed", "failed")
     known = {s.name: s.value for s in scores if checked and s.value is not None and not s.scorer}
@@ -250,7 +213,6 @@ def _run_values(
     usage = _usage(turns)
     knows_failures = not any(call.status_unknown for call in calls)
     values = {
-        "provenance_id": provenance_id,
         "checked": checked,
         "check_reason": outcome.reason if checked else None,
         "check_detail": sanitizer.clean(outcome.detail) if checked else None,
@@ -289,8 +251,8 @@ def _run_values(
 
 def _usage(turns: list[ModelStep]) -> dict[str, Any]:
     counts = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
-    costs = (None if turn.cost_usd is None else Decimal(repr(turn.cost_usd)) for turn in turns)
-    tokens = {name: _total(getattr(turn, name) for turn in turns) for name in counts}
+    costs = [None if turn.cost_usd is None else Decimal(repr(turn.cost_usd)) for turn in turns]
+    tokens = {name: _total([getattr(turn, name) for turn in turns]) for name in counts}
     return tokens | {"cost_usd": _total(costs)}
 
 
@@ -299,11 +261,6 @@ def stored_step(step: Step) -> dict[str, Any]:
     return {name: value for name, value in vars(step).items() if value or name not in rare}
 
 
-def _total(parts: Iterable[Number | None]) -> Number | int | None:
+def _total(parts: list[Any]) -> Any:
     """A total that lacks a part is unknown."""
-    total: Number | int = 0
-    for part in parts:
-        if part is None:
-            return None
-        total += part
-    return total
+    return None if None in parts else sum(parts)

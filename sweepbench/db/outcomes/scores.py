@@ -94,8 +94,7 @@ def stored_grades(rows: list[list[Any]] | None) -> dict[int, list[Score]]:
 
 
 def scorers_of(db: Database | Transaction, sweep_id: int) -> dict[str, StoredScorer]:
-    run = db.run_with_retry if isinstance(db, Database) else db.run
-    rows = run(
+    rows = db.run_with_retry(
         """
         SELECT id, name, definition, score_names, added_code FROM store.scorers
         WHERE sweep_id = %(sweep_id)s ORDER BY id

@@ -7,7 +7,7 @@ from datetime import datetime
 from sweepbench.db.budget import RUNS_THAT_FIT
 from sweepbench.db.connection import Transaction
 from sweepbench.db.models import CALLED_IN_POOL
-from sweepbench.db.queue.jobs import note_error
+from sweepbench.db.queue.jobs import retry_or_give_up
 
 # A backstop for a job that brings down a whole machine, even from a process of its own.
 MAX_LOST_LEASES = 10
@@ -209,11 +209,7 @@ def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, 
     rows = tx.run(
         f"""
         UPDATE store.jobs j
-        SET lost_leases = lost_leases + 1, lease_expires_at = NULL, {note_error(why)},
-            state = CASE WHEN lost_leases + 1 < %(most)s THEN 'pending' ELSE 'error' END,
-            reason = CASE WHEN lost_leases + 1 >= %(most)s THEN 'lost_leases' END,
-            detail = CASE WHEN lost_leases + 1 >= %(most)s THEN {why} END,
-            finished_at = CASE WHEN lost_leases + 1 >= %(most)s THEN now() END
+        SET {retry_or_give_up("lost_leases", MAX_LOST_LEASES, "lost_leases", why)}
         FROM store.sweeps s
         WHERE s.id = coalesce(
             (SELECT sweep_id FROM store.cells WHERE id = j.cell_id),
@@ -226,7 +222,6 @@ def take_back_expired(tx: Transaction, as_of: datetime) -> list[tuple[str, int, 
         RETURNING s.name, j.id, j.attempt
         """,
         as_of=as_of,
-        most=MAX_LOST_LEASES,
     )
     return [(row.name, row.id, row.attempt) for row in rows]
 

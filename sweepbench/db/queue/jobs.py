@@ -34,6 +34,18 @@ def note_error(error: str) -> str:
         || jsonb_build_object('attempt', attempt, 'error', {error})"""
 
 
+def retry_or_give_up(counter: str, most: int, reason: str, why: str) -> str:
+    """The SQL assignments that take back a running job, or end it if that has happened often."""
+    is_last = f"{counter} + 1 >= {most}"
+    return f"""
+        {counter} = {counter} + 1, lease_expires_at = NULL, {note_error(why)},
+        state = CASE WHEN {is_last} THEN 'error' ELSE 'pending' END,
+        reason = CASE WHEN {is_last} THEN '{reason}' END,
+        detail = CASE WHEN {is_last} THEN {why} END,
+        finished_at = CASE WHEN {is_last} THEN now() END
+    """
+
+
 @dataclass(frozen=True)
 class Rescored:
     """Whose run a rescoring's job is to score, and with which judge or added scorer."""
@@ -182,19 +194,6 @@ def finish_if_held(db: Database, claim: Claim, outcome: Outcome) -> bool:
 
 def record_death_alone(db: Database, claim: Claim, how: str) -> bool:
     """The job's own process died. It is tried again, or ends `error` if that keeps happening."""
-    rows = db.run_with_retry(
-        f"""
-        UPDATE store.jobs
-        SET deaths_alone = deaths_alone + 1, lease_expires_at = NULL, {note_error("%(how)s::text")},
-            state = CASE WHEN deaths_alone + 1 < %(most)s THEN 'pending' ELSE 'error' END,
-            reason = CASE WHEN deaths_alone + 1 >= %(most)s THEN 'killed_worker' END,
-            detail = CASE WHEN deaths_alone + 1 >= %(most)s THEN %(how)s END,
-            finished_at = CASE WHEN deaths_alone + 1 >= %(most)s THEN now() END
-        WHERE {HELD}
-        RETURNING id
-        """,
-        **claim.guard,
-        how=how,
-        most=MAX_DEATHS_ALONE,
-    )
-    return bool(rows)
+    change = retry_or_give_up("deaths_alone", MAX_DEATHS_ALONE, "killed_worker", "%(how)s::text")
+    statement = f"UPDATE store.jobs SET {change} WHERE {HELD} RETURNING id"
+    return bool(db.run_with_retry(statement, **claim.guard, how=how))

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from importlib.resources import files
 from typing import Any
@@ -16,11 +16,10 @@ import orjson
 from redis import Redis, RedisError
 
 from sweepbench.llm.faults import Interrupted, StopSignal
-from sweepbench.llm.limits.groups import limit_group
+from sweepbench.llm.limits.groups import ServerKeys, limit_group, server_keys
 from sweepbench.llm.limits.headers import Advertised
 from sweepbench.llm.limits.pressure import GroupKeys, keys_of
-from sweepbench.llm.limits.servers import ServerKeys, server_keys, sizes_of
-from sweepbench.llm.limits.tokens import Forecast, Tokens, tokens_taken
+from sweepbench.llm.limits.tokens import Forecast, sizes_of, tokens_taken
 from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import Limits, ModelSpec
 
@@ -32,6 +31,7 @@ _LONGEST_SLEEP_SECONDS = 0.5
 _LONG_LINE = 4
 _REQUEUE_AFTER_SECONDS = 5.0
 _LIMITS = [name for name in Limits.model_fields if name != "group"]
+_TOKEN_KINDS = ("tokens", "input_tokens", "output_tokens")
 
 # Runs acquire.lua for a line's name and the number of callers behind the one that asks.
 _Ask = Callable[[str, int], list[Any]]
@@ -130,26 +130,19 @@ class Limiter:
         input_tokens = max(0, tokens - (model.max_output_tokens or 0))
 
         def ask(line: str, behind: int) -> list[Any]:
+            expected = (tokens, input_tokens, self._forecast.output(model))
             question = {
                 "declared": _declared(model.limits, self.fleet_limits.get(group)),
-                "tokens": _by_kind(Tokens(tokens, input_tokens, self._forecast.output(model))),
+                "tokens": dict(zip(_TOKEN_KINDS, expected, strict=True)),
                 "uncached_tokens": self._forecast.uncached(model, prefix, input_tokens),
                 "holder": holder,
                 "hold_seconds": self._hold_seconds,
                 "learns_level": learns_level,
             }
-            answer: list[Any] = self._acquire(
-                [
-                    keys.state,
-                    server.state,
-                    server.in_flight,
-                    keys.holders,
-                    keys.waiters,
-                    *prefix_keys,
-                ],
-                [orjson.dumps(question), line, behind],
+            touched = [keys.state, server.state, server.in_flight, keys.holders, keys.waiters]
+            return list(
+                self._acquire(touched + prefix_keys, [orjson.dumps(question), line, behind])
             )
-            return answer
 
         answer, granted = self._take_turn(f"{keys.state} {prefix}", ask, stop_signal, can_requeue)
         grant, permit, leads = _Grant(**orjson.loads(granted)), CallPermit(), answer == "lead"
@@ -204,14 +197,16 @@ class Limiter:
         return float(microseconds) / 1e6
 
     def _report(self, model: ModelSpec, holder: str, grant: _Grant, permit: CallPermit) -> bytes:
-        used = tokens_taken(model, permit.usage or Usage()) if permit.sent else Tokens(0, 0, 0)
-        if used.output is None and permit.cooldown_seconds is not None:
+        used = _given(tokens_taken(model, permit.usage or Usage()))
+        if not permit.sent:
+            used = dict.fromkeys(_TOKEN_KINDS, 0)
+        elif permit.cooldown_seconds is not None:
             # A request that was turned away wrote nothing.
-            used = replace(used, output=0)
+            used.setdefault("output_tokens", 0)
         report = {
             "holder": holder,
             "reserved": grant.reserved,
-            "used": _by_kind(used),
+            "used": used,
             "answered": permit.answered,
             "cooldown": permit.cooldown_seconds,
             "advertised": permit.advertised.by_kind,
@@ -298,12 +293,6 @@ def strictest(own: Limits, other: Limits | None) -> Limits:
 def _declared(own: Limits, fleets: Limits | None) -> dict[str, float]:
     limits = strictest(own, fleets)
     return _given({name.removesuffix("_per_minute"): getattr(limits, name) for name in _LIMITS})
-
-
-def _by_kind(tokens: Tokens) -> dict[str, int]:
-    return _given(
-        {"tokens": tokens.total, "input_tokens": tokens.input, "output_tokens": tokens.output}
-    )
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """What a call takes from its provider's token limits: a forecast before it, and a count after."""
 
-from dataclasses import dataclass
-
 from sweepbench.protocols.completion import Usage
 from sweepbench.spec.model import ModelSpec
 
@@ -11,26 +9,25 @@ _WEIGHT_OF_LAST_REPLY = 0.2
 _MOST_PREFIXES = 4096
 
 
-@dataclass(frozen=True)
-class Tokens:
-    """A count for each of the three token limits. None where it is not known."""
-
-    total: int | None = None
-    # Without cache reads, which the providers that limit input apart do not count.
-    input: int | None = None
-    output: int | None = None
-
-
-def tokens_taken(model: ModelSpec, usage: Usage) -> Tokens:
+def tokens_taken(model: ModelSpec, usage: Usage) -> dict[str, int | None]:
+    """A count for each of the token limits, where it is known."""
     if usage.input_tokens is None or usage.total is None:
-        return Tokens()
+        return {}
     cap = model.max_output_tokens or 0
     least = {"usage": 0, "usage_or_cap": cap, "input_and_cap": usage.input_tokens + cap}
-    return Tokens(
-        total=max(usage.total, least[model.preset.limit_counts]),
-        input=max(0, usage.input_tokens - (usage.cached_tokens or 0)),
-        output=usage.output_tokens,
-    )
+    return {
+        "tokens": max(usage.total, least[model.preset.limit_counts]),
+        # Without cache reads, which the providers that limit input apart do not count.
+        "input_tokens": max(0, usage.input_tokens - (usage.cached_tokens or 0)),
+        "output_tokens": usage.output_tokens,
+    }
+
+
+def sizes_of(usage: Usage) -> list[float]:
+    """A call's size in three ways: all calls alike, as work for a GPU, and as work for a CPU."""
+    read = max(0, (usage.input_tokens or 0) - (usage.cached_tokens or 0))
+    written = max(1, usage.output_tokens or 0)
+    return [1, written + read / 50, written + read / 3]
 
 
 class Forecast:
