@@ -1,5 +1,6 @@
 """Turns a mapping that a person wrote into a record, with a message for each invalid field."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -9,7 +10,8 @@ from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from sweepbench.diagnostics import Place, close_names, listing, shown
+from sweepbench.diagnostics import Place, close_names, listing, looks_like_key, shown
+from sweepbench.spec.domain import VARIABLE
 from sweepbench.spec.record import R, Record, aliases_of, bare_field
 
 # The longest task id of tau2-bench has 215 characters.
@@ -141,6 +143,20 @@ def check_unique(names: Iterable[tuple[str, Place]], noun: str) -> None:
     for name, place in names:
         if (earlier := first.setdefault(name, place)) is not place:
             place.report(f"the {noun} {shown(name)} is also used at {earlier}. Give each its own.")
+
+
+def check_headers(headers: Mapping[str, str], place: Place) -> None:
+    """No message quotes a value, since it may be a secret."""
+    for header, text in headers.items():
+        is_template = VARIABLE.search(text) and text.isascii() and text.isprintable()
+        if not re.fullmatch(r"[A-Za-z0-9_.-]+", header):
+            what = "a header's name has only letters, digits and hyphens. Correct it."
+            (place / header).report(what)
+        elif looks_like_key(text) or not (is_template or re.fullmatch("[A-Z_][A-Z0-9_]*", text)):
+            (place / header).report(
+                "this file is stored with the sweep, so keep the secret in a variable, and write "
+                "its name, or text such as `Bearer ${TOKEN}`."
+            )
 
 
 @cache

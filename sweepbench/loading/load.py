@@ -18,17 +18,18 @@ from sweepbench.diagnostics import (
     shown,
 )
 from sweepbench.loading.capture.references import References
-from sweepbench.loading.domains.assemble import check_agent, gather_domains
+from sweepbench.loading.domains.assemble import gather_domains
 from sweepbench.loading.domains.library import Library
 from sweepbench.loading.fields import (
     as_list,
     check_name,
     check_unique,
+    items_of,
     known_keys,
     read_valid_fields,
     shapes_of,
 )
-from sweepbench.loading.formats.files import beside, is_file, is_folder
+from sweepbench.loading.formats.files import beside, is_file, is_folder, names_beside
 from sweepbench.loading.formats.json_text import json_data
 from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.loading.in_place.fingerprint import fingerprints
@@ -124,7 +125,7 @@ def _find_spec(spec: str) -> Path:
     if is_folder(path):
         raise Unreadable(place_of(spec), "this is a folder. Name the spec's YAML file.")
     names = sorted(example.stem for example in examples.glob("*.yaml"))
-    nearby = [other.name for other in path.parent.glob("*.y*ml")] if is_folder(path.parent) else []
+    nearby = names_beside(path, "*.y*ml")
     what = f"there is no such file or bundled example.{close_names(path.name, names + nearby)}"
     raise Unreadable(place_of(spec), f"{what} The examples are {listing(names)}.")
 
@@ -150,71 +151,55 @@ def _study(
         what = "a goal and stop_below both choose which jobs to skip. Keep one of them."
         (place / "goal").report(what)
     name = _name(spec.name, overrides, place / "name")
-    agent_reader = partial(read_agent, folder=folder)
-    agents = _each(data.get("agents", "react"), agent_reader, "agent", place / "agents")
-    models, roles = _models(data, overrides, [a for a, _ in agents], place)
-    judge, user_model = roles["judge"], roles["user_model"]
-    others = _other_models(data, models, place / "other_models")
-    if spec.goal == "best" and {"oracle"} < {agent.kind for agent, _ in agents}:
+    reader = partial(read_agent, folder=folder)
+    placed_agents = _each(data.get("agents", "react"), reader, "agent", place / "agents")
+    agents = tuple(agent for agent, _ in placed_agents)
+    models, roles = _models(data, overrides, agents, place)
+    others = _other_models(data.get("other_models"), models, place / "other_models")
+    if spec.goal == "best" and {"oracle"} < {agent.kind for agent in agents}:
         what = "the oracle would win the race, and every model be dropped. Remove it from `agents`."
         (place / "goal").report(what)
     references = References(folder)
-    for agent, at in agents:
+    for agent, at in placed_agents:
         references.add_agent(agent, at)
         check_agent_models(agent, [model.name for model in others], at)
-
-    axes = read_axes(data.get("axes"), models, [a for a, _ in agents], folder, place / "axes")
-
-    entry_reader = partial(read_entry, folder)
-    entries = _each(data.get("datasets"), entry_reader, "dataset", place / "datasets")
-    folders = [folder, *(entry.path.parent for entry, _ in entries)]
-    library = Library.for_spec(data.get("domain_paths"), folders, place / "domain_paths")
-    any_tool = any(agent.own_tools for agent, _ in agents)
     scorers = read_scorers(spec.scorers, references, place / "scorers")
-    datasets = [
-        read_dataset(entry, library, references, scorers, any_tool=any_tool) for entry, _ in entries
-    ]
+    parts = {"models": models, "other_models": others, "agents": agents, "scorers": scorers}
+    spec = spec.model_copy(update={"name": name, **parts, **roles})
+    axes = read_axes(data.get("axes", {}), spec, folder, place / "axes")
+    spec = spec.model_copy(update={"axes": axes})
+
+    written = data.get("datasets")
+    read = _each(written, partial(read_entry, folder), "dataset", place / "datasets")
+    entries = [entry for entry, _ in read]
+    folders = [folder, *(entry.path.parent for entry in entries)]
+    library = Library(data.get("domain_paths"), folders, place / "domain_paths")
+    datasets = [read_dataset(entry, spec, library, references) for entry in entries]
     check_definitions(datasets, place / "datasets")
-    # A judge that is given but invalid has been reported already.
-    if judge or ("judge" not in data and overrides.judge is None):
-        _check_judge(judge, models, datasets, place / "judge")
-    if user_model or ("user_model" not in data and overrides.user_model is None):
-        real = [model for model in models if not model.simulated]
-        talks = any(agent.calls_model for agent, _ in agents)
-        _check_user(user_model, real, datasets if talks else [], place / "user_model")
-    datasets = [_sample(dataset, overrides, spec.seed) for dataset in datasets]
+    # A model that is given but invalid has been reported already.
+    if spec.judge or ("judge" not in data and overrides.judge is None):
+        _check_judge(spec, datasets, place / "judge")
+    if spec.user_model or ("user_model" not in data and overrides.user_model is None):
+        _check_user(spec, datasets, place / "user_model")
+    datasets = [_sample(dataset, overrides.max_tasks, spec.seed) for dataset in datasets]
     named = library.distractors(data.get("distractors"), folder, place / "distractors")
     pool = seeded_order(named, spec.seed)
     domains = gather_domains(datasets, pool, spec, library, place)
     # With a domain unread, its tools would be reported as unknown.
-    if library.is_valid and sum(bool(d.tasks) for d in datasets) == len(
-        as_list(data.get("datasets"))
-    ):
-        for agent, at in agents:
-            check_agent(agent, domains, at)
+    if library.is_valid and sum(bool(d.tasks) for d in datasets) == len(as_list(written)):
+        for agent, at in placed_agents:
             check_agent_tasks(agent, datasets, domains, at)
-        check_named_tools(axes, agents, domains.values(), place / "axes")
+        check_named_tools(axes, placed_agents, domains.values(), place / "axes")
     found.raise_problems()
 
-    parts = {
-        "name": name,
-        "models": models,
-        **roles,
-        "other_models": others,
-        "axes": axes,
-        "scorers": scorers,
-        "agents": tuple(agent for agent, _ in agents),
-    }
-    in_place = fingerprints(
-        (a for a, _ in agents), references.functions, domains.values(), references.code
-    )
+    in_place = fingerprints(agents, references.functions, domains.values(), references.code)
     if any(domain.workspace for domain in domains.values()):
-        for agent, at in agents:
-            check_tasks_hidden(agent, in_place, [entry.path for entry, _ in entries], at)
+        for agent, at in placed_agents:
+            check_tasks_hidden(agent, in_place, [entry.path for entry in entries], at)
         found.raise_problems()
     study = Study(
         source=place.source.name,
-        spec=spec.model_copy(update=parts),
+        spec=spec,
         datasets=tuple(datasets),
         resources=Resources(domains, tuple(pool), references.code | in_place),
         notices=found.notices,
@@ -230,11 +215,9 @@ def _each(
     value: Any, read: Callable[[Any, Place], Named | None], noun: str, place: Place
 ) -> list[tuple[Named, Place]]:
     """The valid items of a list that needs at least one, each with a name of its own."""
-    if not (items := as_list(value)):
+    if not (items := items_of(value, place)):
         place.report(f"a sweep needs at least one {noun}. List it under this key.")
-    places = [place / index for index in range(len(items))] if isinstance(value, list) else [place]
-    pairs = ((read(item, at), at) for item, at in zip(items, places, strict=False))
-    valid = [(item, at) for item, at in pairs if item is not None]
+    valid = [(item, at) for written, at in items if (item := read(written, at)) is not None]
     check_unique(((item.name, at) for item, at in valid), f"{noun} name")
     return valid
 
@@ -268,10 +251,8 @@ def _models(
     picked = [pick(value, place_of("--model")) for value in dict.fromkeys(overrides.models)]
     models = tuple(filter(None, picked) if picked else listed.values())
     if any(bring_theirs) and any(model.name == OWN_MODEL.name for model in models):
-        what = (
-            f"`{OWN_MODEL.name}` is the label of an agent's own model. Give yours another `name`."
-        )
-        (place / "models").report(what)
+        what = f"`{OWN_MODEL.name}` is the label of an agent's own model."
+        (place / "models").report(f"{what} Give yours another `name`.")
 
     def in_role(key: str) -> ModelSpec | None:
         model = pick(data[key], place / key) if key in data else None
@@ -282,12 +263,8 @@ def _models(
     return models, {role.spec_key: in_role(role.spec_key) for role in ROLES}
 
 
-def _other_models(
-    data: dict[str, Any], models: Sequence[ModelSpec], place: Place
-) -> tuple[ModelSpec, ...]:
-    if not data.get("other_models"):
-        return ()
-    read = _each(data["other_models"], read_model_at, "model", place)
+def _other_models(value: Any, models: Sequence[ModelSpec], place: Place) -> tuple[ModelSpec, ...]:
+    read = _each(value, read_model_at, "model", place) if value else []
     for other, at in read:
         if any(model.name == other.name and model != other for model in models):
             what = f"a different model in `models` is named {shown(other.name)} too."
@@ -295,40 +272,35 @@ def _other_models(
     return tuple(other for other, _ in read)
 
 
-def _check_judge(
-    judge: ModelSpec | None, models: Sequence[ModelSpec], datasets: Sequence[Dataset], place: Place
-) -> None:
+def _check_judge(spec: SweepSpec, datasets: Sequence[Dataset], place: Place) -> None:
     judged = [d.name for d in datasets if any(map(JUDGE.calls_for, d.tasks))]
-    if judged and judge is None:
+    if judged and spec.judge is None:
         what = f"tasks in {listing(judged)} have acceptance_criteria, a rubric or should_refuse,"
         place.report(f"{what} which need a judge. Add `judge: provider/model`, or --judge.")
-    elif judged and judge and judge.simulated and not all(model.simulated for model in models):
+    elif judged and _simulated_beside_real(spec.judge, spec):
         what = "the judge is simulated, so its verdicts say nothing about a real model's replies."
         place.notice(f"{what} Name a real one here, or with --judge.")
 
 
-def _check_user(
-    user_model: ModelSpec | None,
-    real_models: Sequence[ModelSpec],
-    datasets: Sequence[Dataset],
-    place: Place,
-) -> None:
-    needing = [d.name for d in datasets if any(task.simulated_user for task in d.tasks)]
-    if needing and user_model is None:
+def _check_user(spec: SweepSpec, datasets: Sequence[Dataset], place: Place) -> None:
+    talks = any(agent.calls_model for agent in spec.agents)
+    needing = [d.name for d in datasets if talks and any(task.simulated_user for task in d.tasks)]
+    if needing and spec.user_model is None:
         what = f"tasks in {listing(needing)} have a simulated_user, which a model must play."
         place.report(f"{what} Add `user_model: provider/model`, or --user-model.")
-    elif needing and user_model and user_model.simulated and real_models:
+    elif needing and _simulated_beside_real(spec.user_model, spec):
         what = "the user model is simulated, so it reads a script whatever a real model replies."
         place.notice(f"{what} Name a real one here, or with --user-model.")
 
 
-def _sample(dataset: Dataset, overrides: Overrides, seed: int) -> Dataset:
-    if overrides.max_tasks is None:
-        return dataset
-    if overrides.max_tasks < 1:
-        place_of("--max-tasks").report(f"found {overrides.max_tasks}. Use 1 or more.")
-        return dataset
-    chosen = set(
-        seeded_order((task.task_id for task in dataset.tasks), seed)[: overrides.max_tasks]
-    )
-    return replace(dataset, tasks=tuple(task for task in dataset.tasks if task.task_id in chosen))
+def _simulated_beside_real(helper: ModelSpec | None, spec: SweepSpec) -> bool:
+    return bool(helper and helper.simulated) and not all(m.simulated for m in spec.models)
+
+
+def _sample(dataset: Dataset, max_tasks: int | None, seed: int) -> Dataset:
+    if max_tasks is not None and max_tasks < 1:
+        place_of("--max-tasks").report(f"found {max_tasks}. Use 1 or more.")
+    elif max_tasks:
+        chosen = set(seeded_order((task.task_id for task in dataset.tasks), seed)[:max_tasks])
+        return replace(dataset, tasks=tuple(t for t in dataset.tasks if t.task_id in chosen))
+    return dataset

@@ -34,6 +34,8 @@ class Record(BaseModel):
     allows_other_keys: ClassVar[bool] = False
 
     model_config = ConfigDict(
+        # Most commands use few of the records, and building one takes milliseconds.
+        defer_build=True,
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,

@@ -1,10 +1,11 @@
 """The tools in a domain's tools.py: their schemas, and how to call them with JSON arguments."""
 
+import asyncio
 import copy
 import inspect
 import json
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from types import ModuleType, SimpleNamespace
 from typing import Annotated, Any, get_type_hints
@@ -23,11 +24,7 @@ from sweepbench.usercode.injection import (
     marked_injection,
     starts_with_state,
 )
-from sweepbench.usercode.langgraph_values import (
-    GraphStandIn,
-    class_if_imported,
-    injection_problem,
-)
+from sweepbench.usercode.langgraph_values import GraphStandIn, class_if_imported, injection_problem
 
 # Takes the domain's state and the call's arguments.
 ToolFunction = Callable[[dict[str, Any], dict[str, Any]], Any]
@@ -38,34 +35,22 @@ _FROM_LANGCHAIN = ("callbacks", "run_manager")
 _NEED_A_GRAPH = ("interrupt", "get_store", "get_runtime", "get_stream_writer")
 
 
-@dataclass(frozen=True)
-class FoundTool:
-    """A tool of tools.py, or why a function cannot be one."""
+def find_tools(code: Code, state: Mapping[str, Any]) -> Iterator[tuple[int | None, Tool | str]]:
+    """Each public function's line, with its tool or with why it cannot be one.
 
-    name: str
-    line: int | None
-    tool: Tool | None = None
-    problem: str | None = None
-
-
-def find_tools(code: Code, state: Mapping[str, Any] | None = None) -> list[FoundTool]:
-    """`state` is the domain's starting state, from which injected parameters are filled."""
-    found = []
+    `state` is the domain's starting state, from which injected parameters are filled.
+    """
     for name, target in _targets(load_module(code)).items():
         function = inspect.unwrap(target) if inspect.isfunction(target) else _wrapped(target)
         line = function.__code__.co_firstlineno if inspect.isfunction(function) else None
         try:
             tool = _describe(name, target)
-            problem = next(_why_uncallable(target, tool, state or {}), None)
+            problem = next(_why_uncallable(target, tool, state), None)
         except Exception as error:  # Evaluating an annotation may raise anything.
             cause = str(error).split("\n")[0].split(". ")[0].rstrip(".")
             fix = "Use named parameters of JSON-like types; start a helper's name with _."
             problem = f"{cause}. {fix}"
-        if problem:
-            found.append(FoundTool(name, line, problem=f"{name} cannot be a tool: {problem}"))
-        else:
-            found.append(FoundTool(name, line, tool=tool))
-    return found
+        yield line, f"{name} cannot be a tool: {problem}" if problem else tool
 
 
 def tool_function(domain: Domain, name: str) -> ToolFunction:
@@ -278,16 +263,12 @@ def _summarize(error: ValidationError) -> ValueError:
 
 
 def _finish(result: Any) -> Any:
-    return _wait(result) if inspect.isawaitable(result) else result
-
-
-def _wait(awaitable: Awaitable[Any]) -> Any:
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
+    """An async tool runs on a thread of its own, since the caller's may have an event loop."""
+    if not inspect.isawaitable(result):
+        return result
 
     async def outcome() -> Any:
-        return await awaitable
+        return await result
 
-    # On a thread of its own, since the caller's may be running an event loop already.
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(asyncio.run, outcome()).result()

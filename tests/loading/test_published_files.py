@@ -9,7 +9,7 @@ import numpy
 import pytest
 import yaml
 
-from sweepbench.loading.formats.python_text import parse_python
+from sweepbench.loading.formats.cells import parse_python
 from tests.loading.test_other_task_files import jsonl, paste_the_proposal, tasks
 from tests.support.scoring import check_run, run_replying
 from tests.support.spec_folder import spec_folder  # noqa: F401

@@ -154,6 +154,16 @@ def test_refused(folder, change, message):
     assert message in problem
 
 
+def test_tasks_without_a_prompt_are_told_of_fields_only_if_a_column_may_hold_it(folder):
+    folder.tasks({"prompt": None})
+    assert "Give each task a `prompt`, or a `simulated_user`" in folder.problem()
+    assert "`fields`" not in folder.problem()
+    folder.tasks({"prompt": None, "frage": "Wer?"})
+    assert "Give each a `prompt`, or name the column" in folder.problem()
+    assert "Ids are made" not in folder.problem()
+    assert folder.problem().endswith("fields: {frage: prompt}}")
+
+
 def test_calling_nothing_is_a_check(folder):
     folder.tasks(UNJUDGED | {"expected_tool_calls": []})
     assert folder.task().expected_length == 0

@@ -12,7 +12,7 @@ from sweepbench.loading.capture.python import (
     reachable,
     read_within_limits,
 )
-from sweepbench.loading.formats.files import is_file, is_folder
+from sweepbench.loading.formats.files import is_file, is_folder, names_beside
 from sweepbench.settings import program_path
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Code
@@ -101,13 +101,11 @@ def _listed(name: str, folder: Path, place: Place) -> list[Path]:
             raise Unreadable(place, f"{what} {fix}")
         return [path] if is_file(path) else list(files_under(path))
     if "*" in name and "**" not in name:
-        matches = [
-            m for m in folder.glob(str(path.relative_to(folder))) if _can_be_stored(m, folder)
-        ]
+        found = folder.glob(str(path.relative_to(folder)))
+        matches = [match for match in found if _can_be_stored(match, folder)]
         if matches:
             return [file for m in matches for file in ([m] if is_file(m) else files_under(m))]
-    nearby = [other.name for other in path.parent.iterdir()] if is_folder(path.parent) else []
-    hint = close_names(path.name, nearby) or " Paths start from the spec's folder."
+    hint = close_names(path.name, names_beside(path)) or " Paths start from the spec's folder."
     raise Unreadable(place, f"there is no file or folder {shown(name)}.{hint}")
 
 

@@ -3,11 +3,13 @@
 import ast
 import os
 import re
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager, redirect_stdout
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from sweepbench.diagnostics import Place, Unreadable, place_of, shown_path
 from sweepbench.loading.formats.files import MEGABYTE, is_file, is_folder
@@ -23,14 +25,10 @@ _PATH_CALLS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Captured:
+class Captured(NamedTuple):
     code: Code
     # The folder that the names in `code.files` start from.
     root: Path
-
-    def place(self, error: CodeError, otherwise: Place) -> Place:
-        return place_of(self.root / error.file, error.line) if error.file else otherwise
 
 
 def capture_folder(entry: Path, without: Path) -> Captured:
@@ -42,6 +40,19 @@ def capture_folder(entry: Path, without: Path) -> Captured:
 def capture_file(entry: Path, folders: Sequence[Path]) -> Captured:
     """An agent's or a check's code. Its imports are looked for in the folders, in order."""
     return _pack(entry, folders, reachable(entry, folders))
+
+
+@contextmanager
+def trying_out(place: Place, root: Path | None = None) -> Iterator[None]:
+    """For running a user's code. With its `root`, a failure is placed at the line to blame."""
+    try:
+        # Standard output is for results, whatever the code prints.
+        with redirect_stdout(sys.stderr):
+            yield
+    except CodeError as error:
+        if root and error.file:
+            raise Unreadable(place_of(root / error.file, error.line), error.what) from None
+        raise Unreadable(place, str(error)) from None
 
 
 def import_root(file: Path) -> Path:
@@ -190,9 +201,8 @@ def _named(literal: str, as_path: bool, folders: Sequence[Path]) -> Iterator[Pat
     if len(literal) > 255 or not literal.isprintable():
         return
     if as_path and re.fullmatch(r"[\w-]*\*[\w-]*\.\w+", literal):
-        yield from (
-            p for p in sorted(folders[0].glob(literal)) if may_be_captured(p) and p.is_file()
-        )
+        matches = sorted(folders[0].glob(literal))
+        yield from (path for path in matches if may_be_captured(path) and path.is_file())
         return
     # A pattern or a template, as in "prompts/{name}.txt", names the folder that it starts with.
     parts = [p for p in re.sub(r"[^/]*[*{%].*", "", literal).split("/") if p not in ("", ".")]
@@ -200,14 +210,7 @@ def _named(literal: str, as_path: bool, folders: Sequence[Path]) -> Iterator[Pat
         return
     for folder in folders:
         path = Path(os.path.normpath(folder.joinpath(*parts)))
-        if is_file(path) and may_be_captured(path):
-            yield path
-            return
-        if (
-            as_path
-            and is_folder(path)
-            and may_be_captured(path)
-            and not folder.is_relative_to(path)
-        ):
-            yield from files_under(path)
+        is_subfolder = as_path and is_folder(path) and not folder.is_relative_to(path)
+        if (is_file(path) or is_subfolder) and may_be_captured(path):
+            yield from files_under(path) if is_subfolder else [path]
             return

@@ -2,9 +2,7 @@
 
 import inspect
 import os
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +15,11 @@ from sweepbench.diagnostics import (
     shown_path,
 )
 from sweepbench.loading.capture.command import capture_command
-from sweepbench.loading.capture.python import Captured, capture_file, import_root
+from sweepbench.loading.capture.python import capture_file, import_root, trying_out
 from sweepbench.loading.formats.files import beside, is_file
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import Code
-from sweepbench.usercode.code import CodeError, find_function, find_local
+from sweepbench.usercode.code import find_function, find_local
 
 FACTORY_PARAMETERS = ("model", "tools", "system_prompt")
 
@@ -69,26 +67,20 @@ class References:
             raise Unreadable(place, what)
         folders = list(dict.fromkeys((folder, self._folder)))
         found = self._file(location, folders, place) if is_path else _module(location, folders)
-        captured: Captured | None = None
+        code = root = None
         if found:
             file, home = found
             search_path = [import_root(file), home] if is_path else [home]
-            captured = capture_file(file, search_path)
+            code, root = capture_file(file, search_path)
             if home != self._folder:
                 reference = f"{Path(os.path.relpath(file, self._folder)).as_posix()}:{name}"
-        try:
-            # Standard output is for results, whatever the user's code prints as it is imported.
-            with redirect_stdout(sys.stderr):
-                function = find_function(reference, captured.code if captured else None)
-        except CodeError as error:
-            raise Unreadable(
-                captured.place(error, place) if captured else place, error.what
-            ) from None
+        with trying_out(place, root):
+            function = find_function(reference, code)
         if not _accepts(function, parameters):
             expected = f"def {name}({', '.join(parameters)})"
             raise Unreadable(place, f"{reference} has other parameters. Write `{expected}`.")
-        if captured:
-            self.code[reference] = captured.code
+        if code:
+            self.code[reference] = code
         return reference
 
     def _file(self, location: str, folders: Sequence[Path], place: Place) -> tuple[Path, Path]:
@@ -125,16 +117,11 @@ def factory_extras(factory: Callable[..., Any]) -> list[str]:
     except ValueError:
         return []
     return [
-        parameter.name
-        for place, parameter in enumerate(declared)
-        if parameter.name in ("inputs", "models")
-        and (
-            parameter.kind is parameter.KEYWORD_ONLY
-            or (
-                parameter.kind is parameter.POSITIONAL_OR_KEYWORD
-                and place >= len(FACTORY_PARAMETERS)
-            )
-        )
+        p.name
+        for index, p in enumerate(declared)
+        if p.name in ("inputs", "models")
+        if p.kind is p.KEYWORD_ONLY
+        or (p.kind is p.POSITIONAL_OR_KEYWORD and index >= len(FACTORY_PARAMETERS))
     ]
 
 

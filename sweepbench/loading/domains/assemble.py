@@ -5,7 +5,6 @@ from itertools import islice
 
 from sweepbench.diagnostics import Place, listing, shown
 from sweepbench.loading.domains.library import Library
-from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain import STUB_ANSWER, Domain
 from sweepbench.spec.study import Dataset
 from sweepbench.spec.sweep import SweepSpec
@@ -64,7 +63,7 @@ def _check_tool_names(
             first, *others = sorted(met)
             what = f"the tool name {shown(tool_name)} is also used by {listing(others)}, and one"
             fix = "agent would get both. Rename one of the tools, or keep the domains apart."
-            library.place(first).report(f"{what} {fix}")
+            library.places[first].report(f"{what} {fix}")
 
 
 def _check_own_domains(datasets: Sequence[Dataset], library: Library) -> None:
@@ -75,30 +74,18 @@ def _check_own_domains(datasets: Sequence[Dataset], library: Library) -> None:
         for name, domain in (library.read_so_far(own) or {}).items():
             if exact_state and domain.is_shared:
                 what = "`exact_state` would play a task's reference solution on this shared server."
-                (library.place(name) / "mcp").report(f"{what} Use a Python `check`.")
+                (library.places[name] / "mcp").report(f"{what} Use a Python `check`.")
             elif exact_state and domain.mcp and not domain.workspace:
                 what = "`exact_state` cannot see what this server's tools change."
                 fix = "To compare its folder's files, add `workspace`. Or use a Python `check`."
-                (library.place(name) / "mcp").notice(f"{what} {fix}")
+                (library.places[name] / "mcp").notice(f"{what} {fix}")
             if name in own and own in answered and (stubs := _imported_stubs(domain)):
                 what = f"tasks use its tools {listing(stubs, 3)}, which are stubs that do nothing"
                 fix = "Import the server with --live, or give each a real `returns`."
-                library.place(name).notice(f'{what} and answer "{STUB_ANSWER}" {fix}')
+                library.places[name].notice(f'{what} and answer "{STUB_ANSWER}" {fix}')
 
 
 def _imported_stubs(domain: Domain) -> list[str]:
     """A tool whose answer someone wrote is as they meant it."""
     stubs = (tool for tool in domain.tools if tool.is_stub and tool.returns == STUB_ANSWER)
     return [tool.name for tool in stubs if tool.name != domain.reply_tool]
-
-
-def check_agent(agent: AgentSpec, domains: dict[str, Domain], place: Place) -> None:
-    tools = dict.fromkeys(tool.name for domain in domains.values() for tool in domain.tools)
-    for name in agent.tools or ():
-        if name not in tools:
-            what = f"no domain in this sweep has a tool {shown(name)}."
-            fix = f"Their tools are {listing(tools)}." if tools else "Remove it."
-            (place / "tools").report_unknown(what, name, tools, fix)
-    if agent.retrieve_context and not any(domain.documents for domain in domains.values()):
-        what = "no domain in this sweep has a documents/ folder, so nothing will be retrieved."
-        (place / "retrieve_context").notice(what)

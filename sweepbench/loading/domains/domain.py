@@ -1,22 +1,29 @@
 """Reads one domain's folder."""
 
 import re
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from sweepbench.diagnostics import Place, Unreadable, listing, place_of, problem_count, shown
+from sweepbench.diagnostics import (
+    Place,
+    Unreadable,
+    listing,
+    place_of,
+    problem_count,
+    reporting_unreadable,
+    shown,
+)
 from sweepbench.json_schema.tool_schema import current_schema, schema_problems
-from sweepbench.loading.capture.python import capture_folder, files_under
-from sweepbench.loading.domains.live import read_live_parts
+from sweepbench.loading.capture.python import capture_folder, files_under, trying_out
+from sweepbench.loading.domains.live import with_live_parts
 from sweepbench.loading.domains.workspace import read_folder
 from sweepbench.loading.fields import (
     as_list,
     check_name,
     check_unique,
+    items_of,
     read_record,
     read_valid_fields,
 )
@@ -25,7 +32,6 @@ from sweepbench.loading.formats.yaml_file import read_mapping
 from sweepbench.spec.domain import RUN_COMMAND, Code, Domain, DomainSettings, Tool
 from sweepbench.spec.record import Record
 from sweepbench.system import extras
-from sweepbench.usercode.code import CodeError
 from sweepbench.usercode.functions import find_tools
 
 TOOL_NAME = "[A-Za-z0-9_-]{1,64}"
@@ -67,52 +73,51 @@ def domain_file(folder: Path) -> Path | None:
 
 def read_domain(file: Path, *, live: bool = True) -> tuple[Domain, Place] | None:
     """The domain and its file's place; None if it has a mistake. `live` asks its server."""
-    before = problem_count()
+    before, folder = problem_count(), file.parent
     try:
         data, place = read_mapping(file, "`instructions` and `tools`")
-        documents = _documents(file.parent / "documents")
+        documents = _documents(folder / "documents")
     except Unreadable as error:
         error.place.report(error.what)
         return None
-    name = file.parent.name
-    check_name(name, place)
-    written = read_valid_fields(
-        DomainFile, data | {"tools": (), "user_tools": ()}, {"name": name}, place
-    )
-    if written.name != name:
-        what = f"a domain is named by its folder, {shown(name)}."
+    check_name(folder.name, place)
+    settings = data | {"tools": (), "user_tools": ()}
+    written = read_valid_fields(DomainFile, settings, {"name": folder.name}, place)
+    if written.name != folder.name:
+        what = f"a domain is named by its folder, {shown(folder.name)}."
         (place / "name").report(f"{what} Remove this key, or rename the folder.")
     before_tools = problem_count()
-    if written.tau2:
-        code, tools = _tau2_code(file), list[tuple[Tool, Place]]()
-    else:
-        code, tools = _code_tools(file, written.state)
+    code, tools = None, list[tuple[Tool, Place]]()
+    with reporting_unreadable():
+        code, tools = (_tau2_code(file), []) if written.tau2 else _code_tools(file, written.state)
     user_tools = _fixed_tools(data.get("user_tools"), place / "user_tools")
     tools += _fixed_tools(data.get("tools"), place / "tools")
     if written.shell:
         tools.append((RUN_COMMAND, place / "shell"))
-    live_fields: dict[str, Any] = {}
+    stored = {name: getattr(written, name) for name in DomainSettings.model_fields}
+    domain = Domain(**stored, documents=documents, code=code)
     if live and problem_count() == before:
-        live_fields, served = read_live_parts(written, code, file.parent, place)
-        tools += [(tool, place / "mcp") for tool in served]
+        with reporting_unreadable():
+            domain = with_live_parts(domain, folder, place)
+    tools += [(tool, place / "mcp") for tool in domain.tools]
     check_unique(((tool.name, at) for tool, at in tools + user_tools), "tool name")
-    for tool, tool_place in tools + user_tools:
-        _check_tool(tool, tool_place)
+    for tool, at in tools + user_tools:
+        _check_tool(tool, at)
     _check_workspace(written, place)
     if problem_count() > (before if written.mcp else before_tools):
         return None
     by_name = {tool.name: tool for tool, _ in tools}
-    fields = dict(written) | {
+    fields: dict[str, Any] = {
         "tools": tuple(by_name.values()),
         "user_tools": tuple(tool for tool, _ in user_tools),
         "reply_argument": _reply_argument(written, by_name, place),
     }
-    fields |= live_fields
-    del fields["workspace_folder"]
-    if seed := written.workspace_folder:
-        fields |= _with_folder(written, file.parent / seed, place / "workspace_folder")
-    domain = Domain(documents=documents, code=code, **fields)
-    return (domain, place) if problem_count() == before else None
+    if written.workspace_folder and (key := written.workspace):
+        at = place / "workspace_folder"
+        texts, fields["workspace_binaries"] = read_folder(folder / written.workspace_folder, at)
+        # A file that is written in the state wins.
+        fields["state"] = written.state | {key: texts | written.state[key]}
+    return (domain.model_copy(update=fields), place) if problem_count() == before else None
 
 
 def _documents(folder: Path) -> dict[str, str]:
@@ -126,47 +131,33 @@ def _code_tools(file: Path, state: dict[str, Any]) -> tuple[Code | None, list[tu
     entry = file.with_name("tools.py")
     if not entry.is_file():
         return None, []
-    try:
-        captured = capture_folder(entry, without=file)
-    except Unreadable as error:
-        error.place.report(error.what)
-        return None, []
-    try:
-        with redirect_stdout(sys.stderr):
-            found = find_tools(captured.code, state)
-    except CodeError as error:
-        captured.place(error, place_of(entry)).report(error.what)
-        return None, []
+    code, root = capture_folder(entry, without=file)
+    with trying_out(place_of(entry), root):
+        found = [(tool, place_of(entry, line)) for line, tool in find_tools(code, state)]
     if not found:
         place_of(entry).notice("it defines no public function, so it adds no tool.")
-    for item in found:
-        if item.problem:
-            place_of(entry, item.line).report(item.problem)
-    return captured.code, [(item.tool, place_of(entry, item.line)) for item in found if item.tool]
+    for problem, at in found:
+        if isinstance(problem, str):
+            at.report(problem)
+    return code, [(tool, at) for tool, at in found if isinstance(tool, Tool)]
 
 
-def _tau2_code(file: Path) -> Code | None:
+def _tau2_code(file: Path) -> Code:
     try:
         extras.TAU2.require()
-        return capture_folder(file.with_name("load_tau2.py"), without=file).code
     except extras.MissingExtra as error:
-        place_of(file).report(str(error))
-    except Unreadable as error:
-        error.place.report(error.what)
-    return None
+        raise Unreadable(place_of(file), str(error)) from None
+    return capture_folder(file.with_name("load_tau2.py"), without=file).code
 
 
 def _fixed_tools(value: Any, place: Place) -> list[tuple[Tool, Place]]:
     tools = []
-    for index, item in enumerate(as_list(value)):
-        if written := read_record(FixedTool, item, place / index):
+    for item, at in items_of(as_list(value), place):
+        if written := read_record(FixedTool, item, at):
             parameters = current_schema(written.parameters)
-            tools.append((Tool(**dict(written) | {"parameters": parameters}), place / index))
+            tools.append((Tool(**dict(written) | {"parameters": parameters}), at))
             for path, what in schema_problems(written.parameters):
-                at = place / index / "parameters"
-                for key in path:
-                    at /= key
-                at.report(what)
+                (at / "parameters").under(path).report(what)
     return tools
 
 
@@ -197,14 +188,6 @@ def _check_workspace(written: DomainFile, place: Place) -> None:
     if written.sandbox_environment and not Path(written.sandbox_environment).is_absolute():
         what = "each worker looks for it on its own disk, so give an absolute path."
         (place / "sandbox_environment").report(what)
-
-
-def _with_folder(written: DomainFile, folder: Path, place: Place) -> dict[str, Any]:
-    """The fields that a workspace's folder fills. A file written in the state wins."""
-    assert written.workspace is not None
-    texts, binaries = read_folder(folder, place)
-    files = texts | written.state[written.workspace]
-    return {"state": written.state | {written.workspace: files}, "workspace_binaries": binaries}
 
 
 def _reply_argument(written: DomainFile, tools: dict[str, Tool], place: Place) -> str | None:

@@ -1,11 +1,10 @@
 """Finds domains and lists of distractors by name, and reads each domain at most once."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sweepbench.diagnostics import Place, Unreadable, place_of, shown, shown_path
+from sweepbench.diagnostics import Place, place_of, reporting_unreadable, shown, shown_path
 from sweepbench.loading.domains.domain import domain_file, read_domain
 from sweepbench.loading.fields import read_texts
 from sweepbench.loading.formats.files import beside, is_file, is_folder, read_text
@@ -16,37 +15,27 @@ DEFAULT_DISTRACTORS = "distractors_v1"
 
 
 class Library:
-    def __init__(self, folders: Sequence[Path], *, ordered: bool) -> None:
-        """If `ordered`, the first folder with a name wins. Otherwise a clash is an error."""
-        self._own_folders = [f for f in dict.fromkeys(folders) if f != bundled("domains")]
-        self._ordered = ordered
-        self._read: dict[str, Domain | None] = {}
-        self._places: dict[str, Place] = {}
-
-    @classmethod
-    def for_spec(cls, paths: Any, folders: Sequence[Path], place: Place) -> "Library":
-        """From the spec's `domain_paths`, and the folders of the spec and of its datasets."""
-        if paths is None:
-            nearby = [folder / "domains" for folder in folders]
-            return cls(list(filter(is_folder, nearby)), ordered=False)
-        found = []
-        for written, at in read_texts(paths, place):
+    def __init__(self, domain_paths: Any, folders: Sequence[Path], place: Place) -> None:
+        """`folders` are those of the spec and then of its datasets."""
+        # Among `domain_paths`, the first folder with a name wins. Otherwise a clash is an error.
+        self._ordered = domain_paths is not None
+        own = [] if self._ordered else list(filter(is_folder, (f / "domains" for f in folders)))
+        for written, at in read_texts(domain_paths, place):
             if is_folder(path := beside(folders[0], written)):
-                found.append(path.resolve())
+                own.append(path.resolve())
             else:
                 what = f"there is no folder {shown(shown_path(path))}."
                 others = [other.name for other in folders[0].glob("*/")]
                 at.report_unknown(what, written, others, "Paths start from the spec's folder.")
-        return cls(found, ordered=True)
-
-    @cached_property
-    def _files(self) -> dict[str, list[Path]]:
-        files: dict[str, list[Path]] = {}
-        for folder in (*self._own_folders, bundled("domains")):
-            for candidate in (folder, *sorted(folder.glob("*/"))):
-                if file := domain_file(candidate):
-                    files.setdefault(candidate.name, []).append(file)
-        return files
+        self._own_folders = [f for f in dict.fromkeys(own) if f != bundled("domains")]
+        self._folders = (*self._own_folders, bundled("domains"))
+        self._files: dict[str, list[Path]] = {}
+        for folder in self._folders:
+            for file in filter(None, map(domain_file, (folder, *sorted(folder.glob("*/"))))):
+                self._files.setdefault(file.parent.name, []).append(file)
+        self._read: dict[str, Domain | None] = {}
+        # Of each domain that was read, its file.
+        self.places: dict[str, Place] = {}
 
     def exists(self, name: str, place: Place) -> bool:
         """Whether there is such a domain. If not, that is reported at the place."""
@@ -75,7 +64,7 @@ class Library:
             if name not in found:
                 found[name] = domain = self.get(name, at)
                 if domain:
-                    wanted += [(other, self.place(name) / "requires") for other in domain.requires]
+                    wanted += [(other, self.places[name] / "requires") for other in domain.requires]
         valid = {name: domain for name, domain in found.items() if domain}
         return valid if len(valid) == len(found) else None
 
@@ -83,54 +72,41 @@ class Library:
         """As `with_helpers`, for domains that were asked for before. It reports nothing again."""
         if not all(self._read.get(name) for name in own):
             return None
-        return self.with_helpers(own, self.place(own[0])) if own else {}
+        return self.with_helpers(own, self.places[own[0]]) if own else {}
 
     @property
     def is_valid(self) -> bool:
         """Whether every domain that was asked for could be read."""
         return all(self._read.values())
 
-    def place(self, name: str) -> Place:
-        return self._places[name]
-
     def distractors(self, value: Any, folder: Path, place: Place) -> list[str]:
         """The names in the pool, from a list or from the list file that the value names."""
         value = DEFAULT_DISTRACTORS if value is None else value
-        if not isinstance(value, str):
-            named = read_texts(value, place)
-        elif file := self._list_file(value, folder):
-            named = self._read_list(file)
-        elif value in self._files:
-            named = [(value, place)]
-        else:
-            folders = (*self._own_folders, bundled("domains"))
-            known = [*(path.stem for f in folders for path in f.glob("*.txt")), *self._files]
-            what = f"there is no list of distractors called {shown(value)}."
-            fix = "Put NAME.txt among the domains, or list them here: [a, b]."
-            place.report_unknown(what, value, known, fix)
-            named = []
+        is_name = isinstance(value, str)
+        named = self._listed_in(value, folder, place) if is_name else read_texts(value, place)
         return list(dict.fromkeys(name for name, at in named if self.exists(name, at)))
 
-    def _list_file(self, name: str, spec_folder: Path) -> Path | None:
-        folders = (*self._own_folders, bundled("domains"), spec_folder)
-        file_name = name.removesuffix(".txt") + ".txt"
-        return next(filter(is_file, (beside(folder, file_name) for folder in folders)), None)
-
-    def _read_list(self, file: Path) -> list[tuple[str, Place]]:
-        try:
-            lines = read_text(file).split("\n")
-        except Unreadable as error:
-            error.place.report(error.what)
-            return []
-        place = place_of(file)
-        names = ((line.partition("#")[0].strip(), n) for n, line in enumerate(lines, start=1))
-        return [(name, place._replace(line=number)) for name, number in names if name]
+    def _listed_in(self, name: str, folder: Path, place: Place) -> list[tuple[str, Place]]:
+        """The names in a list file. The name of a domain stands for a list of one."""
+        files = (beside(f, name.removesuffix(".txt") + ".txt") for f in (*self._folders, folder))
+        if file := next(filter(is_file, files), None):
+            with reporting_unreadable():
+                names = (line.partition("#")[0].strip() for line in read_text(file).split("\n"))
+                return [(one, place_of(file, n)) for n, one in enumerate(names, start=1) if one]
+        elif name in self._files:
+            return [(name, place)]
+        else:
+            known = [*(path.stem for f in self._folders for path in f.glob("*.txt")), *self._files]
+            what = f"there is no list of distractors called {shown(name)}."
+            fix = "Put NAME.txt among the domains, or list them here: [a, b]."
+            place.report_unknown(what, name, known, fix)
+        return []
 
     def _read_first(self, files: list[Path], place: Place) -> Domain | None:
         if (read := read_domain(files[0])) is None:
             return None
         domain, domain_place = read
-        self._places[domain.name] = domain_place
+        self.places[domain.name] = domain_place
         for other in () if self._ordered else files[1:]:
             if other.is_relative_to(bundled("domains")):
                 continue

@@ -1,72 +1,103 @@
 """Reads the keys of domain.yaml that reach outside the worker: `mcp`, `setup` and `teardown`."""
 
+import copy
 import inspect
 import re
 import sys
-from contextlib import redirect_stdout
+from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 from sweepbench.credentials.keys import redact
 from sweepbench.credentials.named import secrets_in_command
 from sweepbench.credentials.scanner import Sought, scan
+from sweepbench.credentials.variables import guard_environment
 from sweepbench.diagnostics import Place, Unreadable, looks_like_key, problem_count, shown
 from sweepbench.errors import ToolUnavailable
 from sweepbench.json_schema.drafts import upgraded
 from sweepbench.json_schema.tool_schema import schema_problems
-from sweepbench.loading.capture.python import capture_file
-from sweepbench.loading.domains.mcp_folder import capture_server_folder, texts_of
+from sweepbench.loading.capture.python import capture_file, trying_out
+from sweepbench.loading.domains.mcp_folder import capture_server_folder, texts_of, write_folder
+from sweepbench.loading.fields import check_headers
 from sweepbench.loading.formats.files import is_file
 from sweepbench.loading.formats.json_text import json_data
-from sweepbench.loading.sweep.headers import check_headers
-from sweepbench.loading.sweep.mcp_tools import ask_server
-from sweepbench.mcp.server import tool_hashes
-from sweepbench.spec.domain import Code, Domain, DomainSettings, McpSettings, Tool
+from sweepbench.mcp.server import SECONDS_TO_START, stderr_excerpt, tool_hashes
+from sweepbench.spec.domain import Code, Domain, McpSettings, Tool
 from sweepbench.spec.record import restore
-from sweepbench.usercode.code import CodeError, find_function
-from sweepbench.usercode.hooks import unknown_parameters
+from sweepbench.usercode.code import find_function
+from sweepbench.usercode.hooks import bound_hook, unknown_parameters
 
 _NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 _USE_A_VARIABLE = "domain.yaml is stored with the sweep, so keep the secret in a variable"
 
 
-def read_live_parts(
-    written: DomainSettings, code: Code | None, folder: Path, place: Place
-) -> tuple[dict[str, Any], list[Tool]]:
-    """The fields that these keys give the domain, and its server's tools."""
+def with_live_parts(domain: Domain, folder: Path, place: Place) -> Domain:
+    """With the code of its hooks, and with what its server offers, if that can be asked."""
     before = problem_count()
-    fields: dict[str, Any] = {"hook_code": {}}
-    try:
-        for key in ("setup", "teardown"):
-            if reference := getattr(written, key):
-                hook = _hook_code(reference, code, folder, place / key)
-                fields["hook_code"][reference] = hook
-        if written.mcp is None:
-            return fields, []
-        _check_server(written.mcp, place / "mcp")
-        if written.shell:
+    hook_code = {
+        reference: _hook_code(reference, domain.code, folder, place / key)
+        for key, reference in (("setup", domain.setup), ("teardown", domain.teardown))
+        if reference
+    }
+    fields: dict[str, Any] = {"hook_code": hook_code}
+    if domain.mcp:
+        _check_server(domain.mcp, place / "mcp")
+        if domain.shell:
             what = "a domain has a shell or an MCP server, not both. Split it into two domains."
             (place / "shell").report(what)
-        if written.mcp.command:
-            fields["server_folder"] = capture_server_folder(folder, place / "mcp")
-            if (where := written.workspace) and isinstance(written.state.get(where), dict):
-                files = texts_of(fields["server_folder"]) | written.state[where]
-                fields["state"] = written.state | {where: files}
-        if problem_count() > before:
-            return fields, []
-        settings = {name: getattr(written, name) for name in DomainSettings.model_fields}
-        offer = ask_server(Domain(**settings | fields))
-    except Unreadable as error:
-        error.place.report(error.what)
-        return fields, []
+        if domain.mcp.command:
+            fields["server_folder"] = entries = capture_server_folder(folder, place / "mcp")
+            if (key := domain.workspace) and isinstance(domain.state.get(key), dict):
+                fields["state"] = domain.state | {key: texts_of(entries) | domain.state[key]}
+    domain = domain.model_copy(update=fields)
+    if domain.mcp is None or problem_count() > before:
+        return domain
+    try:
+        return domain.model_copy(update=_ask_server(domain, domain.mcp, place / "mcp"))
     except ToolUnavailable as error:
-        (place / "mcp").report(f"the server did not list its tools: {error}")
-        return fields, []
-    for why in offer.left_out:
-        (place / "mcp").notice(why)
-    fields["server_listing"] = tool_hashes(offer.tools)
-    fields["instructions"] = written.instructions or offer.instructions
-    return fields, _offered(offer.tools, written.mcp, place / "mcp")
+        raise Unreadable(place / "mcp", f"the server did not list its tools: {error}") from None
+
+
+def _ask_server(domain: Domain, server: McpSettings, place: Place) -> dict[str, Any]:
+    """The fields that its listing gives the domain. No tool is called.
+
+    The server meets what it will in a run: a copy of the folder, after `setup`.
+    """
+    from sweepbench.mcp.client import McpClient, over_http, over_stdio
+
+    guard_environment()
+    state, folder, log = copy.deepcopy(domain.state), None, None
+
+    def run_hook(reference: str | None) -> None:
+        try:
+            if reference:
+                with redirect_stdout(sys.stderr):
+                    bound_hook(domain, reference, state, folder)()
+        except Exception as error:
+            raise ToolUnavailable(redact(f"{reference} raised {error!r}.")) from None
+
+    with ExitStack() as stack:
+        if server.command:
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="sweepbench-mcp-")))
+            write_folder(domain.server_folder, folder)
+            log = stack.enter_context(TemporaryFile("w+"))
+        stack.callback(run_hook, domain.teardown)
+        run_hook(domain.setup)
+        transport = over_stdio(server, folder, log) if folder and log else over_http(server)
+        session = stack.enter_context(closing(McpClient(transport)))
+        try:
+            listed = session.tools.result(SECONDS_TO_START)
+        except (ToolUnavailable, TimeoutError) as error:
+            why = str(error) or f"it did not answer within {SECONDS_TO_START} seconds."
+            raise ToolUnavailable(why + stderr_excerpt(log)) from None
+        for why in session.pages.left_out:
+            place.notice(why)
+        return {
+            "tools": _offered(listed, server, place),
+            "server_listing": tool_hashes(listed),
+            "instructions": domain.instructions or redact(session.instructions),
+        }
 
 
 def usable_schema(tool: Tool, place: Place) -> dict[str, Any]:
@@ -78,7 +109,7 @@ def usable_schema(tool: Tool, place: Place) -> dict[str, Any]:
     return schema
 
 
-def _offered(listed: list[Tool], server: McpSettings, place: Place) -> list[Tool]:
+def _offered(listed: list[Tool], server: McpSettings, place: Place) -> tuple[Tool, ...]:
     names = [tool.name for tool in listed]
     for name in server.rename.keys() - names:
         what = f"the server has no tool {shown(name)}."
@@ -93,7 +124,7 @@ def _offered(listed: list[Tool], server: McpSettings, place: Place) -> list[Tool
         name = server.rename.get(tool.name, tool.name)
         ours = Tool(name=name, description=tool.description, parameters=schema, served_as=tool.name)
         tools.setdefault(tool.name, restore(Tool, redact(ours.stored())))
-    return list(tools.values())
+    return tuple(tools.values())
 
 
 def _check_server(server: McpSettings, place: Place) -> None:
@@ -127,11 +158,8 @@ def _hook_code(reference: str, tools: Code | None, folder: Path, place: Place) -
     if code is tools and not name.startswith("_"):
         what = f"the agent would get {name} as a tool."
         raise Unreadable(place, f"{what} Call it _{name}, or move it to another file.")
-    try:
-        with redirect_stdout(sys.stderr):
-            function = find_function(reference, code)
-    except CodeError as error:
-        raise Unreadable(place, str(error)) from None
+    with trying_out(place):
+        function = find_function(reference, code)
     inner = inspect.unwrap(function)
     if inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner):
         what = f"{name} has a `yield`, so calling it would run nothing."

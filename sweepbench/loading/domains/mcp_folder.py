@@ -9,7 +9,7 @@ from pathlib import Path
 from sweepbench.diagnostics import Place, Unreadable, shown_path
 from sweepbench.loading.capture.python import MAX_CODE_BYTES, MAX_CODE_FILES
 from sweepbench.loading.domains.workspace import KEPT_SECRET
-from sweepbench.loading.formats.files import MEGABYTE
+from sweepbench.loading.formats.files import MEGABYTE, is_file
 from sweepbench.sandbox.workspace import text_of
 from sweepbench.spec.domain import FolderEntry
 
@@ -60,12 +60,12 @@ def write_folder(entries: Mapping[str, FolderEntry], folder: Path) -> None:
 
 def texts_of(entries: Mapping[str, FolderEntry]) -> dict[str, str]:
     """The files that a workspace shows: text of at most 1 MB, outside any `.git`."""
-    texts = {
-        name: text_of(entry.content)
+    return {
+        name: text
         for name, entry in entries.items()
-        if entry.content is not None and _is_shown(Path(name), len(entry.content))
+        if entry.content is not None and len(entry.content) <= _LARGEST_TEXT_BYTES
+        if ".git" not in Path(name).parts and (text := text_of(entry.content)) is not None
     }
-    return {name: text for name, text in texts.items() if text is not None}
 
 
 def texts_in(folder: Path) -> dict[str, str]:
@@ -86,19 +86,13 @@ def contents_in(folder: Path, most_bytes: int) -> dict[str, bytes]:
     return contents
 
 
-def _is_shown(name: Path, size: int) -> bool:
-    return ".git" not in name.parts and size <= _LARGEST_TEXT_BYTES
-
-
 def _paths_under(folder: Path) -> Iterator[Path]:
     """A folder comes before what it holds."""
     for parent, folders, files in os.walk(folder):
         # A branch may be named like anything.
         in_git = ".git" in Path(parent).relative_to(folder).parts
-        names = [
-            name for name in sorted(folders + files) if in_git or not _LEFT_OUT.fullmatch(name)
-        ]
-        names = [name for name in names if not os.path.isfile(Path(parent, name, "pyvenv.cfg"))]  # noqa: PTH113
+        names = [n for n in sorted(folders + files) if in_git or not _LEFT_OUT.fullmatch(n)]
+        names = [name for name in names if not is_file(Path(parent, name, "pyvenv.cfg"))]
         folders[:] = [name for name in names if name in folders]
         yield from (Path(parent, name) for name in names)
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from sweepbench.diagnostics import Place, Unreadable, shown, shown_path
+from sweepbench.diagnostics import Place, Unreadable, reporting_unreadable, shown, shown_path
 from sweepbench.loading.formats.files import MEGABYTE, beside, is_file, is_folder, read_bytes
 from sweepbench.sandbox.workspace import text_of
 
@@ -51,34 +51,25 @@ def read_folder(
     folder: Path, place: Place, *, or_file: bool = False
 ) -> tuple[dict[str, str], dict[str, bytes]]:
     """The folder's UTF-8 files and its other files, each exactly as it is, by relative path."""
-    texts: dict[str, str] = {}
-    binaries: dict[str, bytes] = {}
-    try:
+    contents = {}
+    with reporting_unreadable():
         if or_file and is_file(folder):
             contents = {folder.name: read_bytes(folder, _MOST_BYTES)}
         elif is_folder(folder):
             contents = _contents(folder, place)
         else:
             wanted = "folder or file" if or_file else "folder"
-            raise Unreadable(place, f"there is no {wanted} {shown_path(folder)}.")
-    except Unreadable as error:
-        error.place.report(error.what)
-        return texts, binaries
-    for path, content in contents.items():
-        if (text := text_of(content)) is None:
-            binaries[path] = content
-        else:
-            texts[path] = text
-    return texts, binaries
+            place.report(f"there is no {wanted} {shown_path(folder)}.")
+    texts = {path: text for path in contents if (text := text_of(contents[path])) is not None}
+    return texts, {path: content for path, content in contents.items() if path not in texts}
 
 
 def _contents(folder: Path, place: Place) -> dict[str, bytes]:
     contents: dict[str, bytes] = {}
     size = 0
     for parent, folders, files in os.walk(folder):
-        paths = [
-            Path(parent, name) for name in sorted(folders + files) if not _LEFT_OUT.fullmatch(name)
-        ]
+        names = [name for name in sorted(folders + files) if not _LEFT_OUT.fullmatch(name)]
+        paths = [Path(parent, name) for name in names]
         # A test may need such a file, and would then fail in every run.
         for path in [path for path in paths if KEPT_SECRET.fullmatch(path.name)]:
             place.notice(f"{shown_path(path)} may hold secrets, so it is left out.")

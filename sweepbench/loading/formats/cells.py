@@ -1,6 +1,8 @@
 """Turns the text of a spreadsheet's cell into what the same task holds as JSON."""
 
+import ast
 import re
+import warnings
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -8,7 +10,6 @@ from typing import Any
 from sweepbench.diagnostics import Place, Unreadable, place_of
 from sweepbench.loading.fields import shapes_of
 from sweepbench.loading.formats.json_text import json_data, parse_json
-from sweepbench.loading.formats.python_text import parse_python
 from sweepbench.loading.formats.workbook import UNCALCULATED
 from sweepbench.loading.tasks.field_names import NAME_LISTS
 from sweepbench.spec.record import bare_field
@@ -18,6 +19,11 @@ _STARTS_AS_JSON = re.compile(r"""\[\s*[\[\]{"'\u201c\d]|\{\s*[}"'\u201c]""")
 _SHARE = re.compile(r"(\d*[.,]?\d+)\s*(%?)")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d*[1-9])?")
 _FORMULA_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A|NUM!|NULL!|SPILL!|CALC!|ERROR!)")
+_LONGEST_PYTHON = 1_000_000
+_PYTHON_TOKEN = re.compile(
+    r"""(?P<value>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d[\d.]*(?:e[-+]?\d+)?|True|False|None)"""
+    r"|(?P<numpy>,\s*dtype=[^)]*|array(?=\()|np\.\w+(?=\())|(?P<other>\S)"
+)
 
 
 def cell_value(field: str | None, cell: str, place: Place) -> Any:
@@ -29,9 +35,8 @@ def cell_value(field: str | None, cell: str, place: Place) -> Any:
     if field is None:
         return _metadata(text, place)
     if _FORMULA_ERROR.fullmatch(text):
-        raise Unreadable(
-            place, f"{text} is a spreadsheet's error. Format the cell as text; retype it."
-        )
+        fix = "Format the cell as text; retype it."
+        raise Unreadable(place, f"{text} is a spreadsheet's error. {fix}")
     if field in ("prompt", "reference_reply"):
         return cell
     shape = shapes_of(Task)[field]
@@ -63,6 +68,27 @@ def _parsed(text: str, place: Place) -> Any:
         if (value := parse_python(text)) is None:
             raise
         return json_data(value, place)
+
+
+def parse_python(text: str) -> Any:
+    """A list or a mapping as Python or NumPy prints it, which is how pandas saves one; or None."""
+    if len(text) > _LONGEST_PYTHON or not text.lstrip().startswith(("[", "(", "{", "array(")):
+        return None
+    source, has_item = [], False
+    for token in _PYTHON_TOKEN.finditer(text):
+        if not token["numpy"]:
+            # NumPy puts no commas between items, and Python would join `'oak' 'tin'` into one.
+            source += [","] if has_item and (token["value"] or token[0] in "[{") else []
+            source.append(token[0])
+            has_item = bool(token["value"]) or token[0] in "]})"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval("".join(source))
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return None
+    if isinstance(value, list | tuple):
+        return list(value)
+    return value if isinstance(value, dict) else None
 
 
 def _items(field: str, text: str) -> list[str]:

@@ -78,6 +78,11 @@ def is_folder(path: Path) -> bool:
         return False
 
 
+def names_beside(path: Path, pattern: str = "*") -> list[str]:
+    """What a missing file's name may be a misspelling of."""
+    return [other.name for other in path.parent.glob(pattern)] if is_folder(path.parent) else []
+
+
 def beside(folder: Path, written: str) -> Path:
     """A path as a spec gives it: from the spec's folder, perhaps with ~ or Windows' slashes."""
     written = written.replace("\\", "/")

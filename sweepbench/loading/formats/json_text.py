@@ -63,9 +63,8 @@ def _syntax_error(text: str, start: int, error: json.JSONDecodeError, place: Pla
     before = text[start : error.pos].rstrip()
     found = text[error.pos : error.pos + 1]
     cut_short = bool(before) and (not found or (found == "{" and error.colno == 1))
-    line = (place.line or 1) + text.count(
-        "\n", start, start + len(before) if cut_short else error.pos
-    )
+    end = start + len(before) if cut_short else error.pos
+    line = (place.line or 1) + text.count("\n", start, end)
     if cut_short:
         what = "the JSON stops before it is complete. Close its brackets."
     else:
@@ -100,11 +99,7 @@ def json_data(value: Any, place: Place, depth: int = 0) -> Any:
         return str(value)
     if isinstance(value, date | time):
         return value.isoformat()
-    if (
-        value is None
-        or isinstance(value, int)
-        or (isinstance(value, float) and math.isfinite(value))
-    ):
+    if isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
     found = value if isinstance(value, float) else f"a {type(value).__name__}"
     raise Unreadable(place, f"{found} is not JSON data. Use text, numbers, lists and dicts.")

@@ -8,7 +8,12 @@ from typing import Any
 from sweepbench.diagnostics import Place, Unreadable, place_of
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES, MAX_FILE_BYTES, MEGABYTE, read_text
 from sweepbench.loading.formats.json_text import parse_json_at
-from sweepbench.loading.formats.spreadsheet import Layout, spreadsheet_rows, workbook_rows
+from sweepbench.loading.formats.spreadsheet import (
+    PLAIN_LAYOUT,
+    Layout,
+    spreadsheet_rows,
+    workbook_rows,
+)
 from sweepbench.loading.formats.yaml_file import parse_yaml
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".xlsm")
@@ -21,8 +26,7 @@ _CONTENT = re.compile(r"(?P<comment>(?:#|//).*)|[^\s\ufeff,]")
 _NEXT_OBJECT = re.compile(r"\n(?=[{\ufeff])")
 
 
-def read_rows(path: Path, layout: Layout | None = None) -> Iterator[Row]:
-    layout = layout or Layout()
+def read_rows(path: Path, layout: Layout = PLAIN_LAYOUT) -> Iterator[Row]:
     place, suffix = place_of(path), path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
         raise Unreadable(place, f"{suffix} workbooks cannot be read. Save it as .xlsx or as CSV.")

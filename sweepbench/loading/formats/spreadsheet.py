@@ -4,13 +4,21 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sweepbench.diagnostics import Place, Unreadable, listing, looks_like_key, place_of, shown
+from sweepbench.diagnostics import (
+    Place,
+    Unreadable,
+    listing,
+    looks_like_key,
+    place_of,
+    reporting_unreadable,
+    shown,
+)
 from sweepbench.loading.formats.cells import cell_value
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES
 from sweepbench.loading.formats.workbook import Sheet, read_sheets
@@ -47,75 +55,73 @@ class Layout:
         return None if field == "metadata" else field or field_of(column)
 
 
-def spreadsheet_rows(text: str, place: Place, layout: Layout | None = None) -> _Rows:
+PLAIN_LAYOUT = Layout()
+
+
+class _Line(NamedTuple):
+    """A line or a row that may be the header."""
+
+    number: int
+    cells: list[str]
+    delimiter: str = ""
+
+
+def spreadsheet_rows(text: str, place: Place, layout: Layout = PLAIN_LAYOUT) -> _Rows:
     """The rows of CSV or TSV text."""
-    layout = layout or Layout()
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DATASET_BYTES))
-    candidates = [
-        (number, delimiter, _split(line, delimiter))
+    lines = [
+        _Line(number, cells, delimiter)
         for number, line in enumerate(islice(io.StringIO(text), _ROWS_ABOVE_HEADER), start=1)
         for delimiter in _DELIMITERS
+        for cells in csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)
     ]
-    lines = [(number, cells) for number, _, cells in candidates]
-    found = _find_header(lines, layout)
-    if found is None:
-        found = _find_foreign_header(lines)
-    if found is None:
+    if not (header := _find_header(lines, layout) or _find_foreign_header(lines)):
         raise _no_header(lines, place)
-    header_line, delimiter, _ = candidates[found]
-    *above, table = text.split("\n", header_line - 1)
+    *above, table = text.split("\n", header.number - 1)
     for number, line in enumerate(above, start=1):
-        if line.strip(f' "{delimiter}'):
+        if line.strip(f' "{header.delimiter}'):
             place._replace(line=number).notice("passed over a row above the header.")
-    records = (
-        ({index: cell for index, cell in enumerate(cells) if cell.strip()}, at)
-        for cells, at in _records(table, delimiter, place._replace(line=header_line))
-    )
-    return _table_rows(records, layout, delimiter)
+    records = _records(table, header.delimiter, place._replace(line=header.number))
+    return _table_rows(records, layout, header.delimiter)
 
 
 def workbook_rows(path: Path, layout: Layout) -> _Rows:
     place, sheets = place_of(path), read_sheets(path)
-    sheet, header_row = _choose_sheet(sheets, place, layout)
+    sheet, header = _choose_sheet(sheets, place, layout)
     if layout.sheet is None and (others := [s.name for s in sheets if s.rows and s is not sheet]):
         place.notice(f"read the sheet {shown(sheet.name)}, and not {listing(map(shown, others))}.")
     records = []
     for number, cells in sheet.rows.items():
-        if number < header_row:
+        if number < header.number:
             place._replace(line=number).notice("passed over a row above the header.")
         else:
             records.append((cells, place._replace(line=number)))
     return _table_rows(iter(records), layout)
 
 
-def _choose_sheet(sheets: list[Sheet], place: Place, layout: Layout) -> tuple[Sheet, int]:
-    """The one sheet that holds tasks, and the number of its header row."""
+def _choose_sheet(sheets: list[Sheet], place: Place, layout: Layout) -> tuple[Sheet, _Line]:
+    """The one sheet that holds tasks, and its header."""
     names = listing(shown(sheet.name) for sheet in sheets)
     if layout.sheet is None:
         sheets = [sheet for sheet in sheets if not sheet.is_hidden]
     elif not (sheets := [s for s in sheets if s.name.strip() == layout.sheet.strip()]):
         raise Unreadable(place, f"there is no sheet {shown(layout.sheet)}. Name one of {names}.")
-    tops = [
-        [(n, list(cells.values())) for n, cells in islice(sheet.rows.items(), _ROWS_ABOVE_HEADER)]
-        for sheet in sheets
-    ]
-    indexes = [_find_header(top, layout) for top in tops]
-    if all(index is None for index in indexes):
-        indexes = [_find_foreign_header(top) for top in tops]
-    found = [
-        (sheet, *top[index])
-        for sheet, top, index in zip(sheets, tops, indexes, strict=True)
-        if index is not None
-    ]
+    found = [(s, header) for s in sheets if (header := _find_header(_top(s), layout))]
+    found = found or [(s, header) for s in sheets if (header := _find_foreign_header(_top(s)))]
     if not found:
-        raise _no_header([line for top in tops for line in top], place)
+        raise _no_header([line for sheet in sheets for line in _top(sheet)], place)
     # A sheet of notes may name one field in a row, as it explains the columns.
-    found = [one for one in found if sum(bool(layout.field_of(c)) for c in one[2]) > 1] or found
+    found = [(s, h) for s, h in found if sum(map(bool, map(layout.field_of, h.cells))) > 1] or found
     if len(found) > 1:
-        names = listing(shown(sheet.name) for sheet, _, _ in found)
+        names = listing(shown(sheet.name) for sheet, _ in found)
         fix = "Add `sheet: NAME` to the dataset's entry; for several, write an entry for each."
         raise Unreadable(place, f"the sheets {names} all hold tasks. {fix}")
-    return found[0][:2]
+    return found[0]
+
+
+def _top(sheet: Sheet) -> list[_Line]:
+    rows = islice(sheet.rows.items(), _ROWS_ABOVE_HEADER)
+    return [_Line(number, list(cells.values())) for number, cells in rows]
 
 
 def _table_rows(records: Iterator[_Record], layout: Layout, delimiter: str = "") -> _Rows:
@@ -127,52 +133,52 @@ def _table_rows(records: Iterator[_Record], layout: Layout, delimiter: str = "")
             raise Unreadable(header_place, f"two columns are called {shown(column)}. Rename one.")
     width = max(columns) + 1
 
+    def row_of(cells: dict[int, str], place: Place) -> Iterator[tuple[str, Any]]:
+        for index, cell in cells.items():
+            if (column := columns.get(index)) is None:
+                header_place.notice(f"passed over column {index + 1}, which has no heading.")
+                continue
+            field = layout.field_of(column)
+            if field == "task_id" and (whole := _WHOLE_NUMBER.fullmatch(cell.strip())):
+                header_place.notice("ids such as 7.0 were read as whole numbers.")
+                cell = whole[1]
+            yield column, cell_value(field, cell, place / column)
+
     for cells, at in records:
-        if not cells:
-            continue
-        if all(
-            index < width and plain_key(cell[:100]) == columns.get(index, "")
-            for index, cell in cells.items()
-        ):
+        if all(i < width and plain_key(c[:100]) == columns.get(i, "") for i, c in cells.items()):
             at.notice("passed over a repeat of the header.")
         elif delimiter and max(cells) >= width:
             what = f"the row has {max(cells) + 1} cells, but the header has {width}."
             at.report(f"{what} Put quotes around a cell that holds {delimiter!r}.")
         else:
-            try:
-                row = _row(cells, columns, layout, (header_place, at))
-            except Unreadable as error:
-                error.place.report(error.what)
-                continue
+            row = {}
+            with reporting_unreadable():
+                row = dict(row_of(cells, at))
             if row:
                 yield row, at
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-
-
-def _find_header(lines: list[tuple[int, list[str]]], layout: Layout) -> int | None:
-    """The index of the line that gives the most task fields, the id or prompt among them."""
+def _find_header(lines: list[_Line], layout: Layout) -> _Line | None:
+    """The line that gives the most task fields, the id or prompt among them."""
     best, most = None, 0
-    for index, (number, cells) in enumerate(lines):
-        if best is not None and most > 1 and number > lines[best][0]:
+    for line in lines:
+        if best and most > 1 and line.number > best.number:
             break
-        fields = {layout.field_of(cell) or misspelt_field(cell) for cell in cells} - {None}
+        fields = {layout.field_of(cell) or misspelt_field(cell) for cell in line.cells} - {None}
         if len(fields) > most and fields & {"task_id", "prompt"}:
-            best, most = index, len(fields)
+            best, most = line, len(fields)
     return best
 
 
-def _find_foreign_header(lines: list[tuple[int, list[str]]]) -> int | None:
+def _find_foreign_header(lines: list[_Line]) -> _Line | None:
     """A header with other tools' column names, for the error that proposes a mapping."""
     known = {*PROMPT_COLUMNS, *ANSWER_COLUMNS}
-    counts = [len(known.intersection(plain_key(c[:100]) for c in cells)) for _, cells in lines]
-    return counts.index(max(counts)) if any(counts) else None
+    counts = [len(known.intersection(plain_key(c[:100]) for c in line.cells)) for line in lines]
+    return lines[counts.index(max(counts))] if any(counts) else None
 
 
-def _no_header(lines: Iterable[tuple[int, list[str]]], place: Place) -> Unreadable:
-    filled = ([cell.strip() for cell in cells if cell.strip()] for _, cells in lines)
+def _no_header(lines: list[_Line], place: Place) -> Unreadable:
+    filled = ([cell.strip() for cell in line.cells if cell.strip()] for line in lines)
     # A title is narrower than the header, and a long cell is not a heading.
     likely = max((row for row in filled if all(len(c) <= 40 for c in row)), key=len, default=[])
     what = "no header row was found. Add one with task_id and prompt"
@@ -181,7 +187,7 @@ def _no_header(lines: Iterable[tuple[int, list[str]]], place: Place) -> Unreadab
     return Unreadable(place, f"{what}, {fix}." + (found and f" They seem to be {found}."))
 
 
-def _records(table: str, delimiter: str, place: Place) -> Iterator[tuple[list[str], Place]]:
+def _records(table: str, delimiter: str, place: Place) -> Iterator[_Record]:
     first_line = line = place.line or 1
     # In `id, prompt` the space belongs to the delimiter, and a quote may follow it.
     spaced = f"{delimiter} " in table.partition("\n")[0]
@@ -190,24 +196,9 @@ def _records(table: str, delimiter: str, place: Place) -> Iterator[tuple[list[st
     )
     try:
         for cells in reader:
-            yield cells, place._replace(line=line)
+            if filled := {index: cell for index, cell in enumerate(cells) if cell.strip()}:
+                yield filled, place._replace(line=line)
             line = first_line + reader.line_num
     except csv.Error:
         what = 'a quoted cell is not closed properly. Inside one, write each " twice.'
         raise Unreadable(place._replace(line=line), what) from None
-
-
-def _row(
-    cells: dict[int, str], columns: dict[int, str], layout: Layout, places: tuple[Place, Place]
-) -> dict[str, Any]:
-    row, (header, place) = {}, places
-    for index, cell in cells.items():
-        if (column := columns.get(index)) is None:
-            header.notice(f"passed over column {index + 1}, which has no heading.")
-            continue
-        field = layout.field_of(column)
-        if field == "task_id" and (whole := _WHOLE_NUMBER.fullmatch(cell.strip())):
-            header.notice("ids such as 7.0 were read as whole numbers.")
-            cell = whole[1]
-        row[column] = cell_value(field, cell, place / column)
-    return row

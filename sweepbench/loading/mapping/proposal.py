@@ -31,12 +31,14 @@ _CRITERIA_COLUMNS = ("criteria", "rubric")
 _CALL_COLUMNS = ("expected_tool_use", "expected_calls", "expected_tools", "reference_trajectory")
 _ID_COLUMNS = ("uid", "uuid", "qid", "question_id", "sample_id", "case_id", "test_id")
 _RECORDED = re.compile(r"(outputs?|response|completion|reply|expected_output)(\.|$)", re.IGNORECASE)
+_PLAIN_YAML = re.compile(r"(?!(?i:true|false|null)$)[^\W\d][\w./-]*")
 _KEYS_OF_TRACES = frozenset(
     {"resourceSpans", "scopeSpans", "instrumentationLibrarySpans", "spans", "spanId", "traceId"}
     | {"observations", "run_type", "dotted_order"}
 )
 # Other files have columns of these names that mean something else.
 _MAY_BE_METADATA = (None, "task_id", "task_class", "state", "domains", "tags")
+_ADD_OR_MAP = "Give each a `prompt`, or name the column that holds it in the entry's `fields`."
 _NEEDS = {
     "acceptance_criteria": " Its criteria need a `judge` in the spec.",
     "expected_tool_calls": " Its calls need their `domains`, or an agent with `own_tools: true`.",
@@ -59,7 +61,7 @@ def with_our_names(rows: Iterator[Row], entry: dict[str, Any], trial: Trial) -> 
         raise Unreadable(place, f"{what} Make tasks of them with `{command}`.")
     what = f"the tasks have no {' and no '.join(lacking)}; "
     what += f"they have {listing(map(shown, columns), 12)}."
-    raise Unreadable(place, f"{what} {_advice(sample, entry, trial)}")
+    raise Unreadable(place, f"{what} {_advice(sample, lacking, entry, trial)}")
 
 
 def _is_trace(row: dict[str, Any]) -> bool:
@@ -73,18 +75,22 @@ def _is_trace(row: dict[str, Any]) -> bool:
     return is_logged_call or is_chat or has_reply or not _KEYS_OF_TRACES.isdisjoint(row)
 
 
-def _advice(sample: Sequence[Row], entry: dict[str, Any], trial: Trial) -> str:
+def _advice(sample: Sequence[Row], lacking: list[str], entry: dict[str, Any], trial: Trial) -> str:
     columns, refusals = columns_of(sample), []
+    if "prompt" in lacking and all(map(field_of, columns)):
+        return "Give each task a `prompt`, or a `simulated_user` who opens the conversation."
     for fields in _candidates(columns, _has_short_answers(sample)):
         if refusal := _refusal(fields, sample, trial):
             refusals.append(f" With {_as_yaml(fields)}, {refusal}")
             continue
         has = {*fields.values(), *map(field_of, columns)}
         needs = "".join(need for field, need in _NEEDS.items() if field in has)
-        fix = f"Ids are made for you once the spec's entry has `fields`.{needs}"
-        return f"{fix} Check this one, and use it: {_as_yaml(entry | {'fields': fields})}"
+        fix = "Ids are made for you once the spec's entry has `fields`."
+        if "task_id" not in lacking:
+            fix = _ADD_OR_MAP
+        return f"{fix}{needs} Check this one, and use it: {_as_yaml(entry | {'fields': fields})}"
     fix = "Give the spec's entry `fields`, which maps them to task fields such as prompt."
-    return fix + "".join(refusals[:1])
+    return (fix if "task_id" in lacking else _ADD_OR_MAP) + "".join(refusals[:1])
 
 
 def _refusal(fields: dict[str, str], sample: Sequence[Row], trial: Trial) -> str | None:
@@ -159,7 +165,5 @@ def _has_short_answers(rows: Sequence[Row]) -> bool:
 def _as_yaml(value: Any) -> str:
     if isinstance(value, dict):
         return f"{{{', '.join(f'{_as_yaml(k)}: {_as_yaml(v)}' for k, v in value.items())}}}"
-    is_plain = isinstance(value, str) and re.fullmatch(
-        r"(?!(?i:true|false|null)$)[^\W\d][\w./-]*", value
-    )
+    is_plain = isinstance(value, str) and _PLAIN_YAML.fullmatch(value)
     return value if is_plain else json.dumps(value, ensure_ascii=False)

@@ -38,7 +38,7 @@ _SHELL_OPERATORS = frozenset({"|", "||", "&&", ";", "&", "<", ">", ">>", "2>", "
 _OUR_VARIABLES = ("SWEEPBENCH_", "CELERY_")
 
 
-def read_agent(value: Any, place: Place, folder: Path = Path()) -> AgentSpec | None:
+def read_agent(value: Any, place: Place, folder: Path) -> AgentSpec | None:
     if isinstance(value, str) and value not in KINDS:
         fix = f"The kinds are {listing(KINDS)}. Your own is {{name: ..., factory: ...}}."
         place.report_unknown(f"there is no agent kind {shown(value)}.", value, KINDS, fix)
@@ -50,10 +50,10 @@ def read_agent(value: Any, place: Place, folder: Path = Path()) -> AgentSpec | N
         place.report(f"found {shown(value)}. Write a kind's name, or a mapping.")
         return None
 
-    prompt = read_prompt(value.get("system_prompt"), folder, place / "system_prompt")
-    at = place / "tool_descriptions"
-    descriptions = read_descriptions(value.get("tool_descriptions"), folder, at)
-    value = value | {"system_prompt": prompt, "tool_descriptions": descriptions}
+    value = value | {
+        key: read(value.get(key), folder, place / key)
+        for key, read in (("system_prompt", read_prompt), ("tool_descriptions", read_descriptions))
+    }
     fields = {key: item for key, item in value.items() if item is not None}
     if own := next((kind for kind, key in OWN_KINDS.items() if key in fields), None):
         fields.setdefault("kind", own)
@@ -81,6 +81,15 @@ def check_agent_models(agent: AgentSpec, other_models: Sequence[str], place: Pla
 def check_agent_tasks(
     agent: AgentSpec, datasets: Sequence[Dataset], domains: Mapping[str, Domain], place: Place
 ) -> None:
+    tools = dict.fromkeys(tool.name for domain in domains.values() for tool in domain.tools)
+    for name in agent.tools or ():
+        if name not in tools:
+            what = f"no domain in this sweep has a tool {shown(name)}."
+            fix = f"Their tools are {listing(tools)}." if tools else "Remove it."
+            (place / "tools").report_unknown(what, name, tools, fix)
+    if agent.retrieve_context and not any(domain.documents for domain in domains.values()):
+        what = "no domain in this sweep has a documents/ folder, so nothing will be retrieved."
+        (place / "retrieve_context").notice(what)
     has_workspace = agent.own_tools and any(domain.workspace for domain in domains.values())
     if agent.sandbox and "sandbox" in agent.model_fields_set and not has_workspace:
         what = "only a program with `own_tools`, on a task with a workspace, runs in the sandbox."
@@ -96,11 +105,9 @@ def check_agent_tasks(
             )
         ]
         if ids:
-            what = (
-                f"in {dataset.name}, the checks of {listing(ids)} look at the state of our tools,"
-            )
             (place / "own_tools").notice(
-                f"{what} which this agent never changes. Those jobs will end `error`."
+                f"in {dataset.name}, the checks of {listing(ids)} look at the state of our tools, "
+                "which this agent never changes. Those jobs will end `error`."
             )
 
 
@@ -123,11 +130,10 @@ def _check_can_work(agent: AgentSpec, place: Place) -> None:
     is_claude_code = any(Path(word).name == "claude" for word in agent.command[:1])
     has_rules = _CLAUDE_PERMISSIONS.search(" ".join([*agent.command, *agent.env]))
     if is_claude_code and not has_rules:
-        what = (
-            "Claude Code asks before each edit, and nobody would answer, so every run would fail."
+        (place / "command").report(
+            "Claude Code asks before each edit, and nobody would answer, so every run would fail. "
+            "Add --dangerously-skip-permissions or --allowedTools."
         )
-        fix = "Add --dangerously-skip-permissions or --allowedTools."
-        (place / "command").report(f"{what} {fix}")
 
 
 def _split_command(command: Any, place: Place) -> Any:

@@ -2,16 +2,20 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import Place, close_names, problem_count, shown
 from sweepbench.llm.prices import is_free, tier_in
-from sweepbench.loading.fields import check_name, expand_shorthands, read_record
+from sweepbench.loading.fields import check_name, expand_shorthands, items_of, read_record
 from sweepbench.loading.sweep.model import check_params_of, refuse_keys
-from sweepbench.loading.sweep.prompt import read_description, read_descriptions, read_prompt
-from sweepbench.spec.agent import AgentSpec
+from sweepbench.loading.sweep.prompt import (
+    names_file,
+    read_description,
+    read_descriptions,
+    read_prompt,
+)
 from sweepbench.spec.grid.axes import (
     INPUTS,
     PARAMS,
@@ -24,7 +28,7 @@ from sweepbench.spec.grid.axes import (
     with_value,
 )
 from sweepbench.spec.grid.faults import ToolFault
-from sweepbench.spec.model import ModelSpec
+from sweepbench.spec.sweep import SweepSpec
 
 _KINDS = (
     "`params.NAME`, `inputs.NAME`, `system_prompt`, `tools.NAME.description`, "
@@ -35,14 +39,8 @@ _LONGEST_LABEL = 60
 
 
 def read_axes(
-    written: Any,
-    models: Sequence[ModelSpec],
-    agents: Sequence[AgentSpec],
-    folder: Path,
-    place: Place,
+    written: Any, spec: SweepSpec, folder: Path, place: Place
 ) -> dict[str, tuple[AxisValue, ...]]:
-    if written is None:
-        return {}
     if not isinstance(written, dict):
         place.report(f"it must map each axis, {_KINDS}, to its values.")
         return {}
@@ -50,8 +48,8 @@ def read_axes(
     for name, values in written.items():
         at = place / name
         if _is_known(name, list(written), at):
-            axes[name] = tuple(_read_values(name, values, folder, at))
-            _check_has_effect(name, axes[name], models, agents, at)
+            axes[name] = _read_values(name, values, folder, at)
+            _check_has_effect(name, axes[name], spec, at)
     return axes
 
 
@@ -74,54 +72,41 @@ def _is_known(name: str, names: list[str], place: Place) -> bool:
     return True
 
 
-def _read_values(name: str, written: Any, folder: Path, place: Place) -> Iterator[AxisValue]:
+def _read_values(name: str, written: Any, folder: Path, place: Place) -> tuple[AxisValue, ...]:
     read = _reader_of(name)
-    if read and isinstance(written, dict) and list(written) == ["file"]:
-        written = [written]
     if name == TOOL_FAULTS and isinstance(written, dict) and "kind" in written:
         fix = "Write {none: null, flaky: {kind: error, rate: 0.3}}."
         place.report(f"results need a name for each fault. {fix}")
-        return
-    if isinstance(written, dict):
+        return ()
+    if isinstance(written, dict) and not (read and names_file(written)):
         items = [(label, value, place / label) for label, value in written.items()]
     else:
         listed = written if isinstance(written, list) else [written]
-        items = [(_default_label(value), value, place / n) for n, value in enumerate(listed)]
+        items = [(v["file"] if names_file(v) else v, v, at) for v, at in items_of(listed, place)]
     if not items:
         place.report("it has no value. Add one, or leave the axis out.")
-    seen: list[AxisValue] = []
+    values: list[AxisValue] = []
     for label, value, at in items:
-        problems = problem_count()
+        before = problem_count()
         value = read(value, folder, at) if read else value
-        if problem_count() == problems and _is_usable_label(label, at):
-            found = AxisValue(label=label, value=value)
-            if same := next((old for old in seen if _is_duplicate(old, found)), None):
-                what = (
-                    f"it is the same as {shown(same.label)}, so its runs would be paid for twice."
-                )
-                at.report(f"{what} Remove one, or use `repeats`.")
-            else:
-                seen.append(found)
-    yield from seen
+        if problem_count() > before:
+            continue
+        same = (v for v in values if v.label == label or json.dumps(v.value) == json.dumps(value))
+        if not _is_usable_label(label):
+            what = f"results need a name for it, of 1 to {_LONGEST_LABEL} characters on one line."
+            at.report(f"{what} Write the axis as {{label: value, ...}}.")
+        elif earlier := next(same, None):
+            what = f"it is the same as {shown(earlier.label)}, so its runs would be paid for twice."
+            at.report(f"{what} Remove one, or use `repeats`.")
+        else:
+            values.append(AxisValue(label=label, value=value))
+    return tuple(values)
 
 
-def _default_label(value: Any) -> Any:
-    return value["file"] if isinstance(value, dict) and list(value) == ["file"] else value
-
-
-def _is_duplicate(a: AxisValue, b: AxisValue) -> bool:
-    return a.label == b.label or json.dumps(a.value) == json.dumps(b.value)
-
-
-def _is_usable_label(label: Any, place: Place) -> bool:
-    is_text = isinstance(label, str)
-    if isinstance(label, dict | list) or (
-        is_text and not (label.strip() and label.isprintable() and len(label) <= _LONGEST_LABEL)
-    ):
-        what = f"results need a name for it, of 1 to {_LONGEST_LABEL} characters on one line."
-        place.report(f"{what} Write the axis as {{label: value, ...}}.")
-        return False
-    return True
+def _is_usable_label(label: Any) -> bool:
+    if isinstance(label, str):
+        return bool(label.strip()) and label.isprintable() and len(label) <= _LONGEST_LABEL
+    return not isinstance(label, dict | list)
 
 
 def _read_system_prompt(value: Any, folder: Path, place: Place) -> Any:
@@ -173,33 +158,26 @@ def _reader_of(name: str) -> _Reader | None:
 
 
 def _check_has_effect(
-    name: str,
-    values: Sequence[AxisValue],
-    models: Sequence[ModelSpec],
-    agents: Sequence[AgentSpec],
-    place: Place,
+    name: str, values: Sequence[AxisValue], spec: SweepSpec, place: Place
 ) -> None:
     """An axis that changes nothing would be paid for, and reported as making no difference."""
     if name.startswith(PARAMS):
         path = name.removeprefix(PARAMS).split(".")
         for each in values:
             refuse_keys(with_value({}, path, each.value), place)
-        for model in models:
+        for model in spec.models:
             for each in values:
                 check_params_of(model, with_value({}, path, each.value), place)
-            _check_price(model, [with_value(model.params, path, v.value) for v in values], place)
+            tiers = {tier_in(with_value(model.params, path, each.value)) for each in values}
+            # Every tier would be billed at the one price, and so seem to cost the same.
+            if model.price and not is_free(model) and len(tiers) > 1:
+                what = f"the price of {model.name} is that of one service tier."
+                place.report(f"{what} List the model once for each tier, with its price.")
     if name == TOOL_FAULTS and values and all(each.value for each in values):
         place.notice("to see how far each fault lowers a pass rate, add `none: null`.")
     is_input = name.startswith(INPUTS)
-    unaffected = [a.name for a in agents if not (a.is_own if is_input else a.calls_model)]
-    if is_input and 0 < len(unaffected) == len(agents):
+    unaffected = [a.name for a in spec.agents if not (a.is_own if is_input else a.calls_model)]
+    if is_input and 0 < len(unaffected) == len(spec.agents):
         place.report("only your own agent gets inputs, and the spec has none.")
     elif unaffected:
         place.notice(f"it changes nothing for the agent {', '.join(unaffected)}.")
-
-
-def _check_price(model: ModelSpec, varied: Sequence[dict[str, Any]], place: Place) -> None:
-    """Every tier would be billed at the one price, and so seem to cost the same."""
-    if model.price and not is_free(model) and len(set(map(tier_in, varied))) > 1:
-        what = f"the price of {model.name} is that of one service tier."
-        place.report(f"{what} List the model once for each tier, with its price.")

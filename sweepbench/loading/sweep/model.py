@@ -7,8 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from sweepbench.diagnostics import Place, close_names, listing, looks_like_key, problem_count, shown
-from sweepbench.loading.fields import as_text, check_name, read_valid_fields
-from sweepbench.loading.sweep.headers import check_headers
+from sweepbench.loading.fields import as_text, check_headers, check_name, read_valid_fields
 from sweepbench.spec.model import PROVIDER_ALIASES, ModelSpec
 from sweepbench.spec.providers import PARAMS_WITHOUT_COUNTERPART, PRESETS, SIMULATOR, Api
 
@@ -165,8 +164,7 @@ def refuse_keys(fields: Mapping[str, Any], place: Place) -> None:
         if isinstance(value, dict):
             refuse_keys(value, place / key)
         elif value is not None and _SECRET_FIELD.fullmatch(key):
-            message = f"a spec is stored, so it must not hold a key. {_KEY_FIX}"
-            (place / key).report(message)
+            (place / key).report(f"a spec is stored, so it must not hold a key. {_KEY_FIX}")
 
 
 def _check_key_variable(variable: str, place: Place) -> None:
@@ -218,13 +216,12 @@ def _url_problem(url: str) -> str | None:
 
 
 def _check_simulation(model: ModelSpec, place: Place) -> None:
+    real = next((n for n in (model.name, model.model) if _REAL_MODEL.search(n.lower())), None)
     if not model.simulated:
         if "simulate" in model.model_fields_set:
             what = "only a simulated model takes this. Remove it, or write `provider: sim`."
             (place / "simulate").report(what)
-    elif real := next(
-        (n for n in (model.name, model.model) if _REAL_MODEL.search(n.lower())), None
-    ):
+    elif real:
         what = f"{shown(real)} names a real model, and simulated results must not pass for its own."
         place.report(f"{what} Use a name such as sim/steady.")
     elif model.api != "chat":

@@ -13,7 +13,7 @@ from sweepbench.diagnostics import Place, place_of, problem_count, reporting_unr
 from sweepbench.loading.capture.references import References
 from sweepbench.loading.domains.library import Library
 from sweepbench.loading.fields import as_list, as_text, check_name, check_unique
-from sweepbench.loading.formats.files import beside, is_file, is_folder
+from sweepbench.loading.formats.files import beside, is_file, names_beside
 from sweepbench.loading.formats.rows import SUFFIXES, Row, read_rows, within_limit
 from sweepbench.loading.formats.spreadsheet import Layout
 from sweepbench.loading.mapping.field_map import FieldMap, read_field_map
@@ -25,8 +25,8 @@ from sweepbench.loading.tasks.checks import check_task
 from sweepbench.loading.tasks.scorers import read_scorers
 from sweepbench.loading.tasks.task import complete_task, read_defaults, read_written_task
 from sweepbench.loading.tasks.versions import notice_blind_spot
-from sweepbench.spec.scorer import ScorerSpec
 from sweepbench.spec.study import Dataset
+from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 from sweepbench.system.bundled import bundled
 
@@ -102,22 +102,16 @@ def _find(written: str, folder: Path, place: Place) -> Path | None:
     if found := next(filter(is_file, candidates), None):
         return found.parent.resolve() / found.name
     known = [other.stem for other in bundled("datasets").glob("*.jsonl")]
-    if is_folder(path.parent):
-        known += [other.name for other in path.parent.glob("*") if other.suffix in SUFFIXES]
+    known += [name for name in names_beside(path) if name.endswith(SUFFIXES)]
     what = f"there is no bundled dataset or file {shown(written)}."
     place.report_unknown(what, path.name, known, "Paths start from the spec's folder.")
     return None
 
 
 def read_dataset(
-    entry: DatasetEntry,
-    library: Library,
-    references: References,
-    scorers: tuple[ScorerSpec, ...],
-    *,
-    any_tool: bool,
+    entry: DatasetEntry, spec: SweepSpec, library: Library, references: References
 ) -> Dataset:
-    """The dataset's valid tasks. The others' mistakes are reported. `scorers` are the spec's."""
+    """The dataset's valid tasks. The others' mistakes are reported."""
     before = problem_count()
     defaults = dict(entry.defaults)
     if "check" in defaults:
@@ -126,6 +120,7 @@ def read_dataset(
     # A mistake in the defaults is reported once, where it stands, not on every task.
     library.with_helpers(defaults.get("domains", ()), entry.place / "domains")
     defaults_are_valid = problem_count() == before
+    any_tool = any(agent.own_tools for agent in spec.agents)
     checkers: dict[tuple[str, ...], CallChecker | None] = {}
     as_written, tasks, ids, folder = [], [], [], entry.path.parent
     with reporting_unreadable():
@@ -139,11 +134,11 @@ def read_dataset(
             if written.check:
                 key = references.add_check(written.check, place / "check", folder)
                 task = task.model_copy(update={"check": key})
-            if task.scorers or scorers:
+            if task.scorers or spec.scorers:
                 own = by_default
                 if "scorers" in written.model_fields_set:
                     own = read_scorers(written.scorers, references, place / "scorers", folder)
-                task = task.model_copy(update={"scorers": tuple(dict.fromkeys(scorers + own))})
+                task = task.model_copy(update={"scorers": tuple(dict.fromkeys(spec.scorers + own))})
             if is_valid:
                 check_task(task, place)
             if defaults_are_valid and task.domains not in checkers:
