@@ -31,7 +31,7 @@ from sweepbench.worker import stuck
 from sweepbench.worker.consumer import Consumer
 from sweepbench.worker.probe import probe_model
 from sweepbench.worker.runtime import Runtime
-from sweepbench.worker.stale_code import stale_file
+from sweepbench.worker.same_code import stale_file
 
 log = logging.getLogger(__name__)
 

@@ -1,12 +1,24 @@
-"""Keeps a job from running code that was edited after its sweep was submitted."""
+"""Keeps a job from running code that was edited after its sweep was submitted.
+
+Python runs a module once, and the module may keep the prompts and settings that it read then. So
+this process may hold an earlier version than the disk does, and only a new one is sure not to.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from sweepbench.episode.assignment import Assignment
 from sweepbench.llm.faults import Interrupted
 from sweepbench.loading.in_place.edits import current_digests, key_of, owners_in, require_unedited
 from sweepbench.spec.domain import Code
-from sweepbench.worker.stale_code import note_versions
+
+_first_digests: dict[Path, str] = {}
+_stale: set[Path] = set()
+
+
+def stale_file() -> Path | None:
+    """A file of which this process has seen two versions."""
+    return min(_stale.copy(), default=None)
 
 
 def require_same_code(assignment: Assignment) -> None:
@@ -25,7 +37,10 @@ def require_as_stored(code: Mapping[str, Code], unused_owners: Iterable[str] = (
     for key, stored in fingerprints.items():
         # This comes first, since an edit that is undone later may have been imported meanwhile.
         if stored.launcher is None:
-            is_stale |= note_versions(current_digests(stored))
+            for path, digest in current_digests(stored).items():
+                if _first_digests.setdefault(path, digest) != digest:
+                    _stale.add(path)
+                is_stale |= path in _stale
         require_unedited(key, stored)
     if is_stale:
         raise Interrupted("this worker loaded the job's code before it was edited")

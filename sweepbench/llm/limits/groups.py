@@ -42,4 +42,4 @@ def may_queue(model: ModelSpec) -> bool:
 def server_keys(model: ModelSpec, group: GroupKeys) -> ServerKeys:
     """A local server's models share one machine. Any other address may be a proxy to many."""
     stem = f"{(keys_of(str(model.base_url)) if model.is_local else group).state}:server"
-    return ServerKeys(stem, f"{stem}:in-flight", f"{stem}:ends", model.is_local)
+    return ServerKeys(f"{stem}:level", f"{stem}:in-flight", f"{stem}:ends", model.is_local)

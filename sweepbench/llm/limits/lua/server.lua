@@ -10,14 +10,15 @@ local function no_latencies() return {count = 0, means = {0, 0, 0}, squares = {0
 
 local function read_server()
   local stored_server = redis.call('GET', SERVER_KEY)
-  return stored_server and cjson.decode(stored_server) or {
+  return stored_server and cmsgpack.unpack(stored_server) or {
     level = 1, usual = no_latencies(), calls_until_trial = 1, trials = 0, failures = 0,
     ends = 0, ended_at = 0, sent_at = now, slowest = 0,
   }
 end
 
+-- Not as JSON: writing and reading its many fractions was much of the cost of a call.
 local function write_server(server)
-  redis.call('SET', SERVER_KEY, cjson.encode(server), 'EX', SERVER_SECONDS)
+  redis.call('SET', SERVER_KEY, cmsgpack.pack(server), 'EX', SERVER_SECONDS)
 end
 
 local function begin_trial(server, size)
