@@ -24,11 +24,11 @@ demo: .venv/.runtime
 test: style
 	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS="not slow"
 
-# These folders test installations, old releases, the bundled data and the machine's sandbox.
+# The ignored folders start other programs, or load large libraries or datasets.
 test-unit: TEST_PROCESSES = 2
 test-unit: .venv/.dev
 	$(call pytest,not slow and not server) \
-		$(addprefix --ignore tests/,acceptance release bundled sandbox)
+		$(addprefix --ignore tests/,acceptance agents bundled integrations local release sandbox system)
 
 # The slow tests wait more, so more of them can run at once.
 test-full: TEST_PROCESSES = 4

@@ -197,6 +197,7 @@ def edited(path, name, change):
             target.writestr(each, change(content) if each == name else content)
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("name", "change", "said"),
     [

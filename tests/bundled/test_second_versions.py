@@ -221,6 +221,7 @@ def test_a_health_criterion_states_the_gold_answer(task):
     assert [word for word in words if word not in task.criteria["answer"]] == []
 
 
+@pytest.mark.sample(7)
 @pytest.mark.parametrize(
     ("task_id", "reply"),
     [

@@ -143,6 +143,7 @@ def test_a_command_gets_its_folder_and_only_the_variables_that_it_names(sweep, m
     assert any("outside links outside the folder" in notice for notice in study.notices)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("python", "said"),
     [

@@ -46,6 +46,7 @@ PASSING = {
 }
 
 
+@pytest.mark.sample(10)
 @cases(PASSING)
 def test_a_passing_fault_is_tried_again_but_not_for_ever(sweep, case):
     fault, reason = case

@@ -73,6 +73,7 @@ def new_project(tmp_path, home):
         yield lambda name: Project(tmp_path / name, providers.enter_context(Provider()))
 
 
+@pytest.mark.slow
 def test_two_projects_at_once_keep_their_keys_variables_and_pythons(home, new_project):
     alpha, beta = new_project("alpha"), new_project("beta")
     beta.use_own_python()
@@ -105,7 +106,6 @@ def test_two_projects_at_once_keep_their_keys_variables_and_pythons(home, new_pr
     assert not any(b"4fK9xQ2mZ7" in content for content in stored)
 
 
-@pytest.mark.slow
 def test_a_new_key_after_up_is_the_only_one_that_is_sent(home, new_project):
     project = new_project("alpha")
     project.cli("up", *ONE_WORKER)

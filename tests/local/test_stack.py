@@ -90,6 +90,7 @@ def test_passwords_are_in_private_files_and_on_no_command_line(home):
     assert stat.S_IMODE((home.path / "run").stat().st_mode) == 0o700
 
 
+@pytest.mark.slow
 def test_commands_started_at_once_share_it_and_the_last_one_out_stops_it(home):
     users = [home.start_user() for _ in range(3)]
     for user in users:
@@ -144,6 +145,7 @@ def test_whatever_dies_under_a_command_comes_back_at_the_same_address(home, caps
         assert client.ping()
 
 
+@pytest.mark.slow
 def test_after_a_crash_stale_files_orphans_and_reused_pids_do_no_harm(home):
     with local_stack(keep=True) as stack:
         query(stack, "CREATE TABLE kept AS SELECT 7")

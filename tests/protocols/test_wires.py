@@ -114,6 +114,7 @@ def test_stop_sequences_in_a_models_params_reach_the_provider():
     assert provider.requests[0].body["stop"] == ["END"]
 
 
+@pytest.mark.slow
 def test_a_worker_loads_openais_libraries_only_for_a_users_agent():
     loaded = "sorted({'openai', 'langchain_openai'} & set(sys.modules))"
     code = f"import sys, sweepbench.worker.job, sweepbench.worker.probe; print({loaded})"

@@ -23,13 +23,14 @@ def test_each_job_has_the_same_outcome_from_as_many_replies(release, user, fleet
     assert now == then
 
 
+@pytest.mark.slow
 def test_the_simulator_gives_each_job_the_same_outcome(release, user, fleet):
     released = release.read("outcomes.json")["simulated"]
     assert {outcome for outcome, *_ in released.values()} == {"passed", "failed"}
     assert user.simulate() == released
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES, ids=str)
 def test_every_released_key_is_accepted_and_tasks_keep_their_fingerprints(release, user, servers):
     assert user.task_fingerprints(release.task_specs, servers) == release.read("tasks.json")

@@ -165,6 +165,7 @@ def test_nothing_outlives_a_cancel(isolated):
     assert not sleepers(mark) and psutil.Process().num_fds() <= descriptors
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("user, isolated", [("own", True), ("own", False), ("ordinary", True)])
 def test_nothing_outlives_a_killed_worker(user, isolated):
     mark = uuid.uuid4().hex

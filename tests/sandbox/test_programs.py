@@ -106,6 +106,7 @@ def test_without_the_sandbox_it_has_the_workers_rights(job, tmp_path):
     assert reply_of(job(body, sandbox=False)) == "fix"
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("fields", [{}, {"sandbox": False}, {"own_tools": False}])
 def test_a_new_attempt_has_the_same_folder_and_so_pays_nothing(job, fields):
     played = job("ask(os.getcwd() + os.environ['SWEEPBENCH_TASK'] + os.environ['TMPDIR'])")

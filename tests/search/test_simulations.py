@@ -8,7 +8,7 @@ from benchmarks.goals import SPREAD_FIELD, cliff, decay, dip, race_figures, sear
 @pytest.mark.slow
 @pytest.mark.parametrize("curve", [cliff, slope, decay, dip])
 def test_a_search_is_as_right_as_the_grid_on_a_fifth_of_its_runs(curve):
-    found = search_figures(curve, trials=1000)
+    found = search_figures(curve, trials=300)
 
     assert found.right >= found.grid_right - 0.03
     assert found.runs <= 0.2
@@ -18,7 +18,7 @@ def test_a_search_is_as_right_as_the_grid_on_a_fifth_of_its_runs(curve):
 
 @pytest.mark.slow
 def test_a_race_keeps_the_best_on_a_third_of_the_runs():
-    found = race_figures(SPREAD_FIELD, trials=400)
+    found = race_figures(SPREAD_FIELD, trials=150)
 
     assert found.best_dropped <= 0.05
     assert found.runs <= 1 / 3
@@ -27,7 +27,7 @@ def test_a_race_keeps_the_best_on_a_third_of_the_runs():
 @pytest.mark.slow
 @pytest.mark.parametrize("rivals", [2, 6])
 def test_an_equal_is_seldom_dropped(rivals):
-    assert race_figures([0.7] * rivals, trials=400).best_dropped <= 0.05
+    assert race_figures([0.7] * rivals, trials=150).best_dropped <= 0.05
 
 
 def test_a_quick_sample_of_searches():

@@ -115,6 +115,7 @@ def test_mistakes_are_of_several_kinds(shop):
     assert reasons == {"missing_call", "extra_call", "wrong_call", "wrong_arguments"}
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("tokens", [0, 10_000, 77_000])
 def test_the_pass_rate_decays_as_declared(shop, tokens):
     task, domain_set = task_in(shop, "gold"), choose_domains(shop.resources, ("shop",), 1)

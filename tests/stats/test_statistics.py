@@ -121,6 +121,7 @@ def test_a_collapse_is_significant_among_many_rows_where_scipys_draws_would_miss
     assert holm([scipy_p_value(pairs, "different"), *others])[0] > 0.05
 
 
+@pytest.mark.slow
 def test_importing_the_package_and_its_readers_does_not_load_scipy():
     modules = ["cli", "api.reading", "api.sweeps", "scheduler.service", "worker.app", "web.app"]
     code = "".join(f"import sweepbench.{name}\n" for name in modules)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
-UV = (sys.executable, "-m", "uv", "--quiet")
+UV = (Path(sys.executable).with_name("uv"), "--quiet")
 _PIP = (sys.executable, "-m", "pip", "--quiet")
 
 

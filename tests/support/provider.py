@@ -186,6 +186,9 @@ class Provider:
 
     def close(self):
         self.closing.set()
+        # On Linux this wakes the server, which would otherwise wait for its next poll.
+        with suppress(OSError):
+            self._server.socket.shutdown(socket.SHUT_RDWR)
         self._server.shutdown()
         self._server.server_close()
         for connection in list(self._server.connections):

@@ -191,7 +191,7 @@ def test_a_worker_never_runs_a_module_that_it_imported_before_the_edit(sweep, ho
     assert not sweep.pauses()
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize("edited", ["shop_py.py", "stock.md"])
 def test_a_fresh_sweep_gets_the_new_code_from_a_worker_that_ran_the_old(fleet, tmp_path, edited):
     lib, study = tmp_path / "lib", tmp_path / "study"

@@ -68,6 +68,7 @@ def graph(folder, name):
     return {"name": name, "factory": f"graphs.py:{name}"}
 
 
+@pytest.mark.sample(5)
 @pytest.mark.parametrize("task", [FIXED, SIMULATED], ids=["fixed", "simulated"])
 @pytest.mark.parametrize("kind", [*KINDS, "forgetful", "remembering"])
 def test_the_simulator_plays_both_sides_with_each_kind(tmp_path, kind, task):

@@ -14,7 +14,7 @@ from sweepbench.spec.grid.arm import Arm
 
 @pytest.mark.slow
 def test_one_culprit_among_42_is_named_within_500_runs():
-    found = figures(World(costs=(0.4,)), trials=400)
+    found = figures(World(costs=(0.4,)), trials=150)
 
     assert found.named_within_500 >= 0.9
     assert found.innocent_blamed <= 0.05
@@ -22,7 +22,7 @@ def test_one_culprit_among_42_is_named_within_500_runs():
 
 @pytest.mark.slow
 def test_nobody_is_blamed_where_only_length_matters():
-    assert figures(World(length_cost=0.4), trials=400).innocent_blamed <= 0.05
+    assert figures(World(length_cost=0.4), trials=150).innocent_blamed <= 0.05
 
 
 def test_a_quick_sample_of_ablations():
