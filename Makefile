@@ -22,7 +22,7 @@ demo: .venv/.runtime
 
 # A first run of mypy takes half a minute, so it goes on beside the downloads and the tests.
 test: style
-	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS="not slow"
+	@$(MAKE) --no-print-directory --jobs 4 types pytest MARKS="not slow"
 
 # The ignored folders start other programs, or load large libraries or datasets.
 test-unit: TEST_PROCESSES = 2
@@ -33,10 +33,15 @@ test-unit: .venv/.dev
 # The slow tests wait more, so more of them can run at once.
 test-full: TEST_PROCESSES = 4
 test-full: style
-	@$(MAKE) --no-print-directory --jobs 3 types pytest MARKS= TEST_PROCESSES=$(TEST_PROCESSES)
+	@$(MAKE) --no-print-directory --jobs 4 types pytest MARKS= TEST_PROCESSES=$(TEST_PROCESSES)
 
-pytest: servers browser .venv/pgbouncer
+pytest: .venv/.compiled servers browser .venv/pgbouncer
 	$(call pytest,$(MARKS))
+
+# Otherwise every test process would compile the same modules at once. The real run shows any error.
+.venv/.compiled: .venv/.dev
+	@$(BIN)/pytest --collect-only >/dev/null || true
+	@touch $@
 
 lint: style types
 
