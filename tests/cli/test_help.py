@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+from typer.main import get_command
+
+from sweepbench.cli import build_app
+
 HEAVY = {
     *("alembic", "celery", "flower", "httpx2", "jinja2", "jsonschema", "kombu", "mcp", "openai"),
     *("langchain", "langchain_core", "langchain_openai", "langgraph", "langsmith"),
@@ -15,3 +19,12 @@ def test_help_imports_no_heavy_library(tmp_path):
     assert {"init", "import"} <= set(done.stdout.split())
     assert "typer" in imported
     assert imported & HEAVY == set()
+
+
+def test_a_command_that_is_named_is_the_only_one_built():
+    def built(*arguments):
+        return set(get_command(build_app(arguments)).commands)
+
+    assert built("status", "run") == {"status"}
+    assert built("import", "mcp") == {"import"}
+    assert built("statsu") == built("--help") == built() > {"status", "list"}
