@@ -1,3 +1,5 @@
+-- The migration makes the older view anew.
+DROP VIEW public.sweeps;
 DELETE FROM store.jobs WHERE id IN (SELECT job_id FROM store.proposals);
 DROP TABLE store.improvements, store.proposals;
 DELETE FROM store.roles WHERE role = 'proposer';

@@ -14,6 +14,7 @@ PARTS = [
     "attachments",
     "labels",
     "budgets",
+    "spending",
     "unknowns",
     "faults",
     "left_out",

@@ -223,6 +223,7 @@ def test_a_pause_during_a_proposal_stops_it_and_it_is_never_shown_as_finished(
     )
     status = json.loads(fleet.cli("status", sweep, "--json").stdout)
     assert (status["state"], status["complete"]) == ("unfinished", False)
+    assert fleet.db.run("SELECT FROM sweeps WHERE sweep = %(s)s AND state = 'unfinished'", s=sweep)
     assert "the same `sweepbench improve`" in " ".join(fleet.cli("pause", sweep).stdout.split())
     calls = len(provider.requests)
     released.set()

@@ -6,6 +6,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     Numeric,
@@ -20,7 +21,7 @@ calls = table(
     "calls",
     # Chosen by the worker, so that writing a reply twice stores it once.
     Column("id", Uuid, primary_key=True),
-    required("model_id", ForeignKey("models.id"), index=True),
+    required("model_id", ForeignKey("models.id")),
     # NULL for a probe.
     Column("job_id", ForeignKey("jobs.id"), index=True),
     required("attempt", Integer),
@@ -45,6 +46,7 @@ calls = table(
     Column("cache_write_tokens", BigInteger),
     Column("first_token_ms", Double),
     one_of("role", "agent", "judge", "probe", "user", "proposer"),
+    Index("calls_model_id_idx", "model_id", postgresql_include=["cost_usd", "reused_from"]),
 )
 
 # The results of tool calls, which a later attempt gives the model again. See db/tool_journal.py.
