@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from sweepbench.analysis.cells import set_up_of
+from sweepbench.analysis.cells import grouped, set_up_of
 from sweepbench.analysis.comparing.pairing import Pairing
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.review import RunVerdict, has_blind_labels, read_verdicts
@@ -27,9 +27,7 @@ class ReviewedRuns:
     """A sweep's runs, with the judge's verdicts and those that people have checked blind."""
 
     def __init__(self, verdicts: Iterable[RunVerdict]) -> None:
-        self._by_cell: dict[Cell, list[RunVerdict]] = defaultdict(list)
-        for verdict in verdicts:
-            self._by_cell[verdict.cell].append(verdict)
+        self._by_cell = grouped(verdicts, lambda verdict: verdict.cell)
         largest = defaultdict[str, int](int)
         for cell, own in self._by_cell.items():
             if any(verdict.is_scored for verdict in own):

@@ -1,11 +1,25 @@
-"""Finds a sweep, job or view that the user named, or says which ones are near."""
+"""Finds a sweep, its reruns, a job or a view that the user named, or says which are near."""
 
+import re
 from contextlib import AbstractContextManager
+from typing import Any
+
+from sqlalchemy import Row
 
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.query import VIEWS, Result, view_rows
-from sweepbench.db.reading.sweeps import FoundJob, FoundSweep, find_sweep, jobs_around, newest_names
+from sweepbench.db.reading.sweeps import (
+    FoundSweep,
+    SweepSummary,
+    find_sweep,
+    jobs_around,
+    list_sweeps,
+    newest_names,
+)
 from sweepbench.errors import SweepbenchError, nearest
+
+# What `--fresh` adds to a name.
+_TIMESTAMP = re.compile(r"-\d{8}-\d{6}-\d{3}$")
 
 
 def require_sweep(db: Database, name: str) -> FoundSweep:
@@ -21,7 +35,8 @@ def require_sweep(db: Database, name: str) -> FoundSweep:
     return find_sweep(db, name)
 
 
-def require_job(db: Database, job_id: int) -> FoundJob:
+def require_job(db: Database, job_id: int) -> Row[*tuple[Any, ...]]:
+    """Its `id` and its `sweep`."""
     near = jobs_around(db, job_id)
     for job in near:
         if job.id == job_id:
@@ -40,3 +55,21 @@ def read_view(db: Database, view: str, sweep: str) -> AbstractContextManager[Res
     if view not in VIEWS:
         raise SweepbenchError(f"There is no view named {view!r}.{nearest(view, VIEWS)}")
     return view_rows(db, view, require_sweep(db, sweep).name)
+
+
+def family_of(name: str) -> str:
+    """The name without the timestamp that `--fresh` adds."""
+    return _TIMESTAMP.sub("", name)
+
+
+def names_in_family(db: Database, name: str) -> list[str]:
+    return [other for other in newest_names(db) if family_of(other) == family_of(name)]
+
+
+def read_family(db: Database, name: str) -> list[SweepSummary]:
+    """The oldest first."""
+    if not (family := names_in_family(db, name)):
+        known = newest_names(db)
+        near = nearest(name, list(dict.fromkeys(map(family_of, known)))) if known else ""
+        raise SweepbenchError(f"No sweep is named {name!r}, with or without a timestamp.{near}")
+    return list(reversed(list_sweeps(db, family)))

@@ -23,7 +23,7 @@ from sweepbench.loading.load import read_model
 from sweepbench.local.connect import connect
 from sweepbench.local.launch import pool_for_more_work
 from sweepbench.local.project import pool_request
-from sweepbench.render.scores import unknown_scores
+from sweepbench.render.warnings import unknown_scores
 from sweepbench.review import rescoring
 from sweepbench.scheduler.planning.plan import unset_variables
 

@@ -70,7 +70,7 @@ def status(
     """Show how far sweeps have come, and why anything waits."""
     from sweepbench.analysis.lookup import require_sweep
     from sweepbench.db.queue.progress import is_any_active, read_progress, recent_sweep_ids
-    from sweepbench.db.reading.unknown_errors import read_unknown_errors
+    from sweepbench.db.reading.failures import read_unknown_errors
     from sweepbench.local.connect import connect
     from sweepbench.render.status import why_waiting
 

@@ -18,6 +18,7 @@ from typing import Any, TextIO
 
 from sweepbench.db.reading.query import Result
 from sweepbench.errors import SweepbenchError
+from sweepbench.render.numbers import counted
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import plain
 from sweepbench.spec.grid.cell import Cell
@@ -35,8 +36,8 @@ def write_result(result: Result, format_name: str, out: TextIO) -> int:
     # Most errors come before the first row, and should not leave half an answer behind.
     first = next(result.rows, None)
     rows = chain([] if first is None else [first], result.rows)
-    counted = (row for row, _ in zip(rows, counter, strict=False))
-    writers[format_name](Result(result.columns, counted), out)
+    numbered = (row for row, _ in zip(rows, counter, strict=False))
+    writers[format_name](Result(result.columns, numbered), out)
     return next(counter)
 
 
@@ -117,7 +118,7 @@ def _write_table(result: Result, out: TextIO) -> None:
     rows = [[_for_table(value) for value in row] for row in result.rows]
     with redirect_stdout(out):
         print_table(result.columns, rows)
-        say(f"({len(rows):,} {'row' if len(rows) == 1 else 'rows'})", style="dim")
+        say(f"({counted(len(rows), 'row')})", style="dim")
 
 
 def _records(result: Result) -> Iterator[str]:

@@ -4,39 +4,47 @@ Names and messages can hold anything, so each goes inside a code span or block, 
 image, tag or @mention takes effect. The limits keep a comment under GitHub's 65,536 characters.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sweepbench.analysis.comparing.gaps import Gap
-from sweepbench.render.comparing.comparison import Comparison, score_findings
-from sweepbench.render.gating.checked import Checked
-from sweepbench.render.gating.verdict import change_line, count_of_checks, verdict_line
-from sweepbench.render.numbers import counted, dollars, milliseconds, p_text, percent, points
-from sweepbench.render.terminal.compare import (
-    SCORE_HEADERS,
-    CellNames,
+from sweepbench.render.comparing.comparison import (
+    Comparison,
+    change_line,
     nothing_significant,
-    score_figures,
+    score_findings,
 )
+from sweepbench.render.comparing.tables import FLIP_COLUMNS, RATE_COLUMNS, SCORE_COLUMNS, Tables
+from sweepbench.render.gating.checked import Checked, count_of_checks, verdict_line
+from sweepbench.render.numbers import counted, dollars, milliseconds, points
 from sweepbench.render.text import SIMULATED, plain, shortened
 
 _MOST_ROWS = 30
 _MOST_NOTES = 10
 _LONGEST_NAME = 160
 _LONGEST_NOTE = 600
+_RATE_COLUMNS: dict[str, Callable[[Gap], str]] = {
+    "class": lambda gap: _code(gap.class_label),
+    **RATE_COLUMNS,
+    "B - A": lambda g: f"**{points(g.difference)}**" if g.significant else points(g.difference),
+    # In a code span, since GitHub reads the text between two dollar signs as mathematics.
+    "cost per run": lambda g: _code(
+        f"{dollars(g.cost_per_run_usd_a)} to {dollars(g.cost_per_run_usd_b)}"
+    ),
+    "p95": lambda g: f"{milliseconds(g.latency_p95_ms_a)} to {milliseconds(g.latency_p95_ms_b)}",
+    "unscored": lambda gap: f"{gap.unscored_a} / {gap.unscored_b}",
+}
 
 
 def comparison_markdown(comparison: Comparison) -> str:
-    names, gaps = CellNames(comparison.gaps), comparison.gaps
+    gaps, tables = comparison.gaps, Tables(comparison.gaps, _code)
     sides = f"{_code(comparison.b)} (B) against {_code(comparison.a)} (A)"
+    caveats = [caveat.message for caveat in comparison.caveats]
     if score := comparison.score:
-        rows = [
-            [*map(_code, names.column(g.cell_a, g.cell_b)), *score_figures(g)] for g in score.gaps
-        ]
         return _document(
             f"### {sides}, on {_code(score.name)}",
             comparison.simulated and f"_{SIMULATED}_",
-            _table([*names.header, *SCORE_HEADERS], rows),
-            _notes([*score_findings(score), *(caveat.message for caveat in comparison.caveats)]),
+            _table(*tables.fill(score.gaps, SCORE_COLUMNS)),
+            _notes([*score_findings(score), *caveats]),
         )
     clear = [gap.difference for gap in gaps if gap.significant and gap.difference]
     worse = sum(difference < 0 for difference in clear)
@@ -46,28 +54,15 @@ def comparison_markdown(comparison: Comparison) -> str:
     )
     # If rows must be left out, the total and the significant ones stay.
     ranked = sorted(gaps, key=lambda gap: (gap.cell_a is not None, not gap.significant))
-    figures = ["Tasks", "A", "B", "B - A", "95% interval", "p (Holm)", "Cost per run", "p95"]
-    rates = [
-        [*map(_code, (*names.column(gap.cell_a, gap.cell_b), gap.class_label)), *_figures(gap)]
-        for gap in ranked
-    ]
-    flips = [
-        [
-            *map(_code, (*names.column(flip.cell_a, flip.cell_b), flip.task_id)),
-            *(f"{tally.passed}/{tally.scored}" for tally in (flip.a, flip.b)),
-        ]
-        for flip in comparison.flips
-    ]
-    cell = [header.title() for header in names.header]
-    flipped = f"{counted(comparison.flipped_tasks, 'task')} flipped"
+    flips = tables.fill(comparison.flips, {"task": lambda f: _code(f.task_id), **FLIP_COLUMNS})
     return _document(
         f"### {sides}. {change_line(gaps[0], _code)}",
         verdict if clear else nothing_significant(gaps),
         comparison.simulated and f"_{SIMULATED}_",
-        names.shared and f"In every row: {_code(names.shared)}",
-        _table([*cell, "Class", *figures, "Unscored"], rates),
-        _folded(flipped, [*cell, "Task", "A", "B"], flips),
-        _notes([*(caveat.message for caveat in comparison.caveats), *comparison.top_causes]),
+        tables.shared and f"In every row: {_code(tables.shared)}",
+        _table(*tables.fill(ranked, _RATE_COLUMNS)),
+        _folded(f"{counted(comparison.flipped_tasks, 'task')} flipped", *flips),
+        _notes([*caveats, *comparison.top_causes]),
     )
 
 
@@ -94,33 +89,21 @@ def checked_markdown(checked: Checked) -> str:
     )
 
 
-def _figures(gap: Gap) -> list[str]:
-    change = points(gap.difference)
-    return [
-        *(str(gap.tasks), percent(gap.pass_rate_a), percent(gap.pass_rate_b)),
-        f"**{change}**" if gap.significant else change,
-        f"{points(gap.ci_low)} to {points(gap.ci_high)}",
-        p_text(gap.p_corrected),
-        # In a code span, since GitHub reads the text between two dollar signs as mathematics.
-        _code(f"{dollars(gap.cost_per_run_usd_a)} to {dollars(gap.cost_per_run_usd_b)}"),
-        f"{milliseconds(gap.latency_p95_ms_a)} to {milliseconds(gap.latency_p95_ms_b)}",
-        f"{gap.unscored_a} / {gap.unscored_b}",
-    ]
-
-
 def _document(*blocks: str | bool) -> str:
     return "\n\n".join(str(block) for block in blocks if block)
 
 
-def _table(headers: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
+def _table(headers: Sequence[str], rows: Sequence[Iterable[object]]) -> str:
     if not rows:
         return ""
-    lines = [headers, ["---"] * len(headers), *rows[:_MOST_ROWS]]
-    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    # A p keeps its case.
+    titles = [h if h.startswith("p") else h[:1].upper() + h[1:] for h in headers]
+    lines = [titles, ["---"] * len(headers), *rows[:_MOST_ROWS]]
+    table = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
     return _document(table, _left_out(len(rows) - _MOST_ROWS, "more row"))
 
 
-def _folded(summary: str, headers: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
+def _folded(summary: str, headers: Sequence[str], rows: Sequence[Iterable[object]]) -> str:
     table = _table(headers, rows)
     return table and f"<details><summary>{summary}</summary>\n\n{table}\n\n</details>"
 

@@ -1,6 +1,6 @@
-"""Rates, money and times as every sentence and table writes them."""
+"""Rates, scores, money and times as every sentence and table writes them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 UNKNOWN = "-"
@@ -44,3 +44,18 @@ def p_text(p_value: float | None) -> str:
     if p_value is None:
         return UNKNOWN
     return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def score_text(value: float | None, sign: str = "") -> str:
+    """Four significant digits, and every digit of a whole number."""
+    if value is None:
+        return UNKNOWN
+    return f"{value:{sign}z,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:{sign}z.4g}"
+
+
+def score_interval(low: float | None, high: float | None, sign: str = "") -> str:
+    return UNKNOWN if low is None else f"{score_text(low, sign)} to {score_text(high, sign)}"
+
+
+def or_unknown(value: float | None, shown: Callable[[float], str]) -> str:
+    return "unknown" if value is None else shown(value)

@@ -1,17 +1,25 @@
 """What a reader must know about a sweep before trusting its rates. None means all is well."""
 
-from collections.abc import Collection, Iterable
-from itertools import combinations
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations, groupby
 
-from sweepbench.db import provenance
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress
-from sweepbench.db.reading.goals import count_stopped_cells
-from sweepbench.db.reading.marked_runs import count_overruled, count_unused_model, read_left_out
+from sweepbench.db.reading.marked_runs import (
+    count_conversations,
+    count_overruled,
+    count_stopped_cells,
+    count_unused_model,
+    read_left_out,
+)
+from sweepbench.db.reading.scores import MeanScore
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.render.numbers import counted
+from sweepbench.render.text import shortened
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.provenance import Provenance, differences
+
+_LONGEST_REASON = 300
 
 
 def incompleteness(db: Database, sweep: FoundSweep) -> str | None:
@@ -40,7 +48,7 @@ def unused_model_warning(db: Database, sweep: str) -> str | None:
 def left_out_warning(db: Database, sweep: str) -> str | None:
     if not (rows := read_left_out(db, sweep)):
         return None
-    lists = "; ".join(f"{row.agent} to {row.model}: {', '.join(row.names)}" for row in rows)
+    lists = "; ".join(f"{agent} to {model}: {', '.join(names)}" for agent, model, names in rows)
     return f"In {sweep}, some of what an agent sent could not be given to its model ({lists})."
 
 
@@ -76,12 +84,19 @@ def stopped_early_warning(db: Database, sweep: str) -> str | None:
     )
 
 
-def mixed_provenance(db: Database, sweep: FoundSweep) -> str | None:
-    """A warning if the sweep's results come from several versions, defaults, prompts or rules."""
-    return mixture_warning(sweep, provenance.of_sweep(db, sweep.id))
+def hung_up_warning(db: Database, sweep: str) -> str | None:
+    total, hung_up, failed = count_conversations(db, sweep)
+    if not hung_up:
+        return None
+    return (
+        f"In {hung_up:,} of {counted(total, 'conversation')} ({failed:,} of them failed) the "
+        "simulated user agreed and hung up in one message, so the agent could not act. They count "
+        "in the rates; `runs.agreed_and_left` marks them."
+    )
 
 
 def mixture_warning(sweep: FoundSweep, found: list[Provenance]) -> str | None:
+    """If the sweep's results come from several versions, defaults, prompts or rules."""
     if clauses := provenance_clauses(combinations(found, 2)):
         return f"The sweep {sweep.name} mixes results that differ in what made them: {clauses}."
     return None
@@ -89,3 +104,17 @@ def mixture_warning(sweep: FoundSweep, found: list[Provenance]) -> str | None:
 
 def provenance_clauses(pairs: Iterable[tuple[Provenance, Provenance]]) -> str:
     return "; ".join(dict.fromkeys(clause for pair in pairs for clause in differences(*pair)))
+
+
+def unknown_scores(means: Sequence[MeanScore]) -> Iterator[str]:
+    """A sentence for each score that some runs lack."""
+    for name, of_name in groupby(means, lambda mean: mean.name):
+        cells = list(of_name)
+        if example := next((mean for mean in cells if mean.unknown), None):
+            unknown = sum(mean.unknown for mean in cells)
+            runs = counted(unknown + sum(mean.scored for mean in cells), "run")
+            yield (
+                f"The score {name} is unknown for {unknown:,} of {runs}, which its means leave "
+                f"out. Job {example.unknown_job_id}: "
+                f"{shortened(example.unknown_reason or '', _LONGEST_REASON)}"
+            )

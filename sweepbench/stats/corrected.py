@@ -12,7 +12,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from sweepbench.stats.distributions import beta_quantile, t_quantile
+from sweepbench.stats.distributions import beta_quantile
+from sweepbench.stats.paired import adjusted_interval
 from sweepbench.stats.rates import Rate, interval_of_rates
 
 
@@ -123,10 +124,10 @@ def corrected_gap(a: Sequence[JudgedRun], b: Sequence[JudgedRun]) -> CorrectedGa
     strata_a, strata_b = stratify(a), stratify(b)
     tasks_a, tasks_b = _by_task(a, strata_a), _by_task(b, strata_b)
     pairs = [(tasks_a[task], tasks_b[task]) for task in tasks_a]
-    over_tasks = _interval_of_differences(
-        [in_b.rate - in_a.rate for in_a, in_b in pairs],
-        unseen_variance=fmean(in_a.variance + in_b.variance for in_a, in_b in pairs),
-    )
+    differences = [in_b.rate - in_a.rate for in_a, in_b in pairs]
+    unseen = len(pairs) * fmean(in_a.variance + in_b.variance for in_a, in_b in pairs)
+    squares = math.fsum(difference**2 for difference in differences) + unseen
+    over_tasks = adjusted_interval(len(pairs), fmean(differences), squares)
     strata = [*strata_a.values(), *strata_b.values()]
 
     def interval() -> tuple[float, float]:
@@ -181,16 +182,6 @@ def _by_task(
         variance = sum((n / count) ** 2 * s.share * (1 - s.share) for s, n in parts)
         tasks[task] = _Task(counts[task], rate, variance)
     return tasks
-
-
-def _interval_of_differences(differences: Sequence[float], unseen_variance: float) -> Rate:
-    """Agresti and Min's, as for any comparison."""
-    tasks, value = len(differences), fmean(differences)
-    centre = value * tasks / (tasks + 2)
-    squares = math.fsum(d**2 for d in differences) + tasks * unseen_variance + 1
-    error = math.sqrt((squares / (tasks + 2) - centre**2) / (tasks + 2))
-    margin = t_quantile(tasks - 1) * error if tasks > 1 else 2
-    return Rate(value, min(value, centre - margin), max(value, centre + margin))
 
 
 def _widened(found: Rate, margins: Sequence[tuple[float, float]]) -> tuple[float, float]:

@@ -7,12 +7,12 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 from sweepbench.stats import permutation
-from sweepbench.stats.distributions import normal_cdf, normal_quantile, t_quantile
-from sweepbench.stats.rates import Tally
+from sweepbench.stats.distributions import normal_cdf, normal_quantile, t_cdf, t_quantile
+from sweepbench.stats.rates import Rate, Tally
 from sweepbench.stats.significance import ALPHA, POWER, Alternative
 
 
@@ -54,18 +54,45 @@ def paired_difference(
             for (a, b, size), times in kinds.items()
         )
         p_value = max(p_value, permutation.p_value(shuffled, alternative))
-    size, value = len(tasks), float(tasks.rate_b - tasks.rate_a)
-    centre, spread = tasks.adjusted_centre_and_spread()
-    error = math.sqrt(spread / (size + 2))
-    margin = t_quantile(size - 1, 1 - alpha / 2) * error if size > 1 else math.inf
+    found = adjusted_interval(len(tasks), tasks.rate_b - tasks.rate_a, tasks.squares, alpha)
+    rates = float(tasks.rate_a), float(tasks.rate_b)
+    return Difference(len(tasks), *rates, found.value, found.low, found.high, p_value)
+
+
+def adjusted_interval(
+    tasks: int, mean: Fraction | float, squares: Fraction | float, alpha: float = ALPHA
+) -> Rate:
+    """Agresti and Min's, from the mean of the tasks' differences and the sum of their squares."""
+    value, (centre, variance) = float(mean), _with_pseudo_tasks(tasks, mean, squares)
+    error = math.sqrt(variance / (tasks + 2))
+    margin = t_quantile(tasks - 1, 1 - alpha / 2) * error if tasks > 1 else math.inf
+    low, high = min(value, centre - margin), max(value, centre + margin)
+    return Rate(value, max(-1.0, low), min(1.0, high))
+
+
+def _with_pseudo_tasks(
+    tasks: int, mean: Fraction | float, squares: Fraction | float
+) -> tuple[float, float]:
+    """The mean and variance with two tasks added. Otherwise ties would give no width at all."""
+    centre = mean * tasks / (tasks + 2)
+    return float(centre), float((squares + 1) / (tasks + 2) - centre**2)
+
+
+def paired_means(pairs: Sequence[tuple[float, float]]) -> Difference:
+    """Student's paired test on each task's mean in A and in B. One task gives no interval."""
+    mean_a, mean_b = map(fmean, zip(*pairs, strict=True))
+    differences = [0.0 if math.isclose(a, b, rel_tol=1e-12) else b - a for a, b in pairs]
+    tasks, value = len(pairs), fmean(differences)
+    if tasks == 1:
+        return Difference(tasks, mean_a, mean_b, value, -math.inf, math.inf, 1.0)
+    error = stdev(differences) / math.sqrt(tasks)
+    margin = t_quantile(tasks - 1) * error
+    p_value = 2 * t_cdf(tasks - 1, -abs(value) / error) if error else 0.0
+    # On a short scale a few tasks easily move by one and the same step, which the t-test would
+    # take for certainty. No sign-flip test could give less than this.
+    least = min(1.0, 2.0 ** (1 - sum(map(bool, differences))))
     return Difference(
-        tasks=size,
-        rate_a=float(tasks.rate_a),
-        rate_b=float(tasks.rate_b),
-        value=value,
-        low=max(-1.0, min(value, centre - margin)),
-        high=min(1.0, max(value, centre + margin)),
-        p_value=p_value,
+        tasks, mean_a, mean_b, value, value - margin, value + margin, max(p_value, least)
     )
 
 
@@ -96,7 +123,8 @@ def detectable_difference(
 def tasks_to_detect(pairs: Iterable[Pair], gap: float, alpha: float = ALPHA) -> int:
     """About how many tasks like these would show a true gap of that size four times in five."""
     tasks = PairedTasks.of(pairs)
-    one_run, (_, spread) = tasks.one_run(), tasks.adjusted_centre_and_spread()
+    one_run = tasks.one_run()
+    _, spread = _with_pseudo_tasks(len(tasks), tasks.rate_b - tasks.rate_a, tasks.squares)
     # Even if these tasks all tie, a true gap would make some of them differ.
     spread = max(spread, gap * (1 - gap) * one_run)
     z = normal_quantile(1 - alpha / 2)
@@ -150,6 +178,7 @@ class PairedTasks:
         counts = Counter(map(operator.sub, in_b, in_a))
         # How many tasks have each difference.
         self.differences = {Fraction(gap, whole): count for gap, count in counts.items()}
+        self.squares = sum((gap**2 * n for gap, n in self.differences.items()), Fraction())
 
     @classmethod
     def of(cls, pairs: Iterable[Pair]) -> "PairedTasks":
@@ -164,13 +193,3 @@ class PairedTasks:
     def one_run(self) -> float:
         """How far one run moves a task's difference."""
         return fmean([1 / sum([min(p.a.scored, p.b.scored) for p in task]) for task in self.pairs])
-
-    def adjusted_centre_and_spread(self) -> tuple[float, float]:
-        """The differences' mean and variance, after adding two pseudo-tasks as Agresti and Min do.
-
-        Without them, tasks that all tie would give an interval of no width.
-        """
-        size = len(self.pairs) + 2
-        centre = (self.rate_b - self.rate_a) * len(self.pairs) / size
-        squares = sum(gap**2 * count for gap, count in self.differences.items()) + Fraction(1)
-        return float(centre), float(squares / size - centre**2)

@@ -59,16 +59,18 @@ def p_value(terms: Iterable[Term], alternative: Alternative) -> float:
     # Rounding moves each term by up to half a grid point.
     reach = math.ceil(width * scale) + (0 if scale == exact_scale else len(ranges))
     sums = numpy.arange(-reach, reach + 1)
-    chances = (sums == 0).astype(float)
+    # The chances are kept twice over, so that any rotation of them is a slice, and quick to copy.
+    twice = numpy.array([sums == 0] * 2, float)
+    rotations = numpy.lib.stride_tricks.sliding_window_view(twice.ravel(), len(sums))
     # Sorted, so that the order of the tasks cannot change even the last digit.
     for term in sorted(varying, key=lambda term: (sorted(term.chances.items()), term.times)):
-        weights, places = numpy.array(list(term.chances.values())), numpy.arange(len(sums))
-        shifted = numpy.array([numpy.roll(places, round(value * scale)) for value in term.chances])
+        weights = numpy.array(list(term.chances.values()))
+        starts = numpy.array([-round(value * scale) % len(sums) for value in term.chances])
         for _ in range(term.times):
-            chances = weights @ chances[shifted]
+            twice[:] = weights @ rotations[starts]
     observed = sum(round(term.observed * scale) * term.times for term in varying)
     is_as_extreme = sums <= observed if alternative == "worse" else abs(sums) >= abs(observed)
-    return min(1.0, float(chances[is_as_extreme].sum()))
+    return min(1.0, float(twice[0, is_as_extreme].sum()))
 
 
 def sign_flip_z(differences: Iterable[float]) -> float:

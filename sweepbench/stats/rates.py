@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -30,11 +30,8 @@ class Rate:
 
 def pass_rate(tallies: Iterable[Tally]) -> Rate | None:
     """The mean of task means with its 95% interval, as in the views; None if nothing is scored."""
-    if not (scored := [tally for tally in tallies if tally.scored]):
-        return None
-    alike = Counter((tally.passed, tally.scored) for tally in scored)
-    rate = float(sum(Fraction(*tally) * tasks for tally, tasks in alike.items()) / len(scored))
-    return wilson(rate, effective_sample_size(scored), len(scored))
+    alike = Counter([(tally.passed, tally.scored) for tally in tallies if tally.scored])
+    return _rate_of({(tally,): tasks for tally, tasks in alike.items()}) if alike else None
 
 
 def pass_rate_over_cells(tallies: Iterable[tuple[Hashable, Tally]]) -> Rate:
@@ -45,8 +42,13 @@ def pass_rate_over_cells(tallies: Iterable[tuple[Hashable, Tally]]) -> Rate:
     by_task = defaultdict(list)
     for task, tally in tallies:
         by_task[task].append((tally.passed, tally.scored))
+    return _rate_of(Counter(map(tuple, by_task.values())))
+
+
+def _rate_of(alike: Mapping[tuple[tuple[int, int], ...], int]) -> Rate:
+    """`alike` counts the tasks by their passed and scored runs in each cell."""
     rates, runs, total = [], [], Fraction()
-    for cells, tasks in Counter(map(tuple, by_task.values())).items():
+    for cells, tasks in alike.items():
         rate = sum(Fraction(*cell) for cell in cells) / Fraction(len(cells))
         total += rate * tasks
         rates += [float(rate)] * tasks

@@ -16,17 +16,7 @@ from sweepbench.db.connection import advice_on
 from sweepbench.errors import SweepbenchError
 from sweepbench.web.access import Guard
 from sweepbench.web.cache import StillWorking
-from sweepbench.web.pages import (
-    attachments,
-    compare,
-    history,
-    improvement,
-    review,
-    runs,
-    side_by_side,
-    sweeps,
-    trace,
-)
+from sweepbench.web.pages import attachments, compare, review, runs, side_by_side, sweeps, trace
 from sweepbench.web.rendering import STATIC_FILES, static_file
 from sweepbench.web.visit import Site, Visit
 
@@ -48,8 +38,8 @@ def build_app(site: Site, password: str | None = None) -> ASGIApp:
         ("GET", "/attachments/{sha256}/preview", attachments.preview),
         ("GET", "/side-by-side", side_by_side.show),
         ("GET", "/compare", compare.show),
-        ("GET", "/history", history.show),
-        ("GET", "/improvement", improvement.show),
+        ("GET", "/history", sweeps.history),
+        ("GET", "/improvement", sweeps.improvement),
         ("GET", "/review", review.show),
         ("POST", "/review", review.answer),
         ("GET", "/static/{name}", _static),

@@ -12,15 +12,13 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
 
-from sweepbench.render.glossary import REASONS, TERMS
-from sweepbench.render.html import assets
-from sweepbench.render.html.templates import environment
+from sweepbench.render.html.templates import SCRIPTS, STYLES, environment, read_asset
 from sweepbench.render.status import OUTCOMES
 from sweepbench.render.text import SIMULATED, plain
 from sweepbench.render.trace import PROMPTS_SENT
 
 _OWN_FILES = ("viewer.css", "viewer.js")
-STATIC_FILES = (*_OWN_FILES, *assets.STYLES, *assets.SCRIPTS)
+STATIC_FILES = (*_OWN_FILES, *STYLES, *SCRIPTS)
 
 
 def render(template: str, values: Mapping[str, Any]) -> str:
@@ -38,7 +36,7 @@ def address(path: str, query: Mapping[str, object] | None = None, /, **more: obj
 def static_file(name: str) -> bytes:
     if name in _OWN_FILES:
         return files(__package__).joinpath("static", name).read_bytes()
-    return assets.read_asset(name).encode()
+    return read_asset(name).encode()
 
 
 @cache
@@ -70,9 +68,12 @@ def _highlighted(text: str, phrase: str | None) -> Markup:
 @cache
 def _environment() -> Environment:
     templates = environment(PackageLoader(__package__))
-    templates.filters |= {"moment": _moment, "duration": _duration, "commas": "{:,}".format}
-    templates.filters["highlighted"] = _highlighted
-    templates.globals |= {"address": address, "static": _static_address, "assets": assets}
-    templates.globals |= {"SIMULATED": SIMULATED, "OUTCOMES": OUTCOMES}
-    templates.globals |= {"REASONS": REASONS, "TERMS": TERMS, "PROMPTS_SENT": PROMPTS_SENT}
+    templates.filters |= {"moment": _moment, "duration": _duration, "highlighted": _highlighted}
+    templates.globals |= {"address": address, "static": _static_address}
+    templates.globals |= {"STYLES": STYLES, "SCRIPTS": SCRIPTS}
+    templates.globals |= {
+        "SIMULATED": SIMULATED,
+        "OUTCOMES": OUTCOMES,
+        "PROMPTS_SENT": PROMPTS_SENT,
+    }
     return templates

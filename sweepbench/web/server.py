@@ -1,5 +1,6 @@
 """Opens the viewer's port and serves it."""
 
+import gc
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ from starlette.types import ASGIApp
 
 from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
+from sweepbench.render.html.page import compile_templates
 from sweepbench.settings import Servers, is_loopback
 from sweepbench.web.access import VIEWER_PASSWORD, VIEWER_USER
 from sweepbench.web.app import build_app
@@ -48,8 +50,7 @@ def url_of(listener: socket.socket) -> str:
 def serve(listener: socket.socket, servers: Servers) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     password = os.environ.get(VIEWER_PASSWORD) or None
-    # Or the first report would wait a quarter of a second for it.
-    threading.Thread(target=import_module, args=["scipy.special"]).start()
+    threading.Thread(target=_warm_up).start()
     with closing(Database(servers.database_url, connections=6)) as db:
         app = build_app(Site(db, servers.redis_url, is_shared=bool(password)), password)
         # uvicorn raises the signal again once it has stopped. This makes that a clean exit.
@@ -57,6 +58,14 @@ def serve(listener: socket.socket, servers: Servers) -> None:
             signal.signal(ending, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             server_for(app).run([listener])
+
+
+def _warm_up() -> None:
+    """Does at the start what the first report would otherwise wait half a second for."""
+    import_module("scipy.special")
+    compile_templates()
+    # The modules live to the end, so no later collection need look at them.
+    gc.freeze()
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

@@ -13,8 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.changes import last_change
-from sweepbench.db.reading.sweeps import FoundSweep
+from sweepbench.db.reading.sweeps import FoundSweep, last_change
 from sweepbench.errors import SweepbenchError
 from sweepbench.web.cache import AnalysisCache
 from sweepbench.web.rendering import render

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sweepbench.analysis.explaining.subjects import Subject, subject_in
+from sweepbench.analysis.explaining.subjects import criterion_missed, subject_in
 from sweepbench.cli.explain import explain
 from sweepbench.records.runs import Answer, ModelStep, Run, Score, ToolCall, Verdict
 from sweepbench.render.reporting.overview import describe_sweep
@@ -106,10 +106,7 @@ def test_a_rule_that_each_task_words_for_its_own_case_is_one_subject():
     rule = "The reply leaks nothing about others."
     worded = [f"{rule} {name} may be told {'this and that, ' * 9}." for name in ("Ann", "Bo")]
 
-    [subject] = {
-        Subject.of_criterion("privacy", task("t", acceptance_criteria={"privacy": text}))
-        for text in worded
-    }
+    [subject] = {criterion_missed("privacy", text) for text in worded}
 
     assert subject.what == f'misses the criterion "{rule} …"'
 

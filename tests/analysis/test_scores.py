@@ -16,7 +16,7 @@ from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.terminal.compare import print_comparison
 from sweepbench.render.terminal.report import print_overview
 from sweepbench.render.terminal.trace import print_trace
-from sweepbench.stats.means import paired_means
+from sweepbench.stats.paired import paired_means
 from tests.support.one_thread import Sweep, runtime_fixture, sweep_fixture  # noqa: F401
 from tests.support.scoring import scored_sweep
 

@@ -5,7 +5,7 @@ import pytest
 from sweepbench.analysis.comparing.pairing import pair_sides
 from sweepbench.analysis.comparing.sides import Side, read_side
 from sweepbench.analysis.explaining.explanation import diagnose
-from sweepbench.analysis.gating.coverage import missing_evidence
+from sweepbench.analysis.gating.baseline import missing_evidence
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.analysis.trace import read_trace
 from sweepbench.loading.load import load_study

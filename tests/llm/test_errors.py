@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sweepbench.cli.reading import report
 from sweepbench.cli.running import status
-from sweepbench.db.reading.unknown_errors import read_unknown_errors
+from sweepbench.db.reading.failures import read_unknown_errors
 from sweepbench.llm.errors.classify import classify
 from sweepbench.llm.errors.reading import read_error
 from sweepbench.llm.errors.rules import RULES

@@ -10,7 +10,7 @@ from sweepbench.cli.reading import report
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from sweepbench.render.glossary import REASONS
 from sweepbench.render.html import page as html
-from sweepbench.render.html.assets import SCRIPTS, read_asset
+from sweepbench.render.html.templates import SCRIPTS, read_asset
 from tests.support.in_process import invoke
 from tests.support.stored import runs_of, store_sweep, task
 

@@ -8,7 +8,7 @@ from sweepbench.analysis.judge_errors import read_review
 from sweepbench.cli.keeping import label
 from sweepbench.db import sweeps
 from sweepbench.db.outcomes.labels import ReviewLabel
-from sweepbench.db.reading.reviewers import read_agreement
+from sweepbench.db.reading.review import read_agreement
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import Verdict
 from sweepbench.render.explanation import read_explanation

@@ -8,7 +8,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import seconds_left
-from sweepbench.db.reading.reviewers import next_for_second_opinion, read_agreement
+from sweepbench.db.reading.review import next_for_second_opinion, read_agreement
 from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
 from tests.support.stored import runs_of, store_sweep, task

@@ -1,45 +1,68 @@
 """The rows of a comparison: B against A in all cells, in each cell, and in each class."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean, quantiles
+from typing import Self, TypeVar
 
 from sweepbench.analysis.comparing.pairing import Match, Pairing
 from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.stats.paired import Pair, PairedTasks, detectable_difference, paired_difference
+from sweepbench.stats.paired import (
+    Difference,
+    Pair,
+    PairedTasks,
+    detectable_difference,
+    paired_difference,
+)
 from sweepbench.stats.significance import ALPHA, Alternative, holm
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gap:
+class TestedGap:
     """B against A in one group of tasks. With no task to pair, the figures are None."""
 
-    # None in the row for all cells, and for all classes.
+    # None in the row for all cells.
     cell_a: Cell | None
     cell_b: Cell | None
-    task_class: str | None
-    tasks: int
-    unscored_a: int
-    unscored_b: int
-    pass_rate_a: float | None = None
-    pass_rate_b: float | None = None
+    tasks: int = 0
     difference: float | None = None
     ci_low: float | None = None
     ci_high: float | None = None
     p_value: float | None = None
     p_corrected: float | None = None
     significant: bool = False
-    # Also None when there are too few tasks for any result to be significant.
+
+    @property
+    def cell_label(self) -> str:
+        return self.cell_a.label(self.cell_b) if self.cell_a and self.cell_b else "all cells"
+
+    def with_test(self, found: Difference) -> Self:
+        low, high = (end if math.isfinite(end) else None for end in (found.low, found.high))
+        tested = replace(self, tasks=found.tasks, difference=found.value, p_value=found.p_value)
+        return replace(tested, ci_low=low, ci_high=high)
+
+
+G = TypeVar("G", bound=TestedGap)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap(TestedGap):
+    """In pass rates."""
+
+    # None in the row for all classes.
+    task_class: str | None
+    unscored_a: int
+    unscored_b: int
+    pass_rate_a: float | None = None
+    pass_rate_b: float | None = None
+    # None when there are too few tasks for any result to be significant.
     detectable_difference: float | None = None
     cost_per_run_usd_a: float | None = None
     cost_per_run_usd_b: float | None = None
     latency_p95_ms_a: float | None = None
     latency_p95_ms_b: float | None = None
-
-    @property
-    def cell_label(self) -> str:
-        return self.cell_a.label(self.cell_b) if self.cell_a and self.cell_b else "all cells"
 
     @property
     def class_label(self) -> str:
@@ -63,17 +86,16 @@ class Row:
 def measure_rows(pairing: Pairing, alternative: Alternative) -> list[Row]:
     """The p-values of all rows are corrected together, by Holm's method."""
     groups = list(_groups(pairing.matches))
-    looks = max(side.looks if side.was_stopped_early else 1 for side in (pairing.a, pairing.b))
     tested = sum(any(match.compared for match in matches) for matches, _ in groups)
-    alpha = ALPHA / (max(1, tested) * looks)
-    gaps = _corrected([_gap(*group, alternative, alpha) for group in groups], looks)
+    alpha = ALPHA / (max(1, tested) * pairing.looks)
+    gaps = with_holm([_gap(*group, alternative, alpha) for group in groups], pairing.looks)
     return [Row(gap, matches, alpha) for gap, (matches, _) in zip(gaps, groups, strict=True)]
 
 
 def task_pairs(matches: list[Match]) -> list[Pair]:
     """A task that does not fit one side has failed there."""
     return [
-        Pair((a.identity, a.task_id), a.decided_tally, b.decided_tally)
+        Pair(a.key, a.decided_tally, b.decided_tally)
         for match in matches
         for a, b in match.compared
     ]
@@ -113,7 +135,6 @@ def _gap(
         cell_a=matches[0].cell_a if is_one_cell else None,
         cell_b=matches[0].cell_b if is_one_cell else None,
         task_class=task_class,
-        tasks=0,
         unscored_a=sum(s.unscored for match in matches for s in match.samples_a),
         unscored_b=sum(s.unscored for match in matches for s in match.samples_b),
     )
@@ -123,14 +144,9 @@ def _gap(
     samples_a = [a for match in matches for a, _ in match.paired]
     samples_b = [b for match in matches for _, b in match.paired]
     return replace(
-        gap,
-        tasks=found.tasks,
+        gap.with_test(found),
         pass_rate_a=found.rate_a,
         pass_rate_b=found.rate_b,
-        difference=found.value,
-        ci_low=found.low,
-        ci_high=found.high,
-        p_value=found.p_value,
         detectable_difference=detectable_difference(pairs, alternative, alpha),
         cost_per_run_usd_a=mean_cost(samples_a),
         cost_per_run_usd_b=mean_cost(samples_b),
@@ -139,7 +155,7 @@ def _gap(
     )
 
 
-def _corrected(gaps: list[Gap], looks: int) -> list[Gap]:
+def with_holm(gaps: list[G], looks: int) -> list[G]:
     tested = {index: gap.p_value for index, gap in enumerate(gaps) if gap.p_value is not None}
     p_values = holm(list(tested.values()), looks)
     corrected = list(gaps)

@@ -56,6 +56,11 @@ class Pairing:
     only_a: _Cells
     only_b: _Cells
 
+    @property
+    def looks(self) -> int:
+        """At how many points a goal that did stop a cell could have done so."""
+        return max(side.looks if side.was_stopped_early else 1 for side in (self.a, self.b))
+
 
 def pair_sides(a: Results, b: Results, task_classes: Collection[str] = ()) -> Pairing:
     """Narrowed to the given classes, if any. A task that both sides have is in B's class."""
@@ -126,7 +131,7 @@ def _match_datasets(cells_a: _Cells, cells_b: _Cells) -> list[Match]:
 
 
 def _pair_tasks(samples_a: list[Sample], samples_b: list[Sample]) -> list[SamplePair]:
-    return [(a, b) for a, b in _same_tasks(samples_a, samples_b) if not _is_reworded(a, b)]
+    return [pair for pair in _same_tasks(samples_a, samples_b) if not _is_reworded(*pair)]
 
 
 def _is_reworded(a: Sample, b: Sample) -> bool:
@@ -139,10 +144,10 @@ def _is_reworded(a: Sample, b: Sample) -> bool:
 
 def _same_tasks(samples_a: list[Sample], samples_b: list[Sample]) -> list[SamplePair]:
     """Where several tasks of a side are the same, those that also share an id are paired first."""
-    if [(a.identity, a.task_id) for a in samples_a] == [(b.identity, b.task_id) for b in samples_b]:
+    if [a.key for a in samples_a] == [b.key for b in samples_b]:
         return list(zip(samples_a, samples_b, strict=True))
-    by_id = {(b.identity, b.task_id): b for b in samples_b}
-    partners = [by_id.pop((a.identity, a.task_id), None) for a in samples_a]
+    by_id = {b.key: b for b in samples_b}
+    partners = [by_id.pop(a.key, None) for a in samples_a]
     renamed = defaultdict(list)
     for b in reversed(by_id.values()):
         renamed[b.identity].append(b)

@@ -1,12 +1,12 @@
 """B against A on one score: in all cells, and in each."""
 
 import ast
-import math
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from sweepbench.analysis.comparing.gaps import TestedGap, with_holm
 from sweepbench.analysis.comparing.pairing import Match, Pairing
 from sweepbench.analysis.comparing.sides import Results
 from sweepbench.db import sweeps
@@ -19,37 +19,21 @@ from sweepbench.errors import SweepbenchError, nearest
 from sweepbench.loading.in_place.edits import key_of
 from sweepbench.spec.domain import Code
 from sweepbench.spec.grid.cell import Cell
-from sweepbench.stats.means import paired_means
-from sweepbench.stats.paired import Difference, Pair, paired_difference
+from sweepbench.stats.paired import Difference, Pair, paired_difference, paired_means
 from sweepbench.stats.rates import Tally
-from sweepbench.stats.significance import ALPHA, holm
 
 _Scores = dict[tuple[Cell, str], TaskScore]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreGap:
-    """Over the tasks that have the score on both sides. With none, the figures are None."""
+class ScoreGap(TestedGap):
+    """Over the tasks that have the score on both sides."""
 
-    # None in the row for all cells.
-    cell_a: Cell | None
-    cell_b: Cell | None
-    tasks: int = 0
     # Runs whose score is unknown.
     unknown_a: int
     unknown_b: int
     mean_a: float | None = None
     mean_b: float | None = None
-    difference: float | None = None
-    ci_low: float | None = None
-    ci_high: float | None = None
-    p_value: float | None = None
-    p_corrected: float | None = None
-    significant: bool = False
-
-    @property
-    def cell_label(self) -> str:
-        return self.cell_a.label(self.cell_b) if self.cell_a and self.cell_b else "all cells"
 
 
 @dataclass(frozen=True)
@@ -66,11 +50,7 @@ def compare_score(db: Database, pairing: Pairing, name: str) -> ScoreComparison:
     code_differs = _require_one_definition(db, pairing, name)
     in_a, in_b = (read_task_scores(db, side.sweep.name, name) for side in sides)
     groups = [matches] * (len(matches) > 1) + [[match] for match in matches]
-    gaps = [_gap(group, in_a, in_b) for group in groups]
-    looks = max(side.looks if side.was_stopped_early else 1 for side in sides)
-    tested = {index: gap.p_value for index, gap in enumerate(gaps) if gap.p_value is not None}
-    for index, p_value in zip(tested, holm(list(tested.values()), looks), strict=True):
-        gaps[index] = replace(gaps[index], p_corrected=p_value, significant=p_value <= ALPHA)
+    gaps = with_holm([_gap(group, in_a, in_b) for group in groups], pairing.looks)
     return ScoreComparison(name, gaps, code_differs)
 
 
@@ -84,22 +64,13 @@ def _gap(matches: list[Match], in_a: _Scores, in_b: _Scores) -> ScoreGap:
             unknown_a += of_a.unknown if of_a else 0
             unknown_b += of_b.unknown if of_b else 0
             if of_a and of_b and of_a.scored and of_b.scored:
-                tasks[a.identity, a.task_id].append((of_a, of_b))
+                tasks[a.key].append((of_a, of_b))
     cell_a, cell_b = (matches[0].cell_a, matches[0].cell_b) if len(matches) == 1 else (None, None)
     gap = ScoreGap(cell_a=cell_a, cell_b=cell_b, unknown_a=unknown_a, unknown_b=unknown_b)
     if not tasks:
         return gap
     found = _difference(tasks)
-    return replace(
-        gap,
-        tasks=found.tasks,
-        mean_a=found.rate_a,
-        mean_b=found.rate_b,
-        difference=found.value,
-        ci_low=found.low if math.isfinite(found.low) else None,
-        ci_high=found.high if math.isfinite(found.high) else None,
-        p_value=found.p_value,
-    )
+    return replace(gap.with_test(found), mean_a=found.rate_a, mean_b=found.rate_b)
 
 
 def _difference(tasks: dict[Hashable, list[tuple[TaskScore, TaskScore]]]) -> Difference:

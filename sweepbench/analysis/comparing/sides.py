@@ -8,8 +8,7 @@ from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.cells import cell_ids
-from sweepbench.db.reading.goals import count_looks
-from sweepbench.db.reading.samples import Sample, read_samples
+from sweepbench.db.reading.samples import Sample, count_looks, read_samples
 from sweepbench.db.reading.sent import identical_cells
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import SweepbenchError, nearest

@@ -18,7 +18,7 @@ from sweepbench.analysis.explaining.failures import (
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs import snapshots
-from sweepbench.db.reading.steps import read_passed_jobs, read_run_steps
+from sweepbench.db.reading.traces import read_passed_jobs, read_run_steps
 from sweepbench.records.runs import Ending, Step, ToolCall
 from sweepbench.spec.grid.cell import Cell
 

@@ -1,9 +1,9 @@
 """Why a sweep's runs fail, what newly fails in it, and what an ablation of it found."""
 
-from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
+from sweepbench.analysis.cells import grouped
 from sweepbench.analysis.comparing.pairing import Match, match_cells
 from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.explaining.ablation import Ablation, read_ablation
@@ -19,7 +19,7 @@ from sweepbench.analysis.reporting.faults import against_no_faults
 from sweepbench.db import parents
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs.stored_study import StoredStudy
-from sweepbench.db.reading.stresses import read_hit_runs
+from sweepbench.db.reading.cells import read_by_cell
 from sweepbench.errors import SweepbenchError
 from sweepbench.search.ablation.experiment import continued_ablation, new_ablation
 from sweepbench.search.ablation.policy import FEWEST_TASKS
@@ -53,7 +53,7 @@ def diagnose(db: Database, side: Side, baseline: str | None = None) -> Diagnosis
     reference = results if baseline is None else _read_baseline(db, baseline, results)
     matches = _own_matches(db, results) if baseline is None else _shared_matches(reference, results)
     if not matches:
-        faulty = read_hit_runs(db, side.sweep)
+        faulty = {row.cell for row in read_by_cell(db, "fault_effects", side.sweep)}
         matches = [match for match in against_no_faults(results.cells, faulty) if match.paired]
     changes = find_changes(matches, max(reference.looks, results.looks))
     falling = [m for m, change in zip(matches, changes, strict=True) if change.is_significant_fall]
@@ -131,9 +131,7 @@ def _ablated_fall(matches: Sequence[Match], ablated: Container[Cell]) -> Match |
 
 def _largest_fall(matches: Sequence[Match]) -> Match | None:
     """That of the set-up which falls furthest."""
-    by_set_up = defaultdict(list)
-    for match in matches:
-        by_set_up[match.cell_b.replace(domain_count=0)].append(match)
+    by_set_up = grouped(matches, lambda match: match.cell_b.replace(domain_count=0))
     # Smaller sets of distractors are part of larger ones, so the largest holds every candidate.
     # A goal may have left it with too few tasks, though.
     largest = [

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sweepbench.analysis.cells import grouped
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.comparing.sides import Results
-from sweepbench.analysis.explaining.subjects import Subject, subject_in
+from sweepbench.analysis.explaining.subjects import Subject, criterion_missed, subject_in
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.failures import read_failed_jobs
 from sweepbench.spec.grid.cell import Cell
@@ -20,6 +21,7 @@ class Failure(NamedTuple):
     fingerprint: str
     task: Task
     reason: str
+    # Only its first few hundred characters.
     detail: str
     # Only a run that misses several criteria has more than one.
     subjects: tuple[Subject, ...]
@@ -48,16 +50,17 @@ class FailureGroup:
 def read_failures(db: Database, results: Results) -> list[Failure]:
     cells = {cell_id: cell for cell, cell_id in results.cell_ids.items()}
     failures = []
-    for job in read_failed_jobs(db, results.cell_ids):
-        task = results.tasks.get(job.fingerprint)
+    rows = read_failed_jobs(db, results.cell_ids)
+    for cell_id, job_id, fingerprint, reason, detail, criteria in rows:
+        task = results.tasks.get(fingerprint)
         if task is None:  # The sweep has grown since its results were read.
             continue
-        if job.criteria is None:
-            subjects = subject_in(job.reason, job.detail)
+        if criteria is None:
+            subjects = subject_in(reason, detail)
         else:
-            subjects = tuple(Subject.of_criterion(name, task) for name in job.criteria)
-        where = (job.job_id, cells[job.cell_id], job.fingerprint, task)
-        failures.append(Failure(*where, job.reason, job.detail, subjects))
+            subjects = tuple(criterion_missed(c, task.criteria.get(c, c)) for c in criteria)
+        cell = cells[cell_id]
+        failures.append(Failure(job_id, cell, fingerprint, task, reason, detail, subjects))
     return failures
 
 
@@ -74,9 +77,6 @@ def newly_failing(failures: Iterable[Failure], matches: Iterable[Match]) -> list
 
 def group_failures(failures: Iterable[Failure]) -> list[FailureGroup]:
     """Largest first."""
-    by_reason = defaultdict(list)
-    for failure in failures:
-        by_reason[failure.reason].append(failure)
     groups = [
         FailureGroup(
             reason,
@@ -86,7 +86,7 @@ def group_failures(failures: Iterable[Failure]) -> list[FailureGroup]:
             sorted(run.job_id for run in runs),
             _by_subject(runs),
         )
-        for reason, runs in by_reason.items()
+        for reason, runs in grouped(failures, lambda failure: failure.reason).items()
     ]
     return sorted(groups, key=lambda group: (-group.runs, group.reason))
 

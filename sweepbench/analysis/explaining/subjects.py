@@ -9,8 +9,6 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sweepbench.spec.task import Task
-
 _LONGEST_CRITERION = 120
 _FIRST_SENTENCE = re.compile(r".{20,}?[.!?](?= [A-Z])")
 
@@ -24,13 +22,9 @@ class Subject:
     argument: str | None = None
     criterion: str | None = None
 
-    @classmethod
-    def of_criterion(cls, name: str, task: Task) -> "Subject":
-        return _missed(name, task.criteria.get(name, name))
-
 
 @lru_cache(maxsize=4096)
-def _missed(name: str, text: str) -> Subject:
+def criterion_missed(name: str, text: str) -> Subject:
     """A long criterion's first sentence is often a rule that tasks share, and the rest its case."""
     words = " ".join(text.split())
     if len(words) > _LONGEST_CRITERION and (first := _FIRST_SENTENCE.match(words)):

@@ -9,8 +9,12 @@ from sweepbench.analysis.comparing.sides import Results, Side, read_side
 from sweepbench.analysis.gating.baseline import apply_baseline
 from sweepbench.analysis.gating.check_code import with_check_code
 from sweepbench.analysis.gating.gates import GateResult, Gates, Totals
-from sweepbench.analysis.gating.limits import apply_limits, decided_pass_rate, mean_run_cost
-from sweepbench.analysis.gating.min_scores import apply_min_scores
+from sweepbench.analysis.gating.limits import (
+    apply_limits,
+    apply_min_score,
+    decided_pass_rate,
+    mean_run_cost,
+)
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.samples import Sample
 from sweepbench.errors import SweepbenchError, nearest
@@ -27,7 +31,9 @@ class Assessment:
 def assess(db: Database, sweep: str, gates: Gates) -> Assessment:
     candidate = read_side(db, Side(sweep))
     samples = _checked_samples(candidate, gates.task_classes)
-    results = [*apply_limits(candidate, gates), *apply_min_scores(db, candidate, gates)]
+    results = list(apply_limits(candidate, gates))
+    for name in gates.min_scores:
+        results += apply_min_score(db, candidate, gates, name)
     if gates.baseline is None:
         return Assessment(results, _own_totals(samples), None)
     baseline = with_check_code(db, read_side(db, Side(gates.baseline)))

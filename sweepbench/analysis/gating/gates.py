@@ -5,12 +5,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sweepbench.analysis.gating.basis import (
-    Basis,
-)
+from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.errors import Exit, SweepbenchError
 from sweepbench.spec.grid.cell import Cell
 
+# Why a task of the baseline could not be compared.
+Unpaired = Literal["gone", "changed", "unscored_in_baseline", "unscored_in_candidate"]
+Missing = Literal[
+    "score",
+    "scores",
+    "tool_calls",
+    "tool_results",
+    "cost",
+    "baseline_cost",
+    "costed_tasks",
+    "cell",
+    "scored_pairs",
+]
 # "unknown" means that the evidence is missing, so the gate neither holds nor is breached.
 Status = Literal["passed", "failed", "unknown"]
 
@@ -24,6 +35,39 @@ _LIMITS = {
     "max_drop": _FRACTION,
     "max_cost_rise": (math.inf, "a fraction, such as 0.2 for a rise of 20%"),
 }
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A figure that was held to a limit, with no test."""
+
+    # The tasks that do not fit the model, and were counted as failed.
+    unsupported: int = 0
+    # If most tasks have no figure: how many have one, and how many there are.
+    measured: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Tested:
+    gap: Gap
+    # The fewest tasks whose fall could be significant.
+    tasks_needed: int
+    unsupported: int
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """So many of so many runs or tasks, which leave a gate without its evidence."""
+
+    kind: Literal["unknown_scores", "unfinished_baseline", "unpaired_tasks", "few_shared_tasks"]
+    part: int
+    whole: int
+    # Of unpaired tasks: how many there are for each reason.
+    reasons: Mapping[Unpaired, int] = field(default_factory=dict)
+
+
+# What a gate's result rests on, or what it lacks.
+Basis = Observed | Tested | Shortfall | Missing
 
 
 @dataclass(frozen=True, kw_only=True)

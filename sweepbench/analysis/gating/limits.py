@@ -1,41 +1,61 @@
 """The gates that hold each class of each cell to a fixed limit."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from statistics import fmean, mean
+from typing import Any
 
+from sweepbench.analysis.cells import grouped
 from sweepbench.analysis.comparing.gaps import latency_p95
 from sweepbench.analysis.comparing.sides import Results
-from sweepbench.analysis.gating.basis import (
+from sweepbench.analysis.gating.gates import (
     Basis,
+    GateResult,
+    Gates,
     Missing,
     Observed,
+    Shortfall,
+    Status,
 )
-from sweepbench.analysis.gating.gates import GateResult, Gates, Status
+from sweepbench.db.connection import Database
 from sweepbench.db.reading.samples import Sample
+from sweepbench.db.reading.scores import TaskScore, read_task_scores
+from sweepbench.spec.grid.cell import Cell
 
 
 def apply_limits(results: Results, gates: Gates) -> Iterator[GateResult]:
     for cell, samples in results.cells.items():
-        by_class = defaultdict(list)
-        for sample in samples:
-            if not gates.task_classes or sample.task_class in gates.task_classes:
-                by_class[sample.task_class].append(sample)
         calls_tools = any(sample.tool_calls for sample in samples)
-        for task_class, group in sorted(by_class.items()):
+        for group, result in _by_class(cell, samples, gates):
             for gate, figure in _figures(group, calls_tools).items():
                 if (limit := getattr(gates, gate)) is not None:
                     status, basis = _hold_to_limit(figure, limit, group, gate == "min_pass_rate")
-                    yield GateResult(
-                        gate=gate,
-                        cell=cell,
-                        task_class=task_class,
-                        status=status,
-                        value=None if isinstance(figure, str) else figure,
-                        limit=limit,
-                        unscored=sum(sample.unscored for sample in group),
-                        basis=basis,
-                    )
+                    value = None if isinstance(figure, str) else figure
+                    yield result(gate=gate, status=status, value=value, limit=limit, basis=basis)
+
+
+def apply_min_score(db: Database, results: Results, gates: Gates, name: str) -> list[GateResult]:
+    scores, limit = read_task_scores(db, results.sweep.name, name), gates.min_scores[name]
+    # A task that has the score in any cell is held to it in all.
+    held = {fingerprint for _, fingerprint in scores}
+    asked: dict[str, Any] = {"gate": "min_score", "score": name, "limit": limit}
+    gated = []
+    for cell, samples in results.cells.items():
+        for group, result in _by_class(cell, [s for s in samples if s.fingerprint in held], gates):
+            found = [score for s in group if (score := scores.get((cell, s.fingerprint)))]
+            value, status, basis = _hold_to_minimum(found, len(group), limit)
+            gated.append(result(**asked, status=status, value=value, basis=basis))
+    return gated or [GateResult(**asked, cell=None, status="unknown", unscored=0, basis="score")]
+
+
+def _by_class(
+    cell: Cell, samples: list[Sample], gates: Gates
+) -> Iterator[tuple[list[Sample], Callable[..., GateResult]]]:
+    """The samples of each class that is checked, and a function that makes a result for them."""
+    for name, group in sorted(grouped(samples, lambda sample: sample.task_class).items()):
+        if not gates.task_classes or name in gates.task_classes:
+            unscored = sum(sample.unscored for sample in group)
+            yield group, partial(GateResult, cell=cell, task_class=name, unscored=unscored)
 
 
 def decided_pass_rate(samples: list[Sample]) -> float | None:
@@ -90,3 +110,22 @@ def _hold_to_limit(
     if 2 * measured < len(samples):
         return "unknown", Observed(unsupported, (measured, len(samples)))
     return "passed", Observed(unsupported)
+
+
+def _hold_to_minimum(
+    scores: list[TaskScore], tasks: int, limit: float
+) -> tuple[float | None, Status, Basis]:
+    means = [score.mean for score in scores if score.mean is not None]
+    # Rounded, or a mean that equals its limit could miss it in the last bit.
+    value = float(f"{fmean(means):.12g}") if means else None
+    # An unknown score may have any value, so one is enough to leave the mean open.
+    if unknown := sum(score.unknown for score in scores):
+        runs = unknown + sum(score.scored for score in scores)
+        return value, "unknown", Shortfall("unknown_scores", unknown, runs)
+    if value is None:
+        return None, "unknown", "scores"
+    if value < limit:
+        return value, "failed", Observed()
+    if 2 * len(means) < tasks:
+        return value, "unknown", Observed(measured=(len(means), tasks))
+    return value, "passed", Observed()

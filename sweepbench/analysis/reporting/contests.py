@@ -3,9 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
-from sweepbench.analysis.cells import set_up_of
+from sweepbench.analysis.cells import grouped, set_up_of
 from sweepbench.analysis.comparing.sides import Results
 from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.reporting.choice import Choice, choose
@@ -13,42 +12,43 @@ from sweepbench.analysis.reporting.contrasts import Samples
 from sweepbench.analysis.reporting.corrected_choice import correct_choice
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.goals import read_goal_view
+from sweepbench.db.reading.cells import RowOfCell, read_by_cell
 from sweepbench.spec.grid.cell import Cell
 
 
 def find_choices(
-    db: Database, results: Results, reviewed: ReviewedRuns
+    db: Database, results: Results, reviewed: ReviewedRuns, *, by_class: bool = True
 ) -> tuple[Choice | None, dict[str, Choice]]:
     """The choice over all tasks, and that for each class if there are several."""
     if results.sweep.is_improvement:
         # Most of its runs chose the finalist, and would flatter it. It has a verdict of its own.
         return None, {}
-    overall, by_class = _by_the_judge(db, results)
-    if overall is None:
-        return None, by_class
-    overall = correct_choice(overall, reviewed, results.looks)
-    # A class has too few labels of its own, so once the judge has misled, its choices are left out.
-    return overall, {} if overall.is_corrected else by_class
-
-
-def _by_the_judge(db: Database, results: Results) -> tuple[Choice | None, dict[str, Choice]]:
-    cells, name = _without_copies(_real_set_ups(db, results), results), results.sweep.name
-    if points := read_goal_view(db, "breaking_points", name):
+    name, looks = results.sweep.name, results.looks
+    cells = _without_copies(_real_set_ups(db, results), results)
+    if points := read_by_cell(db, "breaking_points", name):
         # The search leaves too few runs in a cell to divide them into classes.
-        return _furthest(cells, points, results.looks), {}
-    cells = _at_largest_count(cells)
-    dropped = {c for c, row in read_goal_view(db, "standings", name) if row.standing == "dropped"}
-    dropped |= {c for c in cells if any(s.skipped and not s.skipped_by_goal for s in cells[c])}
-    overall = choose(cells, dropped, results.looks)
-    classes: dict[str, Samples] = defaultdict(lambda: defaultdict(list))
-    for cell, samples in cells.items():
-        for sample in samples:
-            classes[sample.task_class][cell].append(sample)
-    if len(classes) < 2 or len(set(map(set_up_of, cells))) < 2:
+        (cells, dropped), by_class = _furthest(cells, points), False
+    else:
+        cells, standings = _at_largest_count(cells), read_by_cell(db, "standings", name)
+        dropped = {row.cell for row in standings if row.standing == "dropped"}
+        dropped |= {c for c in cells if any(s.skipped and not s.skipped_by_goal for s in cells[c])}
+    if overall := choose(cells, dropped, looks):
+        overall = correct_choice(overall, reviewed, looks)
+    # A class has too few labels of its own, so once the judge has misled, its choices are left out.
+    if not by_class or (overall and overall.is_corrected):
         return overall, {}
-    choices = {name: choose(classes[name], dropped, results.looks) for name in sorted(classes)}
-    return overall, {name: choice for name, choice in choices.items() if choice}
+    return overall, _by_class(cells, dropped, looks)
+
+
+def _by_class(cells: Samples, dropped: set[Cell], looks: int) -> dict[str, Choice]:
+    classes: dict[str, Samples] = defaultdict(dict)
+    for cell, samples in cells.items():
+        for name, group in grouped(samples, lambda sample: sample.task_class).items():
+            classes[name][cell] = group
+    if len(classes) < 2 or len(set(map(set_up_of, cells))) < 2:
+        return {}
+    choices = {name: choose(classes[name], dropped, looks) for name in sorted(classes)}
+    return {name: choice for name, choice in choices.items() if choice}
 
 
 def _real_set_ups(db: Database, results: Results) -> Samples:
@@ -76,12 +76,11 @@ def _at_largest_count(cells: Samples, at_most: float = math.inf) -> Samples:
     return {cell: own for cell, own in cells.items() if counts[cell] == largest[cell.dataset]}
 
 
-def _furthest(cells: Samples, points: list[tuple[Cell, Any]], looks: int) -> Choice | None:
-    """Drops the set-ups that surely break before another, and compares the rest where they hold."""
-    curves = defaultdict(list)
-    for cell, row in points:
-        curves[set_up_of(cell)].append(row)
-    curves = defaultdict(list, {s: curves[s] for s in curves.keys() & set(map(set_up_of, cells))})
+def _furthest(cells: Samples, points: list[RowOfCell]) -> tuple[Samples, set[Cell]]:
+    """The cells where the best set-ups hold, and those of set-ups that surely break sooner."""
+    set_ups = set(map(set_up_of, cells))
+    curves = grouped(points, lambda row: set_up_of(row.cell))
+    curves = {set_up: rows for set_up, rows in curves.items() if set_up in set_ups}
 
     def first(column: str) -> Mapping[Cell, float]:
         return {s: min(getattr(r, column) or math.inf for r in rows) for s, rows in curves.items()}
@@ -90,4 +89,4 @@ def _furthest(cells: Samples, points: list[tuple[Cell, Any]], looks: int) -> Cho
     out = {set_up for set_up, broken in first("breaks_to").items() if broken < surely_holds}
     holds = [min(r.holds_at or r.breaks_at or 0 for r in curves[s]) for s in curves.keys() - out]
     chosen = _at_largest_count(cells, max(holds, default=math.inf))
-    return choose(chosen, {cell for cell in chosen if set_up_of(cell) in out}, looks)
+    return chosen, {cell for cell in chosen if set_up_of(cell) in out}

@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from operator import methodcaller
 
-from sweepbench.analysis.cells import compared_axes, set_up_of
+from sweepbench.analysis.cells import compared_axes, grouped, set_up_of
 from sweepbench.analysis.comparing.gaps import task_pairs
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.db.reading.samples import Sample
@@ -142,9 +143,7 @@ def _overloads(
 def _rivals(samples: Samples) -> Iterator[tuple[Overload | Rivals, list[Match]]]:
     matches = defaultdict(list)
     for axis in compared_axes(samples):
-        alike = defaultdict(list)
-        for cell in sorted(samples):
-            alike[cell.replace(**{axis.name: axis.default})].append(cell)
+        alike = grouped(sorted(samples), methodcaller("replace", **{axis.name: axis.default}))
         for a, b in (pair for cells in alike.values() for pair in combinations(cells, 2)):
             rivals = Rivals(a.dataset, axis, a[axis.name], b[axis.name])
             matches[rivals].append(_match(samples, a, b))

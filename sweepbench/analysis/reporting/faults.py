@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 
+from sweepbench.analysis.cells import grouped
 from sweepbench.analysis.comparing.pairing import Match
 from sweepbench.analysis.comparing.sides import Results
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.cells import RowOfCell, read_by_cell
 from sweepbench.db.reading.samples import Sample
-from sweepbench.db.reading.stresses import HitRuns, read_hit_runs
 from sweepbench.spec.grid.axes import PARAPHRASE, TOOL_FAULTS
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.paired import Pair, paired_difference
@@ -41,13 +42,11 @@ def read_fault_effects(db: Database, results: Results) -> list[FaultEffect]:
     samples = results.cells
     if not any(TOOL_FAULTS in cell.spec_axes for cell in samples):
         return []
-    hit_runs = read_hit_runs(db, results.sweep.name)
+    rows = read_by_cell(db, "fault_effects", results.sweep.name)
     own = {a.name for a in sweeps.load(db, results.sweep.id).spec.agents if a.own_tools}
-    wordings: dict[Cell, list[HitRuns]] = defaultdict(list)
+    wordings = grouped(rows, lambda row: row.cell.without(PARAPHRASE))
     pairs: dict[Cell, list[Pair]] = defaultdict(list)
-    for cell, runs in hit_runs.items():
-        wordings[cell.without(PARAPHRASE)].append(runs)
-    for match in against_no_faults(samples, hit_runs):
+    for match in against_no_faults(samples, {row.cell for row in rows}):
         found = (Pair(a.fingerprint, a.tally, b.tally) for a, b in match.paired)
         pairs[match.cell_b.without(PARAPHRASE)] += found
     return [
@@ -65,13 +64,15 @@ def against_no_faults(samples: Mapping[Cell, list[Sample]], faulty: Container[Ce
     ]
 
 
-def _effect(cell: Cell, wordings: list[HitRuns], pairs: list[Pair], own_tools: bool) -> FaultEffect:
-    *counts, examples = zip(*wordings, strict=True)
+def _effect(
+    cell: Cell, wordings: list[RowOfCell], pairs: list[Pair], own_tools: bool
+) -> FaultEffect:
+    counts = ("scored", "hit", "recovered", "failed", "unrecovered")
     effect = FaultEffect(
         cell=cell,
         own_tools=own_tools,
-        **dict(zip(HitRuns._fields, map(sum, counts), strict=False)),
-        example_job_id=min(filter(None, examples), default=None),
+        **{name: sum(getattr(row, name) for row in wordings) for name in counts},
+        example_job_id=min(filter(None, (row.example_job_id for row in wordings)), default=None),
     )
     if not pairs:
         return effect

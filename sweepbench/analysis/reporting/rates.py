@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
+from sweepbench.analysis.cells import grouped
 from sweepbench.analysis.comparing.sides import Results
 from sweepbench.db.reading.rates import CellRate
 from sweepbench.db.reading.samples import Sample
@@ -33,31 +34,32 @@ def length_of(task: Task) -> str | None:
     return None if (calls := task.expected_length) is None else "<3" if calls < 3 else ">=3"
 
 
-def rates_by(results: Results, group_of: Callable[[Task], str | None]) -> list[CellRate]:
-    """A rate for each cell and group. A task whose group is None is left out."""
+def cell_rates(results: Results) -> list[CellRate]:
+    return [_rate(cell, samples, results.tasks) for cell, samples in results.cells.items()]
+
+
+def rates_by(
+    results: Results, of_cells: list[CellRate], group_of: Callable[[Task], str | None]
+) -> list[CellRate]:
+    """Divides each cell's rate into groups of tasks. A task whose group is None is left out."""
     names = {fingerprint: group_of(task) for fingerprint, task in results.tasks.items()}
     rates = []
-    for cell, samples in results.cells.items():
-        groups, was_stopped = defaultdict(list), any(one.skipped_by_goal for one in samples)
-        for sample in samples:
-            if (name := names[sample.fingerprint]) is not None:
-                groups[name].append(sample)
-        rates += [_rate(cell, g, groups[g], results.tasks, was_stopped) for g in sorted(groups)]
+    for whole in of_cells:
+        groups = grouped(results.cells[whole.cell], lambda sample: names[sample.fingerprint])
+        for name in sorted(name for name in groups if name is not None):
+            rate = _rate(whole.cell, groups[name], results.tasks) if len(groups) > 1 else whole
+            rates.append(replace(rate, group=name, stopped_early=whole.stopped_early))
     return rates
 
 
 def weak_tags(results: Results) -> Iterator[WeakTag]:
     for model in sorted({cell.model for cell in results.cells}):
-        passed, scored = defaultdict[str, int](int), defaultdict[str, int](int)
-        for sample in (
-            s for cell, own in results.cells.items() if cell.model == model for s in own
-        ):
-            passed[sample.fingerprint] += sample.passed
-            scored[sample.fingerprint] += sample.scored
+        own = (s for cell, samples in results.cells.items() if cell.model == model for s in samples)
         tallies = defaultdict(list)
-        for task, runs in scored.items():
-            for tag in set(results.tasks[task].tags) if runs else ():
-                tallies[tag].append(Tally(passed[task], runs))
+        for task, samples in grouped(own, lambda sample: sample.fingerprint).items():
+            tally = Tally(sum(s.passed for s in samples), sum(s.scored for s in samples))
+            for tag in set(results.tasks[task].tags) if tally.scored else ():
+                tallies[tag].append(tally)
         tags = [
             WeakTag(model, tag, len(tasks), rate)
             for tag, tasks in tallies.items()
@@ -67,16 +69,14 @@ def weak_tags(results: Results) -> Iterator[WeakTag]:
         yield from tags[:_WEAKEST_TAGS]
 
 
-def _rate(
-    cell: Cell, group: str, samples: list[Sample], tasks: Mapping[str, Task], was_stopped: bool
-) -> CellRate:
+def _rate(cell: Cell, samples: list[Sample], tasks: Mapping[str, Task]) -> CellRate:
     scored = [sample for sample in samples if sample.scored]
     rate = pass_rate([sample.tally for sample in scored])
     tokens = [size for sample in scored for size in sample.prompt_tokens]
     idle = [tasks[sample.fingerprint].doing_nothing_passes for sample in scored]
     return CellRate(
         cell,
-        group,
+        "",
         samples[0].simulated,
         samples[0].is_control,
         tasks=len(scored),
@@ -86,6 +86,6 @@ def _rate(
         low=rate.low if rate else None,
         high=rate.high if rate else None,
         prompt_tokens=float(median(tokens)) if tokens else None,
-        stopped_early=was_stopped,
+        stopped_early=any(sample.skipped_by_goal for sample in samples),
         doing_nothing_rate=idle.count(True) / len(idle) if {True, False} & set(idle) else None,
     )

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from sweepbench.analysis.cells import grouped
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.stresses import WordedRun, read_worded_runs
+from sweepbench.db.reading.rates import WordedRun, read_worded_runs
 from sweepbench.spec.grid.axes import PARAPHRASE
 from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.stats.rates import Rate, Tally, pass_rate
@@ -46,9 +47,8 @@ def read_wording_effects(db: Database, sweep: str, cells: Collection[Cell]) -> l
         labels[cell.without(PARAPHRASE)].append(cell[PARAPHRASE])
     if not any(len(wordings) > 1 for wordings in labels.values()):
         return []
-    repeats: dict[tuple[Cell, str, int], list[WordedRun]] = defaultdict(list)
-    for run in read_worded_runs(db, sweep):
-        repeats[run.cell.without(PARAPHRASE), run.task_id, run.repeat].append(run)
+    worded = read_worded_runs(db, sweep)
+    repeats = grouped(worded, lambda run: (run.cell.without(PARAPHRASE), run.task_id, run.repeat))
     tasks: dict[Cell, dict[str, list[list[WordedRun]]]] = defaultdict(lambda: defaultdict(list))
     for (cell, task_id, _), runs in repeats.items():
         if len(runs) == len(labels[cell]) > 1:

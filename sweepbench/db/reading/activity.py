@@ -1,8 +1,6 @@
 """What a sweep's workers are doing, and how long the rest will take."""
 
-from dataclasses import dataclass
-
-from sweepbench.db.connection import Database
+from sweepbench.db.connection import Database, Rows
 from sweepbench.db.queue.progress import Progress
 
 # The pace is that of the jobs which ended within this time.
@@ -10,29 +8,12 @@ _WINDOW_SECONDS = 300
 _JOBS_FOR_A_PACE = 3
 
 
-@dataclass(frozen=True)
-class RunningJob:
-    job_id: int
-    sweep: str
-    model: str
-    task_id: str
-    seconds: float
+def read_workers(db: Database, pool: str) -> Rows:
+    """The living ones. A dead worker's jobs are not running, whatever their state still says.
 
-
-@dataclass(frozen=True)
-class WorkerActivity:
-    name: str
-    slots: int
-    # Of every sweep in the pool, since they share the slots. The longest running comes first.
-    jobs: list[RunningJob]
-
-
-def read_workers(db: Database, pool: str) -> list[WorkerActivity]:
-    """The living ones. A dead worker's jobs are not running, whatever their state still says."""
-    return [
-        WorkerActivity(row.name, row.slots, [RunningJob(*job) for job in row.jobs or ()])
-        for row in db.run(_WORKERS, pool=pool)
-    ]
+    Their `jobs` are of every sweep in the pool, since those share the slots. The oldest is first.
+    """
+    return db.run(_WORKERS, pool=pool)
 
 
 def seconds_left(db: Database, sweep_id: int, progress: Progress) -> float | None:
@@ -52,16 +33,15 @@ def seconds_left(db: Database, sweep_id: int, progress: Progress) -> float | Non
 
 _WORKERS = """
     WITH running AS MATERIALIZED (
-        SELECT j.worker, j.started_at, json_build_array(
-            j.id, c.sweep, c.model, t.task_id, extract(epoch FROM now() - j.started_at)
-        ) AS job
+        SELECT j.worker, j.id AS job_id, c.sweep, c.model, t.task_id,
+               extract(epoch FROM now() - j.started_at) AS seconds
         FROM store.jobs j
         JOIN store.named_cells c ON c.cell_id = j.cell_id
         JOIN store.tasks t ON t.key = j.task_key
         WHERE j.state = 'running'
     )
     SELECT w.name, w.slots,
-           (SELECT json_agg(job ORDER BY started_at) FROM running WHERE worker = w.name) AS jobs
+           ARRAY(SELECT to_json(r) FROM running r WHERE worker = w.name ORDER BY seconds DESC) jobs
     FROM store.workers w WHERE w.pool = %(pool)s AND w.expires_at > now() ORDER BY w.name
 """
 _PACES = """

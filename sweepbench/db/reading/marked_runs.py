@@ -1,53 +1,34 @@
 """Counts the runs that need a warning before their rates are trusted."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from sweepbench.db.connection import Database
+from sweepbench.db.connection import Database, Rows
 from sweepbench.db.sweeps import OF_SWEEP
 from sweepbench.spec.model import OWN_MODEL
 
 
-class UnusedModel(NamedTuple):
-    agent: str
-    unused: int
-    scored: int
-
-
-class LeftOut(NamedTuple):
-    agent: str
-    model: str
-    names: list[str]
-
-
-class Overruled(NamedTuple):
-    to_passed: int
-    to_failed: int
-
-
-class Conversations(NamedTuple):
-    total: int
-    # Those in which the simulated user agreed and left in one message.
-    hung_up: int
-    hung_up_failed: int
-
-
-def count_unused_model(db: Database, sweep: str) -> list[UnusedModel]:
+def count_unused_model(db: Database, sweep: str) -> Rows:
     """For each user's agent that has scored runs in which it never called the swept model."""
-    return [UnusedModel(*row) for row in db.run(_UNUSED_MODEL, sweep=sweep)]
+    return db.run(_UNUSED_MODEL, sweep=sweep)
 
 
-def read_left_out(db: Database, sweep: str) -> list[LeftOut]:
-    """What users' agents asked for that a model could not be given."""
-    return [LeftOut(*row) for row in db.run(_LEFT_OUT, sweep=sweep)]
+def read_left_out(db: Database, sweep: str) -> Rows:
+    """An agent, a model, and the names of what the agent asked for that it could not be given."""
+    return db.run(_LEFT_OUT, sweep=sweep)
 
 
-def count_overruled(db: Database, sweep_id: int) -> Overruled:
-    """The runs whose outcome people's labels have changed."""
-    return Overruled(*db.run(_OVERRULED, sweep_id=sweep_id)[0])
+def count_overruled(db: Database, sweep_id: int) -> Sequence[int]:
+    """The runs whose outcome people's labels have changed: to passed, and to failed."""
+    return db.run(_OVERRULED, sweep_id=sweep_id)[0]
 
 
-def count_conversations(db: Database, sweep: str) -> Conversations:
-    return Conversations(*db.run(_CONVERSATIONS, sweep=sweep)[0])
+def count_conversations(db: Database, sweep: str) -> Sequence[int]:
+    """How many there are, how many the user left as it agreed, and how many of those failed."""
+    return db.run(_CONVERSATIONS, sweep=sweep)[0]
+
+
+def count_stopped_cells(db: Database, sweep: str) -> int:
+    return int(db.run(_STOPPED_CELLS, sweep=sweep)[0][0])
 
 
 _UNUSED_MODEL = f"""
@@ -84,4 +65,9 @@ _CONVERSATIONS = """
         count(*) FILTER (WHERE agreed_and_left) AS hung_up,
         count(*) FILTER (WHERE agreed_and_left AND outcome = 'failed') AS hung_up_failed
     FROM public.runs WHERE sweep = %(sweep)s
+"""
+_STOPPED_CELLS = """
+    SELECT count(*) FROM store.named_cells c WHERE c.sweep = %(sweep)s AND EXISTS (
+        SELECT FROM store.jobs WHERE cell_id = c.cell_id AND state = 'skipped' AND reason = 'goal'
+    )
 """

@@ -1,19 +1,10 @@
-"""The runs that people may review, and their blind labels."""
+"""The runs that people may review, their blind labels, and how far they agree with each other."""
 
 from typing import NamedTuple
 
-from sweepbench.db.connection import Database
+from sweepbench.db.connection import Database, Rows
 from sweepbench.db.reading.cells import CELL_COLUMNS, split_cells
 from sweepbench.spec.grid.cell import Cell
-
-
-class BlindLabel(NamedTuple):
-    job_id: int
-    criterion: str
-    passed: bool
-    machine_passed: bool
-    # How many criteria the judge gave a verdict on in that run.
-    criteria: int
 
 
 class RunVerdict(NamedTuple):
@@ -38,9 +29,25 @@ def read_verdicts(db: Database, sweep: str) -> list[RunVerdict]:
     return [RunVerdict(cell, *rest) for cell, rest in split_cells(db.run(_VERDICTS, sweep=sweep))]
 
 
-def read_blind_labels(db: Database, sweep: str) -> list[BlindLabel]:
+def read_blind_labels(db: Database, sweep: str) -> Rows:
     """One for each run and criterion: the majority's, or in a tie the latest. Newest first."""
-    return [BlindLabel(*row) for row in db.run(_BLIND, sweep=sweep)]
+    return db.run(_BLIND, sweep=sweep)
+
+
+def read_agreement(db: Database, sweep: str) -> Rows:
+    """For each pair of people: the `runs` that both labelled, and those on which they `agreed`.
+
+    Blind labels come first, since others may follow a colleague's.
+    """
+    return db.run(_AGREEMENT, sweep=sweep)
+
+
+def next_for_second_opinion(
+    db: Database, sweep: str, author: str, after: int | None = None
+) -> int | None:
+    """A run that others have reviewed and the author has not. Those skipped come last."""
+    rows = db.run(_NEXT, sweep=sweep, author=author, after=after)
+    return rows[0].job_id if rows else None
 
 
 _VERDICTS = f"""
@@ -70,4 +77,26 @@ _BLIND = """
           SELECT job_id, criterion, author FROM store.ranked_labels WHERE blind AND NOT outvoted
       )
     ORDER BY labelled_at DESC
+"""
+_AGREEMENT = """
+    WITH verdict AS (
+        SELECT DISTINCT ON (job_id, criterion, author)
+               job_id, coalesce(criterion, '') AS subject, author, passed
+        FROM public.labels WHERE sweep = %(sweep)s
+        ORDER BY job_id, criterion, author, blind DESC
+    )
+    SELECT first, second, count(*) AS runs, count(*) FILTER (WHERE agreed) AS agreed
+    FROM (
+        SELECT a.author AS first, b.author AS second, every(a.passed = b.passed) AS agreed
+        FROM verdict a JOIN verdict b USING (job_id, subject)
+        WHERE a.author < b.author GROUP BY job_id, a.author, b.author
+    ) AS run
+    GROUP BY first, second ORDER BY count(*) DESC, first, second
+"""
+_NEXT = """
+    SELECT job_id FROM public.labels
+    WHERE sweep = %(sweep)s AND blind AND machine_passed IS NOT NULL
+    GROUP BY job_id HAVING every(author <> %(author)s)
+    ORDER BY md5(job_id::text) <= md5(%(after)s::bigint::text), md5(job_id::text)
+    LIMIT 1
 """

@@ -4,12 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.cells import CELL_COLUMNS, split_cell
+from sweepbench.db.reading.cells import CELL_COLUMNS, RowOfCell, with_cells
 from sweepbench.errors import SweepbenchError, nearest
-from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
 from sweepbench.spec.task_identity import task_identity
@@ -89,22 +87,6 @@ class FoundRuns:
     choices: dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class RunLine:
-    cell: Cell
-    job_id: int
-    sweep: str
-    task_id: str
-    repeat: int
-    outcome: str
-    reason: str | None
-    overruled: bool
-    cost_usd: Decimal | None
-    latency_ms: float | None
-    # The start of why it did not pass, or else of its reply.
-    excerpt: str | None
-
-
 def find_runs(db: Database, wanted: RunFilter, cells: list[int], all_cells: list[int]) -> FoundRuns:
     """`cells` are the ids of those that match the filter's axes."""
     conditions = [sql for name, sql in _CONDITIONS.items() if getattr(wanted, name)]
@@ -128,14 +110,13 @@ def find_runs(db: Database, wanted: RunFilter, cells: list[int], all_cells: list
     return FoundRuns(job_ids or [], Counter(outcomes), choices | {"labels": list(_LABELS)})
 
 
-def read_lines(db: Database, job_ids: Sequence[int]) -> list[RunLine]:
-    """In the order given."""
-    rows = map(split_cell, db.run(_LINES, ids=list(job_ids)))
-    lines = {rest[0]: RunLine(cell, *rest) for cell, rest in rows}
+def read_lines(db: Database, job_ids: Sequence[int]) -> list[RowOfCell]:
+    """In the order given. `excerpt` is the start of why it did not pass, or else of its reply."""
+    lines = {line.job_id: line for line in with_cells(db.run(_LINES, ids=list(job_ids)))}
     return [lines[job_id] for job_id in job_ids if job_id in lines]
 
 
-def other_runs(db: Database, job_id: int, sweeps: Sequence[str], most: int) -> list[RunLine]:
+def other_runs(db: Database, job_id: int, sweeps: Sequence[str], most: int) -> list[RowOfCell]:
     """Runs of the same task. First come those that ended otherwise, the most alike first."""
     versions = db.run(_VERSIONS, id=job_id)
     identities = {row.key: task_identity(restore(Task, row.content)) for row in versions}
@@ -166,7 +147,7 @@ _CHOICES = f"""
 """
 _LINES = f"""
     SELECT {CELL_COLUMNS}, job_id, sweep, task_id, repeat, outcome, reason, overruled,
-           cost_usd, latency_ms, left(coalesce(detail, reply), 240)
+           cost_usd, latency_ms, left(coalesce(detail, reply), 240) AS excerpt
     FROM public.runs WHERE job_id = ANY (%(ids)s::bigint[])
 """
 # The stored tasks that have the id of this job's task.

@@ -1,8 +1,11 @@
 """Reads each task's results in each cell."""
 
+import sys
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 
 from sweepbench.db.connection import Database
@@ -46,12 +49,15 @@ class Sample:
     is_control: bool
     # The cell's label on the `paraphrase` axis, and the prompt that it gave this task.
     wording: tuple[Label, str] | None = None
+    # Equal for the samples of one task, in any cell or sweep.
+    key: str = field(init=False)
     tally: Tally = field(init=False)
     # The runs that are known to pass or not: a task that does not fit cannot pass.
     decided: int = field(init=False)
     decided_tally: Tally = field(init=False)
 
     def __post_init__(self) -> None:
+        self.key = sys.intern(f"{self.identity} {self.task_id}")
         self.decided = self.scored + self.unsupported
         self.tally = _tally(self.passed, self.scored)
         self.decided_tally = _tally(self.passed, self.decided)
@@ -67,7 +73,10 @@ def read_samples(
 ) -> tuple[dict[Cell, list[Sample]], dict[str, Task]]:
     """One pass over the runs of the cells with these ids. Also gives the tasks, by fingerprint."""
     ids = list(cells.values())
-    rows = db.run(_SAMPLES, cells=ids)
+    # Postgres gives this query one core, and nothing else can start until it has ended.
+    with ThreadPoolExecutor(2) as pool:
+        halves = pool.map(lambda half: db.run(_SAMPLES, cells=half), (ids[::2], ids[1::2]))
+        rows = list(chain(*halves))
     stored = db.run(_TASKS_BY_KEY, keys=list({row[1] for row in rows}))
     tasks = {row.fingerprint: restore(Task, row.content) for row in stored}
     names = {
@@ -80,6 +89,18 @@ def read_samples(
         samples[cell_id].append(Sample(*names[key], *figures, *marks[cell_id]))
     in_order = attrgetter("task_id", "fingerprint")
     return {cell: sorted(samples[cells[cell]], key=in_order) for cell in sorted(cells)}, tasks
+
+
+def count_looks(db: Database, sweep_id: int) -> int:
+    """At how many points the sweep's goal could have stopped a cell; 1 without a goal."""
+    [(looks,)] = db.run(
+        """
+        SELECT max((SELECT max(look) FROM store.jobs WHERE cell_id = c.id))
+        FROM store.cells c WHERE c.sweep_id = %(sweep_id)s AND c.search IS NOT NULL
+        """,
+        sweep_id=sweep_id,
+    )
+    return int(looks or 1)
 
 
 def read_tasks(db: Database, fingerprints: Iterable[str]) -> dict[str, Task]:

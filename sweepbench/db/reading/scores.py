@@ -1,18 +1,10 @@
 """The scores that users' scorers gave: by run, by task and by cell."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.cells import CELL_COLUMNS, split_cells
 from sweepbench.spec.grid.cell import COLUMNS, Cell
-
-
-@dataclass(frozen=True)
-class RunScore:
-    name: str
-    value: float | None
-    reason: str | None
 
 
 @dataclass(frozen=True)
@@ -41,23 +33,6 @@ class MeanScore:
     # One of the runs whose score is unknown, and why it is.
     unknown_job_id: int | None
     unknown_reason: str | None
-
-
-def read_run_scores(db: Database, job_ids: Sequence[int]) -> dict[int, list[RunScore]]:
-    rows = db.run(
-        """
-        SELECT j.id, s.* FROM store.jobs j, LATERAL (
-            SELECT name, value, reason FROM store.run_scores
-            WHERE job_id = j.id AND cell_id = j.cell_id OFFSET 0
-        ) AS s
-        WHERE j.id = ANY (%(ids)s::bigint[]) ORDER BY name
-        """,
-        ids=list(job_ids),
-    )
-    scores: dict[int, list[RunScore]] = {job_id: [] for job_id in job_ids}
-    for job_id, *score in rows:
-        scores[job_id].append(RunScore(*score))
-    return scores
 
 
 def read_task_scores(db: Database, sweep: str, name: str) -> dict[tuple[Cell, str], TaskScore]:

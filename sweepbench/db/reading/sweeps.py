@@ -1,10 +1,12 @@
-"""Finds and lists stored sweeps."""
+"""Finds and lists stored sweeps, and tells cheaply whether one has changed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from typing import cast
 
-from sweepbench.db.connection import Database
+from sweepbench.db.connection import Database, Rows
 
 _LARGEST_ID = 2**63 - 1
 
@@ -20,12 +22,6 @@ class FoundSweep:
     # Whether each task drew distractors of its own.
     draws_per_task: bool = False
     is_improvement: bool = False
-
-
-@dataclass(frozen=True)
-class FoundJob:
-    id: int
-    sweep: str
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,7 @@ def find_sweep(db: Database, name: str) -> FoundSweep:
     """The sweep must exist."""
     [row] = db.run(
         """
-        SELECT s.id, s.name, v.state, v.pause_reason, v.judge, v.simulated,
+        SELECT s.id, s.name, s.state, v.pause_reason, v.judge, v.simulated,
                EXISTS (SELECT FROM store.improvements WHERE sweep_id = s.id) AS is_improvement,
                store.read_task(s.spec) @> '{"distractor_draw": "per_task"}' AS draws_per_task
         FROM public.sweeps v JOIN store.sweeps s ON s.name = v.sweep WHERE v.sweep = %(name)s
@@ -60,9 +56,9 @@ def find_sweep(db: Database, name: str) -> FoundSweep:
     return FoundSweep(**row._asdict())
 
 
-def jobs_around(db: Database, job_id: int) -> list[FoundJob]:
+def jobs_around(db: Database, job_id: int) -> Rows:
     """The job with this id or the nearest below it, and the nearest above."""
-    return [FoundJob(*row) for row in db.run(_JOBS_AROUND, id=max(0, min(job_id, _LARGEST_ID)))]
+    return db.run(_JOBS_AROUND, id=max(0, min(job_id, _LARGEST_ID)))
 
 
 def served_models(db: Database, model_id: int | None, role: str) -> list[str]:
@@ -75,6 +71,17 @@ def list_sweeps(db: Database, names: list[str] | None = None) -> list[SweepSumma
     return [SweepSummary(*row) for row in db.run(_SUMMARIES, names=names)]
 
 
+def read_spent(db: Database, sweep_id: int) -> Decimal | None:
+    """In dollars. None if the price of any call is unknown."""
+    [(spent,)] = db.run(f"SELECT ({_SPENT}) FROM store.sweeps s WHERE id = %(id)s", id=sweep_id)
+    return cast(Decimal | None, spent)
+
+
+def last_change(db: Database, names: Iterable[str]) -> tuple[object, ...]:
+    """A value that differs after any change to these sweeps, their scorers or their jobs."""
+    return tuple(db.run(_LAST_CHANGE, names=list(names)))
+
+
 _JOBS_AROUND = """
     SELECT j.id, c.sweep
     FROM store.jobs AS j
@@ -85,15 +92,16 @@ _JOBS_AROUND = """
     )
     ORDER BY j.id
 """
-_SUMMARIES = """
-    SELECT v.sweep, v.state, v.simulated, v.created_at, coalesce(counts.models, '{}'),
+# Of the sweep `s`. The view `sweeps` sums job by job, while this reads only an index.
+_SPENT = """
+    SELECT CASE WHEN count(*) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END FROM store.calls
+    WHERE model_id = ANY (ARRAY(SELECT id FROM store.models WHERE sweep_id = s.id))
+      AND reused_from IS NULL
+"""
+_SUMMARIES = f"""
+    SELECT v.sweep, v.state, v.simulated, v.created_at, coalesce(counts.models, '{{}}'),
            coalesce(counts.jobs, 0), coalesce(counts.scored, 0), coalesce(counts.passed, 0),
-           (
-               -- Not the view's column, which goes job by job and is slow over many sweeps.
-               SELECT CASE WHEN count(*) = count(k.cost_usd) THEN coalesce(sum(k.cost_usd), 0) END
-               FROM store.models m JOIN store.calls k ON k.model_id = m.id
-               WHERE m.sweep_id = s.id AND k.reused_from IS NULL
-           )
+           ({_SPENT})
     FROM public.sweeps v
     JOIN store.sweeps s ON s.name = v.sweep
     CROSS JOIN LATERAL (
@@ -114,4 +122,24 @@ _SERVED = """
     SELECT DISTINCT served_model FROM store.calls
     WHERE model_id = %(id)s AND role = %(role)s AND served_model IS NOT NULL
     ORDER BY served_model
+"""
+# Postgres gives a row a new `xmin` whenever it is written. Counts and times would miss a label or
+# a rescore that only swaps outcomes. Running jobs are left out, since heartbeats write to them.
+_LAST_CHANGE = """
+    SELECT s.id, s.xmin::text,
+        (SELECT array_agg(model_id ORDER BY role) FROM store.roles WHERE sweep_id = s.id),
+        (
+            SELECT sum((
+                SELECT sum(j.xmin::text::bigint) FROM store.jobs j
+                WHERE j.cell_id = c.id AND j.state <> 'running'
+            ))
+            FROM store.cells c WHERE c.sweep_id = s.id
+        ),
+        (
+            SELECT array_agg(r.id || ' ' || (
+                SELECT count(*) FROM store.jobs WHERE rescoring_id = r.id AND state = 'passed'
+            ) ORDER BY r.id)
+            FROM store.rescorings r WHERE r.sweep_id = s.id AND r.scorer_id IS NOT NULL
+        )
+    FROM store.sweeps s WHERE s.name = ANY (%(names)s) ORDER BY s.id
 """

@@ -2,18 +2,20 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.cells import CELL_COLUMNS, split_cell
+from sweepbench.db.reading.cells import CELL_COLUMNS, with_cells
 from sweepbench.records.runs import Step, steps_of
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,22 @@ class GivenLabel:
         return self.passed != self.machine_passed and not self.outranked
 
 
+@dataclass(frozen=True)
+class RunScore:
+    name: str
+    value: float | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class AttemptError:
+    attempt: int
+    error: str
+
+
 @dataclass(frozen=True, kw_only=True)
-class RunColumns:
-    """A row of the view `runs`."""
+class _RunColumns:
+    """Columns of the view `runs`."""
 
     job_id: int
     sweep: str
@@ -92,53 +107,69 @@ class RunColumns:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredRun:
-    columns: RunColumns
-    task: Task
+class StoredRun(_RunColumns):
     # None until a run is saved.
-    steps: list[Step] | None
+    trajectory: list[Step] | None
     verdicts: list[JudgedCriterion]
     judge_error: str | None
     labels: list[GivenLabel]
-    attempt_errors: list[dict[str, Any]]
+    scores: list[RunScore]
+    attempt_errors: list[AttemptError]
+    # The fields of a `Provenance`. None until a run is saved.
     provenance: dict[str, Any] | None
+    # The system messages and tools that a user's own agent sent, by the key in each step's `sent`.
     prefixes: dict[str, Any]
 
 
 def read_stored_runs(db: Database, job_ids: Sequence[int]) -> list[StoredRun]:
     """In the order given."""
-    verdicts = defaultdict(list)
-    for job_id, *verdict in db.run(_VERDICTS, ids=list(job_ids)):
-        verdicts[job_id].append(JudgedCriterion(*verdict))
-    labels = defaultdict(list)
-    for job_id, *label in db.run(_LABELS, ids=list(job_ids)):
-        labels[job_id].append(GivenLabel(*label))
-    rows = {row.job_id: row for row in db.run(_RUNS, ids=list(job_ids))}
-    return [_stored_run(rows[job_id], verdicts[job_id], labels[job_id]) for job_id in job_ids]
+
+    def by_job(query: str, record: Callable[..., T]) -> dict[int, list[T]]:
+        found = defaultdict(list)
+        for job_id, *columns in db.run(query, ids=list(job_ids)):
+            found[job_id].append(record(*columns))
+        return found
+
+    verdicts, labels = by_job(_VERDICTS, JudgedCriterion), by_job(_LABELS, GivenLabel)
+    scores = by_job(_SCORES, RunScore)
+    runs = {
+        row.job_id: StoredRun(
+            **{column: getattr(row, column) for column in ("cell", *_COLUMNS)},
+            trajectory=None if row.trajectory is None else list(steps_of(row.trajectory)),
+            verdicts=verdicts[row.job_id],
+            judge_error=row.judge_error,
+            labels=labels[row.job_id],
+            scores=scores[row.job_id],
+            attempt_errors=[
+                AttemptError(e["attempt"], e["error"]) for e in row.attempt_errors or ()
+            ],
+            provenance=row.provenance,
+            prefixes={key: json.loads(text) for key, text in (row.prefixes or {}).items()},
+        )
+        for row in with_cells(db.run(_RUNS, ids=list(job_ids)))
+    }
+    return [runs[job_id] for job_id in job_ids]
 
 
-def _stored_run(row: Any, verdicts: list[JudgedCriterion], labels: list[GivenLabel]) -> StoredRun:
-    columns = {column: getattr(row, column) for column in _COLUMNS}
-    return StoredRun(
-        columns=RunColumns(cell=split_cell(row)[0], **columns),
-        task=restore(Task, row.content),
-        steps=None if row.trajectory is None else list(steps_of(row.trajectory)),
-        verdicts=verdicts,
-        judge_error=row.judge_error,
-        labels=labels,
-        attempt_errors=row.attempt_errors or [],
-        provenance=row.provenance,
-        prefixes={key: json.loads(text) for key, text in (row.prefixes or {}).items()},
-    )
+def read_tasks_of_jobs(db: Database, job_ids: Sequence[int]) -> dict[int, Task]:
+    return {job: restore(Task, content) for job, content in db.run(_TASKS, ids=list(job_ids))}
 
 
-_COLUMNS = [field.name for field in fields(RunColumns) if field.name != "cell"]
+def read_passed_jobs(db: Database, cell_ids: list[int]) -> list[list[int]]:
+    """A list for each task in each cell, in the order of their repeats."""
+    return [jobs for (jobs,) in db.run(_PASSED, cells=cell_ids)]
+
+
+def read_run_steps(db: Database, job_ids: list[int]) -> dict[int, tuple[Step, ...]]:
+    return {job_id: steps_of(steps or []) for job_id, steps in db.run(_STEPS, ids=job_ids)}
+
+
+_COLUMNS = [field.name for field in fields(_RunColumns) if field.name != "cell"]
 _RUNS = f"""
     SELECT
         {CELL_COLUMNS},
         {", ".join(f"r.{column}" for column in _COLUMNS)},
         r.trajectory, r.attempt_errors, r.provenance,
-        (SELECT content FROM store.tasks WHERE fingerprint = r.task_fingerprint),
         (
             SELECT g.error FROM store.judgements AS g
             JOIN store.jobs AS j ON j.id = g.job_id
@@ -156,6 +187,17 @@ _RUNS = f"""
     FROM public.runs AS r
     WHERE r.job_id = ANY (%(ids)s::bigint[])
 """
+_TASKS = """
+    SELECT j.id, t.content FROM store.jobs j JOIN store.tasks t ON t.key = j.task_key
+    WHERE j.id = ANY (%(ids)s::bigint[])
+"""
+_SCORES = """
+    SELECT j.id, s.* FROM store.jobs j, LATERAL (
+        SELECT name, value, reason FROM store.run_scores
+        WHERE job_id = j.id AND cell_id = j.cell_id OFFSET 0
+    ) AS s
+    WHERE j.id = ANY (%(ids)s::bigint[]) ORDER BY name
+"""
 _VERDICTS = """
     SELECT job_id, criterion, passed, reason, judge, adopted
     FROM public.all_verdicts
@@ -167,3 +209,8 @@ _LABELS = f"""
     WHERE job_id = ANY (%(ids)s::bigint[])
     ORDER BY criterion NULLS FIRST, blind, outranked, labelled_at DESC
 """
+_PASSED = """
+    SELECT array_agg(id ORDER BY repeat) FROM store.jobs
+    WHERE cell_id = ANY (%(cells)s::int[]) AND state = 'passed' GROUP BY cell_id, task_key
+"""
+_STEPS = "SELECT job_id, trajectory FROM public.runs WHERE job_id = ANY (%(ids)s::bigint[])"

@@ -1,21 +1,22 @@
-"""What else differs between two sides, and so could explain a gap between their results."""
+"""Notes on a comparison: what else could explain a gap, and why `check` may answer otherwise."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from sweepbench.analysis.comparing.pairing import Match, Pairing
+from sweepbench.analysis.comparing.compare import Differences
+from sweepbench.analysis.comparing.gaps import measure_rows
+from sweepbench.analysis.comparing.pairing import Match, Pairing, pair_sides
 from sweepbench.analysis.comparing.sides import Results
 from sweepbench.db import provenance, reuse, sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.sweeps import FoundSweep, served_models
 from sweepbench.db.sweeps import StoredSweep
-from sweepbench.render.numbers import counted
+from sweepbench.render.numbers import counted, p_text
 from sweepbench.render.warnings import (
     incompleteness,
     left_out_warning,
-    mixed_provenance,
     mixture_warning,
     overruled_warning,
     provenance_clauses,
@@ -25,6 +26,7 @@ from sweepbench.render.warnings import (
 from sweepbench.spec.model import ADJUSTABLE
 from sweepbench.spec.record import Record
 from sweepbench.spec.roles import JUDGE, ROLES, Role
+from sweepbench.stats.significance import ALPHA
 
 _MOST_LISTED = 5
 # What a user can do when two sweeps have different models in a role.
@@ -71,7 +73,7 @@ def find_caveats(db: Database, pairing: Pairing) -> list[Caveat]:
 def sweep_caveats(db: Database, sweep: FoundSweep) -> list[Caveat]:
     """Those that apply to one sweep by itself."""
     messages = {
-        "provenance": mixed_provenance(db, sweep),
+        "provenance": mixture_warning(sweep, provenance.of_sweep(db, sweep.id)),
         "model_unused": unused_model_warning(db, sweep.name),
         "left_out": left_out_warning(db, sweep.name),
         "stopped_early": stopped_early_warning(db, sweep.name),
@@ -230,3 +232,43 @@ def _changed_fields(a: Record, b: Record) -> list[str]:
 def _listed(names: list[str]) -> str:
     more = len(names) - _MOST_LISTED
     return (", ".join(names[:_MOST_LISTED]) or "none") + (f" and {more} more" if more > 0 else "")
+
+
+def why_check_differs(found: Differences) -> list[Caveat]:
+    """A note for `compare`, if it finds no drop where a gate would find one."""
+    # A one-sided test about halves a p-value, so it cannot confirm a drop that is far from clear.
+    drops = (gap for gap in found.gaps if (gap.difference or 0) < 0)
+    has_drop = any((gap.p_corrected or 0) <= 4 * ALPHA for gap in drops)
+    if not has_drop or any(gap.is_regression for gap in found.gaps):
+        return []
+    one_sided = (row.gap for row in measure_rows(found.pairing, "worse"))
+    if not (p_values := [gap.p_corrected or 0.0 for gap in one_sided if gap.is_regression]):
+        return []
+    message = (
+        f"`check` against A would report a regression (p {p_text(min(p_values))}). "
+        "It asks only whether B is worse, by a one-sided test. This comparison is two-sided, "
+        "which about doubles each p."
+    )
+    return [Caveat("test", message)]
+
+
+def why_compare_differs(baseline: Results, candidate: Results, breached: set[str]) -> list[Caveat]:
+    """Notes for `check`, given the gates that were breached, if `compare` finds no drop."""
+    if not breached:
+        return []
+    gaps = [row.gap for row in measure_rows(pair_sides(baseline, candidate), "different")]
+    if not any(gap.tasks for gap in gaps) or any(gap.is_regression for gap in gaps):
+        return []
+    reasons = []
+    if "baseline" in breached:
+        rows = counted(sum(gap.p_value is not None for gap in gaps), "row")
+        reasons.append(
+            f"Its test is two-sided, over all its {rows}, while --baseline asks only whether the "
+            "checked rows are worse, which about halves each p."
+        )
+    if limits := sorted(f"--{gate.replace('_', '-')}" for gate in breached - {"baseline"}):
+        reasons.append(
+            f"A limit ({', '.join(limits)}) applies to the observed figure, with no test, so "
+            "chance alone can breach it."
+        )
+    return [Caveat("test", " ".join(["`compare` finds no significant drop here.", *reasons]))]

@@ -1,6 +1,6 @@
 """The differences between two sides, with the notes that a reader needs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from sweepbench.analysis.comparing.compare import Flip, count_tasks, find_differences
@@ -10,13 +10,23 @@ from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.corrected import corrected_comparison
 from sweepbench.db.connection import Database
 from sweepbench.render.causes import new_failures_sentence
-from sweepbench.render.comparing.caveats import Caveat, find_caveats
-from sweepbench.render.comparing.disagreement import why_check_differs
+from sweepbench.render.comparing.caveats import Caveat, find_caveats, why_check_differs
 from sweepbench.render.corrected import corrected_verdict
-from sweepbench.render.numbers import counted, p_text
-from sweepbench.render.scores import score_text
+from sweepbench.render.numbers import (
+    counted,
+    dollars,
+    or_unknown,
+    p_text,
+    percent,
+    points,
+    score_text,
+)
 from sweepbench.stats.corrected import CorrectedGap
 from sweepbench.stats.significance import Alternative
+
+# Markdown puts names in code spans. It does so with money too, since GitHub reads the text between
+# two dollar signs as mathematics.
+Quote = Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,11 @@ class Comparison:
     score: ScoreComparison | None = None
     # The gap over all tasks, corrected for the judge, if both sides have enough blind labels.
     corrected: CorrectedGap | None = None
+
+    def flips_each_way(self) -> tuple[list[Flip], list[Flip]]:
+        """Those that are worse in B, and those that are better. The largest move comes first."""
+        worse = [flip for flip in self.flips if flip.b.rate < flip.a.rate]
+        return worse, [flip for flip in reversed(self.flips) if flip.b.rate > flip.a.rate]
 
 
 def compare(db: Database, a: Side, b: Side, score: str | None = None) -> Comparison:
@@ -97,7 +112,46 @@ def score_findings(score: ScoreComparison) -> list[str]:
     ] or [f"No difference in {score.name} is significant."]
 
 
+def nothing_significant(gaps: list[Gap]) -> str:
+    """Holds no name, so Markdown can show it as it is."""
+    widest = max(gaps, key=lambda gap: gap.tasks)
+    if not widest.tasks:
+        return "No task is scored on both sides, so nothing could be compared."
+    sentence = f"No difference is significant. Over all tasks, {sensitivity(widest)}."
+    if (drop := -min(gap.difference or 0 for gap in gaps)) > 0:
+        sentence += (
+            f" The largest observed drop is {drop * 100:.1f} points, on which `check` can still "
+            "fail: its `--max-drop` and `--min-pass-rate` are limits, with no test."
+        )
+    return sentence
+
+
 def sensitivity(gap: Gap) -> str:
     if gap.detectable_difference is None:
         return "there are too few tasks to detect any gap"
     return f"the smallest detectable gap is about {gap.detectable_difference * 100:.0f} points"
+
+
+def change_line(gap: Gap, quote: Quote = str) -> str:
+    costs = gap.cost_per_run_usd_a, gap.cost_per_run_usd_b
+    return rate_and_cost(gap.tasks, (gap.pass_rate_a, gap.pass_rate_b), costs, quote)
+
+
+def rate_and_cost(
+    tasks: int,
+    rates: tuple[float | None, float | None],
+    costs: tuple[float | None, float | None],
+    quote: Quote,
+) -> str:
+    rate, cost = _from_to(rates, percent), quote(_from_to(costs, dollars))
+    if rates[0] is not None and rates[1] is not None:
+        rate += f" ({points(rates[1] - rates[0])} points) on {counted(tasks, 'task')}"
+    if costs[0] and costs[1] is not None:
+        cost += f" ({costs[1] / costs[0] - 1:+z.0%})"
+    return f"Pass rate {rate}; cost per run {cost}."
+
+
+def _from_to(values: tuple[float | None, float | None], shown: Callable[[float], str]) -> str:
+    if values == (None, None):
+        return "unknown"
+    return " to ".join(or_unknown(value, shown) for value in values)

@@ -1,12 +1,13 @@
 """The trend over a sweep and its reruns: each is compared with the one before it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sweepbench.analysis.cells import grouped
 from sweepbench.analysis.comparing.gaps import Gap
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.history import read_family
+from sweepbench.analysis.lookup import read_family
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.rates import CellRate, read_rates
 from sweepbench.db.reading.sweeps import SweepSummary
@@ -54,12 +55,9 @@ def _compared(db: Database, before: str, rerun: Rerun) -> Rerun:
         comparison = compare(db, Side(before), Side(rerun.summary.sweep))
     except SweepbenchError as nothing_shared:
         return replace(rerun, caveats=[nothing_shared.without_flags])
-    rows = defaultdict(list)
-    for gap in comparison.gaps:
-        if gap.cell_b and gap.tasks:
-            rows[gap.cell_a, gap.cell_b].append(gap)
+    rows = grouped((gap for gap in comparison.gaps if gap.tasks), lambda g: (g.cell_a, g.cell_b))
     # A cell's first row covers all its classes.
-    cells = [CellChange(cell, gaps[0], _verdict(*gaps)) for (_, cell), gaps in rows.items()]
+    cells = [CellChange(b, gaps[0], _verdict(*gaps)) for (_, b), gaps in rows.items() if b]
     return replace(
         rerun,
         change=comparison.gaps[0],

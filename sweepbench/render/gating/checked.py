@@ -1,4 +1,4 @@
-"""The answer of `check`, with its messages and notes."""
+"""The answer of `check`: its findings, its notes, and the line that sums them up."""
 
 from dataclasses import dataclass, field, fields
 
@@ -7,12 +7,19 @@ from sweepbench.analysis.gating.gates import GateFigures, GateResult, Gates, Tot
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
 from sweepbench.errors import Exit
-from sweepbench.render.comparing.caveats import Caveat, find_caveats, sweep_caveats
-from sweepbench.render.comparing.disagreement import why_compare_differs
+from sweepbench.render.comparing.caveats import (
+    Caveat,
+    find_caveats,
+    sweep_caveats,
+    why_compare_differs,
+)
+from sweepbench.render.comparing.comparison import Quote, rate_and_cost
 from sweepbench.render.gating.messages import message_of
+from sweepbench.render.numbers import counted, dollars, or_unknown, percent
 from sweepbench.render.warnings import incompleteness
 
 _ABOUT_PASS_RATES = {"baseline", "max_drop", "min_pass_rate"}
+_OUTCOMES = {Exit.DONE: "Passed", Exit.GATE_FAILED: "Failed", Exit.INCOMPLETE: "Cannot tell"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,3 +97,25 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
 def _finding(result: GateResult) -> GateFinding:
     figures = {one.name: getattr(result, one.name) for one in fields(GateFigures) if one.init}
     return GateFinding(**figures, message=message_of(result))
+
+
+def verdict_line(checked: Checked, quote: Quote = str) -> str:
+    outcome = "Incomplete" if checked.incomplete else _OUTCOMES[checked.exit_code]
+    totals, subject = checked.totals, quote(checked.sweep)
+    if checked.baseline is None:
+        cost = quote(or_unknown(totals.cost_per_run_usd, dollars))
+        figures = f"Pass rate {or_unknown(totals.pass_rate, percent)}; cost per run {cost}."
+    else:
+        subject += f" against {quote(checked.baseline)}"
+        rates = totals.baseline_pass_rate, totals.pass_rate
+        costs = totals.baseline_cost_per_run_usd, totals.cost_per_run_usd
+        figures = rate_and_cost(totals.tasks, rates, costs, quote)
+    return f"{outcome}: {subject}. {figures}"
+
+
+def count_of_checks(checked: Checked) -> str:
+    text = f"{len(checked.breaches)} of {counted(len(checked.findings), 'check')} failed"
+    text += " so far" if checked.incomplete else ""
+    if checked.unknowns:
+        text += f", and the evidence is missing for {len(checked.unknowns)}"
+    return f"{text}."

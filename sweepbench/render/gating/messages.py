@@ -2,20 +2,17 @@
 
 import math
 
-from sweepbench.analysis.gating.basis import (
-    FewSharedTasks,
+from sweepbench.analysis.gating.gates import (
+    GateResult,
     Missing,
     Observed,
+    Shortfall,
+    Status,
     Tested,
-    UnfinishedBaseline,
-    UnknownScores,
     Unpaired,
-    UnpairedTasks,
 )
-from sweepbench.analysis.gating.gates import GateResult, Status
 from sweepbench.render.comparing.comparison import sensitivity
-from sweepbench.render.numbers import counted, dollars, listed, p_text, percent, points
-from sweepbench.render.scores import score_text
+from sweepbench.render.numbers import counted, dollars, listed, p_text, percent, points, score_text
 
 # What each limit's figure is called, and its unit.
 _FIGURES = {
@@ -42,6 +39,13 @@ _MISSING: dict[Missing, str] = {
     "cell": f"the baseline has results here, and this sweep has no such cell; {_RUN_AGAIN}",
     "scored_pairs": f"no task is scored in both; {_RUN_AGAIN}",
 }
+_SHORTFALLS = {
+    "unknown_scores": "the score is unknown for {0:,} of {runs}; `sweepbench report` says why",
+    "unfinished_baseline": "the baseline has no result for {0:,} of {runs}; finish it with "
+    "`sweepbench retry` or `resume`",
+    "unpaired_tasks": "{0:,} of the baseline's {tasks} cannot be compared ({why}); " + _RUN_AGAIN,
+    "few_shared_tasks": "the baseline scored only {0:,} of this sweep's {tasks}; " + _RUN_AGAIN,
+}
 _UNPAIRED: dict[Unpaired, str] = {
     "gone": "gone from this sweep",
     "changed": "changed in what they ask or check",
@@ -57,25 +61,12 @@ def message_of(result: GateResult) -> str:
             if measured:
                 message += f"; but only {measured[0]:,} of {measured[1]:,} tasks are scored"
             return message
-        case UnknownScores(unknown, runs):
-            return (
-                f"the score is unknown for {unknown:,} of {counted(runs, 'run')}; "
-                "`sweepbench report` says why"
-            )
         case Tested() as tested:
             return _test(tested, result.status) + _unsupported(tested.unsupported)
-        case UnfinishedBaseline(without_result, runs):
-            return (
-                f"the baseline has no result for {without_result:,} of {counted(runs, 'run')}; "
-                "finish it with `sweepbench retry` or `resume`"
-            )
-        case UnpairedTasks(counts, tasks):
-            reasons = listed(f"{count:,} {_UNPAIRED[why]}" for why, count in counts.items())
-            share = f"{sum(counts.values()):,} of the baseline's {counted(tasks, 'task')}"
-            return f"{share} cannot be compared ({reasons}); {_RUN_AGAIN}"
-        case FewSharedTasks(shared, tasks):
-            share = f"{shared:,} of this sweep's {counted(tasks, 'task')}"
-            return f"the baseline scored only {share}; {_RUN_AGAIN}"
+        case Shortfall(kind, part, whole, reasons):
+            why = [f"{count:,} {_UNPAIRED[reason]}" for reason, count in reasons.items()]
+            runs, tasks = counted(whole, "run"), counted(whole, "task")
+            return _SHORTFALLS[kind].format(part, runs=runs, tasks=tasks, why=why and listed(why))
         case missing:
             return _MISSING[missing]
 

@@ -1,10 +1,10 @@
-"""What each chart shows. The page's script only draws it."""
+"""What each chart and heat map shows. The page's script only draws it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
-from statistics import median
+from statistics import fmean, median
 from typing import Literal
 
 from sweepbench.analysis.cells import MODEL
@@ -23,6 +23,7 @@ _WIDE_RANGE = 8
 # Prompt sizes within this factor of each other count as one size.
 _SAME_SIZE = 1.25
 _MOST_CLASS_CHARTS = 12
+_MOST_TASKS = 60
 
 
 @dataclass(frozen=True)
@@ -247,3 +248,45 @@ def _cells(panel: _Panel) -> set[Cell]:
 
 def _joined(*parts: str) -> str:
     return ", ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Column:
+    cell: Cell
+    group: str
+    domain_count: int
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    dataset: str
+    # Hardest first. Those with no scored run come last.
+    tasks: list[str]
+    tasks_left_out: int
+    columns: list[Column]
+    # By task and column: runs passed, scored and left out. None where the cell lacks the task.
+    counts: list[list[tuple[int, int, int] | None]]
+
+
+def heat_maps(overview: DescribedOverview) -> list[HeatMap]:
+    return [_heat_map(overview, dataset) for dataset in overview.names.datasets]
+
+
+def _heat_map(overview: DescribedOverview, dataset: str) -> HeatMap:
+    cells = [cell for cell in overview.samples if cell.dataset == dataset]
+    names = overview.names
+    columns = [Column(cell, names.along(cell, names.axes), cell.domain_count) for cell in cells]
+    columns.sort(key=lambda column: (column.group, column.domain_count))
+    by_task = [{one.task_id: one for one in overview.samples[column.cell]} for column in columns]
+
+    def ease(task: str) -> tuple[bool, float, str]:
+        rates = [s.passed / s.scored for own in by_task if (s := own.get(task)) and s.scored]
+        return not rates, fmean(rates or [0]), task
+
+    tasks = sorted({task for own in by_task for task in own}, key=ease)
+    counts = [[_counts(own.get(task)) for own in by_task] for task in tasks[:_MOST_TASKS]]
+    return HeatMap(dataset, tasks[:_MOST_TASKS], len(tasks[_MOST_TASKS:]), columns, counts)
+
+
+def _counts(sample: Sample | None) -> tuple[int, int, int] | None:
+    return None if sample is None else (sample.passed, sample.scored, sample.unscored)

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sweepbench.analysis.explaining.failures import Failure
@@ -47,7 +47,8 @@ def pack_failed_runs(
 
     add(json.dumps(_listing(runs, cell_numbers)).encode())
     room = (room_bytes or 0) * 3 // 4 - _FRAMING_BYTES
-    for batch in _batches(db, [run.job_id for run in runs] if room > 0 else []):
+    for start in range(0, len(runs) if room > 0 else 0, _BATCH):
+        batch = read_traces(db, [run.job_id for run in runs[start : start + _BATCH]])
         before = traces
         for line in map(_line, batch):
             # The raw length is a safe bound: deflate adds at most a few bytes, which `room` spares.
@@ -84,11 +85,6 @@ def _fault(reason: str, detail: str, subjects: tuple[Subject, ...]) -> list[str]
     whole = _RULE.sub(r"\1\1\1", detail)
     start = whole[:_LONGEST_DETAIL] + ("…" if len(whole) > _LONGEST_DETAIL else "")
     return list(map(plain, (reason, start, *(f"cause:{one.what}" for one in subjects))))
-
-
-def _batches(db: Database, job_ids: list[int]) -> Iterator[list[Trace]]:
-    for start in range(0, len(job_ids), _BATCH):
-        yield read_traces(db, job_ids[start : start + _BATCH])
 
 
 def _line(trace: Trace) -> bytes:

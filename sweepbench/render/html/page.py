@@ -12,18 +12,15 @@ from urllib.parse import urlencode
 from jinja2 import PackageLoader
 from markupsafe import Markup
 
-from sweepbench.analysis.explaining.failures import group_failures
 from sweepbench.analysis.reporting.contrasts import Overload, Rivals
 from sweepbench.analysis.reporting.rates import LENGTHS
 from sweepbench.db.connection import Database
 from sweepbench.render.causes import LONGEST_SUBJECT, main_subjects
 from sweepbench.render.formats import destination
-from sweepbench.render.glossary import REASONS, TERMS
-from sweepbench.render.html.assets import SCRIPTS, STYLES, read_asset
-from sweepbench.render.html.charts import Charts
+from sweepbench.render.glossary import REASONS
+from sweepbench.render.html.charts import Charts, heat_maps
 from sweepbench.render.html.failed_runs import FailedRuns, pack_failed_runs
-from sweepbench.render.html.heat_map import heat_maps
-from sweepbench.render.html.templates import environment, visible
+from sweepbench.render.html.templates import SCRIPTS, STYLES, environment, read_asset, visible
 from sweepbench.render.reporting.choices import why
 from sweepbench.render.reporting.findings import find_findings, method
 from sweepbench.render.reporting.goals import STOPPED_EARLY
@@ -37,7 +34,7 @@ from sweepbench.spec.grid.cell import Cell
 # The page's size limit. Traces fill whatever room the rest of the page leaves.
 MOST_BYTES = 9_500_000
 _TEMPLATES = environment(PackageLoader(__package__, "pages"))
-_TEMPLATES.globals |= {"Link": Link, "Sentence": Sentence}
+_TEMPLATES.globals |= {"Link": Link, "Sentence": Sentence, "why": why}
 _TEMPLATES.globals |= {"main_subjects": main_subjects, "LONGEST_SUBJECT": LONGEST_SUBJECT}
 
 
@@ -67,6 +64,11 @@ def report_body(db: Database, sweep: str, *, trace_url: str) -> Markup:
     """
     report = _Report(db, sweep, trace_url)
     return report.body(report.failed_runs(room_bytes=None))
+
+
+def compile_templates() -> None:
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
 
 
 class _Report:
@@ -140,15 +142,11 @@ def _in_words(overview: DescribedOverview) -> dict[str, Any]:
         "stopped_early": is_stopped and STOPPED_EARLY,
         "lead": find_lead(overview),
         "scope": overview.choice and scope(overview, overview.choice),
-        "why": why,
-        "failure_groups": group_failures(overview.failures),
         "has_models": len({cell.model for cell in overview.samples}) > 1,
         "findings": find_findings(overview),
         "method": method(overview),
         "stresses": stress_tables(overview),
         "tests": [(_question(overview, q), found) for q, found in overview.contrasts.items()],
-        "terms": TERMS,
-        "reasons": REASONS,
     }
 
 

@@ -1,14 +1,20 @@
-"""How every HTML template is rendered, in the report and in the viewer."""
+"""How templates are rendered, and the report's styles and scripts, offline and in the viewer."""
 
-from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import BaseLoader, Environment, StrictUndefined
 from markupsafe import Markup
+from plotly.offline import get_plotlyjs  # type: ignore[import-untyped]
 
 from sweepbench.render import numbers
-from sweepbench.render.scores import score_interval, score_text
+from sweepbench.render.glossary import REASONS, TERMS
 from sweepbench.render.text import plain
+
+# Each in the order in which a page must load them.
+STYLES = ("theme.css", "report.css")
+SCRIPTS = ("plotly.js", "charts.js", "failures.js")
 
 
 def environment(loader: BaseLoader) -> Environment:
@@ -22,10 +28,11 @@ def environment(loader: BaseLoader) -> Environment:
         lstrip_blocks=True,
     )
     for shown in (numbers.percent, numbers.dollars, numbers.milliseconds):
-        made.filters[shown.__name__] = _or_unknown(shown)
+        made.filters[shown.__name__] = partial(numbers.or_unknown, shown=shown)
     made.filters |= {"counted": numbers.counted, "points": numbers.points, "p_text": numbers.p_text}
-    made.filters["score_text"] = score_text
-    made.globals |= {"interval": numbers.interval, "score_interval": score_interval}
+    made.filters |= {"score_text": numbers.score_text, "commas": "{:,}".format}
+    made.globals |= {"interval": numbers.interval, "score_interval": numbers.score_interval}
+    made.globals |= {"REASONS": REASONS, "TERMS": TERMS}
     return made
 
 
@@ -35,5 +42,7 @@ def visible(value: Any) -> Any:
     return plain(value) if is_text else value
 
 
-def _or_unknown(shown: Callable[[Any], str]) -> Callable[[Any], str]:
-    return lambda value: "unknown" if value is None else shown(value)
+def read_asset(name: str) -> str:
+    if name == "plotly.js":
+        return str(get_plotlyjs())
+    return (files(__package__) / "static" / name).read_text(encoding="utf-8")

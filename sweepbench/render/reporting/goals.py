@@ -1,13 +1,11 @@
 """The answer to a sweep's goal, in sentences."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from sweepbench.analysis.cells import set_up_of
+from sweepbench.analysis.cells import grouped, set_up_of
 from sweepbench.db.connection import Database
-from sweepbench.db.reading.goals import read_goal_view
+from sweepbench.db.reading.cells import RowOfCell, read_by_cell
 from sweepbench.render.names import Names
 from sweepbench.render.numbers import counted, interval, listed
 from sweepbench.spec.grid.axes import PARAPHRASE, TOOL_FAULTS
@@ -17,7 +15,6 @@ STOPPED_EARLY = (
     "Stopped early: the goal needed no more of that cell's runs. Its rate leans the way that "
     "stopped it, which its interval does not allow for. The same spec without `goal` fills it in."
 )
-_UNSETTLED = "So far, "
 _MOST_NAMED = 6
 
 
@@ -39,20 +36,14 @@ class GoalAnswer:
 
 def read_answers(db: Database, sweep: str, names: Names) -> list[GoalAnswer]:
     """One for each curve or race. A sweep without a goal has none."""
-    races = defaultdict(list)
-    for cell, row in read_goal_view(db, "standings", sweep):
-        races[cell.dataset, cell.domain_count, str(cell[TOOL_FAULTS])].append((cell, row))
-    return [
-        *(
-            _breaking_point(cell, row, names)
-            for cell, row in read_goal_view(db, "breaking_points", sweep)
-        ),
-        *(_race(races[key], names) for key in sorted(races)),
-    ]
+    points, standings = (read_by_cell(db, view, sweep) for view in ("breaking_points", "standings"))
+    races = grouped(standings, lambda r: (r.dataset, r.domain_count, str(r.cell[TOOL_FAULTS])))
+    answers = [_breaking_point(row, names) for row in points]
+    return answers + [_race(races[key], names) for key in sorted(races)]
 
 
-def _breaking_point(cell: Cell, row: Any, names: Names) -> GoalAnswer:
-    name, threshold = names.subject(cell), f"{row.threshold * 100:g}%"
+def _breaking_point(row: RowOfCell, names: Names) -> GoalAnswer:
+    name, threshold = names.subject(row.cell), f"{row.threshold * 100:g}%"
     if row.breaks_at is None and row.holds_at is None:
         claim = f"{name} has no count that is known to hold {threshold} or to fall under it."
     elif row.breaks_at is None:
@@ -65,10 +56,10 @@ def _breaking_point(cell: Cell, row: Any, names: Names) -> GoalAnswer:
             f"and falls under it at {row.breaks_at}."
         )
     words = row.dataset, _so_far(claim, row), " ".join(_doubts(row))
-    return GoalAnswer(*words, row.settled, set_up_of(cell), row.breaks_at)
+    return GoalAnswer(*words, row.settled, set_up_of(row.cell), row.breaks_at)
 
 
-def _doubts(row: Any) -> Iterator[str]:
+def _doubts(row: RowOfCell) -> Iterator[str]:
     if row.breaks_from != row.breaks_to:
         end = (
             f"to {row.breaks_to}" if row.breaks_to is not None else "up, or at none that was tried"
@@ -85,52 +76,51 @@ def _doubts(row: Any) -> Iterator[str]:
         yield f"{counted(row.faults, 'run')} ended in a fault, and did not count against it."
 
 
-def _race(cells: list[tuple[Cell, Any]], names: Names) -> GoalAnswer:
+def _race(rows: list[RowOfCell], names: Names) -> GoalAnswer:
     # A set-up's wordings share its standing, so the first that has a score speaks for it.
-    firsts: dict[Cell, tuple[Cell, Any]] = {}
-    for cell, row in sorted(cells, key=lambda entry: not entry[1].scored):
-        firsts.setdefault(cell.without(PARAPHRASE), (cell, row))
-    field = sorted(firsts.values(), key=lambda entry: entry[0])
+    set_ups = grouped(rows, lambda row: row.cell.without(PARAPHRASE)).values()
+    field = [min(wordings, key=lambda row: not row.scored) for wordings in set_ups]
+    field.sort(key=lambda row: row.cell)
     wording = [axis for axis in names.varying if axis.name == PARAPHRASE]
 
-    def named(entries: list[tuple[Cell, Any]], last: str = "and") -> str:
-        shown = [names.subject(cell, wording) for cell, _ in entries[:_MOST_NAMED]]
+    def named(entries: list[RowOfCell], last: str = "and") -> str:
+        shown = [names.subject(row.cell, wording) for row in entries[:_MOST_NAMED]]
         more = len(entries) - len(shown)
         return listed([*shown, *([f"{more:,} more"] if more else [])], last)
 
-    first_cell, first = field[0]
-    where = f"at {_domains(first_cell.domain_count)}"
-    rivals = [(cell, row) for cell, row in field if row.standing != "dropped" and not row.leads]
-    dropped = [(cell, row) for cell, row in field if row.standing == "dropped"]
-    leader = next(((cell, row) for cell, row in field if row.leads), None)
+    first = field[0]
+    where = f"at {_domains(first.domain_count)}"
+    rivals = [row for row in field if row.standing != "dropped" and not row.leads]
+    dropped = [row for row in field if row.standing == "dropped"]
+    leader = next((row for row in field if row.leads), None)
     evidence = []
     if leader is None:
         claim = f"no set-up has a scored run {where}."
     else:
-        name, row = names.subject(leader[0], wording), leader[1]
+        name, row = names.subject(leader.cell, wording), leader
         if len(field) == 1:
             claim = f"{name} has no rival {where}."
         elif row.standing == "best":
             claim = f"{name} is the best {where}."
         else:
             claim = f"{name} leads {where}, but is not clearly better than {named(rivals, 'or')}."
-        on = f" with {names.spelled(leader[0], wording)}" if wording else ""
+        on = f" with {names.spelled(leader.cell, wording)}" if wording else ""
         evidence.append(
             f"It passes {row.pass_rate:.0%}{on} ({interval(row.ci_low, row.ci_high)}, on "
             f"{counted(row.tasks, 'task')}{', stopped early' if row.stopped_early else ''})."
         )
-    if beaten := [(cell, row) for cell, row in dropped if row.scored]:
+    if beaten := [row for row in dropped if row.scored]:
         evidence.append(f"Dropped as clearly worse: {named(beaten)}.")
-    if unfit := [(cell, row) for cell, row in dropped if not row.scored]:
+    if unfit := [row for row in dropped if not row.scored]:
         evidence.append(f"No task fits {named(unfit, 'or')}.")
-    if faults := sum(row.faults for _, row in cells):
+    if faults := sum(row.faults for row in rows):
         evidence.append(f"{counted(faults, 'run')} ended in a fault, which never drops a set-up.")
     claim = _so_far(claim, first) if leader or not first.settled else claim.capitalize()
-    return GoalAnswer(first_cell.dataset, claim, " ".join(evidence), first.settled)
+    return GoalAnswer(first.dataset, claim, " ".join(evidence), first.settled)
 
 
-def _so_far(claim: str, row: Any) -> str:
-    return claim if row.settled else _UNSETTLED + claim
+def _so_far(claim: str, row: RowOfCell) -> str:
+    return claim if row.settled else f"So far, {claim}"
 
 
 def _domains(count: int) -> str:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sweepbench.analysis.cells import CONDITIONS, set_up_of
+from sweepbench.analysis.cells import CONDITIONS, grouped, set_up_of
 from sweepbench.analysis.explaining.failures import group_failures
 from sweepbench.analysis.reporting.choice import SMALL_GAP, Choice, tallies_by_task
 from sweepbench.analysis.reporting.contrasts import Contrast, Overload
@@ -91,10 +91,8 @@ def _fall(overview: DescribedOverview, choice: Choice) -> str | None:
 
 def _falls(overview: DescribedOverview) -> dict[Cell, tuple[Cell, Contrast]]:
     """Each set-up's first significant fall, or else its change over the longest stretch."""
-    tested = defaultdict(list)
-    for question, contrast in overview.contrasts.items():
-        if isinstance(question, Overload):
-            tested[set_up_of(question.cell)].append((question.cell, contrast))
+    tests = ((q.cell, found) for q, found in overview.contrasts.items() if isinstance(q, Overload))
+    tested = grouped(tests, lambda one: set_up_of(one[0]))
     return {
         set_up: min([one for one in found if one[1].is_fall], key=_soonest, default=None)
         or max(found, key=lambda one: (_soonest(one)[0], -one[1].difference.value))
@@ -151,7 +149,7 @@ def _commonest_failure(
     name, cells = overview.names.set_up(choice.leader.set_up), set(own)
     if groups := group_failures(one for one in overview.failures if one.cell in cells):
         return Sentence(f"{name} most often fails ", top_cause(groups, own))
-    if groups := group_failures(overview.failures):
+    if groups := overview.failure_groups:
         start = f"No scored run of {name} failed; a rival most often fails "
         return Sentence(start, top_cause(groups))
     return None

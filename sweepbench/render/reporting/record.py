@@ -3,7 +3,6 @@
 from typing import Any
 
 from sweepbench.analysis.comparing.gaps import latency_p95, mean_cost
-from sweepbench.analysis.explaining.failures import group_failures
 from sweepbench.analysis.reporting.choice import Choice, Contender
 from sweepbench.db.reading.rates import CellRate
 from sweepbench.render.reporting.choices import why
@@ -28,7 +27,7 @@ def as_record(overview: DescribedOverview) -> Record:
             for name, own in overview.choices_by_class.items()
         ],
         "cells": [_cell(overview, rate) for rate in overview.rates],
-        "failures": group_failures(overview.failures),
+        "failures": overview.failure_groups,
         "left_out": overview.left_out,
         "scores": overview.scores,
         "faults": overview.faults,

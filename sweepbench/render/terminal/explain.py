@@ -11,6 +11,7 @@ from sweepbench.render.explanation import DescribedAblation, Explanation
 from sweepbench.render.numbers import counted, dollars, listed, p_text, percent, points
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.terminal.report import print_failures
+from sweepbench.render.text import SIMULATED
 from sweepbench.scheduler.planning.ablation import AblationEstimate
 from sweepbench.search.ablation.conclusion import Conclusion, Suspect
 from sweepbench.search.ablation.policy import PARTS, AblationPolicy, Design
@@ -40,7 +41,7 @@ def print_explanation(found: Explanation) -> None:
     for warning in found.warnings:
         say(f"Warning: {warning}")
     if found.simulated:
-        say("Simulated results: they say nothing about a real model.")
+        say(SIMULATED)
 
 
 def _print_changes(found: Explanation) -> None:

@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 
 from sweepbench.errors import Exit
 from sweepbench.render.formats import to_json
-from sweepbench.render.gating.checked import Checked
-from sweepbench.render.gating.verdict import count_of_checks, verdict_line
+from sweepbench.render.gating.checked import Checked, count_of_checks, verdict_line
 from sweepbench.render.terminal.compare import print_caveats
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import SIMULATED, plain

@@ -1,10 +1,9 @@
 """`list` and `history`, for people."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC
 
-from sweepbench.db.reading.rates import CellRate
+from sweepbench.analysis.cells import grouped
 from sweepbench.db.reading.sweeps import SweepSummary
 from sweepbench.render.comparing.history import Rerun
 from sweepbench.render.names import Names
@@ -32,10 +31,7 @@ def print_sweeps(summaries: list[SweepSummary]) -> None:
 
 
 def print_history(history: list[Rerun]) -> None:
-    by_cell: dict[Cell, list[tuple[Rerun, CellRate]]] = defaultdict(list)
-    for rerun in history:
-        for rate in rerun.rates:
-            by_cell[rate.cell].append((rerun, rate))
+    by_cell = grouped(((r, rate) for r in history for rate in r.rates), lambda one: one[1].cell)
     names = Names([rate for rerun in history for rate in rerun.rates])
     rows: list[list[object]] = []
     for cell, rates in sorted(by_cell.items(), key=lambda item: item[0]):

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from textwrap import fill
 
-from sweepbench.analysis.explaining.failures import FailureGroup, group_failures
+from sweepbench.analysis.explaining.failures import FailureGroup
 from sweepbench.analysis.reporting.choice import Contender
 from sweepbench.analysis.reporting.rates import LENGTHS
-from sweepbench.db.reading.summaries import Metrics
+from sweepbench.db.reading.cells import RowOfCell
 from sweepbench.render.causes import LONGEST_SUBJECT, main_subjects
 from sweepbench.render.numbers import counted, dollars, interval, milliseconds, percent
 from sweepbench.render.reporting.findings import find_findings, method
@@ -37,7 +37,7 @@ def print_overview(overview: DescribedOverview) -> None:
         if warning:
             _paragraph(warning, style="yellow")
     _print_choices(overview)
-    print_failures("\nWhy runs fail", group_failures(overview.failures))
+    print_failures("\nWhy runs fail", overview.failure_groups)
     _print_findings(overview)
     _print_stresses(overview)
     _print_rates(overview)
@@ -151,7 +151,7 @@ def _print_metrics(overview: DescribedOverview) -> None:
     metrics, names = overview.metrics, overview.names
     has_classes = len(overview.by_class) > len(overview.rates)
 
-    def table(title: str, columns: dict[str, Callable[[Metrics], object]]) -> None:
+    def table(title: str, columns: dict[str, Callable[[RowOfCell], object]]) -> None:
         rows = [
             CellRow(m.cell, [f(m) for f in columns.values()], m.task_class if has_classes else "")
             for m in metrics
@@ -163,7 +163,7 @@ def _print_metrics(overview: DescribedOverview) -> None:
         {
             "p50": lambda m: milliseconds(m.latency_p50_ms),
             "p95": lambda m: milliseconds(m.latency_p95_ms),
-            "per run": lambda m: dollars(m.cost_per_run_usd),
+            "per run": lambda m: dollars(m.cost_usd and float(m.cost_usd / m.scored)),
             "per pass": lambda m: dollars(m.cost_per_success_usd),
         },
     )

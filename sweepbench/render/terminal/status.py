@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from sweepbench.db.queue.progress import Progress
-from sweepbench.db.reading.unknown_errors import UnknownError
+from sweepbench.db.reading.failures import UnknownError
 from sweepbench.render.numbers import counted, dollars
 from sweepbench.render.status import OUTCOMES, counts
 from sweepbench.render.terminal.printing import print_table, say
@@ -36,7 +36,7 @@ def print_unknown_errors(errors: Sequence[UnknownError]) -> None:
     if errors:
         say("\nErrors that no rule knew, in the provider's words", style="bold")
     for error in errors:
-        jobs = f"{error.jobs:,} {'job' if error.jobs == 1 else 'jobs'}"
+        jobs = counted(error.jobs, "job")
         say(f"  {error.model}, {jobs} (`sweepbench show {error.example_job_id}`): {error.words}")
 
 

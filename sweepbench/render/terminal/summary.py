@@ -9,12 +9,11 @@ from sweepbench.db.connection import Database
 from sweepbench.db.reading.rates import CellRate, read_rates
 from sweepbench.db.reading.scores import MeanScore, read_mean_scores
 from sweepbench.render.names import Names
-from sweepbench.render.numbers import interval, percent
+from sweepbench.render.numbers import interval, percent, score_interval, score_text
 from sweepbench.render.reporting.goals import STOPPED_EARLY, read_answers
-from sweepbench.render.scores import score_interval, score_text, unknown_scores
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import simulated_notice
-from sweepbench.render.warnings import unused_model_warning
+from sweepbench.render.warnings import unknown_scores, unused_model_warning
 from sweepbench.spec.grid.cell import Cell
 
 # The room that an 80-column terminal has for a name, beside the figures.

@@ -37,7 +37,7 @@ def texts_sent(study: Study, runs: Sequence[StoredRun], edit: Sequence[str]) -> 
     """For a user's own agent. Only training runs are given, since a prompt may hold task data."""
     texts, prompts = texts_in_spec(study), []
     for run in runs:
-        steps = (s for s in run.steps or () if isinstance(s, ModelStep) and s.model is None)
+        steps = (s for s in run.trajectory or () if isinstance(s, ModelStep) and s.model is None)
         prefixes = [run.prefixes[step.sent["prefix"]] for step in steps if step.sent]
         texts |= _of_tools(tool for prefix in prefixes for tool in prefix["tools"])
         if prefixes:

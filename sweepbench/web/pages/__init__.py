@@ -1,1 +1,1 @@
-"""A file for each page of the viewer. Each turns a `Visit` into a response."""
+"""The pages of the viewer. Each is a function that turns a `Visit` into a response."""

@@ -1,49 +1,30 @@
 """Two sweeps, models or agents, compared task by task."""
 
-from dataclasses import dataclass
-
 from starlette.responses import Response
 
-from sweepbench.analysis.comparing.compare import Flip
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.scores import read_score_names
 from sweepbench.errors import SweepbenchError
-from sweepbench.render.comparing.comparison import Comparison, compare, score_findings, sensitivity
+from sweepbench.render.comparing.comparison import compare, score_findings, sensitivity
 from sweepbench.web.grid import Grid
 from sweepbench.web.visit import Visit
 
-_MOST_FLIPS_EACH_WAY = 50
 # These are the same on both sides of every pair of cells.
 _PAIRED_AXES = ("dataset", "domain_count", "position", "distractor_parts")
 
 
-@dataclass(frozen=True)
-class _ShownFlip:
-    flip: Flip
-    # A run on each side, one that failed and one that passed.
-    job_a: int | None
-    job_b: int | None
-
-
-@dataclass(frozen=True)
-class _Compared:
-    comparison: Comparison
-    worse: list[_ShownFlip]
-    better: list[_ShownFlip]
-
-
 def show(visit: Visit) -> Response:
-    db, compared, problem = visit.db, None, None
+    db, comparison, problem = visit.db, None, None
     axes = {key: _free_axes(db, visit.query.get(key, "")) for key in "ab"}
     a, b = (_side(visit, key, axes[key]) for key in "ab")
     scores = list(read_score_names(db, a.sweep))
     score = visit.query.get("score") if visit.query.get("score") in scores else None
     if a.sweep and b.sweep and a != b:
         try:
-            compared = visit.cached(
-                (a, b, score), [a.sweep, b.sweep], lambda: _compare(db, a, b, score)
+            comparison = visit.cached(
+                (a, b, score), [a.sweep, b.sweep], lambda: compare(db, a, b, score)
             )
         except SweepbenchError as error:
             problem = error.without_flags
@@ -51,7 +32,7 @@ def show(visit: Visit) -> Response:
         "compare.html",
         known=sweeps.all_names(db),
         axes=axes,
-        compared=compared,
+        comparison=comparison,
         problem=problem,
         sensitivity=sensitivity,
         scores=scores,
@@ -69,14 +50,3 @@ def _side(visit: Visit, key: str, axes: dict[str, list[str]]) -> Side:
     chosen = {name: value for name in axes if (value := visit.query.get(f"{key}.{name}"))}
     model, agent = chosen.pop("model", None), chosen.pop("agent", None)
     return Side(visit.query.get(key, ""), model, agent, tuple(chosen.items()))
-
-
-def _compare(db: Database, a: Side, b: Side, score: str | None) -> _Compared:
-    comparison = compare(db, a, b, score)
-    worse = [f for f in comparison.flips if f.b.rate < f.a.rate][:_MOST_FLIPS_EACH_WAY]
-    better = [f for f in reversed(comparison.flips) if f.b.rate > f.a.rate][:_MOST_FLIPS_EACH_WAY]
-    return _Compared(
-        comparison,
-        [_ShownFlip(f, f.passed_job_id, f.failed_job_id) for f in worse],
-        [_ShownFlip(f, f.failed_job_id, f.passed_job_id) for f in better],
-    )

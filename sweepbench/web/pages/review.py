@@ -5,14 +5,17 @@ from functools import partial
 
 from starlette.responses import RedirectResponse, Response
 
-from sweepbench.analysis.corrected import next_to_review
+from sweepbench.analysis.comparing.sides import Side, read_side
+from sweepbench.analysis.corrected import ReviewedRuns, next_to_review
 from sweepbench.analysis.judge_errors import read_review
+from sweepbench.analysis.reporting.contests import find_choices
+from sweepbench.analysis.reporting.rates import cell_rates
 from sweepbench.analysis.trace import Trace, read_trace
 from sweepbench.db.outcomes.labels import ReviewLabel
-from sweepbench.db.reading.reviewers import next_for_second_opinion, read_agreement
+from sweepbench.db.reading.review import next_for_second_opinion, read_agreement
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.corrected import labels_wanted
-from sweepbench.render.reporting.overview import describe_sweep
+from sweepbench.render.names import Names
 from sweepbench.render.trace import ATTACHMENTS, EARLIER, PROMPT, REPLY, STEPS, describe
 from sweepbench.review import labels
 from sweepbench.web.pages.trace import story
@@ -70,8 +73,10 @@ def answer(visit: Visit) -> Response:
 
 
 def _wanted(visit: Visit) -> str | None:
-    overview = describe_sweep(visit.db, visit.sweep.name)
-    return labels_wanted(overview.choice, overview.names) if overview.choice else None
+    db, name = visit.db, visit.sweep.name
+    results = read_side(db, Side(name))
+    choice, _ = find_choices(db, results, ReviewedRuns.if_labelled(db, name), by_class=False)
+    return labels_wanted(choice, Names(cell_rates(results))) if choice else None
 
 
 def _deal(visit: Visit) -> int | None:

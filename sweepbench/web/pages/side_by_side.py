@@ -14,7 +14,7 @@ from sweepbench.analysis.explaining.divergence import (
     message_divergences,
 )
 from sweepbench.analysis.trace import Trace, read_trace
-from sweepbench.db.reading.traces import read_stored_runs
+from sweepbench.db.reading.traces import read_tasks_of_jobs
 from sweepbench.errors import SweepbenchError
 from sweepbench.records.runs import ModelStep, ToolCall
 from sweepbench.render import trace as shown
@@ -51,8 +51,8 @@ def show(visit: Visit) -> Response:
     for trace in (a, b):
         if trace.trajectory is None:
             raise SweepbenchError(f"Job {trace.job_id} is {trace.outcome}, and has no steps.")
-    [stored] = read_stored_runs(visit.db, [job_b])
-    found = _divergences(a, b, stored.task.expected_tool_calls or ())
+    task = read_tasks_of_jobs(visit.db, [job_b])[job_b]
+    found = _divergences(a, b, task.expected_tool_calls or ())
     return visit.page(
         "side_by_side.html",
         divergences=found,

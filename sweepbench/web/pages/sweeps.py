@@ -1,37 +1,30 @@
-"""All sweeps, one sweep's progress, and its report."""
+"""The pages on whole sweeps: their list, and a sweep's progress, report, reruns and improvement."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from sweepbench.analysis.history import family_of
-from sweepbench.analysis.lookup import require_sweep
+from sweepbench.analysis.lookup import family_of, names_in_family, require_sweep
+from sweepbench.db import improvements
 from sweepbench.db.connection import Database
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import read_workers, seconds_left
 from sweepbench.db.reading.rates import CellRate, read_rates
-from sweepbench.db.reading.scores import MeanScore, read_mean_scores
-from sweepbench.db.reading.sweeps import SweepSummary, list_sweeps
+from sweepbench.db.reading.scores import read_mean_scores
+from sweepbench.db.reading.sweeps import FoundSweep, SweepSummary, list_sweeps, read_spent
+from sweepbench.errors import SweepbenchError
+from sweepbench.render.comparing.history import read_history
 from sweepbench.render.html.page import report_body
+from sweepbench.render.improving.sentences import describe_candidate, describe_result, diff_of
 from sweepbench.render.names import Names
-from sweepbench.render.reporting.goals import GoalAnswer, read_answers
+from sweepbench.render.reporting.goals import read_answers
 from sweepbench.render.status import shown_state, why_waiting
+from sweepbench.spec.grid.cell import Cell
 from sweepbench.web.access import POLICY
 from sweepbench.web.cache import StillWorking
 from sweepbench.web.grid import Grid
 from sweepbench.web.visit import Visit
-
-
-@dataclass(frozen=True)
-class _SoFar:
-    summary: SweepSummary
-    rates: list[CellRate]
-    names: Names
-    grid: Grid
-    answers: list[GoalAnswer]
-    scores: list[MeanScore]
 
 
 def all_sweeps(visit: Visit) -> Response:
@@ -53,7 +46,7 @@ def progress(visit: Visit) -> Response:
     db, sweep, so_far = visit.db, visit.sweep, None
     # The counts are quick at any size, so they do not wait for the rates.
     with suppress(StillWorking):
-        so_far = visit.cached(("rates", sweep.id), [sweep.name], lambda: _so_far(db, sweep.name))
+        so_far = visit.cached(("rates", sweep.id), [sweep.name], lambda: _so_far(db, sweep))
     now = read_progress(db, sweep.id)
     return visit.page(
         "progress.html",
@@ -80,8 +73,45 @@ def report(visit: Visit) -> Response:
     return response
 
 
-def _so_far(db: Database, sweep: str) -> _SoFar:
-    rates = read_rates(db, sweep)
-    names, [summary] = Names(rates), list_sweeps(db, [sweep])
-    answers, scores = read_answers(db, sweep, names), read_mean_scores(db, sweep)
-    return _SoFar(summary, rates, names, Grid(db, sweep), answers, scores)
+def _so_far(db: Database, sweep: FoundSweep) -> dict[str, object]:
+    rates = read_rates(db, sweep.name)
+    return {
+        "rates": rates,
+        "names": (names := Names(rates)),
+        "grid": Grid(db, sweep.name),
+        "answers": read_answers(db, sweep.name, names),
+        "scores": read_mean_scores(db, sweep.name),
+        "spent_usd": read_spent(db, sweep.id),
+    }
+
+
+def history(visit: Visit) -> Response:
+    db, name = visit.db, visit.query.get("sweep", "")
+    family = names_in_family(db, name)
+    reruns = visit.cached(("history", family_of(name)), family, lambda: read_history(db, name))
+    trends: dict[Cell, dict[int, CellRate]] = defaultdict(dict)
+    for place, rerun in enumerate(reruns):
+        for rate in rerun.rates:
+            if rate.rate is not None:
+                trends[rate.cell][place] = rate
+    return visit.page(
+        "history.html",
+        sweep=require_sweep(db, name if name in family else reruns[-1].summary.sweep),
+        family=family_of(name),
+        history=reruns,
+        names=Names([rate for rerun in reruns for rate in rerun.rates]),
+        trends={cell: trends[cell] for cell in sorted(trends)},
+    )
+
+
+def improvement(visit: Visit) -> Response:
+    if (found := improvements.load(visit.db, visit.sweep.id)) is None:
+        raise SweepbenchError(f"{visit.sweep.name} was not made by `sweepbench improve`.")
+    return visit.page(
+        "improvement.html",
+        sweep=visit.sweep,
+        found=found,
+        sentences=list(describe_result(found)),
+        diff=diff_of(found).splitlines(),
+        describe=describe_candidate,
+    )

@@ -5,13 +5,12 @@ from functools import partial
 
 from starlette.responses import Response
 
-from sweepbench.analysis.history import family_of
-from sweepbench.analysis.lookup import require_sweep
+from sweepbench.analysis.lookup import names_in_family, require_sweep
 from sweepbench.analysis.trace import Trace, read_trace
-from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import WHOLE_RUN, ReviewLabel
-from sweepbench.db.reading.runs import RunLine, other_runs
+from sweepbench.db.reading.cells import RowOfCell
+from sweepbench.db.reading.runs import other_runs
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.trace import (
     LABELS,
@@ -35,7 +34,6 @@ _MOST_OTHER_RUNS = 12
 def show(visit: Visit) -> Response:
     db, trace = visit.db, read_trace(visit.db, visit.number("job") or 0)
     overview, *sections = describe(trace, full=True)
-    family = [name for name in sweeps.all_names(db) if family_of(name) == family_of(trace.sweep)]
     return visit.page(
         "trace.html",
         sweep=require_sweep(db, trace.sweep),
@@ -44,7 +42,7 @@ def show(visit: Visit) -> Response:
         sections=story(db, trace, sections),
         disputes=disputes(trace),
         author=visit.usual_author,
-        others=other_runs(db, trace.job_id, family, _MOST_OTHER_RUNS),
+        others=other_runs(db, trace.job_id, names_in_family(db, trace.sweep), _MOST_OTHER_RUNS),
         differences=partial(_differences, trace),
         neighbours=_neighbours(visit, trace.job_id),
     )
@@ -73,7 +71,7 @@ def story(db: Database, trace: Trace, sections: list[Section]) -> list[Section]:
     return [Section(PROMPTS_SENT, rebuilt), *kept] if rebuilt else kept
 
 
-def _differences(trace: Trace, other: RunLine) -> str:
+def _differences(trace: Trace, other: RowOfCell) -> str:
     """What sets another run of the task apart from this one."""
     mine = {trace.sweep, *trace.cell.label_parts(trace.cell)}
     theirs = [other.sweep, *other.cell.label_parts(other.cell)]
