@@ -4,10 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from sweepbench.records.runs import Run, Score, ToolCall
 from sweepbench.scorers.faults import excused_by_faults, is_made_good
-from sweepbench.scorers.matching.matchers import arguments_match, matches, shown
-from sweepbench.scorers.matching.trajectory import CallPairing, Failure
-from sweepbench.scorers.reply import is_sent_reply, reply_name
-from sweepbench.scorers.turns import TimedCall, exchange_count, is_allowed_rejection, timed_calls
+from sweepbench.scorers.matching.matchers import matches, shown
+from sweepbench.scorers.matching.trajectory import CallPairing, Failure, fits
+from sweepbench.scorers.turns import (
+    TimedCall,
+    exchange_count,
+    is_allowed_rejection,
+    is_sent_reply,
+    timed_calls,
+)
 from sweepbench.spec.task import ExpectedCall, Prerequisite, Task
 
 
@@ -93,7 +98,7 @@ class _CallCheck:
             return None
         early: list[str] = []
         for place, call in enumerate(self._calls):
-            unmet = [self._unmet(entry, place) for entry in self._entries if _fits(entry, call)]
+            unmet = [self._unmet(entry, place) for entry in self._entries if fits(entry, call)]
             if unmet and all(unmet):
                 return unmet[0]
             early += filter(None, unmet)
@@ -115,7 +120,8 @@ class _CallCheck:
             turns = (t.turn + 1 for t in self._timed if t.message <= number)
             reply = self._replies.get(number) or TimedCall(ToolCall(name=""), max(turns, default=0))
             if fault := self._too_early(reply, [needed], same_turn_counts=False):
-                return f"{reply_name(self._task, number)} {fault}."
+                name = f"Reply {number}" if self._task.is_conversation else "The reply"
+                return f"{name} {fault}."
         return None
 
     def _unmet(self, entry: ExpectedCall, place: int) -> str | None:
@@ -147,16 +153,11 @@ class _CallCheck:
         """The calls that count as the look-up for `dependent`: those with the right arguments."""
         entries = [entry for entry in self._entries if entry.name == needed.name]
         if needed.args or not entries:
-            return [t for t in self._timed if _fits(needed, t.call) and t.call.status == "ok"]
+            return [t for t in self._timed if fits(needed, t.call) and t.call.status == "ok"]
         entries = [entry for entry in entries if not entry.optional] or entries
         # Where two accounts are looked up, a change to one needs the look-up of that one.
         entries = [entry for entry in entries if _shares_argument(entry, dependent)] or entries
-        return [t for t in self._timed if any(_fits(entry, t.call) for entry in entries)]
-
-
-def _fits(wanted: ExpectedCall | Prerequisite, call: ToolCall) -> bool:
-    ran = call.name == wanted.name and call.status in ("ok", "failed")
-    return ran and arguments_match(wanted.args, call.arguments)
+        return [t for t in self._timed if any(fits(entry, t.call) for entry in entries)]
 
 
 def _shares_argument(entry: ExpectedCall, call: ToolCall) -> bool:

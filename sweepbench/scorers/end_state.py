@@ -6,7 +6,7 @@ from typing import Any
 
 from sweepbench.records.runs import Run, Score
 from sweepbench.scorers.matching.matchers import path_to, shown, state_mismatch
-from sweepbench.scorers.reply import is_sent_reply
+from sweepbench.scorers.turns import is_sent_reply
 from sweepbench.spec.domain import by_domain
 from sweepbench.spec.task import Task
 
@@ -54,41 +54,26 @@ def _differences(wanted: Any, replied: Any, actual: Any, path: str, replies: int
     `replied` is `wanted` after one reply. Each reply may add as many items as that one did, with
     any content, so another tool's entry in the same outbox or log is still found.
     """
+    leaves = "but the reference solution leaves"
+    if all(isinstance(value, list | tuple) for value in (wanted, replied, actual)):
+        if len(replied) != len(wanted) and replied[: len(wanted)] != wanted:
+            # The reply rearranges this list, so its items cannot be told from the reply's.
+            return
+        wanted, replied, actual = (dict(enumerate(items)) for items in (wanted, replied, actual))
     if all(isinstance(value, dict) for value in (wanted, replied, actual)):
         for key in filter(replied.__contains__, wanted):
             inner = path_to(path, key)
             if key in actual:
                 yield from _differences(wanted[key], replied[key], actual[key], inner, replies)
             else:
-                yield f"{inner} is missing, but the reference solution leaves {shown(wanted[key])}"
-        added = sorted((key for key in actual if key not in wanted), key=replied.__contains__)
+                yield f"{inner} is missing, {leaves} {shown(wanted[key])}"
+        added = [key for key in actual if key not in wanted]
         if len(added) > len(replied.keys() - wanted.keys()) * replies:
-            yield _surplus(path_to(path, added[0]), actual[added[0]])
-    elif all(isinstance(value, list | tuple) for value in (wanted, replied, actual)):
-        yield from _list_differences(wanted, replied, actual, path, replies)
+            # A key that the reply also adds is the least likely to be the fault.
+            key = min(added, key=lambda key: isinstance(key, str) and key in replied)
+            yield f"{path_to(path, key)} is {shown(actual[key])}, {leaves} nothing there"
     elif _same(wanted, replied) and not _same(wanted, actual):
-        yield f"{path} is {shown(actual)}, but the reference solution leaves {shown(wanted)}"
-
-
-def _list_differences(
-    wanted: Any, replied: Any, actual: Any, path: str, replies: int
-) -> Iterator[str]:
-    added = len(replied) - len(wanted)
-    if added and replied[: len(wanted)] != wanted:
-        # The reply rearranges this list, so its items cannot be told from the reply's.
-        return
-    for place, item in enumerate(wanted):
-        inner = path_to(path, place)
-        if place < len(actual):
-            yield from _differences(item, replied[place], actual[place], inner, replies)
-        else:
-            yield f"{inner} is missing, but the reference solution leaves {shown(item)}"
-    if len(actual) > len(wanted) + added * replies:
-        yield _surplus(path_to(path, len(wanted)), actual[len(wanted)])
-
-
-def _surplus(path: str, value: Any) -> str:
-    return f"{path} is {shown(value)}, but the reference solution leaves nothing there"
+        yield f"{path} is {shown(actual)}, {leaves} {shown(wanted)}"
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -29,7 +29,8 @@ def habits(task: Task, run: Run) -> Iterator[Score]:
     timed = [t for t in timed_calls(run.steps) if t.call.kind != "reply"]
     excused = excused_by_faults(task, [t.call for t in timed])
     calls = [t.call for place, t in enumerate(timed) if not (t.call.is_lost or place in excused)]
-    yield Score("repeated_call", len(set(map(_identity, calls))) < len(calls))
+    may_repeat = len({call.name for call in calls}) < len(calls)
+    yield Score("repeated_call", may_repeat and len(set(map(_identity, calls))) < len(calls))
     yield Score("unrecovered_failure", run.has_reply and _has_unrecovered_failure(task, timed))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property, lru_cache
 from typing import Any
 
 import regex
@@ -28,6 +29,18 @@ _COMPOUND = regex.compile(
 _ENDING = regex.compile(r"(?<=\p{L}{7})(?:ing|er|ed|l)$")
 
 
+@dataclass(frozen=True)
+class Overlap:
+    share: float
+    missing: tuple[str, ...]
+    missing_values: tuple[str, ...]
+    needed: float
+
+    @property
+    def is_enough(self) -> bool:
+        return self.share >= self.needed and not (self.needed and self.missing_values)
+
+
 def overlap(task: Task, run: Run) -> Iterator[Score]:
     if task.gold_end_state is not None:
         yield score_overlap(task, run.replies)
@@ -49,11 +62,40 @@ def score_overlap(task: Task, replies: Sequence[str]) -> Score:
         )
     elif not found.is_enough:
         reason = f"The reply lacks {shown(found.missing_values)}, and every value must match."
+    elif found.needed == 1 and (contradiction := _contradiction(task, asked, answered)):
+        reason = f"The reply has the gold answer's keywords, but {contradiction}."
     elif task.min_overlap and (other := _other_answer(task, asked, replies)):
         reason = f"The reply mentions the gold answer, but its answer is {other}."
     else:
         return Score("overlap", found.share)
     return Score("overlap", found.share, reason, "overlap")
+
+
+def _contradiction(task: Task, question: str, reply: str) -> str | None:
+    """How the reply says the opposite of an answer whose every keyword is needed.
+
+    A longer answer is not tested, since it has too many right wordings with a "not" in them.
+    """
+    from sweepbench.scorers.answers import qualifiers
+
+    answers = gold_texts(task.gold_end_state)
+    affirmed = qualifiers.without_negated_words(reply, question)
+    if affirmed == reply and not any(map(qualifiers.is_negative, answers)):
+        return None
+    contradiction = None
+    for gold in answers:
+        met = measure_overlap(gold, question, reply, task.min_overlap)
+        if not (met and met.is_enough):
+            continue
+        if qualifiers.is_negative(gold):
+            verb, words = "affirms", qualifiers.affirmed_words(gold, reply, question)
+        else:
+            left = measure_overlap(gold, question, affirmed, task.min_overlap)
+            verb, words = "denies", [*left.missing] if left and not left.is_enough else []
+        if not words:
+            return None
+        contradiction = f"{verb} {shown(words)}"
+    return contradiction
 
 
 def _other_answer(task: Task, question: str, replies: Sequence[str]) -> str | None:
@@ -78,18 +120,6 @@ def _other_answer(task: Task, question: str, replies: Sequence[str]) -> str | No
     return other
 
 
-@dataclass(frozen=True)
-class Overlap:
-    share: float
-    missing: tuple[str, ...]
-    missing_values: tuple[str, ...]
-    needed: float
-
-    @property
-    def is_enough(self) -> bool:
-        return self.share >= self.needed and not (self.needed and self.missing_values)
-
-
 class _Keywords:
     """The words and values of a text."""
 
@@ -101,6 +131,7 @@ class _Keywords:
         self.values = values_in(self.text)
         self.words = Words(self.text)
 
+    @cached_property
     def other_words(self) -> list[str]:
         """The keywords outside its values."""
         starts = [0, *(mention.end for mention in self.values)]
@@ -111,31 +142,34 @@ class _Keywords:
         return [m.value for m in self.values if is_same(value, m.value, question)]
 
 
+# Every run of a task has the same gold answer and the same question.
+_gold = lru_cache(maxsize=1024)(_Keywords)
+
+
+@lru_cache(maxsize=512)
+def _asked(question: str) -> _Keywords:
+    return _Keywords(*readings(question))
+
+
 def measure_overlap(
     gold: Any, question: str, reply: str, min_overlap: float = DEFAULT_OVERLAP
 ) -> Overlap | None:
     """The share of the gold answer's keywords that the reply has. None if it has no words."""
-    asked, said = _Keywords(*readings(question)), _Keywords(*readings(reply))
+    asked, said = _asked(question), _Keywords(*readings(reply))
     found = []
     for answer in gold_texts(gold):
-        is_whole = min_overlap == DEFAULT_OVERLAP and _is_short(answer, asked)
+        is_whole = min_overlap == DEFAULT_OVERLAP and is_short(answer, question)
         needed = 1 if is_whole else min_overlap
-        first, *others = (
-            _overlap(_Keywords(text), asked, said, needed) for text in readings(answer)
-        )
+        first, *others = (_overlap(_gold(text), asked, said, needed) for text in readings(answer))
         # "100 200" may be one number or two. A reply with only "100" must not count as half right.
         found.append(next((other for other in others if other and not other.missing), first))
     return max(filter(None, found), key=lambda one: (one.is_enough, one.share), default=None)
 
 
 def is_short(answer: str, question: str) -> bool:
-    return _is_short(answer, _Keywords(*readings(question)))
-
-
-def _is_short(answer: str, asked: _Keywords) -> bool:
-    gold = _Keywords(readings(answer)[0])
-    length = max(len(gold.text.split()), len(gold.other_words()))
-    words, values = _not_asked(gold, asked)
+    gold = _gold(readings(answer)[0])
+    length = max(len(gold.text.split()), len(gold.other_words))
+    words, values = _not_asked(gold, _asked(question))
     new = len(words) + len(values)
     return length <= _WORDS_IN_SHORT_ANSWER or new <= _KEYWORDS_IN_SHORT_ANSWER
 
@@ -145,14 +179,14 @@ def adds_keywords(gold: Any, question: str) -> bool:
 
     A value alone needs none, since it must then be the reply's final answer.
     """
-    asked = _Keywords(*readings(question))
+    asked = _asked(question)
     answers = [_Keywords(readings(answer)[0].strip()) for answer in gold_texts(gold)]
     are_values = all([(m.start, m.end) for m in a.values] == [(0, len(a.text))] for a in answers)
     return are_values or all(any(_not_asked(answer, asked)) for answer in answers)
 
 
 def _not_asked(gold: _Keywords, asked: _Keywords) -> tuple[list[str], list[Mention[Value]]]:
-    words = [word for word in gold.other_words() if word not in asked.words]
+    words = [word for word in gold.other_words if word not in asked.words]
     return words, [mention for mention in gold.values if not asked.like(mention.value, asked.text)]
 
 
@@ -160,7 +194,7 @@ def _overlap(gold: _Keywords, asked: _Keywords, said: _Keywords, needed: float) 
     words, values = _not_asked(gold, asked)
     if not (words or values):
         # Words of the question do not count, unless there are no others ("Red or blue?").
-        words, values = gold.other_words(), gold.values
+        words, values = gold.other_words, gold.values
     found: dict[str, bool] = {}
     # "confounding confounder" is one word in two forms, of which a reply needs either.
     first_forms: dict[str, str] = {}
@@ -186,11 +220,9 @@ def _overlap(gold: _Keywords, asked: _Keywords, said: _Keywords, needed: float) 
     written = {gold.text[mention.start : mention.end] for mention in values}
     written = {text for text in written if not regex.match(r"(?i)one\b(?! hundred)", text)}
     lacking = tuple(one for one in missing if one in written or regex.search(r"\d", one))
-    return (
-        Overlap((len(found) - len(missing)) / len(found), missing, lacking, needed)
-        if found
-        else None
-    )
+    if not found:
+        return None
+    return Overlap((len(found) - len(missing)) / len(found), missing, lacking, needed)
 
 
 def _has_equal_unit(wanted: str, alike: list[Value]) -> bool:

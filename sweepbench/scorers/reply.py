@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from sweepbench.records.runs import Ending, Run, Score, ToolCall
 from sweepbench.scorers.matching.matchers import arguments_mismatch, matches, shown
-from sweepbench.scorers.turns import TimedCall, exchange_count, timed_calls
+from sweepbench.scorers.turns import TimedCall, exchange_count, is_sent_reply, timed_calls
 from sweepbench.spec.task import Task
 from sweepbench.system.regex_search import is_found
 
@@ -45,23 +45,15 @@ def replied(task: Task, run: Run) -> Iterator[Score]:
 
 
 def reply_arguments(task: Task, run: Run) -> Iterator[Score]:
-    if task.reply_arguments is not None:
-        yield Score.of_check("reply_arguments", "wrong_reply", next(_faults(task, run), None))
-
-
-def _faults(task: Task, run: Run) -> Iterator[str]:
+    if task.reply_arguments is None:
+        return
     timed = timed_calls(run.steps)
-    for number in range(1, exchange_count(run.steps) + 1):
-        if fault := _fault(task, run, [t for t in timed if t.message == number], number):
-            yield f"After the user's message {number}: {fault}" if task.is_conversation else fault
-
-
-def reply_name(task: Task, number: int) -> str:
-    return f"Reply {number}" if task.is_conversation else "The reply"
-
-
-def is_sent_reply(call: ToolCall) -> bool:
-    return call.kind == "reply" and call.status == "ok"
+    faults = (
+        f"After the user's message {number}: {fault}" if task.is_conversation else fault
+        for number in range(1, exchange_count(run.steps) + 1)
+        if (fault := _fault(task, run, [t for t in timed if t.message == number], number))
+    )
+    yield Score.of_check("reply_arguments", "wrong_reply", next(faults, None))
 
 
 def _fault(task: Task, run: Run, timed: list[TimedCall], number: int) -> str | None:

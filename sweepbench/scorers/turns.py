@@ -41,6 +41,10 @@ def exchange_count(steps: Iterable[Step]) -> int:
     return sum(isinstance(step, UserMessage) and not step.hangs_up for step in steps) or 1
 
 
+def is_sent_reply(call: ToolCall) -> bool:
+    return call.kind == "reply" and call.status == "ok"
+
+
 def is_allowed_rejection(task: Task, call: ToolCall) -> bool:
     """Whether `allow_rejected_calls` has the call treated as if it had not been made.
 

@@ -11,7 +11,8 @@ WAITS = [LOOK, SET | {"after": "look"}]
 SOUND = {"expected_tool_calls": WAITS, "match": "any_order", "reply_arguments": TO_ANN}
 QUESTION = {"domains": [], "prompt": "What is the capital?", "gold_end_state": "Canberra"}
 STATED = QUESTION | {"acceptance_criteria": {"right": "Says that it is Canberra."}}
-HEDGED = ["negated_answer_passes", "stuffed_answer_passes"]
+HEDGED = ["stuffed_answer_passes"]
+LONG = "Canberra, an inland planned city between rival state seats"
 A_REAL_JUDGE = {"name": "j", "model": "j", "base_url": "http://127.0.0.1:1/v1"}
 
 
@@ -36,6 +37,7 @@ A_REAL_JUDGE = {"name": "j", "model": "j", "base_url": "http://127.0.0.1:1/v1"}
         (SOUND | {"match": "in_order"}, ["extra_write_passes"]),
         (SOUND | {"match": "in_order", "exact_state": True}, []),
         (QUESTION, HEDGED),
+        (QUESTION | {"gold_end_state": LONG}, ["negated_answer_passes", *HEDGED]),
         (QUESTION | {"acceptance_criteria": "Is polite."}, HEDGED),
         (STATED, []),
         (QUESTION | {"gold_end_state": None, "expected_answer": "Canberra"}, []),
@@ -63,7 +65,7 @@ def test_warnings_fail_only_a_strict_audit(tmp_path):
     [
         ([Verdict("right", False, "No.").score], [], 0),
         ([Verdict("right", True, "Yes.").score], HEDGED, 1),
-        ([Score.no_verdict("HTTP 500")], ["judge_error"] * 2, 3),
+        ([Score.no_verdict("HTTP 500")], ["judge_error"], 3),
     ],
 )
 def test_the_judge_is_asked_about_what_only_it_can_catch(

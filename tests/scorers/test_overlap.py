@@ -143,3 +143,34 @@ def test_a_short_answer_must_be_whole_and_every_value_must_match(gold, right, wr
 def test_a_short_answer_is_not_met_by_its_parts_or_by_the_working(gold, right, wrong):
     task = Task(task_id="t", prompt="Well?", task_class="c", gold_end_state=gold)
     assert [score_overlap(task, [reply]).fails_as for reply in (right, wrong)] == [None, "overlap"]
+
+
+@pytest.mark.parametrize(
+    ("gold", "right", "wrong"),
+    [
+        (
+            "Canberra",
+            "Not Sydney but Canberra.",
+            "I don't know, but it is definitely not Canberra.",
+        ),
+        ("Canberra", "It is not only Canberra's name.", "I don\u2019t think it's **Canberra**."),
+        ("Canberra", "Canberra is not the largest city.", "Canberra is not the capital."),
+        ("Canberra", "Not Canberra? Yes, Canberra.", "It is neither Perth nor Canberra."),
+        ("South Korea", "No, South Korea.", "It isn't in South Korea."),
+        (7400, "It is 7,400, not 740.", "It is not 7,400."),
+        ("refund issued", "No problem: refund issued.", "The refund has not been issued."),
+        ("refund issued", "A refund is not issued until Monday.", "No refund was issued."),
+        ("not eligible", "You aren't eligible.", "You are eligible."),
+        ("not covered", "It does not list floods as covered.", "It is covered. Do not worry."),
+        ({"$any_of": ["Geneva", "Genf"]}, "Genf, not Geneva.", "Geneva is wrong."),
+    ],
+)
+def test_a_short_answer_is_not_met_by_its_denial(gold, right, wrong):
+    prompt = "I do not know. What is the capital?"
+    task = Task(task_id="t", prompt=prompt, task_class="c", gold_end_state=gold)
+    assert [score_overlap(task, [reply]).fails_as for reply in (right, wrong)] == [None, "overlap"]
+
+
+def test_a_denial_answers_a_negative_question():
+    task = Task(task_id="t", prompt="What is not in stock?", task_class="c", gold_end_state="pears")
+    assert score_overlap(task, ["We have apples, but no pears."]).fails_as is None

@@ -3,12 +3,14 @@
 Nothing here knows which candidate is right, so a reply gains nothing by mentioning many.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import regex
 
+from sweepbench.scorers.answers.qualifiers import ASKS_FOR_A_NEGATIVE, is_only_a_bound
 from sweepbench.scorers.answers.sentences import Sentence, marked_up, sentences_of
 from sweepbench.scorers.answers.values import Mention
 
@@ -38,28 +40,29 @@ _OFFERS_ANOTHER = regex.compile(
 _LISTS = regex.compile(r"[ ⟪⟫⟦⟧()]*(?:[,;/&]|,? ?and|to|-)?[ ⟪⟫⟦⟧(]*")
 _NEGATED_VERB = regex.compile(r"[⟫\"']* (?:never|(?:did|does|do)(?: not|n't))\b")
 _NEGATED_VERB_BEFORE = regex.compile(r"(?r)\b(?:(?:did|does|do|will)(?: not|n't)|won't) \w+ ⟪?")
-_ASKS_FOR_A_NEGATIVE = regex.compile(
-    r"(?i)\b(?:not?|never|except|without|odd one|fail\w*|miss\w*|lack\w*|absent|left|remain\w*)\b"
-    r"|n't"
-)
 _EQUATES = regex.compile(r"(?r)[=≈][ ⟪⟦]*")
 
 
-class Kind(Protocol):
+class Kind(ABC):
     """What sort of answer a task wants."""
 
+    wanted: Any
     # Whether a reply that points at no answer gives it first, as for a name, or last, as for a sum.
-    comes_first: bool
+    comes_first = False
 
+    @abstractmethod
     def mentions(self, text: str) -> Sequence[Mention[Any]]: ...
 
     def agree(self, one: Any, other: Any) -> bool:
         """Whether two candidates are one answer in two forms."""
+        return bool(one == other)
 
-    def is_right(self, value: Any) -> bool: ...
+    def is_right(self, value: Any) -> bool:
+        return bool(value == self.wanted)
 
     def preferences(self, text: str) -> Sequence[Preference]:
         """Tests, strongest first, that tell the answer from other candidates in its sentence."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,7 @@ def final_answer(reply: str, question: str, kind: Kind) -> FinalAnswer | None:
         for other, mention in _alternatives(said, place, chosen, preferences)
         if not kind.agree(chosen.value, mention.value)
     )
+    forms = [m for m in _results(sentence) if kind.agree(chosen.value, m.value)]
     flaw = None
     if rival := next(rivals, None):
         flaw = f"hedges between {words} and {rival}"
@@ -93,9 +97,10 @@ def final_answer(reply: str, question: str, kind: Kind) -> FinalAnswer | None:
         flaw = f"denies {words}"
     elif _has_negated_verb(sentence, chosen) and not sentence.is_announced(chosen):
         # "Austen did not write it" answers only a question such as "Who did not?".
-        flaw = None if _ASKS_FOR_A_NEGATIVE.search(question) else f"denies {words}"
-    forms = [m.value for m in _results(sentence) if kind.agree(chosen.value, m.value)]
-    return FinalAnswer(words, forms, sentence.is_announced(chosen), flaw)
+        flaw = None if ASKS_FOR_A_NEGATIVE.search(question) else f"denies {words}"
+    elif forms and all(is_only_a_bound(sentence, form, question) for form in forms):
+        flaw = f"gives {words} only as a bound"
+    return FinalAnswer(words, [m.value for m in forms], sentence.is_announced(chosen), flaw)
 
 
 def _has_negated_verb(sentence: Sentence, mention: Mention[Any]) -> bool:

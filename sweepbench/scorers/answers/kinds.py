@@ -1,5 +1,7 @@
 """Tells from how an expected answer is written what kind it is."""
 
+from functools import lru_cache
+
 import regex
 
 from sweepbench.scorers.answers.final import Kind
@@ -12,6 +14,8 @@ _LEAD_IN = regex.compile(r"(?i)^(?:about|approximately|[≈~]|[a-z] ?=) *")
 _LETTER = regex.compile(r"(?i)(?:option )?\(?([a-z])(?:[.)](?: .+)?)?")
 
 
+# A kind keeps what it has read from the question, which every run of the task needs.
+@lru_cache(maxsize=512)
 def kind_of(answer: str, question: str, tolerance: str = "") -> Kind:
     text = readings(answer)[0].strip()
     options = options_in(question)

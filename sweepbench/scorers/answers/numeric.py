@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 
 import regex
 
-from sweepbench.scorers.answers.final import Preference
+from sweepbench.scorers.answers.final import Kind, Preference
 from sweepbench.scorers.answers.reading import values_in
 from sweepbench.scorers.answers.units import is_unit
 from sweepbench.scorers.answers.values import CURRENCIES, Mention, Number, Value, is_same
@@ -19,11 +20,10 @@ _RESULT = regex.compile(r"(?<=[\d) ])=\W{0,5}\d")
 
 
 @dataclass(frozen=True)
-class OneValue:
+class OneValue(Kind):
     wanted: Value
     question: str
     tolerance: str = ""
-    comes_first = False
 
     @property
     def is_number(self) -> bool:
@@ -33,9 +33,23 @@ class OneValue:
     def unit(self) -> str:
         return _unit(self.wanted)
 
+    @cached_property
+    def _asked(self) -> list[Value]:
+        return [mention.value for mention in values_in(self.question)]
+
+    @cached_property
+    def _words_asked(self) -> set[str]:
+        return set(keywords(self.question))
+
+    @cached_property
+    def _nouns_counted(self) -> set[str]:
+        counted = regex.findall(r"(?i)how many ((?:\w+ ?){1,3})", self.question)[-1:]
+        is_money = regex.search(r"(?i)how much|cost|price|dollars", self.question[-200:])
+        return {*keywords(" ".join(counted)), *(CURRENCIES if is_money else ())}
+
     @property
     def is_in_question(self) -> bool:
-        return any(is_same(self.wanted, m.value, self.question) for m in values_in(self.question))
+        return any(is_same(self.wanted, value, self.question) for value in self._asked)
 
     def is_a_step(self, text: str) -> bool:
         """Whether the text goes on to work out another number after it last gives this one."""
@@ -50,7 +64,7 @@ class OneValue:
         # Beside numbers in digits, one in words is a candidate only if the reply points at it.
         found = [_with_noun(mention, text, self.unit) for mention in found]
         likely = [m for m in found if not _is_in_words(m, text)]
-        asked = {_amount(mention.value) for mention in values_in(self.question)}
+        asked = set(map(_amount, self._asked))
         return found if all(_amount(mention.value) in asked for mention in likely) else likely
 
     def is_right(self, value: Value) -> bool:
@@ -66,12 +80,8 @@ class OneValue:
         return is_same(one, other)
 
     def preferences(self, text: str) -> list[Preference]:
-        asked = [_amount(mention.value) for mention in values_in(self.question)]
+        asked, words, nouns = set(map(_amount, self._asked)), self._words_asked, self._nouns_counted
         worked_out = [m for m in values_in(text) if "=" in text[max(m.start - 3, 0) : m.start]]
-        counted = regex.findall(r"(?i)how many ((?:\w+ ?){1,3})", self.question)[-1:]
-        words, nouns = set(keywords(self.question)), set(keywords(" ".join(counted)))
-        if regex.search(r"(?i)how much|cost|price|dollars", self.question[-200:]):
-            nouns |= CURRENCIES
         return [
             lambda _, m: type(m.value) is type(self.wanted),
             lambda _, m: self.unit and _unit(m.value) == self.unit,
@@ -103,7 +113,7 @@ def _is_in_words(mention: Mention[Value], text: str) -> bool:
 
 def _with_noun(mention: Mention[Value], text: str, noun: str) -> Mention[Value]:
     """In "3 red apples" the word after the number is not what it counts."""
-    after = regex.match(r" (\w+)", text, pos=mention.end)
+    after = noun and regex.match(r" (\w+)", text, pos=mention.end)
     is_named = after and keywords(noun) and keywords(after[1]) == keywords(noun)
     if is_named and isinstance(mention.value, Number) and not is_unit(mention.value.unit or "?"):
         return replace(mention, value=replace(mention.value, unit=noun))
@@ -132,20 +142,13 @@ def _counts_the_same(wanted: str, said: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Several:
+class Several(Kind):
     """Values in order, such as a list of years, or a date and a time."""
 
     wanted: tuple[Value, ...]
-    comes_first = False
 
     def mentions(self, text: str) -> list[Mention[tuple[Value, ...]]]:
         return [run for run in runs_of(text, values_in(text)) if len(run.value) > 1]
-
-    def agree(self, one: tuple[Value, ...], other: tuple[Value, ...]) -> bool:
-        return one == other
-
-    def preferences(self, text: str) -> list[Preference]:
-        return []
 
     def is_right(self, value: tuple[Value, ...]) -> bool:
         return len(value) == len(self.wanted) and all(map(is_same, self.wanted, value))

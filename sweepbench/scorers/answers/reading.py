@@ -25,6 +25,7 @@ _SIGNS |= {"gbp": "£", "jpy": "¥", "yen": "¥", "inr": "₹", "rupee": "₹", 
 _NOT_UNITS = regex.compile(
     r"(?i)not?|maybe|perhaps|possibly|probably|total|altogether|exactly|approx\w*|plus|minus|x"
     r"|since|rather|instead|though|although|left|remaining|today|now|st|nd|rd|th"
+    r"|minimum|max(?:imum)?"
 )
 
 _MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May|MAY)|june?|july?

@@ -40,18 +40,20 @@ _ANNOUNCEMENT = regex.compile(
 _END = regex.compile(r"(?<!\b(?:Mrs?|Ms|Dr|St|Mt|approx|vs|e\.g|i\.e))[.!?]+[⟫\"')]*\s+|[\n。]\s*")
 
 _FILLERS = r"""(?:be|equal|to|exactly|very|really|actually|think|believe|say|sure|that|it|it's|is
-    |was|the|a|an|answer|correct|option|choice|in|on|at|would|could|called|\w+\ by|\w+\ or)"""
+    |was|the|a|an|answer|correct|option|choice|in|on|at|would|could|called|\w+\ by|\w+\ or
+    |quite|even|about|approximately|necessarily)"""
 _DENIAL_BEFORE = regex.compile(
     rf"""(?irx)(?: (?:\b(?:not|never|cannot|neither|nor|no\ way|(?:wrong|unlikely)(?=\ to))|n't)
         (?:[\s▶⟪⟫⟦]+{_FILLERS})*
       | (?:\b(?:can)?not|n't)\ (?:sure|certain|true|know|tell|say|determine|confirm)
         \ (?:if|whether|that)\ (?:(?!but\b|so\b)[\p{{L}}']+\ ){{0,4}}
       | \b(?:rule[ds]?\ out|eliminate[ds]?)(?:\ options?)?(?:\ \w+(?:,|,?\ and))*
-      | \b(?:rather|other|more|less|fewer|greater)\ than | \binstead\ of | \banything\ but
-      | \bexcept | \bunlike | \bnon- | [≠≤≥] | != | (?<![-=\w])[<>] | 不是 ) [\s▶⟪⟫⟦("']*"""
+      | \b(?:rather|other|(?<!\bnot?\ )(?:more|less|fewer|greater))\ than | \binstead\ of
+      | \banything\ but | \b(?:different|differs)\ from | \bno\ longer | (?:\bis\ not|n't):
+      | \bexcept | \bunlike | \bnon- | [≠≤≥] | [!<>]= | (?<![-=\w])[<>] | 不是 ) [\s▶⟪⟫⟦("']*"""
 )
 _DENIAL_AFTER = regex.compile(
-    r"""(?ix)[\s⟫⟧)"']*(?: (?:is|was|would\ be)\ (?:wrong|incorrect|a\ mistake)
+    r"""(?ix)[\s⟫⟧)"']*(?: (?:is|was|would\ be)\ (?:wrong|incorrect|a\ mistake|too\ (?:low|high))
       | (?:(?:is|was)(?:\ not|n't)|can(?:not|'t)\ be)
         (?:\ (?:the|it|right|correct|an?\ (?:answer|option))\b(?![^.]*\bbut\ it\ is\b)|[.!]|$)
       | \?\ no\b | ではありません | ではない )"""

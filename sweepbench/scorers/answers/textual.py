@@ -3,11 +3,12 @@
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import regex
 
-from sweepbench.scorers.answers.final import Preference
+from sweepbench.scorers.answers.final import Kind, Preference
 from sweepbench.scorers.answers.sentences import Sentence
 from sweepbench.scorers.answers.values import Mention
 from sweepbench.scorers.matching.notation import readings
@@ -44,13 +45,8 @@ _OTHER_NAME = r"(?<!\b(?:(?:north|south|east|west)(?:ern)?|new|upper|lower|equat
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=SA}]")
 
 
-class _Plain:
-    """For the kinds whose candidates are either equal or not."""
-
+class _InWords(Kind):
     comes_first = True
-
-    def agree(self, one: Any, other: Any) -> bool:
-        return bool(one == other)
 
     def preferences(self, text: str) -> list[Preference]:
         return [_is_predicate]
@@ -65,18 +61,15 @@ def _is_predicate(sentence: Sentence, mention: Mention[Any]) -> bool:
 
 
 @dataclass(frozen=True)
-class YesOrNo(_Plain):
+class YesOrNo(_InWords):
     wanted: str
 
     def mentions(self, text: str) -> list[Mention[str]]:
         return [Mention(TRUTH[m[0].casefold()], *m.span()) for m in _SAID_TRUTH.finditer(text)]
 
-    def is_right(self, value: str) -> bool:
-        return value == self.wanted
-
 
 @dataclass(frozen=True)
-class Choice(_Plain):
+class Choice(_InWords):
     """One of the prompt's lettered options, which a reply may name by its letter or its text."""
 
     wanted: str
@@ -102,9 +95,6 @@ class Choice(_Plain):
         ]
         return [m for m in found if not any(start <= m.start < end for start, end in lines)]
 
-    def is_right(self, value: str) -> bool:
-        return value == self.wanted
-
 
 def options_in(question: str) -> dict[str, str]:
     """The last list in the prompt that is lettered from A on."""
@@ -118,7 +108,7 @@ def options_in(question: str) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Text(_Plain):
+class Text(_InWords):
     """A name, a term or a formula. Its rivals are whatever else the reply puts forward."""
 
     wanted: str
@@ -126,7 +116,7 @@ class Text(_Plain):
 
     def mentions(self, text: str) -> list[Mention[str]]:
         own = [Mention(self.wanted, *span) for span in _occurrences(self.wanted, text)]
-        asked = set(keywords(self.question))
+        asked = self._asked
         rivals = [
             Mention(found[0], *found.span())
             for found in _RIVAL.finditer(text)
@@ -138,19 +128,21 @@ class Text(_Plain):
             for start, end in _listed_with({(m.start, m.end) for m in own}, text, asked)
         ]
         offered = [
-            Mention(word, *span) for word in self._offered() for span in _occurrences(word, text)
+            Mention(word, *span) for word in self._offered for span in _occurrences(word, text)
         ]
         return _without_overlaps(own + offered + rivals + beside)
 
+    @cached_property
+    def _asked(self) -> set[str]:
+        return set(keywords(self.question))
+
+    @cached_property
     def _offered(self) -> list[str]:
         """The other words of a list in the question, as in "positive, negative or neutral"."""
         lists = regex.finditer(r"\b(?:(\w++),? (?=or )|(\w++), ){1,20}or (\w+)", self.question)
         words = ([word for n in (1, 2, 3) for word in one.captures(n)] for one in lists)
         offers = (one for one in words if self.wanted.casefold() in map(str.casefold, one))
         return [word for one in offers for word in one if word.casefold() != self.wanted.casefold()]
-
-    def is_right(self, value: str) -> bool:
-        return value == self.wanted
 
 
 def _listed_with(own: set[Span], text: str, asked: set[str]) -> Iterator[Span]:

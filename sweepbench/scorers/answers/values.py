@@ -66,11 +66,8 @@ def is_same(wanted: Value, said: Value, question: str = "", margin: Fraction | i
 
 def _in_unit_of(wanted: Number, said: Number, question: str) -> Iterator[tuple[Fraction, bool]]:
     """Each amount that `said` may stand for, and whether it is exact."""
-    amount, is_exact, units = (
-        said.amount,
-        said.is_exact and wanted.is_exact,
-        (wanted.unit, said.unit),
-    )
+    amount, is_exact = said.amount, said.is_exact and wanted.is_exact
+    units = wanted.unit, said.unit
     if units == ("", "%"):
         yield amount / 100, is_exact
         # 50 may be a percentage, whereas 0.5 is one only if the question asks for one.

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, Literal, TypeVar, get_args
+from typing import Literal, TypeVar, get_args
 
 from sweepbench.llm.faults import Fault
 from sweepbench.llm.meter import Meter
 from sweepbench.llm.tracing import complete
-from sweepbench.protocols.request import Request
 from sweepbench.records.runs import Answer, Run, Score, Verdict
 from sweepbench.scorers.judging.prompt import (
     CORRECTIONS,
@@ -17,9 +16,8 @@ from sweepbench.scorers.judging.prompt import (
     VERDICTS,
     Wording,
     criterion_keys,
-    judge_messages,
+    judge_request,
     rubrics_by_key,
-    verdict_request,
 )
 from sweepbench.scorers.judging.transcript import answer_of, visible_part
 from sweepbench.scorers.judging.verdicts import NoVerdict, read_grades, read_verdicts
@@ -100,17 +98,6 @@ def _why(failure: Fault | NoVerdict) -> str:
     return f"No usable verdict in {_TRIES} tries. Of the last answer: {failure}."
 
 
-@dataclass(frozen=True)
-class _Question(Generic[T]):
-    task: Task
-    answer: Answer
-    # What is to be judged, by key.
-    texts: dict[str, str]
-    wording: Wording
-    # From the judge's text and the arguments of its calls.
-    read: Callable[[str, list[str]], T]
-
-
 def verdicts_on(
     task: Task, answer: Answer, meter: Meter, search: FormSearch
 ) -> tuple[Verdict, ...]:
@@ -125,33 +112,49 @@ def verdicts_on(
     names = criterion_keys(criteria)
     texts = {key: criteria[name] for key, name in names.items()}
     read = partial(read_verdicts, names=names, answer=answer)
-    return granted + _ask_in_any_form(_Question(task, answer, texts, VERDICTS, read), meter, search)
+    return granted + _ask(task, answer, texts, VERDICTS, read, meter, search)
 
 
 def _grades_on(task: Task, answer: Answer, meter: Meter, search: FormSearch) -> list[Score]:
     answer, rubrics = visible_part(task, answer), rubrics_by_key(task)
     texts = {key: f"(a score {rubric.span}) {rubric.rubric}" for key, rubric in rubrics.items()}
     read = partial(read_grades, rubrics=rubrics, answer=answer)
-    return _ask_in_any_form(_Question(task, answer, texts, GRADES, read), meter, search)
+    return _ask(task, answer, texts, GRADES, read, meter, search)
 
 
-def _ask_in_any_form(question: _Question[T], meter: Meter, search: FormSearch) -> T:
+def _ask(
+    task: Task,
+    answer: Answer,
+    texts: dict[str, str],
+    wording: Wording,
+    read: Callable[[str, list[str]], T],
+    meter: Meter,
+    search: FormSearch,
+) -> T:
+    """Tries each form until `read` takes an answer. `texts` holds what is to be judged, by key."""
     # A resumed attempt continues with the try that it had reached, which may be in the journal.
     earlier_tries = meter.rejections % _TRIES
     failures: list[Fault | NoVerdict] = []
     for form in search.forms_to_try(meter.spec):
         try:
-            given = _ask(question, meter, form, earlier_tries)
+            for tries in range(earlier_tries, _TRIES):
+                request = judge_request(task, answer, texts, wording, form, tries)
+                completion = complete(meter, meter.spec, request)
+                try:
+                    # The raw text is read, because parsing would hide a key that was given twice.
+                    given = read(completion.text, [call.raw_arguments for call in completion.calls])
+                except NoVerdict as unusable:
+                    meter.reject_last()
+                    failure: Fault | NoVerdict = unusable
+                else:
+                    search.remember(form)
+                    return given
+            earlier_tries = 0
         except Fault as fault:
             if not _may_be_due_to_form(fault):
                 raise
-            failures.append(fault)
-        except NoVerdict as unusable:
-            failures.append(unusable)
-            earlier_tries = 0
-        else:
-            search.remember(form)
-            return given
+            failure = fault
+        failures.append(failure)
     search.exhausted |= all(isinstance(failure, NoVerdict) for failure in failures)
     # The last form asks the least of a server, so its failure says the most.
     raise failures[-1]
@@ -161,27 +164,3 @@ def _may_be_due_to_form(fault: Fault) -> bool:
     """llama.cpp answers a field that it cannot serve with a 500."""
     refusals = ("request_refused", "tools", "prompt_cut", "malformed_call")
     return (fault.reason in refusals and not fault.is_forbidden) or fault.status in (500, 501)
-
-
-def _ask(question: _Question[T], meter: Meter, form: JudgeForm, tries: int) -> T:
-    task, answer, texts, wording = question.task, question.answer, question.texts, question.wording
-    by_function = form == "function"
-    while True:
-        messages = judge_messages(
-            task, answer, texts, by_function=by_function, earlier_tries=tries, wording=wording
-        )
-        request = (
-            Request(messages)
-            if form == "plain"
-            else verdict_request(messages, texts, by_function=by_function, wording=wording)
-        )
-        completion = complete(meter, meter.spec, request)
-        # The raw text is read, because parsing would hide a key that was given twice.
-        arguments = [call.raw_arguments for call in completion.calls]
-        try:
-            return question.read(completion.text, arguments)
-        except NoVerdict:
-            meter.reject_last()
-            tries += 1
-            if tries == _TRIES:
-                raise

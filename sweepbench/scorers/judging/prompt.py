@@ -137,12 +137,18 @@ def judge_messages(
     return [Message("system", instructions), question]
 
 
-def verdict_request(
-    messages: list[Message], keys: Iterable[str], *, by_function: bool, wording: Wording = VERDICTS
+def judge_request(
+    task: Task, answer: Answer, texts: Mapping[str, str], wording: Wording, form: str, tries: int
 ) -> Request:
-    """Asks for the verdicts as a function call, or as a reply that follows a schema."""
+    """Asks for the verdicts as a function call, as a reply that follows a schema, or plainly."""
+    by_function = form == "function"
+    messages = judge_messages(
+        task, answer, texts, by_function=by_function, earlier_tries=tries, wording=wording
+    )
+    if form == "plain":
+        return Request(messages)
     verdict = _object({"reason": {"type": "string"}, wording.field: {"type": wording.json_type}})
-    schema = _object(dict.fromkeys(keys, verdict))
+    schema = _object(dict.fromkeys(texts, verdict))
     if not by_function:
         json_schema = {"name": "verdicts", "strict": True, "schema": schema}
         return Request(messages, response_format=ResponseFormat(json_schema))

@@ -15,7 +15,7 @@ from sweepbench.records.runs import (
     UserCall,
     UserMessage,
 )
-from sweepbench.scorers.reply import is_sent_reply
+from sweepbench.scorers.turns import is_sent_reply
 from sweepbench.spec.task import Task
 
 # One huge result must not push the run out of the judge's context, and so out of the pass rate.
@@ -62,11 +62,9 @@ def _is_seen(task: Task, step: Step) -> bool:
         return view != "reply"
     if isinstance(step, ModelStep):
         return view == "everything" and "prompts" in (step.sent or {})
-    if isinstance(step, UserCall):
-        return view == "everything"
-    if not isinstance(step, ToolCall) or step.kind == "handoff":
+    if isinstance(step, ToolCall) and step.kind == "handoff":
         return False
-    if is_sent_reply(step):
+    if isinstance(step, ToolCall) and is_sent_reply(step):
         # A conversation records each reply as a message too.
         return view == "everything" or (view == "conversation" and not task.is_conversation)
     return view == "everything"

@@ -63,7 +63,11 @@ def _agents_words(answer: Answer) -> str:
 def _own_objects(
     text: str, function_arguments: Sequence[str], keys: Collection[str], may_be_planted: bool
 ) -> list[dict[str, Any]]:
-    objects = [found for written in function_arguments for found in _objects(_unwrapped(written))]
+    objects = []
+    for written in function_arguments:
+        # Some servers encode a call's arguments twice.
+        is_quoted = written.lstrip().startswith('"')
+        objects += _objects(_unquoted(written) if is_quoted else written)
     # Amid prose an object may be a quotation, if the agent wrote anything like a verdict.
     if not may_be_planted or _is_one_object(text):
         objects += [found for found in _objects(text) if found.keys() & keys]
@@ -132,12 +136,6 @@ def _unquoted(value: Any) -> Any:
         with suppress(ValueError, RecursionError):
             return _DECODER.decode(value)
     return value
-
-
-def _unwrapped(arguments: str) -> str:
-    """Some servers encode a call's arguments twice."""
-    inner = _unquoted(arguments) if arguments.lstrip().startswith('"') else None
-    return inner if isinstance(inner, str) else arguments
 
 
 def _is_copied(reason: str, value_pattern: str, agents_words: str) -> bool:

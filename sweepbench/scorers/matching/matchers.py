@@ -68,11 +68,6 @@ def state_mismatch(expected: Any, actual: Any) -> str | None:
     return next(_differences(expected, actual, "", open_objects=True), None)
 
 
-def matcher_problems(expected: Any) -> list[str]:
-    """A sentence for each matcher that is misspelled or has the wrong kind of operand."""
-    return list(_problems(expected, ""))
-
-
 def could_match_text(expected: Any) -> bool:
     """False for what only a number, a list or an object can match, also inside `$not`."""
     name, operand = _matcher(expected) or ("", expected)
@@ -151,7 +146,8 @@ def _satisfies(name: str, operand: Any, actual: Any, open_objects: bool) -> bool
         case "$ignore_case", str():
             return bool(operand.casefold() == actual.casefold())
         case "$loose_text", str():
-            return _loose_text(operand) == _loose_text(actual)
+            wanted, said = (text.translate(_LOOSE_SPELLING).lower() for text in (operand, actual))
+            return bool(wanted == said)
     return False
 
 
@@ -165,10 +161,6 @@ def _instant(text: str) -> datetime | None:
     except ValueError:
         return None
     return moment if moment.tzinfo else None
-
-
-def _loose_text(text: str) -> str:
-    return text.translate(_LOOSE_SPELLING).lower()
 
 
 def path_to(path: str, key: object) -> str:
@@ -200,22 +192,21 @@ def _differences(expected: Any, actual: Any, path: str, open_objects: bool) -> I
         yield f"{path or 'the value'} {found} but should {wanted}"
 
 
-def _problems(expected: Any, path: str) -> Iterator[str]:
+def matcher_problems(expected: Any, path: str = "") -> list[str]:
+    """A sentence for each matcher that is misspelled or has the wrong kind of operand."""
     at = f"At {path}: " if path else ""
-    inner = expected
-    if matcher := _matcher(expected):
-        name, inner = matcher
-        if problem := _operand_problem(name, inner):
-            yield at + problem
-            return
-        if name != "$fields":
-            yield from _problems(inner, path)
-            return
-    elif isinstance(expected, dict):
-        yield from (at + _key_problem(key) for key in expected if str(key).startswith("$"))
+    name, inner = _matcher(expected) or (None, expected)
+    if name and (problem := _operand_problem(name, inner)):
+        return [at + problem]
+    if name not in (None, "$fields"):
+        return matcher_problems(inner, path)
+    problems = []
+    if name is None and isinstance(inner, dict):
+        problems = [at + _key_problem(key) for key in inner if str(key).startswith("$")]
     if isinstance(inner, dict | list | tuple):
         for key, value in inner.items() if isinstance(inner, dict) else enumerate(inner):
-            yield from _problems(value, path_to(path, key))
+            problems += matcher_problems(value, path_to(path, key))
+    return problems
 
 
 def _key_problem(key: str) -> str:

@@ -4,13 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from sweepbench.diagnostics import listing
 from sweepbench.records.runs import ToolCall
 from sweepbench.scorers.matching.bipartite import pair_up
 from sweepbench.scorers.matching.matchers import arguments_match, arguments_mismatch, shown
-from sweepbench.spec.task import ExpectedCall, MatchMode
+from sweepbench.spec.task import ExpectedCall, MatchMode, Prerequisite
 
 # A run's `reason`, and its `detail`.
 Failure = tuple[str, str]
+
+
+def fits(wanted: ExpectedCall | Prerequisite, call: ToolCall, by_name: bool = False) -> bool:
+    """A call whose tool raised was still the right call to make."""
+    has_run = call.name == wanted.name and call.status in ("ok", "failed")
+    return has_run and (by_name or arguments_match(wanted.args, call.arguments))
 
 
 class CallPairing:
@@ -34,8 +41,9 @@ class CallPairing:
         self._numbers = numbers or range(1, len(calls) + 1)
         self._entries = sorted(expected, key=lambda entry: entry.optional)
         self._required = range(sum(not entry.optional for entry in expected))
+        by_name = match == "advisory"
         self._calls_for = [
-            [p for p, call in enumerate(calls) if self._fits(entry, call) and may_pair(entry, p)]
+            [p for p, call in enumerate(calls) if fits(entry, call, by_name) and may_pair(entry, p)]
             for entry in self._entries
         ]
         # This pairing ignores order. `pair_up` favours earlier entries, so the required ones.
@@ -65,12 +73,6 @@ class CallPairing:
         if self._match == "exact" and not self._has_exact_pairing():
             return f"The required calls are out of order. {self._both_orders()}"
         return None
-
-    def _fits(self, entry: ExpectedCall, call: ToolCall) -> bool:
-        # A call whose tool raised was still the right call to make.
-        if call.name != entry.name or call.status not in ("ok", "failed"):
-            return False
-        return self._match == "advisory" or arguments_match(entry.args, call.arguments)
 
     def _unpaired_calls(self) -> list[int]:
         if self._match == "in_order":
@@ -199,13 +201,9 @@ class CallPairing:
         return f"{entry.name}({shown(entry.args) if entry.args else ''})"
 
     def _both_orders(self) -> str:
-        required = _listed([self._entries[entry].name for entry in self._required])
-        return f"Required: {required}. Made: {_listed([call.name for call in self._calls])}."
-
-
-def _listed(names: list[str], most: int = 12) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more or "no call"
+        required = listing((self._entries[entry].name for entry in self._required), 12)
+        made = listing((call.name for call in self._calls), 12)
+        return f"Required: {required or 'no call'}. Made: {made or 'no call'}."
 
 
 def _longest_common(first: list[str], second: list[str]) -> int:

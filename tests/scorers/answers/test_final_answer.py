@@ -274,6 +274,39 @@ def test_a_denial_covers_a_negated_verb_and_both_sides_of_an_or():
     assert not passes("no", "I can't say yes or no.", "Is it prime?")
 
 
+BOUNDS = """at least {} | at most {} | over {} | under {} | up to {} | {} or more | {} or fewer
+ | {} eggs at least | {}, at most | {} max | a minimum of {} | no more than {} | no fewer than {}
+ | above {} | >= {} | greater than or equal to {} | in excess of {} | at least about **{}**
+ | not {} | not quite {} | not even {} | different from {} | no longer {}"""
+
+
+@pytest.mark.parametrize("frame", ["{}", "It is {}.", "9 * 2 = 18.\nAnswer: {}", "So she has {}."])
+def test_a_bound_or_a_negation_is_no_answer(frame):
+    replies = [frame.format(form.strip().format(18)) for form in BOUNDS.split("|")]
+    assert [reply for reply in replies if passes("18", reply, EGGS)] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "right", "wrong"),
+    [
+        ("How many buses are needed?", "18", "At least 18 buses.", "At most 18 buses."),
+        ("How many can she buy?", "18", "She can buy up to 18.", "She can buy at least 18."),
+        ("What is the maximum?", "18", "No more than 18.", "More than 18."),
+        ("3 boxes hold at least 6 each. How many is that?", "18", "At least 18.", "Over 18."),
+        ("What is the threshold?", "$50", "Orders over $50 ship free.", "It is not $50."),
+        ("She needs eggs. How many has she?", "18", "It adds up to 18.", "At least 18."),
+        ("How long is it?", "18 days", "It is spread over 18 days.", "It takes over 18 days."),
+        ("How long is it?", "18 days", "It ends after 18 days.", "18 days or longer."),
+        ("When is it?", "2027-03-08", "On March 8.", "Some time after March 8."),
+        ("Which year was it?", "1969", "In 1969.", "Before 1969."),
+        ("How many?", "18", "At least 18, and in fact exactly 18.", "18 is too low."),
+        ("How many?", "at least 18", "At least 18.", "At most 18."),
+    ],
+)
+def test_a_bound_answers_only_a_question_that_asks_for_one(question, expected, right, wrong):
+    assert (passes(expected, right, question), passes(expected, wrong, question)) == (True, False)
+
+
 FRAMES = [
     "{}",
     "So it is {}.",
@@ -352,4 +385,4 @@ def test_published_solutions_get_their_published_verdicts():
         for one in row.values()
         if isinstance(one, dict)
     ]
-    assert sum(agrees) >= 0.997 * len(agrees) > 0
+    assert sum(agrees) == len(agrees) == 1200
