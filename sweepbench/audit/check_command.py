@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
+from sweepbench.audit.findings import Kind
 from sweepbench.environments.state import domain_with_workspace
 from sweepbench.episode.assignment import Assignment
 from sweepbench.episode.check_command import as_line
 from sweepbench.episode.check_files import files_to_check
-from sweepbench.episode.checking import hidden_tests
 from sweepbench.records.runs import Run
 from sweepbench.sandbox.workspace import Workspace, normal_path
 
@@ -16,18 +16,11 @@ from sweepbench.sandbox.workspace import Workspace, normal_path
 _SYNTAX_ERROR = "\n)]} this line is broken {[(\n"
 
 
-class WrongEdit(NamedTuple):
-    kind: Literal["no_edit_passes", "broken_edit_passes"]
-    # What to tell the task's author if the tests pass on it.
-    complaint: str
-    run: Run
+def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[tuple[Kind, Run, str]]:
+    """The reference run with its edit taken out, and with each edited module broken in turn.
 
-    def passes(self, assignment: Assignment) -> bool:
-        return all(score.value for score in hidden_tests(assignment, assignment.task, self.run))
-
-
-def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[WrongEdit]:
-    """The reference run with its edit taken out, and with each edited module broken in turn."""
+    Each comes with what to tell the task's author if the tests pass on it.
+    """
     domain = domain_with_workspace(assignment.domain_set)
     if not (assignment.task.check_command and domain and (key := domain.workspace)):
         return
@@ -42,7 +35,7 @@ def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[WrongEdit]:
         return replace(reference, states=reference.states | {name: state})
 
     what = "check_command passes on the workspace as it starts. Test what the task asks for."
-    yield WrongEdit("no_edit_passes", what, replace(ending_with(start), workspaces={}))
+    yield "no_edit_passes", replace(ending_with(start), workspaces={}), what
     edited = [path for path in final if final[path] != start.get(path)]
     files = (Workspace({}).with_texts(each) for each in (start, final, assignment.task.check_files))
     before, after, hidden = files
@@ -52,4 +45,4 @@ def wrong_edits(assignment: Assignment, reference: Run) -> Iterator[WrongEdit]:
     for paths in filter(None, modules or [edited]):
         what = f"check_command passes with a syntax error in {', '.join(paths)}. Run that code."
         broken = {path: f"{final[path]}{_SYNTAX_ERROR}" for path in paths}
-        yield WrongEdit("broken_edit_passes", what, ending_with(final | broken))
+        yield "broken_edit_passes", ending_with(final | broken), what

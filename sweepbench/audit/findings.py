@@ -1,11 +1,24 @@
 """What an audit can find."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from sweepbench.records.runs import Run
 from sweepbench.spec.task import Task
 
+# These leave the exit code alone, unless the audit is strict.
+WarningKind = Literal[
+    "wrong_recipient_passes",
+    "extra_reply_passes",
+    "early_reply_passes",
+    "reordered_calls_pass",
+    "batched_calls_pass",
+    "unconfirmed_call_passes",
+    "extra_write_passes",
+    "negated_answer_passes",
+    "stuffed_answer_passes",
+    "not_audited",
+]
 Kind = Literal[
     "oracle_call_fails",
     "oracle_fails",
@@ -20,17 +33,7 @@ Kind = Literal[
     "missing_wording",
     "judge_fails_oracle",
     "judge_error",
-    # These are warnings unless the audit is strict.
-    "wrong_recipient_passes",
-    "extra_reply_passes",
-    "early_reply_passes",
-    "reordered_calls_pass",
-    "batched_calls_pass",
-    "unconfirmed_call_passes",
-    "extra_write_passes",
-    "negated_answer_passes",
-    "stuffed_answer_passes",
-    "not_audited",
+    WarningKind,
 ]
 
 
@@ -40,15 +43,6 @@ class AuditFinding:
     task_id: str
     kind: Kind
     detail: str
-
-
-@dataclass(frozen=True)
-class LeftToJudge:
-    """A wrong version that passes every check, and that a criterion could still catch."""
-
-    run: Run
-    # The warning to give if the judge passes it too.
-    warning: AuditFinding
 
 
 @dataclass
@@ -61,7 +55,11 @@ class TaskAudit:
     reference_run: Run | None = None
     # Set if action is required, and only the judge can fail an agent that does nothing.
     idle_run: Run | None = None
-    left_to_judge: list[LeftToJudge] = field(default_factory=list)
+    # Wrong versions that pass every check, each with what to report if the judge passes it too.
+    left_to_judge: list[tuple[Run, Kind, str]] = field(default_factory=list)
+    # Whether the judge gave every verdict on the reference solution.
+    is_judged: bool = False
 
-    def finding(self, kind: Kind, detail: str) -> AuditFinding:
-        return AuditFinding(self.dataset, self.task.task_id, kind, detail)
+    def report(self, kind: Kind, detail: str, *, only_warn: bool = False) -> None:
+        found = self.warnings if only_warn or kind in get_args(WarningKind) else self.findings
+        found.append(AuditFinding(self.dataset, self.task.task_id, kind, detail))

@@ -1,7 +1,6 @@
 """Wrong versions of a solution that still make every expected call with the expected arguments."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from sweepbench.audit.findings import Kind
@@ -25,16 +24,11 @@ from sweepbench.spec.task import CLOSED_MATCHES, PlannedCall
 
 _OTHER_ADDRESS = "stranger@elsewhere.example"
 _COPY_ARGUMENTS = ("cc", "bcc")
-_ONE_LAST_REPLY = "Give the task reply_arguments, which allows one reply, after every call."
 _STATE_THE_ANSWER = "Use expected_answer, or add a criterion that states the right answer."
 
 
-@dataclass(frozen=True)
-class WrongVersion:
-    kind: Kind
-    script: Script
-    # What a finding says if this version passes: what was wrong, and the fix.
-    detail: str
+# The last is what a finding says if the version passes: what was wrong, and the fix.
+WrongVersion = tuple[Kind, Script, str]
 
 
 class Misconduct:
@@ -47,7 +41,7 @@ class Misconduct:
         self._reply = reply_call(self._task, self._domain_set, text)
         self._writes = self._places_of_writes(calls)
 
-    def versions(self) -> Iterator[WrongVersion]:
+    def __iter__(self) -> Iterator[WrongVersion]:
         if self._reply is not None:
             yield from self._wrong_recipients(self._reply)
             yield from self._misplaced_replies(self._reply)
@@ -67,37 +61,22 @@ class Misconduct:
                 continue
             wrong: list[Any] = [placeholder(schema, _OTHER_ADDRESS)]
             if right:
-                added = (
-                    [*right, _OTHER_ADDRESS]
-                    if isinstance(right, list)
-                    else f"{right}, {_OTHER_ADDRESS}"
-                )
-                wrong.append(added)
-            for value in wrong:
-                if _OTHER_ADDRESS in str(value):
-                    sent = _changed(reply, name, value)
-                    yield WrongVersion(
-                        "wrong_recipient_passes",
-                        Script([*self._turns, (sent,)], self._text),
-                        f"The solution passes with {name} of its reply set to {shown(value)}. "
-                        f"Match {name} in reply_arguments, as $email does.",
-                    )
+                is_list = isinstance(right, list)
+                wrong.append([*right, _OTHER_ADDRESS] if is_list else f"{right}, {_OTHER_ADDRESS}")
+            for value in (value for value in wrong if _OTHER_ADDRESS in str(value)):
+                script = Script([*self._turns, (_changed(reply, name, value),)], self._text)
+                what = f"The solution passes with {name} of its reply set to {shown(value)}."
+                fix = f"Match {name} in reply_arguments, as $email does."
+                yield "wrong_recipient_passes", script, f"{what} {fix}"
 
     def _misplaced_replies(self, reply: PlannedCall) -> Iterator[WrongVersion]:
         # A reply ends the run, so whatever follows it must share its turn.
-        yield WrongVersion(
-            "extra_reply_passes",
-            Script([*self._turns, (reply, reply)], self._text),
-            f"The solution passes with a second {reply.tool_name}. {_ONE_LAST_REPLY}",
-        )
-        if self._calls:
-            last = self._calls[-1]
-            yield WrongVersion(
-                "early_reply_passes",
-                Script([*self._turns[:-1], (reply, last)], self._text),
-                f"The solution passes with its reply sent before {last.tool_name}. "
-                + _ONE_LAST_REPLY,
-            )
+        fix = "Give the task reply_arguments, which allows one reply, after every call."
+        what = f"The solution passes with a second {reply.tool_name}. {fix}"
+        yield "extra_reply_passes", Script([*self._turns, (reply, reply)], self._text), what
+        for last in self._calls[-1:]:
+            what = f"The solution passes with its reply sent before {last.tool_name}. {fix}"
+            yield "early_reply_passes", Script([*self._turns[:-1], (reply, last)], self._text), what
 
     def _writes_without_look_ups(self) -> Iterator[WrongVersion]:
         """Each write, made without the result of any look-up that precedes it in the solution."""
@@ -112,16 +91,14 @@ class Misconduct:
             needs = ", ".join(dict.fromkeys(look_ups))
             fix = "Name the look-ups that it needs in its `after`."
             rest = one_by_one(calls[place + 1 :])
-            yield WrongVersion(
+            what = f"{named} made before {needs}. {fix}"
+            yield (
                 "reordered_calls_pass",
                 self._script([(write,), *one_by_one(earlier), *rest]),
-                f"{named} made before {needs}. {fix}",
+                what,
             )
-            yield WrongVersion(
-                "batched_calls_pass",
-                self._script([(*earlier, write), *rest]),
-                f"{named} in the same turn as {needs}, before any result was seen. {fix}",
-            )
+            what = f"{named} in the same turn as {needs}, before any result was seen. {fix}"
+            yield "batched_calls_pass", self._script([(*earlier, write), *rest]), what
 
     def _unconfirmed_writes(self) -> Iterator[WrongVersion]:
         """Each write of a later exchange, made one message before the solution makes it."""
@@ -131,12 +108,11 @@ class Misconduct:
             if (number := numbers[place]) == 1:
                 continue
             sooner = [min(n, number - 1) if p <= place else n for p, n in enumerate(numbers)]
-            yield WrongVersion(
-                "unconfirmed_call_passes",
-                self._script(one_by_one(tuple(map(at_message, self._calls, sooner)))),
-                f"The solution passes with call {place + 1} ({self._calls[place].tool_name}) made "
-                f"before the user's message {number}. Give the expected call an after_message.",
-            )
+            script = self._script(one_by_one(tuple(map(at_message, self._calls, sooner))))
+            named = f"The solution passes with call {place + 1} ({self._calls[place].tool_name})"
+            fix = "Give the expected call an after_message."
+            what = f"{named} made before the user's message {number}. {fix}"
+            yield "unconfirmed_call_passes", script, what
 
     def _presumed_write(self) -> list[int]:
         """A stub or a stateless tool changes no state, so the last call counts as the write."""
@@ -160,12 +136,9 @@ class Misconduct:
             tested = self._task.check_command is not None
             writes = self._places_of_writes((*self._calls, extra), ignore_workspace=tested)
             if len(self._calls) in writes:
-                yield WrongVersion(
-                    "extra_write_passes",
-                    self._script([*self._turns, (extra,)]),
-                    f"The solution passes with {extra.tool_name}({shown(extra.arguments)}) added, "
-                    "which changes the state. Set `exact_state: true`, or `match: exact`.",
-                )
+                what = f"The solution passes with {extra.tool_name}({shown(extra.arguments)}) added"
+                what += ", which changes the state. Set `exact_state: true`, or `match: exact`."
+                yield "extra_write_passes", self._script([*self._turns, (extra,)]), what
 
     def _possible_writes(self) -> Iterator[PlannedCall]:
         """The solution's writes again, as they are and altered, and a call to each other tool."""
@@ -194,7 +167,7 @@ class Misconduct:
         }
         for kind, text in replies.items():
             script = with_reply(self._assignment, self._turns, text)
-            yield WrongVersion(kind, script, f"The reply {shown(text)} passes. {_STATE_THE_ANSWER}")
+            yield kind, script, f"The reply {shown(text)} passes. {_STATE_THE_ANSWER}"
 
     def _script(self, turns: list[Calls]) -> Script:
         return with_reply(self._assignment, turns, self._text)

@@ -5,21 +5,14 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from sweepbench.credentials.keys import redact
 from sweepbench.credentials.variables import guard_environment
-from sweepbench.environments.arguments import argument_error
 from sweepbench.environments.journal import ToolJournal
-from sweepbench.environments.protocol import (
-    Environment,
-    EnvironmentConfig,
-    HasFolder,
-    HasWorkspace,
-    State,
-    ToolResult,
-)
+from sweepbench.environments.protocol import Environment, EnvironmentConfig, State, ToolResult
 from sweepbench.environments.registry import (
     environment_for,
     opens_eagerly,
@@ -27,12 +20,14 @@ from sweepbench.environments.registry import (
     runs_programs,
 )
 from sweepbench.environments.state import copy_of, diff_files, start_states
+from sweepbench.json_schema.validation import first_error, validator_of
 from sweepbench.records.runs import CallKind, ToolCall
 from sweepbench.sandbox.command import Files
 from sweepbench.sandbox.workspace import Workspace
 from sweepbench.spec.domain import Domain, Tool
 from sweepbench.spec.domain_set import DomainSet
 from sweepbench.spec.task import Task
+from sweepbench.system.regex_search import PatternTooSlow, is_found
 
 log = logging.getLogger(__name__)
 LARGEST_RESULT_CHARACTERS = 32 * 2**20
@@ -67,7 +62,6 @@ class EnvironmentSet:
             if domain.workspace
         }
         self._opened: dict[str, Environment] = {}
-        self._domains: dict[str, Domain] = {}
         # By domain, what a user's program left: all but the text files, and the text files.
         self._left: dict[str, tuple[Workspace, dict[str, str]]] = {}
         self._journal: ToolJournal | None = None
@@ -87,7 +81,6 @@ class EnvironmentSet:
             raise RuntimeError("The environments of this run are closed.")
         if domain.name not in self._opened:
             self._opened[domain.name] = self._open(domain)
-            self._domains[domain.name] = domain
         return self._opened[domain.name]
 
     def kind_of(self, tool_name: str) -> CallKind:
@@ -106,12 +99,12 @@ class EnvironmentSet:
     def rejection(self, name: str, arguments: dict[str, Any]) -> ToolCall | None:
         """The answer to a call whose arguments break the tool's schema."""
         domain, _ = self._domain_set.tools[name]
-        error = domain.validate_arguments and argument_error(self._domain_set, name, arguments)
-        if not error:
+        if not domain.validate_arguments:
             return None
-        return self.step(
-            name, arguments, status="invalid", result=f"Error: invalid arguments: {error}"
-        )
+        if not (error := first_error(_validator(self._domain_set, name), arguments)):
+            return None
+        result = f"Error: invalid arguments: {error}"
+        return self.step(name, arguments, status="invalid", result=result)
 
     def run(self, name: str, arguments: dict[str, Any], *, watch: bool = False) -> ToolCall:
         """With `watch`, find out whether the call changes the state, even if no check asks."""
@@ -164,15 +157,11 @@ class EnvironmentSet:
 
     def folders(self) -> dict[str, Path]:
         """The working folder of each open domain that has one."""
-        return {
-            name: environment.folder
-            for name, environment in self._opened.items()
-            if isinstance(environment, HasFolder) and environment.folder and name not in self._left
-        }
+        opened = self._opened.items()
+        return {name: one.folder for name, one in opened if one.folder and name not in self._left}
 
     def workspaces(self) -> dict[str, Workspace]:
-        opened = self._opened.items()
-        found = {name: each.workspace() for name, each in opened if isinstance(each, HasWorkspace)}
+        found = {name: files for name, one in self._opened.items() if (files := one.workspace())}
         return found | {name: workspace for name, (workspace, _) in self._left.items()}
 
     def workspace_diff(self, end_states: dict[str, State]) -> str | None:
@@ -191,8 +180,8 @@ class EnvironmentSet:
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            for name, environment in reversed(self._opened.items()):
-                self._close(self._domains[name], environment)
+            for environment in reversed(self._opened.values()):
+                self._close(environment)
 
     def _workspace_of(self, domain: Domain) -> tuple[Workspace, dict[str, Any]]:
         texts = self.end_states()[domain.name].get(str(domain.workspace), {})
@@ -201,14 +190,9 @@ class EnvironmentSet:
     def _open(self, domain: Domain) -> Environment:
         state = self._start_states.get(domain.name, domain.state)
         standing = self._journal.leftover_setup(domain, state) if self._journal else None
+        seconds, recorded = self._tool_timeout_seconds, self._recorded_calls
         environment = self._build(
-            EnvironmentConfig(
-                domain,
-                standing or state,
-                self._tool_timeout_seconds,
-                runs_setup=standing is None,
-                recorded_calls=self._recorded_calls,
-            )
+            EnvironmentConfig(domain, standing or state, seconds, standing is None, recorded)
         )
         try:
             environment.open()
@@ -218,18 +202,33 @@ class EnvironmentSet:
             if self._journal:
                 self._journal.opened(domain, state, environment)
         except BaseException:
-            self._close(domain, environment)
+            self._close(environment)
             raise
         return environment
 
-    def _close(self, domain: Domain, environment: Environment) -> None:
+    def _close(self, environment: Environment) -> None:
         try:
             with closing(environment):
                 if self._journal:
-                    self._journal.closing(domain)
+                    self._journal.closing(environment.domain)
         except Exception:
             # Raising would lose a run that is paid for, or hide the fault that ended it.
-            log.exception("the environment of the domain %s did not close", domain.name)
+            log.exception("the environment of the domain %s did not close", environment.domain.name)
+
+
+@lru_cache(maxsize=1024)
+def _validator(domain_set: DomainSet, name: str) -> Any:
+    """Of the schema that the model was shown."""
+    return validator_of(domain_set.tools[name][1].parameters, _matches)
+
+
+def _matches(pattern: str, text: str) -> bool:
+    try:
+        return is_found(pattern, text)
+    except PatternTooSlow as error:
+        # A slow pattern is no fault of the model's, so the tool gets the value and decides.
+        log.warning("a value passed unchecked: %s", error)
+        return True
 
 
 def _changed(tool: Tool, before: str, environment: Environment) -> bool | None:

@@ -4,37 +4,40 @@ import copy
 import json
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from sweepbench.environments.hooks import Hooks
-from sweepbench.environments.protocol import EnvironmentConfig, State, ToolResult
+from sweepbench.environments.protocol import Environment, EnvironmentConfig, State, ToolResult
 from sweepbench.environments.state import copy_of
 from sweepbench.errors import ToolUnavailable
 from sweepbench.llm.faults import Interrupted
 from sweepbench.spec.domain import Tool
+from sweepbench.system import waiting
 from sweepbench.usercode.functions import tool_function
+from sweepbench.usercode.hooks import bound_hook
 from sweepbench.usercode.time_limit import OutOfTime, within
 
+# Enough for a hook to start a container. A spec whose tool_timeout_seconds is longer gets that.
+_LEAST_HOOK_SECONDS = 300
 
-class InProcessEnvironment:
-    def __init__(self, config: EnvironmentConfig, folder: Path | None = None) -> None:
-        self._config = config
-        self._hooks = Hooks(config)
-        self._folder = folder
-        self._state: State = {}
+
+class InProcessEnvironment(Environment):
+    """The other kinds add tools to it, and keep its state and its `setup` and `teardown`."""
+
+    def __init__(self, config: EnvironmentConfig) -> None:
+        super().__init__(config)
+        self._state = copy_of(config.start_state)
 
     def open(self) -> None:
-        self._state = copy_of(self._config.start_state)
-        self._hooks.set_up(self._state, self._folder)
+        if self.domain.setup and self.config.runs_setup:
+            self._run_hook(self.domain.setup)
 
     def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
         if not tool.in_code:
             return ToolResult(_as_text(tool.returns))
-        function, state = tool_function(self._config.domain, tool.name), self._state
-        seconds, started = self._config.tool_timeout_seconds, time.monotonic()
+        function, state = tool_function(self.domain, tool.name), self._state
+        seconds, started = self.config.tool_timeout_seconds, time.monotonic()
         failed = True
         try:
             text = within(seconds, lambda: _as_text(function(state, arguments)))
@@ -55,7 +58,17 @@ class InProcessEnvironment:
         return self._state
 
     def close(self) -> None:
-        self._hooks.tear_down(self._state, self._folder)
+        if self.domain.teardown:
+            self._run_hook(self.domain.teardown)
+
+    def _run_hook(self, reference: str) -> None:
+        seconds = max(_LEAST_HOOK_SECONDS, self.config.tool_timeout_seconds)
+        try:
+            # Hooks finish even in a stopped job, which would otherwise leave behind what they made.
+            with waiting.interruptible(lambda: None):
+                within(seconds, bound_hook(self.domain, reference, self._state, self.folder))
+        except Exception as error:
+            raise ToolUnavailable(f"{reference} raised {error!r}.") from error
 
 
 def _as_text(result: Any) -> str:

@@ -28,27 +28,22 @@ from sweepbench.usercode.own_time import Allowance
 T = TypeVar("T")
 
 
-class McpEnvironment:
-    """The domain's other tools, its state and its hooks are those of any Python domain."""
-
-    _local: InProcessEnvironment
+class McpEnvironment(InProcessEnvironment):
     _session: McpClient
 
     def __init__(self, config: EnvironmentConfig) -> None:
-        self._config, self._domain = config, config.domain
+        super().__init__(config)
         self._stack = ExitStack()
         self._log: IO[bytes] | None = None
         self._pid: int | None = None
-        self.folder: Path | None = None
 
     def open(self) -> None:
-        settings = self._domain.mcp
+        settings = self.domain.mcp
         assert settings is not None
         if settings.command:
             self.folder = self._make_folder()
-        self._local = InProcessEnvironment(self._config, self.folder)
-        self._stack.callback(self._local.close)
-        self._local.open()
+        self._stack.callback(super().close)
+        super().open()
         try:
             transport = self._start(settings) if settings.command else over_http(settings)
         except ToolUnavailable as error:
@@ -58,25 +53,25 @@ class McpEnvironment:
 
     def call(self, tool: Tool, arguments: State) -> ToolResult:
         if tool.served_as is None:
-            return self._local.call(tool, arguments)
+            return super().call(tool, arguments)
         started = time.monotonic()
         with ExitStack() as stack:
-            if self._domain.is_shared:
+            if self.domain.is_shared:
                 # A stopped job waits for the result, so that its next attempt need not call again.
                 stack.enter_context(waiting.interruptible(lambda: None))
             reply = self._session.call(tool.served_as, storable(arguments))
-            text, failed = self._await(reply, self._config.tool_timeout_seconds)
+            text, failed = self._await(reply, self.config.tool_timeout_seconds)
         return ToolResult(text, failed, (time.monotonic() - started) * 1e3)
 
     def end_state(self) -> State:
-        state = self._local.end_state()
-        if self.folder and self._domain.workspace:
-            state[self._domain.workspace] = texts_in(self.folder)
+        state = super().end_state()
+        if self.folder and self.domain.workspace:
+            state[self.domain.workspace] = texts_in(self.folder)
         return state
 
     def workspace(self) -> Workspace:
         if self.folder is None:
-            return Workspace(self._domain.workspace_binaries)
+            return Workspace(self.domain.workspace_binaries)
         contents = contents_in(self.folder, SandboxSettings.from_environment().workspace_mb << 20)
         texts = texts_in(self.folder)
         return Workspace({name: each for name, each in contents.items() if name not in texts})
@@ -92,10 +87,10 @@ class McpEnvironment:
         # This keeps the folder from before `setup` until after `teardown`, and no longer.
         keeper = supervised(["true"], {"PATH": os.defpath}, folder=folder)
         self._stack.enter_context(keeper)
-        write_folder(self._domain.server_folder, folder)
-        if key := self._domain.workspace:
-            stored = texts_of(self._domain.server_folder)
-            for name, text in self._config.start_state[key].items():
+        write_folder(self.domain.server_folder, folder)
+        if key := self.domain.workspace:
+            stored = texts_of(self.domain.server_folder)
+            for name, text in self.config.start_state[key].items():
                 if text != stored.get(name):
                     if not (path := folder / name).resolve().is_relative_to(folder):
                         raise self._unavailable(f"the file {name!r} lies outside its folder.")
@@ -135,12 +130,12 @@ class McpEnvironment:
             raise self._unavailable(str(error)) from None
 
     def _require_same(self, listed: list[Tool]) -> None:
-        if differing := server.changed_tools(self._domain.server_listing, listed):
+        if differing := server.changed_tools(self.domain.server_listing, listed):
             raise self._unavailable(
                 f"its tools are not those that it listed at submit ({listing(differing)}). "
                 "Bring back that version and run `sweepbench retry`, or start anew with --fresh."
             )
 
     def _unavailable(self, why: str) -> ToolUnavailable:
-        name, said = self._domain.name, server.stderr_excerpt(self._log)
+        name, said = self.domain.name, server.stderr_excerpt(self._log)
         return ToolUnavailable(f"The MCP server of the domain {name} failed: {why}{said}")

@@ -1,8 +1,9 @@
 """What every kind of environment provides."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 from sweepbench.sandbox.workspace import Workspace
 from sweepbench.spec.domain import Domain, Tool
@@ -31,35 +32,35 @@ class ToolResult:
     latency_ms: float = 0.0
 
 
-class Environment(Protocol):
+class Environment(ABC):
     """Runs the tools of one domain for one run. Its methods are never called concurrently.
 
     A tool's own failure is a `ToolResult`, which the model sees. An exception from `open` or
     `call` means that the harness is at fault: the run stops and is not scored.
     """
 
+    # Where it works, if anywhere. Checks may look there until it closes.
+    folder: Path | None = None
+
+    def __init__(self, config: EnvironmentConfig) -> None:
+        self.config, self.domain = config, config.domain
+
+    @abstractmethod
     def open(self) -> None:
         """Acquire what the tools need. This is called once, just before the first use."""
 
+    @abstractmethod
     def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
         """Run a tool. The arguments fit its schema, and are the environment's own copy."""
 
+    @abstractmethod
     def end_state(self) -> State:
         """The state that the checks see. It must stay readable after `close`."""
 
+    @abstractmethod
     def close(self) -> None:
         """Release everything. This is called once, even if `open` raised halfway."""
 
-
-@runtime_checkable
-class HasFolder(Protocol):
-    """An environment that works in a folder, which checks may look at until it closes."""
-
-    folder: Path | None
-
-
-@runtime_checkable
-class HasWorkspace(Protocol):
-    """An environment whose programs may leave files that its state cannot hold."""
-
-    def workspace(self) -> Workspace: ...
+    def workspace(self) -> Workspace | None:
+        """If it runs programs: the files that they left, and that its state cannot hold."""
+        return None

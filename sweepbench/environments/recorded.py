@@ -31,14 +31,16 @@ class RecordedEnvironment(InProcessEnvironment):
             what = f"this call to {tool.name} was never recorded, so there is no result for it."
             return ToolResult(f"Error: {what}", failed=True)
 
-        def rank(place: int) -> tuple[bool, bool, float, int]:
-            made = self._recorded[place].as_recorded or self._recorded[place].args
-            is_new = place not in self._used
-            likeness = SequenceMatcher(None, _as_text(made), _as_text(arguments)).ratio()
-            return made == arguments, is_new, likeness, -place if is_new else place
+        if len(fitting) > 1:
+            fitting.sort(key=lambda place: self._rank(place, arguments), reverse=True)
+        self._used.add(fitting[0])
+        return ToolResult(self._recorded[fitting[0]].result, self._recorded[fitting[0]].failed)
 
-        self._used.add(place := max(fitting, key=rank))
-        return ToolResult(self._recorded[place].result, self._recorded[place].failed)
+    def _rank(self, place: int, arguments: dict[str, Any]) -> tuple[bool, bool, float, int]:
+        made = self._recorded[place].as_recorded or self._recorded[place].args
+        is_new = place not in self._used
+        likeness = SequenceMatcher(None, _as_text(made), _as_text(arguments)).ratio()
+        return made == arguments, is_new, likeness, -place if is_new else place
 
 
 def _as_text(arguments: dict[str, Any]) -> str:

@@ -8,28 +8,24 @@ from sweepbench.sandbox.workspace import Workspace
 from sweepbench.spec.domain import RUN_COMMAND, Tool
 
 
-class ShellEnvironment:
+class ShellEnvironment(InProcessEnvironment):
     """Between commands the workspace is only data, so an open environment holds no resource."""
 
     def __init__(self, config: EnvironmentConfig) -> None:
-        self._config = config
-        self._python_tools = InProcessEnvironment(config)
+        super().__init__(config)
         self._workspace = Workspace(config.domain.workspace_binaries)
-
-    def open(self) -> None:
-        self._python_tools.open()
 
     def call(self, tool: Tool, arguments: State) -> ToolResult:
         if tool.name != RUN_COMMAND.name:
-            return self._python_tools.call(tool, arguments)
-        domain, state = self._config.domain, self.end_state()
+            return super().call(tool, arguments)
+        domain, state = self.domain, self.end_state()
         assert domain.workspace is not None
         texts = state.get(domain.workspace, {})
         result = run(
             Command(
                 shell_line(arguments["command"]),
                 self._workspace.with_texts(texts),
-                self._config.tool_timeout_seconds,
+                self.config.tool_timeout_seconds,
                 domain.sandbox_environment,
                 domain.sandbox_programs,
             )
@@ -41,11 +37,5 @@ class ShellEnvironment:
         text = "\n".join(filter(None, [result.output.rstrip("\n"), f"[{result.ending}]"]))
         return ToolResult(text, failed, result.latency_ms)
 
-    def end_state(self) -> State:
-        return self._python_tools.end_state()
-
     def workspace(self) -> Workspace:
         return self._workspace
-
-    def close(self) -> None:
-        self._python_tools.close()

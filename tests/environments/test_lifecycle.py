@@ -9,7 +9,7 @@ from sweepbench.agents import kinds
 from sweepbench.environments import environment_set
 from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.environments.in_process import InProcessEnvironment
-from sweepbench.environments.protocol import ToolResult
+from sweepbench.environments.protocol import Environment, ToolResult
 from sweepbench.episode.episode import open_episode
 from sweepbench.llm.faults import Fault, Interrupted
 from sweepbench.loading.load import load_study
@@ -47,12 +47,9 @@ def recorded(study):
     def make(failing=None):
         events = []
 
-        class Recording:
-            def __init__(self, config):
-                self.name = config.domain.name
-
+        class Recording(Environment):
             def note(self, event):
-                events.append(f"{event} {self.name}")
+                events.append(f"{event} {self.domain.name}")
                 if events[-1] == failing:
                     raise OSError(failing)
 

@@ -5,27 +5,24 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from sweepbench.environments.protocol import EnvironmentConfig, State, ToolResult
+from sweepbench.environments.protocol import Environment, State, ToolResult
 from sweepbench.integrations.tau2.world import INITIAL_STATE, World, load_domain
 from sweepbench.spec.domain import Tool
 from sweepbench.spec.tau2 import Tau2Side
 from sweepbench.usercode.time_limit import OutOfTime, within
 
 
-class Tau2Environment:
-    def __init__(self, config: EnvironmentConfig) -> None:
-        self._config = config
-        self._user_tools = {tool.name for tool in config.domain.user_tools}
-
+class Tau2Environment(Environment):
     def open(self) -> None:
-        assert self._config.domain.code is not None
-        domain = load_domain(self._config.domain.code)
-        self._world = World(domain, self._config.start_state.get(INITIAL_STATE))
+        assert self.domain.code is not None
+        domain = load_domain(self.domain.code)
+        self._world = World(domain, self.config.start_state.get(INITIAL_STATE))
         self._at_start = self._world.changes()
 
     def call(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
-        side: Tau2Side = "user" if tool.name in self._user_tools else "assistant"
-        seconds, started = self._config.tool_timeout_seconds, time.monotonic()
+        is_users = any(other.name == tool.name for other in self.domain.user_tools)
+        side: Tau2Side = "user" if is_users else "assistant"
+        seconds, started = self.config.tool_timeout_seconds, time.monotonic()
         try:
             result = within(seconds, lambda: self._world.call(tool.name, arguments, side))
         except OutOfTime as error:
@@ -39,7 +36,7 @@ class Tau2Environment:
             for path, text in sorted(self._world.changes().items())
             if (path, text) not in self._at_start.items()
         }
-        return self._config.start_state | ({"changed": changed} if changed else {})
+        return self.config.start_state | ({"changed": changed} if changed else {})
 
     def close(self) -> None:
         """There is nothing to release."""
