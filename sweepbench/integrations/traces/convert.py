@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from sweepbench.errors import SweepbenchError
 from sweepbench.integrations.names import safe_name
 from sweepbench.integrations.output import as_yaml, refuse_existing, write_new
-from sweepbench.integrations.traces.joining.conversations import Joiner
+from sweepbench.integrations.traces.joining.conversations import Conversation, Joiner
 from sweepbench.integrations.traces.readers.json_stream import Damage
 from sweepbench.integrations.traces.readers.registry import read_file
 from sweepbench.integrations.traces.spool import Spool
@@ -21,7 +21,8 @@ from sweepbench.integrations.traces.writing.task import draft_task
 from sweepbench.protocols.completion import encodable
 
 TASKS, REVIEW, LEFT_OUT_FILE, SPEC = "tasks.jsonl", "review.jsonl", "left_out.txt", "spec.yaml"
-_SCANNED_AT_ONCE = 100
+# Conversations are scanned and spooled in batches, which is much faster than one by one.
+_BATCH = 100
 _SPEC = """\
 # This model is simulated. To measure a real one, run with --model provider/model --fresh.
 models:
@@ -97,12 +98,16 @@ def import_traces(
     with TemporaryFile() as file:
         spool = Spool(file)
         joiner, domains, suite = Joiner(spool), Domains(spool), Suite(spool)
-        _read(files, joiner, result)
-        places = list(_observed(joiner, domains, spool, result))
+        for place, found in chain.from_iterable(map(read_file, dict.fromkeys(files))):
+            if isinstance(found, Damage):
+                result.damage.append(f"{place}: {found.what}")
+            else:
+                joiner.add(found)
+        batches = list(_observed(joiner.conversations(), domains, spool, result))
         outcomes, result.side_conversations = joiner.traces, joiner.side_conversations
         del joiner
-        result.conversations, result.needs_judge = len(places), not domains.have_tools
-        for conversation in map(spool.get, places):
+        result.needs_judge = not domains.have_tools
+        for conversation in chain.from_iterable(map(spool.get, batches)):
             domain, tools = domains.of(conversation)
             draft = draft_task(conversation, domain, tools)
             if result.needs_judge:
@@ -136,28 +141,20 @@ def import_traces(
     return result
 
 
-def _read(files: Sequence[Path], joiner: Joiner, result: ImportedTraces) -> None:
-    for path in dict.fromkeys(files):
-        for place, found in read_file(path):
-            if isinstance(found, Damage):
-                result.damage.append(f"{place}: {found.what}")
-            else:
-                joiner.add(found)
-
-
 def _observed(
-    joiner: Joiner, domains: Domains, spool: Spool, result: ImportedTraces
+    conversations: Iterator[Conversation], domains: Domains, spool: Spool, result: ImportedTraces
 ) -> Iterator[int]:
-    """Each conversation's place in the spool, where it has no credentials."""
-    conversations, secrets, batches = joiner.conversations(), Secrets(), []
-    while batch := list(islice(conversations, _SCANNED_AT_ONCE)):
+    """Each batch's place in the spool, where it has no credentials."""
+    secrets, batches = Secrets(), []
+    while batch := list(islice(conversations, _BATCH)):
         secrets.find_in(batch)
         batches.append(spool.put(batch))
+        result.conversations += len(batch)
     for batch in map(spool.get, batches):
         secrets.strike_from(batch)
         for conversation in batch:
             domains.observe(conversation)
-            yield spool.put(conversation)
+        yield spool.put(batch)
     result.secrets = len(secrets.found)
 
 

@@ -7,8 +7,9 @@ with a call that none continues. Messages wait on disk, and memory holds a few h
 import json
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from sweepbench.integrations.traces.joining.exchanges import Exchange, Step, exchanges_of, positions
 from sweepbench.integrations.traces.joining.feedback import Feedback
@@ -67,6 +68,8 @@ class Joiner:
         self.side_conversations = 0
         self._calls: dict[tuple[str, int], _ModelCall] = {}
         self._shared: dict[int, int] = {}
+        # Most conversations have the same few system prompts and tools.
+        self._text_at: Callable[[int], str] = lru_cache(maxsize=16)(spool.get)
         self._last_tools: tuple[list[Json], int] = [], self._put_once("")
         self._tool_runs: dict[str, list[int]] = defaultdict(list)
         self._errors: dict[str, str] = {}
@@ -113,13 +116,14 @@ class Joiner:
         ids = [call.id for message in span.messages for call in message.calls]
         roles = [message.role for message in span.messages] + ["assistant"]
         answered = roles.index("assistant", roles.index("user") if "user" in roles else 0)
+        system = self._put_system(span.messages)
         call = _ModelCall(
             span.trace_id,
             sys.intern(span.session_id),
             span.started,
             self._spool.put([_packed(m) for m in span.messages if m.role != "system"]),
-            self._put_system(span.messages),
-            self._put_system(span.messages[:answered]),
+            system,
+            self._put_system(span.messages[:answered]) if "system" in roles[answered:] else system,
             self._put_tools(span.tools),
             reached[-1],
             tuple(reached[-2 : -3 - _LONGEST_GAP : -1]),
@@ -137,13 +141,13 @@ class Joiner:
 
     def _messages(self, call: _ModelCall) -> list[Message]:
         return [
-            Message(role, text, tuple(map(Call._make, calls)), *others)
+            Message(role, text, calls and tuple(map(Call._make, calls)), *others)
             for role, text, calls, *others in self._spool.get(call.messages)
         ]
 
     def _put_system(self, messages: list[Message]) -> int:
-        texts = dict.fromkeys(message.text for message in messages if message.role == "system")
-        return self._put_once("\n\n".join(texts))
+        texts = [message.text for message in messages if message.role == "system"]
+        return self._put_once("\n\n".join(dict.fromkeys(texts)))
 
     def _put_tools(self, tools: list[Json]) -> int:
         if tools != self._last_tools[0]:
@@ -169,7 +173,7 @@ class Joiner:
             own = [end for end in ends if end.has_tools or trace_id not in with_tools]
             if main := max(own, key=lambda end: end.detail[:2], default=None):
                 own = [e for e in own if (e.system, e.tools) == (main.system, main.tools)]
-                own = own if main.has_tools or self._spool.get(main.system) else [main]
+                own = own if main.has_tools or self._text_at(main.system) else [main]
             self.side_conversations += len(ends) - len(own)
             yield from (self._conversation(end, is_alone=len(own) == 1) for end in own)
 
@@ -181,7 +185,7 @@ class Joiner:
             for place in self._sequels.pop(link, ()):
                 span: Span = self._spool.get(place)
                 system = [message for message in span.messages if message.role == "system"]
-                system = system or [Message("system", self._spool.get(origin.system))]
+                system = system or [Message("system", self._text_at(origin.system))]
                 span.messages = system + self._messages(origin) + span.messages
                 links += self._index(span)
         self._origins.clear()
@@ -199,7 +203,7 @@ class Joiner:
                 if call := last_calls.get(number):
                     exchange.turns = exchanges_of(self._messages(call))[-1].turns
                     exchange.lost_its_calls = bool(exchange.turns)
-        texts = [self._spool.get(place) for place in dict.fromkeys(c.tools for c in chain[::-1])]
+        texts = [self._text_at(place) for place in dict.fromkeys(c.tools for c in chain[::-1])]
         if len(texts) > 1:
             by_name = {tool["name"]: tool for text in texts if text for tool in json.loads(text)}
             texts = [_as_json(list(by_name.values()))]
@@ -208,9 +212,9 @@ class Joiner:
         # So it is the first one of the last agent, which is told from the others by its tools.
         tools = next((call.tools for call in chain if call.detail[2]), end.tools)
         opening = next(call.opening_system for call in reversed(chain) if call.tools == tools)
-        conversation = Conversation(trace_ids, self._spool.get(opening), texts[0], exchanges)
+        conversation = Conversation(trace_ids, self._text_at(opening), texts[0], exchanges)
         if end.system != opening:
-            conversation.last_system = self._spool.get(end.system)
+            conversation.last_system = self._text_at(end.system)
         sessions = dict.fromkeys(call.session_id for call in chain)
         conversation.doubt = self._feedback.doubt([*trace_ids, *sessions])
         if error := next(filter(None, map(self._errors.get, trace_ids)), None):
@@ -237,7 +241,9 @@ def _as_json(tools: list[Json]) -> str:
 
 def _packed(message: Message) -> tuple[object, ...]:
     """Plain tuples are pickled several times faster than named ones."""
-    return (message.role, message.text, list(map(tuple, message.calls)), *message[3:])
+    return (
+        (*message[:2], [*map(tuple, message.calls)], *message[3:]) if message.calls else message[:]
+    )
 
 
 def _link(calls: list[_ModelCall]) -> None:

@@ -1,1 +1,1 @@
-"""Reads files of traces. Each format has a file whose `read` yields the neutral `Span`."""
+"""Reads files of traces. Each format's reader yields the neutral `Span`."""

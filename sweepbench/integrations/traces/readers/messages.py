@@ -27,7 +27,8 @@ _CALLS = ("tool_call", "tool_use", "function_call", "tool-call")
 _RESULTS = ("tool_call_response", "tool_result", "function_call_output", "tool-result")
 _MEDIA = ("image", "audio", "video", "file", "document", "blob", "uri", "binary", "inline")
 _CANONICAL = json.JSONEncoder(sort_keys=True, ensure_ascii=False, check_circular=False)
-_LONGEST_REMEMBERED = 20_000
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 2048, 20_000
+_remembered: dict[tuple[bytes, str], list[Message]] = {}
 _ALTERNATIVES = ("choices", "candidates", "generations")
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "content_filter", "safety", "error")
 
@@ -43,8 +44,10 @@ def first(fields: Json, *keys: str) -> Any:
 def parsed(value: Any) -> Any:
     """The object or list that a text holds as JSON. Any other value stays as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        with suppress(ValueError):
+        try:
             return json.loads(value)
+        except ValueError:
+            return value
     return value
 
 
@@ -70,14 +73,14 @@ def add_model_call(span: Span, request: Any, response: Any, tools: Any = None) -
         # In the Responses API, this is the id of a history that the provider keeps.
         body = body | {"conversation": None}
         span.error = span.error or "the history is in the provider's `conversation`, not in the log"
-    config = as_object(body.get("config"))
-    system = first(config | body, "system", "instructions", "system_instruction")
+    settings = as_object(body.get("config")) | body
+    system = first(settings, "system", "instructions", "system_instruction")
     sent = as_list(parsed_parts(first(body, *MESSAGE_KEYS, "input", "prompt")))
     # Langfuse's handler for LangChain lists each tool's definition as a message.
     listed = [m for m in sent if isinstance(m, dict) and "function" in as_object(m.get("content"))]
     span.kind = "model"
     span.tools = _tools_in(tools) if isinstance(tools, str) else list(_tools(tools))
-    span.tools = span.tools or list(_tools(first(config | body, "tools", "functions")))
+    span.tools = span.tools or list(_tools(first(settings, "tools", "functions")))
     span.tools = span.tools or list(_tools([message["content"] for message in listed]))
     span.messages = [Message("system", _text(parsed_parts(system)))] if system else []
     span.messages += _messages([message for message in sent if message not in listed], "user")
@@ -146,24 +149,24 @@ def _opened(body: Any, span: Span) -> Any:
     return fields["content"] if "parts" in as_object(fields.get("content")) else body
 
 
-def _messages(items: Any, default_role: str) -> Iterator[Message]:
+def _messages(items: Any, default_role: str) -> list[Message]:
+    messages: list[Message] = []
     for item in as_list(items):
         if isinstance(item, list):
-            yield from _messages(item, default_role)
+            messages += _messages(item, default_role)
         elif isinstance(item, dict):
-            packed = marshal.dumps(item, 2)
-            is_short = len(packed) < _LONGEST_REMEMBERED
-            yield from (
-                _remembered(packed, default_role) if is_short else _message(item, default_role)
-            )
+            # Each call repeats the messages of those before it. `marshal` gives the cheapest key.
+            key = marshal.dumps(item, 2), default_role
+            if (read := _remembered.get(key)) is None:
+                if len(_remembered) == _MOST_REMEMBERED:
+                    _remembered.clear()
+                read = list(_message(item, default_role))
+                if len(key[0]) < _LONGEST_REMEMBERED:
+                    _remembered[key] = read
+            messages += read
         elif item:
-            yield Message(default_role, str(item))
-
-
-@lru_cache(maxsize=2048)
-def _remembered(packed: bytes, default_role: str) -> tuple[Message, ...]:
-    """Each call repeats the messages of those before it. `marshal` gives the cheapest key."""
-    return tuple(_message(marshal.loads(packed), default_role))
+            messages.append(Message(default_role, str(item)))
+    return messages
 
 
 def _message(item: Json, default_role: str) -> Iterator[Message]:

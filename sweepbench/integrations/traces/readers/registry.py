@@ -1,21 +1,27 @@
 """Tells each record's format by its keys, so that one file may hold several."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from sweepbench.diagnostics import shown_path
 from sweepbench.errors import SweepbenchError
-from sweepbench.integrations.traces.readers import jaeger, langfuse, langsmith, otlp, request_log
+from sweepbench.integrations.traces.readers import langfuse, langsmith, opentelemetry, request_log
 from sweepbench.integrations.traces.readers.json_stream import (
     ENVELOPE_KEYS,
     OTLP_KEYS,
     Damage,
     read_objects,
 )
-from sweepbench.integrations.traces.span import Span
+from sweepbench.integrations.traces.span import Json, Span
 
-_READERS = (jaeger, otlp, langsmith, langfuse, request_log)
+_READERS: dict[Callable[[Json], bool], Callable[[Json], Iterator[Span]]] = {
+    opentelemetry.is_jaeger: opentelemetry.read_jaeger,
+    opentelemetry.is_otlp: opentelemetry.read_otlp,
+    langsmith.fits: langsmith.read,
+    langfuse.fits: langfuse.read,
+    request_log.fits: request_log.read,
+}
 # Jaeger's and Tempo's APIs and Langfuse's trace page put one more object around their answer.
 _KEYS = (*ENVELOPE_KEYS, "result", "trace")
 _FORMATS = (
@@ -46,22 +52,23 @@ def read_file(path: Path) -> Iterator[tuple[str, Span | Damage]]:
         raise SweepbenchError(f"{name}: it holds no traces.{damage} Give {_FORMATS}.")
 
 
-def _spans(record: Any) -> Iterator[Span | Damage]:
-    if isinstance(record, list):
-        for item in record:
-            yield from _spans(item)
-    elif not isinstance(record, dict):
-        return
-    elif key := next(filter(record.__contains__, OTLP_KEYS), None):
-        yield from _spans(record[key])
-    elif reader := next((reader for reader in _READERS if reader.fits(record)), None):
-        try:
-            yield from reader.read(record)
-        except ValueError as error:
-            yield Damage(str(error))
-        except (LookupError, TypeError, AttributeError, RecursionError):
-            yield Damage("one of its fields is missing or of the wrong type")
-    elif inner := [record[key] for key in _KEYS if isinstance(record.get(key), dict | list)]:
-        yield from _spans(inner)
-    else:
-        yield Damage("it is in no format of traces that is known")
+def _spans(outermost: Json) -> Iterator[Span | Damage]:
+    waiting: list[Any] = [outermost]
+    while waiting:
+        if isinstance(record := waiting.pop(), list):
+            waiting += reversed(record)
+        elif not isinstance(record, dict):
+            continue
+        elif key := next(filter(record.__contains__, OTLP_KEYS), None):
+            waiting.append(record[key])
+        elif read := next((read for fits, read in _READERS.items() if fits(record)), None):
+            try:
+                yield from read(record)
+            except ValueError as error:
+                yield Damage(str(error))
+            except (LookupError, TypeError, AttributeError, RecursionError):
+                yield Damage("one of its fields is missing or of the wrong type")
+        elif inner := [record[key] for key in _KEYS if isinstance(record.get(key), dict | list)]:
+            waiting.append(inner)
+        else:
+            yield Damage("it is in no format of traces that is known")

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from sweepbench.credentials.keys import REDACTED
@@ -80,9 +81,10 @@ class _Matchers:
         """An omitted argument must stay out, where giving it surely makes another call."""
         matchers = {}
         for name, part in as_object(schema.get("properties")).items():
-            default, words = self._resolved(part).get("default"), _words(name)
+            words = _words(name)
             if fields.get(name) is not None or _PAGING.search(words) or _FREE_TEXT.search(words):
                 continue
+            default = self._resolved(part).get("default")
             if isinstance(default, int | float) or (default and "enum" in self._resolved(part)):
                 matchers[name] = {"$any_of": [default, None, _ABSENT]}
             elif default is None and (_ID.search(words) or _AMOUNT.search(words)):
@@ -124,12 +126,15 @@ class _Matchers:
     def _resolved(self, schema: Any) -> Json:
         """With what its reference and its alternatives say, as an optional enum has them."""
         merged = as_object(schema)
+        if merged.keys().isdisjoint(("$ref", "anyOf", "allOf")):
+            return merged
         for part in (merged, *as_objects(merged.get("anyOf") or merged.get("allOf"))):
             defined = self._definitions.get(str(part.get("$ref")).rpartition("/")[2])
             merged = as_object(defined) | part | merged
         return merged
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     return _WORD_BREAK.sub("_", name).lower()
 

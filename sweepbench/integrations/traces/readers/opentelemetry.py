@@ -1,5 +1,10 @@
-"""Reads a span's attributes: OpenTelemetry GenAI, OpenInference, OpenLLMetry or Google ADK."""
+"""OpenTelemetry's spans: Jaeger's export, OTLP JSON as Tempo has it too, and the console exporter.
 
+Their attributes follow the GenAI conventions, OpenInference, OpenLLMetry or Google ADK.
+"""
+
+from base64 import b64decode
+from collections.abc import Iterator
 from typing import Any
 
 from sweepbench.integrations.traces.readers.messages import (
@@ -8,6 +13,7 @@ from sweepbench.integrations.traces.readers.messages import (
     as_list,
     first,
     parsed,
+    seconds,
 )
 from sweepbench.integrations.traces.span import Json, Span
 from sweepbench.protocols.common.lenient import as_object
@@ -20,7 +26,58 @@ _SESSIONS = ("gen_ai.conversation.id", "session.id", f"{_ADK}session_id")
 _WRAPPERS = ("message", "message_content", "tool_call", "tool", "json_schema")
 
 
-def read_attributes(
+def is_jaeger(record: Json) -> bool:
+    return "spanID" in record and "traceID" in record
+
+
+def read_jaeger(record: Json) -> Iterator[Span]:
+    lists = (record.get("tags"), *(log.get("fields") for log in as_list(record.get("logs"))))
+    tags, *logs = ({pair["key"]: pair.get("value") for pair in pairs or ()} for pairs in lists)
+    span = Span(record["traceID"], started=seconds(record.get("startTime")) / 1e6)
+    if tags.get("error") in (True, "true") or tags.get("otel.status_code") == "ERROR":
+        span.error = tags.get("otel.status_description") or "an error"
+    events = [(str(fields.get("event", "")), fields) for fields in logs]
+    yield _with_attributes(span, tags, events, is_root=not record.get("references"))
+
+
+def is_otlp(record: Json) -> bool:
+    fields = as_object(record.get("context")) or record
+    return "spanId" in fields or ("span_id" in fields and "attributes" in record)
+
+
+def read_otlp(record: Json) -> Iterator[Span]:
+    trace_id = first(as_object(record.get("context")) | record, "traceId", "trace_id") or ""
+    if trace_id.endswith("=="):
+        trace_id = b64decode(trace_id).hex()
+    nanoseconds = first(record, "startTimeUnixNano", "start_time_unix_nano")
+    span = Span(trace_id, started=seconds(nanoseconds) / 1e9 or seconds(record.get("start_time")))
+    status = record | as_object(record.get("status"))
+    if first(status, "code", "status_code") in (2, "STATUS_CODE_ERROR", "ERROR"):
+        span.error = first(status, "message", "description", "status_message") or "an error"
+    events = [
+        (e.get("name", ""), _mapping(e.get("attributes"))) for e in as_list(record.get("events"))
+    ]
+    is_root = not first(record, "parentSpanId", "parent_span_id", "parent_id")
+    yield _with_attributes(span, _mapping(record.get("attributes")), events, is_root=is_root)
+
+
+def _mapping(pairs: Any) -> Json:
+    if isinstance(pairs, dict):
+        return pairs
+    return {pair["key"]: _value(pair.get("value") or {}) for pair in pairs or ()}
+
+
+def _value(typed: Json) -> Any:
+    for kind, value in typed.items():
+        if kind.startswith("array"):
+            return [_value(item) for item in value.get("values", ())]
+        if kind.startswith("kvlist"):
+            return _mapping(value.get("values"))
+        return int(value) if kind.startswith("int") else value
+    return None
+
+
+def _with_attributes(
     span: Span, attributes: Json, events: list[tuple[str, Json]], *, is_root: bool
 ) -> Span:
     for name, fields in events:
@@ -83,7 +140,8 @@ def _model_call(
             request = {"messages": _listed(attributes, "llm.input_messages.")}
         if not response.keys() & {"choices", "stop_reason", "object"}:
             response = {"messages": _listed(attributes, "llm.output_messages.")}
-        is_hidden = "__REDACTED__" in (attributes.get("input.value"), *_contents(request))
+        contents = (as_object(one).get("content") for one in as_list(request.get("messages")))
+        is_hidden = "__REDACTED__" in (attributes.get("input.value"), *contents)
         return None if is_hidden or not any(request.values()) else (request, response, tools)
     if "gen_ai.prompt.0.role" in attributes or "gen_ai.prompt.0.content" in attributes:
         tools = tools or _listed(attributes, "llm.request.functions.")
@@ -93,10 +151,6 @@ def _model_call(
     sent = [{"role": n.split(".")[1]} | fields for n, fields in events if n.endswith(".message")]
     choices = [{"content": f.get("message")} for name, f in events if name == "gen_ai.choice"]
     return (sent, choices[:1], tools) if sent and kind in _MODEL_CALLS else None
-
-
-def _contents(request: Json) -> list[Any]:
-    return [as_object(message).get("content") for message in as_list(request.get("messages"))]
 
 
 def _is_retold(content: Json) -> bool:
