@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
@@ -41,12 +41,13 @@ _UNSUPPORTED = re.compile(
 
 
 class McpClient:
-    """Runs on a thread of its own. Each future fails only with `ToolUnavailable`."""
+    """Runs on a thread of its own. Each future fails only with `ToolUnavailable`, from its cause."""
 
     def __init__(self, transport: Transport) -> None:
         self.tools: Future[list[Tool]] = Future()
         self.pages = ToolPages()
         self.instructions = ""
+        self.server_info: types.Implementation | None = None
         self._requests: list[Future[Any]] = [self.tools]
         self._list_may_change = False
         self._failure: ToolUnavailable | None = None
@@ -84,8 +85,13 @@ class McpClient:
         try:
             self._loop.run_until_complete(self._task)
         except BaseException as error:
+            while isinstance(error, BaseExceptionGroup):
+                error = error.exceptions[0]
             with self._lock:
-                self._failure = ToolUnavailable(_explain(error))
+                self._failure = ToolUnavailable(
+                    in_one_line(redact(str(error) or type(error).__name__))
+                )
+                self._failure.__cause__ = error
             for future in self._requests:
                 if not future.done():
                     future.set_exception(self._failure)
@@ -101,7 +107,7 @@ class McpClient:
             message_handler=self._notice,
             validate_tool_results=False,
         ) as client:
-            self.instructions = client.instructions or ""
+            self.instructions, self.server_info = client.instructions or "", client.server_info
             tools = client.server_capabilities.tools
             self._list_may_change = bool(tools and tools.list_changed)
             self.tools.set_result([] if tools is None else await self.pages.read(client))
@@ -157,11 +163,12 @@ async def over_http(server: McpSettings) -> AsyncIterator[Any]:
     refusals: list[ToolUnavailable] = []
     hooks = {"response": [require_success]}
     with anyio.CancelScope() as scope:
-        async with AsyncExitStack() as stack:
-            # The caller enforces the time limit.
-            http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)
-            await stack.enter_async_context(http)
-            yield await stack.enter_async_context(streamable_http_client(url, http_client=http))
+        # The caller enforces the time limit.
+        async with (
+            httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks) as http,
+            streamable_http_client(url, http_client=http) as streams,
+        ):
+            yield streams
     if refusals:
         raise refusals[0]
 
@@ -210,8 +217,5 @@ def _as_text(block: types.ContentBlock) -> str:
     return f"[{block.type} left out]"
 
 
-def _explain(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    first_line = redact(str(error) or type(error).__name__).splitlines()[0]
-    return f"{first_line[:300].rstrip('.')}."
+def in_one_line(message: str) -> str:
+    return f"{message.splitlines()[0][:300].rstrip('.')}."

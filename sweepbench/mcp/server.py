@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import IO, Any
 
 from sweepbench.credentials.keys import guard, redact
@@ -59,7 +59,7 @@ def changed_tools(hashes: Mapping[str, str], listed: Iterable[Tool]) -> list[str
     return sorted({name for name, _ in hashes.items() ^ tool_hashes(listed).items()})
 
 
-def stderr_excerpt(log: IO[Any] | None) -> str:
+def stderr_excerpt(log: IO[Any] | None, redact: Callable[[str], str] = redact) -> str:
     """A sentence to append to a message, with the end of a command's standard error."""
     if log is None:
         return ""

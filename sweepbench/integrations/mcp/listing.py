@@ -1,27 +1,24 @@
 """Asks a server what it offers, through the official SDK. No tool is ever called."""
 
-import asyncio
 import logging
 import tempfile
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 from logging.handlers import BufferingHandler
 from typing import Any, TextIO
 
-import anyio
 import httpx2
-from mcp import Client, StdioServerParameters, stdio_client
+from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from sweepbench.errors import ToolUnavailable
 from sweepbench.integrations.mcp.secrets import Secrets
 from sweepbench.integrations.mcp.sources import Connection, Unavailable
-from sweepbench.mcp.pages import ToolPages
+from sweepbench.mcp.client import McpClient, Transport, in_one_line
+from sweepbench.mcp.server import stderr_excerpt
 from sweepbench.spec.domain import Tool
-
-_LINES_OF_STDERR = 5
 
 
 @dataclass(frozen=True)
@@ -34,99 +31,71 @@ class Listing:
     warnings: list[str]
 
 
-def read_listing(connection: Connection, secrets: Secrets, timeout_seconds: float) -> Listing:
+def read_listing(to: Connection, secrets: Secrets, seconds: float) -> Listing:
     """Neither the listing nor an `Unavailable` holds a secret."""
-    with (
-        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr,
-        _sdk_log() as records,
-    ):
-        lister = _Lister(connection, secrets, stderr, timeout_seconds)
+    redact, statuses = secrets.redact, [0]
+    with tempfile.TemporaryFile("w+") as stderr, _sdk_log() as records:
         try:
-            listing = asyncio.run(lister.ask())
-        except Exception as error:
-            stderr.seek(0)
-            last_lines = secrets.redact(stderr.read()).strip().splitlines()[-_LINES_OF_STDERR:]
-            said = "".join(f"\n  {line[:300]}" for line in last_lines)
-            why = secrets.redact(lister.explain(error))
-            raise Unavailable(why + (said and f" It wrote:{said}")) from None
-    listing.warnings.extend(dict.fromkeys(secrets.redact(r.getMessage()) for r in records))
-    return listing
+            with closing(McpClient(_transport(to, stderr, seconds, statuses))) as client:
+                tools = client.tools.result(seconds)
+        except (ToolUnavailable, TimeoutError) as error:
+            why = _explain(error.__cause__ or error, to, secrets, seconds, statuses[-1])
+            raise Unavailable(redact(why) + stderr_excerpt(stderr, redact)) from None
+    info, logged = client.server_info, dict.fromkeys(record.getMessage() for record in records)
+    return Listing(
+        name=redact(info.name if info else ""),
+        description=redact((info and info.description) or ""),
+        instructions=redact(client.instructions),
+        tools=[Tool(**{field: redact(value) for field, value in tool}) for tool in tools],
+        warnings=redact([*client.pages.left_out, *logged]),
+    )
 
 
-class _Lister:
-    def __init__(
-        self, connection: Connection, secrets: Secrets, stderr: TextIO, timeout_seconds: float
-    ) -> None:
-        self._connection = connection
-        self._redact = secrets.redact
-        self._stderr = stderr
-        self._timeout_seconds = timeout_seconds
-        self._http_status = 0
+@asynccontextmanager
+async def _transport(
+    to: Connection, stderr: TextIO, seconds: float, statuses: list[int]
+) -> AsyncIterator[Any]:
+    async def note_status(response: httpx2.Response) -> None:
+        # The SDK reports a refusal without its status.
+        if response.request.method == "POST":
+            statuses.append(response.status_code)
 
-    async def ask(self) -> Listing:
-        with anyio.fail_after(self._timeout_seconds):
-            async with AsyncExitStack() as stack:
-                transport = await self._transport(stack)
-                pages = ToolPages()
-                client = Client(transport, cache=None, middleware=[pages.intercept])
-                await stack.enter_async_context(client)
-                tools = await pages.read(client) if client.server_capabilities.tools else []
-                info = client.server_info
-                return Listing(
-                    name=self._redact(info.name if info else ""),
-                    description=self._redact((info and info.description) or ""),
-                    instructions=self._redact(client.instructions or ""),
-                    tools=[Tool(**self._redacted(tool)) for tool in tools],
-                    warnings=self._redact(pages.left_out),
-                )
-
-    def _redacted(self, tool: Tool) -> dict[str, Any]:
-        return {field: self._redact(value) for field, value in tool}
-
-    def explain(self, error: BaseException) -> str:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        if isinstance(error, ToolUnavailable):
-            return str(error)
-        if isinstance(error, TimeoutError | httpx2.TimeoutException):
-            return (
-                f"it did not answer within {self._timeout_seconds:g} seconds. "
-                "Check that it is an MCP server, or raise --timeout-seconds."
-            )
-        if isinstance(error, OSError) and not self._connection.url:
-            return f"it cannot be started: {error}. Check its command."
-        if isinstance(error, httpx2.HTTPStatusError):
-            self._http_status = error.response.status_code
-        if self._http_status in (401, 403):
-            return (
-                f"it answered HTTP {self._http_status}. "
-                "Give its key with --header 'Authorization: Bearer ...', or under `headers`."
-            )
-        if self._http_status >= 400:
-            return f"it answered HTTP {self._http_status}. Check the URL, which often ends in /mcp."
-        what = self._redact(str(error) or type(error).__name__).splitlines()[0][:300].rstrip(".")
-        return f"{what}. Check its {'URL' if self._connection.url else 'command'}."
-
-    async def _transport(self, stack: AsyncExitStack) -> Any:
-        to = self._connection
+    transport: Transport
+    async with AsyncExitStack() as stack:
         if not to.url:
             process = StdioServerParameters(
                 command=to.command, args=to.args, env=to.environment, cwd=to.cwd
             )
-            return stdio_client(process, errlog=self._stderr)
-        if to.type == "sse" or (not to.type and httpx2.URL(to.url).path.endswith("/sse")):
-            return sse_client(to.url, headers=to.headers, timeout=self._timeout_seconds)
-        http = httpx2.AsyncClient(
-            headers=to.headers,
-            timeout=self._timeout_seconds,
-            event_hooks={"response": [self._note_status]},
-        )
-        return streamable_http_client(to.url, http_client=await stack.enter_async_context(http))
+            transport = stdio_client(process, errlog=stderr)
+        elif to.is_sse:
+            transport = sse_client(to.url, headers=to.headers, timeout=seconds)
+        else:
+            hooks = {"response": [note_status]}
+            http = httpx2.AsyncClient(headers=to.headers, timeout=seconds, event_hooks=hooks)
+            await stack.enter_async_context(http)
+            transport = streamable_http_client(to.url, http_client=http)
+        yield await stack.enter_async_context(transport)
 
-    async def _note_status(self, response: httpx2.Response) -> None:
-        # The SDK reports a refusal without its status.
-        if response.request.method == "POST":
-            self._http_status = response.status_code
+
+def _explain(
+    error: BaseException, to: Connection, secrets: Secrets, seconds: float, status: int
+) -> str:
+    if isinstance(error, ToolUnavailable):
+        return str(error)
+    if isinstance(error, TimeoutError | httpx2.TimeoutException):
+        fix = "Check that it is an MCP server, or raise --timeout-seconds."
+        return f"it did not answer within {seconds:g} seconds. {fix}"
+    if isinstance(error, OSError) and not to.url:
+        return f"it cannot be started: {error}. Check its command."
+    if isinstance(error, httpx2.HTTPStatusError):
+        status = error.response.status_code
+    if status in (401, 403):
+        fix = "Give its key with --header 'Authorization: Bearer ...', or under `headers`."
+        return f"it answered HTTP {status}. {fix}"
+    if status >= 400:
+        return f"it answered HTTP {status}. Check the URL, which often ends in /mcp."
+    what = in_one_line(secrets.redact(str(error) or type(error).__name__))
+    return f"{what} Check its {'URL' if to.url else 'command'}."
 
 
 @contextmanager

@@ -16,8 +16,7 @@ _SHORTEST_FOUND_BY_VALUE = 8
 
 
 def refused_if_not_live(server: McpServer) -> McpServer:
-    to = server.connection
-    if to.type == "sse" or (not to.type and to.url.partition("?")[0].endswith("/sse")):
+    if server.connection.is_sse:
         why = "--live needs streamable HTTP, and this is SSE. Give its URL that ends in /mcp."
         return replace(server, problem=server.problem or why)
     return server

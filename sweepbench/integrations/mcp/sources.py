@@ -45,6 +45,10 @@ class Connection(BaseModel):
     disabled: bool = False
 
     @property
+    def is_sse(self) -> bool:
+        return self.type == "sse" if self.type else self.url.partition("?")[0].endswith("/sse")
+
+    @property
     def environment(self) -> dict[str, str]:
         return {k: v if isinstance(v, str) else json.dumps(v) for k, v in self.env.items()}
 

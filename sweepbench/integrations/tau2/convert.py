@@ -54,7 +54,8 @@ def import_tau2(
     source = read_tasks(checkout, domain, tasks, split)
     _check_domain(source, domain)
     origin = {"version": checkout.version, "commit": checkout.commit() or "unknown"}
-    limited = _with_recorded_limits(rules, source.info)
+    limits: dict[str, Any] = {name: source.info.get(name) for name in ("max_steps", "max_errors")}
+    limited = replace(rules, **{n: v for n, v in limits.items() if isinstance(v, int) and v > 0})
     converter = TaskConverter(checkout, imported, limited, {"tau2": origin})
     converted = [_convert(converter, written, source.path) for written in source.tasks]
 
@@ -95,14 +96,9 @@ def _convert(converter: TaskConverter, written: dict[str, Any], path: Path) -> I
     )
 
 
-def _recorded_environment(source: TaskFile) -> dict[str, Any]:
-    found = source.info.get("environment_info")
-    return found if isinstance(found, dict) else {}
-
-
 def _check_domain(source: TaskFile, domain: str) -> None:
     """Another domain's gold calls would all raise, and then doing nothing would pass."""
-    named = [_recorded_environment(source).get("domain_name")]
+    named = [source.environment.get("domain_name")]
     for task in source.tasks:
         match task:
             case {"user_scenario": {"instructions": {"domain": name}}}:
@@ -114,12 +110,6 @@ def _check_domain(source: TaskFile, domain: str) -> None:
                 f"{source.path} holds tasks of the domain {name!r}, not of {domain!r}. "
                 "Change --domain or --tasks."
             )
-
-
-def _with_recorded_limits(rules: ConversationRules, info: dict[str, Any]) -> ConversationRules:
-    limits = {name: info.get(name) for name in ("max_steps", "max_errors")}
-    given: dict[str, Any] = {n: v for n, v in limits.items() if isinstance(v, int) and v > 0}
-    return replace(rules, **given)
 
 
 def _about_versions(
@@ -140,7 +130,7 @@ def _about_versions(
             f"{limited.max_steps} steps and {limited.max_errors} errors, where tau2's defaults "
             f"are {usual.max_steps} and {usual.max_errors}."
         )
-    if _recorded_environment(source).get("policy", domain.policy) != domain.policy:
+    if source.environment.get("policy", domain.policy) != domain.policy:
         yield f"{source.path.name} was recorded with another policy. The checkout's is used."
 
 

@@ -1,6 +1,5 @@
 """tau2's reward, less the part that needs a judge."""
 
-import copy
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -56,7 +55,7 @@ def failure(
     world = World(domain, initial_state)
     for call in made:
         if world.may_write(call.name):
-            world.call(call.name, copy.deepcopy(call.arguments), call.requestor)
+            world.call(call.name, call.arguments, call.requestor)
     reasons = []
     if criteria.db is not None:
         gold = _gold_changes(domain, json.dumps(initial_state), criteria.stored())

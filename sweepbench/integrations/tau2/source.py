@@ -13,6 +13,7 @@ from sweepbench.diagnostics import Unreadable, listing
 from sweepbench.errors import SweepbenchError, did_you_mean
 from sweepbench.integrations.tau2.checkout import Checkout
 from sweepbench.loading.formats.files import MAX_DATASET_BYTES, MEGABYTE, read_bytes
+from sweepbench.protocols.common.lenient import as_object
 
 _DEFAULT_SPLIT = "base"
 _GZIP_SIGNATURE = b"\x1f\x8b"
@@ -24,6 +25,10 @@ class TaskFile:
     tasks: list[dict[str, Any]]
     # The settings that a results file was recorded with. Other files have none.
     info: dict[str, Any]
+
+    @property
+    def environment(self) -> dict[str, Any]:
+        return as_object(self.info.get("environment_info"))
 
 
 def read_tasks(checkout: Checkout, domain: str, file: Path | None, split: str | None) -> TaskFile:
@@ -45,8 +50,7 @@ def read_tasks(checkout: Checkout, domain: str, file: Path | None, split: str | 
         wanted = _ids_of(split, splits)
         if not (tasks := [task for task in tasks if task["id"] in wanted]):
             raise SweepbenchError(f"No task of {path} is in the split {split!r}. Choose another.")
-    info = content.get("info") if isinstance(content, dict) else None
-    return TaskFile(path, tasks, info if isinstance(info, dict) else {})
+    return TaskFile(path, tasks, as_object(as_object(content).get("info")))
 
 
 def _check_ids(tasks: list[Any], path: Path) -> None:

@@ -1,12 +1,10 @@
 """Turns one of tau2's tasks into one of ours."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any
 
 from sweepbench.integrations.tau2.checkout import Checkout, ConversationRules
 from sweepbench.integrations.tau2.domain import ImportedDomain
-from sweepbench.integrations.tau2.history import opening_fields
 from sweepbench.integrations.tau2.reward import failure, is_made, is_said
 from sweepbench.integrations.tau2.world import INITIAL_STATE, World
 from sweepbench.spec.tau2 import Tau2Action, Tau2Assertion, Tau2Criteria
@@ -40,10 +38,10 @@ class TaskConverter:
         history = (task.initial_state and task.initial_state.message_history) or []
         gold = tuple(_action(action, action.compare_args) for action in wanted.actions or ())
         criteria = _criteria(wanted, gold, history)
-        judged = (wanted.nl_assertions or []) if _counts("NL_ASSERTION", wanted) else []
+        judged = (wanted.nl_assertions or []) if "NL_ASSERTION" in wanted.reward_basis else []
         plan, failing = self._oracle_plan(gold, criteria, start)
         reply = " ".join([_PLAIN_REPLY, *(wanted.communicate_info or ())])
-        opening = opening_fields(history) if history else {"agent_greeting": self.rules.greeting}
+        opening = _opening(history) if history else {"agent_greeting": self.rules.greeting}
         greeting = [] if history else [self.rules.greeting]
         idle_failure = failure(loaded, start, criteria, said=greeting)
         fields = {
@@ -103,40 +101,60 @@ class TaskConverter:
         for call in gold:
             writes = world.may_write(call.name)
             before = world.changes() if writes else None
-            failed = world.call(call.name, copy.deepcopy(call.arguments), call.requestor).failed
+            failed = world.call(call.name, call.arguments, call.requestor).failed
             failing += failed
             if not failed or call in criteria.actions or (writes and world.changes() != before):
                 plan.append(call)
         return plan, failing
 
 
-def _counts(part: str, wanted: Any) -> bool:
-    return part in wanted.reward_basis
-
-
 def _criteria(wanted: Any, gold: tuple[Tau2Action, ...], history: list[Any]) -> Tau2Criteria:
     """The parts in `reward_basis`, less what the task's earlier messages already fulfil."""
     made = [_action(call) for m in history for call in getattr(m, "tool_calls", None) or ()]
     said = [m.content for m in history if m.role == "assistant" and m.content]
+    parts = wanted.reward_basis
     # With neither list, tau2 does not look at the databases at all.
     has_end_state = wanted.actions is not None or wanted.env_assertions is not None
-    assertions = wanted.env_assertions if _counts("ENV_ASSERTION", wanted) else None
-    information = wanted.communicate_info if _counts("COMMUNICATE", wanted) else None
+    assertions = wanted.env_assertions if "ENV_ASSERTION" in parts else None
+    information = wanted.communicate_info if "COMMUNICATE" in parts else None
     return Tau2Criteria(
-        db=gold if _counts("DB", wanted) and has_end_state else None,
+        db=gold if "DB" in parts and has_end_state else None,
         env_assertions=tuple(
             Tau2Assertion(**assertion.model_dump(include=set(Tau2Assertion.model_fields)))
             for assertion in assertions or ()
         ),
-        actions=tuple(a for a in gold if _counts("ACTION", wanted) and not is_made(a, made)),
+        actions=tuple(a for a in gold if "ACTION" in parts and not is_made(a, made)),
         communicate_info=tuple(text for text in information or () if not is_said(text, said)),
     )
 
 
 def _action(call: Any, compare_args: list[str] | None = None) -> Tau2Action:
-    return Tau2Action(
-        name=call.name,
-        arguments=call.arguments,
-        requestor=call.requestor,
-        compare_args=compare_args,
-    )
+    fields = {"name": call.name, "arguments": call.arguments, "requestor": call.requestor}
+    return Tau2Action(**fields, compare_args=compare_args)
+
+
+def _opening(history: list[Any]) -> dict[str, Any]:
+    """The user's last words become the prompt, and the agent's last words the greeting."""
+    earlier, fields = list(history), {}
+    for role, field in (("user", "prompt"), ("assistant", "agent_greeting")):
+        if earlier and earlier[-1].role == role and not earlier[-1].tool_calls:
+            fields[field] = earlier.pop().content
+    if earlier and "agent_greeting" not in fields:
+        raise ValueError(
+            "its message_history must end in a text of the agent's, or in the user's answer to one"
+        )
+    # In tau2, the results follow their calls in order.
+    results = (message.content or "" for message in earlier if message.role == "tool")
+    messages = [
+        {
+            "role": message.role,
+            "text": message.content or "",
+            "calls": [
+                {"name": call.name, "arguments": call.arguments, "result": next(results)}
+                for call in message.tool_calls or ()
+            ],
+        }
+        for message in earlier
+        if message.role != "tool"
+    ]
+    return fields | {"earlier_messages": messages or None}

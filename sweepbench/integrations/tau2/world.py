@@ -1,5 +1,6 @@
 """All our calls into tau2's code: loading a domain, and working one private copy of it."""
 
+import copy
 import threading
 import uuid
 import warnings
@@ -42,15 +43,13 @@ class LoadedDomain:
         }
 
 
+_load = lru_cache(maxsize=8)(LoadedDomain)
+
+
 def load_domain(code: Code) -> LoadedDomain:
     extras.TAU2.require()
     with _loading:
         return _load(load_module(code))
-
-
-@lru_cache(maxsize=8)
-def _load(modules: ModuleType) -> LoadedDomain:
-    return LoadedDomain(modules)
 
 
 class World:
@@ -70,6 +69,8 @@ class World:
 
     def call(self, name: str, arguments: dict[str, Any], side: Tau2Side) -> ToolResult:
         """Make a call as a conversation does."""
+        # A tool may keep its arguments in the database, and change them there.
+        arguments = copy.deepcopy(arguments)
         call = self._modules.message.ToolCall(id="", name=name, arguments=arguments, requestor=side)
         with self._repeatable_ids():
             response = self._environment.get_response(call)
@@ -78,7 +79,7 @@ class World:
 
     def make_gold_call(self, action: Tau2Action) -> None:
         """As in tau2, an error is passed over, and the two databases are not synchronised."""
-        arguments = action.model_copy(deep=True).arguments
+        arguments = copy.deepcopy(action.arguments)
         with self._repeatable_ids(), suppress(Exception):
             self._environment.make_tool_call(action.name, requestor=action.requestor, **arguments)
 
