@@ -41,7 +41,7 @@ _UNSUPPORTED = re.compile(
 
 
 class McpClient:
-    """Runs on a thread of its own. Each future fails only with `ToolUnavailable`, from its cause."""
+    """Runs on a thread of its own. A future fails only with `ToolUnavailable`, from its cause."""
 
     def __init__(self, transport: Transport) -> None:
         self.tools: Future[list[Tool]] = Future()

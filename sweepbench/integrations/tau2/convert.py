@@ -54,8 +54,9 @@ def import_tau2(
     source = read_tasks(checkout, domain, tasks, split)
     _check_domain(source, domain)
     origin = {"version": checkout.version, "commit": checkout.commit() or "unknown"}
-    limits: dict[str, Any] = {name: source.info.get(name) for name in ("max_steps", "max_errors")}
-    limited = replace(rules, **{n: v for n, v in limits.items() if isinstance(v, int) and v > 0})
+    limits = {name: source.info.get(name) for name in ("max_steps", "max_errors")}
+    recorded: dict[str, Any] = {n: v for n, v in limits.items() if isinstance(v, int) and v > 0}
+    limited = replace(rules, **recorded)
     converter = TaskConverter(checkout, imported, limited, {"tau2": origin})
     converted = [_convert(converter, written, source.path) for written in source.tasks]
 

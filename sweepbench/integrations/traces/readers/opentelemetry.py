@@ -140,8 +140,8 @@ def _model_call(
             request = {"messages": _listed(attributes, "llm.input_messages.")}
         if not response.keys() & {"choices", "stop_reason", "object"}:
             response = {"messages": _listed(attributes, "llm.output_messages.")}
-        contents = (as_object(one).get("content") for one in as_list(request.get("messages")))
-        is_hidden = "__REDACTED__" in (attributes.get("input.value"), *contents)
+        texts = (as_object(one).get("content") for one in as_list(request.get("messages")))
+        is_hidden = "__REDACTED__" in (attributes.get("input.value"), *texts)
         return None if is_hidden or not any(request.values()) else (request, response, tools)
     if "gen_ai.prompt.0.role" in attributes or "gen_ai.prompt.0.content" in attributes:
         tools = tools or _listed(attributes, "llm.request.functions.")
