@@ -23,7 +23,7 @@ class _Bound(NamedTuple):
 def _bound(before: str, after: str, asked_by: str) -> _Bound:
     return _Bound(
         regex.compile(rf"(?ir)\b(?:{before})(?:[\s:▶⟪⟫⟦(~]|about|around|roughly)*"),
-        regex.compile(rf"(?i)[⟫⟧]*(?: [a-z]+){{0,3}}?[ ,(⟪]+(?:{after})\b(?! ?\w)"),
+        regex.compile(rf"(?i)[⟫⟧]*(?: (?!is )[a-z]+){{0,3}}?[ ,(⟪]+(?:{after})\b(?! ?\w)"),
         regex.compile(rf"(?i)\b(?:{asked_by}|threshold|limit|cut-?off|bound)\b"),
     )
 
@@ -38,7 +38,7 @@ _AT_LEAST = _bound(
 )
 _AT_MOST = _bound(
     r"at (?:the very )?most|maximum of|upper bound (?:of|is)"
-    r"|(?<!\b(?:add|sum|total|round|c[oa]me|go|went|mov|bring|brought)\w* (?:\w+ )?)up to"
+    r"|(?<!\b(?:add|sum|total|round|c[oa]me|go|went|mov|bring|from)\w* (?:\w+ )?)up to"
     r"|not? (?:more|greater|later) than|(?:less|fewer) than or equal to",
     r"(?:or|and) (?:less|fewer|lower|below|under|earlier|younger)|if not less"
     r"|at (?:the (?:very )?)?(?:most|latest)|max(?:imum)?|is (?:only )?an upper bound",

@@ -300,6 +300,8 @@ def test_a_bound_or_a_negation_is_no_answer(frame):
         ("When is it?", "2027-03-08", "On March 8.", "Some time after March 8."),
         ("Which year was it?", "1969", "In 1969.", "Before 1969."),
         ("How many?", "18", "At least 18, and in fact exactly 18.", "18 is too low."),
+        ("How many?", "18", "18 is the maximum.", "18 is a lower bound."),
+        ("How many?", "18", "It rose from 10 up to 18.", "It is up to 18."),
         ("How many?", "at least 18", "At least 18.", "At most 18."),
     ],
 )
