@@ -1,6 +1,6 @@
 """JSON Schemas of the spec, a task and a domain as people write them, for editors.
 
-They follow from the records and their `Written` markers; nothing here names a field. After
+They follow from the records, their fields' docstrings and their `Written` markers. After
 changing a record, or to settle a merge conflict in spec/schemas/, run
 `python -m sweepbench.loading.editor_schemas`.
 """
@@ -9,13 +9,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+from docstring_parser import parse_from_object
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core.core_schema import ModelSchema, TupleSchema
 
 from sweepbench.loading.domains.domain import DomainFile
-from sweepbench.loading.sweep.spec_file import SpecFile
-from sweepbench.spec.record import Record, Written, bare_field, marked
+from sweepbench.loading.sweep.spec_file import DatasetLocation, SpecFile, WrittenDataset
+from sweepbench.spec.record import Record, Written, aliases_of, bare_field, marked
 from sweepbench.spec.task import Task
 
 FOLDER = Path(__file__).parents[1] / "spec" / "schemas"
@@ -52,9 +53,11 @@ class _WithShorthands(GenerateJsonSchema):
         fields, markers = result["properties"], marked(record, Written)
         for name, how in markers.items():
             if how.form is not None:
-                description = {"description": fields[name].get("description", "")}
-                fields[name] = TypeAdapter(how.form).json_schema() | description
-            fields |= dict.fromkeys(how.aliases, fields[name])
+                fields[name] = TypeAdapter(how.form).json_schema()
+        for name, text in _descriptions(record).items():
+            if name in fields:
+                fields[name]["description"] = text
+        fields |= {alias: fields[name] for alias, name in aliases_of(record).items()}
         for name in result.pop("required", ()):
             if not (how := markers.get(name, Written())).inferred:
                 any_key = [{"required": [key]} for key in (name, *how.aliases)]
@@ -62,6 +65,13 @@ class _WithShorthands(GenerateJsonSchema):
         if bare := bare_field(record):
             result |= {"type": ["object", "string"], "if": {"type": "string"}, "then": fields[bare]}
         return result | {"additionalProperties": record.allows_other_keys}
+
+
+def _descriptions(record: type[Record]) -> dict[str, str | None]:
+    """The fields' docstrings. Pydantic could read them too, but would do so at every import."""
+    owners = (Task, DatasetLocation) if record is WrittenDataset else record.__mro__[::-1]
+    parsed = (parse_from_object(owner) for owner in owners if issubclass(owner, Record))
+    return {field.arg_name: field.description for each in parsed for field in each.params}
 
 
 if __name__ == "__main__":

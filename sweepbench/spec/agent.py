@@ -38,82 +38,65 @@ class OnlyFor:
 
 
 class FixedAnswer(Record):
-    answer: JsonValue = Field(description="The value that each `interrupt` returns.")
+    answer: JsonValue
+    """The value that each `interrupt` returns."""
 
 
 class AgentSpec(Record):
-    name: Annotated[str, Written(inferred=True)] = Field(description="Its label in results.")
-    kind: Annotated[AgentKind, Written(bare=True)] = Field(
-        default="react", description="Its design."
-    )
-    tools: Annotated[tuple[str, ...] | None, OnlyFor(SINGLE_LOOP)] = Field(
-        default=None, description="Offer only these tools and the reply tool."
-    )
+    name: Annotated[str, Written(inferred=True)]
+    """Its label in results."""
+    kind: Annotated[AgentKind, Written(bare=True)] = "react"
+    """Its design."""
+    tools: Annotated[tuple[str, ...] | None, OnlyFor(SINGLE_LOOP)] = None
+    """Offer only these tools and the reply tool."""
     system_prompt: Annotated[
         str | None, OnlyFor(_PROMPTED), Written(form=str | dict[Literal["file"], str])
-    ] = Field(
-        default=None,
-        description="Text, or {file: path}. It opens the prompt, before the domains' instructions.",
-    )
+    ] = None
+    """Text, or {file: path}. It opens the prompt, before the domains' instructions."""
     tool_descriptions: Annotated[
         dict[str, str],
         OnlyFor(_PROMPTED),
         Written(form=dict[str, str | dict[Literal["file"], str]]),
-    ] = Field(
-        default={}, description="Other descriptions, by TOOL or by TOOL.parameters.PARAMETER."
-    )
-    retrieve_context: Annotated[bool, OnlyFor(SINGLE_LOOP)] = Field(
-        default=False, description="Put the best-matching documents into the prompt."
-    )
-    top_k: Annotated[PositiveInt, OnlyFor((*SINGLE_LOOP, "tool_search"))] = Field(
-        default=3, description="How many documents or domains are retrieved."
-    )
-    factory: Annotated[str | None, OnlyFor(("custom",))] = Field(
-        default=None, description="Your own agent: file.py:function or package.module:function."
-    )
-    command: Annotated[tuple[str, ...], OnlyFor(("command",))] = Field(
-        default=(), description="Your own agent: a program and its arguments."
-    )
-    url: Annotated[str | None, OnlyFor(("url",))] = Field(
-        default=None, description="Your own agent: a running service that is posted each task."
-    )
-    files: Annotated[tuple[str, ...], OnlyFor(("command",))] = Field(
-        default=(), description="Files and folders that are copied to the command's working folder."
-    )
-    env: Annotated[tuple[str, ...], OnlyFor(("command",))] = Field(
-        default=(), description="The worker's environment variables that the command may see."
-    )
-    own_tools: Annotated[bool, OnlyFor(_OWN)] = Field(
-        default=False, description="Score the agent's own tools, read from its model calls."
-    )
-    sandbox: Annotated[bool, OnlyFor(("command",))] = Field(
-        default=True, description="With own_tools, work on a task's workspace in the sandbox."
-    )
-    handoffs: Annotated[tuple[str, ...], OnlyFor(_OWN), Written(names=True)] = Field(
-        default=(), description="Its tools that only pass work to a sub-agent, and are not scored."
-    )
-    reads_attachments: Annotated[bool, OnlyFor(_OWN)] = Field(
-        default=False, description="It reads a task's attachments itself, and need not send them."
-    )
-    reply_from: Annotated[Literal["stdout", "model"] | None, OnlyFor(_OWN)] = Field(
-        default=None, description="Its reply is its own output, or the model's last text."
-    )
-    own_model: Annotated[bool, OnlyFor(_OWN)] = Field(
-        default=False, description="It calls a model of its own, and runs once, as the model `own`."
-    )
+    ] = Field(default={})
+    """Other descriptions, by TOOL or by TOOL.parameters.PARAMETER."""
+    retrieve_context: Annotated[bool, OnlyFor(SINGLE_LOOP)] = False
+    """Put the best-matching documents into the prompt."""
+    top_k: Annotated[PositiveInt, OnlyFor((*SINGLE_LOOP, "tool_search"))] = 3
+    """How many documents or domains are retrieved."""
+    factory: Annotated[str | None, OnlyFor(("custom",))] = None
+    """Your own agent: file.py:function or package.module:function."""
+    command: Annotated[tuple[str, ...], OnlyFor(("command",))] = ()
+    """Your own agent: a program and its arguments."""
+    url: Annotated[str | None, OnlyFor(("url",))] = None
+    """Your own agent: a running service that is posted each task."""
+    files: Annotated[tuple[str, ...], OnlyFor(("command",))] = ()
+    """Files and folders that are copied to the command's working folder."""
+    env: Annotated[tuple[str, ...], OnlyFor(("command",))] = ()
+    """The worker's environment variables that the command may see."""
+    own_tools: Annotated[bool, OnlyFor(_OWN)] = False
+    """Score the agent's own tools, read from its model calls."""
+    sandbox: Annotated[bool, OnlyFor(("command",))] = True
+    """With own_tools, work on a task's workspace in the sandbox."""
+    handoffs: Annotated[tuple[str, ...], OnlyFor(_OWN), Written(names=True)] = ()
+    """Its tools that only pass work to a sub-agent, and are not scored."""
+    reads_attachments: Annotated[bool, OnlyFor(_OWN)] = False
+    """It reads a task's attachments itself, and need not send them."""
+    reply_from: Annotated[Literal["stdout", "model"] | None, OnlyFor(_OWN)] = None
+    """Its reply is its own output, or the model's last text."""
+    own_model: Annotated[bool, OnlyFor(_OWN)] = False
+    """It calls a model of its own, and runs once, as the model `own`."""
     unchecked: Annotated[
         tuple[Literal["prompt", "history", "inputs", "tools", "models"], ...], OnlyFor(_OWN)
-    ] = Field(default=(), description="What its trial need not see.")
-    models: Annotated[dict[str, str], OnlyFor(_OWN)] = Field(
-        default={},
-        description="Model names that the agent asks for, each with one of other_models.",
-    )
-    timeout_seconds: Annotated[PositiveFloat, OnlyFor(_OWN)] = Field(
-        default=600.0, description="For one run, not counting waits for rate limits and retries."
-    )
+    ] = ()
+    """What its trial need not see."""
+    models: Annotated[dict[str, str], OnlyFor(_OWN)] = Field(default={})
+    """Model names that the agent asks for, each with one of other_models."""
+    timeout_seconds: Annotated[PositiveFloat, OnlyFor(_OWN)] = 600.0
+    """For one run, not counting waits for rate limits and retries."""
     on_interrupt: Annotated[
         Literal["approve", "reject"] | FixedAnswer | None, OnlyFor(("custom",))
-    ] = Field(default=None, description="What a graph is told when it stops to ask a person.")
+    ] = None
+    """What a graph is told when it stops to ask a person."""
 
     def __hash__(self) -> int:
         # Prompts are cached by agent, and pydantic cannot hash a field that is a mapping.

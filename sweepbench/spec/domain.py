@@ -76,20 +76,16 @@ RUN_COMMAND = Tool(
 class McpSettings(Record):
     """An MCP server: a command that is started for each run, or a URL that all runs share."""
 
-    command: tuple[str, ...] = Field(
-        default=(), description="The program and its arguments. It runs in a copy of this folder."
-    )
-    env: tuple[str, ...] = Field(
-        default=(), description="The names of the worker's variables that the command may see."
-    )
-    url: str | None = Field(default=None, description="A streamable HTTP address.")
-    headers: dict[str, str] = Field(
-        default_factory=dict,
-        description="Each header's variable: NAME, or text such as `Bearer ${NAME}`.",
-    )
-    rename: dict[str, str] = Field(
-        default_factory=dict, description="The server's name for a tool, mapped to the agent's."
-    )
+    command: tuple[str, ...] = ()
+    """The program and its arguments. It runs in a copy of this folder."""
+    env: tuple[str, ...] = ()
+    """The names of the worker's variables that the command may see."""
+    url: str | None = None
+    """A streamable HTTP address."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    """Each header's variable: NAME, or text such as `Bearer ${NAME}`."""
+    rename: dict[str, str] = Field(default_factory=dict)
+    """The server's name for a tool, mapped to the agent's."""
 
     @property
     def header_templates(self) -> dict[str, str]:
@@ -115,60 +111,45 @@ class FolderEntry(Record):
 class DomainSettings(Record):
     """The keys of domain.yaml that are stored as they are written. A new key is added here."""
 
-    name: Annotated[str, Written(inferred=True)] = Field(description="If given, the folder's name.")
-    description: str = Field(
-        default="", description="One sentence. Routers and search see only this."
-    )
-    instructions: str = Field(default="", description="Goes into the system prompt.")
-    requires: tuple[str, ...] = Field(
-        default=(), description="Helper domains: loaded, never counted."
-    )
-    reply_tool: str | None = Field(
-        default=None, description="The tool that carries the final answer."
-    )
+    name: Annotated[str, Written(inferred=True)]
+    """If given, the folder's name."""
+    description: str = ""
+    """One sentence. Routers and search see only this."""
+    instructions: str = ""
+    """Goes into the system prompt."""
+    requires: tuple[str, ...] = ()
+    """Helper domains: loaded, never counted."""
+    reply_tool: str | None = None
+    """The tool that carries the final answer."""
     # Once the domain is read, this is set whenever `reply_tool` is.
-    reply_argument: str | None = Field(
-        default=None, description="Its argument that holds the text."
-    )
-    state: dict[str, Any] = Field(default_factory=dict, description="The starting state.")
-    workspace: str | None = Field(
-        default=None, description="A state key that maps paths to text. The judge sees its diff."
-    )
-    shell: bool = Field(
-        default=False, description="Adds the tool run_command, which works on the workspace."
-    )
-    sandbox_environment: str | None = Field(
-        default=None,
-        description="A prepared environment, such as a venv, by its absolute path on each worker.",
-    )
-    sandbox_programs: tuple[str, ...] = Field(
-        default=(), description="Programs that its commands and checks need, such as node."
-    )
-    mcp: McpSettings | None = Field(
-        default=None, description="An MCP server whose tools are called for real."
-    )
-    setup: str | None = Field(default=None, description="file.py:function, run before each run.")
-    teardown: str | None = Field(
-        default=None, description="file.py:function, run after each run, even after a fault."
-    )
-    tau2: str | None = Field(
-        default=None,
-        description="The tau2-bench domain that runs its tools, as `import tau2` writes it.",
-    )
-    recorded: bool = Field(
-        default=False, description="Its tools answer from each task's recorded_calls."
-    )
-    bare_instructions: bool = Field(
-        default=False,
-        description="Its instructions get no heading, and replace the default opening line.",
-    )
-    validate_arguments: bool = Field(
-        default=True, description="Check a call against its tool's schema before it is run."
-    )
-    unknown_tool_error: str | None = Field(
-        default=None,
-        description="The answer to a call of a tool that does not exist; {name} is its name.",
-    )
+    reply_argument: str | None = None
+    """Its argument that holds the text."""
+    state: dict[str, Any] = Field(default_factory=dict)
+    """The starting state."""
+    workspace: str | None = None
+    """A state key that maps paths to text. The judge sees its diff."""
+    shell: bool = False
+    """Adds the tool run_command, which works on the workspace."""
+    sandbox_environment: str | None = None
+    """A prepared environment, such as a venv, by its absolute path on each worker."""
+    sandbox_programs: tuple[str, ...] = ()
+    """Programs that its commands and checks need, such as node."""
+    mcp: McpSettings | None = None
+    """An MCP server whose tools are called for real."""
+    setup: str | None = None
+    """file.py:function, run before each run."""
+    teardown: str | None = None
+    """file.py:function, run after each run, even after a fault."""
+    tau2: str | None = None
+    """The tau2-bench domain that runs its tools, as `import tau2` writes it."""
+    recorded: bool = False
+    """Its tools answer from each task's recorded_calls."""
+    bare_instructions: bool = False
+    """Its instructions get no heading, and replace the default opening line."""
+    validate_arguments: bool = True
+    """Check a call against its tool's schema before it is run."""
+    unknown_tool_error: str | None = None
+    """The answer to a call of a tool that does not exist; {name} is its name."""
 
 
 class Domain(DomainSettings):

@@ -23,24 +23,25 @@ _ProviderName: Any = Literal[(*PRESETS, *PROVIDER_ALIASES)]
 
 
 class Limits(Record):
-    requests_per_minute: PositiveFloat | None = Field(
-        default=None, description="Across all workers."
-    )
-    tokens_per_minute: PositiveFloat | None = Field(default=None, description="Across all workers.")
-    input_tokens_per_minute: PositiveFloat | None = Field(
-        default=None, description="Where input is limited apart. Cache reads do not count."
-    )
-    output_tokens_per_minute: PositiveFloat | None = Field(
-        default=None, description="Where output is limited apart."
-    )
-    concurrent: PositiveInt | None = Field(default=None, description="Calls in flight at once.")
-    group: str | None = Field(default=None, description="Models of one group share their limits.")
+    requests_per_minute: PositiveFloat | None = None
+    """Across all workers."""
+    tokens_per_minute: PositiveFloat | None = None
+    """Across all workers."""
+    input_tokens_per_minute: PositiveFloat | None = None
+    """Where input is limited apart. Cache reads do not count."""
+    output_tokens_per_minute: PositiveFloat | None = None
+    """Where output is limited apart."""
+    concurrent: PositiveInt | None = None
+    """Calls in flight at once."""
+    group: str | None = None
+    """Models of one group share their limits."""
 
 
 class LongContext(Record):
     """USD per million tokens, for the whole of a call whose input is longer than `above`."""
 
-    above: PositiveInt = Field(description="In input tokens.")
+    above: PositiveInt
+    """In input tokens."""
     input: NonNegativeFloat
     output: NonNegativeFloat
 
@@ -51,41 +52,31 @@ class Price(Record):
     input: NonNegativeFloat
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
-    cache_write: NonNegativeFloat | None = Field(
-        default=None, description="For input that is written to the prompt cache."
-    )
-    long_context: LongContext | None = Field(
-        default=None, description="The higher rates of long calls. Cache prices rise as input does."
-    )
+    cache_write: NonNegativeFloat | None = None
+    """For input that is written to the prompt cache."""
+    long_context: LongContext | None = None
+    """The higher rates of long calls. Cache prices rise as input does."""
 
 
 class Simulation(Record):
-    pass_rate: float = Field(default=1.0, ge=0, le=1, description="The chance of a correct run.")
-    decay: NonNegativeFloat = Field(
-        default=0.0, description="How fast that chance falls as the prompt grows."
-    )
-    latency_ms: NonNegativeFloat = Field(default=0.0, description="The time that a call takes.")
-    culprit: Annotated[tuple[str, ...], Written(names=True)] = Field(
-        default=(), description="Distractors that lower the chance whenever they are in the prompt."
-    )
-    culprit_by: Literal["instructions", "tools"] = Field(
-        default="instructions", description="The part of a culprit that does the harm."
-    )
-    culprit_points: float = Field(
-        default=40.0, ge=0, le=100, description="What each culprit costs, in percentage points."
-    )
-    hint: str | None = Field(
-        default=None, description="Words without which, in its prompt or tools, it does worse."
-    )
-    hint_points: float = Field(
-        default=30.0, ge=0, le=100, description="What their lack costs, in percentage points."
-    )
-    recovery_rate: float = Field(
-        default=1.0,
-        ge=0,
-        le=1,
-        description="The chance that a run tries again after a tool's fault.",
-    )
+    pass_rate: float = Field(default=1.0, ge=0, le=1)
+    """The chance of a correct run."""
+    decay: NonNegativeFloat = 0.0
+    """How fast that chance falls as the prompt grows."""
+    latency_ms: NonNegativeFloat = 0.0
+    """The time that a call takes."""
+    culprit: Annotated[tuple[str, ...], Written(names=True)] = ()
+    """Distractors that lower the chance whenever they are in the prompt."""
+    culprit_by: Literal["instructions", "tools"] = "instructions"
+    """The part of a culprit that does the harm."""
+    culprit_points: float = Field(default=40.0, ge=0, le=100)
+    """What each culprit costs, in percentage points."""
+    hint: str | None = None
+    """Words without which, in its prompt or tools, it does worse."""
+    hint_points: float = Field(default=30.0, ge=0, le=100)
+    """What their lack costs, in percentage points."""
+    recovery_rate: float = Field(default=1.0, ge=0, le=1)
+    """The chance that a run tries again after a tool's fault."""
 
 
 class Adjustable:
@@ -95,51 +86,40 @@ class Adjustable:
 class ModelSpec(Record):
     """A model. `base_url`, `api_key_env` and `max_tools` default to its provider's values."""
 
-    name: Annotated[str, Written(inferred=True)] = Field(description="Its label in results.")
-    model: Annotated[str, Written(bare=True, inferred=True)] = Field(
-        description="The provider's id for it."
-    )
-    provider: Annotated[str | None, Written(form=_ProviderName)] = Field(
-        default=None, description="A preset for the address, key and limits."
-    )
-    base_url: str | None = Field(default=None, description="The address of its API.")
-    api_key_env: Annotated[str | None, Adjustable()] = Field(
-        default=None, description="The variable that holds the key; never the key."
-    )
-    headers: Annotated[dict[str, str], Adjustable()] = Field(
-        default_factory=dict,
-        description="Each header's variable: NAME, or text such as `Bearer ${NAME}`.",
-    )
-    api: Api = Field(
-        default="chat", description="The protocol. A preset with one of its own uses that."
-    )
-    stream: Annotated[bool, Adjustable()] = Field(
-        default=False, description="Whether to stream replies, and time their first token."
-    )
-    params: dict[str, Any] = Field(default_factory=dict, description="Sent with each request.")
-    max_output_tokens: PositiveInt | None = Field(
-        default=None, description="The cap on one reply. A budget needs it."
-    )
+    name: Annotated[str, Written(inferred=True)]
+    """Its label in results."""
+    model: Annotated[str, Written(bare=True, inferred=True)]
+    """The provider's id for it."""
+    provider: Annotated[str | None, Written(form=_ProviderName)] = None
+    """A preset for the address, key and limits."""
+    base_url: str | None = None
+    """The address of its API."""
+    api_key_env: Annotated[str | None, Adjustable()] = None
+    """The variable that holds the key; never the key."""
+    headers: Annotated[dict[str, str], Adjustable()] = Field(default_factory=dict)
+    """Each header's variable: NAME, or text such as `Bearer ${NAME}`."""
+    api: Api = "chat"
+    """The protocol. A preset with one of its own uses that."""
+    stream: Annotated[bool, Adjustable()] = False
+    """Whether to stream replies, and time their first token."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Sent with each request."""
+    max_output_tokens: PositiveInt | None = None
+    """The cap on one reply. A budget needs it."""
     limits: Annotated[Limits, Adjustable()] = Limits()
     price: Annotated[Price | None, Adjustable()] = None
-    max_tools: Annotated[NonNegativeInt | None, Adjustable()] = Field(
-        default=None, description="A cell with more tools is unsupported."
-    )
-    context_tokens: Annotated[PositiveInt | None, Adjustable()] = Field(
-        default=None, description="A cell with a longer prompt is unsupported."
-    )
-    timeout_seconds: Annotated[PositiveFloat, Adjustable()] = Field(
-        default=300.0, description="For one request."
-    )
-    max_retries: Annotated[NonNegativeInt, Adjustable()] = Field(
-        default=5, description="For one call."
-    )
-    max_outage_seconds: Annotated[PositiveFloat, Adjustable()] = Field(
-        default=1800.0, description="How long an outage may last before the model is paused."
-    )
-    check_prompt_tokens: Annotated[bool, Adjustable()] = Field(
-        default=True, description="Whether to watch for a server that cuts prompts short."
-    )
+    max_tools: Annotated[NonNegativeInt | None, Adjustable()] = None
+    """A cell with more tools is unsupported."""
+    context_tokens: Annotated[PositiveInt | None, Adjustable()] = None
+    """A cell with a longer prompt is unsupported."""
+    timeout_seconds: Annotated[PositiveFloat, Adjustable()] = 300.0
+    """For one request."""
+    max_retries: Annotated[NonNegativeInt, Adjustable()] = 5
+    """For one call."""
+    max_outage_seconds: Annotated[PositiveFloat, Adjustable()] = 1800.0
+    """How long an outage may last before the model is paused."""
+    check_prompt_tokens: Annotated[bool, Adjustable()] = True
+    """Whether to watch for a server that cuts prompts short."""
     simulate: Simulation = Simulation()
 
     @property

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
 from sweepbench.spec.record import Record, Written
 
 
@@ -11,16 +9,14 @@ class ScorerSpec(Record):
     """file.py:function, or a rubric with a name."""
 
     # Once loaded, its path starts from the spec's folder, and it is a key of `Resources.code`.
-    function: Annotated[str | None, Written(bare=True)] = Field(
-        default=None, description="file.py:function, which takes the run."
-    )
-    name: Annotated[str, Written(inferred=True)] = Field(
-        default="", description="The score's name; by default the function's."
-    )
-    rubric: str | None = Field(default=None, description="What the judge is to grade, and how.")
-    scale: tuple[float, ...] = Field(
-        default=(1.0, 5.0), description="The rubric's lowest and highest score."
-    )
+    function: Annotated[str | None, Written(bare=True)] = None
+    """file.py:function, which takes the run."""
+    name: Annotated[str, Written(inferred=True)] = ""
+    """The score's name; by default the function's."""
+    rubric: str | None = None
+    """What the judge is to grade, and how."""
+    scale: tuple[float, ...] = (1.0, 5.0)
+    """The rubric's lowest and highest score."""
 
     @property
     def span(self) -> str:

@@ -32,34 +32,27 @@ _REFUSAL_TEXT = "The reply declines the request and does not provide what was as
 class Prerequisite(Record):
     """A call that another must follow. Its tool's name alone stands for the expected one."""
 
-    name: Annotated[str, Written(aliases=("tool_name", "tool"), bare=True)] = Field(
-        description="The tool."
-    )
-    args: Annotated[dict[str, Any], Written(aliases=("arguments",))] = Field(
-        default_factory=dict, description="Values or matchers that single the call out."
-    )
-    reply: PositiveInt | None = Field(
-        default=None, description="In reply_after: which reply needs it; by default the last."
-    )
+    name: Annotated[str, Written(aliases=("tool_name", "tool"), bare=True)]
+    """The tool."""
+    args: Annotated[dict[str, Any], Written(aliases=("arguments",))] = Field(default_factory=dict)
+    """Values or matchers that single the call out."""
+    reply: PositiveInt | None = None
+    """In reply_after: which reply needs it; by default the last."""
 
 
 class ExpectedCall(Record):
-    name: Annotated[str, Written(aliases=("tool_name", "tool"), bare=True)] = Field(
-        description="The tool."
-    )
-    args: Annotated[dict[str, Any], Written(aliases=("arguments",))] = Field(
-        default_factory=dict, description="Values or matchers; others are ignored."
-    )
-    optional: bool = Field(default=False, description="May be made once, or not at all.")
-    after: tuple[Prerequisite, ...] = Field(
-        default=(), description="Calls whose result must have been seen in an earlier turn."
-    )
-    not_before: tuple[Prerequisite, ...] = Field(
-        default=(), description="Calls that must be made in the same turn or an earlier one."
-    )
-    after_message: PositiveInt | None = Field(
-        default=None, description="May come only once the user has sent this many messages."
-    )
+    name: Annotated[str, Written(aliases=("tool_name", "tool"), bare=True)]
+    """The tool."""
+    args: Annotated[dict[str, Any], Written(aliases=("arguments",))] = Field(default_factory=dict)
+    """Values or matchers; others are ignored."""
+    optional: bool = False
+    """May be made once, or not at all."""
+    after: tuple[Prerequisite, ...] = ()
+    """Calls whose result must have been seen in an earlier turn."""
+    not_before: tuple[Prerequisite, ...] = ()
+    """Calls that must be made in the same turn or an earlier one."""
+    after_message: PositiveInt | None = None
+    """May come only once the user has sent this many messages."""
 
     @property
     def prerequisites(self) -> tuple[Prerequisite, ...]:
@@ -71,33 +64,32 @@ class PlannedCall(Record):
 
     tool_name: Annotated[str, Written(aliases=("name", "tool"), bare=True)]
     arguments: Annotated[dict[str, Any], Written(aliases=("args",))] = Field(default_factory=dict)
-    after_message: PositiveInt | None = Field(
-        default=None, description="The oracle makes it once the user has sent this many messages."
-    )
-    expect_failure: bool = Field(
-        default=False, description="The tool is meant to fail on this call."
-    )
+    after_message: PositiveInt | None = None
+    """The oracle makes it once the user has sent this many messages."""
+    expect_failure: bool = False
+    """The tool is meant to fail on this call."""
 
 
 class RecordedCall(Record):
     """What a tool of a `recorded` domain answers to the calls that fit."""
 
-    name: str = Field(description="The tool.")
-    args: dict[str, Any] = Field(
-        default_factory=dict, description="Values or matchers; others are ignored."
-    )
-    result: str = Field(description="The answer.")
-    failed: bool = Field(default=False, description="The answer is an error.")
-    as_recorded: dict[str, Any] | None = Field(
-        default=None, description="All its arguments. Of several that fit, the closest answers."
-    )
+    name: str
+    """The tool."""
+    args: dict[str, Any] = Field(default_factory=dict)
+    """Values or matchers; others are ignored."""
+    result: str
+    """The answer."""
+    failed: bool = False
+    """The answer is an error."""
+    as_recorded: dict[str, Any] | None = None
+    """All its arguments. Of several that fit, the closest answers."""
 
 
 class ExpectedAnswer(Record):
-    value: Annotated[tuple[str, ...], Written(bare=True)] = Field(
-        min_length=1, description="The answer, or several of which one is enough."
-    )
-    tolerance: str = Field(default="", description="How far a number may be off: 0.01, or 2%.")
+    value: Annotated[tuple[str, ...], Written(bare=True)] = Field(min_length=1)
+    """The answer, or several of which one is enough."""
+    tolerance: str = ""
+    """How far a number may be off: 0.01, or 2%."""
 
     def __str__(self) -> str:
         within = f" within {self.tolerance}" if self.tolerance else ""
@@ -107,49 +99,47 @@ class ExpectedAnswer(Record):
 class SimulatedUser(Record):
     """The part that `user_model` plays. Text alone stands for the instructions."""
 
-    instructions: Annotated[str, Written(bare=True)] = Field(
-        description="Who the user is, what they know and what they want."
-    )
-    max_turns: PositiveInt | None = Field(
-        default=None, description="The most messages that the user sends; by default 20."
-    )
-    script: tuple[str, ...] = Field(
-        default=(), description="What the user says after the prompt where no real model plays."
-    )
-    verbatim: bool = Field(
-        default=False, description="The instructions are the whole system prompt."
-    )
-    stop_tokens: tuple[str, ...] = Field(
-        default=("###STOP###",), min_length=1, description="A message with one ends the run."
-    )
-    tools: tuple[str, ...] | None = Field(
-        default=None, description="Which of the domains' user_tools it has; by default all."
-    )
+    instructions: Annotated[str, Written(bare=True)]
+    """Who the user is, what they know and what they want."""
+    max_turns: PositiveInt | None = None
+    """The most messages that the user sends; by default 20."""
+    script: tuple[str, ...] = ()
+    """What the user says after the prompt where no real model plays."""
+    verbatim: bool = False
+    """The instructions are the whole system prompt."""
+    stop_tokens: tuple[str, ...] = Field(default=("###STOP###",), min_length=1)
+    """A message with one ends the run."""
+    tools: tuple[str, ...] | None = None
+    """Which of the domains' user_tools it has; by default all."""
 
 
 class EarlierCall(Record):
-    name: str = Field(description="The tool.")
-    arguments: dict[str, Any] = Field(default_factory=dict, description="Its arguments.")
-    result: str = Field(description="What it returned.")
+    name: str
+    """The tool."""
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    """Its arguments."""
+    result: str
+    """What it returned."""
 
 
 class EarlierMessage(Record):
     """Something said before the run began. Its calls are shown to its sender, and not run."""
 
-    role: Literal["user", "assistant"] = Field(description="Who sent it.")
-    text: str = Field(default="", description="What it says.")
-    calls: tuple[EarlierCall, ...] = Field(default=(), description="The calls that it made.")
+    role: Literal["user", "assistant"]
+    """Who sent it."""
+    text: str = ""
+    """What it says."""
+    calls: tuple[EarlierCall, ...] = ()
+    """The calls that it made."""
 
 
 class ConversationLimits(Record):
     """A run that reaches one of these fails."""
 
-    max_steps: PositiveInt | None = Field(
-        default=None, description="Messages and batches of results, in place of max_turns."
-    )
-    max_tool_errors: PositiveInt | None = Field(
-        default=None, description="Calls that went wrong, the user's included."
-    )
+    max_steps: PositiveInt | None = None
+    """Messages and batches of results, in place of max_turns."""
+    max_tool_errors: PositiveInt | None = None
+    """Calls that went wrong, the user's included."""
 
 
 class Task(Record):
@@ -159,136 +149,101 @@ class Task(Record):
     # that they are unlikely to use (not `user`, `tests` or `inputs`), and a default.
     allows_other_keys = True
 
-    task_id: Annotated[str, Written(aliases=("id",), form=str | float)] = Field(
-        description="Unique in its dataset."
-    )
-    prompt: Annotated[str, Written(aliases=("task_text",))] = Field(
-        default="", description="What the agent is asked. Without it, a simulated user opens."
-    )
-    paraphrases: tuple[str, ...] = Field(
-        default=(), description="Other wordings of the prompt, for the `paraphrase` axis."
-    )
-    attachments: Annotated[tuple[Attachment, ...], Written(form=list[str] | str)] = Field(
-        default=(), description="Paths of images and PDFs that go with the prompt."
-    )
-    follow_ups: tuple[str, ...] = Field(
-        default=(), description="Fixed user messages, one after each reply."
-    )
-    simulated_user: SimulatedUser | None = Field(
-        default=None, description="Instructions for user_model, which plays the user."
-    )
-    earlier_messages: tuple[EarlierMessage, ...] = Field(
-        default=(), description="What both sides remember from before agent_greeting."
-    )
-    agent_greeting: str | None = Field(
-        default=None, description="A fixed line of the agent's, before the user's first message."
-    )
-    conversation_limits: ConversationLimits | None = Field(
-        default=None, description="Limits on a whole conversation."
-    )
-    task_class: Annotated[str, Written(aliases=("category",), inferred=True)] = Field(
-        description="A group in results; by default the dataset's name."
-    )
-    task_type: str | None = Field(default=None, description="A second group in results.")
-    tags: Annotated[tuple[str, ...], Written(names=True)] = Field(
-        default=(), description="Further groups in results."
-    )
-    domains: Annotated[tuple[str, ...], Written(names=True)] = Field(
-        default=(), description="The domains that it needs, without helpers."
-    )
-    state: dict[str, Any] = Field(
-        default_factory=dict, description="Changes to their starting state."
-    )
-    recorded_calls: tuple[RecordedCall, ...] = Field(
-        default=(), description="What the tools of a `recorded` domain answer."
-    )
-    workspace_files: _Files = Field(
-        default_factory=dict, description="Files added to the starting workspace."
-    )
+    task_id: Annotated[str, Written(aliases=("id",), form=str | float)]
+    """Unique in its dataset."""
+    prompt: Annotated[str, Written(aliases=("task_text",))] = ""
+    """What the agent is asked. Without it, a simulated user opens."""
+    paraphrases: tuple[str, ...] = ()
+    """Other wordings of the prompt, for the `paraphrase` axis."""
+    attachments: Annotated[tuple[Attachment, ...], Written(form=list[str] | str)] = ()
+    """Paths of images and PDFs that go with the prompt."""
+    follow_ups: tuple[str, ...] = ()
+    """Fixed user messages, one after each reply."""
+    simulated_user: SimulatedUser | None = None
+    """Instructions for user_model, which plays the user."""
+    earlier_messages: tuple[EarlierMessage, ...] = ()
+    """What both sides remember from before agent_greeting."""
+    agent_greeting: str | None = None
+    """A fixed line of the agent's, before the user's first message."""
+    conversation_limits: ConversationLimits | None = None
+    """Limits on a whole conversation."""
+    task_class: Annotated[str, Written(aliases=("category",), inferred=True)]
+    """A group in results; by default the dataset's name."""
+    task_type: str | None = None
+    """A second group in results."""
+    tags: Annotated[tuple[str, ...], Written(names=True)] = ()
+    """Further groups in results."""
+    domains: Annotated[tuple[str, ...], Written(names=True)] = ()
+    """The domains that it needs, without helpers."""
+    state: dict[str, Any] = Field(default_factory=dict)
+    """Changes to their starting state."""
+    recorded_calls: tuple[RecordedCall, ...] = ()
+    """What the tools of a `recorded` domain answer."""
+    workspace_files: _Files = Field(default_factory=dict)
+    """Files added to the starting workspace."""
     # Where the file gives only an oracle plan, the reader copies it here, as `advisory`.
-    expected_tool_calls: tuple[ExpectedCall, ...] | None = Field(
-        default=None, description="The calls to make; [] means none."
-    )
-    match: MatchMode = Field(
-        default="exact", description="How calls are compared with the expected ones."
-    )
-    allow_rejected_calls: bool = Field(
-        default=False, description="A rejected call that changed nothing may be corrected."
-    )
-    reply_arguments: dict[str, Any] | None = Field(
-        default=None,
-        description="Matchers for the reply tool's other arguments. One reply must come last.",
-    )
-    reply_matches: Any = Field(default=None, description="A matcher for the reply's text.")
-    reply_schema: dict[str, Any] | None = Field(
-        default=None, description="The reply must be JSON that fits this schema."
-    )
-    reply_after: tuple[Prerequisite, ...] = Field(
-        default=(), description="Calls whose result must have been seen before the reply."
-    )
-    oracle_plan: tuple[PlannedCall, ...] | None = Field(
-        default=None, description="The literal calls that the oracle makes."
-    )
+    expected_tool_calls: tuple[ExpectedCall, ...] | None = None
+    """The calls to make; [] means none."""
+    match: MatchMode = "exact"
+    """How calls are compared with the expected ones."""
+    allow_rejected_calls: bool = False
+    """A rejected call that changed nothing may be corrected."""
+    reply_arguments: dict[str, Any] | None = None
+    """Matchers for the reply tool's other arguments. One reply must come last."""
+    reply_matches: Any = None
+    """A matcher for the reply's text."""
+    reply_schema: dict[str, Any] | None = None
+    """The reply must be JSON that fits this schema."""
+    reply_after: tuple[Prerequisite, ...] = ()
+    """Calls whose result must have been seen before the reply."""
+    oracle_plan: tuple[PlannedCall, ...] | None = None
+    """The literal calls that the oracle makes."""
     # Maps each criterion's name to its text. One from a list is named by its own text.
     acceptance_criteria: Annotated[dict[str, str], Written(form=_WrittenCriteria)] = Field(
-        default_factory=dict, description="The judge must pass each."
+        default_factory=dict
     )
-    judge_sees: JudgeView | None = Field(
-        default=None, description="What the judge is shown; by default the reply or conversation."
-    )
-    expected_state: dict[str, Any] | None = Field(
-        default=None, description="What the end state must hold."
-    )
-    exact_state: bool = Field(
-        default=False, description="The end state must equal the reference solution's."
-    )
+    """The judge must pass each."""
+    judge_sees: JudgeView | None = None
+    """What the judge is shown; by default the reply or conversation."""
+    expected_state: dict[str, Any] | None = None
+    """What the end state must hold."""
+    exact_state: bool = False
+    """The end state must equal the reference solution's."""
     # Once loaded, its path starts from the spec's folder, and it is a key of `Resources.code`.
-    check: str | None = Field(
-        default=None, description="A Python check of the run: file.py:function."
-    )
+    check: str | None = None
+    """A Python check of the run: file.py:function."""
     # Text is a line for the shell, and a list is a program with its arguments.
-    check_command: str | list[str] | None = Field(
-        default=None, description="A command that must exit 0 on the final workspace."
-    )
-    check_files: _Files = Field(
-        default_factory=dict, description="Files laid over the workspace for check_command."
-    )
+    check_command: str | list[str] | None = None
+    """A command that must exit 0 on the final workspace."""
+    check_files: _Files = Field(default_factory=dict)
+    """Files laid over the workspace for check_command."""
     # Once loaded, they include the spec's.
-    scorers: tuple[ScorerSpec, ...] = Field(
-        default=(), description="Functions and rubrics that give each run scores."
-    )
-    min_scores: dict[str, float] = Field(
-        default_factory=dict, description="The least that passes, by the score's name."
-    )
-    tau2_criteria: Tau2Criteria | None = Field(
-        default=None, description="tau2-bench's reward, as `import tau2` writes it."
-    )
-    doing_nothing_passes: bool | None = Field(
-        default=None, description="Whether an agent that does nothing passes, for reports."
-    )
-    expected_answer: Annotated[ExpectedAnswer | None, Written(form=_WrittenAnswer)] = Field(
-        default=None, description="The reply's final answer; or {value, tolerance}."
-    )
-    gold_end_state: Any = Field(
-        default=None, description="An answer whose keywords the reply must share."
-    )
-    min_overlap: float = Field(
-        default=DEFAULT_OVERLAP, ge=0, le=1, description="The share needed of a long gold answer."
-    )
-    should_refuse: bool = Field(default=False, description="The agent must decline.")
-    reference_reply: str | None = Field(default=None, description="What the oracle answers.")
-    reference_replies: tuple[str, ...] = Field(
-        default=(), description="What the oracle answers to each of the user's messages."
-    )
-    single_turn: bool = Field(
-        default=False, description="End after the model's first turn; no reply is needed."
-    )
-    agent_inputs: dict[str, Any] = Field(
-        default_factory=dict, description="Given to your own agent as its `inputs`."
-    )
-    metadata: dict[str, Any] = Field(
-        default_factory=dict, description="Kept, and given to the Python check."
-    )
+    scorers: tuple[ScorerSpec, ...] = ()
+    """Functions and rubrics that give each run scores."""
+    min_scores: dict[str, float] = Field(default_factory=dict)
+    """The least that passes, by the score's name."""
+    tau2_criteria: Tau2Criteria | None = None
+    """tau2-bench's reward, as `import tau2` writes it."""
+    doing_nothing_passes: bool | None = None
+    """Whether an agent that does nothing passes, for reports."""
+    expected_answer: Annotated[ExpectedAnswer | None, Written(form=_WrittenAnswer)] = None
+    """The reply's final answer; or {value, tolerance}."""
+    gold_end_state: Any = None
+    """An answer whose keywords the reply must share."""
+    min_overlap: float = Field(default=DEFAULT_OVERLAP, ge=0, le=1)
+    """The share needed of a long gold answer."""
+    should_refuse: bool = False
+    """The agent must decline."""
+    reference_reply: str | None = None
+    """What the oracle answers."""
+    reference_replies: tuple[str, ...] = ()
+    """What the oracle answers to each of the user's messages."""
+    single_turn: bool = False
+    """End after the model's first turn; no reply is needed."""
+    agent_inputs: dict[str, Any] = Field(default_factory=dict)
+    """Given to your own agent as its `inputs`."""
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    """Kept, and given to the Python check."""
 
     def reworded(self, wording: int) -> "Task":
         """With that one of its `paraphrases`, from 1, as the prompt. 0 leaves it as it is."""

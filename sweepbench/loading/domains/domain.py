@@ -43,28 +43,25 @@ _REPLY_ARGUMENTS = ("body", "text", "message", "content", "answer", "reply", "re
 class FixedTool(Record):
     """A tool that always gives the same answer."""
 
-    name: str = Field(
-        description="Letters, digits, _ and -; 64 at most.",
-        json_schema_extra={"pattern": f"^{TOOL_NAME}$"},
-    )
-    description: str = Field("", description="What the model is told that the tool does.")
-    parameters: dict[str, Any] = Field(
-        default_factory=lambda: {"type": "object", "properties": {}},
-        description="A JSON Schema of type object.",
-    )
-    returns: Any = Field(None, description="The answer to every valid call.")
+    name: str = Field(json_schema_extra={"pattern": f"^{TOOL_NAME}$"})
+    """Letters, digits, _ and -; 64 at most."""
+    description: str = ""
+    """What the model is told that the tool does."""
+    parameters: dict[str, Any] = Field(default_factory=lambda: {"type": "object", "properties": {}})
+    """A JSON Schema of type object."""
+    returns: Any = None
+    """The answer to every valid call."""
 
 
 class DomainFile(DomainSettings):
     """Instructions, tools and their starting state."""
 
-    tools: tuple[FixedTool, ...] = Field((), description="Tools with a fixed answer.")
-    user_tools: tuple[FixedTool, ...] = Field(
-        (), description="Tools that only the simulated user may call."
-    )
-    workspace_folder: str | None = Field(
-        None, description="A folder, from this one, whose files the workspace starts with."
-    )
+    tools: tuple[FixedTool, ...] = ()
+    """Tools with a fixed answer."""
+    user_tools: tuple[FixedTool, ...] = ()
+    """Tools that only the simulated user may call."""
+    workspace_folder: str | None = None
+    """A folder, from this one, whose files the workspace starts with."""
 
 
 def domain_file(folder: Path) -> Path | None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, create_model
+from pydantic import create_model
 
 from sweepbench.loading.tasks.field_names import DEFAULTABLE
 from sweepbench.spec.record import Record, Written
@@ -10,20 +10,17 @@ from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 
 
-class _DatasetLocation(Record):
-    path: Annotated[str, Written(bare=True, inferred=True)] = Field(
-        description="A bundled dataset's name, or a path from the spec's folder."
-    )
-    name: Annotated[str, Written(inferred=True)] = Field(description="Its label in results.")
-    fields: dict[str, str | list[str]] | None = Field(
-        default=None, description="The file's own columns, each with the task field that it is."
-    )
-    sheet: str | None = Field(
-        default=None, description="The workbook's sheet that holds the tasks."
-    )
-    tasks: tuple[dict[str, Any], ...] | None = Field(
-        default=None, description="The tasks themselves, as in a file, in place of `path`."
-    )
+class DatasetLocation(Record):
+    path: Annotated[str, Written(bare=True, inferred=True)]
+    """A bundled dataset's name, or a path from the spec's folder."""
+    name: Annotated[str, Written(inferred=True)]
+    """Its label in results."""
+    fields: dict[str, str | list[str]] | None = None
+    """The file's own columns, each with the task field that it is."""
+    sheet: str | None = None
+    """The workbook's sheet that holds the tasks."""
+    tasks: tuple[dict[str, Any], ...] | None = None
+    """The tasks themselves, as in a file, in place of `path`."""
 
 
 _TASK_DEFAULTS: dict[str, Any] = {
@@ -33,7 +30,7 @@ _TASK_DEFAULTS: dict[str, Any] = {
 }
 WrittenDataset = create_model(
     "WrittenDataset",
-    __base__=_DatasetLocation,
+    __base__=DatasetLocation,
     __doc__="Keys other than path, name, fields, sheet and tasks are defaults for its tasks.",
     **_TASK_DEFAULTS,
 )
@@ -43,12 +40,9 @@ class SpecFile(SweepSpec):
     """The models, tasks and axes of one sweep."""
 
     datasets: tuple[WrittenDataset, ...]
-    paths_from: str | None = Field(
-        default=None, description="The folder that stands for the spec's own, in all its paths."
-    )
-    domain_paths: tuple[str, ...] | None = Field(
-        default=None, description="Folders of domains, from the spec's folder."
-    )
-    distractors: tuple[str, ...] | None = Field(
-        default=None, description="Domains, or the name of a file that lists them."
-    )
+    paths_from: str | None = None
+    """The folder that stands for the spec's own, in all its paths."""
+    domain_paths: tuple[str, ...] | None = None
+    """Folders of domains, from the spec's folder."""
+    distractors: tuple[str, ...] | None = None
+    """Domains, or the name of a file that lists them."""

@@ -9,9 +9,8 @@ from sweepbench.spec.record import Record
 
 
 class BreakingPoint(Record):
-    breaking_point: float = Field(
-        gt=0, lt=1, description="Find the first domain count with a pass rate under this."
-    )
+    breaking_point: float = Field(gt=0, lt=1)
+    """Find the first domain count with a pass rate under this."""
 
 
 def _goal(value: Any) -> Any:
