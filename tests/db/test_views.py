@@ -5,8 +5,11 @@ from decimal import Decimal
 import pytest
 from alembic import command
 
+from sweepbench.db import improvements
 from sweepbench.db.reading.query import VIEWS
+from sweepbench.db.reading.sweeps import list_sweeps
 from sweepbench.db.schema import alembic_config, migrate
+from sweepbench.records.improvement import Improvement
 from sweepbench.records.runs import ModelStep, ToolCall, Verdict
 from tests.support.stored import StoredRun, runs_of, store_sweep, task
 
@@ -275,3 +278,12 @@ def test_a_view_of_one_sweep_reads_none_of_the_others(db):
             read = rows_read(tx.run(query)[0][0][0]["Plan"])
             # A breaking point is stored with its cell, so that view reads no job at all.
             assert read == 0 if view == "breaking_points" else 0 < read < 20, view
+
+
+def test_an_improvement_is_unfinished_until_it_has_a_verdict(db):
+    store_sweep(db, "s", runs_of("t", "P"))
+    [(sweep_id,)] = db.run("SELECT id FROM store.sweeps")
+    for verdict, state in (("incomplete", "unfinished"), ("not_improved", "finished")):
+        with db.transaction() as tx:
+            improvements.save(tx, sweep_id, Improvement(sweep="s", verdict=verdict))
+        assert [summary.state for summary in list_sweeps(db)] == [state]
