@@ -8,6 +8,7 @@ import pytest
 import urllib3
 
 import sweepbench
+from sweepbench.api.improving import ImproveOptions, run_improvement
 from sweepbench.loading.load import load_study
 from tests.support.fleet import wait_until
 from tests.support.provider import Provider, well_behaved, write_sweep
@@ -206,6 +207,36 @@ def test_killed_in_a_proposal_and_in_the_test_it_pays_for_nothing_twice(fleet, p
     assert found["earlier_tests"] == [whole["sweep"]]
     assert found["ci_low"] < whole["ci_low"]
     assert "used before" in said
+
+
+@pytest.mark.slow
+def test_a_second_command_joins_the_test_that_the_first_has_begun(
+    fleet, provider, command, monkeypatch
+):
+    words, held, released = command(), threading.Event(), threading.Event()
+
+    def let_another_begin_the_test(*_):
+        def holding(request):
+            if "The finalist" not in other.log:
+                return script(request)
+            held.set()
+            return hang(released, script(request))
+
+        other, provider.script = fleet.start(*words), holding
+        wait_until(held.is_set)
+
+    for name, value in fleet.environment.items():
+        monkeypatch.setenv(name, value)
+    options = ImproveOptions(proposer=provider.model("writer", **PRICED), max_runs=100)
+    found = run_improvement(
+        words[1],
+        options,
+        lambda line: "finalist" in line and released.set(),
+        let_another_begin_the_test,
+    )
+    assert (found.verdict, fleet.processes[-1].wait()) == ("improved", 0)
+    attempts = "SELECT DISTINCT attempts FROM runs WHERE sweep = %(name)s"
+    assert fleet.db.run(attempts, name=found.sweep) == [(1,)]
 
 
 @pytest.mark.slow

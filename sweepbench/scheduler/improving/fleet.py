@@ -106,6 +106,11 @@ class FleetRunner:
 
         def begin(tx: Transaction) -> None:
             record.earlier_tests = improvements.earlier_tests(tx, record.sweep, wordings)
+            if (stored := improvements.load(tx, sweep_id)) and stored.finalist is not None:
+                # Another command has begun the test, so the unfinished jobs are the test's.
+                record.test_repeats = stored.test_repeats
+                record.earlier_tests = stored.earlier_tests
+                return
             # The budget may have stopped the search in the middle of an evaluation.
             sweeps.cancel(tx, sweep_id)
             improvements.withdraw_proposals(tx, sweep_id)
