@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from dataclasses import replace
 
 from benchmarks.chaos.mix import MIX, PLAIN, POISON, REPAIR
 from benchmarks.chaos.running import run_storm
@@ -54,8 +55,9 @@ def measure(setup, faults, logs, figures, calm_books):
     figures.expect("goals with a settled answer", len(calm.answers), goals)
 
     figures.heading("What differs between the two")
+    shared = replace(storm, results=_without_poison(storm.results))
     for label, part in _COMPARED.items():
-        _expect_none(label, _differences(getattr(storm, part), getattr(calm, part)), figures)
+        _expect_none(label, _differences(getattr(shared, part), getattr(calm, part)), figures)
     figures.show("seconds for both runs", time.monotonic() - started)
     return storm
 
@@ -95,7 +97,7 @@ def _check_books(books, setup, rounds, figures):
 
 
 def _check_jobs(books, jobs, figures):
-    runs = {job: run for job, run in books.results.items() if kind_of(job[0]) != POISON}
+    runs = _without_poison(books.results)
     figures.expect("rows in `runs`", books.rows, sum(jobs.values()))
     figures.expect("jobs with a row", len(runs), sum(jobs.values()))
     for kind in jobs:
@@ -142,6 +144,11 @@ def _check_calls(books, figures):
     _expect_none("replies acted on before they were stored", books.acted_on_unstored, figures)
     figures.expect("dollars by which the books are off", books.dollars_off, 0)
     _expect_none("repeats of calls that were not in flight", books.repeated_without_cause, figures)
+
+
+def _without_poison(results):
+    """A job that kills its worker is a fault, so the calm run has none."""
+    return {job: run for job, run in results.items() if kind_of(job[0]) != POISON}
 
 
 def _differences(storm, calm):
