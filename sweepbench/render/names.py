@@ -13,12 +13,14 @@ class Names:
 
     def __init__(self, rates: list[CellRate]) -> None:
         cells = [rate.cell for rate in rates]
+        self._controls = {rate.cell for rate in rates if rate.is_control}
         self.varying = [
-            axis for axis in compared_axes(cells) if len({c[axis.name] for c in cells}) > 1
+            axis
+            for axis in compared_axes(cells)
+            if len({cell[axis.name] for cell in cells if self._applies(axis, cell)}) > 1
         ]
         self.axes = list(dict.fromkeys([MODEL, *self.varying]))
         self.datasets = sorted({cell.dataset for cell in cells})
-        self._controls = {rate.cell for rate in rates if rate.is_control}
         # Where every model is simulated, that is said once and not on each row.
         is_mixed = len({rate.simulated for rate in rates}) > 1
         self._marked = {rate.cell.model for rate in rates if is_mixed and rate.simulated}
@@ -64,6 +66,8 @@ class Names:
         return f"{dataset}{self.row(cell)}, {counted(cell.domain_count, 'domain')}"
 
     def _axes_of(self, cell: Cell) -> list[Axis]:
+        return [axis for axis in self.axes if self._applies(axis, cell)]
+
+    def _applies(self, axis: Axis, cell: Cell) -> bool:
         """A control has no distractors, so the axes that arrange them say nothing about it."""
-        is_control = cell in self._controls
-        return [axis for axis in self.axes if not (is_control and axis.needs_distractors)]
+        return not (axis.needs_distractors and cell in self._controls)

@@ -37,7 +37,10 @@ def dollars(amount: float | Decimal | None) -> str:
 
 
 def milliseconds(duration: float | None) -> str:
-    return UNKNOWN if duration is None else f"{duration:,.0f} ms"
+    """A long time reads better in seconds: 640 ms, 1,500 ms, 131.1 s."""
+    if duration is None:
+        return UNKNOWN
+    return f"{duration:,.0f} ms" if duration < 10_000 else f"{duration / 1000:,.1f} s"
 
 
 def p_text(p_value: float | None) -> str:

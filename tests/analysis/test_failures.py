@@ -32,7 +32,7 @@ def find(**fields):
         ([FIND, ToolCall(name="x", arguments={"a": "), y("})], {}, "calls x in place of pay.v2"),
         ([PAY, FIND], {}, "calls pay.v2 before find"),
         ([find(arguments={"id": 2}), PAY], {}, "calls find with a wrong id"),
-        ([find(), PAY], {}, "calls find with a wrong id"),
+        ([find(), PAY], {}, "calls find without id"),
         ([find(status="invalid"), PAY], {}, "breaks the schema of find"),
         ([find(status="unknown")], {}, "calls find, which it was not given"),
         ([find(status="malformed")], {}, "writes a call to find that cannot be read"),

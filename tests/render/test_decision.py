@@ -147,6 +147,15 @@ def test_the_choice_is_made_at_the_largest_count_and_says_where_each_breaks(db):
     assert re.fullmatch(r".* the fall of steady by 20 points is real; about \d+ more .*", doubt)
 
 
+def test_a_single_position_is_not_named_though_the_control_has_none(db):
+    later = cell(CLOSE, latency=131_086, domain_count=6, position="last")
+    decision, fall, *_ = reported(db, cell(GOOD) + later)["summary"]
+    assert decision == (
+        "At 6 domains, small passes 85% of 20 tasks, at $0.01 a run and a p95 of 131.1 s."
+    )
+    assert fall == "small shows no clear fall up to 6 domains (90% to 85%)."
+
+
 def test_pooled_datasets_show_a_fall_that_none_shows_alone(db):
     runs = [
         run

@@ -48,6 +48,7 @@ _PATTERNS = {
         rf"{_CALL}.*\), should come after {_OTHER}\(": "calls {tool} before {other}",
     },
     "wrong_arguments": {
+        rf"In call \d+ \({_TOOL}\), {_ARGUMENT}missing but": "calls {tool} without {argument}",
         rf"In call \d+ \({_TOOL}\), {_ARGUMENT}": _WRONG_ARGUMENT,
         rf"In call \d+ \({_TOOL}\)": "calls {tool} with wrong arguments",
         _CALL: "breaks the schema of {tool}",
