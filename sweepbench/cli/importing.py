@@ -90,8 +90,12 @@ def bfcl(
     ] = None,
     keep_names: Annotated[
         bool,
-        typer.Option("--keep-names", help="Add no suffix to tools' names, which may then clash."),
-    ] = False,
+        typer.Option(
+            "--keep-names/--hash-names",
+            help="A hash after each tool's name lets categories share a prompt, but a small model "
+            "may fail to copy it.",
+        ),
+    ] = True,
 ) -> None:
     """Turn a single-turn category of the Berkeley Function Calling Leaderboard into a dataset."""
     from sweepbench.integrations.bfcl.convert import import_bfcl

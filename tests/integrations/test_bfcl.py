@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -115,7 +116,7 @@ PLAIN = entry(function(x=WHOLE), answer=[{"f": {"x": [1]}}])
 )
 def test_values_are_matched_by_bfcls_rules(tmp_path, schema, allowed, accepted, rejected):
     row = entry(function(x=schema, other=TEXT), answer=[{"f": {"x": allowed}}])
-    study = imported_study(tmp_path, "simple_python", row, keep_names=True)
+    study = imported_study(tmp_path, "simple_python", row)
     [task] = study.datasets[0].tasks
 
     def outcome(value, **more):
@@ -239,12 +240,31 @@ def test_relevance_passes_on_any_call_and_fails_on_none(tmp_path):
 def test_names_that_collide_once_made_safe_stay_apart(tmp_path):
     both = entry(function("flight.book"), function("flight_book"), answer=[{"flight.book": {}}])
     twin = entry(function("Flight.Book", x=TEXT), answer=[{"Flight.Book": {}}])
-    study = imported_study(tmp_path, "multiple", both, twin, PLAIN, keep_names=True)
+    study = imported_study(tmp_path, "multiple", both, twin, PLAIN)
     task, _, plain = study.datasets[0].tasks
     tools = study.resources.domains[task.domains[0]].tools
     assert [tool.name for tool in tools] == ["flight_book_2", "flight_book"]
     assert task.expected_tool_calls[0].name == "flight_book_2"
     assert study.resources.distractors == plain.domains
+
+
+@pytest.mark.parametrize(
+    ("options", "name"), [([], "f"), (["--keep-names"], "f"), (["--hash-names"], "f_[0-9a-f]{6}")]
+)
+def test_a_tool_keeps_its_published_name_unless_a_hash_is_asked_for(tmp_path, options, name):
+    file = write_category(tmp_path, "simple", PLAIN)
+    CliRunner().invoke(import_, ["bfcl", str(file), "--out", str(tmp_path / "out"), *options])
+    [task] = load_study(tmp_path / "out/spec.yaml").datasets[0].tasks
+    assert re.fullmatch(name, task.expected_tool_calls[0].name)
+
+
+def test_every_published_distractor_can_join_its_own_category(tmp_path):
+    if not DATA.is_dir():
+        pytest.skip("BFCL's data is not beside the checkout")
+    import_bfcl(DATA / "BFCL_v4_multiple.json", tmp_path)
+    spec = {"models": "sim/dry", "datasets": "tasks.jsonl", "distractors": "bfcl_multiple"}
+    study = study_from_mapping(spec | {"domain_counts": [1, "all"]}, tmp_path)
+    assert len(study.resources.distractors) == 88
 
 
 @pytest.fixture(scope="module")
@@ -254,7 +274,8 @@ def published(tmp_path_factory):
         pytest.skip("BFCL's data is not beside the checkout")
     folder = tmp_path_factory.mktemp("bfcl")
     for category, count in PUBLISHED.items():
-        imported = import_bfcl(DATA / f"BFCL_v4_{category}.json", folder / category)
+        file = DATA / f"BFCL_v4_{category}.json"
+        imported = import_bfcl(file, folder / category, keep_names=False)
         assert (imported.tasks, imported.left_out) == (count, {})
     spec = {
         "models": "sim/dry",

@@ -13,6 +13,8 @@ from tests.support.provider import Provider, write_sweep
 from tests.support.replies import hang
 
 CHECKOUT = Path(__file__).parents[2]
+# Changed on purpose, each with its upgrade step in the changelog.
+NEW_DEFAULTS = {"command sweepbench import bfcl --keep-names": "True"}
 
 
 @pytest.fixture
@@ -24,6 +26,8 @@ def release():
 def test_the_released_interface_is_kept(release):
     released, now = release.read("surface.json"), surface.facts(CHECKOUT)
     assert released
+    for name, default in NEW_DEFAULTS.items():
+        released[name]["default"] = default
     for name, command in released.items():
         # A service may gain options, after those that it had.
         if name.startswith("compose") and command and now.get(name):

@@ -42,7 +42,7 @@ class ImportedTasks:
 
 
 def import_bfcl(
-    file: Path, out: Path, *, answers: Path | None = None, keep_names: bool = False
+    file: Path, out: Path, *, answers: Path | None = None, keep_names: bool = True
 ) -> ImportedTasks:
     category = read_category(file, answers)
     entries, left_out = [], {}
