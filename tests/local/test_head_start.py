@@ -14,7 +14,7 @@ from tests.support.local import local_home, query
 
 WORKER, SCHEDULER = "sweepbench worker", "sweepbench scheduler"
 HEAVY = {"alembic", "genai_prices", "langchain_core", "langgraph", "langsmith", "mcp", "openai"}
-STATUS = "analysis.lookup render.status db.reading.unknown_errors local.connect"
+STATUS = "analysis.lookup render.status db.reading.failures local.connect"
 
 
 @pytest.fixture
