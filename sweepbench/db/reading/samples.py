@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain
 from operator import attrgetter
 
-from sweepbench.db.connection import Database
+from sweepbench.db.connection import Database, Rows
 from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
@@ -73,10 +73,7 @@ def read_samples(
 ) -> tuple[dict[Cell, list[Sample]], dict[str, Task]]:
     """One pass over the runs of the cells with these ids. Also gives the tasks, by fingerprint."""
     ids = list(cells.values())
-    # Postgres gives this query one core, and nothing else can start until it has ended.
-    with ThreadPoolExecutor(2) as pool:
-        halves = pool.map(lambda half: db.run(_SAMPLES, cells=half), (ids[::2], ids[1::2]))
-        rows = list(chain(*halves))
+    rows = _read_in_halves(db, ids)
     stored = db.run(_TASKS_BY_KEY, keys=list({row[1] for row in rows}))
     tasks = {row.fingerprint: restore(Task, row.content) for row in stored}
     names = {
@@ -89,6 +86,17 @@ def read_samples(
         samples[cell_id].append(Sample(*names[key], *figures, *marks[cell_id]))
     in_order = attrgetter("task_id", "fingerprint")
     return {cell: sorted(samples[cells[cell]], key=in_order) for cell in sorted(cells)}, tasks
+
+
+def _read_in_halves(db: Database, ids: list[int]) -> Rows:
+    """Postgres gives the query one core, and nothing else can start until it has ended."""
+    revision = db.run(_REVISION, cells=ids)
+    with ThreadPoolExecutor(2) as pool:
+        halves = pool.map(lambda half: db.run(_SAMPLES, cells=half), (ids[::2], ids[1::2]))
+        rows = list(chain(*halves))
+    # Each half has its own snapshot. Jobs may end between the two, but a judge that was adopted
+    # there would have scored only half of the cells.
+    return rows if db.run(_REVISION, cells=ids) == revision else db.run(_SAMPLES, cells=ids)
 
 
 def count_looks(db: Database, sweep_id: int) -> int:
@@ -137,6 +145,10 @@ _SAMPLES = """
     ) AS r ON true
     WHERE j.cell_id = ANY (%(cells)s::int[])
     GROUP BY j.cell_id, j.task_key
+"""
+_REVISION = """
+    SELECT sum(revision) FROM store.sweeps
+    WHERE id IN (SELECT sweep_id FROM store.cells WHERE id = ANY (%(cells)s::int[]))
 """
 _MARKS = """
     SELECT cell_id, simulated, is_control FROM store.named_cells
