@@ -79,7 +79,7 @@ def _contradiction(task: Task, question: str, reply: str) -> str | None:
     from sweepbench.scorers.answers import qualifiers
 
     answers = gold_texts(task.gold_end_state)
-    affirmed = qualifiers.without_negated_words(reply, question)
+    affirmed = qualifiers.without_negated_words(reply, " ".join(answers), question)
     if affirmed == reply and not any(map(qualifiers.is_negative, answers)):
         return None
     contradiction = None

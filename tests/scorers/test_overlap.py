@@ -161,8 +161,16 @@ def test_a_short_answer_is_not_met_by_its_parts_or_by_the_working(gold, right, w
         ("refund issued", "No problem: refund issued.", "The refund has not been issued."),
         ("refund issued", "A refund is not issued until Monday.", "No refund was issued."),
         ("not eligible", "You aren't eligible.", "You are eligible."),
-        ("not covered", "It does not list floods as covered.", "It is covered. Do not worry."),
-        ({"$any_of": ["Geneva", "Genf"]}, "Genf, not Geneva.", "Geneva is wrong."),
+        ("not covered", "It does not list floods as covered.", "It is covered."),
+        ({"$any_of": ["Geneva", "Genf"]}, "Genf, not Geneva.", "Geneva is not the answer."),
+        ("Canberra", "Not Sydney\u2014Canberra.", "Not Canberra\u2014Sydney."),
+        ("Canberra", "Isn't it Canberra?", "It isn't Canberra, it's Sydney."),
+        ("Canberra", "Few don't think it's Canberra, but it is.", "It's not Canberra but Perth."),
+        ("fee waived", "Waived: there is no fee", "The fee is not waived."),
+        ("shipped", "It wasn't shipped by air, but by sea.", "It hasn't shipped yet."),
+        ("password", "Your password is incorrect.", "It is not the password."),
+        ("receipt", "No receipt was attached.", "It was not the receipt."),
+        ("not eligible", "Only new ones are eligible. Yours is not new.", "Yours is eligible."),
     ],
 )
 def test_a_short_answer_is_not_met_by_its_denial(gold, right, wrong):

@@ -53,7 +53,7 @@ _DENIAL_BEFORE = regex.compile(
       | \bexcept | \bunlike | \bnon- | [≠≤≥] | [!<>]= | (?<![-=\w])[<>] | 不是 ) [\s▶⟪⟫⟦("']*"""
 )
 _DENIAL_AFTER = regex.compile(
-    r"""(?ix)[\s⟫⟧)"']*(?: (?:is|was|would\ be)\ (?:wrong|incorrect|a\ mistake|too\ (?:low|high))
+    r"""(?ix)[\s⟫⟧)"']*(?: (?:is|was|would\ be)\ (?:wrong|incorrect|a\ mistake)
       | (?:(?:is|was)(?:\ not|n't)|can(?:not|'t)\ be)
         (?:\ (?:the|it|right|correct|an?\ (?:answer|option))\b(?![^.]*\bbut\ it\ is\b)|[.!]|$)
       | \?\ no\b | ではありません | ではない )"""

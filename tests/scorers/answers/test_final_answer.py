@@ -290,23 +290,40 @@ def test_a_bound_or_a_negation_is_no_answer(frame):
     ("question", "expected", "right", "wrong"),
     [
         ("How many buses are needed?", "18", "At least 18 buses.", "At most 18 buses."),
-        ("How many can she buy?", "18", "She can buy up to 18.", "She can buy at least 18."),
-        ("What is the maximum?", "18", "No more than 18.", "More than 18."),
+        ("How many can she buy?", "18", "Up to 18.", "At least 18."),
+        ("How many is the maximum?", "18", "No more than 18.", "More than 18."),
         ("3 boxes hold at least 6 each. How many is that?", "18", "At least 18.", "Over 18."),
-        ("What is the threshold?", "$50", "Orders over $50 ship free.", "It is not $50."),
         ("She needs eggs. How many has she?", "18", "It adds up to 18.", "At least 18."),
-        ("How long is it?", "18 days", "It is spread over 18 days.", "It takes over 18 days."),
-        ("How long is it?", "18 days", "It ends after 18 days.", "18 days or longer."),
-        ("When is it?", "2027-03-08", "On March 8.", "Some time after March 8."),
-        ("Which year was it?", "1969", "In 1969.", "Before 1969."),
-        ("How many?", "18", "At least 18, and in fact exactly 18.", "18 is too low."),
+        ("How many days?", "18 days", "It is spread over 18 days.", "It takes over 18 days."),
+        ("How many days?", "18 days", "It ends after 18 days.", "18 days or longer."),
+        ("How many days?", "18", "Over 18 days, she reads it.", "Over 18 days."),
+        ("How many?", "18", "At least 18, and in fact exactly 18.", "At least 18."),
         ("How many?", "18", "18 is the maximum.", "18 is a lower bound."),
         ("How many?", "18", "It rose from 10 up to 18.", "It is up to 18."),
+        ("How many?", "18", "As computed above: 18", "It is above 18."),
+        ("How many?", "18", "She must have at least 18.", "They have at least 18."),
+        ("How many?", "18", "He gave 18 apples to Max.", "18 apples max."),
         ("How many?", "at least 18", "At least 18.", "At most 18."),
     ],
 )
-def test_a_bound_answers_only_a_question_that_asks_for_one(question, expected, right, wrong):
+def test_a_bound_answers_only_a_sum_that_asks_for_one(question, expected, right, wrong):
+    question = f"There are 54, in rows of 3. {question}"
     assert (passes(expected, right, question), passes(expected, wrong, question)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "reply"),
+    [
+        ("What is the voting age?", "18", "18 or older."),
+        ("I got order 12 on 3 May. What is the return window?", "30 days", "Up to 30 days."),
+        ("How many guests does the room sleep?", "4", "Up to 4."),
+        ("When is the invoice due?", "2027-03-08", "On or before March 8, 2027."),
+        ("What is the new balance?", "1500", "Before: 1200. After: 1500."),
+        ("Which reading is abnormal?", "180", "180 is too high."),
+    ],
+)
+def test_a_figure_that_is_looked_up_may_be_a_bound(question, expected, reply):
+    assert passes(expected, reply, question)
 
 
 FRAMES = [
