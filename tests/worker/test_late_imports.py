@@ -27,7 +27,7 @@ def open_gateway():
 
 sys.meta_path.insert(0, Witness())
 with ThreadPoolExecutor() as pool:
-    for job in [pool.submit(open_gateway), pool.submit(environment_for, MagicMock())]:
+    for job in [pool.submit(open_gateway), pool.submit(environment_for, MagicMock(start_state={}))]:
         job.result()
 print(len(list(itertools.groupby(importers))) - 1)
 """
