@@ -28,8 +28,9 @@ MODELS, DOMAIN_COUNTS, REPEATS = 5, [1, 2, 3, 4], 5
 JOBS_PER_TASK = MODELS * len(DOMAIN_COUNTS) * REPEATS
 VIEWED_RUNS = 20_000
 DISPATCH_SECONDS = 10
-# Only goals, labels and conversations fill these, and the sweeps here have none.
+# Only goals, labels, conversations, scorers and faults fill these, and the sweeps here have none.
 EMPTY_VIEWS = {"breaking_points", "standings", "labels", "replies"}
+EMPTY_VIEWS |= {"scores", "mean_scores", "fault_effects"}
 
 _SCORED = "SELECT count(*) FROM store.results"
 # Among the live jobs and by the results, so that looking does not scan a million rows.
