@@ -14,6 +14,7 @@ PARTS = [
     "attachments",
     "labels",
     "budgets",
+    "cancels",
     "spending",
     "unknowns",
     "faults",

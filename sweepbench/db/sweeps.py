@@ -156,7 +156,7 @@ def cancel(tx: Transaction, sweep_id: int) -> int:
     cancelled = _count_changed(
         tx,
         sweep_id,
-        "state = 'cancelled', lease_expires_at = NULL, finished_at = now()",
+        "state = 'cancelled', finished_at = now()",
         "state IN ('pending', 'queued', 'running')",
     )
     if cancelled:
@@ -277,7 +277,12 @@ def pause_if_reopened(tx: Transaction, sweep_id: int, reason: str) -> None:
     )
 
 
-_REOPEN = "state = 'pending', reason = NULL, detail = NULL, finished_at = NULL"
+# A cancelled job that is still leased goes back to its worker. Another would repeat its calls.
+_REOPEN = """
+    state = CASE WHEN lease_expires_at > now() THEN 'running' ELSE 'pending' END,
+    lease_expires_at = CASE WHEN lease_expires_at > now() THEN lease_expires_at END,
+    reason = NULL, detail = NULL, finished_at = NULL
+"""
 
 
 def reopen_jobs(tx: Transaction, sweep_id: int, which: str, **values: object) -> int:

@@ -61,6 +61,17 @@ def test_cancel_ends_jobs_at_once_and_counts_their_last_replies(trial, fleet):
     trial.assert_whole()
 
 
+def test_resume_straight_after_cancel_repeats_no_call_in_flight(trial, fleet):
+    staff(fleet)
+    hold = trial.start_and_hold(2, tasks=6, chosen=second_turn)
+    trial.command(cancel)
+    trial.command(resume)
+    assert trial.outcomes["running"] >= 2
+    trial.wait_for_heartbeat()
+    hold.release()
+    trial.assert_whole()
+
+
 def test_retry_takes_up_errors_and_unjudged_runs_and_pays_only_for_what_is_missing(trial, fleet):
     staff(fleet)
 

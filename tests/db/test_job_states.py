@@ -32,6 +32,8 @@ class Job:
     # The attempt whose run is stored.
     result: int | None = None
     overdue: bool = False
+    # It was cancelled while it ran, and its worker has not released it.
+    winds_down: bool = False
 
 
 def writes(db, claim):
@@ -68,6 +70,10 @@ class History:
         claim = self.random.choice(self.claims[-self.random.choice((1, 1, 3, 99)) :])
         job = self.jobs[claim.job_id]
         return claim, job if (job.state, job.attempt) == ("running", claim.attempt) else None
+
+    def winding_down(self, claim):
+        job = self.jobs[claim.job_id]
+        return job if job.winds_down and job.attempt == claim.attempt else None
 
     def queue(self):
         count = self.random.randint(1, 3)
@@ -106,7 +112,7 @@ class History:
         claim, job = self.holder()
         held = {(claim.job_id, claim.attempt): self.sweep == "active"} if job else {}
         assert jobs.renew_leases(self.db, [claim], HOUR) == held
-        if job:
+        if job := job or self.winding_down(claim):
             job.overdue = False
 
     def release(self):
@@ -114,6 +120,8 @@ class History:
         jobs.release_if_held(self.db, claim)
         if job:
             job.state = "pending"
+        elif job := self.winding_down(claim):
+            job.winds_down = False
 
     def die_alone(self):
         claim, job = self.holder()
@@ -150,12 +158,14 @@ class History:
         live = self.where(*LIVE)
         assert self.db.atomically(lambda tx: sweeps.cancel(tx, self.sweep_id)) == len(live)
         for job in live:
+            job.winds_down = job.state == "running"
             job.state = self.sweep = "cancelled"
 
     def resume(self):
         self.db.atomically(lambda tx: sweeps.resume(tx, self.sweep_id))
         for job in self.where("cancelled"):
-            job.state = "pending"
+            job.state = "running" if job.winds_down and not job.overdue else "pending"
+            job.winds_down = False
         self.sweep = "active" if self.where(*LIVE) else "finished"
 
     def retry(self):
@@ -198,6 +208,7 @@ ARROWS = {
     *[("running", end) for end in ("passed", "failed", "unsupported", "error", "unjudged")],
     *[(live, "cancelled") for live in LIVE],
     *[(end, "pending") for end in ("error", "unjudged", "cancelled")],
+    ("cancelled", "running"),
 }
 
 

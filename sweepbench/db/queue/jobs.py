@@ -126,14 +126,17 @@ def unqueue(db: Database, job_id: int) -> None:
 def renew_leases(
     db: Database, claims: Collection[Claim], lease_seconds: float
 ) -> dict[tuple[int, int], bool]:
-    """For each (job, attempt) that is still held: whether it may go on."""
+    """For each (job, attempt) that is still held: whether it may go on.
+
+    A cancelled job is not held, but its lease is renewed until it is released.
+    """
     rows = db.run(
         f"""
         UPDATE store.jobs j
         SET lease_expires_at = now() + make_interval(secs => %(lease_seconds)s)
         FROM unnest(%(ids)s::bigint[], %(attempts)s::int[]) AS held (id, attempt)
-        WHERE j.id = held.id AND j.attempt = held.attempt AND j.state = 'running'
-        RETURNING j.id, j.attempt, coalesce(
+        WHERE j.id = held.id AND j.attempt = held.attempt AND j.lease_expires_at IS NOT NULL
+        RETURNING j.id, j.attempt, j.state, coalesce(
             (
                 SELECT {_MAY_RUN} FROM store.cells c JOIN store.sweeps s ON s.id = c.sweep_id
                 WHERE c.id = j.cell_id
@@ -146,13 +149,17 @@ def renew_leases(
         attempts=[claim.attempt for claim in claims],
         lease_seconds=lease_seconds,
     )
-    return {(job_id, attempt): may_run for job_id, attempt, may_run in rows}
+    return {(job, attempt): may_run for job, attempt, state, may_run in rows if state == "running"}
 
 
 def release_if_held(db: Database, claim: Claim) -> None:
     """Give the job back unfinished. Its next attempt replays the journal."""
     db.run_with_retry(
-        f"UPDATE store.jobs SET state = 'pending', lease_expires_at = NULL WHERE {HELD}",
+        """
+        UPDATE store.jobs
+        SET state = CASE state WHEN 'running' THEN 'pending' ELSE state END, lease_expires_at = NULL
+        WHERE id = %(job_id)s AND attempt = %(attempt)s AND lease_expires_at IS NOT NULL
+        """,
         **claim.guard,
     )
 

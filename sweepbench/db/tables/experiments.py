@@ -174,7 +174,11 @@ jobs = table(
         *("pending", "queued", "running", "passed", "failed"),
         *("unsupported", "error", "unjudged", "skipped", "cancelled"),
     ),
-    CheckConstraint("(state = 'running') = (lease_expires_at IS NOT NULL)", name="running_leased"),
+    # A cancelled job keeps its lease until its worker has stored the replies in flight.
+    CheckConstraint(
+        "state = 'cancelled' OR (state = 'running') = (lease_expires_at IS NOT NULL)",
+        name="running_leased",
+    ),
     CheckConstraint("state <> 'failed' OR reason IS NOT NULL", name="failed_with_reason"),
 )
 
