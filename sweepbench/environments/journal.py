@@ -11,7 +11,8 @@ import json
 import logging
 import weakref
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, TypeVar
@@ -29,6 +30,7 @@ from sweepbench.environments.varying import (
     with_new_uuids_numbered,
     without_test_durations,
 )
+from sweepbench.errors import ToolUnavailable
 from sweepbench.protocols.request import encode
 from sweepbench.records.runs import Run
 from sweepbench.spec.domain import Domain
@@ -110,7 +112,7 @@ class ToolJournal:
             return run()
         written = json.dumps(call, sort_keys=True)
         if recovery is Recovery.SKIP:
-            entry = self._call_shared(domain.name, written, run)
+            entry = self._call_shared(domain.name, call[0], written, environment, run)
         else:
             entry = self._call_private(domain, written, recovery, environment, run)
         return ToolResult(entry.text, entry.failed, entry.latency_ms)
@@ -124,14 +126,40 @@ class ToolJournal:
         if self._lost_ids and mentions_any(_text_of(said), self._lost_ids):
             raise JournalMismatch
 
-    def _call_shared(self, domain: str, call: str, run: Callable[[], ToolResult]) -> ToolEntry:
+    def _call_shared(
+        self,
+        domain: str,
+        tool: str,
+        call: str,
+        environment: Environment,
+        run: Callable[[], ToolResult],
+    ) -> ToolEntry:
         # The order is no part of the key, since an agent's parallel calls may come in any.
         self._shared_calls[call] += 1
         key = _hash(call, self._shared_calls[call])
         if (entry := self._own.get((domain, key))) is None:
-            entry = ToolEntry(domain, key, **vars(run()))
+            with nullcontext() if tool in environment.repeatable else self._once(domain, tool, key):
+                entry = ToolEntry(domain, key, **vars(run()))
             self._store.add(entry, at_once=True)
         return entry
+
+    @contextmanager
+    def _once(self, domain: str, tool: str, key: str) -> Iterator[None]:
+        """Note a call before it is sent, so that no attempt after a crash sends it again."""
+        sent = ToolEntry(domain, f"sent {key}")
+        try:
+            if self._own.get((domain, sent.key)) == sent:
+                raise ToolUnavailable(
+                    f"The job lost its worker during a call to {tool}, which may have taken effect "
+                    f"on the MCP server of the domain {domain}. Undo it there if it did, and run "
+                    "`sweepbench retry`, which makes the call again."
+                )
+            self._store.add(sent, at_once=True)
+            yield
+        except ToolUnavailable:
+            # The job ends `error`, so the next attempt is one that the user has asked for.
+            self._store.add(replace(sent, failed=True), at_once=True)
+            raise
 
     def _call_private(
         self,

@@ -50,6 +50,8 @@ class McpEnvironment(InProcessEnvironment):
             raise self._unavailable(str(error)) from None
         self._session = self._stack.enter_context(closing(McpClient(transport)))
         self._require_same(self._await(self._session.tools, server.SECONDS_TO_START))
+        marked = self._session.pages.repeatable
+        self.repeatable = frozenset(t.name for t in self.domain.tools if t.served_as in marked)
 
     def call(self, tool: Tool, arguments: State) -> ToolResult:
         if tool.served_as is None:

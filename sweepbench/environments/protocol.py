@@ -41,6 +41,8 @@ class Environment(ABC):
 
     # Where it works, if anywhere. Checks may look there until it closes.
     folder: Path | None = None
+    # The tools of a shared server that do no harm if a call is made twice.
+    repeatable: frozenset[str] = frozenset()
 
     def __init__(self, config: EnvironmentConfig) -> None:
         self.config, self.domain = config, config.domain

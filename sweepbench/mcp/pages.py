@@ -7,6 +7,7 @@ from mcp import Client, MCPError
 from mcp.client import MCPMessage, SendNext
 
 from sweepbench.errors import ToolUnavailable
+from sweepbench.protocols.common.lenient import as_object
 from sweepbench.spec.domain import Tool
 
 _MOST_PAGES = 10_000
@@ -19,6 +20,8 @@ class ToolPages:
     def __init__(self) -> None:
         # Why each entry that is no tool at all was left out.
         self.left_out: list[str] = []
+        # The tools that the server marks as read-only or idempotent.
+        self.repeatable: set[str] = set()
         self._page: list[Any] = []
 
     async def intercept(self, message: MCPMessage[Any], call_next: SendNext) -> dict[str, Any]:
@@ -63,7 +66,13 @@ class ToolPages:
             cursors.add(cursor)
         read = [_tool(entry) for entry in entries]
         self.left_out = [why for why in read if isinstance(why, str)]
+        self.repeatable = {str(entry.get("name")) for entry in entries if _is_repeatable(entry)}
         return [tool for tool in read if isinstance(tool, Tool)]
+
+
+def _is_repeatable(entry: Any) -> bool:
+    hints = as_object(as_object(entry).get("annotations"))
+    return True in (hints.get("readOnlyHint"), hints.get("idempotentHint"))
 
 
 def _tool(entry: Any) -> Tool | str:

@@ -7,8 +7,10 @@ from uuid import uuid4
 import pytest
 
 from sweepbench.db import sweeps
+from sweepbench.environments.mcp_server import McpEnvironment
 from sweepbench.environments.state_changes import changes_between, with_changes
 from sweepbench.environments.varying import without_test_durations
+from sweepbench.llm.faults import Interrupted
 from tests.support.live import (
     address_fixture,  # noqa: F401
     evaluate,
@@ -117,6 +119,29 @@ def test_a_call_to_a_shared_server_is_repeated_only_after_teardown(
     )
     assert fail_and_retry(sweep) == PASSED
     assert "".join(said.split()[3][0] for said in results_in(sweep.requests()[-1])) == numbers
+
+
+@pytest.mark.parametrize(("tool", "is_idempotent"), [("note_1", False), ("note_4", True)])
+def test_a_call_to_a_shared_server_whose_result_was_lost_is_repeated_only_if_that_is_safe(
+    sweep, address, monkeypatch, tool, is_idempotent
+):
+    def loses_the_result(*arguments):
+        made.append(really_call(*arguments))
+        if len(made) == 1:
+            raise Interrupted("the worker died")
+        return made[-1]
+
+    made, really_call = [], McpEnvironment.call
+    monkeypatch.setattr(McpEnvironment, "call", loses_the_result)
+    monkeypatch.setenv("NOTES", f"Bearer {TOKEN}")
+    play(sweep, call(tool, {"text": uuid4().hex}))
+    start(sweep, domain={"mcp": {"url": f"{address}/mcp", "headers": {"Authorization": "NOTES"}}})
+    assert finish(sweep) == [("pending", None)]
+    if not is_idempotent:
+        assert (finish(sweep), len(made)) == ([("error", "tool_unavailable")], 1)
+        assert f"{tool}, which may have taken effect" in sweep.rows("runs")[0].detail
+        sweep.db.atomically(lambda tx: sweeps.retry(tx, sweep.id))
+    assert (finish(sweep), len(made)) == (PASSED, 2)
 
 
 def test_reuse_gets_past_random_ids_but_hides_no_changed_tool(sweep, monkeypatch):

@@ -21,12 +21,17 @@ def sdk_server():
     import mcp_types as types
     from mcp.server import Server
 
+    hints = {"note_4": types.ToolAnnotations(idempotent_hint=True)}
+
     async def list_tools(context, params):
         start = int(params.cursor) if params and params.cursor else 0
         names, end = TOOLS[start : start + _PAGE], start + _PAGE
         return types.ListToolsResult(
             tools=[
-                types.Tool(name=n, description=f"Does {n}.", input_schema=SCHEMA) for n in names
+                types.Tool(
+                    name=n, description=f"Does {n}.", input_schema=SCHEMA, annotations=hints.get(n)
+                )
+                for n in names
             ],
             next_cursor=str(end) if end < len(TOOLS) else None,
         )
