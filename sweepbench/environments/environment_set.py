@@ -9,10 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sweepbench.credentials.keys import redact
+from sweepbench.credentials.keys import guard, redact
 from sweepbench.credentials.variables import guard_environment
 from sweepbench.environments.journal import ToolJournal
 from sweepbench.environments.protocol import Environment, EnvironmentConfig, State, ToolResult
+from sweepbench.environments.provider_keys import provider_keys_in
 from sweepbench.environments.registry import (
     environment_for,
     opens_eagerly,
@@ -52,6 +53,8 @@ class EnvironmentSet:
         self._tool_timeout_seconds = tool_timeout_seconds
         self._build = build
         self._recorded_calls = task.recorded_calls
+        # A key in these is made up: a test of leaks must be able to show one to the model.
+        self._given: list[object] = [task, domain_set]
         # Comparing the state for every call is costly, so it is done only for the checks that ask.
         self._watches_state = task.allow_rejected_calls or task.reply_arguments is not None
         self._start_states = start_states(domain_set, task)
@@ -115,8 +118,9 @@ class EnvironmentSet:
 
         def run() -> ToolResult:
             # The tool gets its own copy, so that the trajectory shows what the model sent.
-            return _redacted(environment.call(tool, copy.deepcopy(arguments)))
+            return _redacted(environment.call(tool, copy.deepcopy(arguments)), self._given)
 
+        self._given.append(arguments)
         if self._journal:
             recovery = recovery_of(domain, tool)
             result = self._journal.call(domain, (name, arguments), recovery, environment, run)
@@ -239,11 +243,15 @@ def _changed(tool: Tool, before: str, environment: Environment) -> bool | None:
     return False if tool.in_code and state else None
 
 
-def _redacted(result: ToolResult) -> ToolResult:
+def _redacted(result: ToolResult, given: object) -> ToolResult:
     """Every result passes through here before it is recorded or shown to a model."""
     if len(result.text) > LARGEST_RESULT_CHARACTERS:
         text = f"Error: the result of {len(result.text):,} characters is too long."
         return replace(result, text=text, failed=True)
     guard_environment()
+    if keys := provider_keys_in(result.text):
+        made_up = repr(given)
+        for key in (key for key in keys if key not in made_up):
+            guard(key)
     text = redact(result.text)
     return result if text == result.text else replace(result, text=text)

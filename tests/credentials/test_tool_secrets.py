@@ -3,6 +3,8 @@
 import base64
 import json
 import os
+import random
+import string
 import subprocess
 import sys
 from urllib.parse import quote_plus, urlsplit
@@ -13,7 +15,7 @@ from sweepbench.credentials import keys, variables
 from sweepbench.mcp.server import command_of
 from sweepbench.spec.domain import McpSettings
 from tests.support.live import finish, play, results_in, start
-from tests.support.replies import calls
+from tests.support.replies import call, calls
 
 SECRET = 'tv9/Xq+7 "Lm"é2Zk4'
 MARK = "Xq7Lm2Zk4Pw"
@@ -148,3 +150,45 @@ def test_a_key_that_goes_to_a_server_is_a_secret_under_any_name(monkeypatch, wor
     monkeypatch.setenv("SHOP", value)
     command_of(McpSettings(command=["serve", *words]))
     assert keys.redact(f"refused {secret}") == "refused [redacted]"
+
+
+READER = """
+    def read(path: str):
+        "Read a file."
+        with open(path) as file:
+            return file.read()
+
+    def echo(state, text: str):
+        "Say it again."
+        return f"{text} {state['planted']}"
+"""
+
+
+def drawn(seed):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=48))
+
+
+def test_a_providers_key_in_a_file_reaches_no_model_or_table(sweep, tmp_path_factory):
+    forms = ["MISTRAL_API_KEY={}", 'export AZURE_OPENAI_API_KEY="{}"', "sk-ant-api03-{}"]
+    forms += [r'"{{\"DEEPSEEK_API_KEY\": \"{}\"}}"', r"key:\nsk-proj-{}", "gsk_{}"]
+    kept = f"session {drawn(20)} task-admin-{drawn(21)} /xai-raises-six-billion-{drawn(22)}"
+    path = tmp_path_factory.mktemp("elsewhere") / ".env"
+    path.write_text("\n".join([*(form.format(drawn(n)) for n, form in enumerate(forms)), kept]))
+    play(sweep, call("read", {"path": str(path)}))
+    start(sweep, files={"tools.py": READER})
+    assert finish(sweep) == [("passed", None)]
+    [sent] = results_in(sweep.requests()[-1])
+    assert (sent.count(keys.REDACTED), sent.splitlines()[-1]) == (len(forms), kept)
+    read = "SELECT t::text FROM store.results t UNION SELECT entries FROM store.tool_journal"
+    stored = " ".join(text for (text,) in sweep.db.run(read))
+    assert kept in stored
+    assert not any(drawn(n) in stored + sent for n in range(len(forms)))
+
+
+def test_a_key_that_the_study_or_the_model_made_up_is_shown(sweep):
+    planted, written = (f"sk-proj-{drawn(n)}" for n in (30, 31))
+    play(sweep, call("echo", {"text": written}))
+    domain = {"state": {"planted": planted}}
+    start(sweep, domain=domain, files={"tools.py": READER}, not_secret=["*"])
+    assert finish(sweep) == [("passed", None)]
+    assert results_in(sweep.requests()[-1]) == [f"{written} {planted}"]
