@@ -30,7 +30,7 @@ from sweepbench.llm.ledger import Ledger
 from sweepbench.llm.limits.groups import may_queue
 from sweepbench.llm.limits.headers import advertised_limits
 from sweepbench.llm.limits.limiter import CallPermit, Limiter
-from sweepbench.llm.prompt_check import PromptCheck, hides_a_call, overflow_in
+from sweepbench.llm.prompt_check import PromptCheck, hides_a_call, may_hide_a_cut, overflow_in
 from sweepbench.llm.request_size import EncodedRequest, misfit
 from sweepbench.llm.retries import Tries, Watch
 from sweepbench.llm.transport import Response, Route, exchange, send
@@ -158,6 +158,11 @@ class Meter:
         request = call.encoded.request
         wire = wire_for(self.spec, request)
         completion = wire.decode(body, f"{call.key[:12]}{call.occurrence}", request)
+        if may_hide_a_cut(self.spec, completion):
+            usage, cap = wire.usage(body), request.output_cap(self.spec)
+            context = local_servers.recent_context(self.spec, self._route)
+            if (cap and usage.output_tokens == cap) or (context and (usage.total or 0) >= context):
+                return replace(completion, finish_reason="max_output_tokens")
         if completion.is_empty and hides_a_call(self.spec, request, completion, wire.usage(body)):
             return replace(completion, finish_reason="malformed_function_call")
         return completion

@@ -85,6 +85,12 @@ def hides_a_call(model: ModelSpec, request: Request, empty: Completion, usage: U
     return (usage.output_tokens or 0) - thought >= _SHORTEST_CALL_TOKENS
 
 
+def may_hide_a_cut(model: ModelSpec, completion: Completion) -> bool:
+    """Whether only the counts can tell. On Responses, llama.cpp calls every reply completed."""
+    may_be_local = model.is_local or model.provider is None
+    return may_be_local and model.api == "responses" and completion.finish_reason == "completed"
+
+
 def _may_be_shortened(request: Request) -> bool:
     """Whether the caller has asked the provider to keep some of the request from the model."""
     declarations = request.source.declarations.values() if request.source else ()

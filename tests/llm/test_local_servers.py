@@ -168,3 +168,21 @@ def test_a_conversation_with_room_to_spare_costs_no_second_count(sweep):
 def test_a_reply_that_runs_past_the_context_is_the_models_failure(sweep):
     outcome = run_on_ollama(sweep, like_ollama(written=2000), prompt=2400)
     assert outcome == ("failed", "truncation")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("provider", "read", "written", "reason"),
+    [
+        ("llamacpp", 900, 50, "truncation"),
+        ("llamacpp", CONTEXT - 20, 20, "truncation"),
+        ("llamacpp", CONTEXT - 50, 49, None),
+        (None, 900, 50, "truncation"),
+    ],
+)
+def test_a_cut_reply_that_is_called_completed(sweep, provider, read, written, reason, stream):
+    serve(sweep.provider, PAGES["llamacpp"])
+    usage = {"prompt_tokens": read, "completion_tokens": written}
+    sweep.script(lambda r: replace(well_behaved(r), usage=usage) if r.turn else well_behaved(r))
+    model = {"provider": provider, "api": "responses", "max_output_tokens": 50, "stream": stream}
+    assert sweep.run(model=model) == [("failed" if reason else "passed", reason)]
