@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from sweepbench.analysis.cells import grouped, set_up_of
-from sweepbench.analysis.comparing.pairing import Pairing
+from sweepbench.analysis.comparing.pairing import Match, Pairing
 from sweepbench.db.connection import Database
 from sweepbench.db.reading.review import RunVerdict, has_blind_labels, read_verdicts
 from sweepbench.db.reading.samples import Sample
@@ -42,6 +42,9 @@ class ReviewedRuns:
     def if_labelled(cls, db: Database, sweep: str) -> "ReviewedRuns":
         """Empty unless the sweep has a blind label, so that other sweeps need not be read."""
         return cls(read_verdicts(db, sweep) if has_blind_labels(db, sweep) else ())
+
+    def __bool__(self) -> bool:
+        return bool(self._by_cell)
 
     def cell_rates(self) -> dict[Cell, Rate]:
         """Of the cells with enough labels of their own."""
@@ -93,12 +96,18 @@ def corrected_comparison(db: Database, pairing: Pairing) -> CorrectedGap | None:
     """Over all the tasks that were compared. None unless both sides have enough labels."""
     names = pairing.a.sweep.name, pairing.b.sweep.name
     reviewed = {name: ReviewedRuns.if_labelled(db, name) for name in set(names)}
+    return gap_between(reviewed[names[0]], reviewed[names[1]], pairing.matches)
+
+
+def gap_between(
+    of_a: ReviewedRuns, of_b: ReviewedRuns, matches: list[Match]
+) -> CorrectedGap | None:
     in_a: list[JudgedRun] = []
     in_b: list[JudgedRun] = []
-    for match in pairing.matches:
+    for match in matches:
         partners = {b.fingerprint: a.fingerprint for a, b in match.compared}
-        in_a += reviewed[names[0]].of_cell(match.cell_a, {a: a for a in partners.values()})
-        in_b += reviewed[names[1]].of_cell(match.cell_b, partners)
+        in_a += of_a.of_cell(match.cell_a, {a: a for a in partners.values()})
+        in_b += of_b.of_cell(match.cell_b, partners)
     return corrected_gap(in_a, in_b) if has_enough(in_a) and has_enough(in_b) else None
 
 

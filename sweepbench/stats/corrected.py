@@ -107,8 +107,11 @@ def stratify(runs: Sequence[JudgedRun]) -> dict[tuple[Hashable, bool], Stratum]:
     return strata
 
 
-def corrected_rate(runs: Sequence[JudgedRun]) -> Rate:
+def corrected_rate(runs: Sequence[JudgedRun], among: Sequence[JudgedRun] = ()) -> Rate:
+    """If the runs are part of those in `among`, the labels of all those correct them."""
     strata = stratify(runs)
+    if whole := stratify(among):
+        strata = {key: replace(whole[key], weight=own.weight) for key, own in strata.items()}
     tasks = list(_by_task(runs, strata).values())
     found = interval_of_rates(
         [task.rate for task in tasks],

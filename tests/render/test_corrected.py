@@ -8,9 +8,11 @@ import pytest
 from benchmarks.corrected_rates import reviewed, simulated
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.corrected import next_to_review
+from sweepbench.analysis.gating.gates import Gates
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.records.runs import Verdict
 from sweepbench.render.comparing.comparison import compare
+from sweepbench.render.gating.checked import check
 from sweepbench.render.reporting.overview import describe_sweep
 from sweepbench.render.reporting.record import as_record
 from sweepbench.review import labels
@@ -180,3 +182,44 @@ def test_the_interval_covers_the_truth_under_a_lenient_judge():
     sweeps = (simulated(0.6, 0.5, 0.02, rng, tasks=30, repeats=2) for _ in range(60))
     rates = [corrected_rate(*reviewed([runs], 15, rng)) for runs in sweeps]
     assert sum(rate.low <= 0.6 <= rate.high for rate in rates) >= 54
+
+
+def half_reviewed(db, name, passes, truly):
+    jobs = store_sweep(db, name, judged("m", passes), judge="judge")
+    label(db, {job: n < truly for n, job in enumerate(jobs)}, list(jobs)[::2])
+
+
+@pytest.mark.parametrize(
+    ("passes", "truly", "least", "code"),
+    [(58, 12, 0.5, 1), (58, 36, 0.65, 3), (10, 54, 0.6, 0), (20, 40, 0.6, 3)],
+)
+def test_a_gate_holds_the_reports_corrected_rate_to_its_limit(db, passes, truly, least, code):
+    half_reviewed(db, "s", passes, truly)
+    cell = reported(db)[1]["m"]
+    checked = check(db, "s", Gates(min_pass_rate=least))
+    assert (cell["pass_rate"] >= least, checked.exit_code) == (passes > truly, code)
+    [finding] = checked.findings
+    assert finding.value == pytest.approx(cell["corrected_pass_rate"])
+    assert finding.message.startswith("blind labels change the verdict: corrected for the judge")
+
+
+@pytest.mark.parametrize(
+    ("passes", "truly", "statuses"),
+    [
+        (54, 10, ["failed", "failed"]),
+        (54, 54, ["passed", "passed"]),
+        (20, 20, ["failed", "failed"]),
+        (20, 54, ["unknown", "passed"]),
+    ],
+)
+def test_labels_show_or_take_away_a_drop_from_the_baseline(db, passes, truly, statuses):
+    half_reviewed(db, "before", 54, 54)
+    half_reviewed(db, "after", passes, truly)
+    checked = check(db, "after", Gates(baseline="before", max_drop=0.25 if truly == 54 else 0.45))
+    assert [finding.status for finding in checked.findings] == statuses
+
+
+def test_a_class_without_labels_is_corrected_by_those_of_its_cell():
+    unlabelled = [JudgedRun(n, True, True) for n in range(10)]
+    labelled = [JudgedRun(n, n < 12, True, True) for n in range(10, 20)]
+    assert corrected_rate(unlabelled, unlabelled + labelled).value == pytest.approx(0.2)

@@ -6,9 +6,11 @@ from sweepbench.analysis.comparing.compare import require_two_sides
 from sweepbench.analysis.comparing.gaps import Row, measure_rows
 from sweepbench.analysis.comparing.pairing import Pairing, pair_sides
 from sweepbench.analysis.comparing.sides import Results, Side, read_side
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.gating.baseline import apply_baseline
 from sweepbench.analysis.gating.check_code import with_check_code
 from sweepbench.analysis.gating.gates import GateResult, Gates, Totals
+from sweepbench.analysis.gating.labels import correct_limit
 from sweepbench.analysis.gating.limits import (
     apply_limits,
     apply_min_score,
@@ -31,7 +33,8 @@ class Assessment:
 def assess(db: Database, sweep: str, gates: Gates) -> Assessment:
     candidate = read_side(db, Side(sweep))
     samples = _checked_samples(candidate, gates.task_classes)
-    results = list(apply_limits(candidate, gates))
+    reviewed = ReviewedRuns.if_labelled(db, candidate.sweep.name)
+    results = [correct_limit(one, candidate, reviewed) for one in apply_limits(candidate, gates)]
     for name in gates.min_scores:
         results += apply_min_score(db, candidate, gates, name)
     if gates.baseline is None:
@@ -40,7 +43,8 @@ def assess(db: Database, sweep: str, gates: Gates) -> Assessment:
     pairing = pair_sides(baseline, with_check_code(db, candidate), gates.task_classes)
     require_two_sides(pairing)
     rows = measure_rows(pairing, "worse")
-    results += apply_baseline(pairing, rows, gates)
+    labels = ReviewedRuns.if_labelled(db, baseline.sweep.name), reviewed
+    results += apply_baseline(pairing, rows, gates, labels)
     return Assessment(results, _compared_totals(rows) or _own_totals(samples), pairing)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from sweepbench.analysis.comparing.gaps import Row, mean_cost, task_pairs
 from sweepbench.analysis.comparing.pairing import Match, Pairing
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.gating.gates import (
     Basis,
     GateResult,
@@ -16,6 +17,7 @@ from sweepbench.analysis.gating.gates import (
     Tested,
     Unpaired,
 )
+from sweepbench.analysis.gating.labels import correct_drop
 from sweepbench.db.reading.samples import Sample
 from sweepbench.spec.grid.cell import Cell
 from sweepbench.stats.paired import chance_of_fall, run_variance, tasks_needed
@@ -29,7 +31,12 @@ _SHARE_OF_A_CELL = 0.1
 _SHARE_OF_A_CLASS = 0.5
 
 
-def apply_baseline(pairing: Pairing, rows: list[Row], gates: Gates) -> Iterator[GateResult]:
+def apply_baseline(
+    pairing: Pairing,
+    rows: list[Row],
+    gates: Gates,
+    labels: tuple[ReviewedRuns, ReviewedRuns] | None = None,
+) -> Iterator[GateResult]:
     """`rows` are those of the one-sided comparison."""
     yield from missing_evidence(pairing)
     noise = run_variance(task_pairs(pairing.matches))
@@ -38,7 +45,8 @@ def apply_baseline(pairing: Pairing, rows: list[Row], gates: Gates) -> Iterator[
         if row.gap.difference is not None:
             # With --max-drop, the user has said which falls to accept without a test.
             is_doubtful = gates.max_drop is None and _is_untestable_fall(row, noise, is_too_small)
-            yield from _pass_rate_gates(row, -row.gap.difference, gates.max_drop, is_doubtful)
+            for result in _pass_rate_gates(row, -row.gap.difference, gates.max_drop, is_doubtful):
+                yield correct_drop(result, row, *labels) if labels else result
     if gates.max_cost_rise is not None:
         yield from (_cost_rise(m, gates.max_cost_rise) for m in pairing.matches if m.compared)
 

@@ -66,8 +66,16 @@ class Shortfall:
     reasons: Mapping[Unpaired, int] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Corrected:
+    """People's blind labels change the verdict. This is the interval of the corrected figure."""
+
+    low: float
+    high: float
+
+
 # What a gate's result rests on, or what it lacks.
-Basis = Observed | Tested | Shortfall | Missing
+Basis = Observed | Tested | Shortfall | Corrected | Missing
 
 
 @dataclass(frozen=True, kw_only=True)

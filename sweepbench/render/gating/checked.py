@@ -3,7 +3,14 @@
 from dataclasses import dataclass, field, fields
 
 from sweepbench.analysis.gating.assessment import assess
-from sweepbench.analysis.gating.gates import GateFigures, GateResult, Gates, Totals, exit_code_of
+from sweepbench.analysis.gating.gates import (
+    Corrected,
+    GateFigures,
+    GateResult,
+    Gates,
+    Totals,
+    exit_code_of,
+)
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
 from sweepbench.errors import Exit
@@ -81,7 +88,8 @@ def check(db: Database, name: str, gates: Gates) -> Checked:
     else:
         simulated |= any(match.samples_a[0].simulated for match in pairing.matches)
         caveats = [caveat for caveat in find_caveats(db, pairing) if caveat.message != incomplete]
-        breached = {result.gate for result in found.results if result.status == "failed"}
+        as_judged = (one for one in found.results if not isinstance(one.basis, Corrected))
+        breached = {result.gate for result in as_judged if result.status == "failed"}
         caveats += why_compare_differs(pairing.a, pairing.b, breached & _ABOUT_PASS_RATES)
     return Checked(
         sweep=name,

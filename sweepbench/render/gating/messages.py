@@ -3,6 +3,7 @@
 import math
 
 from sweepbench.analysis.gating.gates import (
+    Corrected,
     GateResult,
     Missing,
     Observed,
@@ -63,6 +64,8 @@ def message_of(result: GateResult) -> str:
             return message
         case Tested() as tested:
             return _test(tested, result.status) + _unsupported(tested.unsupported)
+        case Corrected() as interval:
+            return _corrected(result, interval)
         case Shortfall(kind, part, whole, reasons):
             why = [f"{count:,} {_UNPAIRED[reason]}" for reason, count in reasons.items()]
             runs, tasks = counted(whole, "run"), counted(whole, "task")
@@ -88,6 +91,17 @@ def _against_limit(result: GateResult) -> str:
     decimals = next((n for n in range(fewest, 13) if round(value, n) != round(limit, n)), fewest)
     bound = "at least" if result.gate.startswith("min") else "at most"
     return f"{label} {value:.{decimals}f}{unit}, must be {bound} {limit:.10g}{unit}"
+
+
+def _corrected(result: GateResult, interval: Corrected) -> str:
+    is_test = result.limit is None
+    figure = (
+        f"a change of {points(-(result.value or 0))} points" if is_test else _against_limit(result)
+    )
+    low, high = (-interval.high, -interval.low) if is_test else (interval.low, interval.high)
+    said = f"blind labels change the verdict: corrected for the judge, {figure}"
+    advice = "; review more runs, or adopt a better judge" if result.status == "unknown" else ""
+    return f"{said} (95% interval {low * 100:z.0f} to {high * 100:z.0f}){advice}"
 
 
 def _test(tested: Tested, status: Status) -> str:
