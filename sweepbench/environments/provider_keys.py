@@ -16,7 +16,11 @@ _KEY = re.compile(
     r"|(?:\b|(?<=\\n))((?:sk-(?:proj|svcacct|admin|ant|or)-|AIza)[\w-]{30,}|(?:gsk_|xai-)\w{30,})",
     re.ASCII,
 )
+# Each match holds one of these, and they are far quicker to look for than the pattern.
+_MARKS = ("_API_KEY", "_TOKEN", "sk-", "AIza", "gsk_", "xai-")
 
 
 def provider_keys_in(text: str) -> set[str]:
+    if not any(mark in text for mark in _MARKS):
+        return set()
     return set(filter(looks_random, map("".join, _KEY.findall(text))))
