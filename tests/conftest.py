@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from sweepbench.db.connection import Database
 from sweepbench.local.servers.binaries import server_binaries
 from sweepbench.settings import Servers
 from sweepbench.spec.providers import PRESETS
+from tests.support import randomized
 from tests.support.fleet import SHORT_TIMINGS, Fleet, forking_commands
+from tests.support.reused_database import ReusedDatabase
 from tests.support.servers import PrivateServers
 
 _KEYS = {preset.api_key_env for preset in PRESETS.values()}
@@ -36,7 +37,8 @@ _GROUPS = {
 _STARTED_FIRST = ("tests/bundled", "tests/acceptance", "tests/release", "tests/local")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    randomized.is_quick = "not slow" in config.option.markexpr
     # As the program does. At Python's default, collecting garbage is much of importing.
     gc.set_threshold(20_000)
     # SWEEPBENCH_TEST_API_KEY and its like are how a user opts in to a real endpoint.
@@ -69,7 +71,8 @@ def _mark_cases_outside_samples_slow(items):
         if (sample := item.get_closest_marker("sample")) and not item.get_closest_marker("slow"):
             cases_by_test[item.function, *sample.args].append(item)
     for (_, size), cases in cases_by_test.items():
-        quick = {number * len(cases) // size for number in range(size)}
+        # From the first to the last, so that each of two stacked parameters varies.
+        quick = {number * (len(cases) - 1) // max(size - 1, 1) for number in range(size)}
         for number, case in enumerate(cases):
             if number not in quick:
                 case.add_marker("slow")
@@ -111,6 +114,7 @@ def server_programs():
 def session_servers(server_programs):
     """One Postgres and one Redis for each pytest process. Never stop these."""
     with PrivateServers() as private:
+        private.stop_background_work()
         yield private
 
 
@@ -121,10 +125,18 @@ def private_servers(server_programs):
         yield private
 
 
+@pytest.fixture(scope="module")
+def _reused_database(session_servers):
+    """Not for longer, so that what went before a test is the same in every run."""
+    with closing(ReusedDatabase(session_servers)) as reused:
+        yield reused
+
+
 @pytest.fixture
-def database_url(session_servers):
-    with session_servers.fresh_database() as url:
-        yield url
+def database_url(_reused_database):
+    """A migrated database with nothing in it."""
+    with _reused_database.lent():
+        yield _reused_database.url
 
 
 @pytest.fixture
@@ -135,9 +147,8 @@ def empty_database_url(session_servers):
 
 
 @pytest.fixture
-def db(database_url):
-    with closing(Database(database_url, connections=8)) as database:
-        yield database
+def db(database_url, _reused_database):
+    return _reused_database.db
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.agents.builtin.text_reader import read_turn
+from tests.support.randomized import seeded
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 SEARCH = [("search", {"q": "flu"})]
 
 
@@ -119,7 +119,7 @@ calls = st.tuples(
 )
 
 
-@seeded
+@seeded(200)
 @given(
     made=st.lists(calls, min_size=1, max_size=3),
     label=st.sampled_from(["{}: ", "**{}:** ", "**{}**: ", "- {}:\n"]),
@@ -137,14 +137,14 @@ def test_calls_come_back_as_written_and_what_follows_them_is_dropped(
     assert (calls_in(text), read_turn(text).kept) == (made, real)
 
 
-@seeded
+@seeded(200)
 @given(awkward)
 def test_a_final_answer_is_never_read_for_calls(answer):
     turn = read_turn(f"Thought: Done.\nFinal Answer: {answer}")
     assert (turn.calls, turn.answer) == ((), answer.strip())
 
 
-@seeded
+@seeded(200)
 @given(awkward)
 def test_any_text_is_read_and_its_arguments_are_json(text):
     turn = read_turn(text)

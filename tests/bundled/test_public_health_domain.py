@@ -6,10 +6,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.scorers.matching.ranking import keywords
+from tests.support.randomized import seeded
 
 ROOT = Path(__file__).parents[2]
 DOMAIN = ROOT / "domains/public_health"
@@ -18,7 +19,6 @@ DATASET = (ROOT / "datasets/public_health_v1.jsonl").read_text("utf-8")
 TASKS = [json.loads(line) for line in DATASET.splitlines()]
 
 tools = SimpleNamespace(**runpy.run_path(str(DOMAIN / "tools.py")))
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
 
 def calculate(expression):
@@ -162,7 +162,7 @@ sums = st.recursive(
 )
 
 
-@seeded
+@seeded(150)
 @given(sums)
 def test_calculator_agrees_with_exact_arithmetic(case):
     expression, value = case
@@ -181,7 +181,7 @@ wild = st.recursive(
 )
 
 
-@seeded
+@seeded(150)
 @given(wild | st.text(max_size=20))
 @pytest.mark.slow
 def test_any_expression_gives_a_bounded_number_or_a_value_error(expression):

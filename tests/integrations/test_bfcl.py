@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from typer.testing import CliRunner
@@ -26,6 +26,7 @@ from sweepbench.scorers.variants import with_a_call_dropped, with_an_argument_ch
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.domain_set import choose_domains
 from sweepbench.spec.task import PlannedCall
+from tests.support.randomized import seeded
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "bfcl"
 PUBLISHED = {"multiple": 200, "parallel": 200, "irrelevance": 240}
@@ -152,7 +153,7 @@ SCHEMAS = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@seeded(150)
 @given(SCHEMAS, st.lists(st.lists(VALUES, min_size=1, max_size=3), min_size=1, max_size=2))
 def test_the_oracle_fits_matcher_and_schema_whatever_the_answers(written, calls):
     schema = json_schema({"type": "dict", "properties": {"x": written}})

@@ -3,7 +3,7 @@ import re
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
@@ -17,8 +17,7 @@ from sweepbench.integrations.starter import write_starter
 from sweepbench.loading.domains.domain import TOOL_NAME
 from sweepbench.loading.formats.yaml_file import parse_yaml
 from sweepbench.loading.load import load_study
-
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+from tests.support.randomized import seeded
 
 
 def test_the_starter_passes_its_audit_under_its_folders_name(tmp_path):
@@ -70,7 +69,7 @@ DATA = st.recursive(
 )
 
 
-@seeded
+@seeded(150)
 @given(DATA)
 def test_written_yaml_reads_back_unchanged(value):
     data = {"value": value, "traps": TRAPS}
@@ -79,7 +78,7 @@ def test_written_yaml_reads_back_unchanged(value):
     assert (json.dumps(read), diagnostics.count) == (json.dumps(data), 0)
 
 
-@seeded
+@seeded(150)
 @given(st.lists(st.text(max_size=3) | st.text("a.", min_size=60, max_size=70), max_size=5))
 def test_any_names_become_distinct_ones_that_providers_accept(written):
     names = []

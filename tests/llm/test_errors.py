@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.cli.reading import report
@@ -20,9 +20,9 @@ from sweepbench.protocols.request import Request
 from sweepbench.spec.model import ModelSpec
 from tests.support.in_process import invoke
 from tests.support.provider import well_behaved
+from tests.support.randomized import seeded
 from tests.support.replies import error, raw
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 MODEL = ModelSpec(name="m", model="m", base_url="http://127.0.0.1:1")
 PASSED, REFUSED = ("passed", None), ("error", "request_refused")
 PAGE = b"<html><style>p {}</style><h1>Blocked</h1><p>The firewall didn&#39;t like it.</p></html>"
@@ -51,7 +51,7 @@ def reason(status, body, prompt="Hello."):
     return "paused" if isinstance(fault, Blocked) else fault.reason
 
 
-@seeded
+@seeded(150)
 @given(
     st.sampled_from(["", "Say ", "é\n", '"', "你好", "a\\", "in"]),
     st.sampled_from(LOADED_PHRASES),
@@ -120,7 +120,7 @@ def test_every_rule_has_a_source_and_something_to_match():
     assert all(rule.source and (rule.code or rule.says) for rule in RULES)
 
 
-@seeded
+@seeded(150)
 @given(
     st.sampled_from([200, 302, 400, 403, 429, 500]),
     st.recursive(

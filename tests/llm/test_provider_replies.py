@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.llm.errors.classify import classify
@@ -24,8 +24,8 @@ from sweepbench.protocols.messages import Message
 from sweepbench.protocols.registry import WIRES
 from sweepbench.protocols.request import Request, ToolSet, encode
 from sweepbench.spec.model import ModelSpec
+from tests.support.randomized import seeded
 
-seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 MODEL = ModelSpec(name="m", model="m", base_url="http://127.0.0.1:1/v1")
 NOON = datetime(2027, 1, 5, 12, tzinfo=UTC)
 
@@ -68,7 +68,7 @@ BODIES = st.one_of(
 )
 
 
-@seeded
+@seeded()
 @given(st.integers(0, 3), st.integers(0, 59), st.integers(0, 59_999))
 def test_every_spelling_of_a_wait_means_the_same(hours, minutes, milliseconds):
     seconds = hours * 3600 + minutes * 60 + milliseconds / 1000
@@ -85,7 +85,7 @@ def test_every_spelling_of_a_wait_means_the_same(hours, minutes, milliseconds):
     assert retry_after({"retry-after": format_datetime(then, True)} | date) == math.ceil(seconds)
 
 
-@seeded
+@seeded()
 @given(HEADERS)
 def test_nonsense_in_headers_gives_no_nonsense(headers):
     wait, limits = retry_after(headers), advertised_limits(headers)
@@ -115,7 +115,7 @@ def test_a_limit_is_for_a_minute_unless_it_refills_sooner(limit, remaining, rese
 
 
 @pytest.mark.parametrize("wire", WIRES.values(), ids=WIRES)
-@seeded
+@seeded()
 @given(BODIES, st.sampled_from([200, 302, 400, 429, 500]))
 def test_any_body_is_a_completion_or_a_fault(wire, body, status):
     body = parse_body(json.dumps(body).encode())
@@ -128,7 +128,7 @@ def test_any_body_is_a_completion_or_a_fault(wire, body, status):
         assert len({call.id for call in calls if call.id}) == len(calls)
 
 
-@seeded
+@seeded()
 @given(VALUES)
 def test_arguments_are_read_only_if_they_can_be_sent_and_stored(value):
     try:
@@ -140,7 +140,7 @@ def test_arguments_are_read_only_if_they_can_be_sent_and_stored(value):
     assert json.loads(encode(arguments).decode()) is None or is_sound
 
 
-@seeded
+@seeded()
 @given(*[st.integers(1, 10**6)] * 4, st.booleans())
 def test_usage_adds_up_however_a_gateway_splits_it(fresh, extra, shown, hidden, cached_apart):
     cached = fresh + extra
@@ -154,7 +154,7 @@ def test_usage_adds_up_however_a_gateway_splits_it(fresh, extra, shown, hidden, 
     assert WIRES["chat"].usage({"usage": usage}) == expected
 
 
-@seeded
+@seeded()
 @given(st.lists(st.text("a1 .,_\n'é字"), min_size=1), st.text("a .,"), st.lists(st.text("ab_")))
 def test_the_floor_is_under_a_count_of_four_characters_a_token(texts, description, parameters):
     schema = {"type": "object", "properties": {name: {"type": "string"} for name in parameters}}

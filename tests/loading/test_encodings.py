@@ -1,11 +1,12 @@
 import os
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sweepbench.settings import load_env_file
 from sweepbench.system.encoding import decode
+from tests.support.randomized import seeded
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 PROMPTS = [
@@ -47,7 +48,7 @@ def test_the_notice_shows_what_the_guess_gave(folder):
     assert "read as Windows-1251, which gives 'Отмените' here" in notice
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@seeded(300)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 @example("")
 @example("é")

@@ -5,7 +5,7 @@ import json
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.diagnostics import Unreadable, place_of
@@ -13,9 +13,8 @@ from sweepbench.loading.formats import files
 from sweepbench.loading.formats.json_text import parse_json
 from sweepbench.loading.formats.spreadsheet import spreadsheet_rows
 from sweepbench.loading.formats.yaml_file import parse_yaml
+from tests.support.randomized import seeded
 from tests.support.spec_folder import spec_folder  # noqa: F401
-
-quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 
 ROWS = [
     {
@@ -223,7 +222,7 @@ json_values = st.recursive(
 )
 
 
-@quick
+@seeded()
 @given(json_values)
 def test_json_data_comes_back_from_both_parsers(value):
     assert parse_json(json.dumps(value), place_of("f")) == value
@@ -239,7 +238,7 @@ _QuotingDumper.add_representer(
 )
 
 
-@quick
+@seeded()
 @given(st.text('ab ,;\t|"\né').filter(str.strip), st.sampled_from(",;\t|"))
 def test_any_prompt_comes_back_from_a_spreadsheet(prompt, delimiter):
     text = io.StringIO()
@@ -250,7 +249,7 @@ def test_any_prompt_comes_back_from_a_spreadsheet(prompt, delimiter):
     assert row == {"id": "1", "prompt": prompt}
 
 
-@quick
+@seeded()
 @given(st.text("ab1 \n:-[]{},&*!|>'\"#<?%\\", max_size=30))
 def test_any_yaml_gives_json_data_or_a_message(text):
     try:

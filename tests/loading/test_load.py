@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given
 from hypothesis import strategies as st
 
 from sweepbench.errors import InputError
@@ -19,6 +19,7 @@ from sweepbench.spec.record import restore
 from sweepbench.spec.sweep import SweepSpec
 from sweepbench.spec.task import Task
 from sweepbench.system.bundled import bundled
+from tests.support.randomized import seeded
 from tests.support.spec_folder import BILLING, SPEC, spec_folder  # noqa: F401
 
 
@@ -235,13 +236,7 @@ def changes(keys):
     return st.dictionaries(st.sampled_from(list(keys)), anything, max_size=2)
 
 
-@settings(
-    derandomize=True,
-    max_examples=150,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
+@seeded(150, suppress_health_check=list(HealthCheck))
 @given(
     spec=changes(SPEC_KEYS),
     model=changes(ModelSpec.model_fields),

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.llm import transport
@@ -24,13 +24,13 @@ from sweepbench.spec.model import ModelSpec
 from tests.support.episodes import meter_for, provider_saying
 from tests.support.protocols.events import EVENTS
 from tests.support.provider import Provider, Seen, well_behaved
+from tests.support.randomized import seeded
 from tests.support.replies import call, calls, error, render, text
 
 PASSED = [("passed", None)]
 HELLO = Request([Message("user", "Hello.")])
 MODEL = ModelSpec(name="m", model="m")
 each_api = pytest.mark.parametrize("api", WIRES)
-seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 WORDS = st.text('ab \n"é字', max_size=20)
 ARGUMENTS = st.dictionaries(WORDS, WORDS | st.integers(0, 9), max_size=2)
 
@@ -52,7 +52,7 @@ def body_and_events(api, reply):
 
 
 @each_api
-@seeded
+@seeded(40)
 @given(WORDS, WORDS, st.lists(ARGUMENTS, max_size=3))
 def test_a_stream_adds_up_to_the_plain_reply(api, said, thinking, arguments):
     reply = calls(*(("f", each) for each in arguments), text=said, thinking=thinking)
@@ -74,7 +74,7 @@ def test_no_beginning_of_a_stream_passes_for_the_whole(api):
 
 
 @each_api
-@seeded
+@seeded(40)
 @given(st.data())
 def test_any_order_of_events_is_read_without_a_crash(api, data):
     _, events = body_and_events(api, call("f", {"a": 1}, text="Hi", thinking="Hm"))

@@ -3,17 +3,17 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.protocols.common.thinking import split_thinking
 from sweepbench.protocols.registry import WIRES
+from tests.support.randomized import seeded
 from tests.support.replies import call, raw, text
 
 PASSED = [("passed", None)]
 CAPITAL = {"expected_tool_calls": None, "gold_end_state": "Canberra"}
 DRAFT = "Canberra or Sydney..."
-seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_reply_that_only_speaks_of_tags_is_not_changed(written):
     assert split_thinking(written) == ("", written)
 
 
-@seeded
+@seeded(200)
 @given(st.lists(st.sampled_from(["<think>", "</think>", "[THINK]", '"', "`", "```", "\n", "x. "])))
 def test_no_word_is_lost_or_repeated(pieces):
     written = "".join(pieces)

@@ -4,12 +4,13 @@ import json
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.db.reading.query import Result
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.formats import destination, spreadsheet_safe, write_result
+from tests.support.randomized import seeded
 
 
 def written(format_name, columns, rows):
@@ -29,7 +30,7 @@ def test_negative_numbers_stay_numbers_and_headers_are_guarded_too():
     assert lines == ["'=x,a,b,c,d,e,f,g", '-1,-0.5,-0.00000001,-1e-20,-3,,true,"[""a""]"']
 
 
-@settings(derandomize=True)
+@seeded()
 @given(st.lists(st.tuples(*[st.text(st.sampled_from('a=-1,"\r\n é\u2028'))] * 2), max_size=4))
 def test_any_text_survives_csv_and_json(rows):
     _, *from_csv = csv.reader(io.StringIO(written("csv", ["a", "b"], rows), newline=""))

@@ -4,12 +4,13 @@ import unicodedata
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.render.numbers import dollars, points
 from sweepbench.render.terminal.printing import print_table, say
 from sweepbench.render.text import plain
+from tests.support.randomized import seeded
 
 
 class Terminal(io.StringIO):
@@ -17,7 +18,7 @@ class Terminal(io.StringIO):
         return True
 
 
-@settings(derandomize=True)
+@seeded()
 @given(st.text(st.characters(exclude_categories=()) | st.characters(categories=["Cc", "Cs"])))
 def test_plain_text_holds_no_control_but_tab_and_newline(text):
     unsafe = {c for c in plain(text) if unicodedata.category(c) in ("Cc", "Cs")}

@@ -11,6 +11,7 @@ from sweepbench.scorers.judging.judge import needs_judge
 from sweepbench.scorers.outcome import decide
 from sweepbench.scorers.scorer import run_scorers
 from sweepbench.spec.task import ExpectedCall, PlannedCall, Task
+from tests.support.randomized import examples
 from tests.support.scoring import by_name, check_run, run_replying, scores_of
 
 
@@ -96,8 +97,8 @@ def passes_by_brute_force(task, calls):
 
 @pytest.mark.parametrize("match", ["exact", "any_order", "in_order"])
 def test_matching_agrees_with_brute_force(match):
-    dice, passes = random.Random(match), 0
-    for _ in range(2000):
+    dice, trials, passes = random.Random(match), examples(2000), 0
+    for _ in range(trials):
         entries = dice.choices(
             ["a", "a1", "a2", "b", "a?", "a1?", "a2?", "b?"], k=dice.randint(0, 6)
         )
@@ -107,7 +108,7 @@ def test_matching_agrees_with_brute_force(match):
         assert (checks.reason is None) == passes_by_brute_force(task, run.tool_calls), (task, made)
         assert (checks.reason is None) == (checks.detail is None)
         passes += checks.reason is None
-    assert 200 < passes < 1800
+    assert 0.1 < passes / trials < 0.9
 
 
 def test_hundreds_of_interchangeable_calls_are_decided():

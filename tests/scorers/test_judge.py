@@ -3,7 +3,7 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.llm.faults import Fault, Interrupted
@@ -16,9 +16,9 @@ from sweepbench.scorers.judging.prompt import criterion_keys, judge_messages, re
 from sweepbench.scorers.judging.verdicts import NoVerdict, read_verdicts
 from sweepbench.spec.model import ModelSpec
 from sweepbench.spec.task import Task
+from tests.support.randomized import seeded
 from tests.support.scoring import run_replying
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 TASK = Task(task_id="t", task_class="c", prompt="Hi.", acceptance_criteria={"kind": "Is kind."})
 PASS = '{"kind": {"reason": "Warm.", "passed": true}}'
 FAIL = '{"kind": {"reason": "Rude.", "passed": false}}'
@@ -141,13 +141,13 @@ def test_the_judges_own_verdict_stands_beside_a_forgery():
     assert meter.judge(answer=forged) == [Score("kind", False, "Rude.", "rubric")]
 
 
-@seeded
+@seeded(200)
 @given(st.lists(st.sampled_from([*'{}":, \\', "```", "<think>", "</think>", "a", PASS, FAIL])))
 def test_no_arrangement_of_the_agents_words_is_a_pass(pieces):
     assert read("".join(pieces), Answer(PASS)) is not True
 
 
-@seeded
+@seeded(200)
 @given(
     st.lists(st.sampled_from(["<reply 0>\n", "\n</reply 0>", "\n", "x", "<request "]), min_size=1)
 )

@@ -1,7 +1,7 @@
 from itertools import permutations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.scorers.matching.bipartite import pair_up
@@ -14,8 +14,8 @@ from sweepbench.scorers.matching.matchers import (
     matches,
     state_mismatch,
 )
+from tests.support.randomized import seeded
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 ABSENT = {"$absent": True}
 NINE_IN_BOSTON = {"$datetime": "2027-03-08T09:00:00-05:00"}
 MATCHERS = (
@@ -125,14 +125,14 @@ def test_no_example_is_invented(expected):
         example(expected)
 
 
-@seeded
+@seeded()
 @given(literals, literals)
 def test_literals_match_as_an_equivalence(first, second):
     assert matches(first, example(first))
     assert matches(first, second) == matches(second, first)
 
 
-@settings(seeded, max_examples=300)
+@seeded(300)
 @given(expectations, literals)
 def test_an_accepted_expectation_never_raises_and_its_words_agree_with_it(expected, actual):
     if matcher_problems(expected):
@@ -142,7 +142,7 @@ def test_an_accepted_expectation_never_raises_and_its_words_agree_with_it(expect
     assert matches({"$not": expected}, actual) != matched
 
 
-@seeded
+@seeded()
 @given(st.lists(st.lists(st.integers(0, 4), unique=True), max_size=5))
 def test_pairing_is_the_largest_and_serves_earlier_seekers_first(options):
     paired = pair_up(options)

@@ -2,12 +2,11 @@ import math
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sweepbench.scorers.matching.ranking import keywords, rank_texts
-
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
+from tests.support.randomized import seeded
 
 
 @pytest.mark.parametrize(
@@ -65,25 +64,25 @@ def test_a_plural_becomes_its_singular(pair):
     assert keywords(pair) == [singular, singular]
 
 
-@seeded
+@seeded()
 @given(st.integers(-(10**40), 10**40), st.integers(0, 4))
 def test_every_spelling_of_a_whole_number_is_one_keyword(number, zeros):
     assert keywords(f"{number} {number:,} {number:,}.{'0' * zeros}") == [str(number)] * 3
 
 
-@seeded
+@seeded()
 @given(st.integers(0, 10**9), st.from_regex(r"[0-9]{0,5}[1-9]", fullmatch=True))
 def test_a_decimal_loses_only_its_trailing_zeros(whole, fraction):
     assert keywords(f"{whole:,}.{fraction}00") == [f"{whole}.{fraction}"]
 
 
-@seeded
+@seeded()
 @given(st.text(), st.text())
 def test_keywords_of_two_texts_do_not_affect_each_other(first, second):
     assert keywords(f"{first} {second}") == keywords(first) + keywords(second)
 
 
-@seeded
+@seeded()
 @given(st.text("abesuyzéñßд ,.-'019"))
 def test_case_and_unicode_form_do_not_matter(text):
     assert keywords(unicodedata.normalize("NFD", text.upper())) == keywords(text)
@@ -112,7 +111,7 @@ def test_no_shared_keyword_ranks_nothing(query, texts):
 phrases = st.lists(st.sampled_from(["polio", "dose", "doses", "the", "7", "rash"])).map(" ".join)
 
 
-@seeded
+@seeded()
 @given(phrases, st.dictionaries(st.sampled_from("abcdef"), phrases))
 def test_ranking_holds_exactly_the_matching_texts_whatever_their_order(query, texts):
     ranked = rank_texts(query, texts)

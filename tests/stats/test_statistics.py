@@ -6,13 +6,14 @@ from fractions import Fraction
 from itertools import cycle, islice, product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from sweepbench.stats.paired import Pair, detectable_difference, paired_difference, tasks_to_detect
 from sweepbench.stats.rates import Rate, Tally, pass_rate
 from sweepbench.stats.significance import holm
+from tests.support.randomized import seeded
 
 
 def pairs_of(*counts, repeats=1):
@@ -73,7 +74,7 @@ def test_six_losses_and_no_win_are_just_significant():
     assert paired_difference([Pair(p.task, p.b, p.a) for p in pairs], "worse").p_value == 1
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@seeded(60)
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=8))
 def test_the_sign_flip_test_equals_trying_every_flip(counts):
     differences = [b - a for a, b in counts]

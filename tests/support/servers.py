@@ -70,6 +70,13 @@ class PrivateServers:
         _ = self.servers
         return Servers(self.postgres.url(host=host), self.redis.url(host=host))
 
+    def stop_background_work(self):
+        """Autovacuum would change plans at random moments, and Redis's timer uses CPU when idle."""
+        self._administer("ALTER SYSTEM SET autovacuum = off")
+        self._administer("SELECT pg_reload_conf()")
+        with redis.Redis.from_url(self.redis.url()) as client:
+            client.config_set("hz", 10)
+
     @contextmanager
     def fresh_database(self, *, migrated=True):
         """Yield the URL of a new database, and drop it afterwards."""

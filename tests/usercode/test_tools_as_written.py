@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft4Validator, Draft202012Validator
 
@@ -13,6 +13,7 @@ from sweepbench.environments.environment_set import EnvironmentSet
 from sweepbench.json_schema.drafts import upgraded
 from sweepbench.usercode.functions import tool_function
 from tests.support.episodes import assign
+from tests.support.randomized import seeded
 from tests.support.spec_folder import spec_folder  # noqa: F401
 
 IMPORTS = """
@@ -263,7 +264,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@seeded()
 @given(DRAFT_4, VALUES)
 def test_an_upgraded_schema_accepts_the_same_values(schema, value):
     newer = upgraded(schema)

@@ -5,6 +5,7 @@ import random
 from fractions import Fraction
 
 from tests.scorers.answers.test_final_answer import passes
+from tests.support.randomized import examples
 
 FRAMES = [
     "{}",
@@ -18,7 +19,7 @@ FRAMES = [
 
 def test_a_number_equals_itself_in_any_notation_and_no_neighbour():
     dice = random.Random(0)
-    for _ in range(300):
+    for _ in range(examples(300)):
         cents = dice.choice((-1, 1)) * dice.randrange(101, 10 ** dice.randint(3, 11))
         whole, sign = f"{abs(cents) // 100:,}", dice.choice("-\u2212\u2013") * (cents < 0)
         group, point = dice.choice([(",", "."), ("", "."), (".", ","), ("{,}", "."), ("'", ".")])
@@ -31,7 +32,7 @@ def test_a_number_equals_itself_in_any_notation_and_no_neighbour():
 
 def test_a_fraction_equals_its_multiples_and_not_its_inverse():
     dice = random.Random(1)
-    for _ in range(150):
+    for _ in range(examples(150)):
         above, below = dice.sample(range(1, 99), 2)
         times, form = dice.randint(1, 5), dice.choice(["{}/{}", r"\frac{{{}}}{{{}}}", "{} / {}"])
         reply = dice.choice(FRAMES).format(form.format(above * times, below * times))
@@ -45,7 +46,7 @@ def test_a_date_or_time_equals_itself_in_any_form_and_no_neighbour():
         "%Y-%m-%d": ["%Y-%m-%d", "%B %d, %Y", "%d %b %Y", "%m/%d/%Y", "%d.%m.%Y", "%A, %d %B"],
         "%H:%M": ["%H:%M", "%I:%M %p", "%H:%M:00", "%I.%M%p"],
     }
-    for _ in range(200):
+    for _ in range(examples(200)):
         moment = datetime.datetime(1990, 1, 1) + datetime.timedelta(minutes=dice.randrange(10**7))
         other = moment + datetime.timedelta(days=1, hours=dice.choice((1, 12)))
         for plain, written in forms.items():
@@ -66,7 +67,7 @@ def test_no_reply_passes_for_two_different_numbers_and_none_raises():
         " kg",
         "0",
     ]
-    for _ in range(500):
+    for _ in range(examples(500)):
         reply = "".join(dice.choices(pieces, k=dice.randint(1, 12)))
         assert not (passes("7", reply) and passes("9", reply)), reply
         for expected in ("B", "Rome", "x+1", "2027-03-08"):
