@@ -22,6 +22,7 @@ def tool_steps(run):
     return [step for step in run.trajectory if step["type"] == "tool"]
 
 
+@pytest.mark.slow
 def test_a_model_that_hangs_or_trickles_is_given_up_on(trial, fleet):
     staff(fleet)
     stalls = {1: hang(), 2: trickle(seconds_per_byte=0.2)}
@@ -47,6 +48,7 @@ def test_a_tool_that_raises_or_exits_is_a_failed_call(trial, fleet):
     assert "out of order" in trial.provider.seen(item=1, turn=1)[0].text
 
 
+@pytest.mark.slow
 def test_replies_and_tool_results_of_many_megabytes_are_stored_whole(trial, fleet):
     staff(fleet)
     long = "x" * 8_000_000
@@ -92,6 +94,7 @@ def test_nul_surrogates_and_nan_anywhere_leave_a_run_that_can_be_queried(trial, 
         assert trial.rows(f"to_jsonb({view})", view)
 
 
+@pytest.mark.slow
 def test_tools_that_never_return_are_abandoned_and_their_worker_restarts(trial, fleet):
     [worker] = staff(fleet)
     trial.start(8, tool="threading.Event().wait()", tool_timeout_seconds=0.2)
@@ -150,7 +153,8 @@ def build(model, tools, system_prompt):
 """
 
 
-@pytest.mark.parametrize("cancelled", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("cancelled", [True, False])
 def test_an_agent_that_blocks_for_ever_does_not_block_a_drain(trial, fleet, tmp_path, cancelled):
     [worker] = staff(fleet)
     (tmp_path / "agent.py").write_text(BLOCKS_FOR_EVER.format(mark=str(mark := tmp_path / "began")))

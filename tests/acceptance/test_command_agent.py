@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support.commands import command_agent
 from tests.support.fleet import wait_until
@@ -52,6 +53,7 @@ def test_killed_with_its_worker_it_pays_only_for_the_call_in_flight(trial, fleet
     assert sorted(run.attempts for run in trial.runs().values()) == [1, 2, 2]
 
 
+@pytest.mark.slow
 def test_a_stopped_trial_exits_3_and_the_same_command_goes_on_with_its_line(trial, fleet, tmp_path):
     staff(fleet)
     agent = command_agent(tmp_path, "print('Asking.'); print(ask(input())['content'])")

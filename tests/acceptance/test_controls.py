@@ -94,6 +94,7 @@ def test_retry_takes_up_errors_and_unjudged_runs_and_pays_only_for_what_is_missi
     assert new == [(1, "agent", 1), (1, "judge", 0), (2, "judge", 0)]
 
 
+@pytest.mark.slow
 def test_cancelled_jobs_can_be_resumed_after_a_retry_has_finished_the_sweep(trial, fleet):
     staff(fleet)
     trial.provider.script = lambda r: error(500) if r.item == 1 else well_behaved(r)
@@ -125,6 +126,7 @@ def test_ctrl_c_pauses_and_says_how_to_go_on(trial, fleet):
     trial.assert_whole()
 
 
+@pytest.mark.slow
 def test_two_sweeps_share_the_workers(trial, fleet):
     staff(fleet)
     provider, later = trial.provider, Trial(fleet, trial.provider, trial.folder / "later")

@@ -102,6 +102,7 @@ def test_a_second_scheduler_stands_by_and_takes_over(trial, fleet, fate):
     first.kill()
 
 
+@pytest.mark.slow
 def test_new_processes_replay_the_journal_after_all_were_killed(trial, fleet):
     staff(fleet)
     hold = trial.start_and_hold(4)

@@ -35,7 +35,8 @@ def test_redis_is_emptied_while_it_runs(trial, fleet):
     trial.assert_whole()
 
 
-@pytest.mark.parametrize("fate", [pytest.param("stop", marks=pytest.mark.slow), "wipe"])
+@pytest.mark.slow
+@pytest.mark.parametrize("fate", ["stop", "wipe"])
 def test_redis_is_restarted(trial, private, fate):
     hold = trial.start_and_hold(4)
     getattr(private.redis, fate)()
@@ -64,6 +65,7 @@ def test_replies_are_held_through_an_outage_of_postgres_that_outlasts_their_leas
     assert all(process.is_running for process in fleet.processes)
 
 
+@pytest.mark.slow
 def test_a_call_that_waited_for_postgres_is_not_sent_once_its_job_has_gone(trial, fleet):
     blocked = "SELECT FROM pg_locks WHERE relation = 'store.reservations'::regclass AND NOT granted"
     # The job under test is a second repeat, so that no probe meets the lock before it.
@@ -98,7 +100,7 @@ REFUSE = """
 """
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("state", "words"), [("53100", "No space left on device"), ("42501", "permission denied")]
 )
@@ -112,6 +114,7 @@ def test_replies_are_held_whatever_postgres_refuses_them_with(trial, fleet, stat
     trial.assert_whole()
 
 
+@pytest.mark.slow
 def test_replies_are_held_while_postgres_is_read_only(trial, fleet):
     def set_read_only(value):
         fleet.db.run_with_retry(f"ALTER SYSTEM SET default_transaction_read_only = {value}")

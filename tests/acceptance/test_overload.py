@@ -81,15 +81,12 @@ def test_positions_and_parts_shape_both_prompt_and_tools(fleet, tmp_path):
         assert run.distractor_calls == has_tools
 
 
-# Two tasks of each dataset cannot say which models fall under 10%, except for the brittle one.
-@pytest.mark.parametrize(
-    ("tasks", "models"), [(2, ["steady", "brittle"]), pytest.param(6, [], marks=pytest.mark.slow)]
-)
-def test_the_example_runs_and_the_stop_rule_drops_a_model(fleet, tasks, models):
-    name, chosen = f"overload-{tasks}", [f"--model={model}" for model in models]
+@pytest.mark.slow
+def test_the_example_runs_and_the_stop_rule_drops_a_model(fleet):
+    name, tasks = "whole", 6
 
     code, stdout, stderr = fleet.cli(
-        "run", "overload", "--name", name, "--max-tasks", tasks, *chosen, timeout=600
+        "run", "overload", "--name", name, "--max-tasks", tasks, timeout=600
     )
 
     assert code == 0, stderr
@@ -102,7 +99,7 @@ def test_the_example_runs_and_the_stop_rule_drops_a_model(fleet, tasks, models):
         """,
         name=name,
     )
-    assert len(runs) == (len(models) or 5) * (2 * tasks) * 7 * 3
+    assert len(runs) == 5 * (2 * tasks) * 7 * 3
     assert all(run.simulated for run in runs)
     assert {run.outcome for run in runs} == {"passed", "failed", "skipped"}
     assert {run.model for run in runs if run.outcome == "skipped"} == {"brittle"}

@@ -66,6 +66,7 @@ def test_a_sweep_waits_for_its_pool_and_says_so_and_no_key_crosses(fleet, provid
     assert not any(key[-10:] in group for key in KEYS.values() for group in groups)
 
 
+@pytest.mark.slow
 def test_two_pools_that_hold_one_key_share_its_limit(fleet, provider, tmp_path):
     start_red_worker(fleet)
     alone, overlaps = threading.Lock(), []
@@ -88,6 +89,7 @@ def test_two_pools_that_hold_one_key_share_its_limit(fleet, provider, tmp_path):
     assert overlaps == [False] * (2 + 48)
 
 
+@pytest.mark.slow
 def test_a_spec_cannot_take_another_teams_jobs_to_its_pool_but_resume_moves_them(
     fleet, provider, tmp_path
 ):

@@ -3,11 +3,14 @@
 import threading
 import time
 
+import pytest
+
 from tests.support.fleet import SHORT_TIMINGS, Fleet, wait_until
 from tests.support.provider import Provider, well_behaved, write_sweep
 from tests.support.replies import error
 
 
+@pytest.mark.slow
 def test_an_outage_holds_one_model_back_and_loses_no_job(session_servers, tmp_path):
     over = threading.Event()
 

@@ -72,6 +72,7 @@ def test_a_key_that_the_provider_repeats_is_kept_nowhere(fleet, tmp_path):
     assert KEY not in repr((first, second)) + logs + stored
 
 
+@pytest.mark.slow
 def test_an_empty_account_pauses_one_model_and_the_sweep_resumes(fleet, tmp_path):
     allowed = iter(range(4))
 

@@ -92,6 +92,7 @@ def verdicts_by_second(fleet, sweep):
     return len(fleet.db.run(statement, s=sweep))
 
 
+@pytest.mark.slow
 def test_it_goes_on_without_its_command_and_changes_nothing_meanwhile(fleet, tmp_path):
     def results():
         views = ("runs", "pass_rates", "verdicts")
@@ -116,6 +117,7 @@ def test_it_goes_on_without_its_command_and_changes_nothing_meanwhile(fleet, tmp
         assert fleet.cli("delete", "gone", "--yes").code == 0
 
 
+@pytest.mark.slow
 def test_the_fleet_waits_out_an_outage_of_the_judge(fleet, tmp_path):
     with Provider() as provider:
         assert fleet.cli("run", write_sweep(tmp_path, provider, judged=True, name="down")).code == 0
@@ -149,6 +151,7 @@ def test_ctrl_c_stops_it_and_two_commands_then_pay_for_each_run_once(fleet, tmp_
         assert len(provider.seen(model="second")) == verdicts_by_second(fleet, "together") == 12
 
 
+@pytest.mark.slow
 def test_the_fleet_adds_a_scorer_and_status_shows_it_under_way(fleet, tmp_path):
     released = tmp_path / "released"
     (tmp_path / "m.py").write_text(

@@ -162,6 +162,7 @@ def test_a_failure_after_the_model_has_answered_fails_the_run(play):
     assert "KeyError: 'made_up_tool'" in run.log
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("body", "said"),
     [
@@ -185,6 +186,7 @@ def attempt(path, **body):
 """
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("body", "said"),
     [

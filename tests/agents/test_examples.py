@@ -27,6 +27,7 @@ def job(tmp_path, name):
     return assign(study, count=5)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "name",
     [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in NAMES],

@@ -201,7 +201,7 @@ def test_hand_offs_use_turns_and_are_never_scored(job, kind):
     assert (run.ending, len(sent)) == ("turn_limit", 2)
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @each_kind
 def test_the_simulator_passes_and_fails_as_meant_with_each_kind(study, kind):
     agent = AgentSpec(name=kind, kind=kind)

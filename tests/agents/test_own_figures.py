@@ -126,6 +126,7 @@ def test_a_run_with_a_model_of_its_own_is_flagged_and_has_no_cost(sweep, kind, b
         assert (done.exit_code, "never called" in done.output) == (0, False)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("kind", "body"),
     [

@@ -82,6 +82,7 @@ def test_logs_stop_the_trial_and_the_line_that_it_names_goes_on_for_free(sweep):
         run(sweep, LOGGING, reply_from="stdout")
 
 
+@pytest.mark.slow
 def test_a_stopped_agents_code_may_be_mended_and_its_reply_file_outranks_all(sweep):
     run(sweep, LOGGING, reply_from=None)
     mended = LOGGING + "; open(os.environ['SWEEPBENCH_REPLY'], 'w').write('3\\n')"
@@ -183,6 +184,7 @@ def test_a_lost_history_is_found_though_the_first_task_is_no_conversation(sweep)
     assert sweep.rows("runs", "job_id")[0].attempts == 2
 
 
+@pytest.mark.slow
 def test_an_input_that_is_never_read_stops_the_trial(sweep):
     spec = {"axes": {"inputs.top_k": [3, 10]}}
     assert run(sweep, PLAIN, 1, spec=spec) == [("error", "input_unread"), WAITING]
@@ -223,6 +225,7 @@ def test_a_prompt_that_never_reaches_the_model_is_not_the_models_failure(sweep):
     assert "standard input" in needs_attention(read_progress(sweep.db, sweep.id))[0]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("name", "task"), [("look_up", {}), ("wipe", {"expected_tool_calls": []}), ("count", ANSWER)]
 )
@@ -235,6 +238,7 @@ def test_tools_of_its_own_must_be_declared(sweep, name, task):
     assert run(sweep, body, task=task, own_tools=True) == [scored] * 2
 
 
+@pytest.mark.slow
 def test_calls_in_code_cannot_be_seen_and_the_tasks_may_then_be_changed(sweep):
     sweep.script(text("<code>\nfinal_answer('3' if look_up(1) else '0')\n</code>"))
     body, fields = "ask(input()); print(3)", {"own_tools": True, "reply_from": "stdout"}
@@ -259,6 +263,7 @@ def test_a_model_that_routes_away_from_the_tools_fails_once_they_have_been_seen(
     assert (sweep.attempt(again), len(sweep.requests())) == ("failed", 3)
 
 
+@pytest.mark.slow
 def test_unsent_attachments_stop_the_trial(sweep):
     sweep.folder.mkdir()
     (sweep.folder / "shelf.png").write_bytes(image())
@@ -275,6 +280,7 @@ def test_a_race_comes_to_rest_when_one_of_its_agents_is_stopped(sweep):
     assert "reply_from" in stop_message(sweep)
 
 
+@pytest.mark.slow
 def test_an_agent_that_an_earlier_release_began_goes_on_as_it_began(sweep):
     sweep.submit(2, task=ANSWER, agents=[command_agent(sweep.folder, "print(3)")])
     sweep.db.run("DELETE FROM store.trials WHERE sweep_id = %(id)s", id=sweep.id)

@@ -162,6 +162,7 @@ def test_logs_may_not_become_a_conversations_history(sweep):
     assert run(sweep, body, 1, task=task) == [UNCLEAR]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("prompt", "sent"),
     [

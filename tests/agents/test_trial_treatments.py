@@ -50,6 +50,7 @@ def test_an_agent_that_passes_the_prompt_on_keeps_its_routers(sweep):
     assert prompts == ["Count well.", "Route.", "Route.", "Count well."]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("own_tools", [False, True])
 def test_distractors_reach_an_agent_that_offers_no_tools(sweep, own_tools):
     spec = {"domain_counts": [0, 1], "distractors": ["stock"], "positions": ["last"]}

@@ -45,6 +45,7 @@ def two_classes(db):
     store_sweep(db, "s", runs + runs_of(task("b", task_class="debug"), "PPPPF", steps=slow))
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("gate", "held", "breached"),
     [("min_pass_rate", 0.8, 0.81), ("max_p95_ms", 900, 899), ("max_tool_failure_rate", 0.5, 0)],
@@ -64,6 +65,7 @@ def test_a_near_miss_is_not_printed_as_a_tie(db, servers):
     assert "Simulated" in printed
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("outcome", "gate", "code"),
     [
@@ -78,6 +80,7 @@ def test_a_gated_cell_with_nothing_scored_does_not_pass(db, servers, outcome, ga
     assert invoke(command, servers, "s", *gate).exit_code == code
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("outcomes", "sweep"),
     [
@@ -107,9 +110,9 @@ def test_a_regression_planted_in_one_class_fails(db, servers):
     assert invoke(command, servers, "after", "--baseline", "before", *narrowed).exit_code == 0
 
 
-@pytest.mark.parametrize("trials", [20, pytest.param(200, marks=pytest.mark.slow)])
-def test_two_draws_of_one_model_pass_at_the_stated_error_rate(db, trials):
-    rng = random.Random(1)
+@pytest.mark.slow
+def test_two_draws_of_one_model_pass_at_the_stated_error_rate(db):
+    rng, trials = random.Random(1), 200
     store_sweep(db, "before", drawn(rng))
     store_sweep(db, "after", drawn(rng))
     jobs = [job for (job,) in db.run("SELECT job_id FROM runs ORDER BY job_id")]
@@ -159,6 +162,7 @@ def test_junit_is_well_formed_whatever_the_names(db, servers, tmp_path):
     assert failed.get("name").endswith('<&"\\x1b\ufffd é')
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -127,6 +127,7 @@ def changed_model(**fields):
     return {"spec": {"models": [ModelSpec(name="small", model="small", **fields)]}}
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("change", "topic", "named"),
     [
@@ -156,6 +157,7 @@ def test_whatever_else_differs_is_said(db, change, topic, named):
     assert found == ([(topic, True)] if topic else [])
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -21,6 +21,7 @@ def other(run):
 """
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("old", "new", "code"),
     [

@@ -87,6 +87,7 @@ def test_new_failures_are_grouped_with_a_run_to_look_at(sweep, capsys):
     assert f"sweepbench explain {sweep.name} --ablate" in printed
 
 
+@pytest.mark.slow
 def test_a_comparison_names_the_top_cause_where_b_is_worse(sweep):
     sweep.script(lambda request: (tempted if request.model == "weak" else well_behaved)(request))
     models = [sweep.provider.model("weak"), sweep.provider.model("strong")]

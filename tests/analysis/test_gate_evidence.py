@@ -46,6 +46,7 @@ def test_a_task_that_does_not_fit_counts_against_the_pass_rate(gate):
     assert "18 tasks that the model cannot fit" in done.stdout
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     ("old", "new", "code", "said"),
     [
@@ -70,6 +71,7 @@ def test_what_was_not_compared_never_passes_for_evidence(gate, old, new, code, s
     assert (done.exit_code, said in done.stdout) == (code, True), done.stdout
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("edited", "code"), [(2, 0), (3, 3), (20, 3)])
 def test_a_few_tasks_may_be_edited_without_a_new_baseline(gate, edited, code):
     new = suite("F " * edited, labels={"state": {"a": 1}})
@@ -77,6 +79,7 @@ def test_a_few_tasks_may_be_edited_without_a_new_baseline(gate, edited, code):
     assert gate("P " * 20, new).exit_code == code
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("lost", [{"model": "big"}, {"domain_count": 9}, {"dataset": "more"}])
 def test_a_cell_that_vanished_is_missing_evidence(gate, lost):
     done = gate(suite("P " * 9) + suite("P " * 9, "other", **lost), "P " * 9)
@@ -89,6 +92,7 @@ def test_sweeps_with_nothing_in_common_cannot_tell(gate):
     assert done.stdout.startswith("Cannot tell: new against old. Pass rate unknown to 0.0%;")
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("old", "new", "code"),
     [
@@ -110,6 +114,7 @@ def test_a_fall_that_the_test_cannot_confirm_passes_only_as_noise(gate, old, new
     assert gate(old, new).exit_code == code
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("size", [1, 3, 5])
 def test_a_small_class_that_collapses_in_a_large_suite_does_not_pass(gate, size):
     old = suite("P F " * 5 + "P " * 30) + suite("P " * size, "rare")
@@ -125,6 +130,7 @@ def test_max_drop_decides_a_fall_that_the_test_cannot(gate, limit, code):
     assert gate("P P P P", "F P P P", "--max-drop", limit).exit_code == code
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("new", "option", "said"),
     [
@@ -153,6 +159,7 @@ def test_the_cost_limit_is_on_the_mean_run(gate, limit, code):
     assert done.exit_code == code and "cost per run 0.20" in done.stdout
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("before", "after", "limit", "code"),
     [
@@ -189,10 +196,11 @@ def test_every_format_opens_with_the_change_in_pass_rate_and_cost(gate, servers,
     assert cases.findtext("system-out") == line and cases.find("testcase/error") is not None
 
 
+@pytest.mark.slow
 def test_an_unchanged_noisy_agent_mostly_passes_a_small_suite():
     assert exit_codes(Suite(tasks=12, repeats=3, classes=3), 100)[Exit.DONE] >= 88
 
 
-@pytest.mark.parametrize("trials", [40, pytest.param(1000, marks=pytest.mark.slow)])
-def test_false_alarms_stay_rare_after_a_goal_stopped_cells_early(trials):
-    assert exit_codes(RACES[0], trials)[Exit.DONE] >= 0.95 * trials
+@pytest.mark.slow
+def test_false_alarms_stay_rare_after_a_goal_stopped_cells_early():
+    assert exit_codes(RACES[0], 1000)[Exit.DONE] >= 950

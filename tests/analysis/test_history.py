@@ -57,6 +57,7 @@ def test_history_follows_a_name_and_tells_a_real_fall_from_noise(stored, servers
         invoke(history, servers, "weekli")
 
 
+@pytest.mark.slow
 def test_each_cell_has_its_own_verdict_and_a_task_flips_once(db, servers):
     def sweep(a, b):
         return [replace(r, model=m) for m, runs in (("a", a), ("b", b)) for r in each_once(runs)]

@@ -72,6 +72,7 @@ def test_the_view_and_the_report_say_what_a_fault_did(sweep):
     assert "the tool did not run" in said
 
 
+@pytest.mark.slow
 def test_every_model_meets_the_same_faults_and_each_repeat_its_own(sweep):
     models = [sweep.provider.model(name) for name in "ab"]
     sweep.run(
@@ -84,6 +85,7 @@ def test_every_model_meets_the_same_faults_and_each_repeat_its_own(sweep):
     assert {(row.fall, row.fall_low) for row in sweep.rows("fault_effects")} == {(None, None)}
 
 
+@pytest.mark.slow
 def test_reuse_follows_the_fault_and_not_its_label(sweep):
     sweep.script(persistent)
     outcomes = [outcome for outcome, _ in sweep.run(4, axes=FAULTS)]
@@ -129,6 +131,7 @@ def test_wordings_narrow_no_interval(db, tmp_path):
         assert [rate.low, rate.high] == pytest.approx(interval)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("edit", "paired"),
     [
@@ -169,6 +172,7 @@ def test_the_report_names_the_tasks_that_depend_on_their_wording(db, tmp_path):
     assert {("terse", "Count them."), ("plain", "How many of item 1 are there?")} < set(prompts)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("tasks", "standings"), [(2, {"contender"}), (30, {"best", "dropped"})])
 def test_a_race_counts_tasks_and_not_their_wordings(db, tmp_path, tasks, standings):
     sweep = Sweep(db, tmp_path)
@@ -181,6 +185,7 @@ def test_a_race_counts_tasks_and_not_their_wordings(db, tmp_path, tasks, standin
     assert answer.claim.startswith("a is the best" if tasks == 30 else "a leads")
 
 
+@pytest.mark.slow
 def test_each_fault_has_a_race_of_its_own(db, tmp_path):
     def outcome(run):
         return "passed" if (run.model == "a") == (run.axes["tool_faults"] == "calm") else "failed"

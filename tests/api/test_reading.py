@@ -63,6 +63,7 @@ def test_a_check_is_false_on_a_breach_and_on_an_incomplete_sweep(stored, db):
     assert not partial and not partial.breaches
 
 
+@pytest.mark.slow
 def test_an_archive_stands_in_for_a_name(stored, servers, tmp_path):
     invoke(archive, servers, "old", "--out", path := tmp_path / "old.zip")
     assert not sweepbench.check("new", baseline=path)

@@ -87,6 +87,7 @@ def test_a_restored_sweep_has_the_same_rows_in_every_view(sweep, archived, db, s
         invoke(restore, servers, archived)
 
 
+@pytest.mark.slow
 def test_a_restore_freezes_the_names_of_its_datasets(sweep, db, servers, tmp_path, caplog):
     def plan(name, prompt):
         datasets = [{"name": "stock_v1", "path": "tasks.jsonl"}]
@@ -118,6 +119,7 @@ def tables_of(db, name):
     }
 
 
+@pytest.mark.slow
 def test_every_column_of_every_table_survives(sweep, archived, db, servers):
     job = sweep.rows("runs", "job_id")[0].job_id
     for statement in (
@@ -154,6 +156,7 @@ def test_a_restored_sweep_says_that_it_no_longer_reuses_replies(db, servers, tmp
     assert "no longer reuses the replies of old" in reason
 
 
+@pytest.mark.slow
 def test_job_ids_from_an_archive_are_said_to_be_temporary(db, servers, tmp_path):
     store_sweep(db, "old", runs_of("t1", "P") + runs_of("t2", "F"))
     store_sweep(db, "new", runs_of("t1", "F") + runs_of("t2", "P"))
@@ -197,7 +200,7 @@ def edited(path, name, change):
             target.writestr(each, change(content) if each == name else content)
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("name", "change", "said"),
     [

@@ -16,6 +16,7 @@ LONG = "Canberra, an inland planned city between rival state seats"
 A_REAL_JUDGE = {"name": "j", "model": "j", "base_url": "http://127.0.0.1:1/v1"}
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("task", "kinds"),
     [

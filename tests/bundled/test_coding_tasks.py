@@ -133,7 +133,7 @@ def test_every_task_has_wrong_variants():
     assert {task_id for task_id, kinds in VARIANTS.items() if kinds["wrong"]} == TASKS.keys()
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize("task_id", [case(task_id) for task_id in TASKS])
 def test_the_simulator_passes_and_fails_as_told(task_id):
     assignment = assign(study_of(*CODING_DATASETS), TASKS[task_id])

@@ -240,6 +240,7 @@ def test_a_job_that_keeps_losing_its_lease_is_not_tried_for_ever(db):
     assert ended == [("error", "lost_leases", dispatch.MAX_LOST_LEASES)]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("seed", range(2))
 def test_racing_workers_reapers_and_cancels_leave_one_result_for_each_job(db, seed, monkeypatch):
     monkeypatch.setattr(dispatch, "MAX_LOST_LEASES", 10**6)

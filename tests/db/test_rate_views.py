@@ -37,6 +37,7 @@ def test_the_rate_is_the_mean_of_task_means_over_scored_runs(db):
     assert (row.ci_low, row.ci_high) == pytest.approx((0.5 - reach, 0.5 + reach))
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("outcomes", ["UU", "EJ", "S."])
 def test_a_cell_with_nothing_scored_has_a_row_of_null_rates(db, outcomes):
     what = task("a", tags=["x"], expected_tool_calls=[], acceptance_criteria={"c": "C"})

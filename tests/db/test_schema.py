@@ -113,6 +113,7 @@ def test_rows_of_the_first_revisions_survive_the_way_up_and_down(empty, older):
     assert all_rows(empty) == before
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("release", RELEASES, ids=str)
 def test_a_releases_rows_survive_the_way_up_and_down(empty, empty_database_url, release):
     release.restore_database(empty_database_url, PROVIDER_URL)
@@ -123,7 +124,7 @@ def test_a_releases_rows_survive_the_way_up_and_down(empty, empty_database_url, 
     assert all_rows(empty) == before
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_migration_changes_nothing_and_lets_go(
     empty, empty_database_url, redis_url, tmp_path, number, code
@@ -198,6 +199,7 @@ def test_services_refuse_an_older_schema_and_leave_it_as_it_is(db, servers, tmp_
     assert schema.current_revision(db) == REVISIONS[-2]
 
 
+@pytest.mark.slow
 def test_running_services_leave_when_the_schema_moves_past_them(db, servers, tmp_path):
     with Fleet(servers, tmp_path, SHORT_TIMINGS) as fleet:
         fleet.start_worker()

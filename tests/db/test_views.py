@@ -82,6 +82,7 @@ def test_every_view_and_column_has_a_comment_and_the_cells_columns(db):
         assert {"simulated", *keys} <= set(comments)
 
 
+@pytest.mark.slow
 def test_the_views_come_off_and_go_on_again_with_the_results_kept(db):
     store_sweep(db, "s", runs_of("a", "PF"))
     with db.transaction() as tx:
@@ -259,6 +260,7 @@ def rows_read(plan):
     return (own if is_large else 0) + sum(map(rows_read, plan.get("Plans", ())))
 
 
+@pytest.mark.slow
 def test_a_view_of_one_sweep_reads_none_of_the_others(db):
     fields = {"steps": (turn(), ToolCall(name="f")), "verdicts": {"j": [Verdict("c", True, "")]}}
     what = task("a", tags=["x"], acceptance_criteria={"c": "C"})

@@ -93,6 +93,7 @@ def test_a_private_server_is_rebuilt_and_the_model_sees_its_first_results(sweep)
     assert results_in(sweep.requests()[-1]) == [*results_in(sweep.requests()[2]), "xx"]
 
 
+@pytest.mark.slow
 def test_an_id_that_the_rebuilt_server_lacks_never_fails_the_model(sweep):
     make = evaluate("os.mkdir(name := '1a' + os.urandom(8).hex()) or name")
     play(sweep, make, lambda seen: evaluate(f"os.rmdir('{seen[0]}')"), make, fail_once_at=2)
@@ -101,6 +102,7 @@ def test_an_id_that_the_rebuilt_server_lacks_never_fails_the_model(sweep):
     assert turns_asked(sweep) == [0, 1, 2, 1, 2, 3]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("teardown", "numbers"), [(None, "123"), ("hooks.py:undo", "345")])
 def test_a_call_to_a_shared_server_is_repeated_only_after_teardown(
     sweep, address, monkeypatch, teardown, numbers

@@ -143,7 +143,7 @@ def test_a_command_gets_its_folder_and_only_the_variables_that_it_names(sweep, m
     assert any("outside links outside the folder" in notice for notice in study.notices)
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("python", "said"),
     [
@@ -222,6 +222,7 @@ def shared(address):
     return {"mcp": {"url": f"{address}/mcp", "headers": {"Authorization": "Bearer ${NOTES}"}}}
 
 
+@pytest.mark.slow
 def test_a_url_is_called_with_its_header_and_its_outage_is_an_error(sweep, address, monkeypatch):
     monkeypatch.setenv("NOTES", TOKEN)
     play(sweep, call("note_1", {"text": "Milk"}), call("note_6", {"text": "Eggs"}))
@@ -301,6 +302,7 @@ def test_a_mistake_is_named_and_no_secret_is_quoted(folder, keys, said):
     assert "hunter22" not in problem
 
 
+@pytest.mark.slow
 def test_an_imported_stub_gets_a_notice_and_a_live_import_holds_no_secret(
     folder, address, monkeypatch
 ):

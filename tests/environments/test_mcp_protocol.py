@@ -25,6 +25,7 @@ def result(text, **fields):
     return evaluate(repr({"content": [{"type": "text", "text": text}]} | fields))
 
 
+@pytest.mark.slow
 def test_a_marked_argument_is_copied_into_a_header(sweep, modern):
     play(sweep, call("issues", {"owner": "ada"}), call("names"))
     start(sweep, domain=modern)
@@ -66,6 +67,7 @@ def test_structured_content_is_shown_once(sweep):
     ]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("python", "outcome"), [("told['tools'].append({'name': 'more'})", UNAVAILABLE), ("1", PASSED)]
 )
@@ -75,6 +77,7 @@ def test_a_run_in_which_the_tools_change_is_not_scored(sweep, python, outcome):
     assert finish(sweep) == [outcome]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ignores_its_input", [False, True])
 def test_a_server_gets_to_clean_up(sweep, tmp_path, monkeypatch, ignores_its_input):
     monkeypatch.setattr("sweepbench.mcp.server.SECONDS_TO_STOP", 1)

@@ -259,6 +259,7 @@ def test_a_tool_keeps_its_published_name_unless_a_hash_is_asked_for(tmp_path, op
     assert re.fullmatch(name, task.expected_tool_calls[0].name)
 
 
+@pytest.mark.slow
 def test_every_published_distractor_can_join_its_own_category(tmp_path):
     if not DATA.is_dir():
         pytest.skip("BFCL's data is not beside the checkout")

@@ -120,6 +120,7 @@ def test_nothing_is_asked_for_but_the_list():
     assert asked - {"server/discover"} == {"initialize", "notifications/initialized", "tools/list"}
 
 
+@pytest.mark.slow
 def test_names_are_made_safe_and_stand_beside_every_bundled_domain():
     long = "x" * 70
     first = [

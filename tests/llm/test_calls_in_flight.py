@@ -49,7 +49,7 @@ def recorded_share(calls):
     return sum(call.recorded for call in calls) / sum(call.seconds for call in calls)
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 @KINDS
 @pytest.mark.parametrize("provider", [None, "ollama", "openai"])
 def test_one_slot_gets_one_call_and_its_queue_is_no_latency(redis, kind, provider):
@@ -110,7 +110,7 @@ def test_a_server_that_loses_slots_gets_fewer_calls(redis):
     assert usual_in_flight(play(redis, [model()], calls_like(alike, 300), slots=1)) == 1
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize(("seconds", "scatter"), [(0.2, 0.1), (0.39, 0), (1, 0.5)])
 def test_a_rate_limit_is_still_used_in_full(redis, seconds, scatter):
     limiter, chance = Limiter(redis, hold_seconds=10**6), random.Random(0)
@@ -169,6 +169,7 @@ def test_only_a_hosted_providers_own_address_is_known_to_have_no_queue(tmp_path,
     assert may_queue(study_from_mapping(spec, tmp_path).spec.models[0]) == expected
 
 
+@pytest.mark.slow
 def test_jobs_on_a_server_with_one_slot_neither_time_out_nor_seem_slow(sweep):
     seconds, one_slot = 0.3, ThreadPoolExecutor(1)
     in_flight = threading.BoundedSemaphore(4)

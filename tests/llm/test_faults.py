@@ -46,7 +46,7 @@ PASSING = {
 }
 
 
-@pytest.mark.sample(10)
+@pytest.mark.sample(3)
 @cases(PASSING)
 def test_a_passing_fault_is_tried_again_but_not_for_ever(sweep, case):
     fault, reason = case
@@ -57,6 +57,7 @@ def test_a_passing_fault_is_tried_again_but_not_for_ever(sweep, case):
     assert not sweep.pauses()
 
 
+@pytest.mark.sample(1)
 @cases({"hang": hang(), "trickle": trickle(text("x" * 10_000))})
 def test_the_time_out_covers_the_whole_reply(sweep, case):
     sweep.submit()
@@ -80,6 +81,7 @@ def test_an_endless_reply_is_not_read_to_its_end(sweep, monkeypatch):
     assert sweep.run() == [("error", "reply_too_large")]
 
 
+@pytest.mark.sample(2)
 @cases(
     {
         "seconds": throttled("0.2"),
@@ -138,6 +140,7 @@ BLOCKING = {
 }
 
 
+@pytest.mark.sample(4)
 @cases(BLOCKING)
 def test_what_only_the_user_can_cure_pauses_the_model_and_loses_nothing(sweep, case):
     fault, why = case
@@ -187,6 +190,7 @@ TOO_LARGE = {
 }
 
 
+@pytest.mark.sample(3)
 @cases(TOO_LARGE)
 def test_what_can_never_fit_is_not_tried_again(sweep, case):
     fault, limit = case

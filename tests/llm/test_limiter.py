@@ -300,7 +300,7 @@ def drive(redis, limited, allowance, seconds, *, period=None, precise=False, cal
     return accepted / (allowance.per_second * seconds), refused / (accepted + refused)
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("kind", [TokenBucket, FixedWindow])
 @pytest.mark.parametrize(
     ("declared", "period"), [(600, None), (None, 60)], ids=["declared", "in headers"]

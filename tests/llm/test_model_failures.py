@@ -41,6 +41,7 @@ def assert_acceptable(request):
         assert isinstance(orjson.loads(function["arguments"]), dict)
 
 
+@pytest.mark.sample(4)
 @both_apis
 @cases(
     {
@@ -65,6 +66,7 @@ def test_a_bad_call_fails_the_run_and_does_not_spoil_the_next_request(sweep, api
     assert len(sweep.rows("tool_calls")) == len(reply.calls)
 
 
+@pytest.mark.sample(4)
 @both_apis
 @cases(
     {

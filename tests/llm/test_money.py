@@ -94,6 +94,7 @@ PRIORITY = {"params": {"service_tier": "priority"}}
 WRITTEN = {"usage": {"prompt_tokens_details": {"cache_write_tokens": 800}}}
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("model", "reply", "usd"),
     [
@@ -193,6 +194,7 @@ def test_a_budget_added_later_counts_what_was_spent(sweep):
     assert money(sweep) == ("paused", 4, 0)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("fault", "spent", "unsettled"),
     [

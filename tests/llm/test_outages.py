@@ -25,6 +25,7 @@ def notes(sweep):
     return " ".join(why_waiting(read_progress(sweep.db, sweep.id), sweep.runtime.servers.redis_url))
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("fault", "max_retries"),
     [
@@ -93,6 +94,7 @@ def test_requests_that_always_fail_end_in_error_and_hold_nothing_back(sweep):
     assert [run.input_tokens or 0 for run in sweep.rows("runs", "job_id")][:3] == [0] * 3
 
 
+@pytest.mark.slow
 def test_an_overload_that_lets_only_the_test_through_is_an_outage(sweep):
     together = threading.Barrier(4)
 
@@ -131,6 +133,7 @@ def test_a_full_cache_is_not_the_models_overflow(sweep):
     assert sweep.run() == PASSED
 
 
+@pytest.mark.slow
 def test_a_full_cache_is_tried_again_with_fewer_in_flight(sweep):
     room = threading.Semaphore(2)
 

@@ -54,6 +54,7 @@ def test_every_preset_is_covered():
     assert WIRE.keys() == PRESETS.keys() - {SIMULATOR}
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize("name", WIRE)
 def test_a_preset_sends_its_own_key_and_only_what_the_spec_names(sweep, monkeypatch, name):
     variable, header, cap_field, by_function = WIRE[name]

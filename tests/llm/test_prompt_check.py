@@ -75,6 +75,7 @@ def test_a_cut_prompt_is_an_error_and_not_the_models_result(sweep, context, requ
     assert len(sweep.calls()) == len(sweep.requests()) == requests
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "instructions",
     ["a b c " * 900, "1,2,3," * 900, "=" * 5000, " " * 5000 + "x", "在库存中查找。" * 500],
@@ -116,6 +117,7 @@ def test_llama_cpp_dropping_the_tools_is_caught(sweep):
     assert "--jinja" in sweep.rows("runs")[0].detail
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("name", "expected", "tool"),
     [

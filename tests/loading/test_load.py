@@ -190,6 +190,7 @@ def test_a_mapping_loads_like_a_file(folder):
         study_from_mapping(SPEC | {"budget_usd": float("nan")}, folder.path)
 
 
+@pytest.mark.slow
 def test_everything_bundled_loads_together_and_survives_storage(folder):
     datasets = [path.stem for path in bundled("datasets").glob("*.jsonl")]
     folder.spec(datasets=datasets, domain_counts=[1, "all"], user_model="sim/user")
@@ -201,6 +202,7 @@ def test_everything_bundled_loads_together_and_survives_storage(folder):
         assert restore(Domain, domain.stored()) == domain
 
 
+@pytest.mark.slow
 def test_loading_imports_no_agent_library(folder):
     folder.spec(datasets=["customer_support_v1"])
     script = (

@@ -28,6 +28,7 @@ def loads(folder):
         return False
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("name", "schema"), editor_schemas().items(), ids=list(editor_schemas()))
 def test_the_files_are_in_step_with_the_records(name, schema):
     Draft202012Validator.check_schema(schema)

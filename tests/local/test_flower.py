@@ -114,6 +114,7 @@ def test_an_open_address_is_refused_without_a_password(address, servers, tmp_pat
     assert "SWEEPBENCH_FLOWER_PASSWORD" in stderr
 
 
+@pytest.mark.slow
 def test_a_taken_port_is_explained(servers, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -40,6 +40,7 @@ def test_a_start_imports_no_large_package_that_it_does_not_need(modules, unwante
     assert unwanted.intersection(loaded) == set()
 
 
+@pytest.mark.slow
 def test_a_held_service_that_is_never_released_exits_without_reaching_a_server(servers):
     environment = servers.environment() | {"SWEEPBENCH_LOCAL_HELD": "1"}
 

@@ -51,6 +51,7 @@ def test_killed_servers_return_at_the_same_address_with_their_data(private_serve
         assert client.get("kept") == b"7"
 
 
+@pytest.mark.slow
 def test_damaged_redis_files_and_a_lost_password_are_replaced(private_servers):
     postgres, queue = private_servers.postgres, private_servers.redis
     queue.stop()

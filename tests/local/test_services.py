@@ -114,6 +114,7 @@ def test_up_is_refused_when_other_servers_are_named(home, servers):
     assert not home.path.exists()
 
 
+@pytest.mark.slow
 def test_services_are_restarted_and_stop_with_the_last_command_that_wanted_them(home):
     user = home.start_user("services")
     wait_for_text(user, "joined")

@@ -108,6 +108,7 @@ def test_commands_started_at_once_share_it_and_the_last_one_out_stops_it(home):
     wait_until(lambda: not home.processes())
 
 
+@pytest.mark.slow
 def test_keep_outlasts_other_commands_until_it_is_stopped(home):
     with local_stack(keep=True) as stack:
         pass

@@ -70,6 +70,7 @@ def test_a_price_that_leaves_out_the_cache_gets_a_notice(tmp_path, cached, param
     assert any("Add `cached_input`" in notice for notice in study.notices) == has_notice
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", ["anthropic", "gemini"])
 def test_a_sweep_that_began_on_chat_is_told_how_to_stay_on_it(sweep, monkeypatch, provider):
     address = sweep.provider.url + "/openai" * (provider == "gemini")
@@ -141,6 +142,7 @@ def test_plan_names_the_tool_that_a_provider_would_refuse(tmp_path, provider, do
     assert make_plan(in_text).jobs
 
 
+@pytest.mark.slow
 def test_every_provider_takes_the_bundled_domains():
     names = [f"{name}/m" for name in ("anthropic", "gemini", "openai", "groq")]
     assert make_plan(load_study("overload", Overrides(models=names, judge=names[0]))).jobs

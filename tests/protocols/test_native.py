@@ -36,6 +36,7 @@ def spent(sweep):
     return float(sum(call.cost_usd for call in sweep.rows("model_calls")))
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("provider", "api", "header", "path"),
     [
@@ -71,6 +72,7 @@ def test_a_swarm_sends_back_only_the_thinking_that_its_new_prompt_allows(sweep):
     assert (b"Turn 0" in last, b"Turn 1" in last) == (False, True)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("marker", [{}, {"cache_control": {"type": "ephemeral", "ttl": "1h"}}])
 @pytest.mark.parametrize("stream", [False, True])
 def test_the_stored_cost_is_the_servers_bill(sweep, marker, stream):
@@ -91,6 +93,7 @@ def test_a_turn_with_many_calls_still_finds_the_cache(sweep):
     assert [call.cached_tokens for call in stored] == [0, *(c.input_tokens for c in stored[:2])]
 
 
+@pytest.mark.slow
 def test_the_overload_example_reads_its_input_from_the_cache(sweep):
     path = write_overload(sweep.folder, sweep.provider, domain_counts=["all"], repeats=1)
     study = load_study(str(path), Overrides(max_tasks=4))
@@ -208,6 +211,7 @@ SPEND_CAP = {"error_code": "enforced_spend_limit_reached"}
 TOO_MANY_TOKENS = "The input token count (9) exceeds the maximum number of tokens allowed (8)."
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("api", "reply", "outcome"),
     [

@@ -113,6 +113,7 @@ def test_calls_that_nothing_tells_apart_but_their_arguments_stay_apart(marks):
     assert made == [("f", {"x": {"y": 1}}), ("f", {"x": 2}), ("g", {})]
 
 
+@pytest.mark.sample(2)
 @each_api
 def test_a_streamed_sweep_stores_its_time_to_first_token(sweep, api):
     sweep.script(lambda request: replace(well_behaved(request), seconds_per_event=0.005))
@@ -128,6 +129,7 @@ def test_a_streamed_sweep_stores_its_time_to_first_token(sweep, api):
 OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
 
 
+@pytest.mark.sample(2)
 @each_api
 def test_a_stream_that_breaks_is_tried_again(sweep, api):
     half = text("There are no such items here.")
@@ -175,6 +177,7 @@ def test_turning_streaming_on_buys_no_reply_twice(sweep):
     assert [(r.turn, r.streams) for r in sweep.requests()] == [(0, False), (1, False), (1, True)]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("cap", "streams"), [(None, False), (21_333, False), (21_334, True)])
 def test_a_long_reply_from_anthropic_is_streamed_unasked(sweep, cap, streams):
     assert sweep.run(model={"api": "messages", "max_output_tokens": cap}) == PASSED

@@ -91,6 +91,7 @@ def test_thinking_in_a_field_or_a_part(message):
     assert (completion.thinking, completion.text) == (DRAFT, "Sydney.")
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("api", WIRES)
 @pytest.mark.parametrize(
     "reply", [text(f"<think>{DRAFT}</think>Sydney."), text("Sydney.", thinking=DRAFT)]
@@ -157,6 +158,7 @@ def unexplained(finish_reason):
     return raw({"choices": [choice], "usage": {"prompt_tokens": 0, "completion_tokens": 0}})
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("api", "reply"),
     [
@@ -176,6 +178,7 @@ def test_a_reply_that_the_server_broke_off_is_tried_again(sweep, api, reply):
     assert [request.turn for request in sweep.requests()] == [0, 0, 1]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("api", WIRES)
 def test_an_ending_that_no_rule_knows_is_an_error_in_the_providers_words(sweep, api):
     sweep.script(text("There ar", finish_reason="brand_new"))
@@ -184,6 +187,7 @@ def test_an_ending_that_no_rule_knows_is_an_error_in_the_providers_words(sweep, 
     assert "brand_new" in sweep.rows("runs")[0].detail
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("api", "reply", "reason"),
     [

@@ -8,7 +8,7 @@ import yaml
 from tests.release.releases import RELEASE_2, RELEASES
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES, ids=str)
 def test_its_tasks_pair_with_relabelled_ones_in_another_file(release, user, fleet):
     tasks = yaml.safe_load((user.folder / "orders.yaml").read_text(encoding="utf-8"))

@@ -28,7 +28,7 @@ def test_views_begin_with_their_released_columns(release, user, servers, databas
     assert {view: now.get(view, [])[: len(columns)] for view, columns in views.items()} == views
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("release", "sweep"), [(r, sweep) for r in RELEASES for sweep in r.finished], ids=str
 )
@@ -41,6 +41,7 @@ def test_a_finished_sweep_is_neither_refused_nor_run_again(release, user, fleet,
     assert before and user.query(runs, sweep) == before
 
 
+@pytest.mark.sample(1)
 @each_release
 def test_a_second_judges_verdicts_are_not_bought_again(user):
     with user.watching_requests() as requests:
@@ -48,7 +49,7 @@ def test_a_second_judges_verdicts_are_not_bought_again(user):
     assert requests == []
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("release", "sweep"),
     [
@@ -82,6 +83,7 @@ def test_an_active_sweep_goes_on_unasked(release, user, fleet, rows_around_migra
     assert _verdicts(user.outcomes("active")) == _verdicts(release.read("outcomes.json")["active"])
 
 
+@pytest.mark.sample(1)
 @in_release_2
 @pytest.mark.parametrize(
     ("sweep", "answer"),
@@ -95,6 +97,7 @@ def test_a_report_gives_a_goals_answer(user, sweep, answer):
     assert re.search(answer, " ".join(user.cli("report", sweep).split()))
 
 
+@pytest.mark.sample(1)
 @in_release_2
 @pytest.mark.parametrize("options", [(), ("--ablate", "--yes")], ids=["read", "again"])
 def test_an_ablation_keeps_its_culprit_and_is_not_run_again(user, fleet, options):
@@ -104,12 +107,14 @@ def test_an_ablation_keeps_its_culprit_and_is_not_run_again(user, fleet, options
     assert requests == []
 
 
+@pytest.mark.slow
 @in_release_2
 def test_a_labelled_run_shows_its_label(user):
     [run] = user.query("SELECT job_id FROM labels WHERE note = 'It was brusque.'")
     assert "It was brusque." in user.cli("show", run["job_id"])
 
 
+@pytest.mark.sample(1)
 @in_release_2
 @pytest.mark.parametrize(
     ("sweep", "words"), [("conversation", "Are you sure?"), ("program", "count_stock")]
@@ -143,6 +148,7 @@ def _verdicts(outcomes):
     return {job: (outcome, reason) for job, (outcome, reason, *_) in outcomes.items()}
 
 
+@pytest.mark.sample(1)
 @each_release
 def test_a_scorer_is_added_to_its_stored_runs(release, user, fleet, tmp_path):
     sweep, bill = next(iter(release.finished)), "SELECT count(*) FROM model_calls WHERE sweep = %s"

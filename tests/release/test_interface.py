@@ -44,6 +44,7 @@ def test_migrations_datasets_and_domains_never_change(release):
     assert {name: surface.file_hash(CHECKOUT / name) for name in released} == released
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     ("release", "command"), [(r, command) for r in RELEASES for command in r.json_commands], ids=str
 )
@@ -53,11 +54,13 @@ def test_json_output_keeps_its_keys_and_exit_code(release, user, command):
     assert set(released) - set(user.json_keys(command, release.json_commands[command])) == set()
 
 
+@pytest.mark.slow
 def test_bad_input_exits_with_2(user):
     user.cli("plan", "no-such-spec.yaml", code=2)
     user.cli("status", "no-such-sweep", code=2)
 
 
+@pytest.mark.slow
 def test_an_interrupt_exits_with_130_and_leaves_a_sweep_that_exits_with_3(user, fleet, tmp_path):
     with Provider(lambda request: hang()) as silent:
         run = fleet.start("run", write_sweep(tmp_path, silent, tasks=1, name="interrupted"))

@@ -36,6 +36,7 @@ def user(request, session_servers, tmp_path_factory):
             yield user
 
 
+@pytest.mark.slow
 def test_a_paused_stop_rule_skips_the_same_counts(user):
     user.resume("stopping")
 

@@ -74,6 +74,7 @@ def test_labels_overturn_the_model_that_the_judge_favours(db):
     assert compared.caveats[0].message.startswith("Blind labels change the verdict")
 
 
+@pytest.mark.slow
 def test_a_few_labels_that_agree_change_nothing_and_say_how_many_more_settle_it(db):
     truths = store(db, good=(50, 50), fair=(34, 34))
     review(db, truths, 12)
@@ -103,6 +104,7 @@ def label(db, truths, jobs):
         labels.give(db, job, ReviewLabel(truths[job], "ann", criterion="right", blind=True))
 
 
+@pytest.mark.slow
 def test_a_leader_that_labels_bring_down_does_not_beat_a_rival_that_has_none(db):
     truths = store(db, smooth=(58, 24), poor=(6, 6), plain=(42, 42))
     label(db, truths, list(truths)[: 2 * TASKS : 3])
@@ -112,6 +114,7 @@ def test_a_leader_that_labels_bring_down_does_not_beat_a_rival_that_has_none(db)
     assert found["summary"][-1] == "The pass rate of plain is uncorrected, for want of labels."
 
 
+@pytest.mark.slow
 def test_the_changed_verdict_is_that_of_the_pair_that_changed(db):
     truths = store(db, top=(50, 50), next=(36, 36), shy=(20, 48))
     label(db, truths, truths)
@@ -129,6 +132,7 @@ def test_a_judge_that_flatters_all_alike_changes_the_rates_and_not_the_verdict(d
     assert summary[-1].startswith("Blind labels do not change the verdict")
 
 
+@pytest.mark.slow
 def test_labels_that_agree_change_nothing_when_errors_hit_one_model_in_one_cell(db):
     plain, hard = ({"axes": {"tool_faults": fault}} for fault in ("none", "timeout"))
     runs = judged("a", 30, **plain) + judged("a", 0, **hard) + judged("b", 22, **plain)
@@ -155,6 +159,7 @@ def test_a_failed_check_stays_failed_and_a_run_with_two_reviewers_counts_once(db
     assert reported(db)[1]["a"]["corrected_pass_rate"] == pytest.approx(0.25)
 
 
+@pytest.mark.slow
 def test_most_labels_go_to_the_count_at_which_set_ups_are_compared(db):
     runs = [run for m in "ab" for n in (1, 4, 9, 20) for run in judged(m, 40, domain_count=n)]
     jobs = dict(zip(store_sweep(db, "s", runs, judge="judge"), runs, strict=True))

@@ -124,6 +124,7 @@ def test_charts_show_the_views_figures_and_lead_to_the_traces(db, view):
         assert drawn(page, "#domains .chart", "visible") == [False, True]
 
 
+@pytest.mark.slow
 def test_a_criterion_a_tag_and_a_job_in_a_sentence_lead_to_their_runs(view):
     criteria = {"c1": "Is polite & brief?", "c2": "Is true."}
     runs = [
@@ -236,6 +237,7 @@ def test_agents_share_a_chart_and_each_position_starts_at_the_control(view):
         assert drawn(page, "#domains .chart[data-place='1']", "y") == [[1, 0]] * 4
 
 
+@pytest.mark.slow
 def test_one_cell_with_nothing_scored_shows_unknown_and_no_zero(view):
     with view(cell("UU")) as page:
         assert "No run is scored" in page.inner_text("#summary")

@@ -43,6 +43,7 @@ def test_the_table_shows_a_models_text_as_text(db, servers):
     assert printed.splitlines()[2].split() == ["[/bold]", r"\x1b[2J", "0.666667", "1e-07"]
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     ("query", "message"),
     [

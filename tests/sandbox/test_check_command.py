@@ -33,6 +33,7 @@ def failure(tmp_path):
     return after_writing
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("sandbox", ["on", "off"])
 def test_a_fix_passes_and_no_edit_fails_with_the_end_of_the_output(failure, monkeypatch, sandbox):
     monkeypatch.setenv("SWEEPBENCH_SANDBOX", sandbox)
@@ -73,7 +74,7 @@ def test_planted_and_edited_files_gain_nothing(failure):
     assert "conftest.py, pyproject.toml, pytest.ini" in detail
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "code, shown",
     [
@@ -108,7 +109,7 @@ COMMANDS = {
 }
 
 
-@pytest.mark.sample(2)
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 def test_only_tests_that_ran_to_their_end_and_passed_are_a_pass(failure, command):
     hidden = {"check.py": HIDDEN_SCRIPT, "test_hidden.py": HIDDEN_TEST}

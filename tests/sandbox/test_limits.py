@@ -61,6 +61,7 @@ def two_sleepers(mark):
     return f"setsid bash -c 'exec -a {mark} sleep 100' & (exec -a {mark} sleep 100) &"
 
 
+@pytest.mark.sample(1)
 def test_python_and_pytest_work_in_a_fixed_folder(worker):
     result = worker.run("pwd; whoami; pytest -q", {"test_a.py": "def test_a(): pass"})
     assert result.succeeded
@@ -143,6 +144,7 @@ def test_odd_files_are_read_back_safely(worker):
     assert result.files["shut/a"].content == b"hi\n"
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("isolated", [True, False])
 def test_nothing_outlives_a_command(worker, isolated):
     mark, before = uuid.uuid4().hex, set(worker.folder.glob("[!.]*"))

@@ -56,6 +56,7 @@ def theirs(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("sandbox", "shell", "written", "outcome"),
     [(True, True, FIXED, "passed"), (True, False, "", "failed"), (False, False, FIXED, "passed")],
@@ -191,6 +192,7 @@ def test_an_editable_package_is_there_without_its_keys_and_may_hold_no_tasks(the
     assert reply_of(assign(study)) == "Prompt."
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("sandbox", [True, False])
 def test_at_its_time_limit_its_work_is_kept_and_nothing_of_it_lives_on(job, sandbox):
     mark = f"600.{os.getpid()}"

@@ -32,6 +32,7 @@ def break_sandbox(monkeypatch):
     return break_it
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "code, outcome", [(FIXED, ("passed", None)), ("import os; os.abort()", ("failed", "tests"))]
 )
@@ -65,6 +66,7 @@ def test_the_audit_says_so_at_once(tmp_path, break_sandbox):
         audit(load_study(write_project(tmp_path)))
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "command, found",
     [

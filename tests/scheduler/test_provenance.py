@@ -31,7 +31,7 @@ def test_each_run_says_what_made_it(sweep):
     assert provenance.resume_notices(sweep.db, sweep.id) == []
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("holder", "name", "value", "said"),
     [

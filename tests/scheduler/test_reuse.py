@@ -129,6 +129,7 @@ def test_renamed_tasks_agents_and_models_still_find_their_replies(sweeps):
     assert set(sent) <= {"probe"}
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "change", [{"model": {"params": {"temperature": 1}}}, {"domain": {"instructions": "Be brief."}}]
 )
@@ -139,6 +140,7 @@ def test_a_request_that_differs_is_paid_for(sweeps, change):
     assert set(sweeps.read("new", "reused_from")) == {(None,)}
 
 
+@pytest.mark.slow
 def test_a_judge_that_needed_two_tries_is_not_asked_again(sweeps):
     agent, tries = sweeps.provider.script, itertools.count()
     sweeps.provider.script = lambda request: (

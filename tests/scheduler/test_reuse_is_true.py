@@ -64,7 +64,7 @@ def from_server(value, folder):
     return evaluate(f"open({str(live)!r}).read()"), {"domain": {"mcp": {"command": plain_server()}}}
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("source", [in_state, from_python, in_code, in_workspace, from_server])
 def test_the_model_sees_each_changed_value(sweep, monkeypatch, source):
     stem = sweep.name
@@ -92,6 +92,7 @@ def test_a_corrected_price_is_the_cost_of_reused_runs(sweep):
     assert sweeps.read("new", "spent_usd", "sweeps") == [(0,)]
 
 
+@pytest.mark.slow
 def test_a_slower_agent_fails_the_latency_gate_on_reused_replies(sweep):
     sweep.script(text())
     for name, reuse, seconds in ((sweep.name, None, 0), (f"{sweep.name}-slow", sweep.name, 1.5)):
@@ -123,6 +124,7 @@ def test_a_slower_tool_is_timed_anew_though_its_first_id_is_shown(sweep, monkeyp
     assert sweep.rows("runs")[0].latency_ms > 400
 
 
+@pytest.mark.slow
 def test_plan_counts_an_own_agents_runs_as_paid_for(sweep):
     sweeps = Sweeps(sweep)
     body = "tool('look_up', item=1); print(ask(f'{input()} It is {time.time()}.')['content'])"
@@ -141,6 +143,7 @@ def test_plan_counts_an_own_agents_runs_as_paid_for(sweep):
     assert printed["maybe_reused_jobs"] == 3
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("result", "is_sure"), [("item", True), ("__import__('time').time_ns()", False)]
 )

@@ -18,6 +18,7 @@ def sweeps(sweep):
     return Sweeps(sweep)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("result", "paid"), [("1 * item", []), ("item if item > 1 else 0", ["agent", "judge"])]
 )
@@ -55,6 +56,7 @@ def test_a_half_finished_source_lends_the_runs_that_it_has(sweeps):
     assert sweeps.read("new", "outcome") == [("passed",)] * 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("axis", "old", "new"),
     [
@@ -69,6 +71,7 @@ def test_only_the_new_value_of_an_axis_is_paid_for(sweeps, axis, old, new):
     assert len(set(sweeps.read("new", "reply"))) == 9
 
 
+@pytest.mark.slow
 def test_a_task_that_the_source_itself_reused_is_still_free(sweeps):
     sweeps.run("old")
     sweeps.run("new", reuse="old", repeats=2)
@@ -77,6 +80,7 @@ def test_a_task_that_the_source_itself_reused_is_still_free(sweeps):
     assert sweeps.read("third", figures) == sweeps.read("new", figures)
 
 
+@pytest.mark.slow
 def test_a_new_agent_that_takes_an_old_ones_name_leaves_it_its_replies(sweeps):
     sweeps.run("old", agents=[{"name": "best", "kind": "react"}])
     agents = [

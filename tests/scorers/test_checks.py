@@ -111,6 +111,7 @@ def test_matching_agrees_with_brute_force(match):
     assert 0.1 < passes / trials < 0.9
 
 
+@pytest.mark.slow
 def test_hundreds_of_interchangeable_calls_are_decided():
     task = task_of("a " * 60 + "b " + "a1? a2? " * 40)
     assert check_run(task, run_of("a1 a2 " * 40 + "a3 " * 60 + "b")).reason is None

@@ -59,6 +59,7 @@ def checked(folder, task, turns):
     return check(assignment, run)
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize(
     ("turns", "reason", "detail"),
     [

@@ -100,6 +100,7 @@ def test_labels_outlast_the_adoption_of_another_judge(db, servers, jobs):
     assert outcomes(db)[:2] == [("passed", None, True, "failed"), ("passed", None, False, "passed")]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("job", "options", "said"),
     [

@@ -34,6 +34,7 @@ def test_a_model_that_joins_late_runs_the_same_tasks(sweep):
     assert list(ran.values()) == [3] * 12
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("fault", ["error", "unjudged"])
 def test_faults_drop_neither_their_model_nor_its_rivals(sweep, fault):
     sweep.run(by_model(a="passed", b=fault), **race("a", "b"))

@@ -10,6 +10,7 @@ from sweepbench.spec.seeded import seeded_order
 from tests.search.harness import SEARCH, by_model, falls_at, race
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("count", "point", "claim"),
     [
@@ -26,6 +27,7 @@ def test_a_search_finds_the_break_on_few_runs(sweep, count, point, claim):
     assert sweep.progress.jobs["skipped"] >= 270
 
 
+@pytest.mark.slow
 def test_the_same_spec_without_its_goal_fills_in_the_rest(sweep):
     sweep.run(falls_at(5), **SEARCH)
     done = sweep.rows("runs", "job_id, outcome")
@@ -67,6 +69,7 @@ def test_each_position_and_axis_value_has_its_own_breaking_point(sweep):
     ]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("beyond", "row"),
     [("unsupported", (3, None, 5)), ("error", (3, None, None)), ("unjudged", (3, None, None))],

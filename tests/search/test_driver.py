@@ -8,6 +8,7 @@ from sweepbench.db import sweeps
 from tests.search.harness import SEARCH, Sweep, by_model, falls_at, race
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("spec", [SEARCH, race("a", "b", "c")])
 def test_the_order_in_which_jobs_end_changes_no_decision(db, tmp_path, spec):
     def outcome(run):

@@ -38,6 +38,7 @@ def test_a_quick_sample_of_searches():
     assert gentle.covered >= 0.9
 
 
+@pytest.mark.slow
 def test_a_quick_sample_of_races():
     spread, equal = race_figures(SPREAD_FIELD, trials=20), race_figures([0.7] * 6, 40, tasks=60)
 

@@ -78,6 +78,7 @@ def test_one_model_is_dropped_while_the_other_goes_on(sweep):
     assert sweep.count("skipped") == 20
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("outcomes", "state"),
     [

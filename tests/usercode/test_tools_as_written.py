@@ -72,6 +72,7 @@ def statuses(folder, *calls):
     return [environments.call("act", arguments).status for arguments in calls]
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize("decorator", ["@tool", ""])
 @pytest.mark.parametrize(
     ("parameter", "expression", "result"),
@@ -169,6 +170,7 @@ def test_a_tool_that_cannot_be_called_is_refused(folder, code, message):
     assert message in problem
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize("decorator", ["@tool", ""])
 @pytest.mark.parametrize(
     ("written", "value"),

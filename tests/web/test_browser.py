@@ -117,6 +117,7 @@ def test_each_page_fits_and_keeps_text_inert(browser, world, size, scheme):
             assert (int(re.search(r"\d+", paper)[0]) < 128) == (scheme == "dark"), path
 
 
+@pytest.mark.slow
 def test_filters_have_addresses_and_back_undoes_them(browser, world):
     with opened(browser, world) as page:
         page.goto(f"/runs?sweep={LIVE}")

@@ -51,6 +51,7 @@ def store_two_models(db):
     store_sweep(db, "s", runs)
 
 
+@pytest.mark.slow
 def test_a_swipe_on_the_heat_map_scrolls_and_a_tap_selects(browser, db):
     store_two_models(db)
     with opened(browser, db, "/report?sweep=s", **PHONE) as page:

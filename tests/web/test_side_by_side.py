@@ -109,7 +109,7 @@ def open_both(page, sweep, settings, replies_a, replies_b):
     page.goto(f"/side-by-side?a={a.job_id}&b={b.job_id}")
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("case", CASES)
 def test_the_step_that_differs_is_named_marked_and_open(page, sweep, case):
     *runs, summary, words = CASES[case]
@@ -125,6 +125,7 @@ def test_the_lines_that_differ_are_picked_out(page, sweep):
     assert changed == ["-    return a + b\n", "+    return a - b\n"]
 
 
+@pytest.mark.slow
 def test_equal_runs_are_called_equal_and_show_what_was_said_earlier(page, sweep):
     earlier = {"earlier_messages": [{"role": "user", "text": "It broke."}], "agent_greeting": "Oh?"}
     open_both(page, sweep, TALK | {"task": TALK["task"] | earlier}, GOOD_TALK, GOOD_TALK)

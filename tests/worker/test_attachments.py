@@ -68,6 +68,7 @@ def work(sweep):
     return [(run.outcome, run.reason) for run in sweep.rows("runs", "job_id")]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("api", APIS)
 def test_the_model_and_the_judge_get_them_from_the_database(sweep, api):
     judge = sweep.provider.model("judge", api=api)
@@ -81,6 +82,7 @@ def test_the_model_and_the_judge_get_them_from_the_database(sweep, api):
         check_request(api, request.body)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("agent", ["react", "text_react", "supervisor", "swarm", "tool_search"])
 def test_every_design_passes_in_the_simulator_and_counts_them(sweep, agent):
     assert sweep.run(models=["sim/steady"], agents=[agent], task=TASK) == PASSED
@@ -93,6 +95,7 @@ def test_in_a_conversation_they_go_with_the_first_message_only(sweep):
     assert [copies_in(request) for request in sweep.provider.requests[1:]] == [[1, 1]] * 2
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("api", APIS)
 def test_what_a_program_sends_reaches_any_protocol(sweep, api):
     sweep.script(text("Three."))
@@ -134,6 +137,7 @@ def test_a_service_is_posted_them(sweep):
     ]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("declared", "reply", "outcome"),
     [

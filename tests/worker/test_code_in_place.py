@@ -55,7 +55,7 @@ SHARED_FOLDER = "D = HERE / 'data'; open(D / 'log.txt', 'a'); open(D / 'prompt.t
 ENTRY_POINT = f"#!{sys.executable}\nimport sys\nfrom shop.cli import main\nsys.exit(main())\n"
 
 
-@pytest.mark.sample(7)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("command", "files"),
     [
@@ -233,6 +233,7 @@ def test_a_worker_finds_a_module_that_was_installed_after_it_started(servers, tm
     assert done.code == 0 and "1 passed" in done.stderr
 
 
+@pytest.mark.slow
 def test_an_mcp_server_that_is_started_by_its_absolute_path_is_covered(folder, home):
     write(home, {"server.sh": f"exec {subprocess.list2cmdline(SERVER)} plain {{}}"})
     folder.write("domains/billing/domain.yaml", f"mcp: {{command: [sh, {home}/server.sh]}}")

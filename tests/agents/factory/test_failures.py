@@ -16,6 +16,7 @@ from tests.support.episodes import (
 from tests.support.replies import call, error, text
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("is_async", [False, True])
 def test_a_fault_passes_through_parallel_branches_and_retry_middleware(job, is_async):
     body = """
@@ -43,6 +44,7 @@ STRUCTURED = [
 ]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("body", "saying"), STRUCTURED)
 def test_structured_output_is_the_reply_and_a_bad_one_is_the_models_failure(job, body, saying):
     run, _ = play_scripted(job(body), saying('{"count": 3}'))
@@ -51,6 +53,7 @@ def test_structured_output_is_the_reply_and_a_bad_one_is_the_models_failure(job,
     assert run.ending == "malformed_call"
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("handling", ['return "All is well."', "raise KeyError(1)", "continue"])
 @pytest.mark.parametrize("caught", ["Exception", "BaseException"])
 def test_a_fault_counts_whatever_the_agent_does_with_it(job, caught, handling):
@@ -69,6 +72,7 @@ def test_a_fault_counts_whatever_the_agent_does_with_it(job, caught, handling):
         assert len(provider.requests) == 1
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("body", "said"),
     [
@@ -126,6 +130,7 @@ def picky(expression):
     return dedent(PICKY) + f"return {expression}"
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("agent", "reply"),
     [
@@ -145,6 +150,7 @@ def test_a_reply_that_cannot_be_parsed_is_the_models_failure(job, agent, reply):
     assert run.ending == "malformed_call"
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("agent", "replies"),
     [
@@ -161,6 +167,7 @@ def test_a_value_error_in_the_agents_own_code_is_a_crash(job, agent, replies):
     assert caught.value.reason == "agent_crashed"
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "renamed",
     [

@@ -26,6 +26,7 @@ APPROVALS = {
 }
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("body", APPROVALS.values(), ids=APPROVALS)
 @pytest.mark.parametrize(("policy", "orders"), [("approve", 2), ("reject", 0)])
 def test_an_approval_is_given_or_refused(job, body, policy, orders):

@@ -19,6 +19,7 @@ from tests.support.replies import call, calls, text
 from tests.support.shop import ORDER
 
 
+@pytest.mark.sample(2)
 @each_loop
 def test_it_sends_and_records_what_react_does(job, body):
     mine, script = job(body), (call(*LOOK), call(*BUY), text("Done."))
@@ -29,12 +30,14 @@ def test_it_sends_and_records_what_react_does(job, body):
     assert [r.body for r in sent] == [r.body for r in expected]
 
 
+@pytest.mark.sample(2)
 @each_loop
 def test_the_reply_tool_ends_the_run_and_the_rest_of_its_turn_counts(job, body):
     run, sent = play_scripted(job(body, {"domains": ["shop", "email"]}), calls(SEND, BUY))
     assert (trail(run), run.reply, len(sent)) == (["send_email", "order"], "Ordered.", 1)
 
 
+@pytest.mark.sample(2)
 @each_loop
 def test_the_turn_limit_holds(job, body):
     run, sent = play_scripted(job(body, max_turns=3), call(*LOOK))
@@ -111,6 +114,7 @@ def test_its_own_tools_are_shown_but_not_scored(job):
     assert sent[1].messages[-1]["content"] == "In stock: 3"
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "form", ["None", "Count", "ToolStrategy(Count)", "ProviderStrategy(Count)"]
 )
@@ -152,6 +156,7 @@ def test_a_plain_function_may_return_a_coroutine(job):
     assert (run.reply, sent.messages[-1]["content"]) == ("Done.", "Order five nails.")
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("calling", ["tools[0].invoke(given)", "tools[0].ainvoke(given)"])
 @pytest.mark.parametrize(
     ("given", "status"),

@@ -18,6 +18,7 @@ def tool(name, description, *parameters):
     return {"type": "function", "function": function}
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("other", "handoffs", "reason"),
     [
@@ -47,6 +48,7 @@ def summarise(served, number):
     return served.post("/chat/completions", {"messages": page}).status
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("threads", "ending"), [(20, None), (4, None), (1, "turn_limit")])
 def test_calls_side_by_side_share_a_turn(tmp_path, threads, ending):
     job = shop_job(tmp_path, max_turns=10)

@@ -68,6 +68,7 @@ def play(monkeypatch):
     return play
 
 
+@pytest.mark.sample(5)
 @pytest.mark.parametrize(
     ("stream", "api"), [(False, "chat"), (True, "responses"), (True, "messages"), (False, "gemini")]
 )
@@ -97,6 +98,7 @@ def test_a_client_is_metered_and_its_own_calls_are_read(job, play, client, strea
         assert next(p for p in parts if "functionCall" in p)["thoughtSignature"] == "c2lnbmVk"
 
 
+@pytest.mark.sample(2)
 @each_client
 def test_a_second_attempt_is_replayed_and_pays_for_nothing(job, play, client):
     ledger, agent = MemoryLedger(), partial(CLIENTS[client], False)
@@ -107,6 +109,7 @@ def test_a_second_attempt_is_replayed_and_pays_for_nothing(job, play, client):
     assert replayed.run.steps == paid.run.steps
 
 
+@pytest.mark.sample(2)
 @each_client
 def test_a_client_never_sees_a_distractor(tmp_path, play, client):
     job = shop_job(tmp_path, distractors=["fleet"])

@@ -88,6 +88,7 @@ def test_a_tool_is_ours_though_the_client_defers_it_or_cuts_its_description(tmp_
     assert trail(served.run) == ["stock"]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("own_tools", [False, True])
 @pytest.mark.parametrize("waits", [False, True])
 def test_after_holds_as_for_a_built_in_agent(tmp_path, own_tools, waits):

@@ -44,6 +44,7 @@ def embed_with_google(served):
     return [each.values for each in reply.embeddings]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("api", ["chat", "gemini"])
 @pytest.mark.parametrize("embed", [embed_with_openai, embed_with_google])
 def test_embeddings_are_metered_and_replayed(job, embed, api):
@@ -81,6 +82,7 @@ def run_search(sweep, embedder="ranker", price=1, **settings):
     return sweep.run(agents=[agent], task=ANY_REPLY, model=free, other_models=[other], **settings)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("embedder", ["ranker", "text-embedding"])
 def test_embeddings_count_in_the_cost_and_not_in_the_turns(sweep, embedder):
     assert run_search(sweep, embedder, budget_usd=1, max_turns=1) == [("passed", None)]
@@ -140,6 +142,7 @@ def test_any_other_count_is_an_estimate_and_the_run_says_so(job, api):
     assert [step.left_out for step in served.run.model_steps] == [["exact token counts"]]
 
 
+@pytest.mark.slow
 def test_show_and_the_report_say_what_was_left_out(sweep, capsys):
     body = "print(ask(sys.stdin.read(), seed=1, logit_bias={'7': 1})['content'])"
     models = [sweep.provider.model("same"), sweep.provider.model("other", api="responses")]

@@ -89,6 +89,7 @@ def test_a_failed_call_and_one_without_a_result_are_told_apart(tmp_path):
     assert results == [("failed", "Down."), ("ok", RESULT_NOT_SEEN)]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(("position", "place"), [("first", 0), ("middle", 1), ("last", 2)])
 @pytest.mark.parametrize("domains", [["shop"], []])
 def test_distractors_go_around_the_agents_prompt_and_tools(tmp_path, position, place, domains):

@@ -105,6 +105,7 @@ def test_one_request_in_three_other_protocols_reaches_the_model_as_the_same(job)
     assert 9 in (sent.get("max_tokens"), sent.get("max_completion_tokens"))
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize("api", REPLIES)
 @pytest.mark.parametrize("path", BODIES)
 def test_a_damaged_request_is_served_or_refused_and_never_ends_the_run(job, path, api):

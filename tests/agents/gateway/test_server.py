@@ -164,6 +164,7 @@ def test_a_call_in_flight_when_the_agent_ends_is_recorded(job):
     assert len(served.run.model_steps) == 1
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("exits", [False, True])
 @pytest.mark.parametrize(("slow", "reason"), [("limiter", "agent_timed_out"), ("model", None)])
 def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, reason, exits):

@@ -32,6 +32,7 @@ LOOKED, ASKS, DOES, TELLS = WELL_DONE
 IN_TEXT = {"domains": [], "prompt": "Capital?", "follow_ups": ["Thanks."]}
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("script", "reason", "words"),
     [

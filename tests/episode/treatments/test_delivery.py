@@ -33,6 +33,7 @@ def run_to_the_end(sweep, *args, **settings):
     return sweep.rows("runs", "started_at")
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("is_own", [False, True], ids=["built_in", "program"])
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_the_provider_gets_what_each_run_records(sweep, protocol, is_own):
@@ -120,6 +121,7 @@ def test_an_axis_adds_to_the_agents_descriptions_even_where_tools_are_text(sweep
     assert run.trajectory[0]["treatments"] == ["tool_descriptions"]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "axes",
     [
@@ -176,6 +178,7 @@ NAMING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axes", NAMING.values(), ids=NAMING)
 def test_a_model_that_never_hands_off_to_the_named_tool_fails(sweep, axes):
     runs = run_to_the_end(sweep, 4, agents=[router(sweep, {2})], axes=axes)
@@ -183,6 +186,7 @@ def test_a_model_that_never_hands_off_to_the_named_tool_fails(sweep, axes):
     assert ended == {"t2": None} | dict.fromkeys(("t1", "t3", "t4"), "missing_call")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("handed_off", "unchecked"), [({3}, []), ({5}, ["tools"])])
 def test_runs_that_miss_a_tool_which_no_task_expects_are_scored(sweep, handed_off, unchecked):
     agent = router(sweep, handed_off, unchecked=unchecked)

@@ -200,6 +200,7 @@ def test_own_calls_side_by_side_meet_each_its_own_fault(tmp_path, ids):
     assert [result == "Down." for result in sent] == [True, False]
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("kind", ["react", "text_react", "supervisor", "swarm", "tool_search"])
 def test_the_simulator_recovers_as_it_is_told_to(job, kind):
     job = replace(job, agent=AgentSpec(name=kind, kind=kind))

@@ -91,6 +91,7 @@ VALUES = [
 ]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("frame", ["{}", "The answer is {}.", "Let me see.\n\n**Answer:** {}"])
 def test_answers_are_compared_as_values(frame):
     rows = cases(VALUES)

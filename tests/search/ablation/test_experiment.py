@@ -108,6 +108,7 @@ def test_length_is_blamed_where_any_three_distractors_do_the_harm(sweep, capsys)
     assert "length alone explains the fall" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_an_ablation_keeps_its_design_and_budget_when_its_sweep_grows(sweep):
     priced = {"price": {"input": 1, "output": 1}, "max_output_tokens": 50}
     sweep.script(fails_if(lambda request: bool(instructions_in(request))))
@@ -126,6 +127,7 @@ def test_an_ablation_keeps_its_design_and_budget_when_its_sweep_grows(sweep):
     assert read_explanation(sweep.db, Side(sweep.name)).ablation.conclusion is None
 
 
+@pytest.mark.slow
 def test_an_ablation_does_not_explain_a_fall_that_was_added_later(sweep):
     """It never tried the culprit, so finding nobody says nothing of the larger count."""
     sweep.script(fails_if(lambda request: request.item == 1 and bool(instructions_in(request))))
@@ -163,6 +165,7 @@ def test_an_ablation_takes_the_tasks_that_a_goal_skipped(sweep):
     assert len(prepared(sweep).study.datasets[0].tasks) == 16
 
 
+@pytest.mark.slow
 def test_an_arm_that_mostly_erred_holds_the_ablation_until_it_is_retried(sweep):
     sweep.script(fails_if(misled_by_payroll))
     sweep.run(8, **SETTINGS)
@@ -188,6 +191,7 @@ def test_an_arm_that_mostly_erred_holds_the_ablation_until_it_is_retried(sweep):
     assert run_stages(sweep).culprits == ["payroll"]
 
 
+@pytest.mark.slow
 def test_a_cancelled_ablation_decides_nothing_until_it_is_resumed(sweep):
     sweep.script(fails_if(misled_by_payroll))
     sweep.run(8, **SETTINGS)
@@ -202,6 +206,7 @@ def test_a_cancelled_ablation_decides_nothing_until_it_is_resumed(sweep):
     assert run_stages(sweep).culprits == ["payroll"]
 
 
+@pytest.mark.slow
 def test_an_ablation_stays_with_its_parent_through_archives_but_not_with_a_namesake(
     sweep, tmp_path
 ):
@@ -235,6 +240,7 @@ def test_an_ablation_runs_in_its_parents_pool(sweep):
     assert read_progress(sweep.db, ablation.sweep_id).pool == "red"
 
 
+@pytest.mark.slow
 def test_another_project_can_neither_start_nor_resume_an_ablation(sweep, tmp_path):
     ours, theirs = (Project(name, str(tmp_path / name), name) for name in ("ours", "theirs"))
     Path(ours.folder).mkdir()
@@ -252,6 +258,7 @@ def test_another_project_can_neither_start_nor_resume_an_ablation(sweep, tmp_pat
     assert read_progress(sweep.db, ablation_id).pool == "ours"
 
 
+@pytest.mark.slow
 def test_a_policy_that_fails_pauses_its_sweep_and_not_the_scheduler(sweep):
     sweep.script(fails_if(misled_by_payroll))
     sweep.run(8, **SETTINGS)
@@ -270,6 +277,7 @@ def test_a_policy_that_fails_pauses_its_sweep_and_not_the_scheduler(sweep):
     assert "the ablation could not decide" in read_progress(sweep.db, sweep.id).pause_reason
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("tasks", "counts", "message"),
     [(3, [1, 7], "needs 8 tasks or more"), (8, [1, 2], "has only one at 2 domains")],
@@ -282,6 +290,7 @@ def test_an_ablation_that_could_show_nothing_is_refused(sweep, tasks, counts, me
         prepared(sweep)
 
 
+@pytest.mark.slow
 def test_a_person_sees_the_estimate_and_may_decline(sweep):
     sweep.script(fails_if(misled_by_payroll))
     sweep.run(8, {"price": {"input": 1, "output": 1}}, **SETTINGS)

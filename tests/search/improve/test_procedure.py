@@ -64,6 +64,7 @@ def test_an_agent_that_never_fails_costs_no_proposal():
     assert found.runs < 100
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("max_runs", [24, 31, 60, 150])
 def test_max_runs_is_never_passed(max_runs):
     for seed in range(5):
@@ -170,6 +171,7 @@ class Stopping(SimulatedRunner):
         return super().propose(prompt, about)
 
 
+@pytest.mark.slow
 def test_stopped_at_any_step_it_goes_on_to_the_same_result_with_the_same_runs():
     unbroken = Stopping(FAULT, 2)
     whole = unbroken.improve(40, 200)
