@@ -20,9 +20,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.runtime
 	@$(BIN)/sweepbench demo
 
-# A first run of mypy takes half a minute, so it goes on beside the downloads and the tests.
-test: style
-	@$(MAKE) --no-print-directory --jobs 4 types pytest MARKS="not slow"
+# A first run of mypy takes half a minute, so the checks go on beside the downloads and the tests.
+test: .venv/.dev
+	@$(MAKE) --no-print-directory --jobs 5 style types pytest MARKS="not slow"
 
 # The ignored folders start other programs, or load large libraries or datasets.
 test-unit: TEST_PROCESSES = 2
@@ -32,8 +32,8 @@ test-unit: .venv/.dev
 
 # The slow tests wait more, so more of them can run at once.
 test-full: TEST_PROCESSES = 4
-test-full: style
-	@$(MAKE) --no-print-directory --jobs 4 types pytest MARKS= TEST_PROCESSES=$(TEST_PROCESSES)
+test-full: .venv/.dev
+	@$(MAKE) --no-print-directory --jobs 5 style types pytest MARKS= TEST_PROCESSES=$(TEST_PROCESSES)
 
 pytest: .venv/.compiled servers browser .venv/pgbouncer
 	$(call pytest,$(MARKS))

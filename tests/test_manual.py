@@ -1,6 +1,7 @@
 """The manual's links lead somewhere, and it names what the product offers."""
 
 import re
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -29,6 +30,7 @@ def read(*pages):
     return "\n".join((ROOT / page).read_text(encoding="utf-8") for page in pages)
 
 
+@cache
 def parse(page):
     return MarkdownIt().enable("table").parse(read(page))
 

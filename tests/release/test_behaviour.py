@@ -11,10 +11,9 @@ def release():
     return RELEASE_1
 
 
-@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "spec",
-    [pytest.param(s, marks=[pytest.mark.slow] * s.endswith("on-responses")) for s in RERUN_SPECS],
+    [pytest.param(s, marks=[pytest.mark.slow] * (s != "judge-by-format")) for s in RERUN_SPECS],
 )
 def test_each_job_has_the_same_outcome_from_as_many_replies(release, user, fleet, spec):
     outcomes = user.run_anew(spec), release.read("outcomes.json")[spec]

@@ -109,7 +109,7 @@ def open_both(page, sweep, settings, replies_a, replies_b):
     page.goto(f"/side-by-side?a={a.job_id}&b={b.job_id}")
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_step_that_differs_is_named_marked_and_open(page, sweep, case):
     *runs, summary, words = CASES[case]
@@ -119,6 +119,7 @@ def test_the_step_that_differs_is_named_marked_and_open(page, sweep, case):
     assert page.locator("[data-side=A] .marked").first.is_visible()
 
 
+@pytest.mark.slow
 def test_the_lines_that_differ_are_picked_out(page, sweep):
     open_both(page, sweep, CODING, writes("+"), writes("-"))
     changed = page.locator(".changes :is(.of-a, .of-b)").all_text_contents()
