@@ -31,6 +31,7 @@ def is_gone(pid):
         return True
 
 
+@pytest.mark.slow
 def test_killed_with_its_worker_it_pays_only_for_the_call_in_flight(trial, fleet, tmp_path):
     [victim] = staff(fleet)
     agent, notes = command_agent(tmp_path, AGENT), tmp_path / "notes"

@@ -66,6 +66,7 @@ def test_a_killed_worker_costs_its_calls_in_flight_and_no_more(trial, fleet):
     assert trial.rows("unsettled_usd", "sweeps")[0].unsettled_usd > 0
 
 
+@pytest.mark.slow
 def test_doubled_messages_do_nothing_and_lost_ones_are_sent_again(trial, fleet):
     staff(fleet)
     hold = trial.start_and_hold(4)

@@ -182,6 +182,7 @@ def test_the_fleet_adds_a_scorer_and_status_shows_it_under_way(fleet, tmp_path):
     assert "stock reads run.states" in stderr
 
 
+@pytest.mark.slow
 def test_python_adds_a_scorer_and_adopts_a_judge(fleet, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in fleet.servers.environment().items():

@@ -75,6 +75,7 @@ def test_a_sweep_is_run_judged_and_stored(fleet, provider, tmp_path):
     assert sorted(row.passed for row in judged) == [False] * 2 + [True] * 6
 
 
+@pytest.mark.slow
 def test_running_again_repeats_nothing_and_growth_adds_the_rest(fleet, provider, tmp_path):
     spec = write_sweep(tmp_path, provider, tasks=2, name="grows")
     assert fleet.cli("run", spec).code == 0
@@ -99,6 +100,7 @@ def test_running_again_repeats_nothing_and_growth_adds_the_rest(fleet, provider,
     assert status["outcomes"]["passed"] == 12
 
 
+@pytest.mark.slow
 def test_scripted_agents_call_no_model(fleet, provider, tmp_path):
     spec = write_sweep(tmp_path, provider, name="scripted", agents=["oracle", "do_nothing"])
 

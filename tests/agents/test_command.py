@@ -285,6 +285,7 @@ def test_with_a_model_of_its_own_it_gets_its_real_key_and_no_gateway(play, monke
         play("ask()", own_model=True)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("make", ["os.mkdir(path)", "os.mkfifo(path)", "os.symlink(task, path)"])
 def test_only_a_plain_file_is_read_as_its_reply(play, make):
     body = "path, task = (os.environ['SWEEPBENCH_' + name] for name in ('REPLY', 'TASK'))"

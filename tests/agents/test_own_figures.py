@@ -30,6 +30,7 @@ def factory_agent(folder, body, **fields):
     return {"name": "mine", "factory": "agent.py:build"} | fields
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("kind", "body"),
     [
@@ -68,6 +69,7 @@ OWN_TOOL_OVER_CHAT = """
 """
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("kind", "body", "rate", "exit_code"),
     [(factory_agent, OWN_TOOL, 0, 0), (command_agent, OWN_TOOL_OVER_CHAT, None, 3)],
@@ -113,6 +115,7 @@ def test_overlapping_calls_count_once_and_a_replay_takes_as_long(sweep):
     assert len(sweep.provider.requests) == 3
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("kind", "body"), [(command_agent, "print('Hi.')"), (factory_agent, "return lambda _: 'Hi.'")]
 )

@@ -102,6 +102,7 @@ def test_an_agent_that_calls_another_address_is_credited_to_no_swept_model(sweep
     assert unused_model_warning(sweep.db, sweep.name) is None
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("kind", "body"),
     [
@@ -194,6 +195,7 @@ def test_an_input_that_is_never_read_stops_the_trial(sweep):
     assert {cell["inputs.top_k"] for cell in pair} == {3, 10}
 
 
+@pytest.mark.slow
 def test_identical_cells_are_neither_compared_nor_chosen_between(sweep):
     # The model fails at first and passes later, which looks like a gap between the two cells.
     sweep.script(*[text("4")] * 8, text("3"))

@@ -65,7 +65,7 @@ def test_a_near_miss_is_not_printed_as_a_tie(db, servers):
     assert "Simulated" in printed
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("outcome", "gate", "code"),
     [
@@ -162,7 +162,7 @@ def test_junit_is_well_formed_whatever_the_names(db, servers, tmp_path):
     assert failed.get("name").endswith('<&"\\x1b\ufffd é')
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("options", "message"),
     [

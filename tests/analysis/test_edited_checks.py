@@ -21,7 +21,7 @@ def other(run):
 """
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("old", "new", "code"),
     [

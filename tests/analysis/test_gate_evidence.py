@@ -46,7 +46,7 @@ def test_a_task_that_does_not_fit_counts_against_the_pass_rate(gate):
     assert "18 tasks that the model cannot fit" in done.stdout
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("old", "new", "code", "said"),
     [
@@ -92,7 +92,7 @@ def test_sweeps_with_nothing_in_common_cannot_tell(gate):
     assert done.stdout.startswith("Cannot tell: new against old. Pass rate unknown to 0.0%;")
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("old", "new", "code"),
     [
@@ -125,6 +125,7 @@ def test_a_small_class_that_collapses_in_a_large_suite_does_not_pass(gate, size)
     assert [f["task_class"] for f in findings if f["status"] == "unknown"] == ["rare"]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("limit", "code"), [(0.25, 0), (0.2, 1)])
 def test_max_drop_decides_a_fall_that_the_test_cannot(gate, limit, code):
     assert gate("P P P P", "F P P P", "--max-drop", limit).exit_code == code
@@ -152,6 +153,7 @@ def test_a_class_may_need_no_tool(gate):
     assert gate(None, new, "--max-tool-failure-rate", 0).exit_code == 0
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("limit", "code"), [(0.2, 0), (0.19999, 1)])
 def test_the_cost_limit_is_on_the_mean_run(gate, limit, code):
     new = suite("PFP", cost=0.1) + suite("- F", cost=0.5)
@@ -159,7 +161,7 @@ def test_the_cost_limit_is_on_the_mean_run(gate, limit, code):
     assert done.exit_code == code and "cost per run 0.20" in done.stdout
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("before", "after", "limit", "code"),
     [

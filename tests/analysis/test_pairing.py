@@ -26,7 +26,7 @@ def runs(letters, dataset="tasks", **fields):
     ]
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("dataset", "labels"),
     [
@@ -50,7 +50,7 @@ def test_relabelled_tasks_that_now_fail_are_a_regression(db, dataset, labels):
     assert [run.sweep for run in other_runs(db, first, ["s", LATER], 9)] == [LATER]
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("before", "after", "is_same"),
     [
@@ -69,7 +69,7 @@ def test_only_what_can_change_an_outcome_keeps_two_tasks_apart(db, before, after
     assert compare(db, Side("a"), Side("b")).gaps[0].tasks == 1 + is_same
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("seed", range(5))
 def test_each_task_pairs_once_however_files_are_split_merged_or_renumbered(db, seed):
     dice = random.Random(seed)

@@ -63,7 +63,7 @@ def test_sweeps_that_were_made_alike_get_no_note(db, servers):
     assert "mixes" not in invoke(report, servers, "a").stdout
 
 
-@pytest.mark.sample(1)
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["results", "judgements"])
 def test_a_sweep_that_mixes_runs_or_verdicts_is_noted_everywhere(db, servers, tmp_path, table):
     store(db, "a")

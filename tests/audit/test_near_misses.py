@@ -11,6 +11,7 @@ def findings(tmp_path, **checks):
     return [(finding.kind, finding.detail) for finding in audit(study).findings]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("field", ["expected_answer", "gold_end_state"])
 def test_no_near_miss_passes_by_default(tmp_path, field):
     assert [found for one in ANSWERS for found in findings(tmp_path, **{field: one})] == []

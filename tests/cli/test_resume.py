@@ -10,7 +10,7 @@ from tests.support.one_thread import runtime_fixture, sweep_fixture  # noqa: F40
 from tests.support.replies import error
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("command", ["submit", "resume", "retry"])
 @pytest.mark.parametrize("upgraded", [False, True])
 def test_more_work_after_an_upgrade_gets_a_warning(sweep, monkeypatch, request, command, upgraded):

@@ -23,6 +23,7 @@ def submitted(sweep, *options, **settings):
     return invoke(submit, sweep.runtime.servers, spec, *options).stderr
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("settings", "flag", "model"),
     [(JUDGED, "--judge", "sim/judge"), (TALKING, "--user-model", "sim/user")],

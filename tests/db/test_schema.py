@@ -98,6 +98,7 @@ def test_each_step_down_undoes_its_step_up_and_the_way_up_again_ends_at_the_same
     assert described(empty) == seen[REVISIONS[-1]]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("older", REVISIONS[:2])
 def test_rows_of_the_first_revisions_survive_the_way_up_and_down(empty, older):
     schema.migrate(empty, older)

@@ -103,7 +103,7 @@ def test_an_id_that_the_rebuilt_server_lacks_never_fails_the_model(sweep):
 
 
 @pytest.mark.sample(1)
-@pytest.mark.parametrize(("teardown", "numbers"), [(None, "123"), ("hooks.py:undo", "345")])
+@pytest.mark.parametrize(("teardown", "numbers"), [("hooks.py:undo", "345"), (None, "123")])
 def test_a_call_to_a_shared_server_is_repeated_only_after_teardown(
     sweep, address, monkeypatch, teardown, numbers
 ):

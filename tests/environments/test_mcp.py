@@ -181,6 +181,7 @@ def test_a_changed_tool_list_is_an_error_before_any_model_call(sweep, monkeypatc
     assert "not those that it listed at submit (evaluate)" in sweep.rows("runs")[0].detail
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("calls", [0, 1])
 def test_a_distractors_server_starts_only_if_it_is_called(sweep, tmp_path, calls):
     command = plain_server(log=str(log := tmp_path / "log"))

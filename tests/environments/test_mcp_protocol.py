@@ -40,6 +40,7 @@ def test_a_tool_that_asks_a_person_is_not_scored(sweep, modern):
     assert "asks the client for a person's input" in sweep.rows("runs")[0].detail
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("error", "outcome"),
     [("Client does not support form elicitation.", UNAVAILABLE), ("No such sample.", PASSED)],

@@ -95,6 +95,7 @@ def test_a_command_gives_its_instructions_and_every_page_of_tools():
     assert_is_the_notes_server(domain("notes", "study"))
 
 
+@pytest.mark.sample(1)
 @quick
 @pytest.mark.parametrize("path", ["/mcp", "/sse"])
 def test_a_url_is_read_with_its_header(address, path):

@@ -99,6 +99,7 @@ def test_a_server_without_a_queue_soon_gets_every_call(redis, kind):
     assert recorded_share(calls) == pytest.approx(1, abs=0.01)
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("pace", "expected"), [(lambda n: 1 + n / 100, 64), (lambda n: n, 1)])
 def test_a_server_that_slows_down_gets_more_only_if_it_then_does_more(redis, pace, expected):
     calls = play(redis, [model()], calls_like(sized, 400), UNLIMITED, pace=pace)

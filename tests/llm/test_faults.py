@@ -46,7 +46,7 @@ PASSING = {
 }
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @cases(PASSING)
 def test_a_passing_fault_is_tried_again_but_not_for_ever(sweep, case):
     fault, reason = case
@@ -140,7 +140,7 @@ BLOCKING = {
 }
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 @cases(BLOCKING)
 def test_what_only_the_user_can_cure_pauses_the_model_and_loses_nothing(sweep, case):
     fault, why = case
@@ -232,6 +232,7 @@ def test_declared_sizes_are_found_by_the_plan(sweep, case):
     assert [(run.outcome, run.reason) for run in sweep.rows("runs")] == [("unsupported", limit)]
 
 
+@pytest.mark.sample(2)
 @cases(
     {
         "500": error(500),

@@ -27,7 +27,7 @@ def taking(*forms, otherwise=None):
     return script
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "refusal",
     [None, error(422), error(500, "tools param requires --jinja flag"), text("It looks fine.")],

@@ -311,7 +311,7 @@ def test_a_known_limit_is_used_and_kept(redis, kind, declared, period):
     assert refused < (0.01 if declared else 0.03)
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("limited", "allowance", "seconds", "options"),
     [

@@ -77,6 +77,7 @@ def test_the_smaller_of_the_declared_and_the_real_context_holds(
     assert unsupported(plan(tmp_path, server, context_tokens=declared, **OLLAMA)) == expected
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "page", [None, [], "<html>", {"default_generation_settings": {"n_ctx": 0}}, {"error": "No."}]
 )

@@ -41,7 +41,7 @@ def assert_acceptable(request):
         assert isinstance(orjson.loads(function["arguments"]), dict)
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 @both_apis
 @cases(
     {
@@ -118,6 +118,7 @@ def test_text_that_postgres_cannot_hold_is_still_scored(sweep):
     assert sweep.rows("runs")[0].sanitized
 
 
+@pytest.mark.sample(2)
 @cases(
     {
         "unreadable": (error(500, "Failed to parse input at pos 9: <"), "malformed_call", 0),

@@ -46,6 +46,7 @@ def money(sweep):
     return row.state, row.spent_usd, row.unsettled_usd
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("api", ["chat", "responses"])
 @pytest.mark.parametrize(("cached_input", "usd"), [(0.5, "0.013"), (0, "0.009"), (None, "0.025")])
 def test_cached_and_reasoning_tokens_are_each_paid_for_once(sweep, api, cached_input, usd):
@@ -64,6 +65,7 @@ def test_thinking_that_shows_only_in_the_total_is_paid_for(sweep):
     assert call.cost_usd == Decimal("0.007")
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("provider", "model", "seller"),
     [

@@ -25,7 +25,7 @@ def notes(sweep):
     return " ".join(why_waiting(read_progress(sweep.db, sweep.id), sweep.runtime.servers.redis_url))
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("fault", "max_retries"),
     [

@@ -54,7 +54,7 @@ def test_every_preset_is_covered():
     assert WIRE.keys() == PRESETS.keys() - {SIMULATOR}
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("name", WIRE)
 def test_a_preset_sends_its_own_key_and_only_what_the_spec_names(sweep, monkeypatch, name):
     variable, header, cap_field, by_function = WIRE[name]
@@ -76,6 +76,7 @@ def test_a_preset_sends_its_own_key_and_only_what_the_spec_names(sweep, monkeypa
     )
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("provider", [None, "openai", "anthropic", "groq"])
 def test_a_presets_key_does_not_follow_another_base_url(sweep, provider):
     assert sweep.run(model={"provider": provider}) == PASSED

@@ -73,6 +73,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(("suffix", "text"), SHAPES.values(), ids=SHAPES)
 def test_every_shape_gives_the_same_dataset(folder, suffix, text):
     clean, study = read(folder, "jsonl", JSONL), read(folder, suffix, text)

@@ -248,6 +248,7 @@ def test_a_recorded_answer_cannot_be_mapped_into_the_prompt(folder):
     assert "import traces" in jsonl(folder, [{"chat": CHAT}], {"chat": "prompt"}).problem()
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "last",
     [

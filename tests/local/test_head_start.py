@@ -23,6 +23,7 @@ def home(server_programs, tmp_path):
         yield home
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [

@@ -33,6 +33,7 @@ def study_of(folder, model, **settings):
     return load_study(str(path), Overrides())
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("provider", "written", "api", "base_url", "has_notice"),
     [
@@ -87,6 +88,7 @@ def test_a_sweep_that_began_on_chat_is_told_how_to_stay_on_it(sweep, monkeypatch
     assert {request.api for request in sweep.provider.requests} == {"chat"}
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("model", "message"),
     [
@@ -124,6 +126,7 @@ def with_tool(name="odd", **parameters):
 EITHER = with_tool(properties={"a": {}, "b": {}}, anyOf=[{"required": ["a"]}, {"required": ["b"]}])
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("provider", "domain", "words"),
     [

@@ -211,7 +211,7 @@ SPEND_CAP = {"error_code": "enforced_spend_limit_reached"}
 TOO_MANY_TOKENS = "The input token count (9) exceeds the maximum number of tokens allowed (8)."
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("api", "reply", "outcome"),
     [

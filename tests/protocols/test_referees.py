@@ -32,6 +32,7 @@ TURN = calls(*(("look", each) for each in ARGUMENTS), text=WORDS, signature="c2l
 each_way = pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
 
 
+@pytest.mark.sample(2)
 @each_way
 @pytest.mark.parametrize("api", WIRES)
 def test_a_conversation_is_in_the_sdks_types(api, stream):

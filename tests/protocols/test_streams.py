@@ -113,7 +113,7 @@ def test_calls_that_nothing_tells_apart_but_their_arguments_stay_apart(marks):
     assert made == [("f", {"x": {"y": 1}}), ("f", {"x": 2}), ("g", {})]
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @each_api
 def test_a_streamed_sweep_stores_its_time_to_first_token(sweep, api):
     sweep.script(lambda request: replace(well_behaved(request), seconds_per_event=0.005))

@@ -187,7 +187,7 @@ def test_an_ending_that_no_rule_knows_is_an_error_in_the_providers_words(sweep, 
     assert "brand_new" in sweep.rows("runs")[0].detail
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("api", "reply", "reason"),
     [

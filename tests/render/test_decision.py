@@ -54,7 +54,7 @@ def test_what_does_not_fit_counts_against_the_one_that_it_does_not_fit(db, serve
     assert invoke(report, servers, "s").output.startswith("\n".join(found["summary"]))
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("a", "b", "choice", "said"),
     [

@@ -204,6 +204,7 @@ def test_an_embedded_report_runs_from_files_and_links_to_traces(db, browser, tmp
         assert page.evaluate("traces.size") == 0
 
 
+@pytest.mark.slow
 def test_all_text_stays_text_even_in_labels_and_tooltips(view):
     what = task(ODD, prompt=ODD, task_class=ODD, acceptance_criteria={ODD: ODD})
     steps = (ModelStep(text=ODD), ToolCall(name=ODD, arguments={ODD: ODD}, result=ODD))

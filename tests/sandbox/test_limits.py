@@ -90,6 +90,7 @@ def test_only_the_workspace_and_temporary_folders_can_be_written(worker):
     assert worker.run("ls -A /tmp /workspace").output.split() == ["/tmp:", "/workspace:"]
 
 
+@pytest.mark.sample(1)
 def test_cpu_time_is_summed_over_processes(worker):
     line = "for i in $(seq 2000); do python -S -c 'sum(range(10**6))'; done"
     assert worker.run(line, seconds=0.3).stopped_because == (
@@ -97,12 +98,14 @@ def test_cpu_time_is_summed_over_processes(worker):
     )
 
 
+@pytest.mark.sample(1)
 def test_a_sleeper_is_stopped_and_its_work_so_far_is_kept(worker):
     result = worker.run("echo begun | tee log; sleep 100", seconds=0.3)
     assert result.stopped_because == "it waited for more than 0.3 seconds"
     assert result.output == "begun\n" and result.files["log"].content == b"begun\n"
 
 
+@pytest.mark.sample(1)
 def test_memory_of_one_process_and_of_several(worker):
     assert "MemoryError" in worker.run("python -c 'bytearray(2**27)'", memory_mb=64).output
     hold = "python -S -c 'import time; b = b\"x\" * 30 * 2**20; time.sleep(100)' &"

@@ -114,6 +114,7 @@ def test_a_sweep_grows_by_a_value_and_refuses_a_changed_one(sweep):
         sweep.submit(axes={"system_prompt": {"a": "Three."}})
 
 
+@pytest.mark.slow
 def test_findings_compare_and_check_tell_the_values_apart(sweep):
     sweep.script(fails_when_hot)
     sweep.run(12, axes={TEMPERATURE: [0, 0.7]})

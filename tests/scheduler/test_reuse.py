@@ -176,6 +176,7 @@ def test_a_key_that_has_become_a_field_is_named_in_the_refusal(sweeps):
     assert len(sweeps.provider.seen()) == paid
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("name", "source", "said"),
     [("old", "old", "cannot reuse itself"), ("new", "olt", "Did you mean")],

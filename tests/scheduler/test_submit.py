@@ -53,7 +53,7 @@ def test_the_axes_multiply_but_there_is_one_control(db, plan):
     assert "Domain count 0 makes no job for 3 tasks" in planned.notices[0]
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("growth", "added"),
     [
@@ -81,7 +81,7 @@ def test_a_second_submit_adds_only_what_is_missing(db, plan, growth, added):
     assert (after[:3], len(after)) == (before, 3 + added)
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("change", "named"),
     [

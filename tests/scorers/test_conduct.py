@@ -94,6 +94,7 @@ def test_a_task_without_the_new_fields_is_scored_as_before(tmp_path, turns, reas
     assert checked(tmp_path, {"expected_tool_calls": [LOOK, SET]}, turns).reason == reason
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("task", "turns", "reason"),
     [
@@ -141,6 +142,7 @@ def test_calls_that_an_agents_code_makes_one_by_one_have_seen_each_other(tmp_pat
     assert check_run(task.model_copy(update={"reply_arguments": None}), run).reason is None
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("task", [CAREFUL | {"exact_state": True}, TWO_ACCOUNTS])
 @pytest.mark.parametrize("kind", ["oracle", "react", "text_react", "supervisor", "swarm"])
 def test_the_oracle_and_the_simulator_take_their_turns(tmp_path, task, kind):

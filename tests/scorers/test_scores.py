@@ -65,7 +65,7 @@ def test_failed_runs_are_scored_and_the_mean_is_over_tasks(sweep):
     assert (big.mean, big.ci_low, big.ci_high) == (0.75, rate.ci_low, rate.ci_high)
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     "bad",
     [

@@ -52,6 +52,7 @@ def test_a_pause_or_a_cancel_loses_no_answer(sweep, db):
     assert sweep.rows("standings", "standing, settled") == [("best", True), ("dropped", True)]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     ("spec", "view"), [(SEARCH, "breaking_points"), (race("a", "b"), "standings")]
 )

@@ -87,7 +87,7 @@ def task_in(study, task_id):
     return next(task for task in study.datasets[0].tasks if task.task_id == task_id)
 
 
-@pytest.mark.sample(4)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("task_id", TASKS)
 def test_every_kind_of_task_is_passed_when_meant_and_failed_when_meant(shop, task_id):
     task = task_in(shop, task_id)
@@ -99,7 +99,7 @@ def test_every_kind_of_task_is_passed_when_meant_and_failed_when_meant(shop, tas
 DATASETS = sorted({path.stem for path in bundled("datasets").glob("*.jsonl")} - {*CODING_DATASETS})
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("name", DATASETS)
 @pytest.mark.parametrize("every", [15, pytest.param(1, marks=pytest.mark.slow)])
 def test_so_are_the_bundled_tasks(name, every, tmp_path):

@@ -141,7 +141,7 @@ def test_ties_leave_an_interval_of_some_width():
     assert found.high == -found.low == pytest.approx(2.045230 / 32)
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("repeats_a", "repeats_b"), [(3, 3), (1, 10), (10, 1)])
 @pytest.mark.parametrize("rate", [0.6, 0.95])
 def test_equal_models_rarely_differ_even_with_unequal_repeats(rate, repeats_a, repeats_b):

@@ -72,7 +72,7 @@ def busy_threads(count):
             done.set()
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("others", [0, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("for_ever", [spin, poll, threading.Event.wait, run_a_busy_program])
 def test_what_never_ends_runs_out_of_time_at_any_load(for_ever, others):

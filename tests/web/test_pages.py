@@ -207,6 +207,7 @@ def test_a_refused_key_needs_attention(sweep):
             ]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("is_cancelled", [False, True])
 def test_a_spent_budget_has_one_instruction_which_works(sweep, is_cancelled):
     priced = {"price": {"input": 1e5, "output": 0}, "max_output_tokens": 10}
@@ -255,6 +256,7 @@ def test_a_bad_address_is_explained(db):
             assert words in html.unescape(client.get(path).text), path
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("kind", ["react", "text_react", "supervisor", "swarm", "tool_search"])
 def test_the_rebuilt_prompt_is_the_one_that_was_sent(sweep, kind):
     sweep.run(agents=[kind], axes={"system_prompt": {"terse": "Be terse."}})

@@ -68,7 +68,7 @@ def work(sweep):
     return [(run.outcome, run.reason) for run in sweep.rows("runs", "job_id")]
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("api", APIS)
 def test_the_model_and_the_judge_get_them_from_the_database(sweep, api):
     judge = sweep.provider.model("judge", api=api)
@@ -95,7 +95,7 @@ def test_in_a_conversation_they_go_with_the_first_message_only(sweep):
     assert [copies_in(request) for request in sweep.provider.requests[1:]] == [[1, 1]] * 2
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("api", APIS)
 def test_what_a_program_sends_reaches_any_protocol(sweep, api):
     sweep.script(text("Three."))

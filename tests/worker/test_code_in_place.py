@@ -135,6 +135,7 @@ def resume(sweep):
     return [sweep.attempt(job) for job in sweep.queue()]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("when", ["before", "during"])
 def test_a_worker_counts_no_run_of_edited_code_until_the_edit_is_undone(sweep, home, when):
     write(home, {"agent.py": "import ask", "ask.py": ASK})

@@ -66,6 +66,7 @@ def job_states(sweep):
     return [row.state for row in sweep.db.run(statement, id=sweep.id)]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(("how", "state"), [("pause", "pending"), ("cancel", "cancelled")])
 def test_a_job_leaves_a_slow_tool_and_is_not_scored(sweep, threads, how, state):
     domain = sweep.folder / "domains" / "stock"

@@ -130,7 +130,7 @@ def picky(expression):
     return dedent(PICKY) + f"return {expression}"
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize(
     ("agent", "reply"),
     [

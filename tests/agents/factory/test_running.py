@@ -44,6 +44,7 @@ def test_the_turn_limit_holds(job, body):
     assert (run.ending, len(sent), trail(run)) == ("turn_limit", 3, ["stock"] * 3)
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("body", [ONE_LINE, LOOPS["async_node"], "return bound"])
 def test_a_single_turn_task_gets_one_turn_even_if_the_agent_runs_no_tool(job, body):
     run, sent = play_scripted(job(body, {"single_turn": True}), calls(LOOK, BUY))

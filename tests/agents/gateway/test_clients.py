@@ -109,7 +109,7 @@ def test_a_second_attempt_is_replayed_and_pays_for_nothing(job, play, client):
     assert replayed.run.steps == paid.run.steps
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @each_client
 def test_a_client_never_sees_a_distractor(tmp_path, play, client):
     job = shop_job(tmp_path, distractors=["fleet"])

@@ -29,6 +29,7 @@ async def tools_of(client, prefix=""):
     return [{"type": "function", "function": function} for function in functions]
 
 
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_tools_are_listed_validated_and_run(tmp_path, mode):
     async def work(client):

@@ -202,6 +202,7 @@ def test_a_time_out_counts_only_if_the_model_was_slow(job, monkeypatch, slow, re
     assert served.run.ending == ("agent_exited" if exits else None)
 
 
+@pytest.mark.slow
 def test_the_same_request_many_times_at_once_gets_as_many_samples(job):
     together = threading.Barrier(100)
 

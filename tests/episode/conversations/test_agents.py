@@ -68,7 +68,7 @@ def graph(folder, name):
     return {"name": name, "factory": f"graphs.py:{name}"}
 
 
-@pytest.mark.sample(5)
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("task", [FIXED, SIMULATED], ids=["fixed", "simulated"])
 @pytest.mark.parametrize("kind", [*KINDS, "forgetful", "remembering"])
 def test_the_simulator_plays_both_sides_with_each_kind(tmp_path, kind, task):
@@ -81,7 +81,7 @@ def test_the_simulator_plays_both_sides_with_each_kind(tmp_path, kind, task):
     assert run.ended_by == ("user" if hangs_up else "script")
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize("kind", KINDS[:-1])
 def test_a_simulated_mistake_always_fails(tmp_path, kind):
     job = job_of(tmp_path, SIMULATED, agents=[kind])

@@ -121,7 +121,7 @@ def test_an_axis_adds_to_the_agents_descriptions_even_where_tools_are_text(sweep
     assert run.trajectory[0]["treatments"] == ["tool_descriptions"]
 
 
-@pytest.mark.sample(2)
+@pytest.mark.sample(1)
 @pytest.mark.parametrize(
     "axes",
     [
