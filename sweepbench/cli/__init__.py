@@ -62,13 +62,11 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
 
 def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    if sys.argv[1:2] == ["status"]:
-        gc.disable()  # It is over too soon to have garbage worth the search.
     # Collecting the imported modules on the way out would be a quarter of `status`'s time.
     atexit.register(gc.freeze)
     try:
         load_env_file(Path.cwd())
-        build_app(sys.argv[1:])(prog_name="sweepbench")
+        _run(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
     except Exception as error:
@@ -78,6 +76,18 @@ def main() -> None:
 
         tell(redact(message))
         sys.exit(Exit.BAD_INPUT)
+
+
+def _run(arguments: list[str]) -> None:
+    names = [word for word in arguments[1:] if word != "--json"]
+    if arguments[:1] == ["status"] and len(names) < 2 and not "".join(names).startswith("-"):
+        # People poll it. Typer would load pydantic to read this one word, in a fifth of its time.
+        from sweepbench.cli.running import status
+
+        gc.disable()  # It is over too soon to have garbage worth the search.
+        status(next(iter(names), None), as_json="--json" in arguments)
+    else:
+        build_app(arguments)(prog_name="sweepbench")
 
 
 def _message_for(error: Exception) -> str | None:
