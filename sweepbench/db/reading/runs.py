@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from sweepbench.db.connection import Database
@@ -13,12 +14,12 @@ from sweepbench.spec.task import Task
 from sweepbench.spec.task_identity import task_identity
 
 _OUTCOME = "CASE j.state WHEN 'queued' THEN 'pending' ELSE j.state END"
-_RESULT = "(SELECT {} FROM store.results r WHERE r.job_id = j.id)"
+# Each is a column of the job `j` or its result `r`, whose largest values come first.
 ORDERS = {
-    "job": "j.id",
-    "newest": "j.finished_at DESC NULLS LAST, j.id",
-    "slowest": f"{_RESULT.format('latency_ms')} DESC NULLS LAST, j.id",
-    "costliest": f"{_RESULT.format('cost_usd')} DESC NULLS LAST, j.id",
+    "job": "-j.id",
+    "newest": "j.finished_at",
+    "slowest": "r.latency_ms",
+    "costliest": "r.cost_usd",
 }
 _LABELS = {
     "labelled": "j.id IN (SELECT job_id FROM store.labels)",
@@ -38,29 +39,27 @@ _CONDITIONS = {
     "tag": "%(tag)s = ANY (t.tags)",
     "task": "t.task_id = %(task)s",
     "text": f"""(
-        t.task_id ILIKE %(pattern)s OR j.detail ILIKE %(pattern)s
-        OR j.task_key IN (
+        j.detail ILIKE %(pattern)s OR j.task_key IN (
             SELECT key FROM store.tasks, store.read_task(content) AS task
             WHERE key IN (SELECT task_key FROM store.jobs WHERE cell_id = ANY (%(cells)s))
-              AND (task ->> 'prompt' ILIKE %(pattern)s
+              AND (task_id ILIKE %(pattern)s OR task ->> 'prompt' ILIKE %(pattern)s
                    OR {_HOLDS.format("task -> 'earlier_messages'")})
-        )
-        OR (
-            SELECT concat_ws(' ', r.reply, r.diff, r.log, r.check_detail) ILIKE %(pattern)s
-                OR EXISTS (
-                    -- The values of each step, and not its JSON, whose keys would match every run.
-                    SELECT FROM jsonb_array_elements(r.trajectory) AS step
-                    WHERE concat_ws(
-                        ' ', step ->> 'text', step ->> 'thinking', step ->> 'name',
-                        step ->> 'arguments', step ->> 'raw_arguments', step ->> 'result'
-                    ) ILIKE %(pattern)s
-                    -- Only then do the arguments' JSON and their text differ.
-                    OR (%(has_escapes)s AND {_HOLDS.format("step -> 'arguments'")})
-                )
-            FROM store.results r WHERE r.job_id = j.id
         )
     )""",
 }
+_JOBS = "store.jobs j JOIN store.tasks t ON t.key = j.task_key"
+_RESULT_HOLDS = f"""
+    concat_ws(' ', r.reply, r.diff, r.log, r.check_detail) ILIKE %(pattern)s OR EXISTS (
+        -- The values of each step, and not its JSON, whose keys would match every run.
+        SELECT FROM jsonb_array_elements(r.trajectory) AS step
+        WHERE concat_ws(
+            ' ', step ->> 'text', step ->> 'thinking', step ->> 'name',
+            step ->> 'arguments', step ->> 'raw_arguments', step ->> 'result'
+        ) ILIKE %(pattern)s
+        -- Only then do the arguments' JSON and their text differ.
+        OR (%(has_escapes)s AND {_HOLDS.format("step -> 'arguments'")})
+    )
+"""
 
 
 @dataclass(frozen=True)
@@ -89,21 +88,43 @@ class FoundRuns:
 
 def find_runs(db: Database, wanted: RunFilter, cells: list[int], all_cells: list[int]) -> FoundRuns:
     """`cells` are the ids of those that match the filter's axes."""
-    conditions = [sql for name, sql in _CONDITIONS.items() if getattr(wanted, name)]
+    order = _one_of(ORDERS, wanted.order, "order")
+    conditions = {name: sql for name, sql in _CONDITIONS.items() if getattr(wanted, name)}
+    conditions["cells"] = "j.cell_id = ANY (%(cells)s::int[])"
     if wanted.labels:
-        conditions.append(_one_of(_LABELS, wanted.labels, "labels"))
+        conditions["labels"] = _one_of(_LABELS, wanted.labels, "labels")
     literal = wanted.text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
+    has_escapes = json.dumps(wanted.text, ensure_ascii=False)[1:-1] != wanted.text
+    values = vars(wanted) | {"pattern": f"%{literal}%", "has_escapes": has_escapes}
+    if wanted.text:
+        in_job = conditions.pop("text")
+        others = " AND ".join([*conditions.values(), f"{in_job} IS NOT TRUE"])
+        search = f"""
+            SELECT ARRAY(SELECT job_id FROM store.results r WHERE job_id = ANY (ARRAY(
+                SELECT j.id FROM {_JOBS} WHERE {others}
+            )) AND ({_RESULT_HOLDS}))
+        """
+        # Postgres would give it only one core.
+        with ThreadPoolExecutor(2) as pool:
+            halves = pool.map(lambda n: db.run(search, cells=cells[n::2], **values), (0, 1))
+            values["holders"] = [job for [(jobs,)] in halves for job in jobs]
+        # The inner SELECT hides the list's length. The planner would not hash a very long one.
+        conditions["text"] = f"({in_job} OR j.id IN (SELECT unnest((SELECT %(holders)s::int8[]))))"
+    # `store.cell_runs` says why the join is written in this way.
+    results = """FULL JOIN (
+        SELECT * FROM store.results WHERE job_id = ANY (ARRAY(SELECT id FROM j))
+    ) AS r ON r.job_id = j.id"""
     [(job_ids, outcomes)] = db.run(
         f"""
-        SELECT array_agg(j.id ORDER BY {_one_of(ORDERS, wanted.order, "order")}),
-               array_agg({_OUTCOME})
-        FROM store.jobs j JOIN store.tasks t ON t.key = j.task_key
-        WHERE {" AND ".join(["j.cell_id = ANY (%(cells)s)", *conditions])}
+        WITH j AS (
+            SELECT j.id, j.state, j.finished_at FROM {_JOBS}
+            WHERE {" AND ".join(conditions.values())}
+        )
+        SELECT array_agg(j.id ORDER BY {order} DESC NULLS LAST, j.id), array_agg({_OUTCOME})
+        FROM j {results if order.startswith("r.") else ""}
         """,
         cells=cells,
-        pattern=f"%{literal}%",
-        has_escapes=json.dumps(wanted.text, ensure_ascii=False)[1:-1] != wanted.text,
-        **vars(wanted),
+        **values,
     )
     [known] = db.run(_CHOICES, cells=all_cells)
     choices = {name: sorted(values or ()) for name, values in known._asdict().items()}
