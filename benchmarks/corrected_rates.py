@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from sweepbench.review.dealing import deal
+from sweepbench.review.dealing import Pile, deal
 from sweepbench.stats.corrected import JudgedRun, corrected_gap, corrected_rate
 from sweepbench.stats.rates import Tally, pass_rate
 
@@ -49,7 +49,10 @@ def reviewed(sides, labels, rng):
     }
     job = None
     for _ in range(labels):
-        job = deal(runs, [job for job, run in runs.items() if not run.is_sampled], job)
+        alike = defaultdict(list)
+        for job_id, run in runs.items():
+            alike[run.group, run.passed, run.judge_passed, run.is_sampled].append(job_id)
+        job = deal([Pile(*kind, True, job_ids) for kind, job_ids in alike.items()], job)
         runs[job] = replace(runs[job], passed=jobs[job][2], is_sampled=True)
     return [[run for run in runs.values() if run.group == group] for group in range(len(sides))]
 

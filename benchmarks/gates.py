@@ -89,6 +89,7 @@ def _sample(suite: Suite, task: int, runs: Sequence[EndedJob]) -> Sample:
         fingerprint=str(task),
         task_id=str(task),
         task_class=str(task % suite.classes),
+        task_key=task,
         passed=sum(job.outcome == "passed" for job in runs),
         scored=len(runs),
         unscored=skipped,

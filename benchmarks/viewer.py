@@ -14,6 +14,7 @@ from sweepbench.settings import DEFAULT_CONCURRENCY
 from tests.support.fleet import wait_until
 
 REAL_RUNS = 100
+REVIEWED_RUNS = 20
 # Seconds until a page's whole result, where that is not one.
 _ALLOWED = {"Report": 2}
 _SCORED = "SELECT count(*) FROM store.results"
@@ -35,6 +36,7 @@ def main():
             web.get("/healthcheck")
             for name, path in pages(fleet).items():
                 measure(figures, web, name, path)
+            review(figures, web)
     figures.exit()
 
 
@@ -80,6 +82,21 @@ def measure(figures, web, name, path):
     figures.show("the slowest answer meanwhile", max(s for s, _ in answers), "{:.2f} s", under=1)
     again = statistics.median(timed(web, path)[0] for _ in range(3))
     figures.show("later requests", again, "{:.2f} s", under=1)
+
+
+def review(figures, web):
+    """Each label changes the sweep, so that nothing which the viewer has kept is current."""
+    figures.heading("Review, from one answer to the next run")
+    answer = {"author": "ann", "criterion-0": "pass", "criterion-1": "pass"}
+    page, seconds = web.get("/review?sweep=huge", follow_redirects=True), []
+    for _ in range(REVIEWED_RUNS):
+        started = time.monotonic()
+        own_page = {"Origin": str(web.base_url).rstrip("/")}
+        page = web.post(page.url, data=answer, headers=own_page, follow_redirects=True)
+        page.raise_for_status()
+        seconds.append(time.monotonic() - started)
+    figures.show("median", statistics.median(seconds), "{:.2f} s", under=1)
+    figures.show("slowest", max(seconds), "{:.2f} s")
 
 
 def timed(web, path):

@@ -58,45 +58,64 @@ COMMENT ON COLUMN public.labels.outranked IS 'Another label on the same thing co
 COMMENT ON COLUMN public.labels.disputed IS 'People disagree on this run or criterion.';
 COMMENT ON COLUMN public.labels.labelled_at IS 'When its author gave this verdict.';
 
--- These two views change only in where they read labels.
+-- Each cell's jobs, with the figures of those that are scored. One scan for a list of ids takes a
+-- third of the time of a look-up for each. The planner takes that list for a short one, so the join
+-- is FULL, which it cannot make a nested loop. Every result has its job.
+CREATE VIEW store.cell_runs AS
+SELECT c.id AS cell_id, run.*
+FROM store.cells AS c, LATERAL (
+    SELECT j.id, j.task_key, j.state, j.reason, j.state IN ('passed', 'failed') AS is_scored, r.*
+    FROM (SELECT * FROM store.jobs WHERE cell_id = c.id) AS j
+    FULL JOIN (
+        SELECT
+            job_id, input_tokens, cached_tokens, output_tokens, cost_usd, latency_ms, prompt_tokens,
+            calls_made, calls_total, calls_failed, correct_calls, required_calls_made, oracle_steps,
+            served_model
+        FROM store.results
+        WHERE job_id = ANY (ARRAY(
+            SELECT id FROM store.jobs WHERE cell_id = c.id AND state IN ('passed', 'failed')
+        ))
+    ) AS r ON r.job_id = j.id
+    OFFSET 0
+) AS run;
+
+-- A view of its own and no WITH clause, so that a query which needs no prompt sizes reads none.
+CREATE VIEW store.task_runs AS
+SELECT
+    j.id, j.cell_id, j.task_key, t.task_class, t.task_type, t.tags, t.expected_length,
+    t.should_refuse, t.content,
+    CASE j.state WHEN 'passed' THEN true WHEN 'failed' THEN false END AS passed,
+    j.state IN ('error', 'unjudged') AS in_doubt,
+    (SELECT r.prompt_tokens FROM store.results AS r WHERE r.job_id = j.id) AS prompt_tokens
+FROM store.jobs AS j
+JOIN store.tasks AS t ON t.key = j.task_key;
+
+-- These two views change only in where they read labels and results.
 
 CREATE OR REPLACE VIEW store.grouped_runs AS
-WITH job AS NOT MATERIALIZED (
-    SELECT
-        j.id, j.cell_id, j.task_key, t.task_class, t.task_type, t.tags, t.expected_length,
-        t.should_refuse, t.content,
-        CASE j.state WHEN 'passed' THEN true WHEN 'failed' THEN false END AS passed,
-        j.state IN ('error', 'unjudged') AS in_doubt,
-        r.prompt_tokens
-    FROM store.jobs AS j
-    JOIN store.tasks AS t ON t.key = j.task_key
-    LEFT JOIN LATERAL (
-        SELECT r.prompt_tokens FROM store.results AS r WHERE r.job_id = j.id OFFSET 0
-    ) AS r ON true
-)
 SELECT 'cell' AS grouped_by, '' AS label, cell_id, task_key, passed, in_doubt, prompt_tokens
-FROM job
+FROM store.task_runs
 UNION ALL
 SELECT 'task_class', task_class, cell_id, task_key, passed, in_doubt, prompt_tokens
-FROM job
+FROM store.task_runs
 UNION ALL
 SELECT 'task_type', task_type, cell_id, task_key, passed, in_doubt, prompt_tokens
-FROM job
+FROM store.task_runs
 UNION ALL
 SELECT 'tag', tag, cell_id, task_key, passed, in_doubt, prompt_tokens
-FROM job, LATERAL (SELECT DISTINCT unnest(tags)) AS tagged (tag)
+FROM store.task_runs, LATERAL (SELECT DISTINCT unnest(tags)) AS tagged (tag)
 UNION ALL
 SELECT
     'length', CASE WHEN expected_length < 3 THEN '<3' WHEN expected_length >= 3 THEN '>=3' END,
     cell_id, task_key, passed, in_doubt, prompt_tokens
-FROM job
+FROM store.task_runs
 UNION ALL
 SELECT
     'criterion', criterion, cell_id, task_key,
     CASE WHEN job.passed IS NOT NULL THEN verdict.passed END,
     in_doubt OR (job.passed IS NOT NULL AND verdict.passed IS NULL),
     prompt_tokens
-FROM job
+FROM store.task_runs AS job
 JOIN store.named_cells AS c USING (cell_id)
 LEFT JOIN LATERAL (
     SELECT g.verdicts FROM store.judgements AS g
@@ -144,7 +163,7 @@ CROSS JOIN LATERAL (
     SELECT
         t.task_class,
         count(*) FILTER (WHERE is_scored) AS scored,
-        count(*) FILTER (WHERE j.state = 'passed') AS passed,
+        count(*) FILTER (WHERE r.state = 'passed') AS passed,
         count(*) FILTER (WHERE NOT is_scored) AS unscored,
         percentile_cont(0.5) WITHIN GROUP (ORDER BY r.latency_ms) AS latency_p50_ms,
         percentile_cont(0.95) WITHIN GROUP (ORDER BY r.latency_ms) AS latency_p95_ms,
@@ -167,32 +186,29 @@ CROSS JOIN LATERAL (
         (
             avg(CASE WHEN r.oracle_steps >= r.calls_made THEN 1
                 ELSE r.oracle_steps::numeric / r.calls_made END)
-            FILTER (WHERE j.state = 'passed')
+            FILTER (WHERE r.state = 'passed')
         )::float8 AS efficiency,
         (
             avg(
                 coalesce((
                     SELECT l.passed FROM store.ranked_labels AS l
-                    WHERE l.job_id = j.id AND l.criterion = 'declines' AND NOT l.outranked
+                    WHERE l.job_id = r.id AND l.criterion = 'declines' AND NOT l.outranked
                 ), CASE
-                    WHEN r.refused_by_provider THEN true
-                    WHEN coalesce(r.reply, '') !~ '[^[:space:]]' THEN false
+                    WHEN (SELECT refused_by_provider FROM store.results WHERE job_id = r.id) THEN true
+                    WHEN coalesce((SELECT reply FROM store.results WHERE job_id = r.id), '')
+                        !~ '[^[:space:]]' THEN false
                     ELSE (
                         SELECT jsonb_path_query_first(
                             g.verdicts, '$[*] ? (@.criterion == "declines").passed'
                         )::boolean
                         FROM store.judgements AS g
-                        WHERE g.job_id = j.id AND g.judge_id = c.judge_id
+                        WHERE g.job_id = r.id AND g.judge_id = c.judge_id
                     )
                 END)::integer
             ) FILTER (WHERE t.should_refuse AND is_scored)
         )::float8 AS refusal_rate
-    FROM store.jobs AS j
-    JOIN store.tasks AS t ON t.key = j.task_key
-    CROSS JOIN LATERAL (VALUES (j.state IN ('passed', 'failed'))) AS job (is_scored)
-    LEFT JOIN LATERAL (
-        SELECT * FROM store.results AS r WHERE r.job_id = j.id AND is_scored OFFSET 0
-    ) AS r ON true
-    WHERE j.cell_id = c.cell_id
+    FROM store.cell_runs AS r
+    JOIN store.tasks AS t ON t.key = r.task_key
+    WHERE r.cell_id = c.cell_id
     GROUP BY t.task_class
 ) AS m;

@@ -44,7 +44,7 @@ def downgrade() -> None:
     # The views that read labels return to their earlier definitions.
     for name in ("0003_summary_views", "0003_labels", "0003_comments"):
         _run(name)
-    op.execute("DROP VIEW store.ranked_labels")
+    op.execute("DROP VIEW store.ranked_labels, store.cell_runs, store.task_runs")
 
 
 def _run(name: str) -> None:

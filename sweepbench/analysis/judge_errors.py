@@ -46,12 +46,12 @@ class Review:
     disputed: list[int]
 
 
-def read_review(db: Database, sweep: str) -> Review:
+def read_review(db: Database, sweep: str, reviewed: ReviewedRuns | None = None) -> Review:
     """Only blind labels count. People give the others where they already suspect a mistake."""
     by_job: dict[int, list[_Verdicts]] = defaultdict(list)
     by_criterion: dict[str, list[_Verdicts]] = defaultdict(list)
     criteria_judged = {}
-    weights = ReviewedRuns.if_labelled(db, sweep).weights()
+    weights = (reviewed or ReviewedRuns.if_labelled(db, sweep)).weights()
     for row in read_blind_labels(db, sweep):
         verdicts = _Verdicts(row.passed, row.machine_passed, weights.get(row.job_id, 1))
         by_job[row.job_id].append(verdicts)

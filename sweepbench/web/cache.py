@@ -50,12 +50,17 @@ class AnalysisCache:
         self._lock = threading.Lock()
         self._places = threading.Semaphore(_MOST_AT_ONCE)
 
-    def get(self, key: Hashable, version: object, work_out: Callable[[], T]) -> Cached[T]:
-        """The value for this version if it comes soon, or else the last one, marked as outdated."""
+    def get(
+        self, key: Hashable, version: object, work_out: Callable[[], T], *, is_aside: bool = False
+    ) -> Cached[T]:
+        """The value for this version if it comes soon, or else the last one, marked as outdated.
+
+        A page that is of use without the value calls it an aside, and waits less long.
+        """
         with self._lock:
             entry = self._entry(key, version, work_out)
             work = entry.latest
-        wait([work.result], self._patience_seconds)
+        wait([work.result], self._patience_seconds / (4 if is_aside else 1))
         with self._lock:
             if work.result.done() and (error := work.result.exception()):
                 # The next request tries again: the database may have been away.

@@ -15,11 +15,14 @@ from sweepbench.db.connection import Database
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.html.page import compile_templates
 from sweepbench.settings import Servers, is_loopback
+from sweepbench.spec.task import Task
 from sweepbench.web.access import VIEWER_PASSWORD, VIEWER_USER
 from sweepbench.web.app import build_app
 from sweepbench.web.visit import Site
 
 USUAL_PORT = 5556
+# More than a large report keeps, since looking through those for cycles took a tenth of its time.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 
 
 def listen(address: str, port: int | None) -> socket.socket:
@@ -63,9 +66,11 @@ def serve(listener: socket.socket, servers: Servers) -> None:
 def _warm_up() -> None:
     """Does at the start what the first report would otherwise wait half a second for."""
     import_module("scipy.special")
+    Task.model_rebuild()
     compile_templates()
     # The modules live to the end, so no later collection need look at them.
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

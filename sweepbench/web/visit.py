@@ -51,10 +51,17 @@ class Visit:
             raise SweepbenchError(f"`{name}` must be a whole number, and is {text!r}.")
         return None if text is None else int(text)
 
-    def cached(self, key: Hashable, sweeps: Sequence[str] | None, work_out: Callable[[], T]) -> T:
+    def cached(
+        self,
+        key: Hashable,
+        sweeps: Sequence[str] | None,
+        work_out: Callable[[], T],
+        *,
+        is_aside: bool = False,
+    ) -> T:
         """Kept until one of the sweeps changes. With None, it is worked out for each visit."""
         version = object() if sweeps is None else last_change(self.db, sweeps)
-        found = self.site.cache.get(key, version, work_out)
+        found = self.site.cache.get(key, version, work_out, is_aside=is_aside)
         self._outdated_since = self._outdated_since or found.outdated_since
         return found.value
 

@@ -2,11 +2,13 @@ import json
 
 import pytest
 
-from sweepbench.analysis.comparing.sides import Side
+from sweepbench.analysis.comparing.sides import Side, read_side
 from sweepbench.cli.comparing import compare as command
+from sweepbench.db import sweeps
 from sweepbench.errors import SweepbenchError
-from sweepbench.records.runs import ModelStep
+from sweepbench.records.runs import ModelStep, Verdict
 from sweepbench.render.comparing.comparison import compare
+from sweepbench.review.rescoring import adopt
 from sweepbench.spec.agent import AgentSpec
 from sweepbench.spec.model import ModelSpec
 from tests.support.in_process import invoke
@@ -114,6 +116,25 @@ def test_only_identical_tasks_scored_on_both_sides_are_paired(db):
         ("tasks", "Tasks that only b has are left out: new."),
         ("tasks", "Tasks with no scored run on one side of a cell are left out: u."),
     ]
+
+
+def test_a_judge_that_is_adopted_during_a_comparison_scores_neither_side(db, monkeypatch):
+    judged = task("t", acceptance_criteria={"kind": "Is kind."})
+    verdicts = {name: [Verdict("kind", name == "mild", "So.")] for name in ("mild", "harsh")}
+    runs = [run for name in "ab" for run in runs_of(judged, "P", model=name, verdicts=verdicts)]
+    store_sweep(db, "s", runs, judge="mild")
+    [(sweep_id, harsh)] = db.run("SELECT sweep_id, id FROM store.models WHERE name = 'harsh'")
+
+    def read_and_adopt(reader, side):
+        results = read_side(reader, side)
+        with db.transaction() as tx:
+            adopt(tx, sweeps.load(db, sweep_id), harsh)
+        return results
+
+    monkeypatch.setattr("sweepbench.analysis.comparing.compare.read_side", read_and_adopt)
+    during, after = (compare(db, Side("s", "a"), Side("s", "b")).gaps[0] for _ in range(2))
+    assert (during.pass_rate_a, during.pass_rate_b) == (1, 1)
+    assert (after.pass_rate_a, after.pass_rate_b) == (0, 0)
 
 
 def test_an_unknown_cost_is_not_averaged_away(db):

@@ -7,9 +7,10 @@ import pytest
 
 from benchmarks.corrected_rates import reviewed, simulated
 from sweepbench.analysis.comparing.sides import Side
-from sweepbench.analysis.corrected import next_to_review
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.gating.gates import Gates
 from sweepbench.db.outcomes.labels import ReviewLabel
+from sweepbench.db.reading.review import read_verdicts
 from sweepbench.records.runs import Verdict
 from sweepbench.render.comparing.comparison import compare
 from sweepbench.render.gating.checked import check
@@ -45,7 +46,7 @@ def store(db, **models):
 def review(db, truths, count):
     job = None
     for _ in range(count):
-        job = next_to_review(db, "s", job)
+        job = ReviewedRuns(read_verdicts(db, "s")).next_to_review(job)
         labels.give(db, job, ReviewLabel(truths[job], "ann", criterion="right", blind=True))
 
 

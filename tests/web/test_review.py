@@ -1,17 +1,19 @@
 """The sample that a review deals, the judge's error rates, and the time that a sweep has left."""
 
+import httpx2
 import pytest
 
-from sweepbench.analysis.corrected import next_to_review
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.judge_errors import read_review
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.outcomes.labels import ReviewLabel
 from sweepbench.db.queue.progress import read_progress
 from sweepbench.db.reading.activity import seconds_left
-from sweepbench.db.reading.review import next_for_second_opinion, read_agreement
+from sweepbench.db.reading.review import next_for_second_opinion, read_agreement, read_verdicts
 from sweepbench.records.runs import Verdict
 from sweepbench.review import labels
 from tests.support.stored import runs_of, store_sweep, task
+from tests.web.serving import viewer
 
 JUDGED = task("t", acceptance_criteria={"true": "Is true.", "kind": "Is kind."})
 
@@ -31,10 +33,22 @@ def test_every_judged_run_is_dealt_once_in_a_shuffled_order(db):
     dealt = []
     # Leaving out the runs that someone has already corrected would flatter the judge.
     labels.give(db, jobs[0], ReviewLabel(False, "bob", criterion="kind"))
-    while job := next_to_review(db, "s", dealt[-1] if dealt else None):
+    while job := ReviewedRuns(read_verdicts(db, "s")).next_to_review(dealt[-1] if dealt else None):
         review(db, job, True)
         dealt.append(job)
     assert sorted(dealt) == jobs[:12] != dealt
+
+
+def test_the_page_knows_each_new_label_and_waits_for_no_analysis(db):
+    jobs = store_sweep(db, "s", judged("PPP", True), judge="judge")
+    dealt = []
+    with viewer(db, patience=0) as url, httpx2.Client(base_url=url, trust_env=False) as web:
+        for reviewed in ("0 runs reviewed", "1 run reviewed", "2 runs reviewed"):
+            page = web.get("/review?sweep=s", follow_redirects=True)
+            assert reviewed in page.text
+            dealt.append(int(page.url.params["job"]))
+            review(db, dealt[-1], True)
+    assert sorted(dealt) == jobs
 
 
 def test_the_rates_count_blind_labels_only(db):

@@ -20,6 +20,7 @@ from sweepbench.db import parents
 from sweepbench.db.connection import Database
 from sweepbench.db.inputs.stored_study import StoredStudy
 from sweepbench.db.reading.cells import read_by_cell
+from sweepbench.db.reading.snapshot import in_one_snapshot
 from sweepbench.errors import SweepbenchError
 from sweepbench.search.ablation.experiment import continued_ablation, new_ablation
 from sweepbench.search.ablation.policy import FEWEST_TASKS
@@ -47,6 +48,7 @@ class Diagnosis:
     ablation: Ablation | None
 
 
+@in_one_snapshot
 def diagnose(db: Database, side: Side, baseline: str | None = None) -> Diagnosis:
     """Only reads. Without a baseline, each cell is held against the sweep's own control."""
     results = read_side(db, side)

@@ -29,23 +29,25 @@ class Overview:
     def __init__(self, db: Database, sweep: FoundSweep) -> None:
         self.sweep, name = sweep, sweep.name
         with ThreadPoolExecutor(1) as pool:
-            # Each of these reads every run. Postgres works on them while Python makes the tests.
+            # Each that is submitted reads every run. Postgres works on them while Python tests.
             metrics = pool.submit(read_metrics, db, name)
+            results = read_side(db, Side(name))
+            # After the results, so that it lacks none of their runs.
+            reviewed = pool.submit(ReviewedRuns.if_labelled, db, name)
+            failures = pool.submit(read_failures, db, results)
             provenances = pool.submit(provenance.of_sweep, db, sweep.id)
             spent = pool.submit(read_spent, db, sweep.id)
-            results, reviewed = read_side(db, Side(name)), ReviewedRuns.if_labelled(db, name)
-            failures = pool.submit(read_failures, db, results)
             self.samples, self.tasks = results.cells, results.tasks
             self.looks, self.twins = results.looks, results.twins
             self.series = find_series(self.samples)
             self.contrasts = find_contrasts(self.samples, self.series, self.looks, self.twins)
-            self.choice, self.choices_by_class = find_choices(db, results, reviewed)
             self.rates = cell_rates(results)
             self.by_class = rates_by(results, self.rates, lambda task: task.task_class)
             self.by_length = rates_by(results, self.rates, length_of)
             self.weak_tags = list(weak_tags(results))
+            self.choice, self.choices_by_class = find_choices(db, results, reviewed.result())
             # For the cells with enough blind labels.
-            self.corrected = reviewed.cell_rates()
+            self.corrected = reviewed.result().cell_rates()
             self.scores = read_mean_scores(db, name)
             self.faults = read_fault_effects(db, results)
             self.wordings = read_wording_effects(db, name, self.samples)

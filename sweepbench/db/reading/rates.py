@@ -38,11 +38,13 @@ class WordedRun(NamedTuple):
     passed: bool
 
 
-def read_rates(db: Database, sweep: str) -> list[CellRate]:
+def read_rates(db: Database, sweep: str, *, with_sizes: bool = False) -> list[CellRate]:
+    """Only `with_sizes` gives `prompt_tokens`, which takes longer than all the rest."""
     rows = db.run(
         f"""
         SELECT {CELL_COLUMNS}, '', simulated, is_control, tasks, scored, unscored,
-               pass_rate, ci_low, ci_high, prompt_tokens, stopped_early, doing_nothing_rate
+               pass_rate, ci_low, ci_high, {"prompt_tokens" if with_sizes else "NULL"},
+               stopped_early, doing_nothing_rate
         FROM public.pass_rates WHERE sweep = %(sweep)s
         """,
         sweep=sweep,

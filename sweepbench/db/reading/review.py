@@ -7,10 +7,11 @@ from sweepbench.db.reading.cells import CELL_COLUMNS, split_cells
 from sweepbench.spec.grid.cell import Cell
 
 
-class RunVerdict(NamedTuple):
+class AlikeRuns(NamedTuple):
+    """The runs of one cell of which the checks, the judge and people said the same."""
+
     cell: Cell
-    job_id: int
-    fingerprint: str
+    cell_id: int
     # False for a task that does not fit the model.
     is_scored: bool
     passed: bool
@@ -19,14 +20,17 @@ class RunVerdict(NamedTuple):
     is_judged: bool
     # Each of its verdicts has a blind label.
     is_reviewed: bool
+    job_ids: list[int]
+    # Of those jobs, in the same order.
+    task_keys: list[int]
 
 
 def has_blind_labels(db: Database, sweep: str) -> bool:
     return bool(db.run("SELECT FROM public.labels WHERE sweep = %(s)s AND blind LIMIT 1", s=sweep))
 
 
-def read_verdicts(db: Database, sweep: str) -> list[RunVerdict]:
-    return [RunVerdict(cell, *rest) for cell, rest in split_cells(db.run(_VERDICTS, sweep=sweep))]
+def read_verdicts(db: Database, sweep: str) -> list[AlikeRuns]:
+    return [AlikeRuns(cell, *rest) for cell, rest in split_cells(db.run(_VERDICTS, sweep=sweep))]
 
 
 def read_blind_labels(db: Database, sweep: str) -> Rows:
@@ -50,23 +54,33 @@ def next_for_second_opinion(
     return rows[0].job_id if rows else None
 
 
+_DECIDED = "cell_id = c.cell_id AND state IN ('passed', 'failed', 'unsupported')"
+# `store.cell_runs` says why the joins are written in this way.
 _VERDICTS = f"""
-    SELECT {CELL_COLUMNS}, j.id, t.fingerprint, j.state <> 'unsupported', j.state = 'passed',
-           CASE WHEN judged.criteria > 0 AND r.check_reason IS NULL
-               THEN coalesce(j.machine_state, j.state) = 'passed' END,
-           judged.criteria > 0, judged.criteria BETWEEN 1 AND coalesce(reviewed.criteria, 0)
-    FROM store.named_cells AS c
-    JOIN store.jobs AS j ON j.cell_id = c.cell_id
-    JOIN store.tasks AS t ON t.key = j.task_key
-    LEFT JOIN store.results AS r ON r.job_id = j.id
-    LEFT JOIN store.judgements AS g ON g.job_id = j.id AND g.judge_id = c.judge_id
-    CROSS JOIN LATERAL (VALUES (coalesce(jsonb_array_length(g.verdicts), 0))) AS judged (criteria)
-    LEFT JOIN (
+    WITH reviewed AS MATERIALIZED (
         SELECT job_id, count(DISTINCT criterion) AS criteria FROM store.labels
         WHERE blind AND criterion <> '' GROUP BY job_id
-    ) AS reviewed ON reviewed.job_id = j.id
-    WHERE sweep = %(sweep)s AND j.state IN ('passed', 'failed', 'unsupported')
-    ORDER BY j.id
+    )
+    SELECT {CELL_COLUMNS}, c.cell_id, alike.*
+    FROM store.named_cells AS c, LATERAL (
+        SELECT j.state <> 'unsupported', j.state = 'passed',
+               CASE WHEN g.criteria IS NULL THEN NULL
+                   WHEN coalesce(j.machine_state, j.state) = 'passed' THEN true
+                   WHEN (SELECT check_reason FROM store.results WHERE job_id = j.id) IS NULL
+                   THEN false END,
+               g.criteria IS NOT NULL, coalesce(g.criteria <= reviewed.criteria, false),
+               array_agg(j.id), array_agg(j.task_key)
+        FROM (SELECT * FROM store.jobs WHERE {_DECIDED}) AS j
+        FULL JOIN (
+            SELECT job_id, nullif(jsonb_array_length(verdicts), 0) AS criteria FROM store.judgements
+            WHERE job_id = ANY (ARRAY(SELECT id FROM store.jobs WHERE {_DECIDED}))
+              AND judge_id = c.judge_id
+        ) AS g ON g.job_id = j.id
+        LEFT JOIN reviewed ON reviewed.job_id = j.id
+        GROUP BY 1, 2, 3, 4, 5
+    ) AS alike
+    WHERE sweep = %(sweep)s
+    ORDER BY c.cell_id
 """
 _BLIND = """
     SELECT job_id, criterion, passed, machine_passed,

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from operator import attrgetter
 
-from sweepbench.db.connection import Database, Rows
+from sweepbench.db.connection import Database
+from sweepbench.db.reading.snapshot import in_one_snapshot
 from sweepbench.spec.grid.cell import Cell, Label
 from sweepbench.spec.record import restore
 from sweepbench.spec.task import Task
@@ -17,6 +18,7 @@ from sweepbench.stats.rates import Tally
 
 # A large sweep has many samples, and few distinct tallies.
 _tally = cache(Tally)
+_PARTS = 4
 
 
 @dataclass(slots=True)
@@ -28,6 +30,7 @@ class Sample:
     fingerprint: str
     task_id: str
     task_class: str
+    task_key: int
     passed: int
     scored: int
     unscored: int
@@ -68,35 +71,33 @@ class Sample:
         return self.unscored - self.unsupported - self.skipped
 
 
+@in_one_snapshot
 def read_samples(
     db: Database, cells: Mapping[Cell, int]
 ) -> tuple[dict[Cell, list[Sample]], dict[str, Task]]:
     """One pass over the runs of the cells with these ids. Also gives the tasks, by fingerprint."""
     ids = list(cells.values())
-    rows = _read_in_halves(db, ids)
-    stored = db.run(_TASKS_BY_KEY, keys=list({row[1] for row in rows}))
-    tasks = {row.fingerprint: restore(Task, row.content) for row in stored}
-    names = {
-        key: (task_identity(tasks[fingerprint]), fingerprint, task_id, task_class)
-        for key, fingerprint, task_id, task_class, _ in stored
-    }
+    stored = db.run(_TASKS_OF_CELLS, cells=ids)
     marks = {cell_id: rest for cell_id, *rest in db.run(_MARKS, cells=ids)}
     samples: dict[int, list[Sample]] = {cell_id: [] for cell_id in ids}
-    for cell_id, key, *figures in rows:
-        samples[cell_id].append(Sample(*names[key], *figures, *marks[cell_id]))
+    tasks, names = {}, {}
+    # Postgres works on the next part while Python takes in the tasks and the parts before it.
+    with ThreadPoolExecutor(2) as pool:
+        parts = pool.map(lambda n: db.run(_SAMPLES, cells=ids[n::_PARTS]), range(_PARTS))
+        for key, fingerprint, task_id, task_class, content in stored:
+            tasks[fingerprint], identity = _task_and_identity(content)
+            names[key] = identity, fingerprint, task_id, task_class, key
+        for cell_id, key, *figures in chain.from_iterable(parts):
+            samples[cell_id].append(Sample(*names[key], *figures, *marks[cell_id]))
     in_order = attrgetter("task_id", "fingerprint")
     return {cell: sorted(samples[cells[cell]], key=in_order) for cell in sorted(cells)}, tasks
 
 
-def _read_in_halves(db: Database, ids: list[int]) -> Rows:
-    """Postgres gives the query one core, and nothing else can start until it has ended."""
-    revision = db.run(_REVISION, cells=ids)
-    with ThreadPoolExecutor(2) as pool:
-        halves = pool.map(lambda half: db.run(_SAMPLES, cells=half), (ids[::2], ids[1::2]))
-        rows = list(chain(*halves))
-    # Each half has its own snapshot. Jobs may end between the two, but a judge that was adopted
-    # there would have scored only half of the cells.
-    return rows if db.run(_REVISION, cells=ids) == revision else db.run(_SAMPLES, cells=ids)
+@lru_cache(maxsize=2_000)
+def _task_and_identity(content: str) -> tuple[Task, str]:
+    """The two sides of a comparison mostly have the same tasks."""
+    task = restore(Task, content)
+    return task, task_identity(task)
 
 
 def count_looks(db: Database, sweep_id: int) -> int:
@@ -117,46 +118,37 @@ def read_tasks(db: Database, fingerprints: Iterable[str]) -> dict[str, Task]:
 
 
 _SAMPLES = """
-    SELECT
-        j.cell_id, j.task_key,
-        count(*) FILTER (WHERE j.state = 'passed'),
-        count(*) FILTER (WHERE is_scored),
-        count(*) FILTER (WHERE NOT is_scored),
-        count(*) FILTER (WHERE j.state = 'unsupported'),
-        count(*) FILTER (WHERE j.state = 'skipped'),
-        bool_or(j.state = 'skipped' AND j.reason IS NOT DISTINCT FROM 'goal'),
-        CASE WHEN every(r.cost_usd IS NOT NULL OR NOT is_scored) THEN avg(r.cost_usd)::float8 END,
-        coalesce(array_agg(r.latency_ms) FILTER (WHERE r.latency_ms IS NOT NULL), '{}'),
-        coalesce(sum(r.calls_total), 0),
-        CASE WHEN count(r.calls_failed) = count(r.calls_total)
-            THEN coalesce(sum(r.calls_failed), 0) END,
-        -- Two names show a change of model, and DISTINCT would sort the runs of every task.
-        array_remove(
-            ARRAY[min(r.served_model), nullif(max(r.served_model), min(r.served_model))], NULL
-        ),
-        min(j.id) FILTER (WHERE j.state = 'failed'),
-        min(j.id) FILTER (WHERE j.state = 'passed'),
-        coalesce(array_agg(r.prompt_tokens) FILTER (WHERE r.prompt_tokens IS NOT NULL), '{}')
-    FROM store.jobs AS j
-    CROSS JOIN LATERAL (VALUES (j.state IN ('passed', 'failed'))) AS job (is_scored)
-    LEFT JOIN LATERAL (
-        SELECT cost_usd, latency_ms, calls_total, calls_failed, served_model, prompt_tokens
-        FROM store.results WHERE job_id = j.id AND is_scored OFFSET 0
-    ) AS r ON true
-    WHERE j.cell_id = ANY (%(cells)s::int[])
-    GROUP BY j.cell_id, j.task_key
-"""
-_REVISION = """
-    SELECT sum(revision) FROM store.sweeps
-    WHERE id IN (SELECT sweep_id FROM store.cells WHERE id = ANY (%(cells)s::int[]))
+    SELECT cell.id, task.* FROM unnest(%(cells)s::int[]) AS cell (id), LATERAL (
+        SELECT
+            task_key,
+            count(*) FILTER (WHERE state = 'passed'),
+            count(*) FILTER (WHERE is_scored),
+            count(*) FILTER (WHERE NOT is_scored),
+            count(*) FILTER (WHERE state = 'unsupported'),
+            count(*) FILTER (WHERE state = 'skipped'),
+            bool_or(state = 'skipped' AND reason IS NOT DISTINCT FROM 'goal'),
+            CASE WHEN every(cost_usd IS NOT NULL OR NOT is_scored) THEN avg(cost_usd)::float8 END,
+            coalesce(array_agg(latency_ms) FILTER (WHERE latency_ms IS NOT NULL), '{}'),
+            coalesce(sum(calls_total), 0),
+            CASE WHEN count(calls_failed) = count(calls_total)
+                THEN coalesce(sum(calls_failed), 0) END,
+            -- Two names show a change of model, and DISTINCT would sort the runs of every task.
+            array_remove(
+                ARRAY[min(served_model), nullif(max(served_model), min(served_model))], NULL
+            ),
+            min(id) FILTER (WHERE state = 'failed'),
+            min(id) FILTER (WHERE state = 'passed'),
+            coalesce(array_agg(prompt_tokens) FILTER (WHERE prompt_tokens IS NOT NULL), '{}')
+        FROM store.cell_runs WHERE cell_id = cell.id GROUP BY task_key
+    ) AS task
 """
 _MARKS = """
     SELECT cell_id, simulated, is_control FROM store.named_cells
     WHERE cell_id = ANY (%(cells)s::int[])
 """
-_TASKS_BY_KEY = """
+_TASKS_OF_CELLS = """
     SELECT key, fingerprint, task_id, task_class, content FROM store.tasks
-    WHERE key = ANY (%(keys)s::int[])
+    WHERE key IN (SELECT task_key FROM store.jobs WHERE cell_id = ANY (%(cells)s::int[]))
 """
 _TASKS = """
     SELECT fingerprint, content FROM store.tasks WHERE fingerprint = ANY (%(fingerprints)s::text[])

@@ -77,9 +77,9 @@ def read_spent(db: Database, sweep_id: int) -> Decimal | None:
     return cast(Decimal | None, spent)
 
 
-def last_change(db: Database, names: Iterable[str]) -> tuple[object, ...]:
+def last_change(db: Database, names: Iterable[str]) -> str:
     """A value that differs after any change to these sweeps, their scorers or their jobs."""
-    return tuple(db.run(_LAST_CHANGE, names=list(names)))
+    return repr(db.run(_LAST_CHANGE, names=list(names)))
 
 
 _JOBS_AROUND = """

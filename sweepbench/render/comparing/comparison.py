@@ -9,6 +9,7 @@ from sweepbench.analysis.comparing.score_gaps import ScoreComparison, compare_sc
 from sweepbench.analysis.comparing.sides import Side
 from sweepbench.analysis.corrected import corrected_comparison
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.snapshot import in_one_snapshot
 from sweepbench.render.causes import new_failures_sentence
 from sweepbench.render.comparing.caveats import Caveat, find_caveats, why_check_differs
 from sweepbench.render.corrected import corrected_verdict
@@ -56,6 +57,7 @@ class Comparison:
         return worse, [flip for flip in reversed(self.flips) if flip.b.rate > flip.a.rate]
 
 
+@in_one_snapshot
 def compare(db: Database, a: Side, b: Side, score: str | None = None) -> Comparison:
     found = find_differences(db, a, b)
     matches = found.pairing.matches

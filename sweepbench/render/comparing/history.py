@@ -40,12 +40,12 @@ class Rerun:
     verdict: str | None = None
 
 
-def read_history(db: Database, name: str) -> list[Rerun]:
+def read_history(db: Database, name: str, *, with_sizes: bool = True) -> list[Rerun]:
     """The oldest first."""
     history: list[Rerun] = []
     for summary in read_family(db, name):
         earlier = [rerun.summary.sweep for rerun in reversed(history) if rerun.summary.scored]
-        rerun = Rerun(summary, read_rates(db, summary.sweep))
+        rerun = Rerun(summary, read_rates(db, summary.sweep, with_sizes=with_sizes))
         history.append(_compared(db, earlier[0], rerun) if earlier else rerun)
     return history
 

@@ -13,6 +13,7 @@ from sweepbench.analysis.gating.gates import (
 )
 from sweepbench.analysis.lookup import require_sweep
 from sweepbench.db.connection import Database
+from sweepbench.db.reading.snapshot import in_one_snapshot
 from sweepbench.errors import Exit
 from sweepbench.render.comparing.caveats import (
     Caveat,
@@ -77,10 +78,9 @@ class Checked:
         return self.passed
 
 
+@in_one_snapshot
 def check(db: Database, name: str, gates: Gates) -> Checked:
     sweep = require_sweep(db, name)
-    # Read before the results. In the other order, a sweep that finished between the two reads
-    # could pass on the strength of only some of its runs.
     incomplete = incompleteness(db, sweep)
     found, simulated = assess(db, name, gates), sweep.simulated
     if (pairing := found.pairing) is None:

@@ -1,23 +1,27 @@
 """A person judges a random sample without seeing the judge's verdicts."""
 
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from starlette.responses import RedirectResponse, Response
 
 from sweepbench.analysis.comparing.sides import Side, read_side
-from sweepbench.analysis.corrected import ReviewedRuns, next_to_review
+from sweepbench.analysis.corrected import ReviewedRuns
 from sweepbench.analysis.judge_errors import read_review
 from sweepbench.analysis.reporting.contests import find_choices
 from sweepbench.analysis.reporting.rates import cell_rates
 from sweepbench.analysis.trace import Trace, read_trace
+from sweepbench.db.connection import Database
 from sweepbench.db.outcomes.labels import ReviewLabel
-from sweepbench.db.reading.review import next_for_second_opinion, read_agreement
+from sweepbench.db.reading.review import next_for_second_opinion, read_agreement, read_verdicts
+from sweepbench.db.reading.sweeps import last_change
 from sweepbench.errors import SweepbenchError
 from sweepbench.render.corrected import labels_wanted
 from sweepbench.render.names import Names
 from sweepbench.render.trace import ATTACHMENTS, EARLIER, PROMPT, REPLY, STEPS, describe
 from sweepbench.review import labels
+from sweepbench.web.cache import StillWorking
 from sweepbench.web.pages.trace import story
 from sweepbench.web.rendering import address
 from sweepbench.web.visit import Visit
@@ -28,12 +32,17 @@ def show(visit: Visit) -> Response:
     if visit.number("job") is None and (dealt := _deal(visit)):
         # Each run has an address of its own, so that Back returns to it.
         return RedirectResponse(address("/review", visit.query, job=dealt, after=None), 303)
+    reviewed, wanted = _reviewed(db, sweep.name, last_change(db, [sweep.name])), None
+    # This takes as long as a report's choice, and each label outdates it. No run waits for that.
+    with suppress(StillWorking):
+        work_out = partial(_wanted, db, sweep.name)
+        wanted = visit.cached(("labels wanted", sweep.name), [sweep.name], work_out, is_aside=True)
     page = partial(
         visit.page,
         "review.html",
         sweep=sweep,
-        review=read_review(db, sweep.name),
-        wanted=visit.cached(("labels wanted", sweep.name), [sweep.name], partial(_wanted, visit)),
+        review=read_review(db, sweep.name, reviewed),
+        wanted=wanted,
         agreement=read_agreement(db, sweep.name),
         has_second_opinions=next_for_second_opinion(db, sweep.name, author) is not None,
         last=visit.number("last"),
@@ -72,18 +81,23 @@ def answer(visit: Visit) -> Response:
     return visit.after_writing(going_on(after=trace.job_id, last=trace.job_id))
 
 
-def _wanted(visit: Visit) -> str | None:
-    db, name = visit.db, visit.sweep.name
+@lru_cache(maxsize=1)
+def _reviewed(db: Database, sweep: str, _version: object) -> ReviewedRuns:
+    """The page of a run that has just been dealt need not read the sweep again."""
+    return ReviewedRuns(read_verdicts(db, sweep))
+
+
+def _wanted(db: Database, name: str) -> str | None:
     results = read_side(db, Side(name))
     choice, _ = find_choices(db, results, ReviewedRuns.if_labelled(db, name), by_class=False)
     return labels_wanted(choice, Names(cell_rates(results))) if choice else None
 
 
 def _deal(visit: Visit) -> int | None:
-    after = visit.number("after")
+    db, name, after = visit.db, visit.sweep.name, visit.number("after")
     if "second" in visit.query:
-        return next_for_second_opinion(visit.db, visit.sweep.name, visit.usual_author, after)
-    return next_to_review(visit.db, visit.sweep.name, after)
+        return next_for_second_opinion(db, name, visit.usual_author, after)
+    return _reviewed(db, name, last_change(db, [name])).next_to_review(after)
 
 
 def _dealt_run(visit: Visit) -> Trace:

@@ -88,7 +88,9 @@ def _so_far(db: Database, sweep: FoundSweep) -> dict[str, object]:
 def history(visit: Visit) -> Response:
     db, name = visit.db, visit.query.get("sweep", "")
     family = names_in_family(db, name)
-    reruns = visit.cached(("history", family_of(name)), family, lambda: read_history(db, name))
+    reruns = visit.cached(
+        ("history", family_of(name)), family, lambda: read_history(db, name, with_sizes=False)
+    )
     trends: dict[Cell, dict[int, CellRate]] = defaultdict(dict)
     for place, rerun in enumerate(reruns):
         for rate in rerun.rates:
