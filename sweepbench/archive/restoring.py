@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import cast
 from zipfile import BadZipFile, ZipFile
 
 from sqlalchemy import Column, Table, Uuid
@@ -39,6 +40,10 @@ _PAUSE_REASON = "it was restored from an archive. Resuming runs the code that is
 _NO_LONGER_REUSES = (
     " It no longer reuses the replies of {}: to avoid paying for them, run its spec with --reuse."
 )
+_HOLD_JUDGES = """
+    SELECT FROM store.roles r JOIN store.sweeps s ON s.id = r.sweep_id
+    WHERE s.name = ANY (%(names)s) AND r.role = 'judge' FOR SHARE OF r
+"""
 TEMPORARY_IDS = (
     "Note: an archive's job ids hold only during this command. To open one of its runs, "
     "`sweepbench restore` it and name the restored sweep here."
@@ -62,14 +67,16 @@ def with_archives(db: Database, names: Sequence[str]) -> Iterator[Database]:
     if not files:
         yield db
         return
-    with closing(db.one_connection()) as scratch:
-        # The only connection stays inside this transaction, so every later statement sees the
-        # archive, nobody else does, and closing the connection undoes it all.
-        scratch.run("BEGIN")
-        with scratch.engine.connect() as connection:
-            for name, path in files.items():
-                _restore(Transaction(connection), path, name, to_keep=False)
-        yield scratch
+    with closing(db.one_connection()) as scratch, scratch.engine.connect() as connection:
+        # Every later statement is in this transaction, so it sees the archive, nobody else does,
+        # and closing the connection undoes it all.
+        tx = Transaction(connection)
+        tx.run("BEGIN")
+        # A transaction that writes is no safe snapshot, so the adoption of a judge waits instead.
+        tx.run(_HOLD_JUDGES, names=list(names))
+        for name, path in files.items():
+            _restore(tx, path, name, to_keep=False)
+        yield cast(Database, tx)
 
 
 def _is_file(name: str) -> bool:
