@@ -15,6 +15,7 @@ from sweepbench.db import sweeps
 from sweepbench.db.connection import Database
 from sweepbench.db.outcomes import judged_runs, scores
 from sweepbench.db.queue import rescorings
+from sweepbench.db.queue.progress import seconds_between_polls
 from sweepbench.db.reading.scores import MeanScore, read_mean_scores
 from sweepbench.db.reading.sweeps import FoundSweep
 from sweepbench.errors import SweepbenchError
@@ -183,5 +184,4 @@ class Rescorer:
                 warn(f"{now.by} is not answering. Waiting for it to answer again.")
             if not (now.workers or is_local):
                 warn(f"Waiting: there are no workers running in the pool {now.pool}.")
-            # Counting very many jobs is slow, so it is then done less often.
-            time.sleep(max(0.2, 30 * (time.monotonic() - started)))
+            time.sleep(seconds_between_polls(time.monotonic() - started))

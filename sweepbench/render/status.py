@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sweepbench.db.connection import Database
-from sweepbench.db.queue.progress import ModelProgress, Progress, read_progress
+from sweepbench.db.queue.progress import (
+    ModelProgress,
+    Progress,
+    read_progress,
+    seconds_between_polls,
+)
 from sweepbench.render.numbers import counted
 from sweepbench.settings import DEFAULT_POOL
 from sweepbench.spec.roles import PROPOSER, ROLES
@@ -63,8 +68,7 @@ def watch(
         yield progress
         if progress.at_rest:
             return
-        # Counting a million jobs is slow. Poll less often then, to leave the database to workers.
-        time.sleep(min(max(0.3, 30 * took), 10))
+        time.sleep(seconds_between_polls(took))
 
 
 def counts(jobs: Mapping[str, int]) -> str:

@@ -135,6 +135,14 @@ class Progress:
         return all(model.is_stuck for model in waiting) if waiting else not self.has_scheduler
 
 
+def seconds_between_polls(took_seconds: float) -> float:
+    """Counting a million jobs is slow. Poll less often then, to leave the database to workers.
+
+    The pause has a limit, since a count may also have waited for the whole of an outage.
+    """
+    return min(max(0.3, 30 * took_seconds), 10)
+
+
 def read_progress(db: Database, sweep_id: int) -> Progress:
     # One statement, so that the state and the counts are of one moment.
     rows = db.run_with_retry(

@@ -3,6 +3,7 @@
   "use strict";
 
   const LEAST_PAUSE_MS = 1500;
+  const LONGEST_PAUSE_MS = 30000;
   const isTyping = (element) => element?.matches("input:not([type=radio]), select, textarea");
 
   async function keepLive(pauseMs) {
@@ -17,7 +18,8 @@
       if (fresh && getSelection().isCollapsed) update(live, fresh);
     }
     // A slow page is asked for less often, which leaves the database to the workers.
-    keepLive(Math.max(LEAST_PAUSE_MS, 5 * (performance.now() - started)));
+    const tookMs = performance.now() - started;
+    keepLive(Math.min(Math.max(LEAST_PAUSE_MS, 5 * tookMs), LONGEST_PAUSE_MS));
   }
 
   async function fetchPage() {
